@@ -1,0 +1,94 @@
+package dev.sluice.engine;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/** Consumers, addressed by id. Every call counts as a heartbeat. */
+public interface Consumers {
+  View create(ConsumerOptions options, Interest interest);
+
+  View describe(String id);
+
+  /** Replaces the subscription. The interest is not {@link Interest.ByHand}. */
+  View subscribe(String id, Interest interest);
+
+  /** Replaces the partitions taken by hand. An empty list gives them up. */
+  View assign(String id, List<TopicPartition> partitions);
+
+  /**
+   * Delivers records. The future is already complete unless the poll has to wait, and a waiting
+   * poll holds no thread. Cancelling the future ends the wait.
+   *
+   * @param resume as for {@link Reads#read}
+   */
+  CompletableFuture<Delivery> poll(
+      String id, @Nullable String cursor, Fetch fetch, Executor resume);
+
+  /** Stores a cursor's positions. Null stands for the newest cursor. */
+  Committed commitCursor(String id, @Nullable String cursor);
+
+  /** Stores all of these offsets, or none. */
+  Committed commitOffsets(String id, List<PartitionOffset> offsets);
+
+  View seek(String id, Seek seek);
+
+  Heartbeat heartbeat(String id);
+
+  /** Acknowledges the cursor, if there is one, and ends the consumer. */
+  void leave(String id, @Nullable String cursor);
+
+  /** A move of some positions. An empty list of partitions stands for all that are assigned. */
+  sealed interface Seek {
+    /** Each partition to its own offset. */
+    record ToOffsets(List<PartitionOffset> offsets) implements Seek {}
+
+    /** To the start, the end or a time. */
+    record ToPlace(Place place, List<TopicPartition> partitions) implements Seek {}
+
+    /** Back to what the group has committed. */
+    record ToCommitted(List<TopicPartition> partitions) implements Seek {}
+  }
+
+  /** A consumer as it stands. The options show the group and the assignor that are in force. */
+  record View(
+      String id,
+      String cursor,
+      int generation,
+      List<Position> assignment,
+      ConsumerOptions options,
+      Interest interest) {}
+
+  /** An assigned partition and the next offset to read, which is null if there is none to go by. */
+  record Position(TopicPartition partition, @Nullable Long position) {}
+
+  /**
+   * A poll's answer.
+   *
+   * @param assignment null once the consumer has acknowledged knowing it
+   */
+  record Delivery(
+      List<Slice> slices,
+      String cursor,
+      int generation,
+      boolean rewound,
+      @Nullable List<Position> assignment,
+      List<TopicPartition> revoking,
+      List<Skipped> skipped,
+      Format keyFormat,
+      Format valueFormat) {}
+
+  /** The offsets in {@code [from, to)}, which were removed before the consumer read them. */
+  record Skipped(TopicPartition partition, long from, long to) {}
+
+  /**
+   * What a commit stored.
+   *
+   * @param lost partitions that moved away with deliveries that were not committed
+   */
+  record Committed(List<PartitionOffset> offsets, List<TopicPartition> lost) {}
+
+  /** What a heartbeat learns. */
+  record Heartbeat(int generation, List<Position> assignment, List<TopicPartition> revoking) {}
+}

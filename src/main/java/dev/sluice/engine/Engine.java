@@ -1,0 +1,39 @@
+package dev.sluice.engine;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A running engine. All of it is safe to call from any thread. */
+public interface Engine extends AutoCloseable {
+  Topics topics();
+
+  Producers producers();
+
+  Reads reads();
+
+  Consumers consumers();
+
+  Groups groups();
+
+  Cluster cluster();
+
+  Health health();
+
+  /** Finishes the writes that are queued and releases everything. */
+  @Override
+  void close();
+
+  /** What the engine runs on. */
+  record Cluster(String engine, String clusterId, List<Broker> brokers) {}
+
+  /** A node that holds partitions. The address is null for this process itself. */
+  record Broker(int id, @Nullable String host, @Nullable Integer port) {}
+
+  /**
+   * Whether the engine can take traffic, and what an operator should know.
+   *
+   * @param faults a sentence for each kind of fault; an engine may be ready and still have some
+   */
+  record Health(boolean ready, Map<String, String> faults) {}
+}

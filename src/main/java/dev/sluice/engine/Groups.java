@@ -1,0 +1,61 @@
+package dev.sluice.engine;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Consumer groups and their committed offsets, as an operator sees them. */
+public interface Groups {
+  Page<Summary> list(@Nullable String after, int limit);
+
+  Description describe(String group);
+
+  /** Sets the offsets of a group with no members, creating it if need be, and returns them. */
+  List<PartitionOffset> reset(String group, Reset reset, boolean dryRun);
+
+  void delete(String group);
+
+  /** Whether a group has members, and whether partitions are on their way between them. */
+  enum State {
+    EMPTY,
+    REBALANCING,
+    STABLE
+  }
+
+  /** New offsets for a group. */
+  sealed interface Reset {
+    /** Each partition to its own offset. */
+    record ToOffsets(List<PartitionOffset> offsets) implements Reset {}
+
+    /** Every partition of a topic to the start, the end or a time. */
+    record ToPlace(String topic, Place place) implements Reset {}
+  }
+
+  /** A line in the list of groups. */
+  record Summary(String name, State state, int memberCount) {}
+
+  /** A group in full. A number is null where the engine cannot know it. */
+  record Description(
+      String name,
+      State state,
+      @Nullable Integer generation,
+      @Nullable Long lag,
+      List<Member> members,
+      List<Progress> offsets) {}
+
+  /** A consumer in a group. */
+  record Member(String id, @Nullable String name, List<TopicPartition> assignment) {}
+
+  /**
+   * How far a group has come in one partition.
+   *
+   * @param committed null where nothing is committed; the lag then counts from the log start
+   * @param owner the id of the consumer that holds the partition
+   */
+  record Progress(
+      TopicPartition partition,
+      @Nullable Long committed,
+      @Nullable String metadata,
+      @Nullable Long highWatermark,
+      @Nullable Long lag,
+      @Nullable String owner) {}
+}

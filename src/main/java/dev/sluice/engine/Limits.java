@@ -1,0 +1,40 @@
+package dev.sluice.engine;
+
+/**
+ * The ceilings that an operator can set under {@code sluice.limits}. Nothing is clamped to them: a
+ * request above one is refused.
+ *
+ * @param requestSize bytes of a request body, after decompression
+ * @param recordSize the default of a topic's {@code max.message.bytes}
+ * @param records records in a request or a response
+ * @param headers headers in a record
+ * @param jsonDepth nesting of JSON
+ * @param topicPartitions partitions in a topic
+ * @param partitions partitions in all
+ * @param consumers consumers that exist at once
+ * @param groups groups that exist at once
+ * @param producers producers that exist at once
+ * @param streams event streams open at once
+ * @param waitMs the longest {@code waitMs}
+ * @param responseSize the largest {@code maxBytes}
+ */
+public record Limits(
+    int requestSize,
+    int recordSize,
+    int records,
+    int headers,
+    int jsonDepth,
+    int topicPartitions,
+    int partitions,
+    int consumers,
+    int groups,
+    int producers,
+    int streams,
+    int waitMs,
+    int responseSize) {
+
+  public static final Limits DEFAULTS =
+      new Limits(
+          16 << 20, 1 << 20, 100_000, 1_000, 500, 10_000, 50_000, 20_000, 100_000, 20_000, 20_000,
+          60_000, 64 << 20);
+}

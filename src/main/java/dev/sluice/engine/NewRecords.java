@@ -1,0 +1,56 @@
+package dev.sluice.engine;
+
+/**
+ * The records of one request for one topic, in request order, with no object per record.
+ *
+ * <p>A record's <em>body</em> is its key, value and headers, encoded as in a batch, so that an
+ * engine can copy it into one whole. The {@code record} package builds and reads bodies. The arrays
+ * may be longer than needed, and nobody changes them once they are here.
+ */
+public final class NewRecords {
+  /** The timestamp of a record that takes the time of its arrival. */
+  public static final long NO_TIMESTAMP = -1;
+
+  private final int count;
+  private final int[] partitions;
+  private final long[] timestamps;
+  private final int[] bodyEnds;
+  private final byte[] bodies;
+
+  public NewRecords(int count, int[] partitions, long[] timestamps, int[] bodyEnds, byte[] bodies) {
+    this.count = count;
+    this.partitions = partitions;
+    this.timestamps = timestamps;
+    this.bodyEnds = bodyEnds;
+    this.bodies = bodies;
+  }
+
+  public int count() {
+    return count;
+  }
+
+  public int partition(int index) {
+    return partitions[index];
+  }
+
+  public long timestamp(int index) {
+    return timestamps[index];
+  }
+
+  /** Every body, back to back from position 0 to {@link #bodyBytes}. */
+  public byte[] bodies() {
+    return bodies;
+  }
+
+  public int bodyBytes() {
+    return bodyStart(count);
+  }
+
+  public int bodyStart(int index) {
+    return index == 0 ? 0 : bodyEnds[index - 1];
+  }
+
+  public int bodyLength(int index) {
+    return bodyEnds[index] - bodyStart(index);
+  }
+}

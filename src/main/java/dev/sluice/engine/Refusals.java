@@ -1,0 +1,43 @@
+package dev.sluice.engine;
+
+/** The refusals that more than one part gives, so that each is worded once. */
+public final class Refusals {
+  private Refusals() {}
+
+  public static SluiceException topicNotFound(String topic) {
+    return ErrorCode.TOPIC_NOT_FOUND.because(
+        "Topic '" + topic + "' does not exist. Create it with POST /v1/topics.");
+  }
+
+  public static SluiceException partitionNotFound(String topic, int partition, int count) {
+    return ErrorCode.PARTITION_NOT_FOUND.because(
+        "Topic '%s' has no partition %s. Use one from 0 to %s."
+            .formatted(topic, partition, count - 1));
+  }
+
+  public static SluiceException offsetOutOfRange(
+      TopicPartition partition, long offset, long logStartOffset, long highWatermark) {
+    return ErrorCode.OFFSET_OUT_OF_RANGE
+        .because(
+            "Offset %s is outside %s. Use one from %s to %s."
+                .formatted(offset, partition, logStartOffset, highWatermark))
+        .with("logStartOffset", logStartOffset)
+        .with("highWatermark", highWatermark);
+  }
+
+  /**
+   * A count above one of the {@link Limits}.
+   *
+   * @param what a plural, such as "partitions in one topic"
+   * @param setting the limit's name below {@code sluice.limits}
+   */
+  public static SluiceException limitExceeded(String what, long limit, String setting) {
+    return ErrorCode.LIMIT_EXCEEDED.because(
+        "The limit is %s %s. Stay within it, or raise sluice.limits.%s."
+            .formatted(limit, what, setting));
+  }
+
+  public static SluiceException shuttingDown() {
+    return ErrorCode.ENGINE_UNAVAILABLE.because("The server is shutting down. Try again shortly.");
+  }
+}

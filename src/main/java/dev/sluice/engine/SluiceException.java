@@ -1,0 +1,62 @@
+package dev.sluice.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+
+/** A refusal from the catalogue. It is an answer, not a bug, so it has no stack trace. */
+public final class SluiceException extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  private final ErrorCode code;
+  private final transient Map<String, Object> facts;
+
+  SluiceException(ErrorCode code, String detail, Map<String, Object> facts) {
+    super(detail, null, false, false);
+    this.code = code;
+    this.facts = facts;
+  }
+
+  public ErrorCode code() {
+    return code;
+  }
+
+  public String detail() {
+    return requireNonNull(getMessage());
+  }
+
+  /** Further members of the problem document, such as {@code field} or {@code highWatermark}. */
+  public Map<String, Object> facts() {
+    return facts;
+  }
+
+  /** A copy with one more fact, whose value is a string or a number. */
+  public SluiceException with(String name, Object value) {
+    var more = new LinkedHashMap<>(facts);
+    more.put(name, value);
+    return new SluiceException(code, detail(), Collections.unmodifiableMap(more));
+  }
+
+  /** A copy that names the field at fault, such as {@code records[3].partition}. */
+  public SluiceException at(String field) {
+    return with("field", field);
+  }
+
+  /** A copy that says the write may have happened. Without it, a failed write wrote nothing. */
+  public SluiceException outcomeUnknown() {
+    return with("outcome", "unknown");
+  }
+
+  /** Waits for a future, and throws its refusal as if the call had been direct. */
+  public static <T> T await(CompletableFuture<T> future) {
+    try {
+      return future.join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof SluiceException refusal ? refusal : e;
+    }
+  }
+}

@@ -1,0 +1,54 @@
+package dev.sluice.engine;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Creating, changing, describing and deleting topics. */
+public interface Topics {
+  Description create(NewTopic topic);
+
+  Page<Topic> list(@Nullable String after, int limit);
+
+  /** The topic as it is now. Cheap enough to call for every request. */
+  Topic get(String name);
+
+  Description describe(String name);
+
+  Description alter(String name, Alteration alteration);
+
+  /** Deletes the topic, its records, and every group's offsets in it. */
+  void delete(String name);
+
+  PartitionState partition(TopicPartition partition);
+
+  /** Moves the log start offset up to {@code before}. It never moves down. */
+  PartitionState deleteRecords(TopicPartition partition, long before);
+
+  /** A topic to create. The config is as the user sent it; the engine checks it. */
+  record NewTopic(
+      String name,
+      int partitions,
+      @Nullable Integer replicationFactor,
+      Map<String, String> config) {}
+
+  /** A change to a topic. Partitions only grow. */
+  record Alteration(
+      @Nullable Integer partitions, Map<String, String> config, List<String> resetConfig) {}
+
+  /** A topic with the state of each partition. */
+  record Description(Topic topic, int replicationFactor, List<PartitionState> partitions) {}
+
+  /** Where a partition stands. A number is null where the engine cannot know it. */
+  record PartitionState(
+      int partition,
+      @Nullable Long logStartOffset,
+      @Nullable Long lastStableOffset,
+      @Nullable Long highWatermark,
+      @Nullable Long logEndOffset,
+      @Nullable Long sizeBytes,
+      @Nullable Integer leader,
+      List<Integer> replicas,
+      List<Integer> isr,
+      List<Integer> osr) {}
+}

@@ -1,0 +1,112 @@
+package dev.sluice.record;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/**
+ * One uncompressed batch that is still growing. Not thread-safe. Each record is laid out as
+ *
+ * <pre>
+ * length of the rest | attributes (0) | timestamp delta | offset delta | body
+ * </pre>
+ *
+ * and a body as key, value, header count, and each header's key and value. Numbers are {@link
+ * Varint}s, and bytes have their length before them, -1 for null.
+ */
+public final class BatchBuilder {
+  /** The most that a record adds to its body. */
+  public static final int MAX_RECORD_OVERHEAD =
+      2 * Varint.MAX_INT_BYTES + 1 + Varint.MAX_LONG_BYTES;
+
+  private static final byte[] NO_BYTES = {};
+
+  private byte[] bytes = NO_BYTES;
+  private int size = Batch.HEADER_BYTES;
+  private int count;
+  private long baseOffset;
+  private long nextOffset;
+  private long baseTimestamp;
+  private long maxTimestamp;
+  private boolean logAppendTime;
+
+  /** A batch with no records, which stands for offsets whose records are gone. */
+  public static ByteBuffer emptyBatch(long baseOffset, long nextOffset) {
+    var header = new Batch.Header(baseOffset, nextOffset, -1, -1, false, 0);
+    return Batch.writeHeader(ByteBuffer.allocate(Batch.HEADER_BYTES), header);
+  }
+
+  /** Whether a record can join. A batch in log-append time has one timestamp for all. */
+  public boolean accepts(long offset, long timestamp, boolean isLogAppendTime) {
+    return count == 0
+        || (isLogAppendTime == logAppendTime
+            && (!logAppendTime || timestamp == maxTimestamp)
+            && offset - baseOffset < Integer.MAX_VALUE);
+  }
+
+  /** Adds a record that {@link #accepts} allows, at an offset above all before it. */
+  public void append(
+      long offset, long timestamp, boolean isLogAppendTime, byte[] body, int start, int length) {
+    if (count == 0) {
+      baseOffset = offset;
+      baseTimestamp = timestamp;
+      maxTimestamp = timestamp;
+      logAppendTime = isLogAppendTime;
+    }
+    int needed = size + MAX_RECORD_OVERHEAD + length;
+    if (needed > bytes.length) {
+      bytes = Arrays.copyOf(bytes, Math.max(needed, Integer.highestOneBit(size) << 1));
+    }
+    long timestampDelta = timestamp - baseTimestamp;
+    long offsetDelta = offset - baseOffset;
+    int rest = 1 + Varint.sizeOf(timestampDelta) + Varint.sizeOf(offsetDelta) + length;
+    int at = Varint.write(rest, bytes, size);
+    bytes[at++] = 0;
+    at = Varint.write(timestampDelta, bytes, at);
+    at = Varint.write(offsetDelta, bytes, at);
+    System.arraycopy(body, start, bytes, at, length);
+    size = at + length;
+    maxTimestamp = Math.max(maxTimestamp, timestamp);
+    nextOffset = offset + 1;
+    count++;
+  }
+
+  public boolean isEmpty() {
+    return count == 0;
+  }
+
+  /** The batch's size, with its header. */
+  public int size() {
+    return size;
+  }
+
+  /** The memory that the builder holds. */
+  public int capacity() {
+    return bytes.length;
+  }
+
+  /** The batch so far, in the builder's own memory: good until the builder is next used. */
+  public ByteBuffer build() {
+    return withHeader(bytes);
+  }
+
+  /** The batch so far, in memory of its own. */
+  public ByteBuffer copy() {
+    return withHeader(Arrays.copyOf(bytes, size));
+  }
+
+  /** Starts a new batch, and keeps the memory only if it is at most {@code keepBytes}. */
+  public void clear(int keepBytes) {
+    count = 0;
+    size = Batch.HEADER_BYTES;
+    if (bytes.length > keepBytes) {
+      bytes = NO_BYTES;
+    }
+  }
+
+  private ByteBuffer withHeader(byte[] batch) {
+    return Batch.writeHeader(
+        ByteBuffer.wrap(batch, 0, size),
+        new Batch.Header(
+            baseOffset, nextOffset, baseTimestamp, maxTimestamp, logAppendTime, count));
+  }
+}

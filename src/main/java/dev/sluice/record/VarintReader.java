@@ -1,0 +1,73 @@
+package dev.sluice.record;
+
+/** Reads {@link Varint}s from a range of an array, and never leaves the range. */
+public final class VarintReader {
+  private byte[] bytes = {};
+  private int position;
+  private int end;
+
+  /** Starts over on {@code [start, end)}. */
+  public VarintReader on(byte[] bytes, int start, int end) {
+    this.bytes = bytes;
+    this.position = start;
+    this.end = end;
+    return this;
+  }
+
+  public byte[] bytes() {
+    return bytes;
+  }
+
+  public int position() {
+    return position;
+  }
+
+  public int remaining() {
+    return end - position;
+  }
+
+  public long readLong() {
+    long zigZag = 0;
+    for (int shift = 0; shift < Long.SIZE && position < end; shift += 7) {
+      byte next = bytes[position++];
+      zigZag |= (long) (next & 0x7f) << shift;
+      if (next >= 0) {
+        return (zigZag >>> 1) ^ -(zigZag & 1);
+      }
+    }
+    throw new MalformedBytesException("a number does not end");
+  }
+
+  public int readInt() {
+    long value = readLong();
+    if (value != (int) value) {
+      throw new MalformedBytesException("a number is too large");
+    }
+    return (int) value;
+  }
+
+  /** Reads a count of things that follow, each of which takes at least a byte. */
+  public int readCount() {
+    int count = readInt();
+    if (count < 0 || count > remaining()) {
+      throw new MalformedBytesException("a count is larger than what follows it");
+    }
+    return count;
+  }
+
+  /** Reads a length, steps over that many bytes, and returns it. The length -1 stands for null. */
+  public int skipBytes() {
+    int length = readInt();
+    if (length != -1) {
+      skip(length);
+    }
+    return length;
+  }
+
+  public void skip(int length) {
+    if (length < 0 || length > remaining()) {
+      throw new MalformedBytesException("a length is larger than what follows it");
+    }
+    position += length;
+  }
+}
