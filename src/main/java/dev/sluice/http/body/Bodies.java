@@ -1,0 +1,159 @@
+package dev.sluice.http.body;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.http.json.TextPosition;
+import dev.sluice.http.json.Utf8;
+import dev.sluice.http.produce.ProduceOptions;
+import jakarta.servlet.http.HttpServletRequest;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.Charset;
+import java.util.Arrays;
+import java.util.function.UnaryOperator;
+import java.util.zip.GZIPInputStream;
+import org.springframework.stereotype.Component;
+
+/**
+ * Reads request bodies whole, decompressed, within the size limit and within a share of the heap.
+ * When that share is in use a request waits, for a bounded time, and is then refused.
+ */
+@Component
+public final class Bodies {
+  /** Bodies up to this size never wait. The number of request threads bounds what they take. */
+  private static final int SMALL_BYTES = 8 * 1024;
+
+  private static final int GROWTH = 4;
+
+  /** The body, a decoded key or value, the encoded records, and the engine's copy of them. */
+  private static final int COPIES = 4;
+
+  /** What a record costs beyond its bytes: partition, timestamp, offset and bookkeeping. */
+  private static final int BYTES_PER_RECORD = 48;
+
+  private static final int HEAP_DIVISOR = 3;
+  private static final int MAX_WAITERS = 64;
+
+  private final Limits limits;
+  private final MemoryBudget budget;
+
+  public Bodies(Limits limits, ProduceOptions options) {
+    this.limits = limits;
+    long capacity = Runtime.getRuntime().maxMemory() / HEAP_DIVISOR;
+    this.budget = new MemoryBudget(capacity, MAX_WAITERS, options.maxBlock());
+  }
+
+  /** The body of a JSON route, as valid UTF-8 with no byte order mark. It may be empty. */
+  public Body readJson(HttpServletRequest request) {
+    Charset charset = ContentHeaders.jsonCharset(request);
+    return read(request, body -> checkUtf8(Charsets.toUtf8(body, charset)));
+  }
+
+  /** A body of any media type, untouched. */
+  public Body readRaw(HttpServletRequest request) {
+    return read(request, body -> body);
+  }
+
+  /** A body of any media type, with a byte order mark dropped and UTF-16 converted to UTF-8. */
+  public Body readLines(HttpServletRequest request) {
+    Charset charset = ContentHeaders.linesCharset(request);
+    return read(request, body -> Charsets.toUtf8(body, charset));
+  }
+
+  private Body read(HttpServletRequest request, UnaryOperator<Body> decode) {
+    boolean gzip = ContentHeaders.isGzip(request);
+    long declared = request.getContentLengthLong();
+    // Compression makes random bytes a little longer.
+    int wireLimit = limits.requestSize() + (gzip ? limits.requestSize() / 1024 + 1024 : 0);
+    if (declared > wireLimit) {
+      throw tooLarge();
+    }
+    int longest = declared < 0 ? wireLimit : (int) declared;
+    MemoryBudget.Lease lease = budget.open(costOf(gzip ? limits.requestSize() : longest));
+    try {
+      Body body = receive(request, longest, lease);
+      if (gzip && body.length() > 0) {
+        // Only now, or a client could pin much memory by sending little and then stalling.
+        body = inflate(body, lease);
+      }
+      if (body.length() > SMALL_BYTES) {
+        lease.growTo(costOf(body.length()));
+      }
+      return decode.apply(body);
+    } catch (RuntimeException | Error e) {
+      lease.close();
+      throw e;
+    }
+  }
+
+  private Body receive(HttpServletRequest request, int longest, MemoryBudget.Lease lease) {
+    try {
+      return drain(request.getInputStream(), longest, lease, 0);
+    } catch (IOException e) {
+      throw ErrorCode.INVALID_REQUEST.because(
+          "The body broke off or stalled before its end. Check its Content-Length or its chunks,"
+              + " and send it again.");
+    }
+  }
+
+  private Body inflate(Body packed, MemoryBudget.Lease lease) {
+    var source = new ByteArrayInputStream(packed.bytes(), packed.start(), packed.length());
+    try (var in = new GZIPInputStream(source, SMALL_BYTES)) {
+      return drain(in, limits.requestSize(), lease, packed.bytes().length);
+    } catch (IOException e) {
+      throw ErrorCode.INVALID_REQUEST.because(
+          "The body is not whole, valid gzip. Compress it, or drop Content-Encoding: gzip.");
+    }
+  }
+
+  /** Reads to the end, into an array that grows only as bytes arrive. */
+  private Body drain(InputStream in, int longest, MemoryBudget.Lease lease, long alreadyHeld)
+      throws IOException {
+    byte[] bytes = new byte[Math.min(longest, SMALL_BYTES)];
+    int size = in.readNBytes(bytes, 0, bytes.length);
+    while (size == bytes.length) {
+      int next = in.read();
+      if (next < 0) {
+        break;
+      }
+      if (size == longest) {
+        throw tooLarge();
+      }
+      int capacity = (int) Math.min(longest, (long) size * GROWTH);
+      lease.growTo(alreadyHeld + size + capacity);
+      bytes = Arrays.copyOf(bytes, capacity);
+      bytes[size++] = (byte) next;
+      size += in.readNBytes(bytes, size, capacity - size);
+    }
+    return new Body(bytes, 0, size, lease);
+  }
+
+  /** The memory that serving a body takes. The shortest record is a character and a line break. */
+  private long costOf(long length) {
+    return COPIES * length + BYTES_PER_RECORD * Math.min(length / 2, limits.records());
+  }
+
+  private static Body checkUtf8(Body body) {
+    byte[] bytes = body.bytes();
+    if (body.length() >= 2 && (bytes[body.start()] == 0 || bytes[body.start() + 1] == 0)) {
+      throw ErrorCode.INVALID_REQUEST.because(
+          "The body looks like UTF-16 without a byte order mark. Send it as UTF-8.");
+    }
+    int invalid = Utf8.firstInvalid(bytes, body.start(), body.end());
+    if (invalid < body.end()) {
+      throw ErrorCode.INVALID_REQUEST.because(
+          "The body is not valid UTF-8 at %s. Send it as UTF-8, or name its charset in Content-Type."
+              .formatted(TextPosition.of(bytes, body.start(), invalid)));
+    }
+    return body;
+  }
+
+  private SluiceException tooLarge() {
+    return ErrorCode.REQUEST_TOO_LARGE.because(
+        ("The body is larger than %s bytes, counted after decompression. Split it into several"
+                + " requests, or raise sluice.limits.request-size.")
+            .formatted(limits.requestSize()));
+  }
+}

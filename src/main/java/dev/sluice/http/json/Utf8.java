@@ -1,0 +1,48 @@
+package dev.sluice.http.json;
+
+/** Checks UTF-8 as RFC 3629 defines it: no overlong forms, no surrogates, nothing past U+10FFFF. */
+public final class Utf8 {
+  private Utf8() {}
+
+  public static boolean isValid(byte[] bytes, int start, int end) {
+    return firstInvalid(bytes, start, end) == end;
+  }
+
+  /** The position of the first sequence that is not UTF-8, or {@code end}. */
+  public static int firstInvalid(byte[] bytes, int start, int end) {
+    int at = Words.skipAscii(bytes, start, end);
+    while (at < end) {
+      int length = sequenceLength(bytes, at, end);
+      if (length == 0) {
+        return at;
+      }
+      at = Words.skipAscii(bytes, at + length, end);
+    }
+    return end;
+  }
+
+  /** The length of the sequence of two to four bytes that starts here, or 0 if none does. */
+  static int sequenceLength(byte[] bytes, int at, int end) {
+    int lead = bytes[at] & 0xff;
+    int length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+    if (lead < 0xc2 || lead > 0xf4 || end - at < length) {
+      return 0;
+    }
+    int second = bytes[at + 1] & 0xff;
+    int lowest = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+    int highest = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+    if (second < lowest || second > highest) {
+      return 0;
+    }
+    for (int i = 2; i < length; i++) {
+      if (!isContinuation(bytes[at + i])) {
+        return 0;
+      }
+    }
+    return length;
+  }
+
+  static boolean isContinuation(byte b) {
+    return (b & 0xc0) == 0x80;
+  }
+}
