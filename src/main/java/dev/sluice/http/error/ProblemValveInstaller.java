@@ -1,0 +1,37 @@
+package dev.sluice.http.error;
+
+import org.apache.catalina.Valve;
+import org.apache.catalina.core.StandardHost;
+import org.apache.catalina.valves.ErrorReportValve;
+import org.springframework.boot.tomcat.ConfigurableTomcatWebServerFactory;
+import org.springframework.boot.web.server.WebServerFactoryCustomizer;
+import org.springframework.stereotype.Component;
+
+/**
+ * Swaps Tomcat's error page for {@link ProblemValve}. Unordered, so it runs after Spring Boot's.
+ */
+@Component
+final class ProblemValveInstaller
+    implements WebServerFactoryCustomizer<ConfigurableTomcatWebServerFactory> {
+  private final Problems problems;
+
+  ProblemValveInstaller(Problems problems) {
+    this.problems = problems;
+  }
+
+  @Override
+  public void customize(ConfigurableTomcatWebServerFactory factory) {
+    factory.addContextCustomizers(context -> install((StandardHost) context.getParent()));
+  }
+
+  private void install(StandardHost host) {
+    for (Valve valve : host.getPipeline().getValves()) {
+      if (valve instanceof ErrorReportValve) {
+        host.getPipeline().removeValve(valve);
+      }
+    }
+    host.getPipeline().addValve(new ProblemValve(problems));
+    // A host adds a valve of this class when it starts, unless it already has one.
+    host.setErrorReportValveClass(ProblemValve.class.getName());
+  }
+}
