@@ -1,13 +1,20 @@
 package dev.sluice.http.request;
 
-import org.springframework.boot.tomcat.TomcatConnectorCustomizer;
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.engine.Limits;
+import dev.sluice.http.body.Bodies;
+import java.util.ArrayList;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.PropertySource;
+import org.springframework.web.method.support.HandlerMethodArgumentResolver;
 import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
 
-/** Makes Spring MVC and Tomcat read requests by the API's conventions. */
+/** Makes Spring MVC read requests by the API's conventions. */
 @Configuration(proxyBeanMethods = false)
 @PropertySource("classpath:dev/sluice/http/mvc.properties")
 class RequestConfiguration implements WebMvcConfigurer {
@@ -16,9 +23,15 @@ class RequestConfiguration implements WebMvcConfigurer {
     registry.addInterceptor(new UrlCheck());
   }
 
-  /** {@code curl -d} labels JSON as a form, which Tomcat would consume to look for parameters. */
+  /** A resolver added through {@link WebMvcConfigurer} would come after Spring's own. */
   @Bean
-  static TomcatConnectorCustomizer parametersComeOnlyFromTheQuery() {
-    return connector -> connector.setParseBodyMethods("");
+  SmartInitializingSingleton recordBodiesFirst(
+      RequestMappingHandlerAdapter adapter, Bodies bodies, Limits limits) {
+    return () -> {
+      var resolvers = new ArrayList<HandlerMethodArgumentResolver>();
+      resolvers.add(new RecordBodies(bodies, limits));
+      resolvers.addAll(requireNonNull(adapter.getArgumentResolvers()));
+      adapter.setArgumentResolvers(resolvers);
+    };
   }
 }

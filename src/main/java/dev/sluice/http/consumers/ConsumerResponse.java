@@ -1,0 +1,57 @@
+package dev.sluice.http.consumers;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.Consumers;
+import dev.sluice.engine.Interest;
+import dev.sluice.http.request.Choices;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+@Schema(name = "Consumer", description = "A consumer as it stands, with the options in force.")
+@JsonInclude(JsonInclude.Include.NON_NULL)
+record ConsumerResponse(
+    @Schema(description = "Names the consumer in its routes, also after a restart.") String id,
+    @Schema(description = "Send it with the next poll.") String cursor,
+    @Schema(description = "Rises with each rebalance of the group.") int generation,
+    List<PositionJson> assignment,
+    @Nullable String group,
+    @Nullable String name,
+    @Nullable List<String> topics,
+    @Nullable String pattern,
+    @Nullable List<PartitionJson> partitions,
+    String autoOffsetReset,
+    boolean autoCommit,
+    int autoCommitIntervalMs,
+    int sessionTimeoutMs,
+    int maxPollIntervalMs,
+    int handoverTimeoutMs,
+    @Nullable String assignor,
+    String keyFormat,
+    String valueFormat) {
+
+  static ConsumerResponse of(Consumers.View view) {
+    ConsumerOptions options = view.options();
+    Interest interest = view.interest();
+    return new ConsumerResponse(
+        view.id(),
+        view.cursor(),
+        view.generation(),
+        PositionJson.of(view.assignment()),
+        options.group(),
+        options.name(),
+        interest instanceof Interest.Named named ? named.topics() : null,
+        interest instanceof Interest.Matching matching ? matching.pattern() : null,
+        interest instanceof Interest.ByHand byHand ? PartitionJson.of(byHand.partitions()) : null,
+        Choices.wireName(options.autoOffsetReset()),
+        options.autoCommit(),
+        options.autoCommitIntervalMs(),
+        options.sessionTimeoutMs(),
+        options.maxPollIntervalMs(),
+        options.handoverTimeoutMs(),
+        options.assignor() == null ? null : Choices.wireName(options.assignor()),
+        Choices.wireName(options.keyFormat()),
+        Choices.wireName(options.valueFormat()));
+  }
+}

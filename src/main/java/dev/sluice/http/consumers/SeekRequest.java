@@ -1,0 +1,54 @@
+package dev.sluice.http.consumers;
+
+import static dev.sluice.engine.ErrorCode.INVALID_REQUEST;
+
+import dev.sluice.engine.Consumers.Seek;
+import dev.sluice.engine.Place;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.http.request.Fields;
+import dev.sluice.http.request.Times;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+@Schema(description = "One of `offsets`, `to` and `time`.")
+record SeekRequest(
+    @Schema(description = "An offset for each partition to move.")
+        @Nullable List<OffsetJson> offsets,
+    @Schema(description = "The log start, the end, or what the group has committed.")
+        @Nullable Target to,
+    @Schema(
+            description = "Moves to the first record at or after this RFC 3339 time, else the end.",
+            format = "date-time")
+        @Nullable String time,
+    @Schema(description = "With `to` or `time`: the partitions to move. The default is all.")
+        @Nullable List<PartitionJson> partitions) {
+
+  enum Target {
+    EARLIEST,
+    LATEST,
+    COMMITTED
+  }
+
+  Seek toSeek() {
+    Fields.notBoth("offsets", offsets, "to", to);
+    Fields.notBoth("offsets", offsets, "time", time);
+    Fields.notBoth("offsets", offsets, "partitions", partitions);
+    Fields.notBoth("to", to, "time", time);
+    if (Fields.isGiven(offsets)) {
+      return new Seek.ToOffsets(OffsetJson.check(offsets));
+    }
+    List<TopicPartition> moved = PartitionJson.check(partitions);
+    if (time != null) {
+      return new Seek.ToPlace(new Place.Time(Times.parse("time", time)), moved);
+    }
+    if (to == null) {
+      throw INVALID_REQUEST.because("Say where to seek: send offsets (at least one), to or time.");
+    }
+    return switch (to) {
+      case EARLIEST -> new Seek.ToPlace(new Place.Earliest(), moved);
+      case LATEST -> new Seek.ToPlace(new Place.Latest(), moved);
+      case COMMITTED -> new Seek.ToCommitted(moved);
+    };
+  }
+}

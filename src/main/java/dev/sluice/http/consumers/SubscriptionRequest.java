@@ -1,0 +1,33 @@
+package dev.sluice.http.consumers;
+
+import static dev.sluice.engine.ErrorCode.INVALID_REQUEST;
+
+import dev.sluice.engine.Interest;
+import dev.sluice.engine.Names;
+import dev.sluice.http.request.Fields;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+@Schema(description = "One of `topics` and `pattern`.")
+record SubscriptionRequest(
+    @Schema(description = "Topics, which need not exist yet. An empty list gives everything up.")
+        @Nullable List<String> topics,
+    @Schema(description = "A regular expression (RE2) that matches whole topic names.")
+        @Nullable String pattern) {
+
+  Interest toInterest() {
+    Fields.notBoth("topics", topics, "pattern", pattern);
+    if (pattern != null) {
+      return new Interest.Matching(pattern);
+    }
+    if (topics == null) {
+      throw INVALID_REQUEST.because(
+          "Send topics or pattern. To give everything up, send an empty list of topics.");
+    }
+    return topics.isEmpty()
+        ? new Interest.Nothing()
+        : new Interest.Named(
+            Fields.distinct("topics", topics, (name, path) -> Names.check(path, name), n -> n));
+  }
+}

@@ -1,0 +1,210 @@
+package dev.sluice.http.request;
+
+import static dev.sluice.engine.ErrorCode.INVALID_REQUEST;
+
+import dev.sluice.engine.Names;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.TokenStreamFactory;
+import tools.jackson.core.TokenStreamLocation;
+import tools.jackson.core.exc.StreamConstraintsException;
+import tools.jackson.core.exc.UnexpectedEndOfInputException;
+import tools.jackson.core.json.JsonFactory;
+
+/**
+ * Reads one JSON body into a record, and coerces nothing. It stops at the first token that does not
+ * fit, so the record's type bounds the nesting, and the refusal can name the field in the API's
+ * terms.
+ *
+ * <p>A component is a string, boolean, int, long, enum, record, a list of those, or a map of
+ * settings, whose values are strings or numbers and are kept as text.
+ */
+final class RecordReader {
+  private static final JsonFactory JSON =
+      JsonFactory.builder().disable(TokenStreamFactory.Feature.CANONICALIZE_PROPERTY_NAMES).build();
+
+  private final JsonParser json;
+  private final int maxEntries;
+
+  private RecordReader(JsonParser json, int maxEntries) {
+    this.json = json;
+    this.maxEntries = maxEntries;
+  }
+
+  /**
+   * Reads a whole body. A blank one stands for {@code {}}.
+   *
+   * @param maxEntries the most entries in a list or a map
+   */
+  static <T> T read(String body, Class<T> type, int maxEntries) {
+    try (JsonParser json =
+        JSON.createParser(ObjectReadContext.empty(), body.isBlank() ? "{}" : body)) {
+      return type.cast(new RecordReader(json, maxEntries).document(type));
+    }
+  }
+
+  private Object document(Class<?> type) {
+    try {
+      json.nextToken();
+      Object value = value(type, "");
+      if (json.nextToken() != null) {
+        throw syntax(json.currentTokenLocation(), "more follows the object. Send only one");
+      }
+      return value;
+    } catch (UnexpectedEndOfInputException e) {
+      throw syntax(json.currentLocation(), "it ends too early. Close every quote and bracket");
+    } catch (StreamConstraintsException e) {
+      throw syntax(json.currentLocation(), "a name or a number is far too long. Shorten it");
+    } catch (JacksonException e) {
+      // Jackson's own messages advise on its Java settings, which a client cannot change.
+      throw syntax(
+          Objects.requireNonNullElse(e.getLocation(), json.currentLocation()),
+          "look there for a missing or stray double quote, comma, colon or bracket");
+    }
+  }
+
+  private Object value(Type type, String path) {
+    if (type instanceof ParameterizedType generic) {
+      return generic.getRawType().equals(Map.class)
+          ? settings(path)
+          : list(generic.getActualTypeArguments()[0], path);
+    }
+    Class<?> plain = (Class<?>) type;
+    if (plain.isRecord()) {
+      return object(RecordShape.of(plain), path);
+    } else if (plain.isEnum()) {
+      return Choices.parse(path, string(path), plain);
+    } else if (plain == String.class) {
+      return string(path);
+    } else if (plain == int.class || plain == Integer.class) {
+      return (int) whole(path, Integer.MIN_VALUE, Integer.MAX_VALUE);
+    } else if (plain == long.class || plain == Long.class) {
+      return whole(path, Long.MIN_VALUE, Long.MAX_VALUE);
+    } else if (plain == boolean.class || plain == Boolean.class) {
+      expect(json.currentToken().isBoolean(), path, "true or false");
+      return json.getBooleanValue();
+    }
+    throw new IllegalArgumentException("A request body cannot hold " + type);
+  }
+
+  private Object object(RecordShape shape, String path) {
+    expect(json.isExpectedStartObjectToken(), path, "a JSON object");
+    List<RecordShape.Field> fields = shape.fields();
+    @Nullable Object[] values = new Object[fields.size()];
+    var seen = new BitSet();
+    for (String name = json.nextName(); name != null; name = json.nextName()) {
+      String field = child(path, name);
+      int index = shape.names().indexOf(name);
+      if (index < 0) {
+        throw INVALID_REQUEST
+            .because(
+                "%s is not a field here. Use: %s."
+                    .formatted(Names.quote(field), String.join(", ", shape.names())))
+            .at(field);
+      }
+      if (seen.get(index)) {
+        throw repeated(field);
+      }
+      seen.set(index);
+      if (json.nextToken() != JsonToken.VALUE_NULL) {
+        values[index] = value(fields.get(index).type(), field);
+      }
+    }
+    for (int i = 0; i < values.length; i++) {
+      if (values[i] == null && fields.get(i).required()) {
+        String field = child(path, fields.get(i).name());
+        throw INVALID_REQUEST.because(field + " is required. Add it to the JSON body.").at(field);
+      }
+    }
+    return shape.create(values);
+  }
+
+  private List<Object> list(Type entryType, String path) {
+    expect(json.isExpectedStartArrayToken(), path, "a list");
+    var entries = new ArrayList<Object>();
+    while (json.nextToken() != JsonToken.END_ARRAY) {
+      checkRoom(entries.size(), path);
+      entries.add(value(entryType, path + "[" + entries.size() + "]"));
+    }
+    return entries;
+  }
+
+  private Map<String, String> settings(String path) {
+    expect(json.isExpectedStartObjectToken(), path, "a JSON object");
+    var settings = new LinkedHashMap<String, String>();
+    for (String name = json.nextName(); name != null; name = json.nextName()) {
+      checkRoom(settings.size(), path);
+      String field = child(path, name);
+      JsonToken token = json.nextToken();
+      expect(token == JsonToken.VALUE_STRING || token.isNumeric(), field, "a string or a number");
+      if (settings.put(name, json.getString()) != null) {
+        throw repeated(field);
+      }
+    }
+    return settings;
+  }
+
+  private String string(String path) {
+    expect(json.hasToken(JsonToken.VALUE_STRING), path, "a string");
+    String text = json.getString();
+    if (text.codePoints().anyMatch(c -> Character.getType(c) == Character.SURROGATE)) {
+      throw Fields.mustBe(path, "Unicode text", "a string with half of a surrogate pair");
+    }
+    return text;
+  }
+
+  private long whole(String path, long min, long max) {
+    expect(json.hasToken(JsonToken.VALUE_NUMBER_INT), path, "a whole number");
+    return Numbers.parseLong(path, json.getString(), min, max);
+  }
+
+  private void checkRoom(int size, String path) {
+    if (size == maxEntries) {
+      throw Refusals.limitExceeded("entries in " + path, maxEntries, "partitions").at(path);
+    }
+  }
+
+  private void expect(boolean fits, String path, String expected) {
+    if (fits) {
+      return;
+    }
+    String given =
+        switch (json.currentToken()) {
+          case START_OBJECT -> "an object";
+          case START_ARRAY -> "a list";
+          case VALUE_STRING -> "the string " + Names.quote(json.getString());
+          case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> "the number " + json.getString();
+          default -> json.getString();
+        };
+    throw path.isEmpty()
+        ? INVALID_REQUEST.because("The body must be " + expected + ", not " + given + ".")
+        : Fields.mustBe(path, expected, given);
+  }
+
+  private static String child(String path, String name) {
+    return (path.isEmpty() ? "" : path + ".") + Fields.shortened(name);
+  }
+
+  private static SluiceException repeated(String field) {
+    return INVALID_REQUEST.because(Names.quote(field) + " is repeated. Send it once.").at(field);
+  }
+
+  private static SluiceException syntax(TokenStreamLocation place, String advice) {
+    return INVALID_REQUEST.because(
+        "The body is not valid JSON at line %s, column %s: %s."
+            .formatted(place.getLineNr(), place.getColumnNr(), advice));
+  }
+}

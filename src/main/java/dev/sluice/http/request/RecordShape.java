@@ -1,0 +1,64 @@
+package dev.sluice.http.request;
+
+import java.lang.reflect.Constructor;
+import java.lang.reflect.RecordComponent;
+import java.lang.reflect.Type;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.BeanUtils;
+
+/**
+ * The fields of a record that stands for a JSON object. A field is required unless its component is
+ * {@code @Nullable}, so the binder, the OpenAPI document and the null checker cannot disagree.
+ */
+public final class RecordShape {
+  private static final ClassValue<RecordShape> SHAPES =
+      new ClassValue<>() {
+        @Override
+        protected RecordShape computeValue(Class<?> type) {
+          return new RecordShape(type);
+        }
+      };
+
+  private final List<Field> fields;
+  private final List<String> names;
+  private final Constructor<?> constructor;
+
+  /** One component of the record. */
+  public record Field(String name, Type type, boolean required) {}
+
+  private RecordShape(Class<?> type) {
+    List<RecordComponent> components = List.of(type.getRecordComponents());
+    fields = components.stream().map(RecordShape::field).toList();
+    names = fields.stream().map(Field::name).toList();
+    try {
+      constructor =
+          type.getDeclaredConstructor(
+              components.stream().map(RecordComponent::getType).toArray(Class<?>[]::new));
+      constructor.setAccessible(true);
+    } catch (NoSuchMethodException e) {
+      throw new IllegalStateException(type + " has no canonical constructor", e);
+    }
+  }
+
+  public static RecordShape of(Class<?> type) {
+    return SHAPES.get(type);
+  }
+
+  public List<Field> fields() {
+    return fields;
+  }
+
+  List<String> names() {
+    return names;
+  }
+
+  Object create(@Nullable Object[] values) {
+    return BeanUtils.instantiateClass(constructor, values);
+  }
+
+  private static Field field(RecordComponent component) {
+    boolean nullable = component.getAnnotatedType().isAnnotationPresent(Nullable.class);
+    return new Field(component.getName(), component.getGenericType(), !nullable);
+  }
+}

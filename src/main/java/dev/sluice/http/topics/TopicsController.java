@@ -1,0 +1,131 @@
+package dev.sluice.http.topics;
+
+import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
+import static dev.sluice.engine.ErrorCode.OFFSET_OUT_OF_RANGE;
+import static dev.sluice.engine.ErrorCode.PARTITION_NOT_FOUND;
+import static dev.sluice.engine.ErrorCode.TOPIC_EXISTS;
+import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
+import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
+
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Names;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.engine.Topics;
+import dev.sluice.http.openapi.BodyExample;
+import dev.sluice.http.openapi.Refuses;
+import dev.sluice.http.request.Numbers;
+import dev.sluice.http.request.Paging;
+import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.tags.Tag;
+import java.net.URI;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.DeleteMapping;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PatchMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.bind.annotation.ResponseStatus;
+import org.springframework.web.bind.annotation.RestController;
+
+@RestController
+@RequestMapping("/v1/topics")
+@Tag(name = "Topics")
+final class TopicsController {
+  private final Topics topics;
+  private final Limits limits;
+
+  TopicsController(Topics topics, Limits limits) {
+    this.topics = topics;
+    this.limits = limits;
+  }
+
+  @PostMapping(produces = APPLICATION_JSON_VALUE)
+  @ResponseStatus(HttpStatus.CREATED)
+  @Operation(
+      summary = "Create a topic",
+      description = "A topic is a set of partitions, each an ordered log of records.")
+  @BodyExample(
+      name = "orders",
+      summary = "Three partitions",
+      json = "{\"name\": \"orders\", \"partitions\": 3}")
+  @Refuses({TOPIC_EXISTS, LIMIT_EXCEEDED})
+  ResponseEntity<TopicResponse> createTopic(@RequestBody CreateTopicRequest request) {
+    var topic = TopicResponse.of(topics.create(request.toNewTopic(limits)));
+    return ResponseEntity.created(URI.create("/v1/topics/" + topic.name())).body(topic);
+  }
+
+  @GetMapping(produces = APPLICATION_JSON_VALUE)
+  @Operation(summary = "List topics", description = "Sorted by name, a page at a time.")
+  TopicList listTopics(
+      @RequestParam(required = false) @Nullable String limit,
+      @RequestParam(required = false) @Nullable String after) {
+    return TopicList.of(topics.list(after, Paging.limit(limit)));
+  }
+
+  @GetMapping(path = "/{topic}", produces = APPLICATION_JSON_VALUE)
+  @Operation(
+      summary = "Describe a topic",
+      description = "The settings in force, and the offsets and replicas of each partition.")
+  @Refuses(TOPIC_NOT_FOUND)
+  TopicResponse getTopic(@PathVariable String topic) {
+    return TopicResponse.of(topics.describe(Names.check("topic", topic)));
+  }
+
+  @PatchMapping(path = "/{topic}", produces = APPLICATION_JSON_VALUE)
+  @Operation(
+      summary = "Change a topic",
+      description = "Adds partitions, changes settings, or puts settings back to their defaults.")
+  @BodyExample(
+      name = "retention",
+      summary = "Keep records for 30 days",
+      json = "{\"config\": {\"retention.ms\": \"2592000000\"}}")
+  @BodyExample(
+      name = "reset",
+      summary = "Go back to the default retention",
+      json = "{\"resetConfig\": [\"retention.ms\"]}")
+  @Refuses({TOPIC_NOT_FOUND, LIMIT_EXCEEDED})
+  TopicResponse updateTopic(@PathVariable String topic, @RequestBody UpdateTopicRequest request) {
+    return TopicResponse.of(
+        topics.alter(Names.check("topic", topic), request.toAlteration(limits)));
+  }
+
+  @DeleteMapping("/{topic}")
+  @ResponseStatus(HttpStatus.NO_CONTENT)
+  @Operation(
+      summary = "Delete a topic",
+      description = "Its records, and every group's committed offsets in it, go with it.")
+  @Refuses(TOPIC_NOT_FOUND)
+  void deleteTopic(@PathVariable String topic) {
+    topics.delete(Names.check("topic", topic));
+  }
+
+  @GetMapping(path = "/{topic}/partitions/{partition}", produces = APPLICATION_JSON_VALUE)
+  @Operation(summary = "Describe a partition", description = "Its offsets, size and replicas.")
+  @Refuses({TOPIC_NOT_FOUND, PARTITION_NOT_FOUND})
+  PartitionResponse getPartition(@PathVariable String topic, @PathVariable String partition) {
+    return PartitionResponse.of(topics.partition(named(topic, partition)));
+  }
+
+  @DeleteMapping(
+      path = "/{topic}/partitions/{partition}/records",
+      produces = APPLICATION_JSON_VALUE)
+  @Operation(
+      summary = "Delete a partition's oldest records",
+      description = "Moves the log start offset up to `before`. It never moves down.")
+  @Refuses({TOPIC_NOT_FOUND, PARTITION_NOT_FOUND, OFFSET_OUT_OF_RANGE})
+  PartitionResponse deleteRecords(
+      @PathVariable String topic, @PathVariable String partition, @RequestParam String before) {
+    return PartitionResponse.of(
+        topics.deleteRecords(
+            named(topic, partition), Numbers.parseLong("before", before, 0, Long.MAX_VALUE)));
+  }
+
+  private static TopicPartition named(String topic, String partition) {
+    return new TopicPartition(Names.check("topic", topic), Numbers.partition(partition));
+  }
+}
