@@ -1,0 +1,69 @@
+# Every setting of Sluice, at its default. Sluice reads this file from ./config when it starts, or
+# from anywhere with --spring.config.additional-location=FILE.
+#
+# An environment variable (SLUICE_DATA_DIR=/srv/sluice) overrides the file, and an argument
+# (--sluice.data-dir=/srv/sluice) overrides both. An unknown name under "sluice" stops start-up.
+# Sizes take B, KB, MB or GB, in powers of 1024. Durations take ms, s, m or h.
+
+server:
+  # Any address but a loopback one needs sluice.security.allow-anonymous.
+  address: 127.0.0.1
+  # 0 takes any free port.
+  port: 8080
+
+sluice:
+  # What keeps the records. "embedded" keeps them in data-dir.
+  engine: embedded
+  # Created if it is missing. One server at a time can use it.
+  data-dir: ./data
+
+  topics:
+    # Whether a produce to a missing topic creates it, with one partition.
+    auto-create: false
+
+  produce:
+    # Records that are accepted and not yet on disk may take this much memory.
+    buffer-size: 32MB
+    # How long a produce waits for room in that buffer before it gets 503 "overloaded".
+    max-block: 5s
+
+  storage:
+    # With less free space, produce gets 507 "disk-full". Reads and commits go on.
+    min-free-space: 256MB
+    # A checkpoint starts after this much journal or this much time, whichever comes first.
+    # Smaller values shorten the recovery after a crash, and sync more files more often.
+    checkpoint-size: 64MB
+    checkpoint-interval: 30s
+    # How often retention and compaction look for work.
+    cleanup-interval: 5s
+
+  security:
+    # Lets the server listen beyond loopback, where anyone who reaches it can do anything.
+    allow-anonymous: false
+    # Web pages that may call the API from a browser, such as [https://app.example.com].
+    allowed-origins: []
+
+  # A request above a limit is refused, never trimmed to fit.
+  limits:
+    # A request body, after decompression. At most 1GB.
+    request-size: 16MB
+    # One record, in a topic that does not set max.message.bytes. At most 1GB.
+    record-size: 1MB
+    # The largest maxBytes of a read or a poll. At most 1GB.
+    response-size: 64MB
+    # Records in one request or response.
+    records: 100000
+    # Headers in one record.
+    headers: 1000
+    # Levels of nesting in JSON.
+    json-depth: 500
+    # Partitions in one topic, and in all topics together.
+    topic-partitions: 10000
+    partitions: 50000
+    # How many of each can exist at once.
+    consumers: 20000
+    groups: 100000
+    producers: 20000
+    streams: 20000
+    # The longest waitMs of a read or a poll.
+    wait-ms: 60000

@@ -1,0 +1,177 @@
+package dev.sluice;
+
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Names;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.unit.DataSize;
+
+/**
+ * Everything under {@code sluice}. Each record refuses a value that it cannot work with, so a
+ * {@code Settings} that exists is valid. {@code config/application.yml} explains every setting.
+ */
+@ConfigurationProperties(prefix = Settings.PREFIX, ignoreUnknownFields = false)
+record Settings(
+    @DefaultValue("embedded") EngineKind engine,
+    @DefaultValue("./data") String dataDir,
+    @DefaultValue Ceilings limits,
+    @DefaultValue TopicCreation topics,
+    @DefaultValue Produce produce,
+    @DefaultValue Storage storage,
+    @DefaultValue Security security) {
+
+  static final String PREFIX = "sluice";
+
+  /** A body or a record is held in one array, with room to spare for what frames it. */
+  private static final DataSize MAX_IN_MEMORY = DataSize.ofGigabytes(1);
+
+  private static final DataSize MAX_ON_DISK = DataSize.ofTerabytes(1024);
+  private static final Duration MAX_INTERVAL = Duration.ofDays(1);
+
+  Settings {
+    if (dataDir.isBlank()) {
+      throw refusal("data-dir", "the path of a directory", "empty");
+    }
+  }
+
+  Path dataDirectory() {
+    return Path.of(dataDir).toAbsolutePath().normalize();
+  }
+
+  /** What keeps the records. */
+  enum EngineKind {
+    EMBEDDED
+  }
+
+  /** {@code sluice.limits}: one setting for each component of {@link Limits}. */
+  record Ceilings(
+      @DefaultValue("16MB") DataSize requestSize,
+      @DefaultValue("1MB") DataSize recordSize,
+      @DefaultValue("100000") int records,
+      @DefaultValue("1000") int headers,
+      @DefaultValue("500") int jsonDepth,
+      @DefaultValue("10000") int topicPartitions,
+      @DefaultValue("50000") int partitions,
+      @DefaultValue("20000") int consumers,
+      @DefaultValue("100000") int groups,
+      @DefaultValue("20000") int producers,
+      @DefaultValue("20000") int streams,
+      @DefaultValue("60000") int waitMs,
+      @DefaultValue("64MB") DataSize responseSize) {
+
+    Ceilings {
+      requireSize("limits.request-size", requestSize, 1, MAX_IN_MEMORY);
+      requireSize("limits.record-size", recordSize, 1, MAX_IN_MEMORY);
+      requireSize("limits.response-size", responseSize, 1, MAX_IN_MEMORY);
+      requireAtLeast("limits.records", records, 1);
+      requireAtLeast("limits.headers", headers, 0);
+      requireAtLeast("limits.json-depth", jsonDepth, 1);
+      requireAtLeast("limits.topic-partitions", topicPartitions, 1);
+      requireAtLeast("limits.partitions", partitions, 1);
+      requireAtLeast("limits.consumers", consumers, 0);
+      requireAtLeast("limits.groups", groups, 0);
+      requireAtLeast("limits.producers", producers, 0);
+      requireAtLeast("limits.streams", streams, 0);
+      requireAtLeast("limits.wait-ms", waitMs, 0);
+    }
+
+    Limits toLimits() {
+      return new Limits(
+          Math.toIntExact(requestSize.toBytes()),
+          Math.toIntExact(recordSize.toBytes()),
+          records,
+          headers,
+          jsonDepth,
+          topicPartitions,
+          partitions,
+          consumers,
+          groups,
+          producers,
+          streams,
+          waitMs,
+          Math.toIntExact(responseSize.toBytes()));
+    }
+  }
+
+  /** {@code sluice.topics}. */
+  record TopicCreation(@DefaultValue("false") boolean autoCreate) {}
+
+  /** {@code sluice.produce}. */
+  record Produce(@DefaultValue("5s") Duration maxBlock, @DefaultValue("32MB") DataSize bufferSize) {
+    Produce {
+      requireDuration("produce.max-block", maxBlock, 0);
+      requireSize("produce.buffer-size", bufferSize, 1, MAX_IN_MEMORY);
+    }
+  }
+
+  /** {@code sluice.storage}. */
+  record Storage(
+      @DefaultValue("256MB") DataSize minFreeSpace,
+      @DefaultValue("64MB") DataSize checkpointSize,
+      @DefaultValue("30s") Duration checkpointInterval,
+      @DefaultValue("5s") Duration cleanupInterval) {
+
+    Storage {
+      requireSize("storage.min-free-space", minFreeSpace, 0, MAX_ON_DISK);
+      requireSize("storage.checkpoint-size", checkpointSize, 1, MAX_ON_DISK);
+      requireDuration("storage.checkpoint-interval", checkpointInterval, 1);
+      requireDuration("storage.cleanup-interval", cleanupInterval, 1);
+    }
+  }
+
+  /** {@code sluice.security}. */
+  record Security(
+      @DefaultValue("false") boolean allowAnonymous, @DefaultValue List<String> allowedOrigins) {
+
+    Security {
+      for (String origin : allowedOrigins) {
+        if (!isOrigin(origin)) {
+          throw refusal(
+              "security.allowed-origins",
+              "a list of origins with no path, such as https://app.example.com",
+              Names.quote(origin));
+        }
+      }
+    }
+
+    private static boolean isOrigin(String text) {
+      try {
+        var uri = new URI(text);
+        return uri.getHost() != null
+            && uri.getUserInfo() == null
+            && text.equals(uri.getScheme() + "://" + uri.getRawAuthority());
+      } catch (URISyntaxException e) {
+        return false;
+      }
+    }
+  }
+
+  private static void requireAtLeast(String name, int value, int min) {
+    if (value < min) {
+      throw refusal(name, "at least " + min, Integer.toString(value));
+    }
+  }
+
+  private static void requireSize(String name, DataSize value, long minBytes, DataSize max) {
+    if (value.toBytes() < minBytes || value.compareTo(max) > 0) {
+      throw refusal(
+          name, "from " + minBytes + "B to " + max.toGigabytes() + "GB", value.toString());
+    }
+  }
+
+  private static void requireDuration(String name, Duration value, long minMs) {
+    if (value.compareTo(Duration.ofMillis(minMs)) < 0 || value.compareTo(MAX_INTERVAL) > 0) {
+      throw refusal(name, "from " + minMs + "ms to 24h", value.toSeconds() + "s");
+    }
+  }
+
+  private static BadSettingException refusal(String name, String expected, String actual) {
+    return new BadSettingException(
+        PREFIX + "." + name + " must be " + expected + ", not " + actual + ".");
+  }
+}

@@ -1,0 +1,66 @@
+package dev.sluice;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
+import java.util.List;
+import org.springframework.boot.env.PropertiesPropertySourceLoader;
+import org.springframework.boot.env.PropertySourceLoader;
+import org.springframework.boot.env.YamlPropertySourceLoader;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
+import org.springframework.core.env.PropertySource;
+import org.springframework.core.io.Resource;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.reader.ReaderException;
+
+/** Spring's loaders of settings files, with failures that name the file and what is wrong in it. */
+@Order(Ordered.HIGHEST_PRECEDENCE)
+final class SettingsFileLoader implements PropertySourceLoader {
+  private static final String NOT_UTF_8 = "is not UTF-8 text. Save it as UTF-8.";
+
+  @Override
+  public String[] getFileExtensions() {
+    return new String[] {"properties", "yml", "yaml"};
+  }
+
+  @Override
+  public List<PropertySource<?>> load(String name, Resource file) throws IOException {
+    if (String.valueOf(file.getFilename()).endsWith(".properties")) {
+      // Read as single bytes, UTF-16 would yield names and values with a NUL after each letter.
+      if (file.getContentAsString(UTF_8).indexOf('\0') >= 0) {
+        throw new BadSettingException(subject(file) + NOT_UTF_8);
+      }
+      return new PropertiesPropertySourceLoader().load(name, file);
+    }
+    try {
+      return new YamlPropertySourceLoader().load(name, file);
+    } catch (YAMLException e) {
+      throw new BadSettingException(subject(file) + fault(e), e);
+    }
+  }
+
+  private static String subject(Resource file) throws IOException {
+    return "The settings file " + (file.isFile() ? file.getFile() : file.getDescription()) + " ";
+  }
+
+  private static String fault(YAMLException failure) {
+    if (failure instanceof MarkedYAMLException marked && marked.getProblemMark() != null) {
+      return "is not valid YAML at line %s, column %s: %s."
+          .formatted(
+              marked.getProblemMark().getLine() + 1,
+              marked.getProblemMark().getColumn() + 1,
+              marked.getProblem());
+    }
+    if (failure instanceof ReaderException unreadable && unreadable.getCodePoint() != 0) {
+      return "holds the control character U+%04X. Remove it.".formatted(unreadable.getCodePoint());
+    }
+    if (failure instanceof ReaderException
+        || failure.getCause() instanceof CharacterCodingException) {
+      return NOT_UTF_8;
+    }
+    return "is not valid YAML: " + failure.getMessage();
+  }
+}

@@ -1,0 +1,47 @@
+package dev.sluice;
+
+import static java.util.Objects.requireNonNull;
+
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.boot.web.server.context.WebServerApplicationContext;
+import org.springframework.context.ConfigurableApplicationContext;
+
+/** Starts the server. */
+@SpringBootApplication(proxyBeanMethods = false)
+public final class Sluice {
+  private Sluice() {}
+
+  public static void main(String[] args) {
+    ConfigurableApplicationContext server = start(args);
+    String url = server.getBean(ListenAddress.class).url(port(server));
+    System.out.printf(
+        "Sluice is listening on %s%n  Data directory: %s%n  Swagger UI:     %s/swagger-ui.html%n",
+        url, server.getBean(Settings.class).dataDirectory(), url);
+  }
+
+  /**
+   * Starts a server in this JVM. Closing the context stops it.
+   *
+   * @param args settings, each as {@code --name=value}
+   */
+  public static ConfigurableApplicationContext start(String... args) {
+    var application = new SpringApplication(Sluice.class);
+    application.addInitializers(Sluice::readSettings);
+    return application.run(args);
+  }
+
+  /** The port that a started server listens on, also if it was asked for any free one. */
+  public static int port(ConfigurableApplicationContext server) {
+    return requireNonNull(((WebServerApplicationContext) server).getWebServer()).getPort();
+  }
+
+  /** Runs before the first bean is made, so that a refusal leaves no file or socket behind. */
+  private static void readSettings(ConfigurableApplicationContext context) {
+    Settings settings = SettingsReader.read(context.getEnvironment());
+    ListenAddress address = ListenAddress.of(context.getEnvironment());
+    address.requireAllowedBy(settings.security());
+    context.getBeanFactory().registerSingleton("settings", settings);
+    context.getBeanFactory().registerSingleton("listenAddress", address);
+  }
+}

@@ -1,0 +1,57 @@
+# How Sluice sets up Spring and Tomcat. The settings meant for operators are in config/application.yml.
+server:
+  address: 127.0.0.1
+  port: 8080
+  shutdown: graceful
+  tomcat:
+    # A waiting poll or an open stream holds a connection but no thread. This leaves room for the
+    # default limits of consumers and streams together, and for producers beside them.
+    max-connections: 50000
+    accept-count: 4096
+    max-keep-alive-requests: -1
+    threads:
+      max: 200
+
+spring:
+  application:
+    name: sluice
+  main:
+    banner-mode: "off"
+    log-startup-info: false
+  lifecycle:
+    # How long a shutdown lets requests finish before it closes the engine.
+    timeout-per-shutdown-phase: 10s
+  mvc:
+    servlet:
+      load-on-startup: 1
+
+springdoc:
+  api-docs:
+    enabled: true
+  swagger-ui:
+    enabled: true
+
+management:
+  endpoints:
+    web:
+      exposure:
+        include: health
+  endpoint:
+    health:
+      probes:
+        enabled: true
+      group:
+        readiness:
+          include: readinessState, engine
+          show-details: always
+  health:
+    # It watches the working directory. The engine watches the disk that holds the data.
+    diskspace:
+      enabled: false
+
+logging:
+  level:
+    root: warn
+    dev.sluice: info
+    # It repeats a start-up failure that is reported anyway.
+    org.springframework.boot.web.server.servlet.context: error
