@@ -1,0 +1,66 @@
+package dev.sluice.behaviour;
+
+import io.restassured.RestAssured;
+import io.restassured.specification.RequestSpecification;
+import java.net.URI;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.BeforeAllCallback;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/**
+ * The base of a behaviour test. All of them share one server with the default settings, so each
+ * test keeps to names of its own: {@link #topic}, {@link #group}, or more from {@link #unique}.
+ */
+@Timeout(60)
+@ExtendWith(Behaviour.SharedServer.class)
+public abstract class Behaviour {
+  private static final AtomicInteger NAMES = new AtomicInteger();
+  private static URI sharedUrl;
+
+  protected final URI url = sharedUrl;
+  protected final Client http = new Client(url);
+
+  /** A name that no other test uses. The topic does not exist until the test creates it. */
+  protected final String topic = unique("topic");
+
+  protected final String group = unique("group");
+
+  /**
+   * A name that is no other name's prefix. Names with one prefix sort in the order of the calls.
+   */
+  protected static String unique(String prefix) {
+    return "%s-%05d".formatted(prefix, NAMES.incrementAndGet());
+  }
+
+  /** Starts a REST Assured request to the shared server. */
+  protected RequestSpecification given() {
+    return RestAssured.given().baseUri(url.toString());
+  }
+
+  /** Awaitility, asking at once and often. */
+  protected static ConditionFactory eventually() {
+    return Awaitility.await()
+        .pollInSameThread()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(10))
+        .atMost(Duration.ofSeconds(15));
+  }
+
+  /** Starts the server for the first class that needs it. JUnit closes it after the last. */
+  static final class SharedServer implements BeforeAllCallback {
+    @Override
+    public void beforeAll(ExtensionContext context) {
+      sharedUrl =
+          context
+              .getRoot()
+              .getStore(ExtensionContext.Namespace.GLOBAL)
+              .computeIfAbsent(TestServer.class, key -> TestServer.start(), TestServer.class)
+              .url();
+    }
+  }
+}

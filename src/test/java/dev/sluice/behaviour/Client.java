@@ -1,0 +1,114 @@
+package dev.sluice.behaviour;
+
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * Requests to one server through the JDK's client, which sends exact bytes, keeps its connections
+ * and can leave a request waiting. Bodies are written as for {@link Json#text}.
+ */
+public final class Client {
+  private static final HttpClient HTTP =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
+  private final URI url;
+
+  public Client(URI url) {
+    this.url = url;
+  }
+
+  /** A request to finish by hand and pass to {@link #send}. */
+  public HttpRequest.Builder request(String path) {
+    return HttpRequest.newBuilder(URI.create(url + path)).timeout(Duration.ofSeconds(40));
+  }
+
+  public Reply send(HttpRequest.Builder request) {
+    return sendAsync(request).join();
+  }
+
+  public CompletableFuture<Reply> sendAsync(HttpRequest.Builder request) {
+    return HTTP.sendAsync(request.build(), BodyHandlers.ofByteArray()).thenApply(Reply::new);
+  }
+
+  public Reply get(String path) {
+    return send(request(path));
+  }
+
+  public Reply delete(String path) {
+    return send(request(path).DELETE());
+  }
+
+  public Reply post(String path, String body, Object... arguments) {
+    return postAsync(path, body, arguments).join();
+  }
+
+  public CompletableFuture<Reply> postAsync(String path, String body, Object... arguments) {
+    return sendAsync(json("POST", path, Json.text(body, arguments)));
+  }
+
+  public Reply put(String path, String body, Object... arguments) {
+    return send(json("PUT", path, Json.text(body, arguments)));
+  }
+
+  public Reply patch(String path, String body, Object... arguments) {
+    return send(json("PATCH", path, Json.text(body, arguments)));
+  }
+
+  /** Posts these bytes untouched. Headers alternate between name and value. */
+  public Reply postBytes(String path, byte[] body, String... headers) {
+    HttpRequest.Builder request = request(path).POST(BodyPublishers.ofByteArray(body));
+    return send(headers.length == 0 ? request : request.headers(headers));
+  }
+
+  public Reply createTopic(String topic, int partitions) {
+    return post("/v1/topics", "{'name':'%s','partitions':%s}", topic, partitions).expect(201);
+  }
+
+  /** Produces records, given as the JSON between the list's brackets. */
+  public Reply produce(String topic, String records, Object... arguments) {
+    return post("/v1/topics/" + topic + "/records", "{'records':[" + records + "]}", arguments);
+  }
+
+  /** Writes the numbers in {@code [from, to)} to a partition, one for each record. */
+  public void fill(String topic, int partition, int from, int to) {
+    String records =
+        IntStream.range(from, to)
+            .mapToObj(value -> "{'partition':" + partition + ",'value':" + value + "}")
+            .collect(Collectors.joining(","));
+    produce(topic, records).expect(200);
+  }
+
+  /** Reads a partition without a consumer. The query may be empty. */
+  public Reply read(String topic, int partition, String query) {
+    String path = "/v1/topics/" + topic + "/partitions/" + partition + "/records";
+    return get(query.isEmpty() ? path : path + "?" + query);
+  }
+
+  public List<Integer> highWatermarks(String topic) {
+    return get("/v1/topics/" + topic).expect(200).ints("partitions", "highWatermark");
+  }
+
+  public void deleteRecords(String topic, int partition, int before) {
+    delete("/v1/topics/" + topic + "/partitions/" + partition + "/records?before=" + before)
+        .expect(200);
+  }
+
+  /** Creates a consumer with these options. */
+  public TestConsumer consumer(String options, Object... arguments) {
+    return new TestConsumer(this, post("/v1/consumers", options, arguments).expect(201));
+  }
+
+  private HttpRequest.Builder json(String method, String path, String body) {
+    return request(path)
+        .header("Content-Type", "application/json")
+        .method(method, BodyPublishers.ofString(body));
+  }
+}

@@ -1,0 +1,80 @@
+package dev.sluice.behaviour;
+
+import dev.sluice.Sluice;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.util.FileSystemUtils;
+
+/** A real server in this JVM, on a free loopback port, with storage that goes when it is closed. */
+public final class TestServer implements AutoCloseable {
+  private final Path directory;
+  private final List<String> settings;
+  private final int port;
+  private ConfigurableApplicationContext context;
+
+  private TestServer(List<String> settings) throws IOException {
+    this.directory = Files.createTempDirectory("sluice-test-");
+    this.settings = settings;
+    this.context = launch(0);
+    this.port = Sluice.port(context);
+  }
+
+  /**
+   * Starts a server for one test or class, which must close it. This takes a second or two, so use
+   * the shared one of {@link Behaviour} unless a test needs other settings or a restart.
+   *
+   * @param settings each as {@code name=value}
+   */
+  public static TestServer start(String... settings) {
+    try {
+      return new TestServer(List.of(settings));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  public URI url() {
+    return URI.create("http://127.0.0.1:" + port);
+  }
+
+  public Client client() {
+    return new Client(url());
+  }
+
+  /** Stops the server cleanly, and starts it again on the same port and storage. */
+  public void restart() {
+    context.close();
+    context = launch(port);
+  }
+
+  @Override
+  public void close() {
+    context.close();
+    FileSystemUtils.deleteRecursively(directory.toFile());
+  }
+
+  /** The one place where the suite knows which engine it runs on. */
+  private List<String> engineSettings() {
+    return List.of("sluice.engine=embedded", "sluice.data-dir=" + directory);
+  }
+
+  private ConfigurableApplicationContext launch(int onPort) {
+    List<String> server =
+        List.of(
+            "server.port=" + onPort,
+            // Leaves out ./config, which a developer may have edited.
+            "spring.config.location=classpath:/application.yml",
+            "spring.main.register-shutdown-hook=false");
+    return Sluice.start(
+        Stream.of(server, engineSettings(), settings)
+            .flatMap(List::stream)
+            .map(setting -> "--" + setting)
+            .toArray(String[]::new));
+  }
+}
