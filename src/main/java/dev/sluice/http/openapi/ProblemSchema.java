@@ -1,0 +1,47 @@
+package dev.sluice.http.openapi;
+
+import io.swagger.v3.oas.models.media.JsonSchema;
+import io.swagger.v3.oas.models.media.Schema;
+import java.util.List;
+import java.util.Set;
+
+/** The schema of an error's body. It is open, as RFC 9457 has it: a refusal may add facts. */
+final class ProblemSchema {
+  static final String NAME = "Problem";
+
+  private ProblemSchema() {}
+
+  static Schema<?> create() {
+    Schema<?> problem = typed("object", "Why a request failed, as RFC 9457 describes it.");
+    problem
+        .addProperty("status", typed("integer", "The HTTP status.").format("int32"))
+        .addProperty("title", typed("string", "The name of the status."))
+        .addProperty(
+            "code",
+            typed("string", "What to branch on, such as `topic-not-found`. More may be added."))
+        .addProperty("detail", typed("string", "The cause and the remedy, for people."))
+        .addProperty("retriable", typed("boolean", "Whether the same request may succeed later."))
+        .addProperty(
+            "field", typed("string", "The field at fault, such as `records[3].partition`."))
+        .addProperty(
+            "outcome", typed("string", "Of a write that failed: `not-written` or `unknown`."))
+        .addProperty(
+            "reason",
+            typed(
+                "string",
+                "With `consumer-evicted`: `session-timeout`, `poll-interval`, `idle` or"
+                    + " `replaced`. More may be added."))
+        .addProperty("logStartOffset", offset("With `offset-out-of-range`: the lowest offset."))
+        .addProperty("highWatermark", offset("With `offset-out-of-range`: the highest offset."));
+    problem.setRequired(List.of("status", "title", "code", "detail", "retriable"));
+    return problem;
+  }
+
+  private static Schema<?> offset(String description) {
+    return typed("integer", description).format("int64");
+  }
+
+  private static Schema<?> typed(String type, String description) {
+    return new JsonSchema().types(Set.of(type)).description(description);
+  }
+}
