@@ -1,0 +1,109 @@
+package dev.sluice.group;
+
+import dev.sluice.engine.Consumers.Committed;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Interest;
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.TopicPartition;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The commits that a consumer asks for. */
+final class Commits {
+  private final Parts parts;
+
+  Commits(Parts parts) {
+    this.parts = parts;
+  }
+
+  Committed cursor(Member member, @Nullable String cursor) {
+    if (member.lost.isEmpty()) {
+      member.requireInterest();
+    }
+    member.requireGroup();
+    if (member.cursors.isNewest(cursor)) {
+      member.acknowledge();
+    } else if (!member.cursors.isAcknowledged(cursor)) {
+      throw GroupRefusals.staleCursor();
+    }
+    String committed = cursor == null ? member.cursors.newest() : cursor;
+    Member.Receipt receipt = member.receipt;
+    if (receipt == null
+        || !receipt.cursor().equals(committed)
+        || !member.unstored.isEmpty()
+        || !member.lost.isEmpty()) {
+      List<PartitionOffset> stored = parts.ledger.commitAcknowledged(member);
+      stored.sort(Comparator.comparing(PartitionOffset::partition));
+      receipt = new Member.Receipt(committed, new Committed(stored, takeLost(member)));
+      member.receipt = receipt;
+    }
+    parts.handover.moveFinished(member);
+    return receipt.answer();
+  }
+
+  Committed offsets(Member member, List<PartitionOffset> offsets) {
+    if (member.interest instanceof Interest.ByHand) {
+      member.requireGroup();
+    }
+    var holdings = new ArrayList<Holding>();
+    for (PartitionOffset offset : offsets) {
+      String entry = "offsets[" + holdings.size() + "]";
+      Holding holding = parts.topics.held(member, offset.partition(), entry);
+      if (offset.offset() < 0 || offset.offset() > holding.slot.highWatermark()) {
+        throw holding.slot.outOfRange(offset.offset()).at(entry + ".offset");
+      }
+      holdings.add(holding);
+    }
+    for (int i = 0; i < offsets.size(); i++) {
+      Holding holding = holdings.get(i);
+      parts.ledger.commit(holding, new Commit(offsets.get(i).offset(), offsets.get(i).metadata()));
+      if (member.unplaced.contains(holding)) {
+        member.place(holding);
+        parts.outbox.wake(member);
+      } else if (!member.options.autoCommit() || holding.acknowledged > offsets.get(i).offset()) {
+        member.unstored.add(holding); // The cursor's position is no longer what is stored.
+      } else {
+        member.unstored.remove(holding); // An auto-commit must not take this commit back.
+      }
+    }
+    member.receipt = null;
+    parts.handover.moveFinished(member);
+    return new Committed(offsets, takeLost(member));
+  }
+
+  void checkTransaction(Member member, String cursor) {
+    member.requireInterest();
+    member.requireGroup();
+    if (member.options.autoCommit()) {
+      throw ErrorCode.INVALID_REQUEST.because(
+          "A consumer with autoCommit cannot commit in a transaction. Create it without.");
+    }
+    if (member.subscription == null) {
+      for (Holding holding : member.holdings.values()) {
+        Slot slot = holding.slot;
+        if (slot.holders > 1) {
+          throw ErrorCode.SUBSCRIPTION_CONFLICT.because(
+              "Another consumer of the group also holds %s, so both could process a record."
+                      .formatted(slot.name)
+                  + " Delete that one, or subscribe.");
+        }
+      }
+    }
+    if (!member.cursors.isNewest(cursor)) {
+      throw GroupRefusals.staleTransaction("The cursor is not the consumer's newest.");
+    }
+    if (!member.lost.isEmpty()) {
+      throw GroupRefusals.staleTransaction(
+          "The consumer lost %s with uncommitted deliveries."
+              .formatted(member.lost.iterator().next()));
+    }
+  }
+
+  private static List<TopicPartition> takeLost(Member member) {
+    List<TopicPartition> lost = List.copyOf(member.lost);
+    member.lost.clear();
+    return lost;
+  }
+}

@@ -1,0 +1,318 @@
+package dev.sluice.group;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.Consumers.Committed;
+import dev.sluice.engine.Consumers.Delivery;
+import dev.sluice.engine.Consumers.Heartbeat;
+import dev.sluice.engine.Consumers.View;
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.Interest;
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.TopicPartition;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One consumer group. A consumer that names no group lives alone in one without a name.
+ *
+ * <p>It is not thread-safe. Its owner makes one call at a time, with a time in milliseconds that
+ * never goes back, and then carries out what {@link #drain} returns, also after a refusal. Every
+ * call first does what is overdue, so a late timer extends no deadline.
+ */
+public final class Group {
+  private final @Nullable String name;
+  private final LongSupplier nonces;
+  private final Parts parts;
+  private final Membership membership;
+  private final Polling polling;
+  private final Commits commits;
+  private final Seeks seeks;
+  private final Views views;
+  private boolean stored;
+
+  /**
+   * A group that does not {@link #exists exist} yet.
+   *
+   * @param nonces random numbers, which keep cursors from being reused
+   */
+  public Group(@Nullable String name, Logs logs, LongSupplier nonces) {
+    this.name = name;
+    this.nonces = nonces;
+    parts = new Parts(logs);
+    membership = new Membership(parts);
+    polling = new Polling(parts);
+    commits = new Commits(parts);
+    seeks = new Seeks(parts, polling);
+    views = new Views(parts);
+  }
+
+  /** The group that a consumer with these options and this interest belongs in, if any. */
+  public static @Nullable String nameFor(ConsumerOptions options, Interest interest) {
+    return options.group() == null && Subscription.isOne(interest)
+        ? ConsumerOptions.DEFAULT_GROUP
+        : options.group();
+  }
+
+  /** Fills a new group with what was stored before a restart. */
+  public void restore(SavedGroup saved, long now) {
+    stored = name != null;
+    new Restart(parts, membership).from(saved, nonces, now);
+  }
+
+  public @Nullable String name() {
+    return name;
+  }
+
+  /** False before the first join or reset, and after deletion: the group can then be dropped. */
+  public boolean exists() {
+    return stored || !parts.roster.all().isEmpty();
+  }
+
+  public boolean hasMemberNamed(@Nullable String memberName) {
+    return parts.roster.named(memberName) != null;
+  }
+
+  /** What the calls since the last drain ask of the owner. */
+  public List<Effect> drain() {
+    return parts.outbox.drain();
+  }
+
+  /** When to call {@link #tick} at the latest, or {@link Long#MAX_VALUE}. */
+  public long nextDeadline() {
+    return parts.deadlines.next();
+  }
+
+  /** Evicts members, and ends handovers, whose time is up. */
+  public void tick(long now) {
+    if (nextDeadline() <= now) {
+      membership.expire(now);
+    }
+  }
+
+  /** Takes note that topics of these names were created, grown or deleted. */
+  public void topicsChanged(Collection<String> names, long now) {
+    tick(now);
+    new TopicChanges(parts, membership).apply(names, now);
+  }
+
+  /** Takes note that a watched partition has grown. It is passed over in polls until then. */
+  public void recordsArrived(String id, PartitionId partition) {
+    Member member = parts.roster.find(id);
+    Holding holding = member == null ? null : member.holdings.get(partition);
+    if (holding != null && !holding.member.unplaced.contains(holding)) {
+      holding.member.ready.add(holding);
+    }
+  }
+
+  public View join(String id, ConsumerOptions options, Interest interest, long now) {
+    return admit(id, options, new Cursors(nonces.getAsLong()), interest, now);
+  }
+
+  /** Subscribes a consumer that had no group, and so moves it here for good. Its cursor holds. */
+  public View subscribeFrom(Group nameless, String id, Interest interest, long now) {
+    Member member = nameless.heardFrom(id, now);
+    if (member.interest instanceof Interest.ByHand) {
+      throw GroupRefusals.mixedOnConsumer();
+    }
+    View view = admit(id, member.options, member.cursors, interest, now);
+    nameless.parts.roster.remove(member);
+    nameless.parts.deadlines.remove(member);
+    member.poll = null;
+    return view;
+  }
+
+  /** Replaces a consumer's interest. Partitions that it no longer wants leave it at once. */
+  public View change(String id, Interest interest, long now) {
+    Member member = heardFrom(id, now);
+    if (name == null && Subscription.isOne(interest)) {
+      throw new IllegalArgumentException("A subscription needs a group with a name");
+    }
+    membership.change(member, interest, now);
+    return views.consumer(member);
+  }
+
+  public View describe(String id, long now) {
+    return views.consumer(heardFrom(id, now));
+  }
+
+  public Heartbeat heartbeat(String id, long now) {
+    Member member = heardFrom(id, now);
+    return new Heartbeat(
+        parts.rebalancer.generation, Views.positions(member), Views.revoking(member));
+  }
+
+  /** Ends a consumer. Any cursor but the newest acknowledges nothing new. */
+  public void leave(String id, @Nullable String cursor, long now) {
+    Member member = heardFrom(id, now);
+    if (cursor != null && member.cursors.isNewest(cursor)) {
+      member.acknowledge();
+    }
+    membership.leave(member, now);
+  }
+
+  /** Judges the cursor and supersedes an earlier poll. The consumer's clocks stop. */
+  public Poll beginPoll(String id, @Nullable String cursor, long now) {
+    return polling.begin(heardFrom(id, now), cursor, now);
+  }
+
+  /**
+   * The reads that could fill the poll, in turn. After a refusal the poll must be abandoned.
+   *
+   * @param unreadable partitions to leave out
+   */
+  public List<Poll.Read> plan(Poll poll, int maxRecords, Set<PartitionId> unreadable, long now) {
+    tick(now);
+    return polling.plan(poll, maxRecords, unreadable);
+  }
+
+  /** Answers the poll, or returns null if it has nothing to say and goes on. */
+  public @Nullable Delivery deliver(
+      Poll poll, List<Poll.Fetched> results, boolean evenIfEmpty, long now) {
+    tick(now);
+    return polling.deliver(poll, results, evenIfEmpty, now);
+  }
+
+  /** Ends a poll without an answer, unless it has ended. */
+  public void abandon(Poll poll, long now) {
+    tick(now);
+    if (poll.member.poll == poll) {
+      polling.end(poll.member, now);
+    }
+  }
+
+  /** Stores the positions that the cursor has moved. Null stands for the newest cursor. */
+  public Committed commitCursor(String id, @Nullable String cursor, long now) {
+    return commits.cursor(heardFrom(id, now), cursor);
+  }
+
+  public Committed commitOffsets(String id, List<PartitionOffset> offsets, long now) {
+    return commits.offsets(heardFrom(id, now), offsets);
+  }
+
+  /**
+   * Refuses a cursor that a transaction may not commit. Otherwise a {@link #commitCursor} at the
+   * same time succeeds, and its effects belong in the transaction's write.
+   */
+  public void checkTransaction(String id, String cursor, long now) {
+    commits.checkTransaction(heardFrom(id, now), cursor);
+  }
+
+  public View seekToOffsets(String id, List<PartitionOffset> offsets, long now) {
+    Member member = heardFrom(id, now);
+    seeks.toOffsets(member, offsets, now);
+    return views.consumer(member);
+  }
+
+  public View seekToCommitted(String id, List<TopicPartition> partitions, long now) {
+    Member member = heardFrom(id, now);
+    seeks.toCommitted(member, partitions, now);
+    return views.consumer(member);
+  }
+
+  /** The first half of a seek to a place: the partitions in which to look it up. */
+  public List<PartitionId> partitionsToSeek(String id, List<TopicPartition> partitions, long now) {
+    return seeks.select(heardFrom(id, now), partitions).stream().map(h -> h.slot.id).toList();
+  }
+
+  /** The second half. A partition that was gained in between stays where it is. */
+  public View seekToFound(
+      String id, List<TopicPartition> partitions, Map<PartitionId, Long> found, long now) {
+    Member member = heardFrom(id, now);
+    seeks.toFound(member, partitions, found, now);
+    return views.consumer(member);
+  }
+
+  public Groups.Summary summary(long now) {
+    tick(now);
+    return new Groups.Summary(storedName(), views.state(), parts.roster.all().size());
+  }
+
+  public Groups.Description description(long now) {
+    tick(now);
+    return views.group(storedName());
+  }
+
+  /** Sets the offsets of a group that has no members, all or none. */
+  public void reset(List<PartitionOffset> offsets, boolean dryRun, long now) {
+    requireEmpty(now);
+    try {
+      var checked = new LinkedHashMap<Slot, Commit>();
+      for (int i = 0; i < offsets.size(); i++) {
+        PartitionOffset offset = offsets.get(i);
+        parts.topics.require(offset.partition(), "offsets[" + i + "]");
+        Slot slot = parts.topics.open(offset.partition());
+        if (slot == null) {
+          throw Refusals.topicNotFound(offset.partition().topic());
+        }
+        slot.requireInRange(offset.offset(), "offsets[" + i + "].offset");
+        checked.put(slot, new Commit(offset.offset(), offset.metadata()));
+      }
+      if (!dryRun) {
+        store();
+        checked.forEach(parts.ledger::setOffset);
+      }
+    } finally {
+      parts.topics.forgetUnused();
+    }
+  }
+
+  public void delete(long now) {
+    storedName();
+    requireEmpty(now);
+    parts.topics.slots().forEach(slot -> parts.ledger.setOffset(slot, null));
+    parts.topics.forgetUnused();
+    parts.outbox.add(new Effect.DeleteGroup());
+    stored = false;
+  }
+
+  private View admit(
+      String id, ConsumerOptions options, Cursors cursors, Interest interest, long now) {
+    tick(now);
+    var member = new Member(id, Views.with(options, name, options.assignor()), cursors, now);
+    membership.join(member, interest, now);
+    store();
+    return views.consumer(member);
+  }
+
+  private Member heardFrom(String id, long now) {
+    Member member = parts.roster.find(id);
+    tick(now);
+    if (member == null) {
+      throw GroupRefusals.consumerNotFound(id);
+    }
+    if (member.farewell != null) {
+      throw member.farewell;
+    }
+    member.lastRequestAt = now;
+    return member;
+  }
+
+  private void store() {
+    if (name != null && !stored) {
+      stored = true;
+      parts.rebalancer.saveGroup();
+    }
+  }
+
+  private String storedName() {
+    if (!stored) {
+      throw GroupRefusals.groupNotFound(requireNonNull(name));
+    }
+    return requireNonNull(name);
+  }
+
+  private void requireEmpty(long now) {
+    tick(now);
+    if (!parts.roster.all().isEmpty()) {
+      throw GroupRefusals.groupActive(parts.roster.all().size());
+    }
+  }
+}

@@ -1,0 +1,93 @@
+package dev.sluice.group;
+
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.group.Logs.TopicLog;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The topics that a group uses, by name. An entry changes only when the group is told of the
+ * change, so the group never sees two topics under one name.
+ */
+final class GroupTopics {
+  private final Logs logs;
+  private final Map<String, GroupTopic> topics = new TreeMap<>();
+
+  GroupTopics(Logs logs) {
+    this.logs = logs;
+  }
+
+  /** The topic if the group uses it. */
+  @Nullable GroupTopic known(String name) {
+    return topics.get(name);
+  }
+
+  /** The topic if it exists. */
+  @Nullable GroupTopic open(String name) {
+    GroupTopic topic = topics.get(name);
+    if (topic == null) {
+      TopicLog log = logs.find(name);
+      if (log != null) {
+        topic = new GroupTopic(log);
+        topics.put(name, topic);
+      }
+    }
+    return topic;
+  }
+
+  /** The partition if it exists. */
+  @Nullable Slot open(TopicPartition partition) {
+    GroupTopic topic = open(partition.topic());
+    return topic != null && partition.partition() < topic.log.partitionCount()
+        ? topic.slot(partition.partition())
+        : null;
+  }
+
+  /** The partition if its topic still exists. */
+  @Nullable Slot open(PartitionId partition) {
+    TopicLog log = logs.find(partition.topicId());
+    Slot slot = log == null ? null : open(new TopicPartition(log.name(), partition.partition()));
+    return slot != null && slot.id.equals(partition) ? slot : null;
+  }
+
+  /** Refuses a partition that does not exist, as a member of the request's {@code entry}. */
+  void require(TopicPartition partition, String entry) {
+    GroupTopic topic = topics.get(partition.topic());
+    TopicLog log = topic != null ? topic.log : logs.find(partition.topic());
+    if (log == null) {
+      throw Refusals.topicNotFound(partition.topic()).at(entry + ".topic");
+    }
+    if (partition.partition() < 0 || partition.partition() >= log.partitionCount()) {
+      throw Refusals.partitionNotFound(log.name(), partition.partition(), log.partitionCount())
+          .at(entry + ".partition");
+    }
+  }
+
+  /** The member's hold on a partition, which the request names as its {@code entry}. */
+  Holding held(Member member, TopicPartition partition, String entry) {
+    GroupTopic topic = topics.get(partition.topic());
+    Holding holding =
+        topic == null
+            ? null
+            : member.holdings.get(new PartitionId(topic.log.id(), partition.partition()));
+    if (holding == null) {
+      throw GroupRefusals.notAssigned(partition).at(entry);
+    }
+    return holding;
+  }
+
+  Stream<Slot> slots() {
+    return topics.values().stream().flatMap(topic -> topic.slots().stream());
+  }
+
+  void forget(String name) {
+    topics.remove(name);
+  }
+
+  void forgetUnused() {
+    topics.values().removeIf(topic -> topic.uses == 0);
+  }
+}

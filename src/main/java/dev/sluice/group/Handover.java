@@ -1,0 +1,165 @@
+package dev.sluice.group;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.engine.ConsumerOptions.OffsetReset;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives partitions to members and takes them away. A subscribed partition has at most one owner,
+ * and leaves a live one only between batches.
+ */
+final class Handover {
+  private final Outbox outbox;
+  private final Ledger ledger;
+  private final Deadlines deadlines;
+  private int revoking;
+
+  Handover(Outbox outbox, Ledger ledger, Deadlines deadlines) {
+    this.outbox = outbox;
+    this.ledger = ledger;
+    this.deadlines = deadlines;
+  }
+
+  boolean isUnderWay() {
+    return revoking > 0;
+  }
+
+  /** Sends a partition on its way to a subscriber, or calls it back if that is its owner. */
+  void direct(Slot slot, Member target, long now) {
+    slot.target = target;
+    Holding holding = slot.owner;
+    if (holding == null) {
+      acquire(target, slot, null);
+      return;
+    }
+    Member owner = holding.member;
+    if (owner == target) {
+      if (stopRevoking(holding)) {
+        owner.ready.add(holding);
+        outbox.wake(owner);
+      }
+    } else if (isFreeToMove(holding)) {
+      move(holding);
+    } else if (owner.revoking.add(holding)) {
+      revoking++;
+      holding.handoverDeadline = now + owner.options.handoverTimeoutMs();
+      owner.revokingNotice.raise();
+      deadlines.review(owner);
+      outbox.wake(owner);
+    }
+  }
+
+  /** Moves the revoking partitions whose deliveries have been committed or dropped. */
+  void moveFinished(Member member) {
+    moveIf(member, this::isFreeToMove);
+  }
+
+  /** Also moves those whose time is up. Only for a member that is polling. */
+  void moveFinishedOrOverdue(Member member, long now) {
+    moveIf(member, holding -> isFreeToMove(holding) || holding.handoverDeadline <= now);
+  }
+
+  /**
+   * Gives a member a partition.
+   *
+   * @param seek one that is stored already
+   */
+  void acquire(Member member, Slot slot, @Nullable Long seek) {
+    var holding = new Holding(member, slot);
+    holding.seek = seek;
+    member.holdings.put(slot.id, holding);
+    slot.holders++;
+    slot.topic.uses++;
+    if (member.subscription != null) {
+      slot.owner = holding;
+    }
+    if (slot.committed == null) {
+      applyResetPolicy(holding);
+    }
+    if (holding.seek != null) {
+      member.startOver(holding);
+    } else {
+      member.place(holding);
+      if (holding.origin != null) {
+        member.unstored.add(holding);
+      }
+    }
+    outbox.add(new Effect.Watch(member.id, slot.id));
+    outbox.reassigned(member);
+  }
+
+  /** Takes a partition from its member and leaves it without an owner. */
+  void release(Holding holding) {
+    Member member = holding.member;
+    if (member.options.autoCommit() && member.unstored.contains(holding)) {
+      ledger.commitAcknowledged(holding);
+    }
+    if (holding.hasUncommittedDeliveries()) {
+      member.lost.add(holding.slot.name);
+    }
+    discard(holding);
+  }
+
+  /** Like {@link #release}, for a partition that no longer exists. */
+  void discard(Holding holding) {
+    Slot slot = holding.slot;
+    ledger.setSeek(holding, null);
+    stopRevoking(holding);
+    holding.member.forget(holding);
+    slot.holders--;
+    slot.topic.uses--;
+    if (slot.owner == holding) {
+      slot.owner = null;
+      slot.target = null;
+    }
+    outbox.add(new Effect.Unwatch(holding.member.id, slot.id));
+    outbox.reassigned(holding.member);
+  }
+
+  private void applyResetPolicy(Holding holding) {
+    Member member = holding.member;
+    Slot slot = holding.slot;
+    OffsetReset policy = member.options.autoOffsetReset();
+    if (policy == OffsetReset.EARLIEST) {
+      holding.origin = slot.logStartOffset();
+    } else if (policy == OffsetReset.LATEST && holding.seek == null) {
+      // Stored at once: a later owner would find a later end, and skip what lies between.
+      long start =
+          slot.createdSequence() > member.since ? slot.logStartOffset() : slot.highWatermark();
+      if (member.options.group() == null) {
+        ledger.setSeek(holding, start);
+      } else {
+        ledger.setOffset(slot, new Commit(start, null));
+      }
+    }
+  }
+
+  private boolean isFreeToMove(Holding holding) {
+    return !holding.hasUncommittedDeliveries()
+        || (holding.member.options.autoCommit() && holding.delivered == holding.acknowledged);
+  }
+
+  private void moveIf(Member member, Predicate<Holding> condition) {
+    if (!member.revoking.isEmpty()) {
+      member.revoking.stream().filter(condition).toList().forEach(this::move);
+    }
+  }
+
+  private void move(Holding holding) {
+    Slot slot = holding.slot;
+    Member target = requireNonNull(slot.target);
+    release(holding);
+    slot.target = target;
+    acquire(target, slot, null);
+  }
+
+  private boolean stopRevoking(Holding holding) {
+    boolean was = holding.member.revoking.remove(holding);
+    if (was) {
+      revoking--;
+    }
+    return was;
+  }
+}

@@ -1,0 +1,63 @@
+package dev.sluice.group;
+
+import dev.sluice.engine.PartitionOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The only writer of committed offsets and seeks: each change is made and saved in one step. */
+final class Ledger {
+  private final Outbox outbox;
+
+  Ledger(Outbox outbox) {
+    this.outbox = outbox;
+  }
+
+  /** Takes over an offset that is stored already. */
+  void restore(Slot slot, @Nullable Commit commit) {
+    slot.topic.uses += (commit == null ? 0 : 1) - (slot.committed == null ? 0 : 1);
+    slot.committed = commit;
+  }
+
+  void setOffset(Slot slot, @Nullable Commit commit) {
+    if (!Objects.equals(slot.committed, commit)) {
+      restore(slot, commit);
+      outbox.add(new Effect.SetOffset(slot.id, commit));
+    }
+  }
+
+  void setSeek(Holding holding, @Nullable Long offset) {
+    if (!Objects.equals(holding.seek, offset)) {
+      holding.seek = offset;
+      outbox.add(new Effect.SetSeek(holding.member.id, holding.slot.id, offset));
+    }
+  }
+
+  /** A consumer's commit, which also ends its seek. */
+  void commit(Holding holding, Commit commit) {
+    setOffset(holding.slot, commit);
+    setSeek(holding, null);
+    holding.committed(commit.offset());
+  }
+
+  /** Commits a holding's acknowledged position. An offset that stays keeps its note. */
+  PartitionOffset commitAcknowledged(Holding holding) {
+    Commit commit = holding.slot.committed;
+    if (commit == null || commit.offset() != holding.acknowledged) {
+      commit = new Commit(holding.acknowledged, null);
+    }
+    commit(holding, commit);
+    return new PartitionOffset(holding.slot.name, commit.offset(), commit.metadata());
+  }
+
+  /** Commits every acknowledged position that has moved since the member's last commit. */
+  List<PartitionOffset> commitAcknowledged(Member member) {
+    var stored = new ArrayList<PartitionOffset>();
+    for (Holding holding : member.unstored) {
+      stored.add(commitAcknowledged(holding));
+    }
+    member.unstored.clear();
+    return stored;
+  }
+}

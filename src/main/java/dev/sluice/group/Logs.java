@@ -1,0 +1,32 @@
+package dev.sluice.group;
+
+import java.util.Collection;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** What a group needs to know about topics. Every answer comes from memory. */
+public interface Logs {
+  @Nullable TopicLog find(String name);
+
+  @Nullable TopicLog find(UUID id);
+
+  Collection<? extends TopicLog> all();
+
+  /** A number below the {@link TopicLog#createdSequence} of every partition yet to come. */
+  long sequence();
+
+  /** A topic with a fixed number of partitions. It keeps answering after the topic is deleted. */
+  interface TopicLog {
+    UUID id();
+
+    String name();
+
+    int partitionCount();
+
+    long logStartOffset(int partition);
+
+    long highWatermark(int partition);
+
+    long createdSequence(int partition);
+  }
+}

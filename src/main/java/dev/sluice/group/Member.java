@@ -1,0 +1,177 @@
+package dev.sluice.group;
+
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.Consumers.Committed;
+import dev.sluice.engine.Interest;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicPartition;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One consumer's state. Its holdings are also kept in a set for each kind of work that is due, so
+ * that a poll or a commit never walks those that have none.
+ */
+final class Member {
+  final String id;
+  final ConsumerOptions options;
+  final Cursors cursors;
+
+  final Map<PartitionId, Holding> holdings = new LinkedHashMap<>();
+
+  /** Holdings that may have records to deliver, in the order of their turns. */
+  final Set<Holding> ready = new LinkedHashSet<>();
+
+  /** Holdings whose position the newest cursor moved, until that is acknowledged. */
+  final Set<Holding> unacknowledged = new LinkedHashSet<>();
+
+  /** Holdings whose acknowledged position the next commit stores. */
+  final Set<Holding> unstored = new LinkedHashSet<>();
+
+  /** Holdings on their way to another member, the earliest deadline first. */
+  final Set<Holding> revoking = new LinkedHashSet<>();
+
+  /** Holdings with no position. */
+  final Set<Holding> unplaced = new LinkedHashSet<>();
+
+  /** Partitions that moved away with uncommitted deliveries, until the consumer learns of it. */
+  final Set<TopicPartition> lost = new TreeSet<>();
+
+  final Notice assignmentNotice = new Notice();
+  final Notice rewoundNotice = new Notice();
+  final Notice revokingNotice = new Notice();
+
+  Interest interest = new Interest.Nothing();
+  long since;
+  int rank;
+  @Nullable Subscription subscription;
+
+  /** How many partitions have it as their target. */
+  int share;
+
+  /** Its number in the rebalance that is being worked out. */
+  int index;
+
+  /** The poll that is under way. */
+  @Nullable Poll poll;
+
+  /** The last commit of a cursor, so that a retry gets the same answer. */
+  @Nullable Receipt receipt;
+
+  /** The answer to its poll once it has ended. */
+  @Nullable SluiceException farewell;
+
+  long lastRequestAt;
+  long lastPollAt;
+  long lastAutoCommitAt;
+
+  /** When {@link Deadlines} looks at it next. */
+  long checkAt = Long.MAX_VALUE;
+
+  Member(String id, ConsumerOptions options, Cursors cursors, long now) {
+    this.id = id;
+    this.options = options;
+    this.cursors = cursors;
+    lastRequestAt = now;
+    lastPollAt = now;
+    lastAutoCommitAt = now;
+    assignmentNotice.raise();
+  }
+
+  Definition definition() {
+    return new Definition(id, options, interest, since, rank);
+  }
+
+  boolean holds(Holding holding) {
+    return holdings.get(holding.slot.id) == holding;
+  }
+
+  void requireInterest() {
+    if (interest instanceof Interest.Nothing) {
+      throw GroupRefusals.notSubscribed();
+    }
+  }
+
+  void requireGroup() {
+    if (options.group() == null) {
+      throw GroupRefusals.noGroup();
+    }
+  }
+
+  /**
+   * The consumer has the newest cursor. Partitions that it read from go to the back of the line.
+   */
+  void acknowledge() {
+    for (Holding holding : unacknowledged) {
+      holding.acknowledged = holding.delivered;
+      unstored.add(holding);
+      if (ready.remove(holding)) {
+        ready.add(holding);
+      }
+    }
+    unacknowledged.clear();
+    notices().forEach(Notice::acknowledge);
+    cursors.acknowledge();
+  }
+
+  /** The consumer never got the newest cursor. Its partitions keep their turn. */
+  void dropUnacknowledged() {
+    for (Holding holding : unacknowledged) {
+      holding.delivered = holding.acknowledged;
+      ready.add(holding);
+    }
+    unacknowledged.clear();
+    notices().forEach(Notice::responseLost);
+    cursors.advance();
+  }
+
+  /** Nobody knows what the consumer has, so every partition starts over. */
+  void rewind() {
+    holdings.values().forEach(this::startOver);
+    lost.clear();
+    notices().forEach(Notice::responseLost);
+    rewoundNotice.raise();
+    cursors.startOver();
+  }
+
+  /** Moves a holding to its restart offset, which counts as acknowledged with the next cursor. */
+  void startOver(Holding holding) {
+    place(holding);
+    unstored.remove(holding);
+    if (!unplaced.contains(holding)) {
+      unacknowledged.add(holding);
+    }
+  }
+
+  void place(Holding holding) {
+    Long offset = holding.restartOffset();
+    holding.place(offset == null ? 0 : offset);
+    if (offset == null) {
+      unplaced.add(holding);
+      unacknowledged.remove(holding);
+      ready.remove(holding);
+    } else {
+      unplaced.remove(holding);
+      ready.add(holding);
+    }
+  }
+
+  void forget(Holding holding) {
+    holdings.remove(holding.slot.id);
+    ready.remove(holding);
+    unacknowledged.remove(holding);
+    unstored.remove(holding);
+    unplaced.remove(holding);
+  }
+
+  private List<Notice> notices() {
+    return List.of(assignmentNotice, rewoundNotice, revokingNotice);
+  }
+
+  record Receipt(String cursor, Committed answer) {}
+}

@@ -1,0 +1,37 @@
+package dev.sluice.group;
+
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A group's consumers, by id and by name. */
+final class Roster {
+  private final Map<String, Member> byId = new LinkedHashMap<>();
+  private final Map<String, Member> byName = new HashMap<>();
+
+  @Nullable Member find(String id) {
+    return byId.get(id);
+  }
+
+  @Nullable Member named(@Nullable String name) {
+    return name == null ? null : byName.get(name);
+  }
+
+  Collection<Member> all() {
+    return byId.values();
+  }
+
+  void add(Member member) {
+    byId.put(member.id, member);
+    if (member.options.name() != null) {
+      byName.put(member.options.name(), member);
+    }
+  }
+
+  void remove(Member member) {
+    byId.remove(member.id);
+    byName.remove(member.options.name(), member);
+  }
+}

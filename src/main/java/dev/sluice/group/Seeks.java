@@ -1,0 +1,77 @@
+package dev.sluice.group;
+
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.TopicPartition;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Moves a consumer's positions. A seek is checked in full before any of it happens. */
+final class Seeks {
+  private final Parts parts;
+  private final Polling polling;
+
+  Seeks(Parts parts, Polling polling) {
+    this.parts = parts;
+    this.polling = polling;
+  }
+
+  /** The holdings that a request names. No partitions stand for all. */
+  List<Holding> select(Member member, List<TopicPartition> partitions) {
+    member.requireInterest();
+    if (partitions.isEmpty()) {
+      return List.copyOf(member.holdings.values());
+    }
+    return IntStream.range(0, partitions.size())
+        .mapToObj(i -> parts.topics.held(member, partitions.get(i), "partitions[" + i + "]"))
+        .toList();
+  }
+
+  void toOffsets(Member member, List<PartitionOffset> offsets, long now) {
+    member.requireInterest();
+    var targets = new LinkedHashMap<Holding, Long>();
+    for (int i = 0; i < offsets.size(); i++) {
+      String entry = "offsets[" + i + "]";
+      Holding holding = parts.topics.held(member, offsets.get(i).partition(), entry);
+      holding.slot.requireInRange(offsets.get(i).offset(), entry + ".offset");
+      targets.put(holding, offsets.get(i).offset());
+    }
+    targets.forEach(this::move);
+    finish(member, false, now);
+  }
+
+  void toFound(
+      Member member, List<TopicPartition> partitions, Map<PartitionId, Long> found, long now) {
+    for (Holding holding : select(member, partitions)) {
+      Long offset = found.get(holding.slot.id);
+      if (offset != null) {
+        move(holding, offset);
+      }
+    }
+    finish(member, partitions.isEmpty(), now);
+  }
+
+  void toCommitted(Member member, List<TopicPartition> partitions, long now) {
+    List<Holding> holdings = select(member, partitions);
+    member.requireGroup();
+    holdings.forEach(holding -> move(holding, null));
+    finish(member, partitions.isEmpty(), now);
+  }
+
+  private void move(Holding holding, @Nullable Long offset) {
+    parts.ledger.setSeek(holding, offset);
+    holding.member.startOver(holding);
+  }
+
+  private void finish(Member member, boolean droppedAllWork, long now) {
+    if (droppedAllWork) {
+      member.lost.clear();
+    }
+    member.cursors.startOver();
+    parts.outbox.wake(member);
+    polling.end(member, now);
+    parts.handover.moveFinished(member);
+  }
+}
