@@ -48,21 +48,25 @@ public final class Bodies {
   /** The body of a JSON route, as valid UTF-8 with no byte order mark. It may be empty. */
   public Body readJson(HttpServletRequest request) {
     Charset charset = ContentHeaders.jsonCharset(request);
-    return read(request, body -> checkUtf8(Charsets.toUtf8(body, charset)));
+    return read(request, 0, body -> checkUtf8(Charsets.toUtf8(body, charset)));
   }
 
   /** A body of any media type, untouched. */
   public Body readRaw(HttpServletRequest request) {
-    return read(request, body -> body);
+    return read(request, 0, body -> body);
   }
 
-  /** A body of any media type, with a byte order mark dropped and UTF-16 converted to UTF-8. */
-  public Body readLines(HttpServletRequest request) {
+  /**
+   * A body of any media type, with a byte order mark dropped and UTF-16 converted to UTF-8.
+   *
+   * @param addedPerLine bytes that the caller will copy to every line, which count as body
+   */
+  public Body readLines(HttpServletRequest request, int addedPerLine) {
     Charset charset = ContentHeaders.linesCharset(request);
-    return read(request, body -> Charsets.toUtf8(body, charset));
+    return read(request, addedPerLine, body -> Charsets.toUtf8(body, charset));
   }
 
-  private Body read(HttpServletRequest request, UnaryOperator<Body> decode) {
+  private Body read(HttpServletRequest request, int addedPerLine, UnaryOperator<Body> decode) {
     boolean gzip = ContentHeaders.isGzip(request);
     long declared = request.getContentLengthLong();
     // Compression makes random bytes a little longer.
@@ -71,15 +75,22 @@ public final class Bodies {
       throw tooLarge();
     }
     int longest = declared < 0 ? wireLimit : (int) declared;
-    MemoryBudget.Lease lease = budget.open(costOf(gzip ? limits.requestSize() : longest));
+    long mostServed = gzip ? limits.requestSize() : longest + (longest + 1L) / 2 * addedPerLine;
+    MemoryBudget.Lease lease = budget.open(costOf(Math.min(mostServed, limits.requestSize())));
     try {
       Body body = receive(request, longest, lease);
       if (gzip && body.length() > 0) {
         // Only now, or a client could pin much memory by sending little and then stalling.
         body = inflate(body, lease);
       }
-      if (body.length() > SMALL_BYTES) {
-        lease.growTo(costOf(body.length()));
+      long served = body.length() + (addedPerLine == 0 ? 0 : addedPerLine * countLines(body));
+      if (served > limits.requestSize()) {
+        throw ErrorCode.REQUEST_TOO_LARGE.because(
+            "With the key copied to every line, the request is larger than %s bytes. Split it."
+                .formatted(limits.requestSize()));
+      }
+      if (served > SMALL_BYTES) {
+        lease.growTo(costOf(served));
       }
       return decode.apply(body);
     } catch (RuntimeException | Error e) {
@@ -133,6 +144,16 @@ public final class Bodies {
   /** The memory that serving a body takes. The shortest record is a character and a line break. */
   private long costOf(long length) {
     return COPIES * length + BYTES_PER_RECORD * Math.min(length / 2, limits.records());
+  }
+
+  private static long countLines(Body body) {
+    long lines = 0;
+    for (int at = body.start(); at < body.end(); at++) {
+      if (body.bytes()[at] != '\n' && (at == body.start() || body.bytes()[at - 1] == '\n')) {
+        lines++;
+      }
+    }
+    return lines;
   }
 
   private static Body checkUtf8(Body body) {

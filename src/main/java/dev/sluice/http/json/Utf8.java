@@ -42,6 +42,21 @@ public final class Utf8 {
     return length;
   }
 
+  /** Writes a code point that is no surrogate, and returns the position after it. */
+  static int encode(int codePoint, byte[] target, int start) {
+    if (codePoint < 0x80) {
+      target[start] = (byte) codePoint;
+      return start + 1;
+    }
+    int length = codePoint < 0x800 ? 2 : codePoint < 0x10000 ? 3 : 4;
+    int rest = codePoint;
+    for (int i = length - 1; i > 0; i--, rest >>= 6) {
+      target[start + i] = (byte) (0x80 | (rest & 0x3f));
+    }
+    target[start] = (byte) ((0xff00 >> length) | rest);
+    return start + length;
+  }
+
   static boolean isContinuation(byte b) {
     return (b & 0xc0) == 0x80;
   }

@@ -1,0 +1,31 @@
+package dev.sluice.http.json;
+
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import org.springframework.http.MediaType;
+
+/** A JSON answer. One that fits the output's buffer has a length; a longer one is chunked. */
+public final class JsonResponse implements JsonOutput.Sink {
+  private final HttpServletResponse response;
+  private boolean begun;
+
+  private JsonResponse(HttpServletResponse response) {
+    this.response = response;
+  }
+
+  public static JsonOutput open(HttpServletResponse response) {
+    return new JsonOutput(new JsonResponse(response));
+  }
+
+  @Override
+  public void accept(byte[] bytes, int length, boolean last) throws IOException {
+    if (!begun) {
+      begun = true;
+      response.setContentType(MediaType.APPLICATION_JSON_VALUE);
+      if (last) {
+        response.setContentLength(length);
+      }
+    }
+    response.getOutputStream().write(bytes, 0, length);
+  }
+}

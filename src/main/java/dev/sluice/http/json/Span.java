@@ -1,0 +1,63 @@
+package dev.sluice.http.json;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** A range of an array that is set again and again, so that a record needs no object. */
+public final class Span {
+  private static final byte[] NO_BYTES = {};
+
+  private byte[] bytes = NO_BYTES;
+  private int start;
+  private int length = -1;
+  private byte[] scratch = NO_BYTES;
+
+  public Span set(byte[] source, int from, int to) {
+    bytes = source;
+    start = from;
+    length = to - from;
+    return this;
+  }
+
+  /** Stands for null, which is not the same as empty. */
+  public Span setNull() {
+    length = -1;
+    return this;
+  }
+
+  /** The text of the JSON string, quotes included, that a scanner found in {@code [from, to)}. */
+  public Span setUnquoted(byte[] source, int from, int to) {
+    if (!Escapes.occurIn(source, from + 1, to - 1)) {
+      return set(source, from + 1, to - 1);
+    }
+    if (scratch.length < to - from) {
+      scratch = new byte[Math.max(to - from, 2 * scratch.length)];
+    }
+    return set(scratch, 0, Escapes.undo(source, from + 1, to - 1, scratch));
+  }
+
+  public boolean isNull() {
+    return length < 0;
+  }
+
+  public byte[] bytes() {
+    return bytes;
+  }
+
+  public int start() {
+    return start;
+  }
+
+  /** The number of bytes, which is 0 for null. */
+  public int length() {
+    return Math.max(0, length);
+  }
+
+  public boolean holds(byte[] expected) {
+    return length == expected.length
+        && JsonScanner.startsWith(bytes, start, start + length, expected);
+  }
+
+  public String text() {
+    return new String(bytes, start, length(), UTF_8);
+  }
+}

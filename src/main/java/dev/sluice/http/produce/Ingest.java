@@ -1,0 +1,79 @@
+package dev.sluice.http.produce;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Producers;
+import dev.sluice.engine.Producers.Acks;
+import dev.sluice.engine.Producers.Write;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.Topics;
+import dev.sluice.engine.Written;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** The engine's side of a produce: finds the topic, and hands its records over. */
+@Component
+final class Ingest {
+  private final Topics topics;
+  private final Producers producers;
+  private final Limits limits;
+  private final boolean autoCreate;
+  private final RoundRobin roundRobin;
+
+  Ingest(Topics topics, Producers producers, Limits limits, ProduceOptions options) {
+    this.topics = topics;
+    this.producers = producers;
+    this.limits = limits;
+    this.autoCreate = options.autoCreateTopics();
+    this.roundRobin = new RoundRobin(limits.partitions());
+  }
+
+  /** An empty draft for the topic as it is now, created first if that is allowed. */
+  Draft draft(String topic, int sourceBytes) {
+    return new Draft(find(topic), limits, roundRobin, System.currentTimeMillis(), sourceBytes);
+  }
+
+  /** Writes and waits as {@code acks} says. With {@link Acks#NONE} there is nothing to report. */
+  @Nullable Written write(Write write, Acks acks) {
+    try {
+      CompletableFuture<Written> written = producers.produce(write, acks);
+      if (acks != Acks.NONE) {
+        return SluiceException.await(written);
+      }
+      if (written.isCompletedExceptionally()) {
+        SluiceException.await(written);
+      }
+      return null;
+    } catch (SluiceException refusal) {
+      throw refusal;
+    } catch (RuntimeException e) {
+      // Whatever its type, it must not pass for the client's mistake: the outcome is unknown.
+      throw new IllegalStateException("The engine failed while it held the records", e);
+    }
+  }
+
+  private Topic find(String name) {
+    try {
+      return topics.get(name);
+    } catch (SluiceException e) {
+      if (autoCreate && e.code() == ErrorCode.TOPIC_NOT_FOUND) {
+        return create(name);
+      }
+      throw e;
+    }
+  }
+
+  private Topic create(String name) {
+    try {
+      return topics.create(new Topics.NewTopic(name, 1, null, Map.of())).topic();
+    } catch (SluiceException e) {
+      if (e.code() == ErrorCode.TOPIC_EXISTS) {
+        return topics.get(name); // Another request was first.
+      }
+      throw e;
+    }
+  }
+}

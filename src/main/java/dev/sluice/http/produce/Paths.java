@@ -1,0 +1,14 @@
+package dev.sluice.http.produce;
+
+import dev.sluice.engine.SluiceException;
+
+/** Builds a refusal's {@code field} from the inside out, so that a good request builds none. */
+final class Paths {
+  private Paths() {}
+
+  /** The refusal of something within an entry of a list. */
+  static SluiceException within(String list, int index, SluiceException refusal) {
+    Object field = refusal.facts().get("field");
+    return refusal.at(list + "[" + index + "]" + (field == null ? "" : "." + field));
+  }
+}

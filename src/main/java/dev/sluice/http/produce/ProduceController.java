@@ -1,0 +1,237 @@
+package dev.sluice.http.produce;
+
+import static dev.sluice.engine.ErrorCode.DISK_FULL;
+import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
+import static dev.sluice.engine.ErrorCode.OVERLOADED;
+import static dev.sluice.engine.ErrorCode.PARTITION_NOT_FOUND;
+import static dev.sluice.engine.ErrorCode.RECORD_TOO_LARGE;
+import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
+import static io.swagger.v3.oas.annotations.enums.ParameterIn.QUERY;
+import static java.util.Objects.requireNonNull;
+import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
+
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Names;
+import dev.sluice.engine.Producers.Acks;
+import dev.sluice.engine.Written;
+import dev.sluice.http.body.Bodies;
+import dev.sluice.http.body.Body;
+import dev.sluice.http.json.JsonOutput;
+import dev.sluice.http.json.JsonReader;
+import dev.sluice.http.json.JsonResponse;
+import dev.sluice.http.openapi.BodyExample;
+import dev.sluice.http.openapi.Refuses;
+import dev.sluice.http.request.Fields;
+import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.Parameter;
+import io.swagger.v3.oas.annotations.media.Content;
+import io.swagger.v3.oas.annotations.media.ExampleObject;
+import io.swagger.v3.oas.annotations.media.Schema;
+import io.swagger.v3.oas.annotations.parameters.RequestBody;
+import io.swagger.v3.oas.annotations.responses.ApiResponse;
+import io.swagger.v3.oas.annotations.tags.Tag;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+/** The two produce routes. A body holds its memory until the engine has taken its records. */
+@RestController
+@Tag(name = "Produce")
+final class ProduceController {
+  private static final String ACKS =
+      "When to answer. `all` or `-1`: once the records are durable. `1`: once they would survive"
+          + " the end of the server's process. `0`: once they are validated and queued.";
+
+  private static final byte[] OFFSETS = JsonOutput.literal("{\"offsets\":[");
+  private static final byte[] PARTITION = JsonOutput.literal("{\"partition\":");
+  private static final byte[] OFFSET = JsonOutput.literal(",\"offset\":");
+  private static final byte[] NOT_DUPLICATE = JsonOutput.literal("],\"duplicate\":false}");
+
+  private final Bodies bodies;
+  private final Ingest ingest;
+  private final Limits limits;
+
+  ProduceController(Bodies bodies, Ingest ingest, Limits limits) {
+    this.bodies = bodies;
+    this.ingest = ingest;
+    this.limits = limits;
+  }
+
+  @Operation(
+      operationId = "produce",
+      summary = "Write records",
+      description =
+          "The whole request is validated first, so after a 4xx nothing was written. A record goes"
+              + " to its own `partition`, else to where Kafka's producer puts its key, else to the"
+              + " partitions in turn. Records that were read can be sent on as they are.")
+  @Parameter(
+      in = QUERY,
+      name = "acks",
+      description = ACKS,
+      schema =
+          @Schema(
+              type = "string",
+              allowableValues = {"all", "-1", "1", "0"},
+              defaultValue = "all"))
+  @RequestBody(
+      required = true,
+      content =
+          @Content(
+              mediaType = APPLICATION_JSON_VALUE,
+              schema = @Schema(implementation = ProduceSchemas.ProduceRequest.class)))
+  @BodyExample(
+      name = "records",
+      summary = "One record placed by its key, and one by hand",
+      json = ProduceSchemas.REQUEST_EXAMPLE)
+  @ApiResponse(
+      responseCode = "200",
+      description = "The records are written.",
+      content = @Content(schema = @Schema(implementation = ProduceSchemas.ProduceResult.class)))
+  @ApiResponse(
+      responseCode = "202",
+      description = "With `acks=0`: the records are queued.",
+      content = @Content)
+  @Refuses({
+    TOPIC_NOT_FOUND,
+    PARTITION_NOT_FOUND,
+    RECORD_TOO_LARGE,
+    LIMIT_EXCEEDED,
+    OVERLOADED,
+    DISK_FULL
+  })
+  @PostMapping(path = "/v1/topics/{topic}/records", produces = APPLICATION_JSON_VALUE)
+  void produce(@PathVariable String topic, HttpServletRequest request, HttpServletResponse response)
+      throws IOException {
+    Names.check("topic", topic);
+    Acks acks = acksOf(request);
+    answer(writeRecords(topic, acks, request), response);
+  }
+
+  @Operation(
+      operationId = "produceRaw",
+      summary = "Write a body as it is, or line by line",
+      description =
+          "The body, of any media type, is stored untouched as one value. With `split=lines` each"
+              + " line that is not blank is a value, so one request loads a JSON Lines or log file.")
+  @Parameter(
+      in = QUERY,
+      name = "key",
+      description = "The key of every record, as text.",
+      schema = @Schema(type = "string"))
+  @Parameter(
+      in = QUERY,
+      name = "partition",
+      description = "The partition of every record.",
+      schema = @Schema(type = "integer", format = "int32", minimum = "0"))
+  @Parameter(
+      in = QUERY,
+      name = "split",
+      description =
+          "Makes each line a value. Lines end in LF or CRLF. A byte order mark is dropped, and UTF-16 is converted to UTF-8.",
+      schema = @Schema(type = "string", allowableValues = "lines"))
+  @Parameter(
+      in = QUERY,
+      name = "keyPointer",
+      description =
+          "With `split=lines`: a JSON Pointer, such as `/id`, to the string or number in each line that is its key.",
+      schema = @Schema(type = "string"))
+  @Parameter(
+      in = QUERY,
+      name = "acks",
+      description = ACKS,
+      schema =
+          @Schema(
+              type = "string",
+              allowableValues = {"all", "-1", "1", "0"},
+              defaultValue = "all"))
+  @RequestBody(
+      required = true,
+      content = {
+        @Content(
+            mediaType = "text/plain",
+            schema = @Schema(type = "string"),
+            examples = @ExampleObject(ProduceSchemas.RAW_EXAMPLE)),
+        @Content(
+            mediaType = "application/octet-stream",
+            schema = @Schema(type = "string", format = "binary"),
+            examples = @ExampleObject(ProduceSchemas.RAW_EXAMPLE))
+      })
+  @ApiResponse(
+      responseCode = "200",
+      description = "The records are written.",
+      content = @Content(schema = @Schema(implementation = ProduceSchemas.ProduceResult.class)))
+  @ApiResponse(
+      responseCode = "202",
+      description = "With `acks=0`: the records are queued.",
+      content = @Content)
+  @Refuses({
+    TOPIC_NOT_FOUND,
+    PARTITION_NOT_FOUND,
+    RECORD_TOO_LARGE,
+    LIMIT_EXCEEDED,
+    OVERLOADED,
+    DISK_FULL
+  })
+  @PostMapping(path = "/v1/topics/{topic}/raw", produces = APPLICATION_JSON_VALUE)
+  void produceRaw(
+      @PathVariable String topic, HttpServletRequest request, HttpServletResponse response)
+      throws IOException {
+    Names.check("topic", topic);
+    Acks acks = acksOf(request);
+    answer(writeRaw(topic, RawQuery.of(request), acks, request), response);
+  }
+
+  private @Nullable Written writeRecords(String topic, Acks acks, HttpServletRequest request) {
+    try (Body body = bodies.readJson(request)) {
+      Draft draft = ingest.draft(topic, body.length());
+      var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
+      new RequestParser(json, draft, limits).read();
+      return ingest.write(draft.finish(), acks);
+    }
+  }
+
+  private @Nullable Written writeRaw(
+      String topic, RawQuery query, Acks acks, HttpServletRequest request) {
+    try (Body body =
+        query.splitsLines()
+            ? bodies.readLines(request, query.keyBytes())
+            : bodies.readRaw(request)) {
+      Draft draft = ingest.draft(topic, body.length());
+      new RawParser(query, draft, limits).read(body.bytes(), body.start(), body.end());
+      return ingest.write(draft.finish(), acks);
+    }
+  }
+
+  private static Acks acksOf(HttpServletRequest request) {
+    String acks = request.getQueryString() == null ? null : request.getParameter("acks");
+    return switch (acks == null ? "all" : acks.toLowerCase(Locale.ROOT)) {
+      case "all", "-1" -> Acks.ALL;
+      case "1" -> Acks.LEADER;
+      case "0" -> Acks.NONE;
+      default ->
+          throw Fields.mustBe("acks", "one of all, -1, 1, 0", Names.quote(requireNonNull(acks)));
+    };
+  }
+
+  private static void answer(@Nullable Written written, HttpServletResponse response)
+      throws IOException {
+    if (written == null) {
+      response.setStatus(HttpServletResponse.SC_ACCEPTED);
+      return;
+    }
+    JsonOutput out = JsonResponse.open(response).raw(OFFSETS);
+    for (int i = 0; i < written.count(); i++) {
+      if (i > 0) {
+        out.raw(',');
+      }
+      out.raw(PARTITION).number(written.partition(i));
+      out.raw(OFFSET).number(written.offset(i)).raw('}');
+    }
+    out.raw(NOT_DUPLICATE).finish();
+  }
+}

@@ -1,0 +1,83 @@
+package dev.sluice.http.produce;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.http.json.JsonReader;
+import dev.sluice.http.json.JsonScanner;
+import dev.sluice.http.json.Span;
+
+/** Reads a raw body into a draft: as one value, or as a value for each line. */
+final class RawParser {
+  private final RawQuery query;
+  private final Draft draft;
+  private final Limits limits;
+  private final Span key = new Span();
+  private final Span value = new Span();
+
+  RawParser(RawQuery query, Draft draft, Limits limits) {
+    this.query = query;
+    this.draft = draft;
+    this.limits = limits;
+    if (query.key() != null) {
+      byte[] bytes = query.key().getBytes(UTF_8);
+      key.set(bytes, 0, bytes.length);
+    }
+  }
+
+  void read(byte[] bytes, int start, int end) {
+    if (query.splitsLines()) {
+      readLines(bytes, start, end);
+    } else {
+      add(bytes, start, end);
+    }
+  }
+
+  private void readLines(byte[] bytes, int start, int end) {
+    var json = new JsonReader(bytes, start, end, limits.jsonDepth());
+    KeyPointer pointer = query.keyPointer();
+    int lineStart = start;
+    for (int line = 1; lineStart < end; line++) {
+      int lineEnd = endOfLine(bytes, lineStart, end);
+      if (JsonScanner.skipSpace(bytes, lineStart, lineEnd) < lineEnd) {
+        try {
+          if (pointer != null) {
+            json.moveTo(lineStart, lineEnd);
+            pointer.extract(json, key);
+          }
+          add(bytes, lineStart, bytes[lineEnd - 1] == '\r' ? lineEnd - 1 : lineEnd);
+        } catch (SluiceException e) {
+          throw onLine(line, e);
+        }
+      }
+      lineStart = lineEnd + 1;
+    }
+    if (draft.count() == 0) {
+      throw ErrorCode.INVALID_REQUEST.because(
+          "The body has no line that is not blank. Send at least one.");
+    }
+  }
+
+  private void add(byte[] bytes, int start, int end) {
+    draft.begin(key, value.set(bytes, start, end), 0, query.partition());
+    draft.end(NewRecords.NO_TIMESTAMP);
+  }
+
+  private static int endOfLine(byte[] bytes, int start, int end) {
+    int at = start;
+    while (at < end && bytes[at] != '\n') {
+      at++;
+    }
+    return at;
+  }
+
+  private static SluiceException onLine(int line, SluiceException refusal) {
+    SluiceException located =
+        refusal.code().because("Refused at line " + line + ". " + refusal.detail());
+    Object field = refusal.facts().get("field");
+    return field == null ? located : located.with("field", field);
+  }
+}

@@ -1,0 +1,103 @@
+package dev.sluice.http.produce;
+
+import static dev.sluice.http.json.JsonReader.Kind.OBJECT;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.http.json.JsonReader;
+import dev.sluice.http.json.Members;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads {@code {records, keyFormat?, valueFormat?}} into a draft.
+ *
+ * <p>The formats may follow the records, and looking ahead for them would double the cost of every
+ * request. So the records are read under the formats known so far, and read again if those change.
+ */
+final class RequestParser {
+  private enum Field {
+    RECORDS,
+    KEY_FORMAT,
+    VALUE_FORMAT
+  }
+
+  private static final Members<Field> FIELDS = new Members<>(Field.class);
+  private static final String EXAMPLE = "{\"records\": [{\"value\": 1}]}";
+
+  private final JsonReader json;
+  private final Draft draft;
+  private final Limits limits;
+
+  private Formats formats = Formats.DEFAULTS;
+  private @Nullable Attempt attempt;
+
+  /** A reading of the records, whose refusal stands only if its formats do. */
+  private record Attempt(int start, Formats formats, @Nullable SluiceException refusal) {}
+
+  RequestParser(JsonReader json, Draft draft, Limits limits) {
+    this.json = json;
+    this.draft = draft;
+    this.limits = limits;
+  }
+
+  void read() {
+    if (json.isAtEnd()) {
+      throw noRecords();
+    }
+    json.expect(OBJECT, "The body, such as " + EXAMPLE + ",");
+    int seen = 0;
+    for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
+      Field field = FIELDS.read(json, seen);
+      seen |= Members.bit(field);
+      switch (field) {
+        case RECORDS -> attempt = json.skipNull() ? null : tryRecords();
+        case KEY_FORMAT ->
+            formats = new Formats(Formats.read(json, "keyFormat", formats.key()), formats.value());
+        case VALUE_FORMAT ->
+            formats =
+                new Formats(formats.key(), Formats.read(json, "valueFormat", formats.value()));
+      }
+    }
+    json.expectEnd();
+    if (attempt != null) {
+      settle(attempt);
+    }
+    if (draft.count() == 0) {
+      throw noRecords();
+    }
+  }
+
+  private Attempt tryRecords() {
+    int start = json.position();
+    try {
+      new RecordsParser(json, draft, formats, limits).read();
+      return new Attempt(start, formats, null);
+    } catch (SluiceException refusal) {
+      json.moveTo(start);
+      try {
+        json.skipEnvelope();
+      } catch (SluiceException malformed) {
+        // If both are the same fault, the first knows its record.
+        throw malformed.detail().equals(refusal.detail()) ? refusal : malformed;
+      }
+      return new Attempt(start, formats, refusal);
+    }
+  }
+
+  private void settle(Attempt first) {
+    if (!first.formats().equals(formats)) {
+      draft.clear();
+      json.moveTo(first.start());
+      new RecordsParser(json, draft, formats, limits).read();
+    } else if (first.refusal() != null) {
+      throw first.refusal();
+    }
+  }
+
+  private static SluiceException noRecords() {
+    return ErrorCode.INVALID_REQUEST
+        .because("The request has no records. Send at least one, as in " + EXAMPLE + ".")
+        .at("records");
+  }
+}

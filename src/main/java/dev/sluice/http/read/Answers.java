@@ -1,0 +1,144 @@
+package dev.sluice.http.read;
+
+import dev.sluice.engine.Fetch;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.http.error.Problems;
+import dev.sluice.http.json.JsonOutput;
+import dev.sluice.http.json.JsonResponse;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.BiFunction;
+import org.springframework.stereotype.Component;
+
+/**
+ * Answers a read or a poll: at once if the engine can, and otherwise from the thread that resumes
+ * it, with no second pass through Spring MVC.
+ */
+@Component
+final class Answers {
+  /** Writes an engine's result. */
+  interface Renderer<T> {
+    void render(T result, JsonOutput out) throws IOException;
+  }
+
+  private final Fetches fetches;
+  private final Container container;
+  private final OpenRequests openRequests;
+  private final Problems problems;
+
+  Answers(Fetches fetches, Container container, OpenRequests openRequests, Problems problems) {
+    this.fetches = fetches;
+    this.container = container;
+    this.openRequests = openRequests;
+    this.problems = problems;
+  }
+
+  /** Asks the engine for as much of {@code wanted} as memory allows, and sends what it gives. */
+  <T> void send(
+      HttpServletRequest request,
+      HttpServletResponse response,
+      Fetch wanted,
+      BiFunction<Fetch, Executor, CompletableFuture<T>> engine,
+      Renderer<T> renderer)
+      throws IOException {
+    Fetch fetch = fetches.reserve(wanted);
+    Parked<T> parked = null;
+    try {
+      CompletableFuture<T> result = engine.apply(fetch, container::execute);
+      if (result.isDone()) {
+        write(SluiceException.await(result), renderer, response);
+      } else {
+        parked = new Parked<>(request, fetch, result, renderer);
+        parked.start();
+      }
+    } finally {
+      if (parked == null) {
+        fetches.release(fetch);
+      }
+    }
+  }
+
+  private static <T> void write(T result, Renderer<T> renderer, HttpServletResponse response)
+      throws IOException {
+    JsonOutput out = JsonResponse.open(response);
+    renderer.render(result, out);
+    out.finish();
+  }
+
+  /** A request that waits for the engine, which also keeps its time. */
+  private final class Parked<T> extends OpenRequest {
+    private final Fetch fetch;
+    private final CompletableFuture<T> result;
+    private final Renderer<T> renderer;
+
+    Parked(
+        HttpServletRequest request,
+        Fetch fetch,
+        CompletableFuture<T> result,
+        Renderer<T> renderer) {
+      super(request);
+      this.fetch = fetch;
+      this.result = result;
+      this.renderer = renderer;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled here.
+    void start() {
+      openRequests.add(this);
+      result.whenComplete(
+          (value, failure) -> {
+            if (failure == null) {
+              succeed(value);
+            } else {
+              // A refusal may come from an engine thread, which must not wait for a socket.
+              container.execute(() -> fail(failure));
+            }
+          });
+    }
+
+    private synchronized void succeed(T value) {
+      if (!isOpen()) {
+        return;
+      }
+      try {
+        write(value, renderer, response());
+        response().flushBuffer(); // Completing would send it too, but from yet another thread.
+      } catch (IOException clientLeft) {
+        // Nobody is there to tell. A poll's cursor has the records delivered again.
+      } catch (RuntimeException e) {
+        fail(e);
+      } finally {
+        end();
+      }
+    }
+
+    private synchronized void fail(Throwable failure) {
+      if (isOpen()) {
+        try {
+          problems.write(request(), response(), failure);
+        } finally {
+          end();
+        }
+      }
+    }
+
+    @Override
+    void shutDown() {
+      // If records have just been delivered, their answer is on its way.
+      if (!result.isDone()) {
+        fail(Refusals.shuttingDown());
+      }
+    }
+
+    @Override
+    void release() {
+      openRequests.remove(this);
+      fetches.release(fetch);
+      result.cancel(false);
+    }
+  }
+}

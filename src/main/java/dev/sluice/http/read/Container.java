@@ -1,0 +1,73 @@
+package dev.sluice.http.read;
+
+import static java.util.Objects.requireNonNull;
+
+import jakarta.servlet.ServletException;
+import jakarta.servlet.http.HttpServletRequest;
+import java.io.IOException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.catalina.connector.Connector;
+import org.apache.catalina.connector.Request;
+import org.apache.catalina.connector.Response;
+import org.apache.catalina.valves.ValveBase;
+import org.apache.coyote.ActionCode;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
+import org.springframework.boot.web.server.WebServerFactoryCustomizer;
+import org.springframework.stereotype.Component;
+
+/**
+ * Two things of Tomcat's that the Servlet API does not offer: its request threads before a request
+ * has gone asynchronous, and a way to close a connection whose reader has stopped reading.
+ */
+@Component
+final class Container implements WebServerFactoryCustomizer<TomcatServletWebServerFactory> {
+  private static final String RESPONSE = Container.class.getName() + ".response";
+
+  private final AtomicReference<@Nullable Connector> connector = new AtomicReference<>();
+
+  @Override
+  public void customize(TomcatServletWebServerFactory factory) {
+    // The first is the API's. One for a separate management port comes later.
+    factory.addConnectorCustomizers(created -> connector.compareAndSet(null, created));
+    factory.addContextValves(new ResponseExposer());
+  }
+
+  /**
+   * Runs a task on a request thread. Once the server has stopped, no request is left to need it.
+   */
+  void execute(Runnable task) {
+    Executor threads = requireNonNull(connector.get()).getProtocolHandler().getExecutor();
+    try {
+      if (threads != null) {
+        threads.execute(task);
+      }
+    } catch (RejectedExecutionException stopped) {
+      // The pool's queue has no limit, so it rejects only when it has been shut down.
+    }
+  }
+
+  /**
+   * What closes the connection of a GET at once. It must not be run after the request has ended.
+   */
+  static Runnable hangUp(HttpServletRequest request) {
+    var response = (Response) requireNonNull(request.getAttribute(RESPONSE));
+    return () -> response.getCoyoteResponse().action(ActionCode.CLOSE_NOW, null);
+  }
+
+  private static final class ResponseExposer extends ValveBase {
+    ResponseExposer() {
+      super(/* asyncSupported= */ true);
+    }
+
+    @Override
+    public void invoke(Request request, Response response) throws IOException, ServletException {
+      if (request.getMethod().equals("GET")) {
+        request.setAttribute(RESPONSE, response);
+      }
+      getNext().invoke(request, response);
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package dev.sluice.http.read;
+
+import dev.sluice.engine.Fetch;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Refusals;
+import dev.sluice.http.request.Numbers;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/**
+ * Checks what a read or a poll asks for, and bounds the memory of all answers together.
+ *
+ * <p>Records are in memory only while a request thread sends them, so every thread can be promised
+ * some bytes. A larger {@code maxBytes} borrows the rest, and is cut to what there is to borrow.
+ */
+@Component
+final class Fetches {
+  static final int DEFAULT_MAX_RECORDS = 500;
+  static final int DEFAULT_MAX_BYTES = 1 << 20;
+
+  private static final int REQUEST_THREADS = 200;
+
+  private final Limits limits;
+  private final int promisedBytes;
+  private final Allowance extra;
+
+  Fetches(Limits limits) {
+    long heap = Runtime.getRuntime().maxMemory();
+    this.limits = limits;
+    this.promisedBytes = (int) Math.min(Integer.MAX_VALUE, heap / 4 / REQUEST_THREADS);
+    this.extra = new Allowance(heap / 8);
+  }
+
+  /** A fetch from what the request gave. A default is never above its limit. */
+  Fetch check(
+      @Nullable Long maxRecords,
+      @Nullable Long maxBytes,
+      @Nullable Long waitMs,
+      int defaultWaitMs) {
+    var records = new Bound("maxRecords", 1, limits.records(), "records in a response", "records");
+    var bytes =
+        new Bound("maxBytes", 1, limits.responseSize(), "bytes in a response", "response-size");
+    var wait = new Bound("waitMs", 0, limits.waitMs(), "milliseconds of waiting", "wait-ms");
+    return new Fetch(
+        records.check(maxRecords, DEFAULT_MAX_RECORDS),
+        bytes.check(maxBytes, DEFAULT_MAX_BYTES),
+        wait.check(waitMs, defaultWaitMs));
+  }
+
+  /** The fetch that memory allows now. Pass it to {@link #release} once it is answered. */
+  Fetch reserve(Fetch wanted) {
+    if (wanted.maxBytes() <= promisedBytes) {
+      return wanted;
+    }
+    int granted = promisedBytes + extra.takeUpTo(wanted.maxBytes() - promisedBytes);
+    return new Fetch(wanted.maxRecords(), granted, wanted.waitMs());
+  }
+
+  void release(Fetch reserved) {
+    if (reserved.maxBytes() > promisedBytes) {
+      extra.giveBack(reserved.maxBytes() - promisedBytes);
+    }
+  }
+
+  private record Bound(String field, int least, int limit, String what, String setting) {
+    int check(@Nullable Long given, int absent) {
+      if (given == null) {
+        return Math.min(absent, limit);
+      }
+      if (given > limit) {
+        throw Refusals.limitExceeded(what, limit, setting).at(field);
+      }
+      return (int) Numbers.check(field, given, least, limit);
+    }
+  }
+}

@@ -1,0 +1,85 @@
+package dev.sluice.http.read;
+
+import jakarta.servlet.AsyncContext;
+import jakarta.servlet.AsyncEvent;
+import jakarta.servlet.AsyncListener;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+
+/**
+ * A request that has outlived its handler. Tomcat reuses a request's objects once it has ended, so
+ * they are touched only under this object's lock, and only while {@link #isOpen}.
+ */
+abstract class OpenRequest implements AsyncListener {
+  private final AsyncContext async;
+  private boolean open = true;
+
+  OpenRequest(HttpServletRequest request) {
+    async = request.startAsync();
+    async.setTimeout(0);
+  }
+
+  /** Tells the client that the server is stopping, and ends the request. */
+  abstract void shutDown();
+
+  /** Gives back what the request holds. Called once, under the lock. */
+  abstract void release();
+
+  /** Call this on the handler's thread, once the object is whole. */
+  final void listen() {
+    async.addListener(this);
+  }
+
+  final synchronized boolean isOpen() {
+    return open;
+  }
+
+  final HttpServletRequest request() {
+    return (HttpServletRequest) async.getRequest();
+  }
+
+  final HttpServletResponse response() {
+    return (HttpServletResponse) async.getResponse();
+  }
+
+  /** Ends the request, if it has not ended. */
+  final synchronized void end() {
+    if (open) {
+      abandon();
+      try {
+        async.complete();
+      } catch (IllegalStateException failing) {
+        // A write has failed, and Tomcat is about to report that and end the request itself.
+      }
+    }
+  }
+
+  /** Leaves it to Tomcat to end a request whose connection has failed. */
+  final synchronized void abandon() {
+    if (open) {
+      open = false;
+      release();
+    }
+  }
+
+  @Override
+  public final synchronized void onError(AsyncEvent event) {
+    abandon();
+    try {
+      async.complete(); // Or Tomcat would dispatch to an error page, for a client that has gone.
+    } catch (IllegalStateException completed) {
+      // Another thread was first.
+    }
+  }
+
+  @Override
+  public final void onTimeout(AsyncEvent event) {
+    shutDown(); // There is no timeout but the one that Tomcat forces as it stops.
+  }
+
+  @Override
+  public final void onComplete(AsyncEvent event) {}
+
+  @Override
+  public final void onStartAsync(AsyncEvent event) {}
+}

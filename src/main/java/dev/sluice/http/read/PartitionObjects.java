@@ -1,0 +1,31 @@
+package dev.sluice.http.read;
+
+import dev.sluice.engine.Consumers;
+import dev.sluice.engine.TopicPartition;
+
+/** The small objects that name a partition. A topic's name has nothing that JSON would escape. */
+final class PartitionObjects {
+  private PartitionObjects() {}
+
+  static String of(TopicPartition partition) {
+    return opening(partition) + "}";
+  }
+
+  static String of(Consumers.Position position) {
+    return opening(position.partition()) + ",\"position\":" + position.position() + "}";
+  }
+
+  static String of(Consumers.Skipped skipped) {
+    return opening(skipped.partition())
+        + ",\"from\":"
+        + skipped.from()
+        + ",\"to\":"
+        + skipped.to()
+        + "}";
+  }
+
+  /** An object that is still open, after its topic and its partition. */
+  static String opening(TopicPartition partition) {
+    return "{\"topic\":\"" + partition.topic() + "\",\"partition\":" + partition.partition();
+  }
+}

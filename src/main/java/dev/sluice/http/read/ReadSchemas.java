@@ -1,0 +1,83 @@
+package dev.sluice.http.read;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.sluice.engine.Format;
+import dev.sluice.http.consumers.PartitionJson;
+import dev.sluice.http.consumers.PositionJson;
+import dev.sluice.http.json.RecordHeader;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The answers that carry records, for the OpenAPI document alone: none is written from these. */
+final class ReadSchemas {
+  static final String MAX_RECORDS = "The most records to return.";
+  static final String MAX_BYTES =
+      "The most bytes of keys, values and headers to return. It never holds back the first record.";
+  static final String WAIT_MS = "How long to wait for a record if there is none.";
+
+  static final String STREAM_EXAMPLE =
+      """
+      id: 5f0c2a9e41b7d366.0.2.0.1
+
+      id: 5f0c2a9e41b7d366.0.3.0.1
+      data: {"topic":"orders","partition":0,"offset":2,"timestamp":1767225600000,"key":null,"value":{"total":5}}
+
+      """;
+
+  private ReadSchemas() {}
+
+  @Schema(description = "A record as it is read.")
+  record StoredRecord(
+      @Schema(description = "The record's topic.", example = "orders") String topic,
+      @Schema(description = "The record's partition.", example = "0") int partition,
+      @Schema(description = "The record's offset.", example = "42") long offset,
+      @Schema(description = "Epoch milliseconds.", example = "1767225600000") long timestamp,
+      @Schema(description = "The key, in its format, or null.", example = "user-7")
+          @Nullable Object key,
+      @Schema(
+              description = "The value, in its format. Null is a tombstone.",
+              example = "{\"total\": 19.95}")
+          @Nullable Object value,
+      @Schema(description = "Present if the record has any.") @Nullable List<RecordHeader> headers,
+      @Schema(description = "Present if the key did not fit the format asked for.")
+          @Nullable Format keyFormat,
+      @Schema(description = "Present if the value did not fit the format asked for.")
+          @Nullable Format valueFormat) {}
+
+  @Schema(description = "Consecutive records of one partition.")
+  record RecordPage(
+      @Schema(description = "In the order of their offsets.") List<StoredRecord> records,
+      @Schema(description = "Where the next read starts.", example = "43") long nextOffset,
+      @Schema(description = "The offset after the last record that can be read.", example = "43")
+          long highWatermark) {}
+
+  @Schema(
+      description =
+          "A delivery. `assignment`, `rewound` and `skipped` are repeated until it is acknowledged.")
+  @JsonInclude(JsonInclude.Include.NON_NULL)
+  record PollResult(
+      @Schema(description = "Those of one partition are in the order of their offsets.")
+          List<StoredRecord> records,
+      @Schema(
+              description =
+                  "Names the positions after these records. Send it with the next poll or commit.")
+          String cursor,
+      @Schema(description = "Rises with each rebalance of the group.", example = "1")
+          int generation,
+      @Schema(description = "Whether delivery started again from the committed offsets.")
+          boolean rewound,
+      @Schema(description = "The consumer's partitions: at first, and after a change.")
+          @Nullable List<PositionJson> assignment,
+      @Schema(description = "Partitions that move away once their deliveries are committed.")
+          @Nullable List<PartitionJson> revoking,
+      @Schema(description = "Records that were removed before the consumer read them.")
+          @Nullable List<SkippedRange> skipped) {}
+
+  @Schema(description = "Offsets that were removed before they were read.")
+  record SkippedRange(
+      @Schema(description = "The topic.", example = "orders") String topic,
+      @Schema(description = "The partition.", example = "0") int partition,
+      @Schema(description = "The first offset that was skipped.", example = "10") long from,
+      @Schema(description = "The offset at which reading went on.", example = "42") long to) {}
+}

@@ -1,0 +1,158 @@
+package dev.sluice.http.read;
+
+import static dev.sluice.http.json.JsonOutput.literal;
+
+import dev.sluice.engine.Format;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Slice;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.http.json.JsonOutput;
+import dev.sluice.http.json.JsonScanner;
+import dev.sluice.http.json.Utf8;
+import dev.sluice.record.RecordCursor;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * Writes stored records as JSON. Bytes that do not fit the reader's format come as text if they are
+ * UTF-8 and else as base64, and the record then says so.
+ */
+final class RecordWriter {
+  private static final byte[] TIMESTAMP = literal(",\"timestamp\":");
+  private static final byte[] KEY = literal(",\"key\":");
+  private static final byte[] VALUE = literal(",\"value\":");
+  private static final byte[] HEADERS = literal(",\"headers\":[");
+  private static final byte[] HEADER_KEY = literal("{\"key\":");
+  private static final byte[] NULL = literal("null");
+  private static final byte[] NEXT_DATA_LINE = literal("\ndata: ");
+  private static final FormatField KEY_FORMAT = new FormatField("keyFormat");
+  private static final FormatField VALUE_FORMAT = new FormatField("valueFormat");
+  private static final FormatField HEADER_FORMAT = new FormatField("format");
+
+  /** What a reader asked for, and whether it reads an event stream, whose lines carry a prefix. */
+  record Style(Format keyFormat, Format valueFormat, boolean inEvent) {}
+
+  private final JsonOutput out;
+  private final Style style;
+  private final JsonScanner scanner;
+
+  RecordWriter(JsonOutput out, Style style, Limits limits) {
+    this.out = out;
+    this.style = style;
+    this.scanner = new JsonScanner(limits.jsonDepth());
+  }
+
+  /** What every record of a partition starts with. */
+  static byte[] opening(TopicPartition partition) {
+    return literal(PartitionObjects.opening(partition) + ",\"offset\":");
+  }
+
+  /** Writes the records of some slices as one list. */
+  void writeList(List<Slice> slices) throws IOException {
+    out.raw('[');
+    boolean first = true;
+    for (Slice slice : slices) {
+      byte[] opening = opening(slice.partition());
+      for (var record = new RecordCursor(slice); record.next(); first = false) {
+        if (!first) {
+          out.raw(',');
+        }
+        write(opening, record);
+      }
+    }
+    out.raw(']');
+  }
+
+  /** Writes the record that the cursor is on. */
+  void write(byte[] opening, RecordCursor record) throws IOException {
+    byte[] bytes = record.bytes();
+    out.raw(opening).number(record.offset()).raw(TIMESTAMP).number(record.timestamp()).raw(KEY);
+    field(bytes, record.keyStart(), record.keyLength(), style.keyFormat(), KEY_FORMAT);
+    out.raw(VALUE);
+    field(bytes, record.valueStart(), record.valueLength(), style.valueFormat(), VALUE_FORMAT);
+    if (record.headerCount() > 0) {
+      headers(record);
+    }
+    out.raw('}');
+  }
+
+  private void headers(RecordCursor record) throws IOException {
+    byte[] bytes = record.bytes();
+    out.raw(HEADERS);
+    for (boolean first = true; record.nextHeader(); first = false) {
+      if (!first) {
+        out.raw(',');
+      }
+      int keyStart = record.headerKeyStart();
+      out.raw(HEADER_KEY).string(bytes, keyStart, keyStart + record.headerKeyLength()).raw(VALUE);
+      field(
+          bytes, record.headerValueStart(), record.headerValueLength(), Format.TEXT, HEADER_FORMAT);
+      out.raw('}');
+    }
+    out.raw(']');
+  }
+
+  private void field(byte[] bytes, int start, int length, Format wanted, FormatField fallback)
+      throws IOException {
+    if (length < 0) {
+      out.raw(NULL);
+      return;
+    }
+    int end = start + length;
+    if (wanted == Format.JSON && tryJson(bytes, start, end)) {
+      return;
+    }
+    boolean text = wanted != Format.BASE64 && Utf8.isValid(bytes, start, end);
+    if (text) {
+      out.string(bytes, start, end);
+    } else {
+      out.base64(bytes, start, end);
+    }
+    if (wanted != (text ? Format.TEXT : Format.BASE64)) {
+      out.raw(text ? fallback.text : fallback.base64);
+    }
+  }
+
+  private boolean tryJson(byte[] bytes, int start, int end) throws IOException {
+    int from = JsonScanner.skipSpace(bytes, start, end);
+    // A stored null would pass for a tombstone.
+    if (!scanner.isJson(bytes, from, end) || bytes[from] == 'n') {
+      return false;
+    }
+    int to = end;
+    while (JsonScanner.isSpace(bytes[to - 1])) {
+      to--;
+    }
+    if (style.inEvent()) {
+      dataLines(bytes, from, to);
+    } else {
+      out.raw(bytes, from, to);
+    }
+    return true;
+  }
+
+  /** A line break would end an event's data, so each one starts another line of it. */
+  private void dataLines(byte[] bytes, int start, int end) throws IOException {
+    int unwritten = start;
+    for (int at = start; at < end; at++) {
+      if (bytes[at] == '\n' || bytes[at] == '\r') {
+        if (bytes[at] == '\r' || bytes[at - 1] != '\r') {
+          out.raw(bytes, unwritten, at).raw(NEXT_DATA_LINE);
+        }
+        unwritten = at + 1;
+      }
+    }
+    out.raw(bytes, unwritten, end);
+  }
+
+  /** The field that names a format other than the one asked for. */
+  private static final class FormatField {
+    private final byte[] text;
+    private final byte[] base64;
+
+    FormatField(String name) {
+      text = literal(",\"" + name + "\":\"text\"");
+      base64 = literal(",\"" + name + "\":\"base64\"");
+    }
+  }
+}

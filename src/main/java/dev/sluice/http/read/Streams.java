@@ -1,0 +1,108 @@
+package dev.sluice.http.read;
+
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Reads;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.Topics;
+import dev.sluice.http.read.RecordWriter.Style;
+import jakarta.servlet.ServletOutputStream;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.MediaType;
+import org.springframework.stereotype.Component;
+
+/** Opens event streams, up to their limit, and keeps the one timer that they all share. */
+@Component
+final class Streams implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Streams.class);
+
+  /** Well below the idle timeouts of common proxies. It is also how a vanished reader is found. */
+  private static final Duration KEEP_ALIVE = Duration.ofSeconds(10);
+
+  private static final long CHECK_INTERVAL_MS = 500;
+  private static final int HEAP_DIVISOR = 16;
+
+  private final Topics topics;
+  private final Reads reads;
+  private final Limits limits;
+  private final Container container;
+  private final OpenRequests openRequests;
+  private final Semaphore places;
+  private final Allowance backlogs = new Allowance(Runtime.getRuntime().maxMemory() / HEAP_DIVISOR);
+  private final Set<EventStream> open = ConcurrentHashMap.newKeySet();
+  private final ScheduledExecutorService timer =
+      Executors.newSingleThreadScheduledExecutor(Streams::timerThread);
+
+  @SuppressWarnings(
+      "FutureReturnValueIgnored") // The task catches its failures, and ends with the timer.
+  Streams(
+      Topics topics, Reads reads, Limits limits, Container container, OpenRequests openRequests) {
+    this.topics = topics;
+    this.reads = reads;
+    this.limits = limits;
+    this.container = container;
+    this.openRequests = openRequests;
+    this.places = new Semaphore(limits.streams());
+    timer.scheduleWithFixedDelay(
+        this::checkAll, CHECK_INTERVAL_MS, CHECK_INTERVAL_MS, TimeUnit.MILLISECONDS);
+  }
+
+  void open(
+      StreamQuery query, Style style, HttpServletRequest request, HttpServletResponse response)
+      throws IOException {
+    var feed = new TopicFeed(topics, reads, limits, query, style);
+    ServletOutputStream socket = response.getOutputStream();
+    boolean headersOnly = request.getMethod().equals("HEAD");
+    if (!headersOnly && !places.tryAcquire()) {
+      throw Refusals.limitExceeded("open streams", limits.streams(), "streams");
+    }
+    response.setContentType(MediaType.TEXT_EVENT_STREAM_VALUE);
+    response.setHeader(HttpHeaders.CACHE_CONTROL, "no-store");
+    response.setHeader("X-Accel-Buffering", "no"); // Or nginx holds events back.
+    if (!headersOnly) {
+      var stream = new EventStream(request, socket, feed, container, backlogs, this::ended);
+      open.add(stream);
+      openRequests.add(stream);
+      stream.start();
+    }
+  }
+
+  @Override
+  public void close() {
+    timer.shutdown();
+  }
+
+  private void ended(EventStream stream) {
+    open.remove(stream);
+    openRequests.remove(stream);
+    places.release();
+  }
+
+  private void checkAll() {
+    long now = System.nanoTime();
+    for (EventStream stream : open) {
+      try {
+        stream.check(now, KEEP_ALIVE);
+      } catch (RuntimeException e) {
+        LOG.error("Checking a stream failed", e);
+      }
+    }
+  }
+
+  private static Thread timerThread(Runnable task) {
+    var thread = new Thread(task, "sluice-streams");
+    thread.setDaemon(true);
+    return thread;
+  }
+}
