@@ -1,9 +1,14 @@
 package dev.sluice.behaviour;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.restassured.RestAssured;
 import io.restassured.specification.RequestSpecification;
 import java.net.URI;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
@@ -49,6 +54,24 @@ public abstract class Behaviour {
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(10))
         .atMost(Duration.ofSeconds(15));
+  }
+
+  /** Checks that a request gets no answer for a moment, which also gives it time to arrive. */
+  protected static void assertWaiting(CompletableFuture<Reply> request) {
+    assertThat(request)
+        .failsWithin(Duration.ofMillis(150))
+        .withThrowableOfType(TimeoutException.class);
+  }
+
+  /** The same request, once it is seen to wait. */
+  protected static CompletableFuture<Reply> waiting(CompletableFuture<Reply> request) {
+    assertWaiting(request);
+    return request;
+  }
+
+  /** The answer to a request that asked to wait 30 s, and must come long before that. */
+  protected static Reply promptly(CompletableFuture<Reply> request) {
+    return request.orTimeout(10, TimeUnit.SECONDS).join();
   }
 
   /** Starts the server for the first class that needs it. JUnit closes it after the last. */

@@ -1,0 +1,78 @@
+package dev.sluice.behaviour;
+
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** The settings that change what the API does, on a server where none is at its default. */
+class ConfiguredServerTest {
+  private static TestServer server;
+  private static Client http;
+
+  @BeforeAll
+  static void start() {
+    server =
+        TestServer.start(
+            "sluice.topics.auto-create=true",
+            "sluice.limits.request-size=4KB",
+            "sluice.limits.record-size=1KB",
+            "sluice.limits.partitions=10",
+            "sluice.limits.consumers=2",
+            "sluice.limits.groups=1");
+    http = server.client();
+  }
+
+  @AfterAll
+  static void stop() {
+    server.close();
+  }
+
+  @Test
+  void aProduceCreatesItsTopicButARefusedOneAndAReadDoNot() {
+    http.read("fresh", 0, "").refused(404, "topic-not-found");
+    http.produce("fresh", "{'vaule':1}").expect(400);
+    http.get("/v1/topics/fresh").expect(404);
+
+    http.produce("fresh", "{'value':1}").has("/offsets", "[{'partition':0,'offset':0}]");
+  }
+
+  @Test
+  void theSizeLimitsAreTheOperators() {
+    http.createTopic("sizes", 1).has("/config/max.message.bytes", "'1024'");
+
+    http.postBytes("/v1/topics/sizes/raw", new byte[1_025]).refused(413, "record-too-large");
+    http.post("/v1/topics/sizes/raw?split=lines", "1\n".repeat(2_048) + "1")
+        .refused(413, "request-too-large");
+    http.post("/v1/topics/sizes/raw?split=lines", "1\n".repeat(2_048)).expect(200);
+  }
+
+  @Test
+  void partitionsAreCountedAcrossTopicsAndFreedByADeletion() {
+    http.createTopic("wide", 6);
+    http.post("/v1/topics", "{'name':'wider','partitions':6}")
+        .refused(422, "limit-exceeded")
+        .saying("sluice.limits.partitions");
+    http.patch("/v1/topics/wide", "{'partitions':11}").refused(422, "limit-exceeded");
+
+    http.delete("/v1/topics/wide").expect(204);
+
+    http.createTopic("wider", 6);
+  }
+
+  @Test
+  void consumersAndGroupsAreLimited() {
+    String member = "{'group':'only','topics':['any']}";
+    TestConsumer first = http.consumer(member);
+    http.post("/v1/consumers", "{'group':'another','topics':['any']}")
+        .refused(422, "limit-exceeded")
+        .saying("sluice.limits.groups");
+    http.consumer(member);
+    http.post("/v1/consumers", member)
+        .refused(422, "limit-exceeded")
+        .saying("sluice.limits.consumers");
+
+    first.leave();
+
+    http.consumer(member);
+  }
+}
