@@ -5,12 +5,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.env.PropertiesPropertySourceLoader;
 import org.springframework.boot.env.PropertySourceLoader;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 import org.springframework.core.env.PropertySource;
+import org.springframework.core.io.ByteArrayResource;
 import org.springframework.core.io.Resource;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
@@ -29,16 +31,38 @@ final class SettingsFileLoader implements PropertySourceLoader {
   @Override
   public List<PropertySource<?>> load(String name, Resource file) throws IOException {
     if (String.valueOf(file.getFilename()).endsWith(".properties")) {
-      // Read as single bytes, UTF-16 would yield names and values with a NUL after each letter.
-      if (file.getContentAsString(UTF_8).indexOf('\0') >= 0) {
-        throw new BadSettingException(subject(file) + NOT_UTF_8);
-      }
-      return new PropertiesPropertySourceLoader().load(name, file);
+      return loadProperties(name, file);
     }
     try {
       return new YamlPropertySourceLoader().load(name, file);
     } catch (YAMLException e) {
       throw new BadSettingException(subject(file) + fault(e), e);
+    }
+  }
+
+  /** Spring reads properties as ISO 8859-1, which garbles UTF-8 and its byte order mark. */
+  private static List<PropertySource<?>> loadProperties(String name, Resource file)
+      throws IOException {
+    String text = new String(file.getContentAsByteArray(), UTF_8);
+    if (text.indexOf('\0') >= 0 || text.indexOf('\uFFFD') >= 0) {
+      throw new BadSettingException(subject(file) + NOT_UTF_8);
+    }
+    var escaped = new StringBuilder();
+    text.chars()
+        .skip(text.startsWith("\uFEFF") ? 1 : 0)
+        .forEach(c -> escaped.append(c < 0x80 ? Character.toString(c) : "\\u%04x".formatted(c)));
+    var ascii =
+        new ByteArrayResource(escaped.toString().getBytes(UTF_8)) {
+          @Override
+          public @Nullable String getFilename() {
+            return file.getFilename();
+          }
+        };
+    try {
+      return new PropertiesPropertySourceLoader().load(name, ascii);
+    } catch (IllegalStateException e) {
+      throw new BadSettingException(
+          subject(file) + "has a malformed escape. Write each backslash twice.", e);
     }
   }
 
