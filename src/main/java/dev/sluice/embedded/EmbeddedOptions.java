@@ -22,4 +22,8 @@ public record EmbeddedOptions(
     long minFreeBytes,
     long checkpointBytes,
     Duration checkpointInterval,
-    Duration cleanupInterval) {}
+    Duration cleanupInterval) {
+  public EmbeddedOptions {
+    dataDir = dataDir.toAbsolutePath().normalize();
+  }
+}

@@ -32,7 +32,19 @@ public final class JournalFiles {
   /** Makes the empty journal of a new data directory. */
   public void initialize() throws IOException {
     disk.createDirectory(directory);
-    disk.openOrCreate(path(1)).close();
+    resume(1).close();
+  }
+
+  /** Whether nothing was ever written here. */
+  public boolean isUnused() throws IOException {
+    for (long first : list()) {
+      try (DiskFile file = open(first)) {
+        if (first != 1 || file.size() > 0) {
+          return false;
+        }
+      }
+    }
+    return true;
   }
 
   /** Gives up the files whose entries are all at or below a durable checkpoint, but for a spare. */
@@ -72,7 +84,7 @@ public final class JournalFiles {
   /** The first sequence of each file, rising. */
   List<Long> list() throws IOException {
     return disk.list(directory).stream()
-        .filter(name -> name.matches("0\\d{19}\\" + SUFFIX))
+        .filter(name -> name.matches("0[0-8]\\d{18}\\" + SUFFIX))
         .map(name -> Long.parseLong(name.substring(0, name.length() - SUFFIX.length())))
         .toList();
   }

@@ -86,6 +86,17 @@ public final class Batch {
     return batch.getInt(batch.position() + CRC) == crcOf(batch);
   }
 
+  /** The CRC of a header, to be continued over a batch that is read in parts. */
+  public static CRC32C startCrc(ByteBuffer header) {
+    var crc = new CRC32C();
+    crc.update(header.slice(header.position() + ATTRIBUTES, HEADER_BYTES - ATTRIBUTES));
+    return crc;
+  }
+
+  public static boolean hasCrc(ByteBuffer header, CRC32C crc) {
+    return header.getInt(header.position() + CRC) == (int) crc.getValue();
+  }
+
   /** An intact batch with its records uncompressed: the same buffer if they already are. */
   public static ByteBuffer decompress(ByteBuffer batch) {
     Codec codec = Codec.withId(attributes(batch) & CODEC_MASK);

@@ -25,29 +25,26 @@ public final class BatchBuilder {
   private int count;
   private long baseOffset;
   private long nextOffset;
-  private long baseTimestamp;
-  private long maxTimestamp;
+  private long baseTimestamp = -1;
+  private long maxTimestamp = -1;
   private boolean logAppendTime;
 
-  /** A batch with no records, which stands for offsets whose records are gone. */
-  public static ByteBuffer emptyBatch(long baseOffset, long nextOffset) {
-    var header = new Batch.Header(baseOffset, nextOffset, -1, -1, false, 0);
-    return Batch.writeHeader(ByteBuffer.allocate(Batch.HEADER_BYTES), header);
+  /** Starts a batch that covers the offsets from this one on. */
+  public BatchBuilder(long baseOffset) {
+    this.baseOffset = baseOffset;
+    this.nextOffset = baseOffset;
   }
 
   /** Whether a record can join. A batch in log-append time has one timestamp for all. */
-  public boolean accepts(long offset, long timestamp, boolean isLogAppendTime) {
+  public boolean accepts(long timestamp, boolean isLogAppendTime) {
     return count == 0
-        || (isLogAppendTime == logAppendTime
-            && (!logAppendTime || timestamp == maxTimestamp)
-            && offset - baseOffset < Integer.MAX_VALUE);
+        || (isLogAppendTime == logAppendTime && (!logAppendTime || timestamp == maxTimestamp));
   }
 
   /** Adds a record that {@link #accepts} allows, at an offset above all before it. */
   public void append(
       long offset, long timestamp, boolean isLogAppendTime, byte[] body, int start, int length) {
     if (count == 0) {
-      baseOffset = offset;
       baseTimestamp = timestamp;
       maxTimestamp = timestamp;
       logAppendTime = isLogAppendTime;
@@ -70,8 +67,23 @@ public final class BatchBuilder {
     count++;
   }
 
+  /** Makes the batch cover the offsets up to this one, whose records compaction has removed. */
+  public void extendTo(long offset) {
+    nextOffset = offset;
+  }
+
+  /** Whether the batch covers no offset. */
   public boolean isEmpty() {
-    return count == 0;
+    return nextOffset == baseOffset;
+  }
+
+  public long nextOffset() {
+    return nextOffset;
+  }
+
+  /** The largest timestamp, or -1 if there is no record. */
+  public long maxTimestamp() {
+    return maxTimestamp;
   }
 
   /** The batch's size, with its header. */
@@ -86,7 +98,7 @@ public final class BatchBuilder {
 
   /** The batch so far, in the builder's own memory: good until the builder is next used. */
   public ByteBuffer build() {
-    return withHeader(bytes);
+    return count == 0 ? copy() : withHeader(bytes);
   }
 
   /** The batch so far, in memory of its own. */
@@ -94,8 +106,12 @@ public final class BatchBuilder {
     return withHeader(Arrays.copyOf(bytes, size));
   }
 
-  /** Starts a new batch, and keeps the memory only if it is at most {@code keepBytes}. */
-  public void clear(int keepBytes) {
+  /** Starts the next batch, and keeps the memory only if it is at most {@code keepBytes}. */
+  public void startNext(int keepBytes) {
+    baseOffset = nextOffset;
+    baseTimestamp = -1;
+    maxTimestamp = -1;
+    logAppendTime = false;
     count = 0;
     size = Batch.HEADER_BYTES;
     if (bytes.length > keepBytes) {

@@ -1,0 +1,111 @@
+package dev.sluice.embedded;
+
+import dev.sluice.embedded.storage.Catalog;
+import dev.sluice.embedded.storage.OpenTopic;
+import dev.sluice.embedded.storage.Storage;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Page;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.engine.Topics;
+import dev.sluice.log.PartitionLog;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Topics on one node, which is broker 0 and holds the only replica. */
+final class EmbeddedTopics implements Topics {
+  static final int BROKER_ID = 0;
+  private static final List<Integer> REPLICAS = List.of(BROKER_ID);
+
+  private final Storage storage;
+  private final Catalog catalog;
+
+  EmbeddedTopics(Storage storage) {
+    this.storage = storage;
+    this.catalog = storage.catalog();
+  }
+
+  @Override
+  public Description create(NewTopic topic) {
+    if (Objects.requireNonNullElse(topic.replicationFactor(), 1) > 1) {
+      throw ErrorCode.INVALID_REQUEST
+          .because(
+              "The embedded engine keeps one copy, so replicationFactor must be 1. Replicas need the Kafka engine.")
+          .at("replicationFactor");
+    }
+    return describe(storage.admin().create(topic.name(), topic.partitions(), topic.config()));
+  }
+
+  @Override
+  public Page<Topic> list(@Nullable String after, int limit) {
+    Iterator<OpenTopic> sorted = (after == null ? catalog.all() : catalog.after(after)).iterator();
+    Page<OpenTopic> page = Page.of(sorted, limit, topic -> topic.topic().name());
+    return new Page<>(page.items().stream().map(OpenTopic::topic).toList(), page.next());
+  }
+
+  @Override
+  public Topic get(String name) {
+    return catalog.get(name).topic();
+  }
+
+  @Override
+  public Description describe(String name) {
+    return describe(catalog.get(name));
+  }
+
+  @Override
+  public Description alter(String name, Alteration alteration) {
+    return describe(storage.admin().alter(name, alteration));
+  }
+
+  @Override
+  public void delete(String name) {
+    storage.admin().delete(name);
+  }
+
+  @Override
+  public PartitionState partition(TopicPartition partition) {
+    return stateOf(catalog.get(partition.topic()), partition.partition());
+  }
+
+  @Override
+  public PartitionState deleteRecords(TopicPartition partition, long before) {
+    PartitionLog log = catalog.log(partition);
+    if (before > log.highWatermark()) {
+      throw Refusals.offsetOutOfRange(partition, before, log.logStartOffset(), log.highWatermark())
+          .at("before");
+    }
+    storage.admin().advanceStarts(Map.of(log, before));
+    return partition(partition);
+  }
+
+  private Description describe(OpenTopic open) {
+    Topic topic = open.topic();
+    return new Description(
+        topic,
+        1,
+        IntStream.range(0, topic.partitionCount()).mapToObj(p -> stateOf(open, p)).toList());
+  }
+
+  private PartitionState stateOf(OpenTopic topic, int partition) {
+    PartitionLog log = topic.log(partition);
+    long start = log.logStartOffset();
+    long highWatermark = log.highWatermark();
+    return new PartitionState(
+        partition,
+        start,
+        highWatermark,
+        highWatermark,
+        storage.logEndOffset(topic, partition),
+        log.sizeBytes(),
+        BROKER_ID,
+        REPLICAS,
+        REPLICAS,
+        List.of());
+  }
+}

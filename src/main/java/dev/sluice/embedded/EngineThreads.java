@@ -1,0 +1,102 @@
+package dev.sluice.embedded;
+
+import dev.sluice.disk.LocalDisk;
+import dev.sluice.embedded.storage.Platform;
+import dev.sluice.embedded.storage.Storage;
+import dev.sluice.store.RocksStore;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Every thread of the embedded engine. None is ever interrupted. */
+final class EngineThreads {
+  private static final Logger LOG = LoggerFactory.getLogger(EngineThreads.class);
+  private static final int SYNCERS = 8;
+
+  private final ExecutorService writer = Executors.newSingleThreadExecutor(named("writer"));
+  private final ExecutorService checkpointer =
+      Executors.newSingleThreadExecutor(named("checkpoint"));
+  private final ExecutorService syncers = Executors.newFixedThreadPool(SYNCERS, named("sync"));
+  private final ScheduledThreadPoolExecutor cleaner = scheduler("cleaner");
+  private final ScheduledThreadPoolExecutor timers = scheduler("timer");
+
+  Platform platform() {
+    return new Platform(
+        new LocalDisk(), RocksStore::open, InstantSource.system(), writer, checkpointer, syncers);
+  }
+
+  /** For short tasks that do not block. */
+  ScheduledExecutorService timers() {
+    return timers;
+  }
+
+  void start(Storage storage, EmbeddedOptions options) {
+    repeat(
+        timers,
+        storage::tick,
+        Duration.ofMillis(Math.min(1000, options.checkpointInterval().toMillis())));
+    repeat(cleaner, storage::clean, options.cleanupInterval());
+  }
+
+  /** Stops whatever starts work of its own accord. */
+  void stopTimers() {
+    stop(cleaner);
+    stop(timers);
+  }
+
+  void stopAll() {
+    stopTimers();
+    stop(checkpointer);
+    stop(syncers);
+    stop(writer);
+  }
+
+  @SuppressWarnings(
+      "FutureReturnValueIgnored") // The task catches everything, and ends with its pool.
+  private static void repeat(ScheduledExecutorService pool, Runnable task, Duration pause) {
+    pool.scheduleWithFixedDelay(
+        () -> {
+          try {
+            task.run();
+          } catch (RuntimeException e) { // An exception would silently end the repetition.
+            LOG.error("A periodic task failed", e);
+          }
+        },
+        0,
+        Math.max(1, pause.toMillis()),
+        TimeUnit.MILLISECONDS);
+  }
+
+  private static void stop(ExecutorService pool) {
+    pool.shutdown();
+    try {
+      if (!pool.awaitTermination(1, TimeUnit.MINUTES)) {
+        LOG.warn("A storage thread is still busy; the journal has what it was doing");
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private static ScheduledThreadPoolExecutor scheduler(String name) {
+    var pool = new ScheduledThreadPoolExecutor(1, named(name));
+    pool.setRemoveOnCancelPolicy(true);
+    pool.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+    return pool;
+  }
+
+  private static ThreadFactory named(String name) {
+    return task -> {
+      var thread = new Thread(task, "sluice-" + name);
+      thread.setDaemon(true);
+      return thread;
+    };
+  }
+}

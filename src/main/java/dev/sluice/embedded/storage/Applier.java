@@ -1,0 +1,54 @@
+package dev.sluice.embedded.storage;
+
+import dev.sluice.engine.NewRecords;
+import dev.sluice.log.PartitionLog;
+import dev.sluice.store.Counter;
+import dev.sluice.store.Edits;
+import dev.sluice.store.Store;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * Applies synced journal entries: the one path for live traffic and for start-up.
+ *
+ * <p>After a crash the store may be ahead of the checkpoint, never behind it. Replay therefore
+ * skips the edits that the store already has, and the records of topics that it already knows are
+ * deleted.
+ */
+final class Applier {
+  private final Store store;
+  private final Catalog catalog;
+  private final long storedThrough;
+
+  Applier(Store store, Catalog catalog) {
+    this.store = store;
+    this.catalog = catalog;
+    this.storedThrough = Counter.APPLIED.get(store);
+  }
+
+  /** The last entry whose edits the store had at start-up. */
+  long storedThrough() {
+    return storedThrough;
+  }
+
+  void apply(long sequence, Change change) throws IOException {
+    for (Change.Append append : change.appends()) {
+      OpenTopic topic = catalog.find(append.topicId());
+      if (topic != null) {
+        append(topic.logs(), append);
+      }
+    }
+    if (sequence > storedThrough && !change.edits().isEmpty()) {
+      store.write(Counter.APPLIED.put(new Edits().addAll(change.edits()), sequence));
+      catalog.follow(change.edits());
+    }
+  }
+
+  private static void append(List<PartitionLog> logs, Change.Append append) throws IOException {
+    NewRecords records = append.records();
+    for (int i = 0; i < records.count(); i++) {
+      logs.get(records.partition(i))
+          .append(records, i, append.written().offset(i), append.arrival());
+    }
+  }
+}

@@ -1,0 +1,199 @@
+package dev.sluice.embedded.storage;
+
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.TopicConfig;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.log.LogIdentity;
+import dev.sluice.log.Logs;
+import dev.sluice.log.PartitionLog;
+import dev.sluice.log.SegmentState;
+import dev.sluice.store.Counter;
+import dev.sluice.store.Edits;
+import dev.sluice.store.PartitionKey;
+import dev.sluice.store.RowReader;
+import dev.sluice.store.Store;
+import dev.sluice.store.Table;
+import dev.sluice.store.TopicRow;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentNavigableMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** The topics that exist. Any thread may look; only the applier changes it, to follow the store. */
+public final class Catalog {
+  private final DataDirectory directory;
+  private final Store store;
+  private final Logs logs;
+  private final TopicConfig defaults;
+  private final ConcurrentNavigableMap<String, OpenTopic> byName = new ConcurrentSkipListMap<>();
+  private final Map<UUID, OpenTopic> byId = new ConcurrentHashMap<>();
+  private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
+  private volatile long sequence;
+  private final AtomicInteger partitionCount = new AtomicInteger();
+
+  Catalog(DataDirectory directory, Store store, Logs logs, Limits limits) {
+    this.directory = directory;
+    this.store = store;
+    this.logs = logs;
+    this.defaults = TopicConfig.defaults(limits);
+  }
+
+  public @Nullable OpenTopic find(String name) {
+    return byName.get(name);
+  }
+
+  public @Nullable OpenTopic find(UUID id) {
+    return byId.get(id);
+  }
+
+  /** The topic, or {@code topic-not-found}. */
+  public OpenTopic get(String name) {
+    OpenTopic topic = find(name);
+    if (topic == null) {
+      throw Refusals.topicNotFound(name);
+    }
+    return topic;
+  }
+
+  public PartitionLog log(TopicPartition partition) {
+    return get(partition.topic()).log(partition.partition());
+  }
+
+  /** A live view, sorted by name. */
+  public Collection<OpenTopic> all() {
+    return byName.values();
+  }
+
+  public Collection<OpenTopic> after(String name) {
+    return byName.tailMap(name, false).values();
+  }
+
+  /** A number that rises whenever partitions are created, and that survives a restart. */
+  public long sequence() {
+    return sequence;
+  }
+
+  /**
+   * Calls the listener after each topic is created, grown or deleted: on the thread that asked for
+   * the change, before it is answered, and with no lock held.
+   */
+  public void listen(Runnable listener) {
+    listeners.add(listener);
+  }
+
+  void announce() {
+    listeners.forEach(Runnable::run);
+  }
+
+  /** Whether a topic is deleted, and its logs are closed. */
+  boolean isGone(UUID id) {
+    return !byId.containsKey(id);
+  }
+
+  int partitionCount() {
+    return partitionCount.get();
+  }
+
+  TopicConfig defaults() {
+    return defaults;
+  }
+
+  /** Opens the topics in the store, with their logs as of the last checkpoint. */
+  void load() throws IOException {
+    for (TopicRow row : TopicRow.readAll(store, Table.TOPICS)) {
+      put(row);
+    }
+    store.scan(Table.LOG_STARTS, new byte[0], this::advanceStart);
+    sequence = Counter.CATALOG.get(store);
+  }
+
+  /** Follows edits that the store has just taken. */
+  void follow(Edits edits) throws IOException {
+    for (Edits.Edit edit : edits.list()) {
+      boolean isPut = edit.kind() == Edits.Kind.PUT;
+      if (edit.table() == Table.TOPICS && isPut) {
+        put(TopicRow.decode(edit.key(), edit.value()));
+        sequence = Counter.CATALOG.get(store);
+      } else if (edit.table() == Table.TOPICS) {
+        remove(new RowReader(edit.key()).getUuid());
+      } else if (edit.table() == Table.LOG_STARTS && isPut) {
+        advanceStart(edit.key(), edit.value());
+      }
+    }
+  }
+
+  void close() throws IOException {
+    for (OpenTopic topic : byId.values()) {
+      closeLogs(topic);
+    }
+  }
+
+  private void put(TopicRow row) throws IOException {
+    TopicConfig config = defaults.with(row.overrides(), List.of());
+    OpenTopic topic = byId.get(row.id());
+    var partitions = new ArrayList<PartitionLog>(topic == null ? List.of() : topic.logs());
+    partitions.forEach(log -> log.configure(config));
+    partitionCount.addAndGet(row.partitionCount() - partitions.size());
+    Map<Integer, List<SegmentState>> segments = topic == null ? segmentsOf(row.id()) : Map.of();
+    for (int p = partitions.size(); p < row.partitionCount(); p++) {
+      var identity =
+          new LogIdentity(
+              row.id(), new TopicPartition(row.name(), p), directory.partition(row.stem(), p));
+      partitions.add(logs.open(identity, config, segments.getOrDefault(p, List.of())));
+    }
+    if (topic == null) {
+      topic = new OpenTopic(row, config, partitions);
+      byId.put(row.id(), topic);
+      byName.put(row.name(), topic);
+    } else {
+      topic.update(row, config, partitions);
+    }
+  }
+
+  private Map<Integer, List<SegmentState>> segmentsOf(UUID topicId) {
+    var segments = new HashMap<Integer, List<SegmentState>>();
+    store.scan(
+        Table.SEGMENTS,
+        TopicRow.key(topicId),
+        (key, value) ->
+            segments
+                .computeIfAbsent(
+                    PartitionKey.read(new RowReader(key)).partition(), p -> new ArrayList<>())
+                .add(SegmentState.decode(value)));
+    return segments;
+  }
+
+  private void remove(UUID id) throws IOException {
+    OpenTopic topic = byId.get(id);
+    if (topic != null) {
+      byName.remove(topic.topic().name());
+      partitionCount.addAndGet(-topic.logs().size());
+      closeLogs(topic);
+      byId.remove(id);
+    }
+  }
+
+  private void advanceStart(byte[] key, byte[] value) {
+    PartitionKey partition = PartitionKey.read(new RowReader(key));
+    OpenTopic topic = byId.get(partition.topicId());
+    if (topic != null) {
+      topic.log(partition.partition()).advanceStart(new RowReader(value).getLong());
+    }
+  }
+
+  private static void closeLogs(OpenTopic topic) throws IOException {
+    for (PartitionLog log : topic.logs()) {
+      log.close();
+    }
+  }
+}

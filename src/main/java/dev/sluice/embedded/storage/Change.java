@@ -1,0 +1,108 @@
+package dev.sluice.embedded.storage;
+
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.Written;
+import dev.sluice.log.Arrival;
+import dev.sluice.record.MalformedBytesException;
+import dev.sluice.record.Varint;
+import dev.sluice.record.VarintReader;
+import dev.sluice.store.Edits;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.UUID;
+
+/**
+ * One journal entry: records to append and rows to edit, which take effect together.
+ *
+ * <pre>
+ * change:  n | n x append | the edits, to the end
+ * append:  topic id (two numbers) | arrival time | 1 if log-append time | count | size of the bodies
+ *          | count x [partition | offset | timestamp, or -1 | size of its body] | the bodies
+ * </pre>
+ *
+ * Numbers are {@link Varint}s.
+ */
+record Change(List<Append> appends, Edits edits) {
+  private static final int MAX_APPEND_HEAD_BYTES = 6 * Varint.MAX_LONG_BYTES;
+  private static final int MAX_RECORD_HEAD_BYTES =
+      2 * Varint.MAX_INT_BYTES + 2 * Varint.MAX_LONG_BYTES;
+
+  /** Records for one topic, with the offsets that they were given. */
+  record Append(UUID topicId, Arrival arrival, NewRecords records, Written written) {}
+
+  /** The payload, in parts. The bodies are not copied. */
+  List<ByteBuffer> encode() {
+    var parts = new ArrayList<ByteBuffer>(2 + 2 * appends.size());
+    byte[] count = new byte[Varint.MAX_INT_BYTES];
+    parts.add(ByteBuffer.wrap(count, 0, Varint.write(appends.size(), count, 0)));
+    for (Append append : appends) {
+      parts.add(headOf(append));
+      parts.add(ByteBuffer.wrap(append.records().bodies(), 0, append.records().bodyBytes()));
+    }
+    if (!edits.isEmpty()) {
+      parts.add(ByteBuffer.wrap(edits.encode()));
+    }
+    return parts;
+  }
+
+  static Change decode(ByteBuffer payload) {
+    int start = payload.arrayOffset() + payload.position();
+    var in = new VarintReader().on(payload.array(), start, start + payload.remaining());
+    var appends = new ArrayList<Append>();
+    for (int left = in.readCount(); left > 0; left--) {
+      appends.add(readAppend(in));
+    }
+    return new Change(
+        appends, in.remaining() == 0 ? new Edits() : Edits.decode(take(in, in.remaining())));
+  }
+
+  private static ByteBuffer headOf(Append append) {
+    NewRecords records = append.records();
+    byte[] head = new byte[MAX_APPEND_HEAD_BYTES + records.count() * MAX_RECORD_HEAD_BYTES];
+    int at = Varint.write(append.topicId().getMostSignificantBits(), head, 0);
+    at = Varint.write(append.topicId().getLeastSignificantBits(), head, at);
+    at = Varint.write(append.arrival().time(), head, at);
+    at = Varint.write(append.arrival().logAppendTime() ? 1 : 0, head, at);
+    at = Varint.write(records.count(), head, at);
+    at = Varint.write(records.bodyBytes(), head, at);
+    for (int i = 0; i < records.count(); i++) {
+      at = Varint.write(records.partition(i), head, at);
+      at = Varint.write(append.written().offset(i), head, at);
+      at = Varint.write(records.timestamp(i), head, at);
+      at = Varint.write(records.bodyLength(i), head, at);
+    }
+    return ByteBuffer.wrap(head, 0, at);
+  }
+
+  private static Append readAppend(VarintReader in) {
+    var topicId = new UUID(in.readLong(), in.readLong());
+    var arrival = new Arrival(in.readLong(), in.readLong() == 1);
+    int count = in.readCount();
+    int bodyBytes = in.readCount();
+    int[] partitions = new int[count];
+    long[] offsets = new long[count];
+    long[] timestamps = new long[count];
+    int[] bodyEnds = new int[count];
+    int end = 0;
+    for (int i = 0; i < count; i++) {
+      partitions[i] = in.readInt();
+      offsets[i] = in.readLong();
+      timestamps[i] = in.readLong();
+      int length = in.readCount();
+      if (length > bodyBytes - end) {
+        throw new MalformedBytesException("the records are larger than their bodies");
+      }
+      end += length;
+      bodyEnds[i] = end;
+    }
+    var records = new NewRecords(count, partitions, timestamps, bodyEnds, take(in, bodyBytes));
+    return new Append(topicId, arrival, records, new Written(count, records::partition, offsets));
+  }
+
+  private static byte[] take(VarintReader in, int length) {
+    in.skip(length);
+    return Arrays.copyOfRange(in.bytes(), in.position() - length, in.position());
+  }
+}

@@ -1,0 +1,183 @@
+package dev.sluice.embedded.storage;
+
+import dev.sluice.embedded.EmbeddedOptions;
+import dev.sluice.journal.Journal;
+import dev.sluice.log.LogCapture;
+import dev.sluice.store.Counter;
+import dev.sluice.store.Edits;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves what the journal holds into segments and the store for good. One runs at a time:
+ *
+ * <ol>
+ *   <li>Between rounds, the writer starts a new journal file and writes out the logs' tails.
+ *   <li>While it goes on, the segments written to are synced, and their directories.
+ *   <li>Their sizes and the journal's sequence go into the store as one write, which is synced.
+ *   <li>The old journal files are released.
+ * </ol>
+ *
+ * A crash before the third step ends leaves the last checkpoint and all of the journal after it.
+ */
+final class Checkpoints {
+  private final Platform platform;
+  private final EmbeddedOptions options;
+  private final Contents contents;
+  private final Journal journal;
+  private final Admission admission;
+  private final FreeSpace space;
+  private final Faults faults;
+
+  private @Nullable CompletableFuture<Void> requested;
+  private boolean running;
+  private long lastBeganAt;
+
+  Checkpoints(
+      Platform platform,
+      EmbeddedOptions options,
+      Contents contents,
+      Journal journal,
+      Admission admission,
+      FreeSpace space) {
+    this.platform = platform;
+    this.options = options;
+    this.contents = contents;
+    this.journal = journal;
+    this.admission = admission;
+    this.space = space;
+    this.faults = contents.faults();
+    this.lastBeganAt = platform.clock().millis();
+  }
+
+  /** Asks for a checkpoint that begins after this call. The caller then stirs the writer. */
+  synchronized CompletableFuture<Void> request() {
+    if (requested == null) {
+      requested = new CompletableFuture<>();
+    }
+    return requested;
+  }
+
+  /**
+   * For the writer, between rounds.
+   *
+   * @param mayBegin false holds a checkpoint back for now
+   * @param stir has the writer call this again
+   */
+  void beginIfDue(boolean mayBegin, Runnable stir) {
+    CompletableFuture<Void> done = mayBegin ? claimIfDue() : null;
+    if (done == null) {
+      return;
+    }
+    Runnable ended =
+        () -> {
+          synchronized (this) {
+            running = false;
+          }
+          stir.run();
+        };
+    boolean began =
+        attempt(
+            done,
+            () -> {
+              journal.roll();
+              long sequence = journal.lastSequence();
+              List<LogCapture> captures = contents.logs().capture();
+              Runnable freeRoom = admission.coverJournal();
+              platform
+                  .checkpointer()
+                  .execute(
+                      () -> {
+                        boolean finished = attempt(done, () -> finish(sequence, captures));
+                        freeRoom.run();
+                        ended.run();
+                        if (finished) {
+                          done.complete(null);
+                        }
+                      });
+            });
+    if (!began) {
+      ended.run();
+    }
+  }
+
+  private @Nullable CompletableFuture<Void> claimIfDue() {
+    CompletableFuture<Void> done;
+    synchronized (this) {
+      long now = platform.clock().millis();
+      boolean hasWork = journal.bytesInFile() > 0 || contents.logs().hasChanges();
+      boolean due =
+          requested != null
+              || admission.needsCheckpoint()
+              || journal.bytesInFile() >= options.checkpointBytes()
+              || (hasWork
+                  && Math.abs(now - lastBeganAt) >= options.checkpointInterval().toMillis());
+      if (running || !due) {
+        return null;
+      }
+      done = request();
+      requested = null;
+      if (faults.canWrite() && space.hasRoomFor(contents.logs().tailBytes())) {
+        running = true;
+        lastBeganAt = now;
+        return done;
+      }
+    }
+    done.completeExceptionally(faults.canWrite() ? space.refusal() : faults.refusal());
+    return null;
+  }
+
+  private void finish(long sequence, List<LogCapture> captures) throws IOException {
+    syncAll(captures);
+    if (captures.stream().anyMatch(LogCapture::directoryChanged)) {
+      platform.disk().syncDirectory(contents.directory().topics());
+    }
+    synchronized (contents.segmentRows()) {
+      Edits edits = Counter.CHECKPOINT.put(new Edits(), sequence);
+      for (LogCapture capture : captures) {
+        if (!capture.isDeleted()) {
+          capture.states().forEach(state -> SegmentRows.put(edits, capture.identity(), state));
+        }
+      }
+      contents.store().write(edits);
+      contents.store().sync();
+      contents.journal().release(sequence, true);
+    }
+    captures.forEach(LogCapture::confirm);
+  }
+
+  private void syncAll(List<LogCapture> captures) throws IOException {
+    var syncs = new ArrayList<CompletableFuture<Void>>();
+    for (LogCapture capture : captures) {
+      syncs.add(CompletableFuture.runAsync(() -> sync(capture), platform.syncers()));
+    }
+    try {
+      CompletableFuture.allOf(syncs.toArray(CompletableFuture<?>[]::new)).join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof UncheckedIOException failure
+          ? failure.getCause()
+          : new IOException(e.getCause());
+    }
+  }
+
+  private static void sync(LogCapture capture) {
+    try {
+      capture.sync();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private boolean attempt(CompletableFuture<Void> done, Faults.Write step) {
+    boolean succeeded = faults.attempt(step);
+    if (!succeeded) {
+      done.completeExceptionally(faults.refusal());
+    }
+    return succeeded;
+  }
+}

@@ -1,0 +1,95 @@
+package dev.sluice.embedded.storage;
+
+import dev.sluice.engine.SluiceException;
+import dev.sluice.log.PartitionLog;
+import dev.sluice.store.Edits;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Retention, for every log in turn. Moving a log start is a journal entry like any other; the files
+ * below it go once a checkpoint has frozen them. The monitor keeps to one run at a time.
+ */
+final class Cleaner {
+  private static final Logger LOG = LoggerFactory.getLogger(Cleaner.class);
+
+  private final Platform platform;
+  private final Contents contents;
+  private final TopicAdmin admin;
+  private final Sweeper sweeper;
+  private final Supplier<CompletableFuture<Void>> checkpoint;
+
+  Cleaner(
+      Platform platform,
+      Contents contents,
+      TopicAdmin admin,
+      Sweeper sweeper,
+      Supplier<CompletableFuture<Void>> checkpoint) {
+    this.platform = platform;
+    this.contents = contents;
+    this.admin = admin;
+    this.sweeper = sweeper;
+    this.checkpoint = checkpoint;
+  }
+
+  synchronized void clean() throws IOException {
+    try {
+      applyRetention();
+    } catch (SluiceException refusal) { // The disk is full or the engine stops: not now, then.
+      LOG.debug("Retention was put off: {}", refusal.detail());
+    }
+    forEachLog(this::discardHidden);
+    sweeper.sweep();
+  }
+
+  private void applyRetention() throws IOException {
+    long now = platform.clock().millis();
+    var starts = new LinkedHashMap<PartitionLog, Long>();
+    forEachLog(
+        (topic, log) -> {
+          long start = log.retainFrom(topic.topic().config(), now);
+          if (start > log.logStartOffset()) {
+            starts.put(log, start);
+          }
+        });
+    admin.advanceStarts(starts);
+
+    var held = new ArrayList<PartitionLog>();
+    forEachLog(
+        (topic, log) -> {
+          log.rollIfDue(now);
+          if (log.awaitsCheckpoint()) {
+            held.add(log);
+          }
+        });
+    if (!held.isEmpty()) {
+      SluiceException.await(checkpoint.get());
+    }
+  }
+
+  private void discardHidden(OpenTopic topic, PartitionLog log) throws IOException {
+    var edits = new Edits();
+    log.detachHidden()
+        .forEach(segment -> SegmentRows.discard(edits, topic, log.identity(), segment));
+    if (!edits.isEmpty()) {
+      contents.store().write(edits);
+    }
+  }
+
+  private interface LogStep {
+    void run(OpenTopic topic, PartitionLog log) throws IOException;
+  }
+
+  private void forEachLog(LogStep step) throws IOException {
+    for (OpenTopic topic : contents.catalog().all()) {
+      for (PartitionLog log : topic.logs()) {
+        step.run(topic, log);
+      }
+    }
+  }
+}

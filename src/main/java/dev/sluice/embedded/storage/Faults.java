@@ -1,0 +1,82 @@
+package dev.sluice.embedded.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.log.Piece;
+import java.io.IOException;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What has gone wrong with the disk. A failed write is final: nothing is written after it. */
+final class Faults {
+  private static final Logger LOG = LoggerFactory.getLogger(Faults.class);
+  private static final int MAX_DAMAGE_REPORTS = 20;
+
+  private final Set<String> damage = new LinkedHashSet<>();
+  private volatile @Nullable String writeFailure;
+
+  /**
+   * Takes the writer out of service. After a failed sync nobody knows what the disk holds, and a
+   * second one may falsely succeed; only recovery from the journal can tell.
+   */
+  private synchronized void writeFailed(Throwable cause) {
+    if (writeFailure == null) {
+      writeFailure =
+          "A write to the data directory failed (%s), so nothing more is written. Check the disk and its free space, then restart Sluice."
+              .formatted(
+                  cause instanceof IOException && cause.getMessage() != null
+                      ? cause.getMessage()
+                      : cause);
+      LOG.error(writeFailure, cause);
+    }
+  }
+
+  /** Work that writes to the data directory. */
+  interface Write {
+    void run() throws IOException;
+  }
+
+  /** Runs the work, and returns whether it succeeded. Any failure is final. */
+  boolean attempt(Write write) {
+    try {
+      write.run();
+      return true;
+    } catch (IOException | RuntimeException | Error e) { // Whatever it was, the files are in doubt.
+      writeFailed(e);
+      return false;
+    }
+  }
+
+  synchronized void found(Piece.Damaged damaged) {
+    if (damage.size() < MAX_DAMAGE_REPORTS && damage.add(damaged.describe())) {
+      LOG.error(damaged.describe());
+    }
+  }
+
+  boolean canWrite() {
+    return writeFailure == null;
+  }
+
+  /** The answer to a write once one has failed. */
+  SluiceException refusal() {
+    return ErrorCode.ENGINE_UNAVAILABLE.because(requireNonNull(writeFailure));
+  }
+
+  synchronized Map<String, String> describe() {
+    var faults = new TreeMap<String, String>();
+    if (writeFailure != null) {
+      faults.put("writeFailed", writeFailure);
+    }
+    if (!damage.isEmpty()) {
+      faults.put("corruptData", String.join(" ", damage));
+    }
+    return faults;
+  }
+}

@@ -1,0 +1,28 @@
+package dev.sluice.embedded.storage;
+
+import dev.sluice.log.LogIdentity;
+import dev.sluice.log.SegmentState;
+import dev.sluice.store.Edits;
+import dev.sluice.store.PartitionKey;
+import dev.sluice.store.RowWriter;
+import dev.sluice.store.Table;
+
+/** The store's rows about segments. {@link PartitionKey} shows their layout. */
+final class SegmentRows {
+  private SegmentRows() {}
+
+  static PartitionKey keyOf(LogIdentity log) {
+    return new PartitionKey(log.topicId(), log.partition().partition());
+  }
+
+  static Edits put(Edits edits, LogIdentity log, SegmentState segment) {
+    return edits.put(Table.SEGMENTS, keyOf(log).segment(segment.baseOffset()), segment.encode());
+  }
+
+  /** Moves a segment's row to those whose files are to be deleted. */
+  static void discard(Edits edits, OpenTopic topic, LogIdentity log, SegmentState segment) {
+    byte[] key = keyOf(log).segment(segment.baseOffset());
+    edits.delete(Table.SEGMENTS, key);
+    edits.put(Table.DELETED_SEGMENTS, key, new RowWriter().putString(topic.row().stem()).toBytes());
+  }
+}

@@ -1,0 +1,242 @@
+package dev.sluice.embedded.storage;
+
+import dev.sluice.embedded.DataDirectoryException;
+import dev.sluice.embedded.EmbeddedOptions;
+import dev.sluice.engine.Engine;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.Producers;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.Written;
+import dev.sluice.journal.DamagedJournalException;
+import dev.sluice.log.Arrival;
+import dev.sluice.store.Counter;
+import dev.sluice.store.Edits;
+import dev.sluice.store.Store;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The storage service's public face. It starts no thread: its {@link Platform} runs the writer, and
+ * its owner calls {@link #tick} and {@link #clean} from time to time.
+ */
+public final class Storage implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Storage.class);
+
+  private final Platform platform;
+  private final Contents contents;
+  private final Deque<Closeable> opened;
+  private final FreeSpace space;
+  private final Admission admission;
+  private final Checkpoints checkpoints;
+  private final Committer committer;
+  private final TopicAdmin admin;
+  private final Cleaner cleaner;
+
+  private Storage(Platform platform, EmbeddedOptions options, Deque<Closeable> opened)
+      throws IOException {
+    Recovery recovered = Recovery.run(platform, options, opened);
+    this.platform = platform;
+    this.opened = opened;
+    contents = recovered.contents();
+    space = new FreeSpace(platform, options.dataDir(), options.minFreeBytes());
+    admission = new Admission(options, contents.faults(), space);
+    checkpoints =
+        new Checkpoints(platform, options, contents, recovered.journal(), admission, space);
+    committer =
+        new Committer(
+            platform,
+            recovered.journal(),
+            recovered.applier(),
+            contents.logs(),
+            admission,
+            contents.faults(),
+            checkpoints);
+    var stems = new Stems(platform.disk(), contents);
+    admin = new TopicAdmin(contents.catalog(), stems, options.limits(), this::submit);
+    cleaner =
+        new Cleaner(
+            platform,
+            contents,
+            admin,
+            new Sweeper(platform.disk(), contents, stems),
+            this::checkpoint);
+  }
+
+  /** Opens and recovers a data directory. */
+  public static Storage open(Platform platform, EmbeddedOptions options) {
+    var opened = new ArrayDeque<Closeable>();
+    try {
+      return new Storage(platform, options, opened);
+    } catch (IOException | RuntimeException e) {
+      closeAll(opened);
+      throw explain(options.dataDir(), e);
+    }
+  }
+
+  public String clusterId() {
+    return contents.directory().clusterId();
+  }
+
+  /** For reading. Writes go through {@link #submit}. */
+  public Store store() {
+    return contents.store();
+  }
+
+  public Catalog catalog() {
+    return contents.catalog();
+  }
+
+  public TopicAdmin admin() {
+    return admin;
+  }
+
+  /**
+   * Queues edits as one journal entry, without blocking. Entries keep the order of these calls. The
+   * future completes, on the writer's thread, once the edits are durable and in the store.
+   */
+  public CompletableFuture<Void> submit(Edits edits) {
+    return submit(() -> edits);
+  }
+
+  /** Appends records, after waiting a bounded time for room. */
+  public CompletableFuture<Written> append(Producers.Write write, Producers.Acks acks) {
+    List<Producers.Write> writes = List.of(write);
+    Admission.Ticket ticket = admission.admit(writes, this::hastenCheckpoint);
+    return committer
+        .enqueue(() -> new Change(assignOffsets(writes), new Edits()), acks, ticket)
+        .thenApply(change -> change.appends().get(0).written());
+  }
+
+  /** The offset that a partition's next record will get, counting those not yet durable. */
+  public long logEndOffset(OpenTopic topic, int partition) {
+    synchronized (committer) {
+      return topic.nextOffset(partition);
+    }
+  }
+
+  /** Starts a checkpoint if the last was long enough ago. */
+  public void tick() {
+    committer.stir();
+  }
+
+  /** A checkpoint of everything that has been applied. */
+  public CompletableFuture<Void> checkpoint() {
+    CompletableFuture<Void> done = checkpoints.request();
+    committer.stir();
+    return done;
+  }
+
+  /** Runs retention, and deletes the files that are no longer needed. */
+  public void clean() {
+    if (contents.faults().canWrite() && space.hasRoomFor(0)) {
+      contents.faults().attempt(cleaner::clean);
+    }
+  }
+
+  public Engine.Health health() {
+    Map<String, String> faults = contents.faults().describe();
+    if (space.isBelowFloor()) {
+      faults.put("diskFull", space.refusal().detail());
+    }
+    return new Engine.Health(contents.faults().canWrite(), faults);
+  }
+
+  /** Writes what is queued, and makes a last checkpoint so that the next start replays nothing. */
+  @Override
+  public void close() {
+    committer.close();
+    try {
+      SluiceException.await(checkpoint());
+      contents.journal().release(Counter.CHECKPOINT.get(store()), false);
+    } catch (SluiceException | IOException e) {
+      LOG.warn(
+          "No checkpoint was made, so the next start will replay the journal: {}", e.getMessage());
+    } finally {
+      closeAll(opened);
+    }
+  }
+
+  private CompletableFuture<Void> submit(Supplier<Edits> edits) {
+    if (!space.hasRoomFor(0)) {
+      return CompletableFuture.failedFuture(space.refusal());
+    }
+    return committer
+        .enqueue(
+            () -> new Change(List.of(), edits.get()), Producers.Acks.ALL, Admission.Ticket.NONE)
+        .thenAccept(change -> {});
+  }
+
+  @SuppressWarnings(
+      "FutureReturnValueIgnored") // The caller waits for room, not for the checkpoint.
+  private void hastenCheckpoint() {
+    checkpoint();
+  }
+
+  /** Under the committer's monitor. It refuses before it hands out any offset. */
+  private List<Change.Append> assignOffsets(List<Producers.Write> writes) {
+    var topics = new ArrayList<OpenTopic>(writes.size());
+    for (Producers.Write write : writes) {
+      OpenTopic topic = catalog().find(write.topic().id());
+      if (topic == null || topic.isDeleting()) {
+        throw Refusals.topicNotFound(write.topic().name());
+      }
+      topics.add(topic);
+    }
+    long now = platform.clock().millis();
+    var appends = new ArrayList<Change.Append>(writes.size());
+    for (int i = 0; i < writes.size(); i++) {
+      Topic topic = writes.get(i).topic();
+      NewRecords records = writes.get(i).records();
+      var arrival = new Arrival(now, topic.config().logAppendTime());
+      appends.add(
+          new Change.Append(topic.id(), arrival, records, topics.get(i).assignOffsets(records)));
+    }
+    return appends;
+  }
+
+  private static RuntimeException explain(Path directory, Exception cause) {
+    if (cause instanceof DamagedJournalException) {
+      return new DataDirectoryException(
+          "The journal is damaged: %s. No log was touched. Restore the data directory from a backup."
+              .formatted(cause.getMessage()),
+          cause);
+    }
+    if (cause instanceof RuntimeException unexpected) {
+      return unexpected;
+    }
+    String reason =
+        cause instanceof AccessDeniedException
+            ? "no permission for " + cause.getMessage()
+            : cause instanceof FileAlreadyExistsException
+                ? cause.getMessage() + " is not a directory"
+                : cause.getMessage();
+    return new DataDirectoryException(
+        "The data directory %s cannot be used (%s). Set sluice.data-dir to a directory that this user can write to."
+            .formatted(directory, reason),
+        cause);
+  }
+
+  private static void closeAll(Deque<Closeable> opened) {
+    while (!opened.isEmpty()) {
+      try {
+        opened.pop().close();
+      } catch (IOException e) {
+        LOG.warn("Closing the data directory failed", e);
+      }
+    }
+  }
+}

@@ -1,0 +1,131 @@
+package dev.sluice.log;
+
+import dev.sluice.disk.Disk;
+import dev.sluice.disk.FileCache;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicConfig;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The logs of one engine, and what they share: open files, the memory for their tails, and the
+ * moment at which appends become visible.
+ */
+public final class Logs {
+  private static final Logger LOG = LoggerFactory.getLogger(Logs.class);
+
+  private final Disk disk;
+  private final FileCache files;
+  private final long maxTailBytes;
+  private final Consumer<Piece.Damaged> onDamage;
+  private final AtomicLong tailBytes = new AtomicLong();
+  private final Set<SegmentChain> changed = Collections.synchronizedSet(new LinkedHashSet<>());
+  private final List<PartitionLog> appended = new ArrayList<>();
+  private volatile long visibleRound;
+
+  public Logs(Disk disk, int maxOpenFiles, long maxTailBytes, Consumer<Piece.Damaged> onDamage) {
+    this.disk = disk;
+    this.files = new FileCache(disk, maxOpenFiles);
+    this.maxTailBytes = maxTailBytes;
+    this.onDamage = onDamage;
+  }
+
+  /** Opens a log as of the last checkpoint, cutting off whatever was written after it. */
+  public PartitionLog open(
+      LogIdentity identity, TopicConfig config, List<SegmentState> checkpointed)
+      throws IOException {
+    LogRecovery.Result recovered = LogRecovery.cutBack(disk, identity.directory(), checkpointed);
+    return new PartitionLog(
+        this, new SegmentChain(this, identity, config, checkpointed, recovered));
+  }
+
+  /**
+   * Shows readers everything appended since the last call, in all logs at one instant, and then
+   * wakes the watchers. For the writer alone.
+   */
+  public void publish() throws IOException {
+    long round = visibleRound + 1;
+    appended.forEach(log -> log.showFrom(round));
+    visibleRound = round;
+    appended.forEach(PartitionLog::notifyWatchers);
+    appended.clear();
+    if (tailBytes.get() > maxTailBytes) {
+      for (SegmentChain chain : List.copyOf(changed)) {
+        chain.releaseTail();
+      }
+    }
+  }
+
+  /** Writes out every tail, and returns what a checkpoint must sync. For the writer alone. */
+  public List<LogCapture> capture() throws IOException {
+    var captures = new ArrayList<LogCapture>();
+    for (SegmentChain chain : List.copyOf(changed)) {
+      captures.add(chain.capture());
+    }
+    return captures;
+  }
+
+  /** Whether a checkpoint would have anything to store. */
+  public boolean hasChanges() {
+    return !changed.isEmpty();
+  }
+
+  /** The memory that tails hold, which is at most what writing them out takes. */
+  public long tailBytes() {
+    return tailBytes.get();
+  }
+
+  Disk disk() {
+    return disk;
+  }
+
+  FileCache files() {
+    return files;
+  }
+
+  long visibleRound() {
+    return visibleRound;
+  }
+
+  void appendedTo(PartitionLog log) {
+    appended.add(log);
+  }
+
+  void setChanged(SegmentChain chain, boolean isChanged) {
+    if (isChanged) {
+      changed.add(chain);
+    } else {
+      changed.remove(chain);
+    }
+  }
+
+  void tailGrewBy(int bytes) {
+    tailBytes.addAndGet(bytes);
+  }
+
+  SluiceException corrupt(Piece.Damaged damage) {
+    onDamage.accept(damage);
+    return ErrorCode.CORRUPT_DATA.because(
+        damage.describe()
+            + " Read on from offset "
+            + damage.nextOffset()
+            + ", or restore a backup.");
+  }
+
+  static void tell(Runnable watcher) {
+    try {
+      watcher.run();
+    } catch (RuntimeException e) { // One reader's bug must not take the writer out of service.
+      LOG.error("A watcher failed", e);
+    }
+  }
+}

@@ -1,0 +1,38 @@
+package dev.sluice.log;
+
+import dev.sluice.engine.TopicConfig;
+import dev.sluice.engine.TopicSetting;
+import java.util.List;
+
+/**
+ * Decides how much of a log its topic's retention gives up. Like Kafka, it goes by whole segments.
+ */
+final class Retention {
+  private Retention() {}
+
+  /** The offset before which nothing has to be kept. */
+  static long keepFrom(
+      List<Extent> segments,
+      TopicConfig config,
+      long now,
+      long logStartOffset,
+      long highWatermark) {
+    long maxAgeMs = config.number(TopicSetting.RETENTION_MS);
+    long maxBytes = config.number(TopicSetting.RETENTION_BYTES);
+    long bytesLeft = segments.stream().mapToLong(Extent::size).sum();
+    long keepFrom = logStartOffset;
+    for (Extent segment : segments) {
+      bytesLeft -= segment.size();
+      if (segment.nextOffset() <= logStartOffset) {
+        continue;
+      }
+      boolean tooOld = maxAgeMs >= 0 && now - segment.maxTimestamp() > maxAgeMs;
+      boolean tooMuch = maxBytes >= 0 && bytesLeft >= maxBytes;
+      if (!config.deletes() || !(tooOld || tooMuch) || segment.nextOffset() > highWatermark) {
+        break;
+      }
+      keepFrom = segment.nextOffset();
+    }
+    return keepFrom;
+  }
+}

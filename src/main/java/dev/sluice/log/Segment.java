@@ -1,0 +1,144 @@
+package dev.sluice.log;
+
+import dev.sluice.disk.DiskFile;
+import dev.sluice.disk.FileCache;
+import dev.sluice.record.Batch;
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One segment's three files. Its monitor guards the index; the log file is only appended to, so
+ * reading it needs no lock.
+ */
+final class Segment implements Closeable {
+  private static final Logger LOG = LoggerFactory.getLogger(Segment.class);
+
+  private final Path path;
+  private final DiskFile file;
+  private final SegmentIndex index;
+  private volatile SegmentState state;
+  private boolean indexChecked;
+
+  Segment(FileCache files, Path directory, SegmentState state, int swapGeneration) {
+    List<SegmentName> names = SegmentName.of(state.baseOffset(), swapGeneration);
+    this.path = names.get(0).in(directory);
+    this.file = files.file(path);
+    this.index =
+        new SegmentIndex(
+            files.file(names.get(1).in(directory)), files.file(names.get(2).in(directory)), state);
+    this.state = state;
+    this.indexChecked = state.size() == 0;
+  }
+
+  Path path() {
+    return path;
+  }
+
+  SegmentState state() {
+    return state;
+  }
+
+  /** Adds a batch that starts at the segment's next offset. */
+  synchronized void append(ByteBuffer batch, long appendTime) throws IOException {
+    file.write(batch.duplicate(), state.size());
+    index.add(batch, state.size());
+    state = state.plus(batch, appendTime, index.state());
+  }
+
+  /** Makes the batches durable, and brings the index files up to date. */
+  void sync() throws IOException {
+    synchronized (this) {
+      index.flush();
+    }
+    file.sync();
+  }
+
+  BatchScanner scan() {
+    return scanner(0, state.baseOffset());
+  }
+
+  /** A scanner that starts at the batch with this offset, or shortly before it. */
+  synchronized BatchScanner scanFrom(long offset) throws IOException {
+    if (!indexChecked) {
+      checkIndex();
+    }
+    try {
+      return locate(offset);
+    } catch (NoSuchFileException | EOFException e) { // The index went while we were running.
+      checkIndex();
+      return locate(offset);
+    }
+  }
+
+  /** An offset before which every timestamp in the segment is below this one. */
+  synchronized long offsetBefore(long timestamp) throws IOException {
+    checkIndex(); // Nothing in the log would show that the time index had misled us.
+    return index.offsetBefore(timestamp);
+  }
+
+  synchronized boolean hasIntactIndex() throws IOException {
+    return index.isIntact();
+  }
+
+  /** Rebuilds the index if it is missing or wrong. */
+  synchronized void checkIndex() throws IOException {
+    if (!index.isIntact()) {
+      LOG.info("Rebuilding the indexes of {}", path);
+      rebuildIndex();
+    }
+    indexChecked = true;
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (file) {
+      index.close();
+    }
+  }
+
+  private void rebuildIndex() throws IOException {
+    index.clear();
+    BatchScanner scanner = scan();
+    try {
+      for (Piece piece = scanner.next(); piece != null; piece = scanner.next()) {
+        if (piece instanceof Piece.Intact intact) {
+          index.add(intact.batch(), intact.position());
+        } else {
+          index.skipUnread(state.maxTimestamp());
+        }
+      }
+    } catch (IOException e) {
+      index.skipUnread(state.maxTimestamp());
+      throw e;
+    }
+    index.flush();
+  }
+
+  /**
+   * Starts at the last indexed batch that is not past the offset and whose header is as indexed.
+   */
+  private BatchScanner locate(long offset) throws IOException {
+    BatchScanner fromStart = scan();
+    for (int number = index.entryFor(offset); number >= 0; number--) {
+      SegmentIndex.Entry entry = index.entry(number);
+      ByteBuffer header = fromStart.headerAt(entry.position());
+      if (header != null
+          && Batch.nextOffset(header) == entry.nextOffset()
+          && Batch.baseOffset(header) <= offset) {
+        return scanner(entry.position(), Batch.baseOffset(header));
+      }
+    }
+    return fromStart;
+  }
+
+  private BatchScanner scanner(int position, long offset) {
+    return new BatchScanner(file, path, state, position, offset);
+  }
+}

@@ -1,0 +1,282 @@
+package dev.sluice.log;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.disk.Disk;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.TopicConfig;
+import dev.sluice.engine.TopicSetting;
+import dev.sluice.record.Batch;
+import dev.sluice.record.BatchBuilder;
+import dev.sluice.record.Codec;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A log's segments, and its <em>tail</em>: the newest batch, still growing in memory. Records join
+ * the tail whatever request brought them, so small requests still make full batches and few writes.
+ * The journal holds them meanwhile.
+ *
+ * <p>The last segment is <em>active</em>. One that a checkpoint has recorded as complete is
+ * <em>frozen</em>, and only those are ever removed or rewritten. The monitor guards everything.
+ */
+final class SegmentChain {
+  /** A batch is written once another record would take it past this size. */
+  static final int BATCH_BYTES = 32 * 1024;
+
+  private final Logs logs;
+  private final LogIdentity identity;
+  private final NavigableMap<Long, Segment> segments = new TreeMap<>();
+  private final BatchBuilder tail;
+  private Segment active;
+  private WritePolicy policy;
+  private long tailAppendTime;
+  private int countedTailBytes;
+  private long sealedBytes;
+  private long frozenBelow;
+  private long capturedFrom;
+  private boolean changed;
+  private boolean directoryChanged;
+  private boolean mustRoll;
+  private volatile boolean closed;
+
+  /** Where an offset's batch is. */
+  sealed interface Source {}
+
+  record InSegment(Segment segment) implements Source {}
+
+  record InTail(ByteBuffer copy) implements Source {}
+
+  /** The settings that every append needs, read once. */
+  private record WritePolicy(long segmentBytes, long segmentMs, int indexInterval, Codec codec) {
+    WritePolicy(TopicConfig config) {
+      this(
+          config.number(TopicSetting.SEGMENT_BYTES),
+          config.number(TopicSetting.SEGMENT_MS),
+          (int) config.number(TopicSetting.INDEX_INTERVAL_BYTES),
+          Codec.forSetting(config.value(TopicSetting.COMPRESSION_TYPE)));
+    }
+  }
+
+  SegmentChain(
+      Logs logs,
+      LogIdentity identity,
+      TopicConfig config,
+      List<SegmentState> states,
+      LogRecovery.Result recovered) {
+    this.logs = logs;
+    this.identity = identity;
+    this.policy = new WritePolicy(config);
+    states.forEach(state -> segments.put(state.baseOffset(), segment(state)));
+    if (states.isEmpty()) {
+      segments.put(0L, segment(SegmentState.empty(0, 0, policy.indexInterval())));
+    }
+    active = segments.lastEntry().getValue();
+    tail = new BatchBuilder(active.state().nextOffset());
+    frozenBelow = active.state().baseOffset();
+    capturedFrom = frozenBelow;
+    sealedBytes = states.stream().mapToLong(SegmentState::size).sum() - active.state().size();
+    mustRoll = recovered.lastIsShort();
+    directoryChanged = recovered.directoryChanged();
+    if (directoryChanged) {
+      markChanged();
+    }
+  }
+
+  LogIdentity identity() {
+    return identity;
+  }
+
+  Disk disk() {
+    return logs.disk();
+  }
+
+  boolean isClosed() {
+    return closed;
+  }
+
+  synchronized void configure(TopicConfig config) {
+    policy = new WritePolicy(config);
+  }
+
+  synchronized long nextOffset() {
+    return tail.nextOffset();
+  }
+
+  synchronized long sizeBytes() {
+    return sealedBytes + active.state().size() + (tail.isEmpty() ? 0 : tail.size());
+  }
+
+  synchronized void append(NewRecords records, int index, long offset, Arrival arrival)
+      throws IOException {
+    if (offset != tail.nextOffset()) {
+      throw new IllegalStateException(
+          "Offset %s does not continue %s at %s"
+              .formatted(offset, identity.partition(), tail.nextOffset()));
+    }
+    long timestamp = arrival.timestampOf(records.timestamp(index));
+    int length = records.bodyLength(index);
+    int bytes = length + BatchBuilder.MAX_RECORD_OVERHEAD;
+    if (tail.size() + bytes > BATCH_BYTES
+        || overfills(bytes)
+        || !tail.accepts(timestamp, arrival.logAppendTime())) {
+      flushTail(BATCH_BYTES);
+    }
+    if (mustRoll || overfills(bytes) || isOlderThanSegmentMs(arrival.time())) {
+      roll();
+    }
+    if (tail.isEmpty()) {
+      tailAppendTime = arrival.time();
+      markChanged();
+    }
+    tail.append(
+        offset,
+        timestamp,
+        arrival.logAppendTime(),
+        records.bodies(),
+        records.bodyStart(index),
+        length);
+    countTail();
+    if (tail.size() >= BATCH_BYTES) {
+      flushTail(BATCH_BYTES);
+    }
+  }
+
+  /** Rolls if the active segment is past its age, or holds only offsets below this one. */
+  synchronized void rollIfDue(long now, long logStartOffset) throws IOException {
+    if (!closed && (isOlderThanSegmentMs(now) || tail.nextOffset() <= logStartOffset)) {
+      roll();
+    }
+  }
+
+  /** Ends the active segment, unless it is empty. */
+  synchronized void roll() throws IOException {
+    flushTail(BATCH_BYTES);
+    if (active.state().size() > 0) {
+      sealedBytes += active.state().size();
+      active = segment(SegmentState.empty(tail.nextOffset(), 0, policy.indexInterval()));
+      segments.put(tail.nextOffset(), active);
+      mustRoll = false;
+      markChanged();
+    }
+  }
+
+  synchronized void releaseTail() throws IOException {
+    flushTail(0);
+  }
+
+  synchronized LogCapture capture() throws IOException {
+    flushTail(0);
+    var capture =
+        new LogCapture(
+            this, List.copyOf(segments.tailMap(capturedFrom, true).values()), directoryChanged);
+    capturedFrom = active.state().baseOffset();
+    directoryChanged = false;
+    changed = false;
+    logs.setChanged(this, false);
+    return capture;
+  }
+
+  synchronized void freezeBelow(long offset) {
+    frozenBelow = offset;
+  }
+
+  synchronized List<Segment> frozen() {
+    return List.copyOf(segments.headMap(frozenBelow).values());
+  }
+
+  /** Every segment, oldest first, with the tail counted into the last. */
+  synchronized List<Extent> extents() {
+    var extents = new ArrayList<Extent>();
+    for (Segment segment : segments.values()) {
+      SegmentState state = segment.state();
+      extents.add(
+          segment.equals(active) && !tail.isEmpty()
+              ? new Extent(
+                  state.baseOffset(),
+                  tail.nextOffset(),
+                  (long) state.size() + tail.size(),
+                  Math.max(state.maxTimestamp(), tail.maxTimestamp()))
+              : new Extent(
+                  state.baseOffset(), state.nextOffset(), state.size(), state.maxTimestamp()));
+    }
+    return extents;
+  }
+
+  /** The offset must be in the log. */
+  synchronized Source sourceOf(long offset) {
+    return offset >= active.state().nextOffset()
+        ? new InTail(tail.copy())
+        : new InSegment(requireNonNull(segments.floorEntry(offset)).getValue());
+  }
+
+  /** Takes frozen segments out, and puts their rewrite, if there is one, in their place. */
+  synchronized void replace(List<Segment> old, @Nullable SegmentState rewritten) {
+    for (Segment segment : old) {
+      segments.remove(segment.state().baseOffset());
+      sealedBytes -= segment.state().size();
+    }
+    if (rewritten != null && !closed) {
+      segments.put(rewritten.baseOffset(), segment(rewritten));
+      sealedBytes += rewritten.size();
+    }
+  }
+
+  /** Drops the tail and closes the files. */
+  synchronized void close() throws IOException {
+    closed = true;
+    tail.startNext(0);
+    countTail();
+    logs.setChanged(this, false);
+    for (Segment segment : segments.values()) {
+      segment.close();
+    }
+  }
+
+  private boolean overfills(int recordBytes) {
+    return (long) active.state().size() + tail.size() + recordBytes > policy.segmentBytes()
+        || tail.nextOffset() - active.state().baseOffset() >= Integer.MAX_VALUE;
+  }
+
+  private boolean isOlderThanSegmentMs(long now) {
+    if (active.state().size() > 0) {
+      return now - active.state().firstAppendTime() >= policy.segmentMs();
+    }
+    return !tail.isEmpty() && now - tailAppendTime >= policy.segmentMs();
+  }
+
+  private void flushTail(int keepBytes) throws IOException {
+    if (!tail.isEmpty()) {
+      if (active.state().size() == 0) {
+        disk().createDirectory(identity.directory());
+        directoryChanged = true;
+      }
+      active.append(Batch.compress(tail.build(), policy.codec()), tailAppendTime);
+    }
+    tail.startNext(keepBytes);
+    countTail();
+  }
+
+  private void countTail() {
+    if (tail.capacity() != countedTailBytes) {
+      logs.tailGrewBy(tail.capacity() - countedTailBytes);
+      countedTailBytes = tail.capacity();
+    }
+  }
+
+  private void markChanged() {
+    if (!changed) {
+      changed = true;
+      logs.setChanged(this, true);
+    }
+  }
+
+  private Segment segment(SegmentState state) {
+    return new Segment(logs.files(), identity.directory(), state, SegmentName.IN_PLACE);
+  }
+}

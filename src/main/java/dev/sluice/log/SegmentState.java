@@ -1,0 +1,104 @@
+package dev.sluice.log;
+
+import dev.sluice.record.Batch;
+import java.nio.ByteBuffer;
+
+/**
+ * What is known of a segment without reading it. A checkpoint stores this, so start-up reads no
+ * segment. Encoded as its components in order, big-endian.
+ *
+ * @param firstAppendTime when its first record arrived, by which it rolls
+ * @param maxTimestamp -1 if it has no record
+ * @param generation how often it has been rewritten
+ * @param indexInterval the setting when it began, so that a rebuilt index equals the lost one
+ */
+public record SegmentState(
+    long baseOffset,
+    long nextOffset,
+    int size,
+    long firstAppendTime,
+    long maxTimestamp,
+    int generation,
+    int indexInterval,
+    IndexState index) {
+
+  private static final int BYTES = 7 * Long.BYTES + 7 * Integer.BYTES + Long.BYTES;
+
+  /**
+   * Where a segment's two indexes stand. The checksums tell whether the files still match.
+   *
+   * @param lastPosition the position in the last entry of the offset index
+   * @param lastTimestamp the timestamp in the last entry of the time index
+   * @param maxTimestamp the largest timestamp so far
+   * @param maxTimestampOffset the last offset, less the base, of the first batch that has it
+   */
+  public record IndexState(
+      int offsetEntries,
+      long offsetChecksum,
+      int timeEntries,
+      long timeChecksum,
+      int lastPosition,
+      long lastTimestamp,
+      long maxTimestamp,
+      int maxTimestampOffset) {
+    static final IndexState EMPTY = new IndexState(0, 0, 0, 0, 0, -1, -1, 0);
+  }
+
+  static SegmentState empty(long baseOffset, int generation, int indexInterval) {
+    return new SegmentState(
+        baseOffset, baseOffset, 0, 0, -1, generation, indexInterval, IndexState.EMPTY);
+  }
+
+  public static SegmentState decode(byte[] encoded) {
+    ByteBuffer in = ByteBuffer.wrap(encoded);
+    return new SegmentState(
+        in.getLong(),
+        in.getLong(),
+        in.getInt(),
+        in.getLong(),
+        in.getLong(),
+        in.getInt(),
+        in.getInt(),
+        new IndexState(
+            in.getInt(),
+            in.getLong(),
+            in.getInt(),
+            in.getLong(),
+            in.getInt(),
+            in.getLong(),
+            in.getLong(),
+            in.getInt()));
+  }
+
+  public byte[] encode() {
+    return ByteBuffer.allocate(BYTES)
+        .putLong(baseOffset)
+        .putLong(nextOffset)
+        .putInt(size)
+        .putLong(firstAppendTime)
+        .putLong(maxTimestamp)
+        .putInt(generation)
+        .putInt(indexInterval)
+        .putInt(index.offsetEntries())
+        .putLong(index.offsetChecksum())
+        .putInt(index.timeEntries())
+        .putLong(index.timeChecksum())
+        .putInt(index.lastPosition())
+        .putLong(index.lastTimestamp())
+        .putLong(index.maxTimestamp())
+        .putInt(index.maxTimestampOffset())
+        .array();
+  }
+
+  SegmentState plus(ByteBuffer batch, long appendTime, IndexState indexed) {
+    return new SegmentState(
+        baseOffset,
+        Batch.nextOffset(batch),
+        size + batch.remaining(),
+        size == 0 ? appendTime : firstAppendTime,
+        Math.max(maxTimestamp, Batch.maxTimestamp(batch)),
+        generation,
+        indexInterval,
+        indexed);
+  }
+}

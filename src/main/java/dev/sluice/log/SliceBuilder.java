@@ -1,0 +1,74 @@
+package dev.sluice.log;
+
+import dev.sluice.engine.Slice;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.record.Batch;
+import dev.sluice.record.RecordCursor;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Gathers batches for a read, and decides where it ends. */
+final class SliceBuilder {
+  private final long fromOffset;
+  private final long highWatermark;
+  private final int maxRecords;
+  private final long maxBytes;
+  private final boolean atLeastOne;
+  private final List<ByteBuffer> batches = new ArrayList<>();
+  private long nextOffset;
+  private int count;
+  private long payloadBytes;
+  private boolean full;
+
+  SliceBuilder(
+      long fromOffset, long highWatermark, int maxRecords, long maxBytes, boolean atLeastOne) {
+    this.fromOffset = fromOffset;
+    this.highWatermark = highWatermark;
+    this.maxRecords = maxRecords;
+    this.maxBytes = maxBytes;
+    this.atLeastOne = atLeastOne;
+    this.nextOffset = fromOffset;
+  }
+
+  long nextOffset() {
+    return nextOffset;
+  }
+
+  boolean wantsMore() {
+    return !full && count < maxRecords && nextOffset < highWatermark;
+  }
+
+  /** Takes what fits of an uncompressed batch. If its records are malformed, it takes nothing. */
+  void add(ByteBuffer batch) {
+    int taken = count;
+    long bytes = payloadBytes;
+    long end = Math.min(highWatermark, Batch.nextOffset(batch));
+    var records = new RecordCursor(List.of(batch), nextOffset, end);
+    while (records.next()) {
+      int size = records.measure();
+      if (taken == maxRecords || (bytes + size > maxBytes && (taken > 0 || !atLeastOne))) {
+        end = records.offset();
+        full = true;
+        break;
+      }
+      taken++;
+      bytes += size;
+    }
+    if (taken > count) {
+      batches.add(batch);
+    }
+    count = taken;
+    payloadBytes = bytes;
+    nextOffset = end;
+  }
+
+  boolean isEmpty() {
+    return count == 0;
+  }
+
+  Slice build(TopicPartition partition) {
+    return new Slice(
+        partition, batches, fromOffset, nextOffset, count, payloadBytes, highWatermark);
+  }
+}
