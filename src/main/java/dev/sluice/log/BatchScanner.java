@@ -79,7 +79,7 @@ final class BatchScanner {
     CRC32C crc = Batch.startCrc(header);
     ByteBuffer part = ByteBuffer.allocate(SEARCH_BYTES);
     long end = at + Batch.size(header);
-    for (long from = at + Batch.HEADER_BYTES; from < end; from += SEARCH_BYTES) {
+    for (long from = (long) at + Batch.HEADER_BYTES; from < end; from += SEARCH_BYTES) {
       if (!fill(part.clear().limit((int) Math.min(SEARCH_BYTES, end - from)), from)) {
         return false;
       }
