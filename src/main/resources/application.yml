@@ -53,5 +53,7 @@ logging:
   level:
     root: warn
     dev.sluice: info
+    # A client's wrong URL is answered, not logged.
+    org.springframework.web.servlet.PageNotFound: error
     # It repeats a start-up failure that is reported anyway.
     org.springframework.boot.web.server.servlet.context: error

@@ -10,6 +10,7 @@ import io.swagger.v3.oas.models.tags.Tag;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.springdoc.core.customizers.OpenApiCustomizer;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -26,9 +27,9 @@ class OpenApiConfiguration {
       The examples work as they stand, in this order:
 
       1. **Create a topic** makes `orders`, with three partitions.
-      2. **Produce** writes records to it.
+      2. **Write records** puts two records in it.
       3. **Create a consumer** joins the group `billing`. Copy the `id` from the answer.
-      4. **Poll** with that `id` returns the records.
+      4. **Receive records** with that `id` polls them.
       5. **Commit offsets** with that `id` stores how far the group has come.
 
       An offset that is committed, sought or returned as a position is the next one to read. \
@@ -67,6 +68,7 @@ class OpenApiConfiguration {
   OpenApiCustomizer frame() {
     return api -> {
       api.getComponents().addSchemas(ProblemSchema.NAME, ProblemSchema.create());
+      api.getComponents().setSchemas(new TreeMap<>(api.getComponents().getSchemas()));
       api.setTags(
           List.of(
               tag("Topics", "Create, describe, change and delete topics."),

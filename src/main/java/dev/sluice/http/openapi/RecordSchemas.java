@@ -53,6 +53,11 @@ final class RecordSchemas implements ModelConverter {
       if (field.type() instanceof Class<?> type && type.isEnum()) {
         setChoices(property, type);
       }
+      if (field.type().equals(Object.class)) {
+        // Any JSON value. Typed as an object, it would keep generated clients from sending text.
+        property.setTypes(null);
+        property.setType(null);
+      }
       if (field.required()) {
         required.add(field.name());
       } else if (property.getTypes() != null) {

@@ -5,6 +5,7 @@ import io.swagger.v3.oas.models.media.IntegerSchema;
 import io.swagger.v3.oas.models.media.Schema;
 import io.swagger.v3.oas.models.parameters.Parameter;
 import java.math.BigDecimal;
+import java.util.Set;
 import org.springdoc.core.customizers.OperationCustomizer;
 import org.springframework.stereotype.Component;
 import org.springframework.web.method.HandlerMethod;
@@ -24,6 +25,12 @@ final class SharedParameters implements OperationCustomizer {
   }
 
   private static void describe(Parameter parameter) {
+    // A parameter may be absent, but a URL has no way to say null.
+    Schema<?> schema = parameter.getSchema();
+    Set<String> types = schema.getTypes();
+    if (types != null && types.contains("null")) {
+      types.remove("null");
+    }
     switch (parameter.getIn() + " " + parameter.getName()) {
       case "path topic" -> parameter.description("The topic's name.").example("orders");
       case "path group" -> parameter.description("The group's name.").example("billing");

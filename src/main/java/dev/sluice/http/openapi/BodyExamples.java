@@ -13,7 +13,7 @@ import org.springframework.web.method.HandlerMethod;
 
 /** Adds each {@link BodyExample} to its operation. */
 @Component
-final class RequestBodies implements OperationCustomizer {
+final class BodyExamples implements OperationCustomizer {
   @Override
   public Operation customize(Operation operation, HandlerMethod handler) {
     for (BodyExample example : handler.getMethod().getAnnotationsByType(BodyExample.class)) {
