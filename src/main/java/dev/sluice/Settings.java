@@ -37,6 +37,10 @@ record Settings(
     if (dataDir.isBlank()) {
       throw refusal("data-dir", "the path of a directory", "empty");
     }
+    // Left alone, either would become a directory of that very name.
+    if (dataDir.contains("${") || dataDir.equals("~") || dataDir.startsWith("~/")) {
+      throw refusal("data-dir", "a path with no ~ and no unset variable", Names.quote(dataDir));
+    }
   }
 
   Path dataDirectory() {

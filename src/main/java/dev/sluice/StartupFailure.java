@@ -1,5 +1,6 @@
 package dev.sluice;
 
+import dev.sluice.embedded.DataDirectoryException;
 import dev.sluice.engine.Names;
 import java.net.InetAddress;
 import java.net.SocketException;
@@ -50,6 +51,7 @@ final class StartupFailure implements SpringBootExceptionReporter {
   static Optional<String> explain(Throwable failure) {
     return cause(failure, BadSettingException.class)
         .map(Throwable::getMessage)
+        .or(() -> cause(failure, DataDirectoryException.class).map(Throwable::getMessage))
         .or(() -> cause(failure, PortInUseException.class).map(StartupFailure::portTaken))
         .or(() -> cause(failure, SocketException.class).map(StartupFailure::cannotListen))
         .or(() -> cause(failure, ConfigDataNotFoundException.class).map(StartupFailure::noFile))
@@ -57,6 +59,7 @@ final class StartupFailure implements SpringBootExceptionReporter {
             () ->
                 cause(failure, UnboundConfigurationPropertiesException.class)
                     .map(StartupFailure::unknownSetting))
+        .or(() -> unknownFileType(failure))
         .or(() -> cause(failure, BindException.class).map(StartupFailure::badValue));
   }
 
@@ -78,8 +81,15 @@ final class StartupFailure implements SpringBootExceptionReporter {
   }
 
   private static String noFile(ConfigDataNotFoundException failure) {
-    return "The settings %s do not exist. Check the path."
+    return "The settings file is missing: %s. Check the path."
         .formatted(failure.getReferenceDescription());
+  }
+
+  /** Spring has no exception type of its own for a file whose extension it does not know. */
+  private static Optional<String> unknownFileType(Throwable failure) {
+    return Optional.ofNullable(failure.getMessage())
+        .filter(message -> message.startsWith("Unable to load config data from"))
+        .map(message -> message + ". Name a .yml or .properties file, or a folder with a final /.");
   }
 
   private static String unknownSetting(UnboundConfigurationPropertiesException failure) {

@@ -61,6 +61,8 @@ class SettingsTest {
           """
           sluice.engine                    | kafka | must be 'embedded', not 'kafka'.
           sluice.data-dir                  | ``    | must be the path of a directory
+          sluice.data-dir                  | ~/log | no ~ and no unset variable
+          sluice.data-dir                  | ${NO} | no ~ and no unset variable
           sluice.data-directory            | x     | use one of: sluice.data-dir.
           sluice.limits.recods             | 5     | sluice.limits.records
           sluice.limits.records            | 0     | must be at least 1, not 0.

@@ -1,0 +1,83 @@
+package dev.sluice;
+
+import dev.sluice.embedded.EmbeddedEngine;
+import dev.sluice.embedded.EmbeddedOptions;
+import dev.sluice.engine.Consumers;
+import dev.sluice.engine.Engine;
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Producers;
+import dev.sluice.engine.Reads;
+import dev.sluice.engine.Topics;
+import dev.sluice.http.produce.ProduceOptions;
+import dev.sluice.security.SecurityOptions;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/**
+ * Opens the engine, and hands each package the part of it and of the settings that it needs.
+ *
+ * <p>Spring stops the web server before it destroys any bean, so the engine closes after the last
+ * request. Its parts are not closed on their own: their order is the engine's business.
+ */
+@Configuration(proxyBeanMethods = false)
+final class Wiring {
+  @Bean
+  Limits limits(Settings settings) {
+    return settings.limits().toLimits();
+  }
+
+  @Bean
+  ProduceOptions produceOptions(Settings settings) {
+    return new ProduceOptions(settings.topics().autoCreate(), settings.produce().maxBlock());
+  }
+
+  @Bean
+  SecurityOptions securityOptions(Settings settings, ListenAddress address) {
+    Settings.Security security = settings.security();
+    return new SecurityOptions(
+        security.allowAnonymous(), security.allowedOrigins(), address.loopback());
+  }
+
+  @Bean(destroyMethod = "close")
+  Engine engine(Settings settings, Limits limits) {
+    return switch (settings.engine()) {
+      case EMBEDDED ->
+          EmbeddedEngine.open(
+              new EmbeddedOptions(
+                  settings.dataDirectory(),
+                  limits,
+                  settings.produce().maxBlock(),
+                  settings.produce().bufferSize().toBytes(),
+                  settings.storage().minFreeSpace().toBytes(),
+                  settings.storage().checkpointSize().toBytes(),
+                  settings.storage().checkpointInterval(),
+                  settings.storage().cleanupInterval()));
+    };
+  }
+
+  @Bean(destroyMethod = "")
+  Topics topics(Engine engine) {
+    return engine.topics();
+  }
+
+  @Bean(destroyMethod = "")
+  Producers producers(Engine engine) {
+    return engine.producers();
+  }
+
+  @Bean(destroyMethod = "")
+  Reads reads(Engine engine) {
+    return engine.reads();
+  }
+
+  @Bean(destroyMethod = "")
+  Consumers consumers(Engine engine) {
+    return engine.consumers();
+  }
+
+  @Bean(destroyMethod = "")
+  Groups groups(Engine engine) {
+    return engine.groups();
+  }
+}
