@@ -7,16 +7,22 @@ import dev.sluice.engine.Producers.Acks;
 import dev.sluice.engine.Producers.Write;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
+import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.Topics;
 import dev.sluice.engine.Written;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** The engine's side of a produce: finds the topic, and hands its records over. */
 @Component
 final class Ingest {
+  private static final int CREATED_PARTITIONS = 1;
+  private static final UUID NO_ID = new UUID(0, 0);
+
   private final Topics topics;
   private final Producers producers;
   private final Limits limits;
@@ -31,9 +37,25 @@ final class Ingest {
     this.roundRobin = new RoundRobin(limits.partitions());
   }
 
-  /** An empty draft for the topic as it is now, created first if that is allowed. */
-  Draft draft(String topic, int sourceBytes) {
-    return new Draft(find(topic), limits, roundRobin, System.currentTimeMillis(), sourceBytes);
+  /**
+   * The records that {@code reader} puts in a draft, for the topic as it is now. A topic that may
+   * be created is created only for records that it would take, so the reader may run twice.
+   */
+  Write prepare(String name, int sourceBytes, Consumer<Draft> reader) {
+    Topic topic;
+    try {
+      topic = topics.get(name);
+    } catch (SluiceException e) {
+      if (!autoCreate || e.code() != ErrorCode.TOPIC_NOT_FOUND) {
+        throw e;
+      }
+      var planned = new Topic(NO_ID, name, CREATED_PARTITIONS, TopicConfig.defaults(limits));
+      reader.accept(draft(planned, sourceBytes));
+      topic = create(name);
+    }
+    Draft draft = draft(topic, sourceBytes);
+    reader.accept(draft);
+    return draft.finish();
   }
 
   /** Writes and waits as {@code acks} says. With {@link Acks#NONE} there is nothing to report. */
@@ -55,20 +77,13 @@ final class Ingest {
     }
   }
 
-  private Topic find(String name) {
-    try {
-      return topics.get(name);
-    } catch (SluiceException e) {
-      if (autoCreate && e.code() == ErrorCode.TOPIC_NOT_FOUND) {
-        return create(name);
-      }
-      throw e;
-    }
+  private Draft draft(Topic topic, int sourceBytes) {
+    return new Draft(topic, limits, roundRobin, System.currentTimeMillis(), sourceBytes);
   }
 
   private Topic create(String name) {
     try {
-      return topics.create(new Topics.NewTopic(name, 1, null, Map.of())).topic();
+      return topics.create(new Topics.NewTopic(name, CREATED_PARTITIONS, null, Map.of())).topic();
     } catch (SluiceException e) {
       if (e.code() == ErrorCode.TOPIC_EXISTS) {
         return topics.get(name); // Another request was first.

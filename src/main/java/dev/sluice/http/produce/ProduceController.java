@@ -34,6 +34,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.Locale;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -188,10 +189,12 @@ final class ProduceController {
 
   private @Nullable Written writeRecords(String topic, Acks acks, HttpServletRequest request) {
     try (Body body = bodies.readJson(request)) {
-      Draft draft = ingest.draft(topic, body.length());
-      var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
-      new RequestParser(json, draft, limits).read();
-      return ingest.write(draft.finish(), acks);
+      Consumer<Draft> reader =
+          draft -> {
+            var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
+            new RequestParser(json, draft, limits).read();
+          };
+      return ingest.write(ingest.prepare(topic, body.length(), reader), acks);
     }
   }
 
@@ -201,9 +204,9 @@ final class ProduceController {
         query.splitsLines()
             ? bodies.readLines(request, query.keyBytes())
             : bodies.readRaw(request)) {
-      Draft draft = ingest.draft(topic, body.length());
-      new RawParser(query, draft, limits).read(body.bytes(), body.start(), body.end());
-      return ingest.write(draft.finish(), acks);
+      Consumer<Draft> reader =
+          draft -> new RawParser(query, draft, limits).read(body.bytes(), body.start(), body.end());
+      return ingest.write(ingest.prepare(topic, body.length(), reader), acks);
     }
   }
 

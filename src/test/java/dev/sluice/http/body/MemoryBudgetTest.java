@@ -1,0 +1,86 @@
+package dev.sluice.http.body;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.SluiceException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Timeout(20)
+class MemoryBudgetTest {
+  private static final Duration LONG = Duration.ofSeconds(60);
+
+  @Test
+  void requestsThatAnnounceMuchAndSendLittleKeepNobodyOut() {
+    var budget = new MemoryBudget(1000, 0, LONG);
+    for (int i = 0; i < 100; i++) {
+      budget.open(500).growTo(1);
+    }
+
+    assertThatCode(() -> budget.open(900).growTo(900)).doesNotThrowAnyException();
+  }
+
+  @Test
+  void aRequestStartsOnlyIfItCouldFinishAndASmallOnePassesIt() {
+    var budget = new MemoryBudget(1000, 1, Duration.ofMillis(10));
+    budget.open(800).growTo(300);
+
+    assertOverloaded(() -> budget.open(800).growTo(1));
+    assertThatCode(() -> budget.open(100).growTo(100)).doesNotThrowAnyException();
+  }
+
+  @Test
+  void withNoRoomToWaitTheRefusalIsImmediateAndClosingTwiceFreesOnce() {
+    var budget = new MemoryBudget(1000, 0, LONG);
+    MemoryBudget.Lease first = budget.open(5000);
+    first.growTo(5000);
+    first.close();
+    first.close();
+    budget.open(1000).growTo(1000);
+
+    assertOverloaded(() -> budget.open(1).growTo(1));
+  }
+
+  @Test
+  void requestsThatGrowInStepsAllFinishWithoutExceedingTheBudget() throws Exception {
+    var budget = new MemoryBudget(1000, 16, LONG);
+    var held = new AtomicLong();
+    var peak = new AtomicLong();
+    Callable<Integer> request =
+        () -> {
+          try (MemoryBudget.Lease lease = budget.open(600)) {
+            for (int size = 100; size <= 600; size += 100) {
+              lease.growTo(size);
+              peak.accumulateAndGet(held.addAndGet(100), Math::max);
+            }
+            held.addAndGet(-600);
+          }
+          return 1;
+        };
+    ExecutorService threads = Executors.newFixedThreadPool(16);
+    try {
+      for (Future<Integer> done : threads.invokeAll(Collections.nCopies(5_000, request))) {
+        assertThat(done.get()).isOne();
+      }
+    } finally {
+      threads.shutdownNow();
+    }
+    assertThat(peak.get()).isBetween(600L, 1000L);
+  }
+
+  private static void assertOverloaded(Runnable request) {
+    assertThatThrownBy(request::run)
+        .isInstanceOfSatisfying(
+            SluiceException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.OVERLOADED));
+  }
+}
