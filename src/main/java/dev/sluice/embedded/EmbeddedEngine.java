@@ -1,14 +1,15 @@
 package dev.sluice.embedded;
 
+import dev.sluice.embedded.consumer.Coordinator;
 import dev.sluice.embedded.storage.Storage;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Engine;
-import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /** The engine that needs nothing but a directory. */
 public final class EmbeddedEngine implements Engine {
@@ -16,21 +17,33 @@ public final class EmbeddedEngine implements Engine {
   private final Storage storage;
   private final Topics topics;
   private final Reads reads;
+  private final Coordinator coordinator;
 
   private EmbeddedEngine(EngineThreads threads, Storage storage, EmbeddedOptions options) {
     this.threads = threads;
     this.storage = storage;
     this.topics = new EmbeddedTopics(storage);
     this.reads = new EmbeddedReads(storage.catalog(), threads.timers());
+    this.coordinator =
+        new Coordinator(
+            storage,
+            options.limits(),
+            () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()),
+            threads.timers());
     threads.start(storage, options);
   }
 
   /** Opens and recovers the data directory, or throws {@link DataDirectoryException}. */
   public static EmbeddedEngine open(EmbeddedOptions options) {
     var threads = new EngineThreads();
+    Storage storage = null;
     try {
-      return new EmbeddedEngine(threads, Storage.open(threads.platform(), options), options);
+      storage = Storage.open(threads.platform(), options);
+      return new EmbeddedEngine(threads, storage, options);
     } catch (RuntimeException e) {
+      if (storage != null) {
+        storage.close();
+      }
       threads.stopAll();
       throw e;
     }
@@ -53,12 +66,12 @@ public final class EmbeddedEngine implements Engine {
 
   @Override
   public Consumers consumers() {
-    return absent(Consumers.class);
+    return coordinator.consumers();
   }
 
   @Override
   public Groups groups() {
-    return absent(Groups.class);
+    return coordinator.groups();
   }
 
   @Override
@@ -74,21 +87,9 @@ public final class EmbeddedEngine implements Engine {
 
   @Override
   public void close() {
+    coordinator.close();
     threads.stopTimers();
     storage.close();
     threads.stopAll();
-  }
-
-  private static <T> T absent(Class<T> part) {
-    return part.cast(
-        java.lang.reflect.Proxy.newProxyInstance(
-            part.getClassLoader(),
-            new Class<?>[] {part},
-            (proxy, method, arguments) -> {
-              if (method.getDeclaringClass() == Object.class) {
-                return method.invoke(part, arguments);
-              }
-              throw ErrorCode.ENGINE_UNAVAILABLE.because("This engine has no consumers yet.");
-            }));
   }
 }

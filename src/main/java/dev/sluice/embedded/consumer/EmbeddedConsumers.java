@@ -1,0 +1,176 @@
+package dev.sluice.embedded.consumer;
+
+import dev.sluice.embedded.consumer.GroupCell.Outcome;
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.Consumers;
+import dev.sluice.engine.Fetch;
+import dev.sluice.engine.Interest;
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.group.Group;
+import dev.sluice.group.PartitionId;
+import dev.sluice.group.Poll;
+import dev.sluice.log.PartitionLog;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The requests of consumers, each as a step of its group. */
+final class EmbeddedConsumers implements Consumers {
+  private final Registry registry;
+
+  EmbeddedConsumers(Registry registry) {
+    this.registry = registry;
+  }
+
+  @Override
+  public View create(ConsumerOptions options, Interest interest) {
+    registry.writes.catchUp();
+    String id = UUID.randomUUID().toString();
+    Outcome<View> joined =
+        registry.<View>withGroup(
+            Group.nameFor(options, interest),
+            cell ->
+                (group, now) ->
+                    registry.admit(
+                        new Session(id, cell),
+                        group.hasMemberNamed(options.name()),
+                        () -> group.join(id, options, interest, now)));
+    try {
+      return joined.onceDurable();
+    } catch (SluiceException e) {
+      end(id, null); // Nobody learns its id, so it must not sit on partitions.
+      throw e;
+    }
+  }
+
+  @Override
+  public View describe(String id) {
+    return registry.withConsumer(id, (group, now) -> group.describe(id, now)).onceSettled();
+  }
+
+  @Override
+  public View subscribe(String id, Interest interest) {
+    Outcome<Supplier<View>> outcome =
+        registry.withConsumer(
+            id,
+            (group, now) -> {
+              if (group.name() == null && !(interest instanceof Interest.Nothing)) {
+                return moveToDefaultGroup(group, id, interest)::onceDurable;
+              }
+              View view = group.change(id, interest, now);
+              return () -> view;
+            });
+    return outcome.onceDurable().get();
+  }
+
+  @Override
+  public View assign(String id, List<TopicPartition> partitions) {
+    Interest interest =
+        partitions.isEmpty() ? new Interest.Nothing() : new Interest.ByHand(partitions);
+    return registry.withConsumer(id, (group, now) -> group.change(id, interest, now)).onceDurable();
+  }
+
+  @Override
+  public CompletableFuture<Delivery> poll(
+      String id, @Nullable String cursor, Fetch fetch, Executor resume) {
+    Session session = registry.session(id);
+    var superseded = new AtomicReference<@Nullable PendingPoll>();
+    Outcome<PendingPoll> begun =
+        registry.withConsumer(
+            id,
+            (group, now) -> {
+              Poll poll = group.beginPoll(id, cursor, now);
+              var pending = new PendingPoll(registry, session, poll, fetch, resume);
+              superseded.set(session.attach(pending));
+              return pending;
+            });
+    Optional.ofNullable(superseded.get()).ifPresent(PendingPoll::wake);
+    return begun.onceSettled().start();
+  }
+
+  @Override
+  public Committed commitCursor(String id, @Nullable String cursor) {
+    return registry
+        .withConsumer(id, (group, now) -> group.commitCursor(id, cursor, now))
+        .onceDurable();
+  }
+
+  @Override
+  public Committed commitOffsets(String id, List<PartitionOffset> offsets) {
+    return registry
+        .withConsumer(id, (group, now) -> group.commitOffsets(id, offsets, now))
+        .onceDurable();
+  }
+
+  @Override
+  public View seek(String id, Seek seek) {
+    GroupCell.Step<View> step;
+    if (seek instanceof Seek.ToOffsets to) {
+      step = (group, now) -> group.seekToOffsets(id, to.offsets(), now);
+    } else if (seek instanceof Seek.ToCommitted to) {
+      step = (group, now) -> group.seekToCommitted(id, to.partitions(), now);
+    } else {
+      var to = (Seek.ToPlace) seek;
+      Map<PartitionId, Long> found = lookUp(id, to);
+      step = (group, now) -> group.seekToFound(id, to.partitions(), found, now);
+    }
+    return registry.withConsumer(id, step).onceDurable();
+  }
+
+  @Override
+  public Heartbeat heartbeat(String id) {
+    return registry.withConsumer(id, (group, now) -> group.heartbeat(id, now)).onceSettled();
+  }
+
+  @Override
+  public void leave(String id, @Nullable String cursor) {
+    end(id, cursor).onceDurable();
+  }
+
+  private Outcome<Boolean> end(String id, @Nullable String cursor) {
+    return registry.withConsumer(
+        id,
+        (group, now) -> {
+          group.leave(id, cursor, now);
+          return true;
+        });
+  }
+
+  /** The only place that holds two locks: first that of a nameless group, then a named one's. */
+  private Outcome<View> moveToDefaultGroup(Group nameless, String id, Interest interest) {
+    Session session = registry.session(id);
+    return registry.withGroup(
+        ConsumerOptions.DEFAULT_GROUP,
+        cell ->
+            (group, now) -> {
+              View view = group.subscribeFrom(nameless, id, interest, now);
+              session.cell = cell;
+              return view;
+            });
+  }
+
+  /** Finding a time reads the disk, so it happens between two steps. */
+  private Map<PartitionId, Long> lookUp(String id, Seek.ToPlace seek) {
+    List<PartitionId> partitions =
+        registry
+            .withConsumer(id, (group, now) -> group.partitionsToSeek(id, seek.partitions(), now))
+            .value();
+    var found = new HashMap<PartitionId, Long>();
+    for (PartitionId partition : partitions) {
+      PartitionLog log = registry.topics.log(partition);
+      if (log != null) {
+        found.put(partition, log.offsetOf(seek.place()));
+      }
+    }
+    return found;
+  }
+}

@@ -1,0 +1,87 @@
+package dev.sluice.embedded.consumer;
+
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.Page;
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.group.Group;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** An operator's requests about groups, each as a step of one. */
+final class EmbeddedGroups implements Groups {
+  private final Registry registry;
+
+  EmbeddedGroups(Registry registry) {
+    this.registry = registry;
+  }
+
+  @Override
+  public Page<Summary> list(@Nullable String after, int limit) {
+    Iterator<Summary> summaries =
+        registry.groupsAfter(after).stream()
+            .map(EmbeddedGroups::summary)
+            .flatMap(Optional::stream)
+            .iterator();
+    return Page.of(summaries, limit, Summary::name);
+  }
+
+  @Override
+  public Description describe(String name) {
+    return registry.withExistingGroup(name, Group::description).onceSettled();
+  }
+
+  @Override
+  public List<PartitionOffset> reset(String name, Reset reset, boolean dryRun) {
+    registry.writes.catchUp();
+    List<PartitionOffset> offsets =
+        reset instanceof Reset.ToOffsets to ? to.offsets() : lookUp((Reset.ToPlace) reset);
+    return registry
+        .<List<PartitionOffset>>withGroup(
+            name,
+            cell ->
+                (group, now) -> {
+                  group.reset(offsets, dryRun, now);
+                  return offsets;
+                })
+        .onceDurable();
+  }
+
+  @Override
+  public void delete(String name) {
+    registry
+        .withExistingGroup(
+            name,
+            (group, now) -> {
+              group.delete(now);
+              return true;
+            })
+        .onceDurable();
+  }
+
+  /** Empty for a group that is just being made or dropped. */
+  private static Optional<Summary> summary(GroupCell cell) {
+    GroupCell.Outcome<Optional<Summary>> outcome =
+        cell.run(
+            (group, now) -> group.exists() ? Optional.of(group.summary(now)) : Optional.empty());
+    return outcome == null ? Optional.empty() : outcome.value();
+  }
+
+  private List<PartitionOffset> lookUp(Reset.ToPlace reset) {
+    KnownTopics.Entry topic = registry.topics.find(reset.topic());
+    if (topic == null) {
+      throw Refusals.topicNotFound(reset.topic()).at("topic");
+    }
+    return IntStream.range(0, topic.partitionCount())
+        .mapToObj(
+            partition ->
+                new PartitionOffset(
+                    new TopicPartition(topic.name(), partition),
+                    topic.open().log(partition).offsetOf(reset.place())))
+        .toList();
+  }
+}

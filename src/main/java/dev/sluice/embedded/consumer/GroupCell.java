@@ -1,0 +1,181 @@
+package dev.sluice.embedded.consumer;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.engine.SluiceException;
+import dev.sluice.group.Effect;
+import dev.sluice.group.Group;
+import dev.sluice.log.PartitionLog;
+import dev.sluice.store.Edits;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
+import java.util.function.ObjLongConsumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One group, its lock and its timer. Every use of the group passes through {@link #runIf}, which
+ * carries out the effects: rows are queued under the lock, and polls are woken after it.
+ */
+final class GroupCell {
+  private static final Logger LOG = LoggerFactory.getLogger(GroupCell.class);
+  private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
+
+  private final Group group;
+  private final Registry registry;
+  private final ReentrantLock lock = new ReentrantLock();
+
+  private CompletableFuture<Void> lastWrite = DONE;
+  private CompletableFuture<Void> lastGeneration = DONE;
+  private @Nullable ScheduledFuture<?> timer;
+  private long timerAt = Long.MAX_VALUE;
+  private boolean retired;
+
+  GroupCell(Group group, Registry registry) {
+    this.group = group;
+    this.registry = registry;
+  }
+
+  /** A call of the group at one moment. */
+  interface Step<T> {
+    T take(Group group, long now);
+  }
+
+  /**
+   * A step's result, and the writes that must be durable before it is told to anyone.
+   *
+   * @param seen what the step wrote, or else the write of the generation that it saw
+   * @param all the group's every write so far
+   */
+  record Outcome<T>(
+      T value, CompletableFuture<Void> seen, CompletableFuture<Void> all, Writes writes) {
+    /** For a change. A retry that finds nothing left to write still waits for the first attempt. */
+    T onceDurable() {
+      if (all.isCompletedExceptionally()) {
+        writes.flush();
+      } else {
+        SluiceException.await(all);
+      }
+      return value;
+    }
+
+    /** For a look or a poll, which go on when the disk has failed. */
+    T onceSettled() {
+      if (!seen.isDone()) {
+        seen.exceptionally(failure -> null).join();
+      }
+      return value;
+    }
+  }
+
+  @Nullable String name() {
+    return group.name();
+  }
+
+  /** Takes a step, unless the group has been dropped or the condition fails under the lock. */
+  <T> @Nullable Outcome<T> runIf(BooleanSupplier condition, Step<T> step) {
+    var woken = new ArrayList<PendingPoll>();
+    lock.lock();
+    try {
+      if (retired || !condition.getAsBoolean()) {
+        return null;
+      }
+      CompletableFuture<Void> before = lastWrite;
+      T value;
+      try {
+        value = step.take(group, registry.now());
+      } finally {
+        carryOutEffects(woken);
+      }
+      return new Outcome<>(
+          value, lastWrite == before ? lastGeneration : lastWrite, lastWrite, registry.writes);
+    } finally {
+      lock.unlock();
+      woken.forEach(PendingPoll::wake);
+    }
+  }
+
+  /** Takes a step, unless the group has been dropped. */
+  <T> @Nullable Outcome<T> run(Step<T> step) {
+    return runIf(() -> true, step);
+  }
+
+  /** Takes a step that has no result and that nobody waits for. */
+  void tell(ObjLongConsumer<Group> step) {
+    run(
+        (g, now) -> {
+          step.accept(g, now);
+          return true;
+        });
+  }
+
+  private void carryOutEffects(List<PendingPoll> woken) {
+    var edits = new Edits();
+    boolean newGeneration = false;
+    for (Effect effect : group.drain()) {
+      GroupRows.write(group.name(), effect, edits);
+      updateSessions(effect, edits, woken);
+      newGeneration |= effect instanceof Effect.SaveGroup;
+    }
+    if (!edits.isEmpty()) {
+      lastWrite = registry.writes.submit(edits);
+      lastGeneration = newGeneration ? lastWrite : lastGeneration;
+    }
+    if (!group.exists()) {
+      retired = true;
+      cancelTimer();
+      registry.drop(this);
+    } else if (group.nextDeadline() < timerAt) {
+      cancelTimer();
+      timerAt = group.nextDeadline();
+      timer = registry.schedule(this::onTimer, timerAt - registry.now());
+    }
+  }
+
+  private void updateSessions(Effect effect, Edits edits, List<PendingPoll> woken) {
+    if (effect instanceof Effect.Wake wake) {
+      notePoll(registry.find(wake.consumer()), woken);
+    } else if (effect instanceof Effect.Watch watch) {
+      PartitionLog log = registry.topics.log(watch.partition());
+      if (log != null) {
+        requireNonNull(registry.find(watch.consumer())).watch(watch.partition(), log);
+      }
+    } else if (effect instanceof Effect.Unwatch unwatch) {
+      requireNonNull(registry.find(unwatch.consumer())).unwatch(unwatch.partition());
+    } else if (effect instanceof Effect.EndConsumer end) {
+      notePoll(registry.end(end.consumer(), end.eviction(), edits), woken);
+    }
+  }
+
+  private static void notePoll(@Nullable Session session, List<PendingPoll> woken) {
+    PendingPoll poll = session == null ? null : session.poll();
+    if (poll != null) {
+      woken.add(poll);
+    }
+  }
+
+  private void onTimer() {
+    try {
+      tell(
+          (g, now) -> {
+            cancelTimer();
+            g.tick(now);
+          });
+    } catch (RuntimeException e) {
+      LOG.error("The timer of group {} failed", group.name(), e);
+    }
+  }
+
+  private void cancelTimer() {
+    if (timer != null) {
+      timer.cancel(false);
+    }
+    timer = null;
+    timerAt = Long.MAX_VALUE;
+  }
+}

@@ -1,0 +1,87 @@
+package dev.sluice.embedded.consumer;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Fetch;
+import dev.sluice.engine.Slice;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.group.PartitionId;
+import dev.sluice.group.Poll.Fetched;
+import dev.sluice.group.Poll.Read;
+import dev.sluice.log.PartitionLog;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Does the reads of one attempt to answer a poll, with no lock held. A partition that cannot be
+ * read is set aside, so that it keeps nothing else from being delivered.
+ */
+final class PollReader {
+  private final KnownTopics topics;
+  private final Fetch fetch;
+  private final Set<PartitionId> unreadable = new HashSet<>();
+  private @Nullable SluiceException failure;
+
+  PollReader(KnownTopics topics, Fetch fetch) {
+    this.topics = topics;
+    this.fetch = fetch;
+  }
+
+  Set<PartitionId> unreadable() {
+    return unreadable;
+  }
+
+  /** Why the first partition was set aside, unless it was only deleted. */
+  @Nullable SluiceException failure() {
+    return failure;
+  }
+
+  /** Reads in turn until the poll is full. */
+  List<Fetched> read(List<Read> reads) {
+    var results = new ArrayList<Fetched>();
+    int records = 0;
+    long bytes = 0;
+    for (Read read : reads) {
+      if (records > 0 && (records >= fetch.maxRecords() || bytes >= fetch.maxBytes())) {
+        break;
+      }
+      Slice slice =
+          read(read, fetch.maxRecords() - records, fetch.maxBytes() - bytes, records == 0);
+      if (slice == null) {
+        continue;
+      }
+      if (slice.count() == 0 && records > 0) {
+        break; // Its next record does not fit. It is first in line for the next poll.
+      }
+      if (slice.nextOffset() == read.fromOffset()) {
+        unreadable.add(read.partition()); // Reading again at once would find no more.
+      }
+      results.add(new Fetched(read, slice));
+      records += slice.count();
+      bytes += slice.payloadBytes();
+    }
+    return results;
+  }
+
+  private @Nullable Slice read(Read read, int maxRecords, long maxBytes, boolean atLeastOne) {
+    PartitionLog log = topics.log(read.partition());
+    if (log == null) {
+      unreadable.add(read.partition());
+      return null;
+    }
+    try {
+      return log.read(read.fromOffset(), maxRecords, maxBytes, atLeastOne);
+    } catch (SluiceException e) {
+      // If retention has overtaken the read, the next plan starts at the new log start.
+      if (read.fromOffset() >= log.logStartOffset() || e.code() != ErrorCode.OFFSET_OUT_OF_RANGE) {
+        unreadable.add(read.partition());
+        if (failure == null && e.code() != ErrorCode.TOPIC_NOT_FOUND) {
+          failure = e;
+        }
+      }
+      return null;
+    }
+  }
+}

@@ -1,0 +1,69 @@
+package dev.sluice.embedded.consumer;
+
+import dev.sluice.embedded.storage.Storage;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.store.Edits;
+import dev.sluice.store.Table;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The way from all groups to the journal. A group has already acted on what it writes, so edits
+ * that a full disk refuses are kept, and go in front of the next ones. The store may lag behind
+ * memory, but never has a gap. Only each row's last edit is kept, and nothing new is created
+ * meanwhile.
+ */
+final class Writes {
+  private final Storage storage;
+  private final Map<Row, Edits.Edit> refused = new LinkedHashMap<>();
+
+  Writes(Storage storage) {
+    this.storage = storage;
+  }
+
+  /** Never blocks. The edits are puts and deletes of single rows. */
+  synchronized CompletableFuture<Void> submit(Edits edits) {
+    CompletableFuture<Void> write =
+        storage.submit(refused.isEmpty() ? edits : backlog().addAll(edits));
+    if (write.isCompletedExceptionally()) {
+      edits
+          .list()
+          .forEach(edit -> refused.put(new Row(edit.table(), ByteBuffer.wrap(edit.key())), edit));
+    } else {
+      refused.clear();
+    }
+    return write;
+  }
+
+  /** Writes what was refused, if anything, or throws the reason why that still fails. */
+  void catchUp() {
+    if (isBehind()) {
+      flush();
+    }
+  }
+
+  /** Returns once every edit so far is durable. */
+  void flush() {
+    SluiceException.await(submit(new Edits()));
+  }
+
+  private synchronized boolean isBehind() {
+    return !refused.isEmpty();
+  }
+
+  private Edits backlog() {
+    var edits = new Edits();
+    for (Edits.Edit edit : refused.values()) {
+      if (edit.kind() == Edits.Kind.PUT) {
+        edits.put(edit.table(), edit.key(), edit.value());
+      } else {
+        edits.delete(edit.table(), edit.key());
+      }
+    }
+    return edits;
+  }
+
+  private record Row(Table table, ByteBuffer key) {}
+}

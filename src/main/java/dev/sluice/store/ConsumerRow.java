@@ -1,0 +1,191 @@
+package dev.sluice.store;
+
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.ConsumerOptions.Assignor;
+import dev.sluice.engine.Interest;
+import dev.sluice.engine.TopicPartition;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * A part of a consumer, in {@link Table#CONSUMERS}. The parts change at different rates, so each
+ * has a row of its own. A consumer's rows are adjacent, and in this order.
+ *
+ * <pre>
+ * Definition  key       id | 'D'
+ *             value     options | interest | since 8 | rank 4
+ *             options   group or null | name or null | autoOffsetReset | autoCommit 1
+ *                       | autoCommitIntervalMs 4 | sessionTimeoutMs 4 | maxPollIntervalMs 4
+ *                       | handoverTimeoutMs 4 | assignor or null | keyFormat | valueFormat
+ *             interest  '-'
+ *                       or 'T' | count 4 | count x topic
+ *                       or 'P' | pattern
+ *                       or 'H' | count 4 | count x [topic | partition 4]
+ * Held        key       id | 'H'
+ *             value     topics 4 | topics x [topic id 16 | count 4 | count x partition 4]
+ * Seek        key       id | 'S' | topic id 16 | partition 4
+ *             value     offset 8
+ * </pre>
+ *
+ * Choices are stored as the words of the API, such as {@code earliest}.
+ */
+public sealed interface ConsumerRow {
+  String id();
+
+  void put(Edits edits);
+
+  static void forEach(Store store, Consumer<ConsumerRow> visitor) {
+    store.scan(
+        Table.CONSUMERS,
+        new byte[0],
+        (key, value) -> visitor.accept(read(new RowReader(key), new RowReader(value))));
+  }
+
+  /** Deletes a consumer that has no seeks left. */
+  static void delete(Edits edits, String id) {
+    edits.delete(Table.CONSUMERS, key(id, 'D').toBytes());
+    edits.delete(Table.CONSUMERS, key(id, 'H').toBytes());
+  }
+
+  private static RowWriter key(String id, char kind) {
+    return new RowWriter().putString(id).putByte((byte) kind);
+  }
+
+  private static ConsumerRow read(RowReader key, RowReader value) {
+    String id = key.getString();
+    return switch (key.getByte()) {
+      case 'D' -> Definition.read(id, value);
+      case 'H' -> Held.read(id, value);
+      case 'S' -> new Seek(id, key.getUuid(), key.getInt(), value.getLong());
+      default -> throw RowReader.malformed();
+    };
+  }
+
+  private static <T> List<T> readList(RowReader row, Supplier<T> item) {
+    var items = new ArrayList<T>();
+    for (int left = row.getInt(); left > 0; left--) {
+      items.add(item.get());
+    }
+    return items;
+  }
+
+  /**
+   * What a consumer was created with, and what it wants to read.
+   *
+   * @param since the journal's sequence when its interest began
+   * @param rank its place among its group's subscribers
+   */
+  record Definition(String id, ConsumerOptions options, Interest interest, long since, int rank)
+      implements ConsumerRow {
+
+    @Override
+    public void put(Edits edits) {
+      Assignor assignor = options.assignor();
+      var row =
+          new RowWriter()
+              .putNullableString(options.group())
+              .putNullableString(options.name())
+              .putString(StoredWords.of(options.autoOffsetReset()))
+              .putBoolean(options.autoCommit())
+              .putInt(options.autoCommitIntervalMs())
+              .putInt(options.sessionTimeoutMs())
+              .putInt(options.maxPollIntervalMs())
+              .putInt(options.handoverTimeoutMs())
+              .putNullableString(assignor == null ? null : StoredWords.of(assignor))
+              .putString(StoredWords.of(options.keyFormat()))
+              .putString(StoredWords.of(options.valueFormat()));
+      writeInterest(row);
+      edits.put(Table.CONSUMERS, key(id, 'D').toBytes(), row.putLong(since).putInt(rank).toBytes());
+    }
+
+    private void writeInterest(RowWriter row) {
+      if (interest instanceof Interest.Named named) {
+        row.putByte((byte) 'T').putInt(named.topics().size());
+        named.topics().forEach(row::putString);
+      } else if (interest instanceof Interest.Matching matching) {
+        row.putByte((byte) 'P').putString(matching.pattern());
+      } else if (interest instanceof Interest.ByHand byHand) {
+        row.putByte((byte) 'H').putInt(byHand.partitions().size());
+        byHand.partitions().forEach(p -> row.putString(p.topic()).putInt(p.partition()));
+      } else {
+        row.putByte((byte) '-');
+      }
+    }
+
+    private static Definition read(String id, RowReader row) {
+      var options =
+          new ConsumerOptions(
+              row.getNullableString(),
+              row.getNullableString(),
+              StoredWords.offsetReset(row.getString()),
+              row.getBoolean(),
+              row.getInt(),
+              row.getInt(),
+              row.getInt(),
+              row.getInt(),
+              Optional.ofNullable(row.getNullableString()).map(StoredWords::assignor).orElse(null),
+              StoredWords.format(row.getString()),
+              StoredWords.format(row.getString()));
+      return new Definition(id, options, readInterest(row), row.getLong(), row.getInt());
+    }
+
+    private static Interest readInterest(RowReader row) {
+      return switch (row.getByte()) {
+        case '-' -> new Interest.Nothing();
+        case 'T' -> new Interest.Named(readList(row, row::getString));
+        case 'P' -> new Interest.Matching(row.getString());
+        case 'H' ->
+            new Interest.ByHand(
+                readList(row, () -> new TopicPartition(row.getString(), row.getInt())));
+        default -> throw RowReader.malformed();
+      };
+    }
+  }
+
+  /** The partitions that a consumer holds, by topic id. */
+  record Held(String id, Map<UUID, List<Integer>> partitions) implements ConsumerRow {
+    @Override
+    public void put(Edits edits) {
+      var row = new RowWriter().putInt(partitions.size());
+      partitions.forEach(
+          (topicId, numbers) -> {
+            row.putUuid(topicId).putInt(numbers.size());
+            numbers.forEach(row::putInt);
+          });
+      edits.put(Table.CONSUMERS, key(id, 'H').toBytes(), row.toBytes());
+    }
+
+    private static Held read(String id, RowReader row) {
+      var partitions = new LinkedHashMap<UUID, List<Integer>>();
+      for (int left = row.getInt(); left > 0; left--) {
+        partitions.put(row.getUuid(), readList(row, row::getInt));
+      }
+      return new Held(id, partitions);
+    }
+  }
+
+  /** A seek that still holds. */
+  record Seek(String id, UUID topicId, int partition, long offset) implements ConsumerRow {
+    public static void delete(Edits edits, String id, UUID topicId, int partition) {
+      edits.delete(Table.CONSUMERS, seekKey(id, topicId, partition));
+    }
+
+    @Override
+    public void put(Edits edits) {
+      edits.put(
+          Table.CONSUMERS,
+          seekKey(id, topicId, partition),
+          new RowWriter().putLong(offset).toBytes());
+    }
+
+    private static byte[] seekKey(String id, UUID topicId, int partition) {
+      return key(id, 'S').putUuid(topicId).putInt(partition).toBytes();
+    }
+  }
+}
