@@ -1,0 +1,114 @@
+package dev.sluice.group;
+
+import dev.sluice.engine.Slice;
+import dev.sluice.engine.TopicPartition;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** Topics that have offsets but no records. */
+final class MemoryLogs implements Logs {
+  private final Map<String, Log> topics = new TreeMap<>();
+  private long sequence;
+
+  /** Creates a topic, or grows it, to this many partitions. */
+  void grow(String name, int count) {
+    sequence++;
+    Log old = topics.get(name);
+    var partitions = new ArrayList<>(old == null ? List.of() : old.partitions());
+    UUID id = old == null ? new UUID(0, sequence) : old.id();
+    while (partitions.size() < count) {
+      int number = partitions.size();
+      partitions.add(
+          new Partition(new PartitionId(id, number), new TopicPartition(name, number), sequence));
+    }
+    topics.put(name, new Log(id, name, partitions));
+  }
+
+  void delete(String name) {
+    topics.remove(name);
+  }
+
+  Partition partition(TopicPartition name) {
+    return find(name.topic()).partitions().get(name.partition());
+  }
+
+  @Nullable Partition partition(PartitionId id) {
+    Log log = find(id.topicId());
+    return log == null ? null : log.partitions().get(id.partition());
+  }
+
+  List<Partition> partitions() {
+    return all().stream().flatMap(log -> log.partitions().stream()).toList();
+  }
+
+  @Override
+  public @Nullable Log find(String name) {
+    return topics.get(name);
+  }
+
+  @Override
+  public @Nullable Log find(UUID id) {
+    for (Log log : all()) {
+      if (log.id().equals(id)) {
+        return log;
+      }
+    }
+    return null;
+  }
+
+  @Override
+  public Collection<Log> all() {
+    return topics.values();
+  }
+
+  @Override
+  public long sequence() {
+    return sequence;
+  }
+
+  static final class Partition {
+    final PartitionId id;
+    final TopicPartition name;
+    final long created;
+    long start;
+    long end;
+
+    Partition(PartitionId id, TopicPartition name, long created) {
+      this.id = id;
+      this.name = name;
+      this.created = created;
+    }
+
+    Slice read(long from, int maxRecords) {
+      int count = (int) Math.min(maxRecords, end - from);
+      return new Slice(name, List.of(), from, from + count, count, count, end);
+    }
+  }
+
+  record Log(UUID id, String name, List<Partition> partitions) implements TopicLog {
+    @Override
+    public int partitionCount() {
+      return partitions.size();
+    }
+
+    @Override
+    public long logStartOffset(int partition) {
+      return partitions.get(partition).start;
+    }
+
+    @Override
+    public long highWatermark(int partition) {
+      return partitions.get(partition).end;
+    }
+
+    @Override
+    public long createdSequence(int partition) {
+      return partitions.get(partition).created;
+    }
+  }
+}

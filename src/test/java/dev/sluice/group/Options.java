@@ -1,0 +1,61 @@
+package dev.sluice.group;
+
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.ConsumerOptions.Assignor;
+import dev.sluice.engine.ConsumerOptions.OffsetReset;
+import dev.sluice.engine.Format;
+import org.jspecify.annotations.Nullable;
+
+/** Builds consumers' options, with timeouts that are short and all different. */
+public final class Options {
+  static final int AUTO_COMMIT_MS = 700;
+  static final int HANDOVER_MS = 1_000;
+  static final int SESSION_MS = 3_000;
+  static final int POLL_INTERVAL_MS = 5_000;
+
+  private @Nullable String group = "g";
+  private @Nullable String name;
+  private OffsetReset reset = OffsetReset.EARLIEST;
+  private boolean autoCommit;
+  private @Nullable Assignor assignor;
+
+  public Options group(@Nullable String value) {
+    group = value;
+    return this;
+  }
+
+  public Options name(@Nullable String value) {
+    name = value;
+    return this;
+  }
+
+  public Options reset(OffsetReset value) {
+    reset = value;
+    return this;
+  }
+
+  public Options autoCommit(boolean value) {
+    autoCommit = value;
+    return this;
+  }
+
+  public Options assignor(Assignor value) {
+    assignor = value;
+    return this;
+  }
+
+  public ConsumerOptions build() {
+    return new ConsumerOptions(
+        group,
+        name,
+        reset,
+        autoCommit,
+        AUTO_COMMIT_MS,
+        SESSION_MS,
+        POLL_INTERVAL_MS,
+        HANDOVER_MS,
+        assignor,
+        Format.TEXT,
+        Format.JSON);
+  }
+}
