@@ -29,6 +29,7 @@
     <error-prone.version>2.42.0</error-prone.version>
     <google-java-format.version>1.28.0</google-java-format.version>
     <jqwik.version>1.9.3</jqwik.version>
+    <json-schema-validator.version>3.0.9</json-schema-validator.version>
     <kafka.version>4.4.0</kafka.version>
     <lz4.version>1.14.1</lz4.version>
     <nullaway.version>0.14.4</nullaway.version>
@@ -113,6 +114,12 @@
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>${archunit.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.networknt</groupId>
+      <artifactId>json-schema-validator</artifactId>
+      <version>${json-schema-validator.version}</version>
       <scope>test</scope>
     </dependency>
     <!-- Kafka's own code is the oracle for the segment format and the partitioner. -->

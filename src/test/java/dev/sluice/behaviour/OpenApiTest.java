@@ -1,0 +1,129 @@
+package dev.sluice.behaviour;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.behaviour.ApiDocument.Example;
+import dev.sluice.behaviour.ApiDocument.Route;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** The OpenAPI document is complete, true, and the one that is committed. */
+class OpenApiTest extends Behaviour {
+  private static final Path COMMITTED = Path.of("docs", "openapi.json");
+  private static final String REWRITE = "./mvnw test -Dtest=OpenApiTest -Dopenapi.rewrite";
+  private static final HttpClient STREAMING =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
+  /** The order of the introduction. Operations in neither list run between the two. */
+  private static final List<String> FIRST =
+      List.of("createTopic", "produce", "createConsumer", "poll", "commit");
+
+  private static final List<String> LAST =
+      List.of("deleteConsumer", "resetOffsets", "deleteGroup", "deleteTopic");
+
+  private final Reply served = http.get("/v3/api-docs").expect(200);
+  private final ApiDocument api = new ApiDocument(served.json());
+
+  @Test
+  void theCommittedDocumentIsTheOneServed() throws IOException {
+    String text = served.text().replace("\r\n", "\n") + "\n";
+    if (Boolean.getBoolean("openapi.rewrite")) {
+      Files.writeString(COMMITTED, text);
+    }
+
+    assertThat(COMMITTED).as("To accept a change, run %s", REWRITE).content(UTF_8).isEqualTo(text);
+  }
+
+  @Test
+  void everyOperationIsNamedDescribedAndHasAnExample() {
+    List<String> tags = served.strings("tags", "name");
+
+    served.has("/openapi", "'3.1.0'");
+    assertThat(api.routes())
+        .isNotEmpty()
+        .allSatisfy(
+            (id, route) -> {
+              JsonNode operation = route.operation();
+              assertThat(id).matches("[a-z][A-Za-z]+");
+              assertThat(operation.propertyNames()).contains("summary", "description");
+              assertThat(operation.at("/tags/0").stringValue()).isIn(tags);
+              assertThat(operation.path("parameters").values())
+                  .allMatch(parameter -> parameter.has("description"));
+              assertThat(operation.path("responses").propertyNames()).contains("400", "default");
+              assertThat(route.examples()).as("examples of %s", id).isNotEmpty();
+            });
+  }
+
+  @Test
+  void everyExampleWorksUneditedAndEveryAnswerFitsItsSchema() throws Exception {
+    var order = new LinkedHashSet<>(FIRST);
+    api.routes().keySet().stream().filter(id -> !LAST.contains(id)).forEach(order::add);
+    order.addAll(LAST);
+    var consumers = new ArrayList<String>();
+
+    for (String id : order) {
+      Route route = requireNonNull(api.routes().get(id), id);
+      for (Example example : route.examples()) {
+        // As its description says, this one needs the consumer that holds partitions by hand.
+        String consumer = consumers.isEmpty() ? "" : consumers.get(id.equals("assign") ? 1 : 0);
+        String answer = run(route, example, consumer);
+        if (id.equals("createConsumer")) {
+          consumers.add(JsonMapper.shared().readTree(answer).path("id").stringValue());
+        }
+      }
+    }
+  }
+
+  @Test
+  void anErrorFitsItsSchema() {
+    Reply refused = http.produce(topic, "{'value':1}").expect(404);
+
+    api.assertFits(
+        refused.text(),
+        api.routes()
+            .get("produce")
+            .operation()
+            .at("/responses/404/content/application~1problem+json/schema"));
+  }
+
+  /** Sends an example and checks the answer. Returns its JSON, or "" if it has none. */
+  private String run(Route route, Example example, String consumer) throws Exception {
+    if (example.schema() != null) {
+      api.assertFits(example.text(), example.schema());
+    }
+    var request =
+        http.request(route.target(consumer))
+            .header("Content-Type", example.mediaType())
+            .method(route.method(), BodyPublishers.ofString(example.text()));
+    var response = STREAMING.send(request.build(), BodyHandlers.ofInputStream());
+    String type = response.headers().firstValue("Content-Type").orElse("").split(";", -1)[0];
+    String json;
+    try (InputStream body = response.body()) {
+      json = type.endsWith("json") ? new String(body.readAllBytes(), UTF_8) : "";
+    }
+
+    JsonNode documented = route.operation().at("/responses/" + response.statusCode());
+    assertThat(response.statusCode()).as("%s %s: %s", response, example, json).isBetween(200, 299);
+    assertThat(documented.isObject()).as("%s is documented", response).isTrue();
+    assertThat(documented.path("content").propertyNames())
+        .as("media types of %s", response)
+        .containsExactlyElementsOf(type.isEmpty() ? List.of() : List.of(type));
+    if (!json.isEmpty()) {
+      api.assertFits(json, documented.path("content").path(type).path("schema"));
+    }
+    return json;
+  }
+}

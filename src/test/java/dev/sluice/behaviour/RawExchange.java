@@ -1,0 +1,47 @@
+package dev.sluice.behaviour;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.Socket;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.List;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** A request that no HTTP client would send, written to a socket as it stands, and its answer. */
+record RawExchange(String head, String body) {
+  /** Sends the request line and headers. A Host is added unless there is one. */
+  static RawExchange send(URI server, String... lines) {
+    var request = new ArrayList<>(List.of(lines));
+    if (request.stream().noneMatch(line -> line.startsWith("Host:"))) {
+      request.add("Host: " + server.getAuthority());
+    }
+    request.add("Connection: close\r\n\r\n");
+    try (var socket = new Socket(server.getHost(), server.getPort())) {
+      socket.setSoTimeout(20_000);
+      socket.getOutputStream().write(String.join("\r\n", request).getBytes(ISO_8859_1));
+      String[] parts =
+          new String(socket.getInputStream().readAllBytes(), UTF_8).split("\r\n\r\n", 2);
+      return new RawExchange(parts[0], parts[1]);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Checks that the answer is a problem document with that status and code, and returns it. */
+  JsonNode refused(int status, String code) {
+    assertThat(head)
+        .as(body)
+        .startsWith("HTTP/1.1 " + status)
+        .contains("Content-Type: application/problem+json");
+    JsonNode problem = JsonMapper.shared().readTree(body);
+    assertThat(problem.path("status").intValue()).isEqualTo(status);
+    assertThat(problem.path("code").stringValue()).isEqualTo(code);
+    return problem;
+  }
+}

@@ -1,0 +1,59 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { test } from "node:test";
+import { chromium } from "playwright-core";
+import { Server } from "./server.js";
+
+function chromiumPath() {
+  return process.env.CHROMIUM || execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+}
+
+/** Opens an operation, types nothing but a consumer's id, and returns the answer that is shown. */
+async function tryOut(page, operationId, status, id) {
+  const operation = page.locator(`.opblock[id$="-${operationId}"]`);
+  await operation.locator(".opblock-summary-control").click();
+  if (id) {
+    await operation.locator('tr[data-param-name="id"] input').fill(id);
+  }
+  await operation.getByRole("button", { name: "Execute" }).click();
+  const answer = operation.locator(".live-responses-table tbody");
+  const body = await answer.locator(".highlight-code pre").innerText();
+  assert.equal(await answer.locator(".response-col_status").innerText(), String(status), body);
+  return JSON.parse(body);
+}
+
+test(
+  "Swagger UI goes from a new topic to a commit on its examples",
+  { timeout: 180_000 },
+  async (t) => {
+    const server = await Server.start(t);
+    const browser = await chromium.launch({ executablePath: chromiumPath() });
+    t.after(() => browser.close());
+    const page = await browser.newPage();
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error.message));
+    await page.route(
+      (url) => url.origin !== server.url,
+      (route) => {
+        faults.push(`asked another site for ${route.request().url()}`);
+        return route.abort();
+      },
+    );
+    await page.goto(`${server.url}/swagger-ui.html`);
+
+    const topic = await tryOut(page, "createTopic", 201);
+    const { offsets } = await tryOut(page, "produce", 200);
+    const { id } = await tryOut(page, "createConsumer", 201);
+    const { records } = await tryOut(page, "poll", 200, id);
+    const before = await server.call("/v1/groups/billing");
+    await tryOut(page, "commit", 200, id);
+    const after = await tryOut(page, "getGroup", 200);
+
+    assert.equal(topic.partitionCount, 3);
+    assert.ok(offsets.length > 0);
+    assert.equal(records.length, offsets.length);
+    assert.equal(before.lag, offsets.length);
+    assert.equal(after.lag, 0);
+    assert.deepEqual(faults, []);
+  },
+);
