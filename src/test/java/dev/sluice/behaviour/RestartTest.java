@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -17,6 +18,7 @@ class RestartTest {
   private static TestConsumer seeker;
   private static TestConsumer departed;
   private static List<TestConsumer> pair;
+  private static CompletableFuture<Reply> waitingRead;
   private static final List<String> CURSORS_BEFORE = new ArrayList<>();
 
   @BeforeAll
@@ -48,6 +50,9 @@ class RestartTest {
     pair = List.of(http.consumer(inPair), http.consumer(inPair));
     departed.leave();
 
+    waitingRead =
+        Behaviour.waiting(
+            http.sendAsync(http.request("/v1/topics/changed/partitions/3/records?waitMs=30000")));
     http.post("/v1/topics/queued/records?acks=0", "{'records':[{'value':5}]}").expect(202);
     server.restart();
   }
@@ -55,6 +60,11 @@ class RestartTest {
   @AfterAll
   static void stop() {
     server.close();
+  }
+
+  @Test
+  void aShutdownTellsAWaitingRequestToTryAgain() {
+    waitingRead.join().refused(503, "engine-unavailable").has("/retriable", "true");
   }
 
   @Test
