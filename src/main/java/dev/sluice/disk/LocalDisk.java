@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The machine's own file system. */
-public final class LocalDisk implements Disk {
+public class LocalDisk implements Disk {
   private static final boolean WINDOWS = java.io.File.separatorChar == '\\';
 
   /**

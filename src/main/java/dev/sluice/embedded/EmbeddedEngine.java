@@ -88,6 +88,7 @@ public final class EmbeddedEngine implements Engine {
   @Override
   public void close() {
     coordinator.close();
+    storage.stopCleaning();
     threads.stopTimers();
     storage.close();
     threads.stopAll();

@@ -19,6 +19,7 @@ import org.slf4j.LoggerFactory;
 final class EngineThreads {
   private static final Logger LOG = LoggerFactory.getLogger(EngineThreads.class);
   private static final int SYNCERS = 8;
+  private static final int COMPACTION_KEYS = 1 << 20;
 
   private final ExecutorService writer = Executors.newSingleThreadExecutor(named("writer"));
   private final ExecutorService checkpointer =
@@ -29,7 +30,13 @@ final class EngineThreads {
 
   Platform platform() {
     return new Platform(
-        new LocalDisk(), RocksStore::open, InstantSource.system(), writer, checkpointer, syncers);
+        new LocalDisk(),
+        RocksStore::open,
+        InstantSource.system(),
+        writer,
+        checkpointer,
+        syncers,
+        COMPACTION_KEYS);
   }
 
   /** For short tasks that do not block. */

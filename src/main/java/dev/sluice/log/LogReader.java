@@ -21,7 +21,7 @@ final class LogReader {
     this.chain = chain;
   }
 
-  /** Takes one uncompressed batch after another, and says whether it wants the next. */
+  /** Takes one batch after another, as stored, and says whether it wants the next. */
   interface Visitor {
     boolean visit(ByteBuffer batch) throws IOException;
   }
@@ -29,7 +29,7 @@ final class LogReader {
   void fill(SliceBuilder slice) throws IOException {
     Visitor add =
         batch -> {
-          slice.add(batch);
+          slice.add(Batch.decompress(batch));
           return slice.wantsMore();
         };
     try {
@@ -91,7 +91,7 @@ final class LogReader {
       }
       var intact = (Piece.Intact) piece;
       try {
-        if (!visitor.visit(Batch.decompress(intact.batch()))) {
+        if (!visitor.visit(intact.batch())) {
           return;
         }
       } catch (MalformedBytesException e) {
@@ -122,7 +122,7 @@ final class LogReader {
     @Override
     public boolean visit(ByteBuffer batch) {
       if (Batch.maxTimestamp(batch) >= timestamp) {
-        var records = new RecordCursor(List.of(batch), from, end);
+        var records = new RecordCursor(List.of(Batch.decompress(batch)), from, end);
         while (records.next()) {
           if (records.timestamp() >= timestamp) {
             found = records.offset();

@@ -94,7 +94,7 @@ public record SegmentState(
     return new SegmentState(
         baseOffset,
         Batch.nextOffset(batch),
-        size + batch.remaining(),
+        Math.addExact(size, batch.remaining()),
         size == 0 ? appendTime : firstAppendTime,
         Math.max(maxTimestamp, Batch.maxTimestamp(batch)),
         generation,

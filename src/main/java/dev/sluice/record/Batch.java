@@ -67,6 +67,10 @@ public final class Batch {
     return (attributes(batch) & LOG_APPEND_TIME) != 0;
   }
 
+  public static Codec codec(ByteBuffer batch) {
+    return Codec.withId(attributes(batch) & CODEC_MASK);
+  }
+
   static long baseTimestamp(ByteBuffer batch) {
     return batch.getLong(batch.position() + BASE_TIMESTAMP);
   }
@@ -99,7 +103,7 @@ public final class Batch {
 
   /** An intact batch with its records uncompressed: the same buffer if they already are. */
   public static ByteBuffer decompress(ByteBuffer batch) {
-    Codec codec = Codec.withId(attributes(batch) & CODEC_MASK);
+    Codec codec = codec(batch);
     return codec == Codec.NONE ? batch : relabel(codec.decompress(batch), Codec.NONE);
   }
 

@@ -12,8 +12,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Retention, for every log in turn. Moving a log start is a journal entry like any other; the files
- * below it go once a checkpoint has frozen them. The monitor keeps to one run at a time.
+ * Retention and compaction, for every log in turn. Moving a log start is a journal entry like any
+ * other; the files below it go once a checkpoint has frozen them. The monitor keeps to one run at a
+ * time.
  */
 final class Cleaner {
   private static final Logger LOG = LoggerFactory.getLogger(Cleaner.class);
@@ -22,6 +23,7 @@ final class Cleaner {
   private final Contents contents;
   private final TopicAdmin admin;
   private final Sweeper sweeper;
+  private final Compactor compactor;
   private final Supplier<CompletableFuture<Void>> checkpoint;
 
   Cleaner(
@@ -29,11 +31,13 @@ final class Cleaner {
       Contents contents,
       TopicAdmin admin,
       Sweeper sweeper,
+      Compactor compactor,
       Supplier<CompletableFuture<Void>> checkpoint) {
     this.platform = platform;
     this.contents = contents;
     this.admin = admin;
     this.sweeper = sweeper;
+    this.compactor = compactor;
     this.checkpoint = checkpoint;
   }
 
@@ -44,6 +48,8 @@ final class Cleaner {
       LOG.debug("Retention was put off: {}", refusal.detail());
     }
     forEachLog(this::discardHidden);
+    sweeper.sweep();
+    forEachLog(compactor::compactIfDue);
     sweeper.sweep();
   }
 

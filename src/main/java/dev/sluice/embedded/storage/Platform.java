@@ -11,6 +11,7 @@ import java.util.concurrent.Executor;
  * @param writer runs the journal's rounds, one task at a time
  * @param checkpointer finishes checkpoints, one task at a time
  * @param syncers run a checkpoint's syncs side by side, which lets the file system share their cost
+ * @param compactionKeys the keys that a pass of compaction holds in memory, at 32 bytes each
  */
 public record Platform(
     Disk disk,
@@ -18,4 +19,5 @@ public record Platform(
     InstantSource clock,
     Executor writer,
     Executor checkpointer,
-    Executor syncers) {}
+    Executor syncers,
+    int compactionKeys) {}

@@ -44,6 +44,7 @@ public final class Storage implements AutoCloseable {
   private final Checkpoints checkpoints;
   private final Committer committer;
   private final TopicAdmin admin;
+  private final Compactor compactor;
   private final Cleaner cleaner;
 
   private Storage(Platform platform, EmbeddedOptions options, Deque<Closeable> opened)
@@ -65,6 +66,7 @@ public final class Storage implements AutoCloseable {
             admission,
             contents.faults(),
             checkpoints);
+    compactor = new Compactor(platform, contents, space);
     var stems = new Stems(platform.disk(), contents);
     admin = new TopicAdmin(contents.catalog(), stems, options.limits(), this::submit);
     cleaner =
@@ -73,6 +75,7 @@ public final class Storage implements AutoCloseable {
             contents,
             admin,
             new Sweeper(platform.disk(), contents, stems),
+            compactor,
             this::checkpoint);
   }
 
@@ -140,11 +143,16 @@ public final class Storage implements AutoCloseable {
     return done;
   }
 
-  /** Runs retention, and deletes the files that are no longer needed. */
+  /** Runs retention and compaction, and deletes the files that are no longer needed. */
   public void clean() {
     if (contents.faults().canWrite() && space.hasRoomFor(0)) {
       contents.faults().attempt(cleaner::clean);
     }
+  }
+
+  /** Cuts a long {@link #clean} short, ahead of {@link #close}. */
+  public void stopCleaning() {
+    compactor.stop();
   }
 
   public Engine.Health health() {
@@ -166,8 +174,14 @@ public final class Storage implements AutoCloseable {
       LOG.warn(
           "No checkpoint was made, so the next start will replay the journal: {}", e.getMessage());
     } finally {
-      closeAll(opened);
+      abandon();
     }
+  }
+
+  /** Lets go of the directory and writes nothing more, as the end of the process would. */
+  void abandon() {
+    committer.close();
+    closeAll(opened);
   }
 
   private CompletableFuture<Void> submit(Supplier<Edits> edits) {

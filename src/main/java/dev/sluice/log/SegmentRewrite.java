@@ -1,0 +1,80 @@
+package dev.sluice.log;
+
+import dev.sluice.disk.Disk;
+import dev.sluice.record.Batch;
+import dev.sluice.record.BatchBuilder;
+import dev.sluice.record.Codec;
+import dev.sluice.record.RecordCursor;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/**
+ * The next generation of a segment, written beside it under swap names. Offsets that get no record
+ * are covered by the batches around them.
+ */
+final class SegmentRewrite implements Closeable {
+  private final Disk disk;
+  private final Path directory;
+  private final Segment target;
+  private final BatchBuilder batch;
+  private Codec codec = Codec.NONE;
+  private boolean finished;
+
+  SegmentRewrite(PartitionLog log, SegmentState first) {
+    var empty =
+        SegmentState.empty(first.baseOffset(), first.generation() + 1, first.indexInterval());
+    disk = log.logs().disk();
+    directory = log.identity().directory();
+    target = new Segment(log.logs().files(), directory, empty, empty.generation());
+    batch = new BatchBuilder(first.baseOffset());
+  }
+
+  /** Copies a record, under the codec and the kind of timestamp that its batch had. */
+  void add(RecordCursor record, Codec recordCodec, boolean logAppendTime) throws IOException {
+    boolean fits =
+        recordCodec == codec
+            && batch.accepts(record.timestamp(), logAppendTime)
+            && batch.size() + record.bodyLength() < SegmentChain.BATCH_BYTES;
+    if (!fits) {
+      flush();
+      codec = recordCodec;
+    }
+    batch.append(
+        record.offset(),
+        record.timestamp(),
+        logAppendTime,
+        record.bytes(),
+        record.bodyStart(),
+        record.bodyLength());
+  }
+
+  /** Ends the segment at this offset, and makes its files durable under their swap names. */
+  SegmentState finish(long nextOffset) throws IOException {
+    batch.extendTo(nextOffset);
+    flush();
+    target.sync();
+    disk.syncDirectory(directory);
+    finished = true;
+    return target.state();
+  }
+
+  /** Deletes the files, unless they were finished. */
+  @Override
+  public void close() throws IOException {
+    target.close();
+    if (!finished) {
+      for (SegmentName name :
+          SegmentName.of(target.state().baseOffset(), target.state().generation())) {
+        disk.delete(name.in(directory));
+      }
+    }
+  }
+
+  private void flush() throws IOException {
+    if (!batch.isEmpty()) {
+      target.append(Batch.compress(batch.build(), codec), 0);
+      batch.startNext(2 * SegmentChain.BATCH_BYTES);
+    }
+  }
+}
