@@ -35,6 +35,16 @@ class ConventionsTest extends Behaviour {
     http.get("/v1/groups/" + group).has("/offsets/0/metadata", "'a+b&c=5%'");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"application/json;charset=iso-8859-1", "*/*;charset=utf-16"})
+  void anAnswerIsUtf8WhateverCharsetIsAskedFor(String accept) {
+    byte[] body = Json.text("{'name':'%s'}", topic).getBytes(UTF_8);
+
+    Reply reply = http.postBytes("/v1/topics", body, "Accept", accept).expect(201);
+
+    assertThat(reply.text()).contains(topic);
+  }
+
   @Test
   void aBodyMayBeUtf16WithAMarkAndHaveNoType() {
     Reply reply =
