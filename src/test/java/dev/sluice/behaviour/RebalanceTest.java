@@ -79,7 +79,7 @@ class RebalanceTest extends ConsumerBehaviour {
         http.post(
             "/v1/consumers", "{'group':'%s','topics':['%s'],'assignor':'sticky'}", group, topic);
 
-    assertThat(refusal.saying("range").status()).isBetween(400, 409);
+    refusal.refused(409, "subscription-conflict").saying("range");
   }
 
   @ParameterizedTest

@@ -120,7 +120,7 @@ class SubscriptionTest extends ConsumerBehaviour {
     alone.poll();
     named.poll();
 
-    assertThat(alone.post("commit", "{}").saying("group").status()).isBetween(400, 409);
+    alone.post("commit", "{}").refused(400, "invalid-request").saying("group");
     named.commit();
 
     assertThat(committed()).isEqualTo(Map.of(0, 2));
