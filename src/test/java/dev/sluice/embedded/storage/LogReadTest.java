@@ -110,6 +110,18 @@ class LogReadTest extends StorageScenario {
   }
 
   @Test
+  void anOffsetThatIsWrongButPlausibleIsCaughtThoughTheCrcLeavesItOut() throws IOException {
+    long second = threeBatchesOfTen();
+    try (var segment = new RandomAccessFile(data.files("t", ".log").get(0).toFile(), "rw")) {
+      segment.seek(second);
+      segment.writeLong(11);
+    }
+
+    assertThat(refusal(ErrorCode.CORRUPT_DATA, () -> data.read("t", 12, 1)).detail())
+        .contains("Offsets 10 to 19");
+  }
+
+  @Test
   void aSegmentThatLostItsEndIsNotAppendedTo() throws IOException {
     long second = threeBatchesOfTen();
     data.close();
