@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.net.Socket;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.nio.charset.Charset;
 import java.util.Arrays;
@@ -97,6 +98,22 @@ class RequestBodyTest extends Behaviour {
     assertWritten(http.postBytes(records, full));
     chunked(full).expect(200);
     gzipped(gzip(full)).expect(200);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'', 413", "?acks=2, 400", "/nowhere, 404"})
+  void aClientThatSendsEverythingBeforeItReadsStillGetsTheRefusal(String suffix, int status)
+      throws IOException {
+    try (var socket = new Socket(url.getHost(), url.getPort())) {
+      String head =
+          "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Length: %s\r\n\r\n"
+              .formatted(records + suffix, url.getAuthority(), 2 * LIMIT);
+      socket.getOutputStream().write(head.getBytes(UTF_8));
+      socket.getOutputStream().write(new byte[2 * LIMIT]);
+
+      assertThat(new String(socket.getInputStream().readNBytes(12), UTF_8))
+          .isEqualTo("HTTP/1.1 " + status);
+    }
   }
 
   @Test

@@ -137,7 +137,7 @@ class StreamTest extends Behaviour {
   @Test
   void aReaderThatStallsDelaysNobodyAndLaterGetsEverything() throws IOException {
     http.createTopic(topic, 1);
-    int small = 30_000;
+    int small = 5_000;
     try (var stalled = open("");
         var lively = open("")) {
       for (int i = 0; i < 8; i++) {

@@ -1,14 +1,15 @@
 package dev.sluice.http.body;
 
 import dev.sluice.engine.Limits;
-import org.apache.catalina.connector.Connector;
-import org.springframework.boot.tomcat.TomcatConnectorCustomizer;
+import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
+import org.springframework.boot.web.server.WebServerFactoryCustomizer;
 import org.springframework.stereotype.Component;
 
-/** Leaves request bodies to {@link Bodies}, whatever their media type. */
+/** Has Tomcat leave request bodies to this package, whatever their media type and their fate. */
 @Component
-final class UntouchedBodies implements TomcatConnectorCustomizer {
-  private static final int SWALLOWED_BODIES = 4;
+final class UntouchedBodies implements WebServerFactoryCustomizer<TomcatServletWebServerFactory> {
+  /** A refused body is read to its end if it is at most this many times the size limit. */
+  private static final long DROPPED_BODIES = 4;
 
   private final Limits limits;
 
@@ -17,12 +18,9 @@ final class UntouchedBodies implements TomcatConnectorCustomizer {
   }
 
   @Override
-  public void customize(Connector connector) {
+  public void customize(TomcatServletWebServerFactory factory) {
     // curl -d labels its body as a form, which the first getParameter would otherwise consume.
-    connector.setParseBodyMethods("");
-    // Most clients read no answer until they have sent everything. Closing the connection on a
-    // refused body would show them a broken pipe in place of the refusal.
-    long swallowed = Math.max((long) SWALLOWED_BODIES * limits.requestSize(), 2 << 20);
-    connector.setProperty("maxSwallowSize", Long.toString(Math.min(swallowed, Integer.MAX_VALUE)));
+    factory.addConnectorCustomizers(connector -> connector.setParseBodyMethods(""));
+    factory.addContextValves(new RefusedBodyValve(DROPPED_BODIES * limits.requestSize()));
   }
 }
