@@ -1,6 +1,7 @@
 package dev.sluice.embedded;
 
 import dev.sluice.embedded.consumer.Coordinator;
+import dev.sluice.embedded.producer.EmbeddedProducers;
 import dev.sluice.embedded.storage.Storage;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Engine;
@@ -8,6 +9,7 @@ import dev.sluice.engine.Groups;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
@@ -18,6 +20,7 @@ public final class EmbeddedEngine implements Engine {
   private final Topics topics;
   private final Reads reads;
   private final Coordinator coordinator;
+  private final EmbeddedProducers producers;
 
   private EmbeddedEngine(EngineThreads threads, Storage storage, EmbeddedOptions options) {
     this.threads = threads;
@@ -30,7 +33,9 @@ public final class EmbeddedEngine implements Engine {
             options.limits(),
             () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()),
             threads.timers());
-    threads.start(storage, options);
+    this.producers =
+        new EmbeddedProducers(storage, coordinator, options.limits(), InstantSource.system());
+    threads.start(storage, producers, options);
   }
 
   /** Opens and recovers the data directory, or throws {@link DataDirectoryException}. */
@@ -56,7 +61,7 @@ public final class EmbeddedEngine implements Engine {
 
   @Override
   public Producers producers() {
-    return storage::append;
+    return producers;
   }
 
   @Override

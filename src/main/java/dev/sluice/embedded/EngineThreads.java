@@ -1,6 +1,7 @@
 package dev.sluice.embedded;
 
 import dev.sluice.disk.LocalDisk;
+import dev.sluice.embedded.producer.EmbeddedProducers;
 import dev.sluice.embedded.storage.Platform;
 import dev.sluice.embedded.storage.Storage;
 import dev.sluice.store.RocksStore;
@@ -44,12 +45,13 @@ final class EngineThreads {
     return timers;
   }
 
-  void start(Storage storage, EmbeddedOptions options) {
+  void start(Storage storage, EmbeddedProducers producers, EmbeddedOptions options) {
     repeat(
         timers,
         storage::tick,
         Duration.ofMillis(Math.min(1000, options.checkpointInterval().toMillis())));
     repeat(cleaner, storage::clean, options.cleanupInterval());
+    repeat(cleaner, producers::expire, options.cleanupInterval());
   }
 
   /** Stops whatever starts work of its own accord. */

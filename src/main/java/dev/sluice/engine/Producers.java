@@ -1,14 +1,57 @@
 package dev.sluice.engine;
 
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
-/** Writing records. */
+/**
+ * Writing records, and the producers whose sequences make a retry harmless. {@link Sequences} has
+ * the rules.
+ */
 public interface Producers {
   /**
    * Writes records that the caller has validated against {@code write.topic()}. Blocks while the
    * write buffer is full, for a bounded time. The future completes as {@code acks} says.
    */
   CompletableFuture<Written> produce(Write write, Acks acks);
+
+  /**
+   * Opens a producer, once that is durable. A name that exists gets a higher epoch, which fences
+   * its earlier holders, and the view counts every request of theirs that will ever be written.
+   *
+   * @param name a legal name, or null for a producer with an id from {@link Sequences#unnamedId}
+   */
+  View open(@Nullable String name);
+
+  /** A producer as it durably stands. */
+  View describe(String producer);
+
+  /** Forgets a producer and its sequence. Its name never gets one of its epochs again. */
+  void delete(String producer);
+
+  /**
+   * Writes records and commits a cursor, together or not at all. A produce with a sequence is a
+   * transaction with one write and no commit.
+   *
+   * <p>The sequence is judged first, then the cursor, and a refusal uses up neither. A repeat gets
+   * the first receipt, and waits for it if the original is still under way. Blocks as {@link
+   * #produce} does, and a refusal is either thrown or fails the future. The future completes once
+   * everything is durable and can be read.
+   *
+   * @param writes validated as for a produce. There may be none, a topic may come more than once,
+   *     and a write may have no records
+   */
+  CompletableFuture<Receipt> transact(
+      Attempt attempt, List<Write> writes, @Nullable CursorCommit commit);
+
+  /**
+   * Judges the sequence as {@link #transact} would, and writes nothing. It is for a request that
+   * cannot be validated now, and yet may have been written earlier.
+   *
+   * @return the first receipt for a repeat, and nothing if the sequence is the next
+   */
+  Optional<Receipt> recall(Attempt attempt);
 
   /** When a produce is answered. */
   enum Acks {
@@ -22,4 +65,25 @@ public interface Producers {
 
   /** Records for the topic whose partition count and settings they were checked against. */
   record Write(Topic topic, NewRecords records) {}
+
+  /** A producer's id, which is its name if it has one, and what its next request must carry. */
+  record View(String producer, long epoch, long nextSequence) {}
+
+  /** One sending of a numbered request. The epoch and the sequence are not negative. */
+  record Attempt(String producer, long epoch, long sequence, Fingerprint fingerprint) {}
+
+  /** The cursor whose positions a transaction commits. */
+  record CursorCommit(String consumer, String cursor) {}
+
+  /**
+   * What a numbered request did.
+   *
+   * @param writes one for each of the request's, in its order
+   * @param duplicate whether an earlier attempt did it
+   */
+  record Receipt(List<Written> writes, List<PartitionOffset> committed, boolean duplicate) {
+    public Receipt asDuplicate() {
+      return new Receipt(writes, committed, true);
+    }
+  }
 }

@@ -9,7 +9,9 @@ public enum Counter {
   /** The last journal entry whose edits are in the store. It may be past the checkpoint. */
   APPLIED("applied"),
   /** Rises whenever partitions are created. */
-  CATALOG("catalog");
+  CATALOG("catalog"),
+  /** The epoch of a new named producer: above that of every deleted one. */
+  FIRST_EPOCH("first-epoch");
 
   private final String key;
 

@@ -14,7 +14,9 @@ public enum Table {
   GROUPS('G'),
   OFFSETS('O'),
   CONSUMERS('C'),
-  EVICTIONS('E');
+  EVICTIONS('E'),
+  PRODUCERS('P'),
+  RECEIPTS('R');
 
   private final byte id;
 

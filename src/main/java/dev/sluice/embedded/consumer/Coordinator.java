@@ -4,6 +4,7 @@ import dev.sluice.embedded.storage.Storage;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Limits;
+import dev.sluice.engine.Producers.CursorCommit;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.LongSupplier;
 
@@ -34,6 +35,19 @@ public final class Coordinator implements AutoCloseable {
 
   public Groups groups() {
     return groups;
+  }
+
+  /**
+   * Judges a transaction's cursor and queues its entry, both under the group's lock. After a
+   * refusal, of the cursor or of the entry, nothing is committed.
+   */
+  public void transact(CursorCommit commit, TransactionEntry entry) {
+    registry.withConsumer(
+        commit.consumer(),
+        (group, now) -> {
+          registry.session(commit.consumer()).cell.transact(commit, entry, now);
+          return true;
+        });
   }
 
   /** Refuses waiting polls and all later requests. Consumers stay stored for the next start. */

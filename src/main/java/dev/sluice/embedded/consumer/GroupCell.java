@@ -2,6 +2,8 @@ package dev.sluice.embedded.consumer;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.engine.Consumers.Committed;
+import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.group.Effect;
 import dev.sluice.group.Group;
@@ -32,6 +34,8 @@ final class GroupCell {
 
   private CompletableFuture<Void> lastWrite = DONE;
   private CompletableFuture<Void> lastGeneration = DONE;
+  private CompletableFuture<Void> lastTransaction = DONE;
+  private final List<PendingPoll> toWake = new ArrayList<>();
   private @Nullable ScheduledFuture<?> timer;
   private long timerAt = Long.MAX_VALUE;
   private boolean retired;
@@ -51,9 +55,14 @@ final class GroupCell {
    *
    * @param seen what the step wrote, or else the write of the generation that it saw
    * @param all the group's every write so far
+   * @param transaction the last transaction, whose offsets must not be seen before its records
    */
   record Outcome<T>(
-      T value, CompletableFuture<Void> seen, CompletableFuture<Void> all, Writes writes) {
+      T value,
+      CompletableFuture<Void> seen,
+      CompletableFuture<Void> all,
+      CompletableFuture<Void> transaction,
+      Writes writes) {
     /** For a change. A retry that finds nothing left to write still waits for the first attempt. */
     T onceDurable() {
       if (all.isCompletedExceptionally()) {
@@ -64,8 +73,9 @@ final class GroupCell {
       return value;
     }
 
-    /** For a look or a poll, which go on when the disk has failed. */
+    /** For a look or a poll, which go on when the disk has failed, unless a transaction did. */
     T onceSettled() {
+      SluiceException.await(transaction);
       if (!seen.isDone()) {
         seen.exceptionally(failure -> null).join();
       }
@@ -93,7 +103,11 @@ final class GroupCell {
         carryOutEffects(woken);
       }
       return new Outcome<>(
-          value, lastWrite == before ? lastGeneration : lastWrite, lastWrite, registry.writes);
+          value,
+          lastWrite == before ? lastGeneration : lastWrite,
+          lastWrite,
+          lastTransaction,
+          registry.writes);
     } finally {
       lock.unlock();
       woken.forEach(PendingPoll::wake);
@@ -114,14 +128,37 @@ final class GroupCell {
         });
   }
 
-  private void carryOutEffects(List<PendingPoll> woken) {
-    var edits = new Edits();
+  /** Commits a cursor in a transaction's entry. It is part of a step. */
+  void transact(CursorCommit commit, TransactionEntry entry, long now) {
+    group.checkTransaction(commit.consumer(), commit.cursor(), now);
+    lastWrite =
+        registry.writes.submitThrough(
+            edits ->
+                entry.queue(
+                    () -> {
+                      Committed done = group.commitCursor(commit.consumer(), commit.cursor(), now);
+                      drainInto(edits);
+                      return new TransactionEntry.Commit(done.offsets(), edits);
+                    }));
+    lastTransaction = lastWrite;
+  }
+
+  /** Turns the group's effects into edits, and says whether a generation is among them. */
+  private boolean drainInto(Edits edits) {
     boolean newGeneration = false;
     for (Effect effect : group.drain()) {
       GroupRows.write(group.name(), effect, edits);
-      updateSessions(effect, edits, woken);
+      updateSessions(effect, edits, toWake);
       newGeneration |= effect instanceof Effect.SaveGroup;
     }
+    return newGeneration;
+  }
+
+  private void carryOutEffects(List<PendingPoll> woken) {
+    var edits = new Edits();
+    boolean newGeneration = drainInto(edits);
+    woken.addAll(toWake);
+    toWake.clear();
     if (!edits.isEmpty()) {
       lastWrite = registry.writes.submit(edits);
       lastGeneration = newGeneration ? lastWrite : lastGeneration;

@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 
 /**
  * The way from all groups to the journal. A group has already acted on what it writes, so edits
@@ -34,6 +35,18 @@ final class Writes {
     } else {
       refused.clear();
     }
+    return write;
+  }
+
+  /**
+   * Has someone else queue an entry, in turn with the others.
+   *
+   * @param queue gets the edits that must go in front of its own, and throws if it is refused
+   */
+  synchronized CompletableFuture<Void> submitThrough(
+      Function<Edits, CompletableFuture<Void>> queue) {
+    CompletableFuture<Void> write = queue.apply(backlog());
+    refused.clear();
     return write;
   }
 

@@ -120,8 +120,49 @@ public final class Storage implements AutoCloseable {
     List<Producers.Write> writes = List.of(write);
     Admission.Ticket ticket = admission.admit(writes, this::hastenCheckpoint);
     return committer
-        .enqueue(() -> new Change(assignOffsets(writes), new Edits()), acks, ticket)
+        .enqueue(() -> new Change(assignOffsets(writes, () -> {}), new Edits()), acks, ticket)
         .thenApply(change -> change.appends().get(0).written());
+  }
+
+  /** Claims room for a transaction's records, after waiting a bounded time for it. */
+  public Room claim(List<Producers.Write> writes) {
+    if (writes.stream().anyMatch(write -> write.records().count() > 0)) {
+      return new Room(writes, admission.admit(writes, this::hastenCheckpoint));
+    }
+    if (!space.hasRoomFor(0)) { // Like any commit, it goes on below the floor.
+      throw space.refusal();
+    }
+    return new Room(writes, Admission.Ticket.NONE);
+  }
+
+  /** Room for some writes. Closing gives it back unless they were appended. */
+  public final class Room implements AutoCloseable {
+    private final List<Producers.Write> writes;
+    private Admission.Ticket ticket;
+
+    private Room(List<Producers.Write> writes, Admission.Ticket ticket) {
+      this.writes = writes;
+      this.ticket = ticket;
+    }
+
+    /** Queues the writes and the rider's rows as one entry, as {@link Storage#submit} does. */
+    public CompletableFuture<Void> append(Rider rider) {
+      Supplier<Change> maker =
+          () -> {
+            List<Change.Append> appends = assignOffsets(writes, rider::accepted);
+            return new Change(
+                appends, rider.rows(appends.stream().map(Change.Append::written).toList()));
+          };
+      CompletableFuture<Change> queued = committer.enqueue(maker, Producers.Acks.ALL, ticket);
+      ticket = Admission.Ticket.NONE;
+      return queued.thenAccept(change -> {});
+    }
+
+    @Override
+    public void close() {
+      admission.cancel(ticket);
+      ticket = Admission.Ticket.NONE;
+    }
   }
 
   /** The offset that a partition's next record will get, counting those not yet durable. */
@@ -201,7 +242,7 @@ public final class Storage implements AutoCloseable {
   }
 
   /** Under the committer's monitor. It refuses before it hands out any offset. */
-  private List<Change.Append> assignOffsets(List<Producers.Write> writes) {
+  private List<Change.Append> assignOffsets(List<Producers.Write> writes, Runnable accepted) {
     var topics = new ArrayList<OpenTopic>(writes.size());
     for (Producers.Write write : writes) {
       OpenTopic topic = catalog().find(write.topic().id());
@@ -210,6 +251,7 @@ public final class Storage implements AutoCloseable {
       }
       topics.add(topic);
     }
+    accepted.run();
     long now = platform.clock().millis();
     var appends = new ArrayList<Change.Append>(writes.size());
     for (int i = 0; i < writes.size(); i++) {

@@ -1,0 +1,21 @@
+package dev.sluice.embedded.consumer;
+
+import dev.sluice.embedded.storage.Rider;
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.store.Edits;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+
+/** The journal entry of a transaction, as the group whose offsets it carries sees it. */
+public interface TransactionEntry {
+  /**
+   * Queues the entry without blocking, or throws its refusal.
+   *
+   * @param commit moves the group's offsets for good, so it is for {@link Rider#accepted} to call
+   */
+  CompletableFuture<Void> queue(Supplier<Commit> commit);
+
+  /** The offsets that were committed, and the rows that the entry must carry. */
+  record Commit(List<PartitionOffset> offsets, Edits rows) {}
+}

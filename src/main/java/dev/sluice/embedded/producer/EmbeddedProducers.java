@@ -1,0 +1,134 @@
+package dev.sluice.embedded.producer;
+
+import dev.sluice.embedded.consumer.Coordinator;
+import dev.sluice.embedded.storage.Storage;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Producers;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Written;
+import dev.sluice.store.ProducerRow;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Writing records, with a sequence or without. */
+public final class EmbeddedProducers implements Producers {
+  private static final Logger LOG = LoggerFactory.getLogger(EmbeddedProducers.class);
+
+  private final Storage storage;
+  private final Coordinator coordinator;
+  private final InstantSource clock;
+  private final Roster roster;
+
+  /** Loads the stored producers. The owner calls {@link #expire} from time to time. */
+  public EmbeddedProducers(
+      Storage storage, Coordinator coordinator, Limits limits, InstantSource clock) {
+    this.storage = storage;
+    this.coordinator = coordinator;
+    this.clock = clock;
+    roster = new Roster(storage, limits.producers(), clock);
+  }
+
+  @Override
+  public CompletableFuture<Written> produce(Write write, Acks acks) {
+    return storage.append(write, acks);
+  }
+
+  @Override
+  public View open(@Nullable String name) {
+    return SluiceException.await(roster.open(name));
+  }
+
+  @Override
+  public View describe(String producer) {
+    return SluiceException.await(roster.with(producer, Producer::view));
+  }
+
+  @Override
+  public void delete(String producer) {
+    SluiceException.await(roster.delete(producer));
+  }
+
+  @Override
+  public Optional<Receipt> recall(Attempt attempt) {
+    return SluiceException.await(decided(attempt));
+  }
+
+  @Override
+  public CompletableFuture<Receipt> transact(
+      Attempt attempt, List<Write> writes, @Nullable CursorCommit commit) {
+    // A retry needs no room, so it is answered even while the disk or the buffer is full.
+    return decided(attempt)
+        .thenCompose(
+            first ->
+                first
+                    .map(CompletableFuture::completedFuture)
+                    .orElseGet(() -> admit(attempt, writes, commit)));
+  }
+
+  /** Frees the rows and the memory of unnamed producers that have gone unused. */
+  public void expire() {
+    try {
+      roster.expire();
+    } catch (SluiceException e) {
+      LOG.debug("Expired producers stay until writes resume: {}", e.detail());
+    }
+  }
+
+  /** What the sequence alone decides. For the next it is empty and complete, so nothing waits. */
+  private CompletableFuture<Optional<Receipt>> decided(Attempt attempt) {
+    return roster.with(
+        attempt.producer(),
+        producer -> {
+          CompletableFuture<Receipt> answer = producer.judge(attempt, storage.store());
+          return answer == null
+              ? CompletableFuture.completedFuture(Optional.empty())
+              : answer.thenApply(Optional::of);
+        });
+  }
+
+  private CompletableFuture<Receipt> admit(
+      Attempt attempt, List<Write> writes, @Nullable CursorCommit commit) {
+    Storage.Room room;
+    try {
+      room = storage.claim(writes);
+    } catch (SluiceException refusal) { // A copy may have got in while this one waited.
+      return ifStillNext(attempt, producer -> CompletableFuture.failedFuture(refusal));
+    }
+    try (room) {
+      return ifStillNext(attempt, producer -> write(producer, attempt, room, commit));
+    }
+  }
+
+  private CompletableFuture<Receipt> ifStillNext(
+      Attempt attempt, Function<Producer, CompletableFuture<Receipt>> step) {
+    return roster.with(
+        attempt.producer(),
+        producer -> {
+          CompletableFuture<Receipt> answer = producer.judge(attempt, storage.store());
+          return answer == null ? step.apply(producer) : answer;
+        });
+  }
+
+  private CompletableFuture<Receipt> write(
+      Producer producer, Attempt attempt, Storage.Room room, @Nullable CursorCommit commit) {
+    var next =
+        new ProducerRow(
+            attempt.producer(),
+            producer.row().sequences().after(attempt.fingerprint()),
+            clock.millis());
+    var entry = new SequencedEntry(room, next);
+    if (commit == null) {
+      var unused = entry.queue(SequencedEntry::noCommit);
+    } else {
+      coordinator.transact(commit, entry);
+    }
+    producer.wrote(next, entry.answer());
+    return entry.answer();
+  }
+}

@@ -1,0 +1,72 @@
+package dev.sluice.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.engine.Fingerprint;
+import dev.sluice.engine.Sequences;
+import java.util.ArrayList;
+import java.util.function.Consumer;
+
+/**
+ * A producer, in {@link Table#PRODUCERS}, and its last answers, in {@link Table#RECEIPTS}. Each
+ * answer has a row to itself, so it is written once and read only for a retry.
+ *
+ * <pre>
+ * producer  key    id, in UTF-8 with no length
+ *           value  epoch 8 | next sequence 8 | last used 8 | n 1 | n x fingerprint 16
+ * receipt   key    id | the sequence's slot 1
+ *           value  the encoded receipt
+ * </pre>
+ */
+public record ProducerRow(String id, Sequences sequences, long lastUsedAt) {
+  public static void forEach(Store store, Consumer<ProducerRow> visitor) {
+    store.scan(
+        Table.PRODUCERS,
+        new byte[0],
+        (key, value) -> visitor.accept(read(new String(key, UTF_8), new RowReader(value))));
+  }
+
+  public Edits put(Edits edits) {
+    var row = new RowWriter().putLong(sequences.epoch()).putLong(sequences.next());
+    row.putLong(lastUsedAt).putByte((byte) sequences.recent().size());
+    sequences.recent().forEach(sent -> row.putLong(sent.high()).putLong(sent.low()));
+    return edits.put(Table.PRODUCERS, id.getBytes(UTF_8), row.toBytes());
+  }
+
+  /** Deletes the producer and its receipts. */
+  public Edits delete(Edits edits) {
+    for (int slot = 0; slot < sequences.recent().size(); slot++) {
+      edits.delete(Table.RECEIPTS, receiptKey(slot));
+    }
+    return edits.delete(Table.PRODUCERS, id.getBytes(UTF_8));
+  }
+
+  /** Stores a receipt in place of the one that has just left the window. */
+  public Edits putReceipt(Edits edits, long sequence, byte[] receipt) {
+    return edits.put(Table.RECEIPTS, receiptKey(sequence), receipt);
+  }
+
+  /** The receipt of a recent sequence that is durable. */
+  public byte[] receipt(Store store, long sequence) {
+    byte[] receipt = store.get(Table.RECEIPTS, receiptKey(sequence));
+    if (receipt == null) {
+      throw RowReader.malformed();
+    }
+    return receipt;
+  }
+
+  private byte[] receiptKey(long sequence) {
+    return new RowWriter().putString(id).putByte((byte) Sequences.slotOf(sequence)).toBytes();
+  }
+
+  private static ProducerRow read(String id, RowReader row) {
+    long epoch = row.getLong();
+    long next = row.getLong();
+    long lastUsedAt = row.getLong();
+    var recent = new ArrayList<Fingerprint>();
+    for (int left = row.getByte(); left > 0; left--) {
+      recent.add(new Fingerprint(row.getLong(), row.getLong()));
+    }
+    return new ProducerRow(id, new Sequences(epoch, next, recent), lastUsedAt);
+  }
+}
