@@ -28,6 +28,7 @@
     <archunit.version>1.5.1</archunit.version>
     <error-prone.version>2.42.0</error-prone.version>
     <google-java-format.version>1.28.0</google-java-format.version>
+    <jazzer.version>0.30.0</jazzer.version>
     <jqwik.version>1.9.3</jqwik.version>
     <json-schema-validator.version>3.0.9</json-schema-validator.version>
     <kafka.version>4.4.0</kafka.version>
@@ -252,6 +253,18 @@
         <error-prone.tests>-Xlint:none</error-prone.tests>
         <spotless.check.skip>true</spotless.check.skip>
       </properties>
+    </profile>
+    <!-- For .ci/fuzz. The targets compile without it. -->
+    <profile>
+      <id>fuzz</id>
+      <dependencies>
+        <dependency>
+          <groupId>com.code-intelligence</groupId>
+          <artifactId>jazzer</artifactId>
+          <version>${jazzer.version}</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
     </profile>
   </profiles>
 </project>

@@ -1,0 +1,38 @@
+package dev.sluice.http.produce;
+
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.TopicConfig;
+import dev.sluice.http.json.JsonReader;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** The parsers of the two produce routes, for tests in other packages. */
+public final class Parsers {
+  private static final Limits LIMITS = Limits.DEFAULTS;
+  private static final Topic TOPIC =
+      new Topic(new UUID(0, 1), "t", 3, TopicConfig.defaults(LIMITS));
+
+  private Parsers() {}
+
+  /** Parses a body that is valid UTF-8. */
+  public static NewRecords records(byte[] body) {
+    Draft draft = draft(body);
+    new RequestParser(new JsonReader(body, 0, body.length, LIMITS.jsonDepth()), draft, LIMITS)
+        .read();
+    return draft.finish().records();
+  }
+
+  public static NewRecords lines(byte[] body, @Nullable String keyPointer) {
+    Draft draft = draft(body);
+    KeyPointer pointer = keyPointer == null ? null : new KeyPointer(keyPointer);
+    new RawParser(new RawQuery(null, Draft.NO_PARTITION, true, pointer), draft, LIMITS)
+        .read(body, 0, body.length);
+    return draft.finish().records();
+  }
+
+  private static Draft draft(byte[] body) {
+    return new Draft(TOPIC, LIMITS, new RoundRobin(1), 1_800_000_000_000L, body.length);
+  }
+}

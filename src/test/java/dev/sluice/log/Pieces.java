@@ -1,0 +1,23 @@
+package dev.sluice.log;
+
+import dev.sluice.disk.DiskFile;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The batch scanner, for tests in other packages. */
+public final class Pieces {
+  private Pieces() {}
+
+  /** Scans a file that should hold the offsets from 0 up to this one, in this many bytes. */
+  public static List<Piece> of(DiskFile file, int size, long nextOffset) throws IOException {
+    var state = new SegmentState(0, nextOffset, size, 0, -1, 0, 0, SegmentState.IndexState.EMPTY);
+    var scanner = new BatchScanner(file, Path.of("segment"), state, 0, 0);
+    var pieces = new ArrayList<Piece>();
+    for (Piece piece = scanner.next(); piece != null; piece = scanner.next()) {
+      pieces.add(piece);
+    }
+    return pieces;
+  }
+}
