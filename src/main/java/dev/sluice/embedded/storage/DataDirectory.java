@@ -6,13 +6,11 @@ import dev.sluice.disk.Disk;
 import dev.sluice.disk.DiskFile;
 import dev.sluice.embedded.DataDirectoryException;
 import dev.sluice.journal.JournalFiles;
-import dev.sluice.store.Store;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.security.SecureRandom;
 import java.util.Properties;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +44,8 @@ public final class DataDirectory implements Closeable {
   }
 
   /** Opens the directory, and sets it up if it is new. */
-  static DataDirectory openOrCreate(Disk disk, Store.Opener stores, Path root) throws IOException {
+  static DataDirectory openOrCreate(Platform platform, Path root) throws IOException {
+    Disk disk = platform.disk();
     readIdentity(disk, root); // A newer format is refused before even the lock file is touched.
     createDirectories(disk, root);
     Closeable lock = disk.tryLock(root.resolve("sluice.lock"));
@@ -58,7 +57,7 @@ public final class DataDirectory implements Closeable {
     try {
       Identity identity = readIdentity(disk, root);
       if (identity == null) {
-        identity = initialize(disk, stores, root);
+        identity = initialize(platform, root);
       }
       disk.syncDirectory(root); // Also when an earlier start died just short of this.
       return new DataDirectory(disk, root, lock, identity);
@@ -106,8 +105,9 @@ public final class DataDirectory implements Closeable {
     }
   }
 
-  private static Identity initialize(Disk disk, Store.Opener stores, Path root) throws IOException {
-    var identity = new Identity(UUID.randomUUID().toString(), new SecureRandom().nextLong());
+  private static Identity initialize(Platform platform, Path root) throws IOException {
+    Disk disk = platform.disk();
+    var identity = new Identity(platform.newId().toString(), platform.random().nextLong());
     var directory = new DataDirectory(disk, root, () -> {}, identity);
     if (!disk.list(directory.topics()).isEmpty() || !directory.journal().isUnused()) {
       throw new DataDirectoryException(
@@ -116,7 +116,7 @@ public final class DataDirectory implements Closeable {
     }
     directory.journal().initialize();
     disk.createDirectory(directory.topics());
-    stores.open(directory.store(), true).close();
+    platform.stores().open(directory.store(), true).close();
 
     String text =
         "# Sluice wrote this file and needs it unchanged.\nformat.version=%s\ncluster.id=%s\njournal.salt=%s\n"

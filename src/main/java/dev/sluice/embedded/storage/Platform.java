@@ -2,8 +2,11 @@ package dev.sluice.embedded.storage;
 
 import dev.sluice.disk.Disk;
 import dev.sluice.store.Store;
+import java.security.SecureRandom;
 import java.time.InstantSource;
+import java.util.UUID;
 import java.util.concurrent.Executor;
+import java.util.random.RandomGenerator;
 
 /**
  * What storage runs on. A simulation supplies its own of each.
@@ -12,6 +15,7 @@ import java.util.concurrent.Executor;
  * @param checkpointer finishes checkpoints, one task at a time
  * @param syncers run a checkpoint's syncs side by side, which lets the file system share their cost
  * @param compactionKeys the keys that a pass of compaction holds in memory, at 32 bytes each
+ * @param random the source of ids and of the journal's salt
  */
 public record Platform(
     Disk disk,
@@ -20,4 +24,24 @@ public record Platform(
     Executor writer,
     Executor checkpointer,
     Executor syncers,
-    int compactionKeys) {}
+    int compactionKeys,
+    RandomGenerator random) {
+
+  /** A platform whose ids nobody can predict. */
+  public Platform(
+      Disk disk,
+      Store.Opener stores,
+      InstantSource clock,
+      Executor writer,
+      Executor checkpointer,
+      Executor syncers,
+      int compactionKeys) {
+    this(disk, stores, clock, writer, checkpointer, syncers, compactionKeys, new SecureRandom());
+  }
+
+  /** A random UUID, with the bits that mark version 4. */
+  UUID newId() {
+    return new UUID(
+        (random.nextLong() & ~0xf000L) | 0x4000L, (random.nextLong() >>> 2) | Long.MIN_VALUE);
+  }
+}

@@ -27,8 +27,7 @@ record Recovery(Contents contents, Journal journal, Applier applier) {
   static Recovery run(Platform platform, EmbeddedOptions options, Deque<Closeable> opened)
       throws IOException {
     Disk disk = platform.disk();
-    DataDirectory directory =
-        DataDirectory.openOrCreate(disk, platform.stores(), options.dataDir());
+    DataDirectory directory = DataDirectory.openOrCreate(platform, options.dataDir());
     opened.push(directory);
     Store store = openStore(platform, directory);
     opened.push(store);

@@ -68,7 +68,8 @@ public final class Storage implements AutoCloseable {
             checkpoints);
     compactor = new Compactor(platform, contents, space);
     var stems = new Stems(platform.disk(), contents);
-    admin = new TopicAdmin(contents.catalog(), stems, options.limits(), this::submit);
+    admin =
+        new TopicAdmin(contents.catalog(), stems, options.limits(), platform::newId, this::submit);
     cleaner =
         new Cleaner(
             platform,

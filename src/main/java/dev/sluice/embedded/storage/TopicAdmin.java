@@ -30,16 +30,19 @@ public final class TopicAdmin {
   private final Catalog catalog;
   private final Stems stems;
   private final Limits limits;
+  private final Supplier<UUID> ids;
   private final Function<Supplier<Edits>, CompletableFuture<Void>> journal;
 
   TopicAdmin(
       Catalog catalog,
       Stems stems,
       Limits limits,
+      Supplier<UUID> ids,
       Function<Supplier<Edits>, CompletableFuture<Void>> journal) {
     this.catalog = catalog;
     this.stems = stems;
     this.limits = limits;
+    this.ids = ids;
     this.journal = journal;
   }
 
@@ -53,7 +56,7 @@ public final class TopicAdmin {
             .at("name");
       }
       List<TopicRow.Growth> growth = grow(List.of(), 0, partitions);
-      UUID id = UUID.randomUUID();
+      UUID id = ids.get();
       store(new TopicRow(id, name, stems.claim(name, id), growth, config.overrides()));
       topic = catalog.get(name);
     }
