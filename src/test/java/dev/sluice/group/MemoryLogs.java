@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Topics that have offsets but no records. */
 final class MemoryLogs implements Logs {
   private final Map<String, Log> topics = new TreeMap<>();
+  private List<Partition> everyPartition = List.of();
   private long sequence;
 
   /** Creates a topic, or grows it, to this many partitions. */
@@ -27,10 +28,12 @@ final class MemoryLogs implements Logs {
           new Partition(new PartitionId(id, number), new TopicPartition(name, number), sequence));
     }
     topics.put(name, new Log(id, name, partitions));
+    listPartitions();
   }
 
   void delete(String name) {
     topics.remove(name);
+    listPartitions();
   }
 
   Partition partition(TopicPartition name) {
@@ -43,7 +46,11 @@ final class MemoryLogs implements Logs {
   }
 
   List<Partition> partitions() {
-    return all().stream().flatMap(log -> log.partitions().stream()).toList();
+    return everyPartition;
+  }
+
+  private void listPartitions() {
+    everyPartition = all().stream().flatMap(log -> log.partitions().stream()).toList();
   }
 
   @Override

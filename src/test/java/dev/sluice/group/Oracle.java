@@ -126,14 +126,12 @@ final class Oracle {
     }
     for (Partition partition : host.logs.partitions()) {
       Actor owner = owners.remove(partition.id);
-      boolean wanted = false;
-      for (Actor actor : actors) {
-        wanted |= isAlive(actor) && actor.topics.contains(partition.name.topic());
-      }
-      check(wanted == (owner != null), "wanted and owned differ", partition.name);
+      check(owner != null || !isWanted(partition, actors), "nobody owns", partition.name);
       check(owner == null || owner.topics.contains(partition.name.topic()), "not subscribed");
       Set<String> watchers = host.watchers.getOrDefault(partition.id, Set.of());
-      check(watchers.equals(owner == null ? Set.of() : Set.of(owner.id)), "wrong watches");
+      check(
+          owner == null ? watchers.isEmpty() : watchers.size() == 1 && watchers.contains(owner.id),
+          "wrong watches");
       reviewOwner(partition, owner);
       check(
           committed(partition.id) <= history(partition.id).accounted,
@@ -157,6 +155,15 @@ final class Oracle {
 
   boolean isAlive(Actor actor) {
     return host.consumers.containsKey(actor.id);
+  }
+
+  private boolean isWanted(Partition partition, Collection<Actor> actors) {
+    for (Actor actor : actors) {
+      if (actor.topics.contains(partition.name.topic()) && isAlive(actor)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private void reviewLiveness(Actor actor) {

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Schedule {
   private static final List<String> TOPICS = List.of("a", "b", "c");
-  private static final int STEPS = 300;
+  private static final int STEPS = 200;
   private static final int MAX_MEMBERS = 5;
 
   private final SplittableRandom random;

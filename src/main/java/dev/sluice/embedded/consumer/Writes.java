@@ -26,8 +26,12 @@ final class Writes {
 
   /** Never blocks. The edits are puts and deletes of single rows. */
   synchronized CompletableFuture<Void> submit(Edits edits) {
-    CompletableFuture<Void> write =
-        storage.submit(refused.isEmpty() ? edits : backlog().addAll(edits));
+    CompletableFuture<Void> write;
+    try {
+      write = storage.submit(refused.isEmpty() ? edits : backlog().addAll(edits));
+    } catch (SluiceException e) {
+      write = CompletableFuture.failedFuture(e);
+    }
     if (write.isCompletedExceptionally()) {
       edits
           .list()

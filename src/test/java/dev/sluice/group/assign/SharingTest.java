@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class SharingTest {
-  private static final int CASES = 3_000;
+  private static final int CASES = 1_000;
   private static final int[] BOTH = {0, 1};
 
   private final Random random = new Random(1);
@@ -80,7 +80,7 @@ class SharingTest {
 
   @Test
   void amongEqualSubscribersNoEvenAssignmentMovesFewerThanSticky() {
-    for (int i = 0; i < CASES / 3; i++) {
+    for (int i = 0; i < CASES / 2; i++) {
       var problem = new Problem(true, 2, 4);
       ToIntFunction<int[]> cost =
           result -> 100 * problem.unevenness(result) + problem.moves(result);

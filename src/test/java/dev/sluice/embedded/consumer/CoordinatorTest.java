@@ -1,0 +1,178 @@
+package dev.sluice.embedded.consumer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.Consumers.Delivery;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Fetch;
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.Interest;
+import dev.sluice.engine.Slice;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.group.Options;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What the edge adds to the logic of groups: threads, limits, and disks that misbehave. */
+@Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+class CoordinatorTest {
+  private static final int MAX_CONSUMERS = 4;
+  private static final int MAX_GROUPS = 2;
+  private static final Interest ORDERS = new Interest.Named(List.of("orders"));
+
+  @TempDir Path directory;
+  private Rig rig;
+
+  @BeforeEach
+  void start() {
+    rig = new Rig(directory, MAX_CONSUMERS, MAX_GROUPS);
+    rig.createTopic("orders", 2);
+  }
+
+  @AfterEach
+  void stop() {
+    rig.close();
+  }
+
+  @Test
+  void atTheLimitOfConsumersOnlyANamesakeIsAdmitted() {
+    for (int i = 0; i < MAX_CONSUMERS; i++) {
+      create(new Options().name("n" + i));
+    }
+
+    expect(ErrorCode.LIMIT_EXCEEDED, () -> create(new Options()));
+    rig.consumers.leave(create(new Options().name("n0")), null);
+    assertThat(create(new Options())).isNotEmpty();
+  }
+
+  @Test
+  void aRefusedConsumerLeavesNoGroupBehindAndTakesNoRoom() {
+    for (int i = 0; i <= MAX_CONSUMERS; i++) {
+      ConsumerOptions options = new Options().group("g" + i).build();
+      expect(
+          ErrorCode.INVALID_REQUEST,
+          () -> rig.consumers.create(options, new Interest.Matching("(")));
+    }
+    create(new Options().group("a"));
+    create(new Options().group("b"));
+
+    expect(ErrorCode.LIMIT_EXCEEDED, () -> create(new Options().group("c")));
+    assertThat(rig.groups.list(null, 10).items())
+        .map(Groups.Summary::name)
+        .containsExactly("a", "b");
+  }
+
+  @Test
+  void onlyTheLatestEvictionsAreRememberedAlsoAfterARestart() {
+    List<String> ids =
+        Stream.generate(() -> create(new Options().name("n"))).limit(MAX_CONSUMERS + 2).toList();
+
+    rig.restart();
+
+    expect(ErrorCode.CONSUMER_NOT_FOUND, () -> rig.consumers.heartbeat(ids.get(0)));
+    expect(ErrorCode.CONSUMER_EVICTED, () -> rig.consumers.heartbeat(ids.get(1)));
+  }
+
+  @Test
+  void aConsumerThatSubscribesWithoutAGroupIsInTheDefaultOneAfterARestart() {
+    String id = rig.consumers.create(ConsumerOptions.DEFAULTS, new Interest.Nothing()).id();
+    rig.consumers.subscribe(id, ORDERS);
+
+    rig.restart();
+
+    assertThat(rig.groups.describe("default").members()).map(Groups.Member::id).containsExactly(id);
+    assertThat(rig.consumers.describe(id).assignment()).hasSize(2);
+  }
+
+  @Test
+  void whatAFullDiskRefusedIsWrittenOnceThereIsRoom() {
+    rig.produce("orders", 0, "one");
+    String id = create(new Options());
+    rig.diskFull = true;
+    assertThat(rig.poll(id, 0).join().slices()).hasSize(1);
+    expect(ErrorCode.DISK_FULL, () -> rig.consumers.commitCursor(id, null));
+    expect(ErrorCode.DISK_FULL, () -> rig.consumers.commitCursor(id, null));
+
+    rig.diskFull = false;
+    rig.consumers.commitCursor(id, null);
+    rig.restart();
+
+    assertThat(rig.groups.describe("g").offsets().get(0).committed()).isEqualTo(1);
+  }
+
+  @Test
+  void aConsumerThatAFullDiskRefusedHoldsNothing() {
+    rig.diskFull = true;
+    expect(ErrorCode.DISK_FULL, () -> create(new Options()));
+    rig.diskFull = false;
+
+    String id = create(new Options());
+    rig.restart();
+
+    assertThat(rig.consumers.describe(id).assignment()).hasSize(2);
+  }
+
+  @Test
+  void aDamagedPartitionFailsAPollOnlyWhenNoOtherHasRecords() throws IOException {
+    rig.produce("orders", 0, "damaged");
+    rig.produce("orders", 1, "intact");
+    rig.stop();
+    try (var files = Files.walk(directory.resolve("topics"))) {
+      Path segment = files.filter(f -> f.toString().endsWith(".log")).sorted().findFirst().get();
+      byte[] bytes = Files.readAllBytes(segment);
+      bytes[bytes.length - 2] ^= 1;
+      Files.write(segment, bytes);
+    }
+    rig.start();
+    String id = create(new Options());
+
+    Delivery delivery = rig.consumers.poll(id, null, new Fetch(1, 100, 0), rig.workers).join();
+
+    assertThat(delivery.slices()).map(slice -> slice.partition().partition()).containsExactly(1);
+    expect(ErrorCode.CORRUPT_DATA, () -> SluiceException.await(rig.poll(id, 60_000)));
+  }
+
+  @Test
+  void closingEndsAWaitingPoll() {
+    CompletableFuture<Delivery> waiting = rig.poll(create(new Options()), 60_000);
+
+    rig.restart();
+
+    expect(ErrorCode.ENGINE_UNAVAILABLE, () -> SluiceException.await(waiting));
+  }
+
+  @Test
+  void noWakeIsLostWhenARecordRacesThePoll() {
+    String id = create(new Options());
+    for (int i = 0; i < 200; i++) {
+      int partition = i % 2;
+      var produced =
+          CompletableFuture.runAsync(() -> rig.produce("orders", partition, "v"), rig.workers);
+
+      assertThat(rig.poll(id, 30_000).join().slices())
+          .map(Slice::fromOffset)
+          .containsExactly((long) (i / 2));
+      produced.join();
+    }
+  }
+
+  private String create(Options options) {
+    return rig.consumers.create(options.build(), ORDERS).id();
+  }
+
+  private static void expect(ErrorCode code, Runnable call) {
+    assertThatThrownBy(call::run)
+        .isInstanceOfSatisfying(SluiceException.class, e -> assertThat(e.code()).isEqualTo(code));
+  }
+}

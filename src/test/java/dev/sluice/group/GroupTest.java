@@ -1,0 +1,254 @@
+package dev.sluice.group;
+
+import static dev.sluice.group.Options.HANDOVER_MS;
+import static dev.sluice.group.Options.SESSION_MS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sluice.engine.ConsumerOptions.Assignor;
+import dev.sluice.engine.ConsumerOptions.OffsetReset;
+import dev.sluice.engine.Consumers.Delivery;
+import dev.sluice.engine.Consumers.Position;
+import dev.sluice.engine.Consumers.View;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Interest;
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.Slice;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicPartition;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Scenarios that need exact times, or orders of events that HTTP cannot arrange. */
+class GroupTest {
+  private static final Interest ORDERS = new Interest.Named(List.of("orders"));
+  private static final TopicPartition FIRST = new TopicPartition("orders", 0);
+  private static final TopicPartition SECOND = new TopicPartition("orders", 1);
+
+  private final Host host = new Host();
+
+  @BeforeEach
+  void twoPartitionsOfThreeRecords() {
+    host.growTopic("orders", 2);
+    host.logs.partitions().forEach(partition -> host.produce(partition, 3));
+  }
+
+  @Test
+  void aRequestAtTheDeadlineFindsItsConsumerEvictedEvenIfTheTimerIsLate() {
+    join("a");
+    host.now += SESSION_MS;
+
+    expect(ErrorCode.CONSUMER_EVICTED, g -> g.heartbeat("a", host.now));
+  }
+
+  @Test
+  void neitherClockRunsWhileAPollWaitsAndBothStartWhenItIsAbandoned() {
+    join("a");
+    Poll poll = begin("a");
+    host.pass(60_000);
+    host.run(g -> g.abandon(poll, host.now));
+
+    host.pass(SESSION_MS - 1);
+    assertThat(host.evictions).isEmpty();
+    host.pass(1);
+    assertThat(host.evictions).containsEntry("a", Eviction.SESSION_TIMEOUT);
+  }
+
+  @Test
+  void aConsumerWithPartitionsTakenByHandIsEvictedOnlyAfterAnIdleHour() {
+    join("a", new Options(), new Interest.ByHand(List.of(FIRST)));
+
+    host.pass(Duration.ofHours(1).toMillis() - 1);
+    assertThat(host.evictions).isEmpty();
+    host.pass(1);
+    assertThat(host.evictions).containsEntry("a", Eviction.IDLE);
+  }
+
+  @Test
+  void aPartitionStaysWithABusyOwnerPastTheTimeoutUntilItPolls() {
+    join("a");
+    poll("a");
+    join("b");
+
+    host.pass(HANDOVER_MS + 1);
+    assertThat(held("b")).isEmpty();
+    poll("a");
+
+    assertThat(held("b")).containsExactly(SECOND);
+    assertThat(host.call(g -> g.commitCursor("a", null, host.now)).lost()).containsExactly(SECOND);
+  }
+
+  @Test
+  void aHandoverTimesOutDuringAWaitingPollThatHasWarnedOnce() {
+    join("a");
+    poll("a");
+    join("b");
+    assertThat(host.attempt(begin("a"), 10, false).revoking()).containsExactly(SECOND);
+    assertThat(host.attempt(begin("a"), 10, false)).isNull();
+
+    host.pass(HANDOVER_MS - 1);
+    assertThat(held("b")).isEmpty();
+    host.pass(1);
+    assertThat(held("b")).containsExactly(SECOND);
+  }
+
+  @Test
+  void aHandoverIsCalledOffWhenTheNewcomerLeaves() {
+    join("a");
+    poll("a");
+    join("b");
+    host.produce(host.logs.partition(SECOND), 1);
+    assertThat(poll("a").slices()).isEmpty();
+
+    host.run(g -> g.leave("b", null, host.now));
+
+    assertThat(poll("a").slices()).extracting(Slice::fromOffset).containsExactly(3L);
+  }
+
+  @Test
+  void recordsReadFromAPartitionThatMovesMeanwhileAreNotDelivered() {
+    join("a");
+    Poll poll = begin("a");
+    List<Poll.Fetched> fetched = host.read(poll, 10);
+
+    join("b");
+
+    assertThat(host.call(g -> g.deliver(poll, fetched, true, host.now)).slices())
+        .extracting(Slice::partition)
+        .containsExactly(FIRST);
+  }
+
+  @Test
+  void aPollAndACommitTouchOnlyThePartitionsThatHaveNews() {
+    host.growTopic("orders", 1_000);
+    join("a");
+    poll("a");
+    host.run(g -> g.commitCursor("a", null, host.now));
+    var busy = new TopicPartition("orders", 700);
+    host.produce(host.logs.partition(busy), 2);
+
+    assertThat(host.read(begin("a"), 10)).hasSize(1);
+    poll("a");
+
+    assertThat(host.call(g -> g.commitCursor("a", null, host.now)).offsets())
+        .containsExactly(new PartitionOffset(busy, 2));
+  }
+
+  @Test
+  void aPartitionBornJustBeforeACrashStillStartsAtItsBeginning() {
+    join("a", new Options().reset(OffsetReset.LATEST), ORDERS);
+    host.logs.grow("orders", 3);
+    host.produce(host.logs.partition(new TopicPartition("orders", 2)), 5);
+
+    host.restart();
+
+    assertThat(describe("a").assignment())
+        .extracting(Position::position)
+        .containsExactly(3L, 3L, 0L);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aRestartMovesNothingAndKeepsSeeks(Assignor assignor) {
+    for (String id : List.of("c", "b", "a")) {
+      join(id, new Options().assignor(assignor), ORDERS);
+    }
+    host.run(g -> g.seekToOffsets("b", List.of(new PartitionOffset(SECOND, 2)), host.now));
+
+    host.restart();
+
+    assertThat(describe("b").assignment()).containsExactly(new Position(SECOND, 2L));
+    assertThat(host.generation).isEqualTo(3);
+  }
+
+  @Test
+  void aRefusedNamesakeReplacesNobody() {
+    join("a", new Options().name("worker"), ORDERS);
+    join("b");
+
+    assertThatThrownBy(
+            () -> join("c", new Options().name("worker").assignor(Assignor.RANGE), ORDERS))
+        .hasMessageContaining("sticky");
+
+    assertThat(held("a")).containsExactly(FIRST);
+  }
+
+  @Test
+  void anAutoCommitDoesNotTakeBackAnOffsetCommittedAhead() {
+    join("a", new Options().autoCommit(true), ORDERS);
+    host.run(g -> g.commitOffsets("a", List.of(new PartitionOffset(FIRST, 2)), host.now));
+
+    host.run(g -> g.leave("a", null, host.now));
+
+    assertThat(host.offsets.get(host.logs.partition(FIRST).id).offset()).isEqualTo(2);
+  }
+
+  @Test
+  void aTransactionNeedsTheNewestCursor() {
+    String older = join("a").cursor();
+    host.run(g -> g.checkTransaction("a", older, host.now));
+
+    poll("a");
+
+    expect(ErrorCode.STALE_CURSOR, g -> g.checkTransaction("a", older, host.now));
+  }
+
+  @Test
+  void aTransactionIsRefusedAfterALossUntilTheConsumerSeeksToCommitted() {
+    join("a");
+    poll("a");
+    join("b");
+    host.pass(HANDOVER_MS);
+    String cursor = poll("a").cursor();
+
+    expect(ErrorCode.STALE_CURSOR, g -> g.checkTransaction("a", cursor, host.now));
+
+    View view = host.call(g -> g.seekToCommitted("a", List.of(), host.now));
+    host.run(g -> g.checkTransaction("a", view.cursor(), host.now));
+    assertThat(view.assignment()).containsExactly(new Position(FIRST, 0L));
+  }
+
+  @Test
+  void aTransactionIsRefusedWithAutoCommitOrASharedPartition() {
+    var byHand = new Interest.ByHand(List.of(FIRST));
+    String manual = join("a", new Options(), byHand).cursor();
+    String automatic = join("b", new Options().autoCommit(true), byHand).cursor();
+
+    expect(ErrorCode.SUBSCRIPTION_CONFLICT, g -> g.checkTransaction("a", manual, host.now));
+    expect(ErrorCode.INVALID_REQUEST, g -> g.checkTransaction("b", automatic, host.now));
+  }
+
+  private View join(String id) {
+    return join(id, new Options(), ORDERS);
+  }
+
+  private View join(String id, Options options, Interest interest) {
+    return host.call(g -> g.join(id, options.build(), interest, host.now));
+  }
+
+  private View describe(String id) {
+    return host.call(g -> g.describe(id, host.now));
+  }
+
+  private List<TopicPartition> held(String id) {
+    return describe(id).assignment().stream().map(Position::partition).toList();
+  }
+
+  private Poll begin(String id) {
+    return host.call(g -> g.beginPoll(id, null, host.now));
+  }
+
+  private Delivery poll(String id) {
+    return host.attempt(begin(id), 10, true);
+  }
+
+  private void expect(ErrorCode code, Consumer<Group> call) {
+    assertThatThrownBy(() -> host.run(call))
+        .isInstanceOfSatisfying(SluiceException.class, e -> assertThat(e.code()).isEqualTo(code));
+  }
+}
