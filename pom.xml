@@ -28,6 +28,7 @@
     <archunit.version>1.5.1</archunit.version>
     <error-prone.version>2.42.0</error-prone.version>
     <google-java-format.version>1.28.0</google-java-format.version>
+    <hash4j.version>0.31.0</hash4j.version>
     <jazzer.version>0.30.0</jazzer.version>
     <jqwik.version>1.9.3</jqwik.version>
     <json-schema-validator.version>3.0.9</json-schema-validator.version>
@@ -77,6 +78,11 @@
       <groupId>com.google.re2j</groupId>
       <artifactId>re2j</artifactId>
       <version>${re2j.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.dynatrace.hash4j</groupId>
+      <artifactId>hash4j</artifactId>
+      <version>${hash4j.version}</version>
     </dependency>
     <dependency>
       <groupId>at.yawk.lz4</groupId>

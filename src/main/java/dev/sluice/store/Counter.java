@@ -9,9 +9,7 @@ public enum Counter {
   /** The last journal entry whose edits are in the store. It may be past the checkpoint. */
   APPLIED("applied"),
   /** Rises whenever partitions are created. */
-  CATALOG("catalog"),
-  /** The epoch of a new named producer: above that of every deleted one. */
-  FIRST_EPOCH("first-epoch");
+  CATALOG("catalog");
 
   private final String key;
 

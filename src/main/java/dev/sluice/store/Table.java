@@ -16,7 +16,8 @@ public enum Table {
   CONSUMERS('C'),
   EVICTIONS('E'),
   PRODUCERS('P'),
-  RECEIPTS('R');
+  RECEIPTS('R'),
+  FIRST_EPOCHS('F');
 
   private final byte id;
 

@@ -32,7 +32,7 @@ class OpenApiTest extends Behaviour {
       List.of("createTopic", "produce", "createConsumer", "poll", "commit");
 
   private static final List<String> LAST =
-      List.of("deleteConsumer", "resetOffsets", "deleteGroup", "deleteTopic");
+      List.of("deleteProducer", "deleteConsumer", "resetOffsets", "deleteGroup", "deleteTopic");
 
   private final Reply served = http.get("/v3/api-docs").expect(200);
   private final ApiDocument api = new ApiDocument(served.json());

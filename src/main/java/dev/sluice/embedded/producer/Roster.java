@@ -5,10 +5,11 @@ import dev.sluice.engine.Producers.View;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.Sequences;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.store.Counter;
 import dev.sluice.store.Edits;
+import dev.sluice.store.FirstEpochRow;
 import dev.sluice.store.ProducerRow;
 import java.time.InstantSource;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,16 +20,15 @@ import org.jspecify.annotations.Nullable;
  * The producers that exist, within their limit. The monitor orders opening and removing; a write
  * does not take it.
  *
- * <p>A deleted name leaves no row behind. Instead every new name starts above the highest epoch
- * that any deleted one had, so no name sees an epoch twice.
+ * <p>A deleted name leaves only a {@link FirstEpochRow}, which it shares with other names.
  */
 final class Roster {
   private final Storage storage;
   private final int limit;
   private final InstantSource clock;
   private final Map<String, Producer> producers = new ConcurrentHashMap<>();
+  private final Map<Integer, Long> firstEpochs = new HashMap<>();
 
-  private long firstEpoch;
   private volatile CompletableFuture<Void> lastRemoval = CompletableFuture.completedFuture(null);
 
   /** Brings back what was stored, even if it exceeds a limit that has been lowered since. */
@@ -36,7 +36,7 @@ final class Roster {
     this.storage = storage;
     this.limit = limit;
     this.clock = clock;
-    firstEpoch = Counter.FIRST_EPOCH.get(storage.store());
+    FirstEpochRow.forEach(storage.store(), row -> firstEpochs.put(row.bucket(), row.epoch()));
     ProducerRow.forEach(storage.store(), row -> producers.put(row.id(), new Producer(row)));
   }
 
@@ -64,7 +64,7 @@ final class Roster {
       throw Refusals.limitExceeded("producers", limit, "producers");
     }
     String id = name == null ? Sequences.unnamedId() : name;
-    Sequences start = Sequences.start(name == null ? 0 : firstEpoch);
+    Sequences start = Sequences.start(name == null ? 0 : firstEpoch(name));
     var producer = new Producer(new ProducerRow(id, start, clock.millis()));
     CompletableFuture<View> opened = save(producer, start);
     producers.put(id, producer);
@@ -100,14 +100,21 @@ final class Roster {
 
   private void remove(Producer producer) {
     ProducerRow row = producer.row();
-    long floor =
-        Sequences.isNamed(row.id())
-            ? Math.max(firstEpoch, row.sequences().epoch() + 1)
-            : firstEpoch;
-    lastRemoval = submit(Counter.FIRST_EPOCH.put(row.delete(new Edits()), floor));
-    firstEpoch = floor;
+    Edits edits = row.delete(new Edits());
+    if (Sequences.isNamed(row.id())) {
+      int bucket = FirstEpochRow.bucketOf(row.id());
+      long epoch = Math.max(firstEpoch(row.id()), row.sequences().epoch() + 1);
+      lastRemoval = submit(new FirstEpochRow(bucket, epoch).put(edits));
+      firstEpochs.put(bucket, epoch);
+    } else {
+      lastRemoval = submit(edits);
+    }
     producer.removed();
     producers.remove(row.id());
+  }
+
+  private long firstEpoch(String name) {
+    return firstEpochs.getOrDefault(FirstEpochRow.bucketOf(name), 0L);
   }
 
   /** Throws if the edits are refused, so that memory stays as it is. */

@@ -75,6 +75,9 @@ class OpenApiConfiguration {
               tag("Produce", "Write records."),
               tag("Consumers", "Share a topic within a group, and keep track of what is done."),
               tag("Groups", "Watch a group's lag, and reset its offsets."),
+              tag(
+                  "Exactly once",
+                  "Make a retry harmless, and commit together with what is written."),
               tag("Read", "Read or follow a topic without a consumer."),
               tag("Cluster", "See what the server runs on.")));
       api.setPaths(inOrderOfUse(api.getPaths()));

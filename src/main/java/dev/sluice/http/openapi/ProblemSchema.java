@@ -31,13 +31,18 @@ final class ProblemSchema {
                 "string",
                 "With `consumer-evicted`: `session-timeout`, `poll-interval`, `idle` or"
                     + " `replaced`. More may be added."))
-        .addProperty("logStartOffset", offset("With `offset-out-of-range`: the lowest offset."))
-        .addProperty("highWatermark", offset("With `offset-out-of-range`: the highest offset."));
+        .addProperty(
+            "logStartOffset", wholeNumber("With `offset-out-of-range`: the lowest offset."))
+        .addProperty(
+            "highWatermark", wholeNumber("With `offset-out-of-range`: the highest offset."))
+        .addProperty(
+            "nextSequence",
+            wholeNumber("With a refused sequence: the one that the producer writes next."));
     problem.setRequired(List.of("status", "title", "code", "detail", "retriable"));
     return problem;
   }
 
-  private static Schema<?> offset(String description) {
+  private static Schema<?> wholeNumber(String description) {
     return typed("integer", description).format("int64");
   }
 

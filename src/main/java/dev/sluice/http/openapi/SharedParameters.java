@@ -47,8 +47,30 @@ final class SharedParameters implements OperationCustomizer {
               .description("The most entries to return. The default is 1000.")
               .schema(atLeast(1));
       case "query after" -> parameter.description("The `next` of the page before.");
+      case "path producer" ->
+          parameter.description("The producer's name, or else its id.").example("shipping");
+      case "query producer" ->
+          numbering(parameter, "The `producer` that opening one returned.", "shipping");
+      case "query epoch" ->
+          numbering(parameter, "The `epoch` that opening the producer returned.", 0)
+              .schema(atLeast(0).format("int64"));
+      case "query sequence" ->
+          numbering(
+                  parameter,
+                  "The request's number: `nextSequence` at first, then one more for each request"
+                      + " that is written. A retry keeps its number.",
+                  0)
+              .schema(atLeast(0).format("int64"));
       default -> {}
     }
+  }
+
+  /** Where the three are optional they have no example, or Swagger UI would always send them. */
+  private static Parameter numbering(Parameter parameter, String description, Object example) {
+    return Boolean.TRUE.equals(parameter.getRequired())
+        ? parameter.description(description).example(example)
+        : parameter.description(
+            description + " With `producer`, `epoch` and `sequence`, a retry is written once.");
   }
 
   private static Schema<?> atLeast(int minimum) {

@@ -9,6 +9,7 @@ import dev.sluice.engine.Topic;
 import dev.sluice.http.json.Span;
 import dev.sluice.record.NewRecordsBuilder;
 import java.time.Duration;
+import java.util.BitSet;
 
 /**
  * The records of one request for one topic, as they are checked against it, placed and encoded. For
@@ -30,6 +31,7 @@ final class Draft {
   private final int sourceBytes;
   private final int maxRecordBytes;
   private final boolean needsKeys;
+  private final BitSet placedByHand = new BitSet();
 
   private NewRecordsBuilder records;
   private long firstTurn = -1;
@@ -61,9 +63,15 @@ final class Draft {
     return records.count();
   }
 
+  /** The records whose partition the request named. */
+  BitSet placedByHand() {
+    return placedByHand;
+  }
+
   /** Drops the records so far. */
   void clear() {
     records = emptyRecords(limits, sourceBytes);
+    placedByHand.clear();
     turnsUsed = 0;
   }
 
@@ -122,6 +130,7 @@ final class Draft {
       throw Refusals.partitionNotFound(topic.name(), chosen, count).at("partition");
     }
     if (chosen != NO_PARTITION) {
+      placedByHand.set(records.count());
       return chosen;
     }
     if (!key.isNull()) {

@@ -49,8 +49,7 @@ final class Ingest {
       if (!autoCreate || e.code() != ErrorCode.TOPIC_NOT_FOUND) {
         throw e;
       }
-      var planned = new Topic(NO_ID, name, CREATED_PARTITIONS, TopicConfig.defaults(limits));
-      reader.accept(draft(planned, sourceBytes));
+      reader.accept(draft(planned(name), sourceBytes));
       topic = create(name);
     }
     Draft draft = draft(topic, sourceBytes);
@@ -72,16 +71,25 @@ final class Ingest {
     } catch (SluiceException refusal) {
       throw refusal;
     } catch (RuntimeException e) {
-      // Whatever its type, it must not pass for the client's mistake: the outcome is unknown.
-      throw new IllegalStateException("The engine failed while it held the records", e);
+      throw engineFailed(e);
     }
   }
 
-  private Draft draft(Topic topic, int sourceBytes) {
+  /** Whatever its type, a bug must not pass for the client's mistake: the outcome is unknown. */
+  static IllegalStateException engineFailed(RuntimeException bug) {
+    return new IllegalStateException("The engine failed while it held the records", bug);
+  }
+
+  /** The topic as {@link #create} would make it. */
+  Topic planned(String name) {
+    return new Topic(NO_ID, name, CREATED_PARTITIONS, TopicConfig.defaults(limits));
+  }
+
+  Draft draft(Topic topic, int sourceBytes) {
     return new Draft(topic, limits, roundRobin, System.currentTimeMillis(), sourceBytes);
   }
 
-  private Topic create(String name) {
+  Topic create(String name) {
     try {
       return topics.create(new Topics.NewTopic(name, CREATED_PARTITIONS, null, Map.of())).topic();
     } catch (SluiceException e) {

@@ -8,7 +8,12 @@ final class Paths {
 
   /** The refusal of something within an entry of a list. */
   static SluiceException within(String list, int index, SluiceException refusal) {
+    return within(list + "[" + index + "]", refusal);
+  }
+
+  /** The refusal of something within an object. */
+  static SluiceException within(String object, SluiceException refusal) {
     Object field = refusal.facts().get("field");
-    return refusal.at(list + "[" + index + "]" + (field == null ? "" : "." + field));
+    return refusal.at(field == null ? object : object + "." + field);
   }
 }

@@ -1,10 +1,15 @@
 package dev.sluice.http.produce;
 
 import static dev.sluice.engine.ErrorCode.DISK_FULL;
+import static dev.sluice.engine.ErrorCode.DUPLICATE_SEQUENCE;
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
+import static dev.sluice.engine.ErrorCode.OUT_OF_ORDER_SEQUENCE;
 import static dev.sluice.engine.ErrorCode.OVERLOADED;
 import static dev.sluice.engine.ErrorCode.PARTITION_NOT_FOUND;
+import static dev.sluice.engine.ErrorCode.PRODUCER_FENCED;
+import static dev.sluice.engine.ErrorCode.PRODUCER_NOT_FOUND;
 import static dev.sluice.engine.ErrorCode.RECORD_TOO_LARGE;
+import static dev.sluice.engine.ErrorCode.SEQUENCE_REUSED;
 import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
 import static io.swagger.v3.oas.annotations.enums.ParameterIn.QUERY;
 import static java.util.Objects.requireNonNull;
@@ -13,6 +18,7 @@ import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Producers.Acks;
+import dev.sluice.engine.Producers.Receipt;
 import dev.sluice.engine.Written;
 import dev.sluice.http.body.Bodies;
 import dev.sluice.http.body.Body;
@@ -33,6 +39,7 @@ import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.util.List;
 import java.util.Locale;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -46,20 +53,23 @@ import org.springframework.web.bind.annotation.RestController;
 final class ProduceController {
   private static final String ACKS =
       "When to answer. `all` or `-1`: once the records are durable. `1`: once they would survive"
-          + " the end of the server's process. `0`: once they are validated and queued.";
+          + " the end of the server's process. `0`: once they are validated and queued. With a `sequence` it is always `all`.";
 
   private static final byte[] OFFSETS = JsonOutput.literal("{\"offsets\":[");
   private static final byte[] PARTITION = JsonOutput.literal("{\"partition\":");
   private static final byte[] OFFSET = JsonOutput.literal(",\"offset\":");
+  private static final byte[] DUPLICATE = JsonOutput.literal("],\"duplicate\":true}");
   private static final byte[] NOT_DUPLICATE = JsonOutput.literal("],\"duplicate\":false}");
 
   private final Bodies bodies;
   private final Ingest ingest;
+  private final SequencedIngest sequenced;
   private final Limits limits;
 
-  ProduceController(Bodies bodies, Ingest ingest, Limits limits) {
+  ProduceController(Bodies bodies, Ingest ingest, SequencedIngest sequenced, Limits limits) {
     this.bodies = bodies;
     this.ingest = ingest;
+    this.sequenced = sequenced;
     this.limits = limits;
   }
 
@@ -79,6 +89,9 @@ final class ProduceController {
               type = "string",
               allowableValues = {"all", "-1", "1", "0"},
               defaultValue = "all"))
+  @Parameter(in = QUERY, name = "producer", schema = @Schema(type = "string"))
+  @Parameter(in = QUERY, name = "epoch", schema = @Schema(type = "integer"))
+  @Parameter(in = QUERY, name = "sequence", schema = @Schema(type = "integer"))
   @RequestBody(
       required = true,
       content =
@@ -100,6 +113,11 @@ final class ProduceController {
   @Refuses({
     TOPIC_NOT_FOUND,
     PARTITION_NOT_FOUND,
+    PRODUCER_NOT_FOUND,
+    PRODUCER_FENCED,
+    OUT_OF_ORDER_SEQUENCE,
+    DUPLICATE_SEQUENCE,
+    SEQUENCE_REUSED,
     RECORD_TOO_LARGE,
     LIMIT_EXCEEDED,
     OVERLOADED,
@@ -150,6 +168,9 @@ final class ProduceController {
               type = "string",
               allowableValues = {"all", "-1", "1", "0"},
               defaultValue = "all"))
+  @Parameter(in = QUERY, name = "producer", schema = @Schema(type = "string"))
+  @Parameter(in = QUERY, name = "epoch", schema = @Schema(type = "integer"))
+  @Parameter(in = QUERY, name = "sequence", schema = @Schema(type = "integer"))
   @RequestBody(
       required = true,
       content = {
@@ -173,6 +194,11 @@ final class ProduceController {
   @Refuses({
     TOPIC_NOT_FOUND,
     PARTITION_NOT_FOUND,
+    PRODUCER_NOT_FOUND,
+    PRODUCER_FENCED,
+    OUT_OF_ORDER_SEQUENCE,
+    DUPLICATE_SEQUENCE,
+    SEQUENCE_REUSED,
     RECORD_TOO_LARGE,
     LIMIT_EXCEEDED,
     OVERLOADED,
@@ -187,18 +213,18 @@ final class ProduceController {
     answer(writeRaw(topic, RawQuery.of(request), acks, request), response);
   }
 
-  private @Nullable Written writeRecords(String topic, Acks acks, HttpServletRequest request) {
+  private @Nullable Receipt writeRecords(String topic, Acks acks, HttpServletRequest request) {
     try (Body body = bodies.readJson(request)) {
       Consumer<Draft> reader =
           draft -> {
             var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
             new RequestParser(json, draft, limits).read();
           };
-      return ingest.write(ingest.prepare(topic, body.length(), reader), acks);
+      return write(topic, body, reader, acks, Numbering.ifGiven(request));
     }
   }
 
-  private @Nullable Written writeRaw(
+  private @Nullable Receipt writeRaw(
       String topic, RawQuery query, Acks acks, HttpServletRequest request) {
     try (Body body =
         query.splitsLines()
@@ -206,8 +232,17 @@ final class ProduceController {
             : bodies.readRaw(request)) {
       Consumer<Draft> reader =
           draft -> new RawParser(query, draft, limits).read(body.bytes(), body.start(), body.end());
-      return ingest.write(ingest.prepare(topic, body.length(), reader), acks);
+      return write(topic, body, reader, acks, Numbering.ifGiven(request));
     }
+  }
+
+  private @Nullable Receipt write(
+      String topic, Body body, Consumer<Draft> reader, Acks acks, @Nullable Numbering numbering) {
+    if (numbering != null) {
+      return sequenced.write(numbering, Transaction.ofProduce(topic, body.length(), reader));
+    }
+    Written written = ingest.write(ingest.prepare(topic, body.length(), reader), acks);
+    return written == null ? null : new Receipt(List.of(written), List.of(), false);
   }
 
   private static Acks acksOf(HttpServletRequest request) {
@@ -221,13 +256,19 @@ final class ProduceController {
     };
   }
 
-  private static void answer(@Nullable Written written, HttpServletResponse response)
+  private static void answer(@Nullable Receipt receipt, HttpServletResponse response)
       throws IOException {
-    if (written == null) {
+    if (receipt == null) {
       response.setStatus(HttpServletResponse.SC_ACCEPTED);
       return;
     }
     JsonOutput out = JsonResponse.open(response).raw(OFFSETS);
+    writeOffsets(receipt.writes().get(0), out);
+    out.raw(receipt.duplicate() ? DUPLICATE : NOT_DUPLICATE).finish();
+  }
+
+  /** Writes the entries of a list {@code offsets}. */
+  static void writeOffsets(Written written, JsonOutput out) throws IOException {
     for (int i = 0; i < written.count(); i++) {
       if (i > 0) {
         out.raw(',');
@@ -235,6 +276,5 @@ final class ProduceController {
       out.raw(PARTITION).number(written.partition(i));
       out.raw(OFFSET).number(written.offset(i)).raw('}');
     }
-    out.raw(NOT_DUPLICATE).finish();
   }
 }
