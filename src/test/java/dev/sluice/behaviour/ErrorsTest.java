@@ -36,6 +36,12 @@ class ErrorsTest extends Behaviour {
   }
 
   @ParameterizedTest
+  @ValueSource(strings = {"none", "readiness/none", "liveness/livenessState"})
+  void anUnknownHealthCheckIsAProblem(String path) {
+    http.get("/actuator/health/" + path).refused(404, "route-not-found").saying(path);
+  }
+
+  @ParameterizedTest
   @ValueSource(strings = {"PUT", "DELETE", "BREW", "TRACE"})
   void aWrongMethodIsToldTheRightOnes(String method) {
     Reply reply = http.send(http.request("/v1/topics").method(method, BodyPublishers.noBody()));
