@@ -20,9 +20,16 @@ import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandl
 @Configuration(proxyBeanMethods = false)
 @PropertySource("classpath:dev/sluice/http/mvc.properties")
 class RequestConfiguration implements WebMvcConfigurer {
+  private final Bodies bodies;
+
+  RequestConfiguration(Bodies bodies) {
+    this.bodies = bodies;
+  }
+
   @Override
   public void addInterceptors(InterceptorRegistry registry) {
     registry.addInterceptor(new UrlCheck());
+    registry.addInterceptor(new StrayBodyCheck(bodies));
   }
 
   @Override
@@ -33,7 +40,7 @@ class RequestConfiguration implements WebMvcConfigurer {
   /** A resolver added through {@link WebMvcConfigurer} would come after Spring's own. */
   @Bean
   SmartInitializingSingleton recordBodiesFirst(
-      RequestMappingHandlerAdapter adapter, Bodies bodies, Limits limits) {
+      RequestMappingHandlerAdapter adapter, Limits limits) {
     return () -> {
       var resolvers = new ArrayList<HandlerMethodArgumentResolver>();
       resolvers.add(new RecordBodies(bodies, limits));

@@ -30,8 +30,7 @@ final class UrlCheck implements HandlerInterceptor {
   @Override
   public boolean preHandle(
       HttpServletRequest request, HttpServletResponse response, Object handler) {
-    if (handler instanceof HandlerMethod route
-        && route.getBeanType().getName().startsWith("dev.sluice.")) {
+    if (handler instanceof HandlerMethod route && isOurs(route)) {
       // Spring would read /v1/topics/orders;old as the topic 'orders'.
       if (request.getRequestURI().indexOf(';') >= 0) {
         throw INVALID_REQUEST.because("The path has a ';', which no name or id has. Remove it.");
@@ -41,6 +40,11 @@ final class UrlCheck implements HandlerInterceptor {
       }
     }
     return true;
+  }
+
+  /** The routes of Actuator and Swagger UI follow conventions of their own. */
+  static boolean isOurs(HandlerMethod route) {
+    return route.getBeanType().getName().startsWith("dev.sluice.");
   }
 
   private static void checkQuery(HttpServletRequest request, Set<String> known) {
@@ -60,7 +64,7 @@ final class UrlCheck implements HandlerInterceptor {
     }
   }
 
-  private static Set<String> queryParameters(Method method) {
+  static Set<String> queryParameters(Method method) {
     var documented = new ArrayList<>(List.of(method.getAnnotationsByType(Parameter.class)));
     Operation operation = method.getAnnotation(Operation.class);
     if (operation != null) {
