@@ -22,8 +22,11 @@ public final class TopicPattern {
     this.pattern = pattern;
   }
 
-  /** Refuses an expression that is malformed or too large. */
+  /** Refuses an expression that is empty, malformed or too large. */
   public static TopicPattern compile(String expression) {
+    if (expression.isEmpty()) {
+      throw refusal("is empty, and so matches no topic. To match every topic, write '.*'.");
+    }
     if (expression.length() > MAX_LENGTH) {
       throw refusal("is longer than " + MAX_LENGTH + " characters. Shorten it, or list topics.");
     }

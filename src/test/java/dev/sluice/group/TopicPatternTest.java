@@ -26,6 +26,7 @@ class TopicPatternTest {
   @CsvSource(
       delimiter = ';',
       value = {
+        "''; empty",
         "*-orders; RE2 syntax",
         "(a)\\1; RE2 syntax",
         "(?=a)b; RE2 syntax",
