@@ -48,6 +48,28 @@ class RawProduceTest extends Behaviour {
   }
 
   @Test
+  void linesThatEndInCrAloneAreRefusedAndNotStoredAsOne() {
+    http.createTopic(topic, 1);
+
+    http.post(raw + "?split=lines", "one\rtwo\r").refused(400, "invalid-request").saying("CR");
+    http.post(raw + "?split=lines", "a lone line\r").expect(200);
+    http.post(raw + "?split=lines", "a\rb\ndone").expect(200);
+
+    assertThat(http.read(topic, 0, "valueFormat=text").strings("records", "value"))
+        .containsExactly("a lone line", "a\rb", "done");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"[\n{'id':1},\n{'id':2}\n]", "{\n  'id': 1\n}"})
+  void jsonThatSpansLinesIsToldThatEachLineMustBeWhole(String file) {
+    http.createTopic(topic, 1);
+
+    http.post(raw + "?split=lines&keyPointer=/id", file)
+        .refused(400, "invalid-request")
+        .saying("line 1", "one whole JSON value");
+  }
+
+  @Test
   void anEmptyBodyIsAnEmptyValue() {
     http.createTopic(topic, 1);
 

@@ -33,8 +33,7 @@ final class KeyPointer {
 
   /** Sets {@code key} from the line that the reader is on, all of which must be JSON. */
   void extract(JsonReader line, Span key) {
-    int start = line.skipValue();
-    line.expectEnd();
+    int start = skipWholeLine(line);
     for (Step step : steps) {
       line.moveTo(start);
       start = step.find(line);
@@ -49,6 +48,20 @@ final class KeyPointer {
     }
     line.skipValue();
     Formats.decode(line.bytes(), start, line.position(), Format.TEXT, "keyPointer", key);
+  }
+
+  /** Returns where the line's value starts. */
+  private static int skipWholeLine(JsonReader line) {
+    try {
+      int start = line.skipValue();
+      line.expectEnd();
+      return start;
+    } catch (SluiceException e) {
+      if (e.code() != ErrorCode.INVALID_REQUEST) {
+        throw e;
+      }
+      throw e.code().because(e.detail() + " With keyPointer, each line is one whole JSON value.");
+    }
   }
 
   private SluiceException noKey(String found) {

@@ -37,6 +37,9 @@ final class RawParser {
   }
 
   private void readLines(byte[] bytes, int start, int end) {
+    if (endOfLine(bytes, start, end) == end) {
+      refuseCrAlone(bytes, start, end);
+    }
     var json = new JsonReader(bytes, start, end, limits.jsonDepth());
     KeyPointer pointer = query.keyPointer();
     int lineStart = start;
@@ -64,6 +67,18 @@ final class RawParser {
   private void add(byte[] bytes, int start, int end) {
     draft.begin(key, value.set(bytes, start, end), 0, query.partition());
     draft.end(NewRecords.NO_TIMESTAMP);
+  }
+
+  /** In a body with no LF, a CR with text after it ends a line. Elsewhere it may be data. */
+  private static void refuseCrAlone(byte[] bytes, int start, int end) {
+    int at = JsonScanner.skipSpace(bytes, start, end);
+    while (at < end && bytes[at] != '\r') {
+      at++;
+    }
+    if (JsonScanner.skipSpace(bytes, at, end) < end) {
+      throw ErrorCode.INVALID_REQUEST.because(
+          "The body's lines end in CR alone. Save it with LF or CRLF line ends.");
+    }
   }
 
   private static int endOfLine(byte[] bytes, int start, int end) {
