@@ -1,0 +1,33 @@
+package dev.sluice.history;
+
+import dev.sluice.behaviour.ServerProcess;
+import dev.sluice.history.Workload.ServerFault;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.springframework.util.FileSystemUtils;
+
+/** The workload on the jar with its embedded engine. {@code .ci/exactly-once} runs this. */
+public final class ExactlyOnce {
+  private ExactlyOnce() {}
+
+  /** Runs the full form with the seed given. A run that fails leaves its data and server logs. */
+  public static void main(String[] arguments) throws Exception {
+    long seed = Long.parseLong(arguments[0]);
+    Path folder = Files.createTempDirectory(Path.of("target"), "exactly-once-");
+    System.out.println("Running in " + folder + " with seed " + seed);
+    Report report = run(folder, 100_000, 3, seed);
+    report.verify();
+    System.out.println(report);
+    FileSystemUtils.deleteRecursively(folder);
+  }
+
+  static Report run(Path folder, int transfers, int rounds, long seed) throws Exception {
+    try (var server = new ServerProcess(folder).start()) {
+      var faults = List.of(new ServerFault("server killed with -9", server::killAndRestart));
+      return new Workload(
+              List.of(server.url()), Visibility.TOGETHER, faults, transfers, rounds, seed)
+          .run();
+    }
+  }
+}

@@ -1,0 +1,52 @@
+package dev.sluice.history;
+
+import java.io.IOException;
+import java.net.URI;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+
+/**
+ * Three workers move transfers between topics through a faulty proxy, while faults strike in turn.
+ *
+ * @param gateways servers of one cluster that has no topics yet; each request goes to any of them
+ * @param rounds how often the list of faults is gone through: two workers killed, one paused, and
+ *     each of {@code serverFaults}
+ * @param seed decides the faults and their order, though not how threads interleave
+ */
+public record Workload(
+    List<URI> gateways,
+    Visibility visibility,
+    List<ServerFault> serverFaults,
+    int transfers,
+    int rounds,
+    long seed) {
+
+  /** Harm done to the servers while work goes on. It returns once they are back. */
+  public record ServerFault(String name, Runnable strike) {}
+
+  public Report run() throws IOException, InterruptedException, ExecutionException {
+    long start = System.nanoTime();
+    var tally = new Tally();
+    var direct = new Gateways(gateways, seed);
+    for (Map.Entry<String, Integer> topic : Transfers.PARTITION_COUNTS.entrySet()) {
+      direct
+          .post("/v1/topics", "{'name':'%s','partitions':%s}", topic.getKey(), topic.getValue())
+          .expect(201);
+    }
+    Recorder recorder;
+    try (var proxy = new FaultyProxy(direct, seed, tally);
+        var crew = new Crew()) {
+      var faulty = new Gateways(List.of(proxy.url()), seed);
+      recorder = new Recorder(direct, faulty, tally);
+      new Run(this, direct, faulty, recorder, tally, crew).play();
+    }
+    History history = recorder.finish();
+    var anomalies = new ArrayList<>(Checker.check(history, visibility));
+    anomalies.addAll(Transfers.audit(history.finalLog(), transfers));
+    return new Report(
+        this, history, tally.counts(), anomalies, Duration.ofNanos(System.nanoTime() - start));
+  }
+}
