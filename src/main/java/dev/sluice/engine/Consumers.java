@@ -32,7 +32,13 @@ public interface Consumers {
   /** Stores all of these offsets, or none. */
   Committed commitOffsets(String id, List<PartitionOffset> offsets);
 
-  View seek(String id, Seek seek);
+  /**
+   * Moves positions.
+   *
+   * @param cursor the last that the consumer received, judged as by a poll; null stands for the
+   *     newest
+   */
+  View seek(String id, @Nullable String cursor, Seek seek);
 
   Heartbeat heartbeat(String id);
 

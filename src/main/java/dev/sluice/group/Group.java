@@ -205,6 +205,11 @@ public final class Group {
     commits.checkTransaction(heardFrom(id, now), cursor);
   }
 
+  /** Before a seek: drops the deliveries that the consumer's cursor shows it never received. */
+  public void dropUnreceived(String id, @Nullable String cursor, long now) {
+    seeks.dropUnreceived(heardFrom(id, now), cursor, now);
+  }
+
   public View seekToOffsets(String id, List<PartitionOffset> offsets, long now) {
     Member member = heardFrom(id, now);
     seeks.toOffsets(member, offsets, now);

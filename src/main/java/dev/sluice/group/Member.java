@@ -119,6 +119,15 @@ final class Member {
     cursors.acknowledge();
   }
 
+  /** The consumer has a cursor that is not the newest. */
+  void stepBackTo(@Nullable String cursor) {
+    if (cursors.isAcknowledged(cursor)) {
+      dropUnacknowledged();
+    } else {
+      rewind();
+    }
+  }
+
   /** The consumer never got the newest cursor. Its partitions keep their turn. */
   void dropUnacknowledged() {
     for (Holding holding : unacknowledged) {

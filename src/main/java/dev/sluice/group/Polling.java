@@ -26,10 +26,8 @@ final class Polling {
     }
     if (member.cursors.isNewest(cursor)) {
       member.acknowledge();
-    } else if (member.cursors.isAcknowledged(cursor)) {
-      member.dropUnacknowledged();
     } else {
-      member.rewind();
+      member.stepBackTo(cursor);
     }
     if (member.options.autoCommit()
         && now - member.lastAutoCommitAt >= member.options.autoCommitIntervalMs()) {

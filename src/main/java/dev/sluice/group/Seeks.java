@@ -29,6 +29,15 @@ final class Seeks {
         .toList();
   }
 
+  /** Otherwise the seek's cursor would acknowledge them in the partitions that it leaves alone. */
+  void dropUnreceived(Member member, @Nullable String cursor, long now) {
+    if (!member.cursors.isNewest(cursor)) {
+      member.stepBackTo(cursor);
+      parts.outbox.wake(member);
+      polling.end(member, now);
+    }
+  }
+
   void toOffsets(Member member, List<PartitionOffset> offsets, long now) {
     member.requireInterest();
     var targets = new LinkedHashMap<Holding, Long>();

@@ -144,6 +144,20 @@ class PositionTest extends ConsumerBehaviour {
   }
 
   @Test
+  void aSeekWithTheCursorDoesNotAcknowledgeABatchThatWasLost() {
+    topicWith(2, 2);
+    TestConsumer consumer = member();
+    String received = consumer.cursor();
+    assertThat(consumer.poll().values()).hasSize(4);
+
+    consumer
+        .seek("{'to':'latest','partitions':%s,'cursor':'%s'}", partitionList(1), received)
+        .expect(200);
+
+    assertThat(consumer.poll().values()).containsExactly(0, 1);
+  }
+
+  @Test
   void aCursorFromBeforeASeekCannotBeCommittedAndPollsFromTheSoughtPosition() {
     topicWith(1, 4);
     TestConsumer consumer = member();

@@ -112,7 +112,7 @@ final class EmbeddedConsumers implements Consumers {
   }
 
   @Override
-  public View seek(String id, Seek seek) {
+  public View seek(String id, @Nullable String cursor, Seek seek) {
     GroupCell.Step<View> step;
     if (seek instanceof Seek.ToOffsets to) {
       step = (group, now) -> group.seekToOffsets(id, to.offsets(), now);
@@ -123,7 +123,14 @@ final class EmbeddedConsumers implements Consumers {
       Map<PartitionId, Long> found = lookUp(id, to);
       step = (group, now) -> group.seekToFound(id, to.partitions(), found, now);
     }
-    return registry.withConsumer(id, step).onceDurable();
+    return registry
+        .withConsumer(
+            id,
+            (group, now) -> {
+              group.dropUnreceived(id, cursor, now);
+              return step.take(group, now);
+            })
+        .onceDurable();
   }
 
   @Override

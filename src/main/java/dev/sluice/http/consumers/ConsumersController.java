@@ -205,7 +205,7 @@ final class ConsumersController {
     LIMIT_EXCEEDED
   })
   ConsumerResponse seek(@PathVariable String id, @RequestBody SeekRequest request) {
-    return ConsumerResponse.of(consumers.seek(id, request.toSeek()));
+    return ConsumerResponse.of(consumers.seek(id, request.cursor(), request.toSeek()));
   }
 
   @PostMapping(path = "/{id}/heartbeat", produces = APPLICATION_JSON_VALUE)

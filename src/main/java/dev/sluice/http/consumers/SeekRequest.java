@@ -22,7 +22,11 @@ record SeekRequest(
             format = "date-time")
         @Nullable String time,
     @Schema(description = "With `to` or `time`: the partitions to move. The default is all.")
-        @Nullable List<PartitionJson> partitions) {
+        @Nullable List<PartitionJson> partitions,
+    @Schema(
+            description =
+                "The last cursor received. With it, a batch whose response was lost is delivered again in the partitions that do not move.")
+        @Nullable String cursor) {
 
   enum Target {
     EARLIEST,
