@@ -151,7 +151,7 @@ class PositionTest extends ConsumerBehaviour {
     assertThat(consumer.poll().values()).hasSize(4);
 
     consumer
-        .seek("{'to':'latest','partitions':%s,'cursor':'%s'}", partitionList(1), received)
+        .seek("{'to':'latest','partitions':" + partitionList(1) + ",'cursor':'%s'}", received)
         .expect(200);
 
     assertThat(consumer.poll().values()).containsExactly(0, 1);
