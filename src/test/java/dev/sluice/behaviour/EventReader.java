@@ -9,6 +9,8 @@ import java.io.InputStreamReader;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.URI;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -26,6 +28,8 @@ final class EventReader implements AutoCloseable {
     }
   }
 
+  private static final Duration PATIENCE = Duration.ofSeconds(20);
+
   private final Socket socket = new Socket();
   private final BufferedReader lines;
   private final List<String> head = new ArrayList<>();
@@ -33,7 +37,7 @@ final class EventReader implements AutoCloseable {
   /** Opens a stream. HTTP/1.0 spares the test the chunks. */
   EventReader(URI server, String path, String... headers) throws IOException {
     socket.setReceiveBufferSize(32 * 1024);
-    socket.setSoTimeout(20_000);
+    socket.setSoTimeout((int) PATIENCE.toMillis());
     socket.connect(new InetSocketAddress(server.getHost(), server.getPort()));
     var request = new StringJoiner("\r\n", "", "\r\n\r\n");
     request.add("GET " + path + " HTTP/1.0").add("Host: " + server.getAuthority());
@@ -66,7 +70,10 @@ final class EventReader implements AutoCloseable {
   /** The next events that have data. */
   List<Event> take(int count) throws IOException {
     var events = new ArrayList<Event>();
+    // Keep-alives would hold off the socket's timeout for ever.
+    Instant deadline = Instant.now().plus(PATIENCE);
     while (events.size() < count) {
+      assertThat(Instant.now()).as("the wait for event %s", events.size() + 1).isBefore(deadline);
       Event event = next();
       assertThat(event).as("event %s of %s", events.size() + 1, count).isNotNull();
       if (event.data() != null) {
