@@ -72,8 +72,9 @@ public final class FileCache {
       run(false, DiskFile::sync);
     }
 
+    /** Waits for an open that is under way, so that no file is created after this returns. */
     @Override
-    public void close() throws IOException {
+    public synchronized void close() throws IOException {
       synchronized (FileCache.this) {
         closed = true;
         idle.remove(this);
@@ -109,6 +110,9 @@ public final class FileCache {
     private synchronized DiskFile open(boolean create) throws IOException {
       DiskFile file = opened;
       if (file == null) {
+        if (closed) {
+          throw new ClosedChannelException();
+        }
         file = create ? disk.openOrCreate(path) : disk.open(path);
         opened = file;
       }

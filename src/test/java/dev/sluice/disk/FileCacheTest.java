@@ -7,11 +7,15 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.Semaphore;
 import java.util.stream.IntStream;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -64,5 +68,44 @@ class FileCacheTest {
     long openFiles() {
       return opened.stream().filter(file -> catchThrowable(file::size) == null).count();
     }
+  }
+
+  @Test
+  void aWriteThatIsUnderWayCreatesNoFileOnceCloseHasReturned(@TempDir Path folder)
+      throws Exception {
+    var mayOpen = new Semaphore(0);
+    var slowDisk =
+        new LocalDisk() {
+          @Override
+          public DiskFile openOrCreate(Path path) throws IOException {
+            mayOpen.acquireUninterruptibly();
+            return super.openOrCreate(path);
+          }
+        };
+    Path path = folder.resolve("late");
+    DiskFile file = new FileCache(slowDisk, 1).file(path);
+    var write =
+        new FutureTask<>(
+            () -> {
+              file.write(ByteBuffer.allocate(1), 0);
+              return true;
+            });
+    var closeAndDelete =
+        new FutureTask<>(
+            () -> {
+              file.close();
+              return Files.deleteIfExists(path);
+            });
+    var closer = new Thread(closeAndDelete);
+
+    new Thread(write).start();
+    Awaitility.await().until(mayOpen::hasQueuedThreads);
+    closer.start();
+    Awaitility.await().until(() -> closer.getState() != Thread.State.RUNNABLE);
+    mayOpen.release();
+    write.get();
+    closeAndDelete.get();
+
+    assertThat(path).doesNotExist();
   }
 }
