@@ -19,6 +19,11 @@ public interface Disk {
 
   boolean exists(Path path) throws IOException;
 
+  /** Whether this process may add names to a directory, and sync it. */
+  default boolean canChange(Path directory) {
+    return true;
+  }
+
   /** The names in a directory, sorted. A directory that does not exist has none. */
   List<String> list(Path directory) throws IOException;
 

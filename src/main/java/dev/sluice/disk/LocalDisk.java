@@ -42,6 +42,11 @@ public class LocalDisk implements Disk {
   }
 
   @Override
+  public boolean canChange(Path directory) {
+    return Files.isReadable(directory) && Files.isWritable(directory);
+  }
+
+  @Override
   public List<String> list(Path directory) throws IOException {
     try (Stream<Path> entries = Files.list(directory)) {
       return entries.map(entry -> entry.getFileName().toString()).sorted().toList();

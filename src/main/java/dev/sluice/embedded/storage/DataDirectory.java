@@ -46,8 +46,10 @@ public final class DataDirectory implements Closeable {
   /** Opens the directory, and sets it up if it is new. */
   static DataDirectory openOrCreate(Platform platform, Path root) throws IOException {
     Disk disk = platform.disk();
-    readIdentity(disk, root); // A newer format is refused before even the lock file is touched.
-    createDirectories(disk, root);
+    // A newer format is refused before even the lock file is touched.
+    if (readIdentity(disk, root) == null) {
+      createDirectories(disk, root);
+    }
     Closeable lock = disk.tryLock(root.resolve("sluice.lock"));
     if (lock == null) {
       throw new DataDirectoryException(
@@ -96,11 +98,17 @@ public final class DataDirectory implements Closeable {
     lock.close();
   }
 
+  /** The last directory that exists may be one that an earlier start made, and did not sync. */
   private static void createDirectories(Disk disk, Path directory) throws IOException {
     Path parent = directory.getParent();
-    if (parent != null && !disk.exists(directory)) {
+    if (parent == null) {
+      return;
+    }
+    if (!disk.exists(directory)) {
       createDirectories(disk, parent);
       disk.createDirectory(directory);
+    }
+    if (disk.canChange(parent)) {
       disk.syncDirectory(parent);
     }
   }
