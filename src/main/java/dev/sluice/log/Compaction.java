@@ -125,7 +125,8 @@ public final class Compaction {
     host.checkMayWrite(states.stream().mapToLong(SegmentState::size).sum());
     removedAny = false;
     SegmentState rewritten;
-    try (var target = new SegmentRewrite(log, states.get(0))) {
+    var target = new SegmentRewrite(log, states.get(0));
+    try {
       for (Segment segment : group) {
         reader.walk(segment, segment.scan(), 0, batch -> copy(batch, latest, target));
       }
@@ -133,6 +134,8 @@ public final class Compaction {
         return;
       }
       rewritten = target.finish(states.get(states.size() - 1).nextOffset());
+    } finally {
+      target.close(); // If this fails, that must not be lost behind a refusal.
     }
     host.record(rewritten, states);
     log.replace(group, rewritten);

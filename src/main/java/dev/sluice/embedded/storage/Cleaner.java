@@ -48,9 +48,15 @@ final class Cleaner {
       LOG.debug("Retention was put off: {}", refusal.detail());
     }
     forEachLog(this::discardHidden);
-    sweeper.sweep();
+    sweep();
     forEachLog(compactor::compactIfDue);
-    sweeper.sweep();
+    sweep();
+  }
+
+  private void sweep() throws IOException {
+    if (contents.faults().canWrite()) {
+      sweeper.sweep();
+    }
   }
 
   private void applyRetention() throws IOException {
@@ -91,10 +97,13 @@ final class Cleaner {
     void run(OpenTopic topic, PartitionLog log) throws IOException;
   }
 
+  /** Does nothing more once a write has failed, on whichever thread. */
   private void forEachLog(LogStep step) throws IOException {
     for (OpenTopic topic : contents.catalog().all()) {
       for (PartitionLog log : topic.logs()) {
-        step.run(topic, log);
+        if (contents.faults().canWrite()) {
+          step.run(topic, log);
+        }
       }
     }
   }

@@ -70,17 +70,19 @@ public final class TestStorage implements AutoCloseable {
 
   public static NewRecords encode(int partition, List<Rec> records) {
     var builder = new NewRecordsBuilder(0, 0);
-    for (Rec record : records) {
-      for (String field : Arrays.asList(record.key(), record.value())) {
-        if (field == null) {
-          builder.nullField();
-        } else {
-          builder.field(field.getBytes(UTF_8), 0, field.getBytes(UTF_8).length);
-        }
-      }
-      builder.headerCount(0).endRecord(partition, record.timestamp());
-    }
+    records.forEach(record -> encode(builder, partition, record));
     return builder.build();
+  }
+
+  public static void encode(NewRecordsBuilder builder, int partition, Rec record) {
+    for (String field : Arrays.asList(record.key(), record.value())) {
+      if (field == null) {
+        builder.nullField();
+      } else {
+        builder.field(field.getBytes(UTF_8), 0, field.getBytes(UTF_8).length);
+      }
+    }
+    builder.headerCount(0).endRecord(partition, record.timestamp());
   }
 
   public static List<Rec> decode(Slice slice) {

@@ -1,0 +1,144 @@
+package dev.sluice.embedded.storage;
+
+import static dev.sluice.embedded.storage.StorageScenario.refusal;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.disk.LocalDisk;
+import dev.sluice.embedded.EmbeddedOptions;
+import dev.sluice.embedded.storage.TestStorage.Rec;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.Producers;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Written;
+import dev.sluice.store.RocksStore;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.FutureTask;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class BackPressureTest {
+  private static final int RECORD_BYTES = 30_000;
+  private static final Duration MAX_BLOCK = Duration.ofMillis(50);
+
+  @TempDir Path directory;
+  private final Stall writer = new Stall();
+  private final Stall checkpointer = new Stall();
+  private Storage storage;
+
+  /** An executor that can be held up, as by a slow disk. */
+  private static final class Stall implements Executor {
+    private final List<Runnable> held = new ArrayList<>();
+    private boolean stalled;
+
+    @Override
+    public synchronized void execute(Runnable task) {
+      if (stalled) {
+        held.add(task);
+      } else {
+        task.run();
+      }
+    }
+
+    synchronized void begin() {
+      stalled = true;
+    }
+
+    synchronized void end() {
+      stalled = false;
+      held.forEach(Runnable::run);
+      held.clear();
+    }
+  }
+
+  @AfterEach
+  void close() {
+    writer.end();
+    checkpointer.end();
+    storage.close();
+  }
+
+  @Test
+  void aFullWriteBufferRefusesAfterMaxBlockAndWritesNothingOfThatRequest() {
+    open(MAX_BLOCK, 100_000, 64 << 20);
+    writer.begin();
+    List<CompletableFuture<Written>> queued = List.of(produce(), produce(), produce());
+    long began = System.nanoTime();
+
+    SluiceException overloaded = refusal(ErrorCode.OVERLOADED, this::produce);
+
+    assertThat(Duration.ofNanos(System.nanoTime() - began)).isGreaterThanOrEqualTo(MAX_BLOCK);
+    assertThat(overloaded.detail()).contains("write buffer", "50 ms");
+    assertThat(queued).noneMatch(CompletableFuture::isDone);
+    writer.end();
+    assertThat(queued).map(answer -> answer.join().offset(0)).containsExactly(0L, 1L, 2L);
+    assertThat(produce().join().offset(0)).isEqualTo(3);
+  }
+
+  @Test
+  void aProduceThatWaitsGoesThroughOnceThereIsRoom() throws Exception {
+    open(Duration.ofMinutes(1), RECORD_BYTES, 64 << 20);
+    writer.begin();
+    CompletableFuture<Written> first = produce();
+    var second = new FutureTask<>(() -> produce().join());
+    var producer = new Thread(second);
+    producer.start();
+    Awaitility.await().until(() -> producer.getState() == Thread.State.TIMED_WAITING);
+
+    writer.end();
+
+    assertThat(first.join().offset(0)).isZero();
+    assertThat(second.get().offset(0)).isOne();
+  }
+
+  @Test
+  void theJournalStopsGrowingWhileACheckpointIsStuck() {
+    open(MAX_BLOCK, 1 << 20, 25_000);
+    checkpointer.begin();
+    assertThat(List.of(produce(), produce(), produce())).allMatch(CompletableFuture::isDone);
+
+    refusal(ErrorCode.OVERLOADED, this::produce);
+
+    checkpointer.end();
+    assertThat(produce().join().offset(0)).isEqualTo(3);
+  }
+
+  private void open(Duration maxBlock, long bufferBytes, long checkpointBytes) {
+    storage =
+        Storage.open(
+            new Platform(
+                new LocalDisk(),
+                RocksStore::open,
+                InstantSource.system(),
+                writer,
+                checkpointer,
+                Runnable::run,
+                1),
+            new EmbeddedOptions(
+                directory,
+                Limits.DEFAULTS,
+                maxBlock,
+                bufferBytes,
+                0,
+                checkpointBytes,
+                Duration.ofDays(1),
+                Duration.ofDays(1)));
+    storage.admin().create("orders", 1, Map.of());
+  }
+
+  private CompletableFuture<Written> produce() {
+    NewRecords records = TestStorage.encode(0, List.of(Rec.of(null, "x".repeat(RECORD_BYTES))));
+    return storage.append(
+        new Producers.Write(storage.catalog().get("orders").topic(), records), Producers.Acks.ALL);
+  }
+}

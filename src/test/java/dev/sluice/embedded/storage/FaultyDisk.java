@@ -1,0 +1,101 @@
+package dev.sluice.embedded.storage;
+
+import dev.sluice.disk.DiskFile;
+import dev.sluice.disk.LocalDisk;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Real files, on a disk whose free space and syncs a test controls. */
+final class FaultyDisk extends LocalDisk {
+  private final List<Path> synced = new ArrayList<>();
+  private long freeBytes = Long.MAX_VALUE;
+  private @Nullable String failingSuffix;
+
+  void leaveFree(long bytes) {
+    freeBytes = bytes;
+  }
+
+  /** Fails the next sync of a file or directory whose name ends so. Later ones succeed. */
+  void failNextSyncOf(String suffix) {
+    failingSuffix = suffix;
+  }
+
+  /** What has been synced, in order. */
+  List<Path> synced() {
+    return synced;
+  }
+
+  @Override
+  public long freeBytes(Path directory) {
+    return freeBytes;
+  }
+
+  @Override
+  public DiskFile open(Path file) throws IOException {
+    return new Watched(file, super.open(file));
+  }
+
+  @Override
+  public DiskFile openOrCreate(Path file) throws IOException {
+    return new Watched(file, super.openOrCreate(file));
+  }
+
+  @Override
+  public void syncDirectory(Path directory) throws IOException {
+    beforeSync(directory);
+    super.syncDirectory(directory);
+  }
+
+  private void beforeSync(Path path) throws IOException {
+    if (failingSuffix != null && path.toString().endsWith(failingSuffix)) {
+      failingSuffix = null;
+      throw new IOException("Input/output error");
+    }
+    synced.add(path);
+  }
+
+  private final class Watched implements DiskFile {
+    private final Path path;
+    private final DiskFile file;
+
+    Watched(Path path, DiskFile file) {
+      this.path = path;
+      this.file = file;
+    }
+
+    @Override
+    public long size() throws IOException {
+      return file.size();
+    }
+
+    @Override
+    public void read(ByteBuffer into, long position) throws IOException {
+      file.read(into, position);
+    }
+
+    @Override
+    public void write(ByteBuffer from, long position) throws IOException {
+      file.write(from, position);
+    }
+
+    @Override
+    public void truncate(long size) throws IOException {
+      file.truncate(size);
+    }
+
+    @Override
+    public void sync() throws IOException {
+      beforeSync(path);
+      file.sync();
+    }
+
+    @Override
+    public void close() throws IOException {
+      file.close();
+    }
+  }
+}
