@@ -1,0 +1,70 @@
+package dev.sluice.powerloss;
+
+import static dev.sluice.powerloss.Violation.require;
+
+import dev.sluice.embedded.storage.OpenTopic;
+import dev.sluice.embedded.storage.Storage;
+import dev.sluice.log.PartitionLog;
+import dev.sluice.store.RowReader;
+import dev.sluice.store.Table;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+
+/** Checks that cleaning leaves no file and no row that belongs to nothing. */
+final class Leftovers {
+  private Leftovers() {}
+
+  /** For storage that has just been cleaned and then made a checkpoint. */
+  static void check(SimulatedDisk disk, Storage storage) {
+    var directories = new HashSet<Path>();
+    for (OpenTopic topic : storage.catalog().all()) {
+      for (PartitionLog log : topic.logs()) {
+        directories.add(log.identity().directory());
+        checkFiles(disk, log);
+      }
+    }
+    Path topics = World.DATA.resolve("topics");
+    for (String name : disk.list(topics)) {
+      require(directories.contains(topics.resolve(name)), "A directory is left over", name);
+    }
+    List<String> journal = disk.list(World.DATA.resolve("journal"));
+    require(journal.size() <= 2, "Journal files are left over", journal);
+    for (Table table :
+        List.of(
+            Table.SEGMENTS,
+            Table.LOG_STARTS,
+            Table.COMPACTIONS,
+            Table.DELETED_TOPICS,
+            Table.DELETED_SEGMENTS)) {
+      storage
+          .store()
+          .scan(
+              table,
+              new byte[0],
+              (key, value) ->
+                  require(
+                      storage.catalog().find(new RowReader(key).getUuid()) != null,
+                      "A deleted topic's row is left over",
+                      table));
+    }
+  }
+
+  private static void checkFiles(SimulatedDisk disk, PartitionLog log) {
+    Path directory = log.identity().directory();
+    List<String> names = disk.list(directory);
+    long bytes = 0;
+    for (String name : names) {
+      long size = disk.size(directory.resolve(name.substring(0, name.indexOf('.')) + ".log"));
+      require(size > 0 && !name.endsWith(".swap"), "A file is left over", directory, name);
+      bytes += name.endsWith(".log") ? size : 0;
+    }
+    require(
+        bytes == log.sizeBytes(),
+        "Segments are left over",
+        directory,
+        names,
+        bytes,
+        log.sizeBytes());
+  }
+}

@@ -1,0 +1,75 @@
+package dev.sluice.powerloss;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.store.Edits;
+import dev.sluice.store.RocksStore;
+import dev.sluice.store.Store;
+import dev.sluice.store.Table;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class MemoryStoreTest {
+  private static final List<Table> TABLES = List.of(Table.SEGMENTS, Table.TOPICS);
+  private static final byte[] KEY_BYTES = {0, 1, (byte) 0x80, (byte) 0xff};
+
+  private final Random random = new Random(1);
+
+  @Test
+  void itAnswersAsRocksDbDoesAndLosesTheSameWritesWhenClosed(@TempDir Path directory)
+      throws IOException {
+    Store.Opener memories = MemoryStore.opener();
+    for (int life = 0; life < 5; life++) {
+      try (Store rocks = RocksStore.open(directory, life == 0);
+          Store memory = memories.open(directory, life == 0)) {
+        for (int write = 0; write < 100; write++) {
+          assertSame(memory, rocks, key());
+          Edits edits = edit(edit(new Edits()));
+          for (Store store : List.of(rocks, memory)) {
+            store.write(edits);
+            if (write == 50) {
+              store.sync();
+            }
+          }
+        }
+      }
+    }
+  }
+
+  private static void assertSame(Store memory, Store rocks, byte[] key) {
+    for (Table table : TABLES) {
+      assertThat(memory.get(table, key)).isEqualTo(rocks.get(table, key));
+      assertThat(rows(memory, table, key)).isEqualTo(rows(rocks, table, key));
+    }
+  }
+
+  private static List<String> rows(Store store, Table table, byte[] prefix) {
+    var rows = new ArrayList<String>();
+    store.scan(
+        table, prefix, (key, value) -> rows.add(Arrays.toString(key) + Arrays.toString(value)));
+    return rows;
+  }
+
+  private Edits edit(Edits edits) {
+    Table table = TABLES.get(random.nextInt(TABLES.size()));
+    return switch (random.nextInt(12)) {
+      case 0 -> edits.deletePrefix(table, key());
+      case 1, 2 -> edits.delete(table, key());
+      default -> edits.put(table, key(), key());
+    };
+  }
+
+  private byte[] key() {
+    byte[] key = new byte[random.nextInt(4)];
+    for (int i = 0; i < key.length; i++) {
+      key[i] = KEY_BYTES[random.nextInt(KEY_BYTES.length)];
+    }
+    return key;
+  }
+}

@@ -1,0 +1,65 @@
+package dev.sluice.powerloss;
+
+import ch.qos.logback.classic.Level;
+import dev.sluice.store.RocksStore;
+import dev.sluice.store.Store;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import org.springframework.util.FileSystemUtils;
+
+/**
+ * Runs trials with consecutive seeds.
+ *
+ * @param rocksEvery one trial in this many uses RocksDB, or with 0 none. The others use a store in
+ *     memory, on which a seed takes the very same course
+ * @param trace is told every action and step
+ */
+record Simulation(SyncSites sites, int rocksEvery, @Nullable Consumer<String> trace) {
+  private static final Path SHARED_MEMORY = Path.of("/dev/shm");
+
+  /** Runs until the tally has this many crashes, or throws a violation that names its seed. */
+  void run(long firstSeed, int crashes, Tally tally) throws IOException {
+    var storageLog = (ch.qos.logback.classic.Logger) LoggerFactory.getLogger("dev.sluice");
+    Level level = storageLog.getLevel();
+    storageLog.setLevel(Level.OFF); // Each crash would log a failed write.
+    try {
+      for (long seed = firstSeed; tally.crashes() < crashes; seed++) {
+        if (rocksEvery > 0 && seed % rocksEvery == 0) {
+          runOnRocks(seed, tally);
+        } else {
+          runTrial(seed, MemoryStore.opener(), Path.of("memory"), tally, "in memory");
+        }
+      }
+    } finally {
+      storageLog.setLevel(level);
+    }
+  }
+
+  private void runOnRocks(long seed, Tally tally) throws IOException {
+    Path scratch =
+        Files.isWritable(SHARED_MEMORY)
+            ? Files.createTempDirectory(SHARED_MEMORY, "sluice")
+            : Files.createTempDirectory("sluice");
+    try {
+      runTrial(seed, RocksStore::open, scratch, tally, "RocksDB");
+    } finally {
+      FileSystemUtils.deleteRecursively(scratch);
+    }
+  }
+
+  private void runTrial(
+      long seed, Store.Opener stores, Path scratch, Tally tally, String storeName) {
+    try {
+      new Trial(new World(seed, stores, scratch, sites, trace), tally, storeName).run();
+    } catch (RuntimeException | AssertionError e) {
+      throw new Violation(
+          "%s\nTo replay: .ci/power-loss --seed %s --crashes 1 --trace"
+              .formatted(e instanceof Violation ? e.getMessage() : e, seed),
+          e);
+    }
+  }
+}

@@ -1,0 +1,146 @@
+package dev.sluice.powerloss;
+
+import dev.sluice.embedded.DataDirectoryException;
+import dev.sluice.embedded.storage.Storage;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.powerloss.Machine.Mishap;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One data directory, from its first start through a number of processes that mostly end badly. */
+final class Trial {
+  private static final int PROCESSES = 24;
+  private static final int MAX_ACTIONS = 80;
+
+  private final World world;
+  private final Machine machine;
+  private final Scheduler scheduler;
+  private final Tally tally;
+  private final String storeName;
+  private boolean everStarted;
+  private boolean syncFailed;
+  private @Nullable Storage storage;
+
+  Trial(World world, Tally tally, String storeName) {
+    this.world = world;
+    this.machine = world.machine;
+    this.scheduler = world.scheduler;
+    this.tally = tally;
+    this.storeName = storeName;
+  }
+
+  void run() {
+    try {
+      for (int i = 0; i < PROCESSES; i++) {
+        boolean shutDown = start(world.oneIn(everStarted ? 5 : 2)) && work();
+        endProcess(shutDown);
+      }
+      start(false);
+      cleanUp();
+    } finally {
+      world.stores.endProcess();
+    }
+  }
+
+  /** Starts a process, and checks what it recovered. Returns whether it got that far. */
+  private boolean start(boolean unlucky) {
+    machine.note("START");
+    machine.startProcess();
+    world.disk.leaveFree(unlucky && world.oneIn(10) ? 0 : SimulatedDisk.ROOMY);
+    machine.plan(unlucky ? mishap(Actor.START_UP, everStarted ? world.oneOf(6, 30) : 24) : null);
+    try {
+      scheduler.call(Actor.START_UP, () -> storage = world.open());
+    } catch (DataDirectoryException refusal) {
+      Violation.require(
+          machine.isTroubled() || !machine.isAlive(), "Start-up is refused", refusal.getMessage());
+      return false;
+    }
+    if (!machine.isAlive()) {
+      return false;
+    }
+    Violation.require(
+        machine.failedStep() == null, "Start-up ignores a failure", machine.failedStep());
+    everStarted = true;
+    machine.plan(null);
+    world.disk.leaveFree(SimulatedDisk.ROOMY);
+    world.model.check(storage, world.now(), world.random);
+    return true;
+  }
+
+  /** Returns whether the process shut down, and did not crash. */
+  private boolean work() {
+    if (world.oneIn(10)) {
+      cleanUp();
+    }
+    Actor victim = world.oneOf(List.of(Actor.WRITER, Actor.CHECKPOINTER, Actor.CLEANER));
+    machine.plan(mishap(victim, world.oneOf(10, 60)));
+    var workload = new Workload(world, storage);
+    workload.run(world.random.nextInt(MAX_ACTIONS));
+    if (machine.isAlive()) {
+      workload.checkService();
+    }
+    if (!machine.isAlive() || !world.oneIn(4)) {
+      return false;
+    }
+    scheduler.call(Actor.SHUTDOWN, storage::close);
+    if (machine.isAlive() && !machine.isTroubled()) {
+      world.model.shutDownCleanly();
+    }
+    return machine.isAlive();
+  }
+
+  private Mishap mishap(Actor victim, int maxDelay) {
+    boolean fails = world.oneIn(5);
+    if (world.oneIn(fails ? 2 : 4)) {
+      return new Mishap(
+          (actor, step) -> actor == victim && step.isSync(),
+          world.random.nextInt(1 + maxDelay / 4),
+          fails);
+    }
+    boolean anyone = world.oneIn(4);
+    return new Mishap(
+        (actor, step) -> anyone || actor == victim, world.random.nextInt(maxDelay), fails);
+  }
+
+  private void cleanUp() {
+    world.pass(1000); // Free space is measured afresh.
+    scheduler.call(Actor.CLEANER, storage::clean);
+    scheduler.call(Actor.CLEANER, () -> SluiceException.await(storage.checkpoint()));
+    Leftovers.check(world.disk, storage);
+  }
+
+  private void endProcess(boolean shutDown) {
+    scheduler.clear();
+    world.stores.endProcess();
+    Step failed = machine.failedStep();
+    if (failed != null) {
+      tally.event(failed.isSync() ? "failed sync" : "failed write or full disk");
+      syncFailed |= failed.isSync();
+    }
+    boolean losesPower = world.oneIn(2);
+    String kind = losesPower ? "power loss" : "kill";
+    machine.note(shutDown ? "shutdown, then " + kind : kind);
+    if (shutDown) {
+      tally.event("shutdown");
+    } else {
+      tally.crash(kind, place(), storeName);
+    }
+    if (losesPower) {
+      world.disk.losePower();
+      world.model.cacheLost();
+      syncFailed = false;
+    } else if (syncFailed && world.oneIn(3)) {
+      machine.note("clean pages are evicted");
+      world.disk.evictCleanPages();
+      world.model.cacheLost();
+    }
+  }
+
+  private String place() {
+    Actor actor = machine.stoppedIn();
+    if (actor == null) {
+      return "between steps";
+    }
+    return actor != Actor.START_UP ? actor.name() : everStarted ? "recovery" : "first start";
+  }
+}

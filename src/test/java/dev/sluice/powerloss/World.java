@@ -1,0 +1,96 @@
+package dev.sluice.powerloss;
+
+import dev.sluice.embedded.EmbeddedOptions;
+import dev.sluice.embedded.storage.Platform;
+import dev.sluice.embedded.storage.Storage;
+import dev.sluice.embedded.storage.TestStorage;
+import dev.sluice.engine.Limits;
+import dev.sluice.store.Store;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** All that outlives a process: the machine, its disk and clock, and what clients remember. */
+final class World {
+  static final Path DATA = Path.of("/srv/sluice/data").toAbsolutePath();
+  static final long FLOOR_BYTES = 1 << 20;
+
+  final Random random;
+  final Scheduler scheduler = new Scheduler();
+  final Model model = new Model();
+  final Machine machine;
+  final SimulatedDisk disk;
+  final SimulatedStores stores;
+  private long now = TestStorage.START;
+  private int serial;
+
+  /**
+   * @param scratch where the stores that {@code backing} opens may keep real files
+   */
+  World(
+      long seed,
+      Store.Opener backing,
+      Path scratch,
+      SyncSites sites,
+      @Nullable Consumer<String> trace) {
+    random =
+        new Random(new SplittableRandom(seed).nextLong()); // Close seeds start alike in Random.
+    machine = new Machine(scheduler, sites, trace);
+    disk = new SimulatedDisk(machine, random);
+    stores = new SimulatedStores(backing, scratch, machine, disk, random);
+  }
+
+  Storage open() {
+    var platform =
+        new Platform(
+            disk,
+            stores,
+            () -> Instant.ofEpochMilli(now),
+            scheduler.writer(),
+            scheduler.checkpointer(),
+            Runnable::run,
+            oneOf(3, 1000),
+            random);
+    var options =
+        new EmbeddedOptions(
+            DATA,
+            Limits.DEFAULTS,
+            Duration.ZERO,
+            oneOf(8 << 10, 1 << 20),
+            FLOOR_BYTES,
+            oneOf(4 << 10, 1 << 20),
+            Duration.ofSeconds(oneOf(5, 3600)),
+            Duration.ofSeconds(1));
+    return Storage.open(platform, options);
+  }
+
+  long now() {
+    return now;
+  }
+
+  void pass(long millis) {
+    now += millis;
+  }
+
+  /** A number that no other call returns. */
+  int serial() {
+    return ++serial;
+  }
+
+  boolean oneIn(int times) {
+    return random.nextInt(times) == 0;
+  }
+
+  int oneOf(int... choices) {
+    return choices[random.nextInt(choices.length)];
+  }
+
+  <T> T oneOf(List<T> choices) {
+    return choices.get(random.nextInt(choices.size()));
+  }
+}
