@@ -30,6 +30,7 @@
     <google-java-format.version>1.28.0</google-java-format.version>
     <hash4j.version>0.31.0</hash4j.version>
     <jazzer.version>0.30.0</jazzer.version>
+    <jmh.version>1.37</jmh.version>
     <jqwik.version>1.9.3</jqwik.version>
     <json-schema-validator.version>3.0.9</json-schema-validator.version>
     <kafka.version>4.4.0</kafka.version>
@@ -129,6 +130,12 @@
       <version>${json-schema-validator.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.openjdk.jmh</groupId>
+      <artifactId>jmh-core</artifactId>
+      <version>${jmh.version}</version>
+      <scope>test</scope>
+    </dependency>
     <!-- Kafka's own code is the oracle for the segment format and the partitioner. -->
     <dependency>
       <groupId>org.apache.kafka</groupId>
@@ -216,6 +223,13 @@
               <compilerArgs combine.children="append">
                 <arg>${error-prone.tests}</arg>
               </compilerArgs>
+              <annotationProcessorPaths combine.children="append">
+                <path>
+                  <groupId>org.openjdk.jmh</groupId>
+                  <artifactId>jmh-generator-annprocess</artifactId>
+                  <version>${jmh.version}</version>
+                </path>
+              </annotationProcessorPaths>
             </configuration>
           </execution>
         </executions>

@@ -34,6 +34,7 @@ public final class ServerProcess implements AutoCloseable {
   private final Map<String, String> environment = new HashMap<>();
   private List<String> jvmOptions = List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
   private List<String> settings = List.of();
+  private List<String> launcher = List.of("-jar", JAR.toString());
   private int port;
   private Process process;
   private Path output;
@@ -52,6 +53,17 @@ public final class ServerProcess implements AutoCloseable {
   /** Replaces the JVM's options. The default ones favour a quick start, so a benchmark must. */
   public ServerProcess jvmOptions(String... options) {
     this.jvmOptions = List.of(options);
+    return this;
+  }
+
+  /** Adds a folder of classes to those in the jar. */
+  public ServerProcess extraClasses(Path classes) {
+    this.launcher =
+        List.of(
+            "-Dloader.path=" + classes.toAbsolutePath(),
+            "-cp",
+            JAR.toString(),
+            "org.springframework.boot.loader.launch.PropertiesLauncher");
     return this;
   }
 
@@ -136,7 +148,8 @@ public final class ServerProcess implements AutoCloseable {
     // A killed JVM leaves its unpacked native libraries behind, so keep them in the folder.
     command.add("-Djava.io.tmpdir=" + folder.toAbsolutePath());
     command.addAll(jvmOptions);
-    command.addAll(List.of("-jar", JAR.toString(), "--server.port=" + port));
+    command.addAll(launcher);
+    command.add("--server.port=" + port);
     settings.forEach(setting -> command.add("--" + setting));
     var builder = new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true);
     // The JVM announces these on its error stream.

@@ -1,0 +1,24 @@
+package dev.sluice.bench;
+
+import io.swagger.v3.oas.annotations.Hidden;
+import jakarta.servlet.http.HttpServletResponse;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+/**
+ * The least that a Spring MVC route can do. {@link SluiceServer} puts this class beside the jar.
+ * The condition keeps it out of servers that tests start from this classpath.
+ */
+@Hidden
+@RestController
+@ConditionalOnProperty(EmptyRoute.SWITCH)
+final class EmptyRoute {
+  static final String SWITCH = "bench.empty-route";
+  static final String PATH = "/bench/empty";
+
+  @PostMapping(PATH)
+  void answer(HttpServletResponse response) {
+    response.setStatus(HttpServletResponse.SC_OK);
+  }
+}

@@ -1,0 +1,75 @@
+package dev.sluice.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A server's process, as seen from outside. */
+record Jvm(long pid) {
+  private static final Duration GLANCE = Duration.ofMillis(100);
+  private static final int MAX_GLANCES = 30;
+
+  Duration cpu() {
+    return ProcessHandle.of(pid)
+        .flatMap(process -> process.info().totalCpuDuration())
+        .orElseThrow();
+  }
+
+  /** Lets the work left by earlier steps end, for three seconds at most. */
+  void settle() {
+    for (int i = 0; i < MAX_GLANCES; i++) {
+      Duration before = cpu();
+      Threads.pause(GLANCE);
+      if (cpu().minus(before).compareTo(GLANCE.dividedBy(5)) < 0) {
+        return;
+      }
+    }
+  }
+
+  /** Every thread where the system lists them, and else only Java's. */
+  long threads() {
+    String[] tasks = Path.of("/proc", Long.toString(pid), "task").toFile().list();
+    return tasks != null
+        ? tasks.length
+        : find("java.threads.live=(\\d+)", jcmd("PerfCounter.print"));
+  }
+
+  /** The heap in use after a full collection. */
+  long liveBytes() {
+    return find("(?m)^Total +\\d+ +(\\d+)", jcmd("GC.class_histogram"));
+  }
+
+  <T> T recordFlight(Path file, Supplier<T> work) {
+    jcmd("JFR.start name=bench settings=profile");
+    T result = work.get();
+    String said = jcmd("JFR.stop name=bench filename=\"" + file.toAbsolutePath() + "\"");
+    assertThat(file).as(said).exists();
+    return result;
+  }
+
+  private String jcmd(String command) {
+    String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
+    try {
+      Process process =
+          new ProcessBuilder(jcmd, Long.toString(pid), command).redirectErrorStream(true).start();
+      String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+      assertThat(process.onExit().join().exitValue()).as(() -> "jcmd said: " + output).isZero();
+      return output;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static long find(String pattern, String text) {
+    Matcher matcher = Pattern.compile(pattern).matcher(text);
+    assertThat(matcher.find()).as(() -> pattern + " is in: " + text).isTrue();
+    return Long.parseLong(matcher.group(1));
+  }
+}

@@ -1,0 +1,71 @@
+package dev.sluice.bench;
+
+import java.util.List;
+import java.util.function.LongSupplier;
+
+/** Produce: 500 records a request on 8 connections, to 4 partitions. */
+final class ProduceRow implements Row {
+  static final String FIGURE = "produce";
+  static final int CONNECTIONS = 8;
+  static final int PARTITIONS = 4;
+
+  private static final String KAFKA = "Kafka produce";
+
+  /** Kafka's tool takes a number of records, not a time, so the last rate sizes the next run. */
+  private double kafkaRate = 700_000;
+
+  /** Measures batched produce to a new topic in each run. */
+  static void measure(Rig rig, String figure, int partitions) {
+    SluiceServer server = rig.sluice();
+    List<Request> batches = Payloads.batches(figure, Payloads.VALUE_BYTES);
+    rig.warmAndRepeat(
+        run -> {
+          server.createTopic(figure, partitions);
+          LongSupplier load =
+              () ->
+                  Payloads.BATCH * server.load(CONNECTIONS, batches, Threads.during(run.length()));
+          long acknowledged = server.measure(run, figure, "record", () -> Work.timed(load));
+          if (!run.isWarmup()) {
+            server.checkHolds(figure, acknowledged);
+          }
+          server.deleteTopic(figure);
+        });
+  }
+
+  @Override
+  public String name() {
+    return FIGURE;
+  }
+
+  @Override
+  public void measure(Rig rig) {
+    measure(rig, FIGURE, PARTITIONS);
+  }
+
+  @Override
+  public void measureKafka(Rig rig) {
+    KafkaPeer kafka = rig.kafka();
+    rig.warmAndRepeat(
+        run -> {
+          String topic = kafka.createTopic(PARTITIONS);
+          long records = (long) (kafkaRate * run.length().toMillis() / 1000);
+          Work work = kafka.measure(run, KAFKA, () -> kafka.produce(topic, records));
+          kafkaRate = work.perSecond();
+          if (!run.isWarmup()) {
+            kafka.checkHolds(topic, PARTITIONS, work.count());
+          }
+          kafka.deleteTopic(topic);
+        });
+  }
+
+  @Override
+  public List<Target> targets(Results results) {
+    return List.of(
+        Target.atLeast(
+                "Produce, 500 records a request",
+                results.bar(FIGURE, "Sluice"),
+                results.bar(KAFKA, "Kafka"),
+                1.0)
+            .aimingFor(1.5));
+  }
+}

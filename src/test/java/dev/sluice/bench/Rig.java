@@ -1,0 +1,159 @@
+package dev.sluice.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.kafka.BrokerProcess;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.FileSystemUtils;
+
+/**
+ * What a row works with. One server runs at a time: asking for another ends the last and deletes
+ * its data. Closing the rig, or Ctrl-C, leaves no process and no data behind.
+ */
+final class Rig implements AutoCloseable {
+  static final String HEAP = "1g";
+
+  private static final Duration ROW_PATIENCE = Duration.ofMinutes(15);
+
+  private final Options options;
+  private final Results results;
+  private final Path folder;
+  private @Nullable SluiceServer sluice;
+  private @Nullable KafkaPeer kafka;
+  private boolean sluiceIsShared;
+  private volatile boolean closed;
+
+  Rig(Options options, Results results) throws IOException {
+    this.options = options;
+    this.results = results;
+    // The system's temporary folder may be in memory, where an fsync costs nothing.
+    this.folder = Files.createTempDirectory(options.out.toAbsolutePath(), "data-");
+    Runtime.getRuntime().addShutdownHook(new Thread(this::close));
+  }
+
+  Options options() {
+    return options;
+  }
+
+  Results results() {
+    return results;
+  }
+
+  /** A folder on the disk that the servers write to. */
+  Path folder() {
+    return folder;
+  }
+
+  /** The server that rows share, and so keep warm. */
+  SluiceServer sluice() {
+    if (sluice == null || !sluiceIsShared) {
+      freshSluice(HEAP);
+      sluiceIsShared = true;
+    }
+    return sluice;
+  }
+
+  /** A server with no history. */
+  SluiceServer freshSluice(String heap) {
+    stopServers();
+    sluiceIsShared = false;
+    sluice = SluiceServer.start(folder, options, heap);
+    return sluice;
+  }
+
+  KafkaPeer kafka() {
+    if (kafka == null) {
+      stopServers();
+      kafka =
+          new KafkaPeer(
+              BrokerProcess.single(folder)
+                  .settings("log.segment.delete.delay.ms=0", "log.initial.task.delay.ms=0")
+                  .jvmOptions(options.jvmOptions(HEAP).toArray(String[]::new))
+                  .start(),
+              folder,
+              options);
+    }
+    return kafka;
+  }
+
+  /** Runs a workload as a warm-up, and then once for each measured run. */
+  void warmAndRepeat(Consumer<Run> workload) {
+    if (!options.warmupLength().isZero()) {
+      workload.accept(new Run(options.warmupLength(), /* isWarmup= */ true, new Results()));
+    }
+    repeat(workload);
+  }
+
+  void repeat(Consumer<Run> workload) {
+    for (int i = 0; i < options.runCount(); i++) {
+      workload.accept(new Run(options.runLength(), /* isWarmup= */ false, results));
+    }
+  }
+
+  /** Runs one side of a row. If it fails or hangs, the next row gets a new server. */
+  void attempt(String name, Runnable side) {
+    Duration planned =
+        options.runLength().multipliedBy(options.runCount()).plus(options.warmupLength());
+    var task = new FutureTask<>(side, true);
+    long start = System.nanoTime();
+    int figures = results.figures().size();
+    new Thread(task, name).start();
+    try {
+      task.get(ROW_PATIENCE.plus(planned.multipliedBy(5)).toSeconds(), TimeUnit.SECONDS);
+      if (results.figures().size() > figures) {
+        System.out.printf(
+            "%s took %s s%n", name, Duration.ofNanos(System.nanoTime() - start).toSeconds());
+      }
+    } catch (ExecutionException | TimeoutException | InterruptedException e) {
+      task.cancel(true);
+      fail(name, e instanceof ExecutionException ? e.getCause() : e);
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    // This also finds a server that is still starting.
+    List<ProcessHandle> children = ProcessHandle.current().children().toList();
+    children.forEach(ProcessHandle::destroyForcibly);
+    children.forEach(child -> child.onExit().join());
+    FileSystemUtils.deleteRecursively(folder.toFile());
+  }
+
+  private void fail(String name, Throwable cause) {
+    if (!closed) {
+      results.fail(name + ": " + cause);
+      cause.printStackTrace(System.out);
+      if (sluice != null) {
+        sluice.output().lines().limit(60).forEach(line -> System.out.println("sluice> " + line));
+      }
+      stopServers();
+    }
+  }
+
+  private synchronized void stopServers() {
+    if (closed) {
+      throw new IllegalStateException("The benchmark was stopped");
+    }
+    if (sluice != null) {
+      sluice.close();
+      sluice = null;
+    }
+    if (kafka != null) {
+      kafka.close();
+      kafka = null;
+    }
+    FileSystemUtils.deleteRecursively(folder.toFile());
+    assertThat(folder.toFile().mkdir()).as("%s is made anew", folder).isTrue();
+  }
+}

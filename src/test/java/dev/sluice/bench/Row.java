@@ -1,0 +1,16 @@
+package dev.sluice.bench;
+
+import java.util.List;
+
+/** One workload. It records figures by name, and then says which of them to compare. */
+interface Row {
+  /** What selects it on the command line. */
+  String name();
+
+  void measure(Rig rig);
+
+  /** Measures the same on Kafka, if the row compares with it. Sluice is not running by then. */
+  default void measureKafka(Rig rig) {}
+
+  List<Target> targets(Results results);
+}
