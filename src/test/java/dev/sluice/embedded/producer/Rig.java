@@ -1,0 +1,112 @@
+package dev.sluice.embedded.producer;
+
+import dev.sluice.disk.Disk;
+import dev.sluice.disk.LocalDisk;
+import dev.sluice.embedded.consumer.Coordinator;
+import dev.sluice.embedded.storage.Platform;
+import dev.sluice.embedded.storage.Storage;
+import dev.sluice.embedded.storage.TestStorage;
+import dev.sluice.engine.Limits;
+import dev.sluice.store.RocksStore;
+import dev.sluice.store.Store;
+import java.io.IOException;
+import java.lang.reflect.Proxy;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+
+/** Producers on real storage, whose writer can be held and whose disk can fill up or fail. */
+final class Rig implements AutoCloseable {
+  long now = TestStorage.START;
+  volatile boolean storeFails;
+  volatile long freeBytes = 1L << 40;
+  Storage storage;
+  Coordinator coordinator;
+  EmbeddedProducers producers;
+
+  private final Path directory;
+  private final ScheduledThreadPoolExecutor timers = new ScheduledThreadPoolExecutor(1);
+  private final Queue<Runnable> held = new ConcurrentLinkedQueue<>();
+  private volatile boolean holding;
+
+  Rig(Path directory) {
+    this.directory = directory;
+    start();
+  }
+
+  /** Nothing becomes durable until {@link #release}. */
+  void hold() {
+    holding = true;
+  }
+
+  void release() {
+    holding = false;
+    while (!held.isEmpty()) {
+      held.remove().run();
+    }
+  }
+
+  void restart() {
+    stop();
+    storeFails = false;
+    start();
+  }
+
+  @Override
+  public void close() {
+    stop();
+    timers.shutdownNow();
+  }
+
+  private void stop() {
+    release();
+    coordinator.close();
+    storage.close();
+  }
+
+  private void start() {
+    InstantSource clock = () -> Instant.ofEpochMilli(now);
+    var platform =
+        new Platform(disk(), this::store, clock, this::write, Runnable::run, Runnable::run, 1_000);
+    storage = Storage.open(platform, TestStorage.options(directory));
+    coordinator = new Coordinator(storage, Limits.DEFAULTS, () -> 0, timers);
+    producers = new EmbeddedProducers(storage, coordinator, Limits.DEFAULTS, clock);
+  }
+
+  private void write(Runnable task) {
+    if (holding) {
+      held.add(task);
+    } else {
+      task.run();
+    }
+  }
+
+  private Disk disk() {
+    var real = new LocalDisk();
+    return (Disk)
+        Proxy.newProxyInstance(
+            Disk.class.getClassLoader(),
+            new Class<?>[] {Disk.class},
+            (proxy, method, arguments) ->
+                method.getName().equals("freeBytes")
+                    ? Long.valueOf(freeBytes)
+                    : method.invoke(real, arguments));
+  }
+
+  private Store store(Path folder, boolean create) throws IOException {
+    Store real = RocksStore.open(folder, create);
+    return (Store)
+        Proxy.newProxyInstance(
+            Store.class.getClassLoader(),
+            new Class<?>[] {Store.class},
+            (proxy, method, arguments) -> {
+              if (storeFails && method.getName().equals("write")) {
+                throw new IOException("Input/output error");
+              }
+              return method.invoke(real, arguments);
+            });
+  }
+}

@@ -1,0 +1,34 @@
+package dev.sluice.http.produce;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.engine.Fingerprint;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.Producers.CursorCommit;
+import dev.sluice.engine.Producers.Write;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.TopicConfig;
+import dev.sluice.record.NewRecordsBuilder;
+import java.util.BitSet;
+import java.util.HexFormat;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+
+class FingerprinterTest {
+  /** The value is the reference xxHash library's, for the input that the class describes. */
+  @Test
+  void theFingerprintThatIsStoredNeverChanges() {
+    var records = new NewRecordsBuilder(2, 16);
+    records.nullField().field(new byte[] {'1'}, 0, 1).headerCount(0).endRecord(2, 5);
+    records.nullField().nullField().headerCount(0).endRecord(1, NewRecords.NO_TIMESTAMP);
+    var topic = new Topic(UUID.randomUUID(), "t", 3, TopicConfig.defaults(Limits.DEFAULTS));
+    var fingerprinter = new Fingerprinter();
+
+    fingerprinter.add(new Write(topic, records.build()), BitSet.valueOf(new long[] {1}));
+    Fingerprint found = fingerprinter.finish(new CursorCommit("a", "b"));
+
+    assertThat(HexFormat.of().toHexDigits(found.high()) + HexFormat.of().toHexDigits(found.low()))
+        .isEqualTo("25ba0d06499f0cd747611b3c618a0e62");
+  }
+}
