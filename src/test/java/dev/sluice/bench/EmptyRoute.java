@@ -1,6 +1,7 @@
 package dev.sluice.bench;
 
 import io.swagger.v3.oas.annotations.Hidden;
+import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -17,8 +18,9 @@ final class EmptyRoute {
   static final String SWITCH = "bench.empty-route";
   static final String PATH = "/bench/empty";
 
+  /** A route that does not take the request would have its body refused. */
   @PostMapping(PATH)
-  void answer(HttpServletResponse response) {
+  void answer(HttpServletRequest request, HttpServletResponse response) {
     response.setStatus(HttpServletResponse.SC_OK);
   }
 }

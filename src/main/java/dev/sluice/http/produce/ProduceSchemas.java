@@ -1,6 +1,5 @@
 package dev.sluice.http.produce;
 
-
 import dev.sluice.engine.Format;
 import dev.sluice.http.json.RecordHeader;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -14,7 +13,8 @@ final class ProduceSchemas {
       {"records": [
         {"key": "user-7", "value": {"total": 19.95}, "headers": [{"key": "trace", "value": "a1"}]},
         {"value": {"total": 5}, "partition": 0}
-      ]}""";
+      ]}\
+      """;
 
   static final String RAW_EXAMPLE = "Order 1043 has shipped";
 
@@ -33,7 +33,8 @@ final class ProduceSchemas {
       @Schema(description = "The key, in its format. Absent means null.") @Nullable Object key,
       @Schema(
               description =
-                  "The value, in its format. Null is a tombstone. Required unless `tombstone` is true.")
+                  "The value, in its format. Null is a tombstone. Required unless `tombstone` is"
+                      + " true.")
           @Nullable Object value,
       @Schema(description = "True in place of `value`, for clients that cannot send null.")
           @Nullable Boolean tombstone,
