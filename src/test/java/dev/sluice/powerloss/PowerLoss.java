@@ -21,7 +21,7 @@ public final class PowerLoss {
         --rocks-every N   one trial in N uses RocksDB, the others a store in memory (default 50)
         --trace           print every action and step
         --without SITE    skip the syncs of the sites whose names contain SITE
-        --each-sync       skip each site in turn, and fail unless each is missed
+        --each-sync       skip each site in turn, and fail unless each removal is caught
       """;
   private static final int CRASHES_TO_FIND_SITES = 1000;
 
@@ -73,6 +73,11 @@ public final class PowerLoss {
       violation.printStackTrace(System.out);
       return false;
     }
+    if (sites.skippedNothing()) {
+      System.out.println(
+          "--without matches none of the sites:\n" + String.join("\n", sites.seen()));
+      return false;
+    }
     long seconds = Duration.ofNanos(System.nanoTime() - began).toSeconds();
     System.out.printf(
         "%s%d crashes in %d s, and every promise held.%n", tally, tally.crashes(), seconds);
@@ -88,7 +93,7 @@ public final class PowerLoss {
       String result;
       try {
         new Simulation(SyncSites.without(site), 0, null).run(seed, crashes, tally);
-        result = "NOT MISSED";
+        result = "NOT CAUGHT";
         unnoticed++;
       } catch (Violation violation) {
         result = violation.getMessage().split("[:\n]", 2)[0];
@@ -96,8 +101,7 @@ public final class PowerLoss {
       System.out.printf("%-82s %6d crashes  %s%n", site, tally.crashes(), result);
     }
     System.out.printf(
-        "%d of %d syncs were missed when skipped.%n",
-        all.seen().size() - unnoticed, all.seen().size());
+        "%d of %d removals were caught.%n", all.seen().size() - unnoticed, all.seen().size());
     return unnoticed == 0;
   }
 

@@ -31,7 +31,10 @@ class PowerLossTest {
             "cleaner",
             "failed sync",
             "failed write or full disk",
-            "shutdown");
+            "shutdown",
+            "retry that wrote",
+            "retry that was a duplicate",
+            "transaction lost whole");
   }
 
   @Test

@@ -1,11 +1,13 @@
 package dev.sluice.powerloss;
 
 import ch.qos.logback.classic.Level;
+import dev.sluice.engine.SluiceException;
 import dev.sluice.store.RocksStore;
 import dev.sluice.store.Store;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -58,8 +60,18 @@ record Simulation(SyncSites sites, int rocksEvery, @Nullable Consumer<String> tr
     } catch (RuntimeException | AssertionError e) {
       throw new Violation(
           "%s\nTo replay: .ci/power-loss --seed %s --crashes 1 --trace"
-              .formatted(e instanceof Violation ? e.getMessage() : e, seed),
+              .formatted(describe(e), seed),
           e);
     }
+  }
+
+  private static String describe(Throwable failure) {
+    if (failure instanceof CompletionException && failure.getCause() != null) {
+      return describe(failure.getCause());
+    }
+    if (failure instanceof SluiceException refusal) {
+      return "A check is refused with " + refusal.code() + ": " + refusal.detail();
+    }
+    return failure instanceof Violation ? failure.getMessage() : failure.toString();
   }
 }

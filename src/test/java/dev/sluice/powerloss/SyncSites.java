@@ -38,6 +38,11 @@ final class SyncSites {
     return seen;
   }
 
+  /** Whether syncs were watched, and all of them were made. */
+  boolean skippedNothing() {
+    return watching && seen.stream().noneMatch(skipped);
+  }
+
   boolean skipsCaller(Step sync) {
     if (!watching) {
       return false;

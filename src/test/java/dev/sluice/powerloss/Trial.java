@@ -10,13 +10,18 @@ import org.jspecify.annotations.Nullable;
 /** One data directory, from its first start through a number of processes that mostly end badly. */
 final class Trial {
   private static final int PROCESSES = 24;
-  private static final int MAX_ACTIONS = 80;
+  private static final List<Step> STEPS = List.of(Step.values());
+  private static final List<Step> SYNCS = STEPS.stream().filter(Step::isSync).toList();
 
   private final World world;
   private final Machine machine;
   private final Scheduler scheduler;
   private final Tally tally;
   private final String storeName;
+
+  /** Some trials run this in place of the {@link Workload}. */
+  private final @Nullable Pipeline pipeline;
+
   private boolean everStarted;
   private boolean syncFailed;
   private @Nullable Storage storage;
@@ -27,6 +32,7 @@ final class Trial {
     this.scheduler = world.scheduler;
     this.tally = tally;
     this.storeName = storeName;
+    this.pipeline = world.oneIn(5) ? new Pipeline(world, tally) : null;
   }
 
   void run() {
@@ -63,7 +69,11 @@ final class Trial {
     everStarted = true;
     machine.plan(null);
     world.disk.leaveFree(SimulatedDisk.ROOMY);
-    world.model.check(storage, world.now(), world.random);
+    if (pipeline == null) {
+      world.model.check(storage, world.now(), world.random);
+    } else {
+      pipeline.resume(storage);
+    }
     return true;
   }
 
@@ -74,10 +84,15 @@ final class Trial {
     }
     Actor victim = world.oneOf(List.of(Actor.WRITER, Actor.CHECKPOINTER, Actor.CLEANER));
     machine.plan(mishap(victim, world.oneOf(10, 60)));
-    var workload = new Workload(world, storage);
-    workload.run(world.random.nextInt(MAX_ACTIONS));
-    if (machine.isAlive()) {
-      workload.checkService();
+    int actions = world.random.nextInt(world.oneOf(15, 80, 120));
+    if (pipeline == null) {
+      var workload = new Workload(world, storage);
+      workload.run(actions);
+      if (machine.isAlive()) {
+        workload.checkService();
+      }
+    } else {
+      pipeline.run(actions);
     }
     if (!machine.isAlive() || !world.oneIn(4)) {
       return false;
@@ -89,12 +104,14 @@ final class Trial {
     return machine.isAlive();
   }
 
+  /** Half of the mishaps wait for one kind of step, so that rare steps get their share. */
   private Mishap mishap(Actor victim, int maxDelay) {
     boolean fails = world.oneIn(5);
-    if (world.oneIn(fails ? 2 : 4)) {
+    if (world.oneIn(2)) {
+      Step kind = world.oneOf(world.oneIn(2) ? SYNCS : STEPS);
       return new Mishap(
-          (actor, step) -> actor == victim && step.isSync(),
-          world.random.nextInt(1 + maxDelay / 4),
+          (actor, step) -> actor == victim && step == kind,
+          world.random.nextInt(world.oneOf(1, 2, 6)),
           fails);
     }
     boolean anyone = world.oneIn(4);

@@ -5,6 +5,7 @@
  *
  * <p>To cover a new kind of request, give {@link dev.sluice.powerloss.Workload} an action that
  * sends it, and {@link dev.sluice.powerloss.Model} a part that says what may be found afterwards.
+ * Sequences and transactions have trials of their own, in {@link dev.sluice.powerloss.Pipeline}.
  */
 @NullMarked
 package dev.sluice.powerloss;

@@ -1,0 +1,251 @@
+package dev.sluice.powerloss;
+
+import static dev.sluice.powerloss.Violation.require;
+
+import dev.sluice.embedded.consumer.Coordinator;
+import dev.sluice.embedded.producer.EmbeddedProducers;
+import dev.sluice.embedded.storage.Storage;
+import dev.sluice.embedded.storage.TestStorage;
+import dev.sluice.embedded.storage.TestStorage.Rec;
+import dev.sluice.engine.Consumers.Delivery;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Fetch;
+import dev.sluice.engine.Interest;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Producers;
+import dev.sluice.engine.Producers.CursorCommit;
+import dev.sluice.engine.Producers.Receipt;
+import dev.sluice.engine.Producers.Write;
+import dev.sluice.engine.Sequences;
+import dev.sluice.engine.Slice;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.group.Options;
+import dev.sluice.powerloss.ProducerModel.Sent;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.stream.Stream;
+
+/**
+ * Exactly once, through all the processes of a trial. A feeder writes to one topic with sequences.
+ * A worker copies what it polls there to two more, and commits in the same transaction.
+ *
+ * <p>Calls that wait for the writer run as {@link Actor#ADMIN}, and the writes as {@link
+ * Actor#CLIENT}, so several of those share a round.
+ */
+final class Pipeline {
+  private static final String GROUP = "workers";
+  private static final List<String> INPUT = List.of("in");
+  private static final List<String> OUTPUTS = List.of("left", "right");
+
+  private final World world;
+  private final Tally tally;
+  private final ProducerModel feeder = new ProducerModel("feeder");
+  private final ProducerModel worker = new ProducerModel("worker");
+  private final List<CompletableFuture<?>> answers = new ArrayList<>();
+
+  private Storage storage;
+  private Coordinator coordinator;
+  private Producers producers;
+  private String consumer;
+
+  Pipeline(World world, Tally tally) {
+    this.world = world;
+    this.tally = tally;
+  }
+
+  /** Checks what a restart shows, retries as clients would, and checks again. */
+  void resume(Storage restarted) {
+    storage = restarted;
+    checkAnswers(); // A shutdown gives some.
+    answers.clear();
+    world.scheduler.call(Actor.ADMIN, this::load);
+    List<Sent> lostFeeds = feeder.settle(producers.describe(feeder.name()));
+    List<Sent> lostWork = worker.settle(producers.describe(worker.name()));
+    checkLogs();
+    retryRecent(feeder);
+    retryRecent(worker);
+    for (Sent request : lostFeeds) {
+      require(send(feeder, request), "The retry of a lost request is refused");
+      world.scheduler.runAll();
+      tally.event("retry that wrote");
+    }
+    for (Sent request : lostWork) {
+      require(!send(worker, request), "A cursor from before a restart is committed");
+      tally.event("transaction lost whole");
+    }
+    require(answers.stream().allMatch(CompletableFuture::isDone), "A retry is never answered");
+    checkAnswers();
+    checkLogs();
+  }
+
+  /** Takes up to this many actions, fewer if the process ends or is refused. */
+  void run(int count) {
+    try {
+      world.scheduler.call(Actor.ADMIN, this::join);
+      for (int i = 0; i < count && world.machine.isAlive(); i++) {
+        act();
+      }
+    } catch (SluiceException refusal) {
+      require(
+          refusal.code() == ErrorCode.ENGINE_UNAVAILABLE
+              && (world.machine.isTroubled() || !world.machine.isAlive()),
+          "A call is refused",
+          refusal.detail());
+    }
+    checkAnswers();
+  }
+
+  private void checkAnswers() {
+    answers.stream().filter(CompletableFuture::isDone).forEach(CompletableFuture::join);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits for this checkpoint.
+  private void act() {
+    switch (world.random.nextInt(12)) {
+      case 0, 1, 2, 3 -> feed();
+      case 4, 5, 6 -> copy();
+      case 7 -> world.scheduler.call(Actor.ADMIN, () -> reopen(feeder));
+      case 8 -> storage.checkpoint();
+      case 9 -> world.scheduler.runCheckpointer();
+      default -> world.scheduler.runWriter();
+    }
+  }
+
+  private void load() {
+    boolean isNew = storage.catalog().find(INPUT.get(0)) == null;
+    if (isNew) {
+      require(feeder.next() == 0, "The topics are lost");
+      Stream.concat(INPUT.stream(), OUTPUTS.stream())
+          .forEach(topic -> storage.admin().create(topic, 1, Map.of("segment.bytes", "1024")));
+    }
+    ScheduledExecutorService noTimers = Executors.newSingleThreadScheduledExecutor();
+    noTimers.shutdown();
+    coordinator = new Coordinator(storage, Limits.DEFAULTS, () -> 0, noTimers);
+    producers =
+        new EmbeddedProducers(
+            storage, coordinator, Limits.DEFAULTS, () -> Instant.ofEpochMilli(world.now()));
+    if (isNew) {
+      producers.open(feeder.name());
+      producers.open(worker.name());
+      join();
+    }
+  }
+
+  private void join() {
+    reopen(worker);
+    var options = new Options().group(GROUP).name(worker.name()).build();
+    consumer = coordinator.consumers().create(options, new Interest.Named(INPUT)).id();
+  }
+
+  private void reopen(ProducerModel producer) {
+    Producers.View view = producers.open(producer.name());
+    if (world.machine.isAlive()) {
+      producer.opened(view);
+    }
+  }
+
+  private void feed() {
+    List<String> values =
+        Stream.generate(() -> world.serial() + "x".repeat(world.oneOf(0, 200)))
+            .limit(world.oneOf(1, 3))
+            .toList();
+    send(feeder, new Sent(world.serial(), INPUT, values, null));
+  }
+
+  private void copy() {
+    var polled = new CompletableFuture<Delivery>();
+    var fetch = new Fetch(world.oneOf(1, 5), 1 << 20, 0);
+    world.scheduler.call(
+        Actor.ADMIN,
+        () ->
+            polled.complete(
+                SluiceException.await(
+                    coordinator.consumers().poll(consumer, null, fetch, Runnable::run))));
+    Delivery delivery = polled.join();
+    List<String> values = delivery.slices().stream().flatMap(Pipeline::valuesOf).toList();
+    if (world.oneIn(2)) {
+      feed();
+    }
+    var commit = new CursorCommit(consumer, delivery.cursor());
+    if (!send(worker, new Sent(world.serial(), OUTPUTS, values, commit))) {
+      world.scheduler.call(Actor.ADMIN, this::join); // It goes on from what is committed.
+    }
+  }
+
+  /** Sends a request under the next sequence, and says whether it was queued. */
+  private boolean send(ProducerModel producer, Sent request) {
+    int sequence = producer.next();
+    CompletableFuture<Receipt> answer = transact(producer, sequence, request);
+    boolean queued = !answer.isCompletedExceptionally();
+    world.machine.note(producer.name() + " sends " + sequence + (queued ? "" : ", not queued"));
+    if (queued) {
+      producer.queued(request);
+      answers.add(
+          answer.handle(
+              (receipt, failure) -> {
+                if (world.machine.isAlive() && failure == null) {
+                  require(!receipt.duplicate(), "A new request passes for a retry", sequence);
+                  producer.answered(sequence, receipt);
+                } else if (world.machine.isAlive()) {
+                  producer.failed(sequence, Outcome.ofFailure(failure));
+                }
+                return request;
+              }));
+    }
+    return queued;
+  }
+
+  private void retryRecent(ProducerModel producer) {
+    for (int i = Math.max(0, producer.next() - Sequences.WINDOW); i < producer.next(); i++) {
+      Receipt receipt = transact(producer, i, producer.get(i)).getNow(null);
+      require(
+          receipt != null && receipt.duplicate(), "A retry is written again", producer.name(), i);
+      producer.answered(i, receipt);
+      tally.event("retry that was a duplicate");
+    }
+  }
+
+  private CompletableFuture<Receipt> transact(ProducerModel producer, int sequence, Sent request) {
+    List<Rec> records = request.values().stream().map(value -> Rec.of(null, value)).toList();
+    List<Write> writes =
+        request.topics().stream()
+            .map(
+                name ->
+                    new Write(storage.catalog().get(name).topic(), TestStorage.encode(0, records)))
+            .toList();
+    return producers.transact(producer.attempt(sequence, request), writes, request.commit());
+  }
+
+  private void checkLogs() {
+    List<String> input = read(INPUT.get(0));
+    require(input.equals(feeder.values()), "The sequence and the log disagree", feeder.next());
+    Long stored = coordinator.groups().describe(GROUP).offsets().get(0).committed();
+    int committed = Objects.requireNonNullElse(stored, 0L).intValue();
+    require(committed <= input.size(), "A commit is ahead of the log", committed);
+    for (String topic : OUTPUTS) {
+      List<String> output = read(topic);
+      require(output.equals(worker.values()), "The sequence and the log disagree", topic);
+      require(
+          output.equals(input.subList(0, committed)),
+          "The records and the commit disagree",
+          output.size(),
+          committed);
+    }
+  }
+
+  private List<String> read(String topic) {
+    return valuesOf(
+            storage.catalog().get(topic).log(0).read(0, Integer.MAX_VALUE, Long.MAX_VALUE, true))
+        .toList();
+  }
+
+  private static Stream<String> valuesOf(Slice slice) {
+    return TestStorage.decode(slice).stream().map(Rec::value);
+  }
+}
