@@ -16,6 +16,7 @@ public final class Bench {
   private static final List<Row> ROWS =
       List.of(
           new ProduceRow(),
+          new SequencesRow(),
           new WideRow(),
           new ConsumeRow(),
           new SmallRow(),
