@@ -2,17 +2,21 @@ package dev.sluice;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.cli.Commands;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.boot.web.server.context.WebServerApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
 
-/** Starts the server. */
+/** Starts the server, or runs a command. */
 @SpringBootApplication(proxyBeanMethods = false)
 public final class Sluice {
   private Sluice() {}
 
   public static void main(String[] args) {
+    if (!Commands.startsServer(args)) {
+      System.exit(Commands.run(args));
+    }
     ConfigurableApplicationContext server = start(args);
     String url = server.getBean(ListenAddress.class).url(port(server));
     System.out.printf(

@@ -6,7 +6,7 @@ import java.io.IOException;
 public final class DamagedJournalException extends IOException {
   private static final long serialVersionUID = 1;
 
-  DamagedJournalException(String fault) {
+  public DamagedJournalException(String fault) {
     super(fault);
   }
 }

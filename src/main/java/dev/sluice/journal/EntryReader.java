@@ -5,6 +5,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one journal file from its start, as far as its entries are whole and in sequence. */
@@ -54,6 +55,21 @@ final class EntryReader implements Closeable {
 
   /** Whether a header further on says that the entry which could not be read had been synced. */
   boolean nextWasSynced() throws IOException {
+    return findLater(header -> header.syncedThrough() >= nextSequence) >= 0;
+  }
+
+  /** Moves on to the next header of a later entry, and returns whether there is one. */
+  boolean skipDamage() throws IOException {
+    long found = findLater(header -> true);
+    if (found >= 0) {
+      position = found;
+      nextSequence = EntryHeader.claimedSequence(bytesAt(found, EntryHeader.BYTES), 0);
+    }
+    return found >= 0;
+  }
+
+  /** The position of the first wanted header with a sequence above the next, or -1. */
+  private long findLater(Predicate<EntryHeader> wanted) throws IOException {
     long maxSequence = nextSequence + (size - position) / EntryHeader.BYTES;
     for (long at = position; size - at >= EntryHeader.BYTES; ) {
       ByteBuffer bytes = bytesAt(at, (int) Math.min(WINDOW_BYTES, size - at));
@@ -62,14 +78,14 @@ final class EntryReader implements Closeable {
         long claimed = EntryHeader.claimedSequence(bytes, start);
         if (claimed > nextSequence && claimed <= maxSequence) {
           EntryHeader header = EntryHeader.read(bytes, start, salt);
-          if (header != null && header.syncedThrough() >= nextSequence) {
-            return true;
+          if (header != null && wanted.test(header)) {
+            return at + start;
           }
         }
       }
       at += starts;
     }
-    return false;
+    return -1;
   }
 
   long nextSequence() {

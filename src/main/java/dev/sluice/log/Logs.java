@@ -118,7 +118,7 @@ public final class Logs {
         damage.describe()
             + " Read on from offset "
             + damage.nextOffset()
-            + ", or restore a backup.");
+            + ", restore a backup, or stop Sluice and run its repair command so that consumers move on.");
   }
 
   static void tell(Runnable watcher) {

@@ -2,6 +2,7 @@ package dev.sluice.log;
 
 import dev.sluice.record.Batch;
 import java.nio.ByteBuffer;
+import java.util.List;
 
 /**
  * What is known of a segment without reading it. A checkpoint stores this, so start-up reads no
@@ -88,6 +89,14 @@ public record SegmentState(
         .putLong(index.maxTimestamp())
         .putInt(index.maxTimestampOffset())
         .array();
+  }
+
+  /** The sizes of the segment's files, in the order of {@link SegmentName#of}. */
+  public List<Long> fileSizes() {
+    return List.of(
+        (long) size,
+        (long) index.offsetEntries() * (Integer.BYTES + Integer.BYTES),
+        (long) index.timeEntries() * (Long.BYTES + Integer.BYTES));
   }
 
   SegmentState plus(ByteBuffer batch, long appendTime, IndexState indexed) {

@@ -2,6 +2,8 @@ package dev.sluice.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.Arrays;
+
 /** Single numbers in {@link Table#COUNTERS}: the key is the name, and the value eight bytes. */
 public enum Counter {
   /** The last journal entry whose records are in synced segments. */
@@ -21,6 +23,10 @@ public enum Counter {
   public long get(Store store) {
     byte[] value = store.get(Table.COUNTERS, key.getBytes(UTF_8));
     return value == null ? 0 : new RowReader(value).getLong();
+  }
+
+  public boolean hasKey(byte[] rowKey) {
+    return Arrays.equals(rowKey, key.getBytes(UTF_8));
   }
 
   public Edits put(Edits edits, long value) {

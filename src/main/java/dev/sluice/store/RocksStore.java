@@ -10,6 +10,7 @@ import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
+import org.rocksdb.Checkpoint;
 import org.rocksdb.FlushOptions;
 import org.rocksdb.InfoLogLevel;
 import org.rocksdb.Options;
@@ -43,6 +44,25 @@ public final class RocksStore implements Store {
 
   /** Opens the store and checks all of its files. */
   public static RocksStore open(Path directory, boolean create) throws IOException {
+    return open(directory, create, RocksDB::open);
+  }
+
+  /** Opens and checks the store, and changes none of its files. */
+  public static RocksStore openReadOnly(Path directory) throws IOException {
+    return open(directory, false, RocksDB::openReadOnly);
+  }
+
+  /** Opening a store does this too. It is for a caller that must tell the two failures apart. */
+  public static void loadLibrary() throws IOException {
+    RocksLibrary.load();
+  }
+
+  private interface Opening {
+    RocksDB open(Options options, String directory) throws RocksDBException;
+  }
+
+  private static RocksStore open(Path directory, boolean create, Opening opening)
+      throws IOException {
     RocksLibrary.load();
     Options options = new Options();
     options
@@ -57,7 +77,7 @@ public final class RocksStore implements Store {
         .setStatsDumpPeriodSec(0);
     RocksDB db = null;
     try {
-      db = RocksDB.open(options, directory.toString());
+      db = opening.open(options, directory.toString());
       db.verifyChecksum();
       return new RocksStore(options, db);
     } catch (RocksDBException e) {
@@ -119,6 +139,20 @@ public final class RocksStore implements Store {
         () -> {
           try (var flush = new FlushOptions()) {
             db.flush(flush.setWaitForFlush(true).setAllowWriteStall(true));
+            return true;
+          }
+        });
+  }
+
+  /**
+   * Makes a new directory hold the store as it is now. Table files are shared where they can be.
+   */
+  public void copyTo(Path directory) throws IOException {
+    sync();
+    use(
+        () -> {
+          try (var checkpoint = Checkpoint.create(db)) {
+            checkpoint.createCheckpoint(directory.toString());
             return true;
           }
         });

@@ -17,6 +17,7 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 
 /**
@@ -96,6 +97,19 @@ public final class ServerProcess implements AutoCloseable {
     return awaitExit();
   }
 
+  /** Runs the jar with these arguments alone, and returns its exit code. */
+  public int runCommand(String... arguments) {
+    launch(List.of(arguments));
+    return awaitExit();
+  }
+
+  /** Starts the server, and kills it after this long whether or not it is ready. */
+  public void killWhileStarting(Duration after) throws InterruptedException {
+    launch();
+    process.waitFor(after.toMillis(), TimeUnit.MILLISECONDS);
+    kill();
+  }
+
   /** Ends the process as {@code kill -9} does. */
   public void kill() {
     process.destroyForcibly();
@@ -142,6 +156,13 @@ public final class ServerProcess implements AutoCloseable {
   }
 
   private void launch() {
+    launch(
+        Stream.concat(Stream.of("server.port=" + port), settings.stream())
+            .map(setting -> "--" + setting)
+            .toList());
+  }
+
+  private void launch(List<String> arguments) {
     assertThat(JAR).as("the jar, which ./mvnw package builds").exists();
     var command = new ArrayList<String>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
@@ -149,8 +170,7 @@ public final class ServerProcess implements AutoCloseable {
     command.add("-Djava.io.tmpdir=" + folder.toAbsolutePath());
     command.addAll(jvmOptions);
     command.addAll(launcher);
-    command.add("--server.port=" + port);
-    settings.forEach(setting -> command.add("--" + setting));
+    command.addAll(arguments);
     var builder = new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true);
     // The JVM announces these on its error stream.
     builder.environment().keySet().removeAll(Set.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"));

@@ -18,7 +18,6 @@ import dev.sluice.store.TopicRow;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -144,7 +143,8 @@ public final class Catalog {
     var partitions = new ArrayList<PartitionLog>(topic == null ? List.of() : topic.logs());
     partitions.forEach(log -> log.configure(config));
     partitionCount.addAndGet(row.partitionCount() - partitions.size());
-    Map<Integer, List<SegmentState>> segments = topic == null ? segmentsOf(row.id()) : Map.of();
+    Map<Integer, List<SegmentState>> segments =
+        topic == null ? SegmentRows.ofTopic(store, row.id()) : Map.of();
     for (int p = partitions.size(); p < row.partitionCount(); p++) {
       var identity =
           new LogIdentity(
@@ -158,19 +158,6 @@ public final class Catalog {
     } else {
       topic.update(row, config, partitions);
     }
-  }
-
-  private Map<Integer, List<SegmentState>> segmentsOf(UUID topicId) {
-    var segments = new HashMap<Integer, List<SegmentState>>();
-    store.scan(
-        Table.SEGMENTS,
-        TopicRow.key(topicId),
-        (key, value) ->
-            segments
-                .computeIfAbsent(
-                    PartitionKey.read(new RowReader(key)).partition(), p -> new ArrayList<>())
-                .add(SegmentState.decode(value)));
-    return segments;
   }
 
   private void remove(UUID id) throws IOException {

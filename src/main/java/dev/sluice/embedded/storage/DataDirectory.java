@@ -10,6 +10,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Properties;
 import java.util.UUID;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 public final class DataDirectory implements Closeable {
   public static final int FORMAT_VERSION = 1;
   static final String IDENTITY_FILE = "sluice.properties";
+  static final String LOCK_FILE = "sluice.lock";
   private static final int MAX_IDENTITY_BYTES = 4096;
 
   private final Disk disk;
@@ -50,7 +52,7 @@ public final class DataDirectory implements Closeable {
     if (readIdentity(disk, root) == null) {
       createDirectories(disk, root);
     }
-    Closeable lock = disk.tryLock(root.resolve("sluice.lock"));
+    Closeable lock = disk.tryLock(root.resolve(LOCK_FILE));
     if (lock == null) {
       throw new DataDirectoryException(
           "The data directory %s is in use by another Sluice. Stop that one, or set sluice.data-dir to another directory."
@@ -67,6 +69,22 @@ public final class DataDirectory implements Closeable {
       lock.close();
       throw e;
     }
+  }
+
+  /** Locks a directory that is already set up, for a command. */
+  static DataDirectory openExisting(Disk disk, Path root) throws IOException {
+    Identity identity = Files.isDirectory(root) ? readIdentity(disk, root) : null;
+    if (identity == null) {
+      throw new DataDirectoryException(
+          "%s has no %s. Name a data directory, or restore that file from a backup."
+              .formatted(root, IDENTITY_FILE));
+    }
+    Closeable lock = disk.tryLock(root.resolve(LOCK_FILE));
+    if (lock == null) {
+      throw new DataDirectoryException(
+          "The data directory %s is in use. Stop Sluice first, or name a backup.".formatted(root));
+    }
+    return new DataDirectory(disk, root, lock, identity);
   }
 
   public Path root() {
@@ -99,7 +117,7 @@ public final class DataDirectory implements Closeable {
   }
 
   /** The last directory that exists may be one that an earlier start made, and did not sync. */
-  private static void createDirectories(Disk disk, Path directory) throws IOException {
+  static void createDirectories(Disk disk, Path directory) throws IOException {
     Path parent = directory.getParent();
     if (parent == null) {
       return;

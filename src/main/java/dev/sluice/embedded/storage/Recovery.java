@@ -41,6 +41,7 @@ record Recovery(Contents contents, Journal journal, Applier applier) {
 
     JournalFiles files = directory.journal();
     Replay replay = Replay.find(files, Counter.CHECKPOINT.get(store), applier.storedThrough());
+    replay.forEach(new DryRun(store, options.limits().partitions()));
     Journal journal = replay.resume();
     opened.push(journal);
     catalog.load();

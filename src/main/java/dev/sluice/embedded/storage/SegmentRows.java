@@ -4,8 +4,16 @@ import dev.sluice.log.LogIdentity;
 import dev.sluice.log.SegmentState;
 import dev.sluice.store.Edits;
 import dev.sluice.store.PartitionKey;
+import dev.sluice.store.RowReader;
 import dev.sluice.store.RowWriter;
+import dev.sluice.store.Store;
 import dev.sluice.store.Table;
+import dev.sluice.store.TopicRow;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
 
 /** The store's rows about segments. {@link PartitionKey} shows their layout. */
 final class SegmentRows {
@@ -13,6 +21,20 @@ final class SegmentRows {
 
   static PartitionKey keyOf(LogIdentity log) {
     return new PartitionKey(log.topicId(), log.partition().partition());
+  }
+
+  /** A topic's segments by partition, both in rising order. */
+  static Map<Integer, List<SegmentState>> ofTopic(Store store, UUID topicId) {
+    var segments = new TreeMap<Integer, List<SegmentState>>();
+    store.scan(
+        Table.SEGMENTS,
+        TopicRow.key(topicId),
+        (key, value) ->
+            segments
+                .computeIfAbsent(
+                    PartitionKey.read(new RowReader(key)).partition(), p -> new ArrayList<>())
+                .add(SegmentState.decode(value)));
+    return segments;
   }
 
   static Edits put(Edits edits, LogIdentity log, SegmentState segment) {

@@ -1,0 +1,171 @@
+package dev.sluice.cli;
+
+import dev.sluice.disk.LocalDisk;
+import dev.sluice.embedded.DataDirectoryException;
+import dev.sluice.embedded.storage.DataDirectory;
+import dev.sluice.embedded.storage.Repair;
+import dev.sluice.embedded.storage.Report;
+import dev.sluice.embedded.storage.Verification;
+import java.io.Console;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The command line. */
+@Command(
+    name = "sluice",
+    customSynopsis = {
+      "java -jar sluice.jar [--SETTING=VALUE]...",
+      "       java -jar sluice.jar verify DIR",
+      "       java -jar sluice.jar repair [--cut-journal] DIR"
+    },
+    description = {
+      "",
+      "With no command, Sluice serves. A setting is given as in --server.port=8080 or "
+          + "--sluice.data-dir=./data, and config/application.yml lists them all.",
+      ""
+    },
+    mixinStandardHelpOptions = true,
+    versionProvider = Commands.Version.class,
+    exitCodeListHeading = "%nExit codes of a command:%n",
+    exitCodeList = {
+      "0:The directory is sound, or is now repaired.",
+      "1:The directory is damaged.",
+      "2:The command line is wrong.",
+      "3:The command could not do its work, as when the directory is in use."
+    })
+public final class Commands {
+  private static final int SOUND = 0;
+  private static final int DAMAGED = 1;
+  private static final int WRONG_USE = 2;
+  private static final int FAILED = 3;
+  private static final String DIR = "The data directory, which no server may be using.";
+
+  /** Every setting has a dot in its name, but for Spring's two switches. */
+  private static final Pattern SETTING =
+      Pattern.compile("--([^=]+\\.[^=]+=.*|(debug|trace)(=.*)?)", Pattern.DOTALL);
+
+  private final Report report;
+
+  private Commands(Report report) {
+    this.report = report;
+  }
+
+  /** Whether these arguments are all settings, and so ask for a server. */
+  public static boolean startsServer(String... args) {
+    return Stream.of(args).allMatch(arg -> SETTING.matcher(arg).matches());
+  }
+
+  /** Runs a command on the process's own streams, and returns its exit code. */
+  public static int run(String... args) {
+    Console terminal = terminal();
+    if (terminal != null) {
+      return run(terminal.writer(), terminal.writer(), true, args);
+    }
+    var charset = Charset.forName(System.getProperty("native.encoding"));
+    return run(
+        new PrintWriter(System.out, true, charset),
+        new PrintWriter(System.err, true, charset),
+        false,
+        args);
+  }
+
+  static int run(PrintWriter out, PrintWriter err, boolean showsProgress, String... args) {
+    var report = new Printout(out, showsProgress);
+    return new CommandLine(new Commands(report))
+        .setOut(out)
+        .setErr(err)
+        .setExpandAtFiles(false)
+        .setParameterExceptionHandler(
+            (mistake, given) -> {
+              err.println(mistake.getMessage());
+              CommandLine.UnmatchedArgumentException.printSuggestions(mistake, err);
+              err.println(
+                  "A setting is written as in --server.port=8080, and only without a command. See --help.");
+              return WRONG_USE;
+            })
+        .setExecutionExceptionHandler(
+            (failure, command, parsed) -> {
+              report.clearBar();
+              explain(failure, err);
+              return FAILED;
+            })
+        .execute(args);
+  }
+
+  @Command(
+      name = "verify",
+      mixinStandardHelpOptions = true,
+      versionProvider = Version.class,
+      description =
+          "Reads every file of a data directory, and names the damaged offsets. It changes nothing.")
+  int verify(@Parameters(paramLabel = "DIR", description = DIR) Path directory) throws IOException {
+    return Verification.run(directory.toAbsolutePath().normalize(), report) ? SOUND : DAMAGED;
+  }
+
+  @Command(
+      name = "repair",
+      mixinStandardHelpOptions = true,
+      versionProvider = Version.class,
+      description =
+          "Moves damaged bytes to DIR/damaged, so that readers step over the lost offsets.")
+  int repair(
+      @Option(
+              names = "--cut-journal",
+              description =
+                  "Gives up a damaged journal's entries from the damage on. Without this, repair only says what they are.")
+          boolean cutJournal,
+      @Parameters(paramLabel = "DIR", description = DIR) Path directory)
+      throws IOException {
+    return Repair.run(new LocalDisk(), directory.toAbsolutePath().normalize(), cutJournal, report)
+        ? SOUND
+        : DAMAGED;
+  }
+
+  /** Some Java releases have a console even when output goes to a file, and a method that tells. */
+  @SuppressWarnings("SystemConsoleNull")
+  private static @Nullable Console terminal() {
+    Console console = System.console();
+    try {
+      return console != null && Console.class.getMethod("isTerminal").invoke(console).equals(true)
+          ? console
+          : null;
+    } catch (ReflectiveOperationException beforeJava22) {
+      return console;
+    }
+  }
+
+  private static void explain(Exception failure, PrintWriter err) {
+    if (failure instanceof DataDirectoryException) {
+      err.println(failure.getMessage());
+    } else if (failure instanceof IOException) {
+      err.printf(
+          "The command failed (%s). Check the directory's permissions, its disk and the free space, and run it again.%n",
+          failure);
+    } else {
+      failure.printStackTrace(err);
+    }
+  }
+
+  /** The release, from the jar's manifest. */
+  static final class Version implements CommandLine.IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      String release = Commands.class.getPackage().getImplementationVersion();
+      return new String[] {
+        "Sluice %s (data format %s)"
+            .formatted(
+                Objects.requireNonNullElse(release, "unpackaged"), DataDirectory.FORMAT_VERSION)
+      };
+    }
+  }
+}

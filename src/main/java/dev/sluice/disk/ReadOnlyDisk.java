@@ -1,0 +1,38 @@
+package dev.sluice.disk;
+
+import static java.nio.file.StandardOpenOption.READ;
+
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** The machine's own file system, for work that must change nothing. It can still take a lock. */
+public final class ReadOnlyDisk extends LocalDisk {
+  @Override
+  public DiskFile open(Path file) throws IOException {
+    return new LocalFile(file, READ);
+  }
+
+  @Override
+  public DiskFile openOrCreate(Path file) {
+    throw refusal(file);
+  }
+
+  @Override
+  public void createDirectory(Path directory) {
+    throw refusal(directory);
+  }
+
+  @Override
+  public void rename(Path from, Path to) {
+    throw refusal(from);
+  }
+
+  @Override
+  public void delete(Path path) {
+    throw refusal(path);
+  }
+
+  private static IllegalStateException refusal(Path path) {
+    return new IllegalStateException(path + " must not be changed");
+  }
+}

@@ -1,0 +1,10 @@
+package dev.sluice.embedded.storage;
+
+/** Where {@link Verification} and {@link Repair} tell an operator what they find and do. */
+public interface Report {
+  /** One or two whole sentences. */
+  void say(String line);
+
+  /** How much of the segments has been read. */
+  void progress(long doneBytes, long totalBytes);
+}

@@ -1,0 +1,47 @@
+package dev.sluice.embedded.storage;
+
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.log.LogIdentity;
+import dev.sluice.log.SegmentName;
+import dev.sluice.log.SegmentState;
+import dev.sluice.store.Store;
+import dev.sluice.store.Table;
+import dev.sluice.store.TopicRow;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** A log as the last checkpoint recorded it. The last of its segments is the active one. */
+record StoredLog(LogIdentity identity, List<SegmentState> segments) {
+  /** Every log that has a segment, by the name of its topic. */
+  static List<StoredLog> readAll(DataDirectory directory, Store store) {
+    var logs = new ArrayList<StoredLog>();
+    List<TopicRow> topics = TopicRow.readAll(store, Table.TOPICS);
+    for (TopicRow topic : topics.stream().sorted(Comparator.comparing(TopicRow::name)).toList()) {
+      SegmentRows.ofTopic(store, topic.id())
+          .forEach(
+              (partition, segments) ->
+                  logs.add(
+                      new StoredLog(
+                          new LogIdentity(
+                              topic.id(),
+                              new TopicPartition(topic.name(), partition),
+                              directory.partition(topic.stem(), partition)),
+                          segments)));
+    }
+    return logs;
+  }
+
+  SegmentState last() {
+    return segments.get(segments.size() - 1);
+  }
+
+  Path fileOf(SegmentState segment) {
+    return SegmentName.of(segment.baseOffset()).get(0).in(identity.directory());
+  }
+
+  long sizeBytes() {
+    return segments.stream().mapToLong(SegmentState::size).sum();
+  }
+}
