@@ -36,6 +36,8 @@ sluice:
     checkpoint-interval: 30s
     # How often retention and compaction look for work.
     cleanup-interval: 5s
+    # Where POST /v1/backups writes. While this is empty, that route is refused.
+    backup-dir: ""
 
   security:
     # Lets the server listen beyond loopback, where anyone who reaches it can do anything.

@@ -7,6 +7,7 @@ import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.util.unit.DataSize;
@@ -37,10 +38,7 @@ record Settings(
     if (dataDir.isBlank()) {
       throw refusal("data-dir", "the path of a directory", "empty");
     }
-    // Left alone, either would become a directory of that very name.
-    if (dataDir.contains("${") || dataDir.equals("~") || dataDir.startsWith("~/")) {
-      throw refusal("data-dir", "a path with no ~ and no unset variable", Names.quote(dataDir));
-    }
+    requirePath("data-dir", dataDir);
   }
 
   Path dataDirectory() {
@@ -118,13 +116,20 @@ record Settings(
       @DefaultValue("256MB") DataSize minFreeSpace,
       @DefaultValue("64MB") DataSize checkpointSize,
       @DefaultValue("30s") Duration checkpointInterval,
-      @DefaultValue("5s") Duration cleanupInterval) {
+      @DefaultValue("5s") Duration cleanupInterval,
+      @DefaultValue("") String backupDir) {
 
     Storage {
       requireSize("storage.min-free-space", minFreeSpace, 0, MAX_ON_DISK);
       requireSize("storage.checkpoint-size", checkpointSize, 1, MAX_ON_DISK);
       requireDuration("storage.checkpoint-interval", checkpointInterval, 1);
       requireDuration("storage.cleanup-interval", cleanupInterval, 1);
+      requirePath("storage.backup-dir", backupDir);
+    }
+
+    /** Null if backups are off. */
+    @Nullable Path backupDirectory() {
+      return backupDir.isBlank() ? null : Path.of(backupDir).toAbsolutePath().normalize();
     }
   }
 
@@ -152,6 +157,13 @@ record Settings(
       } catch (URISyntaxException e) {
         return false;
       }
+    }
+  }
+
+  /** Left alone, either would become a directory of that very name. */
+  private static void requirePath(String name, String path) {
+    if (path.contains("${") || path.equals("~") || path.startsWith("~/")) {
+      throw refusal(name, "a path with no ~ and no unset variable", Names.quote(path));
     }
   }
 

@@ -2,8 +2,10 @@ package dev.sluice;
 
 import dev.sluice.embedded.EmbeddedEngine;
 import dev.sluice.embedded.EmbeddedOptions;
+import dev.sluice.engine.Backups;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Engine;
+import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Producers;
@@ -11,6 +13,7 @@ import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
 import dev.sluice.http.produce.ProduceOptions;
 import dev.sluice.security.SecurityOptions;
+import java.nio.file.Path;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -74,6 +77,18 @@ final class Wiring {
   @Bean(destroyMethod = "")
   Consumers consumers(Engine engine) {
     return engine.consumers();
+  }
+
+  @Bean
+  Backups backups(Engine engine, Settings settings) {
+    Path directory = settings.storage().backupDirectory();
+    if (directory != null) {
+      return engine.backups(directory);
+    }
+    return name -> {
+      throw ErrorCode.BACKUPS_DISABLED.because(
+          "This server has nowhere to put a backup. Start it with sluice.storage.backup-dir set to a directory.");
+    };
   }
 
   @Bean(destroyMethod = "")

@@ -3,12 +3,14 @@ package dev.sluice.embedded;
 import dev.sluice.embedded.consumer.Coordinator;
 import dev.sluice.embedded.producer.EmbeddedProducers;
 import dev.sluice.embedded.storage.Storage;
+import dev.sluice.engine.Backups;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
+import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -77,6 +79,11 @@ public final class EmbeddedEngine implements Engine {
   @Override
   public Groups groups() {
     return coordinator.groups();
+  }
+
+  @Override
+  public Backups backups(Path directory) {
+    return storage.backups(directory);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.sluice.engine;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,9 @@ public interface Engine extends AutoCloseable {
   Consumers consumers();
 
   Groups groups();
+
+  /** Backups that go into this directory, which is absolute. */
+  Backups backups(Path directory);
 
   Cluster cluster();
 

@@ -6,6 +6,7 @@ import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.stream.Stream;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -61,7 +62,10 @@ public final class TestServer implements AutoCloseable {
 
   /** The one place where the suite knows which engine it runs on. */
   private List<String> engineSettings() {
-    return List.of("sluice.engine=embedded", "sluice.data-dir=" + directory);
+    return List.of(
+        "sluice.engine=embedded",
+        "sluice.data-dir=" + directory,
+        "sluice.storage.backup-dir=" + directory.resolve("backups"));
   }
 
   private ConfigurableApplicationContext launch(int onPort) {
@@ -71,10 +75,10 @@ public final class TestServer implements AutoCloseable {
             // Leaves out ./config, which a developer may have edited.
             "spring.config.location=classpath:/application.yml",
             "spring.main.register-shutdown-hook=false");
-    return Sluice.start(
-        Stream.of(server, engineSettings(), settings)
-            .flatMap(List::stream)
-            .map(setting -> "--" + setting)
-            .toArray(String[]::new));
+    var latest = new LinkedHashMap<String, String>(); // Spring would join a repeated name's values.
+    Stream.of(server, engineSettings(), settings)
+        .flatMap(List::stream)
+        .forEach(setting -> latest.put(setting.split("=", 2)[0], "--" + setting));
+    return Sluice.start(latest.values().toArray(String[]::new));
   }
 }

@@ -2,6 +2,7 @@ package dev.sluice.embedded.storage;
 
 import dev.sluice.embedded.DataDirectoryException;
 import dev.sluice.embedded.EmbeddedOptions;
+import dev.sluice.engine.Backups;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Producers;
@@ -46,6 +47,7 @@ public final class Storage implements AutoCloseable {
   private final TopicAdmin admin;
   private final Compactor compactor;
   private final Cleaner cleaner;
+  private final BackupWriter backups;
 
   private Storage(Platform platform, EmbeddedOptions options, Deque<Closeable> opened)
       throws IOException {
@@ -78,6 +80,9 @@ public final class Storage implements AutoCloseable {
             new Sweeper(platform.disk(), contents, stems),
             compactor,
             this::checkpoint);
+    backups =
+        new BackupWriter(
+            platform, contents, options.minFreeBytes(), cleaner, this::checkpointQueued);
   }
 
   /** Opens and recovers a data directory. */
@@ -192,9 +197,15 @@ public final class Storage implements AutoCloseable {
     }
   }
 
-  /** Cuts a long {@link #clean} short, ahead of {@link #close}. */
+  /** Cuts a long {@link #clean} or backup short, ahead of {@link #close}. */
   public void stopCleaning() {
     compactor.stop();
+    backups.stop();
+  }
+
+  /** Backups that go into this directory. */
+  public Backups backups(Path directory) {
+    return name -> backups.write(directory, name);
   }
 
   public Engine.Health health() {
@@ -224,6 +235,12 @@ public final class Storage implements AutoCloseable {
   void abandon() {
     committer.close();
     closeAll(opened);
+  }
+
+  /** Waits for what is queued, which an empty entry follows, and then for a checkpoint. */
+  private void checkpointQueued() {
+    SluiceException.await(submit(new Edits()));
+    SluiceException.await(checkpoint());
   }
 
   private CompletableFuture<Void> submit(Supplier<Edits> edits) {
@@ -268,7 +285,7 @@ public final class Storage implements AutoCloseable {
   private static RuntimeException explain(Path directory, Exception cause) {
     if (cause instanceof DamagedJournalException) {
       return new DataDirectoryException(
-          "The journal is damaged: %s. No log was touched. Restore the data directory from a backup."
+          "The journal is damaged: %s. No log was touched. Restore the data directory from a backup, or run the repair command to see what can be kept."
               .formatted(cause.getMessage()),
           cause);
     }

@@ -79,6 +79,7 @@ class OpenApiConfiguration {
                   "Exactly once",
                   "Make a retry harmless, and commit together with what is written."),
               tag("Read", "Read or follow a topic without a consumer."),
+              tag("Backups", "Copy everything while the server runs."),
               tag("Cluster", "See what the server runs on.")));
       api.setPaths(inOrderOfUse(api.getPaths()));
     };
