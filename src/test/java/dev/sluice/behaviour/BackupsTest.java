@@ -1,7 +1,5 @@
 package dev.sluice.behaviour;
 
-import java.util.concurrent.Future;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.embedded.storage.Findings;
@@ -10,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
