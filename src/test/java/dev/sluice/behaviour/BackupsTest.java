@@ -78,7 +78,8 @@ class BackupsTest extends Behaviour {
         IntStream.range(0, 20)
             .mapToObj(i -> "{'partition':%s,'value':%s}".formatted(i % 2, from + i / 2))
             .collect(Collectors.joining(","));
-    http.post("/v1/topics/" + topic + "/records?acks=0", "{'records':[%s]}", records).expect(202);
+    http.post("/v1/topics/" + topic + "/records?acks=0", "{'records':[" + records + "]}")
+        .expect(202);
     written.set(from + 10);
   }
 
