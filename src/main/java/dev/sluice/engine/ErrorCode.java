@@ -67,6 +67,6 @@ public enum ErrorCode {
 
   /** A refusal whose detail names the cause and the remedy. */
   public SluiceException because(String detail) {
-    return new SluiceException(this, detail, Map.of());
+    return new SluiceException(this, detail, Map.of(), null);
   }
 }

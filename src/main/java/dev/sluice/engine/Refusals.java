@@ -1,5 +1,7 @@
 package dev.sluice.engine;
 
+import java.util.Map;
+
 /** The refusals that more than one part gives, so that each is worded once. */
 public final class Refusals {
   private Refusals() {}
@@ -35,6 +37,12 @@ public final class Refusals {
     return ErrorCode.LIMIT_EXCEEDED.because(
         "The limit is %s %s. Stay within it, or raise sluice.limits.%s."
             .formatted(limit, what, setting));
+  }
+
+  /** A client sees this only if the request could not be passed on. */
+  public static SluiceException ownedBy(Owner owner) {
+    String detail = "What the request names is moving between replicas. Try again shortly.";
+    return new SluiceException(ErrorCode.ENGINE_UNAVAILABLE, detail, Map.of(), owner);
   }
 
   public static SluiceException shuttingDown() {

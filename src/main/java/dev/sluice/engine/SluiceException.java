@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
 
 /** A refusal from the catalogue. It is an answer, not a bug, so it has no stack trace. */
 public final class SluiceException extends RuntimeException {
@@ -14,11 +15,13 @@ public final class SluiceException extends RuntimeException {
 
   private final ErrorCode code;
   private final transient Map<String, Object> facts;
+  private final transient @Nullable Owner owner;
 
-  SluiceException(ErrorCode code, String detail, Map<String, Object> facts) {
+  SluiceException(ErrorCode code, String detail, Map<String, Object> facts, @Nullable Owner owner) {
     super(detail, null, false, false);
     this.code = code;
     this.facts = facts;
+    this.owner = owner;
   }
 
   public ErrorCode code() {
@@ -34,11 +37,16 @@ public final class SluiceException extends RuntimeException {
     return facts;
   }
 
+  /** The replica that can serve the request, if that is why this one refuses it. */
+  public @Nullable Owner owner() {
+    return owner;
+  }
+
   /** A copy with one more fact, whose value is a string or a number. */
   public SluiceException with(String name, Object value) {
     var more = new LinkedHashMap<>(facts);
     more.put(name, value);
-    return new SluiceException(code, detail(), Collections.unmodifiableMap(more));
+    return new SluiceException(code, detail(), Collections.unmodifiableMap(more), owner);
   }
 
   /** A copy that names the field at fault, such as {@code records[3].partition}. */

@@ -1,0 +1,60 @@
+package dev.sluice.kafka;
+
+import dev.sluice.engine.Place;
+import dev.sluice.engine.Reads;
+import dev.sluice.engine.Slice;
+import dev.sluice.engine.TopicPartition;
+import java.util.Collection;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.LongConsumer;
+
+/**
+ * The cluster's topics and records, as consumer groups need them. Reads are {@code read_committed},
+ * so a partition ends at its last stable offset. A call that asks the cluster blocks for a few
+ * seconds at most, and fails with a refusal from the catalogue.
+ */
+public interface KafkaLogs {
+  /** Asks the cluster for every topic that the API shows. */
+  Collection<Listed> topics();
+
+  /**
+   * Calls the listener after this replica has created, grown or deleted a topic, once {@link
+   * #topics} shows that: on the thread that asked, before it is answered, with no lock held.
+   */
+  void onTopicChange(Runnable listener);
+
+  /** Asks the cluster, for all at once. It leaves out a partition that does not exist. */
+  Map<TopicPartition, Bounds> bounds(Collection<TopicPartition> partitions);
+
+  /** Asks the cluster for the offset that a place stands for. */
+  long offsetOf(TopicPartition partition, Place place);
+
+  /**
+   * Reads from an offset that is known to lie before the end. The slice's next offset passes over
+   * transaction markers and aborted records, those after its last record too. Refuses with {@code
+   * offset-out-of-range} below the log start, and with {@code topic-not-found}.
+   *
+   * @param topicId tells a topic from an earlier one of its name, whose records may be buffered
+   * @param atLeastOne whether the first record may exceed {@code maxBytes}
+   */
+  Slice read(
+      UUID topicId,
+      TopicPartition partition,
+      long fromOffset,
+      int maxRecords,
+      long maxBytes,
+      boolean atLeastOne);
+
+  /**
+   * Reports a partition's end as soon as it is known, and again whenever it grows. Neither this
+   * call nor closing the watch blocks or fails, and the listener must not block.
+   */
+  Reads.Watch watchEnd(UUID topicId, TopicPartition partition, LongConsumer listener);
+
+  /** A topic's identity and size. */
+  record Listed(UUID id, String name, int partitionCount) {}
+
+  /** The offsets that can be read: {@code [start, end)}. */
+  record Bounds(long start, long end) {}
+}
