@@ -30,7 +30,9 @@ class ArchitectureTest {
     "journal, disk",
     "store, engine",
     "group, engine",
-    "embedded, engine record disk log journal store group",
+    "coordinator, engine store group",
+    "embedded, engine record disk log journal store group coordinator",
+    "kafka, engine record store group coordinator",
     "http, engine record",
     "security, engine",
     "ops, engine"
@@ -54,7 +56,7 @@ class ArchitectureTest {
         .resideOutsideOfPackage("dev.sluice")
         .should()
         .resideInAnyPackage(
-            packages("engine record disk log journal store group embedded http security ops cli"))
+            packages("engine record disk log journal store group coordinator embedded kafka http security ops cli"))
         .check(SOURCE);
   }
 

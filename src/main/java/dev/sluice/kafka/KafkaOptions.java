@@ -1,0 +1,19 @@
+package dev.sluice.kafka;
+
+import dev.sluice.engine.Limits;
+import dev.sluice.kafka.client.ClientProperties;
+import java.time.Duration;
+
+/**
+ * The Kafka engine's settings.
+ *
+ * @param bootstrapServers brokers to ask first, as {@code host:port} with commas between
+ * @param maxBlock how long a produce waits for room in the write buffer
+ * @param bufferBytes the records that may wait for a broker
+ */
+public record KafkaOptions(
+    String bootstrapServers,
+    ClientProperties properties,
+    Limits limits,
+    Duration maxBlock,
+    long bufferBytes) {}

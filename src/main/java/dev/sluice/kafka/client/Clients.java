@@ -1,0 +1,157 @@
+package dev.sluice.kafka.client;
+
+import dev.sluice.engine.Refusals;
+import dev.sluice.kafka.KafkaOptions;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.Deserializer;
+
+/**
+ * Makes every Kafka client. A setting comes from the defaults here, then from the operator's
+ * properties, then from what the caller fixes, and the last one counts. The caller closes what it
+ * makes. A client that cannot be made, as when no broker's name resolves, is a 503.
+ */
+public final class Clients implements AutoCloseable {
+  /** How long one question to the cluster may take, with its retries. */
+  public static final Duration PATIENCE = Duration.ofSeconds(10);
+
+  /** Room in a request for what frames its largest record. */
+  private static final int FRAMING_BYTES = 64 * 1024;
+
+  private static final Map<String, Object> COMMON_DEFAULTS =
+      Map.of(
+          "request.timeout.ms", 5_000,
+          "socket.connection.setup.timeout.ms", 3_000,
+          "retry.backoff.ms", 10,
+          "retry.backoff.max.ms", 250,
+          "reconnect.backoff.max.ms", 500,
+          "enable.metrics.push", false,
+          "metric.reporters", "");
+
+  private final KafkaOptions options;
+  private final AtomicLong serial = new AtomicLong();
+  private final Map<String, Admin> admins = new ConcurrentHashMap<>();
+  private volatile boolean closed;
+
+  public Clients(KafkaOptions options) {
+    this.options = options;
+  }
+
+  /** The client for changes and other slow calls. It is shared, so the caller does not close it. */
+  public Admin admin() {
+    return admin("admin");
+  }
+
+  /**
+   * The shared client of a role. A client has one request at a time under way to each broker, so
+   * calls that must be quick keep to a role of their own.
+   */
+  public Admin admin(String role) {
+    if (closed) {
+      throw Refusals.shuttingDown();
+    }
+    return admins.computeIfAbsent(role, this::newAdmin);
+  }
+
+  /** An idempotent producer with {@code acks=all}, unless {@code fixed} says otherwise. */
+  public KafkaProducer<byte[], byte[]> producer(String role, Map<String, ?> fixed) {
+    int largestRequest = options.limits().requestSize() + FRAMING_BYTES;
+    Map<String, Object> defaults =
+        Map.of(
+            "linger.ms",
+            1,
+            "batch.size",
+            128 * 1024,
+            // Longer than Kafka takes to replace a dead leader.
+            "delivery.timeout.ms",
+            15_000,
+            "transaction.timeout.ms",
+            10_000,
+            "metadata.max.idle.ms",
+            5_000,
+            "max.block.ms",
+            options.maxBlock().toMillis(),
+            "max.request.size",
+            largestRequest,
+            "buffer.memory",
+            Math.max(options.bufferBytes(), largestRequest));
+    var config = config(role, ProducerConfig.configNames(), defaults, fixed);
+    return make(
+        () -> new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer()));
+  }
+
+  /** A consumer to be assigned by hand. It reads what is committed, and never moves unasked. */
+  public KafkaConsumer<byte[], byte[]> consumer(String role, Map<String, ?> fixed) {
+    return consumer(role, fixed, new ByteArrayDeserializer());
+  }
+
+  /** The same, with keys and values of another type. */
+  public <T> KafkaConsumer<T, T> consumer(
+      String role, Map<String, ?> fixed, Deserializer<T> bytes) {
+    Map<String, Object> defaults =
+        Map.of(
+            "isolation.level",
+            "read_committed",
+            "enable.auto.commit",
+            false,
+            "auto.offset.reset",
+            "none",
+            "allow.auto.create.topics",
+            false,
+            "max.poll.records",
+            Integer.MAX_VALUE,
+            "receive.buffer.bytes",
+            -1,
+            "default.api.timeout.ms",
+            (int) PATIENCE.toMillis());
+    var config = config(role, ConsumerConfig.configNames(), defaults, fixed);
+    return make(() -> new KafkaConsumer<>(config, bytes, bytes));
+  }
+
+  /** Closes the shared clients. Calls that they have not answered fail. */
+  @Override
+  public void close() {
+    closed = true;
+    admins.values().forEach(admin -> admin.close(Duration.ZERO));
+  }
+
+  private Admin newAdmin(String role) {
+    Map<String, Object> defaults = Map.of("default.api.timeout.ms", (int) PATIENCE.toMillis());
+    var config = config(role, AdminClientConfig.configNames(), defaults, Map.of());
+    return make(() -> Admin.create(config));
+  }
+
+  private Map<String, Object> config(
+      String role, Set<String> names, Map<String, Object> defaults, Map<String, ?> fixed) {
+    var config = new HashMap<>(COMMON_DEFAULTS);
+    config.putAll(defaults);
+    config.putAll(options.properties().knownTo(names));
+    config.putAll(fixed);
+    config.put("bootstrap.servers", options.bootstrapServers());
+    Object prefix = config.getOrDefault("client.id", "sluice");
+    config.put("client.id", prefix + "-" + role + "-" + serial.incrementAndGet());
+    return config;
+  }
+
+  private static <T> T make(Supplier<T> client) {
+    try {
+      return client.get();
+    } catch (KafkaException e) {
+      throw Failures.ofSetUp(e);
+    }
+  }
+}

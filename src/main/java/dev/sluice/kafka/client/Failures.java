@@ -1,0 +1,183 @@
+package dev.sluice.kafka.client;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.BufferExhaustedException;
+import org.apache.kafka.common.InvalidRecordException;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.CorruptRecordException;
+import org.apache.kafka.common.errors.InvalidConfigurationException;
+import org.apache.kafka.common.errors.InvalidPartitionsException;
+import org.apache.kafka.common.errors.InvalidReplicationFactorException;
+import org.apache.kafka.common.errors.InvalidTimestampException;
+import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.NotEnoughReplicasAfterAppendException;
+import org.apache.kafka.common.errors.NotEnoughReplicasException;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.errors.RecordBatchTooLargeException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.ThrottlingQuotaExceededException;
+import org.apache.kafka.common.errors.TopicDeletionDisabledException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicIdException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+
+/**
+ * Kafka's exceptions as refusals from the catalogue. Whether a write may have happened is for the
+ * caller to add.
+ */
+public final class Failures {
+  private static final String RETRY = "Try again shortly.";
+  private static final String CHANGE = "Change the request.";
+
+  /** The first rule that fits counts, so a class comes before those that it extends. */
+  private static final List<Rule> RULES =
+      List.of(
+          new Rule(
+              ErrorCode.ENGINE_UNAVAILABLE,
+              "Check the credentials in sluice.kafka.properties.",
+              List.of(AuthenticationException.class)),
+          new Rule(
+              ErrorCode.FORBIDDEN,
+              "Grant this to the Kafka user that Sluice connects as.",
+              List.of(AuthorizationException.class)),
+          new Rule(
+              ErrorCode.FORBIDDEN,
+              "Ask the cluster's operator.",
+              List.of(TopicDeletionDisabledException.class)),
+          new Rule(
+              ErrorCode.TOPIC_NOT_FOUND,
+              "Create the topic with POST /v1/topics.",
+              List.of(UnknownTopicOrPartitionException.class, UnknownTopicIdException.class)),
+          new Rule(
+              ErrorCode.TOPIC_EXISTS,
+              "Use it, or choose another name.",
+              List.of(TopicExistsException.class)),
+          new Rule(
+              ErrorCode.NOT_ENOUGH_REPLICAS,
+              "Try again when more brokers are in sync.",
+              List.of(
+                  NotEnoughReplicasException.class, NotEnoughReplicasAfterAppendException.class)),
+          new Rule(
+              ErrorCode.RECORD_TOO_LARGE,
+              "Send less, or raise the topic's max.message.bytes.",
+              List.of(RecordTooLargeException.class, RecordBatchTooLargeException.class)),
+          new Rule(
+              ErrorCode.OVERLOADED,
+              "Send more slowly, and try again.",
+              List.of(BufferExhaustedException.class)),
+          new Rule(
+              ErrorCode.QUOTA_EXCEEDED, RETRY, List.of(ThrottlingQuotaExceededException.class)),
+          new Rule(
+              ErrorCode.CORRUPT_DATA,
+              "Check the broker's disk.",
+              List.of(CorruptRecordException.class)),
+          new Rule(
+              ErrorCode.INVALID_REQUEST,
+              CHANGE,
+              List.of(
+                  InvalidConfigurationException.class,
+                  InvalidPartitionsException.class,
+                  InvalidRecordException.class,
+                  InvalidReplicationFactorException.class,
+                  InvalidTimestampException.class,
+                  InvalidTopicException.class,
+                  PolicyViolationException.class)));
+
+  private Failures() {}
+
+  /**
+   * The refusal for a failure, however it is wrapped. A refusal stays as it is, and what no rule
+   * knows is {@code engine-unavailable}.
+   *
+   * @throws IllegalStateException if the failure is not Kafka's, and so a bug
+   */
+  public static SluiceException of(Throwable failure) {
+    KafkaException innermost = null;
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof SluiceException refusal) {
+        return refusal;
+      }
+      for (Rule rule : RULES) {
+        if (rule.fits(cause)) {
+          return rule.code().because("Kafka refused: " + sentence(cause) + " " + rule.remedy());
+        }
+      }
+      innermost = cause instanceof KafkaException known ? known : innermost;
+    }
+    if (innermost == null) {
+      throw new IllegalStateException("A call to Kafka failed unexpectedly", failure);
+    }
+    return ErrorCode.ENGINE_UNAVAILABLE.because(
+        "The Kafka cluster did not serve the request: " + sentence(innermost) + " " + RETRY);
+  }
+
+  /** Whether the failure or one of its causes is of a class. */
+  public static boolean is(Throwable failure, Class<? extends Throwable> type) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+        .anyMatch(type::isInstance);
+  }
+
+  /** Waits for the answer to a call, which the client's own timeouts bound. */
+  public static <T> T await(Future<T> answer) {
+    try {
+      return answer.get();
+    } catch (ExecutionException e) {
+      throw of(e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw Refusals.shuttingDown();
+    }
+  }
+
+  /** Runs blocking calls of a producer or a consumer. */
+  public static <T> T translate(Supplier<T> calls) {
+    try {
+      return calls.get();
+    } catch (KafkaException e) {
+      throw of(e);
+    }
+  }
+
+  /** A client could not be made. Kafka's complaints about a JAAS line quote from it. */
+  static SluiceException ofSetUp(KafkaException failure) {
+    Throwable root = failure;
+    while (root.getCause() != null) {
+      root = root.getCause();
+    }
+    boolean aboutJaas =
+        Stream.of(root.getStackTrace()).anyMatch(frame -> frame.getClassName().contains("Jaas"));
+    String cause =
+        aboutJaas
+            ? "sasl.jaas.config is missing or malformed."
+            : root.getClass().getSimpleName() + ": " + sentence(root);
+    return ErrorCode.ENGINE_UNAVAILABLE.because(
+        "Sluice cannot make a Kafka client. " + cause + " Check the settings under sluice.kafka.");
+  }
+
+  private static String sentence(Throwable cause) {
+    String text = Objects.requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
+    return text.endsWith(".") ? text : text + ".";
+  }
+
+  private record Rule(ErrorCode code, String remedy, List<Class<? extends KafkaException>> types) {
+    /** Kafka also files faults of the cluster under invalid configuration, as its subclasses. */
+    boolean fits(Throwable cause) {
+      return types.stream()
+          .anyMatch(
+              type ->
+                  code == ErrorCode.INVALID_REQUEST
+                      ? type == cause.getClass()
+                      : type.isInstance(cause));
+    }
+  }
+}
