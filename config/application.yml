@@ -12,10 +12,20 @@ server:
   port: 8080
 
 sluice:
-  # What keeps the records. "embedded" keeps them in data-dir.
+  # What keeps the records. "embedded" keeps them in data-dir, and "kafka" in a Kafka cluster.
   engine: embedded
   # Created if it is missing. One server at a time can use it.
   data-dir: ./data
+
+  # For the Kafka engine: see docs/kafka.md.
+  kafka:
+    # Brokers to ask first, such as [kafka-1:9092, kafka-2:9092].
+    bootstrap-servers: []
+    # Starts the names of Sluice's own topics and transactional ids. The replicas of one
+    # installation share it, and two installations on one cluster must not.
+    namespace: sluice
+    # Settings for Kafka's clients, such as {security.protocol: SASL_SSL, linger.ms: 5}.
+    properties: {}
 
   topics:
     # Whether a produce to a missing topic creates it, with one partition.

@@ -53,6 +53,8 @@ logging:
   level:
     root: warn
     dev.sluice: info
+    # Kafka's clients warn at every retry. Sluice logs once that the cluster is out of reach.
+    org.apache.kafka: error
     # A client's wrong URL is answered, not logged.
     org.springframework.web.servlet.PageNotFound: error
     # It repeats a start-up failure that is reported anyway.

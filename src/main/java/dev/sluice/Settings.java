@@ -2,11 +2,14 @@ package dev.sluice;
 
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
+import dev.sluice.kafka.KafkaOptions;
+import dev.sluice.kafka.client.ClientProperties;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
@@ -20,6 +23,7 @@ import org.springframework.util.unit.DataSize;
 record Settings(
     @DefaultValue("embedded") EngineKind engine,
     @DefaultValue("./data") String dataDir,
+    @DefaultValue Kafka kafka,
     @DefaultValue Ceilings limits,
     @DefaultValue TopicCreation topics,
     @DefaultValue Produce produce,
@@ -39,15 +43,58 @@ record Settings(
       throw refusal("data-dir", "the path of a directory", "empty");
     }
     requirePath("data-dir", dataDir);
+    if (engine == EngineKind.KAFKA && kafka.bootstrapServers().isEmpty()) {
+      throw new BadSettingException(
+          "sluice.engine is kafka, so sluice.kafka.bootstrap-servers must name a broker as host:port.");
+    }
   }
 
   Path dataDirectory() {
     return Path.of(dataDir).toAbsolutePath().normalize();
   }
 
+  KafkaOptions kafkaOptions() {
+    return new KafkaOptions(
+        String.join(",", kafka.bootstrapServers()),
+        kafka.namespace(),
+        ClientProperties.of(kafka.properties()),
+        limits.toLimits(),
+        produce.maxBlock(),
+        produce.bufferSize().toBytes());
+  }
+
   /** What keeps the records. */
   enum EngineKind {
-    EMBEDDED
+    EMBEDDED,
+    KAFKA
+  }
+
+  /** {@code sluice.kafka}. */
+  record Kafka(
+      @DefaultValue List<String> bootstrapServers,
+      @DefaultValue("sluice") String namespace,
+      @DefaultValue Map<String, String> properties) {
+    Kafka {
+      for (String server : bootstrapServers) {
+        if (!server.matches("([\\w.-]+|\\[[\\w:.%]+]):\\d{1,5}")) {
+          throw refusal("kafka.bootstrap-servers", "a list of host:port", Names.quote(server));
+        }
+      }
+      if (!namespace.matches("[A-Za-z0-9-]{1,64}")) {
+        throw refusal("kafka.namespace", "1 to 64 letters, digits or '-'", Names.quote(namespace));
+      }
+      try {
+        ClientProperties.of(properties);
+      } catch (IllegalArgumentException e) {
+        throw new BadSettingException(String.valueOf(e.getMessage()));
+      }
+    }
+
+    /** The properties may hold secrets. */
+    @Override
+    public String toString() {
+      return "Kafka" + List.of(bootstrapServers, namespace, properties.keySet());
+    }
   }
 
   /** {@code sluice.limits}: one setting for each component of {@link Limits}. */

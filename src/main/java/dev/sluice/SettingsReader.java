@@ -59,7 +59,9 @@ final class SettingsReader {
    * variable is ours if its second word starts a setting, as {@code SLUICE_LIMITS_} does.
    */
   private static void checkVariable(String variable) {
-    if (!variable.startsWith("SLUICE_") || SERVICE_LINK.matcher(variable).matches()) {
+    if (!variable.startsWith("SLUICE_")
+        || variable.startsWith("SLUICE_KAFKA_PROPERTIES_") // Checked against Kafka's own names.
+        || SERVICE_LINK.matcher(variable).matches()) {
       return;
     }
     String withoutIndex = variable.replaceFirst("_\\d+_?$", "");

@@ -19,9 +19,15 @@ public final class Sluice {
     }
     ConfigurableApplicationContext server = start(args);
     String url = server.getBean(ListenAddress.class).url(port(server));
+    Settings settings = server.getBean(Settings.class);
+    String storage =
+        switch (settings.engine()) {
+          case EMBEDDED -> "Data directory: " + settings.dataDirectory();
+          case KAFKA -> "Kafka cluster:  " + settings.kafkaOptions().bootstrapServers();
+        };
     System.out.printf(
-        "Sluice is listening on %s%n  Data directory: %s%n  Swagger UI:     %s/swagger-ui.html%n",
-        url, server.getBean(Settings.class).dataDirectory(), url);
+        "Sluice is listening on %s%n  %s%n  Swagger UI:     %s/swagger-ui.html%n",
+        url, storage, url);
   }
 
   /**

@@ -12,6 +12,7 @@ import dev.sluice.engine.Producers;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
 import dev.sluice.http.produce.ProduceOptions;
+import dev.sluice.kafka.KafkaEngine;
 import dev.sluice.security.SecurityOptions;
 import java.nio.file.Path;
 import org.springframework.context.annotation.Bean;
@@ -56,6 +57,7 @@ final class Wiring {
                   settings.storage().checkpointSize().toBytes(),
                   settings.storage().checkpointInterval(),
                   settings.storage().cleanupInterval()));
+      case KAFKA -> KafkaEngine.open(settings.kafkaOptions());
     };
   }
 

@@ -56,7 +56,8 @@ class ArchitectureTest {
         .resideOutsideOfPackage("dev.sluice")
         .should()
         .resideInAnyPackage(
-            packages("engine record disk log journal store group coordinator embedded kafka http security ops cli"))
+            packages(
+                "engine record disk log journal store group coordinator embedded kafka http security ops cli"))
         .check(SOURCE);
   }
 

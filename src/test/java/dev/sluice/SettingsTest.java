@@ -59,7 +59,13 @@ class SettingsTest {
       quoteCharacter = '`',
       textBlock =
           """
-          sluice.engine                    | kafka | must be 'embedded', not 'kafka'.
+          sluice.engine                    | redis | must be 'embedded' or 'kafka', not 'redis'.
+          sluice.engine                    | kafka | sluice.kafka.bootstrap-servers must name a broker
+          sluice.kafka.bootstrap-servers   | kafka | must be a list of host:port, not 'kafka'.
+          sluice.kafka.namespace           | a_b   | letters, digits or '-'
+          sluice.kafka.properties.linger   | 5     | is not a setting of Kafka's clients
+          sluice.kafka.properties.linger.ms | soon | Not a number
+          sluice.kafka.properties.acks     | 1     | each produce chooses
           sluice.data-dir                  | ``    | must be the path of a directory
           sluice.data-dir                  | ~/log | no ~ and no unset variable
           sluice.data-dir                  | ${NO} | no ~ and no unset variable
@@ -91,6 +97,7 @@ class SettingsTest {
                     "SLUICE_DATA_DIR", "here",
                     "SLUICE_LIMITS_WAITMS", "7",
                     "SLUICE_SECURITY_ALLOWED_ORIGINS", "https://a.example,http://b.example:81",
+                    "SLUICE_KAFKA_PROPERTIES_SSL_KEY_PASSWORD", "secret",
                     "SLUICE_PORT", "tcp://10.0.0.1:8080",
                     "SLUICE_PORT_8080_TCP_ADDR", "10.0.0.1",
                     "SLUICE_SERVICE_HOST", "10.0.0.1",
@@ -99,6 +106,8 @@ class SettingsTest {
 
     assertThat(settings.dataDir()).isEqualTo("here");
     assertThat(settings.limits().waitMs()).isEqualTo(7);
+    assertThat(settings.kafka().properties()).isEqualTo(Map.of("ssl.key.password", "secret"));
+    assertThat(settings.toString()).doesNotContain("secret");
     assertThat(settings.security().allowedOrigins())
         .containsExactly("https://a.example", "http://b.example:81");
   }

@@ -8,11 +8,13 @@ import java.time.Duration;
  * The Kafka engine's settings.
  *
  * @param bootstrapServers brokers to ask first, as {@code host:port} with commas between
+ * @param namespace starts the names of the internal topics and of the transactional ids
  * @param maxBlock how long a produce waits for room in the write buffer
  * @param bufferBytes the records that may wait for a broker
  */
 public record KafkaOptions(
     String bootstrapServers,
+    String namespace,
     ClientProperties properties,
     Limits limits,
     Duration maxBlock,

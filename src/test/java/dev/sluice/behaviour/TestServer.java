@@ -1,6 +1,7 @@
 package dev.sluice.behaviour;
 
 import dev.sluice.Sluice;
+import dev.sluice.kafka.SharedBroker;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -14,6 +15,9 @@ import org.springframework.util.FileSystemUtils;
 
 /** A real server in this JVM, on a free loopback port, with storage that goes when it is closed. */
 public final class TestServer implements AutoCloseable {
+  /** Whether the suite runs on the Kafka engine, as {@code -Dtest.engine=kafka} asks. */
+  public static final boolean ON_KAFKA = "kafka".equals(System.getProperty("test.engine"));
+
   private final Path directory;
   private final List<String> settings;
   private final int port;
@@ -30,7 +34,7 @@ public final class TestServer implements AutoCloseable {
    * Starts a server for one test or class, which must close it. This takes a second or two, so use
    * the shared one of {@link Behaviour} unless a test needs other settings or a restart.
    *
-   * @param settings each as {@code name=value}
+   * @param settings each as {@code name=value}; the last value of a name counts
    */
   public static TestServer start(String... settings) {
     try {
@@ -60,12 +64,17 @@ public final class TestServer implements AutoCloseable {
     FileSystemUtils.deleteRecursively(directory.toFile());
   }
 
-  /** The one place where the suite knows which engine it runs on. */
+  /** Servers on Kafka share its topics, and each has groups and producers of its own. */
   private List<String> engineSettings() {
-    return List.of(
-        "sluice.engine=embedded",
-        "sluice.data-dir=" + directory,
-        "sluice.storage.backup-dir=" + directory.resolve("backups"));
+    return ON_KAFKA
+        ? List.of(
+            "sluice.engine=kafka",
+            "sluice.kafka.bootstrap-servers=" + SharedBroker.get().address(),
+            "sluice.kafka.namespace=" + directory.getFileName())
+        : List.of(
+            "sluice.engine=embedded",
+            "sluice.data-dir=" + directory,
+            "sluice.storage.backup-dir=" + directory.resolve("backups"));
   }
 
   private ConfigurableApplicationContext launch(int onPort) {

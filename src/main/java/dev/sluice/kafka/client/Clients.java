@@ -51,6 +51,10 @@ public final class Clients implements AutoCloseable {
     this.options = options;
   }
 
+  public KafkaOptions options() {
+    return options;
+  }
+
   /** The client for changes and other slow calls. It is shared, so the caller does not close it. */
   public Admin admin() {
     return admin("admin");

@@ -20,7 +20,6 @@ import org.apache.kafka.common.TopicPartition;
  * The compacted topics that hold Sluice's own state. No user can name one, and no list shows it.
  */
 public final class InternalTopics {
-  private static final String PREFIX = "__sluice_";
   private static final Duration PAUSE = Duration.ofMillis(20);
 
   /** Small segments, as only closed ones are compacted and a new owner reads all that is left. */
@@ -43,8 +42,8 @@ public final class InternalTopics {
   }
 
   /** The topic for a purpose, such as {@code __sluice_groups} for "groups". */
-  public static String name(String purpose) {
-    return PREFIX + purpose;
+  public String name(String purpose) {
+    return "__" + clients.options().namespace() + "_" + purpose;
   }
 
   /**
