@@ -1,6 +1,7 @@
 package dev.sluice.embedded;
 
-import dev.sluice.embedded.consumer.Coordinator;
+import dev.sluice.coordinator.Coordinator;
+import dev.sluice.embedded.consumer.EmbeddedCoordinator;
 import dev.sluice.embedded.producer.EmbeddedProducers;
 import dev.sluice.embedded.storage.Storage;
 import dev.sluice.engine.Backups;
@@ -30,7 +31,7 @@ public final class EmbeddedEngine implements Engine {
     this.topics = new EmbeddedTopics(storage);
     this.reads = new EmbeddedReads(storage.catalog(), threads.timers());
     this.coordinator =
-        new Coordinator(
+        EmbeddedCoordinator.load(
             storage,
             options.limits(),
             () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()),

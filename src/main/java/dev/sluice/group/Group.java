@@ -240,6 +240,13 @@ public final class Group {
     return new Groups.Summary(storedName(), views.state(), parts.roster.all().size());
   }
 
+  /** The summary as of the last call, or null if there is none to list. It has no effects. */
+  public Groups.@Nullable Summary standing() {
+    return stored
+        ? new Groups.Summary(storedName(), views.state(), parts.roster.all().size())
+        : null;
+  }
+
   public Groups.Description description(long now) {
     tick(now);
     return views.group(storedName());
@@ -267,6 +274,21 @@ public final class Group {
     } finally {
       parts.topics.forgetUnused();
     }
+  }
+
+  /** Starts a group that does not exist yet from offsets that were committed elsewhere. */
+  public void inherit(List<PartitionOffset> offsets) {
+    if (exists()) {
+      return;
+    }
+    for (PartitionOffset offset : offsets) {
+      Slot slot = parts.topics.open(offset.partition());
+      if (slot != null) {
+        store();
+        parts.ledger.setOffset(slot, new Commit(offset.offset(), offset.metadata()));
+      }
+    }
+    parts.topics.forgetUnused();
   }
 
   public void delete(long now) {

@@ -40,7 +40,7 @@ public sealed interface ConsumerRow {
 
   void put(Edits edits);
 
-  static void forEach(Store store, Consumer<ConsumerRow> visitor) {
+  static void forEach(Rows store, Consumer<ConsumerRow> visitor) {
     store.scan(
         Table.CONSUMERS,
         new byte[0],

@@ -12,7 +12,7 @@ import java.util.function.Consumer;
  */
 public record EvictionRow(long number, String consumer, String reason) {
   /** Visits the oldest first. */
-  public static void forEach(Store store, Consumer<EvictionRow> visitor) {
+  public static void forEach(Rows store, Consumer<EvictionRow> visitor) {
     store.scan(
         Table.EVICTIONS,
         new byte[0],

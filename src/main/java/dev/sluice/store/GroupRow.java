@@ -12,7 +12,7 @@ import java.util.function.Consumer;
  * </pre>
  */
 public record GroupRow(String name, int generation, Assignor assignor) {
-  public static void forEach(Store store, Consumer<GroupRow> visitor) {
+  public static void forEach(Rows store, Consumer<GroupRow> visitor) {
     store.scan(
         Table.GROUPS,
         new byte[0],

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public record OffsetRow(
     String group, UUID topicId, int partition, long offset, @Nullable String metadata) {
 
-  public static void forEach(Store store, Consumer<OffsetRow> visitor) {
+  public static void forEach(Rows store, Consumer<OffsetRow> visitor) {
     store.scan(
         Table.OFFSETS,
         new byte[0],

@@ -2,7 +2,8 @@ package dev.sluice.powerloss;
 
 import static dev.sluice.powerloss.Violation.require;
 
-import dev.sluice.embedded.consumer.Coordinator;
+import dev.sluice.coordinator.Coordinator;
+import dev.sluice.embedded.consumer.EmbeddedCoordinator;
 import dev.sluice.embedded.producer.EmbeddedProducers;
 import dev.sluice.embedded.storage.Storage;
 import dev.sluice.embedded.storage.TestStorage;
@@ -126,7 +127,7 @@ final class Pipeline {
     }
     ScheduledExecutorService noTimers = Executors.newSingleThreadScheduledExecutor();
     noTimers.shutdown();
-    coordinator = new Coordinator(storage, Limits.DEFAULTS, () -> 0, noTimers);
+    coordinator = EmbeddedCoordinator.load(storage, Limits.DEFAULTS, () -> 0, noTimers);
     producers =
         new EmbeddedProducers(
             storage, coordinator, Limits.DEFAULTS, () -> Instant.ofEpochMilli(world.now()));

@@ -1,6 +1,6 @@
 package dev.sluice.embedded.producer;
 
-import dev.sluice.embedded.consumer.Coordinator;
+import dev.sluice.coordinator.Coordinator;
 import dev.sluice.embedded.storage.Storage;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Producers;

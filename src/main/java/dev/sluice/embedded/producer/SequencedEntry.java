@@ -2,7 +2,7 @@ package dev.sluice.embedded.producer;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.embedded.consumer.TransactionEntry;
+import dev.sluice.coordinator.TransactionEntry;
 import dev.sluice.embedded.storage.Rider;
 import dev.sluice.embedded.storage.Storage;
 import dev.sluice.engine.Producers.Receipt;

@@ -2,6 +2,7 @@ package dev.sluice.embedded.consumer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.coordinator.Coordinator;
 import dev.sluice.disk.Disk;
 import dev.sluice.disk.LocalDisk;
 import dev.sluice.embedded.EmbeddedOptions;
@@ -84,7 +85,8 @@ final class Rig implements AutoCloseable {
         new Platform(disk(), RocksStore::open, clock, writer, checkpointer, Runnable::run, 1_000);
     storage = Storage.open(platform, options);
     coordinator =
-        new Coordinator(storage, options.limits(), () -> System.nanoTime() / 1_000_000, timers);
+        EmbeddedCoordinator.load(
+            storage, options.limits(), () -> System.nanoTime() / 1_000_000, timers);
     consumers = coordinator.consumers();
     groups = coordinator.groups();
   }

@@ -1,8 +1,9 @@
 package dev.sluice.embedded.producer;
 
+import dev.sluice.coordinator.Coordinator;
 import dev.sluice.disk.Disk;
 import dev.sluice.disk.LocalDisk;
-import dev.sluice.embedded.consumer.Coordinator;
+import dev.sluice.embedded.consumer.EmbeddedCoordinator;
 import dev.sluice.embedded.storage.Platform;
 import dev.sluice.embedded.storage.Storage;
 import dev.sluice.embedded.storage.TestStorage;
@@ -72,7 +73,7 @@ final class Rig implements AutoCloseable {
     var platform =
         new Platform(disk(), this::store, clock, this::write, Runnable::run, Runnable::run, 1_000);
     storage = Storage.open(platform, TestStorage.options(directory));
-    coordinator = new Coordinator(storage, Limits.DEFAULTS, () -> 0, timers);
+    coordinator = EmbeddedCoordinator.load(storage, Limits.DEFAULTS, () -> 0, timers);
     producers = new EmbeddedProducers(storage, coordinator, Limits.DEFAULTS, clock);
   }
 

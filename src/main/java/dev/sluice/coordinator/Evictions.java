@@ -1,11 +1,11 @@
-package dev.sluice.embedded.consumer;
+package dev.sluice.coordinator;
 
 import dev.sluice.engine.SluiceException;
 import dev.sluice.group.Eviction;
 import dev.sluice.group.GroupRefusals;
 import dev.sluice.store.Edits;
 import dev.sluice.store.EvictionRow;
-import dev.sluice.store.Store;
+import dev.sluice.store.Rows;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -19,7 +19,7 @@ final class Evictions {
     this.capacity = capacity;
   }
 
-  synchronized void load(Store store, Edits edits) {
+  synchronized void load(Rows store, Edits edits) {
     EvictionRow.forEach(store, row -> keep(row, edits));
   }
 

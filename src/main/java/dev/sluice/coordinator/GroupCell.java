@@ -1,4 +1,4 @@
-package dev.sluice.embedded.consumer;
+package dev.sluice.coordinator;
 
 import static java.util.Objects.requireNonNull;
 
@@ -7,7 +7,6 @@ import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.group.Effect;
 import dev.sluice.group.Group;
-import dev.sluice.log.PartitionLog;
 import dev.sluice.store.Edits;
 import java.util.ArrayList;
 import java.util.List;
@@ -73,7 +72,7 @@ final class GroupCell {
       return value;
     }
 
-    /** For a look or a poll, which go on when the disk has failed, unless a transaction did. */
+    /** For a look or a poll, which go on when a write has failed, unless a transaction did. */
     T onceSettled() {
       SluiceException.await(transaction);
       if (!seen.isDone()) {
@@ -143,6 +142,18 @@ final class GroupCell {
     lastTransaction = lastWrite;
   }
 
+  /** Drops the group from memory, once the step that is under way has ended. */
+  void retire() {
+    lock.lock();
+    try {
+      retired = true;
+      cancelTimer();
+      registry.drop(this);
+    } finally {
+      lock.unlock();
+    }
+  }
+
   /** Turns the group's effects into edits, and says whether a generation is among them. */
   private boolean drainInto(Edits edits) {
     boolean newGeneration = false;
@@ -150,6 +161,10 @@ final class GroupCell {
       GroupRows.write(group.name(), effect, edits);
       updateSessions(effect, edits, toWake);
       newGeneration |= effect instanceof Effect.SaveGroup;
+    }
+    String name = group.name();
+    if (name != null && !edits.isEmpty()) {
+      registry.writes.summarize(name, group.standing());
     }
     return newGeneration;
   }
@@ -164,9 +179,7 @@ final class GroupCell {
       lastGeneration = newGeneration ? lastWrite : lastGeneration;
     }
     if (!group.exists()) {
-      retired = true;
-      cancelTimer();
-      registry.drop(this);
+      retire();
     } else if (group.nextDeadline() < timerAt) {
       cancelTimer();
       timerAt = group.nextDeadline();
@@ -178,9 +191,9 @@ final class GroupCell {
     if (effect instanceof Effect.Wake wake) {
       notePoll(registry.find(wake.consumer()), woken);
     } else if (effect instanceof Effect.Watch watch) {
-      PartitionLog log = registry.topics.log(watch.partition());
-      if (log != null) {
-        requireNonNull(registry.find(watch.consumer())).watch(watch.partition(), log);
+      ReadableTopic topic = registry.topics.find(watch.partition().topicId());
+      if (topic != null) {
+        requireNonNull(registry.find(watch.consumer())).watch(watch.partition(), topic);
       }
     } else if (effect instanceof Effect.Unwatch unwatch) {
       requireNonNull(registry.find(unwatch.consumer())).unwatch(unwatch.partition());

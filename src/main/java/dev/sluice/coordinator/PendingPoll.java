@@ -1,6 +1,6 @@
-package dev.sluice.embedded.consumer;
+package dev.sluice.coordinator;
 
-import dev.sluice.embedded.consumer.GroupCell.Outcome;
+import dev.sluice.coordinator.GroupCell.Outcome;
 import dev.sluice.engine.Consumers.Delivery;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Fetch;

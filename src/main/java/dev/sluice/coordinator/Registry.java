@@ -1,15 +1,16 @@
-package dev.sluice.embedded.consumer;
+package dev.sluice.coordinator;
 
-import dev.sluice.embedded.consumer.GroupCell.Outcome;
-import dev.sluice.embedded.consumer.GroupCell.Step;
-import dev.sluice.embedded.storage.Storage;
+import dev.sluice.coordinator.GroupCell.Outcome;
+import dev.sluice.coordinator.GroupCell.Step;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
 import dev.sluice.group.Eviction;
 import dev.sluice.group.Group;
 import dev.sluice.group.GroupRefusals;
 import dev.sluice.group.SavedGroup;
 import dev.sluice.store.Edits;
+import dev.sluice.store.Rows;
 import java.security.SecureRandom;
 import java.util.Collection;
 import java.util.Map;
@@ -18,12 +19,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
-import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -32,40 +31,37 @@ final class Registry {
   final KnownTopics topics;
   final Writes writes;
 
-  private final Storage storage;
+  private final Host host;
   private final Limits limits;
-  private final LongSupplier clock;
-  private final ScheduledExecutorService scheduler;
   private final Evictions evictions;
   private final SecureRandom random = new SecureRandom();
 
   private final Set<GroupCell> cells = ConcurrentHashMap.newKeySet();
   private final ConcurrentNavigableMap<String, GroupCell> named = new ConcurrentSkipListMap<>();
-  private final AtomicInteger groupCount = new AtomicInteger();
+  private final AtomicInteger groupCount;
   private final Map<String, Session> sessions = new ConcurrentHashMap<>();
-  private final AtomicInteger consumerCount = new AtomicInteger();
+  private final AtomicInteger consumerCount;
   private final Object topicChanges = new Object();
-  private volatile boolean closed;
+  private volatile @Nullable SluiceException closed;
 
-  Registry(Storage storage, Limits limits, LongSupplier clock, ScheduledExecutorService scheduler) {
-    this.storage = storage;
-    this.limits = limits;
-    this.clock = clock;
-    this.scheduler = scheduler;
-    topics = new KnownTopics(storage.catalog());
-    writes = new Writes(storage);
+  Registry(Host host) {
+    this.host = host;
+    limits = host.census().limits;
+    groupCount = host.census().groups;
+    consumerCount = host.census().consumers;
+    topics = new KnownTopics(host.topics());
+    writes = host.writes();
     evictions = new Evictions(limits.consumers());
   }
 
-  /** Brings back what was stored, even if it exceeds limits that have been lowered since. */
-  void load() {
+  void load(Rows stored) {
     topics.refresh();
     var edits = new Edits();
-    evictions.load(storage.store(), edits);
+    evictions.load(stored, edits);
     if (!edits.isEmpty()) {
       var unused = writes.submit(edits);
     }
-    GroupRows.read(storage.store(), this::restore);
+    GroupRows.read(stored, host.topics(), this::restore);
   }
 
   /** Tells every group of new, grown and deleted topics, before any such request is answered. */
@@ -107,9 +103,14 @@ final class Registry {
     GroupCell cell = named.get(name);
     Outcome<T> outcome = cell == null ? null : cell.run(step);
     if (outcome == null) {
+      requireOpen();
       throw GroupRefusals.groupNotFound(name);
     }
     return outcome;
+  }
+
+  boolean hasGroup(String name) {
+    return named.containsKey(name);
   }
 
   Collection<GroupCell> groupsAfter(@Nullable String name) {
@@ -168,38 +169,51 @@ final class Registry {
   }
 
   long now() {
-    return clock.getAsLong();
+    return host.clock().getAsLong();
+  }
+
+  String newConsumerId() {
+    return host.consumerIds().get();
   }
 
   /** Returns null, and runs nothing, once the engine is closing. */
   @Nullable ScheduledFuture<?> schedule(Runnable task, long delayMs) {
     try {
-      return scheduler.schedule(() -> runUnlessClosed(task), delayMs, TimeUnit.MILLISECONDS);
+      return host.scheduler().schedule(() -> runUnlessClosed(task), delayMs, TimeUnit.MILLISECONDS);
     } catch (RejectedExecutionException closing) {
       return null;
     }
   }
 
   /** Refuses waiting polls and all that follows. The consumers stay stored for the next start. */
-  void close() {
-    closed = true;
+  void close(SluiceException refusal) {
+    synchronized (this) {
+      if (closed != null) {
+        return;
+      }
+      closed = refusal;
+    }
+    cells.forEach(GroupCell::retire);
+    consumerCount.addAndGet(-sessions.size());
     for (Session session : sessions.values()) {
+      session.unwatchAll();
       PendingPoll poll = session.poll();
       if (poll != null) {
-        poll.fail(Refusals.shuttingDown());
+        poll.fail(refusal);
       }
     }
   }
 
   private void runUnlessClosed(Runnable task) {
-    if (!closed) {
+    if (closed == null) {
       task.run();
     }
   }
 
   private void requireOpen() {
-    if (closed) {
-      throw Refusals.shuttingDown();
+    SluiceException refusal = closed;
+    if (refusal != null) {
+      throw refusal;
     }
   }
 
@@ -226,6 +240,7 @@ final class Registry {
   }
 
   private synchronized GroupCell newCell(@Nullable String name) {
+    requireOpen();
     var cell = new GroupCell(new Group(name, topics, random::nextLong), this);
     cells.add(cell); // Before anyone can join it, so that it misses no change of topics.
     if (name != null) {

@@ -1,5 +1,6 @@
 package dev.sluice.embedded.consumer;
 
+import dev.sluice.coordinator.Writes;
 import dev.sluice.embedded.storage.Storage;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.store.Edits;
@@ -11,21 +12,19 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
 /**
- * The way from all groups to the journal. A group has already acted on what it writes, so edits
- * that a full disk refuses are kept, and go in front of the next ones. The store may lag behind
- * memory, but never has a gap. Only each row's last edit is kept, and nothing new is created
- * meanwhile.
+ * The way from all groups to the journal. Edits that a full disk refuses are kept, and go in front
+ * of the next ones. Only each row's last edit is kept, and nothing new is created meanwhile.
  */
-final class Writes {
+final class JournalWrites implements Writes {
   private final Storage storage;
   private final Map<Row, Edits.Edit> refused = new LinkedHashMap<>();
 
-  Writes(Storage storage) {
+  JournalWrites(Storage storage) {
     this.storage = storage;
   }
 
-  /** Never blocks. The edits are puts and deletes of single rows. */
-  synchronized CompletableFuture<Void> submit(Edits edits) {
+  @Override
+  public synchronized CompletableFuture<Void> submit(Edits edits) {
     CompletableFuture<Void> write;
     try {
       write = storage.submit(refused.isEmpty() ? edits : backlog().addAll(edits));
@@ -42,27 +41,23 @@ final class Writes {
     return write;
   }
 
-  /**
-   * Has someone else queue an entry, in turn with the others.
-   *
-   * @param queue gets the edits that must go in front of its own, and throws if it is refused
-   */
-  synchronized CompletableFuture<Void> submitThrough(
+  @Override
+  public synchronized CompletableFuture<Void> submitThrough(
       Function<Edits, CompletableFuture<Void>> queue) {
     CompletableFuture<Void> write = queue.apply(backlog());
     refused.clear();
     return write;
   }
 
-  /** Writes what was refused, if anything, or throws the reason why that still fails. */
-  void catchUp() {
+  @Override
+  public void catchUp() {
     if (isBehind()) {
       flush();
     }
   }
 
-  /** Returns once every edit so far is durable. */
-  void flush() {
+  @Override
+  public void flush() {
     SluiceException.await(submit(new Edits()));
   }
 

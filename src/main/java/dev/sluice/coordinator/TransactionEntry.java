@@ -1,18 +1,17 @@
-package dev.sluice.embedded.consumer;
+package dev.sluice.coordinator;
 
-import dev.sluice.embedded.storage.Rider;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.store.Edits;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
-/** The journal entry of a transaction, as the group whose offsets it carries sees it. */
+/** The write of a transaction, as the group whose offsets it carries sees it. */
 public interface TransactionEntry {
   /**
    * Queues the entry without blocking, or throws its refusal.
    *
-   * @param commit moves the group's offsets for good, so it is for {@link Rider#accepted} to call
+   * @param commit moves the group's offsets for good, so it is called once nothing can refuse
    */
   CompletableFuture<Void> queue(Supplier<Commit> commit);
 

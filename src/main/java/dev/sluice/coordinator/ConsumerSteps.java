@@ -1,6 +1,6 @@
-package dev.sluice.embedded.consumer;
+package dev.sluice.coordinator;
 
-import dev.sluice.embedded.consumer.GroupCell.Outcome;
+import dev.sluice.coordinator.GroupCell.Outcome;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Fetch;
@@ -11,12 +11,10 @@ import dev.sluice.engine.TopicPartition;
 import dev.sluice.group.Group;
 import dev.sluice.group.PartitionId;
 import dev.sluice.group.Poll;
-import dev.sluice.log.PartitionLog;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
@@ -24,17 +22,17 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The requests of consumers, each as a step of its group. */
-final class EmbeddedConsumers implements Consumers {
+final class ConsumerSteps implements Consumers {
   private final Registry registry;
 
-  EmbeddedConsumers(Registry registry) {
+  ConsumerSteps(Registry registry) {
     this.registry = registry;
   }
 
   @Override
   public View create(ConsumerOptions options, Interest interest) {
     registry.writes.catchUp();
-    String id = UUID.randomUUID().toString();
+    String id = registry.newConsumerId();
     Outcome<View> joined =
         registry.<View>withGroup(
             Group.nameFor(options, interest),
@@ -165,7 +163,7 @@ final class EmbeddedConsumers implements Consumers {
             });
   }
 
-  /** Finding a time reads the disk, so it happens between two steps. */
+  /** Finding a time reads the log, so it happens between two steps. */
   private Map<PartitionId, Long> lookUp(String id, Seek.ToPlace seek) {
     List<PartitionId> partitions =
         registry
@@ -173,9 +171,9 @@ final class EmbeddedConsumers implements Consumers {
             .value();
     var found = new HashMap<PartitionId, Long>();
     for (PartitionId partition : partitions) {
-      PartitionLog log = registry.topics.log(partition);
-      if (log != null) {
-        found.put(partition, log.offsetOf(seek.place()));
+      ReadableTopic topic = registry.topics.find(partition.topicId());
+      if (topic != null) {
+        found.put(partition, topic.offsetOf(partition.partition(), seek.place()));
       }
     }
     return found;

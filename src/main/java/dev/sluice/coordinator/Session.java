@@ -1,9 +1,8 @@
-package dev.sluice.embedded.consumer;
+package dev.sluice.coordinator;
 
 import dev.sluice.engine.Reads;
 import dev.sluice.group.Group;
 import dev.sluice.group.PartitionId;
-import dev.sluice.log.PartitionLog;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Queue;
@@ -14,7 +13,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What links one consumer to the world: its cell, its watches on logs, and its poll. The journal's
+ * What links one consumer to the world: its cell, its watches on logs, and its poll. An engine's
  * thread reports new records here without taking any lock.
  */
 final class Session {
@@ -35,8 +34,8 @@ final class Session {
     this.cell = cell;
   }
 
-  void watch(PartitionId partition, PartitionLog log) {
-    watches.put(partition, log.watch(() -> recordsArrived(partition)));
+  void watch(PartitionId partition, ReadableTopic topic) {
+    watches.put(partition, topic.watch(partition.partition(), () -> recordsArrived(partition)));
     flag(partition); // It may have grown since the group last looked.
   }
 
@@ -45,6 +44,11 @@ final class Session {
     if (watch != null) {
       watch.close();
     }
+  }
+
+  void unwatchAll() {
+    watches.values().forEach(Reads.Watch::close);
+    watches.clear();
   }
 
   /** Tells the group which partitions have grown since the last time. Under the cell's lock. */

@@ -1,4 +1,4 @@
-package dev.sluice.embedded.consumer;
+package dev.sluice.coordinator;
 
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Page;
@@ -13,10 +13,10 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** An operator's requests about groups, each as a step of one. */
-final class EmbeddedGroups implements Groups {
+final class GroupSteps implements Groups {
   private final Registry registry;
 
-  EmbeddedGroups(Registry registry) {
+  GroupSteps(Registry registry) {
     this.registry = registry;
   }
 
@@ -24,7 +24,7 @@ final class EmbeddedGroups implements Groups {
   public Page<Summary> list(@Nullable String after, int limit) {
     Iterator<Summary> summaries =
         registry.groupsAfter(after).stream()
-            .map(EmbeddedGroups::summary)
+            .map(GroupSteps::summary)
             .flatMap(Optional::stream)
             .iterator();
     return Page.of(summaries, limit, Summary::name);
@@ -72,7 +72,7 @@ final class EmbeddedGroups implements Groups {
   }
 
   private List<PartitionOffset> lookUp(Reset.ToPlace reset) {
-    KnownTopics.Entry topic = registry.topics.find(reset.topic());
+    ReadableTopic topic = registry.topics.find(reset.topic());
     if (topic == null) {
       throw Refusals.topicNotFound(reset.topic()).at("topic");
     }
@@ -81,7 +81,7 @@ final class EmbeddedGroups implements Groups {
             partition ->
                 new PartitionOffset(
                     new TopicPartition(topic.name(), partition),
-                    topic.open().log(partition).offsetOf(reset.place())))
+                    topic.offsetOf(partition, reset.place())))
         .toList();
   }
 }

@@ -1,4 +1,4 @@
-package dev.sluice.embedded.consumer;
+package dev.sluice.coordinator;
 
 import static java.util.Objects.requireNonNull;
 
@@ -15,7 +15,7 @@ import dev.sluice.store.ConsumerRow;
 import dev.sluice.store.Edits;
 import dev.sluice.store.GroupRow;
 import dev.sluice.store.OffsetRow;
-import dev.sluice.store.Store;
+import dev.sluice.store.Rows;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class GroupRows {
   private GroupRows() {}
 
-  /** Adds what an effect changes on disk, if anything. Evictions are not among it. */
+  /** Adds what an effect changes in the store, if anything. Evictions are not among it. */
   static void write(@Nullable String group, Effect effect, Edits edits) {
     if (effect instanceof Effect.SetOffset set) {
       writeOffset(requireNonNull(group), set.partition(), set.commit(), edits);
@@ -54,7 +54,8 @@ final class GroupRows {
   }
 
   /** Visits every stored group, and every consumer without one as a group with no name. */
-  static void read(Store store, BiConsumer<@Nullable String, SavedGroup> visitor) {
+  static void read(
+      Rows store, TopicSource topics, BiConsumer<@Nullable String, SavedGroup> visitor) {
     var groups = new LinkedHashMap<String, SavedGroup>();
     GroupRow.forEach(store, row -> groups.put(row.name(), empty(row.generation(), row.assignor())));
     OffsetRow.forEach(
@@ -66,7 +67,7 @@ final class GroupRows {
                     new PartitionId(row.topicId(), row.partition()),
                     new Commit(row.offset(), row.metadata())));
     var consumers = new LinkedHashMap<String, SavedConsumer>();
-    ConsumerRow.forEach(store, row -> add(row, consumers));
+    ConsumerRow.forEach(store, row -> add(row, topics, consumers));
     for (SavedConsumer consumer : consumers.values()) {
       String name = consumer.definition().options().group();
       SavedGroup group = name == null ? empty(0, Assignor.STICKY) : parent(groups, name);
@@ -97,9 +98,11 @@ final class GroupRows {
     }
   }
 
-  private static void add(ConsumerRow row, Map<String, SavedConsumer> consumers) {
+  private static void add(
+      ConsumerRow row, TopicSource topics, Map<String, SavedConsumer> consumers) {
     if (row instanceof ConsumerRow.Definition d) {
-      var definition = new Definition(d.id(), d.options(), d.interest(), d.since(), d.rank());
+      long since = topics.restoreSequence(d.since());
+      var definition = new Definition(d.id(), d.options(), d.interest(), since, d.rank());
       consumers.put(d.id(), new SavedConsumer(definition, new ArrayList<>(), new HashMap<>()));
     } else if (row instanceof ConsumerRow.Held held) {
       List<PartitionId> assignment = parent(consumers, row.id()).assignment();

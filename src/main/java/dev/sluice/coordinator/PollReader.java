@@ -1,4 +1,4 @@
-package dev.sluice.embedded.consumer;
+package dev.sluice.coordinator;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Fetch;
@@ -7,7 +7,6 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.group.PartitionId;
 import dev.sluice.group.Poll.Fetched;
 import dev.sluice.group.Poll.Read;
-import dev.sluice.log.PartitionLog;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -66,16 +65,18 @@ final class PollReader {
   }
 
   private @Nullable Slice read(Read read, int maxRecords, long maxBytes, boolean atLeastOne) {
-    PartitionLog log = topics.log(read.partition());
-    if (log == null) {
+    ReadableTopic topic = topics.find(read.partition().topicId());
+    int partition = read.partition().partition();
+    if (topic == null) {
       unreadable.add(read.partition());
       return null;
     }
     try {
-      return log.read(read.fromOffset(), maxRecords, maxBytes, atLeastOne);
+      return topic.read(partition, read.fromOffset(), maxRecords, maxBytes, atLeastOne);
     } catch (SluiceException e) {
       // If retention has overtaken the read, the next plan starts at the new log start.
-      if (read.fromOffset() >= log.logStartOffset() || e.code() != ErrorCode.OFFSET_OUT_OF_RANGE) {
+      if (read.fromOffset() >= topic.logStartOffset(partition)
+          || e.code() != ErrorCode.OFFSET_OUT_OF_RANGE) {
         unreadable.add(read.partition());
         if (failure == null && e.code() != ErrorCode.TOPIC_NOT_FOUND) {
           failure = e;

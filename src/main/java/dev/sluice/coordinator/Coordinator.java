@@ -1,0 +1,94 @@
+package dev.sluice.coordinator;
+
+import dev.sluice.engine.Consumers;
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.Producers.CursorCommit;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.store.Rows;
+import java.util.List;
+
+/** Consumers and groups whose rows are kept together, from loading them until it closes. */
+public final class Coordinator implements AutoCloseable {
+  private final Registry registry;
+  private final Consumers consumers;
+  private final Groups groups;
+
+  /** Loads what is stored, even if it exceeds limits that have been lowered since. */
+  public Coordinator(Host host, Rows stored) {
+    registry = new Registry(host);
+    try {
+      registry.load(stored);
+    } catch (RuntimeException e) {
+      registry.close(Refusals.shuttingDown());
+      throw e;
+    }
+    consumers = new ConsumerSteps(registry);
+    groups = new GroupSteps(registry);
+  }
+
+  public Consumers consumers() {
+    return consumers;
+  }
+
+  public Groups groups() {
+    return groups;
+  }
+
+  /** Tells every group of new, grown and deleted topics. It does not wait for their writes. */
+  public void topicsChanged() {
+    registry.topicsChanged();
+  }
+
+  public boolean hasGroup(String name) {
+    return registry.hasGroup(name);
+  }
+
+  /** Starts a group from offsets that were committed elsewhere, unless it exists. */
+  public void inherit(String name, List<PartitionOffset> offsets) {
+    registry
+        .<Boolean>withGroup(
+            name,
+            cell ->
+                (group, now) -> {
+                  group.inherit(offsets);
+                  return true;
+                })
+        .onceDurable();
+  }
+
+  /** Refuses a cursor that {@link #transact} would refuse now. */
+  public void checkTransaction(CursorCommit commit) {
+    registry.withConsumer(
+        commit.consumer(),
+        (group, now) -> {
+          group.checkTransaction(commit.consumer(), commit.cursor(), now);
+          return true;
+        });
+  }
+
+  /**
+   * Judges a transaction's cursor and queues its entry, both under the group's lock. After a
+   * refusal, of the cursor or of the entry, nothing is committed.
+   */
+  public void transact(CursorCommit commit, TransactionEntry entry) {
+    registry.withConsumer(
+        commit.consumer(),
+        (group, now) -> {
+          registry.session(commit.consumer()).cell.transact(commit, entry, now);
+          return true;
+        });
+  }
+
+  /** Refuses waiting polls and all later requests. Consumers stay stored for the next start. */
+  @Override
+  public void close() {
+    close(Refusals.shuttingDown());
+  }
+
+  /** The same, with the refusal to give. The caller must hold no lock that a write takes. */
+  public void close(SluiceException refusal) {
+    registry.close(refusal);
+  }
+}

@@ -1,0 +1,20 @@
+package dev.sluice.coordinator;
+
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+
+/**
+ * What an engine gives a coordinator.
+ *
+ * @param consumerIds never the same twice, and safe in a URL
+ * @param clock milliseconds that never jump, as the time of day can
+ * @param scheduler runs short tasks on time, and drops cancelled ones
+ */
+public record Host(
+    TopicSource topics,
+    Writes writes,
+    Census census,
+    Supplier<String> consumerIds,
+    LongSupplier clock,
+    ScheduledExecutorService scheduler) {}

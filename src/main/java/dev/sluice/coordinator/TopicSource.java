@@ -1,0 +1,21 @@
+package dev.sluice.coordinator;
+
+import dev.sluice.group.Logs;
+import java.util.Collection;
+
+/** An engine's topics. Every answer comes from memory. */
+public interface TopicSource {
+  Listing list();
+
+  /** What a sequence that was stored with a consumer stands for now. */
+  default long restoreSequence(long stored) {
+    return stored;
+  }
+
+  /**
+   * All topics at one moment.
+   *
+   * @param sequence as {@link Logs#sequence}
+   */
+  record Listing(long sequence, Collection<? extends ReadableTopic> topics) {}
+}

@@ -1,0 +1,31 @@
+package dev.sluice.embedded.consumer;
+
+import dev.sluice.coordinator.Census;
+import dev.sluice.coordinator.Coordinator;
+import dev.sluice.coordinator.Host;
+import dev.sluice.embedded.storage.Storage;
+import dev.sluice.engine.Limits;
+import java.util.UUID;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.LongSupplier;
+
+/** Starts the one coordinator of a data directory. */
+public final class EmbeddedCoordinator {
+  private EmbeddedCoordinator() {}
+
+  /** Loads what is stored. Topics must not change meanwhile. */
+  public static Coordinator load(
+      Storage storage, Limits limits, LongSupplier clock, ScheduledExecutorService scheduler) {
+    var host =
+        new Host(
+            new CatalogTopics(storage.catalog()),
+            new JournalWrites(storage),
+            new Census(limits),
+            () -> UUID.randomUUID().toString(),
+            clock,
+            scheduler);
+    var coordinator = new Coordinator(host, storage.store());
+    storage.catalog().listen(coordinator::topicsChanged);
+    return coordinator;
+  }
+}
