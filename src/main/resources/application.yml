@@ -32,6 +32,10 @@ springdoc:
     enabled: true
 
 management:
+  observations:
+    enable:
+      # Timing every request costs more than a small produce does.
+      http.server.requests: false
   endpoints:
     web:
       exposure:

@@ -16,13 +16,29 @@ public final class NewRecords {
   private final long[] timestamps;
   private final int[] bodyEnds;
   private final byte[] bodies;
+  private final boolean jsonValues;
 
-  public NewRecords(int count, int[] partitions, long[] timestamps, int[] bodyEnds, byte[] bodies) {
+  public NewRecords(
+      int count,
+      int[] partitions,
+      long[] timestamps,
+      int[] bodyEnds,
+      byte[] bodies,
+      boolean jsonValues) {
     this.count = count;
     this.partitions = partitions;
     this.timestamps = timestamps;
     this.bodyEnds = bodyEnds;
     this.bodies = bodies;
+    this.jsonValues = jsonValues;
+  }
+
+  /**
+   * Whether each value is known to be a tombstone, or JSON other than {@code null} with no white
+   * space around it. An engine that keeps this fact spares every reader the check.
+   */
+  public boolean hasJsonValues() {
+    return jsonValues;
   }
 
   public int count() {

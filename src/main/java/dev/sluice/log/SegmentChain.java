@@ -141,6 +141,9 @@ final class SegmentChain {
         records.bodies(),
         records.bodyStart(index),
         length);
+    if (records.hasJsonValues()) {
+      tail.markValueAsJson();
+    }
     countTail();
     if (tail.size() >= BATCH_BYTES) {
       flushTail(BATCH_BYTES);

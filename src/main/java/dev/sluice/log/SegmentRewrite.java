@@ -47,6 +47,9 @@ final class SegmentRewrite implements Closeable {
         record.bytes(),
         record.bodyStart(),
         record.bodyLength());
+    if (record.hasJsonValue()) {
+      batch.markValueAsJson();
+    }
   }
 
   /** Ends the segment at this offset, and makes its files durable under their swap names. */

@@ -1,5 +1,6 @@
 package dev.sluice.record;
 
+import dev.sluice.engine.NewRecords;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
@@ -7,22 +8,26 @@ import java.util.Arrays;
  * One uncompressed batch that is still growing. Not thread-safe. Each record is laid out as
  *
  * <pre>
- * length of the rest | attributes (0) | timestamp delta | offset delta | body
+ * length of the rest | attributes | timestamp delta | offset delta | body
  * </pre>
  *
  * and a body as key, value, header count, and each header's key and value. Numbers are {@link
- * Varint}s, and bytes have their length before them, -1 for null.
+ * Varint}s, and bytes have their length before them, -1 for null. Kafka uses no bit of a record's
+ * attributes, and we use the top one: {@link #markValueAsJson}.
  */
 public final class BatchBuilder {
   /** The most that a record adds to its body. */
   public static final int MAX_RECORD_OVERHEAD =
       2 * Varint.MAX_INT_BYTES + 1 + Varint.MAX_LONG_BYTES;
 
+  static final byte JSON_VALUE = (byte) 0x80;
+
   private static final byte[] NO_BYTES = {};
 
   private byte[] bytes = NO_BYTES;
   private int size = Batch.HEADER_BYTES;
   private int count;
+  private int lastAttributes;
   private long baseOffset;
   private long nextOffset;
   private long baseTimestamp = -1;
@@ -57,6 +62,7 @@ public final class BatchBuilder {
     long offsetDelta = offset - baseOffset;
     int rest = 1 + Varint.sizeOf(timestampDelta) + Varint.sizeOf(offsetDelta) + length;
     int at = Varint.write(rest, bytes, size);
+    lastAttributes = at;
     bytes[at++] = 0;
     at = Varint.write(timestampDelta, bytes, at);
     at = Varint.write(offsetDelta, bytes, at);
@@ -65,6 +71,11 @@ public final class BatchBuilder {
     maxTimestamp = Math.max(maxTimestamp, timestamp);
     nextOffset = offset + 1;
     count++;
+  }
+
+  /** Notes of the record just added what {@link NewRecords#hasJsonValues} says. */
+  public void markValueAsJson() {
+    bytes[lastAttributes] = JSON_VALUE;
   }
 
   /** Makes the batch cover the offsets up to this one, whose records compaction has removed. */

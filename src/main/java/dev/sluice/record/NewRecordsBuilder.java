@@ -19,6 +19,7 @@ public final class NewRecordsBuilder {
   private int[] bodyEnds;
   private byte[] bodies;
   private int size;
+  private int jsonValues;
 
   /** The estimates only size the first arrays. */
   public NewRecordsBuilder(int expectedRecords, int expectedBytes) {
@@ -58,13 +59,19 @@ public final class NewRecordsBuilder {
     return this;
   }
 
+  /** Vouches for the record that has just ended: see {@link NewRecords#hasJsonValues}. */
+  public NewRecordsBuilder valueIsJson() {
+    jsonValues++;
+    return this;
+  }
+
   public int count() {
     return count;
   }
 
   /** Hands the arrays over. The builder is not used again. */
   public NewRecords build() {
-    return new NewRecords(count, partitions, timestamps, bodyEnds, bodies);
+    return new NewRecords(count, partitions, timestamps, bodyEnds, bodies, jsonValues == count);
   }
 
   private NewRecordsBuilder number(int value) {

@@ -27,6 +27,7 @@ public final class RecordCursor {
 
   private long offset = -1;
   private long timestamp;
+  private int attributesAt;
   private int bodyStart;
   private int keyStart;
   private int keyLength;
@@ -129,6 +130,11 @@ public final class RecordCursor {
     return valueLength;
   }
 
+  /** Whether the record has the mark of {@link BatchBuilder#markValueAsJson}. */
+  public boolean hasJsonValue() {
+    return (bytes()[attributesAt] & BatchBuilder.JSON_VALUE) != 0;
+  }
+
   public int headerCount() {
     return headerCount;
   }
@@ -159,6 +165,7 @@ public final class RecordCursor {
     ByteBuffer batch = batches.next();
     int start = batch.arrayOffset() + batch.position();
     records.on(batch.array(), start + Batch.HEADER_BYTES, start + batch.remaining());
+    fields.on(batch.array(), start, start);
     recordsLeft = Batch.recordCount(batch);
     if (recordsLeft < 0) {
       throw new MalformedBytesException("the record count is negative");
@@ -174,7 +181,8 @@ public final class RecordCursor {
     recordsLeft--;
     int length = records.readInt();
     records.skip(length);
-    fields.on(records.bytes(), records.position() - length, records.position()).skip(1);
+    attributesAt = records.position() - length;
+    fields.within(attributesAt, records.position()).skip(1);
     long timestampDelta = fields.readLong();
     timestamp = logAppendTime ? baseTimestamp : baseTimestamp + timestampDelta;
     long previous = offset;

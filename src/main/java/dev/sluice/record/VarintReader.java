@@ -14,6 +14,13 @@ public final class VarintReader {
     return this;
   }
 
+  /** Starts over on another range of the same array. */
+  VarintReader within(int start, int end) {
+    this.position = start;
+    this.end = end;
+    return this;
+  }
+
   public byte[] bytes() {
     return bytes;
   }
@@ -27,12 +34,30 @@ public final class VarintReader {
   }
 
   public long readLong() {
+    // Most numbers have one or two bytes, and entering a loop costs more than reading those.
+    int at = position;
+    if (at < end && bytes[at] >= 0) {
+      position = at + 1;
+      return signed(bytes[at]);
+    }
+    if (end - at >= 2 && bytes[at + 1] >= 0) {
+      position = at + 2;
+      return signed((bytes[at] & 0x7f) | (bytes[at + 1] << 7));
+    }
+    return readAnyLength();
+  }
+
+  private static long signed(long zigZag) {
+    return (zigZag >>> 1) ^ -(zigZag & 1);
+  }
+
+  private long readAnyLength() {
     long zigZag = 0;
     for (int shift = 0; shift < Long.SIZE && position < end; shift += 7) {
       byte next = bytes[position++];
       zigZag |= (long) (next & 0x7f) << shift;
       if (next >= 0) {
-        return (zigZag >>> 1) ^ -(zigZag & 1);
+        return signed(zigZag);
       }
     }
     throw new MalformedBytesException("a number does not end");

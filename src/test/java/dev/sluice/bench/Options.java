@@ -78,9 +78,6 @@ final class Options {
       description = "Run everything once, tiny and cold. The figures mean nothing.")
   boolean smoke;
 
-  @Option(names = "--no-build", description = "Use the jar and the classes of the last build.")
-  boolean noBuild;
-
   @Option(
       names = {"-h", "--help"},
       usageHelp = true,

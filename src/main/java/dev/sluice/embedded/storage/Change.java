@@ -18,13 +18,16 @@ import java.util.UUID;
  *
  * <pre>
  * change:  n | n x append | the edits, to the end
- * append:  topic id (two numbers) | arrival time | 1 if log-append time | count | size of the bodies
+ * append:  topic id (two numbers) | arrival time | flags | count | size of the bodies
  *          | count x [partition | offset | timestamp, or -1 | size of its body] | the bodies
+ * flags:   1 for log-append time, plus 2 if the values are known to be JSON
  * </pre>
  *
  * Numbers are {@link Varint}s.
  */
 record Change(List<Append> appends, Edits edits) {
+  private static final int LOG_APPEND_TIME = 1;
+  private static final int JSON_VALUES = 2;
   private static final int MAX_APPEND_HEAD_BYTES = 6 * Varint.MAX_LONG_BYTES;
   private static final int MAX_RECORD_HEAD_BYTES =
       2 * Varint.MAX_INT_BYTES + 2 * Varint.MAX_LONG_BYTES;
@@ -64,7 +67,10 @@ record Change(List<Append> appends, Edits edits) {
     int at = Varint.write(append.topicId().getMostSignificantBits(), head, 0);
     at = Varint.write(append.topicId().getLeastSignificantBits(), head, at);
     at = Varint.write(append.arrival().time(), head, at);
-    at = Varint.write(append.arrival().logAppendTime() ? 1 : 0, head, at);
+    int flags =
+        (append.arrival().logAppendTime() ? LOG_APPEND_TIME : 0)
+            | (records.hasJsonValues() ? JSON_VALUES : 0);
+    at = Varint.write(flags, head, at);
     at = Varint.write(records.count(), head, at);
     at = Varint.write(records.bodyBytes(), head, at);
     for (int i = 0; i < records.count(); i++) {
@@ -78,7 +84,9 @@ record Change(List<Append> appends, Edits edits) {
 
   private static Append readAppend(VarintReader in) {
     var topicId = new UUID(in.readLong(), in.readLong());
-    var arrival = new Arrival(in.readLong(), in.readLong() == 1);
+    long time = in.readLong();
+    int flags = in.readInt();
+    var arrival = new Arrival(time, (flags & LOG_APPEND_TIME) != 0);
     int count = in.readCount();
     int bodyBytes = in.readCount();
     int[] partitions = new int[count];
@@ -97,7 +105,14 @@ record Change(List<Append> appends, Edits edits) {
       end += length;
       bodyEnds[i] = end;
     }
-    var records = new NewRecords(count, partitions, timestamps, bodyEnds, take(in, bodyBytes));
+    var records =
+        new NewRecords(
+            count,
+            partitions,
+            timestamps,
+            bodyEnds,
+            take(in, bodyBytes),
+            (flags & JSON_VALUES) != 0);
     return new Append(topicId, arrival, records, new Written(count, records::partition, offsets));
   }
 

@@ -25,6 +25,9 @@ public final class Bodies {
   /** Bodies up to this size never wait. The number of request threads bounds what they take. */
   private static final int SMALL_BYTES = 8 * 1024;
 
+  /** What a body of a declared length gets before it has arrived. The threads bound this too. */
+  private static final int TRUSTED_BYTES = 128 * 1024;
+
   private static final int GROWTH = 4;
 
   /** The body, a decoded key or value, the encoded records, and the engine's copy of them. */
@@ -101,7 +104,8 @@ public final class Bodies {
 
   private Body receive(HttpServletRequest request, int longest, MemoryBudget.Lease lease) {
     try {
-      return drain(request.getInputStream(), longest, lease, 0);
+      int first = request.getContentLengthLong() < 0 ? SMALL_BYTES : TRUSTED_BYTES;
+      return drain(request.getInputStream(), first, longest, lease, 0);
     } catch (IOException e) {
       throw ErrorCode.INVALID_REQUEST.because(
           "The body broke off or stalled before its end. Check its Content-Length or its chunks,"
@@ -112,7 +116,7 @@ public final class Bodies {
   private Body inflate(Body packed, MemoryBudget.Lease lease) {
     var source = new ByteArrayInputStream(packed.bytes(), packed.start(), packed.length());
     try (var in = new GZIPInputStream(source, SMALL_BYTES)) {
-      return drain(in, limits.requestSize(), lease, packed.bytes().length);
+      return drain(in, SMALL_BYTES, limits.requestSize(), lease, packed.bytes().length);
     } catch (IOException e) {
       throw ErrorCode.INVALID_REQUEST.because(
           "The body is not whole, valid gzip. Compress it, or drop Content-Encoding: gzip.");
@@ -120,9 +124,10 @@ public final class Bodies {
   }
 
   /** Reads to the end, into an array that grows only as bytes arrive. */
-  private Body drain(InputStream in, int longest, MemoryBudget.Lease lease, long alreadyHeld)
+  private Body drain(
+      InputStream in, int first, int longest, MemoryBudget.Lease lease, long alreadyHeld)
       throws IOException {
-    byte[] bytes = new byte[Math.min(longest, SMALL_BYTES)];
+    byte[] bytes = new byte[Math.min(longest, first)];
     int size = in.readNBytes(bytes, 0, bytes.length);
     while (size == bytes.length) {
       int next = in.read();

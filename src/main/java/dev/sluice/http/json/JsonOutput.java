@@ -51,14 +51,7 @@ public final class JsonOutput {
   }
 
   public JsonOutput raw(byte[] bytes, int start, int end) throws IOException {
-    int at = start;
-    while (end - at > buffer.length - size) {
-      int room = buffer.length - size;
-      System.arraycopy(bytes, at, buffer, size, room);
-      at += room;
-      size += room;
-      drain(false);
-    }
+    int at = end - start > buffer.length - size ? drainThrough(bytes, start, end) : start;
     System.arraycopy(bytes, at, buffer, size, end - at);
     size += end - at;
     return this;
@@ -91,6 +84,15 @@ public final class JsonOutput {
     return raw(bytes, unwritten, end).raw('"');
   }
 
+  /** Writes ASCII that needs no escape as a string. For other bytes it writes nothing. */
+  public boolean tryPlainString(byte[] bytes, int start, int end) throws IOException {
+    if (Words.skipPlain(bytes, start, end) < end) {
+      return false;
+    }
+    raw('"').raw(bytes, start, end).raw('"');
+    return true;
+  }
+
   /** Writes bytes as a base64 string. */
   public JsonOutput base64(byte[] bytes, int start, int end) throws IOException {
     raw('"');
@@ -121,6 +123,19 @@ public final class JsonOutput {
         }
       }
     }
+  }
+
+  /** Sends full buffers until the rest of the range fits, and returns where that rest starts. */
+  private int drainThrough(byte[] bytes, int start, int end) throws IOException {
+    int at = start;
+    while (end - at > buffer.length - size) {
+      int room = buffer.length - size;
+      System.arraycopy(bytes, at, buffer, size, room);
+      at += room;
+      size += room;
+      drain(false);
+    }
+    return at;
   }
 
   private void makeRoom(int bytes) throws IOException {

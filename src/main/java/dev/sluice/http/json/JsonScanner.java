@@ -2,6 +2,8 @@ package dev.sluice.http.json;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import java.util.Arrays;
+
 /**
  * Finds where a JSON value ends, and whether it is strict RFC 8259 in valid UTF-8. It neither
  * allocates nor recurses. Not thread-safe.
@@ -62,6 +64,11 @@ public final class JsonScanner {
 
   /** The first position that is not JSON's white space, or {@code end}. */
   public static int skipSpace(byte[] bytes, int start, int end) {
+    // Mostly there is none, and entering a compiled loop costs several times this test.
+    return start < end && bytes[start] > ' ' ? start : skipAnySpace(bytes, start, end);
+  }
+
+  private static int skipAnySpace(byte[] bytes, int start, int end) {
     int at = start;
     while (at < end && isSpace(bytes[at])) {
       at++;
@@ -193,10 +200,7 @@ public final class JsonScanner {
   }
 
   private int digits(byte[] bytes, int start, int end) {
-    int at = start;
-    while (at < end && isDigit(bytes[at])) {
-      at++;
-    }
+    int at = Words.skipDigits(bytes, start, end);
     return at > start ? at : fail(Fault.DIGIT, at);
   }
 
@@ -205,15 +209,8 @@ public final class JsonScanner {
   }
 
   static boolean startsWith(byte[] bytes, int start, int end, byte[] prefix) {
-    if (end - start < prefix.length) {
-      return false;
-    }
-    for (int i = 0; i < prefix.length; i++) {
-      if (bytes[start + i] != prefix[i]) {
-        return false;
-      }
-    }
-    return true;
+    return end - start >= prefix.length
+        && Arrays.equals(bytes, start, start + prefix.length, prefix, 0, prefix.length);
   }
 
   private int fail(Fault why, int position) {

@@ -26,7 +26,7 @@ public final class Span {
 
   /** The text of the JSON string, quotes included, that a scanner found in {@code [from, to)}. */
   public Span setUnquoted(byte[] source, int from, int to) {
-    if (!Escapes.occurIn(source, from + 1, to - 1)) {
+    if (!Escapes.occurIn(source, Words.skipPlain(source, from + 1, to - 1), to - 1)) {
       return set(source, from + 1, to - 1);
     }
     if (scratch.length < to - from) {

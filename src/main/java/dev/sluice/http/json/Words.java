@@ -27,17 +27,54 @@ final class Words {
 
   /** The first quote, backslash, control character or byte that is not ASCII, or {@code end}. */
   static int skipPlain(byte[] bytes, int start, int end) {
+    // Most text ends within a word, and entering a compiled loop costs more than testing one.
+    long found = hasWord(bytes, start) ? notPlain((long) LONGS.get(bytes, start)) : 0;
+    return found != 0 ? first(found, start, end) : skipAnyPlain(bytes, start, end);
+  }
+
+  /** The first position that is not a digit, or {@code end}. */
+  static int skipDigits(byte[] bytes, int start, int end) {
+    long found = hasWord(bytes, start) ? notDigits((long) LONGS.get(bytes, start)) : 0;
+    return found != 0 ? first(found, start, end) : skipAnyDigits(bytes, start, end);
+  }
+
+  /** A word may reach past the end of the text, as long as it stays in the array. */
+  private static boolean hasWord(byte[] bytes, int at) {
+    return at <= bytes.length - Long.BYTES;
+  }
+
+  private static int first(long found, int wordStart, int end) {
+    return Math.min(end, wordStart + (Long.numberOfTrailingZeros(found) >>> 3));
+  }
+
+  /** Subtracting wraps a byte that is too small. A borrow can only disturb later bytes. */
+  private static long notPlain(long word) {
+    long quotes = (word ^ ('"' * ONES)) - ONES;
+    long backslashes = (word ^ ('\\' * ONES)) - ONES;
+    long controls = word - ' ' * ONES;
+    return (quotes | backslashes | controls | word) & TOP_BITS;
+  }
+
+  private static long notDigits(long word) {
+    long below = word - '0' * ONES;
+    long above = word + (0x7f - '9') * ONES;
+    return (below | above | word) & TOP_BITS;
+  }
+
+  private static int skipAnyDigits(byte[] bytes, int start, int end) {
     int at = start;
-    // A word may reach past the end, as long as it stays in the array.
-    for (; at < end && at <= bytes.length - Long.BYTES; at += Long.BYTES) {
-      long word = (long) LONGS.get(bytes, at);
-      // Subtracting wraps a byte that is too small. A borrow can only disturb later bytes.
-      long quotes = (word ^ ('"' * ONES)) - ONES;
-      long backslashes = (word ^ ('\\' * ONES)) - ONES;
-      long controls = word - ' ' * ONES;
-      long found = (quotes | backslashes | controls | word) & TOP_BITS;
+    while (at < end && JsonScanner.isDigit(bytes[at])) {
+      at++;
+    }
+    return at;
+  }
+
+  private static int skipAnyPlain(byte[] bytes, int start, int end) {
+    int at = start;
+    for (; at < end && hasWord(bytes, at); at += Long.BYTES) {
+      long found = notPlain((long) LONGS.get(bytes, at));
       if (found != 0) {
-        return Math.min(end, at + (Long.numberOfTrailingZeros(found) >>> 3));
+        return first(found, at, end);
       }
     }
     while (at < end && bytes[at] >= ' ' && bytes[at] != '"' && bytes[at] != '\\') {

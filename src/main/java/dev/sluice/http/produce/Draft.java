@@ -2,6 +2,7 @@ package dev.sluice.http.produce;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
+import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Partitioner;
 import dev.sluice.engine.Producers.Write;
 import dev.sluice.engine.Refusals;
@@ -114,6 +115,11 @@ final class Draft {
           .at("timestamp");
     }
     records.endRecord(partition, timestamp);
+  }
+
+  /** Vouches for the record that has just ended: see {@link NewRecords#hasJsonValues}. */
+  void valueIsJson() {
+    records.valueIsJson();
   }
 
   /** Hands the records over. The draft is not used again. */

@@ -137,5 +137,8 @@ final class RecordsParser {
     draft.begin(key, value, headers.count(), fromOtherTopic ? Draft.NO_PARTITION : partition);
     headers.addTo(draft);
     draft.end(timestamp);
+    if (valueFormat == Format.JSON || value.isNull()) {
+      draft.valueIsJson();
+    }
   }
 }

@@ -5,7 +5,6 @@ import static dev.sluice.http.json.JsonOutput.literal;
 import dev.sluice.engine.Format;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Slice;
-import dev.sluice.engine.TopicPartition;
 import dev.sluice.http.json.JsonOutput;
 import dev.sluice.http.json.JsonScanner;
 import dev.sluice.http.json.Utf8;
@@ -18,8 +17,6 @@ import java.util.List;
  * UTF-8 and else as base64, and the record then says so.
  */
 final class RecordWriter {
-  private static final byte[] TIMESTAMP = literal(",\"timestamp\":");
-  private static final byte[] KEY = literal(",\"key\":");
   private static final byte[] VALUE = literal(",\"value\":");
   private static final byte[] HEADERS = literal(",\"headers\":[");
   private static final byte[] HEADER_KEY = literal("{\"key\":");
@@ -42,17 +39,12 @@ final class RecordWriter {
     this.scanner = new JsonScanner(limits.jsonDepth());
   }
 
-  /** What every record of a partition starts with. */
-  static byte[] opening(TopicPartition partition) {
-    return literal(PartitionObjects.opening(partition) + ",\"offset\":");
-  }
-
   /** Writes the records of some slices as one list. */
   void writeList(List<Slice> slices) throws IOException {
     out.raw('[');
     boolean first = true;
     for (Slice slice : slices) {
-      byte[] opening = opening(slice.partition());
+      var opening = new RecordOpening(slice.partition());
       for (var record = new RecordCursor(slice); record.next(); first = false) {
         if (!first) {
           out.raw(',');
@@ -64,12 +56,16 @@ final class RecordWriter {
   }
 
   /** Writes the record that the cursor is on. */
-  void write(byte[] opening, RecordCursor record) throws IOException {
+  void write(RecordOpening opening, RecordCursor record) throws IOException {
     byte[] bytes = record.bytes();
-    out.raw(opening).number(record.offset()).raw(TIMESTAMP).number(record.timestamp()).raw(KEY);
+    opening.write(record.offset(), record.timestamp(), out);
     field(bytes, record.keyStart(), record.keyLength(), style.keyFormat(), KEY_FORMAT);
     out.raw(VALUE);
-    field(bytes, record.valueStart(), record.valueLength(), style.valueFormat(), VALUE_FORMAT);
+    if (record.hasJsonValue() && record.valueLength() > 0 && style.valueFormat() == Format.JSON) {
+      json(bytes, record.valueStart(), record.valueStart() + record.valueLength());
+    } else {
+      field(bytes, record.valueStart(), record.valueLength(), style.valueFormat(), VALUE_FORMAT);
+    }
     if (record.headerCount() > 0) {
       headers(record);
     }
@@ -102,6 +98,9 @@ final class RecordWriter {
     if (wanted == Format.JSON && tryJson(bytes, start, end)) {
       return;
     }
+    if (wanted == Format.TEXT && out.tryPlainString(bytes, start, end)) {
+      return;
+    }
     boolean text = wanted != Format.BASE64 && Utf8.isValid(bytes, start, end);
     if (text) {
       out.string(bytes, start, end);
@@ -123,12 +122,16 @@ final class RecordWriter {
     while (JsonScanner.isSpace(bytes[to - 1])) {
       to--;
     }
-    if (style.inEvent()) {
-      dataLines(bytes, from, to);
-    } else {
-      out.raw(bytes, from, to);
-    }
+    json(bytes, from, to);
     return true;
+  }
+
+  private void json(byte[] bytes, int start, int end) throws IOException {
+    if (style.inEvent()) {
+      dataLines(bytes, start, end);
+    } else {
+      out.raw(bytes, start, end);
+    }
   }
 
   /** A line break would end an event's data, so each one starts another line of it. */

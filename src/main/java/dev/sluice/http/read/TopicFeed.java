@@ -127,7 +127,7 @@ final class TopicFeed implements AutoCloseable {
     }
     var out = new JsonOutput(sink);
     var writer = new RecordWriter(out, style, limits);
-    byte[] opening = RecordWriter.opening(lane.partition);
+    var opening = new RecordOpening(lane.partition);
     var record = new RecordCursor(slice);
     while (!sink.isStalled()) {
       if (!record.next()) {

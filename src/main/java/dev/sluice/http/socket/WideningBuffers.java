@@ -1,0 +1,89 @@
+package dev.sluice.http.socket;
+
+import java.nio.ByteBuffer;
+import java.util.concurrent.Semaphore;
+import org.apache.tomcat.util.net.SocketBufferHandler;
+
+/**
+ * A connection's buffers, of which the one for writing widens once an answer has overflowed it.
+ *
+ * <p>Tomcat makes a system call for each buffer of an answer, and has one size for all connections.
+ * A wide one would cost tens of thousands of waiting polls their heap, and the narrow one costs a
+ * busy consumer much of its rate. So a limited number of connections widen, until they close.
+ */
+final class WideningBuffers extends SocketBufferHandler {
+  static final int WIDE_BYTES = 64 * 1024;
+
+  private final Semaphore wideBuffers;
+  private volatile SocketBufferHandler writes;
+  private volatile boolean overflowed;
+  private boolean settled; // Guarded by this, like holdsPermit.
+  private boolean holdsPermit;
+
+  WideningBuffers(int readBytes, int writeBytes, Semaphore wideBuffers) {
+    super(readBytes, 0, /* direct= */ false);
+    this.writes = new SocketBufferHandler(0, writeBytes, /* direct= */ false);
+    this.wideBuffers = wideBuffers;
+  }
+
+  @Override
+  public void configureWriteBufferForWrite() {
+    if (overflowed && writes.isWriteBufferEmpty()) {
+      overflowed = false;
+      widen();
+    }
+    writes.configureWriteBufferForWrite();
+  }
+
+  @Override
+  public void configureWriteBufferForRead() {
+    writes.configureWriteBufferForRead();
+    ByteBuffer buffer = writes.getWriteBuffer();
+    overflowed |= buffer.limit() == buffer.capacity() && buffer.capacity() < WIDE_BYTES;
+  }
+
+  @Override
+  public boolean isWriteBufferWritable() {
+    return writes.isWriteBufferWritable();
+  }
+
+  @Override
+  public ByteBuffer getWriteBuffer() {
+    return writes.getWriteBuffer();
+  }
+
+  @Override
+  public boolean isWriteBufferEmpty() {
+    return writes.isWriteBufferEmpty();
+  }
+
+  @Override
+  public void reset() {
+    super.reset();
+    writes.reset();
+  }
+
+  @Override
+  public void expand(int bytes) {
+    super.expand(bytes);
+    writes.expand(bytes);
+  }
+
+  /** The connection has closed, perhaps on another thread than the one that writes. */
+  @Override
+  public synchronized void free() {
+    settled = true;
+    if (holdsPermit) {
+      holdsPermit = false;
+      wideBuffers.release();
+    }
+  }
+
+  private synchronized void widen() {
+    if (!settled && wideBuffers.tryAcquire()) {
+      settled = true;
+      holdsPermit = true;
+      writes = new SocketBufferHandler(0, WIDE_BYTES, /* direct= */ false);
+    }
+  }
+}
