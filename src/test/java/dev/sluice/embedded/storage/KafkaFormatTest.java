@@ -70,11 +70,12 @@ class KafkaFormatTest extends StorageScenario {
   }
 
   @Test
-  void headersAndNullsReadTheSameInKafka() throws Throwable {
+  void headersAndNullsReadTheSameInKafkaWhichIgnoresOurMark() throws Throwable {
     data.create("t");
     byte[] text = "ab".getBytes(UTF_8);
     var records = new NewRecordsBuilder(0, 0).nullField().field(text, 0, 0).headerCount(2);
     records.field(text, 0, 1).nullField().field(text, 1, 1).field(text, 0, 2).endRecord(0, 5);
+    records.valueIsJson();
     data.storage()
         .append(
             new Producers.Write(data.storage().catalog().get("t").topic(), records.build()),

@@ -1,0 +1,56 @@
+package dev.sluice.http.socket;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.ByteBuffer;
+import java.util.concurrent.Semaphore;
+import org.junit.jupiter.api.Test;
+
+class WideningBuffersTest {
+  private static final int NARROW = 100;
+
+  private final Semaphore permits = new Semaphore(1);
+  private final WideningBuffers first = new WideningBuffers(NARROW, NARROW, permits);
+  private final WideningBuffers second = new WideningBuffers(NARROW, NARROW, permits);
+
+  @Test
+  void onlyABufferThatWasFilledWidens() {
+    assertThat(capacityAfter(first, NARROW - 1, NARROW - 1)).isEqualTo(NARROW);
+    assertThat(capacityAfter(first, NARROW, NARROW)).isEqualTo(WideningBuffers.WIDE_BYTES);
+  }
+
+  @Test
+  void bytesThatTheSocketDidNotTakeAreKept() {
+    assertThat(capacityAfter(first, NARROW, NARROW - 7)).isEqualTo(NARROW);
+    assertThat(first.getWriteBuffer().position()).isEqualTo(7);
+  }
+
+  @Test
+  void beyondTheLimitAConnectionStaysNarrowUntilAnotherCloses() {
+    capacityAfter(first, NARROW, NARROW);
+    assertThat(capacityAfter(second, NARROW, NARROW)).isEqualTo(NARROW);
+
+    first.free();
+    first.free();
+    assertThat(capacityAfter(second, NARROW, NARROW)).isEqualTo(WideningBuffers.WIDE_BYTES);
+    assertThat(permits.availablePermits()).isZero();
+  }
+
+  @Test
+  void aWriteThatOutlivesItsConnectionTakesNoPermit() {
+    first.free();
+
+    assertThat(capacityAfter(first, NARROW, NARROW)).isEqualTo(NARROW);
+    assertThat(permits.availablePermits()).isOne();
+  }
+
+  /** Takes Tomcat's steps for one write. */
+  private static int capacityAfter(WideningBuffers buffers, int written, int sent) {
+    buffers.configureWriteBufferForWrite();
+    buffers.getWriteBuffer().put(ByteBuffer.allocate(written));
+    buffers.configureWriteBufferForRead();
+    buffers.getWriteBuffer().get(new byte[sent]);
+    buffers.configureWriteBufferForWrite();
+    return buffers.getWriteBuffer().capacity();
+  }
+}
