@@ -85,14 +85,7 @@ public final class Commands {
         .setOut(out)
         .setErr(err)
         .setExpandAtFiles(false)
-        .setParameterExceptionHandler(
-            (mistake, given) -> {
-              err.println(mistake.getMessage());
-              CommandLine.UnmatchedArgumentException.printSuggestions(mistake, err);
-              err.println(
-                  "A setting is written as in --server.port=8080, and only without a command. See --help.");
-              return WRONG_USE;
-            })
+        .setParameterExceptionHandler((mistake, given) -> correct(mistake, err))
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {
               report.clearBar();
@@ -142,6 +135,17 @@ public final class Commands {
     } catch (ReflectiveOperationException beforeJava22) {
       return console;
     }
+  }
+
+  private static int correct(CommandLine.ParameterException mistake, PrintWriter err) {
+    err.println(mistake.getMessage());
+    CommandLine.UnmatchedArgumentException.printSuggestions(mistake, err);
+    CommandLine command = mistake.getCommandLine();
+    err.println(
+        command.getParent() == null
+            ? "A setting is written as in --server.port=8080, and only without a command. See --help."
+            : "Usage: %s. See --help.".formatted(command.getHelp().synopsis(0).strip()));
+    return WRONG_USE;
   }
 
   private static void explain(Exception failure, PrintWriter err) {

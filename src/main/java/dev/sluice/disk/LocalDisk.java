@@ -88,13 +88,20 @@ public class LocalDisk implements Disk {
 
   @Override
   public @Nullable Closeable tryLock(Path file) throws IOException {
+    return tryLock(file, /* shared= */ false);
+  }
+
+  /**
+   * A shared lock keeps out only a process that wants the other kind, and needs no right to write.
+   */
+  static @Nullable Closeable tryLock(Path file, boolean shared) throws IOException {
     Path real = requireNonNull(file.getParent()).toRealPath().resolve(file.getFileName());
     if (!LOCKED.add(real)) {
       return null;
     }
     Closeable release = () -> LOCKED.remove(real);
     try {
-      var opened = new LocalFile(real, WRITE, CREATE);
+      var opened = shared ? new LocalFile(real, READ) : new LocalFile(real, WRITE, CREATE);
       release =
           () -> {
             try {
@@ -103,7 +110,7 @@ public class LocalDisk implements Disk {
               LOCKED.remove(real);
             }
           };
-      if (opened.tryLock()) {
+      if (opened.tryLock(shared)) {
         return release;
       }
     } catch (IOException e) {

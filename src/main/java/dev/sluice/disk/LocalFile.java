@@ -63,8 +63,8 @@ final class LocalFile implements DiskFile {
     channel.force(true);
   }
 
-  boolean tryLock() throws IOException {
-    return channel.tryLock() != null;
+  boolean tryLock(boolean shared) throws IOException {
+    return channel.tryLock(0, Long.MAX_VALUE, shared) != null;
   }
 
   @Override

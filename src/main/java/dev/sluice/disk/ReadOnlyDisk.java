@@ -2,10 +2,12 @@ package dev.sluice.disk;
 
 import static java.nio.file.StandardOpenOption.READ;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
-/** The machine's own file system, for work that must change nothing. It can still take a lock. */
+/** The machine's own file system, for work that must change nothing. */
 public final class ReadOnlyDisk extends LocalDisk {
   @Override
   public DiskFile open(Path file) throws IOException {
@@ -30,6 +32,12 @@ public final class ReadOnlyDisk extends LocalDisk {
   @Override
   public void delete(Path path) {
     throw refusal(path);
+  }
+
+  /** Keeps a writer out, even on a read-only file system. With no file, no writer is there. */
+  @Override
+  public @Nullable Closeable tryLock(Path file) throws IOException {
+    return exists(file) ? tryLock(file, /* shared= */ true) : () -> {};
   }
 
   private static IllegalStateException refusal(Path path) {

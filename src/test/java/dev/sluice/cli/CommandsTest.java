@@ -44,6 +44,13 @@ class CommandsTest {
   }
 
   @Test
+  void aCommandThatLacksItsDirectoryShowsHowItIsUsed() {
+    assertThat(run(false, "repair")).isEqualTo(2);
+    assertThat(run(false, "verify", directory.resolve("typo").toString())).isEqualTo(3);
+    assertThat(err.toString()).contains("[--cut-journal] DIR", "There is no directory");
+  }
+
+  @Test
   void helpListsTheCommandsAndTheExitCodes() {
     assertThat(run(false, "--help")).isZero();
     assertThat(out.toString())

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sluice.disk.DiskFile;
 import dev.sluice.embedded.DataDirectoryException;
 import dev.sluice.embedded.EmbeddedOptions;
+import dev.sluice.embedded.storage.Identity;
 import dev.sluice.embedded.storage.OpenTopic;
 import dev.sluice.embedded.storage.Platform;
 import dev.sluice.embedded.storage.Storage;
@@ -66,7 +67,7 @@ public final class JournalFuzzer {
   private final MemoryStore store = new MemoryStore();
 
   private JournalFuzzer() throws IOException {
-    String identity = "format.version=1\ncluster.id=" + new UUID(0, 1) + "\njournal.salt=" + SALT;
+    String identity = new Identity(new UUID(0, 1), SALT).text();
     disk.openOrCreate(ROOT.resolve("sluice.properties")).write(UTF_8.encode(identity), 0);
     disk.openOrCreate(journalFile(1));
   }

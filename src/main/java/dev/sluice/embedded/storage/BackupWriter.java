@@ -107,7 +107,7 @@ final class BackupWriter {
   private void fill(Path draft) throws IOException {
     DataDirectory original = contents.directory();
     checkRoom(draft, 0);
-    copy(original.root().resolve(DataDirectory.IDENTITY_FILE), Long.MAX_VALUE, draft);
+    copy(original.root().resolve(Identity.FILE), Long.MAX_VALUE, draft);
     Files.createFile(draft.resolve(DataDirectory.LOCK_FILE));
     Files.createDirectory(within(draft, original.topics()));
     synchronized (cleaner) {

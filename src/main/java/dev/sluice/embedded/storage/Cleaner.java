@@ -90,6 +90,7 @@ final class Cleaner {
         .forEach(segment -> SegmentRows.discard(edits, topic, log.identity(), segment));
     if (!edits.isEmpty()) {
       contents.store().write(edits);
+      compactor.shortened(log);
     }
   }
 

@@ -43,6 +43,11 @@ final class Compactor {
     stopping = true;
   }
 
+  /** The log has lost segments, and perhaps its damage with them. */
+  void shortened(PartitionLog log) {
+    damaged.remove(log);
+  }
+
   void compactIfDue(OpenTopic topic, PartitionLog log) throws IOException {
     TopicConfig config = topic.topic().config();
     if (!config.compacts() || damaged.contains(log)) {

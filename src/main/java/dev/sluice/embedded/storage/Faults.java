@@ -6,10 +6,12 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.log.Piece;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,7 +21,7 @@ final class Faults {
   private static final Logger LOG = LoggerFactory.getLogger(Faults.class);
   private static final int MAX_DAMAGE_REPORTS = 20;
 
-  private final Set<String> damage = new LinkedHashSet<>();
+  private final Set<Piece.Damaged> damage = new LinkedHashSet<>();
   private volatile @Nullable String writeFailure;
 
   /**
@@ -55,9 +57,14 @@ final class Faults {
   }
 
   synchronized void found(Piece.Damaged damaged) {
-    if (damage.size() < MAX_DAMAGE_REPORTS && damage.add(damaged.describe())) {
+    if (damage.size() < MAX_DAMAGE_REPORTS && damage.add(damaged)) {
       LOG.error(damaged.describe());
     }
+  }
+
+  /** Forgets the damage in a file or directory that has been deleted. */
+  synchronized void deleted(Path path) {
+    damage.removeIf(damaged -> damaged.file().startsWith(path));
   }
 
   boolean canWrite() {
@@ -75,7 +82,9 @@ final class Faults {
       faults.put("writeFailed", writeFailure);
     }
     if (!damage.isEmpty()) {
-      faults.put("corruptData", String.join(" ", damage));
+      faults.put(
+          "corruptData",
+          damage.stream().map(Piece.Damaged::describe).collect(Collectors.joining(" ")));
     }
     return faults;
   }

@@ -107,6 +107,7 @@ public final class Repair {
       }
     }
     aside.sync();
+    DataDirectory.createDirectories(disk, directory.topics());
     var repairs = new HashMap<LogIdentity, LogRepair>();
     for (Verification.DamagedSegment found : damaged) {
       LogIdentity log = found.log().identity();

@@ -64,14 +64,18 @@ final class Sweeper {
   }
 
   private void deleteSegments(Path directory, List<Long> baseOffsets) throws IOException {
+    List<Path> files =
+        baseOffsets.stream()
+            .flatMap(baseOffset -> SegmentName.of(baseOffset).stream())
+            .map(name -> name.in(directory))
+            .toList();
     if (disk.exists(directory)) {
-      for (long baseOffset : baseOffsets) {
-        for (SegmentName name : SegmentName.of(baseOffset)) {
-          disk.delete(name.in(directory));
-        }
+      for (Path file : files) {
+        disk.delete(file);
       }
       disk.syncDirectory(directory);
     }
+    files.forEach(contents.faults()::deleted);
   }
 
   private void deleteTopics(List<TopicRow> topics) throws IOException {
@@ -113,6 +117,7 @@ final class Sweeper {
     if (empty) {
       disk.delete(directory);
     }
+    contents.faults().deleted(directory);
     return empty;
   }
 }

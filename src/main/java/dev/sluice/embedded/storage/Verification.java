@@ -10,6 +10,7 @@ import dev.sluice.log.SegmentCheck;
 import dev.sluice.log.SegmentState;
 import dev.sluice.store.Counter;
 import dev.sluice.store.EvictionRow;
+import dev.sluice.store.FirstEpochRow;
 import dev.sluice.store.GroupRow;
 import dev.sluice.store.ProducerRow;
 import dev.sluice.store.RocksStore;
@@ -17,6 +18,7 @@ import dev.sluice.store.Store;
 import dev.sluice.store.Table;
 import java.io.IOException;
 import java.nio.BufferUnderflowException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -118,6 +120,7 @@ public final class Verification {
     GroupRow.forEach(store, row -> {});
     EvictionRow.forEach(store, row -> {});
     ProducerRow.forEach(store, row -> {});
+    FirstEpochRow.forEach(store, row -> {});
     store.scan(Table.COMPACTIONS, new byte[0], (key, value) -> CompactionProgress.decode(value));
   }
 
@@ -143,7 +146,7 @@ public final class Verification {
         var check =
             SegmentCheck.of(new ReadOnlyDisk(), log.identity().directory(), segment, this::advance);
         records += check.records();
-        check.damage().forEach(damage -> fault(damage.describe()));
+        check.damage().forEach(damage -> fault(describe(damage)));
         if (!check.damage().isEmpty()) {
           damagedSegments.add(new DamagedSegment(log, segment, check.damage()));
         } else if (!check.indexesMatch()) {
@@ -155,6 +158,13 @@ public final class Verification {
         unreadable(log.fileOf(segment).toString(), e);
       }
     }
+  }
+
+  private static String describe(Piece.Damaged damage) {
+    return Files.exists(damage.file())
+        ? damage.describe()
+        : "Offsets %s to %s cannot be read: %s is missing."
+            .formatted(damage.baseOffset(), damage.nextOffset() - 1, damage.file());
   }
 
   private void advance(long bytes) {

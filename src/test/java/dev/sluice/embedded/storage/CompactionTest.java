@@ -12,6 +12,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -102,16 +103,36 @@ class CompactionTest extends StorageScenario {
 
   @Test
   void aDamagedSegmentIsNeverRewritten() throws IOException {
-    create();
-    data.append("t", Collections.nCopies(10, Rec.of("a", "x")));
-    data.checkpoint();
-    Path segment = data.files("t", ".log").get(0);
-    TestStorage.flipByte(segment, 80);
+    Path segment = damagedSegment();
     byte[] damaged = Files.readAllBytes(segment);
     compact();
 
     assertThat(segment).hasBinaryContent(damaged);
     assertThat(data.storage().health().faults()).containsOnlyKeys("corruptData");
+  }
+
+  @Test
+  void onceADamagedSegmentIsDeletedHealthIsClearAndCompactionGoesOn() throws IOException {
+    damagedSegment();
+    compact();
+    data.append("t", List.of(Rec.of("a", "old"), Rec.of("a", "new")));
+
+    data.storage().admin().advanceStarts(Map.of(data.log("t"), 10L));
+    compact();
+
+    assertThat(data.storage().health().faults()).isEmpty();
+    assertThat(data.readAll("t")).extracting(Rec::value).containsExactly("new");
+  }
+
+  @Test
+  void deletingADamagedTopicClearsHealth() throws IOException {
+    damagedSegment();
+    compact();
+
+    data.storage().admin().delete("t");
+    data.storage().clean();
+
+    assertThat(data.storage().health().faults()).isEmpty();
   }
 
   @Test
@@ -148,6 +169,16 @@ class CompactionTest extends StorageScenario {
             "min.cleanable.dirty.ratio=0",
             "segment.ms=" + SEGMENT_AGE.toMillis());
     data.create("t", Stream.concat(base, Stream.of(settings)).toArray(String[]::new));
+  }
+
+  /** Creates the topic with ten records, in a batch that cannot be read. */
+  private Path damagedSegment() throws IOException {
+    create();
+    data.append("t", Collections.nCopies(10, Rec.of("a", "x")));
+    data.checkpoint();
+    Path segment = data.files("t", ".log").get(0);
+    TestStorage.flipByte(segment, 80);
+    return segment;
   }
 
   private void compact() {

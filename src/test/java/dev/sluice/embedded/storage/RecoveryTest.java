@@ -92,6 +92,35 @@ class RecoveryTest extends StorageScenario {
   }
 
   @Test
+  void aChangedDigitOfTheSaltStopsStartUpRatherThanDropTheJournal() throws IOException {
+    data.create("t");
+    data.checkpoint();
+    data.fill("t", 10);
+    data.kill();
+    Path identity = directory.resolve("sluice.properties");
+    String text = Files.readString(identity);
+    Files.writeString(identity, text.replaceFirst("(salt=-?)\\d", "$1"));
+
+    assertThatThrownBy(data::open).hasMessageContaining(identity + " is damaged");
+
+    Files.writeString(identity, "\uFEFF" + text.replace("\n", "\r\n")); // As an editor may save it.
+    data.open();
+    assertFilled("t", 0, 10);
+  }
+
+  @Test
+  void aCopyThatDroppedTheEmptyDirectoryOfTopicsWorks() throws IOException {
+    data.close();
+    Files.delete(directory.resolve("topics"));
+    data.open();
+    data.create("t");
+    data.fill("t", 10);
+    data.checkpoint();
+
+    assertFilled("t", 0, 10);
+  }
+
+  @Test
   void aSecondEngineIsRefusedTheDirectory() {
     assertThatThrownBy(() -> new TestStorage(directory))
         .isInstanceOf(DataDirectoryException.class)

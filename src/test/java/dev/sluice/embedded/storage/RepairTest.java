@@ -20,6 +20,8 @@ import java.util.function.LongPredicate;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RepairTest extends OfflineScenario {
   @Test
@@ -79,11 +81,12 @@ class RepairTest extends OfflineScenario {
     assertHolds(offset -> offset < 40 || (offset >= 60 && offset < 90) || offset == 100, 101);
   }
 
-  @Test
-  void aMissingPartitionKeepsItsOffsets() throws IOException {
+  @ParameterizedTest
+  @ValueSource(strings = {"topics/t-0", "topics"})
+  void aMissingPartitionKeepsItsOffsets(String missing) throws IOException {
     fillSegments();
     data.close();
-    Copies.deleteTree(directory.resolve("topics/t-0"));
+    Copies.deleteTree(directory.resolve(missing));
 
     repair(false, true);
 

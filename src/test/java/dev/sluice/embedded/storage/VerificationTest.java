@@ -32,8 +32,16 @@ class VerificationTest extends OfflineScenario {
     assertThat(verify(false))
         .contains(
             "Offsets 40 to 49 cannot be read: " + segment(30),
-            "Offsets 60 to 89 cannot be read: " + segment(60))
+            "Offsets 60 to 89 cannot be read: " + segment(60) + " is missing.")
         .contains("Faults found: 2. Records read: 60.");
+  }
+
+  @Test
+  void notEvenALockFileIsWritten() throws IOException {
+    data.close();
+    Files.delete(directory.resolve("sluice.lock"));
+
+    assertThat(verify(true)).contains("No damage");
   }
 
   @Test
