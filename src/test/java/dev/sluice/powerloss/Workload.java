@@ -12,6 +12,9 @@ import java.util.function.Predicate;
 
 /** Chooses what happens next in one process: between other actions, and in the middle of them. */
 final class Workload {
+  /** Interruptions make work for the cleaner, whose steps are interrupted, so they need an end. */
+  private static final int MAX_INTERRUPTIONS = 500;
+
   private final World world;
   private final Scheduler scheduler;
   private final Clients clients;
@@ -19,6 +22,8 @@ final class Workload {
 
   /** Each action stands here as often as its weight says. */
   private final List<Runnable> actions = new ArrayList<>();
+
+  private int interruptions;
 
   @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits for this checkpoint.
   Workload(World world, Storage storage) {
@@ -48,7 +53,10 @@ final class Workload {
     int calm = world.oneOf(2, 4, 20);
     scheduler.interruptWith(
         () -> {
-          while (world.machine.isAlive() && world.oneIn(calm)) {
+          while (world.machine.isAlive()
+              && interruptions < MAX_INTERRUPTIONS
+              && world.oneIn(calm)) {
+            interruptions++;
             world.oneOf(actions).run();
           }
         });
