@@ -17,6 +17,14 @@ public final class Refusals {
             .formatted(topic, partition, count - 1));
   }
 
+  public static SluiceException partitionsOnlyGrow(int count) {
+    return ErrorCode.INVALID_REQUEST
+        .because(
+            "The topic has %s partitions, and partitions only grow. Ask for more, or create another topic."
+                .formatted(count))
+        .at("partitions");
+  }
+
   public static SluiceException offsetOutOfRange(
       TopicPartition partition, long offset, long logStartOffset, long highWatermark) {
     return ErrorCode.OFFSET_OUT_OF_RANGE

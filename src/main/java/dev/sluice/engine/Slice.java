@@ -22,4 +22,9 @@ public record Slice(
     long nextOffset,
     int count,
     long payloadBytes,
-    long highWatermark) {}
+    long highWatermark) {
+
+  public Slice withHighWatermark(long offset) {
+    return new Slice(partition, batches, fromOffset, nextOffset, count, payloadBytes, offset);
+  }
+}

@@ -42,7 +42,7 @@ public final class SluiceException extends RuntimeException {
     return owner;
   }
 
-  /** A copy with one more fact, whose value is a string or a number. */
+  /** A copy with one more fact, whose value is a string, a number or a list of records. */
   public SluiceException with(String name, Object value) {
     var more = new LinkedHashMap<>(facts);
     more.put(name, value);

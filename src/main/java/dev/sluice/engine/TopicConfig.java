@@ -29,6 +29,11 @@ public final class TopicConfig {
         Map.of(TopicSetting.MAX_MESSAGE_BYTES, Integer.toString(limits.recordSize())), Map.of());
   }
 
+  /** The settings that a cluster reports, by key. They are not checked, and others are ignored. */
+  public static TopicConfig reported(Map<String, String> defaults, Map<String, String> overrides) {
+    return new TopicConfig(bySetting(defaults), bySetting(overrides));
+  }
+
   /** A copy with some settings changed and others back at their defaults. Refuses bad ones. */
   public TopicConfig with(Map<String, String> set, List<String> reset) {
     var changed = new EnumMap<TopicSetting, String>(TopicSetting.class);
@@ -87,6 +92,14 @@ public final class TopicConfig {
 
   public boolean logAppendTime() {
     return value(TopicSetting.MESSAGE_TIMESTAMP_TYPE).equals("LogAppendTime");
+  }
+
+  private static Map<TopicSetting, String> bySetting(Map<String, String> values) {
+    var known = new EnumMap<TopicSetting, String>(TopicSetting.class);
+    for (TopicSetting setting : TopicSetting.values()) {
+      known.compute(setting, (same, absent) -> values.get(setting.key()));
+    }
+    return known;
   }
 
   private Map<String, String> byKey(Collection<TopicSetting> settings) {

@@ -9,17 +9,38 @@ import dev.sluice.engine.Producers;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
 import dev.sluice.kafka.client.Clients;
-import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.read.KafkaReads;
+import dev.sluice.kafka.topic.Catalog;
+import dev.sluice.kafka.topic.KafkaTopics;
+import dev.sluice.kafka.topic.Offsets;
+import dev.sluice.kafka.write.PlainWrites;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
-import java.util.Map;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 
 /** The engine that keeps everything in a Kafka cluster. */
 public final class KafkaEngine implements Engine {
+  /** Runs only tasks that do not block. */
+  private final ScheduledThreadPoolExecutor timer =
+      new ScheduledThreadPoolExecutor(1, KafkaEngine::timerThread);
+
   private final Clients clients;
+  private final ClusterHealth health;
+  private final Catalog catalog;
+  private final KafkaTopics topics;
+  private final PlainWrites writes;
+  private final KafkaReads logs;
 
   private KafkaEngine(KafkaOptions options) {
+    timer.setRemoveOnCancelPolicy(true);
     this.clients = new Clients(options);
+    this.health = new ClusterHealth(clients, timer);
+    this.catalog = new Catalog(clients, health, timer);
+    var offsets = new Offsets(clients, health, catalog);
+    this.topics = new KafkaTopics(clients, health, catalog, offsets);
+    this.writes = new PlainWrites(clients, health, catalog, timer);
+    this.logs = new KafkaReads(clients, topics, catalog, offsets, timer);
   }
 
   /** Starts whether or not the cluster can be reached. */
@@ -29,17 +50,25 @@ public final class KafkaEngine implements Engine {
 
   @Override
   public Topics topics() {
-    return missing(Topics.class);
+    return topics;
   }
 
   @Override
   public Producers producers() {
-    return missing(Producers.class);
+    Producers rest = missing(Producers.class);
+    return (Producers)
+        Proxy.newProxyInstance(
+            Producers.class.getClassLoader(),
+            new Class<?>[] {Producers.class},
+            (proxy, method, arguments) ->
+                method.getName().equals("produce")
+                    ? writes.produce((Producers.Write) arguments[0], (Producers.Acks) arguments[1])
+                    : Proxy.getInvocationHandler(rest).invoke(rest, method, arguments));
   }
 
   @Override
   public Reads reads() {
-    return missing(Reads.class);
+    return logs;
   }
 
   @Override
@@ -54,28 +83,41 @@ public final class KafkaEngine implements Engine {
 
   @Override
   public Backups backups(Path directory) {
-    return missing(Backups.class);
+    return name -> {
+      throw ErrorCode.BACKUPS_DISABLED.because(
+          "The Kafka engine makes no backups. Copy the cluster with Kafka's own tools.");
+    };
   }
 
   @Override
   public Cluster cluster() {
+    health.requireReachable();
     var cluster = clients.admin().describeCluster();
     return new Cluster(
         "kafka",
-        Failures.await(cluster.clusterId()),
-        Failures.await(cluster.nodes()).stream()
+        health.await(cluster.clusterId()),
+        health.await(cluster.nodes()).stream()
             .map(node -> new Broker(node.id(), node.host(), node.port()))
             .toList());
   }
 
   @Override
   public Health health() {
-    return new Health(false, Map.of("kafka", "The Kafka engine is incomplete."));
+    return health.health();
   }
 
   @Override
   public void close() {
+    writes.close();
+    logs.close();
+    timer.shutdownNow();
     clients.close();
+  }
+
+  private static Thread timerThread(Runnable task) {
+    var thread = new Thread(task, "sluice-kafka-timer");
+    thread.setDaemon(true);
+    return thread;
   }
 
   /** Stands for a part that this engine lacks, and refuses every call. */

@@ -36,12 +36,14 @@ public interface KafkaLogs {
    * offset-out-of-range} below the log start, and with {@code topic-not-found}.
    *
    * @param topicId tells a topic from an earlier one of its name, whose records may be buffered
+   * @param end one that {@link #bounds} or {@link #watchEnd} gave; the slice goes no further
    * @param atLeastOne whether the first record may exceed {@code maxBytes}
    */
   Slice read(
       UUID topicId,
       TopicPartition partition,
       long fromOffset,
+      long end,
       int maxRecords,
       long maxBytes,
       boolean atLeastOne);

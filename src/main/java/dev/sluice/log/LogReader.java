@@ -4,6 +4,7 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.record.Batch;
 import dev.sluice.record.MalformedBytesException;
 import dev.sluice.record.RecordCursor;
+import dev.sluice.record.SliceBuilder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;

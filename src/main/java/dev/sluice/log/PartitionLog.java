@@ -8,6 +8,7 @@ import dev.sluice.engine.Refusals;
 import dev.sluice.engine.Slice;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicConfig;
+import dev.sluice.record.SliceBuilder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -130,6 +130,12 @@ public final class BatchBuilder {
     }
   }
 
+  /** Starts the next batch at an offset, in the same memory. */
+  public void startAt(long offset) {
+    nextOffset = offset;
+    startNext(Integer.MAX_VALUE);
+  }
+
   private ByteBuffer withHeader(byte[] batch) {
     return Batch.writeHeader(
         ByteBuffer.wrap(batch, 0, size),

@@ -18,8 +18,12 @@ class ReadTest extends Behaviour {
 
   @BeforeEach
   void createTopic() {
+    int segmentBytes = TestServer.ON_KAFKA ? 1 << 20 : 2048;
     http.post(
-            "/v1/topics", "{'name':'%s','config':{'retention.ms':-1,'segment.bytes':2048}}", topic)
+            "/v1/topics",
+            "{'name':'%s','config':{'retention.ms':-1,'segment.bytes':%s}}",
+            topic,
+            segmentBytes)
         .expect(201);
   }
 

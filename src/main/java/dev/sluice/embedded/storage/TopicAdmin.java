@@ -127,12 +127,7 @@ public final class TopicAdmin {
       return growth;
     }
     if (to < from) {
-      throw ErrorCode.INVALID_REQUEST
-          .because(
-              "The topic has "
-                  + from
-                  + " partitions, and partitions only grow. Ask for more, or create another topic.")
-          .at("partitions");
+      throw Refusals.partitionsOnlyGrow(from);
     }
     if (to > limits.topicPartitions()) {
       throw Refusals.limitExceeded(

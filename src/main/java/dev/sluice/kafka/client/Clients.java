@@ -88,7 +88,7 @@ public final class Clients implements AutoCloseable {
             "metadata.max.idle.ms",
             5_000,
             "max.block.ms",
-            options.maxBlock().toMillis(),
+            PATIENCE.toMillis() / 2,
             "max.request.size",
             largestRequest,
             "buffer.memory",

@@ -3,15 +3,21 @@ package dev.sluice.kafka.client;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.BufferExhaustedException;
 import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.CorruptRecordException;
@@ -36,6 +42,9 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
  * caller to add.
  */
 public final class Failures {
+  /** How long a wait for Kafka lasts before we look whether it is in vain. */
+  public static final Duration GLANCE = Duration.ofMillis(250);
+
   private static final String RETRY = "Try again shortly.";
   private static final String CHANGE = "Change the request.";
 
@@ -137,6 +146,44 @@ public final class Failures {
       Thread.currentThread().interrupt();
       throw Refusals.shuttingDown();
     }
+  }
+
+  /** Waits for an answer or a failure, at most for some time, and says whether one came. */
+  public static boolean isDoneWithin(Future<?> answer, Duration wait) {
+    try {
+      answer.get(wait.toNanos(), TimeUnit.NANOSECONDS);
+      return true;
+    } catch (ExecutionException e) {
+      return true;
+    } catch (TimeoutException e) {
+      return false;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw Refusals.shuttingDown();
+    }
+  }
+
+  /** Waits for permits, at most for some time, and says whether it got them. */
+  public static boolean acquire(Semaphore semaphore, int permits, Duration wait) {
+    try {
+      return semaphore.tryAcquire(permits, wait.toNanos(), TimeUnit.NANOSECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw Refusals.shuttingDown();
+    }
+  }
+
+  /** An answer to build on. Its stages run on the client's thread, and must not block. */
+  public static <T> CompletableFuture<T> stage(KafkaFuture<T> answer) {
+    return answer.toCompletionStage().toCompletableFuture().thenApply(value -> value);
+  }
+
+  /** Whether a record that failed in this way is sure not to be in the log. */
+  public static boolean precludesWrite(Throwable failure) {
+    return switch (of(failure).code()) {
+      case FORBIDDEN, INVALID_REQUEST, RECORD_TOO_LARGE, OVERLOADED -> true;
+      default -> false;
+    };
   }
 
   /** Runs blocking calls of a producer or a consumer. */

@@ -96,7 +96,7 @@ public final class InternalTopics {
 
   private void create(String name, int partitions, Map<String, String> config) {
     Admin admin = clients.admin();
-    int factor = Replication.defaultFactor(Failures.await(admin.describeCluster().nodes()).size());
+    int factor = Replication.defaultFactor(Failures.await(Replication.brokerCount(admin)));
     var settings = new HashMap<>(CONFIG);
     settings.put("min.insync.replicas", Integer.toString(Replication.defaultMinInSync(factor)));
     settings.putAll(config);

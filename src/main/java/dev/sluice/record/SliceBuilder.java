@@ -1,15 +1,13 @@
-package dev.sluice.log;
+package dev.sluice.record;
 
 import dev.sluice.engine.Slice;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.record.Batch;
-import dev.sluice.record.RecordCursor;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Gathers batches for a read, and decides where it ends. */
-final class SliceBuilder {
+public final class SliceBuilder {
   private final long fromOffset;
   private final long highWatermark;
   private final int maxRecords;
@@ -21,7 +19,7 @@ final class SliceBuilder {
   private long payloadBytes;
   private boolean full;
 
-  SliceBuilder(
+  public SliceBuilder(
       long fromOffset, long highWatermark, int maxRecords, long maxBytes, boolean atLeastOne) {
     this.fromOffset = fromOffset;
     this.highWatermark = highWatermark;
@@ -31,16 +29,21 @@ final class SliceBuilder {
     this.nextOffset = fromOffset;
   }
 
-  long nextOffset() {
+  public long nextOffset() {
     return nextOffset;
   }
 
-  boolean wantsMore() {
+  public boolean wantsMore() {
     return !full && count < maxRecords && nextOffset < highWatermark;
   }
 
+  /** Whether it has met the end, or a record that it cannot take. */
+  public boolean isComplete() {
+    return full || nextOffset >= highWatermark;
+  }
+
   /** Takes what fits of an uncompressed batch. If its records are malformed, it takes nothing. */
-  void add(ByteBuffer batch) {
+  public void add(ByteBuffer batch) {
     int taken = count;
     long bytes = payloadBytes;
     long end = Math.min(highWatermark, Batch.nextOffset(batch));
@@ -63,11 +66,11 @@ final class SliceBuilder {
     nextOffset = end;
   }
 
-  boolean isEmpty() {
+  public boolean isEmpty() {
     return count == 0;
   }
 
-  Slice build(TopicPartition partition) {
+  public Slice build(TopicPartition partition) {
     return new Slice(
         partition, batches, fromOffset, nextOffset, count, payloadBytes, highWatermark);
   }

@@ -1,0 +1,226 @@
+package dev.sluice.kafka.read;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.engine.Reads;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.kafka.client.Clients;
+import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.topic.Catalog;
+import dev.sluice.kafka.topic.Offsets;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.errors.WakeupException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One thread and one consumer that wait at the end of every watched partition. What arrives there
+ * goes to the read-ahead, so those who are woken need no fetch of their own. The consumer never
+ * works off a backlog: it jumps to the end.
+ */
+final class EndWatcher implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(EndWatcher.class);
+
+  /** A newly watched partition joins the fetch after the one under way, so at most this late. */
+  private static final int BROKER_WAIT_MS = 100;
+
+  /** A partition stays watched between one waiting read and the next. */
+  private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(30);
+
+  private static final long RETRY_MS = 500;
+
+  private final Clients clients;
+  private final Catalog catalog;
+  private final Offsets offsets;
+  private final ReadAhead readAhead;
+  private final Map<LogId, Tail> tails = new ConcurrentHashMap<>();
+  private final AtomicBoolean changed = new AtomicBoolean();
+  private final Thread thread = new Thread(this::run, "sluice-kafka-ends");
+  private volatile @Nullable Fetcher fetcher;
+  private volatile boolean closed;
+
+  // Only the thread uses these. A partition is in the first until its end is known.
+  private final Map<LogId, CompletableFuture<Long>> asked = new HashMap<>();
+  private final Map<LogId, Long> followed = new HashMap<>();
+
+  EndWatcher(Clients clients, Catalog catalog, Offsets offsets, ReadAhead readAhead) {
+    this.clients = clients;
+    this.catalog = catalog;
+    this.offsets = offsets;
+    this.readAhead = readAhead;
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  Reads.Watch watch(LogId log, Tail.Listener listener) {
+    Tail tail =
+        tails.compute(
+            log,
+            (key, known) -> {
+              Tail chosen = known == null ? new Tail() : known;
+              chosen.add(listener);
+              return chosen;
+            });
+    Long end = tail.end();
+    if (end == null) {
+      review();
+    } else {
+      listener.reached(end);
+    }
+    return () -> tail.remove(listener);
+  }
+
+  /** Has the thread look at once for partitions that are new or gone. */
+  void review() {
+    if (!changed.getAndSet(true)) {
+      Fetcher polling = fetcher;
+      if (polling != null) {
+        polling.wake();
+      }
+      LockSupport.unpark(thread);
+    }
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    review();
+    try {
+      thread.join(Clients.PATIENCE.toMillis());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void run() {
+    long reviewedNanos = System.nanoTime();
+    while (!closed) {
+      try {
+        long now = System.nanoTime();
+        if (changed.getAndSet(false) || now - reviewedNanos > Failures.GLANCE.toNanos()) {
+          reviewedNanos = now;
+          update(now);
+        }
+        poll();
+      } catch (WakeupException e) {
+        changed.set(true);
+      } catch (OffsetOutOfRangeException e) {
+        askAgain(log -> e.partitions().contains(log.kafka()), 0);
+      } catch (TopicAuthorizationException e) {
+        askAgain(log -> e.unauthorizedTopics().contains(log.topic()), RETRY_MS);
+      } catch (RuntimeException e) {
+        if (!(e instanceof KafkaException || e instanceof SluiceException)) {
+          LOG.error("Watching the ends of partitions failed", e);
+        }
+        closeFetcher();
+        askAgain(log -> true, RETRY_MS);
+      }
+    }
+    closeFetcher();
+  }
+
+  private void poll() {
+    Fetcher polling = fetcher;
+    if (changed.get()) {
+      return;
+    }
+    if (polling == null || followed.isEmpty()) {
+      LockSupport.parkNanos(Failures.GLANCE.toNanos());
+      return;
+    }
+    polling
+        .poll(Failures.GLANCE)
+        .forEach(
+            (log, stretches) -> {
+              readAhead.add(stretches, System.nanoTime());
+              long end = polling.endOf(log);
+              polling.seek(log, end);
+              followed.put(log, end);
+              requireNonNull(tails.get(log)).reach(end);
+            });
+  }
+
+  private void update(long now) {
+    for (LogId log : tails.keySet()) {
+      if (dropIfOver(log, now)) {
+        asked.remove(log);
+        followed.remove(log);
+      } else if (!followed.containsKey(log)) {
+        followOnceKnown(log);
+      }
+    }
+    Fetcher current = fetcher;
+    if (tails.isEmpty()
+        || (current != null && !followed.keySet().stream().allMatch(current::suits))) {
+      closeFetcher();
+      current = null;
+    }
+    if (current == null && !followed.isEmpty()) {
+      current = new Fetcher(clients, "ends", BROKER_WAIT_MS);
+      fetcher = current;
+    }
+    if (current != null) {
+      current.moveTo(followed);
+    }
+  }
+
+  private boolean dropIfOver(LogId log, long now) {
+    if (catalog.isGone(log.topic(), log.topicId())) {
+      requireNonNull(tails.remove(log)).delete();
+      return true;
+    }
+    return tails.computeIfPresent(
+            log, (key, tail) -> tail.isUnwatchedSince(now - LINGER_NANOS) ? null : tail)
+        == null;
+  }
+
+  private void followOnceKnown(LogId log) {
+    CompletableFuture<Long> answer = asked.get(log);
+    if (answer == null || answer.isCompletedExceptionally()) {
+      ask(log, answer == null ? 0 : RETRY_MS);
+    } else if (answer.isDone()) {
+      long end = answer.join();
+      asked.remove(log);
+      followed.put(log, end);
+      requireNonNull(tails.get(log)).reach(end);
+    }
+  }
+
+  private void askAgain(Predicate<LogId> which, long delayMs) {
+    for (LogId log : followed.keySet().stream().filter(which).toList()) {
+      followed.remove(log);
+      ask(log, delayMs);
+    }
+    changed.set(true);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A failure is found at the next review.
+  private void ask(LogId log, long delayMs) {
+    CompletableFuture<Long> answer =
+        new CompletableFuture<TopicPartition>()
+            .completeOnTimeout(log.partition(), delayMs, TimeUnit.MILLISECONDS)
+            .thenCompose(offsets::askEnd);
+    asked.put(log, answer);
+    answer.thenRun(this::review);
+  }
+
+  private void closeFetcher() {
+    Fetcher old = fetcher;
+    fetcher = null;
+    if (old != null) {
+      old.close();
+    }
+  }
+}

@@ -1,0 +1,117 @@
+package dev.sluice.kafka.read;
+
+import dev.sluice.kafka.client.Clients;
+import dev.sluice.kafka.client.Failures;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Semaphore;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A bounded number of consumers, each on one partition and run by the thread that reads. A reader
+ * gets the one that stands at its offset if there is one: that has asked for the next records
+ * already.
+ */
+final class FetcherPool implements AutoCloseable {
+  private static final int SIZE = 32;
+
+  private final Clients clients;
+  private final Semaphore turns = new Semaphore(SIZE, true);
+
+  /** The longest unused comes first. */
+  private final Deque<Idle> idle = new ArrayDeque<>();
+
+  private int busy;
+  private boolean closed;
+
+  FetcherPool(Clients clients) {
+    this.clients = clients;
+  }
+
+  /**
+   * The stretches from an offset on, or none if nothing came in time.
+   *
+   * @throws KafkaException as the consumer does
+   */
+  List<Stretch> fetch(LogId log, long offset, Duration wait) {
+    if (!Failures.acquire(turns, 1, wait)) {
+      return List.of();
+    }
+    Fetcher fetcher = take(log, offset);
+    boolean sound = false;
+    try {
+      if (fetcher != null && !fetcher.suits(log)) {
+        fetcher.close();
+        fetcher = null;
+      }
+      if (fetcher == null) {
+        fetcher = new Fetcher(clients, "read", 0);
+      }
+      fetcher.moveTo(Map.of(log, offset));
+      List<Stretch> stretches = fetcher.poll(wait).getOrDefault(log, List.of());
+      sound = true;
+      return stretches;
+    } finally {
+      boolean kept = giveBack(sound ? fetcher : null, log);
+      turns.release();
+      if (!kept && fetcher != null) {
+        fetcher.close();
+      }
+    }
+  }
+
+  /** Closes the idle consumers on a partition, with what they have fetched ahead. */
+  void drop(LogId log) {
+    closeIdle(each -> each.log().equals(log));
+  }
+
+  void dropOlderThan(long nanos) {
+    closeIdle(each -> each.sinceNanos() - nanos < 0);
+  }
+
+  @Override
+  public void close() {
+    synchronized (this) {
+      closed = true;
+    }
+    closeIdle(each -> true);
+  }
+
+  /** A consumer to use, or null if one is to be made. */
+  private synchronized @Nullable Fetcher take(LogId log, long offset) {
+    Idle choice = null;
+    for (Idle each : idle) {
+      if (each.fetcher().isAt(log, offset) || (choice == null && each.log().equals(log))) {
+        choice = each;
+      }
+    }
+    if (++busy + idle.size() > SIZE && choice == null) {
+      choice = idle.getFirst();
+    }
+    if (choice == null) {
+      return null;
+    }
+    idle.remove(choice);
+    return choice.fetcher();
+  }
+
+  private synchronized boolean giveBack(@Nullable Fetcher fetcher, LogId log) {
+    busy--;
+    return fetcher != null && !closed && idle.add(new Idle(fetcher, log, System.nanoTime()));
+  }
+
+  private void closeIdle(Predicate<Idle> which) {
+    List<Idle> chosen;
+    synchronized (this) {
+      chosen = idle.stream().filter(which).toList();
+      idle.removeAll(chosen);
+    }
+    chosen.forEach(each -> each.fetcher().close());
+  }
+
+  private record Idle(Fetcher fetcher, LogId log, long sinceNanos) {}
+}

@@ -1,0 +1,93 @@
+package dev.sluice.kafka.read;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Records fetched lately, shared by all readers. When it is full, the oldest go first. */
+final class ReadAhead {
+  /** About what an entry takes beside its batch. */
+  private static final int ENTRY_BYTES = 256;
+
+  private final long capacityBytes;
+
+  /** By the offset after each stretch. */
+  private final Map<LogId, NavigableMap<Long, Entry>> logs = new HashMap<>();
+
+  private final Set<Entry> byAge = new LinkedHashSet<>();
+  private long bytes;
+
+  ReadAhead(long capacityBytes) {
+    this.capacityBytes = capacityBytes;
+  }
+
+  synchronized @Nullable Stretch find(LogId log, long offset) {
+    NavigableMap<Long, Entry> entries = logs.get(log);
+    Map.Entry<Long, Entry> first = entries == null ? null : entries.higherEntry(offset);
+    Stretch stretch = first == null ? null : first.getValue().stretch;
+    return stretch != null && stretch.from() <= offset ? stretch : null;
+  }
+
+  /** Adds stretches, each in place of those that end within it and would hide it. */
+  synchronized void add(List<Stretch> stretches, long nowNanos) {
+    for (Stretch stretch : stretches) {
+      NavigableMap<Long, Entry> known = logs.get(stretch.log());
+      if (known != null) {
+        List.copyOf(known.subMap(stretch.from(), false, stretch.next(), true).values())
+            .forEach(this::remove);
+      }
+      var entry = new Entry(stretch, nowNanos);
+      logs.computeIfAbsent(stretch.log(), absent -> new TreeMap<>()).put(stretch.next(), entry);
+      byAge.add(entry);
+      bytes += entry.bytes();
+    }
+    while (bytes > capacityBytes) {
+      remove(byAge.iterator().next());
+    }
+  }
+
+  synchronized void dropOlderThan(long nanos) {
+    while (!byAge.isEmpty() && byAge.iterator().next().addedNanos - nanos < 0) {
+      remove(byAge.iterator().next());
+    }
+  }
+
+  synchronized void drop(LogId log) {
+    NavigableMap<Long, Entry> entries = logs.get(log);
+    if (entries != null) {
+      List.copyOf(entries.values()).forEach(this::remove);
+    }
+  }
+
+  private void remove(Entry entry) {
+    NavigableMap<Long, Entry> entries = requireNonNull(logs.get(entry.stretch.log()));
+    entries.remove(entry.stretch.next());
+    if (entries.isEmpty()) {
+      logs.remove(entry.stretch.log());
+    }
+    byAge.remove(entry);
+    bytes -= entry.bytes();
+  }
+
+  /** Equal only to itself, so that no batch is ever hashed. */
+  private static final class Entry {
+    private final Stretch stretch;
+    private final long addedNanos;
+
+    Entry(Stretch stretch, long addedNanos) {
+      this.stretch = stretch;
+      this.addedNanos = addedNanos;
+    }
+
+    long bytes() {
+      return ENTRY_BYTES + (long) stretch.batch().capacity();
+    }
+  }
+}

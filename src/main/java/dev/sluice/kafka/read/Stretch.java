@@ -1,0 +1,48 @@
+package dev.sluice.kafka.read;
+
+import dev.sluice.record.BatchBuilder;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+
+/**
+ * Everything that can be read at the offsets {@code [from, next)} of a partition, as one batch.
+ * Offsets without a record are those of markers, aborted records and compacted ones.
+ */
+record Stretch(LogId log, long from, long next, ByteBuffer batch) {
+  /** Small, since a read that starts within a batch walks it from its start. */
+  private static final int TARGET_BYTES = 16 * 1024;
+
+  /** Encodes what a consumer gave when it moved from one position to another. */
+  static List<Stretch> of(
+      LogId log, long from, long next, List<ConsumerRecord<ByteBuffer, ByteBuffer>> records) {
+    var stretches = new ArrayList<Stretch>();
+    var body = new RecordBody();
+    var batch = new BatchBuilder(from);
+    long start = from;
+    for (ConsumerRecord<ByteBuffer, ByteBuffer> record : records) {
+      if (batch.size() >= TARGET_BYTES || record.offset() - start >= Integer.MAX_VALUE) {
+        start = finish(log, start, batch, stretches);
+        batch.startAt(record.offset());
+      }
+      body.encode(record);
+      batch.append(record.offset(), record.timestamp(), false, body.bytes(), 0, body.length());
+    }
+    start = finish(log, start, batch, stretches);
+    if (start < next) {
+      batch.startAt(next - 1);
+      batch.extendTo(next);
+      finish(log, start, batch, stretches);
+    }
+    return stretches;
+  }
+
+  private static long finish(LogId log, long start, BatchBuilder batch, List<Stretch> stretches) {
+    if (batch.isEmpty()) {
+      return start;
+    }
+    stretches.add(new Stretch(log, start, batch.nextOffset(), batch.copy()));
+    return batch.nextOffset();
+  }
+}

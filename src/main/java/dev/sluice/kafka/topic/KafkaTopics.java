@@ -1,0 +1,154 @@
+package dev.sluice.kafka.topic;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Page;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.engine.Topics;
+import dev.sluice.kafka.KafkaLogs.Listed;
+import dev.sluice.kafka.client.Clients;
+import dev.sluice.kafka.client.ClusterHealth;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.TopicPartitionInfo;
+import org.jspecify.annotations.Nullable;
+
+/** The cluster's topics, whoever made them, except those whose names are reserved. */
+public final class KafkaTopics implements Topics {
+  private final Clients clients;
+  private final ClusterHealth health;
+  private final Catalog catalog;
+  private final Offsets offsets;
+  private final TopicChanges changes;
+  private final TopicViews views;
+  private final List<Runnable> changeListeners = new CopyOnWriteArrayList<>();
+  private final List<Consumer<TopicPartition>> trimListeners = new CopyOnWriteArrayList<>();
+
+  public KafkaTopics(Clients clients, ClusterHealth health, Catalog catalog, Offsets offsets) {
+    this.clients = clients;
+    this.health = health;
+    this.catalog = catalog;
+    this.offsets = offsets;
+    this.changes = new TopicChanges(clients, health, catalog);
+    this.views = new TopicViews(clients, offsets);
+  }
+
+  /** Calls the listener after this replica has created, altered or deleted a topic. */
+  public void onChange(Runnable listener) {
+    changeListeners.add(listener);
+  }
+
+  /** Calls the listener after this replica has deleted records. */
+  public void onTrim(Consumer<TopicPartition> listener) {
+    trimListeners.add(listener);
+  }
+
+  @Override
+  public Description create(NewTopic topic) {
+    return announce(views.describe(changes.create(topic)));
+  }
+
+  @Override
+  public Page<Topic> list(@Nullable String after, int limit) {
+    Iterator<String> names =
+        names().filter(name -> after == null || name.compareTo(after) > 0).sorted().iterator();
+    Page<String> page = Page.of(names, limit, name -> name);
+    var found = catalog.look(page.items());
+    var topics = new ArrayList<Topic>();
+    for (String name : page.items()) {
+      ifShown(requireNonNull(found.get(name)))
+          .flatMap(known -> known)
+          .ifPresent(known -> topics.add(known.topic()));
+    }
+    return new Page<>(topics, page.next());
+  }
+
+  /** Every topic, without its settings. */
+  public List<Listed> listAll() {
+    return clients.admin().describeTopics(names().toList()).topicNameValues().values().stream()
+        .flatMap(answer -> ifShown(answer).stream())
+        .map(
+            each ->
+                new Listed(KnownTopic.idOf(each.topicId()), each.name(), each.partitions().size()))
+        .toList();
+  }
+
+  @Override
+  public Topic get(String name) {
+    return catalog.get(name).topic();
+  }
+
+  @Override
+  public Description describe(String name) {
+    return views.describe(catalog.load(name));
+  }
+
+  @Override
+  public Description alter(String name, Alteration alteration) {
+    return announce(views.describe(changes.alter(name, alteration)));
+  }
+
+  @Override
+  public void delete(String name) {
+    changes.delete(name);
+    changeListeners.forEach(Runnable::run);
+  }
+
+  @Override
+  public PartitionState partition(TopicPartition partition) {
+    TopicPartitionInfo info = catalog.load(partition.topic()).partition(partition.partition());
+    return views.states(partition.topic(), List.of(info)).get(0);
+  }
+
+  @Override
+  public PartitionState deleteRecords(TopicPartition partition, long before) {
+    Offsets.Marks marks = offsets.marks(partition);
+    if (before > marks.highWatermark()) {
+      throw marks.outOfRange(partition, before).at("before");
+    }
+    if (before > marks.start()) {
+      if (!get(partition.topic()).config().deletes()) {
+        throw ErrorCode.INVALID_REQUEST.because(
+            "Kafka deletes records only where cleanup.policy has 'delete'. Change the topic's policy.");
+      }
+      var cut = Map.of(Offsets.toKafka(partition), RecordsToDelete.beforeOffset(before));
+      health.await(clients.admin().deleteRecords(cut).all());
+      trimListeners.forEach(listener -> listener.accept(partition));
+    }
+    return partition(partition);
+  }
+
+  private Description announce(Description changed) {
+    changeListeners.forEach(Runnable::run);
+    return changed;
+  }
+
+  private Stream<String> names() {
+    health.requireReachable();
+    return health.await(clients.admin().listTopics().names()).stream()
+        .filter(name -> !name.startsWith("__"));
+  }
+
+  /** Nothing for a topic that has gone since it was listed, or that Sluice may not look at. */
+  private <T> Optional<T> ifShown(Future<T> answer) {
+    try {
+      return Optional.of(health.await(answer));
+    } catch (SluiceException e) {
+      if (e.code() == ErrorCode.TOPIC_NOT_FOUND || e.code() == ErrorCode.FORBIDDEN) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,116 @@
+package dev.sluice.kafka.topic;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.Producers.Acks;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.TopicConfig;
+import dev.sluice.engine.TopicSetting;
+import dev.sluice.record.Batch;
+import dev.sluice.record.Varint;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.UUID;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.TopicPartitionInfo;
+import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A topic as the cluster described it.
+ *
+ * @param partitions in the order of their numbers
+ */
+public record KnownTopic(Topic topic, List<TopicPartitionInfo> partitions) {
+  static KnownTopic of(TopicDescription description, Config config) {
+    var inherited = new HashMap<String, String>();
+    var overrides = new HashMap<String, String>();
+    for (ConfigEntry entry : config.entries()) {
+      if (entry.value() != null) {
+        boolean own = entry.source() == ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG;
+        (own ? overrides : inherited).put(entry.name(), entry.value());
+      }
+    }
+    List<TopicPartitionInfo> partitions =
+        description.partitions().stream()
+            .sorted(Comparator.comparingInt(TopicPartitionInfo::partition))
+            .toList();
+    return new KnownTopic(
+        new Topic(
+            idOf(description.topicId()),
+            description.name(),
+            partitions.size(),
+            TopicConfig.reported(inherited, overrides)),
+        partitions);
+  }
+
+  static UUID idOf(Uuid id) {
+    return new UUID(id.getMostSignificantBits(), id.getLeastSignificantBits());
+  }
+
+  /** Refuses records that Kafka would refuse, so that none of them is sent. */
+  public void requireWritable(NewRecords records, Acks acks) {
+    int limit = topic.config().maxMessageBytes();
+    for (int i = 0; i < records.count(); i++) {
+      int framed = framedSize(records.bodyLength(i));
+      if (framed > limit) {
+        throw ErrorCode.RECORD_TOO_LARGE.because(
+            ("Record %s has %s bytes with Kafka's framing, and topic '%s' takes at most %s. Make it"
+                    + " smaller, or raise the topic's max.message.bytes.")
+                .formatted(i, framed, topic.name(), limit));
+      }
+      TopicPartitionInfo partition = partition(records.partition(i));
+      if (leaderOf(partition) == null) {
+        throw ErrorCode.ENGINE_UNAVAILABLE.because(
+            "Partition %s-%s has no leader. Try again when one of its brokers is back."
+                .formatted(topic.name(), partition.partition()));
+      }
+    }
+    requireInSync(records, acks);
+  }
+
+  /** Refuses records for a partition that has fewer replicas in sync than they need. */
+  public void requireInSync(NewRecords records, Acks acks) {
+    if (acks != Acks.ALL) {
+      return;
+    }
+    long wanted = topic.config().number(TopicSetting.MIN_INSYNC_REPLICAS);
+    for (int i = 0; i < records.count(); i++) {
+      TopicPartitionInfo partition = partition(records.partition(i));
+      long needed = Math.min(wanted, partition.replicas().size());
+      if (partition.isr().size() < needed && leaderOf(partition) != null) {
+        throw ErrorCode.NOT_ENOUGH_REPLICAS.because(
+            ("Partition %s-%s has %s of its replicas in sync, and min.insync.replicas is %s. Try"
+                    + " again when more brokers are in sync.")
+                .formatted(topic.name(), partition.partition(), partition.isr().size(), needed));
+      }
+    }
+  }
+
+  TopicPartitionInfo partition(int number) {
+    if (number >= partitions.size()) {
+      throw Refusals.partitionNotFound(topic.name(), number, partitions.size());
+    }
+    return partitions.get(number);
+  }
+
+  int replicationFactor() {
+    return partition(0).replicas().size();
+  }
+
+  static @Nullable Integer leaderOf(TopicPartitionInfo partition) {
+    Node leader = partition.leader();
+    return leader == null || leader.id() < 0 ? null : leader.id();
+  }
+
+  /** The size of a batch that holds only this record, which is what a broker measures. */
+  private static int framedSize(int bodyLength) {
+    int record = 3 + bodyLength; // Attributes, timestamp delta and offset delta take a byte each.
+    return Batch.HEADER_BYTES + Varint.sizeOf(record) + record;
+  }
+}

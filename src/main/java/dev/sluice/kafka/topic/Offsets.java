@@ -1,0 +1,167 @@
+package dev.sluice.kafka.topic;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Place;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.kafka.KafkaLogs.Bounds;
+import dev.sluice.kafka.client.Clients;
+import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.Failures;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.IsolationLevel;
+
+/** Where partitions start and end. Every answer is the leader's, and never from memory. */
+public final class Offsets {
+  private static final int TIMEOUT_MS = 5_000;
+
+  private final Clients clients;
+  private final ClusterHealth health;
+  private final Catalog catalog;
+  private final Rounds<TopicPartition, Long> starts;
+  private final Rounds<TopicPartition, Long> stableEnds;
+  private final Rounds<TopicPartition, Long> highWatermarks;
+
+  public Offsets(Clients clients, ClusterHealth health, Catalog catalog) {
+    this.clients = clients;
+    this.health = health;
+    this.catalog = catalog;
+    this.starts = rounds(OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
+    this.stableEnds = rounds(OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
+    this.highWatermarks = rounds(OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+  }
+
+  /** The partition under the name that Kafka's clients know. */
+  public static org.apache.kafka.common.TopicPartition toKafka(TopicPartition partition) {
+    return new org.apache.kafka.common.TopicPartition(partition.topic(), partition.partition());
+  }
+
+  /** Where a partition stands, or the refusal for one that does not exist. */
+  public Marks marks(TopicPartition partition) {
+    catalog.get(partition);
+    return await(partition, requireNonNull(askMarks(List.of(partition)).get(partition)));
+  }
+
+  /** What can be read of those partitions that exist. */
+  public Map<TopicPartition, Bounds> bounds(Collection<TopicPartition> partitions) {
+    health.requireReachable();
+    var first = starts.ask(partitions);
+    var last = stableEnds.ask(partitions);
+    var bounds = new HashMap<TopicPartition, Bounds>();
+    for (TopicPartition partition : partitions) {
+      try {
+        long start = await(partition, requireNonNull(first.get(partition)));
+        long end = await(partition, requireNonNull(last.get(partition)));
+        bounds.put(partition, new Bounds(start, Math.max(start, end)));
+      } catch (SluiceException e) {
+        if (e.code() != ErrorCode.TOPIC_NOT_FOUND && e.code() != ErrorCode.PARTITION_NOT_FOUND) {
+          throw e;
+        }
+      }
+    }
+    return bounds;
+  }
+
+  /** The last stable offset. This never blocks. */
+  public CompletableFuture<Long> askEnd(TopicPartition partition) {
+    return stableEnds.ask(partition);
+  }
+
+  /**
+   * The offset that a place stands for.
+   *
+   * @param marks from before this call, so that a record written meanwhile is not passed over
+   */
+  public long offsetOf(TopicPartition partition, Place place, Marks marks) {
+    if (place instanceof Place.Offset given) {
+      if (given.offset() < marks.start() || given.offset() > marks.highWatermark()) {
+        throw marks.outOfRange(partition, given.offset());
+      }
+      return given.offset();
+    }
+    if (place instanceof Place.Time time) {
+      // Kafka gives negative times other meanings.
+      OffsetSpec spec = OffsetSpec.forTimestamp(Math.max(0, time.timestamp()));
+      var answer = list(Set.of(partition), spec, IsolationLevel.READ_COMMITTED).apply(partition);
+      long found = await(partition, answer);
+      return found < 0 ? marks.stableEnd() : found;
+    }
+    return place instanceof Place.Earliest ? marks.start() : marks.stableEnd();
+  }
+
+  Map<TopicPartition, CompletableFuture<Marks>> askMarks(Collection<TopicPartition> partitions) {
+    var first = starts.ask(partitions);
+    var stable = stableEnds.ask(partitions);
+    var high = highWatermarks.ask(partitions);
+    var marks = new HashMap<TopicPartition, CompletableFuture<Marks>>();
+    for (TopicPartition partition : partitions) {
+      CompletableFuture<Long> start = requireNonNull(first.get(partition));
+      CompletableFuture<Long> end = requireNonNull(stable.get(partition));
+      CompletableFuture<Long> top = requireNonNull(high.get(partition));
+      marks.put(
+          partition,
+          CompletableFuture.allOf(start, end, top)
+              .thenApply(all -> Marks.inOrder(start.join(), end.join(), top.join())));
+    }
+    return marks;
+  }
+
+  /**
+   * Kafka's client retries a partition that has gone until its time is up, so we look ourselves.
+   */
+  private <T> T await(TopicPartition partition, CompletableFuture<T> answer) {
+    while (!Failures.isDoneWithin(answer, Failures.GLANCE)) {
+      catalog.get(partition);
+    }
+    if (answer.isCompletedExceptionally()) {
+      catalog.load(partition.topic()).partition(partition.partition());
+    }
+    return Failures.await(answer);
+  }
+
+  private Rounds<TopicPartition, Long> rounds(OffsetSpec spec, IsolationLevel isolation) {
+    return new Rounds<>(partitions -> list(partitions, spec, isolation));
+  }
+
+  private Function<TopicPartition, CompletableFuture<Long>> list(
+      Set<TopicPartition> partitions, OffsetSpec spec, IsolationLevel isolation) {
+    var answers =
+        clients
+            .admin("offsets")
+            .listOffsets(
+                partitions.stream().collect(Collectors.toMap(Offsets::toKafka, each -> spec)),
+                new ListOffsetsOptions(isolation).timeoutMs(TIMEOUT_MS));
+    return partition ->
+        Failures.stage(answers.partitionResult(toKafka(partition)))
+            .thenApply(info -> info.offset());
+  }
+
+  /**
+   * A partition's three marks, in rising order.
+   *
+   * @param stableEnd where reading ends: at the first record of an open transaction
+   */
+  public record Marks(long start, long stableEnd, long highWatermark) {
+    /** Each is asked for apart, and all of them only grow. */
+    static Marks inOrder(long start, long stableEnd, long highWatermark) {
+      long stable = Math.max(start, stableEnd);
+      return new Marks(start, stable, Math.max(stable, highWatermark));
+    }
+
+    public SluiceException outOfRange(TopicPartition partition, long offset) {
+      return Refusals.offsetOutOfRange(partition, offset, start, highWatermark);
+    }
+  }
+}

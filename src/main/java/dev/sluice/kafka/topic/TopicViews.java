@@ -1,0 +1,100 @@
+package dev.sluice.kafka.topic;
+
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.engine.Topics;
+import dev.sluice.engine.Topics.PartitionState;
+import dev.sluice.kafka.client.Clients;
+import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.topic.Offsets.Marks;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.admin.DescribeLogDirsOptions;
+import org.apache.kafka.clients.admin.LogDirDescription;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.TopicPartitionInfo;
+import org.jspecify.annotations.Nullable;
+
+/** Describes partitions. What a broker does not tell in time, or may not tell, is left unknown. */
+final class TopicViews {
+  private static final int WAIT_MS = 3_000;
+
+  private final Clients clients;
+  private final Offsets offsets;
+
+  TopicViews(Clients clients, Offsets offsets) {
+    this.clients = clients;
+    this.offsets = offsets;
+  }
+
+  Topics.Description describe(KnownTopic known) {
+    return new Topics.Description(
+        known.topic(), known.replicationFactor(), states(known.topic().name(), known.partitions()));
+  }
+
+  List<PartitionState> states(String topic, List<TopicPartitionInfo> partitions) {
+    long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(WAIT_MS);
+    var led = new ArrayList<TopicPartition>();
+    var leaders = new HashSet<Integer>();
+    for (TopicPartitionInfo info : partitions) {
+      Integer leader = KnownTopic.leaderOf(info);
+      if (leader != null) {
+        led.add(new TopicPartition(topic, info.partition()));
+        leaders.add(leader);
+      }
+    }
+    var marks = offsets.askMarks(led);
+    var options = new DescribeLogDirsOptions().timeoutMs(WAIT_MS);
+    var disks = clients.admin().describeLogDirs(leaders, options).descriptions();
+    var states = new ArrayList<PartitionState>();
+    for (TopicPartitionInfo info : partitions) {
+      var partition = new TopicPartition(topic, info.partition());
+      Integer leader = KnownTopic.leaderOf(info);
+      var folders = leader == null ? null : orNull(disks.get(leader), deadline);
+      Long size = folders == null ? null : sizeIn(folders.values(), partition);
+      states.add(state(info, orNull(marks.get(partition), deadline), size));
+    }
+    return states;
+  }
+
+  private static PartitionState state(
+      TopicPartitionInfo info, @Nullable Marks marks, @Nullable Long size) {
+    List<Integer> replicas = info.replicas().stream().map(Node::id).toList();
+    List<Integer> inSync = info.isr().stream().map(Node::id).toList();
+    return new PartitionState(
+        info.partition(),
+        marks == null ? null : marks.start(),
+        marks == null ? null : marks.stableEnd(),
+        marks == null ? null : marks.highWatermark(),
+        null,
+        size,
+        KnownTopic.leaderOf(info),
+        replicas,
+        inSync,
+        replicas.stream().filter(replica -> !inSync.contains(replica)).toList());
+  }
+
+  private static @Nullable Long sizeIn(
+      Collection<LogDirDescription> folders, TopicPartition partition) {
+    return folders.stream()
+        .map(folder -> folder.replicaInfos().get(Offsets.toKafka(partition)))
+        .filter(replica -> replica != null && !replica.isFuture())
+        .map(replica -> replica.size())
+        .findFirst()
+        .orElse(null);
+  }
+
+  private static <T> @Nullable T orNull(@Nullable Future<T> answer, long deadlineNanos) {
+    Duration left = Duration.ofNanos(deadlineNanos - System.nanoTime());
+    try {
+      return answer != null && Failures.isDoneWithin(answer, left) ? Failures.await(answer) : null;
+    } catch (SluiceException e) {
+      return null;
+    }
+  }
+}
