@@ -5,13 +5,16 @@ import static dev.sluice.powerloss.Violation.require;
 import dev.sluice.embedded.storage.OpenTopic;
 import dev.sluice.embedded.storage.Storage;
 import dev.sluice.log.PartitionLog;
+import dev.sluice.log.SegmentName;
+import dev.sluice.log.SegmentState;
+import dev.sluice.store.PartitionKey;
 import dev.sluice.store.RowReader;
 import dev.sluice.store.Table;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 
-/** Checks that cleaning leaves no file and no row that belongs to nothing. */
+/** Checks that cleaning leaves no file and no row that belongs to nothing, and takes no more. */
 final class Leftovers {
   private Leftovers() {}
 
@@ -48,6 +51,25 @@ final class Leftovers {
                       "A deleted topic's row is left over",
                       table));
     }
+  }
+
+  /** For storage that has just started. A backup or a verification needs every recorded file. */
+  static void checkNothingIsMissing(SimulatedDisk disk, Storage storage) {
+    storage
+        .store()
+        .scan(
+            Table.SEGMENTS,
+            new byte[0],
+            (key, value) -> {
+              PartitionKey partition = PartitionKey.read(new RowReader(key));
+              OpenTopic topic = storage.catalog().find(partition.topicId());
+              SegmentState segment = SegmentState.decode(value);
+              if (topic != null && segment.size() > 0) {
+                Path directory = topic.log(partition.partition()).identity().directory();
+                Path file = SegmentName.of(segment.baseOffset()).get(0).in(directory);
+                require(disk.exists(file), "A recorded segment is missing", file);
+              }
+            });
   }
 
   private static void checkFiles(SimulatedDisk disk, PartitionLog log) {

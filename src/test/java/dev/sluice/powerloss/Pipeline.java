@@ -30,14 +30,17 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Exactly once, through all the processes of a trial. A feeder writes to one topic with sequences.
  * A worker copies what it polls there to two more, and commits in the same transaction.
  *
- * <p>Calls that wait for the writer run as {@link Actor#ADMIN}, and the writes as {@link
- * Actor#CLIENT}, so several of those share a round.
+ * <p>Calls that wait for the writer run as {@link Actor#ADMIN}. Some writes do too: the writer then
+ * takes each entry as it is queued, so a crash can part two entries that should have been one. The
+ * other writes run as {@link Actor#CLIENT}, and several of them share a round.
  */
 final class Pipeline {
   private static final String GROUP = "workers";
@@ -179,11 +182,15 @@ final class Pipeline {
     }
   }
 
-  /** Sends a request under the next sequence, and says whether it was queued. */
+  /** Sends a request under the next sequence, and says whether it may have been queued. */
   private boolean send(ProducerModel producer, Sent request) {
     int sequence = producer.next();
-    CompletableFuture<Receipt> answer = transact(producer, sequence, request);
-    boolean queued = !answer.isCompletedExceptionally();
+    var sending = new AtomicReference<CompletableFuture<Receipt>>();
+    world.scheduler.call(
+        world.oneIn(2) ? Actor.ADMIN : Actor.CLIENT,
+        () -> sending.set(transact(producer, sequence, request)));
+    CompletableFuture<Receipt> answer = sending.get();
+    boolean queued = answer.handle((receipt, failure) -> !isRefusal(failure)).getNow(true);
     world.machine.note(producer.name() + " sends " + sequence + (queued ? "" : ", not queued"));
     if (queued) {
       producer.queued(request);
@@ -200,6 +207,10 @@ final class Pipeline {
               }));
     }
     return queued;
+  }
+
+  private static boolean isRefusal(@Nullable Throwable failure) {
+    return failure != null && Outcome.ofFailure(failure) == Outcome.REFUSED;
   }
 
   private void retryRecent(ProducerModel producer) {

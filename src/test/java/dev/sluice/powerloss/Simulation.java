@@ -22,6 +22,8 @@ import org.springframework.util.FileSystemUtils;
  */
 record Simulation(SyncSites sites, int rocksEvery, @Nullable Consumer<String> trace) {
   private static final Path SHARED_MEMORY = Path.of("/dev/shm");
+  private static final Path NO_FILES = Path.of("memory");
+  private static final int FIRST_STARTS = 12;
 
   /** Runs until the tally has this many crashes, or throws a violation that names its seed. */
   void run(long firstSeed, int crashes, Tally tally) throws IOException {
@@ -33,7 +35,7 @@ record Simulation(SyncSites sites, int rocksEvery, @Nullable Consumer<String> tr
         if (rocksEvery > 0 && seed % rocksEvery == 0) {
           runOnRocks(seed, tally);
         } else {
-          runTrial(seed, MemoryStore.opener(), Path.of("memory"), tally, "in memory");
+          runTrial(seed, MemoryStore.opener(), NO_FILES, tally, "in memory");
         }
       }
     } finally {
@@ -57,11 +59,21 @@ record Simulation(SyncSites sites, int rocksEvery, @Nullable Consumer<String> tr
       long seed, Store.Opener stores, Path scratch, Tally tally, String storeName) {
     try {
       new Trial(new World(seed, stores, scratch, sites, trace), tally, storeName).run();
+      runFirstStarts(seed);
     } catch (RuntimeException | AssertionError e) {
       throw new Violation(
           "%s\nTo replay: .ci/power-loss --seed %s --crashes 1 --trace"
               .formatted(describe(e), seed),
           e);
+    }
+  }
+
+  /** A trial sets up one directory, too few to crash at each step of that. These go uncounted. */
+  private void runFirstStarts(long seed) {
+    for (int i = 0; i < FIRST_STARTS; i++) {
+      var world =
+          new World(~(seed * FIRST_STARTS + i), MemoryStore.opener(), NO_FILES, sites, trace);
+      new Trial(world, new Tally(), "in memory").runFirstStart();
     }
   }
 

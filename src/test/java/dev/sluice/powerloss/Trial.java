@@ -48,6 +48,13 @@ final class Trial {
     }
   }
 
+  /** Only an unlucky first start, and the start after it. */
+  void runFirstStart() {
+    start(true);
+    endProcess(false);
+    start(false);
+  }
+
   /** Starts a process, and checks what it recovered. Returns whether it got that far. */
   private boolean start(boolean unlucky) {
     machine.note("START");
@@ -69,6 +76,7 @@ final class Trial {
     everStarted = true;
     machine.plan(null);
     world.disk.leaveFree(SimulatedDisk.ROOMY);
+    Leftovers.checkNothingIsMissing(world.disk, storage);
     if (pipeline == null) {
       world.model.check(storage, world.now(), world.random);
     } else {
@@ -82,7 +90,8 @@ final class Trial {
     if (world.oneIn(10)) {
       cleanUp();
     }
-    Actor victim = world.oneOf(List.of(Actor.WRITER, Actor.CHECKPOINTER, Actor.CLEANER));
+    Actor third = pipeline == null ? Actor.CLEANER : Actor.WRITER; // A pipeline runs no cleaner.
+    Actor victim = world.oneOf(List.of(Actor.WRITER, Actor.CHECKPOINTER, third));
     machine.plan(mishap(victim, world.oneOf(10, 60)));
     int actions = world.random.nextInt(world.oneOf(15, 80, 120));
     if (pipeline == null) {
