@@ -1,6 +1,7 @@
 package dev.sluice.endurance;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.sluice.behaviour.Client;
 import dev.sluice.behaviour.Reply;
@@ -10,6 +11,7 @@ import dev.sluice.history.History.Entry;
 import dev.sluice.history.History.Outcome;
 import dev.sluice.history.History.Partition;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -21,7 +23,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -36,7 +38,7 @@ final class Traffic {
   private static final int PARTITIONS = 6;
   private static final int PRODUCERS = 4;
   private static final int MAX_RECORDS = 20;
-  private static final int PATIENCE_MINUTES = 2;
+  private static final Duration PATIENCE = Duration.ofMinutes(2);
 
   private final Client http;
   private final List<TestConsumer> members = new ArrayList<>();
@@ -70,7 +72,7 @@ final class Traffic {
   }
 
   /** Runs every client, kills the server after this many writes and a commit, and lets them end. */
-  void runUntil(int writeCount, Random random, Runnable kill) throws Exception {
+  void runUntil(int writeCount, Random random, Runnable kill) {
     killing = false;
     var written = new CountDownLatch(writeCount);
     var hasCommitted = new CountDownLatch(1);
@@ -81,14 +83,17 @@ final class Traffic {
       clients.add(repeat(() -> produce(number, own), written));
     }
     members.forEach(member -> clients.add(repeat(() -> consume(member), hasCommitted)));
-    boolean gotThere =
-        written.await(PATIENCE_MINUTES, TimeUnit.MINUTES)
-            && hasCommitted.await(PATIENCE_MINUTES, TimeUnit.MINUTES);
+    await()
+        .pollInterval(Duration.ofMillis(1))
+        .atMost(PATIENCE)
+        .until(
+            () ->
+                written.getCount() + hasCommitted.getCount() == 0
+                    || clients.stream().anyMatch(Future::isDone)); // Only a failure ends one.
     LockSupport.parkNanos(random.nextInt(20_000_000));
     killing = true;
     kill.run();
     clients.forEach(CompletableFuture::join);
-    assertThat(gotThere).as("the clients made progress").isTrue();
   }
 
   /** The group is no further back than it was told, and no further on than it has read. */
@@ -169,7 +174,8 @@ final class Traffic {
     try {
       String acks = producer == 0 ? "1" : "all"; // Both promise to survive the end of the process.
       JsonNode offsets =
-          http.post("/v1/topics/" + TOPIC + "/records?acks=" + acks, "{'records':[%s]}", records)
+          http.post(
+                  "/v1/topics/" + TOPIC + "/records?acks=" + acks, "{'records':[" + records + "]}")
               .expect(200)
               .at("/offsets");
       List<Entry> placed =
