@@ -27,6 +27,14 @@ sluice:
     # Settings for Kafka's clients, such as {security.protocol: SASL_SSL, linger.ms: 5}.
     properties: {}
 
+  # For several servers on one Kafka cluster. Each passes a request on to the one that can serve it.
+  replicas:
+    # Where the others reach this one, such as http://10.0.0.5:8080. No two may share it.
+    advertised-url: ""
+    # The replicas' advertised URLs, or a DNS name that has all their addresses. A request, and the
+    # caller's key with it, goes nowhere else.
+    peers: []
+
   topics:
     # Whether a produce to a missing topic creates it, with one partition.
     auto-create: false

@@ -2,6 +2,7 @@ package dev.sluice;
 
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
+import dev.sluice.http.forward.Peers;
 import dev.sluice.kafka.KafkaOptions;
 import dev.sluice.kafka.client.ClientProperties;
 import java.net.URI;
@@ -24,6 +25,7 @@ record Settings(
     @DefaultValue("embedded") EngineKind engine,
     @DefaultValue("./data") String dataDir,
     @DefaultValue Kafka kafka,
+    @DefaultValue Replicas replicas,
     @DefaultValue Ceilings limits,
     @DefaultValue TopicCreation topics,
     @DefaultValue Produce produce,
@@ -47,6 +49,10 @@ record Settings(
       throw new BadSettingException(
           "sluice.engine is kafka, so sluice.kafka.bootstrap-servers must name a broker as host:port.");
     }
+    if (engine == EngineKind.EMBEDDED && !replicas.peers().isEmpty()) {
+      throw new BadSettingException(
+          "sluice.replicas.peers needs sluice.engine=kafka. Embedded servers share nothing.");
+    }
   }
 
   Path dataDirectory() {
@@ -57,6 +63,7 @@ record Settings(
     return new KafkaOptions(
         String.join(",", kafka.bootstrapServers()),
         kafka.namespace(),
+        replicas.advertisedUrl(),
         ClientProperties.of(kafka.properties()),
         limits.toLimits(),
         produce.maxBlock(),
@@ -94,6 +101,17 @@ record Settings(
     @Override
     public String toString() {
       return "Kafka" + List.of(bootstrapServers, namespace, properties.keySet());
+    }
+  }
+
+  /** {@code sluice.replicas}. */
+  record Replicas(@DefaultValue("") String advertisedUrl, @DefaultValue List<String> peers) {
+    Replicas {
+      try {
+        var unused = new Peers(advertisedUrl, peers);
+      } catch (IllegalArgumentException e) {
+        throw new BadSettingException(String.valueOf(e.getMessage()));
+      }
     }
   }
 

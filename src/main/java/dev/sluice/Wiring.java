@@ -11,6 +11,7 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
+import dev.sluice.http.forward.Peers;
 import dev.sluice.http.produce.ProduceOptions;
 import dev.sluice.kafka.KafkaEngine;
 import dev.sluice.security.SecurityOptions;
@@ -41,6 +42,11 @@ final class Wiring {
     Settings.Security security = settings.security();
     return new SecurityOptions(
         security.allowAnonymous(), security.allowedOrigins(), address.loopback());
+  }
+
+  @Bean
+  Peers peers(Settings settings) {
+    return new Peers(settings.replicas().advertisedUrl(), settings.replicas().peers());
   }
 
   @Bean(destroyMethod = "close")

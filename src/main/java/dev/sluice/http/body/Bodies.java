@@ -103,9 +103,15 @@ public final class Bodies {
   }
 
   private Body receive(HttpServletRequest request, int longest, MemoryBudget.Lease lease) {
+    WireBody earlier = WireBody.of(request);
+    if (earlier != null) {
+      return new Body(earlier.bytes(), 0, earlier.length(), lease);
+    }
     try {
       int first = request.getContentLengthLong() < 0 ? SMALL_BYTES : TRUSTED_BYTES;
-      return drain(request.getInputStream(), first, longest, lease, 0);
+      Body body = drain(request.getInputStream(), first, longest, lease, 0);
+      new WireBody(body.bytes(), body.end()).attachTo(request);
+      return body;
     } catch (IOException e) {
       throw ErrorCode.INVALID_REQUEST.because(
           "The body broke off or stalled before its end. Check its Content-Length or its chunks,"

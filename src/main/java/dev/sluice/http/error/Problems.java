@@ -53,6 +53,11 @@ public final class Problems {
     send(response, refusal.code(), JSON.writeValueAsBytes(document(request, refusal)));
   }
 
+  /** The refusal for a request that may have taken effect. */
+  public static SluiceException inDoubt(HttpServletRequest request, SluiceException refusal) {
+    return writesRecords(request) ? refusal.outcomeUnknown() : refusal;
+  }
+
   private static Throwable unwrap(Throwable failure) {
     Throwable cause = failure;
     while ((cause instanceof CompletionException
@@ -67,8 +72,7 @@ public final class Problems {
 
   private static SluiceException bug(HttpServletRequest request, Throwable cause) {
     LOG.error("{} {} failed", request.getMethod(), request.getRequestURI(), cause);
-    SluiceException internal = WebRefusals.internal();
-    return writesRecords(request) ? internal.outcomeUnknown() : internal;
+    return inDoubt(request, WebRefusals.internal());
   }
 
   private static Map<String, Object> document(HttpServletRequest request, SluiceException refusal) {

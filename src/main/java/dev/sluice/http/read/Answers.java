@@ -127,7 +127,7 @@ final class Answers {
     }
 
     @Override
-    void shutDown() {
+    protected void shutDown() {
       // If records have just been delivered, their answer is on its way.
       if (!result.isDone()) {
         fail(Refusals.shuttingDown());
@@ -135,7 +135,7 @@ final class Answers {
     }
 
     @Override
-    void release() {
+    protected void release() {
       openRequests.remove(this);
       fetches.release(fetch);
       result.cancel(false);

@@ -23,7 +23,7 @@ import org.springframework.stereotype.Component;
  * has gone asynchronous, and a way to close a connection whose reader has stopped reading.
  */
 @Component
-final class Container implements WebServerFactoryCustomizer<TomcatServletWebServerFactory> {
+public final class Container implements WebServerFactoryCustomizer<TomcatServletWebServerFactory> {
   private static final String RESPONSE = Container.class.getName() + ".response";
 
   private final AtomicReference<@Nullable Connector> connector = new AtomicReference<>();
@@ -38,7 +38,7 @@ final class Container implements WebServerFactoryCustomizer<TomcatServletWebServ
   /**
    * Runs a task on a request thread. Once the server has stopped, no request is left to need it.
    */
-  void execute(Runnable task) {
+  public void execute(Runnable task) {
     Executor threads = requireNonNull(connector.get()).getProtocolHandler().getExecutor();
     try {
       if (threads != null) {
@@ -50,9 +50,10 @@ final class Container implements WebServerFactoryCustomizer<TomcatServletWebServ
   }
 
   /**
-   * What closes the connection of a GET at once. It must not be run after the request has ended.
+   * What closes the connection of a request at once. It must not be run after the request has
+   * ended.
    */
-  static Runnable hangUp(HttpServletRequest request) {
+  public static Runnable hangUp(HttpServletRequest request) {
     var response = (Response) requireNonNull(request.getAttribute(RESPONSE));
     return () -> response.getCoyoteResponse().action(ActionCode.CLOSE_NOW, null);
   }
@@ -64,9 +65,7 @@ final class Container implements WebServerFactoryCustomizer<TomcatServletWebServ
 
     @Override
     public void invoke(Request request, Response response) throws IOException, ServletException {
-      if (request.getMethod().equals("GET")) {
-        request.setAttribute(RESPONSE, response);
-      }
+      request.setAttribute(RESPONSE, response);
       getNext().invoke(request, response);
     }
   }

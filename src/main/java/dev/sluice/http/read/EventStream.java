@@ -80,7 +80,7 @@ final class EventStream extends OpenRequest implements WriteListener {
   }
 
   @Override
-  synchronized void shutDown() {
+  protected synchronized void shutDown() {
     if (started) {
       endWith(Refusals.shuttingDown());
     } else {
@@ -89,7 +89,7 @@ final class EventStream extends OpenRequest implements WriteListener {
   }
 
   @Override
-  void release() {
+  protected void release() {
     sink.discard();
     feed.close();
     onEnd.accept(this);

@@ -1,5 +1,6 @@
 package dev.sluice.http.read;
 
+import dev.sluice.http.body.WireBody;
 import jakarta.servlet.AsyncContext;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
@@ -10,40 +11,41 @@ import jakarta.servlet.http.HttpServletResponse;
  * A request that has outlived its handler. Tomcat reuses a request's objects once it has ended, so
  * they are touched only under this object's lock, and only while {@link #isOpen}.
  */
-abstract class OpenRequest implements AsyncListener {
+public abstract class OpenRequest implements AsyncListener {
   private final AsyncContext async;
   private boolean open = true;
 
-  OpenRequest(HttpServletRequest request) {
+  protected OpenRequest(HttpServletRequest request) {
+    WireBody.detachFrom(request);
     async = request.startAsync();
     async.setTimeout(0);
   }
 
   /** Tells the client that the server is stopping, and ends the request. */
-  abstract void shutDown();
+  protected abstract void shutDown();
 
   /** Gives back what the request holds. Called once, under the lock. */
-  abstract void release();
+  protected abstract void release();
 
   /** Call this on the handler's thread, once the object is whole. */
   final void listen() {
     async.addListener(this);
   }
 
-  final synchronized boolean isOpen() {
+  protected final synchronized boolean isOpen() {
     return open;
   }
 
-  final HttpServletRequest request() {
+  protected final HttpServletRequest request() {
     return (HttpServletRequest) async.getRequest();
   }
 
-  final HttpServletResponse response() {
+  protected final HttpServletResponse response() {
     return (HttpServletResponse) async.getResponse();
   }
 
   /** Ends the request, if it has not ended. */
-  final synchronized void end() {
+  protected final synchronized void end() {
     if (open) {
       abandon();
       try {
@@ -51,6 +53,14 @@ abstract class OpenRequest implements AsyncListener {
       } catch (IllegalStateException failing) {
         // A write has failed, and Tomcat is about to report that and end the request itself.
       }
+    }
+  }
+
+  /** Has Spring MVC handle the request once more, if it has not ended. */
+  protected final synchronized void dispatchAgain() {
+    if (open) {
+      abandon();
+      async.dispatch();
     }
   }
 

@@ -9,7 +9,7 @@ import org.springframework.stereotype.Component;
 
 /** Ends the waiting requests and the streams at shutdown, before Tomcat starts to wait for them. */
 @Component
-final class OpenRequests implements ApplicationListener<ContextClosedEvent> {
+public final class OpenRequests implements ApplicationListener<ContextClosedEvent> {
   private final ApplicationContext context;
   private final Container container;
   private final Set<OpenRequest> open = ConcurrentHashMap.newKeySet();
@@ -20,7 +20,7 @@ final class OpenRequests implements ApplicationListener<ContextClosedEvent> {
     this.container = container;
   }
 
-  void add(OpenRequest request) {
+  public void add(OpenRequest request) {
     request.listen();
     open.add(request);
     if (closing) {
@@ -28,7 +28,7 @@ final class OpenRequests implements ApplicationListener<ContextClosedEvent> {
     }
   }
 
-  void remove(OpenRequest request) {
+  public void remove(OpenRequest request) {
     open.remove(request);
   }
 

@@ -1,0 +1,29 @@
+package dev.sluice.http.body;
+
+import jakarta.servlet.http.HttpServletRequest;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A body as it arrived, still compressed: the start of an array. It stays with its request, which
+ * can then be passed on or handled again.
+ */
+@SuppressWarnings("ArrayRecordComponent") // Bodies are never compared.
+public record WireBody(byte[] bytes, int length) {
+  public static final WireBody EMPTY = new WireBody(new byte[0], 0);
+
+  private static final String ATTRIBUTE = WireBody.class.getName();
+
+  /** Null if none has been read. */
+  public static @Nullable WireBody of(HttpServletRequest request) {
+    return (WireBody) request.getAttribute(ATTRIBUTE);
+  }
+
+  /** For a request that is about to wait, since no budget counts its body then. */
+  public static void detachFrom(HttpServletRequest request) {
+    request.removeAttribute(ATTRIBUTE);
+  }
+
+  public void attachTo(HttpServletRequest request) {
+    request.setAttribute(ATTRIBUTE, this);
+  }
+}

@@ -1,0 +1,111 @@
+package dev.sluice.http.forward;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Owner;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.http.body.WireBody;
+import dev.sluice.http.error.Problems;
+import dev.sluice.http.read.Container;
+import dev.sluice.http.read.OpenRequests;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
+import org.springframework.stereotype.Component;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.servlet.HandlerExceptionResolver;
+import org.springframework.web.servlet.ModelAndView;
+
+/**
+ * Catches the refusal that names an owner, ahead of the error mapper, and starts a {@link Forward}.
+ * A request makes one hop: a replica that got it from another never passes it on.
+ */
+@Component
+@Order(Ordered.HIGHEST_PRECEDENCE)
+final class Forwarder implements HandlerExceptionResolver {
+  /** Marks a request that a replica has passed on. */
+  static final String FORWARDED = "Sluice-Forwarded";
+
+  /** Marks the refusal of such a request by a replica that is not the owner either. */
+  static final String NOT_OWNER = "Sluice-Not-Owner";
+
+  private static final String ROUNDS = Forwarder.class.getName() + ".rounds";
+
+  /** How often one request may find the owner to be another than it thought. */
+  private static final int MAX_ROUNDS = 3;
+
+  /** What a forward is taken to cost beside its body: two connections, and their buffers. */
+  private static final int FIXED_COST_BYTES = 32 * 1024;
+
+  private static final int HEAP_DIVISOR = 4;
+
+  final Peers peers;
+  final Container container;
+  final OpenRequests openRequests;
+  final Problems problems;
+
+  /** How long a peer that runs may take over its answer. */
+  final Duration longestWait;
+
+  /** Made at the first use, since it has threads. */
+  final Supplier<PeerClient> client = SingletonSupplier.of(PeerClient::new)::obtain;
+
+  /** The bytes that forwards may hold. */
+  final Semaphore room =
+      new Semaphore(
+          (int) Math.min(Integer.MAX_VALUE, Runtime.getRuntime().maxMemory() / HEAP_DIVISOR));
+
+  Forwarder(
+      Peers peers,
+      Container container,
+      OpenRequests openRequests,
+      Problems problems,
+      Limits limits) {
+    this.peers = peers;
+    this.container = container;
+    this.openRequests = openRequests;
+    this.problems = problems;
+    longestWait = Duration.ofMillis(limits.waitMs()).plusMinutes(1);
+  }
+
+  @Override
+  public @Nullable ModelAndView resolveException(
+      HttpServletRequest request,
+      HttpServletResponse response,
+      @Nullable Object handler,
+      Exception failure) {
+    Owner owner = failure instanceof SluiceException refusal ? refusal.owner() : null;
+    if (owner == null) {
+      return null;
+    }
+    int rounds = request.getAttribute(ROUNDS) instanceof Integer earlier ? earlier : 0;
+    request.setAttribute(ROUNDS, rounds + 1);
+    boolean forwarded = request.getHeader(FORWARDED) != null;
+    if (forwarded && rounds > 0) {
+      response.setHeader(NOT_OWNER, "true");
+      return null;
+    }
+    if (rounds >= MAX_ROUNDS) {
+      return null;
+    }
+    WireBody body = Objects.requireNonNullElse(WireBody.of(request), WireBody.EMPTY);
+    // The client makes a copy of the body.
+    int cost = (int) Math.min(Integer.MAX_VALUE, FIXED_COST_BYTES + 2L * body.bytes().length);
+    if (room.tryAcquire(cost)) {
+      new Forward(this, request, owner, body, cost).start(forwarded);
+    } else {
+      problems.write(
+          request,
+          response,
+          ErrorCode.OVERLOADED.because(
+              "Too many requests are waiting for other replicas. Try again shortly."));
+    }
+    return new ModelAndView();
+  }
+}

@@ -1,0 +1,181 @@
+package dev.sluice.http.forward;
+
+import java.net.ConnectException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpConnectTimeoutException;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Flow.Publisher;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Sends requests to peers, and notices one that has stopped. A paused process still accepts
+ * connections, and a poll may rightly wait for a minute, so silence proves nothing: a peer with
+ * answers outstanding is probed instead.
+ */
+final class PeerClient {
+  private static final int THREADS = 4;
+  private static final String PROBE_PATH = "/actuator/health/liveness";
+  private static final Duration PROBE_INTERVAL = Duration.ofMillis(500);
+
+  /** With the interval and the loading of a shard, it bounds how long a takeover takes. */
+  private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+  /** Nothing blocks on them but the look-up of a name. */
+  private final ExecutorService threads =
+      Executors.newFixedThreadPool(THREADS, PeerClient::newThread);
+
+  private final HttpClient http = CompletableFuture.supplyAsync(this::newClient, threads).join();
+
+  /** Peers that have a probe due or under way, each with its outstanding answers. */
+  private final Map<URI, Set<CompletableFuture<Result>>> watched = new HashMap<>();
+
+  /** Guarded by this, like the above. */
+  private final Map<URI, CompletableFuture<Boolean>> probes = new HashMap<>();
+
+  /** What became of a request. */
+  sealed interface Result {
+    /** The peer has begun its answer. */
+    record Answered(HttpResponse<Publisher<List<ByteBuffer>>> response) implements Result {}
+
+    /** The peer takes no connection, so it never got the request. */
+    record Unreachable() implements Result {}
+
+    /** The peer may have acted on the request, and now answers no probe. */
+    record Stopped() implements Result {}
+
+    /** The peer may have acted on the request, and still runs. */
+    record Unanswered() implements Result {}
+  }
+
+  /** The future never fails. Cancelling it closes the connection. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Every outcome ends in the result.
+  CompletableFuture<Result> send(URI peer, HttpRequest request) {
+    var result = new CompletableFuture<Result>();
+    var exchange = http.sendAsync(request, HttpResponse.BodyHandlers.ofPublisher());
+    watch(peer, result);
+    exchange.whenComplete(
+        (response, failure) -> {
+          if (failure == null) {
+            if (!result.complete(new Result.Answered(response))) {
+              Relay.discard(response);
+            }
+          } else if (neverConnected(failure)) {
+            result.complete(new Result.Unreachable());
+          } else {
+            settle(peer, result);
+          }
+        });
+    result.whenComplete(
+        (done, cancelled) -> {
+          forget(peer, result);
+          if (!(done instanceof Result.Answered)) {
+            exchange.cancel(true);
+          }
+        });
+    return result;
+  }
+
+  /** Ends a request whose connection broke, once a probe has shown whether the peer lives. */
+  @SuppressWarnings("FutureReturnValueIgnored") // A probe never fails.
+  private void settle(URI peer, CompletableFuture<Result> result) {
+    if (!result.isDone()) {
+      probe(peer)
+          .thenAccept(
+              alive -> result.complete(alive ? new Result.Unanswered() : new Result.Stopped()));
+    }
+  }
+
+  private synchronized void watch(URI peer, CompletableFuture<Result> result) {
+    if (!watched.containsKey(peer)) {
+      probeLater(peer);
+    }
+    watched.computeIfAbsent(peer, key -> new HashSet<>()).add(result);
+  }
+
+  @SuppressWarnings("CollectionUndefinedEquality") // Identity is what is meant.
+  private synchronized void forget(URI peer, CompletableFuture<Result> result) {
+    Set<CompletableFuture<Result>> outstanding = watched.get(peer);
+    if (outstanding != null) {
+      outstanding.remove(result);
+    }
+  }
+
+  /** A peer that owes no answer is no longer watched. */
+  private synchronized boolean isAwaited(URI peer) {
+    return !watched.remove(peer, Set.of());
+  }
+
+  private synchronized List<CompletableFuture<Result>> outstandingAt(URI peer) {
+    return List.copyOf(watched.getOrDefault(peer, Set.of()));
+  }
+
+  private void probeLater(URI peer) {
+    CompletableFuture.delayedExecutor(PROBE_INTERVAL.toMillis(), TimeUnit.MILLISECONDS)
+        .execute(() -> probeIfAwaited(peer));
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A probe never fails.
+  private void probeIfAwaited(URI peer) {
+    if (isAwaited(peer)) {
+      probe(peer)
+          .thenAccept(
+              alive -> {
+                probeLater(peer);
+                if (!alive) {
+                  outstandingAt(peer).forEach(result -> result.complete(new Result.Stopped()));
+                }
+              });
+    }
+  }
+
+  /** Any answer shows that it runs, whatever the status. Callers share one that is under way. */
+  private synchronized CompletableFuture<Boolean> probe(URI peer) {
+    probes.values().removeIf(CompletableFuture::isDone);
+    return probes.computeIfAbsent(
+        peer,
+        key ->
+            http.sendAsync(
+                    HttpRequest.newBuilder(peer.resolve(PROBE_PATH)).timeout(PATIENCE).build(),
+                    HttpResponse.BodyHandlers.discarding())
+                .handle((response, failure) -> failure == null)
+                .completeOnTimeout(false, PATIENCE.toMillis(), TimeUnit.MILLISECONDS));
+  }
+
+  private HttpClient newClient() {
+    return HttpClient.newBuilder()
+        .version(HttpClient.Version.HTTP_1_1)
+        .proxy(HttpClient.Builder.NO_PROXY)
+        .connectTimeout(PATIENCE)
+        .executor(threads)
+        .build();
+  }
+
+  /**
+   * Java 17's client cannot be closed. Its threads must not inherit the class loader of a request
+   * thread, or Tomcat reports them as a leak at every shutdown.
+   */
+  private static Thread newThread(Runnable task) {
+    var thread = new Thread(task, "sluice-forward");
+    thread.setContextClassLoader(PeerClient.class.getClassLoader());
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  private static boolean neverConnected(Throwable failure) {
+    Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+    return cause instanceof ConnectException || cause instanceof HttpConnectTimeoutException;
+  }
+}
