@@ -10,6 +10,7 @@ import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.groups.KafkaCoordinator;
 import dev.sluice.kafka.read.KafkaReads;
 import dev.sluice.kafka.topic.Catalog;
 import dev.sluice.kafka.topic.KafkaTopics;
@@ -31,6 +32,7 @@ public final class KafkaEngine implements Engine {
   private final KafkaTopics topics;
   private final PlainWrites writes;
   private final KafkaReads logs;
+  private final KafkaCoordinator coordinator;
 
   private KafkaEngine(KafkaOptions options) {
     timer.setRemoveOnCancelPolicy(true);
@@ -41,6 +43,7 @@ public final class KafkaEngine implements Engine {
     this.topics = new KafkaTopics(clients, health, catalog, offsets);
     this.writes = new PlainWrites(clients, health, catalog, timer);
     this.logs = new KafkaReads(clients, topics, catalog, offsets, timer);
+    this.coordinator = new KafkaCoordinator(clients, health, logs);
   }
 
   /** Starts whether or not the cluster can be reached. */
@@ -73,12 +76,12 @@ public final class KafkaEngine implements Engine {
 
   @Override
   public Consumers consumers() {
-    return missing(Consumers.class);
+    return coordinator.consumers();
   }
 
   @Override
   public Groups groups() {
-    return missing(Groups.class);
+    return coordinator.groups();
   }
 
   @Override
@@ -109,6 +112,7 @@ public final class KafkaEngine implements Engine {
   @Override
   public void close() {
     writes.close();
+    coordinator.close();
     logs.close();
     timer.shutdownNow();
     clients.close();

@@ -38,7 +38,7 @@ public enum Table {
     return id;
   }
 
-  byte[] storedKey(byte[] key) {
+  public byte[] storedKey(byte[] key) {
     return ByteBuffer.allocate(1 + key.length).put(id).put(key).array();
   }
 }

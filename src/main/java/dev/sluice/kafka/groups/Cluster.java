@@ -1,0 +1,74 @@
+package dev.sluice.kafka.groups;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.kafka.client.Clients;
+import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.InternalTopics;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadFactory;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+
+/** The clients and internal topics that the parts of this package share. */
+record Cluster(
+    Clients clients, ClusterHealth health, InternalTopics internalTopics, Layout layout) {
+  /** Marks this package's clients. Its calls never queue behind a slow change of topics. */
+  static final String ROLE = "groups";
+
+  static Cluster of(Clients clients, ClusterHealth health) {
+    var topics = new InternalTopics(clients);
+    var layout =
+        new Layout(topics.name("groups"), topics.name("directory"), clients.options().namespace());
+    return new Cluster(clients, health, topics, layout);
+  }
+
+  Admin admin() {
+    return clients.admin(ROLE);
+  }
+
+  /** After one success this answers from memory. */
+  void ensureTopics() {
+    internalTopics.ensure(layout.directoryTopic, 1, Map.of());
+    if (internalTopics.ensure(layout.groupsTopic, Layout.SHARDS, Map.of()) < Layout.SHARDS) {
+      throw ErrorCode.ENGINE_UNAVAILABLE.because(
+          "The topic %s needs %s partitions. Add the missing ones, and restart Sluice."
+              .formatted(layout.groupsTopic, Layout.SHARDS));
+    }
+  }
+
+  /** The end of everything acknowledged, open transactions included. */
+  long highWatermark(TopicPartition partition) {
+    var answer = admin().listOffsets(Map.of(partition, OffsetSpec.latest()));
+    return health.await(answer.partitionResult(partition)).offset();
+  }
+
+  /** A consumer that stands at the start of a partition. Close it with {@link #discard}. */
+  KafkaConsumer<byte[], byte[]> reader(TopicPartition partition, String isolation, int waitMs) {
+    var reader =
+        clients.consumer(
+            ROLE,
+            Map.of(
+                "isolation.level", isolation,
+                "auto.offset.reset", "earliest",
+                "fetch.max.wait.ms", waitMs));
+    reader.assign(List.of(partition));
+    return reader;
+  }
+
+  static void discard(KafkaConsumer<byte[], byte[]> reader) {
+    reader.close(CloseOptions.timeout(Duration.ZERO));
+  }
+
+  static ThreadFactory threads(String name) {
+    return task -> {
+      var thread = new Thread(task, "sluice-" + ROLE + "-" + name);
+      thread.setDaemon(true);
+      return thread;
+    };
+  }
+}

@@ -1,0 +1,170 @@
+package dev.sluice.kafka.groups;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.coordinator.TopicSource;
+import dev.sluice.engine.Interest;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.group.PartitionId;
+import dev.sluice.group.TopicPattern;
+import dev.sluice.kafka.KafkaLogs;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The cluster's topics, in memory. A group decides under its lock and cannot ask Kafka then, so
+ * each request first refreshes what its answer will rest on.
+ */
+final class ClusterTopics implements TopicSource {
+  /** How long a request waits for bounds that it can do without. */
+  private static final Duration BRIEFLY = Duration.ofSeconds(1);
+
+  private final KafkaLogs logs;
+  private final Runnable onChange;
+  private final SharedCall listing;
+  private final SharedCall bounding;
+  private final Set<KnownPartition> toBound = ConcurrentHashMap.newKeySet();
+  private volatile Snapshot snapshot = new Snapshot(0, Map.of(), Map.of());
+
+  private record Snapshot(
+      long sequence, Map<UUID, KnownTopic> byId, Map<String, KnownTopic> byName) {}
+
+  ClusterTopics(KafkaLogs logs, Executor threads, Runnable onChange) {
+    this.logs = logs;
+    this.onChange = onChange;
+    listing = new SharedCall(this::listAgain, threads);
+    bounding = new SharedCall(this::boundWhatIsWanted, threads);
+  }
+
+  @Override
+  public Listing list() {
+    Snapshot now = snapshot;
+    return new Listing(now.sequence(), now.byId().values());
+  }
+
+  /**
+   * Sequences count what this process has seen, so a stored one says only "before all that". With
+   * {@code latest}, a partition that appeared while nobody owned the group starts at its beginning.
+   */
+  @Override
+  public long restoreSequence(long stored) {
+    return 0;
+  }
+
+  /** Returns once the groups know of every topic created, grown or deleted before now. */
+  void refresh() {
+    SluiceException.await(listing.request());
+  }
+
+  /** Refreshes the topics, and the bounds of the partitions that an interest stands for. */
+  void refresh(Interest interest) {
+    if (interest instanceof Interest.Nothing) {
+      return;
+    }
+    refresh();
+    if (interest instanceof Interest.ByHand byHand) {
+      refreshBounds(byHand.partitions().stream());
+      return;
+    }
+    Predicate<String> wanted =
+        interest instanceof Interest.Matching matching
+            ? TopicPattern.compile(matching.pattern())::matches
+            : new HashSet<>(((Interest.Named) interest).topics())::contains;
+    refreshBounds(
+        snapshot.byId().values().stream()
+            .filter(topic -> wanted.test(topic.name()))
+            .flatMap(topic -> topic.partitions().stream())
+            .map(partition -> partition.name));
+  }
+
+  /** Passes over partitions that are not known. */
+  void refreshBounds(Stream<TopicPartition> partitions) {
+    Map<TopicPartition, KnownPartition> known = new HashMap<>();
+    partitions.forEach(name -> find(name).ifPresent(partition -> known.put(name, partition)));
+    if (!known.isEmpty()) {
+      logs.bounds(known.keySet())
+          .forEach((name, bounds) -> requireNonNull(known.get(name)).learn(bounds));
+    }
+  }
+
+  /** Waits briefly and never refuses, so that a partition without a leader stops no other. */
+  void tryRefreshBounds(Stream<KnownPartition> partitions) {
+    List<KnownPartition> wanted = partitions.toList();
+    if (!wanted.isEmpty()) {
+      toBound.addAll(wanted);
+      bounding
+          .request()
+          .exceptionally(failure -> null)
+          .completeOnTimeout(null, BRIEFLY.toMillis(), TimeUnit.MILLISECONDS)
+          .join();
+    }
+  }
+
+  Optional<KnownPartition> find(TopicPartition name) {
+    return partitionOf(snapshot.byName().get(name.topic()), name.partition());
+  }
+
+  Optional<KnownPartition> find(PartitionId id) {
+    return partitionOf(snapshot.byId().get(id.topicId()), id.partition());
+  }
+
+  private static Optional<KnownPartition> partitionOf(@Nullable KnownTopic topic, int partition) {
+    return topic == null || partition < 0 || partition >= topic.partitionCount()
+        ? Optional.empty()
+        : Optional.of(topic.partitions().get(partition));
+  }
+
+  private void boundWhatIsWanted() {
+    List<KnownPartition> wanted = List.copyOf(toBound);
+    wanted.forEach(toBound::remove);
+    refreshBounds(wanted.stream().map(partition -> partition.name));
+  }
+
+  private void listAgain() {
+    Snapshot before = snapshot;
+    Map<String, KafkaLogs.Listed> listed = new HashMap<>();
+    logs.topics().forEach(topic -> listed.put(topic.name(), topic));
+    if (!listed.keySet().containsAll(before.byName().keySet())) {
+      // A deletion takes offsets with it, so one broker that lags must not be taken for it.
+      logs.topics().forEach(topic -> listed.put(topic.name(), topic));
+    }
+    var after = new Snapshot(before.sequence() + 1, new HashMap<>(), new HashMap<>());
+    boolean changed = listed.size() != before.byId().size();
+    for (KafkaLogs.Listed each : listed.values()) {
+      KnownTopic topic = before.byId().get(each.id());
+      if (topic == null || topic.partitionCount() < each.partitionCount()) {
+        topic = grow(topic, each, after.sequence());
+        changed = true;
+      }
+      after.byId().put(topic.id(), topic);
+      after.byName().put(topic.name(), topic);
+    }
+    if (changed) {
+      snapshot = after;
+      onChange.run();
+    }
+  }
+
+  private KnownTopic grow(@Nullable KnownTopic known, KafkaLogs.Listed to, long sequence) {
+    var partitions = new ArrayList<KnownPartition>(known == null ? List.of() : known.partitions());
+    while (partitions.size() < to.partitionCount()) {
+      var name = new TopicPartition(to.name(), partitions.size());
+      partitions.add(new KnownPartition(logs, to.id(), name, sequence));
+    }
+    return new KnownTopic(to.id(), to.name(), partitions);
+  }
+}

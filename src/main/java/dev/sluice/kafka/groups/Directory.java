@@ -1,0 +1,181 @@
+package dev.sluice.kafka.groups;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.kafka.client.Clients;
+import dev.sluice.kafka.client.Failures;
+import dev.sluice.store.RowReader;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentNavigableMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Each shard's owner and each group's summary, kept in memory by a thread that follows their topic.
+ *
+ * <p>It reads uncommitted, so that a dead owner's open transaction cannot hide its successor. What
+ * an aborted one wrote stands only until the shard's next owner has loaded it.
+ */
+final class Directory implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Directory.class);
+  private static final Duration PAUSE = Duration.ofMillis(500);
+
+  private final Cluster cluster;
+  private final TopicPartition partition;
+  private final Runnable onClaim;
+  private final Map<Integer, Claim> claims = new ConcurrentHashMap<>();
+  private final ConcurrentNavigableMap<String, Groups.Summary> groups =
+      new ConcurrentSkipListMap<>();
+
+  private @Nullable Thread follower; // Guarded by this, like the next two.
+  private long position;
+  private @Nullable SluiceException fault;
+  private volatile boolean closed;
+  private volatile boolean caughtUpOnce;
+
+  /**
+   * A replica's word that it owns a shard.
+   *
+   * @param offset higher for a later claim, since a fenced owner cannot write after its successor
+   */
+  record Claim(String url, long offset) {}
+
+  /** It starts to follow when first asked, and then tells the listener of each claim. */
+  Directory(Cluster cluster, Runnable onClaim) {
+    this.cluster = cluster;
+    this.onClaim = onClaim;
+    partition = new TopicPartition(cluster.layout().directoryTopic, 0);
+  }
+
+  /** The latest that has been read, or null if the shard is free. */
+  @Nullable Claim claimOn(int shard) {
+    if (!caughtUpOnce) {
+      catchUp();
+    }
+    return claims.get(shard);
+  }
+
+  Collection<Groups.Summary> groupsAfter(@Nullable String name) {
+    return (name == null ? groups : groups.tailMap(name, false)).values();
+  }
+
+  /** Returns once all that any replica has written so far has been read. */
+  void catchUp() {
+    cluster.health().requireReachable();
+    cluster.ensureTopics();
+    awaitPosition(cluster.highWatermark(partition));
+    caughtUpOnce = true;
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    fault = Refusals.shuttingDown();
+    notifyAll();
+    if (follower != null) {
+      follower.interrupt();
+    }
+  }
+
+  private synchronized void awaitPosition(long end) {
+    if (follower == null && !closed) {
+      follower = Cluster.threads("directory").newThread(this::follow);
+      follower.start();
+    }
+    long deadline = System.nanoTime() + Clients.PATIENCE.toNanos();
+    while (position < end) {
+      long left = deadline - System.nanoTime();
+      if (fault != null) {
+        throw fault;
+      }
+      if (left <= 0) {
+        throw ErrorCode.ENGINE_UNAVAILABLE.because(
+            "Kafka did not deliver the topic "
+                + partition.topic()
+                + " in time. Try again shortly.");
+      }
+      try {
+        TimeUnit.NANOSECONDS.timedWait(this, left);
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        throw Refusals.shuttingDown();
+      }
+    }
+  }
+
+  private void follow() {
+    while (!closed) {
+      try {
+        readOn();
+      } catch (KafkaException | SluiceException e) {
+        fail(Failures.of(e));
+        LockSupport.parkNanos(PAUSE.toNanos());
+      }
+    }
+  }
+
+  private void readOn() {
+    var reader = cluster.reader(partition, "read_uncommitted", (int) PAUSE.toMillis());
+    try {
+      reader.seek(partition, position());
+      while (!closed) {
+        reader.poll(PAUSE).forEach(this::apply);
+        advance(reader.position(partition));
+      }
+    } finally {
+      Thread.interrupted(); // Or closing would fail.
+      Cluster.discard(reader);
+    }
+  }
+
+  private void apply(ConsumerRecord<byte[], byte[]> entry) {
+    RowReader key = Layout.readKey(entry.key());
+    byte[] value = entry.value();
+    switch (key.getByte()) {
+      case Layout.OWNER -> {
+        int shard = key.getInt();
+        if (value == null) {
+          claims.remove(shard);
+        } else {
+          claims.put(shard, new Claim(new RowReader(value).getString(), entry.offset()));
+          onClaim.run();
+        }
+      }
+      case Layout.SUMMARY ->
+          groups.compute(
+              key.getString(),
+              (name, old) -> value == null ? null : Layout.readSummary(name, value));
+      default -> throw Layout.foreignRecord();
+    }
+  }
+
+  private synchronized long position() {
+    return position;
+  }
+
+  private synchronized void advance(long next) {
+    position = next;
+    fault = closed ? fault : null;
+    notifyAll();
+  }
+
+  private synchronized void fail(SluiceException refusal) {
+    if (fault == null) {
+      LOG.warn("Cannot read {}: {}", partition.topic(), refusal.detail());
+      fault = refusal;
+    }
+    notifyAll();
+  }
+}

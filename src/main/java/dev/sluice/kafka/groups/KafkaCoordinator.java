@@ -1,0 +1,126 @@
+package dev.sluice.kafka.groups;
+
+import dev.sluice.coordinator.Census;
+import dev.sluice.engine.Consumers;
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.kafka.CursorCommits;
+import dev.sluice.kafka.KafkaLogs;
+import dev.sluice.kafka.client.Clients;
+import dev.sluice.kafka.client.ClusterHealth;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The Kafka engine's consumers and groups. It asks nothing of the cluster until it is used. */
+public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(KafkaCoordinator.class);
+
+  /** How soon groups hear of a topic that was changed through another replica or client. */
+  private static final Duration LISTING_PAUSE = Duration.ofSeconds(1);
+
+  private static final Duration SHORT_PAUSE = Duration.ofMillis(500);
+  private static final Duration LAST_COPY = Duration.ofSeconds(2);
+
+  private final ScheduledThreadPoolExecutor timers =
+      new ScheduledThreadPoolExecutor(1, Cluster.threads("timer"));
+
+  /** A thread for each task that may wait for Kafka: three repeated ones, and two shared calls. */
+  private final ScheduledThreadPoolExecutor background =
+      new ScheduledThreadPoolExecutor(5, Cluster.threads("background"));
+
+  private final Shard.Surroundings around;
+  private final Shards shards;
+  private final Consumers consumers;
+  private final Groups groups;
+
+  public KafkaCoordinator(Clients clients, ClusterHealth health, KafkaLogs logs) {
+    timers.setRemoveOnCancelPolicy(true);
+    Cluster cluster = Cluster.of(clients, health);
+    var topics = new ClusterTopics(logs, background, this::topicsChanged);
+    var nativeGroups = new NativeGroups(cluster, topics);
+    around =
+        new Shard.Surroundings(
+            cluster,
+            new Directory(cluster, this::claimed),
+            topics,
+            nativeGroups,
+            new Census(clients.options().limits()),
+            timers);
+    shards = new Shards(around, clients.options().advertisedUrl());
+    consumers = new ShardedConsumers(shards, topics, nativeGroups);
+    groups = new ShardedGroups(shards, around);
+    logs.onTopicChange(() -> attempt(this::refreshTopics));
+    repeat(this::refreshTopics, LISTING_PAUSE);
+    repeat(nativeGroups::copy, SHORT_PAUSE);
+    repeat(this::dropShardsInAnOutage, SHORT_PAUSE);
+  }
+
+  public Consumers consumers() {
+    return consumers;
+  }
+
+  public Groups groups() {
+    return groups;
+  }
+
+  @Override
+  public Tenure hold(String consumer) {
+    return shards.ofConsumer(consumer);
+  }
+
+  /** Finishes the queued writes and leaves this replica's shards to the others. */
+  @Override
+  public void close() {
+    shards.handOver();
+    CompletableFuture.runAsync(() -> attempt(around.nativeGroups()::copy), background)
+        .completeOnTimeout(null, LAST_COPY.toMillis(), TimeUnit.MILLISECONDS)
+        .join();
+    around.directory().close();
+    background.shutdown();
+    timers.shutdownNow();
+  }
+
+  private void refreshTopics() {
+    if (shards.owned().findAny().isPresent()) {
+      around.topics().refresh();
+    }
+  }
+
+  /** Waiting requests learn of it at once, and no member is evicted for not getting through. */
+  private void dropShardsInAnOutage() {
+    try {
+      around.cluster().health().requireReachable();
+    } catch (SluiceException outage) {
+      shards.owned().forEach(shard -> shard.end(outage));
+    }
+  }
+
+  private void topicsChanged() {
+    shards.owned().forEach(shard -> shard.coordinator.topicsChanged());
+  }
+
+  private void claimed() {
+    shards.owned().forEach(Shard::yieldToSuccessor);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The task throws nothing, and ends with its pool.
+  private void repeat(Runnable task, Duration pause) {
+    background.scheduleWithFixedDelay(
+        () -> attempt(task), pause.toMillis(), pause.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  /** For work that a later round makes up for. */
+  private static void attempt(Runnable task) {
+    try {
+      task.run();
+    } catch (SluiceException e) {
+      LOG.debug("A task for the groups must wait for the cluster: {}", e.detail());
+    } catch (RuntimeException e) {
+      LOG.error("A task for the groups failed", e);
+    }
+  }
+}

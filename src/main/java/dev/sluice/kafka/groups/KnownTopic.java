@@ -1,0 +1,47 @@
+package dev.sluice.kafka.groups;
+
+import dev.sluice.coordinator.ReadableTopic;
+import dev.sluice.engine.Place;
+import dev.sluice.engine.Reads;
+import dev.sluice.engine.Slice;
+import java.util.List;
+import java.util.UUID;
+
+/** A topic of the cluster. When it grows, a new one takes over its partitions. */
+record KnownTopic(UUID id, String name, List<KnownPartition> partitions) implements ReadableTopic {
+  @Override
+  public int partitionCount() {
+    return partitions.size();
+  }
+
+  @Override
+  public long logStartOffset(int partition) {
+    return partitions.get(partition).start();
+  }
+
+  @Override
+  public long highWatermark(int partition) {
+    return partitions.get(partition).end();
+  }
+
+  @Override
+  public long createdSequence(int partition) {
+    return partitions.get(partition).createdSequence;
+  }
+
+  @Override
+  public Slice read(
+      int partition, long fromOffset, int maxRecords, long maxBytes, boolean atLeastOne) {
+    return partitions.get(partition).read(fromOffset, maxRecords, maxBytes, atLeastOne);
+  }
+
+  @Override
+  public long offsetOf(int partition, Place place) {
+    return partitions.get(partition).offsetOf(place);
+  }
+
+  @Override
+  public Reads.Watch watch(int partition, Runnable onGrowth) {
+    return partitions.get(partition).watch(onGrowth);
+  }
+}

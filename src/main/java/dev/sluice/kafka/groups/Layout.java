@@ -1,0 +1,141 @@
+package dev.sluice.kafka.groups;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.Partitioner;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.store.Edits;
+import dev.sluice.store.RowReader;
+import dev.sluice.store.RowWriter;
+import dev.sluice.store.Table;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which shard holds what, and the records of the two internal topics. All of it is stored, and so
+ * never changes under one format number. A null value deletes.
+ *
+ * <pre>
+ * topic      partition  key                                   value
+ * groups     the shard  format 1 | 'R' | table 1 | row's key  the row, as in {@link Table}
+ * groups     the shard  format 1 | 'X' | transactional id     empty: the next owner fences it
+ * directory  0          format 1 | 'O' | shard 4              the owner's URL
+ * directory  0          format 1 | 'G' | group                state 1 (E, R or S) | members 4
+ * </pre>
+ */
+final class Layout {
+  /** The first hexadecimal digit of a consumer's id is its shard. */
+  static final int SHARDS = 16;
+
+  static final byte ROW = 'R';
+  static final byte ENROLMENT = 'X';
+  static final byte OWNER = 'O';
+  static final byte SUMMARY = 'G';
+
+  private static final byte FORMAT = 1;
+  private static final List<Groups.State> STATES =
+      List.of(Groups.State.EMPTY, Groups.State.REBALANCING, Groups.State.STABLE);
+  private static final String STATE_LETTERS = "ERS";
+
+  final String groupsTopic;
+  final String directoryTopic;
+  private final String namespace;
+
+  Layout(String groupsTopic, String directoryTopic, String namespace) {
+    this.groupsTopic = groupsTopic;
+    this.directoryTopic = directoryTopic;
+    this.namespace = namespace;
+  }
+
+  /** A consumer without a group lives beside the default one, which it may yet join. */
+  static int shardOfGroup(@Nullable String group) {
+    String name = Objects.requireNonNullElse(group, ConsumerOptions.DEFAULT_GROUP);
+    byte[] key = name.getBytes(UTF_8);
+    return Partitioner.partitionOf(key, 0, key.length, SHARDS);
+  }
+
+  /** Text that is no id gets a shard too, which then does not find it. */
+  static int shardOfConsumer(String id) {
+    return id.isEmpty() ? 0 : Math.max(0, Character.digit(id.charAt(0), SHARDS));
+  }
+
+  static String newConsumerId(int shard) {
+    return Character.forDigit(shard, SHARDS) + UUID.randomUUID().toString().substring(1);
+  }
+
+  String transactionalId(int shard) {
+    return namespace + ":groups:" + shard;
+  }
+
+  ProducerRecord<byte[], byte[]> row(int shard, Edits.Edit edit) {
+    byte[] value =
+        switch (edit.kind()) {
+          case PUT -> edit.value();
+          case DELETE -> null;
+          case DELETE_PREFIX -> throw new IllegalArgumentException("Kafka deletes single rows");
+        };
+    return new ProducerRecord<>(groupsTopic, shard, rowKey(edit.table(), edit.key()), value);
+  }
+
+  ProducerRecord<byte[], byte[]> enrolment(int shard, String transactionalId, boolean enrolled) {
+    byte[] key = key(ENROLMENT).putString(transactionalId).toBytes();
+    return new ProducerRecord<>(groupsTopic, shard, key, enrolled ? new byte[0] : null);
+  }
+
+  ProducerRecord<byte[], byte[]> owner(int shard, @Nullable String url) {
+    byte[] value = url == null ? null : new RowWriter().putString(url).toBytes();
+    return new ProducerRecord<>(directoryTopic, 0, key(OWNER).putInt(shard).toBytes(), value);
+  }
+
+  ProducerRecord<byte[], byte[]> summary(String group, Groups.@Nullable Summary summary) {
+    byte[] value =
+        summary == null
+            ? null
+            : new RowWriter()
+                .putByte((byte) STATE_LETTERS.charAt(STATES.indexOf(summary.state())))
+                .putInt(summary.memberCount())
+                .toBytes();
+    return new ProducerRecord<>(directoryTopic, 0, key(SUMMARY).putString(group).toBytes(), value);
+  }
+
+  static Groups.Summary readSummary(String group, byte[] value) {
+    var row = new RowReader(value);
+    int state = STATE_LETTERS.indexOf(row.getByte());
+    if (state < 0) {
+      throw foreignRecord();
+    }
+    return new Groups.Summary(group, STATES.get(state), row.getInt());
+  }
+
+  static byte[] rowKey(Table table, byte[] key) {
+    byte[] stored = table.storedKey(key);
+    return ByteBuffer.allocate(2 + stored.length).put(FORMAT).put(ROW).put(stored).array();
+  }
+
+  /** Checks a key's format, and returns a reader that stands at its kind. */
+  static RowReader readKey(byte @Nullable [] key) {
+    if (key == null || key.length < 2 || key[0] != FORMAT) {
+      throw foreignRecord();
+    }
+    var reader = new RowReader(key);
+    reader.getByte();
+    return reader;
+  }
+
+  static SluiceException foreignRecord() {
+    return ErrorCode.CORRUPT_DATA.because(
+        "An internal topic for groups holds a record that this release cannot read. Run the newest"
+            + " release that has used the cluster, and let nothing else write to those topics.");
+  }
+
+  private static RowWriter key(byte kind) {
+    return new RowWriter().putByte(FORMAT).putByte(kind);
+  }
+}

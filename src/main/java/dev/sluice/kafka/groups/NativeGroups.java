@@ -1,0 +1,189 @@
+package dev.sluice.kafka.groups;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.coordinator.Coordinator;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Names;
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.group.PartitionId;
+import dev.sluice.kafka.client.Failures;
+import dev.sluice.store.OffsetRow;
+import dev.sluice.store.Rows;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
+import org.apache.kafka.common.errors.GroupNotEmptyException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Kafka's own groups of the same names. Ours copy their offsets there, so that Kafka's tools show
+ * the lag and a native consumer can carry on. The copy follows the commit, and never delays it.
+ */
+final class NativeGroups {
+  private static final Logger LOG = LoggerFactory.getLogger(NativeGroups.class);
+
+  private final Cluster cluster;
+  private final ClusterTopics topics;
+  private final Object copying = new Object();
+
+  /** Each partition's latest offset that is still to be copied, by group. Guarded by this. */
+  private Map<String, Map<PartitionId, OffsetRow>> owed = new HashMap<>();
+
+  /** Groups whose last copy was refused, so that each is logged once. Guarded by copying. */
+  private final Set<String> refused = new HashSet<>();
+
+  NativeGroups(Cluster cluster, ClusterTopics topics) {
+    this.cluster = cluster;
+    this.topics = topics;
+  }
+
+  /**
+   * Starts a group that Sluice does not have from Kafka's offsets, if there are any.
+   *
+   * @param ifInUse the refusal for a group that native consumers are in
+   */
+  void inherit(Coordinator coordinator, String group, ErrorCode ifInUse) {
+    if (coordinator.hasGroup(group)) {
+      return;
+    }
+    var description = admin().describeConsumerGroups(List.of(group)).all();
+    var committed = admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata();
+    Throwable failure = failureOf(description);
+    if (failure != null && Failures.is(failure, GroupIdNotFoundException.class)) {
+      return;
+    }
+    if (Failures.await(description).values().stream().anyMatch(g -> !g.members().isEmpty())) {
+      throw inUse(ifInUse, group);
+    }
+    var offsets = new ArrayList<PartitionOffset>();
+    Failures.await(committed)
+        .forEach(
+            (partition, offset) -> {
+              if (offset != null) {
+                offsets.add(fromKafka(partition, offset));
+              }
+            });
+    coordinator.inherit(group, offsets);
+  }
+
+  /** Deletes Kafka's group, which would otherwise be inherited again. */
+  void delete(String group) {
+    synchronized (copying) {
+      Throwable failure = failureOf(admin().deleteConsumerGroups(List.of(group)).all());
+      if (failure != null && !Failures.is(failure, GroupIdNotFoundException.class)) {
+        throw Failures.is(failure, GroupNotEmptyException.class)
+            ? inUse(ErrorCode.GROUP_ACTIVE, group)
+            : Failures.of(failure);
+      }
+      refused.remove(group);
+      synchronized (this) {
+        owed.remove(group);
+      }
+    }
+  }
+
+  /** Notes the offsets among some durable rows. It does not block. */
+  synchronized void copyLater(Rows rows, Predicate<String> ofGroup) {
+    OffsetRow.forEach(
+        rows,
+        row -> {
+          if (ofGroup.test(row.group())) {
+            owedBy(row.group()).put(new PartitionId(row.topicId(), row.partition()), row);
+          }
+        });
+  }
+
+  /** Copies what is owed. What fails for a passing reason stays owed. */
+  void copy() {
+    synchronized (copying) {
+      Map<String, Map<PartitionId, OffsetRow>> round = takeOwed();
+      var answers = new HashMap<String, KafkaFuture<Void>>();
+      round.forEach(
+          (group, rows) ->
+              answers.put(group, admin().alterConsumerGroupOffsets(group, toKafka(rows)).all()));
+      answers.forEach(
+          (group, answer) -> {
+            Throwable failure = failureOf(answer);
+            if (failure == null) {
+              refused.remove(group);
+            } else if (Failures.is(failure, RetriableException.class)) {
+              oweAgain(group, requireNonNull(round.get(group)));
+            } else if (refused.add(group)) {
+              LOG.warn(
+                  "Kafka's own offsets for group {} are falling behind. Are native consumers in it?"
+                      + " {}",
+                  group,
+                  failure.toString());
+            }
+          });
+    }
+  }
+
+  private synchronized Map<String, Map<PartitionId, OffsetRow>> takeOwed() {
+    Map<String, Map<PartitionId, OffsetRow>> taken = owed;
+    owed = new HashMap<>();
+    return taken;
+  }
+
+  private synchronized void oweAgain(String group, Map<PartitionId, OffsetRow> rows) {
+    rows.forEach(owedBy(group)::putIfAbsent);
+  }
+
+  private Map<PartitionId, OffsetRow> owedBy(String group) {
+    return owed.computeIfAbsent(group, name -> new HashMap<>());
+  }
+
+  /** Leaves out topics that have been deleted. */
+  private Map<TopicPartition, OffsetAndMetadata> toKafka(Map<PartitionId, OffsetRow> rows) {
+    var offsets = new HashMap<TopicPartition, OffsetAndMetadata>();
+    rows.forEach(
+        (id, row) ->
+            topics
+                .find(id)
+                .ifPresent(
+                    known ->
+                        offsets.put(
+                            new TopicPartition(known.name.topic(), id.partition()),
+                            new OffsetAndMetadata(row.offset(), row.metadata()))));
+    return offsets;
+  }
+
+  private static PartitionOffset fromKafka(TopicPartition partition, OffsetAndMetadata offset) {
+    return new PartitionOffset(
+        new dev.sluice.engine.TopicPartition(partition.topic(), partition.partition()),
+        offset.offset(),
+        offset.metadata().isEmpty() ? null : offset.metadata());
+  }
+
+  private static @Nullable Throwable failureOf(KafkaFuture<?> answer) {
+    return answer
+        .toCompletionStage()
+        .<@Nullable Throwable>handle((value, failure) -> failure)
+        .toCompletableFuture()
+        .join();
+  }
+
+  private static SluiceException inUse(ErrorCode code, String group) {
+    return code.because(
+        "Native Kafka consumers are in the group %s. Stop them, or use another group."
+            .formatted(Names.quote(group)));
+  }
+
+  private Admin admin() {
+    return cluster.clients().admin("native-groups");
+  }
+}

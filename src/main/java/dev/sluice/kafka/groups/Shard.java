@@ -1,0 +1,252 @@
+package dev.sluice.kafka.groups;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.coordinator.Census;
+import dev.sluice.coordinator.Coordinator;
+import dev.sluice.coordinator.Host;
+import dev.sluice.coordinator.TransactionEntry;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.Names;
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.Producers.CursorCommit;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.kafka.CursorCommits;
+import dev.sluice.kafka.client.Failures;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One unbroken ownership of a shard: its groups in memory, and the thread that writes their rows.
+ * Memory runs ahead of Kafka, so a write that fails or is in doubt ends it. The next request then
+ * loads the shard again, here or on another replica.
+ */
+final class Shard implements CursorCommits.Tenure {
+  private static final Logger LOG = LoggerFactory.getLogger(Shard.class);
+  private static final Set<ErrorCode> VERDICTS =
+      Set.of(
+          ErrorCode.CONSUMER_NOT_FOUND,
+          ErrorCode.CONSUMER_EVICTED,
+          ErrorCode.GROUP_NOT_FOUND,
+          ErrorCode.STALE_CURSOR);
+
+  final Coordinator coordinator;
+
+  private final Surroundings around;
+  private final int number;
+  private final long claimOffset;
+  private final WriteQueue queue = new WriteQueue();
+  private final ShardWrites writes;
+
+  /** What all shards of a replica share. */
+  record Surroundings(
+      Cluster cluster,
+      Directory directory,
+      ClusterTopics topics,
+      NativeGroups nativeGroups,
+      Census census,
+      ScheduledExecutorService timers) {}
+
+  private Shard(Surroundings around, int number, long claimOffset, ShardRows stored) {
+    this.around = around;
+    this.number = number;
+    this.claimOffset = claimOffset;
+    writes = new ShardWrites(around.cluster().layout(), number, queue);
+    writes.strikeOut(stored.enrolled());
+    var host =
+        new Host(
+            around.topics(),
+            writes,
+            around.census(),
+            () -> Layout.newConsumerId(number),
+            () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()),
+            around.timers());
+    coordinator = new Coordinator(host, stored);
+    republish(stored);
+  }
+
+  /** Fences whoever had the shard, says so in the directory, and loads it. */
+  static Shard claim(Surroundings around, int number, String url) {
+    Cluster cluster = around.cluster();
+    var producer = new ShardProducer(cluster, number);
+    try {
+      long claimOffset = producer.claim(cluster.layout().owner(number, url));
+      ShardRows stored = Failures.translate(() -> ShardLoader.load(cluster, number));
+      around.directory().catchUp();
+      around.topics().refresh();
+      around
+          .topics()
+          .tryRefreshBounds(
+              stored.held().stream().flatMap(id -> around.topics().find(id).stream()));
+      var shard = new Shard(around, number, claimOffset, stored);
+      Cluster.threads("writer-" + number).newThread(() -> shard.writeWith(producer)).start();
+      return shard;
+    } catch (RuntimeException e) {
+      producer.close();
+      throw e;
+    }
+  }
+
+  static SluiceException moved() {
+    return ErrorCode.ENGINE_UNAVAILABLE.because(
+        "The group is moving between replicas. Try again shortly.");
+  }
+
+  boolean hasEnded() {
+    return queue.hasFailed();
+  }
+
+  /**
+   * Runs a request. Before it says that something is gone or stale it makes sure that this is
+   * stored, and that no successor knows better, since a client takes that answer as final.
+   */
+  <T> T serve(Function<Coordinator, T> request) {
+    try {
+      return request.apply(coordinator);
+    } catch (SluiceException refusal) {
+      if (VERDICTS.contains(refusal.code())) {
+        around.directory().catchUp();
+        writes.flush();
+      }
+      throw refusal;
+    }
+  }
+
+  /** Ends it if the directory shows a later claim. */
+  void yieldToSuccessor() {
+    Directory.Claim claim = around.directory().claimOn(number);
+    if (claim != null && claim.offset() > claimOffset && end(moved())) {
+      LOG.info("Shard {} of the groups has moved to {}", number, Names.quote(claim.url()));
+    }
+  }
+
+  /** Refuses further requests, writes what is queued, and leaves the shard free. */
+  CompletableFuture<Void> release() {
+    coordinator.close();
+    return writes.release();
+  }
+
+  /** Returns whether it had not ended before. */
+  boolean end(SluiceException refusal) {
+    boolean first = queue.fail(refusal);
+    coordinator.close(refusal);
+    return first;
+  }
+
+  @Override
+  public void check(CursorCommit commit) {
+    serve(
+        groups -> {
+          groups.checkTransaction(commit);
+          return true;
+        });
+  }
+
+  @Override
+  public CursorCommits.Carried carry(CursorCommit commit, String transactionalId, Object client) {
+    CarriedCommit queued = serve(groups -> enqueue(commit, transactionalId, client));
+    SluiceException.await(queued.entry.turn);
+    return queued;
+  }
+
+  private CarriedCommit enqueue(CursorCommit commit, String transactionalId, Object client) {
+    var carried = new AtomicReference<@Nullable CarriedCommit>();
+    coordinator.transact(
+        commit,
+        makeCommit -> {
+          TransactionEntry.Commit made = makeCommit.get();
+          var entry = writes.carry(commit.consumer(), made.rows(), transactionalId, client);
+          carried.set(new CarriedCommit(made.offsets(), entry));
+          return entry.durable;
+        });
+    return requireNonNull(carried.get());
+  }
+
+  /** Mends the copies that a former owner may have left behind the rows, or ahead of them. */
+  private void republish(ShardRows stored) {
+    var active = new HashSet<String>();
+    for (Groups.Summary group : coordinator.groups().list(null, Integer.MAX_VALUE).items()) {
+      writes.summarize(group.name(), group);
+      if (group.memberCount() > 0) {
+        active.add(group.name());
+      }
+    }
+    for (Groups.Summary listed : around.directory().groupsAfter(null)) {
+      if (Layout.shardOfGroup(listed.name()) == number && !coordinator.hasGroup(listed.name())) {
+        writes.summarize(listed.name(), null);
+      }
+    }
+    around.nativeGroups().copyLater(stored, active::contains);
+  }
+
+  private void writeWith(ShardProducer producer) {
+    try (producer) {
+      for (WriteQueue.Entry batch; (batch = queue.awaitOwnTurn()) != null; ) {
+        producer.write(batch.records());
+        finish(batch);
+      }
+    } catch (SluiceException refusal) {
+      end(refusal);
+    } catch (InterruptedException | RuntimeException e) {
+      LOG.error("The writer of shard {} failed", number, e);
+    } finally {
+      end(moved());
+    }
+  }
+
+  private void finish(WriteQueue.Entry entry) {
+    var written = new ShardRows();
+    entry.records().stream()
+        .filter(each -> each.topic().equals(around.cluster().layout().groupsTopic))
+        .forEach(each -> written.apply(each.key(), each.value()));
+    around.nativeGroups().copyLater(written, group -> true);
+    queue.finish(entry);
+  }
+
+  private final class CarriedCommit implements CursorCommits.Carried {
+    private final List<PartitionOffset> offsets;
+    private final WriteQueue.Entry entry;
+    private boolean committed;
+
+    CarriedCommit(List<PartitionOffset> offsets, WriteQueue.Entry entry) {
+      this.offsets = offsets;
+      this.entry = entry;
+    }
+
+    @Override
+    public List<PartitionOffset> offsets() {
+      return offsets;
+    }
+
+    @Override
+    public List<ProducerRecord<byte[], byte[]>> rows() {
+      return entry.records();
+    }
+
+    @Override
+    public void committed() {
+      committed = true;
+      finish(entry);
+    }
+
+    @Override
+    public void close() {
+      if (!committed) {
+        end(
+            ErrorCode.ENGINE_UNAVAILABLE.because(
+                "A transaction failed, and the group is being loaded again. Try again shortly."));
+      }
+    }
+  }
+}

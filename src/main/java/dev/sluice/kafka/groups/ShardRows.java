@@ -1,0 +1,72 @@
+package dev.sluice.kafka.groups;
+
+import dev.sluice.group.PartitionId;
+import dev.sluice.store.ConsumerRow;
+import dev.sluice.store.RowReader;
+import dev.sluice.store.Rows;
+import dev.sluice.store.Table;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** What some of a shard's records add up to. */
+final class ShardRows implements Rows {
+  private final NavigableMap<byte[], byte[]> rows = new TreeMap<>(Arrays::compareUnsigned);
+  private final Set<String> enrolled = new HashSet<>();
+
+  void apply(byte[] key, byte @Nullable [] value) {
+    RowReader reader = Layout.readKey(key);
+    byte kind = reader.getByte();
+    if (kind == Layout.ROW && value != null) {
+      rows.put(key, value);
+    } else if (kind == Layout.ROW) {
+      rows.remove(key);
+    } else if (kind != Layout.ENROLMENT) {
+      throw Layout.foreignRecord();
+    } else if (value != null) {
+      enrolled.add(reader.getString());
+    } else {
+      enrolled.remove(reader.getString());
+    }
+  }
+
+  /** The transactional ids that may have been writing to the shard beside its owner. */
+  Set<String> enrolled() {
+    return enrolled;
+  }
+
+  /** Every partition that a consumer holds. */
+  List<PartitionId> held() {
+    var partitions = new ArrayList<PartitionId>();
+    ConsumerRow.forEach(
+        this,
+        row -> {
+          if (row instanceof ConsumerRow.Held held) {
+            held.partitions()
+                .forEach((id, all) -> all.forEach(p -> partitions.add(new PartitionId(id, p))));
+          }
+        });
+    return partitions;
+  }
+
+  @Override
+  public void scan(Table table, byte[] prefix, BiConsumer<byte[], byte[]> visitor) {
+    byte[] start = Layout.rowKey(table, prefix);
+    for (Map.Entry<byte[], byte[]> row : rows.tailMap(start).entrySet()) {
+      byte[] key = row.getKey();
+      if (key.length < start.length
+          || !Arrays.equals(key, 0, start.length, start, 0, start.length)) {
+        return;
+      }
+      visitor.accept(
+          Arrays.copyOfRange(key, start.length - prefix.length, key.length), row.getValue());
+    }
+  }
+}

@@ -1,0 +1,108 @@
+package dev.sluice.kafka.groups;
+
+import dev.sluice.coordinator.Writes;
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.store.Edits;
+import dev.sluice.store.Table;
+import java.lang.ref.WeakReference;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Turns what a shard's groups decide into records, and queues them. */
+final class ShardWrites implements Writes {
+  /** The most transactional ids that a shard's next owner has to fence. */
+  private static final int MAX_ENROLLED = 256;
+
+  private final Layout layout;
+  private final int shard;
+  private final WriteQueue queue;
+
+  /** What the directory has, or will have. Guarded by this, like the next. */
+  private final Map<String, Groups.Summary> summaries = new HashMap<>();
+
+  /** Each id's latest client, the least recently used first. */
+  private final Map<String, WeakReference<Object>> enrolled = new LinkedHashMap<>();
+
+  ShardWrites(Layout layout, int shard, WriteQueue queue) {
+    this.layout = layout;
+    this.shard = shard;
+    this.queue = queue;
+  }
+
+  @Override
+  public CompletableFuture<Void> submit(Edits edits) {
+    return queue.add(records(edits));
+  }
+
+  @Override
+  public CompletableFuture<Void> submitThrough(Function<Edits, CompletableFuture<Void>> queue) {
+    return queue.apply(new Edits());
+  }
+
+  /** There is never anything to write again: a refused write ends the shard. */
+  @Override
+  public void catchUp() {}
+
+  @Override
+  public void flush() {
+    SluiceException.await(queue.add(List.of()));
+  }
+
+  @Override
+  public synchronized void summarize(String group, Groups.@Nullable Summary summary) {
+    if (summary == null) {
+      summaries.remove(group);
+    } else if (summary.equals(summaries.put(group, summary))) {
+      return;
+    }
+    var unused = queue.add(List.of(layout.summary(group, summary)));
+  }
+
+  /**
+   * Queues rows for a producer's transaction, behind its enrolment. Each new client enrols again:
+   * that write proves that the shard was still ours after the client began, so that any successor
+   * fences it.
+   */
+  synchronized WriteQueue.Entry carry(
+      String consumer, Edits edits, String transactionalId, Object client) {
+    var enrolments = new ArrayList<ProducerRecord<byte[], byte[]>>();
+    WeakReference<Object> known = enrolled.remove(transactionalId);
+    enrolled.put(transactionalId, new WeakReference<>(client));
+    if (known == null || !known.refersTo(client)) {
+      enrolments.add(layout.enrolment(shard, transactionalId, true));
+    }
+    if (enrolled.size() > MAX_ENROLLED) {
+      String oldest = enrolled.keySet().iterator().next();
+      enrolled.remove(oldest);
+      enrolments.add(layout.enrolment(shard, oldest, false));
+    }
+    var unused = queue.add(enrolments);
+    boolean onlyOffsets = edits.list().stream().allMatch(edit -> edit.table() == Table.OFFSETS);
+    return queue.addCarried(records(edits), onlyOffsets ? consumer : null);
+  }
+
+  /** Strikes out ids that can no longer write here. */
+  void strikeOut(Collection<String> transactionalIds) {
+    var unused =
+        queue.add(transactionalIds.stream().map(id -> layout.enrolment(shard, id, false)).toList());
+  }
+
+  /** Queues the last write, after which the shard is free and nobody needs fencing. */
+  synchronized CompletableFuture<Void> release() {
+    strikeOut(enrolled.keySet());
+    return queue.add(List.of(layout.owner(shard, null)));
+  }
+
+  private List<ProducerRecord<byte[], byte[]>> records(Edits edits) {
+    return edits.list().stream().map(edit -> layout.row(shard, edit)).toList();
+  }
+}

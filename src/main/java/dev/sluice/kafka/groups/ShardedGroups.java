@@ -1,0 +1,72 @@
+package dev.sluice.kafka.groups;
+
+import dev.sluice.coordinator.Coordinator;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.Interest;
+import dev.sluice.engine.Page;
+import dev.sluice.engine.PartitionOffset;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Takes each request to its group's shard. Only the list needs no owner. */
+final class ShardedGroups implements Groups {
+  private final Shards shards;
+  private final Directory directory;
+  private final ClusterTopics topics;
+  private final NativeGroups nativeGroups;
+
+  ShardedGroups(Shards shards, Shard.Surroundings around) {
+    this.shards = shards;
+    directory = around.directory();
+    topics = around.topics();
+    nativeGroups = around.nativeGroups();
+  }
+
+  @Override
+  public Page<Summary> list(@Nullable String after, int limit) {
+    directory.catchUp();
+    return Page.of(directory.groupsAfter(after).iterator(), limit, Summary::name);
+  }
+
+  @Override
+  public Description describe(String group) {
+    return shards
+        .ofGroup(group)
+        .serve(
+            coordinator -> {
+              List<Progress> offsets = coordinator.groups().describe(group).offsets();
+              topics.tryRefreshBounds(
+                  offsets.stream().flatMap(each -> topics.find(each.partition()).stream()));
+              return coordinator.groups().describe(group);
+            });
+  }
+
+  @Override
+  public List<PartitionOffset> reset(String group, Reset reset, boolean dryRun) {
+    Coordinator coordinator = shards.ofGroup(group).coordinator;
+    topics.refresh(
+        reset instanceof Reset.ToOffsets to
+            ? new Interest.ByHand(to.offsets().stream().map(PartitionOffset::partition).toList())
+            : new Interest.Named(List.of(((Reset.ToPlace) reset).topic())));
+    if (!dryRun) {
+      nativeGroups.inherit(coordinator, group, ErrorCode.GROUP_ACTIVE);
+    }
+    return coordinator.groups().reset(group, reset, dryRun);
+  }
+
+  /** Kafka's copy goes first, so that a request that fails in between can be repeated. */
+  @Override
+  public void delete(String group) {
+    shards
+        .ofGroup(group)
+        .serve(
+            coordinator -> {
+              if (coordinator.groups().describe(group).members().isEmpty()) {
+                nativeGroups.delete(group);
+              }
+              coordinator.groups().delete(group);
+              return true;
+            });
+  }
+}

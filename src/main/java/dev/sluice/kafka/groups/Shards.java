@@ -1,0 +1,146 @@
+package dev.sluice.kafka.groups;
+
+import dev.sluice.engine.Owner;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The shards that this replica owns. It claims one when it is asked for it and nobody has it. */
+final class Shards {
+  private static final Logger LOG = LoggerFactory.getLogger(Shards.class);
+  private static final Duration HANDOVER = Duration.ofSeconds(5);
+
+  private final Shard.Surroundings around;
+  private final Directory directory;
+  private final String url;
+
+  /** Each shard's latest claim by this replica, which all requests that need it share. */
+  private final Map<Integer, CompletableFuture<Shard>> claims = new ConcurrentHashMap<>();
+
+  private volatile boolean closed;
+
+  Shards(Shard.Surroundings around, String url) {
+    this.around = around;
+    this.url = url;
+    directory = around.directory();
+  }
+
+  Shard ofGroup(@Nullable String group) {
+    return require(Layout.shardOfGroup(group));
+  }
+
+  Shard ofConsumer(String id) {
+    return require(Layout.shardOfConsumer(id));
+  }
+
+  /** Those that are loaded and have not ended. */
+  Stream<Shard> owned() {
+    return claims.values().stream()
+        .filter(claim -> claim.isDone() && isAlive(claim))
+        .map(CompletableFuture::join);
+  }
+
+  /** Writes what is queued and frees every shard, so that no successor need wait or fence. */
+  void handOver() {
+    closed = true;
+    List<Shard> owned = owned().toList();
+    CompletableFuture.allOf(owned.stream().map(Shard::release).toArray(CompletableFuture<?>[]::new))
+        .exceptionally(failure -> null) // Its successor takes it over instead.
+        .completeOnTimeout(null, HANDOVER.toMillis(), TimeUnit.MILLISECONDS)
+        .join();
+    owned.forEach(shard -> shard.end(Refusals.shuttingDown()));
+  }
+
+  private Shard require(int number) {
+    around.cluster().health().requireReachable();
+    CompletableFuture<Shard> claim = claims.get(number);
+    if (claim != null && isAlive(claim)) {
+      return SluiceException.await(claim);
+    }
+    deferToOwner(number);
+    directory.catchUp(); // A claim fences, so it is never made on old news.
+    deferToOwner(number);
+    return claim(number);
+  }
+
+  private void deferToOwner(int number) {
+    Directory.Claim claim = directory.claimOn(number);
+    if (claim != null && !claim.url().equals(url)) {
+      throw Refusals.ownedBy(new Elsewhere(number, claim));
+    }
+  }
+
+  private Shard claim(int number) {
+    var mine = new CompletableFuture<Shard>();
+    CompletableFuture<Shard> shared =
+        claims.compute(number, (key, old) -> old != null && isAlive(old) ? old : mine);
+    if (shared == mine) {
+      try {
+        requireOpen();
+        Shard shard = Shard.claim(around, number, url);
+        mine.complete(shard);
+        LOG.debug("This replica now owns shard {} of the groups", number);
+        // It has heard nothing of what happened while it was loading.
+        shard.coordinator.topicsChanged();
+        shard.yieldToSuccessor();
+        if (closed) {
+          shard.end(Refusals.shuttingDown());
+        }
+      } catch (RuntimeException | Error e) {
+        if (!mine.completeExceptionally(e)) {
+          throw e;
+        }
+      }
+    }
+    return SluiceException.await(shared);
+  }
+
+  private void requireOpen() {
+    if (closed) {
+      throw Refusals.shuttingDown();
+    }
+  }
+
+  private static boolean isAlive(CompletableFuture<Shard> claim) {
+    return !claim.isDone() || (!claim.isCompletedExceptionally() && !claim.join().hasEnded());
+  }
+
+  private final class Elsewhere implements Owner {
+    private final int number;
+    private final Directory.Claim claim;
+
+    Elsewhere(int number, Directory.Claim claim) {
+      this.number = number;
+      this.claim = claim;
+    }
+
+    @Override
+    public String url() {
+      return claim.url();
+    }
+
+    @Override
+    public void refresh() {
+      directory.catchUp();
+    }
+
+    @Override
+    public void takeOver() {
+      if (claim.equals(directory.claimOn(number))) { // Else a crowd of requests would each ask.
+        directory.catchUp();
+      }
+      if (claim.equals(directory.claimOn(number))) {
+        claim(number);
+      }
+    }
+  }
+}

@@ -1,0 +1,95 @@
+package dev.sluice.behaviour;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.kafka.SharedBroker;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** How a group relates to Kafka's own group of the same name. */
+@OnKafka
+class NativeGroupsTest extends ConsumerBehaviour {
+  private final TopicPartition partition = new TopicPartition(topic, 0);
+  private final KafkaConsumer<byte[], byte[]> nativeConsumer =
+      new KafkaConsumer<>(
+          Map.of(
+              "bootstrap.servers",
+              SharedBroker.get().address(),
+              "group.id",
+              group,
+              "enable.auto.commit",
+              false),
+          new ByteArrayDeserializer(),
+          new ByteArrayDeserializer());
+
+  @AfterEach
+  void closeNativeConsumer() {
+    nativeConsumer.close();
+  }
+
+  @Test
+  void aCommitBecomesKafkasOffsetUntilTheGroupIsDeleted() {
+    topicWith(1, 3);
+    TestConsumer consumer = member();
+
+    consumer
+        .post(
+            "commit", "{'offsets':[{'topic':'%s','partition':0,'offset':2,'metadata':'m'}]}", topic)
+        .expect(200);
+
+    eventually().until(this::kafkasOffset, new OffsetAndMetadata(2, "m")::equals);
+    consumer.leave();
+    http.delete(groupPath).expect(204);
+    assertThat(kafkasOffset()).isNull();
+  }
+
+  @Test
+  void aGroupThatIsNewToSluiceStartsFromKafkasOffsets() {
+    topicWith(1, 3);
+    nativeConsumer.commitSync(Map.of(partition, new OffsetAndMetadata(2)));
+    http.get(groupPath).refused(404, "group-not-found");
+
+    assertThat(member().poll().values()).containsExactly(2);
+  }
+
+  @Test
+  void aGroupThatSluiceKnowsKeepsItsOwnOffsets() {
+    topicWith(1, 3);
+    http.put(groupPath + "/offsets", offsets(0, 1)).expect(200);
+    eventually().until(this::kafkasOffset, Objects::nonNull);
+
+    nativeConsumer.commitSync(Map.of(partition, new OffsetAndMetadata(3)));
+
+    assertThat(member().poll().values()).containsExactly(1, 2);
+  }
+
+  @Test
+  void aGroupThatNativeConsumersAreInCannotBeJoinedOrReset() {
+    topicWith(1, 1);
+    nativeConsumer.subscribe(List.of(topic));
+    eventually()
+        .until(
+            () -> {
+              nativeConsumer.poll(Duration.ofMillis(20));
+              return !nativeConsumer.assignment().isEmpty();
+            });
+
+    http.post("/v1/consumers", "{'group':'%s','topics':['%s']}", group, topic)
+        .refused(409, "subscription-conflict")
+        .saying("Native Kafka consumers");
+    http.put(groupPath + "/offsets", offsets(0, 1)).refused(409, "group-active");
+  }
+
+  private OffsetAndMetadata kafkasOffset() {
+    return nativeConsumer.committed(Set.of(partition)).get(partition);
+  }
+}

@@ -1,0 +1,212 @@
+package dev.sluice.behaviour;
+
+import static dev.sluice.behaviour.Behaviour.eventually;
+import static dev.sluice.behaviour.Behaviour.promptly;
+import static dev.sluice.behaviour.Behaviour.unique;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.zip.GZIPOutputStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** Two servers on one cluster. Each test begins with a consumer that the first one owns. */
+@OnKafka
+@Timeout(60)
+class ReplicasTest {
+  private static final String NAMESPACE = "sluice.kafka.namespace=" + unique("replicas");
+  private static Gate ownersGate;
+  private static Gate othersGate;
+  private static TestServer ownerServer;
+  private static TestServer otherServer;
+
+  private final String topic = unique("shared");
+  private final String group = unique("shared");
+  private final Client owner = ownerServer.client();
+  private final Client other = otherServer.client();
+
+  /** One consumer, as driven through the other server. */
+  private TestConsumer consumer;
+
+  @BeforeAll
+  static void start() throws IOException {
+    ownersGate = new Gate();
+    othersGate = new Gate();
+    ownerServer = replicaBehind(ownersGate);
+    otherServer = replicaBehind(othersGate);
+  }
+
+  @AfterAll
+  static void stop() throws IOException {
+    ownerServer.close();
+    otherServer.close();
+    ownersGate.close();
+    othersGate.close();
+  }
+
+  @BeforeEach
+  void createAConsumerAtItsOwner() throws IOException {
+    owner.createTopic(topic, 1);
+    owner.fill(topic, 0, 0, 4);
+    othersGate.shut();
+    eventually().until(() -> owner.get("/v1/groups/" + group).status() == 404);
+    ownersGate.openTo(ownerServer.url());
+    othersGate.openTo(otherServer.url());
+    consumer = other.consumer("{'group':'%s','topics':['%s']}", group, topic);
+    assertThat(ownersGate.requests()).contains("POST /v1/consumers ");
+  }
+
+  @Test
+  void aConsumerIsTheSameThroughEitherReplica() {
+    assertThat(consumer.created().header("Location")).hasValue(consumer.path());
+    assertThat(consumer.poll(3).values()).containsExactly(0, 1, 2);
+
+    owner.post(consumer.path() + "/commit", "{'cursor':'%s'}", consumer.cursor()).expect(200);
+
+    assertThat(consumer.poll().has("/rewound", "false").values()).containsExactly(3);
+    other.get("/v1/groups/" + group).has("/offsets/0/committed", "3");
+    consumer.post("commit", "{'cursor':'old'}").refused(409, "stale-cursor");
+    consumer.leave();
+    owner.get(consumer.path()).refused(404, "consumer-not-found");
+  }
+
+  @Test
+  void eitherReplicaListsEveryGroup() {
+    String before = group.substring(0, group.length() - 1);
+
+    for (Client replica : List.of(owner, other)) {
+      assertThat(replica.get("/v1/groups?after=" + before).text())
+          .contains(Json.text("{'name':'%s','state':'stable','memberCount':1}", group));
+    }
+  }
+
+  @Test
+  void theCallersKeyAndCompressedBodyReachTheOwnerAndALargeAnswerComesBack() throws IOException {
+    String large = "x".repeat(600_000);
+    owner.produce(topic, "{'value':'%s'}", large).expect(200);
+    var packed = new ByteArrayOutputStream();
+    try (var gzip = new GZIPOutputStream(packed)) {
+      gzip.write("{\"maxRecords\":5}".getBytes(UTF_8));
+    }
+
+    Reply reply =
+        other.postBytes(
+            consumer.path() + "/poll",
+            packed.toByteArray(),
+            "Content-Encoding",
+            "gzip",
+            "Authorization",
+            "Bearer of-the-caller");
+
+    reply.expect(200).has("/records/4/value", "'%s'", large);
+    assertThat(ownersGate.requests()).contains("Authorization: Bearer of-the-caller");
+  }
+
+  @Test
+  void aForwardedPollOutwaitsTheProbesAndIsWokenByARecord() {
+    consumer.poll();
+    CompletableFuture<Reply> poll = consumer.pollWith("'waitMs':30000");
+    eventually().until(() -> ownersGate.requests().split("/liveness", -1).length > 2);
+
+    other.fill(topic, 0, 4, 5);
+
+    assertThat(promptly(poll).has("/rewound", "false").values()).containsExactly(4);
+  }
+
+  @Test
+  void aGroupHearsOfPartitionsThatWereAddedThroughTheOtherReplica() {
+    other.patch("/v1/topics/" + topic, "{'partitions':2}").expect(200);
+
+    eventually().until(consumer::partitions, List.of(0, 1)::equals);
+  }
+
+  @Test
+  void aDeadOwnersConsumerGoesOnFromItsCommit() throws IOException {
+    consumer.poll(2);
+    consumer.commit();
+    consumer.poll(1);
+
+    ownersGate.shut();
+
+    assertThat(served("'waitMs':0").has("/rewound", "true").values()).containsExactly(2, 3);
+  }
+
+  @Test
+  void aPausedOwnerIsReplacedAndCannotCommitWhatItHadDelivered() {
+    String delivered = consumer.poll().cursor();
+    ownersGate.stall();
+
+    promptly(consumer.pollWith("'waitMs':30000")).refused(503, "engine-unavailable");
+
+    assertThat(consumer.poll(1).has("/rewound", "true").values()).containsExactly(0);
+    eventually()
+        .until(
+            () -> owner.post(consumer.path() + "/commit", "{'cursor':'%s'}", delivered),
+            reply -> reply.status() != 503)
+        .refused(409, "stale-cursor");
+    owner.get("/v1/groups/" + group).lacks("/offsets/0/committed");
+  }
+
+  @Test
+  void aBrokenConnectionToAnOwnerThatRunsMovesNothing() throws IOException {
+    consumer.poll();
+    CompletableFuture<Reply> poll = consumer.pollWith("'waitMs':29999");
+    eventually().until(() -> ownersGate.requests().contains("29999"));
+
+    ownersGate.cut();
+
+    promptly(poll).refused(503, "engine-unavailable").saying("may have acted");
+    served("'waitMs':0").has("/rewound", "false");
+  }
+
+  @Test
+  void anOwnerThatShutsDownLeavesItsGroupsFree() throws IOException {
+    consumer.poll(1);
+    consumer.commit();
+
+    ownerServer.restart();
+    ownersGate.openTo(ownerServer.url());
+
+    assertThat(consumer.poll().values()).containsExactly(1, 2, 3);
+    assertThat(ownersGate.requests()).isEmpty();
+  }
+
+  @Test
+  void aRequestMakesOneHopAtMost() {
+    other
+        .postBytes(consumer.path() + "/heartbeat", new byte[0], "Sluice-Forwarded", "true")
+        .refused(503, "engine-unavailable");
+
+    assertThat(ownersGate.requests()).doesNotContain("/heartbeat");
+  }
+
+  @Test
+  void nothingIsSentToAnOwnerThatIsNoPeer() {
+    try (TestServer stranger = TestServer.start(NAMESPACE)) {
+      Reply reply = stranger.client().post(consumer.path() + "/poll", "{'maxRecords':1}");
+
+      assertThat(reply.expect(200).values()).containsExactly(0);
+      assertThat(ownersGate.requests()).doesNotContain("/poll");
+    }
+  }
+
+  /** A pooled connection may not have been seen to close yet, which costs one refusal. */
+  private Reply served(String fields) {
+    Reply first = consumer.pollWith(fields).join();
+    return (first.status() == 503 ? consumer.pollWith(fields).join() : first).expect(200);
+  }
+
+  private static TestServer replicaBehind(Gate gate) {
+    return TestServer.start(
+        NAMESPACE,
+        "sluice.replicas.advertised-url=" + gate.url(),
+        "sluice.replicas.peers=" + ownersGate.url() + "," + othersGate.url());
+  }
+}

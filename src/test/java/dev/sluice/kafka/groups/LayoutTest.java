@@ -1,0 +1,52 @@
+package dev.sluice.kafka.groups;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.store.Edits;
+import dev.sluice.store.Table;
+import java.util.HexFormat;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.api.Test;
+
+/** What is stored must be read the same way for ever. */
+class LayoutTest {
+  private final Layout layout = new Layout("groups", "directory", "sluice");
+
+  @Test
+  void groupsAndConsumersKeepTheirShards() {
+    assertThat(Layout.shardOfGroup("abc")).isEqualTo(479470107 % 16);
+    assertThat(Layout.shardOfGroup(null)).isEqualTo(Layout.shardOfGroup("default"));
+    assertThat(Layout.newConsumerId(11)).startsWith("b");
+    assertThat(Layout.shardOfConsumer("b0")).isEqualTo(11);
+    assertThat(layout.transactionalId(11)).isEqualTo("sluice:groups:11");
+  }
+
+  @Test
+  void recordsKeepTheirBytes() {
+    Edits.Edit edit = new Edits().put(Table.GROUPS, new byte[] {7}, new byte[] {8}).list().get(0);
+    var summary = new Groups.Summary("g", Groups.State.REBALANCING, 2);
+
+    assertThat(hex(layout.row(3, edit))).isEqualTo("groups-3 01524707 08");
+    assertThat(hex(layout.enrolment(3, "t", true))).isEqualTo("groups-3 01580000000174 ");
+    assertThat(hex(layout.owner(3, "u"))).isEqualTo("directory-0 014f00000003 0000000175");
+    assertThat(hex(layout.summary("g", summary)))
+        .isEqualTo("directory-0 01470000000167 5200000002");
+  }
+
+  @Test
+  void aRecordOfALaterFormatIsRefused() {
+    assertThatThrownBy(() -> new ShardRows().apply(new byte[] {2, 'R', 'G'}, new byte[0]))
+        .isInstanceOf(SluiceException.class)
+        .hasMessageContaining("newest release");
+  }
+
+  private static String hex(ProducerRecord<byte[], byte[]> row) {
+    HexFormat hex = HexFormat.of();
+    return "%s-%s %s %s"
+        .formatted(
+            row.topic(), row.partition(), hex.formatHex(row.key()), hex.formatHex(row.value()));
+  }
+}
