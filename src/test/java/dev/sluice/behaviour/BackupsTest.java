@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.util.FileSystemUtils;
 
+@OnEmbedded
 class BackupsTest extends Behaviour {
   private final AtomicInteger written = new AtomicInteger();
   private final AtomicInteger committed = new AtomicInteger();

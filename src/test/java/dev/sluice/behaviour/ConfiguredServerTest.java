@@ -47,6 +47,7 @@ class ConfiguredServerTest {
   }
 
   @Test
+  @OnEmbedded
   void partitionsAreCountedAcrossTopicsAndFreedByADeletion() {
     http.createTopic("wide", 6);
     http.post("/v1/topics", "{'name':'wider','partitions':6}")

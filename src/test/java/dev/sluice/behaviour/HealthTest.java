@@ -12,6 +12,7 @@ class HealthTest extends Behaviour {
   }
 
   @Test
+  @OnEmbedded
   void aFullDiskRefusesProduceAndShowsInReadinessButNotInLiveness() {
     try (TestServer server = TestServer.start("sluice.storage.min-free-space=1000TB")) {
       Client full = server.client();

@@ -22,6 +22,7 @@ record Stretch(LogId log, long from, long next, ByteBuffer batch) {
     var batch = new BatchBuilder(from);
     long start = from;
     for (ConsumerRecord<ByteBuffer, ByteBuffer> record : records) {
+      // A batch spans at most 2^31 offsets, and compaction can leave wider gaps.
       if (batch.size() >= TARGET_BYTES || record.offset() - start >= Integer.MAX_VALUE) {
         start = finish(log, start, batch, stretches);
         batch.startAt(record.offset());

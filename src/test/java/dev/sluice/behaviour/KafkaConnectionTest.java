@@ -1,0 +1,190 @@
+package dev.sluice.behaviour;
+
+import static dev.sluice.behaviour.Behaviour.eventually;
+import static dev.sluice.behaviour.Behaviour.promptly;
+import static dev.sluice.behaviour.Behaviour.waiting;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.kafka.BrokerProcess;
+import dev.sluice.kafka.client.Failures;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A broker that asks for a password, grants only what docs/kafka.md lists, and can be killed. */
+@OnKafka
+@Timeout(180)
+class KafkaConnectionTest {
+  private static final String READINESS = "/actuator/health/readiness";
+  private static final String LOGIN =
+      "org.apache.kafka.common.security.plain.PlainLoginModule required username=\"%s\" password=\"%s\"";
+
+  @TempDir static Path folder;
+  private static BrokerProcess broker;
+
+  @BeforeAll
+  static void startBroker() {
+    broker =
+        BrokerProcess.single(folder)
+            .settings(
+                "listener.security.protocol.map=PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT",
+                "inter.broker.listener.name=PLAINTEXT",
+                "sasl.enabled.mechanisms=PLAIN",
+                "sasl.mechanism.inter.broker.protocol=PLAIN",
+                "listener.name.plaintext.plain.sasl.jaas.config="
+                    + LOGIN.formatted("root", "root")
+                    + " user_root=\"root\" user_sluice=\"right-password\";",
+                "authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+                "super.users=User:root;User:ANONYMOUS",
+                "broker.heartbeat.interval.ms=500",
+                "broker.session.timeout.ms=3000")
+            .start();
+    var config = new HashMap<String, Object>(login("root", "root"));
+    config.put("bootstrap.servers", broker.address());
+    try (Admin admin = Admin.create(config)) {
+      grant(
+          admin,
+          ResourceType.TOPIC,
+          "app-",
+          "READ WRITE DESCRIBE_CONFIGS CREATE ALTER ALTER_CONFIGS DELETE");
+      grant(admin, ResourceType.TOPIC, "__sluice_", "CREATE READ WRITE");
+      grant(admin, ResourceType.TRANSACTIONAL_ID, "sluice:", "WRITE");
+      grant(admin, ResourceType.GROUP, "app-", "READ DELETE");
+      grant(admin, ResourceType.TOPIC, "sealed-", "CREATE DESCRIBE DESCRIBE_CONFIGS");
+    }
+  }
+
+  @AfterAll
+  static void stopBroker() {
+    broker.close();
+  }
+
+  @Test
+  void theListedPermissionsAreEnoughAndWhatKafkaDeniesIsForbidden() {
+    try (var server = start("right-password")) {
+      Client http = server.client();
+      http.createTopic("app-orders", 1).has("/partitions/0/sizeBytes", "null");
+      http.patch("/v1/topics/app-orders", "{'partitions':2,'config':{'retention.ms':-1}}")
+          .expect(200);
+      http.fill("app-orders", 0, 0, 3);
+      http.deleteRecords("app-orders", 0, 1);
+      assertThat(http.read("app-orders", 0, "").values()).containsExactly(1, 2);
+      // GROUPS
+      http.delete("/v1/topics/app-orders").expect(204);
+
+      http.post("/v1/topics", "{'name':'other'}").refused(403, "forbidden");
+      http.read("other", 0, "").refused(403, "forbidden");
+      http.createTopic("sealed-1", 1);
+      http.produce("sealed-1", "{'value':1}")
+          .refused(403, "forbidden")
+          .has("/outcome", "'not-written'");
+      http.createTopic("app-after", 1);
+      http.fill("app-after", 0, 0, 1);
+    }
+  }
+
+  @Test
+  void aWrongPasswordIsNamedAsTheCauseAndNeverShown() {
+    try (var server = start("wrong-password")) {
+      Client http = server.client();
+
+      assertThat(http.get(READINESS).expect(503).text())
+          .contains("Authentication failed")
+          .doesNotContain("wrong-password");
+      http.get("/v1/topics").refused(503, "engine-unavailable").saying("credentials");
+    }
+  }
+
+  @Test
+  void anOutageIsRefusedPromptlyAndEndsWithoutARestart() {
+    String topic = "app-outage";
+    String records = "/v1/topics/" + topic + "/records";
+    String body = "{'records':[{'partition':1,'value':9}]}";
+    try (var server =
+        start("right-password", "sluice.produce.buffer-size=200B", "sluice.produce.max-block=0s")) {
+      Client http = server.client();
+      http.createTopic(topic, 2);
+      String read = "/v1/topics/" + topic + "/partitions/0/records?offset=1&waitMs=60000";
+      http.fill(topic, 0, 0, 1);
+      var throughout = waiting(http.sendAsync(http.request(read).timeout(Duration.ofMinutes(2))));
+
+      broker.kill();
+      var writes = List.of(http.postAsync(records, body), http.postAsync(records, body));
+
+      assertThat(writes)
+          .map(write -> promptly(write).expect(503).json())
+          .map(
+              problem ->
+                  problem.get("code").stringValue() + " " + problem.get("outcome").stringValue())
+          .containsExactlyInAnyOrder("engine-unavailable unknown", "overloaded not-written");
+      assertDown(http, topic);
+      try (var late = start("right-password")) {
+        assertDown(late.client(), topic);
+
+        broker.start();
+
+        for (Client each : List.of(late.client(), http)) {
+          eventually().untilAsserted(() -> each.get(READINESS).expect(200));
+          eventually().untilAsserted(() -> each.fill(topic, 0, 1, 2));
+        }
+      }
+      assertThat(promptly(throughout).expect(200).values()).startsWith(1);
+      assertThat(http.read(topic, 0, "").values()).startsWith(0, 1, 1);
+    }
+  }
+
+  private static void assertDown(Client http, String topic) {
+    assertThat(http.get(READINESS).expect(503).text()).contains("No Kafka broker answers");
+    http.get("/actuator/health/liveness").expect(200);
+    http.produce(topic, "{'value':1}")
+        .refused(503, "engine-unavailable")
+        .has("/outcome", "'not-written'");
+    for (String path : List.of("/cluster", "/topics", "/topics/" + topic + "/stream")) {
+      http.get("/v1" + path).refused(503, "engine-unavailable").saying("No Kafka broker answers");
+    }
+  }
+
+  private static TestServer start(String password, String... more) {
+    var settings = new ArrayList<>(List.of(more));
+    settings.add("sluice.kafka.bootstrap-servers=" + broker.address());
+    settings.add("sluice.kafka.namespace=sluice");
+    login("sluice", password)
+        .forEach((name, value) -> settings.add("sluice.kafka.properties." + name + "=" + value));
+    return TestServer.start(settings.toArray(String[]::new));
+  }
+
+  private static Map<String, String> login(String user, String password) {
+    return Map.of(
+        "security.protocol", "SASL_PLAINTEXT",
+        "sasl.mechanism", "PLAIN",
+        "sasl.jaas.config", LOGIN.formatted(user, password) + ";");
+  }
+
+  private static void grant(Admin admin, ResourceType type, String prefix, String operations) {
+    var resources = new ResourcePattern(type, prefix, PatternType.PREFIXED);
+    List<AclBinding> grants =
+        Stream.of(operations.split(" ", -1))
+            .map(AclOperation::valueOf)
+            .map(each -> new AccessControlEntry("User:sluice", "*", each, AclPermissionType.ALLOW))
+            .map(entry -> new AclBinding(resources, entry))
+            .toList();
+    Failures.await(admin.createAcls(grants).all());
+  }
+}
