@@ -93,6 +93,9 @@ final class Wiring {
     if (directory != null) {
       return engine.backups(directory);
     }
+    if (settings.engine() == Settings.EngineKind.KAFKA) {
+      return KafkaEngine.NO_BACKUPS;
+    }
     return name -> {
       throw ErrorCode.BACKUPS_DISABLED.because(
           "This server has nowhere to put a backup. Start it with sluice.storage.backup-dir set to a directory.");

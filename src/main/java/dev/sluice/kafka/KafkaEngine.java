@@ -22,6 +22,12 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 
 /** The engine that keeps everything in a Kafka cluster. */
 public final class KafkaEngine implements Engine {
+  public static final Backups NO_BACKUPS =
+      name -> {
+        throw ErrorCode.BACKUPS_DISABLED.because(
+            "The Kafka engine makes no backups. Copy the cluster with Kafka's own tools.");
+      };
+
   /** Runs only tasks that do not block. */
   private final ScheduledThreadPoolExecutor timer =
       new ScheduledThreadPoolExecutor(1, KafkaEngine::timerThread);
@@ -86,10 +92,7 @@ public final class KafkaEngine implements Engine {
 
   @Override
   public Backups backups(Path directory) {
-    return name -> {
-      throw ErrorCode.BACKUPS_DISABLED.because(
-          "The Kafka engine makes no backups. Copy the cluster with Kafka's own tools.");
-    };
+    return NO_BACKUPS;
   }
 
   @Override

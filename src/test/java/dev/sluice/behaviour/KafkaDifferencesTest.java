@@ -94,7 +94,7 @@ class KafkaDifferencesTest extends KafkaBehaviour {
         """;
     http.createTopic(topic, 1);
 
-    http.patch(path, "{'config':%s}", config).has("/config", config);
+    http.patch(path, "{'config':" + config + "}").has("/config", config);
   }
 
   @Test
@@ -136,5 +136,6 @@ class KafkaDifferencesTest extends KafkaBehaviour {
       server.client().createTopic(topic, 2);
       server.client().post("/v1/backups", "{}").refused(409, "backups-disabled").saying("Kafka");
     }
+    http.post("/v1/backups", "{}").refused(409, "backups-disabled").saying("Kafka");
   }
 }

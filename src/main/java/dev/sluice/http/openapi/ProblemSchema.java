@@ -2,6 +2,7 @@ package dev.sluice.http.openapi;
 
 import io.swagger.v3.oas.models.media.JsonSchema;
 import io.swagger.v3.oas.models.media.Schema;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
@@ -25,6 +26,7 @@ final class ProblemSchema {
             "field", typed("string", "The field at fault, such as `records[3].partition`."))
         .addProperty(
             "outcome", typed("string", "Of a write that failed: `not-written` or `unknown`."))
+        .addProperty("offsets", partialOffsets())
         .addProperty(
             "reason",
             typed(
@@ -40,6 +42,17 @@ final class ProblemSchema {
             wholeNumber("With a refused sequence: the one that the producer writes next."));
     problem.setRequired(List.of("status", "title", "code", "detail", "retriable"));
     return problem;
+  }
+
+  private static Schema<?> partialOffsets() {
+    Schema<?> offset = wholeNumber("Null unless the record is known to be written.");
+    offset.setTypes(new LinkedHashSet<>(List.of("integer", "null")));
+    Schema<?> entry = typed("object", "What became of one record.");
+    entry
+        .addProperty("partition", typed("integer", "Where it was sent.").format("int32"))
+        .addProperty("offset", offset);
+    return typed("array", "Of a produce that failed in part, on Kafka: an entry for each record.")
+        .items(entry);
   }
 
   private static Schema<?> wholeNumber(String description) {

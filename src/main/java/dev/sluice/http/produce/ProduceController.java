@@ -3,6 +3,7 @@ package dev.sluice.http.produce;
 import static dev.sluice.engine.ErrorCode.DISK_FULL;
 import static dev.sluice.engine.ErrorCode.DUPLICATE_SEQUENCE;
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
+import static dev.sluice.engine.ErrorCode.NOT_ENOUGH_REPLICAS;
 import static dev.sluice.engine.ErrorCode.OUT_OF_ORDER_SEQUENCE;
 import static dev.sluice.engine.ErrorCode.OVERLOADED;
 import static dev.sluice.engine.ErrorCode.PARTITION_NOT_FOUND;
@@ -121,6 +122,7 @@ final class ProduceController {
     RECORD_TOO_LARGE,
     LIMIT_EXCEEDED,
     OVERLOADED,
+    NOT_ENOUGH_REPLICAS,
     DISK_FULL
   })
   @PostMapping(path = "/v1/topics/{topic}/records", produces = APPLICATION_JSON_VALUE)
@@ -202,6 +204,7 @@ final class ProduceController {
     RECORD_TOO_LARGE,
     LIMIT_EXCEEDED,
     OVERLOADED,
+    NOT_ENOUGH_REPLICAS,
     DISK_FULL
   })
   @PostMapping(path = "/v1/topics/{topic}/raw", produces = APPLICATION_JSON_VALUE)

@@ -5,6 +5,7 @@ import static dev.sluice.engine.ErrorCode.CONSUMER_NOT_FOUND;
 import static dev.sluice.engine.ErrorCode.DISK_FULL;
 import static dev.sluice.engine.ErrorCode.DUPLICATE_SEQUENCE;
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
+import static dev.sluice.engine.ErrorCode.NOT_ENOUGH_REPLICAS;
 import static dev.sluice.engine.ErrorCode.NOT_SUBSCRIBED;
 import static dev.sluice.engine.ErrorCode.OUT_OF_ORDER_SEQUENCE;
 import static dev.sluice.engine.ErrorCode.OVERLOADED;
@@ -98,6 +99,7 @@ final class TransactionController {
     RECORD_TOO_LARGE,
     LIMIT_EXCEEDED,
     OVERLOADED,
+    NOT_ENOUGH_REPLICAS,
     DISK_FULL
   })
   @PostMapping(path = "/v1/transactions", produces = APPLICATION_JSON_VALUE)

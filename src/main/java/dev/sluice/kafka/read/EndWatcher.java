@@ -154,7 +154,7 @@ final class EndWatcher implements AutoCloseable {
 
   private void update(long now) {
     for (LogId log : tails.keySet()) {
-      if (dropIfOver(log, now)) {
+      if (!isWanted(log, now)) {
         asked.remove(log);
         followed.remove(log);
       } else if (!followed.containsKey(log)) {
@@ -176,14 +176,16 @@ final class EndWatcher implements AutoCloseable {
     }
   }
 
-  private boolean dropIfOver(LogId log, long now) {
-    if (catalog.isGone(log.topic(), log.topicId())) {
-      requireNonNull(tails.remove(log)).delete();
-      return true;
+  /** A topic that seems gone keeps its listeners: the catalog may only be behind its creation. */
+  private boolean isWanted(LogId log, long now) {
+    boolean gone = catalog.isGone(log.topic(), log.topicId());
+    long cutoff = gone ? now : now - LINGER_NANOS;
+    Tail tail =
+        tails.computeIfPresent(log, (key, old) -> old.isUnwatchedSince(cutoff) ? null : old);
+    if (tail != null && gone) {
+      tail.delete();
     }
-    return tails.computeIfPresent(
-            log, (key, tail) -> tail.isUnwatchedSince(now - LINGER_NANOS) ? null : tail)
-        == null;
+    return tail != null && !gone;
   }
 
   private void followOnceKnown(LogId log) {

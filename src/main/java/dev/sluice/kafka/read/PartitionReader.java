@@ -40,7 +40,7 @@ final class PartitionReader {
     requireExists(log);
     try {
       while (!slice.isComplete()) {
-        slice.add(stretchAt(log, slice.nextOffset()).batch());
+        stretchAt(log, slice.nextOffset()).addTo(slice);
       }
     } catch (SluiceException e) {
       if (slice.isEmpty()) { // Else the next read meets it.

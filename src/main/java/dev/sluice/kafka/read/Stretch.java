@@ -1,6 +1,9 @@
 package dev.sluice.kafka.read;
 
+import dev.sluice.record.Batch;
 import dev.sluice.record.BatchBuilder;
+import dev.sluice.record.RecordCursor;
+import dev.sluice.record.SliceBuilder;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,6 +40,28 @@ record Stretch(LogId log, long from, long next, ByteBuffer batch) {
       finish(log, start, batch, stretches);
     }
     return stretches;
+  }
+
+  /** Gives a slice the records from its next offset on, which lies within this stretch. */
+  void addTo(SliceBuilder slice) {
+    long offset = slice.nextOffset();
+    if (slice.isEmpty() || offset <= Batch.baseOffset(batch)) {
+      slice.add(batch);
+      return;
+    }
+    // It came with another fetch than the stretch before. A slice's batches must not overlap.
+    var rest = new BatchBuilder(offset);
+    for (var record = new RecordCursor(List.of(batch), offset, next); record.next(); ) {
+      rest.append(
+          record.offset(),
+          record.timestamp(),
+          false,
+          record.bytes(),
+          record.bodyStart(),
+          record.bodyLength());
+    }
+    rest.extendTo(next);
+    slice.add(rest.build());
   }
 
   private static long finish(LogId log, long start, BatchBuilder batch, List<Stretch> stretches) {

@@ -10,7 +10,7 @@ final class Tail {
   private volatile @Nullable Long end;
   private volatile long lastLeftNanos = System.nanoTime();
 
-  /** Who is told, on an engine thread. It must not block, and may hear of an end twice. */
+  /** Who is told, on an engine thread. It must not block, and may hear the same news twice. */
   interface Listener {
     void reached(long end);
 

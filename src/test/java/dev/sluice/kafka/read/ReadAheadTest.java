@@ -51,7 +51,7 @@ class ReadAheadTest {
                   .orElse(end);
           readAhead.add(fetch(at, next), 0);
         }
-        builder.add(readAhead.find(LOG, at).batch());
+        readAhead.find(LOG, at).addTo(builder);
       }
       Slice slice = builder.build(LOG.partition());
 
