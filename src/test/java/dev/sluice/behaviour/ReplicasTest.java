@@ -6,8 +6,12 @@ import static dev.sluice.behaviour.Behaviour.unique;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.net.httpserver.HttpServer;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.zip.GZIPOutputStream;
@@ -164,6 +168,27 @@ class ReplicasTest {
 
     promptly(poll).refused(503, "engine-unavailable").saying("may have acted");
     served("'waitMs':0").has("/rewound", "false");
+  }
+
+  @Test
+  void anOwnerThatRunsButIsNotReadyIsReplaced() throws IOException {
+    var unready = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    unready.createContext(
+        "/",
+        exchange -> {
+          exchange.sendResponseHeaders(503, -1);
+          exchange.close();
+        });
+    unready.start();
+    try {
+      ownersGate.openTo(URI.create("http://127.0.0.1:" + unready.getAddress().getPort()));
+      ownersGate.cut();
+
+      eventually().until(() -> consumer.heartbeat().status() == 200);
+    } finally {
+      unready.stop(0);
+      ownersGate.shut();
+    }
   }
 
   @Test

@@ -144,6 +144,9 @@ final class Forward extends OpenRequest {
         serveHere();
       } else {
         relay(answered);
+        if (answered.unfit()) {
+          owner.takeOver(); // In time for the client's next attempt.
+        }
       }
     } else if (result instanceof Result.Unreachable) {
       owner.takeOver();

@@ -27,7 +27,10 @@ import java.util.concurrent.TimeUnit;
  */
 final class PeerClient {
   private static final int THREADS = 4;
-  private static final String PROBE_PATH = "/actuator/health/liveness";
+  private static final String LIVENESS = "/actuator/health/liveness";
+  private static final String READINESS = "/actuator/health/readiness";
+  private static final int UNAVAILABLE = 503;
+  private static final int NO_ANSWER = -1;
   private static final Duration PROBE_INTERVAL = Duration.ofMillis(500);
 
   /** With the interval and the loading of a shard, it bounds how long a takeover takes. */
@@ -43,12 +46,18 @@ final class PeerClient {
   private final Map<URI, Set<CompletableFuture<Result>>> watched = new HashMap<>();
 
   /** Guarded by this, like the above. */
-  private final Map<URI, CompletableFuture<Boolean>> probes = new HashMap<>();
+  private final Map<URI, CompletableFuture<Integer>> probes = new HashMap<>();
 
   /** What became of a request. */
   sealed interface Result {
-    /** The peer has begun its answer. */
-    record Answered(HttpResponse<Publisher<List<ByteBuffer>>> response) implements Result {}
+    /**
+     * The peer has begun its answer.
+     *
+     * @param unfit whether that is a refusal by a peer that is not ready, as when only it has lost
+     *     the cluster
+     */
+    record Answered(HttpResponse<Publisher<List<ByteBuffer>>> response, boolean unfit)
+        implements Result {}
 
     /** The peer takes no connection, so it never got the request. */
     record Unreachable() implements Result {}
@@ -69,9 +78,7 @@ final class PeerClient {
     exchange.whenComplete(
         (response, failure) -> {
           if (failure == null) {
-            if (!result.complete(new Result.Answered(response))) {
-              Relay.discard(response);
-            }
+            accept(peer, result, response);
           } else if (neverConnected(failure)) {
             result.complete(new Result.Unreachable());
           } else {
@@ -86,6 +93,23 @@ final class PeerClient {
           }
         });
     return result;
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A probe never fails.
+  private void accept(
+      URI peer,
+      CompletableFuture<Result> result,
+      HttpResponse<Publisher<List<ByteBuffer>>> answer) {
+    CompletableFuture<Boolean> unfit =
+        answer.statusCode() == UNAVAILABLE
+            ? statusOf(peer.resolve(READINESS)).thenApply(status -> status == UNAVAILABLE)
+            : CompletableFuture.completedFuture(false);
+    unfit.thenAccept(
+        verdict -> {
+          if (!result.complete(new Result.Answered(answer, verdict))) {
+            Relay.discard(answer);
+          }
+        });
   }
 
   /** Ends a request whose connection broke, once a probe has shown whether the peer lives. */
@@ -141,17 +165,22 @@ final class PeerClient {
     }
   }
 
-  /** Any answer shows that it runs, whatever the status. Callers share one that is under way. */
-  private synchronized CompletableFuture<Boolean> probe(URI peer) {
+  /** Any answer shows that it runs, whatever the status. */
+  private CompletableFuture<Boolean> probe(URI peer) {
+    return statusOf(peer.resolve(LIVENESS)).thenApply(status -> status != NO_ANSWER);
+  }
+
+  /** It never fails, and callers share a request that is under way. */
+  private synchronized CompletableFuture<Integer> statusOf(URI url) {
     probes.values().removeIf(CompletableFuture::isDone);
     return probes.computeIfAbsent(
-        peer,
+        url,
         key ->
             http.sendAsync(
-                    HttpRequest.newBuilder(peer.resolve(PROBE_PATH)).timeout(PATIENCE).build(),
+                    HttpRequest.newBuilder(url).timeout(PATIENCE).build(),
                     HttpResponse.BodyHandlers.discarding())
-                .handle((response, failure) -> failure == null)
-                .completeOnTimeout(false, PATIENCE.toMillis(), TimeUnit.MILLISECONDS));
+                .handle((response, failure) -> failure == null ? response.statusCode() : NO_ANSWER)
+                .completeOnTimeout(NO_ANSWER, PATIENCE.toMillis(), TimeUnit.MILLISECONDS));
   }
 
   private HttpClient newClient() {

@@ -22,6 +22,9 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
   /** How soon groups hear of a topic that was changed through another replica or client. */
   private static final Duration LISTING_PAUSE = Duration.ofSeconds(1);
 
+  /** On a large cluster the pause grows, so that listing takes a fifth of the time at most. */
+  private static final int LISTING_DIVISOR = 5;
+
   private static final Duration SHORT_PAUSE = Duration.ofMillis(500);
   private static final Duration LAST_COPY = Duration.ofSeconds(2);
 
@@ -36,6 +39,7 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
   private final Shards shards;
   private final Consumers consumers;
   private final Groups groups;
+  private volatile long listingDueAt = System.nanoTime();
 
   public KafkaCoordinator(Clients clients, ClusterHealth health, KafkaLogs logs) {
     timers.setRemoveOnCancelPolicy(true);
@@ -54,7 +58,7 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
     consumers = new ShardedConsumers(shards, topics, nativeGroups);
     groups = new ShardedGroups(shards, around);
     logs.onTopicChange(() -> attempt(this::refreshTopics));
-    repeat(this::refreshTopics, LISTING_PAUSE);
+    repeat(this::refreshTopicsIfDue, LISTING_PAUSE);
     repeat(nativeGroups::copy, SHORT_PAUSE);
     repeat(this::dropShardsInAnOutage, SHORT_PAUSE);
   }
@@ -82,6 +86,14 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
     around.directory().close();
     background.shutdown();
     timers.shutdownNow();
+  }
+
+  private void refreshTopicsIfDue() {
+    long start = System.nanoTime();
+    if (start - listingDueAt >= 0) {
+      refreshTopics();
+      listingDueAt = start + LISTING_DIVISOR * (System.nanoTime() - start);
+    }
   }
 
   private void refreshTopics() {

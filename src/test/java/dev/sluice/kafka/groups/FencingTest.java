@@ -1,0 +1,221 @@
+package dev.sluice.kafka.groups;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sluice.behaviour.OnKafka;
+import dev.sluice.engine.Consumers;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Fetch;
+import dev.sluice.engine.Interest;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Producers.CursorCommit;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Topics;
+import dev.sluice.group.Options;
+import dev.sluice.kafka.CursorCommits.Carried;
+import dev.sluice.kafka.KafkaOptions;
+import dev.sluice.kafka.SharedBroker;
+import dev.sluice.kafka.client.ClientProperties;
+import dev.sluice.kafka.client.Clients;
+import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.read.KafkaReads;
+import dev.sluice.kafka.topic.Catalog;
+import dev.sluice.kafka.topic.KafkaTopics;
+import dev.sluice.kafka.topic.Offsets;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** What a former owner can and cannot still write. Each test has one record delivered. */
+@OnKafka
+@Timeout(60)
+class FencingTest {
+  private static final String NAMESPACE = "fencing";
+  private static Replica first;
+  private static Replica second;
+
+  private final String name = "fencing-" + UUID.randomUUID();
+  private KafkaProducer<byte[], byte[]> client;
+  private CursorCommit commit;
+
+  @BeforeAll
+  static void start() {
+    first = new Replica("first");
+    second = new Replica("second");
+  }
+
+  @AfterAll
+  static void stop() {
+    first.close();
+    second.close();
+  }
+
+  @BeforeEach
+  void deliverARecord() throws Exception {
+    first.topics.create(new Topics.NewTopic(name, 1, null, Map.of()));
+    try (var plain = first.clients.producer("test", Map.of())) {
+      plain.send(new ProducerRecord<>(name, new byte[1])).get();
+    }
+    Consumers consumers = first.coordinator.consumers();
+    var options = new Options().group(name).build();
+    String id = asOwner(() -> consumers.create(options, new Interest.Named(List.of(name)))).id();
+    var delivery = consumers.poll(id, null, new Fetch(1, 100, 30_000), Runnable::run).join();
+    commit = new CursorCommit(id, delivery.cursor());
+    client = newClient();
+  }
+
+  @AfterEach
+  void closeClient() {
+    client.close(Duration.ZERO);
+  }
+
+  @Test
+  void theNextOwnerHasWhatATransactionCommitted() {
+    try (Carried carried = carry()) {
+      client.commitTransaction();
+      carried.committed();
+    }
+
+    assertThat(committedAt(second)).isEqualTo(1);
+  }
+
+  @Test
+  void aTakeoverEndsTheTransactionThatTheFormerOwnerHadOpen() {
+    try (Carried open = carry()) {
+      assertThat(open.offsets()).hasSize(1);
+
+      assertThat(committedAt(second)).isNull();
+
+      assertThatThrownBy(client::commitTransaction).isInstanceOf(KafkaException.class);
+    }
+  }
+
+  @Test
+  void aCommitWhoseTransactionFailsIsTakenBack() {
+    try (Carried failing = carry()) {
+      assertThat(failing.offsets()).hasSize(1);
+      client.abortTransaction();
+    }
+
+    assertThat(committedAt(first)).isNull();
+  }
+
+  @Test
+  void anOwnerThatHasNotHeardOfItsFencingCommitsNothing() throws Exception {
+    fenceTheShardUnannounced();
+
+    assertUnavailable(() -> first.coordinator.consumers().commitCursor(commit.consumer(), null));
+    assertThat(committedAt(first)).isNull();
+  }
+
+  @Test
+  void suchAnOwnerCannotGoOnThroughANewClientOfAnEnrolledId() throws Exception {
+    try (Carried carried = carry()) {
+      client.commitTransaction();
+      carried.committed();
+    }
+    fenceTheShardUnannounced();
+    client.close();
+    client = newClient();
+
+    assertUnavailable(this::carry);
+  }
+
+  private Carried carry() {
+    client.beginTransaction();
+    Carried carried = first.coordinator.hold(commit.consumer()).carry(commit, name, client);
+    carried.rows().stream().map(client::send).toList().forEach(Failures::await);
+    return carried;
+  }
+
+  /** Its transactions outlast the test, so only fencing can end one. */
+  private KafkaProducer<byte[], byte[]> newClient() {
+    var producer =
+        first.clients.producer(
+            "test",
+            Map.of(
+                "transactional.id",
+                name,
+                "transaction.timeout.ms",
+                120_000,
+                "max.block.ms",
+                30_000));
+    producer.initTransactions();
+    return producer;
+  }
+
+  private void fenceTheShardUnannounced() throws Exception {
+    String id = new Layout("", "", NAMESPACE).transactionalId(Layout.shardOfGroup(name));
+    second.clients.admin().fenceProducers(List.of(id)).all().get();
+  }
+
+  private Long committedAt(Replica replica) {
+    return asOwner(() -> replica.coordinator.groups().describe(name)).offsets().get(0).committed();
+  }
+
+  private static <T> T asOwner(Supplier<T> request) {
+    try {
+      return request.get();
+    } catch (SluiceException refusal) {
+      if (refusal.owner() == null) {
+        throw refusal;
+      }
+      refusal.owner().takeOver();
+      return request.get();
+    }
+  }
+
+  private static void assertUnavailable(Runnable request) {
+    assertThatThrownBy(request::run)
+        .isInstanceOfSatisfying(
+            SluiceException.class,
+            e -> assertThat(e.code()).isEqualTo(ErrorCode.ENGINE_UNAVAILABLE));
+  }
+
+  private static final class Replica implements AutoCloseable {
+    final Clients clients;
+    final KafkaTopics topics;
+    final KafkaCoordinator coordinator;
+
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+    private final KafkaReads logs;
+
+    Replica(String url) {
+      String broker = SharedBroker.get().address();
+      Duration maxBlock = Duration.ofSeconds(10);
+      clients =
+          new Clients(
+              new KafkaOptions(
+                  broker, NAMESPACE, url, ClientProperties.NONE, Limits.DEFAULTS, maxBlock, 1));
+      var health = new ClusterHealth(clients, timer);
+      var catalog = new Catalog(clients, health, timer);
+      var offsets = new Offsets(clients, health, catalog);
+      topics = new KafkaTopics(clients, health, catalog, offsets);
+      logs = new KafkaReads(clients, topics, catalog, offsets, timer);
+      coordinator = new KafkaCoordinator(clients, health, logs);
+    }
+
+    @Override
+    public void close() {
+      coordinator.close();
+      logs.close();
+      timer.shutdownNow();
+      clients.close();
+    }
+  }
+}
