@@ -11,13 +11,14 @@ import dev.sluice.engine.Topics;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
 import dev.sluice.kafka.groups.KafkaCoordinator;
+import dev.sluice.kafka.producer.KafkaProducers;
 import dev.sluice.kafka.read.KafkaReads;
 import dev.sluice.kafka.topic.Catalog;
 import dev.sluice.kafka.topic.KafkaTopics;
 import dev.sluice.kafka.topic.Offsets;
 import dev.sluice.kafka.write.PlainWrites;
-import java.lang.reflect.Proxy;
 import java.nio.file.Path;
+import java.time.InstantSource;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 
 /** The engine that keeps everything in a Kafka cluster. */
@@ -39,6 +40,7 @@ public final class KafkaEngine implements Engine {
   private final PlainWrites writes;
   private final KafkaReads logs;
   private final KafkaCoordinator coordinator;
+  private final KafkaProducers producers;
 
   private KafkaEngine(KafkaOptions options) {
     timer.setRemoveOnCancelPolicy(true);
@@ -50,6 +52,8 @@ public final class KafkaEngine implements Engine {
     this.writes = new PlainWrites(clients, health, catalog, timer);
     this.logs = new KafkaReads(clients, topics, catalog, offsets, timer);
     this.coordinator = new KafkaCoordinator(clients, health, logs);
+    this.producers =
+        new KafkaProducers(clients, health, catalog, writes, coordinator, InstantSource.system());
   }
 
   /** Starts whether or not the cluster can be reached. */
@@ -64,15 +68,7 @@ public final class KafkaEngine implements Engine {
 
   @Override
   public Producers producers() {
-    Producers rest = missing(Producers.class);
-    return (Producers)
-        Proxy.newProxyInstance(
-            Producers.class.getClassLoader(),
-            new Class<?>[] {Producers.class},
-            (proxy, method, arguments) ->
-                method.getName().equals("produce")
-                    ? writes.produce((Producers.Write) arguments[0], (Producers.Acks) arguments[1])
-                    : Proxy.getInvocationHandler(rest).invoke(rest, method, arguments));
+    return producers;
   }
 
   @Override
@@ -114,6 +110,7 @@ public final class KafkaEngine implements Engine {
 
   @Override
   public void close() {
+    producers.close();
     writes.close();
     coordinator.close();
     logs.close();
@@ -125,20 +122,5 @@ public final class KafkaEngine implements Engine {
     var thread = new Thread(task, "sluice-kafka-timer");
     thread.setDaemon(true);
     return thread;
-  }
-
-  /** Stands for a part that this engine lacks, and refuses every call. */
-  private static <T> T missing(Class<T> part) {
-    return part.cast(
-        Proxy.newProxyInstance(
-            part.getClassLoader(),
-            new Class<?>[] {part},
-            (proxy, method, arguments) -> {
-              if (method.getDeclaringClass() == Object.class) {
-                return method.invoke(part, arguments);
-              }
-              throw ErrorCode.ENGINE_UNAVAILABLE.because(
-                  "The Kafka engine has no " + part.getSimpleName() + ".");
-            }));
   }
 }

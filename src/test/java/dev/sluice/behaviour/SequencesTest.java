@@ -228,6 +228,8 @@ class SequencesTest extends Behaviour {
   }
 
   private int recordsInTopic() {
-    return http.highWatermarks(topic).stream().mapToInt(Integer::intValue).sum();
+    return IntStream.range(0, http.highWatermarks(topic).size())
+        .map(partition -> http.read(topic, partition, "").expect(200).at("/records").size())
+        .sum();
   }
 }

@@ -160,6 +160,24 @@ class TransactionsTest extends ConsumerBehaviour {
   }
 
   @Test
+  @OnKafka
+  void onKafkaEachTransactionLeavesAGapAndCanBeReadOnceItIsAnswered() {
+    String second = unique("second");
+    http.createTopic(second, 1);
+    String body = "{'writes':[" + write(output) + "," + write(second) + "]}";
+
+    for (int sequence = 0; sequence < 15; sequence++) {
+      producer.transact(sequence, body).has("/writes/1/offsets/0/offset", "%s", 2 * sequence);
+
+      for (String each : List.of(output, second)) {
+        Reply read = http.read(each, 0, "").has("/nextOffset", "%s", 2 * sequence + 2);
+        assertThat(read.values()).hasSize(sequence + 1);
+      }
+    }
+  }
+
+  @Test
+  @OnEmbedded
   void whoeverSeesOneRecordOrTheCommitCanReadAll() {
     String second = unique("second");
     http.createTopic(second, 1);

@@ -1,0 +1,103 @@
+package dev.sluice.kafka.producer;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Fingerprint;
+import dev.sluice.engine.Producers.Receipt;
+import dev.sluice.engine.Sequences;
+import dev.sluice.record.Receipts;
+import dev.sluice.store.RowReader;
+import dev.sluice.store.RowWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The records of the producers' topic. All are in partition 0.
+ *
+ * <pre>
+ * key            format 1 | place 1 | id
+ * place 0 to 4   sequence 8 | the encoded receipt
+ * place 5        epoch 8 | next sequence 8 | last used 8 | owner | n 1 | n x fingerprint 16
+ * place 6        nothing; its id is empty, and it is written when a name is deleted
+ * </pre>
+ *
+ * Each epoch of a name takes a record, so none exceeds its record's offset. The offset of the
+ * latest deletion is thus above every epoch of every deleted name, and a new name starts there.
+ */
+record Rows(String topic) {
+  static final int PARTITION = 0;
+  static final int STATE = Sequences.WINDOW;
+  static final int DELETION = STATE + 1;
+
+  private static final byte FORMAT = 1;
+
+  /** Whose row it is, and which of theirs. */
+  record Key(int place, String id) {}
+
+  ProducerRecord<byte[], byte[]> state(ProducerState state) {
+    Sequences sequences = state.sequences();
+    var row = new RowWriter().putLong(sequences.epoch()).putLong(sequences.next());
+    row.putLong(state.lastUsedAt()).putString(state.owner());
+    row.putByte((byte) sequences.recent().size());
+    sequences.recent().forEach(sent -> row.putLong(sent.high()).putLong(sent.low()));
+    return record(STATE, state.id(), row.toBytes());
+  }
+
+  /** A receipt, in place of the one that has just left the window. */
+  ProducerRecord<byte[], byte[]> receipt(String id, long sequence, Receipt receipt) {
+    byte[] row = new RowWriter().putLong(sequence).putBytes(Receipts.encode(receipt)).toBytes();
+    return record(Sequences.slotOf(sequence), id, row);
+  }
+
+  /** The state goes last, so that a removal cut short leaves no receipt that nobody removes. */
+  List<ProducerRecord<byte[], byte[]>> removal(ProducerState state) {
+    var records = new ArrayList<ProducerRecord<byte[], byte[]>>();
+    for (int slot = 0; slot < state.sequences().recent().size(); slot++) {
+      records.add(record(slot, state.id(), null));
+    }
+    records.add(record(STATE, state.id(), null));
+    if (Sequences.isNamed(state.id())) {
+      records.add(record(DELETION, "", new byte[0]));
+    }
+    return records;
+  }
+
+  Key readKey(byte[] key) {
+    var row = new RowReader(key);
+    byte format = row.getByte();
+    if (format != FORMAT) {
+      throw ErrorCode.ENGINE_UNAVAILABLE.because(
+          "The topic %s has a record in format %s, and this release reads only %s. Upgrade this replica."
+              .formatted(topic, format, FORMAT));
+    }
+    return new Key(row.getByte(), row.getString());
+  }
+
+  static ProducerState readState(String id, byte[] value) {
+    var row = new RowReader(value);
+    long epoch = row.getLong();
+    long next = row.getLong();
+    long lastUsedAt = row.getLong();
+    String owner = row.getString();
+    var recent = new ArrayList<Fingerprint>();
+    for (int left = row.getByte(); left > 0; left--) {
+      recent.add(new Fingerprint(row.getLong(), row.getLong()));
+    }
+    return new ProducerState(id, new Sequences(epoch, next, recent), lastUsedAt, owner);
+  }
+
+  /** The receipt in a row, if it is that of the sequence. */
+  static Optional<Receipt> readReceipt(byte[] value, long sequence) {
+    var row = new RowReader(value);
+    return row.getLong() == sequence
+        ? Optional.of(Receipts.decode(row.getBytes()))
+        : Optional.empty();
+  }
+
+  private ProducerRecord<byte[], byte[]> record(int place, String id, byte @Nullable [] value) {
+    byte[] key = new RowWriter().putByte(FORMAT).putByte((byte) place).putString(id).toBytes();
+    return new ProducerRecord<>(topic, PARTITION, key, value);
+  }
+}

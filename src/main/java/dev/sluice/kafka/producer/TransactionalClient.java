@@ -1,0 +1,174 @@
+package dev.sluice.kafka.producer;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Producers.Write;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Written;
+import dev.sluice.kafka.client.Clients;
+import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.write.Sending;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.InvalidPidMappingException;
+import org.apache.kafka.common.errors.ProducerFencedException;
+
+/**
+ * The Kafka client of one producer, for one thread at a time. After a transaction that failed, for
+ * whatever reason, it is only good to be closed: a new one settles what the old left in doubt.
+ */
+final class TransactionalClient implements AutoCloseable {
+  /** Within Kafka's timeout for the whole transaction, with time left to commit. */
+  private static final Duration TIME_TO_SEND = Duration.ofSeconds(8);
+
+  private static final int BATCH_BYTES = 32 * 1024;
+
+  /** No other request can join a batch, so it lingers only while its own is being sent. */
+  private static final Map<String, Object> CONFIG =
+      Map.of("linger.ms", 1, "batch.size", BATCH_BYTES, "max.block.ms", 5_000);
+
+  private enum Phase {
+    READY,
+    OPEN,
+    /** A send may still be under way, and an abort would wait for it. */
+    WAITING,
+    COMMITTING,
+    /** Another client had the id before the commit was asked for, so nothing was written. */
+    FENCED,
+    FAILED
+  }
+
+  private final TransactionalIds ids;
+  private final String id;
+  private final long bufferBytes;
+  private final Producer<byte[], byte[]> kafka;
+  private Phase phase = Phase.READY;
+  private Deadline deadline = Deadline.after(Duration.ZERO);
+  private long retainedBytes;
+
+  /** Fences the id's earlier clients, and waits until their transaction has ended. */
+  TransactionalClient(Clients clients, TransactionalIds ids, String producer) {
+    this.ids = ids;
+    this.id = ids.of(producer);
+    this.bufferBytes = clients.options().bufferBytes();
+    var config = new HashMap<>(CONFIG);
+    config.put("transactional.id", id);
+    kafka = clients.producer("transactions", config);
+    try {
+      kafka.initTransactions();
+    } catch (KafkaException e) {
+      close();
+      throw Failures.of(e);
+    }
+  }
+
+  /** The {@code transactional.id}. */
+  String id() {
+    return id;
+  }
+
+  /** Runs steps that end in {@link #commit}, and aborts if they fail before it. */
+  <T> T inTransaction(Supplier<T> steps) {
+    deadline = Deadline.after(TIME_TO_SEND);
+    phase = Phase.OPEN;
+    ids.begun(id);
+    T result;
+    try {
+      kafka.beginTransaction();
+      result = steps.get();
+    } catch (RuntimeException e) {
+      boolean inDoubt = phase == Phase.COMMITTING;
+      phase = giveUp();
+      SluiceException refusal = Failures.of(e);
+      throw inDoubt ? refusal.outcomeUnknown() : refusal;
+    } finally {
+      ids.ended(id);
+    }
+    phase = Phase.READY;
+    ids.awaitMarkers(id);
+    return result;
+  }
+
+  /** Sends records and waits for their offsets, for as long as the check does not throw. */
+  List<Written> write(List<Write> writes, Runnable requireHope) {
+    retainedBytes = Math.max(retainedBytes, Math.min(bufferBytes, buffersFor(writes)));
+    return awaitAll(
+        writes.stream().map(write -> Sending.start(kafka, write)).toList(), requireHope);
+  }
+
+  void send(List<ProducerRecord<byte[], byte[]>> records) {
+    awaitAll(records.stream().map(kafka::send).toList(), () -> {});
+  }
+
+  void commit() {
+    phase = Phase.COMMITTING;
+    kafka.commitTransaction();
+  }
+
+  boolean hasFailed() {
+    return phase != Phase.READY;
+  }
+
+  boolean wasFencedInTime() {
+    return phase == Phase.FENCED;
+  }
+
+  /** About what Kafka's client keeps: it never frees a buffer that it has used. */
+  long retainedBytes() {
+    return retainedBytes;
+  }
+
+  @Override
+  public void close() {
+    kafka.close(Duration.ZERO);
+  }
+
+  private Phase giveUp() {
+    if (phase == Phase.OPEN) {
+      try {
+        kafka.abortTransaction();
+        return Phase.FAILED;
+      } catch (KafkaException | IllegalStateException e) {
+        if (Failures.is(e, ProducerFencedException.class)
+            || Failures.is(e, InvalidPidMappingException.class)) {
+          return Phase.FENCED;
+        }
+      }
+    }
+    close();
+    ids.fence(id);
+    return Phase.FAILED;
+  }
+
+  private <T> List<T> awaitAll(List<? extends Future<T>> answers, Runnable requireHope) {
+    phase = Phase.WAITING;
+    for (Future<T> answer : answers) {
+      while (!Failures.isDoneWithin(answer, Failures.GLANCE)) {
+        requireHope.run();
+        if (deadline.hasPassed()) {
+          throw ErrorCode.ENGINE_UNAVAILABLE.because(
+              "Kafka did not confirm the records within %s s. Try again shortly."
+                  .formatted(TIME_TO_SEND.toSeconds()));
+        }
+      }
+    }
+    phase = Phase.OPEN;
+    return answers.stream().<T>map(Failures::await).toList();
+  }
+
+  /** The records' bytes, and a batch that is not full for each partition. */
+  private static long buffersFor(List<Write> writes) {
+    long bytes = 0;
+    for (Write write : writes) {
+      long batches = Math.min(write.records().count(), write.topic().partitionCount());
+      bytes += write.records().bodyBytes() + batches * BATCH_BYTES;
+    }
+    return bytes;
+  }
+}

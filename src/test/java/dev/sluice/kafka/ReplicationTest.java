@@ -1,0 +1,83 @@
+package dev.sluice.kafka;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.behaviour.Client;
+import dev.sluice.behaviour.OnKafka;
+import dev.sluice.behaviour.Reply;
+import dev.sluice.behaviour.TestServer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Three brokers, of which one dies and comes back. Starting them is slow, so it is one story. */
+@OnKafka
+class ReplicationTest {
+  private static final String STRICT = "/v1/topics/strict";
+  private static final String NUMBERED = "?producer=p&epoch=0&sequence=0";
+
+  @Test
+  void belowMinInSyncReplicasAcksAllIsRefusedUntilTheBrokerIsBack(@TempDir Path folder) {
+    List<BrokerProcess> brokers = BrokerProcess.cluster(folder, 3);
+    BrokerProcess.startAll(brokers);
+    try (var server =
+        TestServer.start(
+            "sluice.kafka.bootstrap-servers=" + BrokerProcess.bootstrapServers(brokers))) {
+      Client http = server.client();
+      http.createTopic("usual", 1)
+          .has("/replicationFactor", "3")
+          .has("/config/min.insync.replicas", "'2'");
+      http.post("/v1/topics", "{'name':'strict','config':{'min.insync.replicas':3}}").expect(201);
+      write(http, "", 1).expect(200);
+      http.post("/v1/producers", "{'name':'p'}").expect(201);
+      BrokerProcess leader = brokers.get(partition(http).at("/leader").asInt());
+
+      leader.kill();
+
+      eventually().untilAsserted(() -> partition(http).has("/osr", "[%s]", leader.id()));
+      for (String query : List.of("", "?acks=all", NUMBERED)) {
+        eventually().untilAsserted(() -> assertTooFewReplicas(write(http, query, -1)));
+      }
+      eventually().untilAsserted(() -> http.produce("usual", "{'value':1}").expect(200));
+      write(http, "?acks=1", 2).expect(200);
+      assertThat(values(http)).as("what is below the high watermark").containsExactly(1);
+
+      leader.start();
+
+      eventually().untilAsserted(() -> partition(http).has("/osr", "[]"));
+      eventually().untilAsserted(() -> write(http, NUMBERED, 3).expect(200));
+      eventually().untilAsserted(() -> assertThat(values(http)).containsExactly(1, 2, 3));
+    } finally {
+      brokers.forEach(BrokerProcess::close);
+    }
+  }
+
+  private static void assertTooFewReplicas(Reply reply) {
+    reply
+        .refused(503, "not-enough-replicas")
+        .has("/retriable", "true")
+        .has("/outcome", "'not-written'")
+        .saying("min.insync.replicas is 3");
+    assertThat(reply.header("Retry-After")).isPresent();
+  }
+
+  private static Reply write(Client http, String query, int value) {
+    return http.post(STRICT + "/records" + query, "{'records':[{'value':%s}]}", value);
+  }
+
+  private static Reply partition(Client http) {
+    return http.get(STRICT + "/partitions/0").expect(200);
+  }
+
+  private static List<Integer> values(Client http) {
+    return http.read("strict", 0, "").expect(200).values();
+  }
+
+  private static ConditionFactory eventually() {
+    return Awaitility.await().pollInSameThread().atMost(Duration.ofSeconds(90));
+  }
+}

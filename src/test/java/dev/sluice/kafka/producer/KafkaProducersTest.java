@@ -1,0 +1,317 @@
+package dev.sluice.kafka.producer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import dev.sluice.behaviour.OnKafka;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.Producers.CursorCommit;
+import dev.sluice.engine.Producers.Receipt;
+import dev.sluice.engine.Producers.View;
+import dev.sluice.engine.Sequences;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.kafka.CursorCommits;
+import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.client.InternalTopics;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** One producer between two replicas, at the moments that a test over HTTP cannot pick. */
+@OnKafka
+@Timeout(60)
+class KafkaProducersTest {
+  private static final CursorCommit COMMIT = new CursorCommit("consumer", "cursor");
+
+  private final String namespace = "producers-" + UUID.randomUUID();
+  private final Group group = new Group();
+  private volatile Instant now = Instant.now();
+  private final Replica a = new Replica(namespace, "http://a", consumer -> group, () -> now);
+  private final Replica b = new Replica(namespace, "http://b", consumer -> group, () -> now);
+  private final Rows rows = new Rows(new InternalTopics(a.clients).name("producers"));
+
+  @BeforeEach
+  void createTopic() {
+    new InternalTopics(a.clients).ensure(namespace, 1, Map.of("cleanup.policy", "delete"));
+  }
+
+  @AfterEach
+  void stop() {
+    a.close();
+    b.close();
+  }
+
+  @Test
+  void aReplicaDefersToTheOwnerUntilItTakesOverAndThenTheOldOwnerDefers() {
+    View holder = a.producers.open("p");
+    Receipt first = a.write(holder, 0, "zero");
+
+    SluiceException elsewhere = refusal(() -> b.write(holder, 1, "one"));
+    assertThat(elsewhere.owner().url()).isEqualTo("http://a");
+    elsewhere.owner().takeOver();
+
+    assertRepeats(b.write(holder, 0, "zero"), first);
+    Receipt second = b.write(holder, 1, "one");
+    assertRepeats(a.write(holder, 1, "one"), second);
+    assertThat(refusal(() -> a.write(holder, 2, "two")).owner().url()).isEqualTo("http://b");
+    assertThat(values()).containsExactly("zero", "one");
+  }
+
+  @Test
+  void aReplicaThatMissedAReopeningWritesNothingForTheOldEpoch() {
+    View old = a.producers.open("p");
+    View successor = b.producers.open("p");
+
+    assertThat(refusal(() -> a.write(old, 0, "late")).code()).isEqualTo(ErrorCode.PRODUCER_FENCED);
+
+    b.write(successor, 0, "new");
+    assertThat(values()).containsExactly("new");
+  }
+
+  @Test
+  void aReplicaThatMissedAWriteGivesItsReceiptAndNotStaleCursor() {
+    View holder = a.producers.open("p");
+    Receipt first = b.write(holder, 0, "zero", COMMIT);
+    group.onCheck = KafkaProducersTest::refuseCursor;
+
+    assertRepeats(a.write(holder, 0, "zero", COMMIT), first);
+  }
+
+  @Test
+  void aClientFencedWhileIdleIsReplacedUnnoticed() {
+    View holder = a.producers.open("p");
+    new TransactionalIds(b.clients).fence(namespace + ":producer:p");
+
+    assertThat(a.write(holder, 0, "zero").duplicate()).isFalse();
+    assertThat(values()).containsExactly("zero");
+  }
+
+  @Test
+  void aCursorRefusedAfterTheRecordsWereSentAbortsThemAndKeepsTheSequence() {
+    View holder = a.producers.open("p");
+    group.onCarry = KafkaProducersTest::refuseCursor;
+
+    SluiceException refusal = refusal(() -> a.write(holder, 0, "aborted", COMMIT));
+
+    assertThat(refusal.code()).isEqualTo(ErrorCode.STALE_CURSOR);
+    assertThat(refusal.facts()).doesNotContainKey("outcome");
+    a.write(holder, 0, "kept");
+    assertThat(values()).containsExactly("kept");
+  }
+
+  @Test
+  void aTransactionOvertakenByAReopeningIsNeverWritten() {
+    View old = a.producers.open("p");
+    var successor = new CompletableFuture<View>();
+    group.onCarry = () -> successor.complete(b.producers.open("p"));
+
+    refusal(() -> a.write(old, 0, "overtaken", COMMIT));
+
+    assertThat(successor.join().nextSequence()).isZero();
+    assertThat(group.commits).isZero();
+    b.write(successor.join(), 0, "new");
+    assertThat(values()).containsExactly("new");
+  }
+
+  @Test
+  void twoReplicasThatRaceForEachSequenceWriteItOnce() {
+    View holder = a.producers.open("p");
+    List<String> sent = IntStream.range(0, 8).mapToObj(Integer::toString).toList();
+
+    for (String value : sent) {
+      var atB = CompletableFuture.supplyAsync(() -> insist(b, holder, value));
+      assertThat(offset(insist(a, holder, value))).isEqualTo(offset(atB.join()));
+    }
+
+    assertThat(values()).isEqualTo(sent);
+  }
+
+  @Test
+  void aTransactionThatADeadReplicaLeftOpenHoldsNoOtherProducerUp() {
+    a.producers.open("dead");
+    var config =
+        Map.of("transactional.id", namespace + ":producer:dead", "transaction.timeout.ms", 600_000);
+    try (Producer<byte[], byte[]> dead = a.clients.producer("dead", config)) {
+      dead.initTransactions();
+      dead.beginTransaction();
+      var uncommitted = new ProducerState("dead", Sequences.start(7), 0, "");
+      Failures.await(dead.send(rows.state(uncommitted)));
+
+      b.write(b.producers.open("other"), 0, "zero");
+
+      assertThat(b.producers.describe("dead").epoch()).isZero();
+    }
+  }
+
+  @Test
+  void aNameDeletedAtOneReplicaNeverGetsItsEpochsAgainAtAnother() {
+    var epochs = new ArrayList<Long>();
+    for (int life = 0; life < 2; life++) {
+      epochs.add(a.producers.open("p").epoch());
+      epochs.add(b.producers.open("p").epoch());
+      b.producers.delete("p");
+    }
+
+    assertThat(epochs).startsWith(0L, 1L).isSorted().doesNotHaveDuplicates();
+  }
+
+  @Test
+  void onlyAnUnnamedProducerExpiresAndThenLeavesNoRow() {
+    View named = a.producers.open("p");
+    View unnamed = a.producers.open(null);
+    now = now.plus(Duration.ofDays(6));
+    a.write(unnamed, 0, "zero");
+    now = now.plus(Duration.ofDays(6));
+    assertThat(b.producers.describe(unnamed.producer()).nextSequence()).isEqualTo(1);
+
+    now = now.plus(Duration.ofDays(2));
+
+    assertThat(refusal(() -> a.write(unnamed, 1, "late")).code())
+        .isEqualTo(ErrorCode.PRODUCER_NOT_FOUND);
+    b.producers.tend();
+    var live = new HashSet<Rows.Key>();
+    for (var record : read(rows.topic())) {
+      Rows.Key key = rows.readKey(record.key());
+      var unused = record.value() == null ? live.remove(key) : live.add(key);
+    }
+    assertThat(live).containsExactly(new Rows.Key(Rows.STATE, named.producer()));
+  }
+
+  @Test
+  void aRowOfALaterFormatIsRefusedAndNotPassedOver() {
+    a.producers.open("p");
+    try (Producer<byte[], byte[]> later = a.clients.producer("later", Map.of())) {
+      Failures.await(later.send(new ProducerRecord<>(rows.topic(), new byte[] {2}, new byte[0])));
+    }
+
+    for (int tries = 0; tries < 2; tries++) {
+      assertThat(refusal(() -> b.producers.describe("p")).detail()).contains("format 2", "Upgrade");
+    }
+  }
+
+  @Test
+  void idleClientsBeyondTheLimitAreClosedTheLongestIdleFirst() {
+    var ids = new TransactionalIds(a.clients);
+    var all = new ArrayList<Seat>();
+    try (var seats = new Seats(2, Long.MAX_VALUE)) {
+      for (String id : List.of("x", "y", "x", "z")) {
+        Seat used =
+            seats.with(
+                id,
+                seat -> {
+                  if (seat.client == null) {
+                    seat.client = new TransactionalClient(a.clients, ids, id);
+                  }
+                  return seat;
+                });
+        all.add(used);
+      }
+
+      assertThat(all)
+          .filteredOn(seat -> seat.client == null)
+          .map(seat -> seat.id)
+          .containsExactly("y");
+    }
+    assertThat(all).allMatch(seat -> seat.client == null);
+  }
+
+  private static Receipt insist(Replica replica, View holder, String value) {
+    while (true) {
+      try {
+        return replica.write(holder, Long.parseLong(value), value, COMMIT);
+      } catch (SluiceException e) {
+        assertThat(e.code()).as(e.detail()).isEqualTo(ErrorCode.ENGINE_UNAVAILABLE);
+      }
+    }
+  }
+
+  private static void refuseCursor() {
+    throw ErrorCode.STALE_CURSOR.because("Stale.");
+  }
+
+  private static SluiceException refusal(Runnable call) {
+    SluiceException refusal = catchThrowableOfType(SluiceException.class, call::run);
+    assertThat(refusal).as("a refusal").isNotNull();
+    return refusal;
+  }
+
+  private static void assertRepeats(Receipt retry, Receipt first) {
+    assertThat(List.of(first.duplicate(), retry.duplicate())).containsExactly(false, true);
+    assertThat(offset(retry)).isEqualTo(offset(first));
+  }
+
+  private static long offset(Receipt receipt) {
+    return receipt.writes().get(0).offset(0);
+  }
+
+  private List<String> values() {
+    return read(namespace).stream().map(record -> new String(record.value(), UTF_8)).toList();
+  }
+
+  /** What is committed in a topic. */
+  private List<ConsumerRecord<byte[], byte[]>> read(String topic) {
+    var partition = new TopicPartition(topic, 0);
+    var records = new ArrayList<ConsumerRecord<byte[], byte[]>>();
+    try (var reader = a.clients.consumer("test", Map.of("fetch.max.wait.ms", 10))) {
+      reader.assign(List.of(partition));
+      reader.seek(partition, 0);
+      long end = reader.endOffsets(List.of(partition)).get(partition);
+      while (reader.position(partition) < end) {
+        reader.poll(Duration.ofMillis(10)).forEach(records::add);
+      }
+    }
+    return records;
+  }
+
+  /** A group that both replicas believe they own, and at whose steps a test can step in. */
+  private static final class Group implements CursorCommits.Tenure, CursorCommits.Carried {
+    volatile Runnable onCheck = () -> {};
+    volatile Runnable onCarry = () -> {};
+    int commits;
+
+    @Override
+    public void check(CursorCommit commit) {
+      onCheck.run();
+    }
+
+    @Override
+    public CursorCommits.Carried carry(CursorCommit commit, String transactionalId, Object client) {
+      onCarry.run();
+      return this;
+    }
+
+    @Override
+    public List<PartitionOffset> offsets() {
+      return List.of();
+    }
+
+    @Override
+    public List<ProducerRecord<byte[], byte[]>> rows() {
+      return List.of();
+    }
+
+    @Override
+    public void committed() {
+      commits++;
+    }
+
+    @Override
+    public void close() {}
+  }
+}

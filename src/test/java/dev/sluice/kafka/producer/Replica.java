@@ -1,0 +1,80 @@
+package dev.sluice.kafka.producer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.engine.Fingerprint;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.Producers.Attempt;
+import dev.sluice.engine.Producers.CursorCommit;
+import dev.sluice.engine.Producers.Receipt;
+import dev.sluice.engine.Producers.View;
+import dev.sluice.engine.Producers.Write;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.kafka.CursorCommits;
+import dev.sluice.kafka.KafkaOptions;
+import dev.sluice.kafka.SharedBroker;
+import dev.sluice.kafka.client.ClientProperties;
+import dev.sluice.kafka.client.Clients;
+import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.topic.Catalog;
+import dev.sluice.kafka.write.PlainWrites;
+import dev.sluice.record.NewRecordsBuilder;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import org.jspecify.annotations.Nullable;
+
+/** The producers of one replica, on the shared broker. It writes to the namespace's own topic. */
+final class Replica implements AutoCloseable {
+  final Clients clients;
+  final KafkaProducers producers;
+
+  private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+  private final Catalog catalog;
+
+  Replica(String namespace, String url, CursorCommits commits, InstantSource clock) {
+    clients =
+        new Clients(
+            new KafkaOptions(
+                SharedBroker.get().address(),
+                namespace,
+                url,
+                ClientProperties.NONE,
+                Limits.DEFAULTS,
+                Duration.ofSeconds(5),
+                32 << 20));
+    var health = new ClusterHealth(clients, timer);
+    catalog = new Catalog(clients, health, timer);
+    var plain = new PlainWrites(clients, health, catalog, timer);
+    producers = new KafkaProducers(clients, health, catalog, plain, commits, clock);
+  }
+
+  Receipt write(View holder, long sequence, String value) {
+    return write(holder, sequence, value, null);
+  }
+
+  Receipt write(View holder, long sequence, String value, @Nullable CursorCommit commit) {
+    byte[] bytes = value.getBytes(UTF_8);
+    NewRecords records =
+        new NewRecordsBuilder(1, 16)
+            .nullField()
+            .field(bytes, 0, bytes.length)
+            .headerCount(0)
+            .endRecord(0, NewRecords.NO_TIMESTAMP)
+            .build();
+    var write = new Write(catalog.get(clients.options().namespace()).topic(), records);
+    var sent = new Fingerprint(0, value.hashCode());
+    var attempt = new Attempt(holder.producer(), holder.epoch(), sequence, sent);
+    return SluiceException.await(producers.transact(attempt, List.of(write), commit));
+  }
+
+  @Override
+  public void close() {
+    producers.close();
+    timer.shutdownNow();
+    clients.close();
+  }
+}
