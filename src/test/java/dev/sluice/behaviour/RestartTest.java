@@ -8,6 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
 
 /** What outlives the server. One restart serves every test, and each has a topic of its own. */
 class RestartTest {
@@ -31,8 +32,13 @@ class RestartTest {
     }
     http.delete("/v1/topics/deleted").expect(204);
     http.deleteRecords("changed", 0, 2);
-    topicBefore =
-        http.patch("/v1/topics/changed", "{'partitions':4,'config':{'segment.ms':90000}}");
+    http.patch("/v1/topics/changed", "{'partitions':4,'config':{'segment.ms':90000}}");
+    topicBefore = // A broker reports a new partition's size a moment later.
+        Behaviour.eventually()
+            .until(
+                () -> http.get("/v1/topics/changed"),
+                reply ->
+                    reply.each("partitions", "sizeBytes").stream().noneMatch(JsonNode::isNull));
 
     reader = http.consumer("{'group':'readers','topics':['read'],'name':'one'}");
     CURSORS_BEFORE.add(reader.cursor());

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.behaviour.OnKafka;
+import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Fetch;
@@ -67,10 +68,7 @@ class FencingTest {
 
   @BeforeEach
   void deliverARecord() throws Exception {
-    first.topics.create(new Topics.NewTopic(name, 1, null, Map.of()));
-    try (var plain = first.clients.producer("test", Map.of())) {
-      plain.send(new ProducerRecord<>(name, new byte[1])).get();
-    }
+    createTopicWithARecord(first, name);
     Consumers consumers = first.coordinator.consumers();
     var options = new Options().group(name).build();
     String id = asOwner(() -> consumers.create(options, new Interest.Named(List.of(name)))).id();
@@ -134,6 +132,27 @@ class FencingTest {
     client = newClient();
 
     assertUnavailable(this::carry);
+  }
+
+  @Test
+  void aLatestConsumerSkipsNothingInATopicThatAppearedBetweenOwners() throws Exception {
+    String later = name + "-later";
+    var options = new Options().group(name).reset(OffsetReset.LATEST).build();
+    var interest = new Interest.Named(List.of(later));
+    String id = first.coordinator.consumers().create(options, interest).id();
+    fenceTheShardUnannounced();
+    createTopicWithARecord(second, later);
+
+    var view = asOwner(() -> second.coordinator.consumers().describe(id));
+
+    assertThat(view.assignment()).map(Consumers.Position::position).containsExactly(0L);
+  }
+
+  private static void createTopicWithARecord(Replica replica, String topic) throws Exception {
+    replica.topics.create(new Topics.NewTopic(topic, 1, null, Map.of()));
+    try (var plain = replica.clients.producer("test", Map.of())) {
+      plain.send(new ProducerRecord<>(topic, new byte[1])).get();
+    }
   }
 
   private Carried carry() {
