@@ -32,10 +32,6 @@ springdoc:
     enabled: true
 
 management:
-  observations:
-    enable:
-      # Timing every request costs more than a small produce does.
-      http.server.requests: false
   endpoints:
     web:
       exposure:

@@ -114,11 +114,13 @@ public final class Logs {
 
   SluiceException corrupt(Piece.Damaged damage) {
     onDamage.accept(damage);
-    return ErrorCode.CORRUPT_DATA.because(
-        damage.describe()
-            + " Read on from offset "
-            + damage.nextOffset()
-            + ", restore a backup, or stop Sluice and run its repair command so that consumers move on.");
+    return ErrorCode.CORRUPT_DATA
+        .because(
+            damage.describe()
+                + " Read on from offset "
+                + damage.nextOffset()
+                + ", restore a backup, or stop Sluice and run its repair command so that consumers move on.")
+        .with("nextOffset", damage.nextOffset());
   }
 
   static void tell(Runnable watcher) {

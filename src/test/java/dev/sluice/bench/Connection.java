@@ -26,6 +26,7 @@ final class Connection implements AutoCloseable {
   private final StringBuilder line = new StringBuilder();
   private ByteBuffer input = ByteBuffer.allocateDirect(FIRST_BUFFER_BYTES).limit(0);
   private byte[] body = new byte[0];
+  private Runnable progress = () -> {};
   private int length;
   private int status;
 
@@ -59,6 +60,11 @@ final class Connection implements AutoCloseable {
       throw new IllegalStateException("The server answered " + status + ": " + text());
     }
     return this;
+  }
+
+  /** Has this run whenever more of a body has arrived. */
+  void onProgress(Runnable listener) {
+    progress = listener;
   }
 
   /** Reads a response and gives its status. */
@@ -137,6 +143,7 @@ final class Connection implements AutoCloseable {
       int step = Math.min(input.remaining(), end - length);
       input.get(body, length, step);
       length += step;
+      progress.run();
     }
   }
 

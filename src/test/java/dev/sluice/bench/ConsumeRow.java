@@ -35,6 +35,9 @@ final class ConsumeRow implements Row {
               "record",
               () ->
                   Work.repeatFor(run.length(), () -> readAll(rig, records, Poller::countRecords)));
+          if (run.isWarmup()) {
+            return;
+          }
           server.measure(
               run,
               TOKENIZED,
@@ -71,7 +74,7 @@ final class ConsumeRow implements Row {
     return rig.options().size(5_000_000, 100_000);
   }
 
-  private static Work readAll(Rig rig, long records, ToIntFunction<Connection> counter) {
+  private static Work readAll(Rig rig, long records, ToIntFunction<Poller> counter) {
     try (var consumer = Poller.subscribe(rig.sluice(), TOPIC)) {
       Work work = Work.timed(() -> consumer.drain(rig.options().pollRecords, counter));
       assertThat(work.count()).as("records read, against those acknowledged").isEqualTo(records);

@@ -136,7 +136,7 @@ final class FailoverRow implements Row {
     private void survive(Poller member) {
       while (goesOn()) {
         member.send(Payloads.BATCH, WAIT_MS);
-        Connection response = member.receive();
+        Connection response = member.receive().response();
         long now = System.nanoTime();
         for (JsonNode record : response.json().get("records")) {
           int partition = record.get("partition").asInt();

@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 /** A server's process, as seen from outside. */
 record Jvm(long pid) {
   private static final Duration GLANCE = Duration.ofMillis(100);
-  private static final int MAX_GLANCES = 30;
+  private static final int MAX_GLANCES = 100;
 
   Duration cpu() {
     return ProcessHandle.of(pid)
@@ -22,7 +22,14 @@ record Jvm(long pid) {
         .orElseThrow();
   }
 
-  /** Lets the work left by earlier steps end, for three seconds at most. */
+  /** The time that the just-in-time compilers have been busy. */
+  Duration compiling() {
+    String counters = jcmd("PerfCounter.print");
+    double ticks = find("java.ci.totalTime=(\\d+)", counters);
+    return Duration.ofMillis((long) (1000 * ticks / find("sun.os.hrt.frequency=(\\d+)", counters)));
+  }
+
+  /** Lets the work left by earlier steps end, for ten seconds at most. */
   void settle() {
     for (int i = 0; i < MAX_GLANCES; i++) {
       Duration before = cpu();

@@ -69,6 +69,10 @@ final class KafkaPeer implements AutoCloseable {
     }
   }
 
+  Jvm jvm() {
+    return new Jvm(broker.pid());
+  }
+
   String address() {
     return broker.address();
   }
@@ -87,7 +91,7 @@ final class KafkaPeer implements AutoCloseable {
 
   /** Measures a rate and the CPU time behind it. */
   Work measure(Run run, String figure, Supplier<Work> load) {
-    var jvm = new Jvm(broker.pid());
+    Jvm jvm = jvm();
     if (!options.smoke) {
       jvm.settle();
     }

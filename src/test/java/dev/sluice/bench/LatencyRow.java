@@ -113,7 +113,7 @@ final class LatencyRow implements Row {
     Threads.pause(HEAD_START);
     long start = System.nanoTime();
     producer.send(produce);
-    int records = Poller.countRecords(consumer.receive());
+    int records = consumer.receive().countRecords();
     long nanos = System.nanoTime() - start;
     producer.receiveSuccess();
     assertThat(records).as("records delivered for one produced").isOne();

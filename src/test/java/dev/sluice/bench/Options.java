@@ -26,14 +26,16 @@ final class Options {
       description = "Measured runs of each row. Default: 3.")
   int runs = 3;
 
-  @Option(names = "--seconds", paramLabel = "S", description = "Length of a run. Default: 4.")
-  double seconds = 4;
+  @Option(names = "--seconds", paramLabel = "S", description = "Length of a run. Default: 3.")
+  double seconds = 3;
 
   @Option(
-      names = "--warmup",
-      paramLabel = "S",
-      description = "Seconds of load before the runs of a row. Default: 8.")
-  double warmup = 8;
+      names = "--warmups",
+      paramLabel = "N",
+      description =
+          "The most runs of a row that come first and do not count. They end once the"
+              + " server's compiler is quiet. Default: 12.")
+  int warmups = 12;
 
   @Option(
       names = "--poll-records",
@@ -91,9 +93,9 @@ final class Options {
             "There is no row '%s'. Choose from: %s.".formatted(row, String.join(", ", knownRows)));
       }
     }
-    if (runs < 1 || seconds <= 0 || warmup < 0 || pollRecords < 1) {
+    if (runs < 1 || seconds <= 0 || warmups < 0 || pollRecords < 1) {
       throw new IllegalArgumentException(
-          "--runs, --seconds and --poll-records must be above 0, and --warmup at least 0.");
+          "--runs, --seconds and --poll-records must be above 0, and --warmups at least 0.");
     }
   }
 
@@ -105,8 +107,8 @@ final class Options {
     return smoke ? SMOKE_RUN : Duration.ofMillis((long) (seconds * 1000));
   }
 
-  Duration warmupLength() {
-    return smoke ? Duration.ZERO : Duration.ofMillis((long) (warmup * 1000));
+  int warmupCount() {
+    return size(warmups, 0);
   }
 
   /** Picks the size of a workload. */
@@ -117,6 +119,9 @@ final class Options {
   /** What Sluice and Kafka both run with. */
   List<String> jvmOptions(String heap) {
     var all = new ArrayList<>(List.of("-Xms" + heap, "-Xmx" + heap));
+    if (!smoke) {
+      all.add("-XX:+AlwaysPreTouch"); // In a virtual machine, first touching a page is slow.
+    }
     if (jvm.stream().noneMatch(option -> option.matches("-XX:\\+Use\\w+GC"))) {
       all.add("-XX:+UseG1GC");
     }

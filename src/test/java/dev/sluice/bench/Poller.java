@@ -23,6 +23,8 @@ final class Poller implements AutoCloseable {
   private final Connection connection;
   private final String path;
   private String cursor;
+  private int counted;
+  private int searched;
 
   /** Creates a consumer with these options. */
   Poller(SluiceServer server, String options) {
@@ -30,6 +32,7 @@ final class Poller implements AutoCloseable {
     JsonNode created = connection.call(Request.post("/v1/consumers", options)).json();
     path = "/v1/consumers/" + created.get("id").asString();
     cursor = created.get("cursor").asString();
+    connection.onProgress(this::countArrivals);
   }
 
   /** The only member of its group. Nothing is committed, so it starts at the beginning. */
@@ -37,23 +40,23 @@ final class Poller implements AutoCloseable {
     return new Poller(server, "{\"group\":\"%s\",\"topics\":[\"%s\"]}".formatted(topic, topic));
   }
 
-  /** Counts the records of a response by searching all its bytes, without parsing them. */
-  static int countRecords(Connection response) {
-    String text = response.text();
-    int count = 0;
-    for (int at = text.indexOf(RECORD_MARK);
-        at >= 0;
-        at = text.indexOf(RECORD_MARK, at + RECORD_MARK.length())) {
-      count++;
-    }
-    return count;
+  /** Holds the last response. */
+  Connection response() {
+    return connection;
   }
 
-  /** Counts the records of a response while Jackson reads every token, also inside values. */
-  static int tokenizeRecords(Connection response) {
+  /** The records of the last response, which were counted while it arrived. */
+  int countRecords() {
+    return counted;
+  }
+
+  /**
+   * Counts the records of the last response while Jackson reads every token, also inside values.
+   */
+  int tokenizeRecords() {
     int count = 0;
     try (JsonParser json =
-        JsonMapper.shared().createParser(response.body(), 0, response.length())) {
+        JsonMapper.shared().createParser(connection.body(), 0, connection.length())) {
       for (JsonToken token = json.nextToken(); token != null; token = json.nextToken()) {
         if (token == JsonToken.PROPERTY_NAME && json.currentName().equals("timestamp")) {
           count++;
@@ -64,7 +67,7 @@ final class Poller implements AutoCloseable {
   }
 
   /** Polls until a response is empty, and gives the number of records. */
-  long drain(int maxRecords, ToIntFunction<Connection> counter) {
+  long drain(int maxRecords, ToIntFunction<Poller> counter) {
     long total = 0;
     int count;
     do {
@@ -82,7 +85,9 @@ final class Poller implements AutoCloseable {
   }
 
   /** Reads the answer to a poll and takes its cursor, which is mostly near the end. */
-  Connection receive() {
+  Poller receive() {
+    counted = 0;
+    searched = 0;
     connection.receiveSuccess();
     String text = connection.textFrom(Math.max(0, connection.length() - TAIL_BYTES));
     if (!text.contains(CURSOR)) {
@@ -90,7 +95,7 @@ final class Poller implements AutoCloseable {
     }
     int start = text.lastIndexOf(CURSOR) + CURSOR.length();
     cursor = text.substring(start, text.indexOf('"', start));
-    return connection;
+    return this;
   }
 
   /** The partitions that it has now. Like any request, this counts as a sign of life. */
@@ -102,6 +107,17 @@ final class Poller implements AutoCloseable {
         .valueStream()
         .map(entry -> entry.get("partition").asInt())
         .collect(Collectors.toSet());
+  }
+
+  /** Searches the new bytes of a response for records, without parsing them. */
+  private void countArrivals() {
+    String text = connection.textFrom(Math.min(searched, connection.length()));
+    for (int at = text.indexOf(RECORD_MARK);
+        at >= 0;
+        at = text.indexOf(RECORD_MARK, at + RECORD_MARK.length())) {
+      counted++;
+    }
+    searched = Math.max(0, connection.length() - RECORD_MARK.length() + 1);
   }
 
   /** Goes away without leaving its group. */

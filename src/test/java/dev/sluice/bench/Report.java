@@ -84,8 +84,7 @@ record Report(Options options, Results results, List<Target> targets) {
   private ObjectNode json() {
     ObjectNode json = JsonMapper.shared().createObjectNode();
     json.put("time", Instant.now().toString()).put("setup", setup()).put("smoke", options.smoke);
-    json.put("runMs", options.runLength().toMillis())
-        .put("warmupMs", options.warmupLength().toMillis());
+    json.put("runMs", options.runLength().toMillis()).put("warmups", options.warmupCount());
     json.put("profiled", options.profile).put("pollRecords", options.pollRecords);
     options.settings.forEach(json.putArray("settings")::add);
     ArrayNode figures = json.putArray("figures");

@@ -25,6 +25,12 @@ final class Rig implements AutoCloseable {
 
   private static final Duration ROW_PATIENCE = Duration.ofMinutes(15);
 
+  /** Clients need warming too. */
+  private static final int MIN_WARMUPS = 2;
+
+  /** A server is warm once it compiles for less than this part of a run. */
+  private static final int QUIET_DIVISOR = 6;
+
   private final Options options;
   private final Results results;
   private final Path folder;
@@ -86,10 +92,16 @@ final class Rig implements AutoCloseable {
     return kafka;
   }
 
-  /** Runs a workload as a warm-up, and then once for each measured run. */
+  /** Repeats a workload until the server has compiled it, and then for each measured run. */
   void warmAndRepeat(Consumer<Run> workload) {
-    if (!options.warmupLength().isZero()) {
-      workload.accept(new Run(options.warmupLength(), /* isWarmup= */ true, new Results()));
+    Jvm server = kafka != null ? kafka.jvm() : sluice.jvm();
+    Duration quiet = options.runLength().dividedBy(QUIET_DIVISOR);
+    for (int i = 1; i <= options.warmupCount(); i++) {
+      Duration before = server.compiling();
+      workload.accept(new Run(options.runLength(), /* isWarmup= */ true, new Results()));
+      if (i >= MIN_WARMUPS && server.compiling().minus(before).compareTo(quiet) < 0) {
+        break;
+      }
     }
     repeat(workload);
   }
@@ -103,7 +115,7 @@ final class Rig implements AutoCloseable {
   /** Runs one side of a row. If it fails or hangs, the next row gets a new server. */
   void attempt(String name, Runnable side) {
     Duration planned =
-        options.runLength().multipliedBy(options.runCount()).plus(options.warmupLength());
+        options.runLength().multipliedBy((long) options.runCount() + options.warmupCount());
     var task = new FutureTask<>(side, true);
     long start = System.nanoTime();
     int figures = results.figures().size();

@@ -85,7 +85,7 @@ final class WaitingRow implements Row {
                 server.call(
                     "POST", Payloads.path(topic), Payloads.body(0, 1, Payloads.VALUE_BYTES)));
     for (Poller poller : pollers) {
-      assertThat(Poller.countRecords(poller.receive())).as("records for a waiting poll").isOne();
+      assertThat(poller.receive().countRecords()).as("records for a waiting poll").isOne();
     }
   }
 

@@ -33,6 +33,11 @@ public final class Body implements AutoCloseable {
     return end - start;
   }
 
+  /** Whether the body is too small to hold a share of the memory. */
+  public boolean isSmall() {
+    return lease.isEmpty();
+  }
+
   /** Another text under the same share of memory. */
   Body replacedBy(byte[] otherBytes, int otherStart, int otherEnd) {
     return new Body(otherBytes, otherStart, otherEnd, lease);

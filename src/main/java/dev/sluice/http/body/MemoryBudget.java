@@ -98,6 +98,10 @@ final class MemoryBudget {
       }
     }
 
+    boolean isEmpty() {
+      return held == 0;
+    }
+
     @Override
     public void close() {
       if (held > 0) {

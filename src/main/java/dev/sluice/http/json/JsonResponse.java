@@ -24,6 +24,8 @@ public final class JsonResponse implements JsonOutput.Sink {
       response.setContentType(MediaType.APPLICATION_JSON_VALUE);
       if (last) {
         response.setContentLength(length);
+      } else {
+        response.setBufferSize(bytes.length); // It is also the size of a chunk.
       }
     }
     response.getOutputStream().write(bytes, 0, length);

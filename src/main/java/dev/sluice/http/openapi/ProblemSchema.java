@@ -37,6 +37,7 @@ final class ProblemSchema {
             "logStartOffset", wholeNumber("With `offset-out-of-range`: the lowest offset."))
         .addProperty(
             "highWatermark", wholeNumber("With `offset-out-of-range`: the highest offset."))
+        .addProperty("nextOffset", wholeNumber("With `corrupt-data`: where reading can go on."))
         .addProperty(
             "nextSequence",
             wholeNumber("With a refused sequence: the one that the producer writes next."));

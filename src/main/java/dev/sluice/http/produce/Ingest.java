@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
 import org.springframework.stereotype.Component;
 
 /** The engine's side of a produce: finds the topic, and hands its records over. */
@@ -57,17 +57,28 @@ final class Ingest {
     return draft.finish();
   }
 
-  /** Writes and waits as {@code acks} says. With {@link Acks#NONE} there is nothing to report. */
-  @Nullable Written write(Write write, Acks acks) {
+  /** Hands the records to the engine. The future completes as {@code acks} says. */
+  CompletableFuture<Written> start(Write write, Acks acks) {
+    return refusingOrFailing(() -> producers.produce(write, acks));
+  }
+
+  static Written await(CompletableFuture<Written> written) {
+    return refusingOrFailing(() -> SluiceException.await(written));
+  }
+
+  /** What {@link #await} throws for a write that has failed. */
+  static Throwable failureOf(CompletableFuture<Written> failed) {
     try {
-      CompletableFuture<Written> written = producers.produce(write, acks);
-      if (acks != Acks.NONE) {
-        return SluiceException.await(written);
-      }
-      if (written.isCompletedExceptionally()) {
-        SluiceException.await(written);
-      }
-      return null;
+      await(failed);
+      return new IllegalStateException("The write has not failed");
+    } catch (RuntimeException | Error failure) {
+      return failure;
+    }
+  }
+
+  private static <T> T refusingOrFailing(Supplier<T> engine) {
+    try {
+      return engine.get();
     } catch (SluiceException refusal) {
       throw refusal;
     } catch (RuntimeException e) {

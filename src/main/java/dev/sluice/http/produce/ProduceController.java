@@ -20,10 +20,10 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Producers.Acks;
 import dev.sluice.engine.Producers.Receipt;
+import dev.sluice.engine.Producers.Write;
 import dev.sluice.engine.Written;
 import dev.sluice.http.body.Bodies;
 import dev.sluice.http.body.Body;
-import dev.sluice.http.json.JsonOutput;
 import dev.sluice.http.json.JsonReader;
 import dev.sluice.http.json.JsonResponse;
 import dev.sluice.http.openapi.BodyExample;
@@ -42,8 +42,8 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
@@ -56,21 +56,22 @@ final class ProduceController {
       "When to answer. `all` or `-1`: once the records are durable. `1`: once they would survive"
           + " the end of the server's process. `0`: once they are validated and queued. With a `sequence` it is always `all`.";
 
-  private static final byte[] OFFSETS = JsonOutput.literal("{\"offsets\":[");
-  private static final byte[] PARTITION = JsonOutput.literal("{\"partition\":");
-  private static final byte[] OFFSET = JsonOutput.literal(",\"offset\":");
-  private static final byte[] DUPLICATE = JsonOutput.literal("],\"duplicate\":true}");
-  private static final byte[] NOT_DUPLICATE = JsonOutput.literal("],\"duplicate\":false}");
-
   private final Bodies bodies;
   private final Ingest ingest;
   private final SequencedIngest sequenced;
+  private final LateAnswers lateAnswers;
   private final Limits limits;
 
-  ProduceController(Bodies bodies, Ingest ingest, SequencedIngest sequenced, Limits limits) {
+  ProduceController(
+      Bodies bodies,
+      Ingest ingest,
+      SequencedIngest sequenced,
+      LateAnswers lateAnswers,
+      Limits limits) {
     this.bodies = bodies;
     this.ingest = ingest;
     this.sequenced = sequenced;
+    this.lateAnswers = lateAnswers;
     this.limits = limits;
   }
 
@@ -130,7 +131,13 @@ final class ProduceController {
       throws IOException {
     Names.check("topic", topic);
     Acks acks = acksOf(request);
-    answer(writeRecords(topic, acks, request), response);
+    Body body = bodies.readJson(request);
+    Consumer<Draft> reader =
+        draft -> {
+          var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
+          new RequestParser(json, draft, limits).read();
+        };
+    write(topic, body, reader, acks, request, response);
   }
 
   @Operation(
@@ -213,39 +220,42 @@ final class ProduceController {
       throws IOException {
     Names.check("topic", topic);
     Acks acks = acksOf(request);
-    answer(writeRaw(topic, RawQuery.of(request), acks, request), response);
+    RawQuery query = RawQuery.of(request);
+    Body body =
+        query.splitsLines() ? bodies.readLines(request, query.keyBytes()) : bodies.readRaw(request);
+    Consumer<Draft> reader =
+        draft -> new RawParser(query, draft, limits).read(body.bytes(), body.start(), body.end());
+    write(topic, body, reader, acks, request, response);
   }
 
-  private @Nullable Receipt writeRecords(String topic, Acks acks, HttpServletRequest request) {
-    try (Body body = bodies.readJson(request)) {
-      Consumer<Draft> reader =
-          draft -> {
-            var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
-            new RequestParser(json, draft, limits).read();
-          };
-      return write(topic, body, reader, acks, Numbering.ifGiven(request));
+  /** Closes the body before it answers, since a client may be slow to read. */
+  private void write(
+      String topic,
+      Body body,
+      Consumer<Draft> reader,
+      Acks acks,
+      HttpServletRequest request,
+      HttpServletResponse response)
+      throws IOException {
+    Receipt receipt;
+    try (body) {
+      Numbering numbering = Numbering.ifGiven(request);
+      if (numbering != null) {
+        receipt = sequenced.write(numbering, Transaction.ofProduce(topic, body.length(), reader));
+      } else {
+        Write write = ingest.prepare(topic, body.length(), reader);
+        CompletableFuture<Written> written = ingest.start(write, acks);
+        if (acks == Acks.NONE && !written.isCompletedExceptionally()) {
+          response.setStatus(HttpServletResponse.SC_ACCEPTED);
+          return;
+        }
+        if (body.isSmall() && lateAnswers.tryToTake(write, written, request, response)) {
+          return;
+        }
+        receipt = new Receipt(List.of(Ingest.await(written)), List.of(), false);
+      }
     }
-  }
-
-  private @Nullable Receipt writeRaw(
-      String topic, RawQuery query, Acks acks, HttpServletRequest request) {
-    try (Body body =
-        query.splitsLines()
-            ? bodies.readLines(request, query.keyBytes())
-            : bodies.readRaw(request)) {
-      Consumer<Draft> reader =
-          draft -> new RawParser(query, draft, limits).read(body.bytes(), body.start(), body.end());
-      return write(topic, body, reader, acks, Numbering.ifGiven(request));
-    }
-  }
-
-  private @Nullable Receipt write(
-      String topic, Body body, Consumer<Draft> reader, Acks acks, @Nullable Numbering numbering) {
-    if (numbering != null) {
-      return sequenced.write(numbering, Transaction.ofProduce(topic, body.length(), reader));
-    }
-    Written written = ingest.write(ingest.prepare(topic, body.length(), reader), acks);
-    return written == null ? null : new Receipt(List.of(written), List.of(), false);
+    OffsetsJson.answer(receipt.writes().get(0), receipt.duplicate(), JsonResponse.open(response));
   }
 
   private static Acks acksOf(HttpServletRequest request) {
@@ -257,27 +267,5 @@ final class ProduceController {
       default ->
           throw Fields.mustBe("acks", "one of all, -1, 1, 0", Names.quote(requireNonNull(acks)));
     };
-  }
-
-  private static void answer(@Nullable Receipt receipt, HttpServletResponse response)
-      throws IOException {
-    if (receipt == null) {
-      response.setStatus(HttpServletResponse.SC_ACCEPTED);
-      return;
-    }
-    JsonOutput out = JsonResponse.open(response).raw(OFFSETS);
-    writeOffsets(receipt.writes().get(0), out);
-    out.raw(receipt.duplicate() ? DUPLICATE : NOT_DUPLICATE).finish();
-  }
-
-  /** Writes the entries of a list {@code offsets}. */
-  static void writeOffsets(Written written, JsonOutput out) throws IOException {
-    for (int i = 0; i < written.count(); i++) {
-      if (i > 0) {
-        out.raw(',');
-      }
-      out.raw(PARTITION).number(written.partition(i));
-      out.raw(OFFSET).number(written.offset(i)).raw('}');
-    }
   }
 }

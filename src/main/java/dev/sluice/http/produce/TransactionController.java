@@ -121,7 +121,7 @@ final class TransactionController {
     out.raw("{\"writes\":[");
     for (int i = 0; i < topics.size(); i++) {
       out.raw(i == 0 ? "{\"topic\":" : ",{\"topic\":").string(topics.get(i)).raw(",\"offsets\":[");
-      ProduceController.writeOffsets(receipt.writes().get(i), out);
+      OffsetsJson.entries(receipt.writes().get(i), out);
       out.raw("]}");
     }
     out.raw("],\"committed\":[");

@@ -49,6 +49,9 @@ final class Answers {
     Parked<T> parked = null;
     try {
       CompletableFuture<T> result = engine.apply(fetch, container::execute);
+      if (!openRequests.hasRoom() && result.cancel(false)) {
+        throw openRequests.full();
+      }
       if (result.isDone()) {
         write(SluiceException.await(result), renderer, response);
       } else {

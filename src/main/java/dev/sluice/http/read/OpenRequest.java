@@ -28,7 +28,7 @@ public abstract class OpenRequest implements AsyncListener {
   protected abstract void release();
 
   /** Call this on the handler's thread, once the object is whole. */
-  final void listen() {
+  protected final void listen() {
     async.addListener(this);
   }
 

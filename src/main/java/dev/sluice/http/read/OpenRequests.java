@@ -1,5 +1,7 @@
 package dev.sluice.http.read;
 
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.SluiceException;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.context.ApplicationContext;
@@ -10,6 +12,10 @@ import org.springframework.stereotype.Component;
 /** Ends the waiting requests and the streams at shutdown, before Tomcat starts to wait for them. */
 @Component
 public final class OpenRequests implements ApplicationListener<ContextClosedEvent> {
+  /** What Tomcat holds for a request and its connection, nearly all of it buffers. */
+  private static final long BYTES_EACH = 68 * 1024;
+
+  private final long capacity = Runtime.getRuntime().maxMemory() / 3 * 2 / BYTES_EACH;
   private final ApplicationContext context;
   private final Container container;
   private final Set<OpenRequest> open = ConcurrentHashMap.newKeySet();
@@ -18,6 +24,24 @@ public final class OpenRequests implements ApplicationListener<ContextClosedEven
   OpenRequests(ApplicationContext context, Container container) {
     this.context = context;
     this.container = container;
+  }
+
+  /** Whether the heap has room for one more. Each request thread may overshoot by one. */
+  boolean hasRoom() {
+    return open.size() < capacity;
+  }
+
+  void requireRoom() {
+    if (!hasRoom()) {
+      throw full();
+    }
+  }
+
+  SluiceException full() {
+    return ErrorCode.OVERLOADED.because(
+        ("%s polls, reads and streams are waiting, which is all that the heap holds. Try again"
+                + " shortly, poll with waitMs 0, or give Sluice more heap.")
+            .formatted(capacity));
   }
 
   public void add(OpenRequest request) {

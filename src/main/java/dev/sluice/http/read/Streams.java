@@ -32,6 +32,7 @@ final class Streams implements AutoCloseable {
 
   private static final long CHECK_INTERVAL_MS = 500;
   private static final int HEAP_DIVISOR = 16;
+  private static final int CHUNK_BYTES = 4096;
 
   private final Topics topics;
   private final Reads reads;
@@ -62,6 +63,8 @@ final class Streams implements AutoCloseable {
       StreamQuery query, Style style, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
     var feed = new TopicFeed(topics, reads, limits, query, style);
+    openRequests.requireRoom();
+    response.setBufferSize(CHUNK_BYTES);
     ServletOutputStream socket = response.getOutputStream();
     boolean headersOnly = request.getMethod().equals("HEAD");
     if (!headersOnly && !places.tryAcquire()) {

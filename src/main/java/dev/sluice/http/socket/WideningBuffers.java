@@ -9,20 +9,24 @@ import org.apache.tomcat.util.net.SocketBufferHandler;
  *
  * <p>Tomcat makes a system call for each buffer of an answer, and has one size for all connections.
  * A wide one would cost tens of thousands of waiting polls their heap, and the narrow one costs a
- * busy consumer much of its rate. So a limited number of connections widen, until they close.
+ * busy consumer much of its rate. So each starts narrow, and a limited number become wide until
+ * they close. Others that overflow get the usual size.
  */
 final class WideningBuffers extends SocketBufferHandler {
+  static final int NARROW_BYTES = 2 * 1024;
   static final int WIDE_BYTES = 64 * 1024;
 
+  private final int usualBytes;
   private final Semaphore wideBuffers;
   private volatile SocketBufferHandler writes;
   private volatile boolean overflowed;
   private boolean settled; // Guarded by this, like holdsPermit.
   private boolean holdsPermit;
 
-  WideningBuffers(int readBytes, int writeBytes, Semaphore wideBuffers) {
+  WideningBuffers(int readBytes, int usualBytes, Semaphore wideBuffers) {
     super(readBytes, 0, /* direct= */ false);
-    this.writes = new SocketBufferHandler(0, writeBytes, /* direct= */ false);
+    this.writes = new SocketBufferHandler(0, NARROW_BYTES, /* direct= */ false);
+    this.usualBytes = usualBytes;
     this.wideBuffers = wideBuffers;
   }
 
@@ -84,6 +88,8 @@ final class WideningBuffers extends SocketBufferHandler {
       settled = true;
       holdsPermit = true;
       writes = new SocketBufferHandler(0, WIDE_BYTES, /* direct= */ false);
+    } else if (writes.getWriteBuffer().capacity() < usualBytes) {
+      writes = new SocketBufferHandler(0, usualBytes, /* direct= */ false);
     }
   }
 }

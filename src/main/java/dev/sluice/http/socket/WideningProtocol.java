@@ -18,6 +18,12 @@ public final class WideningProtocol extends Http11NioProtocol {
     super(new Endpoint());
   }
 
+  /** A response's own buffer, which Tomcat triples. One that needs more asks for it. */
+  @Override
+  public int getDesiredBufferSize() {
+    return WideningBuffers.NARROW_BYTES;
+  }
+
   @Component
   static final class Installer
       implements WebServerFactoryCustomizer<TomcatServletWebServerFactory> {

@@ -70,6 +70,7 @@ public class RecordWriterBenchmark {
           record.bodies(),
           0,
           record.bodyBytes());
+      batch.markValueAsJson();
       payloadBytes += key.length + value.length;
     }
     long end = batch.nextOffset();

@@ -7,11 +7,12 @@ import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
 
 class WideningBuffersTest {
-  private static final int NARROW = 100;
+  private static final int NARROW = WideningBuffers.NARROW_BYTES;
+  private static final int USUAL = 8192;
 
   private final Semaphore permits = new Semaphore(1);
-  private final WideningBuffers first = new WideningBuffers(NARROW, NARROW, permits);
-  private final WideningBuffers second = new WideningBuffers(NARROW, NARROW, permits);
+  private final WideningBuffers first = new WideningBuffers(USUAL, USUAL, permits);
+  private final WideningBuffers second = new WideningBuffers(USUAL, USUAL, permits);
 
   @Test
   void onlyABufferThatWasFilledWidens() {
@@ -26,13 +27,13 @@ class WideningBuffersTest {
   }
 
   @Test
-  void beyondTheLimitAConnectionStaysNarrowUntilAnotherCloses() {
+  void beyondTheLimitAConnectionGetsTheUsualSizeUntilAnotherCloses() {
     capacityAfter(first, NARROW, NARROW);
-    assertThat(capacityAfter(second, NARROW, NARROW)).isEqualTo(NARROW);
+    assertThat(capacityAfter(second, NARROW, NARROW)).isEqualTo(USUAL);
 
     first.free();
     first.free();
-    assertThat(capacityAfter(second, NARROW, NARROW)).isEqualTo(WideningBuffers.WIDE_BYTES);
+    assertThat(capacityAfter(second, USUAL, USUAL)).isEqualTo(WideningBuffers.WIDE_BYTES);
     assertThat(permits.availablePermits()).isZero();
   }
 
@@ -40,7 +41,7 @@ class WideningBuffersTest {
   void aWriteThatOutlivesItsConnectionTakesNoPermit() {
     first.free();
 
-    assertThat(capacityAfter(first, NARROW, NARROW)).isEqualTo(NARROW);
+    assertThat(capacityAfter(first, NARROW, NARROW)).isEqualTo(USUAL);
     assertThat(permits.availablePermits()).isOne();
   }
 

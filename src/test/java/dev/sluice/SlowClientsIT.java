@@ -1,0 +1,118 @@
+package dev.sluice;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.sluice.behaviour.Client;
+import dev.sluice.behaviour.ServerProcess;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Clients that hold on to the server cost the others nothing, even on a small heap. */
+class SlowClientsIT {
+  private static ServerProcess server;
+  private static Client http;
+
+  private final List<Socket> sockets = new ArrayList<>();
+
+  @BeforeAll
+  static void start(@TempDir Path folder) {
+    server =
+        new ServerProcess(folder)
+            .jvmOptions("-Xmx192m", "-XX:+ExitOnOutOfMemoryError", "-XX:TieredStopAtLevel=1")
+            .start();
+    http = server.client();
+  }
+
+  @AfterAll
+  static void stop() {
+    server.close();
+  }
+
+  @AfterEach
+  void hangUp() throws IOException {
+    for (Socket socket : sockets) {
+      socket.close();
+    }
+  }
+
+  @Test
+  void moreWaitingReadsThanTheHeapHoldsAreRefused() throws IOException {
+    http.createTopic("quiet", 1);
+    String path = "/v1/topics/quiet/partitions/0/records";
+    for (int i = 0; i < 3000; i++) {
+      connect().getOutputStream().write(request("GET", path + "?waitMs=60000", ""));
+    }
+
+    await().until(() -> http.get(path + "?waitMs=1").status() == 503);
+    http.get("/v1/topics/quiet/stream").refused(503, "overloaded").saying("heap");
+    http.get(path).expect(200);
+    http.produce("quiet", "{'value':1}").expect(200);
+
+    var statuses = new ArrayList<String>();
+    for (Socket socket : sockets) {
+      statuses.add(new String(socket.getInputStream().readNBytes(12), UTF_8));
+    }
+    assertThat(statuses).containsOnly("HTTP/1.1 200", "HTTP/1.1 503");
+    await().until(() -> http.get(path + "?offset=1&waitMs=1").status() == 200);
+  }
+
+  @Test
+  void aProducerThatNeverReadsItsAnswersDoesNotStopTheWriter() throws IOException {
+    http.createTopic("deaf", 1);
+    http.createTopic("other", 1);
+    String records = String.join(",", Collections.nCopies(30, "{\"value\":1}"));
+    byte[] produce = request("POST", "/v1/topics/deaf/records", "{\"records\":[" + records + "]}");
+    Socket deaf = connect();
+    var sending =
+        CompletableFuture.runAsync(
+            () -> {
+              try {
+                for (int i = 0; i < 100_000; i++) {
+                  deaf.getOutputStream().write(produce);
+                }
+              } catch (IOException hungUp) {
+                // The test is over.
+              }
+            });
+
+    var last = new AtomicReference<Object>();
+    await("the answers have filled the socket")
+        .pollInterval(Duration.ofSeconds(1))
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> http.highWatermarks("deaf"), now -> now.equals(last.getAndSet(now)));
+
+    assertThat(CompletableFuture.runAsync(() -> http.produce("other", "{'value':1}").expect(200)))
+        .succeedsWithin(Duration.ofSeconds(10));
+    assertThat(sending).isNotDone();
+  }
+
+  private Socket connect() throws IOException {
+    var socket = new Socket();
+    sockets.add(socket);
+    socket.setReceiveBufferSize(1024);
+    socket.setSoTimeout(30_000);
+    socket.connect(new InetSocketAddress(server.url().getHost(), server.url().getPort()));
+    return socket;
+  }
+
+  private static byte[] request(String method, String path, String body) {
+    return "%s %s HTTP/1.1\r\nHost: localhost\r\nContent-Length: %s\r\n\r\n%s"
+        .formatted(method, path, body.length(), body)
+        .getBytes(UTF_8);
+  }
+}
