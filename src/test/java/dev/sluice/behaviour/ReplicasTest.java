@@ -82,6 +82,22 @@ class ReplicasTest {
   }
 
   @Test
+  void aProducerAndItsTransactionsWorkThroughEitherReplica() {
+    TestProducer direct = TestProducer.named(owner, unique("producer"));
+    var forwarded = new TestProducer(other, direct.id(), direct.epoch());
+    String commit = "{'writes':[],'commit':{'consumer':'%s','cursor':'%s'}}";
+    String cursor = consumer.poll(2).cursor();
+
+    Reply produced = forwarded.produce(0, topic, "{'value':4}");
+    Reply committed = forwarded.transact(1, commit, consumer.id(), cursor);
+
+    TestProducer.assertRepeats(direct.produce(0, topic, "{'value':4}"), produced);
+    TestProducer.assertRepeats(direct.transact(1, commit, consumer.id(), cursor), committed);
+    other.get("/v1/groups/" + group).has("/offsets/0/committed", "2");
+    assertThat(ownersGate.requests()).contains("/records?producer=", "POST /v1/transactions");
+  }
+
+  @Test
   void eitherReplicaListsEveryGroup() {
     String before = group.substring(0, group.length() - 1);
 

@@ -20,6 +20,8 @@ final class Relay implements Flow.Subscriber<List<ByteBuffer>> {
   /** How long a peer may fall silent in the middle of an answer. */
   private static final Duration PATIENCE = Duration.ofSeconds(3);
 
+  private static final int CHUNK_BYTES = 64 * 1024;
+
   /** These describe the peer's connection, or are set by this replica for itself. */
   private static final Set<String> OWN_HEADERS =
       Set.of("connection", "keep-alive", "transfer-encoding", "date", "vary");
@@ -85,6 +87,10 @@ final class Relay implements Flow.Subscriber<List<ByteBuffer>> {
 
   private static void copyHead(HttpResponse<?> answer, HttpServletResponse response) {
     response.setStatus(answer.statusCode());
+    if (answer.headers().firstValueAsLong("Content-Length").orElse(Long.MAX_VALUE)
+        > response.getBufferSize()) {
+      response.setBufferSize(CHUNK_BYTES);
+    }
     answer
         .headers()
         .map()

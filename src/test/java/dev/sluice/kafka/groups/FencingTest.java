@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.behaviour.OnKafka;
+import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.ErrorCode;
@@ -12,6 +13,7 @@ import dev.sluice.engine.Interest;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
 import dev.sluice.group.Options;
 import dev.sluice.kafka.CursorCommits.Carried;
@@ -142,6 +144,9 @@ class FencingTest {
     String id = first.coordinator.consumers().create(options, interest).id();
     fenceTheShardUnannounced();
     createTopicWithARecord(second, later);
+    var reader = new Interest.ByHand(List.of(new TopicPartition(later, 0)));
+    // So that the next owner knows where the topic ends.
+    asOwner(() -> second.coordinator.consumers().create(ConsumerOptions.DEFAULTS, reader));
 
     var view = asOwner(() -> second.coordinator.consumers().describe(id));
 
