@@ -33,7 +33,12 @@ class CommandsIT {
       server.start();
       http.fill("t", 0, 10, 12);
       TestConsumer consumer = http.consumer("{'group':'g','topics':['t']}");
-      consumer.pollWith("'waitMs':0").join().refused(500, "corrupt-data").saying("repair");
+      consumer
+          .pollWith("'waitMs':0")
+          .join()
+          .refused(500, "corrupt-data")
+          .saying("repair")
+          .has("/nextOffset", "10");
       assertThat(run(3, "repair", "data")).contains("is in use");
       server.kill();
 
