@@ -5,6 +5,7 @@ import dev.sluice.embedded.producer.EmbeddedProducers;
 import dev.sluice.embedded.storage.Platform;
 import dev.sluice.embedded.storage.Storage;
 import dev.sluice.store.RocksStore;
+import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.concurrent.ExecutorService;
@@ -23,6 +24,7 @@ final class EngineThreads {
   private static final int COMPACTION_KEYS = 1 << 20;
 
   private final ExecutorService writer = Executors.newSingleThreadExecutor(named("writer"));
+  private final ExecutorService applier = Executors.newSingleThreadExecutor(named("applier"));
   private final ExecutorService checkpointer =
       Executors.newSingleThreadExecutor(named("checkpoint"));
   private final ExecutorService syncers = Executors.newFixedThreadPool(SYNCERS, named("sync"));
@@ -35,9 +37,11 @@ final class EngineThreads {
         RocksStore::open,
         InstantSource.system(),
         writer,
+        applier,
         checkpointer,
         syncers,
-        COMPACTION_KEYS);
+        COMPACTION_KEYS,
+        new SecureRandom());
   }
 
   /** For short tasks that do not block. */
@@ -65,6 +69,7 @@ final class EngineThreads {
     stop(checkpointer);
     stop(syncers);
     stop(writer);
+    stop(applier);
   }
 
   @SuppressWarnings(

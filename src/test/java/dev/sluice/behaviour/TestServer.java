@@ -48,6 +48,10 @@ public final class TestServer implements AutoCloseable {
     return URI.create("http://127.0.0.1:" + port);
   }
 
+  ConfigurableApplicationContext context() {
+    return context;
+  }
+
   public Client client() {
     return new Client(url());
   }

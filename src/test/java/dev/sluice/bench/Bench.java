@@ -12,14 +12,17 @@ import picocli.CommandLine;
 
 /** Measures the chosen rows on Sluice, then on Kafka, and reports how they compare. */
 public final class Bench {
-  /** Rows that share the warm server come before those that start their own. */
+  /**
+   * Rows that share the warm server come before those that start their own. The first has by far
+   * the most requests, and so has the code compiled that all of them run.
+   */
   private static final List<Row> ROWS =
       List.of(
+          new SmallRow(),
           new ProduceRow(),
           new SequencesRow(),
           new WideRow(),
           new ConsumeRow(),
-          new SmallRow(),
           new LatencyRow(),
           new FailoverRow(),
           new WaitingRow(),

@@ -52,6 +52,7 @@ final class World {
             stores,
             () -> Instant.ofEpochMilli(now),
             scheduler.writer(),
+            this::applyNowOrNever,
             scheduler.checkpointer(),
             Runnable::run,
             oneOf(3, 1000),
@@ -92,5 +93,12 @@ final class World {
 
   <T> T oneOf(List<T> choices) {
     return choices.get(random.nextInt(choices.size()));
+  }
+
+  /** A round that is left here is applied by the writer, after it has synced the next one. */
+  private void applyNowOrNever(Runnable round) {
+    if (random.nextBoolean()) {
+      round.run();
+    }
   }
 }

@@ -106,25 +106,28 @@ final class Checkpoints {
     }
   }
 
+  /** Whether one could begin now, and should. For the writer. */
+  synchronized boolean isDue() {
+    long sinceLast = Math.abs(platform.clock().millis() - lastBeganAt);
+    boolean hasWork = journal.bytesInFile() > 0 || contents.logs().hasChanges();
+    return !running
+        && (requested != null
+            || admission.needsCheckpoint()
+            || journal.bytesInFile() >= options.checkpointBytes()
+            || (hasWork && sinceLast >= options.checkpointInterval().toMillis()));
+  }
+
   private @Nullable CompletableFuture<Void> claimIfDue() {
     CompletableFuture<Void> done;
     synchronized (this) {
-      long now = platform.clock().millis();
-      boolean hasWork = journal.bytesInFile() > 0 || contents.logs().hasChanges();
-      boolean due =
-          requested != null
-              || admission.needsCheckpoint()
-              || journal.bytesInFile() >= options.checkpointBytes()
-              || (hasWork
-                  && Math.abs(now - lastBeganAt) >= options.checkpointInterval().toMillis());
-      if (running || !due) {
+      if (!isDue()) {
         return null;
       }
       done = request();
       requested = null;
       if (faults.canWrite() && space.hasRoomFor(contents.logs().tailBytes())) {
         running = true;
-        lastBeganAt = now;
+        lastBeganAt = platform.clock().millis();
         return done;
       }
     }

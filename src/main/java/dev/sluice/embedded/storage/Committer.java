@@ -16,6 +16,10 @@ import org.jspecify.annotations.Nullable;
  * Group commit. Callers queue changes; the writer takes all that are waiting as one round, with one
  * write and one sync, applies them in order, and answers.
  *
+ * <p>If more is waiting once a round is synced, the applier takes that round over while the writer
+ * syncs the next. Rounds are still applied one at a time and in order, and a checkpoint begins only
+ * when all are.
+ *
  * <p>The monitor guards the queue and the offsets handed out, so a change's place in the journal
  * agrees with its offsets. It is never held during I/O.
  */
@@ -31,6 +35,7 @@ final class Committer {
   private boolean draining;
   private boolean stirred;
   private boolean closed;
+  private @Nullable Synced handedOver; // For the writer alone.
 
   /** A queued change. The future completes once it has come as far as {@code acks} asks. */
   record Pending(
@@ -102,11 +107,12 @@ final class Committer {
   private void drain() {
     for (List<Pending> round = nextRound(); round != null; round = nextRound()) {
       if (!faults.canWrite()) {
+        finishHandedOver();
         fail(round, faults.refusal());
       } else if (!round.isEmpty()) {
         write(round);
       }
-      checkpoints.beginIfDue(isSettled(), this::stir);
+      checkpoints.beginIfDue(handedOver == null && isSettled(), this::stir);
     }
   }
 
@@ -125,27 +131,38 @@ final class Committer {
     return !closed || queue.isEmpty();
   }
 
+  private synchronized boolean hasQueued() {
+    return !queue.isEmpty();
+  }
+
   private void write(List<Pending> round) {
-    if (faults.attempt(() -> journalAndApply(round))) {
-      round.forEach(pending -> admission.journaled(pending.ticket()));
-      answer(round, Producers.Acks.ALL);
-    } else {
+    var synced = new Synced(round, journal.lastSequence() + 1);
+    boolean written = faults.attempt(() -> journal(round));
+    boolean continues = finishHandedOver();
+    if (!written || !continues) {
       fail(round, faults.refusal().outcomeUnknown());
+    } else if (hasQueued() && !checkpoints.isDue()) {
+      handedOver = synced;
+      platform.applier().execute(synced::finish);
+    } else {
+      synced.finish();
     }
   }
 
-  private void journalAndApply(List<Pending> round) throws IOException {
-    long sequence = journal.lastSequence();
+  /** Says whether the round that was handed over, if any, has been applied. */
+  private boolean finishHandedOver() {
+    Synced earlier = handedOver;
+    handedOver = null;
+    return earlier == null || earlier.finish();
+  }
+
+  private void journal(List<Pending> round) throws IOException {
     for (Pending pending : round) {
       journal.append(pending.change().encode());
     }
     journal.flush();
     answer(round, Producers.Acks.LEADER);
     journal.sync();
-    for (Pending pending : round) {
-      applier.apply(++sequence, pending.change());
-    }
-    logs.publish();
   }
 
   private static void answer(List<Pending> round, Producers.Acks reached) {
@@ -160,6 +177,42 @@ final class Committer {
     for (Pending pending : round) {
       admission.cancel(pending.ticket());
       pending.answer().completeExceptionally(refusal);
+    }
+  }
+
+  /** A round that is durable. The first thread to finish it does the work, and a second waits. */
+  private final class Synced {
+    private final List<Pending> round;
+    private final long firstSequence;
+    private boolean begun;
+    private boolean applied;
+
+    Synced(List<Pending> round, long firstSequence) {
+      this.round = round;
+      this.firstSequence = firstSequence;
+    }
+
+    /** Applies and answers the round, and says whether it could be applied. */
+    synchronized boolean finish() {
+      if (!begun) {
+        begun = true;
+        applied = faults.attempt(this::apply);
+        if (applied) {
+          round.forEach(pending -> admission.journaled(pending.ticket()));
+          answer(round, Producers.Acks.ALL);
+        } else {
+          fail(round, faults.refusal().outcomeUnknown());
+        }
+      }
+      return applied;
+    }
+
+    private void apply() throws IOException {
+      long sequence = firstSequence;
+      for (Pending pending : round) {
+        applier.apply(sequence++, pending.change());
+      }
+      logs.publish();
     }
   }
 }

@@ -12,6 +12,8 @@ import java.util.random.RandomGenerator;
  * What storage runs on. A simulation supplies its own of each.
  *
  * @param writer runs the journal's rounds, one task at a time
+ * @param applier applies a round while the writer syncs the next; if it has not begun by then, the
+ *     writer does
  * @param checkpointer finishes checkpoints, one task at a time
  * @param syncers run a checkpoint's syncs side by side, which lets the file system share their cost
  * @param compactionKeys the keys that a pass of compaction holds in memory, at 32 bytes each
@@ -22,12 +24,13 @@ public record Platform(
     Store.Opener stores,
     InstantSource clock,
     Executor writer,
+    Executor applier,
     Executor checkpointer,
     Executor syncers,
     int compactionKeys,
     RandomGenerator random) {
 
-  /** A platform whose ids nobody can predict. */
+  /** A platform whose ids nobody can predict, and whose writer applies every round itself. */
   public Platform(
       Disk disk,
       Store.Opener stores,
@@ -36,7 +39,16 @@ public record Platform(
       Executor checkpointer,
       Executor syncers,
       int compactionKeys) {
-    this(disk, stores, clock, writer, checkpointer, syncers, compactionKeys, new SecureRandom());
+    this(
+        disk,
+        stores,
+        clock,
+        writer,
+        Runnable::run,
+        checkpointer,
+        syncers,
+        compactionKeys,
+        new SecureRandom());
   }
 
   /** A random UUID, with the bits that mark version 4. */

@@ -19,12 +19,18 @@ import org.springframework.boot.web.server.WebServerFactoryCustomizer;
 import org.springframework.stereotype.Component;
 
 /**
- * Two things of Tomcat's that the Servlet API does not offer: its request threads before a request
- * has gone asynchronous, and a way to close a connection whose reader has stopped reading.
+ * Things of Tomcat's that the Servlet API does not offer: its request threads before a request has
+ * gone asynchronous, and a way to close a connection whose reader has stopped reading.
  */
 @Component
 public final class Container implements WebServerFactoryCustomizer<TomcatServletWebServerFactory> {
   private static final String RESPONSE = Container.class.getName() + ".response";
+
+  /**
+   * Open requests keep their own time. Under any smaller timeout, 0 included, Tomcat 11.0 may take
+   * one that has just ended for overdue, and then loses the next request on its connection.
+   */
+  private static final long NEVER = Long.MAX_VALUE;
 
   private final AtomicReference<@Nullable Connector> connector = new AtomicReference<>();
 
@@ -32,6 +38,7 @@ public final class Container implements WebServerFactoryCustomizer<TomcatServlet
   public void customize(TomcatServletWebServerFactory factory) {
     // The first is the API's. One for a separate management port comes later.
     factory.addConnectorCustomizers(created -> connector.compareAndSet(null, created));
+    factory.addConnectorCustomizers(created -> created.setAsyncTimeout(NEVER));
     factory.addContextValves(new ResponseExposer());
   }
 

@@ -17,8 +17,7 @@ public abstract class OpenRequest implements AsyncListener {
 
   protected OpenRequest(HttpServletRequest request) {
     WireBody.detachFrom(request);
-    async = request.startAsync();
-    async.setTimeout(0);
+    async = request.startAsync(); // Container sees to it that this never times out.
   }
 
   /** Tells the client that the server is stopping, and ends the request. */
