@@ -242,6 +242,28 @@
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
+        <executions>
+          <!-- The behaviour tests once more, on a real broker, and the tests that need one. -->
+          <execution>
+            <id>on-kafka</id>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>dev/sluice/behaviour/*Test.java</include>
+                <include>dev/sluice/kafka/**/*Test.java</include>
+              </includes>
+              <systemPropertyVariables>
+                <test.engine>kafka</test.engine>
+              </systemPropertyVariables>
+              <argLine>-XX:TieredStopAtLevel=1</argLine>
+              <reportsDirectory>${project.build.directory}/kafka-reports</reportsDirectory>
+              <summaryFile>${project.build.directory}/kafka-reports/summary.xml</summaryFile>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <groupId>com.diffplug.spotless</groupId>

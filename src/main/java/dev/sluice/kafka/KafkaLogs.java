@@ -7,6 +7,7 @@ import dev.sluice.engine.TopicPartition;
 import java.util.Collection;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.LongConsumer;
 
 /**
@@ -26,6 +27,13 @@ public interface KafkaLogs {
 
   /** Asks the cluster, for all at once. It leaves out a partition that does not exist. */
   Map<TopicPartition, Bounds> bounds(Collection<TopicPartition> partitions);
+
+  /**
+   * The same without blocking, and with an answer for each, so that none waits for another. It
+   * leaves out a partition that is known to have no leader. What depends on an answer must not
+   * block.
+   */
+  Map<TopicPartition, CompletableFuture<Bounds>> askBounds(Collection<TopicPartition> partitions);
 
   /** Asks the cluster for the offset that a place stands for. */
   long offsetOf(TopicPartition partition, Place place);

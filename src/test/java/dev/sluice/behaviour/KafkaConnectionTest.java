@@ -7,12 +7,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.kafka.BrokerProcess;
 import dev.sluice.kafka.client.Failures;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.acl.AccessControlEntry;
@@ -87,6 +89,7 @@ class KafkaConnectionTest {
       http.deleteRecords("app-orders", 0, 1);
       assertThat(http.read("app-orders", 0, "").values()).containsExactly(1, 2);
       // GROUPS
+      useAGroupAndAProducer(http);
       http.delete("/v1/topics/app-orders").expect(204);
 
       http.post("/v1/topics", "{'name':'other'}").refused(403, "forbidden");
@@ -113,7 +116,7 @@ class KafkaConnectionTest {
   }
 
   @Test
-  void anOutageIsRefusedPromptlyAndEndsWithoutARestart() {
+  void anOutageIsRefusedPromptlyAndEndsWithoutARestart() throws IOException {
     String topic = "app-outage";
     String records = "/v1/topics/" + topic + "/records";
     String body = "{'records':[{'partition':1,'value':9}]}";
@@ -125,8 +128,15 @@ class KafkaConnectionTest {
       http.fill(topic, 0, 0, 1);
       var throughout = waiting(http.sendAsync(http.request(read).timeout(Duration.ofMinutes(2))));
 
-      broker.kill();
-      var writes = List.of(http.postAsync(records, body), http.postAsync(records, body));
+      List<CompletableFuture<Reply>> writes;
+      try (var stream = new EventReader(server.url(), "/v1/topics/" + topic + "/stream")) {
+        assertThat(stream.next().id()).isNotNull();
+
+        broker.kill();
+        writes = List.of(http.postAsync(records, body), http.postAsync(records, body));
+
+        assertThat(stream.next().comment()).startsWith("engine-unavailable");
+      }
 
       assertThat(writes)
           .map(write -> promptly(write).expect(503).json())
@@ -148,6 +158,24 @@ class KafkaConnectionTest {
       assertThat(promptly(throughout).expect(200).values()).startsWith(1);
       assertThat(http.read(topic, 0, "").values()).startsWith(0, 1, 1);
     }
+  }
+
+  private static void useAGroupAndAProducer(Client http) {
+    TestConsumer consumer = http.consumer("{'group':'app-billing','topics':['app-orders']}");
+    String cursor = consumer.poll().cursor();
+    TestProducer producer = TestProducer.named(http, "etl");
+    producer
+        .transact(
+            0,
+            "{'writes':[{'topic':'app-orders','records':[{'value':3}]}],'commit':{'consumer':'%s','cursor':'%s'}}",
+            consumer.id(),
+            cursor)
+        .expect(200)
+        .has("/committed/0/offset", "3");
+    assertThat(TestProducer.named(http, "etl").nextSequence()).isOne();
+    consumer.leave();
+    http.delete(producer.path()).expect(204);
+    http.delete("/v1/groups/app-billing").expect(204);
   }
 
   private static void assertDown(Client http, String topic) {

@@ -72,6 +72,9 @@ class OpenApiTest extends Behaviour {
     var order = new LinkedHashSet<>(FIRST);
     api.routes().keySet().stream().filter(id -> !LAST.contains(id)).forEach(order::add);
     order.addAll(LAST);
+    if (TestServer.ON_KAFKA) {
+      order.remove("createBackup");
+    }
     var consumers = new ArrayList<String>();
 
     for (String id : order) {

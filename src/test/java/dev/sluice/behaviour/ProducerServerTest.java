@@ -63,16 +63,16 @@ class ProducerServerTest {
     long sequence = producer.nextSequence();
     String good = "{'writes':[" + WRITE + "]}";
 
-    producer.transact(sequence + 1, good, "fresh").refused(409, "out-of-order-sequence");
+    producer.transact(sequence + 1, good, "novel").refused(409, "out-of-order-sequence");
     producer
-        .transact(sequence, "{'writes':[" + WRITE + "," + WRITE + "]}", "fresh", "fresher")
+        .transact(sequence, "{'writes':[" + WRITE + "," + WRITE + "]}", "novel", "newer")
         .refused(422, "limit-exceeded")
         .saying("sluice.limits.records");
-    http.get("/v1/topics/fresh").expect(404);
+    http.get("/v1/topics/novel").expect(404);
 
-    Reply first = producer.transact(sequence, good, "fresh");
-    http.delete("/v1/topics/fresh").expect(204);
-    assertRepeats(producer.transact(sequence, good, "fresh"), first);
-    http.get("/v1/topics/fresh").expect(404);
+    Reply first = producer.transact(sequence, good, "novel");
+    http.delete("/v1/topics/novel").expect(204);
+    assertRepeats(producer.transact(sequence, good, "novel"), first);
+    http.get("/v1/topics/novel").expect(404);
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.behaviour.Client;
 import dev.sluice.behaviour.OnKafka;
 import dev.sluice.behaviour.Reply;
+import dev.sluice.behaviour.TestConsumer;
 import dev.sluice.behaviour.TestServer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -32,6 +33,9 @@ class ReplicationTest {
           .has("/replicationFactor", "3")
           .has("/config/min.insync.replicas", "'2'");
       http.post("/v1/topics", "{'name':'strict','config':{'min.insync.replicas':3}}").expect(201);
+      http.post("/v1/topics", "{'name':'lone','partitions':3,'replicationFactor':1}").expect(201);
+      List<Integer> loneLeaders = http.get("/v1/topics/lone").ints("partitions", "leader");
+      TestConsumer consumer = http.consumer("{'topics':['lone'],'sessionTimeoutMs':300000}");
       write(http, "", 1).expect(200);
       http.post("/v1/producers", "{'name':'p'}").expect(201);
       BrokerProcess leader = brokers.get(partition(http).at("/leader").asInt());
@@ -44,6 +48,9 @@ class ReplicationTest {
       }
       eventually().untilAsserted(() -> http.produce("usual", "{'value':1}").expect(200));
       write(http, "?acks=1", 2).expect(200);
+      assertOnlyTheLeaderlessPartitionStops(http, loneLeaders.indexOf(leader.id()));
+      eventually().untilAsserted(() -> assertThat(consumer.poll().values()).containsExactly(7));
+      http.createTopic("meanwhile", 1).has("/replicationFactor", "3");
       assertThat(values(http)).as("what is below the high watermark").containsExactly(1);
 
       leader.start();
@@ -54,6 +61,19 @@ class ReplicationTest {
     } finally {
       brokers.forEach(BrokerProcess::close);
     }
+  }
+
+  private static void assertOnlyTheLeaderlessPartitionStops(Client http, int orphan) {
+    int other = (orphan + 1) % 3;
+    http.get("/v1/topics/lone/partitions/" + orphan)
+        .has("/leader", "null")
+        .has("/highWatermark", "null");
+    http.produce("lone", "{'partition':%s,'value':1},{'partition':%s,'value':1}", other, orphan)
+        .refused(503, "engine-unavailable")
+        .has("/outcome", "'not-written'");
+    http.read("lone", orphan, "").refused(503, "engine-unavailable").saying("no leader");
+    http.fill("lone", other, 7, 8);
+    assertThat(http.read("lone", other, "").values()).containsExactly(7);
   }
 
   private static void assertTooFewReplicas(Reply reply) {

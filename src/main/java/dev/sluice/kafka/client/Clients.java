@@ -135,7 +135,9 @@ public final class Clients implements AutoCloseable {
 
   private Admin newAdmin(String role) {
     Map<String, Object> defaults = Map.of("default.api.timeout.ms", (int) PATIENCE.toMillis());
-    var config = config(role, AdminClientConfig.configNames(), defaults, Map.of());
+    // It asks a dead leader until it sees that the broker has left, and looks only this often.
+    Map<String, Object> fixed = Map.of("metadata.max.age.ms", 1_000);
+    var config = config(role, AdminClientConfig.configNames(), defaults, fixed);
     return make(() -> Admin.create(config));
   }
 

@@ -9,6 +9,7 @@ import dev.sluice.engine.TopicPartition;
 import dev.sluice.group.PartitionId;
 import dev.sluice.group.TopicPattern;
 import dev.sluice.kafka.KafkaLogs;
+import dev.sluice.kafka.client.Failures;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -16,11 +17,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -36,8 +35,6 @@ final class ClusterTopics implements TopicSource {
   private final KafkaLogs logs;
   private final Runnable onChange;
   private final SharedCall listing;
-  private final SharedCall bounding;
-  private final Set<KnownPartition> toBound = ConcurrentHashMap.newKeySet();
   private volatile Snapshot snapshot = new Snapshot(0, Map.of(), Map.of());
 
   private record Snapshot(
@@ -47,7 +44,6 @@ final class ClusterTopics implements TopicSource {
     this.logs = logs;
     this.onChange = onChange;
     listing = new SharedCall(this::listAgain, threads);
-    bounding = new SharedCall(this::boundWhatIsWanted, threads);
   }
 
   @Override
@@ -103,15 +99,14 @@ final class ClusterTopics implements TopicSource {
 
   /** Waits briefly and never refuses, so that a partition without a leader stops no other. */
   void tryRefreshBounds(Stream<KnownPartition> partitions) {
-    List<KnownPartition> wanted = partitions.toList();
-    if (!wanted.isEmpty()) {
-      toBound.addAll(wanted);
-      bounding
-          .request()
-          .exceptionally(failure -> null)
-          .completeOnTimeout(null, BRIEFLY.toMillis(), TimeUnit.MILLISECONDS)
-          .join();
-    }
+    Map<TopicPartition, KnownPartition> known = new HashMap<>();
+    partitions.forEach(partition -> known.put(partition.name, partition));
+    CompletableFuture<?>[] learnt =
+        logs.askBounds(known.keySet()).entrySet().stream()
+            .map(
+                each -> each.getValue().thenAccept(requireNonNull(known.get(each.getKey()))::learn))
+            .toArray(CompletableFuture[]::new);
+    Failures.isDoneWithin(CompletableFuture.allOf(learnt), BRIEFLY);
   }
 
   Optional<KnownPartition> find(TopicPartition name) {
@@ -126,12 +121,6 @@ final class ClusterTopics implements TopicSource {
     return topic == null || partition < 0 || partition >= topic.partitionCount()
         ? Optional.empty()
         : Optional.of(topic.partitions().get(partition));
-  }
-
-  private void boundWhatIsWanted() {
-    List<KnownPartition> wanted = List.copyOf(toBound);
-    wanted.forEach(toBound::remove);
-    refreshBounds(wanted.stream().map(partition -> partition.name));
   }
 
   private void listAgain() {

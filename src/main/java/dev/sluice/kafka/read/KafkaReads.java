@@ -114,6 +114,13 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
   }
 
   @Override
+  public Map<TopicPartition, CompletableFuture<Bounds>> askBounds(
+      Collection<TopicPartition> partitions) {
+    return offsets.askBounds(
+        partitions.stream().filter(each -> !catalog.isLeaderless(each)).toList());
+  }
+
+  @Override
   public Watch watch(TopicPartition partition, Runnable onChange) {
     return ends.watch(idOf(partition), listener(end -> onChange.run(), onChange));
   }

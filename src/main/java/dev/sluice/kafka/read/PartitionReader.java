@@ -57,6 +57,7 @@ final class PartitionReader {
     for (Duration wait = Failures.GLANCE; ; wait = wait.plus(Failures.GLANCE)) {
       Stretch stretch = readAhead.find(log, offset);
       if (stretch == null) {
+        catalog.get(log.partition()).requireLeader(log.partition().partition());
         stretch = fetchOrShare(new Start(log, offset), wait);
       }
       if (stretch != null) {

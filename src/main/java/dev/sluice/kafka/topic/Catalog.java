@@ -95,6 +95,14 @@ public final class Catalog {
     return peek(name).filter(known -> known.topic().id().equals(id)).isEmpty();
   }
 
+  /** Whether a partition has been seen to have no leader. This never blocks. */
+  public boolean isLeaderless(TopicPartition partition) {
+    return peek(partition.topic())
+        .filter(known -> partition.partition() < known.partitions().size())
+        .filter(known -> KnownTopic.leaderOf(known.partition(partition.partition())) == null)
+        .isPresent();
+  }
+
   Optional<KnownTopic> find(String name) {
     health.requireReachable();
     return health.await(requireNonNull(look(List.of(name)).get(name)));

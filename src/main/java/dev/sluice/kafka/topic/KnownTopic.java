@@ -64,12 +64,7 @@ public record KnownTopic(Topic topic, List<TopicPartitionInfo> partitions) {
                     + " smaller, or raise the topic's max.message.bytes.")
                 .formatted(i, framed, topic.name(), limit));
       }
-      TopicPartitionInfo partition = partition(records.partition(i));
-      if (leaderOf(partition) == null) {
-        throw ErrorCode.ENGINE_UNAVAILABLE.because(
-            "Partition %s-%s has no leader. Try again when one of its brokers is back."
-                .formatted(topic.name(), partition.partition()));
-      }
+      requireLeader(records.partition(i));
     }
     requireInSync(records, acks);
   }
@@ -89,6 +84,14 @@ public record KnownTopic(Topic topic, List<TopicPartitionInfo> partitions) {
                     + " again when more brokers are in sync.")
                 .formatted(topic.name(), partition.partition(), partition.isr().size(), needed));
       }
+    }
+  }
+
+  public void requireLeader(int partition) {
+    if (leaderOf(partition(partition)) == null) {
+      throw ErrorCode.ENGINE_UNAVAILABLE.because(
+          "Partition %s-%s has no leader. Try again when one of its brokers is back."
+              .formatted(topic.name(), partition));
     }
   }
 

@@ -50,27 +50,41 @@ public final class Offsets {
 
   /** Where a partition stands, or the refusal for one that does not exist. */
   public Marks marks(TopicPartition partition) {
-    catalog.get(partition);
+    catalog.get(partition).requireLeader(partition.partition());
     return await(partition, requireNonNull(askMarks(List.of(partition)).get(partition)));
   }
 
   /** What can be read of those partitions that exist. */
   public Map<TopicPartition, Bounds> bounds(Collection<TopicPartition> partitions) {
     health.requireReachable();
-    var first = starts.ask(partitions);
-    var last = stableEnds.ask(partitions);
+    var answers = askBounds(partitions);
     var bounds = new HashMap<TopicPartition, Bounds>();
     for (TopicPartition partition : partitions) {
       try {
-        long start = await(partition, requireNonNull(first.get(partition)));
-        long end = await(partition, requireNonNull(last.get(partition)));
-        bounds.put(partition, new Bounds(start, Math.max(start, end)));
+        bounds.put(partition, await(partition, requireNonNull(answers.get(partition))));
       } catch (SluiceException e) {
         if (e.code() != ErrorCode.TOPIC_NOT_FOUND && e.code() != ErrorCode.PARTITION_NOT_FOUND) {
           throw e;
         }
       }
     }
+    return bounds;
+  }
+
+  /** What can be read of each partition. This never blocks. */
+  public Map<TopicPartition, CompletableFuture<Bounds>> askBounds(
+      Collection<TopicPartition> partitions) {
+    var first = starts.ask(partitions);
+    var bounds = new HashMap<TopicPartition, CompletableFuture<Bounds>>();
+    stableEnds
+        .ask(partitions)
+        .forEach(
+            (partition, last) ->
+                bounds.put(
+                    partition,
+                    requireNonNull(first.get(partition))
+                        .thenCombine(
+                            last, (start, end) -> new Bounds(start, Math.max(start, end)))));
     return bounds;
   }
 
@@ -102,19 +116,14 @@ public final class Offsets {
   }
 
   Map<TopicPartition, CompletableFuture<Marks>> askMarks(Collection<TopicPartition> partitions) {
-    var first = starts.ask(partitions);
-    var stable = stableEnds.ask(partitions);
-    var high = highWatermarks.ask(partitions);
+    var bounds = askBounds(partitions);
     var marks = new HashMap<TopicPartition, CompletableFuture<Marks>>();
-    for (TopicPartition partition : partitions) {
-      CompletableFuture<Long> start = requireNonNull(first.get(partition));
-      CompletableFuture<Long> end = requireNonNull(stable.get(partition));
-      CompletableFuture<Long> top = requireNonNull(high.get(partition));
-      marks.put(
-          partition,
-          CompletableFuture.allOf(start, end, top)
-              .thenApply(all -> Marks.inOrder(start.join(), end.join(), top.join())));
-    }
+    highWatermarks
+        .ask(partitions)
+        .forEach(
+            (partition, high) ->
+                marks.put(
+                    partition, requireNonNull(bounds.get(partition)).thenCombine(high, Marks::of)));
     return marks;
   }
 
@@ -123,7 +132,7 @@ public final class Offsets {
    */
   private <T> T await(TopicPartition partition, CompletableFuture<T> answer) {
     while (!Failures.isDoneWithin(answer, Failures.GLANCE)) {
-      catalog.get(partition);
+      catalog.get(partition).requireLeader(partition.partition());
     }
     if (answer.isCompletedExceptionally()) {
       catalog.load(partition.topic()).partition(partition.partition());
@@ -155,9 +164,8 @@ public final class Offsets {
    */
   public record Marks(long start, long stableEnd, long highWatermark) {
     /** Each is asked for apart, and all of them only grow. */
-    static Marks inOrder(long start, long stableEnd, long highWatermark) {
-      long stable = Math.max(start, stableEnd);
-      return new Marks(start, stable, Math.max(stable, highWatermark));
+    static Marks of(Bounds bounds, long highWatermark) {
+      return new Marks(bounds.start(), bounds.end(), Math.max(bounds.end(), highWatermark));
     }
 
     public SluiceException outOfRange(TopicPartition partition, long offset) {

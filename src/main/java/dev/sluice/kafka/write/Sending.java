@@ -83,7 +83,7 @@ public final class Sending {
 
   private void answered(int index, RecordMetadata place, @Nullable Exception failure) {
     if (failure != null) {
-      fail(failure);
+      fail(failure instanceof KafkaException ? failure : new KafkaException(failure));
     } else if (place.hasOffset()) {
       offsets[index] = place.offset();
     } else {
