@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * already.
  */
 final class FetcherPool implements AutoCloseable {
-  private static final int SIZE = 32;
+  static final int SIZE = 32;
 
   private final Clients clients;
   private final Semaphore turns = new Semaphore(SIZE, true);
@@ -62,6 +62,10 @@ final class FetcherPool implements AutoCloseable {
         fetcher.close();
       }
     }
+  }
+
+  synchronized boolean hasIdleOn(LogId log) {
+    return idle.stream().anyMatch(each -> each.log().equals(log));
   }
 
   /** Closes the idle consumers on a partition, with what they have fetched ahead. */

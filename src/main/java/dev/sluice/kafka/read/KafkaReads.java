@@ -40,7 +40,7 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
       new ReadAhead(
           Math.min(MAX_READ_AHEAD_BYTES, Runtime.getRuntime().maxMemory() / HEAP_DIVISOR));
   private final FetcherPool fetchers;
-  private final PartitionReader reader;
+  private final Prefetcher reader;
   private final EndWatcher ends;
 
   @SuppressWarnings("FutureReturnValueIgnored") // The task ends with the timer.
@@ -55,7 +55,9 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
     this.catalog = catalog;
     this.timer = timer;
     this.fetchers = new FetcherPool(clients);
-    this.reader = new PartitionReader(catalog, offsets, readAhead, fetchers);
+    this.reader =
+        new Prefetcher(
+            new PartitionReader(catalog, offsets, readAhead, fetchers), readAhead, fetchers);
     this.ends = new EndWatcher(clients, catalog, offsets, readAhead);
     topics.onChange(ends::review);
     topics.onTrim(this::forget);
@@ -143,6 +145,7 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
   @Override
   public void close() {
     ends.close();
+    reader.close();
     fetchers.close();
   }
 

@@ -50,7 +50,8 @@ final class PartitionReader {
     return slice.build(log.partition());
   }
 
-  private Stretch stretchAt(LogId log, long offset) {
+  /** The stretch that holds an offset before the end, from memory if it is there. */
+  Stretch stretchAt(LogId log, long offset) {
     long deadline = System.nanoTime() + Clients.PATIENCE.toNanos() / 2;
     // A consumer goes back to the pool between attempts, so a dead leader's readers cannot keep
     // all.

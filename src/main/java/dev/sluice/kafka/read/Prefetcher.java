@@ -1,0 +1,96 @@
+package dev.sluice.kafka.read;
+
+import dev.sluice.engine.Slice;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.record.Batch;
+import dev.sluice.record.SliceBuilder;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Fetches what a reader with a backlog will ask for next, while its last answer is on its way. It
+ * does so only for a partition that has kept its consumer since the read before. A single read thus
+ * fetches nothing in vain, and neither do more partitions than the read-ahead could hold.
+ */
+final class Prefetcher implements AutoCloseable {
+  private static final int THREADS = 2;
+  private static final int MIN_RECORDS = 2_000;
+  private static final int MAX_BYTES = 2 << 20;
+
+  private final PartitionReader reader;
+  private final ReadAhead readAhead;
+  private final FetcherPool fetchers;
+  private final Set<LogId> busy = ConcurrentHashMap.newKeySet();
+  private final ThreadPoolExecutor threads =
+      new ThreadPoolExecutor(
+          THREADS,
+          THREADS,
+          0,
+          TimeUnit.SECONDS,
+          new LinkedBlockingQueue<>(FetcherPool.SIZE),
+          Prefetcher::thread);
+
+  Prefetcher(PartitionReader reader, ReadAhead readAhead, FetcherPool fetchers) {
+    this.reader = reader;
+    this.readAhead = readAhead;
+    this.fetchers = fetchers;
+  }
+
+  /** Fills a slice, and sees to it that about as much again is fetched. */
+  Slice read(LogId log, SliceBuilder builder) {
+    boolean steady = busy.contains(log) || fetchers.hasIdleOn(log);
+    Slice slice = reader.read(log, builder);
+    if (steady && !walkOn(slice, offset -> readAhead.find(log, offset)) && busy.add(log)) {
+      try {
+        threads.execute(() -> fetchAfter(log, slice));
+      } catch (RejectedExecutionException e) {
+        busy.remove(log);
+      }
+    }
+    return slice;
+  }
+
+  @Override
+  public void close() {
+    threads.shutdown();
+  }
+
+  private void fetchAfter(LogId log, Slice slice) {
+    try {
+      walkOn(slice, offset -> threads.isShutdown() ? null : reader.stretchAt(log, offset));
+    } catch (SluiceException e) {
+      // The next read meets it, and has someone to tell.
+    } finally {
+      busy.remove(log);
+    }
+  }
+
+  /** Visits the stretches that the next slice would take, and says whether all were there. */
+  private static boolean walkOn(Slice slice, Function<Long, @Nullable Stretch> stretches) {
+    long records = Math.max(slice.count(), MIN_RECORDS);
+    long bytes = MAX_BYTES;
+    long offset = slice.nextOffset();
+    while (offset < slice.highWatermark() && records >= 0 && bytes > 0) {
+      Stretch stretch = stretches.apply(offset);
+      if (stretch == null) {
+        return false;
+      }
+      records -= Math.min(Batch.recordCount(stretch.batch()), stretch.next() - offset);
+      bytes -= stretch.batch().remaining();
+      offset = stretch.next();
+    }
+    return true;
+  }
+
+  private static Thread thread(Runnable task) {
+    var thread = new Thread(task, "sluice-kafka-prefetch");
+    thread.setDaemon(true);
+    return thread;
+  }
+}
