@@ -8,8 +8,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -184,6 +186,35 @@ class KafkaInteropTest extends KafkaBehaviour {
               .toList();
       assertThat(reads).allSatisfy(read -> assertThat(read.join().values()).isEqualTo(expected));
     }
+  }
+
+  @Test
+  void readersAtDifferentPacesEachGetAllOfOneBacklog() {
+    http.createTopic(topic, 1);
+    http.fill(topic, 0, 0, 30_000);
+
+    var readers =
+        Stream.of(700, 2_900, 9_000)
+            .map(
+                pace ->
+                    CompletableFuture.supplyAsync(
+                        () -> readAll(pace), task -> new Thread(task).start()))
+            .toList();
+
+    List<Integer> all = IntStream.range(0, 30_000).boxed().toList();
+    assertThat(readers).allSatisfy(reader -> assertThat(reader.join()).isEqualTo(all));
+  }
+
+  private List<Integer> readAll(int pace) {
+    var values = new ArrayList<Integer>();
+    List<Integer> more;
+    do {
+      more =
+          http.read(topic, 0, "maxRecords=" + pace + "&offset=" + values.size())
+              .expect(200)
+              .values();
+    } while (values.addAll(more));
+    return values;
   }
 
   private void begin(KafkaProducer<String, String> producer, String value) {

@@ -43,6 +43,7 @@ final class FetcherPool implements AutoCloseable {
     }
     Fetcher fetcher = take(log, offset);
     boolean sound = false;
+    boolean behind = false;
     try {
       if (fetcher != null && !fetcher.suits(log)) {
         fetcher.close();
@@ -53,10 +54,11 @@ final class FetcherPool implements AutoCloseable {
       }
       fetcher.moveTo(Map.of(log, offset));
       List<Stretch> stretches = fetcher.poll(wait).getOrDefault(log, List.of());
+      behind = !fetcher.isAt(log, fetcher.endOf(log));
       sound = true;
       return stretches;
     } finally {
-      boolean kept = giveBack(sound ? fetcher : null, log);
+      boolean kept = giveBack(sound ? fetcher : null, log, behind);
       turns.release();
       if (!kept && fetcher != null) {
         fetcher.close();
@@ -89,7 +91,7 @@ final class FetcherPool implements AutoCloseable {
   private synchronized @Nullable Fetcher take(LogId log, long offset) {
     Idle choice = null;
     for (Idle each : idle) {
-      if (each.fetcher().isAt(log, offset) || (choice == null && each.log().equals(log))) {
+      if (each.fetcher().isAt(log, offset) || (choice == null && each.isSpareFor(log))) {
         choice = each;
       }
     }
@@ -103,9 +105,11 @@ final class FetcherPool implements AutoCloseable {
     return choice.fetcher();
   }
 
-  private synchronized boolean giveBack(@Nullable Fetcher fetcher, LogId log) {
+  private synchronized boolean giveBack(@Nullable Fetcher fetcher, LogId log, boolean behind) {
     busy--;
-    return fetcher != null && !closed && idle.add(new Idle(fetcher, log, System.nanoTime()));
+    return fetcher != null
+        && !closed
+        && idle.add(new Idle(fetcher, log, behind, System.nanoTime()));
   }
 
   private void closeIdle(Predicate<Idle> which) {
@@ -117,5 +121,11 @@ final class FetcherPool implements AutoCloseable {
     chosen.forEach(each -> each.fetcher().close());
   }
 
-  private record Idle(Fetcher fetcher, LogId log, long sinceNanos) {}
+  private record Idle(Fetcher fetcher, LogId log, boolean behind, long sinceNanos) {
+    /** One that is in the middle of a backlog is left to its reader for a moment. */
+    boolean isSpareFor(LogId wanted) {
+      return log.equals(wanted)
+          && (!behind || System.nanoTime() - sinceNanos > Failures.GLANCE.toNanos());
+    }
+  }
 }

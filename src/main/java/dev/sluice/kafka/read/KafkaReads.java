@@ -175,7 +175,7 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
   private void forget(TopicPartition partition) {
     LogId log = idOf(partition);
     fetchers.drop(log);
-    readAhead.drop(log);
+    readAhead.drop(log, 0, Long.MAX_VALUE);
   }
 
   private void dropOld() {

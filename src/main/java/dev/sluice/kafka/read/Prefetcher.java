@@ -46,6 +46,10 @@ final class Prefetcher implements AutoCloseable {
   Slice read(LogId log, SliceBuilder builder) {
     boolean steady = busy.contains(log) || fetchers.hasIdleOn(log);
     Slice slice = reader.read(log, builder);
+    if (steady && slice.highWatermark() - slice.nextOffset() > MIN_RECORDS) {
+      // Readers share the end of a log, and seldom a backlog. Kept, it only burdens the collector.
+      readAhead.drop(log, slice.fromOffset(), slice.nextOffset());
+    }
     if (steady && !walkOn(slice, offset -> readAhead.find(log, offset)) && busy.add(log)) {
       try {
         threads.execute(() -> fetchAfter(log, slice));

@@ -38,11 +38,7 @@ final class ReadAhead {
   /** Adds stretches, each in place of those that end within it and would hide it. */
   synchronized void add(List<Stretch> stretches, long nowNanos) {
     for (Stretch stretch : stretches) {
-      NavigableMap<Long, Entry> known = logs.get(stretch.log());
-      if (known != null) {
-        List.copyOf(known.subMap(stretch.from(), false, stretch.next(), true).values())
-            .forEach(this::remove);
-      }
+      drop(stretch.log(), stretch.from(), stretch.next());
       var entry = new Entry(stretch, nowNanos);
       logs.computeIfAbsent(stretch.log(), absent -> new TreeMap<>()).put(stretch.next(), entry);
       byAge.add(entry);
@@ -59,10 +55,11 @@ final class ReadAhead {
     }
   }
 
-  synchronized void drop(LogId log) {
+  /** Drops the stretches whose last offset is in {@code [from, next)}. */
+  synchronized void drop(LogId log, long from, long next) {
     NavigableMap<Long, Entry> entries = logs.get(log);
     if (entries != null) {
-      List.copyOf(entries.values()).forEach(this::remove);
+      List.copyOf(entries.subMap(from, false, next, true).values()).forEach(this::remove);
     }
   }
 
