@@ -1,6 +1,5 @@
 package dev.sluice.kafka.producer;
 
-import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Producers.Write;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Written;
@@ -24,10 +23,7 @@ import org.apache.kafka.common.errors.ProducerFencedException;
  * whatever reason, it is only good to be closed: a new one settles what the old left in doubt.
  */
 final class TransactionalClient implements AutoCloseable {
-  /** Within Kafka's timeout for the whole transaction, with time left to commit. */
-  private static final Duration TIME_TO_SEND = Duration.ofSeconds(8);
-
-  private static final int BATCH_BYTES = 32 * 1024;
+  private static final int BATCH_BYTES = 64 * 1024;
 
   /** No other request can join a batch, so it lingers only while its own is being sent. */
   private static final Map<String, Object> CONFIG =
@@ -49,7 +45,6 @@ final class TransactionalClient implements AutoCloseable {
   private final long bufferBytes;
   private final Producer<byte[], byte[]> kafka;
   private Phase phase = Phase.READY;
-  private Deadline deadline = Deadline.after(Duration.ZERO);
   private long retainedBytes;
 
   /** Fences the id's earlier clients, and waits until their transaction has ended. */
@@ -75,7 +70,6 @@ final class TransactionalClient implements AutoCloseable {
 
   /** Runs steps that end in {@link #commit}, and aborts if they fail before it. */
   <T> T inTransaction(Supplier<T> steps) {
-    deadline = Deadline.after(TIME_TO_SEND);
     phase = Phase.OPEN;
     ids.begun(id);
     T result;
@@ -146,16 +140,12 @@ final class TransactionalClient implements AutoCloseable {
     return Phase.FAILED;
   }
 
+  /** The client's {@code delivery.timeout.ms} bounds the wait. */
   private <T> List<T> awaitAll(List<? extends Future<T>> answers, Runnable requireHope) {
     phase = Phase.WAITING;
     for (Future<T> answer : answers) {
       while (!Failures.isDoneWithin(answer, Failures.GLANCE)) {
         requireHope.run();
-        if (deadline.hasPassed()) {
-          throw ErrorCode.ENGINE_UNAVAILABLE.because(
-              "Kafka did not confirm the records within %s s. Try again shortly."
-                  .formatted(TIME_TO_SEND.toSeconds()));
-        }
       }
     }
     phase = Phase.OPEN;
