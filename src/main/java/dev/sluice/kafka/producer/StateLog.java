@@ -37,8 +37,12 @@ final class StateLog implements AutoCloseable {
   /** Far less than the day for which Kafka keeps a tombstone, so that none is missed. */
   private static final Duration LONGEST_ABSENCE = Duration.ofHours(1);
 
+  /** The lag outlasts a read, which must not lose a row to one beyond the end that it reads to. */
   private static final Map<String, String> TOPIC_CONFIG =
-      Map.of("segment.bytes", Integer.toString(4 << 20), "delete.retention.ms", "86400000");
+      Map.of(
+          "segment.bytes", Integer.toString(4 << 20),
+          "min.compaction.lag.ms", "30000",
+          "delete.retention.ms", "86400000");
 
   /** A fetch that waited long would delay the next one, after a seek. */
   private static final Map<String, ?> READER_CONFIG =

@@ -94,6 +94,19 @@ class KafkaProducersTest {
   }
 
   @Test
+  void aWriteIsAnsweredOnlyOnceItsMarkerLetsReadersPass() {
+    View holder = a.producers.open("p");
+    var partition = new TopicPartition(namespace, 0);
+    try (var reader = a.clients.consumer("test", Map.of())) {
+      for (int sequence = 0; sequence < 50; sequence++) {
+        long offset = offset(a.write(holder, sequence, "value"));
+
+        assertThat(reader.endOffsets(List.of(partition)).get(partition)).isGreaterThan(offset);
+      }
+    }
+  }
+
+  @Test
   void aClientFencedWhileIdleIsReplacedUnnoticed() {
     View holder = a.producers.open("p");
     new TransactionalIds(b.clients).fence(namespace + ":producer:p");
