@@ -42,6 +42,7 @@ final class SegmentChain {
   private long capturedFrom;
   private boolean changed;
   private boolean directoryChanged;
+  private boolean hasGrown;
   private boolean mustRoll;
   private volatile boolean closed;
 
@@ -257,8 +258,11 @@ final class SegmentChain {
     if (!tail.isEmpty()) {
       if (active.state().size() == 0) {
         disk().createDirectory(identity.directory());
-        directoryChanged = true;
       }
+      // An earlier process may have deleted a file here and died before the sync. Once the log has
+      // grown past that file's offset, recovery would not delete it again.
+      directoryChanged |= active.state().size() == 0 || !hasGrown;
+      hasGrown = true;
       active.append(Batch.compress(tail.build(), policy.codec()), tailAppendTime);
     }
     tail.startNext(keepBytes);
