@@ -28,7 +28,8 @@ public final class Bench {
           new WaitingRow(),
           new RebalanceRow(),
           new ScaleRow(),
-          new FloodRow());
+          new FloodRow(),
+          new KafkaEngineRow());
 
   private static final String CODEC = "codec";
 

@@ -12,7 +12,7 @@ import java.util.function.ToIntFunction;
  * their values; a second figure is for a client that tokenizes everything with Jackson.
  */
 final class ConsumeRow implements Row {
-  private static final String TOPIC = "consume";
+  static final String TOPIC = "consume";
   private static final String TOKENIZED = "consume with Jackson";
   private static final String KAFKA = "Kafka consume";
 
@@ -24,17 +24,11 @@ final class ConsumeRow implements Row {
   @Override
   public void measure(Rig rig) {
     SluiceServer server = rig.sluice();
-    server.createTopic(TOPIC, ProduceRow.PARTITIONS);
-    long records = server.fill(Payloads.batches(TOPIC, Payloads.VALUE_BYTES), records(rig));
+    long records = fill(rig, server);
     rig.warmAndRepeat(
         run -> {
           Duration tokenizing = run.length().dividedBy(2);
-          server.measure(
-              run,
-              name(),
-              "record",
-              () ->
-                  Work.repeatFor(run.length(), () -> readAll(rig, records, Poller::countRecords)));
+          measure(rig, server, run, name(), records);
           if (run.isWarmup()) {
             return;
           }
@@ -43,13 +37,36 @@ final class ConsumeRow implements Row {
               TOKENIZED,
               "record",
               () ->
-                  Work.repeatFor(tokenizing, () -> readAll(rig, records, Poller::tokenizeRecords)));
+                  Work.repeatFor(
+                      tokenizing, () -> readAll(rig, server, records, Poller::tokenizeRecords)));
         });
     server.deleteTopic(TOPIC);
   }
 
   @Override
   public void measureKafka(Rig rig) {
+    measureTool(rig, KAFKA);
+  }
+
+  /** Creates and fills the topic, and says how many records it has. */
+  static long fill(Rig rig, SluiceServer server) {
+    server.createTopic(TOPIC, ProduceRow.PARTITIONS);
+    return server.fill(Payloads.batches(TOPIC, Payloads.VALUE_BYTES), records(rig));
+  }
+
+  /** One run of the consumer, on a topic that is filled. It says how many records it read. */
+  static long measure(Rig rig, SluiceServer server, Run run, String figure, long records) {
+    return server.measure(
+        run,
+        figure,
+        "record",
+        () ->
+            Work.repeatFor(
+                run.length(), () -> readAll(rig, server, records, Poller::countRecords)));
+  }
+
+  /** Measures Kafka's own consumer. */
+  static void measureTool(Rig rig, String figure) {
     KafkaPeer kafka = rig.kafka();
     String topic = kafka.createTopic(ProduceRow.PARTITIONS);
     long records = kafka.produce(topic, records(rig)).count();
@@ -57,7 +74,7 @@ final class ConsumeRow implements Row {
         run ->
             kafka.measure(
                 run,
-                KAFKA,
+                figure,
                 () -> Work.repeatFor(run.length(), () -> kafka.consume(topic, records))));
     kafka.deleteTopic(topic);
   }
@@ -74,8 +91,9 @@ final class ConsumeRow implements Row {
     return rig.options().size(5_000_000, 100_000);
   }
 
-  private static Work readAll(Rig rig, long records, ToIntFunction<Poller> counter) {
-    try (var consumer = Poller.subscribe(rig.sluice(), TOPIC)) {
+  private static Work readAll(
+      Rig rig, SluiceServer server, long records, ToIntFunction<Poller> counter) {
+    try (var consumer = Poller.subscribe(server, TOPIC)) {
       Work work = Work.timed(() -> consumer.drain(rig.options().pollRecords, counter));
       assertThat(work.count()).as("records read, against those acknowledged").isEqualTo(records);
       return work;

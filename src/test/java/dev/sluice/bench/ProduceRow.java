@@ -44,12 +44,17 @@ final class ProduceRow implements Row {
 
   @Override
   public void measureKafka(Rig rig) {
+    measureTool(rig, KAFKA);
+  }
+
+  /** Measures Kafka's own producer, with {@code acks=1}. */
+  void measureTool(Rig rig, String figure) {
     KafkaPeer kafka = rig.kafka();
     rig.warmAndRepeat(
         run -> {
           String topic = kafka.createTopic(PARTITIONS);
           long records = (long) (kafkaRate * run.length().toMillis() / 1000);
-          Work work = kafka.measure(run, KAFKA, () -> kafka.produce(topic, records));
+          Work work = kafka.measure(run, figure, () -> kafka.produce(topic, records));
           kafkaRate = work.perSecond();
           if (!run.isWarmup()) {
             kafka.checkHolds(topic, PARTITIONS, work.count());

@@ -7,18 +7,21 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.FileSystemUtils;
 
 /**
- * What a row works with. One server runs at a time: asking for another ends the last and deletes
- * its data. Closing the rig, or Ctrl-C, leaves no process and no data behind.
+ * What a row works with. One server, or one broker with its gateways, runs at a time: asking for
+ * another ends the last and deletes its data. Closing the rig, or Ctrl-C, leaves no process and no
+ * data behind.
  */
 final class Rig implements AutoCloseable {
   static final String HEAP = "1g";
@@ -34,6 +37,7 @@ final class Rig implements AutoCloseable {
   private final Options options;
   private final Results results;
   private final Path folder;
+  private final List<SluiceServer> gateways = new ArrayList<>();
   private @Nullable SluiceServer sluice;
   private @Nullable KafkaPeer kafka;
   private boolean sluiceIsShared;
@@ -92,14 +96,24 @@ final class Rig implements AutoCloseable {
     return kafka;
   }
 
+  /** Starts a server with the Kafka engine, which runs beside the broker until that ends. */
+  SluiceServer gateway(int port, List<String> settings) {
+    var all = new ArrayList<>(settings);
+    all.add("sluice.engine=kafka");
+    all.add("sluice.kafka.bootstrap-servers=" + kafka().address());
+    SluiceServer gateway =
+        SluiceServer.start(folder.resolve("gateway-" + port), options, HEAP, port, all);
+    gateways.add(gateway);
+    return gateway;
+  }
+
   /** Repeats a workload until the server has compiled it, and then for each measured run. */
   void warmAndRepeat(Consumer<Run> workload) {
-    Jvm server = kafka != null ? kafka.jvm() : sluice.jvm();
     Duration quiet = options.runLength().dividedBy(QUIET_DIVISOR);
     for (int i = 1; i <= options.warmupCount(); i++) {
-      Duration before = server.compiling();
+      Duration before = compiling();
       workload.accept(new Run(options.runLength(), /* isWarmup= */ true, new Results()));
-      if (i >= MIN_WARMUPS && server.compiling().minus(before).compareTo(quiet) < 0) {
+      if (i >= MIN_WARMUPS && compiling().minus(before).compareTo(quiet) < 0) {
         break;
       }
     }
@@ -142,13 +156,21 @@ final class Rig implements AutoCloseable {
     FileSystemUtils.deleteRecursively(folder.toFile());
   }
 
+  private Duration compiling() {
+    return Stream.concat(
+            Stream.of(kafka != null ? kafka.jvm() : sluice.jvm()),
+            gateways.stream().map(SluiceServer::jvm))
+        .map(Jvm::compiling)
+        .reduce(Duration.ZERO, Duration::plus);
+  }
+
   private void fail(String name, Throwable cause) {
     if (!closed) {
       results.fail(name + ": " + cause);
       cause.printStackTrace(System.out);
-      if (sluice != null) {
-        sluice.output().lines().limit(60).forEach(line -> System.out.println("sluice> " + line));
-      }
+      Stream.concat(Stream.ofNullable(sluice), gateways.stream())
+          .flatMap(server -> server.output().lines().limit(60))
+          .forEach(line -> System.out.println("sluice> " + line));
       stopServers();
     }
   }
@@ -161,6 +183,8 @@ final class Rig implements AutoCloseable {
       sluice.close();
       sluice = null;
     }
+    gateways.forEach(SluiceServer::close);
+    gateways.clear();
     if (kafka != null) {
       kafka.close();
       kafka = null;

@@ -9,7 +9,7 @@ interface Row {
 
   void measure(Rig rig);
 
-  /** Measures the same on Kafka, if the row compares with it. Sluice is not running by then. */
+  /** Measures what needs a Kafka broker. The embedded server is not running by then. */
   default void measureKafka(Rig rig) {}
 
   List<Target> targets(Results results);

@@ -22,10 +22,13 @@ final class SequencesRow implements Row {
     return FIGURE;
   }
 
-  /** Each run has both loads, so that a machine whose speed drifts favours neither. */
   @Override
   public void measure(Rig rig) {
-    SluiceServer server = rig.sluice();
+    measure(rig, rig.sluice(), FIGURE, WITHOUT);
+  }
+
+  /** Each run has both loads, so that a machine whose speed drifts favours neither. */
+  static void measure(Rig rig, SluiceServer server, String figureWith, String figureWithout) {
     List<Request> plain = Payloads.batches(WITHOUT, Payloads.VALUE_BYTES);
     List<Sender> senders =
         IntStream.range(0, ProduceRow.CONNECTIONS).mapToObj(i -> new Sender(server, i)).toList();
@@ -34,11 +37,13 @@ final class SequencesRow implements Row {
           measure(
               server,
               run,
+              figureWithout,
               WITHOUT,
               () -> server.load(senders.size(), plain, Threads.during(run.length())));
           measure(
               server,
               run,
+              figureWith,
               FIGURE,
               () -> {
                 BooleanSupplier more = Threads.during(run.length());
@@ -58,15 +63,16 @@ final class SequencesRow implements Row {
             0.9));
   }
 
-  private static void measure(SluiceServer server, Run run, String figure, LongSupplier requests) {
-    server.createTopic(figure, ProduceRow.PARTITIONS);
+  private static void measure(
+      SluiceServer server, Run run, String figure, String topic, LongSupplier requests) {
+    server.createTopic(topic, ProduceRow.PARTITIONS);
     long acknowledged =
         server.measure(
             run, figure, "record", () -> Work.timed(() -> Payloads.BATCH * requests.getAsLong()));
     if (!run.isWarmup()) {
-      server.checkHolds(figure, acknowledged);
+      server.checkHolds(topic, acknowledged);
     }
-    server.deleteTopic(figure);
+    server.deleteTopic(topic);
   }
 
   /** One producer, with its share of the requests. A sequence is written into them in place. */

@@ -27,6 +27,12 @@ final class SluiceServer implements AutoCloseable {
   }
 
   static SluiceServer start(Path folder, Options options, String heap) {
+    return start(folder, options, heap, 0, List.of());
+  }
+
+  /** Starts a server on this port, or on any for 0, with settings beside those of the options. */
+  static SluiceServer start(
+      Path folder, Options options, String heap, int port, List<String> more) {
     List<String> jvm = options.jvmOptions(heap);
     // Otherwise a request's failure could hide it.
     jvm.add("-XX:+ExitOnOutOfMemoryError");
@@ -38,9 +44,11 @@ final class SluiceServer implements AutoCloseable {
               "-XX:FlightRecorderOptions=stackdepth=256"));
     }
     var settings = new ArrayList<>(options.settings);
+    settings.addAll(more);
     settings.add(EmptyRoute.SWITCH + "=true");
     return new SluiceServer(
         new ServerProcess(folder)
+            .port(port)
             .jvmOptions(jvm.toArray(String[]::new))
             .settings(settings.toArray(String[]::new))
             .extraClasses(copyEmptyRoute(folder.resolve("classes")))

@@ -1,0 +1,100 @@
+package dev.sluice.bench;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.time.Duration;
+import java.util.List;
+import org.awaitility.Awaitility;
+
+/**
+ * The Kafka engine against Kafka's own tools on the same broker, with the loads of {@link
+ * SequencesRow} and {@link ConsumeRow}. The gateway writes with {@code acks=all}, its default and
+ * what a sequence needs; the tool writes with {@code acks=1}. A "server CPU" figure counts the one
+ * process that the client talks to.
+ */
+final class KafkaEngineRow implements Row {
+  private static final String TOOL_PRODUCE = "broker produce, acks=1";
+  private static final String TOOL_CONSUME = "broker consume";
+  private static final String PRODUCE = "gateway produce, acks=all";
+  private static final String SEQUENCES = "gateway sequences, acks=all";
+  private static final String CONSUME = "gateway consume";
+  private static final String FORWARDED = "gateway consume, forwarded";
+  private static final double SHARE_OF_KAFKA = 0.4;
+
+  @Override
+  public String name() {
+    return "kafka";
+  }
+
+  /** The embedded engine has no part in this row. */
+  @Override
+  public void measure(Rig rig) {}
+
+  @Override
+  public void measureKafka(Rig rig) {
+    new ProduceRow().measureTool(rig, TOOL_PRODUCE);
+    ConsumeRow.measureTool(rig, TOOL_CONSUME);
+
+    List<Integer> ports = twoFreePorts();
+    SluiceServer owner = gateway(rig, ports.get(0), ports);
+    SequencesRow.measure(rig, owner, SEQUENCES, PRODUCE);
+    long records = ConsumeRow.fill(rig, owner);
+    rig.warmAndRepeat(run -> ConsumeRow.measure(rig, owner, run, CONSUME, records));
+
+    // The group stays with the gateway that was first asked for it, so this one passes polls on.
+    SluiceServer other = gateway(rig, ports.get(1), ports);
+    rig.warmAndRepeat(
+        run -> {
+          Duration before = owner.jvm().cpu();
+          long read = ConsumeRow.measure(rig, other, run, FORWARDED, records);
+          Duration cpu = owner.jvm().cpu().minus(before);
+          run.record(FORWARDED + ", owner CPU", "ns/record", (double) cpu.toNanos() / read);
+        });
+    owner.deleteTopic(ConsumeRow.TOPIC);
+  }
+
+  @Override
+  public List<Target> targets(Results results) {
+    return List.of(
+        Target.atLeast(
+            "Kafka engine: produce",
+            results.bar(PRODUCE, "Sluice"),
+            results.bar(TOOL_PRODUCE, "Kafka"),
+            SHARE_OF_KAFKA),
+        Target.atLeast(
+            "Kafka engine: one consumer",
+            results.bar(CONSUME, "Sluice"),
+            results.bar(TOOL_CONSUME, "Kafka"),
+            SHARE_OF_KAFKA));
+  }
+
+  private static SluiceServer gateway(Rig rig, int port, List<Integer> ports) {
+    List<String> peers = ports.stream().map(KafkaEngineRow::url).toList();
+    SluiceServer gateway =
+        rig.gateway(
+            port,
+            List.of(
+                "sluice.replicas.advertised-url=" + url(port),
+                "sluice.replicas.peers=" + String.join(",", peers)));
+    Awaitility.await()
+        .atMost(Duration.ofMinutes(1))
+        .ignoreExceptions()
+        .untilAsserted(() -> gateway.call("GET", "/v1/topics", ""));
+    return gateway;
+  }
+
+  private static String url(int port) {
+    return "http://127.0.0.1:" + port;
+  }
+
+  private static List<Integer> twoFreePorts() {
+    try (var one = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+        var other = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return List.of(one.getLocalPort(), other.getLocalPort());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
