@@ -40,6 +40,14 @@ final class Gateways {
     return insist(new Request("POST", target, Json.text(body, arguments)));
   }
 
+  /** An attempt that went unanswered may have created it, and the retry then finds it there. */
+  void createTopic(String name, int partitions) throws InterruptedException {
+    Reply reply = post("/v1/topics", "{'name':'%s','partitions':%s}", name, partitions);
+    if (!code(reply).equals("topic-exists")) {
+      reply.expect(201);
+    }
+  }
+
   /** Sends a request once. The result is empty if no answer came. */
   Optional<Reply> attempt(Request request) throws InterruptedException {
     Client client = clients.get(random.nextInt(clients.size()));

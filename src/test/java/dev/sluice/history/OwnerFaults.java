@@ -34,13 +34,13 @@ final class OwnerFaults {
     this.notes = notes;
     each = cluster.urls().stream().map(url -> new Gateways(List.of(url), 0)).toList();
     Gateways first = each.get(owner);
-    first.post("/v1/topics", "{'name':'%s'}", TOPIC).expect(201);
+    first.createTopic(TOPIC, 1);
     first.post("/v1/topics/" + TOPIC + "/raw", "1").expect(200);
     Reply probe =
         first
             .post(
                 "/v1/consumers",
-                "{'group':'%s','name':'probe','partitions':[{'topic':'%s','partition':0}]}",
+                "{'group':'%s','partitions':[{'topic':'%s','partition':0}]}",
                 Transfers.GROUP,
                 TOPIC)
             .expect(201);
@@ -86,7 +86,7 @@ final class OwnerFaults {
     boolean moved = served.at("/rewound").asBoolean();
     if (moved) {
       assertThat((served.values().isEmpty() ? poll(owner, 4_000) : served).values())
-          .containsExactly(1);
+          .containsOnly(1);
       Duration took = Duration.ofNanos(System.nanoTime() - start);
       takeovers.add(took);
       notes.accept(

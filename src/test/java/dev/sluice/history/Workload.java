@@ -32,9 +32,7 @@ public record Workload(
     var tally = new Tally();
     var direct = new Gateways(gateways, seed);
     for (Map.Entry<String, Integer> topic : Transfers.PARTITION_COUNTS.entrySet()) {
-      direct
-          .post("/v1/topics", "{'name':'%s','partitions':%s}", topic.getKey(), topic.getValue())
-          .expect(201);
+      direct.createTopic(topic.getKey(), topic.getValue());
     }
     Recorder recorder;
     try (var proxy = new FaultyProxy(direct, seed, tally);
