@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.sluice.behaviour.Client;
 import dev.sluice.behaviour.ServerProcess;
+import dev.sluice.behaviour.TestConsumer;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -61,6 +62,11 @@ class SlowClientsIT {
     await().until(() -> http.get(path + "?waitMs=1").status() == 503);
     http.get("/v1/topics/quiet/stream").refused(503, "overloaded").saying("heap");
     http.get(path).expect(200);
+    http.createTopic("lively", 1);
+    http.produce("lively", "{'value':7}").expect(200);
+    TestConsumer consumer = http.consumer("{'topics':['lively']}");
+    consumer.pollWith("'waitMs':1000").join().has("/records/0/value", "7");
+    consumer.pollWith("'waitMs':1000").join().refused(503, "overloaded");
     http.produce("quiet", "{'value':1}").expect(200);
 
     var statuses = new ArrayList<String>();

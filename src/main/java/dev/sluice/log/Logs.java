@@ -50,7 +50,7 @@ public final class Logs {
 
   /**
    * Shows readers everything appended since the last call, in all logs at one instant, and then
-   * wakes the watchers. For the writer alone.
+   * wakes the watchers. For the applier alone.
    */
   public void publish() throws IOException {
     long round = visibleRound + 1;

@@ -92,14 +92,14 @@ public final class PartitionLog {
         });
   }
 
-  /** Calls the watcher, on the writer's thread, after each change to what can be read. */
+  /** Calls the watcher, on the applier's thread, after each change to what can be read. */
   public Reads.Watch watch(Runnable watcher) {
     var key = new Object(); // The same watcher may be given twice.
     watchers.put(key, watcher);
     return () -> watchers.remove(key);
   }
 
-  /** Adds a record at the log's end. For the writer alone. */
+  /** Adds a record at the log's end. For the applier alone. */
   public void append(NewRecords records, int index, long offset, Arrival arrival)
       throws IOException {
     chain.append(records, index, offset, arrival);
@@ -113,7 +113,7 @@ public final class PartitionLog {
     chain.configure(config);
   }
 
-  /** Hides the records before this offset. For the writer alone. */
+  /** Hides the records before this offset. For the applier alone. */
   public void advanceStart(long offset) {
     logStartOffset = Math.max(logStartOffset, offset);
     notifyWatchers();

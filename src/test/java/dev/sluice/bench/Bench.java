@@ -76,12 +76,13 @@ public final class Bench {
           rows.forEach(row -> rig.attempt(row.name() + " on Kafka", () -> row.measureKafka(rig)));
         }
       }
-      List<Target> targets =
-          rows.stream()
-              .flatMap(row -> row.targets(results).stream())
-              .filter(Target::isMeasured)
-              .toList();
-      new Report(options, results, targets).publish();
+      List<Target> targets = rows.stream().flatMap(row -> row.targets(results).stream()).toList();
+      if (!options.skipKafka && results.failures().isEmpty()) {
+        targets.stream()
+            .filter(target -> !target.isMeasured())
+            .forEach(target -> results.fail(target.title() + ": a figure is missing"));
+      }
+      new Report(options, results, targets.stream().filter(Target::isMeasured).toList()).publish();
     }
     if (options.rows.contains(CODEC) || (options.smoke && options.rows.isEmpty())) {
       Microbenchmarks.run(options);

@@ -121,6 +121,9 @@ final class KafkaPeer implements AutoCloseable {
             "linger.ms=5");
     Matcher total = find("(\\d+) records sent, ([\\d.]+) records/sec.* 99.9th", output);
     long count = Long.parseLong(total.group(1));
+    assertThat(count)
+        .as("records that Kafka's tool sent, against those asked for")
+        .isEqualTo(records);
     return new Work(count, (long) (count * 1e9 / Double.parseDouble(total.group(2))));
   }
 

@@ -19,7 +19,8 @@ import org.apache.kafka.common.serialization.StringSerializer;
  *
  * <p>Kafka's {@code EndToEndLatency} rounds its percentiles down to whole milliseconds, which is as
  * much as is being measured. So its figures are shown, and the comparison is with Kafka's clients
- * in the same loop as Sluice's. The allowance is the cheaper kind of fsync, an overwrite.
+ * in the same loop as Sluice's. The allowance, at either percentile, is the median of the cheaper
+ * kind of fsync, an overwrite.
  */
 final class LatencyRow implements Row {
   private static final String TOPIC = "latency";
@@ -103,7 +104,7 @@ final class LatencyRow implements Row {
                     results.bar(name() + percentile, "Sluice"),
                     results
                         .bar(KAFKA + percentile, "Kafka + one fsync")
-                        .plus(results.median(OVERWRITE + percentile)),
+                        .plus(results.median(OVERWRITE + " p50")),
                     1.0))
         .toList();
   }

@@ -1,5 +1,6 @@
 package dev.sluice.bench;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -93,9 +94,16 @@ final class Options {
             "There is no row '%s'. Choose from: %s.".formatted(row, String.join(", ", knownRows)));
       }
     }
-    if (runs < 1 || seconds <= 0 || warmups < 0 || pollRecords < 1) {
-      throw new IllegalArgumentException(
-          "--runs, --seconds and --poll-records must be above 0, and --warmups at least 0.");
+    require(runs >= 1 && warmups >= 0, "--runs must be at least 1, and --warmups at least 0.");
+    require(seconds >= 0.1 && seconds <= 3600, "--seconds must be from 0.1 to 3600.");
+    require(pollRecords >= 1 && pollRecords <= 100_000, "--poll-records must be from 1 to 100000.");
+    require(settings.stream().allMatch(each -> each.indexOf('=') > 0), "--set takes NAME=VALUE.");
+    require(!Files.isRegularFile(out), "--out must name a folder.");
+  }
+
+  private static void require(boolean holds, String otherwise) {
+    if (!holds) {
+      throw new IllegalArgumentException(otherwise);
     }
   }
 

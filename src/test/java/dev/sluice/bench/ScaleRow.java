@@ -31,6 +31,7 @@ final class ScaleRow implements Row {
     long recordsPerGb = rig.options().size(1_000_000, 4000);
     for (int gb : new int[] {1, 10}) {
       acknowledged += server.fill(batches, gb * recordsPerGb - acknowledged);
+      rig.repeat(run -> run.record(figure("heap", gb), "MB", server.jvm().liveBytes() / 1e6));
       rig.repeat(
           run -> {
             // Every kill comes right after writes, so that each restart has a journal to replay.
@@ -41,7 +42,7 @@ final class ScaleRow implements Row {
             server
                 .profiled(figure("read", gb), () -> readAtRandom(server, length, acknowledged))
                 .record(run, figure("read", gb));
-            run.record(figure("heap", gb), "MB", server.jvm().liveBytes() / 1e6);
+            run.record(figure("heap after a restart", gb), "MB", server.jvm().liveBytes() / 1e6);
           });
     }
     server.checkHolds(TOPIC, acknowledged);
@@ -52,7 +53,8 @@ final class ScaleRow implements Row {
     return List.of(
         target(results, "Restart after kill -9", "restart", ""),
         target(results, "Random read, p50", "read", " p50"),
-        target(results, "Heap after a collection", "heap", ""));
+        target(results, "Live heap after writing", "heap", ""),
+        target(results, "Live heap after a restart", "heap after a restart", ""));
   }
 
   private static Target target(Results results, String title, String what, String suffix) {

@@ -115,7 +115,7 @@ public final class Storage implements AutoCloseable {
 
   /**
    * Queues edits as one journal entry, without blocking. Entries keep the order of these calls. The
-   * future completes, on the writer's thread, once the edits are durable and in the store.
+   * future completes, on an engine thread, once the edits are durable and in the store.
    */
   public CompletableFuture<Void> submit(Edits edits) {
     return submit(() -> edits);

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import org.springframework.stereotype.Component;
 
 /**
@@ -43,17 +44,22 @@ final class Answers {
       HttpServletResponse response,
       Fetch wanted,
       BiFunction<Fetch, Executor, CompletableFuture<T>> engine,
+      Predicate<T> saysNothing,
       Renderer<T> renderer)
       throws IOException {
-    Fetch fetch = fetches.reserve(wanted);
+    // Ending a wait that has begun could drop a delivery, so one without room does not begin.
+    boolean cannotWait = wanted.waitMs() > 0 && !openRequests.hasRoomFor(request);
+    Fetch fetch =
+        fetches.reserve(cannotWait ? new Fetch(wanted.maxRecords(), wanted.maxBytes(), 0) : wanted);
     Parked<T> parked = null;
     try {
       CompletableFuture<T> result = engine.apply(fetch, container::execute);
-      if (!openRequests.hasRoom() && result.cancel(false)) {
-        throw openRequests.full();
-      }
       if (result.isDone()) {
-        write(SluiceException.await(result), renderer, response);
+        T answer = SluiceException.await(result);
+        if (cannotWait && saysNothing.test(answer)) {
+          throw openRequests.full();
+        }
+        write(answer, renderer, response);
       } else {
         parked = new Parked<>(request, fetch, result, renderer);
         parked.start();

@@ -2,6 +2,7 @@ package dev.sluice.http.read;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
+import jakarta.servlet.http.HttpServletRequest;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.context.ApplicationContext;
@@ -13,9 +14,15 @@ import org.springframework.stereotype.Component;
 @Component
 public final class OpenRequests implements ApplicationListener<ContextClosedEvent> {
   /** What Tomcat holds for a request and its connection, nearly all of it buffers. */
-  private static final long BYTES_EACH = 68 * 1024;
+  private static final long BYTES_EACH = 60 * 1024;
 
-  private final long capacity = Runtime.getRuntime().maxMemory() / 3 * 2 / BYTES_EACH;
+  private static final long BYTES_EACH_WITH_TLS = 130 * 1024;
+
+  /** More than a server with no load needs. */
+  private static final long BASE_BYTES = 64 << 20;
+
+  private final long heapShare =
+      Math.max(4 << 20, (Runtime.getRuntime().maxMemory() - BASE_BYTES) / 3 * 2);
   private final ApplicationContext context;
   private final Container container;
   private final Set<OpenRequest> open = ConcurrentHashMap.newKeySet();
@@ -27,12 +34,12 @@ public final class OpenRequests implements ApplicationListener<ContextClosedEven
   }
 
   /** Whether the heap has room for one more. Each request thread may overshoot by one. */
-  boolean hasRoom() {
-    return open.size() < capacity;
+  boolean hasRoomFor(HttpServletRequest request) {
+    return open.size() < heapShare / (request.isSecure() ? BYTES_EACH_WITH_TLS : BYTES_EACH);
   }
 
-  void requireRoom() {
-    if (!hasRoom()) {
+  void requireRoomFor(HttpServletRequest request) {
+    if (!hasRoomFor(request)) {
       throw full();
     }
   }
@@ -41,7 +48,7 @@ public final class OpenRequests implements ApplicationListener<ContextClosedEven
     return ErrorCode.OVERLOADED.because(
         ("%s polls, reads and streams are waiting, which is all that the heap holds. Try again"
                 + " shortly, poll with waitMs 0, or give Sluice more heap.")
-            .formatted(capacity));
+            .formatted(open.size()));
   }
 
   public void add(OpenRequest request) {

@@ -116,7 +116,16 @@ final class PollController {
         response,
         fetches.check(poll.maxRecords(), poll.maxBytes(), poll.waitMs(), DEFAULT_WAIT_MS),
         (fetch, resume) -> consumers.poll(id, poll.cursor(), fetch, resume),
+        PollController::saysNothing,
         this::write);
+  }
+
+  private static boolean saysNothing(Delivery delivery) {
+    return delivery.slices().isEmpty()
+        && !delivery.rewound()
+        && delivery.assignment() == null
+        && delivery.revoking().isEmpty()
+        && delivery.skipped().isEmpty();
   }
 
   private void write(Delivery delivery, JsonOutput out) throws IOException {

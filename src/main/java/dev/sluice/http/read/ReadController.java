@@ -156,6 +156,7 @@ final class ReadController {
         response,
         wanted,
         (fetch, resume) -> reads.read(source, from, fetch, resume),
+        slice -> slice.count() == 0,
         (slice, out) -> {
           new RecordWriter(out.raw("{\"records\":"), style, limits).writeList(List.of(slice));
           out.raw(",\"nextOffset\":").number(slice.nextOffset());

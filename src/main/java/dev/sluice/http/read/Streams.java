@@ -63,7 +63,7 @@ final class Streams implements AutoCloseable {
       StreamQuery query, Style style, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
     var feed = new TopicFeed(topics, reads, limits, query, style);
-    openRequests.requireRoom();
+    openRequests.requireRoomFor(request);
     response.setBufferSize(CHUNK_BYTES);
     ServletOutputStream socket = response.getOutputStream();
     boolean headersOnly = request.getMethod().equals("HEAD");

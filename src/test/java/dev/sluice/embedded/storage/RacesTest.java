@@ -17,6 +17,7 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -51,7 +52,9 @@ class RacesTest {
             threads,
             threads,
             threads,
-            4);
+            threads,
+            4,
+            new Random(1));
     storage = Storage.open(platform, TestStorage.options(directory));
     create("kept", "delete");
     create("compacted", "compact");
