@@ -15,7 +15,7 @@ public final class Sluice {
 
   public static void main(String[] args) {
     if (!Commands.startsServer(args)) {
-      System.exit(Commands.run(args));
+      System.exit(Commands.run(CommandSettings::kafkaOptions, args));
     }
     ConfigurableApplicationContext server = start(args);
     String url = server.getBean(ListenAddress.class).url(port(server));

@@ -33,6 +33,7 @@ class ArchitectureTest {
     "coordinator, engine store group",
     "embedded, engine record disk log journal store group coordinator",
     "kafka, engine record store group coordinator",
+    "migration, engine record store embedded kafka",
     "http, engine record",
     "security, engine",
     "ops, engine"
@@ -57,7 +58,7 @@ class ArchitectureTest {
         .should()
         .resideInAnyPackage(
             packages(
-                "engine record disk log journal store group coordinator embedded kafka http security ops cli"))
+                "engine record disk log journal store group coordinator embedded kafka migration http security ops cli"))
         .check(SOURCE);
   }
 

@@ -6,12 +6,18 @@ import dev.sluice.embedded.storage.DataDirectory;
 import dev.sluice.embedded.storage.Repair;
 import dev.sluice.embedded.storage.Report;
 import dev.sluice.embedded.storage.Verification;
+import dev.sluice.kafka.KafkaOptions;
+import dev.sluice.migration.Migration;
+import dev.sluice.migration.MigrationException;
 import java.io.Console;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +32,8 @@ import picocli.CommandLine.Parameters;
     customSynopsis = {
       "java -jar sluice.jar [--SETTING=VALUE]...",
       "       java -jar sluice.jar verify DIR",
-      "       java -jar sluice.jar repair [--cut-journal] DIR"
+      "       java -jar sluice.jar repair [--cut-journal] DIR",
+      "       java -jar sluice.jar migrate DIR [--SETTING=VALUE]..."
     },
     description = {
       "",
@@ -38,7 +45,7 @@ import picocli.CommandLine.Parameters;
     versionProvider = Commands.Version.class,
     exitCodeListHeading = "%nExit codes of a command:%n",
     exitCodeList = {
-      "0:The directory is sound, or is now repaired.",
+      "0:The directory is sound, or is now repaired or migrated.",
       "1:The directory is damaged.",
       "2:The command line is wrong.",
       "3:The command could not do its work, as when the directory is in use."
@@ -55,9 +62,11 @@ public final class Commands {
       Pattern.compile("--([^=]+\\.[^=]+=.*|(debug|trace)(=.*)?)", Pattern.DOTALL);
 
   private final Report report;
+  private final Supplier<KafkaOptions> kafka;
 
-  private Commands(Report report) {
+  private Commands(Report report, Supplier<KafkaOptions> kafka) {
     this.report = report;
+    this.kafka = kafka;
   }
 
   /** Whether these arguments are all settings, and so ask for a server. */
@@ -65,34 +74,47 @@ public final class Commands {
     return Stream.of(args).allMatch(arg -> SETTING.matcher(arg).matches());
   }
 
-  /** Runs a command on the process's own streams, and returns its exit code. */
-  public static int run(String... args) {
+  /**
+   * Runs a command on the process's own streams, and returns its exit code.
+   *
+   * @param settings reads the settings, given those among the arguments; it refuses a bad one with
+   *     an {@link IllegalArgumentException}
+   */
+  public static int run(Function<List<String>, KafkaOptions> settings, String... args) {
     Console terminal = terminal();
     if (terminal != null) {
-      return run(terminal.writer(), terminal.writer(), true, args);
+      return run(terminal.writer(), terminal.writer(), true, settings, args);
     }
     var charset = Charset.forName(System.getProperty("native.encoding"));
     return run(
         new PrintWriter(System.out, true, charset),
         new PrintWriter(System.err, true, charset),
         false,
+        settings,
         args);
   }
 
-  static int run(PrintWriter out, PrintWriter err, boolean showsProgress, String... args) {
+  static int run(
+      PrintWriter out,
+      PrintWriter err,
+      boolean showsProgress,
+      Function<List<String>, KafkaOptions> settings,
+      String... args) {
+    boolean takesSettings = List.of(args).contains("migrate");
+    List<String> given = Stream.of(args).filter(arg -> takesSettings && startsServer(arg)).toList();
     var report = new Printout(out, showsProgress);
-    return new CommandLine(new Commands(report))
+    return new CommandLine(new Commands(report, () -> settings.apply(given)))
         .setOut(out)
         .setErr(err)
         .setExpandAtFiles(false)
-        .setParameterExceptionHandler((mistake, given) -> correct(mistake, err))
+        .setParameterExceptionHandler((mistake, typed) -> correct(mistake, err))
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {
               report.clearBar();
               explain(failure, err);
-              return FAILED;
+              return failure instanceof WrongSetting ? WRONG_USE : FAILED;
             })
-        .execute(args);
+        .execute(Stream.of(args).filter(arg -> !given.contains(arg)).toArray(String[]::new));
   }
 
   @Command(
@@ -124,6 +146,33 @@ public final class Commands {
         : DAMAGED;
   }
 
+  @Command(
+      name = "migrate",
+      mixinStandardHelpOptions = true,
+      versionProvider = Version.class,
+      description = {
+        "Copies a data directory into a Kafka cluster, and verifies the copy. It changes nothing in DIR, and resumes when it is run again.",
+        "The cluster is named as for the server, such as with --sluice.kafka.bootstrap-servers=HOST:PORT."
+      })
+  int migrate(@Parameters(paramLabel = "DIR", description = DIR) Path directory)
+      throws IOException {
+    Migration.run(directory.toAbsolutePath().normalize(), cluster(), report);
+    return SOUND;
+  }
+
+  private KafkaOptions cluster() {
+    KafkaOptions options;
+    try {
+      options = kafka.get();
+    } catch (IllegalArgumentException e) {
+      throw new WrongSetting(e.getMessage());
+    }
+    if (options.bootstrapServers().isEmpty()) {
+      throw new WrongSetting("Name the cluster, as in --sluice.kafka.bootstrap-servers=HOST:PORT.");
+    }
+    return options;
+  }
+
   /** Some Java releases have a console even when output goes to a file, and a method that tells. */
   @SuppressWarnings("SystemConsoleNull")
   private static @Nullable Console terminal() {
@@ -143,13 +192,15 @@ public final class Commands {
     CommandLine command = mistake.getCommandLine();
     err.println(
         command.getParent() == null
-            ? "A setting is written as in --server.port=8080, and only without a command. See --help."
+            ? "A setting is written as in --server.port=8080, and only for the server or migrate. See --help."
             : "Usage: %s. See --help.".formatted(command.getHelp().synopsis(0).strip()));
     return WRONG_USE;
   }
 
   private static void explain(Exception failure, PrintWriter err) {
-    if (failure instanceof DataDirectoryException) {
+    if (failure instanceof DataDirectoryException
+        || failure instanceof MigrationException
+        || failure instanceof WrongSetting) {
       err.println(failure.getMessage());
     } else if (failure instanceof IOException) {
       err.printf(
@@ -157,6 +208,14 @@ public final class Commands {
           failure);
     } else {
       failure.printStackTrace(err);
+    }
+  }
+
+  private static final class WrongSetting extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    WrongSetting(@Nullable String message) {
+      super(message);
     }
   }
 

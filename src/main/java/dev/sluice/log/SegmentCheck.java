@@ -49,8 +49,7 @@ public record SegmentCheck(long records, List<Piece.Damaged> damage, boolean ind
   }
 
   /** A rewrite that was recorded is the segment, even if a crash came before its renaming. */
-  private static List<Path> pathsOf(Disk disk, Path directory, SegmentState segment)
-      throws IOException {
+  static List<Path> pathsOf(Disk disk, Path directory, SegmentState segment) throws IOException {
     var paths = new ArrayList<Path>();
     for (SegmentName name : SegmentName.of(segment.baseOffset(), segment.generation())) {
       paths.add((disk.exists(name.in(directory)) ? name : name.inPlace()).in(directory));
@@ -58,7 +57,7 @@ public record SegmentCheck(long records, List<Piece.Damaged> damage, boolean ind
     return paths;
   }
 
-  private static int countRecords(ByteBuffer stored) {
+  static int countRecords(ByteBuffer stored) {
     int count = 0;
     var record = new RecordCursor(List.of(Batch.decompress(stored)), 0, Long.MAX_VALUE);
     for (; record.next(); count++) {

@@ -51,6 +51,12 @@ class CommandsTest {
   }
 
   @Test
+  void migratePassesItsSettingsOnAndABadOneIsAMistake() {
+    assertThat(run(false, "migrate", "--a.b=1", "data", "--c.d=2")).isEqualTo(2);
+    assertThat(err.toString().strip()).isEqualTo("Refused: [--a.b=1, --c.d=2]");
+  }
+
+  @Test
   void helpListsTheCommandsAndTheExitCodes() {
     assertThat(run(false, "--help")).isZero();
     assertThat(out.toString())
@@ -76,6 +82,13 @@ class CommandsTest {
   }
 
   private int run(boolean onTerminal, String... args) {
-    return Commands.run(new PrintWriter(out, true), new PrintWriter(err, true), onTerminal, args);
+    return Commands.run(
+        new PrintWriter(out, true),
+        new PrintWriter(err, true),
+        onTerminal,
+        settings -> {
+          throw new IllegalArgumentException("Refused: " + settings);
+        },
+        args);
   }
 }

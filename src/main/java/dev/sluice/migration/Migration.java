@@ -1,0 +1,192 @@
+package dev.sluice.migration;
+
+import dev.sluice.embedded.storage.Report;
+import dev.sluice.embedded.storage.StoppedDirectory;
+import dev.sluice.embedded.storage.StoredRecords;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.kafka.KafkaOptions;
+import dev.sluice.kafka.client.Clients;
+import dev.sluice.kafka.client.Failures;
+import dev.sluice.migration.Ledger.Entry;
+import dev.sluice.migration.Ledger.Stage;
+import dev.sluice.store.TopicRow;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+
+/** Takes each topic through the stages of the {@link Ledger}, from wherever it stands. */
+public final class Migration {
+  private static final String NOT_CARRIED =
+      """
+      Not carried over:
+        Offsets have new values. Groups' commits were translated; offsets kept anywhere else are void.
+        Consumers and their cursors. Clients join again, and go on from their group's commits.
+        Producers and their sequences. Clients open a new producer, and must not resend old requests.
+      Start Sluice with sluice.engine=kafka. Kafka drops the offsets of a group that stays unused, by default after 7 days.""";
+
+  private final StoppedDirectory source;
+  private final Survey survey;
+  private final Cluster cluster;
+  private final Limits limits;
+  private final Input input;
+  private final Output output;
+  private final Ledger ledger;
+  private final Report report;
+  private final Map<String, String> duringCopy;
+
+  /** Copying and verifying each count the source's bytes once. */
+  private long passedBytes;
+
+  private Migration(
+      StoppedDirectory source,
+      Survey survey,
+      Clients clients,
+      Cluster cluster,
+      Input input,
+      Output output,
+      Report report) {
+    this.source = source;
+    this.survey = survey;
+    this.cluster = cluster;
+    this.limits = clients.options().limits();
+    this.input = input;
+    this.output = output;
+    this.ledger = new Ledger(clients, cluster, input, output);
+    this.report = report;
+    this.duringCopy = TopicSettings.duringCopy(survey.largestRecord());
+  }
+
+  /**
+   * Copies a data directory, or what is left of it to copy.
+   *
+   * @throws MigrationException if the cluster refuses, fails, or holds something else
+   */
+  public static void run(Path directory, KafkaOptions options, Report report) throws IOException {
+    try (var source = StoppedDirectory.open(directory);
+        var clients = new Clients(options)) {
+      var cluster = new Cluster(clients.admin());
+      report.say("Checking %s.".formatted(directory));
+      Survey survey = Survey.of(source, report);
+      try (var output = new Output(clients, survey.largestRecord());
+          var input = new Input(clients)) {
+        new Migration(source, survey, clients, cluster, input, output, report).migrateAll();
+      }
+    } catch (SluiceException | KafkaException e) {
+      throw new MigrationException(
+          "The migration to %s stopped. %s The same command goes on from where it stopped."
+              .formatted(options.bootstrapServers(), Failures.of(e).detail()),
+          e);
+    }
+  }
+
+  private void migrateAll() throws IOException {
+    Map<String, String> ids = cluster.topicIds();
+    var begun = new HashMap<String, Entry>();
+    for (TopicRow topic : source.topics()) {
+      String id = ids.get(topic.name());
+      if (id == null) {
+        cluster.tryOut(topic, TopicSettings.afterCopy(topic, limits));
+      } else {
+        begun.put(topic.name(), requireOurs(topic.name(), id));
+      }
+    }
+    report.say(
+        "Topics: %s. Records: %s. Replication factor: %s."
+            .formatted(source.topics().size(), survey.records(), cluster.replicationFactor()));
+    for (TopicRow topic : source.topics()) {
+      long passedAfter = passedBytes + 2 * source.sizeBytes(topic);
+      Entry entry = begun.get(topic.name());
+      migrate(topic, entry != null ? entry : create(topic));
+      advance(passedAfter - passedBytes);
+    }
+    report.say("The migration is complete, and the directory is unchanged.");
+    NOT_CARRIED.lines().forEach(report::say);
+  }
+
+  private Entry requireOurs(String topic, String id) {
+    Entry entry = ledger.get(topic);
+    if (entry != null && entry.stage() == Stage.CLAIMED && cluster.hasSettings(topic, duringCopy)) {
+      entry = ledger.put(topic, new Entry(Stage.CREATED, entry.source(), id));
+    }
+    if (entry == null || !entry.topicId().equals(id)) {
+      throw new MigrationException(
+          "The cluster already has a topic '%s' that no migration made. Nothing was copied. Delete that topic on one side, or use another cluster."
+              .formatted(topic));
+    }
+    if (!entry.source().equals(source.version())) {
+      throw new MigrationException(
+          "The cluster's topic '%s' was copied from another directory, or from this one before it changed. Nothing was copied. Delete that topic from the cluster to copy it anew."
+              .formatted(topic));
+    }
+    return entry;
+  }
+
+  private Entry create(TopicRow topic) {
+    ledger.put(topic.name(), new Entry(Stage.CLAIMED, source.version(), "-"));
+    String id = cluster.create(topic, duringCopy);
+    return ledger.put(topic.name(), new Entry(Stage.CREATED, source.version(), id));
+  }
+
+  private void migrate(TopicRow topic, Entry from) throws IOException {
+    String name = topic.name();
+    Entry entry = from;
+    if (entry.stage() == Stage.CREATED) {
+      copy(topic);
+      entry = ledger.put(name, entry.at(Stage.COPIED));
+    }
+    if (entry.stage() == Stage.COPIED) {
+      verifyAndCommit(topic);
+      entry = ledger.put(name, entry.at(Stage.VERIFIED));
+    } else {
+      report.say("%s: copied and verified by an earlier run.".formatted(name));
+    }
+    if (entry.stage() == Stage.VERIFIED) {
+      cluster.replaceSettings(name, duringCopy.keySet(), TopicSettings.afterCopy(topic, limits));
+      ledger.put(name, entry.at(Stage.DONE));
+    }
+  }
+
+  private void copy(TopicRow topic) throws IOException {
+    long[] ends = cluster.ends(topic.name(), topic.partitionCount());
+    long present = 0;
+    for (int index = 0; index < ends.length; index++) {
+      var partition = new TopicPartition(topic.name(), index);
+      try (StoredRecords records = source.read(topic, index, this::advance)) {
+        present +=
+            new PartitionCopy(partition, records, input.read(partition, ends[index]))
+                .complete(output);
+      }
+    }
+    if (present > 0) {
+      report.say("%s: resumed. Records that were there: %s.".formatted(topic.name(), present));
+    }
+  }
+
+  private void verifyAndCommit(TopicRow topic) throws IOException {
+    long[] ends = cluster.ends(topic.name(), topic.partitionCount());
+    var commits = new Commits(source.offsets(topic));
+    long count = 0;
+    for (int index = 0; index < ends.length; index++) {
+      var partition = new TopicPartition(topic.name(), index);
+      try (StoredRecords records = source.read(topic, index, this::advance)) {
+        count +=
+            new PartitionCopy(partition, records, input.read(partition, ends[index]))
+                .verify((oldOffset, newOffset) -> commits.reach(partition, oldOffset, newOffset));
+      }
+      commits.reach(partition, Long.MAX_VALUE, ends[index]);
+    }
+    commits.byGroup().forEach(cluster::commit);
+    report.say(
+        "%s: verified. Records on each side: %s. Partitions: %s. Groups: %s."
+            .formatted(topic.name(), count, ends.length, commits.byGroup().size()));
+  }
+
+  private void advance(long bytes) {
+    passedBytes += bytes;
+    report.progress(passedBytes / 2, survey.bytes());
+  }
+}

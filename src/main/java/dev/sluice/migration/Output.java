@@ -1,0 +1,84 @@
+package dev.sluice.migration;
+
+import dev.sluice.kafka.client.Clients;
+import java.time.Duration;
+import java.util.Map;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/** Writes records in transactions of a bounded size. Closing it commits nothing. */
+final class Output implements AutoCloseable {
+  private static final int TRANSACTION_BYTES = 8 << 20;
+  private static final int BATCH_BYTES = 256 << 10;
+  private static final int PATIENCE_MS = 60_000;
+
+  /** More than Kafka puts around a record that is alone in its batch. */
+  private static final int FRAMING_BYTES = 1024;
+
+  private final KafkaProducer<byte[], byte[]> producer;
+  private boolean inTransaction;
+  private long uncommittedBytes;
+
+  /** Fences any earlier run, and waits until its last transaction is committed or aborted. */
+  Output(Clients clients, int largestRecord) {
+    int largestBatch = largestBatch(largestRecord);
+    producer =
+        clients.producer(
+            "migration",
+            Map.of(
+                "transactional.id",
+                clients.options().namespace() + ":migration",
+                "transaction.timeout.ms",
+                2 * PATIENCE_MS,
+                "delivery.timeout.ms",
+                PATIENCE_MS,
+                "max.block.ms",
+                PATIENCE_MS,
+                "batch.size",
+                BATCH_BYTES,
+                "linger.ms",
+                20,
+                "max.request.size",
+                largestBatch,
+                "buffer.memory",
+                2L * TRANSACTION_BYTES + largestBatch));
+    try {
+      producer.initTransactions();
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
+  }
+
+  /** What a topic must accept, with room for a batch that compression makes larger. */
+  static int largestBatch(int largestRecord) {
+    int plain = Math.max(largestRecord, BATCH_BYTES) + FRAMING_BYTES;
+    return plain + plain / 4;
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A failed send fails the commit.
+  void send(ProducerRecord<byte[], byte[]> record, int bytes) {
+    if (!inTransaction) {
+      producer.beginTransaction();
+      inTransaction = true;
+    }
+    producer.send(record);
+    uncommittedBytes += bytes;
+    if (uncommittedBytes >= TRANSACTION_BYTES) {
+      commit();
+    }
+  }
+
+  void commit() {
+    if (inTransaction) {
+      producer.commitTransaction();
+      inTransaction = false;
+      uncommittedBytes = 0;
+    }
+  }
+
+  @Override
+  public void close() {
+    producer.close(Duration.ZERO);
+  }
+}
