@@ -69,24 +69,9 @@ class OpenApiTest extends Behaviour {
 
   @Test
   void everyExampleWorksUneditedAndEveryAnswerFitsItsSchema() throws Exception {
-    var order = new LinkedHashSet<>(FIRST);
-    api.routes().keySet().stream().filter(id -> !LAST.contains(id)).forEach(order::add);
-    order.addAll(LAST);
-    if (TestServer.ON_KAFKA) {
-      order.remove("createBackup");
-    }
-    var consumers = new ArrayList<String>();
-
-    for (String id : order) {
-      Route route = requireNonNull(api.routes().get(id), id);
-      for (Example example : route.examples()) {
-        // As its description says, this one needs the consumer that holds partitions by hand.
-        String consumer = consumers.isEmpty() ? "" : consumers.get(id.equals("assign") ? 1 : 0);
-        String answer = run(route, example, consumer);
-        if (id.equals("createConsumer")) {
-          consumers.add(JsonMapper.shared().readTree(answer).path("id").stringValue());
-        }
-      }
+    // The examples have epoch 0, which a new name is sure to get only where none has been deleted.
+    try (var fresh = TestServer.start()) {
+      runExamples(fresh.client());
     }
   }
 
@@ -102,13 +87,37 @@ class OpenApiTest extends Behaviour {
             .at("/responses/404/content/application~1problem+json/schema"));
   }
 
+  private void runExamples(Client server) throws Exception {
+    var order = new LinkedHashSet<>(FIRST);
+    api.routes().keySet().stream().filter(id -> !LAST.contains(id)).forEach(order::add);
+    order.addAll(LAST);
+    if (TestServer.ON_KAFKA) {
+      order.remove("createBackup");
+    }
+    var consumers = new ArrayList<String>();
+
+    for (String id : order) {
+      Route route = requireNonNull(api.routes().get(id), id);
+      for (Example example : route.examples()) {
+        // As its description says, this one needs the consumer that holds partitions by hand.
+        String consumer = consumers.isEmpty() ? "" : consumers.get(id.equals("assign") ? 1 : 0);
+        String answer = run(server, route, example, consumer);
+        if (id.equals("createConsumer")) {
+          consumers.add(JsonMapper.shared().readTree(answer).path("id").stringValue());
+        }
+      }
+    }
+  }
+
   /** Sends an example and checks the answer. Returns its JSON, or "" if it has none. */
-  private String run(Route route, Example example, String consumer) throws Exception {
+  private String run(Client server, Route route, Example example, String consumer)
+      throws Exception {
     if (example.schema() != null) {
       api.assertFits(example.text(), example.schema());
     }
     var request =
-        http.request(route.target(consumer))
+        server
+            .request(route.target(consumer))
             .header("Content-Type", example.mediaType())
             .method(route.method(), BodyPublishers.ofString(example.text()));
     var response = STREAMING.send(request.build(), BodyHandlers.ofInputStream());
