@@ -150,10 +150,10 @@ class KafkaConnectionTest {
 
         broker.start();
 
-        for (Client each : List.of(late.client(), http)) {
-          eventually().untilAsserted(() -> each.get(READINESS).expect(200));
-          eventually().untilAsserted(() -> each.fill(topic, 0, 1, 2));
-        }
+        // A record that woke the waiting read before its replica was ready would get it a 503.
+        List<Client> both = List.of(late.client(), http);
+        both.forEach(each -> eventually().untilAsserted(() -> each.get(READINESS).expect(200)));
+        both.forEach(each -> eventually().untilAsserted(() -> each.fill(topic, 0, 1, 2)));
       }
       assertThat(promptly(throughout).expect(200).values()).startsWith(1);
       assertThat(http.read(topic, 0, "").values()).startsWith(0, 1, 1);
