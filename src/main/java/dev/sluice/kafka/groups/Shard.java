@@ -79,7 +79,7 @@ final class Shard implements CursorCommits.Tenure {
   /** Fences whoever had the shard, says so in the directory, and loads it. */
   static Shard claim(Surroundings around, int number, String url) {
     Cluster cluster = around.cluster();
-    var producer = new ShardProducer(cluster, number);
+    var producer = ShardProducer.of(cluster, number);
     try {
       long claimOffset = producer.claim(cluster.layout().owner(number, url));
       ShardRows stored = Failures.translate(() -> ShardLoader.load(cluster, number));
@@ -193,7 +193,7 @@ final class Shard implements CursorCommits.Tenure {
   private void writeWith(ShardProducer producer) {
     try (producer) {
       for (WriteQueue.Entry batch; (batch = queue.awaitOwnTurn()) != null; ) {
-        producer.write(batch.records());
+        producer.write(batch.records(), this::requireUnclaimedSince);
         finish(batch);
       }
     } catch (SluiceException refusal) {
@@ -202,6 +202,14 @@ final class Shard implements CursorCommits.Tenure {
       LOG.error("The writer of shard {} failed", number, e);
     } finally {
       end(moved());
+    }
+  }
+
+  private void requireUnclaimedSince() {
+    around.directory().catchUp();
+    Directory.Claim latest = around.directory().claimOn(number);
+    if (latest == null || latest.offset() != claimOffset) {
+      throw moved();
     }
   }
 

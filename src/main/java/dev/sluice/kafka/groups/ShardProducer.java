@@ -6,53 +6,65 @@ import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.Failures;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
-import org.apache.kafka.clients.producer.KafkaProducer;
+import java.util.concurrent.Future;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
+import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.ProducerFencedException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A shard's transactional producer. Used by one thread at a time; any failure is final. */
+/**
+ * A shard's transactional producer. Used by one thread at a time; any refusal is final.
+ *
+ * <p>A healthy broker, too, can answer that a transaction is in an invalid state. Such a
+ * transaction is sent once more through a new client. Each record sets a row, so it does no harm if
+ * the first one was committed after all.
+ */
 final class ShardProducer implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ShardProducer.class);
 
-  private final KafkaProducer<byte[], byte[]> producer;
+  private final Supplier<Producer<byte[], byte[]>> newClient;
+  private Producer<byte[], byte[]> producer;
 
-  ShardProducer(Cluster cluster, int shard) {
-    producer =
-        cluster
-            .clients()
-            .producer(
-                Cluster.ROLE,
-                Map.of(
-                    "transactional.id", cluster.layout().transactionalId(shard),
-                    "max.block.ms", Clients.PATIENCE.toMillis(),
-                    "metadata.max.idle.ms", Duration.ofHours(1).toMillis()));
+  ShardProducer(Supplier<Producer<byte[], byte[]>> newClient) {
+    this.newClient = newClient;
+    producer = newClient.get();
+  }
+
+  static ShardProducer of(Cluster cluster, int shard) {
+    Map<String, Object> config =
+        Map.of(
+            "transactional.id", cluster.layout().transactionalId(shard),
+            "max.block.ms", Clients.PATIENCE.toMillis(),
+            "metadata.max.idle.ms", Duration.ofHours(1).toMillis());
+    return new ShardProducer(() -> cluster.clients().producer(Cluster.ROLE, config));
   }
 
   /** Fences the former owner, ends its transaction, and returns the offset of the claim. */
   long claim(ProducerRecord<byte[], byte[]> claim) {
     try {
       producer.initTransactions();
-      producer.beginTransaction();
-      var sent = producer.send(claim);
-      producer.commitTransaction();
-      return Failures.await(sent).offset();
+      return Failures.await(commitOrRepeat(List.of(claim), () -> {}).get(0)).offset();
     } catch (KafkaException e) {
       throw refusalFor(e);
     }
   }
 
-  /** Writes all of the records or none. After a refusal nobody knows which. */
-  @SuppressWarnings("FutureReturnValueIgnored") // A send that fails also fails the commit.
-  void write(Collection<ProducerRecord<byte[], byte[]>> records) {
+  /**
+   * Writes all of the records or none. After a refusal nobody knows which.
+   *
+   * @param requireOwner throws if any replica has claimed the shard since this one did
+   */
+  void write(Collection<ProducerRecord<byte[], byte[]>> records, Runnable requireOwner) {
     try {
-      producer.beginTransaction();
-      records.forEach(entry -> producer.send(entry));
-      producer.commitTransaction();
+      commitOrRepeat(records, requireOwner);
     } catch (KafkaException e) {
       throw refusalFor(e);
     }
@@ -61,6 +73,32 @@ final class ShardProducer implements AutoCloseable {
   @Override
   public void close() {
     producer.close(Duration.ZERO);
+  }
+
+  private List<Future<RecordMetadata>> commitOrRepeat(
+      Collection<ProducerRecord<byte[], byte[]>> records, Runnable requireOwner) {
+    try {
+      return commit(records);
+    } catch (KafkaException e) {
+      if (!Failures.is(e, InvalidTxnStateException.class)) {
+        throw e;
+      }
+      LOG.info("Kafka dropped a transaction of consumer groups. It is sent again.", e);
+    }
+    requireOwner.run(); // The new client would fence a successor.
+    close();
+    producer = newClient.get();
+    producer.initTransactions();
+    requireOwner.run(); // One that came in between may have written. A later one fences us.
+    return commit(records);
+  }
+
+  /** A send that fails also fails the commit. */
+  private List<Future<RecordMetadata>> commit(Collection<ProducerRecord<byte[], byte[]>> records) {
+    producer.beginTransaction();
+    List<Future<RecordMetadata>> sent = records.stream().map(producer::send).toList();
+    producer.commitTransaction();
+    return sent;
   }
 
   /** A topic or a record that Kafka objects to is ours here, and no mistake of the client's. */
