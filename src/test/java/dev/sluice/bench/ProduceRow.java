@@ -1,7 +1,6 @@
 package dev.sluice.bench;
 
 import java.util.List;
-import java.util.function.LongSupplier;
 
 /** Produce: 500 records a request on 8 connections, to 4 partitions. */
 final class ProduceRow implements Row {
@@ -16,20 +15,7 @@ final class ProduceRow implements Row {
 
   /** Measures batched produce to a new topic in each run. */
   static void measure(Rig rig, String figure, int partitions) {
-    SluiceServer server = rig.sluice();
-    List<Request> batches = Payloads.batches(figure, Payloads.VALUE_BYTES);
-    rig.warmAndRepeat(
-        run -> {
-          server.createTopic(figure, partitions);
-          LongSupplier load =
-              () ->
-                  Payloads.BATCH * server.load(CONNECTIONS, batches, Threads.during(run.length()));
-          long acknowledged = server.measure(run, figure, "record", () -> Work.timed(load));
-          if (!run.isWarmup()) {
-            server.checkHolds(figure, acknowledged);
-          }
-          server.deleteTopic(figure);
-        });
+    rig.warmAndRepeat(ProduceLoad.batched(rig.sluice(), figure, figure, partitions)::measure);
   }
 
   @Override

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.function.BooleanSupplier;
-import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 
 /**
@@ -27,29 +26,18 @@ final class SequencesRow implements Row {
     measure(rig, rig.sluice(), FIGURE, WITHOUT);
   }
 
-  /** Each run has both loads, so that a machine whose speed drifts favours neither. */
   static void measure(Rig rig, SluiceServer server, String figureWith, String figureWithout) {
-    List<Request> plain = Payloads.batches(WITHOUT, Payloads.VALUE_BYTES);
     List<Sender> senders =
         IntStream.range(0, ProduceRow.CONNECTIONS).mapToObj(i -> new Sender(server, i)).toList();
-    rig.warmAndRepeat(
-        run -> {
-          measure(
-              server,
-              run,
-              figureWithout,
-              WITHOUT,
-              () -> server.load(senders.size(), plain, Threads.during(run.length())));
-          measure(
-              server,
-              run,
-              figureWith,
-              FIGURE,
-              () -> {
-                BooleanSupplier more = Threads.during(run.length());
-                return Threads.sum(senders.size(), index -> senders.get(index).send(more));
-              });
-        });
+    ProduceLoad.compare(
+        rig,
+        ProduceLoad.batched(server, figureWithout, WITHOUT, ProduceRow.PARTITIONS),
+        new ProduceLoad(
+            server,
+            figureWith,
+            FIGURE,
+            ProduceRow.PARTITIONS,
+            more -> Payloads.BATCH * Threads.sum(senders.size(), i -> senders.get(i).send(more))));
     senders.forEach(Sender::checkSequence);
   }
 
@@ -61,18 +49,6 @@ final class SequencesRow implements Row {
             results.bar(FIGURE, "With"),
             results.bar(WITHOUT, "Without"),
             0.9));
-  }
-
-  private static void measure(
-      SluiceServer server, Run run, String figure, String topic, LongSupplier requests) {
-    server.createTopic(topic, ProduceRow.PARTITIONS);
-    long acknowledged =
-        server.measure(
-            run, figure, "record", () -> Work.timed(() -> Payloads.BATCH * requests.getAsLong()));
-    if (!run.isWarmup()) {
-      server.checkHolds(topic, acknowledged);
-    }
-    server.deleteTopic(topic);
   }
 
   /** One producer, with its share of the requests. A sequence is written into them in place. */
