@@ -10,6 +10,9 @@ import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.Producers.Write;
 import java.util.BitSet;
+import java.util.zip.CRC32;
+import java.util.zip.CRC32C;
+import java.util.zip.Checksum;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,15 +21,18 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * request:  write ... | -1 (4) | if there is a commit: consumer | cursor
- * write:    topic | count 4 | size of the bodies 4 | the bodies, as in a batch | choice ... | -1 (4)
+ * write:    topic | count 4 | size of the bodies 4 | bodies | choice ... | -1 (4)
+ * bodies:   as in a batch, up to 4096 bytes; of more, their CRC-32C 4 | their CRC-32 4
  * choice:   index 4 | partition, or -1 (4) | timestamp, or -1 (8)
  * </pre>
  *
  * Only a record that names its partition or its timestamp has a choice. Numbers are little-endian,
- * and a text is its length (4) and its UTF-8.
+ * and a text is its length (4) and its UTF-8. The processor computes the two CRCs, many times
+ * faster than Java hashes. Their polynomials share no factor, so they act as one of 64 bits.
  */
 final class Fingerprinter {
   private static final int END = -1;
+  private static final int MAX_HASHED_BYTES = 4096;
 
   private final HashStream128 hash = Hashing.xxh3_128().hashStream();
 
@@ -39,7 +45,12 @@ final class Fingerprinter {
     NewRecords records = write.records();
     addText(write.topic().name());
     hash.putInt(records.count()).putInt(records.bodyBytes());
-    hash.putBytes(records.bodies(), 0, records.bodyBytes());
+    if (records.bodyBytes() <= MAX_HASHED_BYTES) {
+      hash.putBytes(records.bodies(), 0, records.bodyBytes());
+    } else {
+      addChecksum(new CRC32C(), records);
+      addChecksum(new CRC32(), records);
+    }
     for (int i = 0; i < records.count(); i++) {
       int partition = placedByHand.get(i) ? records.partition(i) : Draft.NO_PARTITION;
       if (partition != Draft.NO_PARTITION || records.timestamp(i) != NewRecords.NO_TIMESTAMP) {
@@ -57,6 +68,11 @@ final class Fingerprinter {
     }
     HashValue128 value = hash.get();
     return new Fingerprint(value.getMostSignificantBits(), value.getLeastSignificantBits());
+  }
+
+  private void addChecksum(Checksum checksum, NewRecords records) {
+    checksum.update(records.bodies(), 0, records.bodyBytes());
+    hash.putInt((int) checksum.getValue());
   }
 
   private void addText(String text) {
