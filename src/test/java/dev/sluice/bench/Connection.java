@@ -57,7 +57,8 @@ final class Connection implements AutoCloseable {
 
   Connection receiveSuccess() {
     if (receive() / 100 != 2) {
-      throw new IllegalStateException("The server answered " + status + ": " + text());
+      throw new IllegalStateException(
+          "The server answered " + status + ": " + "%.500s".formatted(text()));
     }
     return this;
   }

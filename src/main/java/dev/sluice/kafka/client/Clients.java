@@ -71,12 +71,20 @@ public final class Clients implements AutoCloseable {
     return admins.computeIfAbsent(role, this::newAdmin);
   }
 
-  /** An idempotent producer with {@code acks=all}, unless {@code fixed} says otherwise. */
+  /**
+   * An idempotent producer with {@code acks=all}, unless {@code fixed} says otherwise.
+   *
+   * <p>It has one request at a time under way to a broker, since idempotence alone does not keep
+   * records in order: a partition that does not know the producer, as in a topic created again,
+   * takes any batch as the first, and then refuses an earlier one.
+   */
   public KafkaProducer<byte[], byte[]> producer(String role, Map<String, ?> fixed) {
     int largestRequest = options.limits().requestSize() + FRAMING_BYTES;
     Map<String, Object> defaults =
         Map.of(
             "linger.ms",
+            1,
+            "max.in.flight.requests.per.connection",
             1,
             "batch.size",
             128 * 1024,

@@ -37,9 +37,8 @@ public final class PlainWrites implements AutoCloseable {
   /** About what a waiting record takes beside its bytes. */
   private static final int RECORD_OVERHEAD_BYTES = 128;
 
-  /** Without idempotence, only one request at a time keeps records in order through a retry. */
   private static final Map<String, Object> LEADER_ONLY =
-      Map.of("acks", "1", "enable.idempotence", false, "max.in.flight.requests.per.connection", 1);
+      Map.of("acks", "1", "enable.idempotence", false);
 
   private final Clients clients;
   private final ClusterHealth health;
