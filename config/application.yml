@@ -6,7 +6,7 @@
 # Sizes take B, KB, MB or GB, in powers of 1024. Durations take ms, s, m or h.
 
 server:
-  # Any address but a loopback one needs sluice.security.allow-anonymous.
+  # Any address but a loopback one needs keys, or sluice.security.allow-anonymous.
   address: 127.0.0.1
   # 0 takes any free port.
   port: 8080
@@ -57,8 +57,30 @@ sluice:
     # Where POST /v1/backups writes. While this is empty, that route is refused.
     backup-dir: ""
 
+  # See docs/security.md. With a key or an issuer, every request needs a key or a token.
   security:
-    # Lets the server listen beyond loopback, where anyone who reaches it can do anything.
+    keys: {}
+    #  billing:
+    #    # Sent as "Authorization: Bearer SECRET", or as Basic with the key's name.
+    #    secret: "..."
+    #    # In place of secret: a file that holds it. It is read at start-up.
+    #    secret-file: /run/secrets/billing
+    #    # Each of produce:, consume:, admin:, group: and producer: with a name, or metrics:*.
+    #    grants: [consume:orders-*, produce:invoices, group:billing]
+    #    # Above either, a request gets 429 "quota-exceeded". 0 is no limit.
+    #    requests-per-second: 0
+    #    bytes-per-second: 0
+    jwt:
+      # The OpenID Connect issuer whose tokens are taken, exactly as in their "iss".
+      issuer-uri: ""
+      # What a token must have in "aud".
+      audience: sluice
+      # The claim that holds its grants. Dots lead into an object: realm_access.roles.
+      grants-claim: grants
+      # Quotas as for a key, for each subject.
+      requests-per-second: 0
+      bytes-per-second: 0
+    # Lets a server without keys listen beyond loopback, where anyone can then do anything.
     allow-anonymous: false
     # Web pages that may call the API from a browser, such as [https://app.example.com].
     allowed-origins: []

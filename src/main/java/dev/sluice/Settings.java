@@ -5,8 +5,6 @@ import dev.sluice.engine.Names;
 import dev.sluice.http.forward.Peers;
 import dev.sluice.kafka.KafkaOptions;
 import dev.sluice.kafka.client.ClientProperties;
-import java.net.URI;
-import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -30,7 +28,7 @@ record Settings(
     @DefaultValue TopicCreation topics,
     @DefaultValue Produce produce,
     @DefaultValue Storage storage,
-    @DefaultValue Security security) {
+    @DefaultValue SecuritySettings security) {
 
   static final String PREFIX = "sluice";
 
@@ -198,33 +196,6 @@ record Settings(
     }
   }
 
-  /** {@code sluice.security}. */
-  record Security(
-      @DefaultValue("false") boolean allowAnonymous, @DefaultValue List<String> allowedOrigins) {
-
-    Security {
-      for (String origin : allowedOrigins) {
-        if (!isOrigin(origin)) {
-          throw refusal(
-              "security.allowed-origins",
-              "a list of origins with no path, such as https://app.example.com",
-              Names.quote(origin));
-        }
-      }
-    }
-
-    private static boolean isOrigin(String text) {
-      try {
-        var uri = new URI(text);
-        return uri.getHost() != null
-            && uri.getUserInfo() == null
-            && text.equals(uri.getScheme() + "://" + uri.getRawAuthority());
-      } catch (URISyntaxException e) {
-        return false;
-      }
-    }
-  }
-
   /** Left alone, either would become a directory of that very name. */
   private static void requirePath(String name, String path) {
     if (path.contains("${") || path.equals("~") || path.startsWith("~/")) {
@@ -251,7 +222,7 @@ record Settings(
     }
   }
 
-  private static BadSettingException refusal(String name, String expected, String actual) {
+  static BadSettingException refusal(String name, String expected, String actual) {
     return new BadSettingException(
         PREFIX + "." + name + " must be " + expected + ", not " + actual + ".");
   }

@@ -23,6 +23,10 @@ import org.yaml.snakeyaml.reader.ReaderException;
 final class SettingsFileLoader implements PropertySourceLoader {
   private static final String NOT_UTF_8 = "is not UTF-8 text. Save it as UTF-8.";
 
+  /** YAML takes a value that starts with * or ! for something else, and it may be a secret. */
+  private static final String QUOTES_A_VALUE =
+      "(undefined alias|for the tag|tag handle|not allowed):? .*";
+
   @Override
   public String[] getFileExtensions() {
     return new String[] {"properties", "yml", "yaml"};
@@ -76,7 +80,7 @@ final class SettingsFileLoader implements PropertySourceLoader {
           .formatted(
               marked.getProblemMark().getLine() + 1,
               marked.getProblemMark().getColumn() + 1,
-              marked.getProblem());
+              marked.getProblem().replaceFirst(QUOTES_A_VALUE, "$1. Put the value in quotes"));
     }
     if (failure instanceof ReaderException unreadable && unreadable.getCodePoint() != 0) {
       return "holds the control character U+%04X. Remove it.".formatted(unreadable.getCodePoint());

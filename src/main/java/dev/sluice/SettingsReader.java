@@ -42,6 +42,11 @@ final class SettingsReader {
     return namesIn(Settings.PREFIX, Settings.class).toList();
   }
 
+  /** The settings of each key, such as {@code sluice.security.keys.NAME.secret}. */
+  static List<String> keyNames() {
+    return namesIn(SecuritySettings.KEYS + ".NAME", SecuritySettings.Key.class).toList();
+  }
+
   private static Stream<String> namesIn(String prefix, Class<?> type) {
     if (!type.isRecord()) {
       return Stream.of(prefix);
@@ -64,10 +69,13 @@ final class SettingsReader {
         || SERVICE_LINK.matcher(variable).matches()) {
       return;
     }
-    String withoutIndex = variable.replaceFirst("_\\d+_?$", "");
+    String withoutIndex =
+        variable
+            .replaceFirst("_\\d+_?$", "")
+            .replaceFirst("^(SLUICE_SECURITY_KEYS_)[A-Z0-9]+_", "$1NAME_");
     String section = variable.split("_", -1)[1];
     boolean ours = false;
-    for (String name : names()) {
+    for (String name : Stream.concat(names().stream(), keyNames().stream()).toList()) {
       String dashed = name.toUpperCase(Locale.ROOT).replace('.', '_');
       for (String spelling : List.of(dashed.replace('-', '_'), dashed.replace("-", ""))) {
         if (spelling.equals(withoutIndex)) {
@@ -84,7 +92,7 @@ final class SettingsReader {
   /** Says that a name is not a setting, and lists those that it may stand for. */
   static String unknown(String subject, String name) {
     String typed = letters(name);
-    List<String> known = names();
+    List<String> known = typed.startsWith(letters(SecuritySettings.KEYS)) ? keyNames() : names();
     int longest = known.stream().mapToInt(each -> shared(typed, letters(each))).max().orElse(0);
     String closest =
         known.stream()

@@ -53,5 +53,8 @@ public final class Sluice {
     address.requireAllowedBy(settings.security());
     context.getBeanFactory().registerSingleton("settings", settings);
     context.getBeanFactory().registerSingleton("listenAddress", address);
+    context
+        .getBeanFactory()
+        .registerSingleton("securityOptions", settings.security().toOptions(address.loopback()));
   }
 }

@@ -41,6 +41,10 @@ final class StartupFailure implements SpringBootExceptionReporter {
           DataSize.class, "a size such as 512KB, 16MB or 1GB",
           InetAddress.class, "an IP address or a name of this machine");
 
+  /** The settings whose value may be a secret, rightly or by mistake, and is never repeated. */
+  private static final String SECRET_PLACES =
+      SecuritySettings.KEYS + "([.\\[][^.]+(\\.secret.*)?)?";
+
   @Override
   public boolean reportException(Throwable failure) {
     Optional<String> message = explain(failure);
@@ -95,12 +99,18 @@ final class StartupFailure implements SpringBootExceptionReporter {
   private static String unknownSetting(UnboundConfigurationPropertiesException failure) {
     ConfigurationProperty first = failure.getUnboundProperties().iterator().next();
     String name = first.getName().toString();
-    return SettingsReader.unknown(name + place(first), name);
+    // A slip in YAML can make a secret part of a name.
+    String shown = name.replaceFirst("(?i)^(" + SecuritySettings.KEYS + ".*?secret).{6,}", "$1...");
+    return SettingsReader.unknown(shown + place(first), name);
   }
 
   private static String badValue(BindException failure) {
     ConfigurationProperty property = failure.getProperty();
     String expected = expected(failure.getTarget().getType().toClass());
+    if (failure.getName().toString().matches(SECRET_PLACES)) {
+      return "%s%s cannot be used. Give each key a name, and below that its secret and grants."
+          .formatted(failure.getName(), property == null ? "" : place(property));
+    }
     if (property == null || expected == null) {
       return "%s cannot be used: %s"
           .formatted(

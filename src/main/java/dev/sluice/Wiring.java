@@ -14,7 +14,6 @@ import dev.sluice.engine.Topics;
 import dev.sluice.http.forward.Peers;
 import dev.sluice.http.produce.ProduceOptions;
 import dev.sluice.kafka.KafkaEngine;
-import dev.sluice.security.SecurityOptions;
 import java.nio.file.Path;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -35,13 +34,6 @@ final class Wiring {
   @Bean
   ProduceOptions produceOptions(Settings settings) {
     return new ProduceOptions(settings.topics().autoCreate(), settings.produce().maxBlock());
-  }
-
-  @Bean
-  SecurityOptions securityOptions(Settings settings, ListenAddress address) {
-    Settings.Security security = settings.security();
-    return new SecurityOptions(
-        security.allowAnonymous(), security.allowedOrigins(), address.loopback());
   }
 
   @Bean

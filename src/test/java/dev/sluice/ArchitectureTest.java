@@ -34,7 +34,7 @@ class ArchitectureTest {
     "embedded, engine record disk log journal store group coordinator",
     "kafka, engine record store group coordinator",
     "migration, engine record store embedded kafka",
-    "http, engine record",
+    "http, engine record security",
     "security, engine",
     "ops, engine"
   })

@@ -1,6 +1,7 @@
 package dev.sluice.coordinator;
 
 import dev.sluice.coordinator.GroupCell.Outcome;
+import dev.sluice.engine.ConsumerGuard;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Fetch;
@@ -24,24 +25,35 @@ import org.jspecify.annotations.Nullable;
 /** The requests of consumers, each as a step of its group. */
 final class ConsumerSteps implements Consumers {
   private final Registry registry;
+  private final ConsumerGuard guard;
 
-  ConsumerSteps(Registry registry) {
+  ConsumerSteps(Registry registry, ConsumerGuard guard) {
     this.registry = registry;
+    this.guard = guard;
   }
 
   @Override
-  public View create(ConsumerOptions options, Interest interest) {
+  public Consumers guardedBy(ConsumerGuard other) {
+    return new ConsumerSteps(registry, other);
+  }
+
+  @Override
+  public View create(ConsumerOptions options, Interest wanted) {
+    String name = Group.nameFor(options, wanted);
+    Interest interest = guard.admit(name, wanted);
     registry.writes.catchUp();
     String id = registry.newConsumerId();
     Outcome<View> joined =
         registry.<View>withGroup(
-            Group.nameFor(options, interest),
+            name,
             cell ->
-                (group, now) ->
-                    registry.admit(
-                        new Session(id, cell),
-                        group.hasMemberNamed(options.name()),
-                        () -> group.join(id, options, interest, now)));
+                (group, now) -> {
+                  group.checkReplacing(options.name(), guard);
+                  return registry.admit(
+                      new Session(id, cell),
+                      group.hasMemberNamed(options.name()),
+                      () -> group.join(id, options, interest, now));
+                });
     try {
       return joined.onceDurable();
     } catch (SluiceException e) {
@@ -52,19 +64,20 @@ final class ConsumerSteps implements Consumers {
 
   @Override
   public View describe(String id) {
-    return registry.withConsumer(id, (group, now) -> group.describe(id, now)).onceSettled();
+    return step(id, (group, now) -> group.describe(id, now)).onceSettled();
   }
 
   @Override
   public View subscribe(String id, Interest interest) {
     Outcome<Supplier<View>> outcome =
-        registry.withConsumer(
+        step(
             id,
             (group, now) -> {
               if (group.name() == null && !(interest instanceof Interest.Nothing)) {
-                return moveToDefaultGroup(group, id, interest)::onceDurable;
+                Interest admitted = guard.admit(ConsumerOptions.DEFAULT_GROUP, interest);
+                return moveToDefaultGroup(group, id, admitted)::onceDurable;
               }
-              View view = group.change(id, interest, now);
+              View view = group.change(id, guard.admit(group.name(), interest), now);
               return () -> view;
             });
     return outcome.onceDurable().get();
@@ -74,7 +87,8 @@ final class ConsumerSteps implements Consumers {
   public View assign(String id, List<TopicPartition> partitions) {
     Interest interest =
         partitions.isEmpty() ? new Interest.Nothing() : new Interest.ByHand(partitions);
-    return registry.withConsumer(id, (group, now) -> group.change(id, interest, now)).onceDurable();
+    return step(id, (group, now) -> group.change(id, guard.admit(group.name(), interest), now))
+        .onceDurable();
   }
 
   @Override
@@ -83,11 +97,11 @@ final class ConsumerSteps implements Consumers {
     Session session = registry.session(id);
     var superseded = new AtomicReference<@Nullable PendingPoll>();
     Outcome<PendingPoll> begun =
-        registry.withConsumer(
+        step(
             id,
             (group, now) -> {
               Poll poll = group.beginPoll(id, cursor, now);
-              var pending = new PendingPoll(registry, session, poll, fetch, resume);
+              var pending = new PendingPoll(registry, session, guard, poll, fetch, resume);
               superseded.set(session.attach(pending));
               return pending;
             });
@@ -97,16 +111,12 @@ final class ConsumerSteps implements Consumers {
 
   @Override
   public Committed commitCursor(String id, @Nullable String cursor) {
-    return registry
-        .withConsumer(id, (group, now) -> group.commitCursor(id, cursor, now))
-        .onceDurable();
+    return step(id, (group, now) -> group.commitCursor(id, cursor, now)).onceDurable();
   }
 
   @Override
   public Committed commitOffsets(String id, List<PartitionOffset> offsets) {
-    return registry
-        .withConsumer(id, (group, now) -> group.commitOffsets(id, offsets, now))
-        .onceDurable();
+    return step(id, (group, now) -> group.commitOffsets(id, offsets, now)).onceDurable();
   }
 
   @Override
@@ -121,8 +131,7 @@ final class ConsumerSteps implements Consumers {
       Map<PartitionId, Long> found = lookUp(id, to);
       step = (group, now) -> group.seekToFound(id, to.partitions(), found, now);
     }
-    return registry
-        .withConsumer(
+    return step(
             id,
             (group, now) -> {
               group.dropUnreceived(id, cursor, now);
@@ -133,7 +142,7 @@ final class ConsumerSteps implements Consumers {
 
   @Override
   public Heartbeat heartbeat(String id) {
-    return registry.withConsumer(id, (group, now) -> group.heartbeat(id, now)).onceSettled();
+    return step(id, (group, now) -> group.heartbeat(id, now)).onceSettled();
   }
 
   @Override
@@ -141,8 +150,12 @@ final class ConsumerSteps implements Consumers {
     end(id, cursor).onceDurable();
   }
 
+  private <T> Outcome<T> step(String id, GroupCell.Step<T> step) {
+    return registry.withConsumer(id, guard, step);
+  }
+
   private Outcome<Boolean> end(String id, @Nullable String cursor) {
-    return registry.withConsumer(
+    return step(
         id,
         (group, now) -> {
           group.leave(id, cursor, now);
@@ -157,6 +170,7 @@ final class ConsumerSteps implements Consumers {
         ConsumerOptions.DEFAULT_GROUP,
         cell ->
             (group, now) -> {
+              group.checkReplacing(nameless.describe(id, now).options().name(), guard);
               View view = group.subscribeFrom(nameless, id, interest, now);
               session.cell = cell;
               return view;
@@ -166,9 +180,7 @@ final class ConsumerSteps implements Consumers {
   /** Finding a time reads the log, so it happens between two steps. */
   private Map<PartitionId, Long> lookUp(String id, Seek.ToPlace seek) {
     List<PartitionId> partitions =
-        registry
-            .withConsumer(id, (group, now) -> group.partitionsToSeek(id, seek.partitions(), now))
-            .value();
+        step(id, (group, now) -> group.partitionsToSeek(id, seek.partitions(), now)).value();
     var found = new HashMap<PartitionId, Long>();
     for (PartitionId partition : partitions) {
       ReadableTopic topic = registry.topics.find(partition.topicId());

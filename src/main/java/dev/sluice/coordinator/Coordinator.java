@@ -1,5 +1,6 @@
 package dev.sluice.coordinator;
 
+import dev.sluice.engine.ConsumerGuard;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.PartitionOffset;
@@ -24,7 +25,7 @@ public final class Coordinator implements AutoCloseable {
       registry.close(Refusals.shuttingDown());
       throw e;
     }
-    consumers = new ConsumerSteps(registry);
+    consumers = new ConsumerSteps(registry, ConsumerGuard.NONE);
     groups = new GroupSteps(registry);
   }
 
@@ -62,6 +63,7 @@ public final class Coordinator implements AutoCloseable {
   public void checkTransaction(CursorCommit commit) {
     registry.withConsumer(
         commit.consumer(),
+        commit.guard(),
         (group, now) -> {
           group.checkTransaction(commit.consumer(), commit.cursor(), now);
           return true;
@@ -75,6 +77,7 @@ public final class Coordinator implements AutoCloseable {
   public void transact(CursorCommit commit, TransactionEntry entry) {
     registry.withConsumer(
         commit.consumer(),
+        commit.guard(),
         (group, now) -> {
           registry.session(commit.consumer()).cell.transact(commit, entry, now);
           return true;

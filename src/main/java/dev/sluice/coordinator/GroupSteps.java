@@ -9,6 +9,7 @@ import dev.sluice.group.Group;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,9 +22,10 @@ final class GroupSteps implements Groups {
   }
 
   @Override
-  public Page<Summary> list(@Nullable String after, int limit) {
+  public Page<Summary> list(@Nullable String after, int limit, Predicate<String> shown) {
     Iterator<Summary> summaries =
         registry.groupsAfter(after).stream()
+            .filter(cell -> shown.test(cell.name()))
             .map(GroupSteps::summary)
             .flatMap(Optional::stream)
             .iterator();

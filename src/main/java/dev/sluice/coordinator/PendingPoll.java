@@ -1,6 +1,7 @@
 package dev.sluice.coordinator;
 
 import dev.sluice.coordinator.GroupCell.Outcome;
+import dev.sluice.engine.ConsumerGuard;
 import dev.sluice.engine.Consumers.Delivery;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Fetch;
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class PendingPoll {
   private final Registry registry;
   private final Session session;
+  private final ConsumerGuard guard;
   private final Poll poll;
   private final Fetch fetch;
   private final Executor resume;
@@ -34,9 +36,16 @@ final class PendingPoll {
   private volatile boolean expired;
   private volatile @Nullable ScheduledFuture<?> timeout;
 
-  PendingPoll(Registry registry, Session session, Poll poll, Fetch fetch, Executor resume) {
+  PendingPoll(
+      Registry registry,
+      Session session,
+      ConsumerGuard guard,
+      Poll poll,
+      Fetch fetch,
+      Executor resume) {
     this.registry = registry;
     this.session = session;
+    this.guard = guard;
     this.poll = poll;
     this.fetch = fetch;
     this.resume = resume;
@@ -116,8 +125,9 @@ final class PendingPoll {
     }
   }
 
+  /** Each is guarded, since another caller may widen the subscription while the poll waits. */
   private <T> Outcome<T> step(GroupCell.Step<T> step) {
-    return registry.withConsumer(session.id, step);
+    return registry.withConsumer(session.id, guard, step);
   }
 
   private void cleanUp(boolean unanswered) {

@@ -2,6 +2,7 @@ package dev.sluice.coordinator;
 
 import dev.sluice.coordinator.GroupCell.Outcome;
 import dev.sluice.coordinator.GroupCell.Step;
+import dev.sluice.engine.ConsumerGuard;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
@@ -74,12 +75,17 @@ final class Registry {
     }
   }
 
-  /** Takes a step in a consumer's group. */
-  <T> Outcome<T> withConsumer(String id, Step<T> step) {
+  /** Takes a step in a consumer's group, unless the guard refuses that consumer. */
+  <T> Outcome<T> withConsumer(String id, ConsumerGuard guard, Step<T> step) {
+    Step<T> guarded =
+        (group, now) -> {
+          group.checkUse(id, guard);
+          return step.take(group, now);
+        };
     while (true) {
       Session session = session(id);
       GroupCell cell = session.cell;
-      Outcome<T> outcome = cell.runIf(() -> find(id) == session && session.cell == cell, step);
+      Outcome<T> outcome = cell.runIf(() -> find(id) == session && session.cell == cell, guarded);
       if (outcome != null) {
         return outcome;
       }

@@ -14,6 +14,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,8 +43,10 @@ final class EmbeddedTopics implements Topics {
   }
 
   @Override
-  public Page<Topic> list(@Nullable String after, int limit) {
-    Iterator<OpenTopic> sorted = (after == null ? catalog.all() : catalog.after(after)).iterator();
+  public Page<Topic> list(@Nullable String after, int limit, Predicate<String> shown) {
+    Iterator<OpenTopic> sorted =
+        (after == null ? catalog.all() : catalog.after(after))
+            .stream().filter(topic -> shown.test(topic.topic().name())).iterator();
     Page<OpenTopic> page = Page.of(sorted, limit, topic -> topic.topic().name());
     return new Page<>(page.items().stream().map(OpenTopic::topic).toList(), page.next());
   }

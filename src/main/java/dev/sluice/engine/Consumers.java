@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Consumers, addressed by id. Every call counts as a heartbeat. */
 public interface Consumers {
+  /** The same consumers, for a caller whom this guard judges. A refused call is no heartbeat. */
+  Consumers guardedBy(ConsumerGuard guard);
+
   View create(ConsumerOptions options, Interest interest);
 
   View describe(String id);

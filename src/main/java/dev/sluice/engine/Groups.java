@@ -1,11 +1,17 @@
 package dev.sluice.engine;
 
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Consumer groups and their committed offsets, as an operator sees them. */
 public interface Groups {
-  Page<Summary> list(@Nullable String after, int limit);
+  /** Names that are not shown count neither towards the limit nor as following. */
+  Page<Summary> list(@Nullable String after, int limit, Predicate<String> shown);
+
+  default Page<Summary> list(@Nullable String after, int limit) {
+    return list(after, limit, name -> true);
+  }
 
   Description describe(String group);
 

@@ -21,8 +21,13 @@ public interface Producers {
    * its earlier holders, and the view counts every request of theirs that will ever be written.
    *
    * @param name a legal name, or null for a producer with an id from {@link Sequences#unnamedId}
+   * @param mark what such an id ends with
    */
-  View open(@Nullable String name);
+  View open(@Nullable String name, String mark);
+
+  default View open(@Nullable String name) {
+    return open(name, "");
+  }
 
   /** A producer as it durably stands. */
   View describe(String producer);
@@ -72,8 +77,12 @@ public interface Producers {
   /** One sending of a numbered request. The epoch and the sequence are not negative. */
   record Attempt(String producer, long epoch, long sequence, Fingerprint fingerprint) {}
 
-  /** The cursor whose positions a transaction commits. */
-  record CursorCommit(String consumer, String cursor) {}
+  /** The cursor whose positions a transaction commits, if the guard allows its consumer. */
+  record CursorCommit(String consumer, String cursor, ConsumerGuard guard) {
+    public CursorCommit(String consumer, String cursor) {
+      this(consumer, cursor, ConsumerGuard.NONE);
+    }
+  }
 
   /**
    * What a numbered request did.

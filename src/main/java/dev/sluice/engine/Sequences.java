@@ -37,9 +37,9 @@ public record Sequences(long epoch, long next, List<Fingerprint> recent) {
     return new Sequences(epoch, 0, List.of());
   }
 
-  /** The id of a new producer without a name. */
-  public static String unnamedId() {
-    return UNNAMED_PREFIX + UUID.randomUUID();
+  /** The id of a new producer without a name. The mark tells who opened it. */
+  public static String unnamedId(String mark) {
+    return UNNAMED_PREFIX + UUID.randomUUID() + mark;
   }
 
   public static boolean isNamed(String producer) {

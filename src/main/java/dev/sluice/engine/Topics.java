@@ -2,13 +2,19 @@ package dev.sluice.engine;
 
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Creating, changing, describing and deleting topics. */
 public interface Topics {
   Description create(NewTopic topic);
 
-  Page<Topic> list(@Nullable String after, int limit);
+  /** Names that are not shown count neither towards the limit nor as following. */
+  Page<Topic> list(@Nullable String after, int limit, Predicate<String> shown);
+
+  default Page<Topic> list(@Nullable String after, int limit) {
+    return list(after, limit, name -> true);
+  }
 
   /** The topic as it is now. Cheap enough to call for every request. */
   Topic get(String name);

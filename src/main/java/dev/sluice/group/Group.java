@@ -2,6 +2,7 @@ package dev.sluice.group;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.engine.ConsumerGuard;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers.Committed;
 import dev.sluice.engine.Consumers.Delivery;
@@ -78,6 +79,16 @@ public final class Group {
 
   public boolean hasMemberNamed(@Nullable String memberName) {
     return parts.roster.named(memberName) != null;
+  }
+
+  /** Has the guard judge a consumer, if there is one with that id. It is no heartbeat. */
+  public void checkUse(String id, ConsumerGuard guard) {
+    checkUse(parts.roster.find(id), guard);
+  }
+
+  /** Has the guard judge the member that a newcomer with that name would replace. */
+  public void checkReplacing(@Nullable String memberName, ConsumerGuard guard) {
+    checkUse(parts.roster.named(memberName), guard);
   }
 
   /** What the calls since the last drain ask of the owner. */
@@ -307,6 +318,12 @@ public final class Group {
     membership.join(member, interest, now);
     store();
     return views.consumer(member);
+  }
+
+  private void checkUse(@Nullable Member member, ConsumerGuard guard) {
+    if (member != null) {
+      guard.checkUse(name, member.interest);
+    }
   }
 
   private Member heardFrom(String id, long now) {

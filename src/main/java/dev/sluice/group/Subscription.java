@@ -24,7 +24,7 @@ final class Subscription {
     key = keyOf(interest);
     filter =
         interest instanceof Interest.Matching matching
-            ? TopicPattern.compile(matching.pattern())::matches
+            ? TopicPattern.filterOf(matching)
             : new HashSet<>(((Interest.Named) interest).topics())::contains;
   }
 

@@ -4,7 +4,9 @@ import com.google.re2j.Matcher;
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Interest;
 import dev.sluice.engine.SluiceException;
+import java.util.function.Predicate;
 
 /** A user's regular expression for whole topic names. Matching takes linear time. */
 public final class TopicPattern {
@@ -44,6 +46,12 @@ public final class TopicPattern {
               + " 'orders-', write 'orders-.*'.");
     }
     throw refusal("repeats too much. Use smaller counts in braces, or * and + in their place.");
+  }
+
+  /** The topics that a subscription by pattern stands for. It refuses as {@link #compile} does. */
+  public static Predicate<String> filterOf(Interest.Matching matching) {
+    TopicPattern pattern = compile(matching.pattern());
+    return topic -> matching.within().contains(topic) && pattern.matches(topic);
   }
 
   public boolean matches(String topic) {

@@ -18,8 +18,10 @@ import org.springframework.web.servlet.HandlerExceptionResolver;
 
 /** Applies {@link BrowserRules} to every request, and speaks CORS with the listed origins. */
 @Component
-@Order(Ordered.HIGHEST_PRECEDENCE + 10)
+@Order(BrowserFilter.ORDER)
 final class BrowserFilter extends HttpFilter {
+  static final int ORDER = Ordered.HIGHEST_PRECEDENCE + 10;
+
   private static final long serialVersionUID = 1;
   private static final String PREFLIGHT_MAX_AGE_SECONDS = "600";
 
@@ -51,7 +53,8 @@ final class BrowserFilter extends HttpFilter {
     if (origin != null) {
       response.addHeader(HttpHeaders.VARY, HttpHeaders.ORIGIN);
       response.setHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN, origin);
-      response.setHeader(HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, "Location, Retry-After");
+      response.setHeader(
+          HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, "Location, Retry-After, WWW-Authenticate");
       if (CorsUtils.isPreFlightRequest(request)) {
         allowPreflight(request, response);
         return;

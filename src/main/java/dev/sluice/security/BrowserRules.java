@@ -20,19 +20,21 @@ final class BrowserRules {
           Pattern.CASE_INSENSITIVE);
 
   private final Set<String> allowedOrigins;
-  private final boolean loopback;
+
+  /** With keys, a page that reaches the server gains nothing by it. */
+  private final boolean checksHost;
 
   BrowserRules(SecurityOptions options) {
     allowedOrigins =
         options.allowedOrigins().stream()
             .map(BrowserRules::normalized)
             .collect(Collectors.toUnmodifiableSet());
-    loopback = options.loopback();
+    checksHost = options.loopback() && !options.needsKey();
   }
 
   /** Refuses a host name, given without its port, that a page could have chosen. */
   void checkHost(String name) {
-    if (loopback && !isLoopbackName(name)) {
+    if (checksHost && !isLoopbackName(name)) {
       throw FORBIDDEN.because(
           "This server listens on loopback, and the Host %s is not a loopback name. Use localhost"
                   .formatted(Names.quote(name))

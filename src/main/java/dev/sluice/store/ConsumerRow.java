@@ -3,6 +3,7 @@ package dev.sluice.store;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.Interest;
+import dev.sluice.engine.NameSet;
 import dev.sluice.engine.TopicPartition;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -26,6 +27,7 @@ import java.util.function.Supplier;
  *             interest  '-'
  *                       or 'T' | count 4 | count x topic
  *                       or 'P' | pattern
+ *                       or 'W' | pattern | count 4 | count x glob that confines it
  *                       or 'H' | count 4 | count x [topic | partition 4]
  * Held        key       id | 'H'
  *             value     topics 4 | topics x [topic id 16 | count 4 | count x partition 4]
@@ -109,7 +111,12 @@ public sealed interface ConsumerRow {
         row.putByte((byte) 'T').putInt(named.topics().size());
         named.topics().forEach(row::putString);
       } else if (interest instanceof Interest.Matching matching) {
-        row.putByte((byte) 'P').putString(matching.pattern());
+        boolean confined = !matching.within().equals(NameSet.ALL);
+        row.putByte((byte) (confined ? 'W' : 'P')).putString(matching.pattern());
+        if (confined) {
+          row.putInt(matching.within().globs().size());
+          matching.within().globs().forEach(row::putString);
+        }
       } else if (interest instanceof Interest.ByHand byHand) {
         row.putByte((byte) 'H').putInt(byHand.partitions().size());
         byHand.partitions().forEach(p -> row.putString(p.topic()).putInt(p.partition()));
@@ -140,6 +147,8 @@ public sealed interface ConsumerRow {
         case '-' -> new Interest.Nothing();
         case 'T' -> new Interest.Named(readList(row, row::getString));
         case 'P' -> new Interest.Matching(row.getString());
+        case 'W' ->
+            new Interest.Matching(row.getString(), NameSet.of(readList(row, row::getString)));
         case 'H' ->
             new Interest.ByHand(
                 readList(row, () -> new TopicPartition(row.getString(), row.getInt())));

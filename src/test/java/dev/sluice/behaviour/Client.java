@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Requests to one server through the JDK's client, which sends exact bytes, keeps its connections
@@ -20,14 +21,28 @@ public final class Client {
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
   private final URI url;
+  private final HttpClient http;
+  private final @Nullable String authorization;
 
   public Client(URI url) {
+    this(url, HTTP, null);
+  }
+
+  Client(URI url, HttpClient http, @Nullable String authorization) {
     this.url = url;
+    this.http = http;
+    this.authorization = authorization;
+  }
+
+  /** The same server, with a key's secret or a token in every request. */
+  public Client as(String bearer) {
+    return new Client(url, http, "Bearer " + bearer);
   }
 
   /** A request to finish by hand and pass to {@link #send}. */
   public HttpRequest.Builder request(String path) {
-    return HttpRequest.newBuilder(URI.create(url + path)).timeout(Duration.ofSeconds(40));
+    var request = HttpRequest.newBuilder(URI.create(url + path)).timeout(Duration.ofSeconds(40));
+    return authorization == null ? request : request.header("Authorization", authorization);
   }
 
   public Reply send(HttpRequest.Builder request) {
@@ -35,7 +50,7 @@ public final class Client {
   }
 
   public CompletableFuture<Reply> sendAsync(HttpRequest.Builder request) {
-    return HTTP.sendAsync(request.build(), BodyHandlers.ofByteArray()).thenApply(Reply::new);
+    return http.sendAsync(request.build(), BodyHandlers.ofByteArray()).thenApply(Reply::new);
   }
 
   public Reply get(String path) {

@@ -1,5 +1,6 @@
 package dev.sluice.bench;
 
+import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.Hidden;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -20,6 +21,7 @@ final class EmptyRoute {
 
   /** A route that does not take the request would have its body refused. */
   @PostMapping(PATH)
+  @Needs({})
   void answer(HttpServletRequest request, HttpServletResponse response) {
     response.setStatus(HttpServletResponse.SC_OK);
   }

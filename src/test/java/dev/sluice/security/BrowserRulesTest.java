@@ -10,7 +10,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class BrowserRulesTest {
   private final BrowserRules rules =
-      new BrowserRules(new SecurityOptions(false, List.of("https://App.example:443"), true));
+      new BrowserRules(
+          new SecurityOptions(List.of(), null, List.of("https://App.example:443"), true));
 
   @ParameterizedTest
   @ValueSource(
@@ -39,7 +40,7 @@ class BrowserRulesTest {
         ""
       })
   void anyOtherNamePassesOnlyOffLoopback(String host) {
-    var open = new BrowserRules(new SecurityOptions(true, List.of(), false));
+    var open = new BrowserRules(new SecurityOptions(List.of(), null, List.of(), false));
 
     assertThatThrownBy(() -> rules.checkHost(host)).hasMessageContaining("not a loopback name");
     assertThatNoException().isThrownBy(() -> open.checkHost(host));

@@ -8,6 +8,7 @@ import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import dev.sluice.engine.Format;
 import dev.sluice.engine.Interest;
+import dev.sluice.engine.NameSet;
 import dev.sluice.engine.TopicPartition;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -60,7 +61,9 @@ class ConsumerRowsTest {
             new ConsumerRow.Seek("a", TOPIC, 3, 9),
             new ConsumerRow.Definition("b", ConsumerOptions.DEFAULTS, new Interest.Nothing(), 0, 0),
             new ConsumerRow.Definition("c", OPTIONS, new Interest.Matching("é.*"), 1, 2),
-            new ConsumerRow.Definition("d", OPTIONS, new Interest.Named(List.of("t", "s")), 1, 3));
+            new ConsumerRow.Definition("d", OPTIONS, new Interest.Named(List.of("t", "s")), 1, 3),
+            new ConsumerRow.Definition(
+                "e", OPTIONS, new Interest.Matching(".*", NameSet.of(List.of("a-*", "b"))), 1, 4));
     var edits = new Edits();
     rows.forEach(row -> row.put(edits));
     var read = new ArrayList<ConsumerRow>();

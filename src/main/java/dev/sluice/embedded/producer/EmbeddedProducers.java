@@ -40,8 +40,8 @@ public final class EmbeddedProducers implements Producers {
   }
 
   @Override
-  public View open(@Nullable String name) {
-    return SluiceException.await(roster.open(name));
+  public View open(@Nullable String name, String mark) {
+    return SluiceException.await(roster.open(name, mark));
   }
 
   @Override

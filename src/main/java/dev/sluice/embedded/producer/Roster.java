@@ -53,7 +53,7 @@ final class Roster {
     return Producer.refuseAfter(lastRemoval, () -> Sequences.producerNotFound(id));
   }
 
-  synchronized CompletableFuture<View> open(@Nullable String name) {
+  synchronized CompletableFuture<View> open(@Nullable String name, String mark) {
     if (name != null && producers.containsKey(name)) {
       return with(name, producer -> save(producer, producer.row().sequences().reopened()));
     }
@@ -63,7 +63,7 @@ final class Roster {
     if (producers.size() >= limit) {
       throw Refusals.limitExceeded("producers", limit, "producers");
     }
-    String id = name == null ? Sequences.unnamedId() : name;
+    String id = name == null ? Sequences.unnamedId(mark) : name;
     Sequences start = Sequences.start(name == null ? 0 : firstEpoch(name));
     var producer = new Producer(new ProducerRow(id, start, clock.millis()));
     CompletableFuture<View> opened = save(producer, start);

@@ -4,12 +4,14 @@ import static dev.sluice.engine.ErrorCode.BACKUPS_DISABLED;
 import static dev.sluice.engine.ErrorCode.BACKUP_EXISTS;
 import static dev.sluice.engine.ErrorCode.DISK_FULL;
 import static dev.sluice.engine.ErrorCode.OVERLOADED;
+import static dev.sluice.security.Right.ADMIN;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.sluice.engine.Backups;
 import dev.sluice.engine.Names;
 import dev.sluice.http.openapi.BodyExample;
 import dev.sluice.http.openapi.Refuses;
+import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -54,6 +56,7 @@ final class BackupsController {
   @BodyExample(name = "timed", summary = "Named after the time", json = "{}")
   @BodyExample(name = "named", summary = "With a name", json = "{\"name\": \"before-upgrade\"}")
   @Refuses({BACKUPS_DISABLED, BACKUP_EXISTS, OVERLOADED, DISK_FULL})
+  @Needs(value = ADMIN, on = Needs.ALL)
   BackupResponse createBackup(@RequestBody CreateBackupRequest request) {
     String name = request.name();
     Backups.Backup backup = backups.create(name == null ? null : Names.check("name", name));

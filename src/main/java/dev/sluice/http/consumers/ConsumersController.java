@@ -12,6 +12,7 @@ import static dev.sluice.engine.ErrorCode.REBALANCE_IN_PROGRESS;
 import static dev.sluice.engine.ErrorCode.STALE_CURSOR;
 import static dev.sluice.engine.ErrorCode.SUBSCRIPTION_CONFLICT;
 import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
+import static dev.sluice.security.Right.CONSUME;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
@@ -19,6 +20,8 @@ import dev.sluice.engine.Consumers;
 import dev.sluice.http.openapi.BodyExample;
 import dev.sluice.http.openapi.Refuses;
 import dev.sluice.http.request.Fields;
+import dev.sluice.security.Caller;
+import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -90,8 +93,12 @@ final class ConsumersController {
       summary = "Take one partition by hand",
       json = "{\"partitions\": [{\"topic\": \"orders\", \"partition\": 0}]}")
   @Refuses({TOPIC_NOT_FOUND, PARTITION_NOT_FOUND, SUBSCRIPTION_CONFLICT, LIMIT_EXCEEDED})
-  ResponseEntity<ConsumerResponse> createConsumer(@RequestBody CreateConsumerRequest request) {
-    var consumer = ConsumerResponse.of(consumers.create(request.toOptions(), request.toInterest()));
+  @Needs(CONSUME)
+  ResponseEntity<ConsumerResponse> createConsumer(
+      @RequestBody CreateConsumerRequest request, Caller caller) {
+    var consumer =
+        ConsumerResponse.of(
+            caller.restrict(consumers).create(request.toOptions(), request.toInterest()));
     return ResponseEntity.created(URI.create("/v1/consumers/" + consumer.id())).body(consumer);
   }
 
@@ -100,8 +107,9 @@ final class ConsumersController {
       summary = "Describe a consumer",
       description = "Its cursor, positions and options. Like every request, this is a heartbeat.")
   @Refuses({CONSUMER_NOT_FOUND, CONSUMER_EVICTED})
-  ConsumerResponse getConsumer(@PathVariable String id) {
-    return ConsumerResponse.of(consumers.describe(id));
+  @Needs(CONSUME)
+  ConsumerResponse getConsumer(@PathVariable String id, Caller caller) {
+    return ConsumerResponse.of(caller.restrict(consumers).describe(id));
   }
 
   @PutMapping(path = "/{id}/subscription", produces = APPLICATION_JSON_VALUE)
@@ -111,8 +119,10 @@ final class ConsumersController {
   @BodyExample(name = "topics", summary = "By name", json = "{\"topics\": [\"orders\"]}")
   @BodyExample(name = "pattern", summary = "By pattern", json = "{\"pattern\": \"orders.*\"}")
   @Refuses({CONSUMER_NOT_FOUND, SUBSCRIPTION_CONFLICT, CONSUMER_EVICTED, LIMIT_EXCEEDED})
-  ConsumerResponse subscribe(@PathVariable String id, @RequestBody SubscriptionRequest request) {
-    return ConsumerResponse.of(consumers.subscribe(id, request.toInterest()));
+  @Needs(CONSUME)
+  ConsumerResponse subscribe(
+      @PathVariable String id, @RequestBody SubscriptionRequest request, Caller caller) {
+    return ConsumerResponse.of(caller.restrict(consumers).subscribe(id, request.toInterest()));
   }
 
   @PutMapping(path = "/{id}/assignment", produces = APPLICATION_JSON_VALUE)
@@ -136,8 +146,11 @@ final class ConsumersController {
     CONSUMER_EVICTED,
     LIMIT_EXCEEDED
   })
-  ConsumerResponse assign(@PathVariable String id, @RequestBody AssignmentRequest request) {
-    return ConsumerResponse.of(consumers.assign(id, PartitionJson.check(request.partitions())));
+  @Needs(CONSUME)
+  ConsumerResponse assign(
+      @PathVariable String id, @RequestBody AssignmentRequest request, Caller caller) {
+    return ConsumerResponse.of(
+        caller.restrict(consumers).assign(id, PartitionJson.check(request.partitions())));
   }
 
   @PostMapping(path = "/{id}/commit", produces = APPLICATION_JSON_VALUE)
@@ -165,13 +178,15 @@ final class ConsumersController {
     LIMIT_EXCEEDED,
     REBALANCE_IN_PROGRESS
   })
-  CommitResponse commit(@PathVariable String id, @RequestBody CommitRequest request) {
+  @Needs(CONSUME)
+  CommitResponse commit(
+      @PathVariable String id, @RequestBody CommitRequest request, Caller caller) {
     Fields.notBoth("cursor", request.cursor(), "offsets", request.offsets());
     // A client that lists what it has processed, and has processed nothing, must commit nothing.
     Consumers.Committed committed =
         request.cursor() == null && request.offsets() != null
-            ? consumers.commitOffsets(id, OffsetJson.check(request.offsets()))
-            : consumers.commitCursor(id, request.cursor());
+            ? caller.restrict(consumers).commitOffsets(id, OffsetJson.check(request.offsets()))
+            : caller.restrict(consumers).commitCursor(id, request.cursor());
     return new CommitResponse(
         OffsetJson.of(committed.offsets()),
         committed.lost().isEmpty() ? null : PartitionJson.of(committed.lost()));
@@ -204,8 +219,10 @@ final class ConsumersController {
     OFFSET_OUT_OF_RANGE,
     LIMIT_EXCEEDED
   })
-  ConsumerResponse seek(@PathVariable String id, @RequestBody SeekRequest request) {
-    return ConsumerResponse.of(consumers.seek(id, request.cursor(), request.toSeek()));
+  @Needs(CONSUME)
+  ConsumerResponse seek(@PathVariable String id, @RequestBody SeekRequest request, Caller caller) {
+    return ConsumerResponse.of(
+        caller.restrict(consumers).seek(id, request.cursor(), request.toSeek()));
   }
 
   @PostMapping(path = "/{id}/heartbeat", produces = APPLICATION_JSON_VALUE)
@@ -213,8 +230,9 @@ final class ConsumersController {
       summary = "Stay in the group",
       description = "For a consumer that works on one batch for longer than `sessionTimeoutMs`.")
   @Refuses({CONSUMER_NOT_FOUND, CONSUMER_EVICTED})
-  HeartbeatResponse heartbeat(@PathVariable String id) {
-    Consumers.Heartbeat beat = consumers.heartbeat(id);
+  @Needs(CONSUME)
+  HeartbeatResponse heartbeat(@PathVariable String id, Caller caller) {
+    Consumers.Heartbeat beat = caller.restrict(consumers).heartbeat(id);
     return new HeartbeatResponse(
         beat.generation(), PositionJson.of(beat.assignment()), PartitionJson.of(beat.revoking()));
   }
@@ -225,11 +243,13 @@ final class ConsumersController {
       summary = "Delete a consumer",
       description = "It leaves its group, which rebalances at once.")
   @Refuses({CONSUMER_NOT_FOUND, CONSUMER_EVICTED})
+  @Needs(CONSUME)
   void deleteConsumer(
       @PathVariable String id,
       @Parameter(description = "A cursor to acknowledge, so that auto-commit stores it.")
           @RequestParam(required = false)
-          @Nullable String cursor) {
-    consumers.leave(id, cursor);
+          @Nullable String cursor,
+      Caller caller) {
+    caller.restrict(consumers).leave(id, cursor);
   }
 }

@@ -15,6 +15,8 @@ import java.util.Objects;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.boot.ssl.SslBundles;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 import org.springframework.stereotype.Component;
@@ -54,7 +56,7 @@ final class Forwarder implements HandlerExceptionResolver {
   final Duration longestWait;
 
   /** Made at the first use, since it has threads. */
-  final Supplier<PeerClient> client = SingletonSupplier.of(PeerClient::new)::obtain;
+  final Supplier<PeerClient> client;
 
   /** The bytes that forwards may hold. */
   final Semaphore room =
@@ -66,11 +68,17 @@ final class Forwarder implements HandlerExceptionResolver {
       Container container,
       OpenRequests openRequests,
       Problems problems,
-      Limits limits) {
+      Limits limits,
+      SslBundles bundles,
+      @Value("${server.ssl.bundle:}") String bundle) {
     this.peers = peers;
     this.container = container;
     this.openRequests = openRequests;
     this.problems = problems;
+    client =
+        SingletonSupplier.of(
+                () -> new PeerClient(bundle.isEmpty() ? null : bundles.getBundle(bundle)))
+            ::obtain;
     longestWait = Duration.ofMillis(limits.waitMs()).plusMinutes(1);
   }
 

@@ -7,6 +7,7 @@ import java.net.http.HttpConnectTimeoutException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.ByteBuffer;
+import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -19,6 +20,11 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Flow.Publisher;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.boot.ssl.SslBundle;
+import org.springframework.core.NestedExceptionUtils;
 
 /**
  * Sends requests to peers, and notices one that has stopped. A paused process still accepts
@@ -26,6 +32,7 @@ import java.util.concurrent.TimeUnit;
  * answers outstanding is probed instead.
  */
 final class PeerClient {
+  private static final Logger LOG = LoggerFactory.getLogger(PeerClient.class);
   private static final int THREADS = 4;
   private static final String LIVENESS = "/actuator/health/liveness";
   private static final String READINESS = "/actuator/health/readiness";
@@ -40,7 +47,7 @@ final class PeerClient {
   private final ExecutorService threads =
       Executors.newFixedThreadPool(THREADS, PeerClient::newThread);
 
-  private final HttpClient http = CompletableFuture.supplyAsync(this::newClient, threads).join();
+  private final HttpClient http;
 
   /** Peers that have a probe due or under way, each with its outstanding answers. */
   private final Map<URI, Set<CompletableFuture<Result>>> watched = new HashMap<>();
@@ -69,6 +76,11 @@ final class PeerClient {
     record Unanswered() implements Result {}
   }
 
+  /** Peers are trusted by the server's own TLS bundle, or without one by Java's trust store. */
+  PeerClient(@Nullable SslBundle tls) {
+    http = CompletableFuture.supplyAsync(() -> newClient(tls), threads).join();
+  }
+
   /** The future never fails. Cancelling it closes the connection. */
   @SuppressWarnings("FutureReturnValueIgnored") // Every outcome ends in the result.
   CompletableFuture<Result> send(URI peer, HttpRequest request) {
@@ -80,6 +92,13 @@ final class PeerClient {
           if (failure == null) {
             accept(peer, result, response);
           } else if (neverConnected(failure)) {
+            result.complete(new Result.Unreachable());
+          } else if (NestedExceptionUtils.getRootCause(failure)
+              instanceof GeneralSecurityException refused) {
+            LOG.warn(
+                "The replica {} counts as gone, since its certificate is refused: {}",
+                peer,
+                refused.getMessage());
             result.complete(new Result.Unreachable());
           } else {
             settle(peer, result);
@@ -183,8 +202,12 @@ final class PeerClient {
                 .completeOnTimeout(NO_ANSWER, PATIENCE.toMillis(), TimeUnit.MILLISECONDS));
   }
 
-  private HttpClient newClient() {
-    return HttpClient.newBuilder()
+  private HttpClient newClient(@Nullable SslBundle tls) {
+    HttpClient.Builder client = HttpClient.newBuilder();
+    if (tls != null) {
+      client.sslContext(tls.createSslContext());
+    }
+    return client
         .version(HttpClient.Version.HTTP_1_1)
         .proxy(HttpClient.Builder.NO_PROXY)
         .connectTimeout(PATIENCE)

@@ -6,6 +6,7 @@ import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.OFFSET_OUT_OF_RANGE;
 import static dev.sluice.engine.ErrorCode.PARTITION_NOT_FOUND;
 import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
+import static dev.sluice.security.Right.GROUP;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.sluice.engine.Groups;
@@ -14,6 +15,8 @@ import dev.sluice.http.consumers.OffsetJson;
 import dev.sluice.http.openapi.BodyExample;
 import dev.sluice.http.openapi.Refuses;
 import dev.sluice.http.request.Paging;
+import dev.sluice.security.Caller;
+import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -45,10 +48,12 @@ final class GroupsController {
 
   @GetMapping(produces = APPLICATION_JSON_VALUE)
   @Operation(summary = "List groups", description = "Sorted by name, a page at a time.")
+  @Needs({})
   GroupList listGroups(
       @RequestParam(required = false) @Nullable String limit,
-      @RequestParam(required = false) @Nullable String after) {
-    return GroupList.of(groups.list(after, Paging.limit(limit)));
+      @RequestParam(required = false) @Nullable String after,
+      Caller caller) {
+    return GroupList.of(caller.restrict(groups).list(after, Paging.limit(limit)));
   }
 
   @GetMapping(path = "/{group}", produces = APPLICATION_JSON_VALUE)
@@ -56,8 +61,9 @@ final class GroupsController {
       summary = "Describe a group",
       description = "Its members, and the committed offset, lag and owner of each partition.")
   @Refuses(GROUP_NOT_FOUND)
-  GroupResponse getGroup(@PathVariable String group) {
-    return GroupResponse.of(groups.describe(Names.check("group", group)));
+  @Needs(value = GROUP, on = "group")
+  GroupResponse getGroup(@PathVariable String group, Caller caller) {
+    return GroupResponse.of(caller.restrict(groups).describe(Names.check("group", group)));
   }
 
   @PutMapping(path = "/{group}/offsets", produces = APPLICATION_JSON_VALUE)
@@ -83,11 +89,13 @@ final class GroupsController {
     OFFSET_OUT_OF_RANGE,
     LIMIT_EXCEEDED
   })
+  @Needs(value = GROUP, on = "group")
   ResetOffsetsResponse resetOffsets(
-      @PathVariable String group, @RequestBody ResetOffsetsRequest request) {
+      @PathVariable String group, @RequestBody ResetOffsetsRequest request, Caller caller) {
     boolean dryRun = Boolean.TRUE.equals(request.dryRun());
     return new ResetOffsetsResponse(
-        OffsetJson.of(groups.reset(Names.check("group", group), request.toReset(), dryRun)));
+        OffsetJson.of(
+            caller.restrict(groups).reset(Names.check("group", group), request.toReset(), dryRun)));
   }
 
   @DeleteMapping("/{group}")
@@ -96,7 +104,8 @@ final class GroupsController {
       summary = "Delete a group",
       description = "Its committed offsets go with it. Delete its consumers first.")
   @Refuses({GROUP_NOT_FOUND, GROUP_ACTIVE})
-  void deleteGroup(@PathVariable String group) {
-    groups.delete(Names.check("group", group));
+  @Needs(value = GROUP, on = "group")
+  void deleteGroup(@PathVariable String group, Caller caller) {
+    caller.restrict(groups).delete(Names.check("group", group));
   }
 }

@@ -43,7 +43,8 @@ final class ErrorResponses implements OperationCustomizer {
         .getResponses()
         .addApiResponse(
             "default",
-            problem("Any other error, such as `forbidden`, `engine-unavailable` or `internal`."));
+            problem(
+                "Any other error, such as `unauthenticated`, `forbidden`, `quota-exceeded` or `internal`."));
     return operation;
   }
 

@@ -1,10 +1,14 @@
 package dev.sluice.http.openapi;
 
+import dev.sluice.security.Caller;
+import io.swagger.v3.oas.models.Components;
 import io.swagger.v3.oas.models.OpenAPI;
 import io.swagger.v3.oas.models.PathItem;
 import io.swagger.v3.oas.models.Paths;
 import io.swagger.v3.oas.models.info.Info;
 import io.swagger.v3.oas.models.info.License;
+import io.swagger.v3.oas.models.security.SecurityRequirement;
+import io.swagger.v3.oas.models.security.SecurityScheme;
 import io.swagger.v3.oas.models.servers.Server;
 import io.swagger.v3.oas.models.tags.Tag;
 import java.util.Comparator;
@@ -12,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.springdoc.core.customizers.OpenApiCustomizer;
+import org.springdoc.core.utils.SpringDocUtils;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.PropertySource;
@@ -24,7 +29,7 @@ class OpenApiConfiguration {
       """
       Topics, partitions and consumer groups over plain HTTP.
 
-      The examples work as they stand, in this order:
+      If the server has keys, press **Authorize** first. The examples work as they stand, in this order:
 
       1. **Create a topic** makes `orders`, with three partitions.
       2. **Write records** puts two records in it.
@@ -53,6 +58,7 @@ class OpenApiConfiguration {
 
   @Bean
   OpenAPI openApi() {
+    SpringDocUtils.getConfig().addRequestWrapperToIgnore(Caller.class);
     return new OpenAPI()
         .info(
             new Info()
@@ -61,7 +67,15 @@ class OpenApiConfiguration {
                 .description(INTRODUCTION)
                 .license(new License().name("Apache-2.0").identifier("Apache-2.0")))
         .servers(List.of(new Server().url("/").description("The server that gave this document")))
-        .security(List.of());
+        .components(
+            new Components()
+                .addSecuritySchemes("bearer", scheme("bearer", "A key's secret, or a JWT."))
+                .addSecuritySchemes("basic", scheme("basic", "A key's name and its secret.")))
+        .security(
+            List.of(
+                new SecurityRequirement().addList("bearer"),
+                new SecurityRequirement().addList("basic"),
+                new SecurityRequirement())); // A server without keys.
   }
 
   @Bean
@@ -80,9 +94,17 @@ class OpenApiConfiguration {
                   "Make a retry harmless, and commit together with what is written."),
               tag("Read", "Read or follow a topic without a consumer."),
               tag("Backups", "Copy everything while the server runs."),
+              tag("Access", "See what a key may do."),
               tag("Cluster", "See what the server runs on.")));
       api.setPaths(inOrderOfUse(api.getPaths()));
     };
+  }
+
+  private static SecurityScheme scheme(String name, String description) {
+    return new SecurityScheme()
+        .type(SecurityScheme.Type.HTTP)
+        .scheme(name)
+        .description(description);
   }
 
   private static Tag tag(String name, String description) {

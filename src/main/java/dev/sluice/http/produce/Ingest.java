@@ -10,6 +10,8 @@ import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.Topics;
 import dev.sluice.engine.Written;
+import dev.sluice.security.Caller;
+import dev.sluice.security.Right;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -41,7 +43,7 @@ final class Ingest {
    * The records that {@code reader} puts in a draft, for the topic as it is now. A topic that may
    * be created is created only for records that it would take, so the reader may run twice.
    */
-  Write prepare(String name, int sourceBytes, Consumer<Draft> reader) {
+  Write prepare(String name, int sourceBytes, Consumer<Draft> reader, Caller caller) {
     Topic topic;
     try {
       topic = topics.get(name);
@@ -49,7 +51,7 @@ final class Ingest {
       if (!autoCreate || e.code() != ErrorCode.TOPIC_NOT_FOUND) {
         throw e;
       }
-      reader.accept(draft(planned(name), sourceBytes));
+      reader.accept(draft(planned(name, caller), sourceBytes));
       topic = create(name);
     }
     Draft draft = draft(topic, sourceBytes);
@@ -91,8 +93,13 @@ final class Ingest {
     return new IllegalStateException("The engine failed while it held the records", bug);
   }
 
-  /** The topic as {@link #create} would make it. */
-  Topic planned(String name) {
+  /** The topic as {@link #create} would make it, unless the caller may not create it. */
+  Topic planned(String name, Caller caller) {
+    if (!caller.has(Right.ADMIN, name)) {
+      throw ErrorCode.FORBIDDEN.because(
+          "There is no topic '%s', and creating it takes the grant 'admin:%s'. Have it created first."
+              .formatted(name, name));
+    }
     return new Topic(NO_ID, name, CREATED_PARTITIONS, TopicConfig.defaults(limits));
   }
 

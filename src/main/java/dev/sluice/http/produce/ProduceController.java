@@ -12,6 +12,7 @@ import static dev.sluice.engine.ErrorCode.PRODUCER_NOT_FOUND;
 import static dev.sluice.engine.ErrorCode.RECORD_TOO_LARGE;
 import static dev.sluice.engine.ErrorCode.SEQUENCE_REUSED;
 import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
+import static dev.sluice.security.Right.PRODUCE;
 import static io.swagger.v3.oas.annotations.enums.ParameterIn.QUERY;
 import static java.util.Objects.requireNonNull;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
@@ -29,6 +30,8 @@ import dev.sluice.http.json.JsonResponse;
 import dev.sluice.http.openapi.BodyExample;
 import dev.sluice.http.openapi.Refuses;
 import dev.sluice.http.request.Fields;
+import dev.sluice.security.Caller;
+import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.media.Content;
@@ -127,6 +130,7 @@ final class ProduceController {
     DISK_FULL
   })
   @PostMapping(path = "/v1/topics/{topic}/records", produces = APPLICATION_JSON_VALUE)
+  @Needs(value = PRODUCE, on = "topic")
   void produce(@PathVariable String topic, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
     Names.check("topic", topic);
@@ -215,6 +219,7 @@ final class ProduceController {
     DISK_FULL
   })
   @PostMapping(path = "/v1/topics/{topic}/raw", produces = APPLICATION_JSON_VALUE)
+  @Needs(value = PRODUCE, on = "topic")
   void produceRaw(
       @PathVariable String topic, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
@@ -237,13 +242,15 @@ final class ProduceController {
       HttpServletRequest request,
       HttpServletResponse response)
       throws IOException {
+    Caller caller = Caller.of(request);
     Receipt receipt;
     try (body) {
       Numbering numbering = Numbering.ifGiven(request);
       if (numbering != null) {
-        receipt = sequenced.write(numbering, Transaction.ofProduce(topic, body.length(), reader));
+        receipt =
+            sequenced.write(numbering, Transaction.ofProduce(topic, body.length(), reader), caller);
       } else {
-        Write write = ingest.prepare(topic, body.length(), reader);
+        Write write = ingest.prepare(topic, body.length(), reader, caller);
         CompletableFuture<Written> written = ingest.start(write, acks);
         if (acks == Acks.NONE && !written.isCompletedExceptionally()) {
           response.setStatus(HttpServletResponse.SC_ACCEPTED);

@@ -13,6 +13,8 @@ import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.TopicSetting;
 import dev.sluice.engine.Topics;
 import dev.sluice.http.produce.Transaction.Part;
+import dev.sluice.security.Caller;
+import dev.sluice.security.Right;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -58,7 +60,8 @@ final class SequencedIngest {
   }
 
   /** Writes the request unless it has been, and waits until that is durable. */
-  Receipt write(Numbering numbering, Transaction transaction) {
+  Receipt write(Numbering numbering, Transaction transaction, Caller caller) {
+    authorize(numbering, transaction, caller);
     Reading reading;
     try {
       reading = readAgainst(transaction, topics::get);
@@ -71,10 +74,22 @@ final class SequencedIngest {
         throw refusal;
       }
       // No topic is created unless the whole request is valid.
-      readAgainst(transaction, name -> findOr(name, ingest::planned));
+      readAgainst(transaction, name -> findOr(name, missing -> ingest.planned(missing, caller)));
       reading = readAgainst(transaction, name -> findOr(name, ingest::create));
     }
     return transact(numbering, reading, transaction);
+  }
+
+  /** The engine asks about the consumer, once the sequence is known to be the next. */
+  private static void authorize(Numbering numbering, Transaction transaction, Caller caller) {
+    caller.requireProducer(numbering.producer());
+    for (Part part : transaction.parts()) {
+      try {
+        caller.require(Right.PRODUCE, part.topic());
+      } catch (SluiceException refusal) {
+        throw part.locate().apply(refusal);
+      }
+    }
   }
 
   private Receipt transact(Numbering numbering, Reading reading, Transaction transaction) {

@@ -17,6 +17,8 @@ import static dev.sluice.engine.ErrorCode.SEQUENCE_REUSED;
 import static dev.sluice.engine.ErrorCode.STALE_CURSOR;
 import static dev.sluice.engine.ErrorCode.SUBSCRIPTION_CONFLICT;
 import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
+import static dev.sluice.security.Right.PRODUCE;
+import static dev.sluice.security.Right.PRODUCER;
 import static io.swagger.v3.oas.annotations.enums.ParameterIn.QUERY;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
@@ -30,6 +32,8 @@ import dev.sluice.http.json.JsonReader;
 import dev.sluice.http.json.JsonResponse;
 import dev.sluice.http.openapi.BodyExample;
 import dev.sluice.http.openapi.Refuses;
+import dev.sluice.security.Caller;
+import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.media.Content;
@@ -103,15 +107,17 @@ final class TransactionController {
     DISK_FULL
   })
   @PostMapping(path = "/v1/transactions", produces = APPLICATION_JSON_VALUE)
+  @Needs({PRODUCE, PRODUCER})
   void transact(HttpServletRequest request, HttpServletResponse response) throws IOException {
     Numbering numbering = Numbering.of(request);
+    Caller caller = Caller.of(request);
     List<String> topics;
     Receipt receipt;
     try (Body body = bodies.readJson(request)) {
       var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
-      Transaction transaction = new TransactionParser(json, limits).read();
+      Transaction transaction = new TransactionParser(json, limits, caller.guard()).read();
       topics = transaction.parts().stream().map(Transaction.Part::topic).toList();
-      receipt = ingest.write(numbering, transaction);
+      receipt = ingest.write(numbering, transaction, caller);
     }
     answer(topics, receipt, JsonResponse.open(response));
   }

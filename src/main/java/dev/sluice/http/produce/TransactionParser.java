@@ -3,6 +3,7 @@ package dev.sluice.http.produce;
 import static dev.sluice.http.json.JsonReader.Kind.ARRAY;
 import static dev.sluice.http.json.JsonReader.Kind.OBJECT;
 
+import dev.sluice.engine.ConsumerGuard;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
@@ -47,13 +48,15 @@ final class TransactionParser {
 
   private final JsonReader json;
   private final Limits limits;
+  private final ConsumerGuard guard;
 
   /** Where a write's records lie in the body. */
   private record Range(int start, int end) {}
 
-  TransactionParser(JsonReader json, Limits limits) {
+  TransactionParser(JsonReader json, Limits limits, ConsumerGuard guard) {
     this.json = json;
     this.limits = limits;
+    this.guard = guard;
   }
 
   Transaction read() {
@@ -159,14 +162,15 @@ final class TransactionParser {
         }
       }
       return new CursorCommit(
-          required(consumer, "consumer", COMMIT), required(cursor, "cursor", COMMIT));
+          required(consumer, "consumer", COMMIT), required(cursor, "cursor", COMMIT), guard);
     } catch (SluiceException e) {
       throw Paths.within("commit", e);
     }
   }
 
   private static SluiceException locate(int index, SluiceException refusal) {
-    boolean blamesTopic = refusal.code() == ErrorCode.TOPIC_NOT_FOUND;
+    boolean blamesTopic =
+        refusal.code() == ErrorCode.TOPIC_NOT_FOUND || refusal.code() == ErrorCode.FORBIDDEN;
     return Paths.within("writes", index, blamesTopic ? refusal.at("topic") : refusal);
   }
 

@@ -2,12 +2,16 @@ package dev.sluice.http.producers;
 
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.PRODUCER_NOT_FOUND;
+import static dev.sluice.security.Right.PRODUCE;
+import static dev.sluice.security.Right.PRODUCER;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Producers;
 import dev.sluice.http.openapi.BodyExample;
 import dev.sluice.http.openapi.Refuses;
+import dev.sluice.security.Caller;
+import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -66,16 +70,23 @@ final class ProducersController {
       json = "{\"name\": \"shipping\"}")
   @BodyExample(name = "unnamed", summary = "Open a producer for one run", json = "{}")
   @Refuses({LIMIT_EXCEEDED})
-  ResponseEntity<ProducerResponse> openProducer(@RequestBody OpenProducerRequest request) {
+  @Needs({PRODUCE, PRODUCER})
+  ResponseEntity<ProducerResponse> openProducer(
+      @RequestBody OpenProducerRequest request, Caller caller) {
     String name = request.name() == null ? null : Names.check("name", request.name());
-    var opened = ProducerResponse.of(producers.open(name));
+    if (name != null) {
+      caller.requireProducer(name);
+    }
+    var opened = ProducerResponse.of(producers.open(name, caller.mark()));
     return ResponseEntity.created(URI.create("/v1/producers/" + opened.producer())).body(opened);
   }
 
   @GetMapping(path = "/{producer}", produces = APPLICATION_JSON_VALUE)
   @Operation(summary = "Describe a producer", description = "This fences nobody.")
   @Refuses({PRODUCER_NOT_FOUND})
-  ProducerResponse getProducer(@PathVariable String producer) {
+  @Needs({PRODUCE, PRODUCER})
+  ProducerResponse getProducer(@PathVariable String producer, Caller caller) {
+    caller.requireProducer(producer);
     return ProducerResponse.of(producers.describe(producer));
   }
 
@@ -87,7 +98,9 @@ final class ProducersController {
           "Its records stay. If its name is opened again, the sequence starts from 0 under a"
               + " higher epoch.")
   @Refuses({PRODUCER_NOT_FOUND})
-  void deleteProducer(@PathVariable String producer) {
+  @Needs({PRODUCE, PRODUCER})
+  void deleteProducer(@PathVariable String producer, Caller caller) {
+    caller.requireProducer(producer);
     producers.delete(producer);
   }
 }

@@ -1,6 +1,7 @@
 package dev.sluice.http.read;
 
 import dev.sluice.http.json.JsonOutput;
+import dev.sluice.security.Caller;
 import jakarta.servlet.ServletOutputStream;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -15,13 +16,15 @@ import java.util.Queue;
 final class EventSink implements JsonOutput.Sink {
   private final ServletOutputStream out;
   private final Allowance memory;
+  private final Caller caller;
   private final Queue<byte[]> backlog = new ArrayDeque<>();
   private boolean unflushed;
   private boolean stalled;
 
-  EventSink(ServletOutputStream out, Allowance memory) {
+  EventSink(ServletOutputStream out, Allowance memory, Caller caller) {
     this.out = out;
     this.memory = memory;
+    this.caller = caller;
   }
 
   /** Whether the socket was full when it was last written to. */
@@ -63,6 +66,7 @@ final class EventSink implements JsonOutput.Sink {
 
   private void write(byte[] bytes, int length) throws IOException {
     out.write(bytes, 0, length);
+    caller.chargeStreamed(length);
     unflushed = true;
   }
 }

@@ -1,8 +1,10 @@
 package dev.sluice.http.read;
 
+import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.http.json.JsonOutput;
+import dev.sluice.security.Caller;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.WriteListener;
 import jakarta.servlet.http.HttpServletRequest;
@@ -25,11 +27,13 @@ final class EventStream extends OpenRequest implements WriteListener {
   private final Consumer<EventStream> onEnd;
   private final Runnable hangUp;
   private final ServletOutputStream socket;
+  private final Caller caller;
   private final EventSink sink;
   private final AtomicInteger wakes = new AtomicInteger();
 
   private volatile boolean started;
   private volatile boolean keepAliveDue;
+  private volatile boolean throttled;
   private volatile long lastSentNanos = System.nanoTime();
   private boolean greeted;
 
@@ -46,7 +50,8 @@ final class EventStream extends OpenRequest implements WriteListener {
     this.onEnd = onEnd;
     this.hangUp = Container.hangUp(request);
     this.socket = socket;
-    this.sink = new EventSink(socket, backlogs);
+    this.caller = Caller.of(request);
+    this.sink = new EventSink(socket, backlogs, caller);
   }
 
   /** Call this on the handler's thread. Events begin once the handler has returned. */
@@ -57,13 +62,13 @@ final class EventStream extends OpenRequest implements WriteListener {
     }
   }
 
-  /** Looks for what no watch announces: a long silence, and a topic that has changed. */
+  /** Looks for what no watch announces: silence, a changed topic, new quota, a token's end. */
   void check(long nowNanos, Duration keepAlive) {
     if (nowNanos - lastSentNanos >= keepAlive.toNanos()) {
       lastSentNanos = nowNanos;
       keepAliveDue = true;
       wake();
-    } else if (feed.hasChanged()) {
+    } else if (feed.hasChanged() || throttled || caller.hasExpired()) {
       wake();
     }
   }
@@ -125,6 +130,9 @@ final class EventStream extends OpenRequest implements WriteListener {
   }
 
   private boolean send() throws IOException {
+    if (caller.hasExpired()) {
+      throw ErrorCode.UNAUTHENTICATED.because("The token has expired. Reconnect with a new one.");
+    }
     if (!greeted) {
       greeted = true;
       feed.writeIdAlone(sink);
@@ -133,7 +141,8 @@ final class EventStream extends OpenRequest implements WriteListener {
       keepAliveDue = false;
       comment("keep-alive");
     }
-    boolean busy = feed.advance(sink);
+    throttled = caller.isInDebt();
+    boolean busy = !throttled && feed.advance(sink);
     if (busy) {
       lastSentNanos = System.nanoTime();
     }

@@ -8,6 +8,7 @@ import static dev.sluice.engine.ErrorCode.NOT_SUBSCRIBED;
 import static dev.sluice.engine.ErrorCode.NO_COMMITTED_OFFSET;
 import static dev.sluice.engine.ErrorCode.OFFSET_OUT_OF_RANGE;
 import static dev.sluice.engine.ErrorCode.POLL_SUPERSEDED;
+import static dev.sluice.security.Right.CONSUME;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.sluice.engine.Consumers;
@@ -17,6 +18,8 @@ import dev.sluice.http.json.JsonOutput;
 import dev.sluice.http.openapi.BodyExample;
 import dev.sluice.http.openapi.Refuses;
 import dev.sluice.http.read.RecordWriter.Style;
+import dev.sluice.security.Caller;
+import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Content;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -104,18 +107,20 @@ final class PollController {
     CORRUPT_DATA
   })
   @PostMapping(path = "/v1/consumers/{id}/poll", produces = APPLICATION_JSON_VALUE)
+  @Needs(CONSUME)
   void poll(
       @PathVariable String id,
       @RequestBody(required = false) @Nullable PollRequest body,
       HttpServletRequest request,
       HttpServletResponse response)
       throws IOException {
+    Consumers granted = Caller.of(request).restrict(consumers);
     PollRequest poll = body == null ? DEFAULTS : body;
     answers.send(
         request,
         response,
         fetches.check(poll.maxRecords(), poll.maxBytes(), poll.waitMs(), DEFAULT_WAIT_MS),
-        (fetch, resume) -> consumers.poll(id, poll.cursor(), fetch, resume),
+        (fetch, resume) -> granted.poll(id, poll.cursor(), fetch, resume),
         PollController::saysNothing,
         this::write);
   }

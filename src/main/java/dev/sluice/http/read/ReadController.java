@@ -5,6 +5,7 @@ import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.OFFSET_OUT_OF_RANGE;
 import static dev.sluice.engine.ErrorCode.PARTITION_NOT_FOUND;
 import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
+import static dev.sluice.security.Right.CONSUME;
 import static io.swagger.v3.oas.annotations.enums.ParameterIn.HEADER;
 import static io.swagger.v3.oas.annotations.enums.ParameterIn.QUERY;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
@@ -24,6 +25,7 @@ import dev.sluice.http.request.Choices;
 import dev.sluice.http.request.Fields;
 import dev.sluice.http.request.Numbers;
 import dev.sluice.http.request.Times;
+import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.media.Content;
@@ -136,6 +138,7 @@ final class ReadController {
   @GetMapping(
       path = "/v1/topics/{topic}/partitions/{partition}/records",
       produces = APPLICATION_JSON_VALUE)
+  @Needs(value = CONSUME, on = "topic")
   void read(
       @PathVariable String topic,
       @PathVariable String partition,
@@ -218,6 +221,7 @@ final class ReadController {
               examples = @ExampleObject(ReadSchemas.STREAM_EXAMPLE)))
   @Refuses({TOPIC_NOT_FOUND, PARTITION_NOT_FOUND, OFFSET_OUT_OF_RANGE, LIMIT_EXCEEDED})
   @GetMapping(path = "/v1/topics/{topic}/stream", produces = TEXT_EVENT_STREAM_VALUE)
+  @Needs(value = CONSUME, on = "topic")
   void stream(@PathVariable String topic, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
     String partition = request.getParameter("partition");

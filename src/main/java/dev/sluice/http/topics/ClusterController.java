@@ -3,6 +3,7 @@ package dev.sluice.http.topics;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.sluice.engine.Engine;
+import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -34,6 +35,7 @@ final class ClusterController {
   @Operation(
       summary = "Describe the cluster",
       description = "The embedded engine is broker 0, at the address that this request came to.")
+  @Needs({})
   Cluster getCluster(HttpServletRequest request) {
     Engine.Cluster cluster = engine.cluster();
     return new Cluster(

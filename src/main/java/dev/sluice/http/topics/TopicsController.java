@@ -5,6 +5,9 @@ import static dev.sluice.engine.ErrorCode.OFFSET_OUT_OF_RANGE;
 import static dev.sluice.engine.ErrorCode.PARTITION_NOT_FOUND;
 import static dev.sluice.engine.ErrorCode.TOPIC_EXISTS;
 import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
+import static dev.sluice.security.Right.ADMIN;
+import static dev.sluice.security.Right.CONSUME;
+import static dev.sluice.security.Right.PRODUCE;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.sluice.engine.Limits;
@@ -15,6 +18,8 @@ import dev.sluice.http.openapi.BodyExample;
 import dev.sluice.http.openapi.Refuses;
 import dev.sluice.http.request.Numbers;
 import dev.sluice.http.request.Paging;
+import dev.sluice.security.Caller;
+import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.net.URI;
@@ -54,17 +59,23 @@ final class TopicsController {
       summary = "Three partitions",
       json = "{\"name\": \"orders\", \"partitions\": 3}")
   @Refuses({TOPIC_EXISTS, LIMIT_EXCEEDED})
-  ResponseEntity<TopicResponse> createTopic(@RequestBody CreateTopicRequest request) {
-    var topic = TopicResponse.of(topics.create(request.toNewTopic(limits)));
+  @Needs(ADMIN)
+  ResponseEntity<TopicResponse> createTopic(
+      @RequestBody CreateTopicRequest request, Caller caller) {
+    Topics.NewTopic wanted = request.toNewTopic(limits);
+    caller.require(ADMIN, wanted.name());
+    var topic = TopicResponse.of(topics.create(wanted));
     return ResponseEntity.created(URI.create("/v1/topics/" + topic.name())).body(topic);
   }
 
   @GetMapping(produces = APPLICATION_JSON_VALUE)
   @Operation(summary = "List topics", description = "Sorted by name, a page at a time.")
+  @Needs({})
   TopicList listTopics(
       @RequestParam(required = false) @Nullable String limit,
-      @RequestParam(required = false) @Nullable String after) {
-    return TopicList.of(topics.list(after, Paging.limit(limit)));
+      @RequestParam(required = false) @Nullable String after,
+      Caller caller) {
+    return TopicList.of(topics.list(after, Paging.limit(limit), caller::sees));
   }
 
   @GetMapping(path = "/{topic}", produces = APPLICATION_JSON_VALUE)
@@ -72,6 +83,9 @@ final class TopicsController {
       summary = "Describe a topic",
       description = "The settings in force, and the offsets and replicas of each partition.")
   @Refuses(TOPIC_NOT_FOUND)
+  @Needs(
+      value = {PRODUCE, CONSUME, ADMIN},
+      on = "topic")
   TopicResponse getTopic(@PathVariable String topic) {
     return TopicResponse.of(topics.describe(Names.check("topic", topic)));
   }
@@ -89,6 +103,7 @@ final class TopicsController {
       summary = "Go back to the default retention",
       json = "{\"resetConfig\": [\"retention.ms\"]}")
   @Refuses({TOPIC_NOT_FOUND, LIMIT_EXCEEDED})
+  @Needs(value = ADMIN, on = "topic")
   TopicResponse updateTopic(@PathVariable String topic, @RequestBody UpdateTopicRequest request) {
     return TopicResponse.of(
         topics.alter(Names.check("topic", topic), request.toAlteration(limits)));
@@ -100,6 +115,7 @@ final class TopicsController {
       summary = "Delete a topic",
       description = "Its records, and every group's committed offsets in it, go with it.")
   @Refuses(TOPIC_NOT_FOUND)
+  @Needs(value = ADMIN, on = "topic")
   void deleteTopic(@PathVariable String topic) {
     topics.delete(Names.check("topic", topic));
   }
@@ -107,6 +123,9 @@ final class TopicsController {
   @GetMapping(path = "/{topic}/partitions/{partition}", produces = APPLICATION_JSON_VALUE)
   @Operation(summary = "Describe a partition", description = "Its offsets, size and replicas.")
   @Refuses({TOPIC_NOT_FOUND, PARTITION_NOT_FOUND})
+  @Needs(
+      value = {PRODUCE, CONSUME, ADMIN},
+      on = "topic")
   PartitionResponse getPartition(@PathVariable String topic, @PathVariable String partition) {
     return PartitionResponse.of(topics.partition(named(topic, partition)));
   }
@@ -118,6 +137,7 @@ final class TopicsController {
       summary = "Delete a partition's oldest records",
       description = "Moves the log start offset up to `before`. It never moves down.")
   @Refuses({TOPIC_NOT_FOUND, PARTITION_NOT_FOUND, OFFSET_OUT_OF_RANGE})
+  @Needs(value = ADMIN, on = "topic")
   PartitionResponse deleteRecords(
       @PathVariable String topic, @PathVariable String partition, @RequestParam String before) {
     return PartitionResponse.of(

@@ -78,7 +78,7 @@ final class ClusterTopics implements TopicSource {
     }
     Predicate<String> wanted =
         interest instanceof Interest.Matching matching
-            ? TopicPattern.compile(matching.pattern())::matches
+            ? TopicPattern.filterOf(matching)
             : new HashSet<>(((Interest.Named) interest).topics())::contains;
     refreshBounds(
         snapshot.byId().values().stream()

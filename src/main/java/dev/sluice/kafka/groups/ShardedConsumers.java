@@ -1,5 +1,6 @@
 package dev.sluice.kafka.groups;
 
+import dev.sluice.engine.ConsumerGuard;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.ErrorCode;
@@ -19,22 +20,35 @@ final class ShardedConsumers implements Consumers {
   private final Shards shards;
   private final ClusterTopics topics;
   private final NativeGroups nativeGroups;
+  private final ConsumerGuard guard;
 
   ShardedConsumers(Shards shards, ClusterTopics topics, NativeGroups nativeGroups) {
+    this(shards, topics, nativeGroups, ConsumerGuard.NONE);
+  }
+
+  private ShardedConsumers(
+      Shards shards, ClusterTopics topics, NativeGroups nativeGroups, ConsumerGuard guard) {
     this.shards = shards;
     this.topics = topics;
     this.nativeGroups = nativeGroups;
+    this.guard = guard;
   }
 
   @Override
-  public View create(ConsumerOptions options, Interest interest) {
+  public Consumers guardedBy(ConsumerGuard other) {
+    return new ShardedConsumers(shards, topics, nativeGroups, other);
+  }
+
+  @Override
+  public View create(ConsumerOptions options, Interest wanted) {
+    String group = Group.nameFor(options, wanted);
+    Interest interest = guard.admit(group, wanted); // Before the group is inherited.
     Shard shard = shards.ofGroup(options.group());
     topics.refresh(interest);
-    String group = Group.nameFor(options, interest);
     if (group != null) {
       nativeGroups.inherit(shard.coordinator, group, ErrorCode.SUBSCRIPTION_CONFLICT);
     }
-    return shard.coordinator.consumers().create(options, interest);
+    return shard.coordinator.consumers().guardedBy(guard).create(options, interest);
   }
 
   @Override
@@ -45,7 +59,7 @@ final class ShardedConsumers implements Consumers {
   @Override
   public View subscribe(String id, Interest interest) {
     View before = describe(id);
-    topics.refresh(interest);
+    topics.refresh(guard.admit(Group.nameFor(before.options(), interest), interest));
     if (before.options().group() == null && !(interest instanceof Interest.Nothing)) {
       nativeGroups.inherit(
           shards.ofConsumer(id).coordinator,
@@ -132,7 +146,9 @@ final class ShardedConsumers implements Consumers {
   }
 
   private <T> T serve(String id, Function<Consumers, T> request) {
-    return shards.ofConsumer(id).serve(coordinator -> request.apply(coordinator.consumers()));
+    return shards
+        .ofConsumer(id)
+        .serve(coordinator -> request.apply(coordinator.consumers().guardedBy(guard)));
   }
 
   private long knownBacklog(Position held) {

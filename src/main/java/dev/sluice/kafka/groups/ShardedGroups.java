@@ -7,6 +7,7 @@ import dev.sluice.engine.Interest;
 import dev.sluice.engine.Page;
 import dev.sluice.engine.PartitionOffset;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Takes each request to its group's shard. Only the list needs no owner. */
@@ -24,9 +25,10 @@ final class ShardedGroups implements Groups {
   }
 
   @Override
-  public Page<Summary> list(@Nullable String after, int limit) {
+  public Page<Summary> list(@Nullable String after, int limit, Predicate<String> shown) {
     directory.catchUp();
-    return Page.of(directory.groupsAfter(after).iterator(), limit, Summary::name);
+    var groups = directory.groupsAfter(after).stream().filter(group -> shown.test(group.name()));
+    return Page.of(groups.iterator(), limit, Summary::name);
   }
 
   @Override

@@ -71,9 +71,9 @@ public final class KafkaProducers implements Producers, AutoCloseable {
   }
 
   @Override
-  public View open(@Nullable String name) {
+  public View open(@Nullable String name, String mark) {
     health.requireReachable();
-    return name == null ? roster.openUnnamed() : roster.open(name);
+    return name == null ? roster.openUnnamed(mark) : roster.open(name);
   }
 
   @Override

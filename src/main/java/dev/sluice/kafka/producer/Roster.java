@@ -43,9 +43,10 @@ final class Roster implements AutoCloseable {
     this.clock = clock;
   }
 
-  View openUnnamed() {
+  View openUnnamed(String mark) {
     requireRoom(log.current());
-    var state = new ProducerState(Sequences.unnamedId(), Sequences.start(0), clock.millis(), "");
+    var state =
+        new ProducerState(Sequences.unnamedId(mark), Sequences.start(0), clock.millis(), "");
     store(List.of(rows.state(state)));
     return state.view();
   }

@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.TopicPartitionInfo;
@@ -60,9 +61,13 @@ public final class KafkaTopics implements Topics {
   }
 
   @Override
-  public Page<Topic> list(@Nullable String after, int limit) {
+  public Page<Topic> list(@Nullable String after, int limit, Predicate<String> shown) {
     Iterator<String> names =
-        names().filter(name -> after == null || name.compareTo(after) > 0).sorted().iterator();
+        names()
+            .filter(name -> after == null || name.compareTo(after) > 0)
+            .filter(shown)
+            .sorted()
+            .iterator();
     Page<String> page = Page.of(names, limit, name -> name);
     var found = catalog.look(page.items());
     var topics = new ArrayList<Topic>();

@@ -1,0 +1,44 @@
+package dev.sluice.security;
+
+import jakarta.servlet.ServletException;
+import java.io.IOException;
+import org.apache.catalina.AccessLog;
+import org.apache.catalina.connector.Request;
+import org.apache.catalina.connector.Response;
+import org.apache.catalina.valves.ValveBase;
+import org.springframework.http.MediaType;
+
+/**
+ * Charges a caller for the bytes that were not known when its request came in: a chunked body, and
+ * the answer. Tomcat counts both anyway, and tells an access log when any request has ended.
+ */
+final class ByteCounter extends ValveBase implements AccessLog {
+  ByteCounter() {
+    super(/* asyncSupported= */ true);
+  }
+
+  @Override
+  public void invoke(Request request, Response response) throws IOException, ServletException {
+    getNext().invoke(request, response);
+  }
+
+  @Override
+  public void log(Request request, Response response, long nanos) {
+    if (request.getAttribute(Caller.ATTRIBUTE) instanceof Caller caller) {
+      if (request.getContentLengthLong() < 0) {
+        caller.quota.charge(request.getCoyoteRequest().getBytesRead());
+      }
+      if (!MediaType.TEXT_EVENT_STREAM_VALUE.equals(response.getContentType())) {
+        caller.quota.charge(response.getBytesWritten(/* flush= */ false));
+      }
+    }
+  }
+
+  @Override
+  public void setRequestAttributesEnabled(boolean enabled) {}
+
+  @Override
+  public boolean getRequestAttributesEnabled() {
+    return false;
+  }
+}

@@ -1,0 +1,161 @@
+package dev.sluice.security;
+
+import static dev.sluice.engine.ErrorCode.FORBIDDEN;
+
+import dev.sluice.engine.ConsumerGuard;
+import dev.sluice.engine.Consumers;
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.NameSet;
+import dev.sluice.engine.Names;
+import dev.sluice.engine.Sequences;
+import dev.sluice.engine.SluiceException;
+import jakarta.servlet.http.HttpServletRequest;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Who sent a request, and what they may do. A handler can take one as a parameter. */
+public final class Caller {
+  /** On a server without keys. */
+  private static final Caller ANYONE =
+      new Caller(null, "Anyone", "", Grants.ALL, Quota.UNLIMITED, Long.MAX_VALUE);
+
+  /** On a server with keys, for a path that needs none. */
+  static final Caller NOBODY =
+      new Caller(null, "A request without a key", "", Grants.NONE, Quota.UNLIMITED, Long.MAX_VALUE);
+
+  static final String ATTRIBUTE = Caller.class.getName();
+
+  private static final int MARK_BYTES = 12;
+
+  final Quota quota;
+
+  private final @Nullable String name;
+  private final String title;
+  private final String mark;
+  private final Grants grants;
+  private final long expiryMs;
+  private final ConsumerGuard guard;
+
+  private Caller(
+      @Nullable String name, String title, String mark, Grants grants, Quota quota, long expiryMs) {
+    this.name = name;
+    this.title = title;
+    this.mark = mark;
+    this.grants = grants;
+    this.quota = quota;
+    this.expiryMs = expiryMs;
+    boolean unconfined = has(Right.CONSUME, NameSet.ANY) && has(Right.GROUP, NameSet.ANY);
+    guard = unconfined ? ConsumerGuard.NONE : new GrantedConsumers(this);
+  }
+
+  static Caller ofKey(String name, Grants grants, Quota quota) {
+    String title = "The key " + Names.quote(name);
+    return new Caller(name, title, mark("key:" + name), grants, quota, Long.MAX_VALUE);
+  }
+
+  static Caller ofToken(String subject, Grants grants, Quota quota, Instant expiry) {
+    String title = "The token of " + Names.quote(subject);
+    return new Caller(subject, title, mark("jwt:" + subject), grants, quota, expiry.toEpochMilli());
+  }
+
+  /** For a request that has reached its handler. */
+  public static Caller of(HttpServletRequest request) {
+    return request.getAttribute(ATTRIBUTE) instanceof Caller caller ? caller : ANYONE;
+  }
+
+  /** The key's name or the token's subject. Null on a server without keys. */
+  public @Nullable String name() {
+    return name;
+  }
+
+  public List<String> grants() {
+    return grants.texts();
+  }
+
+  public boolean has(Right right, String name) {
+    return names(right).contains(name);
+  }
+
+  /** Refuses as {@code forbidden} unless the caller has that right on that name. */
+  public void require(Right right, String name) {
+    if (!has(right, name)) {
+      throw lacks(name, right);
+    }
+  }
+
+  /** Whether lists and descriptions show this topic. Any right on it will do. */
+  public boolean sees(String topic) {
+    return has(Right.CONSUME, topic) || has(Right.PRODUCE, topic) || has(Right.ADMIN, topic);
+  }
+
+  /** The consumers as this caller may use them. */
+  public Consumers restrict(Consumers consumers) {
+    return consumers.guardedBy(guard);
+  }
+
+  /** The groups as this caller may see and change them. */
+  public Groups restrict(Groups groups) {
+    return new GrantedGroups(groups, this);
+  }
+
+  /** For the consumer that a transaction names. */
+  public ConsumerGuard guard() {
+    return guard;
+  }
+
+  /** What ends the id of an unnamed producer that this caller opens. */
+  public String mark() {
+    return mark;
+  }
+
+  /** Refuses a name that is not granted, and an unnamed producer that another caller opened. */
+  public void requireProducer(String producer) {
+    if (Sequences.isNamed(producer)) {
+      require(Right.PRODUCER, producer);
+    } else if (!has(Right.PRODUCER, NameSet.ANY) && (mark.isEmpty() || !producer.endsWith(mark))) {
+      throw refusal("did not open this producer. Open another with POST /v1/producers.");
+    }
+  }
+
+  /** Whether a token's time is up, which ends its streams. */
+  public boolean hasExpired() {
+    return System.currentTimeMillis() >= expiryMs;
+  }
+
+  /** Counts what a stream has sent. Any other answer is counted once it ends. */
+  public void chargeStreamed(int bytes) {
+    quota.charge(bytes);
+  }
+
+  /** Whether a stream must pause, because the caller has had more bytes than its quota. */
+  public boolean isInDebt() {
+    return quota.nanosInDebt() > 0;
+  }
+
+  NameSet names(Right right) {
+    return grants.names(right);
+  }
+
+  SluiceException lacks(String name, Right... anyOf) {
+    String wanted =
+        Stream.of(anyOf).map(r -> Names.quote(r.on(name))).collect(Collectors.joining(" or "));
+    return refusal("lacks the grant " + wanted + ". Ask for it, or use a key that has it.");
+  }
+
+  /** A {@code forbidden} whose detail is a sentence about this caller. */
+  SluiceException refusal(String predicate) {
+    return FORBIDDEN.because(title + " " + predicate);
+  }
+
+  private static String mark(String identity) {
+    return "_" + Digest.of(identity).hex(MARK_BYTES);
+  }
+
+  @Override
+  public String toString() {
+    return title;
+  }
+}

@@ -1,0 +1,87 @@
+package dev.sluice.security;
+
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.NameSet;
+import dev.sluice.engine.Page;
+import dev.sluice.engine.PartitionOffset;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The groups that a caller has, each with only the topics that it sees. */
+final class GrantedGroups implements Groups {
+  private final Groups groups;
+  private final Caller caller;
+
+  GrantedGroups(Groups groups, Caller caller) {
+    this.groups = groups;
+    this.caller = caller;
+  }
+
+  @Override
+  public Page<Summary> list(@Nullable String after, int limit, Predicate<String> shown) {
+    return groups.list(after, limit, shown.and(name -> caller.has(Right.GROUP, name)));
+  }
+
+  @Override
+  public Description describe(String name) {
+    caller.require(Right.GROUP, name);
+    Description group = groups.describe(name);
+    List<Progress> offsets =
+        group.offsets().stream().filter(each -> caller.sees(each.partition().topic())).toList();
+    return new Description(
+        group.name(),
+        group.state(),
+        group.generation(),
+        offsets.size() == group.offsets().size() ? group.lag() : lagOf(offsets),
+        group.members().stream().map(this::shown).toList(),
+        offsets);
+  }
+
+  @Override
+  public List<PartitionOffset> reset(String name, Reset reset, boolean dryRun) {
+    caller.require(Right.GROUP, name);
+    List<String> topics =
+        reset instanceof Reset.ToOffsets to
+            ? to.offsets().stream().map(offset -> offset.partition().topic()).toList()
+            : List.of(((Reset.ToPlace) reset).topic());
+    for (String topic : topics) {
+      if (!mayReset(topic)) {
+        throw caller.lacks(topic, Right.CONSUME, Right.ADMIN);
+      }
+    }
+    return groups.reset(name, reset, dryRun);
+  }
+
+  /** Deleting a group resets it in every topic. */
+  @Override
+  public void delete(String name) {
+    caller.require(Right.GROUP, name);
+    if (!mayReset(NameSet.ANY)
+        && !groups.describe(name).offsets().stream()
+            .allMatch(each -> mayReset(each.partition().topic()))) {
+      throw caller.refusal(
+          "lacks 'consume:' or 'admin:' on a topic in which the group has offsets. Use a key that"
+              + " has all of its topics.");
+    }
+    groups.delete(name);
+  }
+
+  private boolean mayReset(String topic) {
+    return caller.has(Right.CONSUME, topic) || caller.has(Right.ADMIN, topic);
+  }
+
+  private Member shown(Member member) {
+    return new Member(
+        member.id(),
+        member.name(),
+        member.assignment().stream().filter(held -> caller.sees(held.topic())).toList());
+  }
+
+  private static @Nullable Long lagOf(List<Progress> offsets) {
+    return offsets.stream().anyMatch(each -> each.lag() == null)
+        ? null
+        : offsets.stream().mapToLong(each -> Objects.requireNonNull(each.lag())).sum();
+  }
+}

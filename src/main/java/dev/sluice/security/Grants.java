@@ -1,0 +1,58 @@
+package dev.sluice.security;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.engine.NameSet;
+import dev.sluice.engine.Names;
+import java.util.Collection;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The names on which somebody has each {@link Right}. */
+public final class Grants {
+  private static final Pattern GLOB = Pattern.compile("[\\w.*-]{1," + Names.MAX_LENGTH + "}");
+
+  static final Grants NONE = of(List.of());
+  static final Grants ALL = of(Stream.of(Right.values()).map(r -> r.on(NameSet.ANY)).toList());
+
+  private final Map<Right, NameSet> names = new EnumMap<>(Right.class);
+
+  private Grants(Collection<String> texts) {
+    for (Right right : Right.values()) {
+      names.put(right, NameSet.of(globs(right, texts)));
+    }
+  }
+
+  /** Passes over whatever is no {@linkplain #isGrant grant}. */
+  public static Grants of(Collection<String> texts) {
+    return new Grants(texts);
+  }
+
+  public static boolean isGrant(String text) {
+    return Stream.of(Right.values()).anyMatch(right -> !globs(right, List.of(text)).isEmpty());
+  }
+
+  NameSet names(Right right) {
+    return requireNonNull(names.get(right));
+  }
+
+  List<String> texts() {
+    return Stream.of(Right.values())
+        .flatMap(right -> names(right).globs().stream().map(right::on))
+        .toList();
+  }
+
+  private static List<String> globs(Right right, Collection<String> texts) {
+    String prefix = right.on("");
+    return texts.stream()
+        .filter(text -> text.startsWith(prefix))
+        .map(text -> text.substring(prefix.length()))
+        .filter(
+            glob ->
+                right == Right.METRICS ? glob.equals(NameSet.ANY) : GLOB.matcher(glob).matches())
+        .toList();
+  }
+}

@@ -1,0 +1,63 @@
+package dev.sluice.security;
+
+import dev.sluice.security.SecurityOptions.Rates;
+import io.github.bucket4j.Bucket;
+import io.github.bucket4j.TimeMeter;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is left of one caller's rates. Each bucket holds a second's worth. Bytes may go into debt,
+ * since an answer's size is known only afterwards and no request must be too large ever to pass.
+ */
+final class Quota {
+  static final Quota UNLIMITED = new Quota(null, null);
+
+  private final @Nullable Bucket requests;
+  private final @Nullable Bucket bytes;
+
+  private Quota(@Nullable Bucket requests, @Nullable Bucket bytes) {
+    this.requests = requests;
+    this.bytes = bytes;
+  }
+
+  static Quota of(Rates rates) {
+    return of(rates, TimeMeter.SYSTEM_NANOTIME);
+  }
+
+  static Quota of(Rates rates, TimeMeter clock) {
+    return new Quota(bucket(rates.requests(), clock), bucket(rates.bytes(), clock));
+  }
+
+  /** Takes a request and its body, or takes nothing and returns the nanoseconds to wait. */
+  long admit(long bodyBytes) {
+    long wait = nanosInDebt();
+    if (wait == 0 && requests != null) {
+      wait = requests.tryConsumeAndReturnRemaining(1).getNanosToWaitForRefill();
+    }
+    if (wait == 0) {
+      charge(bodyBytes);
+    }
+    return wait;
+  }
+
+  void charge(long count) {
+    if (bytes != null && count > 0) {
+      bytes.consumeIgnoringRateLimits(count);
+    }
+  }
+
+  long nanosInDebt() {
+    return bytes == null ? 0 : bytes.estimateAbilityToConsume(1).getNanosToWaitForRefill();
+  }
+
+  private static @Nullable Bucket bucket(long perSecond, TimeMeter clock) {
+    return perSecond == 0
+        ? null
+        : Bucket.builder()
+            .withCustomTimePrecision(clock)
+            .addLimit(
+                limit -> limit.capacity(perSecond).refillGreedy(perSecond, Duration.ofSeconds(1)))
+            .build();
+  }
+}

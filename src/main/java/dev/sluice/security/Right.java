@@ -1,0 +1,24 @@
+package dev.sluice.security;
+
+import java.util.Locale;
+
+/** What a grant allows. It is the word before the colon in {@code produce:orders-*}. */
+public enum Right {
+  /** Writing to topics. */
+  PRODUCE,
+  /** Reading from topics. */
+  CONSUME,
+  /** Creating, changing and deleting topics. On all of them, also making backups. */
+  ADMIN,
+  /** Joining, seeing, resetting and deleting groups. */
+  GROUP,
+  /** Opening and using named producers. */
+  PRODUCER,
+  /** Reading Actuator beyond health. It names nothing, so its only grant is {@code metrics:*}. */
+  METRICS;
+
+  /** The grant of this right on a name or a glob. */
+  String on(String name) {
+    return name().toLowerCase(Locale.ROOT) + ":" + name;
+  }
+}

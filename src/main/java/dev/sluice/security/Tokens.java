@@ -1,0 +1,144 @@
+package dev.sluice.security;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.security.SecurityOptions.Issuer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+import org.springframework.security.authentication.AuthenticationProvider;
+import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
+import org.springframework.security.core.Authentication;
+import org.springframework.security.oauth2.core.DelegatingOAuth2TokenValidator;
+import org.springframework.security.oauth2.jose.jws.SignatureAlgorithm;
+import org.springframework.security.oauth2.jwt.BadJwtException;
+import org.springframework.security.oauth2.jwt.Jwt;
+import org.springframework.security.oauth2.jwt.JwtAudienceValidator;
+import org.springframework.security.oauth2.jwt.JwtClaimNames;
+import org.springframework.security.oauth2.jwt.JwtClaimValidator;
+import org.springframework.security.oauth2.jwt.JwtException;
+import org.springframework.security.oauth2.jwt.JwtIssuerValidator;
+import org.springframework.security.oauth2.jwt.JwtTimestampValidator;
+import org.springframework.security.oauth2.jwt.JwtValidationException;
+import org.springframework.security.oauth2.jwt.NimbusJwtDecoder;
+
+/**
+ * JWTs from one issuer. Checking a signature costs as much as a small produce, so a token that has
+ * passed is remembered by its digest.
+ */
+final class Tokens implements AuthenticationProvider {
+  private static final Duration CLOCK_SKEW = Duration.ofSeconds(30);
+
+  /** In characters of token, to which the memory of its grants is proportional. */
+  private static final long MAX_REMEMBERED = 4 << 20;
+
+  private static final int MAX_SUBJECTS = 20_000;
+
+  /** A check may wait for the issuer, and keys must still find a request thread. */
+  private static final int MAX_CHECKS = 64;
+
+  private final Issuer issuer;
+  private final NimbusJwtDecoder decoder;
+  private final Semaphore checks = new Semaphore(MAX_CHECKS);
+
+  private final Cache<Digest, Passed> passed =
+      Caffeine.newBuilder()
+          .maximumWeight(MAX_REMEMBERED)
+          .<Digest, Passed>weigher((digest, token) -> token.length())
+          .expireAfterWrite(IssuerKeys.FRESH_FOR)
+          .build();
+
+  /** By subject, so that a new token brings no new quota. */
+  private final Cache<Digest, Quota> quotas =
+      Caffeine.newBuilder().maximumSize(MAX_SUBJECTS).build();
+
+  private record Passed(Caller caller, int length) {}
+
+  Tokens(Issuer issuer) {
+    this.issuer = issuer;
+    decoder =
+        NimbusJwtDecoder.withJwkSource(new IssuerKeys(issuer.uri()))
+            .jwsAlgorithms(algorithms -> algorithms.addAll(List.of(SignatureAlgorithm.values())))
+            .build();
+    decoder.setJwtValidator(
+        new DelegatingOAuth2TokenValidator<>(
+            new JwtIssuerValidator(issuer.uri()),
+            new JwtAudienceValidator(issuer.audience()),
+            new JwtClaimValidator<>(JwtClaimNames.SUB, Objects::nonNull),
+            new JwtClaimValidator<>(JwtClaimNames.EXP, Objects::nonNull),
+            new JwtTimestampValidator(CLOCK_SKEW)));
+  }
+
+  @Override
+  public @Nullable Authentication authenticate(Authentication sent) {
+    String text = ((Bearer) sent).getCredentials();
+    if (!text.startsWith("ey") || text.indexOf('.') < 0) { // How Base64 begins a JSON object.
+      return null;
+    }
+    Digest digest = Digest.of(text);
+    Passed token = passed.getIfPresent(digest);
+    if (token == null || token.caller().hasExpired()) {
+      token = new Passed(callerOf(check(text)), text.length());
+      passed.put(digest, token);
+    }
+    return UsernamePasswordAuthenticationToken.authenticated(token.caller(), null, List.of());
+  }
+
+  @Override
+  public boolean supports(Class<?> type) {
+    return type == Bearer.class;
+  }
+
+  private Jwt check(String text) {
+    if (!checks.tryAcquire()) {
+      throw ErrorCode.OVERLOADED.because("Too many new tokens are being checked. Try again.");
+    }
+    try {
+      return decoder.decode(text);
+    } catch (JwtValidationException e) {
+      String fault = e.getErrors().iterator().next().getDescription();
+      throw ErrorCode.UNAUTHENTICATED.because(
+          "The token is refused: %s. Get a new one from %s, for the audience %s."
+              .formatted(fault, issuer.uri(), issuer.audience()));
+    } catch (BadJwtException e) {
+      throw ErrorCode.UNAUTHENTICATED.because(
+          "The token is malformed, or not signed by %s. Get one there.".formatted(issuer.uri()));
+    } catch (JwtException e) {
+      throw ErrorCode.ENGINE_UNAVAILABLE.because(
+          "The token cannot be checked, because its issuer's keys cannot be fetched. Try again"
+              + " shortly. The server's log has the cause.");
+    } finally {
+      checks.release();
+    }
+  }
+
+  private Caller callerOf(Jwt token) {
+    String subject = requireNonNull(token.getSubject());
+    Instant expiry = requireNonNull(token.getExpiresAt()).plus(CLOCK_SKEW);
+    Quota quota = quotas.get(Digest.of(subject), unknown -> Quota.of(issuer.rates()));
+    return Caller.ofToken(subject, Grants.of(grantsIn(token.getClaims())), quota, expiry);
+  }
+
+  /** A list, or words as in {@code scope}. */
+  private List<String> grantsIn(Map<String, Object> claims) {
+    Object claim = claims.get(issuer.grantsClaim());
+    if (claim == null) {
+      claim = claims;
+      for (String step : issuer.grantsClaim().split("\\.", -1)) {
+        claim = claim instanceof Map<?, ?> object ? object.get(step) : null;
+      }
+    }
+    if (claim instanceof Collection<?> list) {
+      return list.stream().map(String::valueOf).toList();
+    }
+    return claim instanceof String words ? List.of(words.split("[ ,]+", -1)) : List.of();
+  }
+}
