@@ -61,6 +61,11 @@ final class KnownTopics implements Logs {
   }
 
   @Override
+  public boolean isDeleted(UUID missing) {
+    return source.isDeleted(missing);
+  }
+
+  @Override
   public long sequence() {
     return snapshot.sequence();
   }

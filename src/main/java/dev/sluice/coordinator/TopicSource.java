@@ -2,10 +2,16 @@ package dev.sluice.coordinator;
 
 import dev.sluice.group.Logs;
 import java.util.Collection;
+import java.util.UUID;
 
 /** An engine's topics. Every answer comes from memory. */
 public interface TopicSource {
   Listing list();
+
+  /** As {@link Logs#isDeleted}. The default is for an engine whose listing cannot lag. */
+  default boolean isDeleted(UUID missing) {
+    return true;
+  }
 
   /** What a sequence that was stored with a consumer stands for now. */
   default long restoreSequence(long stored) {

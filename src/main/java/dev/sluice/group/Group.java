@@ -306,6 +306,7 @@ public final class Group {
     storedName();
     requireEmpty(now);
     parts.topics.slots().forEach(slot -> parts.ledger.setOffset(slot, null));
+    parts.dormant.eraseAll();
     parts.topics.forgetUnused();
     parts.outbox.add(new Effect.DeleteGroup());
     stored = false;

@@ -14,10 +14,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class GroupTopics {
   private final Logs logs;
+  private final DormantOffsets dormant;
   private final Map<String, GroupTopic> topics = new TreeMap<>();
 
-  GroupTopics(Logs logs) {
+  GroupTopics(Logs logs, DormantOffsets dormant) {
     this.logs = logs;
+    this.dormant = dormant;
   }
 
   /** The topic if the group uses it. */
@@ -33,6 +35,7 @@ final class GroupTopics {
       if (log != null) {
         topic = new GroupTopic(log);
         topics.put(name, topic);
+        dormant.wake(topic);
       }
     }
     return topic;

@@ -12,6 +12,9 @@ public interface Logs {
 
   Collection<? extends TopicLog> all();
 
+  /** Whether a topic that is not found is gone for certain. Otherwise it may come back. */
+  boolean isDeleted(UUID missing);
+
   /** A number below the {@link TopicLog#createdSequence} of every partition yet to come. */
   long sequence();
 

@@ -6,6 +6,7 @@ final class Parts {
   final Deadlines deadlines = new Deadlines();
   final Ledger ledger = new Ledger(outbox);
   final Handover handover = new Handover(outbox, ledger, deadlines);
+  final DormantOffsets dormant = new DormantOffsets(outbox, ledger);
   final Roster roster = new Roster();
   final Logs logs;
   final GroupTopics topics;
@@ -14,7 +15,7 @@ final class Parts {
 
   Parts(Logs logs) {
     this.logs = logs;
-    topics = new GroupTopics(logs);
+    topics = new GroupTopics(logs, dormant);
     interests = new Interests(logs, topics);
     rebalancer = new Rebalancer(interests, handover, outbox);
   }

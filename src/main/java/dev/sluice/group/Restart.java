@@ -5,7 +5,8 @@ import java.util.function.LongSupplier;
 
 /**
  * Rebuilds a group from what was stored. Members keep their partitions and seeks, and get fresh
- * timeouts and cursors. Whatever refers to a topic that is gone is deleted.
+ * timeouts and cursors. Whatever refers to a missing topic is deleted, except the offsets of one
+ * that may come back.
  */
 final class Restart {
   private final Parts parts;
@@ -19,7 +20,7 @@ final class Restart {
   void from(SavedGroup saved, LongSupplier nonces, long now) {
     parts.rebalancer.generation = saved.generation();
     parts.interests.assignor = saved.assignor();
-    saved.offsets().forEach(this::restoreOffset);
+    saved.offsets().forEach((partition, commit) -> restoreOffset(partition, commit, now));
     for (SavedConsumer consumer : saved.consumers()) {
       Definition definition = consumer.definition();
       var cursors = new Cursors(nonces.getAsLong());
@@ -31,12 +32,14 @@ final class Restart {
     }
   }
 
-  private void restoreOffset(PartitionId partition, Commit commit) {
+  private void restoreOffset(PartitionId partition, Commit commit, long now) {
     Slot slot = parts.topics.open(partition);
-    if (slot == null) {
+    if (slot != null) {
+      parts.ledger.restore(slot, commit);
+    } else if (parts.logs.isDeleted(partition.topicId())) {
       parts.outbox.add(new Effect.SetOffset(partition, null));
     } else {
-      parts.ledger.restore(slot, commit);
+      parts.dormant.keep(partition, commit, now);
     }
   }
 

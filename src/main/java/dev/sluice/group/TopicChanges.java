@@ -2,6 +2,7 @@ package dev.sluice.group;
 
 import dev.sluice.group.Logs.TopicLog;
 import java.util.Collection;
+import java.util.List;
 
 /** Brings a group up to date with topics that were created, grown or deleted. */
 final class TopicChanges {
@@ -16,7 +17,7 @@ final class TopicChanges {
   void apply(Collection<String> names, long now) {
     boolean rebalance = false;
     for (String name : names) {
-      boolean grown = refresh(name);
+      boolean grown = refresh(name, now);
       for (Subscription subscription : parts.interests.subscriptions()) {
         if (subscription.wants(name)) {
           rebalance |= subscription.resolve(name, parts.topics.open(name)) || grown;
@@ -24,37 +25,59 @@ final class TopicChanges {
       }
       parts.interests.takers(name).forEach(membership::takeByHand);
     }
+    parts.dormant.trim(now);
     if (rebalance) {
       parts.rebalancer.rebalance(now);
     }
   }
 
   /** Returns whether the topic that the group knows under this name has grown. */
-  private boolean refresh(String name) {
+  private boolean refresh(String name, long now) {
     GroupTopic known = parts.topics.known(name);
-    if (known == null) {
-      return false;
-    }
     TopicLog log = parts.logs.find(name);
-    if (log == null || !log.id().equals(known.log.id())) {
-      discard(name, known);
-      return false;
+    if (known != null && log != null && log.id().equals(known.log.id())) {
+      boolean grown = log.partitionCount() > known.log.partitionCount();
+      known.log = log;
+      parts.dormant.wake(known);
+      return grown;
     }
-    boolean grown = log.partitionCount() > known.log.partitionCount();
-    known.log = log;
-    return grown;
+    if (known != null) {
+      if (parts.logs.isDeleted(known.log.id())) {
+        discard(known);
+      } else {
+        setAside(known, now);
+      }
+      parts.topics.forget(name);
+    }
+    if (log != null && parts.dormant.hasAnyIn(log.id())) {
+      parts.topics.open(name);
+    }
+    return false;
   }
 
-  private void discard(String name, GroupTopic topic) {
+  private void discard(GroupTopic topic) {
     for (Member member : parts.roster.all()) {
-      member.holdings.values().stream()
-          .filter(holding -> holding.slot.topic == topic)
-          .toList()
-          .forEach(parts.handover::discard);
-      member.lost.removeIf(partition -> partition.topic().equals(name));
+      holdings(member, topic).forEach(parts.handover::discard);
+      member.lost.removeIf(partition -> partition.topic().equals(topic.log.name()));
       member.receipt = null;
     }
     topic.slots().forEach(slot -> parts.ledger.setOffset(slot, null));
-    parts.topics.forget(name);
+  }
+
+  /** Uncommitted deliveries count as lost, since they are made again if the topic comes back. */
+  private void setAside(GroupTopic topic, long now) {
+    for (Member member : parts.roster.all()) {
+      holdings(member, topic).forEach(parts.handover::release);
+      member.receipt = null;
+    }
+    for (Slot slot : topic.slots()) {
+      if (slot.committed != null) {
+        parts.dormant.keep(slot.id, slot.committed, now);
+      }
+    }
+  }
+
+  private static List<Holding> holdings(Member member, GroupTopic topic) {
+    return member.holdings.values().stream().filter(each -> each.slot.topic == topic).toList();
   }
 }

@@ -25,6 +25,9 @@ public interface KafkaLogs {
    */
   void onTopicChange(Runnable listener);
 
+  /** Whether this replica has lately deleted a topic, or is doing so. */
+  boolean wasDeletedHere(UUID topicId);
+
   /** Asks the cluster, for all at once. It leaves out a partition that does not exist. */
   Map<TopicPartition, Bounds> bounds(Collection<TopicPartition> partitions);
 

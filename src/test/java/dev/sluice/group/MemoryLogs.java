@@ -4,8 +4,10 @@ import dev.sluice.engine.Slice;
 import dev.sluice.engine.TopicPartition;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class MemoryLogs implements Logs {
   private final Map<String, Log> topics = new TreeMap<>();
   private List<Partition> everyPartition = List.of();
+  private final Set<UUID> hidden = new HashSet<>();
   private long sequence;
 
   /** Creates a topic, or grows it, to this many partitions. */
@@ -34,6 +37,16 @@ final class MemoryLogs implements Logs {
   void delete(String name) {
     topics.remove(name);
     listPartitions();
+  }
+
+  /** Shows what a lagging broker might under a name, and returns what was there. */
+  @Nullable Log showInstead(String name, @Nullable Log log) {
+    Log before = log == null ? topics.remove(name) : topics.put(name, log);
+    if (before != null) {
+      hidden.add(before.id());
+    }
+    listPartitions();
+    return before;
   }
 
   Partition partition(TopicPartition name) {
@@ -71,6 +84,11 @@ final class MemoryLogs implements Logs {
   @Override
   public Collection<Log> all() {
     return topics.values();
+  }
+
+  @Override
+  public boolean isDeleted(UUID missing) {
+    return !hidden.contains(missing);
   }
 
   @Override

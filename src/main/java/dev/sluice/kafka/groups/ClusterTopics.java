@@ -61,6 +61,15 @@ final class ClusterTopics implements TopicSource {
     return 0;
   }
 
+  /**
+   * A broker that lags leaves out a new topic, or shows an earlier one of its name. So no listing
+   * proves a deletion, and neither does the loss of the permission to see a topic.
+   */
+  @Override
+  public boolean isDeleted(UUID missing) {
+    return logs.wasDeletedHere(missing);
+  }
+
   /** Returns once the groups know of every topic created, grown or deleted before now. */
   void refresh() {
     SluiceException.await(listing.request());
@@ -128,7 +137,7 @@ final class ClusterTopics implements TopicSource {
     Map<String, KafkaLogs.Listed> listed = new HashMap<>();
     logs.topics().forEach(topic -> listed.put(topic.name(), topic));
     if (!listed.keySet().containsAll(before.byName().keySet())) {
-      // A deletion takes offsets with it, so one broker that lags must not be taken for it.
+      // A missing topic rewinds its consumers, so it is worth a second opinion.
       logs.topics().forEach(topic -> listed.put(topic.name(), topic));
     }
     var after = new Snapshot(before.sequence() + 1, new HashMap<>(), new HashMap<>());

@@ -138,6 +138,11 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
   }
 
   @Override
+  public boolean wasDeletedHere(UUID topicId) {
+    return topics.wasDeletedHere(topicId);
+  }
+
+  @Override
   public void onTopicChange(Runnable listener) {
     topics.onChange(listener);
   }

@@ -16,6 +16,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
@@ -87,6 +88,11 @@ public final class KafkaTopics implements Topics {
             each ->
                 new Listed(KnownTopic.idOf(each.topicId()), each.name(), each.partitions().size()))
         .toList();
+  }
+
+  /** Whether this replica has lately deleted a topic, or is doing so. */
+  public boolean wasDeletedHere(UUID id) {
+    return changes.hasDeleted(id);
   }
 
   @Override

@@ -20,8 +20,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.admin.AlterConfigOp;
@@ -40,6 +42,10 @@ import org.jspecify.annotations.Nullable;
 final class TopicChanges {
   private static final Duration PAUSE = Duration.ofMillis(5);
   private static final String MIN_IN_SYNC = TopicSetting.MIN_INSYNC_REPLICAS.key();
+  private static final int DELETIONS_REMEMBERED = 256;
+
+  /** The latest deletions, the oldest first. */
+  private final Queue<UUID> deleted = new ConcurrentLinkedQueue<>();
 
   private final Clients clients;
   private final ClusterHealth health;
@@ -103,8 +109,22 @@ final class TopicChanges {
   void delete(String name) {
     UUID id = catalog.load(name).topic().id();
     var kafkaId = new Uuid(id.getMostSignificantBits(), id.getLeastSignificantBits());
-    health.await(clients.admin().deleteTopics(TopicCollection.ofTopicIds(List.of(kafkaId))).all());
+    deleted.add(id); // First, as a listing may miss the topic before the answer comes.
+    if (deleted.size() > DELETIONS_REMEMBERED) {
+      deleted.poll();
+    }
+    try {
+      health.await(
+          clients.admin().deleteTopics(TopicCollection.ofTopicIds(List.of(kafkaId))).all());
+    } catch (SluiceException e) {
+      deleted.remove(id);
+      throw e;
+    }
     awaitShown(name, now -> now.filter(known -> known.topic().id().equals(id)).isEmpty());
+  }
+
+  boolean hasDeleted(UUID id) {
+    return deleted.contains(id);
   }
 
   /** What the API promises of a topic that does not say, whatever the cluster's defaults are. */

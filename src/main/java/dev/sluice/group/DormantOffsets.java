@@ -1,0 +1,87 @@
+package dev.sluice.group;
+
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.UUID;
+
+/**
+ * Committed offsets of partitions that are missing, and not known to be deleted. They stay stored,
+ * appear in no answer, and count again once their topic's id is back. A topic that is created again
+ * has another id, and so never gets them.
+ */
+final class DormantOffsets {
+  /** A group keeps this many for ever. */
+  static final int KEPT = 1_000;
+
+  /** Those beyond go once they have been missing for this long, which is no broker's lag. */
+  static final long GRACE_MS = 60 * 60_000;
+
+  private final Outbox outbox;
+  private final Ledger ledger;
+
+  /** The longest missing first. */
+  private final Map<UUID, Missing> topics = new LinkedHashMap<>();
+
+  private record Missing(long since, Map<Integer, Commit> commits) {}
+
+  DormantOffsets(Outbox outbox, Ledger ledger) {
+    this.outbox = outbox;
+    this.ledger = ledger;
+  }
+
+  void keep(PartitionId partition, Commit commit, long now) {
+    topics
+        .computeIfAbsent(partition.topicId(), id -> new Missing(now, new HashMap<>()))
+        .commits()
+        .put(partition.partition(), commit);
+  }
+
+  boolean hasAnyIn(UUID topicId) {
+    return topics.containsKey(topicId);
+  }
+
+  /** Gives a topic the offsets of the partitions that it has. This precedes any use of them. */
+  void wake(GroupTopic topic) {
+    Missing missing = topics.get(topic.log.id());
+    if (missing == null) {
+      return;
+    }
+    for (int partition = 0; partition < topic.log.partitionCount(); partition++) {
+      Commit commit = missing.commits().remove(partition);
+      if (commit != null) {
+        ledger.restore(topic.slot(partition), commit);
+      }
+    }
+    if (missing.commits().isEmpty()) {
+      topics.remove(topic.log.id());
+    }
+  }
+
+  /** Erases what is beyond the limit and past its grace. */
+  void trim(long now) {
+    int count = topics.values().stream().mapToInt(missing -> missing.commits().size()).sum();
+    Iterator<Map.Entry<UUID, Missing>> oldestFirst = topics.entrySet().iterator();
+    while (count > KEPT) {
+      Map.Entry<UUID, Missing> oldest = oldestFirst.next();
+      if (now - oldest.getValue().since() < GRACE_MS) {
+        return;
+      }
+      count -= oldest.getValue().commits().size();
+      erase(oldest.getKey(), oldest.getValue());
+      oldestFirst.remove();
+    }
+  }
+
+  void eraseAll() {
+    topics.forEach(this::erase);
+    topics.clear();
+  }
+
+  private void erase(UUID topicId, Missing missing) {
+    for (int partition : missing.commits().keySet()) {
+      outbox.add(new Effect.SetOffset(new PartitionId(topicId, partition), null));
+    }
+  }
+}
