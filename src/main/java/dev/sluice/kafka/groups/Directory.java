@@ -6,6 +6,7 @@ import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.client.RowFormat;
 import dev.sluice.store.RowReader;
 import java.time.Duration;
 import java.util.Collection;
@@ -149,7 +150,7 @@ final class Directory implements AutoCloseable {
         if (value == null) {
           claims.remove(shard);
         } else {
-          claims.put(shard, new Claim(new RowReader(value).getString(), entry.offset()));
+          claims.put(shard, new Claim(Layout.readOwner(value), entry.offset()));
           onClaim.run();
         }
       }
@@ -157,7 +158,7 @@ final class Directory implements AutoCloseable {
           groups.compute(
               key.getString(),
               (name, old) -> value == null ? null : Layout.readSummary(name, value));
-      default -> throw Layout.foreignRecord();
+      default -> throw RowFormat.unknownRecord();
     }
   }
 

@@ -3,10 +3,9 @@ package dev.sluice.kafka.groups;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.engine.ConsumerOptions;
-import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Partitioner;
-import dev.sluice.engine.SluiceException;
+import dev.sluice.kafka.client.RowFormat;
 import dev.sluice.store.Edits;
 import dev.sluice.store.RowReader;
 import dev.sluice.store.RowWriter;
@@ -20,14 +19,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Which shard holds what, and the records of the two internal topics. All of it is stored, and so
- * never changes under one format number. A null value deletes.
+ * never changes under one format number. A value is a row behind its {@link RowFormat}, and null
+ * deletes.
  *
  * <pre>
- * topic      partition  key                                   value
- * groups     the shard  format 1 | 'R' | table 1 | row's key  the row, as in {@link Table}
- * groups     the shard  format 1 | 'X' | transactional id     empty: the next owner fences it
- * directory  0          format 1 | 'O' | shard 4              the owner's URL
- * directory  0          format 1 | 'G' | group                state 1 (E, R or S) | members 4
+ * topic      partition  key                        row
+ * groups     the shard  'R' | table 1 | row's key  the row, as in {@link Table}
+ * groups     the shard  'X' | transactional id     empty: the next owner fences it
+ * directory  0          'O' | shard 4              the owner's URL
+ * directory  0          'G' | group                state 1 (E, R or S) | members 4
  * </pre>
  */
 final class Layout {
@@ -39,7 +39,6 @@ final class Layout {
   static final byte OWNER = 'O';
   static final byte SUMMARY = 'G';
 
-  private static final byte FORMAT = 1;
   private static final List<Groups.State> STATES =
       List.of(Groups.State.EMPTY, Groups.State.REBALANCING, Groups.State.STABLE);
   private static final String STATE_LETTERS = "ERS";
@@ -81,17 +80,17 @@ final class Layout {
           case DELETE -> null;
           case DELETE_PREFIX -> throw new IllegalArgumentException("Kafka deletes single rows");
         };
-    return new ProducerRecord<>(groupsTopic, shard, rowKey(edit.table(), edit.key()), value);
+    return record(groupsTopic, shard, rowKey(edit.table(), edit.key()), value);
   }
 
   ProducerRecord<byte[], byte[]> enrolment(int shard, String transactionalId, boolean enrolled) {
     byte[] key = key(ENROLMENT).putString(transactionalId).toBytes();
-    return new ProducerRecord<>(groupsTopic, shard, key, enrolled ? new byte[0] : null);
+    return record(groupsTopic, shard, key, enrolled ? new byte[0] : null);
   }
 
   ProducerRecord<byte[], byte[]> owner(int shard, @Nullable String url) {
     byte[] value = url == null ? null : new RowWriter().putString(url).toBytes();
-    return new ProducerRecord<>(directoryTopic, 0, key(OWNER).putInt(shard).toBytes(), value);
+    return record(directoryTopic, 0, key(OWNER).putInt(shard).toBytes(), value);
   }
 
   ProducerRecord<byte[], byte[]> summary(String group, Groups.@Nullable Summary summary) {
@@ -102,40 +101,41 @@ final class Layout {
                 .putByte((byte) STATE_LETTERS.charAt(STATES.indexOf(summary.state())))
                 .putInt(summary.memberCount())
                 .toBytes();
-    return new ProducerRecord<>(directoryTopic, 0, key(SUMMARY).putString(group).toBytes(), value);
+    return record(directoryTopic, 0, key(SUMMARY).putString(group).toBytes(), value);
+  }
+
+  static String readOwner(byte[] value) {
+    return new RowReader(RowFormat.unwrap(value)).getString();
   }
 
   static Groups.Summary readSummary(String group, byte[] value) {
-    var row = new RowReader(value);
+    var row = new RowReader(RowFormat.unwrap(value));
     int state = STATE_LETTERS.indexOf(row.getByte());
     if (state < 0) {
-      throw foreignRecord();
+      throw RowFormat.unknownRecord();
     }
     return new Groups.Summary(group, STATES.get(state), row.getInt());
   }
 
   static byte[] rowKey(Table table, byte[] key) {
     byte[] stored = table.storedKey(key);
-    return ByteBuffer.allocate(2 + stored.length).put(FORMAT).put(ROW).put(stored).array();
+    return ByteBuffer.allocate(1 + stored.length).put(ROW).put(stored).array();
   }
 
-  /** Checks a key's format, and returns a reader that stands at its kind. */
+  /** A reader that stands at a key's kind. */
   static RowReader readKey(byte @Nullable [] key) {
-    if (key == null || key.length < 2 || key[0] != FORMAT) {
-      throw foreignRecord();
+    if (key == null || key.length == 0) {
+      throw RowFormat.unknownRecord();
     }
-    var reader = new RowReader(key);
-    reader.getByte();
-    return reader;
-  }
-
-  static SluiceException foreignRecord() {
-    return ErrorCode.CORRUPT_DATA.because(
-        "An internal topic for groups holds a record that this release cannot read. Run the newest"
-            + " release that has used the cluster, and let nothing else write to those topics.");
+    return new RowReader(key);
   }
 
   private static RowWriter key(byte kind) {
-    return new RowWriter().putByte(FORMAT).putByte(kind);
+    return new RowWriter().putByte(kind);
+  }
+
+  private static ProducerRecord<byte[], byte[]> record(
+      String topic, int partition, byte[] key, byte @Nullable [] row) {
+    return new ProducerRecord<>(topic, partition, key, RowFormat.wrap(row));
   }
 }

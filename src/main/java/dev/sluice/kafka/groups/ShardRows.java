@@ -1,6 +1,7 @@
 package dev.sluice.kafka.groups;
 
 import dev.sluice.group.PartitionId;
+import dev.sluice.kafka.client.RowFormat;
 import dev.sluice.store.ConsumerRow;
 import dev.sluice.store.RowReader;
 import dev.sluice.store.Rows;
@@ -24,13 +25,14 @@ final class ShardRows implements Rows {
   void apply(byte[] key, byte @Nullable [] value) {
     RowReader reader = Layout.readKey(key);
     byte kind = reader.getByte();
-    if (kind == Layout.ROW && value != null) {
-      rows.put(key, value);
+    byte[] row = value == null ? null : RowFormat.unwrap(value);
+    if (kind == Layout.ROW && row != null) {
+      rows.put(key, row);
     } else if (kind == Layout.ROW) {
       rows.remove(key);
     } else if (kind != Layout.ENROLMENT) {
-      throw Layout.foreignRecord();
-    } else if (value != null) {
+      throw RowFormat.unknownRecord();
+    } else if (row != null) {
       enrolled.add(reader.getString());
     } else {
       enrolled.remove(reader.getString());

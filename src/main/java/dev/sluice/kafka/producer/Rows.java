@@ -1,9 +1,9 @@
 package dev.sluice.kafka.producer;
 
-import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Fingerprint;
 import dev.sluice.engine.Producers.Receipt;
 import dev.sluice.engine.Sequences;
+import dev.sluice.kafka.client.RowFormat;
 import dev.sluice.record.Receipts;
 import dev.sluice.store.RowReader;
 import dev.sluice.store.RowWriter;
@@ -14,10 +14,11 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The records of the producers' topic. All are in partition 0.
+ * The records of the producers' topic. All are in partition 0. A value is a row behind its {@link
+ * RowFormat}.
  *
  * <pre>
- * key            format 1 | place 1 | id
+ * key            place 1 | id
  * place 0 to 4   sequence 8 | the encoded receipt
  * place 5        epoch 8 | next sequence 8 | last used 8 | owner | n 1 | n x fingerprint 16
  * place 6        nothing; its id is empty, and it is written when a name is deleted
@@ -30,8 +31,6 @@ record Rows(String topic) {
   static final int PARTITION = 0;
   static final int STATE = Sequences.WINDOW;
   static final int DELETION = STATE + 1;
-
-  private static final byte FORMAT = 1;
 
   /** Whose row it is, and which of theirs. */
   record Key(int place, String id) {}
@@ -64,19 +63,16 @@ record Rows(String topic) {
     return records;
   }
 
-  Key readKey(byte[] key) {
-    var row = new RowReader(key);
-    byte format = row.getByte();
-    if (format != FORMAT) {
-      throw ErrorCode.ENGINE_UNAVAILABLE.because(
-          "The topic %s has a record in format %s, and this release reads only %s. Upgrade this replica."
-              .formatted(topic, format, FORMAT));
+  static Key readKey(byte @Nullable [] key) {
+    if (key == null || key.length == 0 || key[0] < 0 || key[0] > DELETION) {
+      throw RowFormat.unknownRecord();
     }
+    var row = new RowReader(key);
     return new Key(row.getByte(), row.getString());
   }
 
-  static ProducerState readState(String id, byte[] value) {
-    var row = new RowReader(value);
+  static ProducerState readState(String id, byte[] stored) {
+    var row = new RowReader(stored);
     long epoch = row.getLong();
     long next = row.getLong();
     long lastUsedAt = row.getLong();
@@ -88,16 +84,16 @@ record Rows(String topic) {
     return new ProducerState(id, new Sequences(epoch, next, recent), lastUsedAt, owner);
   }
 
-  /** The receipt in a row, if it is that of the sequence. */
+  /** The receipt in a value, if it is that of the sequence. */
   static Optional<Receipt> readReceipt(byte[] value, long sequence) {
-    var row = new RowReader(value);
+    var row = new RowReader(RowFormat.unwrap(value));
     return row.getLong() == sequence
         ? Optional.of(Receipts.decode(row.getBytes()))
         : Optional.empty();
   }
 
   private ProducerRecord<byte[], byte[]> record(int place, String id, byte @Nullable [] value) {
-    byte[] key = new RowWriter().putByte(FORMAT).putByte((byte) place).putString(id).toBytes();
-    return new ProducerRecord<>(topic, PARTITION, key, value);
+    byte[] key = new RowWriter().putByte((byte) place).putString(id).toBytes();
+    return new ProducerRecord<>(topic, PARTITION, key, RowFormat.wrap(value));
   }
 }

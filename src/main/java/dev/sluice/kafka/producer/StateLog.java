@@ -158,7 +158,7 @@ final class StateLog implements AutoCloseable {
     while (position < end) {
       long before = position;
       for (ConsumerRecord<byte[], byte[]> record : reader.poll(POLL)) {
-        table.apply(rows.readKey(record.key()), record.value(), record.offset());
+        table.apply(Rows.readKey(record.key()), record.value(), record.offset());
         position = record.offset() + 1;
       }
       position = reader.position(partition, PATIENCE);

@@ -1,6 +1,7 @@
 package dev.sluice.kafka.producer;
 
 import dev.sluice.engine.Sequences;
+import dev.sluice.kafka.client.RowFormat;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -18,12 +19,13 @@ final class StateTable {
   private volatile long firstEpoch;
 
   void apply(Rows.Key key, byte @Nullable [] value, long offset) {
+    byte[] row = value == null ? null : RowFormat.unwrap(value);
     if (key.place() == Rows.DELETION) {
       firstEpoch = offset;
     } else if (key.place() == Rows.STATE) {
-      states.compute(key.id(), (id, old) -> value == null ? null : Rows.readState(id, value));
+      states.compute(key.id(), (id, old) -> row == null ? null : Rows.readState(id, row));
     } else {
-      receiptOffsets.compute(key, (same, old) -> value == null ? null : offset);
+      receiptOffsets.compute(key, (same, old) -> row == null ? null : offset);
     }
   }
 

@@ -29,18 +29,23 @@ class LayoutTest {
     Edits.Edit edit = new Edits().put(Table.GROUPS, new byte[] {7}, new byte[] {8}).list().get(0);
     var summary = new Groups.Summary("g", Groups.State.REBALANCING, 2);
 
-    assertThat(hex(layout.row(3, edit))).isEqualTo("groups-3 01524707 08");
-    assertThat(hex(layout.enrolment(3, "t", true))).isEqualTo("groups-3 01580000000174 ");
-    assertThat(hex(layout.owner(3, "u"))).isEqualTo("directory-0 014f00000003 0000000175");
+    assertThat(hex(layout.row(3, edit))).isEqualTo("groups-3 524707 0108");
+    assertThat(hex(layout.enrolment(3, "t", true))).isEqualTo("groups-3 580000000174 01");
+    assertThat(hex(layout.owner(3, "u"))).isEqualTo("directory-0 4f00000003 010000000175");
     assertThat(hex(layout.summary("g", summary)))
-        .isEqualTo("directory-0 01470000000167 5200000002");
+        .isEqualTo("directory-0 470000000167 015200000002");
   }
 
   @Test
   void aRecordOfALaterFormatIsRefused() {
-    assertThatThrownBy(() -> new ShardRows().apply(new byte[] {2, 'R', 'G'}, new byte[0]))
+    assertThatThrownBy(() -> new ShardRows().apply(new byte[] {'R', 'G'}, new byte[] {2}))
         .isInstanceOf(SluiceException.class)
-        .hasMessageContaining("newest release");
+        .hasMessageContainingAll("format 2", "Upgrade");
+    assertThatThrownBy(() -> Layout.readOwner(new byte[] {2})).hasMessageContaining("format 2");
+    assertThatThrownBy(() -> Layout.readSummary("g", new byte[] {2}))
+        .hasMessageContaining("format 2");
+    assertThatThrownBy(() -> new ShardRows().apply(new byte[] {'Z'}, new byte[] {1}))
+        .hasMessageContainingAll("does not know", "Upgrade");
   }
 
   private static String hex(ProducerRecord<byte[], byte[]> row) {

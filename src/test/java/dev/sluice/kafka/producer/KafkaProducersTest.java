@@ -200,7 +200,7 @@ class KafkaProducersTest {
     b.producers.tend();
     var live = new HashSet<Rows.Key>();
     for (var record : read(rows.topic())) {
-      Rows.Key key = rows.readKey(record.key());
+      Rows.Key key = Rows.readKey(record.key());
       var unused = record.value() == null ? live.remove(key) : live.add(key);
     }
     assertThat(live).containsExactly(new Rows.Key(Rows.STATE, named.producer()));
@@ -210,7 +210,7 @@ class KafkaProducersTest {
   void aRowOfALaterFormatIsRefusedAndNotPassedOver() {
     a.producers.open("p");
     try (Producer<byte[], byte[]> later = a.clients.producer("later", Map.of())) {
-      Failures.await(later.send(new ProducerRecord<>(rows.topic(), new byte[] {2}, new byte[0])));
+      Failures.await(later.send(new ProducerRecord<>(rows.topic(), new byte[5], new byte[] {2})));
     }
 
     for (int tries = 0; tries < 2; tries++) {
