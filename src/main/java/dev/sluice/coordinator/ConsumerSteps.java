@@ -52,10 +52,19 @@ final class ConsumerSteps implements Consumers {
                   return registry.admit(
                       new Session(id, cell),
                       group.hasMemberNamed(options.name()),
-                      () -> group.join(id, options, interest, now));
+                      () -> {
+                        View view = group.join(id, options, interest, now);
+                        group.holdClocks(id);
+                        return view;
+                      });
                 });
     try {
-      return joined.onceDurable();
+      View view = joined.onceDurable();
+      Session session = registry.find(id);
+      if (session != null) {
+        session.cell.tell((group, now) -> group.startClocks(id, now));
+      }
+      return view;
     } catch (SluiceException e) {
       end(id, null); // Nobody learns its id, so it must not sit on partitions.
       throw e;

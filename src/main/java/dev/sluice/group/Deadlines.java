@@ -61,6 +61,9 @@ final class Deadlines {
 
   /** While a member polls it cannot be evicted, and is between batches, so a handover can end. */
   private static long deadline(Member member) {
+    if (member.clocksHeld) {
+      return Long.MAX_VALUE;
+    }
     if (member.poll != null) {
       return member.revoking.isEmpty()
           ? Long.MAX_VALUE

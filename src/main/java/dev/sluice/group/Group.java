@@ -127,6 +127,22 @@ public final class Group {
     return admit(id, options, new Cursors(nonces.getAsLong()), interest, now);
   }
 
+  /** Keeps a new consumer from eviction while it is being stored, until {@link #startClocks}. */
+  public void holdClocks(String id) {
+    requireNonNull(parts.roster.find(id)).clocksHeld = true;
+  }
+
+  /** Gives a new consumer its full timeouts, unless it has been replaced meanwhile. */
+  public void startClocks(String id, long now) {
+    Member member = parts.roster.find(id);
+    if (member != null) {
+      member.clocksHeld = false;
+      member.lastRequestAt = now;
+      member.lastPollAt = now;
+      parts.deadlines.review(member);
+    }
+  }
+
   /** Subscribes a consumer that had no group, and so moves it here for good. Its cursor holds. */
   public View subscribeFrom(Group nameless, String id, Interest interest, long now) {
     Member member = nameless.heardFrom(id, now);

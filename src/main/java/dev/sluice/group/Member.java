@@ -66,6 +66,9 @@ final class Member {
   /** The answer to its poll once it has ended. */
   @Nullable SluiceException farewell;
 
+  /** Its creation is not yet answered, so it cannot be expected to call. */
+  boolean clocksHeld;
+
   long lastRequestAt;
   long lastPollAt;
   long lastAutoCommitAt;
