@@ -61,7 +61,7 @@ record Settings(
     return new KafkaOptions(
         String.join(",", kafka.bootstrapServers()),
         kafka.namespace(),
-        replicas.advertisedUrl(),
+        new Peers(replicas.advertisedUrl(), replicas.peers()).advertisedUrl(),
         ClientProperties.of(kafka.properties()),
         limits.toLimits(),
         produce.maxBlock(),

@@ -45,6 +45,15 @@ class SettingsTest {
   }
 
   @Test
+  void theEngineGetsOneSpellingOfTheAdvertisedUrl() {
+    for (String url : new String[] {"http://replica", "HTTP://Replica:80/"}) {
+      Settings settings = read(arguments(Map.of("sluice.replicas.advertised-url", url)));
+
+      assertThat(settings.kafkaOptions().advertisedUrl()).isEqualTo("http://replica:80");
+    }
+  }
+
+  @Test
   void eachLimitReachesTheComponentOfItsName() throws ReflectiveOperationException {
     for (var component : Limits.class.getRecordComponents()) {
       Settings settings = read(arguments(Map.of("sluice.limits." + component.getName(), "7")));
@@ -65,6 +74,8 @@ class SettingsTest {
           sluice.kafka.namespace           | a_b   | letters, digits or '-'
           sluice.kafka.properties.linger   | 5     | is not a setting of Kafka's clients
           sluice.kafka.properties.linger.ms | soon | Not a number
+          sluice.kafka.properties.delivery.timeout.ms | 3000 | at least 5001, which is request.timeout.ms and
+          sluice.kafka.properties.default.api.timeout.ms | 3000 | at least 5000
           sluice.kafka.properties.acks     | 1     | each produce chooses
           sluice.data-dir                  | ``    | must be the path of a directory
           sluice.data-dir                  | ~/log | no ~ and no unset variable

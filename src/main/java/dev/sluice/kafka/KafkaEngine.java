@@ -10,6 +10,7 @@ import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.SetUpCheck;
 import dev.sluice.kafka.groups.KafkaCoordinator;
 import dev.sluice.kafka.producer.KafkaProducers;
 import dev.sluice.kafka.read.KafkaReads;
@@ -35,6 +36,7 @@ public final class KafkaEngine implements Engine {
 
   private final Clients clients;
   private final ClusterHealth health;
+  private final SetUpCheck setUp;
   private final Catalog catalog;
   private final KafkaTopics topics;
   private final PlainWrites writes;
@@ -46,6 +48,7 @@ public final class KafkaEngine implements Engine {
     timer.setRemoveOnCancelPolicy(true);
     this.clients = new Clients(options);
     this.health = new ClusterHealth(clients, timer);
+    this.setUp = new SetUpCheck(clients, timer);
     this.catalog = new Catalog(clients, health, timer);
     var offsets = new Offsets(clients, health, catalog);
     this.topics = new KafkaTopics(clients, health, catalog, offsets);
@@ -105,7 +108,8 @@ public final class KafkaEngine implements Engine {
 
   @Override
   public Health health() {
-    return health.health();
+    Health reach = health.health();
+    return reach.ready() ? setUp.health() : reach;
   }
 
   @Override

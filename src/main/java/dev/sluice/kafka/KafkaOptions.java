@@ -9,7 +9,8 @@ import java.time.Duration;
  *
  * @param bootstrapServers brokers to ask first, as {@code host:port} with commas between
  * @param namespace starts the names of the internal topics and of the transactional ids
- * @param advertisedUrl where the other replicas reach this one, or empty
+ * @param advertisedUrl where the other replicas reach this one, or empty. It is compared as text,
+ *     so it must be normalised
  * @param maxBlock how long a produce waits for room in the write buffer
  * @param bufferBytes the records that may wait for a broker
  */

@@ -28,7 +28,10 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 
 /** A broker that asks for a password, grants only what docs/kafka.md lists, and can be killed. */
 @OnKafka
@@ -55,6 +58,7 @@ class KafkaConnectionTest {
                     + " user_root=\"root\" user_sluice=\"right-password\";",
                 "authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer",
                 "super.users=User:root;User:ANONYMOUS",
+                "auto.create.topics.enable=true",
                 "broker.heartbeat.interval.ms=500",
                 "broker.session.timeout.ms=3000")
             .start();
@@ -66,7 +70,7 @@ class KafkaConnectionTest {
           ResourceType.TOPIC,
           "app-",
           "READ WRITE DESCRIBE_CONFIGS CREATE ALTER ALTER_CONFIGS DELETE");
-      grant(admin, ResourceType.TOPIC, "__sluice_", "CREATE READ WRITE");
+      grant(admin, ResourceType.TOPIC, "__sluice_", "CREATE READ WRITE DESCRIBE_CONFIGS");
       grant(admin, ResourceType.TRANSACTIONAL_ID, "sluice:", "WRITE");
       grant(admin, ResourceType.GROUP, "app-", "READ DELETE");
       grant(admin, ResourceType.TOPIC, "sealed-", "CREATE DESCRIBE DESCRIBE_CONFIGS");
@@ -88,7 +92,6 @@ class KafkaConnectionTest {
       http.fill("app-orders", 0, 0, 3);
       http.deleteRecords("app-orders", 0, 1);
       assertThat(http.read("app-orders", 0, "").values()).containsExactly(1, 2);
-      // GROUPS
       useAGroupAndAProducer(http);
       http.delete("/v1/topics/app-orders").expect(204);
 
@@ -100,6 +103,17 @@ class KafkaConnectionTest {
           .has("/outcome", "'not-written'");
       http.createTopic("app-after", 1);
       http.fill("app-after", 0, 0, 1);
+    }
+  }
+
+  @Test
+  @ExtendWith(OutputCaptureExtension.class)
+  void brokersThatCreateTopicsUnaskedGetAWarning(CapturedOutput log) {
+    String asRoot =
+        "sluice.kafka.properties.sasl.jaas.config=" + LOGIN.formatted("root", "root") + ";";
+    try (var server = start("right-password", asRoot)) {
+      eventually().until(() -> log.getAll().contains("auto.create.topics.enable=true"));
+      server.client().get(READINESS).expect(200);
     }
   }
 
@@ -190,11 +204,12 @@ class KafkaConnectionTest {
   }
 
   private static TestServer start(String password, String... more) {
-    var settings = new ArrayList<>(List.of(more));
+    var settings = new ArrayList<String>();
     settings.add("sluice.kafka.bootstrap-servers=" + broker.address());
     settings.add("sluice.kafka.namespace=sluice");
     login("sluice", password)
         .forEach((name, value) -> settings.add("sluice.kafka.properties." + name + "=" + value));
+    settings.addAll(List.of(more));
     return TestServer.start(settings.toArray(String[]::new));
   }
 

@@ -54,6 +54,11 @@ public final class Peers {
     }
   }
 
+  /** This replica's URL in the one spelling that replicas compare, or empty. */
+  public String advertisedUrl() {
+    return self == null ? "" : self.toString();
+  }
+
   /** Where to send, or null if the URL is no peer's. It may look up a configured name. */
   @Nullable URI find(String advertised) {
     URI url = parse(advertised);

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class ClientProperties {
   public static final ClientProperties NONE = new ClientProperties(Map.of());
 
-  private static final String PREFIX = "sluice.kafka.properties.";
+  static final String PREFIX = "sluice.kafka.properties.";
 
   /** Plug-ins read names of their own below these. */
   private static final List<String> OPEN_PREFIXES = List.of("sasl.", "ssl.", "config.providers");
@@ -28,9 +28,11 @@ public final class ClientProperties {
           ProducerConfig.configDef(), ConsumerConfig.configDef(), AdminClientConfig.configDef());
 
   private final Map<String, String> values;
+  private final Timeouts timeouts;
 
   private ClientProperties(Map<String, String> values) {
     this.values = values;
+    this.timeouts = Timeouts.of(values);
   }
 
   /**
@@ -41,6 +43,10 @@ public final class ClientProperties {
   public static ClientProperties of(Map<String, String> values) {
     new TreeMap<>(values).forEach(ClientProperties::check);
     return new ClientProperties(Map.copyOf(values));
+  }
+
+  Timeouts timeouts() {
+    return timeouts;
   }
 
   /** Those that one kind of client reads. */

@@ -4,18 +4,23 @@ import dev.sluice.engine.Refusals;
 import dev.sluice.kafka.KafkaOptions;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.Deserializer;
@@ -34,7 +39,7 @@ public final class Clients implements AutoCloseable {
 
   private static final Map<String, Object> COMMON_DEFAULTS =
       Map.of(
-          "request.timeout.ms", 5_000,
+          "request.timeout.ms", Timeouts.REQUEST_MS,
           "socket.connection.setup.timeout.ms", 3_000,
           "retry.backoff.ms", 10,
           "retry.backoff.max.ms", 250,
@@ -43,12 +48,14 @@ public final class Clients implements AutoCloseable {
           "metric.reporters", "");
 
   private final KafkaOptions options;
+  private final Timeouts timeouts;
   private final AtomicLong serial = new AtomicLong();
   private final Map<String, Admin> admins = new ConcurrentHashMap<>();
   private volatile boolean closed;
 
   public Clients(KafkaOptions options) {
     this.options = options;
+    this.timeouts = options.properties().timeouts();
   }
 
   public KafkaOptions options() {
@@ -71,6 +78,16 @@ public final class Clients implements AutoCloseable {
     return admins.computeIfAbsent(role, this::newAdmin);
   }
 
+  /** One setting of a topic or a broker, if it has a value. This never blocks. */
+  CompletableFuture<Optional<String>> setting(ConfigResource resource, String name) {
+    return Failures.stage(admin().describeConfigs(List.of(resource)).all())
+        .thenApply(
+            all ->
+                Optional.ofNullable(all.get(resource))
+                    .map(config -> config.get(name))
+                    .map(ConfigEntry::value));
+  }
+
   /**
    * An idempotent producer with {@code acks=all}, unless {@code fixed} says otherwise.
    *
@@ -83,14 +100,13 @@ public final class Clients implements AutoCloseable {
     Map<String, Object> defaults =
         Map.of(
             "linger.ms",
-            1,
+            Timeouts.LINGER_MS,
             "max.in.flight.requests.per.connection",
             1,
             "batch.size",
             128 * 1024,
-            // Longer than Kafka takes to replace a dead leader.
             "delivery.timeout.ms",
-            15_000,
+            timeouts.deliveryMs(),
             "transaction.timeout.ms",
             10_000,
             "metadata.max.idle.ms",
@@ -129,7 +145,7 @@ public final class Clients implements AutoCloseable {
             "receive.buffer.bytes",
             -1,
             "default.api.timeout.ms",
-            (int) PATIENCE.toMillis());
+            timeouts.callMs());
     var config = config(role, ConsumerConfig.configNames(), defaults, fixed);
     return make(() -> new KafkaConsumer<>(config, bytes, bytes));
   }
@@ -142,7 +158,7 @@ public final class Clients implements AutoCloseable {
   }
 
   private Admin newAdmin(String role) {
-    Map<String, Object> defaults = Map.of("default.api.timeout.ms", (int) PATIENCE.toMillis());
+    Map<String, Object> defaults = Map.of("default.api.timeout.ms", timeouts.callMs());
     // It asks a dead leader until it sees that the broker has left, and looks only this often.
     Map<String, Object> fixed = Map.of("metadata.max.age.ms", 1_000);
     var config = config(role, AdminClientConfig.configNames(), defaults, fixed);

@@ -8,6 +8,8 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.admin.Admin;
@@ -15,12 +17,16 @@ import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
 
 /**
  * The compacted topics that hold Sluice's own state. No user can name one, and no list shows it.
  */
 public final class InternalTopics {
   private static final Duration PAUSE = Duration.ofMillis(20);
+  private static final String WRONG_POLICY =
+      "The topic %s has cleanup.policy=%s, under which Kafka deletes Sluice's own state."
+          + " Set it to compact.";
 
   /** Small segments, as only closed ones are compacted and a new owner reads all that is left. */
   private static final Map<String, String> CONFIG =
@@ -47,8 +53,9 @@ public final class InternalTopics {
   }
 
   /**
-   * Creates a topic unless it exists, and waits until each partition has a leader. Call it before
-   * any client names the topic. After one success it answers from memory.
+   * Creates a topic unless it exists, waits until each partition has a leader, and refuses one
+   * whose policy would lose rows. Call it before any client names the topic. After one success it
+   * answers from memory.
    *
    * @param config settings beside or in place of the usual ones
    * @return the number of partitions, which for a topic that existed may be another
@@ -63,6 +70,10 @@ public final class InternalTopics {
     while (true) {
       try {
         int count = awaitLeaders(name);
+        String fault = Failures.await(policyFault(name)).orElse(null);
+        if (fault != null) {
+          throw ErrorCode.ENGINE_UNAVAILABLE.because(fault);
+        }
         partitionCounts.put(name, count);
         return count;
       } catch (SluiceException e) {
@@ -79,6 +90,15 @@ public final class InternalTopics {
       }
       LockSupport.parkNanos(PAUSE.toNanos());
     }
+  }
+
+  /** What is wrong with a topic's {@code cleanup.policy}, if anything. This never blocks. */
+  CompletableFuture<Optional<String>> policyFault(String name) {
+    var topic = new ConfigResource(ConfigResource.Type.TOPIC, name);
+    return clients
+        .setting(topic, "cleanup.policy")
+        .thenApply(policy -> policy.filter(value -> !value.equals("compact")))
+        .thenApply(wrong -> wrong.map(value -> WRONG_POLICY.formatted(name, value)));
   }
 
   private int awaitLeaders(String name) {

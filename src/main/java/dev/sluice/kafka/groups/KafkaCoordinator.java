@@ -8,6 +8,7 @@ import dev.sluice.kafka.CursorCommits;
 import dev.sluice.kafka.KafkaLogs;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.Rivals;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -52,6 +53,7 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
             new Directory(cluster, this::claimed),
             topics,
             nativeGroups,
+            new Rivals(clients.options().advertisedUrl()),
             new Census(clients.options().limits()),
             timers);
     shards = new Shards(around, clients.options().advertisedUrl());

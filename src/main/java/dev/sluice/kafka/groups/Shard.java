@@ -14,6 +14,7 @@ import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.CursorCommits;
 import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.client.Rivals;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -55,6 +56,7 @@ final class Shard implements CursorCommits.Tenure {
       Directory directory,
       ClusterTopics topics,
       NativeGroups nativeGroups,
+      Rivals rivals,
       Census census,
       ScheduledExecutorService timers) {}
 
@@ -128,6 +130,7 @@ final class Shard implements CursorCommits.Tenure {
     Directory.Claim claim = around.directory().claimOn(number);
     if (claim != null && claim.offset() > claimOffset && end(moved())) {
       LOG.info("Shard {} of the groups has moved to {}", number, Names.quote(claim.url()));
+      around.rivals().lostTo(claim.url(), "consumer groups");
     }
   }
 

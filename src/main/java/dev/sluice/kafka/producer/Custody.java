@@ -4,6 +4,7 @@ import dev.sluice.engine.Owner;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.Sequences;
 import dev.sluice.kafka.client.Clients;
+import dev.sluice.kafka.client.Rivals;
 import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,7 @@ final class Custody {
   private final Seats seats;
   private final InstantSource clock;
   private final String url;
+  private final Rivals rivals;
 
   Custody(Clients clients, TransactionalIds ids, StateLog log, Seats seats, InstantSource clock) {
     this.clients = clients;
@@ -26,6 +28,7 @@ final class Custody {
     this.seats = seats;
     this.clock = clock;
     this.url = clients.options().advertisedUrl();
+    this.rivals = new Rivals(url);
   }
 
   /** A state to store, which makes this replica the owner. */
@@ -54,6 +57,13 @@ final class Custody {
   void deferToOwner(@Nullable ProducerState state) {
     if (state != null && !state.owner().isEmpty() && !state.owner().equals(url)) {
       throw Refusals.ownedBy(new Elsewhere(state.id(), state.owner()));
+    }
+  }
+
+  /** Takes note if another replica has written for a producer since this one did. */
+  void noteSuccessor(@Nullable ProducerState remembered, @Nullable ProducerState stored) {
+    if (remembered != null && stored != null && !stored.equals(remembered)) {
+      rivals.lostTo(stored.owner(), "a producer");
     }
   }
 

@@ -92,6 +92,7 @@ final class NumberedWrites {
       }
     }
     ProducerState stored = custody.find(seat.id);
+    custody.noteSuccessor(remembered, stored);
     if (stored == null || !stored.equals(seat.state)) {
       seat.vacate();
     } else if (refused != null) { // The sequence comes first, and only now is it known to be right.

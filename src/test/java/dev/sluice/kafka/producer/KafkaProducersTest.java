@@ -48,7 +48,7 @@ class KafkaProducersTest {
 
   @BeforeEach
   void createTopic() {
-    new InternalTopics(a.clients).ensure(namespace, 1, Map.of("cleanup.policy", "delete"));
+    a.createTopic();
   }
 
   @AfterEach

@@ -11,6 +11,7 @@ import dev.sluice.engine.Producers.Receipt;
 import dev.sluice.engine.Producers.View;
 import dev.sluice.engine.Producers.Write;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Topics;
 import dev.sluice.kafka.CursorCommits;
 import dev.sluice.kafka.KafkaOptions;
 import dev.sluice.kafka.SharedBroker;
@@ -18,11 +19,14 @@ import dev.sluice.kafka.client.ClientProperties;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
 import dev.sluice.kafka.topic.Catalog;
+import dev.sluice.kafka.topic.KafkaTopics;
+import dev.sluice.kafka.topic.Offsets;
 import dev.sluice.kafka.write.PlainWrites;
 import dev.sluice.record.NewRecordsBuilder;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +38,7 @@ final class Replica implements AutoCloseable {
 
   private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
   private final Catalog catalog;
+  private final KafkaTopics topics;
 
   Replica(String namespace, String url, CursorCommits commits, InstantSource clock) {
     clients =
@@ -48,8 +53,13 @@ final class Replica implements AutoCloseable {
                 32 << 20));
     var health = new ClusterHealth(clients, timer);
     catalog = new Catalog(clients, health, timer);
+    topics = new KafkaTopics(clients, health, catalog, new Offsets(clients, health, catalog));
     var plain = new PlainWrites(clients, health, catalog, timer);
     producers = new KafkaProducers(clients, health, catalog, plain, commits, clock);
+  }
+
+  void createTopic() {
+    topics.create(new Topics.NewTopic(clients.options().namespace(), 1, null, Map.of()));
   }
 
   Receipt write(View holder, long sequence, String value) {

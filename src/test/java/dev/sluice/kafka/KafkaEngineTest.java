@@ -1,0 +1,255 @@
+package dev.sluice.kafka;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sluice.behaviour.OnKafka;
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.Fingerprint;
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.Interest;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.Place;
+import dev.sluice.engine.Producers;
+import dev.sluice.engine.Producers.Acks;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.engine.Topics;
+import dev.sluice.group.Options;
+import dev.sluice.kafka.client.ClientProperties;
+import dev.sluice.kafka.client.Failures;
+import dev.sluice.record.NewRecordsBuilder;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.config.ConfigResource;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+
+/** Replicas with unusual settings, and the differences in docs/kafka.md that need such replicas. */
+@OnKafka
+@Timeout(120)
+@ExtendWith(OutputCaptureExtension.class)
+class KafkaEngineTest {
+  private static final String REMEDY = "sluice.replicas.advertised-url";
+
+  /** Two groups in different shards. */
+  private static final String ONE = "engine-test-a";
+
+  private static final String OTHER = "engine-test-b";
+
+  private final String name = "engine-" + UUID.randomUUID();
+  private final List<KafkaEngine> replicas = new ArrayList<>();
+
+  @AfterEach
+  void stop() {
+    replicas.forEach(KafkaEngine::close);
+  }
+
+  @Test
+  void anInternalTopicThatWouldLoseRowsKeepsAReplicaUnreadyUntilItIsMended() {
+    String topic = "__" + name + "_producers";
+    try (Admin admin = SharedBroker.get().admin()) {
+      var lossy =
+          new NewTopic(topic, 1, (short) 1).configs(Map.of("cleanup.policy", "compact,delete"));
+      Failures.await(admin.createTopics(List.of(lossy)).all());
+      KafkaEngine replica = start();
+
+      eventually().until(() -> !replica.health().ready());
+      assertThat(replica.health().toString()).contains(topic, "Set it to compact");
+      assertThatThrownBy(() -> replica.producers().open("p"))
+          .hasMessageContaining("cleanup.policy");
+
+      var mend =
+          new AlterConfigOp(new ConfigEntry("cleanup.policy", "compact"), AlterConfigOp.OpType.SET);
+      var resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+      Failures.await(admin.incrementalAlterConfigs(Map.of(resource, List.of(mend))).all());
+
+      eventually().until(() -> replica.health().ready());
+      assertThat(replica.producers().open("p").epoch()).isZero();
+    }
+  }
+
+  @Test
+  void aLongRequestTimeoutWorks() {
+    KafkaEngine replica = start(Limits.DEFAULTS, Map.of("request.timeout.ms", "30000"));
+
+    assertThat(replica.health().ready()).isTrue();
+    createTopic(replica);
+    assertThat(replica.producers().produce(write(replica, 1, 1), Acks.ALL).join().count()).isOne();
+  }
+
+  @Test
+  void aLaterRequestWithAcksAllCanOvertakeOneWithAcksZero() {
+    KafkaEngine replica =
+        start(Limits.DEFAULTS, Map.of("linger.ms", "600000", "batch.size", "1000"));
+    createTopic(replica);
+
+    var lingering = replica.producers().produce(write(replica, 1, 1), Acks.NONE);
+    var unused = replica.producers().produce(write(replica, 2, 2_000), Acks.ALL);
+
+    eventually()
+        .until(() -> replica.topics().partition(new TopicPartition(name, 0)).highWatermark() > 0);
+    assertThat(lingering).isNotDone();
+  }
+
+  @Test
+  void replicasWithoutUrlsThatTakeEachOthersGroupsAreToldTheRemedy(CapturedOutput log) {
+    String id = join(start(), name);
+    assertThat(log.getAll()).doesNotContain(REMEDY);
+
+    start().consumers().describe(id);
+
+    eventually().untilAsserted(() -> assertThat(log.getAll()).contains("consumer groups", REMEDY));
+  }
+
+  @Test
+  void soAreThoseThatTakeEachOthersProducers(CapturedOutput log) {
+    KafkaEngine first = start();
+    createTopic(first);
+    Producers.View holder = first.producers().open("p");
+    transact(first, holder, 0);
+    transact(first, holder, 1);
+    assertThat(log.getAll()).doesNotContain(REMEDY);
+
+    transact(start(), holder, 2);
+    transact(first, holder, 3);
+
+    assertThat(log.getAll()).contains("a producer", REMEDY);
+  }
+
+  @Test
+  void anotherReplicasDeletionOnlyHidesOffsetsAndATopicOfTheSameNameNeverGetsThem() {
+    KafkaEngine owner = start();
+    KafkaEngine other = start();
+    createTopic(owner);
+    var toStart = new Groups.Reset.ToPlace(name, new Place.Earliest());
+    assertThat(owner.groups().reset(name, toStart, false)).hasSize(1);
+
+    other.topics().delete(name);
+    createTopic(other);
+
+    eventually().until(() -> owner.groups().describe(name).offsets().isEmpty());
+    assertThat(other.groups().describe(name).offsets()).isEmpty();
+    other.groups().delete(name);
+    assertThatThrownBy(() -> start().groups().describe(name)).hasMessageContaining(name);
+  }
+
+  @Test
+  void theLimitsOnConsumersAndGroupsCountWhatOneReplicaOwns() {
+    KafkaEngine first = start(oneOfEach(), Map.of());
+    KafkaEngine second = start(oneOfEach(), Map.of());
+    join(first, ONE);
+
+    assertThatThrownBy(() -> join(first, ONE)).hasMessageContaining("limits.consumers");
+    assertThatThrownBy(() -> join(first, OTHER)).hasMessageContaining("limits.groups");
+    join(second, OTHER);
+
+    assertThat(second.groups().list(null, 10).items())
+        .map(Groups.Summary::name)
+        .containsExactly(ONE, OTHER);
+  }
+
+  @Test
+  void aGoneReplicasGroupsAreListedAsStoredAndEvictNobodyUntilTheyAreAskedFor() {
+    KafkaEngine survivor = start();
+    KafkaEngine gone = start();
+    var subscribed = new Interest.Named(List.of(name));
+    gone.consumers().create(new Options().group(ONE).build(), subscribed);
+    replicas.remove(gone);
+    gone.close();
+
+    // This one is younger, so its eviction shows that the first one's session is over too.
+    survivor.consumers().create(new Options().group(OTHER).build(), subscribed);
+    eventually().until(() -> members(survivor, OTHER) == 0);
+
+    assertThat(members(survivor, ONE)).isOne();
+    survivor.groups().describe(ONE);
+    eventually().until(() -> members(survivor, ONE) == 0);
+  }
+
+  @Test
+  void aNewNamesFirstEpochIsZeroOnlyUntilAnyProducerIsDeleted() {
+    Producers producers = start().producers();
+    assertThat(producers.open("first").epoch()).isZero();
+
+    producers.delete("first");
+
+    assertThat(producers.open("second").epoch()).isPositive();
+  }
+
+  private KafkaEngine start() {
+    return start(Limits.DEFAULTS, Map.of());
+  }
+
+  private KafkaEngine start(Limits limits, Map<String, String> properties) {
+    String broker = SharedBroker.get().address();
+    var options =
+        new KafkaOptions(
+            broker,
+            name,
+            "",
+            ClientProperties.of(properties),
+            limits,
+            Duration.ofSeconds(10),
+            1 << 20);
+    KafkaEngine replica = KafkaEngine.open(options);
+    replicas.add(replica);
+    return replica;
+  }
+
+  private static Limits oneOfEach() {
+    return new Limits(1 << 20, 1 << 20, 10, 10, 10, 10, 10, 1, 1, 1, 10, 10, 1 << 20);
+  }
+
+  private void createTopic(KafkaEngine replica) {
+    replica.topics().create(new Topics.NewTopic(name, 1, null, Map.of()));
+  }
+
+  /** With no interest, a consumer is safe from eviction for an hour. */
+  private static String join(KafkaEngine replica, String group) {
+    ConsumerOptions options = new Options().group(group).build();
+    return replica.consumers().create(options, new Interest.Nothing()).id();
+  }
+
+  private static int members(KafkaEngine replica, String group) {
+    return replica.groups().list(null, 10).items().stream()
+        .filter(each -> each.name().equals(group))
+        .mapToInt(Groups.Summary::memberCount)
+        .sum();
+  }
+
+  private void transact(KafkaEngine replica, Producers.View holder, long sequence) {
+    var attempt =
+        new Producers.Attempt(holder.producer(), holder.epoch(), sequence, new Fingerprint(0, 0));
+    replica.producers().transact(attempt, List.of(write(replica, 1, 1)), null).join();
+  }
+
+  private Producers.Write write(KafkaEngine replica, int count, int size) {
+    var records = new NewRecordsBuilder(count, size);
+    for (int i = 0; i < count; i++) {
+      records
+          .nullField()
+          .field(new byte[size], 0, size)
+          .headerCount(0)
+          .endRecord(0, NewRecords.NO_TIMESTAMP);
+    }
+    return new Producers.Write(replica.topics().get(name), records.build());
+  }
+
+  private static ConditionFactory eventually() {
+    return Awaitility.await().pollInSameThread().atMost(Duration.ofSeconds(60));
+  }
+}
