@@ -51,7 +51,6 @@ class ReplicationTest {
       assertOnlyTheLeaderlessPartitionStops(http, loneLeaders.indexOf(leader.id()));
       eventually().untilAsserted(() -> assertThat(consumer.poll().values()).containsExactly(7));
       http.createTopic("meanwhile", 1).has("/replicationFactor", "3");
-      // The first read after a leader's death may get 503: Kafka's client still asks that broker.
       eventually().untilAsserted(() -> http.read("strict", 0, "").expect(200));
       assertThat(values(http)).as("what is below the high watermark").containsExactly(1);
 

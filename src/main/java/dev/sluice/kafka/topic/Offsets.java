@@ -22,10 +22,14 @@ import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.errors.TimeoutException;
 
 /** Where partitions start and end. Every answer is the leader's, and never from memory. */
 public final class Offsets {
   private static final int TIMEOUT_MS = 5_000;
+
+  /** Together these outlast the 9 s that Kafka takes to give a broker up. */
+  private static final int ATTEMPTS = 3;
 
   private final Clients clients;
   private final ClusterHealth health;
@@ -48,10 +52,22 @@ public final class Offsets {
     return new org.apache.kafka.common.TopicPartition(partition.topic(), partition.partition());
   }
 
-  /** Where a partition stands, or the refusal for one that does not exist. */
+  /**
+   * Where a partition stands, or the refusal for one that does not exist. It waits for the
+   * successor of a leader that has died.
+   */
   public Marks marks(TopicPartition partition) {
-    catalog.get(partition).requireLeader(partition.partition());
-    return await(partition, requireNonNull(askMarks(List.of(partition)).get(partition)));
+    for (int attempt = 1; ; attempt++) {
+      catalog.get(partition).requireLeader(partition.partition());
+      CompletableFuture<Marks> answer = requireNonNull(askMarks(List.of(partition)).get(partition));
+      try {
+        return await(partition, answer);
+      } catch (SluiceException e) {
+        if (attempt == ATTEMPTS || !hasTimedOut(answer)) {
+          throw e;
+        }
+      }
+    }
   }
 
   /** What can be read of those partitions that exist. */
@@ -138,6 +154,12 @@ public final class Offsets {
       catalog.load(partition.topic()).partition(partition.partition());
     }
     return Failures.await(answer);
+  }
+
+  private static boolean hasTimedOut(CompletableFuture<?> answer) {
+    return answer
+        .handle((value, failure) -> failure != null && Failures.is(failure, TimeoutException.class))
+        .getNow(false);
   }
 
   private Rounds<TopicPartition, Long> rounds(OffsetSpec spec, IsolationLevel isolation) {
