@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.sluice.behaviour.OnKafka;
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Limits;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.Producers.Receipt;
@@ -17,12 +18,14 @@ import dev.sluice.kafka.client.Failures;
 import dev.sluice.kafka.client.InternalTopics;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.Producer;
@@ -215,6 +218,28 @@ class KafkaProducersTest {
 
     for (int tries = 0; tries < 2; tries++) {
       assertThat(refusal(() -> b.producers.describe("p")).detail()).contains("format 2", "Upgrade");
+    }
+  }
+
+  @Test
+  void opensThatOverlapCanExceedTheLimitAndLaterOnesCannot() {
+    var limitOfOne = new Limits(1 << 20, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1);
+    Thread test = Thread.currentThread();
+    var looks = new AtomicInteger();
+    InstantSource clock =
+        () -> {
+          // An open looks at the clock to count, and again to stamp the row that it will store.
+          if (Thread.currentThread().equals(test) && looks.incrementAndGet() == 2) {
+            assertThat(b.producers.open("between").epoch()).isZero();
+          }
+          return now;
+        };
+    try (var limited = new Replica(namespace, "http://c", consumer -> group, clock, limitOfOne)) {
+      View late = limited.producers.open(null);
+
+      assertThat(b.producers.describe(late.producer())).isEqualTo(late);
+      assertThat(limited.producers.describe("between").epoch()).isZero();
+      assertThat(refusal(() -> limited.producers.open(null)).detail()).contains("limits.producers");
     }
   }
 

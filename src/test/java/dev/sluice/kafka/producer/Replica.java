@@ -41,6 +41,10 @@ final class Replica implements AutoCloseable {
   private final KafkaTopics topics;
 
   Replica(String namespace, String url, CursorCommits commits, InstantSource clock) {
+    this(namespace, url, commits, clock, Limits.DEFAULTS);
+  }
+
+  Replica(String namespace, String url, CursorCommits commits, InstantSource clock, Limits limits) {
     clients =
         new Clients(
             new KafkaOptions(
@@ -48,7 +52,7 @@ final class Replica implements AutoCloseable {
                 namespace,
                 url,
                 ClientProperties.NONE,
-                Limits.DEFAULTS,
+                limits,
                 Duration.ofSeconds(5),
                 32 << 20));
     var health = new ClusterHealth(clients, timer);
