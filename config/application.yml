@@ -57,6 +57,28 @@ sluice:
     # Where POST /v1/backups writes. While this is empty, that route is refused.
     backup-dir: ""
 
+  # How long the server waits for a client: see docs/operations.md.
+  connections:
+    # Between requests. Keep it above the idle timeout of a balancer in front.
+    idle-timeout: 75s
+    # Within a request or an answer. The wait of a poll does not count.
+    stall-timeout: 30s
+    # Each so many bytes earn back a second of the stall timeout.
+    min-rate: 4KB
+
+  metrics:
+    # Whether anything is measured, and /actuator/prometheus exists.
+    enabled: true
+    # How many topics and groups have series of their own.
+    max-topics: 1000
+    max-groups: 1000
+
+  tracing:
+    # An OTLP receiver over HTTP, such as http://localhost:4318/v1/traces. Empty turns tracing off.
+    endpoint: ""
+    # The share of requests that are traced, unless a request's traceparent header decides.
+    sample-rate: 0.1
+
   # See docs/security.md. With a key or an issuer, every request needs a key or a token.
   security:
     keys: {}

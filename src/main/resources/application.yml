@@ -20,7 +20,7 @@ spring:
     log-startup-info: false
   lifecycle:
     # How long a shutdown lets requests finish before it closes the engine.
-    timeout-per-shutdown-phase: 10s
+    timeout-per-shutdown-phase: 5s
   mvc:
     servlet:
       load-on-startup: 1
@@ -35,7 +35,7 @@ management:
   endpoints:
     web:
       exposure:
-        include: health
+        include: health, prometheus
   endpoint:
     health:
       probes:
@@ -48,6 +48,13 @@ management:
     # It watches the working directory. The engine watches the disk that holds the data.
     diskspace:
       enabled: false
+  prometheus:
+    metrics:
+      export:
+        enabled: ${sluice.metrics.enabled:true}
+  tracing:
+    sampling:
+      probability: ${sluice.tracing.sample-rate:0.1}
 
 logging:
   level:

@@ -28,6 +28,9 @@ record Settings(
     @DefaultValue TopicCreation topics,
     @DefaultValue Produce produce,
     @DefaultValue Storage storage,
+    @DefaultValue Connections connections,
+    @DefaultValue Metrics metrics,
+    @DefaultValue Tracing tracing,
     @DefaultValue SecuritySettings security) {
 
   static final String PREFIX = "sluice";
@@ -160,6 +163,43 @@ record Settings(
           streams,
           waitMs,
           Math.toIntExact(responseSize.toBytes()));
+    }
+  }
+
+  /** {@code sluice.connections}. */
+  record Connections(
+      @DefaultValue("75s") Duration idleTimeout,
+      @DefaultValue("30s") Duration stallTimeout,
+      @DefaultValue("4KB") DataSize minRate) {
+    Connections {
+      requireDuration("connections.idle-timeout", idleTimeout, 1);
+      requireDuration("connections.stall-timeout", stallTimeout, 1);
+      requireSize("connections.min-rate", minRate, 1, MAX_IN_MEMORY);
+    }
+  }
+
+  /** {@code sluice.metrics}. */
+  record Metrics(
+      @DefaultValue("true") boolean enabled,
+      @DefaultValue("1000") int maxTopics,
+      @DefaultValue("1000") int maxGroups) {
+    Metrics {
+      requireAtLeast("metrics.max-topics", maxTopics, 1);
+      requireAtLeast("metrics.max-groups", maxGroups, 1);
+    }
+  }
+
+  /** {@code sluice.tracing}, which {@code ops} hands to Spring Boot. */
+  record Tracing(@DefaultValue("") String endpoint, @DefaultValue("0.1") double sampleRate) {
+    Tracing {
+      if (!endpoint.matches("|https?://[\\w.:\\[\\]-]+/[\\w./~%-]+")) {
+        // The value is not repeated: a URL may hold a password.
+        throw new BadSettingException(
+            "sluice.tracing.endpoint must be a URL with a path and no user or query, such as http://localhost:4318/v1/traces.");
+      }
+      if (!(sampleRate >= 0 && sampleRate <= 1)) {
+        throw refusal("tracing.sample-rate", "from 0 to 1", Double.toString(sampleRate));
+      }
     }
   }
 

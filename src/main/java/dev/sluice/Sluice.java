@@ -3,6 +3,7 @@ package dev.sluice;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.cli.Commands;
+import org.slf4j.LoggerFactory;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.boot.web.server.context.WebServerApplicationContext;
@@ -25,6 +26,10 @@ public final class Sluice {
           case EMBEDDED -> "Data directory: " + settings.dataDirectory();
           case KAFKA -> "Kafka cluster:  " + settings.kafkaOptions().bootstrapServers();
         };
+    if (!server.getEnvironment().getProperty("logging.structured.format.console", "").isEmpty()) {
+      LoggerFactory.getLogger(Sluice.class).info("Sluice is listening on {}. {}", url, storage);
+      return;
+    }
     System.out.printf(
         "Sluice is listening on %s%n  %s%n  Swagger UI:     %s/swagger-ui.html%n",
         url, storage, url);

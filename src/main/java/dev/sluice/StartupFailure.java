@@ -36,6 +36,7 @@ final class StartupFailure implements SpringBootExceptionReporter {
   private static final Map<Class<?>, String> EXPECTED =
       Map.of(
           Integer.class, "a whole number up to " + Integer.MAX_VALUE,
+          Double.class, "a number such as 0.25",
           Boolean.class, "true or false",
           Duration.class, "a duration such as 500ms, 30s or 5m",
           DataSize.class, "a size such as 512KB, 16MB or 1GB",

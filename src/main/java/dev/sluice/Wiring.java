@@ -13,8 +13,14 @@ import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
 import dev.sluice.http.forward.Peers;
 import dev.sluice.http.produce.ProduceOptions;
+import dev.sluice.http.socket.ConnectionOptions;
 import dev.sluice.kafka.KafkaEngine;
+import dev.sluice.ops.Metrics;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.nio.file.Path;
+import java.util.Optional;
+import org.springframework.boot.micrometer.metrics.autoconfigure.export.ConditionalOnEnabledMetricsExport;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -34,6 +40,13 @@ final class Wiring {
   @Bean
   ProduceOptions produceOptions(Settings settings) {
     return new ProduceOptions(settings.topics().autoCreate(), settings.produce().maxBlock());
+  }
+
+  @Bean
+  ConnectionOptions connectionOptions(Settings settings) {
+    Settings.Connections connections = settings.connections();
+    return new ConnectionOptions(
+        connections.idleTimeout(), connections.stallTimeout(), connections.minRate().toBytes());
   }
 
   @Bean
@@ -59,24 +72,32 @@ final class Wiring {
     };
   }
 
+  @Bean
+  @ConditionalOnEnabledMetricsExport("prometheus")
+  Metrics metrics(
+      Engine engine, Settings settings, MeterRegistry meters, PrometheusRegistry scrapes) {
+    Settings.Metrics limits = settings.metrics();
+    return new Metrics(engine, meters, scrapes, limits.maxTopics(), limits.maxGroups());
+  }
+
   @Bean(destroyMethod = "")
   Topics topics(Engine engine) {
     return engine.topics();
   }
 
   @Bean(destroyMethod = "")
-  Producers producers(Engine engine) {
-    return engine.producers();
+  Producers producers(Engine engine, Optional<Metrics> metrics) {
+    return metrics.map(Metrics::producers).orElseGet(engine::producers);
   }
 
   @Bean(destroyMethod = "")
-  Reads reads(Engine engine) {
-    return engine.reads();
+  Reads reads(Engine engine, Optional<Metrics> metrics) {
+    return metrics.map(Metrics::reads).orElseGet(engine::reads);
   }
 
   @Bean(destroyMethod = "")
-  Consumers consumers(Engine engine) {
-    return engine.consumers();
+  Consumers consumers(Engine engine, Optional<Metrics> metrics) {
+    return metrics.map(Metrics::consumers).orElseGet(engine::consumers);
   }
 
   @Bean

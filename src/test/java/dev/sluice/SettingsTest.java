@@ -89,6 +89,12 @@ class SettingsTest {
           sluice.limits.record-size        | 1MiB  | must be a size such as 512KB
           sluice.produce.max-block         | soon  | must be a duration such as 500ms
           sluice.storage.cleanup-interval  | 0s    | must be from 1ms to 24h
+          sluice.connections.stall-timeout | 0s    | must be from 1ms to 24h
+          sluice.connections.min-rate      | 0B    | must be from 1B
+          sluice.metrics.max-groups        | 0     | must be at least 1
+          sluice.tracing.endpoint          | collector:4318 | must be a URL with a path
+          sluice.tracing.sample-rate       | 10    | must be from 0 to 1
+          sluice.tracing.sample-rate       | 10%   | must be a number such as
           sluice.topics.auto-create        | maybe | must be true or false
           sluice.topics                    | true  | sluice.topics
           sluice.security.allowed-origins  | https://app.example.com/ | origins with no path

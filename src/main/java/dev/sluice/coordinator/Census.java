@@ -1,15 +1,37 @@
 package dev.sluice.coordinator;
 
 import dev.sluice.engine.Limits;
+import dev.sluice.engine.Vitals;
+import dev.sluice.group.Eviction;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Counts the groups and consumers of all coordinators in a server, which share its limits. */
 public final class Census {
   final Limits limits;
   final AtomicInteger groups = new AtomicInteger();
   final AtomicInteger consumers = new AtomicInteger();
+  final AtomicLong rebalances = new AtomicLong();
+  private final Map<String, Long> evictions = new TreeMap<>(); // Guarded by this.
 
   public Census(Limits limits) {
     this.limits = limits;
+    for (Eviction eviction : Eviction.values()) {
+      evictions.put(eviction.reason(), 0L);
+    }
+  }
+
+  public int groupCount() {
+    return groups.get();
+  }
+
+  public synchronized Vitals.Membership membership() {
+    return new Vitals.Membership(consumers.get(), rebalances.get(), Map.copyOf(evictions));
+  }
+
+  synchronized void count(Eviction eviction) {
+    evictions.merge(eviction.reason(), 1L, Long::sum);
   }
 }

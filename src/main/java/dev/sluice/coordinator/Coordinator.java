@@ -7,8 +7,10 @@ import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.group.Group;
 import dev.sluice.store.Rows;
 import java.util.List;
+import java.util.Optional;
 
 /** Consumers and groups whose rows are kept together, from loading them until it closes. */
 public final class Coordinator implements AutoCloseable {
@@ -35,6 +37,19 @@ public final class Coordinator implements AutoCloseable {
 
   public Groups groups() {
     return groups;
+  }
+
+  public Census census() {
+    return registry.census;
+  }
+
+  /** A group as it stands in memory, without waiting for its writes. Empty if there is none. */
+  public Optional<Groups.Description> glanceAt(String name) {
+    try {
+      return Optional.of(registry.withExistingGroup(name, Group::description).value());
+    } catch (SluiceException gone) {
+      return Optional.empty();
+    }
   }
 
   /** Tells every group of new, grown and deleted topics. It does not wait for their writes. */

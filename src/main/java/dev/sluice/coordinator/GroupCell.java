@@ -37,6 +37,7 @@ final class GroupCell {
   private final List<PendingPoll> toWake = new ArrayList<>();
   private @Nullable ScheduledFuture<?> timer;
   private long timerAt = Long.MAX_VALUE;
+  private int countedGeneration;
   private boolean retired;
 
   GroupCell(Group group, Registry registry) {
@@ -160,13 +161,24 @@ final class GroupCell {
     for (Effect effect : group.drain()) {
       GroupRows.write(group.name(), effect, edits);
       updateSessions(effect, edits, toWake);
-      newGeneration |= effect instanceof Effect.SaveGroup;
+      if (effect instanceof Effect.SaveGroup save) {
+        newGeneration = true;
+        countRebalance(save.generation());
+      }
     }
     String name = group.name();
     if (name != null && !edits.isEmpty()) {
       registry.writes.summarize(name, group.standing());
     }
     return newGeneration;
+  }
+
+  /** A group is also saved when it is first stored, with the generation that it has by then. */
+  private void countRebalance(int generation) {
+    if (generation != countedGeneration && group.name() != null) {
+      countedGeneration = generation;
+      registry.census.rebalances.incrementAndGet();
+    }
   }
 
   private void carryOutEffects(List<PendingPoll> woken) {

@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 final class Registry {
   final KnownTopics topics;
   final Writes writes;
+  final Census census;
 
   private final Host host;
   private final Limits limits;
@@ -47,9 +48,10 @@ final class Registry {
 
   Registry(Host host) {
     this.host = host;
-    limits = host.census().limits;
-    groupCount = host.census().groups;
-    consumerCount = host.census().consumers;
+    census = host.census();
+    limits = census.limits;
+    groupCount = census.groups;
+    consumerCount = census.consumers;
     topics = new KnownTopics(host.topics());
     writes = host.writes();
     evictions = new Evictions(limits.consumers());
@@ -148,6 +150,7 @@ final class Registry {
   @Nullable Session end(String id, @Nullable Eviction eviction, Edits edits) {
     if (eviction != null) {
       evictions.remember(id, eviction, edits);
+      census.count(eviction);
     }
     consumerCount.decrementAndGet();
     return sessions.remove(id);

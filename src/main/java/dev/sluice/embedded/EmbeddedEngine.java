@@ -11,6 +11,7 @@ import dev.sluice.engine.Groups;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
+import dev.sluice.engine.Vitals;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
@@ -24,6 +25,7 @@ public final class EmbeddedEngine implements Engine {
   private final Reads reads;
   private final Coordinator coordinator;
   private final EmbeddedProducers producers;
+  private final Vitals vitals;
 
   private EmbeddedEngine(EngineThreads threads, Storage storage, EmbeddedOptions options) {
     this.threads = threads;
@@ -38,6 +40,7 @@ public final class EmbeddedEngine implements Engine {
             threads.timers());
     this.producers =
         new EmbeddedProducers(storage, coordinator, options.limits(), InstantSource.system());
+    this.vitals = new EmbeddedVitals(storage, coordinator, options);
     threads.start(storage, producers, options);
   }
 
@@ -96,6 +99,11 @@ public final class EmbeddedEngine implements Engine {
   @Override
   public Health health() {
     return storage.health();
+  }
+
+  @Override
+  public Vitals vitals() {
+    return vitals;
   }
 
   @Override

@@ -24,6 +24,8 @@ public interface Engine extends AutoCloseable {
 
   Health health();
 
+  Vitals vitals();
+
   /** Finishes the writes that are queued and releases everything. */
   @Override
   void close();

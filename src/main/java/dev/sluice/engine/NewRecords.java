@@ -17,6 +17,7 @@ public final class NewRecords {
   private final int[] bodyEnds;
   private final byte[] bodies;
   private final boolean jsonValues;
+  private final int payloadBytes;
 
   public NewRecords(
       int count,
@@ -24,13 +25,15 @@ public final class NewRecords {
       long[] timestamps,
       int[] bodyEnds,
       byte[] bodies,
-      boolean jsonValues) {
+      boolean jsonValues,
+      int payloadBytes) {
     this.count = count;
     this.partitions = partitions;
     this.timestamps = timestamps;
     this.bodyEnds = bodyEnds;
     this.bodies = bodies;
     this.jsonValues = jsonValues;
+    this.payloadBytes = payloadBytes;
   }
 
   /**
@@ -39,6 +42,11 @@ public final class NewRecords {
    */
   public boolean hasJsonValues() {
     return jsonValues;
+  }
+
+  /** The size of the keys, values and headers. The journal does not keep it, so a replay has 0. */
+  public int payloadBytes() {
+    return payloadBytes;
   }
 
   public int count() {

@@ -8,6 +8,7 @@ import dev.sluice.engine.Groups;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
+import dev.sluice.engine.Vitals;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
 import dev.sluice.kafka.client.SetUpCheck;
@@ -43,6 +44,7 @@ public final class KafkaEngine implements Engine {
   private final KafkaReads logs;
   private final KafkaCoordinator coordinator;
   private final KafkaProducers producers;
+  private final Vitals vitals;
 
   private KafkaEngine(KafkaOptions options) {
     timer.setRemoveOnCancelPolicy(true);
@@ -57,6 +59,7 @@ public final class KafkaEngine implements Engine {
     this.coordinator = new KafkaCoordinator(clients, health, logs);
     this.producers =
         new KafkaProducers(clients, health, catalog, writes, coordinator, InstantSource.system());
+    this.vitals = new KafkaVitals(topics, coordinator);
   }
 
   /** Starts whether or not the cluster can be reached. */
@@ -110,6 +113,11 @@ public final class KafkaEngine implements Engine {
   public Health health() {
     Health reach = health.health();
     return reach.ready() ? setUp.health() : reach;
+  }
+
+  @Override
+  public Vitals vitals() {
+    return vitals;
   }
 
   @Override

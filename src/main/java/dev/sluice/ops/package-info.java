@@ -1,4 +1,4 @@
-/** What an operator asks of a running server: whether it lives, and whether it can take traffic. */
+/** What an operator asks of a running server: its health and its metrics. */
 @NullMarked
 package dev.sluice.ops;
 

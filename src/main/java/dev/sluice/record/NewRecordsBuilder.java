@@ -20,6 +20,7 @@ public final class NewRecordsBuilder {
   private byte[] bodies;
   private int size;
   private int jsonValues;
+  private int payloadBytes;
 
   /** The estimates only size the first arrays. */
   public NewRecordsBuilder(int expectedRecords, int expectedBytes) {
@@ -34,6 +35,7 @@ public final class NewRecordsBuilder {
     size = Varint.write(length, bodies, size);
     System.arraycopy(source, start, bodies, size, length);
     size += length;
+    payloadBytes += length;
     return this;
   }
 
@@ -71,7 +73,8 @@ public final class NewRecordsBuilder {
 
   /** Hands the arrays over. The builder is not used again. */
   public NewRecords build() {
-    return new NewRecords(count, partitions, timestamps, bodyEnds, bodies, jsonValues == count);
+    return new NewRecords(
+        count, partitions, timestamps, bodyEnds, bodies, jsonValues == count, payloadBytes);
   }
 
   private NewRecordsBuilder number(int value) {

@@ -1,5 +1,7 @@
 package dev.sluice.behaviour;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -17,6 +19,7 @@ class ConfiguredServerTest {
             "sluice.limits.request-size=4KB",
             "sluice.limits.record-size=1KB",
             "sluice.limits.partitions=10",
+            "sluice.metrics.max-topics=1",
             "sluice.limits.consumers=2",
             "sluice.limits.groups=1");
     http = server.client();
@@ -58,6 +61,22 @@ class ConfiguredServerTest {
     http.delete("/v1/topics/wide").expect(204);
 
     http.createTopic("wider", 6);
+  }
+
+  @Test
+  void topicsBeyondTheLimitShareOneSeries() {
+    http.produce("counted-1", "{'value':1}").expect(200);
+    http.produce("counted-2", "{'value':1}").expect(200);
+
+    Behaviour.eventually()
+        .until(() -> Scrape.of(http).value("sluice_produced_records_total{topic='(other)'}") > 0);
+    var series = Scrape.of(http).samples().keySet();
+    assertThat(series)
+        .filteredOn(each -> each.startsWith("sluice_produced_records"))
+        .hasSizeLessThan(3);
+    assertThat(series).filteredOn(each -> each.startsWith("sluice_topic_size")).hasSizeLessThan(3);
+    http.delete("/v1/topics/counted-1").expect(204);
+    http.delete("/v1/topics/counted-2").expect(204);
   }
 
   @Test

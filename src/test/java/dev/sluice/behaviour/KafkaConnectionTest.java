@@ -195,6 +195,14 @@ class KafkaConnectionTest {
   private static void assertDown(Client http, String topic) {
     assertThat(http.get(READINESS).expect(503).text()).contains("No Kafka broker answers");
     http.get("/actuator/health/liveness").expect(200);
+    eventually()
+        .untilAsserted(
+            () ->
+                Scrape.of(http)
+                    .has(0, "sluice_engine_ready")
+                    .has(1, "sluice_engine_fault{fault='kafka'}")
+                    .has(0, "sluice_survey_up{part='topics'}")
+                    .lacks("sluice_partitions"));
     http.produce(topic, "{'value':1}")
         .refused(503, "engine-unavailable")
         .has("/outcome", "'not-written'");

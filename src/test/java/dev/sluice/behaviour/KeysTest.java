@@ -85,7 +85,7 @@ class KeysTest extends SecuredBehaviour {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"/actuator", "/%61ctuator"})
+  @ValueSource(strings = {"/actuator", "/%61ctuator", "/actuator/prometheus"})
   void theRestOfActuatorTakesTheMetricsGrant(String path) {
     anonymous.get(path).refused(401, "unauthenticated");
     holding("admin:*").get(path).refused(403, "forbidden").saying("metrics:*");

@@ -98,6 +98,18 @@ class ReplicasTest {
   }
 
   @Test
+  void eitherReplicaReportsAGroupsLag() {
+    consumer.poll(1);
+    consumer.commit().expect(200);
+
+    for (Client replica : List.of(owner, other)) {
+      eventually()
+          .untilAsserted(
+              () -> Scrape.of(replica).has(3, "sluice_group_lag_records{group='%s'}", group));
+    }
+  }
+
+  @Test
   void eitherReplicaListsEveryGroup() {
     String before = group.substring(0, group.length() - 1);
 

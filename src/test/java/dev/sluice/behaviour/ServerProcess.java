@@ -28,7 +28,8 @@ import org.awaitility.Awaitility;
 public final class ServerProcess implements AutoCloseable {
   private static final Path JAR = Path.of("target", "sluice.jar").toAbsolutePath();
   private static final Pattern LISTENING =
-      Pattern.compile("listening on http://\\S+:(\\d+)\\R.*swagger-ui\\.html\\R", Pattern.DOTALL);
+      Pattern.compile(
+          "listening on http://\\S+:(\\d+)(\\R.*swagger-ui\\.html|\\. .*})\\R", Pattern.DOTALL);
   private static final Duration PATIENCE = Duration.ofMinutes(2);
 
   private final Path folder;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.behaviour.Client;
 import dev.sluice.behaviour.OnKafka;
 import dev.sluice.behaviour.Reply;
+import dev.sluice.behaviour.Scrape;
 import dev.sluice.behaviour.TestConsumer;
 import dev.sluice.behaviour.TestServer;
 import java.nio.file.Path;
@@ -43,6 +44,12 @@ class ReplicationTest {
       leader.kill();
 
       eventually().untilAsserted(() -> partition(http).has("/osr", "[%s]", leader.id()));
+      eventually()
+          .untilAsserted(
+              () ->
+                  Scrape.of(http)
+                      .has(3, "sluice_under_replicated_partitions")
+                      .has(1, "sluice_offline_partitions"));
       for (String query : List.of("", "?acks=all", NUMBERED)) {
         eventually().untilAsserted(() -> assertTooFewReplicas(write(http, query, -1)));
       }

@@ -112,7 +112,8 @@ record Change(List<Append> appends, Edits edits) {
             timestamps,
             bodyEnds,
             take(in, bodyBytes),
-            (flags & JSON_VALUES) != 0);
+            (flags & JSON_VALUES) != 0,
+            /* payloadBytes= */ 0);
     return new Append(topicId, arrival, records, new Written(count, records::partition, offsets));
   }
 

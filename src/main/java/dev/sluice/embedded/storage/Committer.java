@@ -31,6 +31,7 @@ final class Committer {
   private final Admission admission;
   private final Faults faults;
   private final Checkpoints checkpoints;
+  private final Syncs syncs;
   private List<Pending> queue = new ArrayList<>();
   private boolean draining;
   private boolean stirred;
@@ -51,7 +52,8 @@ final class Committer {
       Logs logs,
       Admission admission,
       Faults faults,
-      Checkpoints checkpoints) {
+      Checkpoints checkpoints,
+      Syncs syncs) {
     this.platform = platform;
     this.journal = journal;
     this.applier = applier;
@@ -59,6 +61,7 @@ final class Committer {
     this.admission = admission;
     this.faults = faults;
     this.checkpoints = checkpoints;
+    this.syncs = syncs;
   }
 
   /** Queues a change, which is made under the monitor. If making it throws, nothing is queued. */
@@ -162,7 +165,7 @@ final class Committer {
     }
     journal.flush();
     answer(round, Producers.Acks.LEADER);
-    journal.sync();
+    syncs.time(journal::sync);
   }
 
   private static void answer(List<Pending> round, Producers.Acks reached) {

@@ -20,12 +20,14 @@ import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,6 +45,7 @@ public final class Storage implements AutoCloseable {
   private final FreeSpace space;
   private final Admission admission;
   private final Checkpoints checkpoints;
+  private final Syncs syncs;
   private final Committer committer;
   private final TopicAdmin admin;
   private final Compactor compactor;
@@ -59,6 +62,7 @@ public final class Storage implements AutoCloseable {
     admission = new Admission(options, contents.faults(), space);
     checkpoints =
         new Checkpoints(platform, options, contents, recovered.journal(), admission, space);
+    syncs = new Syncs(platform.clock());
     committer =
         new Committer(
             platform,
@@ -67,7 +71,8 @@ public final class Storage implements AutoCloseable {
             contents.logs(),
             admission,
             contents.faults(),
-            checkpoints);
+            checkpoints,
+            syncs);
     compactor = new Compactor(platform, contents, space);
     var stems = new Stems(platform.disk(), contents);
     admin =
@@ -213,7 +218,19 @@ public final class Storage implements AutoCloseable {
     if (space.isBelowFloor()) {
       faults.put("diskFull", space.refusal().detail());
     }
-    return new Engine.Health(contents.faults().canWrite(), faults);
+    boolean stalled = syncs.isStalled();
+    if (stalled) {
+      faults.put(
+          "writeStalled",
+          "A sync of the journal has not returned for %s s, and all writes wait for it. Check the disk."
+              .formatted(Syncs.STALLED_AFTER.toSeconds()));
+    }
+    return new Engine.Health(contents.faults().canWrite() && !stalled, faults);
+  }
+
+  /** Tells the listener, on the writer's thread, how long each sync of the journal took. */
+  public void onSync(Consumer<Duration> listener) {
+    syncs.listen(listener);
   }
 
   /** Writes what is queued, and makes a last checkpoint so that the next start replays nothing. */

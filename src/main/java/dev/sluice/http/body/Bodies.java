@@ -5,6 +5,7 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.http.json.TextPosition;
 import dev.sluice.http.json.Utf8;
+import dev.sluice.http.memory.Heap;
 import dev.sluice.http.produce.ProduceOptions;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.ByteArrayInputStream;
@@ -36,16 +37,15 @@ public final class Bodies {
   /** What a record costs beyond its bytes: partition, timestamp, offset and bookkeeping. */
   private static final int BYTES_PER_RECORD = 48;
 
-  private static final int HEAP_DIVISOR = 3;
+  private static final int POOL_DIVISOR = 2;
   private static final int MAX_WAITERS = 64;
 
   private final Limits limits;
   private final MemoryBudget budget;
 
-  public Bodies(Limits limits, ProduceOptions options) {
+  public Bodies(Limits limits, ProduceOptions options, Heap heap) {
     this.limits = limits;
-    long capacity = Runtime.getRuntime().maxMemory() / HEAP_DIVISOR;
-    this.budget = new MemoryBudget(capacity, MAX_WAITERS, options.maxBlock());
+    this.budget = new MemoryBudget(heap.share(POOL_DIVISOR), MAX_WAITERS, options.maxBlock());
   }
 
   /** The body of a JSON route, as valid UTF-8 with no byte order mark. It may be empty. */

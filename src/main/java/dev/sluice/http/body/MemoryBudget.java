@@ -3,6 +3,7 @@ package dev.sluice.http.body;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.http.memory.Heap;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
@@ -15,50 +16,48 @@ import java.util.concurrent.TimeUnit;
  * finish, and requests never wait for each other in a circle.
  */
 final class MemoryBudget {
-  private final long capacity;
+  /** What other borrowers give back to the heap wakes no waiter, so each looks this often. */
+  private static final long GLANCE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+  private final Heap.Share memory;
   private final int maxWaiters;
   private final Duration maxWait;
 
-  private long free; // Guarded by this, like waiters.
-  private int waiters;
+  private int waiters; // Guarded by this.
 
   /**
-   * Creates a budget that is all free.
+   * Creates a budget over a share that nothing else uses.
    *
    * @param maxWaiters each waiter blocks a thread, so this keeps some for requests that need not
    */
-  MemoryBudget(long capacity, int maxWaiters, Duration maxWait) {
-    this.capacity = capacity;
+  MemoryBudget(Heap.Share memory, int maxWaiters, Duration maxWait) {
+    this.memory = memory;
     this.maxWaiters = maxWaiters;
     this.maxWait = maxWait;
-    this.free = capacity;
   }
 
   /** A lease that holds nothing yet. One that could need more than there is will run alone. */
   Lease open(long mostNeeded) {
-    return new Lease(Math.min(mostNeeded, capacity));
+    return new Lease(Math.min(mostNeeded, memory.limit()));
   }
 
   /** Takes bytes once {@code stillNeeded} are free, and returns what is left of the patience. */
   private synchronized long take(long bytes, long stillNeeded, long patienceNanos) {
-    long left = free >= stillNeeded ? patienceNanos : awaitFree(stillNeeded, patienceNanos);
-    free -= bytes;
-    return left;
-  }
-
-  private synchronized long awaitFree(long bytes, long patienceNanos) {
+    if (memory.tryTake(bytes, stillNeeded)) {
+      return patienceNanos;
+    }
     if (waiters >= maxWaiters) {
       throw overloaded();
     }
     long deadline = System.nanoTime() + patienceNanos;
     waiters++;
     try {
-      while (free < bytes) {
+      while (!memory.tryTake(bytes, stillNeeded)) {
         long left = deadline - System.nanoTime();
         if (left <= 0) {
           throw overloaded();
         }
-        TimeUnit.NANOSECONDS.timedWait(this, left);
+        TimeUnit.NANOSECONDS.timedWait(this, Math.min(left, GLANCE_NANOS));
       }
       return deadline - System.nanoTime();
     } catch (InterruptedException e) {
@@ -70,7 +69,7 @@ final class MemoryBudget {
   }
 
   private synchronized void giveBack(long bytes) {
-    free += bytes;
+    memory.giveBack(bytes);
     notifyAll();
   }
 

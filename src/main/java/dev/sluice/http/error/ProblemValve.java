@@ -37,6 +37,10 @@ final class ProblemValve extends ErrorReportValve {
 
   private static SluiceException refusal(
       Request request, Response response, @Nullable Throwable failure) {
+    if (response.getStatus() == Response.SC_REQUEST_TIMEOUT) {
+      return INVALID_REQUEST.because(
+          "The body stalled or came too slowly. Check its Content-Length or its chunks, and send it again. The limits are under sluice.connections.");
+    }
     // Tomcat tells these causes apart only in its messages.
     String cause = String.valueOf(failure == null ? response.getMessage() : failure.getMessage());
     if (cause.contains("header is too large")) {

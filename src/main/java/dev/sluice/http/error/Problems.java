@@ -1,15 +1,22 @@
 package dev.sluice.http.error;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,12 +30,30 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** The one error mapper. It answers any failure with an RFC 9457 problem document. */
 @Component
-public final class Problems {
+public final class Problems implements MeterBinder {
   private static final Logger LOG = LoggerFactory.getLogger(Problems.class);
   private static final JsonMapper JSON = JsonMapper.shared();
   private static final Pattern WRITE_ROUTE =
       Pattern.compile("/v1/(topics/[^/]+/(records|raw)|transactions)");
   private static final String RETRY_AFTER_SECONDS = "1";
+
+  private final Map<ErrorCode, LongAdder> sent = new EnumMap<>(ErrorCode.class);
+
+  public Problems() {
+    for (ErrorCode code : ErrorCode.values()) {
+      sent.put(code, new LongAdder());
+    }
+  }
+
+  @Override
+  public void bindTo(MeterRegistry meters) {
+    sent.forEach(
+        (code, count) ->
+            FunctionCounter.builder("sluice.refusals", count, LongAdder::doubleValue)
+                .description("Requests answered with an error")
+                .tags("code", code.code(), "status", Integer.toString(code.status()))
+                .register(meters));
+  }
 
   /**
    * Writes the answer to a failed request, from any thread. It does nothing more than log a bug if
@@ -50,6 +75,7 @@ public final class Problems {
     if (cause instanceof ErrorResponse spring) {
       spring.getHeaders().forEach((name, all) -> response.setHeader(name, String.join(", ", all)));
     }
+    requireNonNull(sent.get(refusal.code())).increment();
     send(response, refusal.code(), JSON.writeValueAsBytes(document(request, refusal)));
   }
 

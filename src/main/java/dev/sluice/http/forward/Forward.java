@@ -87,7 +87,7 @@ final class Forward extends OpenRequest {
   @Override
   protected synchronized void release() {
     forwarder.openRequests.remove(this);
-    forwarder.room.release(cost);
+    forwarder.room.giveBack(cost);
     if (sent != null) {
       sent.cancel(false);
     }

@@ -6,13 +6,13 @@ import dev.sluice.engine.Owner;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.http.body.WireBody;
 import dev.sluice.http.error.Problems;
+import dev.sluice.http.memory.Heap;
 import dev.sluice.http.read.Container;
 import dev.sluice.http.read.OpenRequests;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.annotation.Value;
@@ -45,7 +45,7 @@ final class Forwarder implements HandlerExceptionResolver {
   /** What a forward is taken to cost beside its body: two connections, and their buffers. */
   private static final int FIXED_COST_BYTES = 32 * 1024;
 
-  private static final int HEAP_DIVISOR = 4;
+  private static final int POOL_DIVISOR = 2;
 
   final Peers peers;
   final Container container;
@@ -59,9 +59,7 @@ final class Forwarder implements HandlerExceptionResolver {
   final Supplier<PeerClient> client;
 
   /** The bytes that forwards may hold. */
-  final Semaphore room =
-      new Semaphore(
-          (int) Math.min(Integer.MAX_VALUE, Runtime.getRuntime().maxMemory() / HEAP_DIVISOR));
+  final Heap.Share room;
 
   Forwarder(
       Peers peers,
@@ -69,6 +67,7 @@ final class Forwarder implements HandlerExceptionResolver {
       OpenRequests openRequests,
       Problems problems,
       Limits limits,
+      Heap heap,
       SslBundles bundles,
       @Value("${server.ssl.bundle:}") String bundle) {
     this.peers = peers;
@@ -79,6 +78,7 @@ final class Forwarder implements HandlerExceptionResolver {
         SingletonSupplier.of(
                 () -> new PeerClient(bundle.isEmpty() ? null : bundles.getBundle(bundle)))
             ::obtain;
+    room = heap.share(POOL_DIVISOR);
     longestWait = Duration.ofMillis(limits.waitMs()).plusMinutes(1);
   }
 
@@ -105,7 +105,7 @@ final class Forwarder implements HandlerExceptionResolver {
     WireBody body = Objects.requireNonNullElse(WireBody.of(request), WireBody.EMPTY);
     // The client makes a copy of the body.
     int cost = (int) Math.min(Integer.MAX_VALUE, FIXED_COST_BYTES + 2L * body.bytes().length);
-    if (room.tryAcquire(cost)) {
+    if (room.tryTake(cost)) {
       new Forward(this, request, owner, body, cost).start(forwarded);
     } else {
       problems.write(

@@ -16,11 +16,6 @@ final class Allowance {
     return (int) Math.min(wanted, before / 2);
   }
 
-  /** Takes all that is wanted, or nothing. */
-  boolean tryTake(int wanted) {
-    return free.getAndUpdate(left -> left >= wanted ? left - wanted : left) >= wanted;
-  }
-
   void giveBack(long bytes) {
     free.addAndGet(bytes);
   }

@@ -4,6 +4,7 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.http.json.JsonOutput;
+import dev.sluice.http.memory.Heap;
 import dev.sluice.security.Caller;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.WriteListener;
@@ -42,7 +43,7 @@ final class EventStream extends OpenRequest implements WriteListener {
       ServletOutputStream socket,
       TopicFeed feed,
       Container container,
-      Allowance backlogs,
+      Heap.Share backlogs,
       Consumer<EventStream> onEnd) {
     super(request);
     this.feed = feed;

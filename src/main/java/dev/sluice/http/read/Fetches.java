@@ -3,6 +3,7 @@ package dev.sluice.http.read;
 import dev.sluice.engine.Fetch;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Refusals;
+import dev.sluice.http.memory.Heap;
 import dev.sluice.http.request.Numbers;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
@@ -24,11 +25,11 @@ final class Fetches {
   private final int promisedBytes;
   private final Allowance extra;
 
-  Fetches(Limits limits) {
-    long heap = Runtime.getRuntime().maxMemory();
+  Fetches(Limits limits, Heap heap) {
     this.limits = limits;
-    this.promisedBytes = (int) Math.min(Integer.MAX_VALUE, heap / 4 / REQUEST_THREADS);
-    this.extra = new Allowance(heap / 8);
+    this.promisedBytes =
+        (int) Math.min(Integer.MAX_VALUE, heap.promisedToAnswers() / REQUEST_THREADS);
+    this.extra = new Allowance(heap.lentToAnswers());
   }
 
   /** A fetch from what the request gave. A default is never above its limit. */

@@ -1,6 +1,7 @@
 package dev.sluice.http.read;
 
 import dev.sluice.http.body.WireBody;
+import dev.sluice.http.memory.Footprint;
 import jakarta.servlet.AsyncContext;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
@@ -12,11 +13,14 @@ import jakarta.servlet.http.HttpServletResponse;
  * they are touched only under this object's lock, and only while {@link #isOpen}.
  */
 public abstract class OpenRequest implements AsyncListener {
+  final long heapBytes;
+
   private final AsyncContext async;
   private boolean open = true;
 
   protected OpenRequest(HttpServletRequest request) {
     WireBody.detachFrom(request);
+    heapBytes = Footprint.of(request.isSecure()).requestBytes();
     async = request.startAsync(); // Container sees to it that this never times out.
   }
 

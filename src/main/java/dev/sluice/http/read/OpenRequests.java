@@ -2,6 +2,11 @@ package dev.sluice.http.read;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.http.memory.Footprint;
+import dev.sluice.http.memory.Heap;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -10,32 +15,26 @@ import org.springframework.context.ApplicationListener;
 import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.stereotype.Component;
 
-/** Ends the waiting requests and the streams at shutdown, before Tomcat starts to wait for them. */
+/**
+ * The waiting requests and the streams. It keeps them within the heap, and ends them at shutdown,
+ * before Tomcat starts to wait for them.
+ */
 @Component
-public final class OpenRequests implements ApplicationListener<ContextClosedEvent> {
-  /** What Tomcat holds for a request and its connection, nearly all of it buffers. */
-  private static final long BYTES_EACH = 60 * 1024;
-
-  private static final long BYTES_EACH_WITH_TLS = 130 * 1024;
-
-  /** More than a server with no load needs. */
-  private static final long BASE_BYTES = 64 << 20;
-
-  private final long heapShare =
-      Math.max(4 << 20, (Runtime.getRuntime().maxMemory() - BASE_BYTES) / 3 * 2);
+public final class OpenRequests implements ApplicationListener<ContextClosedEvent>, MeterBinder {
   private final ApplicationContext context;
   private final Container container;
+  private final Heap heap;
   private final Set<OpenRequest> open = ConcurrentHashMap.newKeySet();
   private volatile boolean closing;
 
-  OpenRequests(ApplicationContext context, Container container) {
+  OpenRequests(ApplicationContext context, Container container, Heap heap) {
     this.context = context;
     this.container = container;
+    this.heap = heap;
   }
 
-  /** Whether the heap has room for one more. Each request thread may overshoot by one. */
   boolean hasRoomFor(HttpServletRequest request) {
-    return open.size() < heapShare / (request.isSecure() ? BYTES_EACH_WITH_TLS : BYTES_EACH);
+    return heap.hasRoom(Heap.Use.WAITING, Footprint.of(request.isSecure()).requestBytes());
   }
 
   void requireRoomFor(HttpServletRequest request) {
@@ -46,13 +45,14 @@ public final class OpenRequests implements ApplicationListener<ContextClosedEven
 
   SluiceException full() {
     return ErrorCode.OVERLOADED.because(
-        ("%s polls, reads and streams are waiting, which is all that the heap holds. Try again"
+        ("%s polls, reads and streams are waiting, and the heap has room for no more. Try again"
                 + " shortly, poll with waitMs 0, or give Sluice more heap.")
             .formatted(open.size()));
   }
 
   public void add(OpenRequest request) {
     request.listen();
+    heap.take(request.heapBytes);
     open.add(request);
     if (closing) {
       request.shutDown();
@@ -60,7 +60,16 @@ public final class OpenRequests implements ApplicationListener<ContextClosedEven
   }
 
   public void remove(OpenRequest request) {
-    open.remove(request);
+    if (open.remove(request)) {
+      heap.giveBack(request.heapBytes);
+    }
+  }
+
+  @Override
+  public void bindTo(MeterRegistry meters) {
+    Gauge.builder("sluice.waiting.requests", open::size)
+        .description("Waiting polls and reads, open streams, and requests passed to a replica")
+        .register(meters);
   }
 
   @Override

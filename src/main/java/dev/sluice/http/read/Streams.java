@@ -4,6 +4,7 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.Topics;
+import dev.sluice.http.memory.Heap;
 import dev.sluice.http.read.RecordWriter.Style;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.http.HttpServletRequest;
@@ -31,7 +32,7 @@ final class Streams implements AutoCloseable {
   private static final Duration KEEP_ALIVE = Duration.ofSeconds(10);
 
   private static final long CHECK_INTERVAL_MS = 500;
-  private static final int HEAP_DIVISOR = 16;
+  private static final int POOL_DIVISOR = 8;
   private static final int CHUNK_BYTES = 4096;
 
   private final Topics topics;
@@ -40,7 +41,7 @@ final class Streams implements AutoCloseable {
   private final Container container;
   private final OpenRequests openRequests;
   private final Semaphore places;
-  private final Allowance backlogs = new Allowance(Runtime.getRuntime().maxMemory() / HEAP_DIVISOR);
+  private final Heap.Share backlogs;
   private final Set<EventStream> open = ConcurrentHashMap.newKeySet();
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(Streams::timerThread);
@@ -48,12 +49,18 @@ final class Streams implements AutoCloseable {
   @SuppressWarnings(
       "FutureReturnValueIgnored") // The task catches its failures, and ends with the timer.
   Streams(
-      Topics topics, Reads reads, Limits limits, Container container, OpenRequests openRequests) {
+      Topics topics,
+      Reads reads,
+      Limits limits,
+      Container container,
+      OpenRequests openRequests,
+      Heap heap) {
     this.topics = topics;
     this.reads = reads;
     this.limits = limits;
     this.container = container;
     this.openRequests = openRequests;
+    this.backlogs = heap.share(POOL_DIVISOR);
     this.places = new Semaphore(limits.streams());
     timer.scheduleWithFixedDelay(
         this::checkAll, CHECK_INTERVAL_MS, CHECK_INTERVAL_MS, TimeUnit.MILLISECONDS);

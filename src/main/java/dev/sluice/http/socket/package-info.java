@@ -1,4 +1,4 @@
-/** How Tomcat's connections buffer what is sent. */
+/** Tomcat's connections: their buffers, their memory, and how slow their clients may be. */
 @NullMarked
 package dev.sluice.http.socket;
 

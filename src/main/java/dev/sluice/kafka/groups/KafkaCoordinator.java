@@ -4,6 +4,7 @@ import dev.sluice.coordinator.Census;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Vitals;
 import dev.sluice.kafka.CursorCommits;
 import dev.sluice.kafka.KafkaLogs;
 import dev.sluice.kafka.client.Clients;
@@ -40,6 +41,7 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
   private final Shards shards;
   private final Consumers consumers;
   private final Groups groups;
+  private final Lags lags;
   private volatile long listingDueAt = System.nanoTime();
 
   public KafkaCoordinator(Clients clients, ClusterHealth health, KafkaLogs logs) {
@@ -59,6 +61,7 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
     shards = new Shards(around, clients.options().advertisedUrl());
     consumers = new ShardedConsumers(shards, topics, nativeGroups);
     groups = new ShardedGroups(shards, around);
+    lags = new Lags(shards, around, logs);
     logs.onTopicChange(() -> attempt(this::refreshTopics));
     repeat(this::refreshTopicsIfDue, LISTING_PAUSE);
     repeat(nativeGroups::copy, SHORT_PAUSE);
@@ -71,6 +74,15 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
 
   public Groups groups() {
     return groups;
+  }
+
+  public Vitals.Membership membership() {
+    return around.census().membership();
+  }
+
+  /** The first groups of all replicas. */
+  public Vitals.GroupStates states(int limit) {
+    return lags.survey(limit);
   }
 
   @Override

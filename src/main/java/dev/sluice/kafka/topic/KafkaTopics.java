@@ -8,6 +8,7 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
+import dev.sluice.engine.Vitals.TopicState;
 import dev.sluice.kafka.KafkaLogs.Listed;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
@@ -23,6 +24,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartitionInfo;
 import org.jspecify.annotations.Nullable;
 
@@ -82,8 +84,7 @@ public final class KafkaTopics implements Topics {
 
   /** Every topic, without its settings. */
   public List<Listed> listAll() {
-    return clients.admin().describeTopics(names().toList()).topicNameValues().values().stream()
-        .flatMap(answer -> ifShown(answer).stream())
+    return describeAll()
         .map(
             each ->
                 new Listed(KnownTopic.idOf(each.topicId()), each.name(), each.partitions().size()))
@@ -93,6 +94,11 @@ public final class KafkaTopics implements Topics {
   /** Whether this replica has lately deleted a topic, or is doing so. */
   public boolean wasDeletedHere(UUID id) {
     return changes.hasDeleted(id);
+  }
+
+  /** How well each topic is replicated. */
+  public List<TopicState> states() {
+    return describeAll().map(KafkaTopics::stateOf).toList();
   }
 
   @Override
@@ -143,6 +149,18 @@ public final class KafkaTopics implements Topics {
   private Description announce(Description changed) {
     changeListeners.forEach(Runnable::run);
     return changed;
+  }
+
+  private static TopicState stateOf(TopicDescription topic) {
+    List<TopicPartitionInfo> all = topic.partitions();
+    long behind = all.stream().filter(each -> each.isr().size() < each.replicas().size()).count();
+    long offline = all.stream().filter(each -> KnownTopic.leaderOf(each) == null).count();
+    return new TopicState(topic.name(), all.size(), (int) behind, (int) offline, null);
+  }
+
+  private Stream<TopicDescription> describeAll() {
+    return clients.admin().describeTopics(names().toList()).topicNameValues().values().stream()
+        .flatMap(answer -> ifShown(answer).stream());
   }
 
   private Stream<String> names() {

@@ -14,6 +14,11 @@ final class FaultyDisk extends LocalDisk {
   private final List<Path> synced = new ArrayList<>();
   private long freeBytes = Long.MAX_VALUE;
   private @Nullable String failingSuffix;
+  private Runnable duringSyncs = () -> {};
+
+  void duringSyncs(Runnable action) {
+    duringSyncs = action;
+  }
 
   void leaveFree(long bytes) {
     freeBytes = bytes;
@@ -55,6 +60,7 @@ final class FaultyDisk extends LocalDisk {
       failingSuffix = null;
       throw new IOException("Input/output error");
     }
+    duringSyncs.run();
     synced.add(path);
   }
 

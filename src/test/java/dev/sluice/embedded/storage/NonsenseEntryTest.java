@@ -36,7 +36,7 @@ class NonsenseEntryTest extends OfflineScenario {
   static Stream<Arguments> entries() {
     NewRecords one = TestStorage.encode(0, List.of(Rec.of("k", "v")));
     var badBody =
-        new NewRecords(1, new int[1], new long[1], new int[] {1}, new byte[] {100}, false);
+        new NewRecords(1, new int[1], new long[1], new int[] {1}, new byte[] {100}, false, 0);
     return Stream.of(
         entry("a number does not end", id -> List.of(ByteBuffer.wrap(new byte[] {-1}))),
         entry(

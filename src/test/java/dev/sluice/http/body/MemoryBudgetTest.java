@@ -6,12 +6,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.http.memory.Heap;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -20,9 +23,11 @@ import org.junit.jupiter.api.Timeout;
 class MemoryBudgetTest {
   private static final Duration LONG = Duration.ofSeconds(60);
 
+  private final Heap heap = new Heap(256 << 20);
+
   @Test
   void requestsThatAnnounceMuchAndSendLittleKeepNobodyOut() {
-    var budget = new MemoryBudget(1000, 0, LONG);
+    var budget = new MemoryBudget(thousandBytes(), 0, LONG);
     for (int i = 0; i < 100; i++) {
       budget.open(500).growTo(1);
     }
@@ -32,7 +37,7 @@ class MemoryBudgetTest {
 
   @Test
   void aRequestStartsOnlyIfItCouldFinishAndASmallOnePassesIt() {
-    var budget = new MemoryBudget(1000, 1, Duration.ofMillis(10));
+    var budget = new MemoryBudget(thousandBytes(), 1, Duration.ofMillis(10));
     budget.open(800).growTo(300);
 
     assertOverloaded(() -> budget.open(800).growTo(1));
@@ -41,7 +46,7 @@ class MemoryBudgetTest {
 
   @Test
   void withNoRoomToWaitTheRefusalIsImmediateAndClosingTwiceFreesOnce() {
-    var budget = new MemoryBudget(1000, 0, LONG);
+    var budget = new MemoryBudget(thousandBytes(), 0, LONG);
     MemoryBudget.Lease first = budget.open(5000);
     first.growTo(5000);
     first.close();
@@ -53,7 +58,7 @@ class MemoryBudgetTest {
 
   @Test
   void requestsThatGrowInStepsAllFinishWithoutExceedingTheBudget() throws Exception {
-    var budget = new MemoryBudget(1000, 16, LONG);
+    var budget = new MemoryBudget(thousandBytes(), 16, LONG);
     var held = new AtomicLong();
     var peak = new AtomicLong();
     Callable<Integer> request =
@@ -76,6 +81,24 @@ class MemoryBudgetTest {
       threads.shutdownNow();
     }
     assertThat(peak.get()).isBetween(600L, 1000L);
+  }
+
+  @Test
+  void aBodyWaitsForMemoryThatOthersHaveBorrowedFromTheHeap() {
+    var budget = new MemoryBudget(thousandBytes(), 1, LONG);
+    heap.take(heap.poolBytes());
+    var grown = CompletableFuture.runAsync(() -> budget.open(500).growTo(500));
+    assertThat(grown)
+        .failsWithin(Duration.ofMillis(100))
+        .withThrowableOfType(TimeoutException.class);
+
+    heap.giveBack(heap.poolBytes());
+
+    assertThat(grown).succeedsWithin(Duration.ofSeconds(15));
+  }
+
+  private Heap.Share thousandBytes() {
+    return heap.share((int) (heap.poolBytes() / 1000));
   }
 
   private static void assertOverloaded(Runnable request) {

@@ -4,12 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.engine.Fetch;
 import dev.sluice.engine.Limits;
+import dev.sluice.http.memory.Heap;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class FetchesTest {
-  private final Fetches fetches = new Fetches(Limits.DEFAULTS);
+  private final Fetches fetches = new Fetches(Limits.DEFAULTS, new Heap());
 
   @Test
   void hugeFetchesShrinkAsMemoryIsLentAndRecoverOnceItIsBack() {
@@ -17,7 +18,7 @@ class FetchesTest {
     List<Fetch> granted = Stream.generate(() -> fetches.reserve(huge)).limit(200).toList();
 
     assertThat(granted.stream().mapToLong(Fetch::maxBytes).sum())
-        .isLessThan(Runtime.getRuntime().maxMemory() / 2);
+        .isLessThan(Runtime.getRuntime().maxMemory() / 5);
     assertThat(granted.get(199).maxBytes()).isPositive().isLessThan(granted.get(0).maxBytes());
 
     granted.forEach(fetches::release);

@@ -1,0 +1,61 @@
+package dev.sluice.embedded;
+
+import dev.sluice.coordinator.Coordinator;
+import dev.sluice.embedded.storage.OpenTopic;
+import dev.sluice.embedded.storage.Storage;
+import dev.sluice.engine.Vitals;
+import java.io.File;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+
+/** The vitals of one node, whose partitions have one replica and always a leader. */
+final class EmbeddedVitals implements Vitals {
+  private final Storage storage;
+  private final Coordinator coordinator;
+  private final EmbeddedOptions options;
+
+  EmbeddedVitals(Storage storage, Coordinator coordinator, EmbeddedOptions options) {
+    this.storage = storage;
+    this.coordinator = coordinator;
+    this.options = options;
+  }
+
+  @Override
+  public Membership membership() {
+    return coordinator.census().membership();
+  }
+
+  @Override
+  public List<TopicState> topics() {
+    return storage.catalog().all().stream().map(EmbeddedVitals::stateOf).toList();
+  }
+
+  @Override
+  public GroupStates groups(int limit) {
+    return new GroupStates(
+        coordinator.census().groupCount(),
+        coordinator.groups().list(null, limit).items().stream()
+            .flatMap(summary -> coordinator.glanceAt(summary.name()).stream())
+            .map(group -> new GroupState(group.name(), group.members().size(), group.lag()))
+            .toList());
+  }
+
+  @Override
+  public Space space() {
+    File directory = options.dataDir().toFile();
+    return new Space(directory.getTotalSpace(), directory.getUsableSpace(), options.minFreeBytes());
+  }
+
+  @Override
+  public void onSync(Consumer<Duration> listener) {
+    storage.onSync(listener);
+  }
+
+  private static TopicState stateOf(OpenTopic open) {
+    int partitions = open.topic().partitionCount();
+    long size = IntStream.range(0, partitions).mapToLong(p -> open.log(p).sizeBytes()).sum();
+    return new TopicState(open.topic().name(), partitions, 0, 0, size);
+  }
+}

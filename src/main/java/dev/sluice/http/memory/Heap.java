@@ -1,0 +1,142 @@
+package dev.sluice.http.memory;
+
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.concurrent.atomic.AtomicLong;
+import org.springframework.stereotype.Component;
+
+/**
+ * The one plan of the heap. The server, its engine and the answers being sent have fixed parts. The
+ * rest is a pool that everything else borrows from, so that no mix of loads can exceed it.
+ *
+ * <p>Borrowers stop at different levels: first what waits, then bodies, and connections last. A
+ * server full of waiting polls can therefore still take the produce that ends them.
+ */
+@Component
+public final class Heap implements MeterBinder {
+  /** A server with no load, and the default write buffer. */
+  private static final long BASE_BYTES = 64 << 20;
+
+  /** The tails of the logs or Kafka's read-ahead, wide socket buffers, and the engine's maps. */
+  private static final long MAX_ENGINE_BYTES = 96 << 20;
+
+  private static final long MIN_POOL_BYTES = 16 << 20;
+
+  private final long heapBytes;
+  private final long poolBytes;
+  private final AtomicLong free;
+
+  /** What memory is borrowed for. */
+  public enum Use {
+    WAITING(3),
+    TRANSFER(1),
+    CONNECTION(0);
+
+    /** What it leaves free, in 32nds of the pool. */
+    private final int leaves;
+
+    Use(int leaves) {
+      this.leaves = leaves;
+    }
+  }
+
+  public Heap() {
+    this(Runtime.getRuntime().maxMemory());
+  }
+
+  public Heap(long heapBytes) {
+    this.heapBytes = heapBytes;
+    long engine = Math.min(MAX_ENGINE_BYTES, heapBytes / 8);
+    long fixed = BASE_BYTES + engine + promisedToAnswers() + lentToAnswers();
+    poolBytes = Math.max(MIN_POOL_BYTES, heapBytes - fixed);
+    free = new AtomicLong(poolBytes);
+  }
+
+  public long poolBytes() {
+    return poolBytes;
+  }
+
+  /** What the request threads divide among themselves for the records that they send. */
+  public long promisedToAnswers() {
+    return heapBytes / 8;
+  }
+
+  /** What larger answers can borrow beyond that. */
+  public long lentToAnswers() {
+    return heapBytes / 16;
+  }
+
+  public boolean hasRoom(Use use, long bytes) {
+    return free.get() - bytes >= floorOf(use);
+  }
+
+  /** Takes all that is wanted, or nothing. */
+  public boolean tryTake(Use use, long bytes) {
+    long needed = floorOf(use) + bytes;
+    return free.getAndUpdate(left -> left >= needed ? left - bytes : left) >= needed;
+  }
+
+  /** Takes what {@link #hasRoom} has allowed. Each thread may overshoot by one such take. */
+  public void take(long bytes) {
+    free.addAndGet(-bytes);
+  }
+
+  public void giveBack(long bytes) {
+    free.addAndGet(bytes);
+  }
+
+  /**
+   * A way into the pool for one kind of transfer, which holds at most the pool over the divisor.
+   */
+  public Share share(int divisor) {
+    return new Share(poolBytes / divisor);
+  }
+
+  @Override
+  public void bindTo(MeterRegistry meters) {
+    Gauge.builder("sluice.memory.pool.bytes", this::poolBytes)
+        .description("The heap that connections and requests share")
+        .register(meters);
+    Gauge.builder("sluice.memory.used.bytes", () -> poolBytes - free.get())
+        .description("What they have borrowed of it")
+        .register(meters);
+  }
+
+  private long floorOf(Use use) {
+    return poolBytes / 32 * use.leaves;
+  }
+
+  /** Borrows from the pool up to a limit of its own, and never waits. */
+  public final class Share {
+    private final long limit;
+    private long held;
+
+    private Share(long limit) {
+      this.limit = limit;
+    }
+
+    public long limit() {
+      return limit;
+    }
+
+    public boolean tryTake(long bytes) {
+      return tryTake(bytes, bytes);
+    }
+
+    /** Takes bytes only if there is room for {@code needed}, which is at least as many. */
+    public synchronized boolean tryTake(long bytes, long needed) {
+      if (held + needed > limit || !hasRoom(Use.TRANSFER, needed)) {
+        return false;
+      }
+      held += bytes;
+      take(bytes);
+      return true;
+    }
+
+    public synchronized void giveBack(long bytes) {
+      held -= bytes;
+      Heap.this.giveBack(bytes);
+    }
+  }
+}

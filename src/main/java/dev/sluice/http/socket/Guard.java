@@ -1,0 +1,120 @@
+package dev.sluice.http.socket;
+
+import dev.sluice.http.memory.Footprint;
+import dev.sluice.http.memory.Heap;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+
+/**
+ * Bounds the time and the memory that one connection takes. It sees only what each read and write
+ * of the socket did. That is enough in HTTP/1.1, where the two sides take turns: from a client's
+ * first byte until the server's, a read that gets nothing means that a request is unfinished.
+ */
+final class Guard {
+  private final Heap heap;
+  private final Footprint footprint;
+  private final Patience reading;
+  private final Patience writing;
+  private boolean clientsTurn;
+  private boolean holdsRequest;
+  private boolean cutOff;
+  private boolean closed;
+
+  Guard(ConnectionOptions options, Heap heap, Footprint footprint) {
+    this.heap = heap;
+    this.footprint = footprint;
+    reading = new Patience(options);
+    writing = new Patience(options);
+    heap.take(footprint.connectionBytes());
+  }
+
+  /** Passes on the result of a read, or throws where the server should wait no more. */
+  synchronized int read(int bytes) throws IOException {
+    if (cutOff) {
+      throw tooSlow();
+    }
+    if (bytes > 0) {
+      clientsTurn = true;
+      releaseRequest();
+      credit(reading, bytes);
+    } else if (bytes == 0 && clientsTurn) {
+      awaitClient();
+      holdRequest();
+    }
+    return bytes;
+  }
+
+  /** The same for a write, which is blocked if the socket had no room for what is left. */
+  synchronized int wrote(int bytes, boolean blocked) throws IOException {
+    if (bytes > 0) {
+      rest();
+      credit(writing, bytes);
+    } else if (blocked && !writing.tryToWait(System.nanoTime())) {
+      throw tooSlow();
+    }
+    return bytes;
+  }
+
+  /** Passes on the result of a step of the TLS handshake, which is 0 once that is complete. */
+  synchronized int shookHands(int awaited) throws IOException {
+    if (awaited > 0) {
+      awaitClient();
+    } else {
+      reading.renew();
+    }
+    return awaited;
+  }
+
+  synchronized void beginClientsTurn() {
+    clientsTurn = true;
+  }
+
+  /** The client owes nothing: it is being answered, or is between requests. */
+  synchronized void rest() {
+    clientsTurn = false;
+    reading.renew();
+    releaseRequest();
+  }
+
+  synchronized void close() {
+    if (!closed) {
+      closed = true;
+      releaseRequest();
+      heap.giveBack(footprint.connectionBytes());
+    }
+  }
+
+  private void awaitClient() throws IOException {
+    if (!reading.tryToWait(System.nanoTime())) {
+      cutOff = true; // Or the refusal would begin a new turn, with all the time again.
+      throw tooSlow();
+    }
+  }
+
+  /** Unfinished headers hold no thread, so nothing else limits how many keep their buffers. */
+  private void holdRequest() throws IOException {
+    if (!holdsRequest && !closed) {
+      holdsRequest = heap.tryTake(Heap.Use.CONNECTION, footprint.requestBytes());
+      if (!holdsRequest) {
+        throw new IOException("The heap has no room for another unfinished request");
+      }
+    }
+  }
+
+  private void releaseRequest() {
+    if (holdsRequest) {
+      holdsRequest = false;
+      heap.giveBack(footprint.requestBytes());
+    }
+  }
+
+  private static void credit(Patience patience, int bytes) {
+    if (!patience.isFull()) {
+      patience.moved(bytes, System.nanoTime());
+    }
+  }
+
+  private static IOException tooSlow() {
+    return new SocketTimeoutException("The client is slower than sluice.connections.min-rate");
+  }
+}

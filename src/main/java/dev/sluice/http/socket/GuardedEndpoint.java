@@ -1,0 +1,151 @@
+package dev.sluice.http.socket;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.http.memory.Footprint;
+import dev.sluice.http.memory.Heap;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.Semaphore;
+import org.apache.tomcat.util.net.NioChannel;
+import org.apache.tomcat.util.net.NioEndpoint;
+import org.apache.tomcat.util.net.SecureNioChannel;
+import org.apache.tomcat.util.net.SocketBufferHandler;
+import org.apache.tomcat.util.net.SocketWrapperBase;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each connection a {@link Guard} and its buffers, and accepts only what the heap holds. */
+final class GuardedEndpoint extends NioEndpoint {
+  /** Wide buffers take at most this part of the heap. */
+  private static final int HEAP_DIVISOR = 64;
+
+  /** Connections take at most this part of the pool, so that those which are open can be served. */
+  private static final int POOL_DIVISOR = 2;
+
+  private static final long FULL_PAUSE_MS = 20;
+
+  private final Semaphore wideBuffers =
+      new Semaphore(
+          (int) (Runtime.getRuntime().maxMemory() / HEAP_DIVISOR / WideningBuffers.WIDE_BYTES));
+
+  private volatile @Nullable ConnectionOptions options;
+  private volatile @Nullable Heap heap;
+
+  GuardedEndpoint() {
+    // Tomcat would keep a closed connection's buffers for the next, and never free them.
+    socketProperties.setBufferPool(0);
+  }
+
+  /** Before it starts. Tomcat makes the protocol, so no constructor can be given these. */
+  void configure(ConnectionOptions options, Heap heap) {
+    this.options = options;
+    this.heap = heap;
+  }
+
+  /** Tells a connection's guard that it is between requests. */
+  static void rest(SocketWrapperBase<?> connection) {
+    if (connection.getSocket() instanceof Plain plain) {
+      plain.guard.rest();
+    } else if (connection.getSocket() instanceof Secure secure) {
+      secure.guard.rest();
+    }
+  }
+
+  /** Meanwhile new clients wait in the system's backlog, as at Tomcat's own limit. */
+  @Override
+  protected void countUpOrAwaitConnection() throws InterruptedException {
+    super.countUpOrAwaitConnection();
+    while (isRunning() && !isPaused() && !hasRoom()) {
+      Thread.sleep(FULL_PAUSE_MS);
+    }
+  }
+
+  @Override
+  protected NioChannel createChannel(SocketBufferHandler usual) {
+    var guard =
+        new Guard(requireNonNull(options), requireNonNull(heap), Footprint.of(isSSLEnabled()));
+    if (isSSLEnabled()) {
+      // TLS sends one record of 16 KiB at a time, however much is buffered.
+      return new Secure(usual, this, guard);
+    }
+    return new Plain(
+        new WideningBuffers(
+            socketProperties.getAppReadBufSize(),
+            socketProperties.getAppWriteBufSize(),
+            wideBuffers),
+        guard);
+  }
+
+  private boolean hasRoom() {
+    Heap memory = requireNonNull(heap);
+    Footprint each = Footprint.of(isSSLEnabled());
+    return getConnectionCount() * each.connectionBytes() <= memory.poolBytes() / POOL_DIVISOR
+        && memory.hasRoom(Heap.Use.CONNECTION, each.connectionBytes() + each.requestBytes());
+  }
+
+  private static final class Plain extends NioChannel {
+    private final Guard guard;
+
+    Plain(SocketBufferHandler buffers, Guard guard) {
+      super(buffers);
+      this.guard = guard;
+    }
+
+    @Override
+    public int read(ByteBuffer into) throws IOException {
+      return guard.read(super.read(into));
+    }
+
+    @Override
+    public int write(ByteBuffer from) throws IOException {
+      return guard.wrote(super.write(from), from.hasRemaining());
+    }
+
+    @Override
+    public void free() {
+      guard.close();
+      super.free();
+    }
+  }
+
+  private static final class Secure extends SecureNioChannel {
+    private final Guard guard;
+
+    Secure(SocketBufferHandler buffers, NioEndpoint endpoint, Guard guard) {
+      super(buffers, endpoint);
+      this.guard = guard;
+    }
+
+    @Override
+    public int handshake(boolean readable, boolean writable) throws IOException {
+      return guard.shookHands(super.handshake(readable, writable));
+    }
+
+    @Override
+    public int read(ByteBuffer into) throws IOException {
+      int bytes = super.read(into);
+      if (bytes == 0 && netInBuffer.position() > 0) {
+        guard.beginClientsTurn(); // A part of a TLS record has come.
+      }
+      return guard.read(bytes);
+    }
+
+    @Override
+    public int write(ByteBuffer from) throws IOException {
+      return guard.wrote(super.write(from), from.hasRemaining());
+    }
+
+    /** Tomcat skips {@link #free} if the farewell cannot be sent. */
+    @Override
+    public void close(boolean force) throws IOException {
+      guard.close();
+      super.close(force);
+    }
+
+    @Override
+    public void free() {
+      guard.close();
+      super.free();
+    }
+  }
+}

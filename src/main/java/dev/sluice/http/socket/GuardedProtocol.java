@@ -1,0 +1,93 @@
+package dev.sluice.http.socket;
+
+import dev.sluice.http.memory.Heap;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.coyote.Processor;
+import org.apache.coyote.http11.Http11NioProtocol;
+import org.apache.coyote.http11.Http11Processor;
+import org.apache.tomcat.util.net.AbstractEndpoint.Handler.SocketState;
+import org.apache.tomcat.util.net.SocketWrapperBase;
+import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
+import org.springframework.boot.web.server.WebServerFactoryCustomizer;
+import org.springframework.stereotype.Component;
+
+/** Tomcat's usual protocol, on a {@link GuardedEndpoint}. Tomcat creates it by its name. */
+public final class GuardedProtocol extends Http11NioProtocol {
+  private static final Duration ENDLESS = Duration.ofDays(10_000);
+
+  public GuardedProtocol() {
+    super(new GuardedEndpoint());
+  }
+
+  /** A response's own buffer, which Tomcat triples. One that needs more asks for it. */
+  @Override
+  public int getDesiredBufferSize() {
+    return WideningBuffers.NARROW_BYTES;
+  }
+
+  @Override
+  protected Processor createProcessor() {
+    return new Http11Processor(this, getAdapter()) {
+      @Override
+      public SocketState service(SocketWrapperBase<?> connection) throws IOException {
+        SocketState state = super.service(connection);
+        if (state == SocketState.OPEN) {
+          GuardedEndpoint.rest(connection); // The last bytes may have followed a refusal.
+        }
+        return state;
+      }
+    };
+  }
+
+  /** Tomcat's timeouts end a client that is silent, and the guards one that is slow. */
+  private void configure(ConnectionOptions options, Heap heap) {
+    setKeepAliveTimeout(Math.toIntExact(options.idleTimeout().toMillis()));
+    setConnectionTimeout(Math.toIntExact(options.stallTimeout().toMillis()));
+    // HTTP/2 takes no turns, so a guard would mistake a waiting poll for a slow request.
+    boolean takesTurns = findUpgradeProtocols().length == 0;
+    ((GuardedEndpoint) getEndpoint())
+        .configure(takesTurns ? options : new ConnectionOptions(ENDLESS, ENDLESS, 1), heap);
+  }
+
+  @Component
+  static final class Installer
+      implements WebServerFactoryCustomizer<TomcatServletWebServerFactory>, MeterBinder {
+    private final ConnectionOptions options;
+    private final Heap heap;
+    private final List<GuardedProtocol> installed = new CopyOnWriteArrayList<>();
+
+    Installer(ConnectionOptions options, Heap heap) {
+      this.options = options;
+      this.heap = heap;
+    }
+
+    @Override
+    public void customize(TomcatServletWebServerFactory factory) {
+      factory.setProtocol(GuardedProtocol.class.getName());
+      factory.addConnectorCustomizers(
+          connector -> {
+            var protocol = (GuardedProtocol) connector.getProtocolHandler();
+            protocol.configure(options, heap);
+            installed.add(protocol);
+          });
+    }
+
+    @Override
+    public void bindTo(MeterRegistry meters) {
+      Gauge.builder("sluice.connections", this::connections)
+          .description("Open connections")
+          .register(meters);
+    }
+
+    /** Tomcat also counts the one that it is waiting to accept. */
+    private long connections() {
+      return installed.stream().mapToLong(each -> Math.max(0, each.getConnectionCount() - 1)).sum();
+    }
+  }
+}

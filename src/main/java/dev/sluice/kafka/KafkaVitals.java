@@ -1,0 +1,35 @@
+package dev.sluice.kafka;
+
+import dev.sluice.engine.Vitals;
+import dev.sluice.kafka.groups.KafkaCoordinator;
+import dev.sluice.kafka.topic.KafkaTopics;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The cluster as this replica sees it. Disks and their syncs are for the brokers to report. */
+record KafkaVitals(KafkaTopics cluster, KafkaCoordinator coordinator) implements Vitals {
+  @Override
+  public Membership membership() {
+    return coordinator.membership();
+  }
+
+  @Override
+  public List<TopicState> topics() {
+    return cluster.states();
+  }
+
+  @Override
+  public GroupStates groups(int limit) {
+    return coordinator.states(limit);
+  }
+
+  @Override
+  public @Nullable Space space() {
+    return null;
+  }
+
+  @Override
+  public void onSync(Consumer<Duration> listener) {}
+}

@@ -1,0 +1,70 @@
+package dev.sluice.ops;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.engine.Producers;
+import dev.sluice.engine.Written;
+import io.micrometer.core.instrument.Timer;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Counts and times the writes that succeed. A repeat of a numbered request is not one. */
+record MeteredProducers(Producers engine, Traffic traffic, Map<Acks, Timer> timers)
+    implements Producers {
+  @Override
+  public CompletableFuture<Written> produce(Write write, Acks acks) {
+    long start = System.nanoTime();
+    CompletableFuture<Written> answer = engine.produce(write, acks);
+    var unused =
+        answer.thenRun(
+            () -> {
+              time(acks, start);
+              traffic.written(write);
+            });
+    return answer;
+  }
+
+  @Override
+  public CompletableFuture<Receipt> transact(
+      Attempt attempt, List<Write> writes, @Nullable CursorCommit commit) {
+    long start = System.nanoTime();
+    CompletableFuture<Receipt> answer = engine.transact(attempt, writes, commit);
+    var unused =
+        answer.thenAccept(
+            receipt -> {
+              if (!receipt.duplicate()) {
+                time(Acks.ALL, start);
+                writes.forEach(traffic::written);
+              }
+            });
+    return answer;
+  }
+
+  @Override
+  public View open(@Nullable String name, String mark) {
+    return engine.open(name, mark);
+  }
+
+  @Override
+  public View describe(String producer) {
+    return engine.describe(producer);
+  }
+
+  @Override
+  public void delete(String producer) {
+    engine.delete(producer);
+  }
+
+  @Override
+  public Optional<Receipt> recall(Attempt attempt) {
+    return engine.recall(attempt);
+  }
+
+  private void time(Acks acks, long startNanos) {
+    requireNonNull(timers.get(acks)).record(System.nanoTime() - startNanos, TimeUnit.NANOSECONDS);
+  }
+}

@@ -1,0 +1,103 @@
+package dev.sluice.ops;
+
+import dev.sluice.engine.SluiceException;
+import io.prometheus.metrics.model.snapshots.MetricSnapshot;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps a scrape from waiting on a disk or a cluster. Each part is asked on a thread of its own,
+ * once at a time however many scrapes there are. A slow part is served from its last answer, and
+ * one that has failed, or has been silent for too long, is left out: a gap, not an old value.
+ */
+final class Surveys {
+  private static final Logger LOG = LoggerFactory.getLogger(Surveys.class);
+  private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+  /** Above the usual scrape intervals, so that a part that is always slow is still served. */
+  static final Duration OLDEST = Duration.ofSeconds(90);
+
+  private final List<Part> parts = new ArrayList<>();
+  private final Duration patience;
+  private final LongSupplier nanos;
+
+  Surveys(Map<String, Supplier<List<MetricSnapshot>>> questions) {
+    this(questions, PATIENCE, System::nanoTime);
+  }
+
+  Surveys(
+      Map<String, Supplier<List<MetricSnapshot>>> questions,
+      Duration patience,
+      LongSupplier nanos) {
+    questions.forEach((name, question) -> parts.add(new Part(name, question)));
+    this.patience = patience;
+    this.nanos = nanos;
+  }
+
+  List<MetricSnapshot> take() {
+    CompletableFuture.allOf(parts.stream().map(Part::ask).toArray(CompletableFuture[]::new))
+        .completeOnTimeout(null, patience.toNanos(), TimeUnit.NANOSECONDS)
+        .join();
+    var all = new ArrayList<MetricSnapshot>();
+    var served = new HashMap<String, Long>();
+    for (Part part : parts) {
+      Answer answer = part.latest;
+      served.put(part.name, 0L);
+      if (answer != null && nanos.getAsLong() - answer.atNanos() < OLDEST.toNanos()) {
+        all.addAll(answer.series());
+        served.put(part.name, 1L);
+      }
+    }
+    all.add(Series.gauges("survey_up", "1 if the engine gave these gauges", "part", served));
+    return all;
+  }
+
+  private record Answer(List<MetricSnapshot> series, long atNanos) {}
+
+  private final class Part {
+    private final String name;
+    private final Supplier<List<MetricSnapshot>> question;
+    private CompletableFuture<?> asked = CompletableFuture.completedFuture(true);
+    private volatile @Nullable Answer latest;
+
+    Part(String name, Supplier<List<MetricSnapshot>> question) {
+      this.name = name;
+      this.question = question;
+    }
+
+    synchronized CompletableFuture<?> ask() {
+      if (asked.isDone()) {
+        asked = CompletableFuture.runAsync(this::answer, this::startThread);
+      }
+      return asked;
+    }
+
+    private void answer() {
+      try {
+        latest = new Answer(question.get(), nanos.getAsLong());
+      } catch (SluiceException refusal) {
+        latest = null;
+        LOG.debug("The metrics of the {} are left out: {}", name, refusal.detail());
+      } catch (RuntimeException e) {
+        latest = null;
+        LOG.error("The metrics of the {} failed", name, e);
+      }
+    }
+
+    private void startThread(Runnable task) {
+      var thread = new Thread(task, "sluice-metrics-" + name);
+      thread.setDaemon(true);
+      thread.start();
+    }
+  }
+}

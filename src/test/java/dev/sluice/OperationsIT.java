@@ -1,0 +1,144 @@
+package dev.sluice;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.sun.net.httpserver.HttpServer;
+import dev.sluice.behaviour.Client;
+import dev.sluice.behaviour.Reply;
+import dev.sluice.behaviour.Scrape;
+import dev.sluice.behaviour.ServerProcess;
+import dev.sluice.embedded.storage.StoppedDirectory;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.json.JsonMapper;
+
+/** The jar as an operator runs it. A start is slow, so the second one has logs and tracing on. */
+@Timeout(300)
+class OperationsIT {
+  private static final Duration PATIENCE = Duration.ofMinutes(1);
+  private static final int POLLS = 20;
+  private static final String TRACE = "4bf92f3577b34da6a3ce929d0e0e4736";
+
+  private final AtomicInteger next = new AtomicInteger();
+  private final Set<Integer> acknowledged = ConcurrentHashMap.newKeySet();
+  private final List<String> exported = new CopyOnWriteArrayList<>();
+  private HttpServer receiver;
+
+  @BeforeEach
+  void startAnOtlpReceiver() throws IOException {
+    receiver = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    receiver.createContext(
+        "/",
+        exchange -> {
+          String body = new String(exchange.getRequestBody().readAllBytes(), ISO_8859_1);
+          exported.add(exchange.getRequestURI() + " " + body);
+          exchange.sendResponseHeaders(200, -1);
+          exchange.close();
+        });
+    receiver.start();
+  }
+
+  @AfterEach
+  void stopTheReceiver() {
+    receiver.stop(0);
+  }
+
+  @Test
+  void aSigtermUnderLoadLosesNothingAndTheNextRunLogsJsonAndIsTraced(@TempDir Path folder)
+      throws IOException {
+    String otlp = "http://127.0.0.1:" + receiver.getAddress().getPort();
+    try (var server = new ServerProcess(folder)) {
+      stopUnderLoad(server.variable("OTEL_EXPORTER_OTLP_ENDPOINT", otlp).start());
+      assertThat(server.output()).as("nothing but the greeting").hasLineCount(3);
+      // It refuses a directory whose journal has more than its last checkpoint.
+      StoppedDirectory.open(folder.resolve("data")).close();
+      assertThat(exported).as("what is exported unasked").isEmpty();
+
+      server.settings(
+          "logging.structured.format.console=ecs",
+          "sluice.metrics.enabled=false",
+          "sluice.tracing.endpoint=" + otlp + "/v1/traces",
+          "sluice.tracing.sample-rate=0");
+      Client http = server.start().client();
+      var read = http.request("/v1/topics/load/partitions/0/records?maxRecords=100000");
+      Reply all = http.send(read.header("traceparent", "00-" + TRACE + "-00f067aa0ba902b7-01"));
+      assertThat(Set.copyOf(all.values())).containsAll(acknowledged).hasSameSizeAs(all.values());
+      http.get("/actuator/prometheus").expect(404);
+      server.stop();
+
+      assertThat(server.output().lines().map(JsonMapper.shared()::readTree))
+          .singleElement()
+          .satisfies(line -> assertThat(line.get("message").stringValue()).contains("listening"));
+      assertThat(String.join("", exported))
+          .startsWith("/v1/traces ")
+          .contains(new String(HexFormat.of().parseHex(TRACE), ISO_8859_1))
+          .contains("/v1/topics/{topic}/partitions/{partition}/records")
+          .doesNotContain("/actuator/prometheus");
+    }
+  }
+
+  private void stopUnderLoad(ServerProcess server) throws IOException {
+    Client http = server.client();
+    http.createTopic("load", 1);
+    http.createTopic("quiet", 1);
+    List<CompletableFuture<Reply>> polls =
+        IntStream.range(0, POLLS)
+            .mapToObj(i -> http.consumer("{'topics':['quiet']}").pollWith("'waitMs':60000"))
+            .toList();
+    try (InputStream stream =
+        server.url().resolve("/v1/topics/quiet/stream").toURL().openStream()) {
+      await()
+          .atMost(PATIENCE)
+          .until(() -> Scrape.of(http).value("sluice_waiting_requests") == POLLS + 1);
+      List<CompletableFuture<Void>> writers =
+          Stream.of("0", "1", "all", "all")
+              .map(
+                  acks ->
+                      CompletableFuture.runAsync(
+                          () -> write(http, acks), task -> new Thread(task).start()))
+              .toList();
+      await().atMost(PATIENCE).until(() -> acknowledged.size() > 500);
+      assertThat(writers).noneMatch(CompletableFuture::isDone);
+
+      server.stop();
+
+      polls.forEach(poll -> poll.join().refused(503, "engine-unavailable").saying("shutting down"));
+      assertThat(new String(stream.readAllBytes(), UTF_8)).contains("shutting down");
+      writers.forEach(writer -> writer.exceptionally(gone -> null).join());
+    }
+  }
+
+  /** Writes until a request is refused or fails. */
+  private void write(Client http, String acks) {
+    while (true) {
+      int value = next.incrementAndGet();
+      Reply reply =
+          http.post("/v1/topics/load/records?acks=" + acks, "{'records':[{'value':%s}]}", value);
+      if (reply.status() / 100 != 2) {
+        return;
+      }
+      acknowledged.add(value);
+    }
+  }
+}

@@ -1,0 +1,47 @@
+package dev.sluice.http.memory;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.http.memory.Heap.Use;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class HeapTest {
+  private static final long MIB = 1 << 20;
+
+  /** The table in docs/operations.md. */
+  @ParameterizedTest
+  @CsvSource({
+    "256, false, 1700",
+    "512, false, 4400",
+    "1024, false, 10300",
+    "1024, true, 4700",
+    "2048, false, 23200"
+  })
+  void aHeapHoldsThisManyWaitingRequests(long mebibytes, boolean tls, int documented) {
+    assertThat(fillWithWaiting(new Heap(mebibytes * MIB), tls))
+        .isBetween(documented, documented + 99);
+  }
+
+  @Test
+  void aHeapFullOfWaitingRequestsStillTakesABodyAndThenAConnection() {
+    var heap = new Heap(1024 * MIB);
+    fillWithWaiting(heap, false);
+    Heap.Share bodies = heap.share(2);
+
+    assertThat(bodies.tryTake(64 * MIB)).as("within its share, but not within the pool").isFalse();
+    assertThat(bodies.tryTake(42 * MIB)).isTrue();
+    assertThat(heap.share(2).tryTake(MIB)).isFalse();
+    assertThat(heap.tryTake(Use.CONNECTION, 20 * MIB)).isTrue();
+  }
+
+  private static int fillWithWaiting(Heap heap, boolean tls) {
+    Footprint each = Footprint.of(tls);
+    int count = 0;
+    while (heap.tryTake(Use.WAITING, each.connectionBytes() + each.requestBytes())) {
+      count++;
+    }
+    return count;
+  }
+}

@@ -1,0 +1,68 @@
+package dev.sluice.http.socket;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+
+import dev.sluice.http.memory.Footprint;
+import dev.sluice.http.memory.Heap;
+import java.io.IOException;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+class GuardTest {
+  private static final long SECOND = 1_000_000_000;
+  private static final ConnectionOptions OPTIONS =
+      new ConnectionOptions(Duration.ofSeconds(75), Duration.ofSeconds(30), 1000);
+
+  private final Patience patience = new Patience(OPTIONS);
+  private final Heap heap = new Heap(256 << 20);
+  private long now;
+
+  @Test
+  void aClientAtTheLeastRateIsWaitedForWithoutEnd() {
+    assertThat(secondsSurvived(1000)).isEqualTo(10_000);
+  }
+
+  @Test
+  void aClientAtHalfThatRateLastsTwiceTheTimeout() {
+    assertThat(secondsSurvived(500)).isEqualTo(60);
+  }
+
+  @Test
+  void aQuickStartEarnsNothingForLater() {
+    patience.moved(1 << 30, now);
+
+    assertThat(secondsSurvived(0)).isEqualTo(30);
+  }
+
+  @Test
+  void unfinishedRequestsAreHeldOnlyWhileTheHeapHasRoomAndGiveItAllBack() throws IOException {
+    var half = new Footprint(100, heap.poolBytes() / 2);
+    var first = new Guard(OPTIONS, heap, half);
+    var second = new Guard(OPTIONS, heap, half);
+    second.read(0); // Idle, which holds nothing.
+    first.read(1);
+    first.read(0);
+    second.read(1);
+
+    assertThatIOException().isThrownBy(() -> second.read(0)).withMessageContaining("no room");
+
+    first.wrote(1, false);
+    second.read(0);
+    first.close();
+    second.close();
+    second.close();
+    assertThat(heap.hasRoom(Heap.Use.CONNECTION, heap.poolBytes())).isTrue();
+    assertThat(heap.hasRoom(Heap.Use.CONNECTION, heap.poolBytes() + 1)).isFalse();
+  }
+
+  private int secondsSurvived(int bytesPerSecond) {
+    int seconds = 0;
+    while (seconds < 10_000 && patience.tryToWait(now)) {
+      now += SECOND;
+      seconds++;
+      patience.moved(bytesPerSecond, now);
+    }
+    return seconds;
+  }
+}
