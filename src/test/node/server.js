@@ -14,13 +14,16 @@ export class Server {
   url;
   #folder;
   #process;
+  #settings;
 
   /**
    * Starts a server that ends with the test.
    * @param {import("node:test").TestContext} test
+   * @param {string[]} settings each as `--name=value`
    */
-  static async start(test) {
+  static async start(test, ...settings) {
     const server = new Server();
+    server.#settings = settings;
     server.#folder = await mkdtemp(join(tmpdir(), "sluice-"));
     test.after(async () => {
       await server.kill();
@@ -52,7 +55,7 @@ export class Server {
   }
 
   async #launch(port) {
-    this.#process = spawn("java", ["-jar", JAR, `--server.port=${port}`], {
+    this.#process = spawn("java", ["-jar", JAR, `--server.port=${port}`, ...this.#settings], {
       cwd: this.#folder,
       stdio: ["ignore", "pipe", "inherit"],
     });

@@ -57,3 +57,44 @@ test(
     assert.deepEqual(faults, []);
   },
 );
+
+/** Fills in one scheme of the Authorize dialog, after signing out of any other. */
+async function authorize(page, scheme, ...values) {
+  await page.locator(".scheme-container button.authorize").click();
+  for (const button of await page.getByRole("button", { name: "Remove authorization" }).all()) {
+    await button.click();
+  }
+  const form = page.locator(".modal-ux .auth-container", { hasText: scheme }).first();
+  for (const [index, value] of values.entries()) {
+    await form.locator("input").nth(index).fill(value);
+  }
+  await form.getByRole("button", { name: "Apply credentials" }).click();
+  await form.getByRole("button", { name: "Close" }).click();
+}
+
+test("Authorize sends a key as Bearer and as Basic", { timeout: 180_000 }, async (t) => {
+  const secret = "the-secret-of-this-test";
+  const server = await Server.start(
+    t,
+    `--sluice.security.keys.ui.secret=${secret}`,
+    "--sluice.security.keys.ui.grants=admin:orders",
+  );
+  const browser = await chromium.launch({ executablePath: chromiumPath() });
+  t.after(() => browser.close());
+  const page = await browser.newPage();
+  await page.goto(`${server.url}/swagger-ui.html`);
+
+  const anonymous = await tryOut(page, "listTopics", 401);
+  await authorize(page, "or a JWT", secret);
+  const topic = await tryOut(page, "createTopic", 201);
+  const refused = await tryOut(page, "produce", 403);
+  await authorize(page, "name and its secret", "ui", secret);
+  const sent = page.waitForRequest("**/v1/caller");
+  const caller = await tryOut(page, "getCaller", 200);
+
+  assert.equal(anonymous.code, "unauthenticated");
+  assert.equal(topic.name, "orders");
+  assert.match(refused.detail, /produce:orders/);
+  assert.match((await sent).headers().authorization, /^Basic /);
+  assert.deepEqual(caller, { name: "ui", grants: ["admin:orders"] });
+});

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -185,32 +186,33 @@ class SettingsTest {
     return Files.writeString(folder.resolve(name), text, charset);
   }
 
-  private static PropertySource<?> load(Path file) throws IOException {
+  static PropertySource<?> load(Path file) throws IOException {
     return new SettingsFileLoader().load("file", new FileSystemResource(file)).get(0);
   }
 
-  private static PropertySource<?> arguments(Map<String, Object> settings) {
+  static PropertySource<?> arguments(Map<String, Object> settings) {
     return new MapPropertySource("arguments", settings);
   }
 
-  private static PropertySource<?> variables(Map<String, Object> variables) {
+  static PropertySource<?> variables(Map<String, Object> variables) {
     return new SystemEnvironmentPropertySource(
         StandardEnvironment.SYSTEM_ENVIRONMENT_PROPERTY_SOURCE_NAME, variables);
   }
 
-  private static Settings read(PropertySource<?> source) {
+  static Settings read(PropertySource<?>... given) {
     var environment = new StandardEnvironment();
     var sources = environment.getPropertySources();
     sources.remove(StandardEnvironment.SYSTEM_ENVIRONMENT_PROPERTY_SOURCE_NAME);
-    sources.addFirst(source);
+    List.of(given).forEach(sources::addFirst);
     sources.addLast(new MapPropertySource("defaults", Map.of("server.address", "127.0.0.1")));
     ConfigurationPropertySources.attach(environment);
     Settings settings = SettingsReader.read(environment);
     ListenAddress.of(environment).requireAllowedBy(settings.security());
+    var unused = settings.security().toOptions(/* loopback= */ true);
     return settings;
   }
 
-  private static String refusal(PropertySource<?> source) {
+  static String refusal(PropertySource<?> source) {
     Throwable failure = catchThrowable(() -> read(source));
     assertThat(failure).isNotNull();
     return StartupFailure.explain(failure).orElseThrow(() -> new AssertionError(failure));

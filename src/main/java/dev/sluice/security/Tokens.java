@@ -80,7 +80,7 @@ final class Tokens implements AuthenticationProvider {
   @Override
   public @Nullable Authentication authenticate(Authentication sent) {
     String text = ((Bearer) sent).getCredentials();
-    if (!text.startsWith("ey") || text.indexOf('.') < 0) { // How Base64 begins a JSON object.
+    if (text.indexOf('.') == text.lastIndexOf('.')) { // A JWT has two.
       return null;
     }
     Digest digest = Digest.of(text);

@@ -6,13 +6,18 @@ import java.nio.ByteBuffer;
 
 /** The bytes of an HTTP request, built once. Any number of connections can send them at once. */
 record Request(ByteBuffer bytes) {
+  /** Every request carries it, and a server heeds it only with {@code --keys}. */
+  static final String SECRET = "the-secret-of-the-benchmark-on-loopback";
+
   static Request of(String method, String path, String body) {
     String head =
         method
             + " "
             + path
             + " HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\n"
-            + "Content-Length: "
+            + "Authorization: Bearer "
+            + SECRET
+            + "\r\nContent-Length: "
             + body.getBytes(UTF_8).length
             + "\r\n\r\n";
     return new Request(ByteBuffer.wrap((head + body).getBytes(UTF_8)));
