@@ -62,9 +62,7 @@ class KafkaConnectionTest {
                 "broker.heartbeat.interval.ms=500",
                 "broker.session.timeout.ms=3000")
             .start();
-    var config = new HashMap<String, Object>(login("root", "root"));
-    config.put("bootstrap.servers", broker.address());
-    try (Admin admin = Admin.create(config)) {
+    try (Admin admin = root()) {
       grant(
           admin,
           ResourceType.TOPIC,
@@ -114,6 +112,34 @@ class KafkaConnectionTest {
     try (var server = start("right-password", asRoot)) {
       eventually().until(() -> log.getAll().contains("auto.create.topics.enable=true"));
       server.client().get(READINESS).expect(200);
+    }
+  }
+
+  @Test
+  void aTopicThatIsMissingFromTheListingForAWhileKeepsItsOffsets() {
+    String name = "app-hidden";
+    String group = "/v1/groups/" + name;
+    var denial =
+        new AclBinding(
+            new ResourcePattern(ResourceType.TOPIC, name, PatternType.LITERAL),
+            new AccessControlEntry("User:sluice", "*", AclOperation.ALL, AclPermissionType.DENY));
+    try (var server = start("right-password");
+        Admin admin = root()) {
+      Client http = server.client();
+      http.createTopic(name, 1);
+      http.fill(name, 0, 0, 3);
+      TestConsumer consumer = http.consumer("{'group':'%s','topics':['%s']}", name, name);
+      consumer.poll(2);
+      consumer.commit();
+      consumer.leave();
+
+      Failures.await(admin.createAcls(List.of(denial)).all());
+      eventually().untilAsserted(() -> http.get(group).has("/offsets", "[]"));
+      server.restart();
+      eventually().untilAsserted(() -> server.client().get(group).has("/offsets", "[]"));
+      Failures.await(admin.deleteAcls(List.of(denial.toFilter())).all());
+
+      eventually().untilAsserted(() -> server.client().get(group).has("/offsets/0/committed", "2"));
     }
   }
 
@@ -172,6 +198,12 @@ class KafkaConnectionTest {
       assertThat(promptly(throughout).expect(200).values()).startsWith(1);
       assertThat(http.read(topic, 0, "").values()).startsWith(0, 1, 1);
     }
+  }
+
+  private static Admin root() {
+    var config = new HashMap<String, Object>(login("root", "root"));
+    config.put("bootstrap.servers", broker.address());
+    return Admin.create(config);
   }
 
   private static void useAGroupAndAProducer(Client http) {
