@@ -62,6 +62,8 @@ logging:
     dev.sluice: info
     # Kafka's clients warn at every retry. Sluice logs once that the cluster is out of reach.
     org.apache.kafka: error
+    # Below this level Tomcat quotes a header that it cannot parse, which may hold a key.
+    org.apache.coyote: warn
     # A client's wrong URL is answered, not logged.
     org.springframework.web.servlet.PageNotFound: error
     # It repeats a start-up failure that is reported anyway.

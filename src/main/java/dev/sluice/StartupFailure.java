@@ -46,6 +46,8 @@ final class StartupFailure implements SpringBootExceptionReporter {
   private static final String SECRET_PLACES =
       SecuritySettings.KEYS + "([.\\[][^.]+(\\.secret.*)?)?";
 
+  private static final String SPRINGS_TLS = "org\\.springframework\\.boot\\.(.+\\.)?ssl\\..+";
+
   @Override
   public boolean reportException(Throwable failure) {
     Optional<String> message = explain(failure);
@@ -65,6 +67,7 @@ final class StartupFailure implements SpringBootExceptionReporter {
                 cause(failure, UnboundConfigurationPropertiesException.class)
                     .map(StartupFailure::unknownSetting))
         .or(() -> unknownFileType(failure))
+        .or(() -> unusableCertificate(failure))
         .or(() -> cause(failure, BindException.class).map(StartupFailure::badValue));
   }
 
@@ -95,6 +98,19 @@ final class StartupFailure implements SpringBootExceptionReporter {
     return Optional.ofNullable(failure.getMessage())
         .filter(message -> message.startsWith("Unable to load config data from"))
         .map(message -> message + ". Name a .yml or .properties file, or a folder with a final /.");
+  }
+
+  /** Nor has it one for a certificate or a key that it cannot load. */
+  private static Optional<String> unusableCertificate(Throwable failure) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+        .filter(cause -> cause.getStackTrace().length > 0)
+        .filter(cause -> cause.getStackTrace()[0].getClassName().matches(SPRINGS_TLS))
+        .findFirst()
+        .map(NestedExceptionUtils::getMostSpecificCause)
+        .map(
+            cause ->
+                "Check server.ssl.bundle and spring.ssl.bundle, since TLS cannot be set up: "
+                    + cause.getMessage());
   }
 
   private static String unknownSetting(UnboundConfigurationPropertiesException failure) {

@@ -1,11 +1,14 @@
 package dev.sluice;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.behaviour.Client;
 import dev.sluice.behaviour.ServerProcess;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -54,6 +57,48 @@ class StartupIT {
     Files.writeString(config.resolve("application.yml"), "sluice:\n  data-dir: a\n engine: b\n");
 
     assertThat(refusalOf(new ServerProcess(folder))).contains("application.yml", "line 3");
+  }
+
+  @Test
+  void aMissingCertificateIsOneLine() {
+    String store = "spring.ssl.bundle.pem.web.keystore.";
+    var server =
+        new ServerProcess(folder)
+            .settings(
+                "server.ssl.bundle=web",
+                store + "certificate=absent.crt",
+                store + "private-key=absent.key");
+
+    assertThat(refusalOf(server)).contains("spring.ssl.bundle", "absent.");
+  }
+
+  @Test
+  void noSecretReachesTheMostDetailedLogOrActuator() throws IOException {
+    String secret = "hush4hush4hush4hush";
+    try (var server =
+        new ServerProcess(folder)
+            .variable("SLUICE_SECURITY_KEYS_OPS_SECRET", secret)
+            .variable("SLUICE_SECURITY_KEYS_OPS_GRANTS", "metrics:*")
+            .settings(
+                "logging.level.root=debug", "management.endpoints.web.exposure.include=env")) {
+      Client client = server.start().client();
+
+      String environment = client.as(secret).get("/actuator/env").expect(200).text();
+      client.as(secret + "x").get("/v1/topics").expect(401);
+      try (var socket = new Socket(server.url().getHost(), server.url().getPort())) {
+        // What a shell makes of a secret file with Windows line endings.
+        String request = "GET / HTTP/1.1\r\nAuthorization: Bearer " + secret + "\r\r\n\r\n";
+        socket.getOutputStream().write(request.getBytes(UTF_8));
+        assertThat(socket.getInputStream().readNBytes(12))
+            .asString(UTF_8)
+            .isEqualTo("HTTP/1.1 400");
+      }
+      server.stop();
+
+      assertThat(environment).contains("SLUICE_SECURITY_KEYS_OPS_SECRET").doesNotContain("hush");
+      assertThat(server.output().lines()).anyMatch(line -> line.contains("DEBUG"));
+      assertThat(server.output().lines().filter(line -> line.contains("hush"))).isEmpty();
+    }
   }
 
   private static String refusalOf(ServerProcess server) {
