@@ -11,6 +11,7 @@ import java.io.InputStream;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -73,7 +74,9 @@ class RouteRulesTest extends SecuredBehaviour {
   @TestFactory
   Stream<DynamicTest> aRouteTakesAKeyWithItsGrantsAndNoOther() {
     assertThat(api.routes().keySet()).containsExactlyInAnyOrderElementsOf(RULES.keySet());
+    root.createTopic(topic, 3);
     return api.routes().entrySet().stream()
+        .sorted(Comparator.comparing(each -> each.getKey().equals("deleteTopic")))
         .map(
             each ->
                 DynamicTest.dynamicTest(
@@ -135,9 +138,6 @@ class RouteRulesTest extends SecuredBehaviour {
   }
 
   private void restoreWhatIsMissing() {
-    if (root.get("/v1/topics/" + topic).status() == 404) {
-      root.createTopic(topic, 3);
-    }
     if (root.get("/v1/producers/" + producer).status() == 404) {
       TestProducer.named(root, producer);
     }
