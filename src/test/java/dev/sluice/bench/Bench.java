@@ -27,6 +27,7 @@ public final class Bench {
           new FailoverRow(),
           new WaitingRow(),
           new RebalanceRow(),
+          new KeysRow(),
           new ScaleRow(),
           new FloodRow(),
           new KafkaEngineRow());

@@ -47,9 +47,6 @@ final class Options {
   @Option(names = "--skip-kafka", description = "Measure only Sluice.")
   boolean skipKafka;
 
-  @Option(names = "--keys", description = "Have Sluice check a key and its grants in each request.")
-  boolean keys;
-
   @Option(
       names = "--profile",
       description = "Write a Flight Recorder file of Sluice for the last run of each row.")

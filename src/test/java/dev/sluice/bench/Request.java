@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 
 /** The bytes of an HTTP request, built once. Any number of connections can send them at once. */
 record Request(ByteBuffer bytes) {
-  /** Every request carries it, and a server heeds it only with {@code --keys}. */
+  /** Every request carries it, and only a server of {@link KeysRow} heeds it. */
   static final String SECRET = "the-secret-of-the-benchmark-on-loopback";
 
   static Request of(String method, String path, String body) {

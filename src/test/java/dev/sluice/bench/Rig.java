@@ -19,9 +19,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.FileSystemUtils;
 
 /**
- * What a row works with. One server, or one broker with its gateways, runs at a time: asking for
- * another ends the last and deletes its data. Closing the rig, or Ctrl-C, leaves no process and no
- * data behind.
+ * What a row works with. One server, or one broker, runs at a time unless a row adds others: asking
+ * for a new one ends the last and deletes its data. Closing the rig, or Ctrl-C, leaves no process
+ * and no data behind.
  */
 final class Rig implements AutoCloseable {
   static final String HEAP = "1g";
@@ -37,7 +37,7 @@ final class Rig implements AutoCloseable {
   private final Options options;
   private final Results results;
   private final Path folder;
-  private final List<SluiceServer> gateways = new ArrayList<>();
+  private final List<SluiceServer> others = new ArrayList<>();
   private @Nullable SluiceServer sluice;
   private @Nullable KafkaPeer kafka;
   private boolean sluiceIsShared;
@@ -101,10 +101,14 @@ final class Rig implements AutoCloseable {
     var all = new ArrayList<>(settings);
     all.add("sluice.engine=kafka");
     all.add("sluice.kafka.bootstrap-servers=" + kafka().address());
-    SluiceServer gateway =
-        SluiceServer.start(folder.resolve("gateway-" + port), options, HEAP, port, all);
-    gateways.add(gateway);
-    return gateway;
+    return another("gateway-" + port, port, all);
+  }
+
+  /** Starts a server beside those that run. It ends with them. */
+  SluiceServer another(String name, int port, List<String> settings) {
+    SluiceServer server = SluiceServer.start(folder.resolve(name), options, HEAP, port, settings);
+    others.add(server);
+    return server;
   }
 
   /** Repeats a workload until the server has compiled it, and then for each measured run. */
@@ -158,24 +162,27 @@ final class Rig implements AutoCloseable {
 
   private Duration compiling() {
     return Stream.concat(
-            Stream.of(kafka != null ? kafka.jvm() : sluice.jvm()),
-            gateways.stream().map(SluiceServer::jvm))
+            Stream.ofNullable(kafka).map(KafkaPeer::jvm), servers().map(SluiceServer::jvm))
         .map(Jvm::compiling)
         .reduce(Duration.ZERO, Duration::plus);
+  }
+
+  private Stream<SluiceServer> servers() {
+    return Stream.concat(Stream.ofNullable(sluice), others.stream());
   }
 
   private void fail(String name, Throwable cause) {
     if (!closed) {
       results.fail(name + ": " + cause);
       cause.printStackTrace(System.out);
-      Stream.concat(Stream.ofNullable(sluice), gateways.stream())
+      servers()
           .flatMap(server -> server.output().lines().limit(60))
           .forEach(line -> System.out.println("sluice> " + line));
       stopServers();
     }
   }
 
-  private synchronized void stopServers() {
+  synchronized void stopServers() {
     if (closed) {
       throw new IllegalStateException("The benchmark was stopped");
     }
@@ -183,8 +190,8 @@ final class Rig implements AutoCloseable {
       sluice.close();
       sluice = null;
     }
-    gateways.forEach(SluiceServer::close);
-    gateways.clear();
+    others.forEach(SluiceServer::close);
+    others.clear();
     if (kafka != null) {
       kafka.close();
       kafka = null;

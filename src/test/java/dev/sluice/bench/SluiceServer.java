@@ -45,11 +45,6 @@ final class SluiceServer implements AutoCloseable {
     }
     var settings = new ArrayList<>(options.settings);
     settings.addAll(more);
-    if (options.keys) {
-      settings.add("sluice.security.keys.bench.secret=" + Request.SECRET);
-      settings.add(
-          "sluice.security.keys.bench.grants=produce:*,consume:*,admin:*,group:*,producer:*,metrics:*");
-    }
     settings.add(EmptyRoute.SWITCH + "=true");
     return new SluiceServer(
         new ServerProcess(folder)

@@ -6,7 +6,7 @@ import java.util.List;
 final class SmallRow implements Row {
   private static final String TOPIC = "small";
   private static final String EMPTY = "empty route";
-  private static final int CONNECTIONS = 64;
+  static final int CONNECTIONS = 64;
 
   @Override
   public String name() {
