@@ -64,6 +64,10 @@ class RouteRulesTest extends SecuredBehaviour {
           entry("transact", "producer:shipping produce:orders"),
           entry("createBackup", "admin:*"));
 
+  /** These take away what the others need. */
+  private static final List<String> LAST =
+      List.of("deleteGroup", "deleteProducer", "deleteConsumer", "deleteTopic");
+
   private static final List<String> RIGHTS =
       List.of("produce:", "consume:", "admin:", "group:", "producer:");
 
@@ -75,8 +79,12 @@ class RouteRulesTest extends SecuredBehaviour {
   Stream<DynamicTest> aRouteTakesAKeyWithItsGrantsAndNoOther() {
     assertThat(api.routes().keySet()).containsExactlyInAnyOrderElementsOf(RULES.keySet());
     root.createTopic(topic, 3);
+    TestProducer.named(root, producer);
+    consumer =
+        root.consumer("{'group':'%s','topics':['%s'],'sessionTimeoutMs':600000}", group, topic)
+            .id();
     return api.routes().entrySet().stream()
-        .sorted(Comparator.comparing(each -> each.getKey().equals("deleteTopic")))
+        .sorted(Comparator.comparingInt(each -> LAST.indexOf(each.getKey())))
         .map(
             each ->
                 DynamicTest.dynamicTest(
@@ -108,7 +116,6 @@ class RouteRulesTest extends SecuredBehaviour {
             .filter(need -> !need.isEmpty())
             .map(need -> List.of(need.split("\\|", -1)))
             .toList();
-    restoreWhatIsMissing();
 
     assertThat(statusOf(anonymous, route)).as("no key").isEqualTo(401);
     assertThat(statusOf(anonymous.as(ROOT + "x"), route)).as("a wrong key").isEqualTo(401);
@@ -137,22 +144,15 @@ class RouteRulesTest extends SecuredBehaviour {
     return holding(Stream.concat(others, near).toArray(String[]::new));
   }
 
-  private void restoreWhatIsMissing() {
-    if (root.get("/v1/producers/" + producer).status() == 404) {
-      TestProducer.named(root, producer);
-    }
-    if (consumer.isEmpty() || root.get("/v1/consumers/" + consumer).status() != 200) {
-      consumer = root.consumer("{'group':'%s','topics':['%s']}", group, topic).id();
-    }
-    Behaviour.eventually().until(() -> !root.get("/v1/groups/" + group).at("/offsets").isEmpty());
-  }
-
   private int statusOf(Client client, Route route) throws Exception {
     Example example = route.examples().get(0);
-    String epoch = "epoch=" + root.get("/v1/producers/" + producer).at("/epoch").asLong(0);
+    String target = named(route.target(consumer));
+    if (target.contains("epoch=0")) {
+      target = target.replace("epoch=0", "epoch=" + TestProducer.named(root, producer).epoch());
+    }
     var request =
         client
-            .request(named(route.target(consumer)).replace("epoch=0", epoch))
+            .request(target)
             .header("Content-Type", example.mediaType())
             .method(route.method(), BodyPublishers.ofString(named(example.text())));
     var response = STREAMING.send(request.build(), BodyHandlers.ofInputStream());
