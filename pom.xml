@@ -43,6 +43,7 @@
     <rocksdb.version>11.8.1</rocksdb.version>
     <spotless.version>3.11.0</spotless.version>
     <springdoc.version>3.2.0</springdoc.version>
+    <uplot.version>1.6.30</uplot.version>
     <zstd.version>1.6.0-1</zstd.version>
 
     <error-prone.source>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.sluice</error-prone.source>
@@ -120,6 +121,11 @@
       <groupId>org.springdoc</groupId>
       <artifactId>springdoc-openapi-starter-webmvc-ui</artifactId>
       <version>${springdoc.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>uplot</artifactId>
+      <version>${uplot.version}</version>
     </dependency>
     <dependency>
       <groupId>org.jspecify</groupId>
