@@ -7,8 +7,8 @@ package dev.sluice.http.memory;
  * @param requestBytes on top of that, from a request's first byte until its answer is sent
  */
 public record Footprint(long connectionBytes, long requestBytes) {
-  private static final Footprint PLAIN = new Footprint(14 * 1024, 46 * 1024);
-  private static final Footprint TLS = new Footprint(74 * 1024, 56 * 1024);
+  private static final Footprint PLAIN = new Footprint(14 * 1024, 48 * 1024);
+  private static final Footprint TLS = new Footprint(74 * 1024, 58 * 1024);
 
   public static Footprint of(boolean tls) {
     return tls ? TLS : PLAIN;

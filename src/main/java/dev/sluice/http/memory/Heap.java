@@ -18,8 +18,8 @@ public final class Heap implements MeterBinder {
   /** A server with no load, and the default write buffer. */
   private static final long BASE_BYTES = 64 << 20;
 
-  /** The tails of the logs or Kafka's read-ahead, wide socket buffers, and the engine's maps. */
-  private static final long MAX_ENGINE_BYTES = 96 << 20;
+  /** The tails of the logs or Kafka's read-ahead, and the wide socket buffers. */
+  private static final long MAX_ENGINE_BYTES = 80 << 20;
 
   private static final long MIN_POOL_BYTES = 16 << 20;
 

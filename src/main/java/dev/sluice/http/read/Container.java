@@ -65,6 +65,11 @@ public final class Container implements WebServerFactoryCustomizer<TomcatServlet
     return () -> response.getCoyoteResponse().action(ActionCode.CLOSE_NOW, null);
   }
 
+  /** Lets go of what a request that is about to wait does not need. */
+  static void slim(HttpServletRequest request) {
+    ReaderBuffer.drop(((Response) requireNonNull(request.getAttribute(RESPONSE))).getRequest());
+  }
+
   private static final class ResponseExposer extends ValveBase {
     ResponseExposer() {
       super(/* asyncSupported= */ true);

@@ -51,6 +51,7 @@ public final class OpenRequests implements ApplicationListener<ContextClosedEven
   }
 
   public void add(OpenRequest request) {
+    Container.slim(request.request());
     request.listen();
     heap.take(request.heapBytes);
     open.add(request);

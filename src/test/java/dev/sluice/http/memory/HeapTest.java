@@ -13,11 +13,11 @@ class HeapTest {
   /** The table in docs/operations.md. */
   @ParameterizedTest
   @CsvSource({
-    "256, false, 1700",
-    "512, false, 4400",
-    "1024, false, 10300",
-    "1024, true, 4700",
-    "2048, false, 23200"
+    "256, false, 1600",
+    "512, false, 4300",
+    "1024, false, 10200",
+    "1024, true, 4800",
+    "2048, false, 22700"
   })
   void aHeapHoldsThisManyWaitingRequests(long mebibytes, boolean tls, int documented) {
     assertThat(fillWithWaiting(new Heap(mebibytes * MIB), tls))
@@ -31,7 +31,7 @@ class HeapTest {
     Heap.Share bodies = heap.share(2);
 
     assertThat(bodies.tryTake(64 * MIB)).as("within its share, but not within the pool").isFalse();
-    assertThat(bodies.tryTake(42 * MIB)).isTrue();
+    assertThat(bodies.tryTake(43 * MIB)).isTrue();
     assertThat(heap.share(2).tryTake(MIB)).isFalse();
     assertThat(heap.tryTake(Use.CONNECTION, 20 * MIB)).isTrue();
   }
