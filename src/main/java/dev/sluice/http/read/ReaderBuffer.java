@@ -10,7 +10,8 @@ import org.springframework.util.ReflectionUtils;
 
 /**
  * Tomcat gives every request 16 KiB for {@code getReader}, which no route calls. That is a fifth of
- * what a waiting request holds, and there is no setting for it. The buffer grows again if it is used.
+ * what a waiting request holds, and there is no setting for it. The buffer grows again if it is
+ * used.
  */
 final class ReaderBuffer {
   private static final Field INPUT = field(Request.class, "inputBuffer");
