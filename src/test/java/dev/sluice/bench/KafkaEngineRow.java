@@ -39,9 +39,12 @@ final class KafkaEngineRow implements Row {
 
     List<Integer> ports = twoFreePorts();
     SluiceServer owner = gateway(rig, ports.get(0), ports);
-    SequencesRow.measure(rig, owner, SEQUENCES, PRODUCE);
+    rig.warmAndRepeat(
+        ProduceLoad.batched(owner, PRODUCE, "produce", ProduceRow.PARTITIONS)::measure);
     long records = ConsumeRow.fill(rig, owner);
     rig.warmAndRepeat(run -> ConsumeRow.measure(rig, owner, run, CONSUME, records));
+
+    SequencesRow.withLoad(owner, SEQUENCES, load -> rig.warmAndRepeat(load::measure));
 
     // The group stays with the gateway that was first asked for it, so this one passes polls on.
     SluiceServer other = gateway(rig, ports.get(1), ports);

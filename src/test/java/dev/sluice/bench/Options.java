@@ -35,7 +35,7 @@ final class Options {
       paramLabel = "N",
       description =
           "The most runs of a row that come first and do not count. They end once the"
-              + " server's compiler is quiet. Default: 12.")
+              + " server's compiler is quiet. A gateway to Kafka gets twice as many. Default: 12.")
   int warmups = 12;
 
   @Option(

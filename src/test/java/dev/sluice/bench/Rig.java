@@ -34,6 +34,9 @@ final class Rig implements AutoCloseable {
   /** A server is warm once it compiles for less than this part of a run. */
   private static final int QUIET_DIVISOR = 6;
 
+  /** A gateway has Kafka's clients to compile as well, while its broker competes for the cores. */
+  private static final int GATEWAY_PATIENCE = 2;
+
   private final Options options;
   private final Results results;
   private final Path folder;
@@ -114,7 +117,8 @@ final class Rig implements AutoCloseable {
   /** Repeats a workload until the server has compiled it, and then for each measured run. */
   void warmAndRepeat(Consumer<Run> workload) {
     Duration quiet = options.runLength().dividedBy(QUIET_DIVISOR);
-    for (int i = 1; i <= options.warmupCount(); i++) {
+    int most = options.warmupCount() * (kafka != null && !others.isEmpty() ? GATEWAY_PATIENCE : 1);
+    for (int i = 1; i <= most; i++) {
       Duration before = compiling();
       workload.accept(new Run(options.runLength(), /* isWarmup= */ true, new Results()));
       if (i >= MIN_WARMUPS && compiling().minus(before).compareTo(quiet) < 0) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /**
@@ -23,18 +24,19 @@ final class SequencesRow implements Row {
 
   @Override
   public void measure(Rig rig) {
-    measure(rig, rig.sluice(), FIGURE, WITHOUT);
+    SluiceServer server = rig.sluice();
+    ProduceLoad without = ProduceLoad.batched(server, WITHOUT, WITHOUT, ProduceRow.PARTITIONS);
+    withLoad(server, FIGURE, with -> ProduceLoad.compare(rig, without, with));
   }
 
-  static void measure(Rig rig, SluiceServer server, String figureWith, String figureWithout) {
+  /** Opens the producers, lends their load, and checks that each request was written once. */
+  static void withLoad(SluiceServer server, String figure, Consumer<ProduceLoad> use) {
     List<Sender> senders =
         IntStream.range(0, ProduceRow.CONNECTIONS).mapToObj(i -> new Sender(server, i)).toList();
-    ProduceLoad.compare(
-        rig,
-        ProduceLoad.batched(server, figureWithout, WITHOUT, ProduceRow.PARTITIONS),
+    use.accept(
         new ProduceLoad(
             server,
-            figureWith,
+            figure,
             FIGURE,
             ProduceRow.PARTITIONS,
             more -> Payloads.BATCH * Threads.sum(senders.size(), i -> senders.get(i).send(more))));
