@@ -1,0 +1,35 @@
+# From the repository's root, once target/sluice.jar is built:
+#   docker build -f docker/Dockerfile -t sluice:0.1.0 .
+
+FROM eclipse-temurin:25-jre-noble AS layers
+WORKDIR /build
+COPY target/sluice.jar ./
+RUN java -Djarmode=tools -jar sluice.jar extract --layers --destination layers
+
+FROM eclipse-temurin:25-jre-noble
+LABEL org.opencontainers.image.title="Sluice" org.opencontainers.image.licenses="Apache-2.0"
+
+# For the health check and the chart's test.
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends curl \
+    && rm -rf /var/lib/apt/lists/*
+
+# Group 0 is for platforms that choose the user themselves, as OpenShift does.
+RUN install -d -o 10001 -g 0 -m 770 /var/lib/sluice \
+    && install -d /opt/sluice/bin /opt/sluice/config
+
+# What changes least comes first, so that a new release shares the layer of the libraries.
+WORKDIR /opt/sluice
+COPY --from=layers /build/layers/dependencies/ ./
+COPY --from=layers /build/layers/snapshot-dependencies/ ./
+COPY --chmod=755 docker/sluice bin/
+COPY --chmod=644 docker/application.yml config/
+COPY --from=layers /build/layers/application/ ./
+
+ENV PATH=/opt/sluice/bin:$PATH
+USER 10001:10001
+VOLUME /var/lib/sluice
+EXPOSE 8080
+HEALTHCHECK --interval=10s --timeout=5s --start-period=5m \
+    CMD ["curl", "-fsS", "--noproxy", "*", "http://localhost:8080/actuator/health/readiness"]
+ENTRYPOINT ["sluice"]

@@ -1,0 +1,153 @@
+{{/* What the server's pod and the test's have in common. */}}
+{{- define "sluice.podBasics" -}}
+serviceAccountName: {{ include "sluice.serviceAccount" . | quote }}
+automountServiceAccountToken: false
+# A Service called sluice would set SLUICE_PORT and the like, which look like settings.
+enableServiceLinks: false
+securityContext:
+  {{- toYaml .Values.podSecurityContext | nindent 2 }}
+{{- range $field, $value := pick .Values "imagePullSecrets" "nodeSelector" "tolerations" }}
+{{- if $value }}
+{{ $field }}: {{ toJson $value }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "sluice.containerBasics" -}}
+image: {{ include "sluice.image" . | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+securityContext:
+  {{- toYaml .Values.securityContext | nindent 2 }}
+{{- end }}
+
+{{/* The pod template of both the StatefulSet and the Deployment. */}}
+{{- define "sluice.pod" -}}
+{{- $selector := include "sluice.selector" . | fromYaml -}}
+{{- /* Sluice reads its settings once, so a change must replace the pods. */ -}}
+{{- $checksum := dict "checksum/settings" (include "sluice.settings" . | sha256sum) -}}
+metadata:
+  labels:
+    {{- merge (dict) $selector .Values.podLabels | toYaml | nindent 4 }}
+  annotations:
+    {{- merge $checksum .Values.podAnnotations | toYaml | nindent 4 }}
+spec:
+  {{- include "sluice.podBasics" . | nindent 2 }}
+  terminationGracePeriodSeconds: {{ int .Values.terminationGracePeriodSeconds }}
+  {{- range $field, $value := pick .Values "affinity" "priorityClassName" "topologySpreadConstraints" }}
+  {{- if $value }}
+  {{ $field }}: {{ toJson $value }}
+  {{- end }}
+  {{- end }}
+  {{- if and (eq .Values.engine "kafka") (not .Values.topologySpreadConstraints) }}
+  topologySpreadConstraints:
+    {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+    - topologyKey: {{ . }}
+      maxSkew: 1
+      whenUnsatisfiable: ScheduleAnyway
+      labelSelector:
+        matchLabels: {{ toJson $selector }}
+    {{- end }}
+  {{- end }}
+  containers:
+    - {{ include "sluice.container" . | indent 6 | trim }}
+  volumes:
+    {{- include "sluice.volumes" . | nindent 4 }}
+{{- end }}
+
+{{- define "sluice.container" -}}
+{{- $kafka := eq .Values.engine "kafka" -}}
+name: sluice
+{{ include "sluice.containerBasics" . }}
+{{- if $kafka }}
+# A URL has an IPv6 address in brackets.
+command:
+  - sh
+  - -c
+  - |
+    case $POD_IP in *:*) host="[$POD_IP]" ;; *) host=$POD_IP ;; esac
+    exec sluice "--sluice.replicas.advertised-url=http://$host:8080"
+# Requests keep coming until every node has heard that the pod is going.
+lifecycle:
+  preStop:
+    exec:
+      command: [sleep, "5"]
+{{- end }}
+env:
+  - name: JAVA_OPTS
+    value: {{ quote .Values.javaOptions }}
+  - name: POD_IP
+    valueFrom:
+      fieldRef:
+        fieldPath: status.podIP
+  {{- with .Values.extraEnv }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+ports:
+  - name: http
+    containerPort: 8080
+{{- range $probe, $path := dict "startup" "liveness" "liveness" "liveness" "readiness" "readiness" }}
+{{- $timing := deepCopy (get $.Values.probes $probe) }}
+{{- if and $kafka (eq $probe "readiness") }}
+{{- $_ := set $timing "initialDelaySeconds" (max $.Values.kafka.joinDelaySeconds $timing.initialDelaySeconds) }}
+{{- end }}
+{{ $probe }}Probe:
+  httpGet:
+    path: /actuator/health/{{ $path }}
+    port: http
+    scheme: {{ include "sluice.scheme" $ | upper }}
+  {{- toYaml $timing | nindent 2 }}
+{{- end }}
+resources:
+  {{- toYaml .Values.resources | nindent 2 }}
+terminationMessagePolicy: FallbackToLogsOnError
+volumeMounts:
+  - { name: settings, mountPath: /etc/sluice, readOnly: true }
+  - { name: keys, mountPath: /run/sluice/keys, readOnly: true }
+  - { name: tmp, mountPath: /tmp }
+  {{- if not $kafka }}
+  - { name: data, mountPath: /var/lib/sluice }
+  {{- end }}
+  {{- if .Values.tls.existingSecret }}
+  - { name: tls, mountPath: /run/sluice/tls, readOnly: true }
+  {{- end }}
+  {{- with .Values.extraVolumeMounts }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+{{- end }}
+
+{{- define "sluice.volumes" -}}
+- name: settings
+  configMap:
+    name: {{ include "sluice.name" . }}
+- name: keys
+  projected:
+    defaultMode: 0440
+    sources:
+      {{- range $name, $key := .Values.keys }}
+      {{- if $key }}
+      {{- $secret := include "sluice.secretOf" (list $ $name) | fromYaml }}
+      - secret:
+          name: {{ quote $secret.name }}
+          items:
+            - { key: {{ quote $secret.key }}, path: {{ quote $name }} }
+      {{- end }}
+      {{- end }}
+# RocksDB and the codecs unpack their native libraries here.
+- name: tmp
+  emptyDir:
+    sizeLimit: 256Mi
+{{- if eq .Values.engine "embedded" }}
+- name: data
+  persistentVolumeClaim:
+    claimName: {{ include "sluice.claim" . | quote }}
+{{- end }}
+{{- with .Values.tls.existingSecret }}
+- name: tls
+  secret:
+    secretName: {{ quote . }}
+    defaultMode: 0440
+{{- end }}
+{{- with .Values.extraVolumes }}
+{{ toYaml . }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,49 @@
+{{/* The pod's application.yml: the operator's settings, and then the chart's. */}}
+{{- define "sluice.settings" -}}
+{{- with .Values.config -}}
+{{ toYaml . }}
+---
+{{ end -}}
+sluice:
+  engine: {{ .Values.engine }}
+  {{- if eq .Values.engine "kafka" }}
+  kafka:
+    bootstrap-servers: {{ toJson .Values.kafka.bootstrapServers }}
+    namespace: {{ quote .Values.kafka.namespace }}
+    {{- with .Values.kafka.properties }}
+    properties:
+      {{- toYaml . | nindent 6 }}
+    {{- end }}
+  replicas:
+    peers: [{{ include "sluice.name" . }}-peers.{{ .Release.Namespace }}.svc]
+  {{- end }}
+  security:
+    keys:
+      {{- range $name, $key := .Values.keys }}
+      {{- if $key }}
+      {{ quote $name }}:
+        secret-file: /run/sluice/keys/{{ $name }}
+        grants: {{ toJson $key.grants }}
+        {{- with $key.requestsPerSecond }}
+        requests-per-second: {{ toJson . }}
+        {{- end }}
+        {{- with $key.bytesPerSecond }}
+        bytes-per-second: {{ toJson . }}
+        {{- end }}
+      {{- end }}
+      {{- end }}
+{{- if .Values.tls.existingSecret }}
+server:
+  ssl:
+    bundle: server
+spring:
+  ssl:
+    bundle:
+      pem:
+        server:
+          reload-on-update: true
+          keystore:
+            certificate: /run/sluice/tls/tls.crt
+            private-key: /run/sluice/tls/tls.key
+{{- end }}
+{{- end }}

@@ -1,0 +1,56 @@
+import assert from "node:assert/strict";
+import { call } from "./http.js";
+import { eventually } from "./processes.js";
+
+/** For every start but the first, which has exactly the defaults. */
+export const QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+
+/** Long enough for a codec to be worth its while. */
+export const VALUE = "sluice ".repeat(1000);
+
+/** Creates a topic with one record. A slow broker may refuse at first, so there may be more. */
+export async function fill(url, key, name, config = {}) {
+  await eventually(() =>
+    call(`${url}/v1/topics/${name}`, { key }).catch(() =>
+      call(`${url}/v1/topics`, { key, body: { name, partitions: 1, config } }),
+    ),
+  );
+  const body = { records: [{ value: VALUE }] };
+  await eventually(() => call(`${url}/v1/topics/${name}/records`, { key, body }));
+}
+
+/** Joins a group of the topic's name, and returns the consumer's path. */
+export async function join(url, key, topic) {
+  const body = { group: topic, topics: [topic], sessionTimeoutMs: 300_000 };
+  const { id } = await eventually(() => call(`${url}/v1/consumers`, { key, body }));
+  return `/v1/consumers/${id}`;
+}
+
+/** Polls until a record comes, and returns that answer. */
+export function poll(url, key, consumer) {
+  return eventually(async () => {
+    const answer = await call(`${url}${consumer}/poll`, { key, body: { waitMs: 1000 } });
+    assert.equal(answer.records[0].value, VALUE);
+    return answer;
+  });
+}
+
+/**
+ * Has one replica own a new group, and polls through the other. If that did not know the owner as
+ * a peer, it would take the group over and rewind it. A slow owner has the same effect, but not
+ * twenty times in a row.
+ */
+export async function assertForwarded(owner, other, key, topic) {
+  await fill(owner, key, topic);
+  const path = `${await join(owner, key, topic)}/poll`;
+  for (let attempt = 0; attempt < 20; attempt++) {
+    const rewound = await eventually(async () => {
+      const { cursor } = await call(owner + path, { key, body: { waitMs: 0 } });
+      return (await call(other + path, { key, body: { waitMs: 0, cursor } })).rewound;
+    });
+    if (!rewound) {
+      return;
+    }
+  }
+  assert.fail(`${other} takes the group from ${owner} at every request`);
+}
