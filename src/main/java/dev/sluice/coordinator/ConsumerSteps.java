@@ -77,6 +77,12 @@ final class ConsumerSteps implements Consumers {
   }
 
   @Override
+  public View findInstance(String groupName, String name) {
+    return describe(
+        registry.withExistingGroup(groupName, (group, now) -> group.instanceNamed(name)).value());
+  }
+
+  @Override
   public View subscribe(String id, Interest interest) {
     Outcome<Supplier<View>> outcome =
         step(
@@ -116,6 +122,16 @@ final class ConsumerSteps implements Consumers {
             });
     Optional.ofNullable(superseded.get()).ifPresent(PendingPoll::wake);
     return begun.onceSettled().start();
+  }
+
+  @Override
+  public void takeBack(String id, String cursor) {
+    step(
+        id,
+        (group, now) -> {
+          group.takeBack(id, cursor, now);
+          return true;
+        });
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.sluice.coordinator;
 
 import dev.sluice.coordinator.GroupCell.Outcome;
 import dev.sluice.engine.ConsumerGuard;
+import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers.Delivery;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Fetch;
@@ -91,11 +92,22 @@ final class PendingPoll {
     try {
       int seen = wakes.get();
       while (seen > 0 && !answer.isDone()) {
-        tryToAnswer().ifPresent(answer::complete);
+        tryToAnswer().ifPresent(this::complete);
         seen = answer.isDone() ? 0 : wakes.addAndGet(-seen);
       }
     } catch (RuntimeException | Error e) {
       fail(e);
+    }
+  }
+
+  /** An instance has no cursor by which to ask again for what a cancelled poll took. */
+  private void complete(Delivery delivery) {
+    if (!answer.complete(delivery) && poll.options().instance() != null) {
+      step(
+          (group, now) -> {
+            group.takeBack(session.id, delivery.cursor(), now);
+            return true;
+          });
     }
   }
 
@@ -110,6 +122,9 @@ final class PendingPoll {
               .value();
       List<Poll.Fetched> results = reader.read(reads);
       SluiceException failure = reader.failure();
+      if (failure == null && !expired && isTooLittle(reads, results)) {
+        return Optional.empty();
+      }
       boolean evenIfEmpty = reads.isEmpty() && expired && failure == null;
       Outcome<Optional<Delivery>> outcome =
           step((group, now) -> Optional.ofNullable(group.deliver(poll, results, evenIfEmpty, now)));
@@ -123,6 +138,22 @@ final class PendingPoll {
         return Optional.empty();
       }
     }
+  }
+
+  /** Whether this is all there is to read, and less than the consumer waits for. */
+  private boolean isTooLittle(List<Poll.Read> reads, List<Poll.Fetched> results) {
+    ConsumerOptions.Instance instance = poll.options().instance();
+    if (instance == null || reads.isEmpty() || results.size() < reads.size()) {
+      return false;
+    }
+    long bytes = 0;
+    for (Poll.Fetched fetched : results) {
+      if (fetched.slice().nextOffset() < fetched.slice().highWatermark()) {
+        return false;
+      }
+      bytes += fetched.slice().payloadBytes();
+    }
+    return bytes < Math.min(instance.minBytes(), fetch.maxBytes());
   }
 
   /** Each is guarded, since another caller may widen the subscription while the poll waits. */

@@ -72,7 +72,9 @@ final class PollReader {
       return null;
     }
     try {
-      return topic.read(partition, read.fromOffset(), maxRecords, maxBytes, atLeastOne);
+      return fetch
+          .screen()
+          .apply(topic.read(partition, read.fromOffset(), maxRecords, maxBytes, atLeastOne));
     } catch (SluiceException e) {
       // If retention has overtaken the read, the next plan starts at the new log start.
       if (read.fromOffset() >= topic.logStartOffset(partition)

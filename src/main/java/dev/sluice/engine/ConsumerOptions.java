@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param group null if none was named; a consumer that subscribes then joins {@link #DEFAULT_GROUP}
  * @param assignor null if none was named: the group's, or sticky for its first member
+ * @param instance null unless the consumer is an instance of Kafka REST v2
  */
 public record ConsumerOptions(
     @Nullable String group,
@@ -19,7 +20,8 @@ public record ConsumerOptions(
     int handoverTimeoutMs,
     @Nullable Assignor assignor,
     Format keyFormat,
-    Format valueFormat) {
+    Format valueFormat,
+    @Nullable Instance instance) {
 
   public static final String DEFAULT_GROUP = "default";
   public static final int MIN_TIMEOUT_MS = 500;
@@ -37,7 +39,41 @@ public record ConsumerOptions(
           10_000,
           null,
           Format.TEXT,
-          Format.JSON);
+          Format.JSON,
+          null);
+
+  /** The same options, as those of an instance. */
+  public ConsumerOptions of(Instance owner) {
+    return new ConsumerOptions(
+        group,
+        name,
+        autoOffsetReset,
+        autoCommit,
+        autoCommitIntervalMs,
+        sessionTimeoutMs,
+        maxPollIntervalMs,
+        handoverTimeoutMs,
+        assignor,
+        keyFormat,
+        valueFormat,
+        owner);
+  }
+
+  /**
+   * What a consumer of Kafka REST v2 keeps beside its options. Such a consumer has a group and a
+   * name, which it never takes from another. It polls without a cursor, may commit a partition that
+   * nobody holds, and ends after its session timeout even without a subscription.
+   *
+   * @param waitMs how long a poll waits that does not say
+   * @param minBytes how much a poll waits for
+   */
+  public record Instance(Dialect dialect, int waitMs, int minBytes) {}
+
+  /** Whose reading of Kafka REST v2 a client expects. */
+  public enum Dialect {
+    CONFLUENT,
+    STRIMZI
+  }
 
   /** Where to start in a partition with no committed offset. */
   public enum OffsetReset {

@@ -14,6 +14,12 @@ public interface Consumers {
 
   View describe(String id);
 
+  /**
+   * The {@link ConsumerOptions.Instance instance} of that name. Without one the refusal is {@code
+   * consumer-not-found} or {@code group-not-found}, whatever other consumer has the name.
+   */
+  View findInstance(String group, String name);
+
   /** Replaces the subscription. The interest is not {@link Interest.ByHand}. */
   View subscribe(String id, Interest interest);
 
@@ -28,6 +34,9 @@ public interface Consumers {
    */
   CompletableFuture<Delivery> poll(
       String id, @Nullable String cursor, Fetch fetch, Executor resume);
+
+  /** Has the delivery under this cursor come again, unless it has been acknowledged. */
+  void takeBack(String id, String cursor);
 
   /** Stores a cursor's positions. Null stands for the newest cursor. */
   Committed commitCursor(String id, @Nullable String cursor);

@@ -1,8 +1,20 @@
 package dev.sluice.engine;
 
+import java.util.function.UnaryOperator;
+
 /**
  * How much a read or poll may return, and how long it may wait for its first record.
  *
  * @param maxBytes counts keys, values and headers, and never holds back the first record
+ * @param screen for a poll: cuts a slice before a record that cannot be sent, or refuses it if that
+ *     is its first. It runs before anything is delivered, so no position passes such a record
  */
-public record Fetch(int maxRecords, int maxBytes, int waitMs) {}
+public record Fetch(int maxRecords, int maxBytes, int waitMs, UnaryOperator<Slice> screen) {
+  public Fetch(int maxRecords, int maxBytes, int waitMs) {
+    this(maxRecords, maxBytes, waitMs, UnaryOperator.identity());
+  }
+
+  public Fetch limitedTo(int bytes, int ms) {
+    return new Fetch(maxRecords, bytes, ms, screen);
+  }
+}

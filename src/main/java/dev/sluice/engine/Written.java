@@ -1,6 +1,7 @@
 package dev.sluice.engine;
 
 import java.util.function.IntUnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** Where the records of one write went: entry <i>i</i> describes record <i>i</i>. */
 public final class Written {
@@ -25,4 +26,7 @@ public final class Written {
   public long offset(int index) {
     return offsets[index];
   }
+
+  /** What a failed write says of one record. The offset is null unless it was confirmed. */
+  public record Entry(int partition, @Nullable Long offset) {}
 }

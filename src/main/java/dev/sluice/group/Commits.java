@@ -47,25 +47,15 @@ final class Commits {
     if (member.interest instanceof Interest.ByHand) {
       member.requireGroup();
     }
-    var holdings = new ArrayList<Holding>();
-    for (PartitionOffset offset : offsets) {
-      String entry = "offsets[" + holdings.size() + "]";
-      Holding holding = parts.topics.held(member, offset.partition(), entry);
-      if (offset.offset() < 0 || offset.offset() > holding.slot.highWatermark()) {
-        throw holding.slot.outOfRange(offset.offset()).at(entry + ".offset");
+    try {
+      var slots = new ArrayList<Slot>();
+      offsets.forEach(offset -> slots.add(check(member, offset, "offsets[" + slots.size() + "]")));
+      for (int i = 0; i < offsets.size(); i++) {
+        store(member, slots.get(i), new Commit(offsets.get(i).offset(), offsets.get(i).metadata()));
       }
-      holdings.add(holding);
-    }
-    for (int i = 0; i < offsets.size(); i++) {
-      Holding holding = holdings.get(i);
-      parts.ledger.commit(holding, new Commit(offsets.get(i).offset(), offsets.get(i).metadata()));
-      if (member.unplaced.contains(holding)) {
-        member.place(holding);
-        parts.outbox.wake(member);
-      } else if (!member.options.autoCommit() || holding.acknowledged > offsets.get(i).offset()) {
-        member.unstored.add(holding); // The cursor's position is no longer what is stored.
-      } else {
-        member.unstored.remove(holding); // An auto-commit must not take this commit back.
+    } finally {
+      if (member.isInstance()) {
+        parts.topics.forgetUnused();
       }
     }
     member.receipt = null;
@@ -98,6 +88,38 @@ final class Commits {
       throw GroupRefusals.staleTransaction(
           "The consumer lost %s with uncommitted deliveries."
               .formatted(member.lost.iterator().next()));
+    }
+  }
+
+  private Slot check(Member member, PartitionOffset offset, String entry) {
+    Slot slot = null;
+    if (member.isInstance()) {
+      parts.topics.require(offset.partition(), entry);
+      slot = parts.topics.open(offset.partition());
+    }
+    if (slot == null || slot.holders > 0) {
+      slot = parts.topics.held(member, offset.partition(), entry).slot;
+    }
+    if (offset.offset() < 0 || offset.offset() > slot.highWatermark()) {
+      throw slot.outOfRange(offset.offset()).at(entry + ".offset");
+    }
+    return slot;
+  }
+
+  private void store(Member member, Slot slot, Commit commit) {
+    Holding holding = member.holdings.get(slot.id);
+    if (holding == null) {
+      parts.ledger.setOffset(slot, commit);
+      return;
+    }
+    parts.ledger.commit(holding, commit);
+    if (member.unplaced.contains(holding)) {
+      member.place(holding);
+      parts.outbox.wake(member);
+    } else if (!member.options.autoCommit() || holding.acknowledged > commit.offset()) {
+      member.unstored.add(holding); // The cursor's position is no longer what is stored.
+    } else {
+      member.unstored.remove(holding); // An auto-commit must not take this commit back.
     }
   }
 

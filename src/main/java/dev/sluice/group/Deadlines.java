@@ -69,9 +69,10 @@ final class Deadlines {
           ? Long.MAX_VALUE
           : member.revoking.iterator().next().handoverDeadline;
     }
-    return member.subscription == null
-        ? member.lastRequestAt + IDLE_TIMEOUT_MS
-        : Math.min(sessionEnd(member), pollIntervalEnd(member));
+    if (member.subscription != null) {
+      return Math.min(sessionEnd(member), pollIntervalEnd(member));
+    }
+    return member.isInstance() ? sessionEnd(member) : member.lastRequestAt + IDLE_TIMEOUT_MS;
   }
 
   private static long sessionEnd(Member member) {

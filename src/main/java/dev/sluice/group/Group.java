@@ -81,6 +81,15 @@ public final class Group {
     return parts.roster.named(memberName) != null;
   }
 
+  /** The id of the instance that has this name. It is no heartbeat. */
+  public String instanceNamed(String memberName) {
+    Member member = parts.roster.named(memberName);
+    if (member == null || !member.isInstance()) {
+      throw GroupRefusals.consumerNotFound(memberName);
+    }
+    return member.id;
+  }
+
   /** Has the guard judge a consumer, if there is one with that id. It is no heartbeat. */
   public void checkUse(String id, ConsumerGuard guard) {
     checkUse(parts.roster.find(id), guard);
@@ -213,6 +222,10 @@ public final class Group {
     if (poll.member.poll == poll) {
       polling.end(poll.member, now);
     }
+  }
+
+  public void takeBack(String id, String cursor, long now) {
+    polling.takeBack(heardFrom(id, now), cursor);
   }
 
   /** Stores the positions that the cursor has moved. Null stands for the newest cursor. */

@@ -27,6 +27,12 @@ public final class GroupRefusals {
             .formatted(members, members == 1 ? "member" : "members"));
   }
 
+  static SluiceException nameTaken() {
+    return ErrorCode.SUBSCRIPTION_CONFLICT
+        .because("The group has a consumer of that name. Delete it, or use another name.")
+        .at("name");
+  }
+
   static SluiceException notSubscribed() {
     return ErrorCode.NOT_SUBSCRIBED.because(
         "The consumer has nothing to read. Give it a subscription or an assignment first.");

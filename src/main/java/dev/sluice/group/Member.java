@@ -90,6 +90,10 @@ final class Member {
     return new Definition(id, options, interest, since, rank);
   }
 
+  boolean isInstance() {
+    return options.instance() != null;
+  }
+
   boolean holds(Holding holding) {
     return holdings.get(holding.slot.id) == holding;
   }

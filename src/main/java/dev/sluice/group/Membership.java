@@ -27,6 +27,9 @@ final class Membership {
 
   void join(Member member, Interest interest, long now) {
     Member namesake = parts.roster.named(member.options.name());
+    if (namesake != null && member.isInstance()) {
+      throw GroupRefusals.nameTaken();
+    }
     interests.check(member.options, interest, namesake);
     if (namesake == null) {
       parts.roster.add(member);

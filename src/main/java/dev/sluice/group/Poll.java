@@ -1,5 +1,6 @@
 package dev.sluice.group;
 
+import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Slice;
 
 /** One poll, from {@link Group#beginPoll} until it is answered, refused or abandoned. */
@@ -8,6 +9,10 @@ public final class Poll {
 
   Poll(Member member) {
     this.member = member;
+  }
+
+  public ConsumerOptions options() {
+    return member.options;
   }
 
   /** A read that the poll needs. The group is free for others while it is done. */

@@ -21,7 +21,7 @@ final class Polling {
 
   Poll begin(Member member, @Nullable String cursor, long now) {
     member.requireInterest();
-    if (cursor == null && member.options.autoCommit()) {
+    if (cursor == null && member.options.autoCommit() && !member.isInstance()) {
       throw GroupRefusals.cursorRequired();
     }
     if (member.cursors.isNewest(cursor)) {
@@ -108,6 +108,14 @@ final class Polling {
         skipped,
         member.options.keyFormat(),
         member.options.valueFormat());
+  }
+
+  /** Drops a delivery that never left the server, if it is still the latest. */
+  void takeBack(Member member, String cursor) {
+    if (member.cursors.isNewest(cursor) && !member.unacknowledged.isEmpty()) {
+      member.dropUnacknowledged();
+      parts.handover.moveFinished(member);
+    }
   }
 
   /** Ends the member's poll, if it has one, and starts both its clocks. */

@@ -49,7 +49,8 @@ final class Views {
         o.handoverTimeoutMs(),
         a,
         o.keyFormat(),
-        o.valueFormat());
+        o.valueFormat(),
+        o.instance());
   }
 
   Consumers.View consumer(Member member) {

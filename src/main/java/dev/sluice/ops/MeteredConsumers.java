@@ -38,6 +38,16 @@ record MeteredConsumers(Consumers engine, Traffic traffic) implements Consumers 
   }
 
   @Override
+  public View findInstance(String group, String name) {
+    return engine.findInstance(group, name);
+  }
+
+  @Override
+  public void takeBack(String id, String cursor) {
+    engine.takeBack(id, cursor);
+  }
+
+  @Override
   public View subscribe(String id, Interest interest) {
     return engine.subscribe(id, interest);
   }

@@ -2,6 +2,7 @@ package dev.sluice.store;
 
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Assignor;
+import dev.sluice.engine.ConsumerOptions.Instance;
 import dev.sluice.engine.Interest;
 import dev.sluice.engine.NameSet;
 import dev.sluice.engine.TopicPartition;
@@ -20,7 +21,7 @@ import java.util.function.Supplier;
  *
  * <pre>
  * Definition  key       id | 'D'
- *             value     options | interest | since 8 | rank 4
+ *             value     options | interest | since 8 | rank 4 | instance, if it is one
  *             options   group or null | name or null | autoOffsetReset | autoCommit 1
  *                       | autoCommitIntervalMs 4 | sessionTimeoutMs 4 | maxPollIntervalMs 4
  *                       | handoverTimeoutMs 4 | assignor or null | keyFormat | valueFormat
@@ -29,6 +30,7 @@ import java.util.function.Supplier;
  *                       or 'P' | pattern
  *                       or 'W' | pattern | count 4 | count x glob that confines it
  *                       or 'H' | count 4 | count x [topic | partition 4]
+ *             instance  'V' | dialect | waitMs 4 | minBytes 4
  * Held        key       id | 'H'
  *             value     topics 4 | topics x [topic id 16 | count 4 | count x partition 4]
  * Seek        key       id | 'S' | topic id 16 | partition 4
@@ -103,7 +105,13 @@ public sealed interface ConsumerRow {
               .putString(StoredWords.of(options.keyFormat()))
               .putString(StoredWords.of(options.valueFormat()));
       writeInterest(row);
-      edits.put(Table.CONSUMERS, key(id, 'D').toBytes(), row.putLong(since).putInt(rank).toBytes());
+      row.putLong(since).putInt(rank);
+      Instance instance = options.instance();
+      if (instance != null) {
+        row.putByte((byte) 'V').putString(StoredWords.of(instance.dialect()));
+        row.putInt(instance.waitMs()).putInt(instance.minBytes());
+      }
+      edits.put(Table.CONSUMERS, key(id, 'D').toBytes(), row.toBytes());
     }
 
     private void writeInterest(RowWriter row) {
@@ -138,8 +146,20 @@ public sealed interface ConsumerRow {
               row.getInt(),
               Optional.ofNullable(row.getNullableString()).map(StoredWords::assignor).orElse(null),
               StoredWords.format(row.getString()),
-              StoredWords.format(row.getString()));
-      return new Definition(id, options, readInterest(row), row.getLong(), row.getInt());
+              StoredWords.format(row.getString()),
+              null);
+      Interest interest = readInterest(row);
+      long since = row.getLong();
+      int rank = row.getInt();
+      return new Definition(
+          id, row.hasMore() ? options.of(readInstance(row)) : options, interest, since, rank);
+    }
+
+    private static Instance readInstance(RowReader row) {
+      if (row.getByte() != 'V') {
+        throw RowReader.malformed();
+      }
+      return new Instance(StoredWords.dialect(row.getString()), row.getInt(), row.getInt());
     }
 
     private static Interest readInterest(RowReader row) {

@@ -16,6 +16,10 @@ public final class RowReader {
     row = ByteBuffer.wrap(bytes);
   }
 
+  public boolean hasMore() {
+    return row.hasRemaining();
+  }
+
   public byte getByte() {
     return need(1).get();
   }

@@ -1,6 +1,7 @@
 package dev.sluice.store;
 
 import dev.sluice.engine.ConsumerOptions.Assignor;
+import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import dev.sluice.engine.Format;
 import java.util.Arrays;
@@ -32,6 +33,17 @@ final class StoredWords {
       case TEXT -> "text";
       case BASE64 -> "base64";
     };
+  }
+
+  static String of(Dialect dialect) {
+    return switch (dialect) {
+      case CONFLUENT -> "confluent";
+      case STRIMZI -> "strimzi";
+    };
+  }
+
+  static Dialect dialect(String word) {
+    return find(Dialect.values(), StoredWords::of, word);
   }
 
   static Assignor assignor(String word) {

@@ -56,6 +56,7 @@ public final class Options {
         HANDOVER_MS,
         assignor,
         Format.TEXT,
-        Format.JSON);
+        Format.JSON,
+        null);
   }
 }

@@ -26,7 +26,33 @@ class ConsumerRowsTest {
   private static final String TOPIC_BYTES = "00000000000000010000000000000002";
   private static final ConsumerOptions OPTIONS =
       new ConsumerOptions(
-          "g", null, OffsetReset.NONE, true, 1, 2, 3, 4, Assignor.RANGE, Format.TEXT, Format.JSON);
+          "g",
+          null,
+          OffsetReset.NONE,
+          true,
+          1,
+          2,
+          3,
+          4,
+          Assignor.RANGE,
+          Format.TEXT,
+          Format.JSON,
+          null);
+
+  private static final ConsumerOptions INSTANCE =
+      new ConsumerOptions(
+          "g",
+          "n",
+          OffsetReset.NONE,
+          true,
+          1,
+          2,
+          3,
+          4,
+          null,
+          Format.TEXT,
+          Format.TEXT,
+          new ConsumerOptions.Instance(ConsumerOptions.Dialect.STRIMZI, 5, 7));
 
   @Test
   void theLayoutsNeverChange() {
@@ -52,11 +78,20 @@ class ConsumerRowsTest {
   }
 
   @Test
+  void anInstanceFollowsTheRestOfItsDefinition() {
+    var edits = new Edits();
+    new ConsumerRow.Definition("c", INSTANCE, new Interest.Nothing(), 6, 8).put(edits);
+
+    assertThat(hex(edits.list().get(0).value()))
+        .endsWith("2d000000000000000600000008" + "56" + text("strimzi") + "0000000500000007");
+  }
+
+  @Test
   void everyKindOfConsumerRowIsReadBackInOrder(@TempDir Path directory) throws IOException {
     var byHand = new Interest.ByHand(List.of(new TopicPartition("t", 3)));
     List<ConsumerRow> rows =
         List.of(
-            new ConsumerRow.Definition("a", OPTIONS, byHand, 6, 8),
+            new ConsumerRow.Definition("a", INSTANCE, byHand, 6, 8),
             new ConsumerRow.Held("a", Map.of(TOPIC, List.of(3, 1))),
             new ConsumerRow.Seek("a", TOPIC, 3, 9),
             new ConsumerRow.Definition("b", ConsumerOptions.DEFAULTS, new Interest.Nothing(), 0, 0),

@@ -74,7 +74,8 @@ record CreateConsumerRequest(
         delay("handoverTimeoutMs", handoverTimeoutMs, DEFAULTS.handoverTimeoutMs()),
         assignor,
         requireNonNullElse(keyFormat, DEFAULTS.keyFormat()),
-        requireNonNullElse(valueFormat, DEFAULTS.valueFormat()));
+        requireNonNullElse(valueFormat, DEFAULTS.valueFormat()),
+        null);
   }
 
   Interest toInterest() {

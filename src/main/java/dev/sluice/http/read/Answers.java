@@ -49,8 +49,7 @@ final class Answers {
       throws IOException {
     // Ending a wait that has begun could drop a delivery, so one without room does not begin.
     boolean cannotWait = wanted.waitMs() > 0 && !openRequests.hasRoomFor(request);
-    Fetch fetch =
-        fetches.reserve(cannotWait ? new Fetch(wanted.maxRecords(), wanted.maxBytes(), 0) : wanted);
+    Fetch fetch = fetches.reserve(cannotWait ? wanted.limitedTo(wanted.maxBytes(), 0) : wanted);
     Parked<T> parked = null;
     try {
       CompletableFuture<T> result = engine.apply(fetch, container::execute);

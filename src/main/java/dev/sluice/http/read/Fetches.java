@@ -54,7 +54,7 @@ final class Fetches {
       return wanted;
     }
     int granted = promisedBytes + extra.takeUpTo(wanted.maxBytes() - promisedBytes);
-    return new Fetch(wanted.maxRecords(), granted, wanted.waitMs());
+    return wanted.limitedTo(granted, wanted.waitMs());
   }
 
   void release(Fetch reserved) {

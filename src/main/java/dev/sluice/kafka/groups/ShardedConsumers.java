@@ -57,6 +57,13 @@ final class ShardedConsumers implements Consumers {
   }
 
   @Override
+  public View findInstance(String group, String name) {
+    return shards
+        .ofGroup(group)
+        .serve(coordinator -> coordinator.consumers().guardedBy(guard).findInstance(group, name));
+  }
+
+  @Override
   public View subscribe(String id, Interest interest) {
     View before = describe(id);
     topics.refresh(guard.admit(Group.nameFor(before.options(), interest), interest));
@@ -96,6 +103,16 @@ final class ShardedConsumers implements Consumers {
   }
 
   @Override
+  public void takeBack(String id, String cursor) {
+    serve(
+        id,
+        consumers -> {
+          consumers.takeBack(id, cursor);
+          return true;
+        });
+  }
+
+  @Override
   public Committed commitCursor(String id, @Nullable String cursor) {
     return serve(id, consumers -> consumers.commitCursor(id, cursor));
   }
@@ -105,6 +122,9 @@ final class ShardedConsumers implements Consumers {
     return serve(
         id,
         consumers -> {
+          if (offsets.stream().anyMatch(each -> topics.find(each.partition()).isEmpty())) {
+            topics.refresh(); // An instance may commit in a topic that it has never read.
+          }
           topics.refreshBounds(
               offsets.stream()
                   .filter(each -> each.offset() < 0 || each.offset() > knownEnd(each.partition()))

@@ -4,6 +4,7 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Producers.Write;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Written;
+import dev.sluice.engine.Written.Entry;
 import dev.sluice.kafka.client.Failures;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -109,7 +110,4 @@ public final class Sending {
       }
     }
   }
-
-  /** What a problem says of one record. The offset is null unless it was confirmed. */
-  record Entry(int partition, @Nullable Long offset) {}
 }
