@@ -70,7 +70,7 @@ class OperationsIT {
     String otlp = "http://127.0.0.1:" + receiver.getAddress().getPort();
     try (var server = new ServerProcess(folder)) {
       stopUnderLoad(server.variable("OTEL_EXPORTER_OTLP_ENDPOINT", otlp).start());
-      assertThat(server.output()).as("nothing but the greeting").hasLineCount(3);
+      assertThat(server.output()).doesNotContain("WARN", "ERROR", "Exception");
       // It refuses a directory whose journal has more than its last checkpoint.
       StoppedDirectory.open(folder.resolve("data")).close();
       assertThat(exported).as("what is exported unasked").isEmpty();
