@@ -35,7 +35,7 @@ config: {}
   #   topics:
   #     auto-create: true
 
-# Options for the JVM. By default the heap may take 60% of the memory limit.
+# Options for the JVM. By default the heap may take 75% of the memory limit.
 javaOptions: ""
 
 tls:
