@@ -43,7 +43,7 @@ class RouteRulesTest extends SecuredBehaviour {
           entry("getTopic", SEE),
           entry("getPartition", SEE),
           entry("produce", "produce:orders"),
-          entry("produceRaw", "produce:orders"),
+          entry("produceBytes", "produce:orders"),
           entry("readRecords", "consume:orders"),
           entry("streamRecords", "consume:orders"),
           entry("createConsumer", CONSUMER),

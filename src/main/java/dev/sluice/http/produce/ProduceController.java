@@ -145,7 +145,8 @@ final class ProduceController {
   }
 
   @Operation(
-      operationId = "produceRaw",
+      // Not produceRaw: TypeScript generators give that name to a variant of produce.
+      operationId = "produceBytes",
       summary = "Write a body as it is, or line by line",
       description =
           "The body, of any media type, is stored untouched as one value. With `split=lines` each"
@@ -220,7 +221,7 @@ final class ProduceController {
   })
   @PostMapping(path = "/v1/topics/{topic}/raw", produces = APPLICATION_JSON_VALUE)
   @Needs(value = PRODUCE, on = "topic")
-  void produceRaw(
+  void produceBytes(
       @PathVariable String topic, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
     Names.check("topic", topic);
