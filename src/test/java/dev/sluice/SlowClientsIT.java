@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.sluice.behaviour.Client;
+import dev.sluice.behaviour.Scrape;
 import dev.sluice.behaviour.ServerProcess;
 import dev.sluice.behaviour.TestConsumer;
 import java.io.IOException;
@@ -57,6 +58,10 @@ class SlowClientsIT {
     String path = "/v1/topics/quiet/partitions/0/records";
     for (int i = 0; i < 3000; i++) {
       connect().getOutputStream().write(request("GET", path + "?waitMs=60000", ""));
+      if (i % 50 == 0) {
+        // Connections that are not yet served take heap too, and would have waits refused early.
+        await().pollDelay(Duration.ZERO).atMost(Duration.ofMinutes(1)).until(() -> unserved() < 50);
+      }
     }
 
     await().until(() -> http.get(path + "?waitMs=1").status() == 503);
@@ -105,6 +110,11 @@ class SlowClientsIT {
     assertThat(CompletableFuture.runAsync(() -> http.produce("other", "{'value':1}").expect(200)))
         .succeedsWithin(Duration.ofSeconds(10));
     assertThat(sending).isNotDone();
+  }
+
+  private static double unserved() {
+    Scrape now = Scrape.of(http);
+    return now.value("sluice_connections") - now.value("sluice_waiting_requests");
   }
 
   private Socket connect() throws IOException {

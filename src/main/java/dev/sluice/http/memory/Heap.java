@@ -23,13 +23,19 @@ public final class Heap implements MeterBinder {
 
   private static final long MIN_POOL_BYTES = 16 << 20;
 
+  /**
+   * What all request threads together can take beyond {@link #hasRoom}. Connections may overdraw by
+   * as much, out of the server's fixed part, so that a burst of polls cannot lock everyone out.
+   */
+  private static final long OVERSHOOT_BYTES = 12 << 20;
+
   private final long heapBytes;
   private final long poolBytes;
   private final AtomicLong free;
 
   /** What memory is borrowed for. */
   public enum Use {
-    WAITING(3),
+    WAITING(2),
     TRANSFER(1),
     CONNECTION(0);
 
@@ -65,6 +71,11 @@ public final class Heap implements MeterBinder {
   /** What larger answers can borrow beyond that. */
   public long lentToAnswers() {
     return heapBytes / 16;
+  }
+
+  /** A little below what the pool would allow, so that it does not vary with each connection. */
+  public long maxWaiting(Footprint each) {
+    return poolBytes / 32 * 29 / (each.connectionBytes() + each.requestBytes());
   }
 
   public boolean hasRoom(Use use, long bytes) {
@@ -104,7 +115,7 @@ public final class Heap implements MeterBinder {
   }
 
   private long floorOf(Use use) {
-    return poolBytes / 32 * use.leaves;
+    return use == Use.CONNECTION ? -OVERSHOOT_BYTES : poolBytes / 32 * use.leaves;
   }
 
   /** Borrows from the pool up to a limit of its own, and never waits. */

@@ -34,7 +34,9 @@ public final class OpenRequests implements ApplicationListener<ContextClosedEven
   }
 
   boolean hasRoomFor(HttpServletRequest request) {
-    return heap.hasRoom(Heap.Use.WAITING, Footprint.of(request.isSecure()).requestBytes());
+    Footprint each = Footprint.of(request.isSecure());
+    return open.size() < heap.maxWaiting(each)
+        && heap.hasRoom(Heap.Use.WAITING, each.requestBytes());
   }
 
   void requireRoomFor(HttpServletRequest request) {

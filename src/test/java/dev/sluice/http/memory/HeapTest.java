@@ -39,7 +39,8 @@ class HeapTest {
   private static int fillWithWaiting(Heap heap, boolean tls) {
     Footprint each = Footprint.of(tls);
     int count = 0;
-    while (heap.tryTake(Use.WAITING, each.connectionBytes() + each.requestBytes())) {
+    while (count < heap.maxWaiting(each)
+        && heap.tryTake(Use.WAITING, each.connectionBytes() + each.requestBytes())) {
       count++;
     }
     return count;

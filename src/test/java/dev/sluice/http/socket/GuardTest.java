@@ -37,9 +37,9 @@ class GuardTest {
 
   @Test
   void unfinishedRequestsAreHeldOnlyWhileTheHeapHasRoomAndGiveItAllBack() throws IOException {
-    var half = new Footprint(100, heap.poolBytes() / 2);
-    var first = new Guard(OPTIONS, heap, half);
-    var second = new Guard(OPTIONS, heap, half);
+    var large = new Footprint(100, heap.poolBytes() / 3 * 2);
+    var first = new Guard(OPTIONS, heap, large);
+    var second = new Guard(OPTIONS, heap, large);
     second.read(0); // Idle, which holds nothing.
     first.read(1);
     first.read(0);
@@ -52,8 +52,8 @@ class GuardTest {
     first.close();
     second.close();
     second.close();
-    assertThat(heap.hasRoom(Heap.Use.CONNECTION, heap.poolBytes())).isTrue();
-    assertThat(heap.hasRoom(Heap.Use.CONNECTION, heap.poolBytes() + 1)).isFalse();
+    assertThat(heap.hasRoom(Heap.Use.TRANSFER, heap.poolBytes() / 32 * 31)).isTrue();
+    assertThat(heap.hasRoom(Heap.Use.TRANSFER, heap.poolBytes() / 32 * 31 + 1)).isFalse();
   }
 
   private int secondsSurvived(int bytesPerSecond) {
