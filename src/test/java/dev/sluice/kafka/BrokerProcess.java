@@ -151,6 +151,16 @@ public final class BrokerProcess implements AutoCloseable {
     return process.pid();
   }
 
+  /** Whether its latest checkpoint gives a partition this high watermark. */
+  boolean knowsHighWatermark(String topic, int partition, long offset) {
+    try {
+      return Files.readAllLines(folder.resolve("data/replication-offset-checkpoint"))
+          .contains(topic + " " + partition + " " + offset);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   /** What the latest run has printed, on both streams. */
   public String output() {
     try {
@@ -220,7 +230,7 @@ public final class BrokerProcess implements AutoCloseable {
   }
 
   /** Holds every port until all are found, so that none is found twice. */
-  public static int[] freePorts(int count) {
+  static int[] freePorts(int count) {
     var sockets = new ArrayList<ServerSocket>();
     try {
       try {

@@ -25,6 +25,7 @@ class ReplicationTest {
   @Test
   void belowMinInSyncReplicasAcksAllIsRefusedUntilTheBrokerIsBack(@TempDir Path folder) {
     List<BrokerProcess> brokers = BrokerProcess.cluster(folder, 3);
+    brokers.forEach(broker -> broker.settings("replica.high.watermark.checkpoint.interval.ms=100"));
     BrokerProcess.startAll(brokers);
     try (var server =
         TestServer.start(
@@ -40,6 +41,9 @@ class ReplicationTest {
       write(http, "", 1).expect(200);
       http.post("/v1/producers", "{'name':'p'}").expect(201);
       BrokerProcess leader = brokers.get(partition(http).at("/leader").asInt());
+      // A successor that had not heard of it would name no end until the dead broker was back.
+      eventually()
+          .until(() -> brokers.stream().allMatch(each -> each.knowsHighWatermark("strict", 0, 1)));
 
       leader.kill();
 

@@ -10,7 +10,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
@@ -21,7 +20,6 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.Node;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -53,7 +51,6 @@ public final class Clients implements AutoCloseable {
   private final Timeouts timeouts;
   private final AtomicLong serial = new AtomicLong();
   private final Map<String, Admin> admins = new ConcurrentHashMap<>();
-  private final Set<Admin> retiring = ConcurrentHashMap.newKeySet();
   private volatile boolean closed;
 
   public Clients(KafkaOptions options) {
@@ -78,29 +75,7 @@ public final class Clients implements AutoCloseable {
     if (closed) {
       throw Refusals.shuttingDown();
     }
-    return admins.computeIfAbsent(role, absent -> newAdmin(role, List.of()));
-  }
-
-  /**
-   * Gives a role a new client, unless that has been done since this one was handed out. The old one
-   * is closed once its calls have had their time. This never blocks.
-   *
-   * @param brokers also asked first, since the one that has died may be the only one configured
-   */
-  public void replace(String role, Admin old, List<Node> brokers) {
-    if (closed || !retiring.add(old)) {
-      return;
-    }
-    var unused =
-        CompletableFuture.runAsync(() -> swap(role, old, brokers))
-            .whenCompleteAsync(
-                (none, failure) -> {
-                  if (failure == null) {
-                    old.close(Duration.ZERO);
-                  }
-                  retiring.remove(old);
-                },
-                CompletableFuture.delayedExecutor(PATIENCE.toMillis(), TimeUnit.MILLISECONDS));
+    return admins.computeIfAbsent(role, this::newAdmin);
   }
 
   /** One setting of a topic or a broker, if it has a value. This never blocks. */
@@ -180,25 +155,13 @@ public final class Clients implements AutoCloseable {
   public void close() {
     closed = true;
     admins.values().forEach(admin -> admin.close(Duration.ZERO));
-    retiring.forEach(admin -> admin.close(Duration.ZERO));
   }
 
-  private void swap(String role, Admin old, List<Node> brokers) {
-    Admin fresh = newAdmin(role, brokers);
-    if (!admins.replace(role, old, fresh) || closed) {
-      fresh.close(Duration.ZERO);
-    }
-  }
-
-  private Admin newAdmin(String role, List<Node> brokers) {
+  private Admin newAdmin(String role) {
     Map<String, Object> defaults = Map.of("default.api.timeout.ms", timeouts.callMs());
     // It asks a dead leader until it sees that the broker has left, and looks only this often.
     Map<String, Object> fixed = Map.of("metadata.max.age.ms", 1_000);
     var config = config(role, AdminClientConfig.configNames(), defaults, fixed);
-    for (Node broker : brokers) {
-      String host = broker.host().contains(":") ? "[" + broker.host() + "]" : broker.host();
-      config.merge("bootstrap.servers", host + ":" + broker.port(), (a, b) -> a + "," + b);
-    }
     return make(() -> Admin.create(config));
   }
 

@@ -61,11 +61,6 @@ public final class ClusterHealth {
     return new Engine.Health(cause == null, cause == null ? Map.of() : Map.of("kafka", cause));
   }
 
-  /** A few brokers that the cluster has lately named. */
-  public List<Node> someBrokers() {
-    return brokers;
-  }
-
   /** Waits for the answer to a call, but not through an outage. */
   public <T> T await(Future<T> answer) {
     while (!Failures.isDoneWithin(answer, Failures.GLANCE)) {

@@ -19,7 +19,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.IsolationLevel;
@@ -27,7 +26,6 @@ import org.apache.kafka.common.errors.TimeoutException;
 
 /** Where partitions start and end. Every answer is the leader's, and never from memory. */
 public final class Offsets {
-  private static final String ROLE = "offsets";
   private static final int TIMEOUT_MS = 5_000;
 
   /** Together these outlast the 9 s that Kafka takes to give a broker up. */
@@ -170,20 +168,12 @@ public final class Offsets {
 
   private Function<TopicPartition, CompletableFuture<Long>> list(
       Set<TopicPartition> partitions, OffsetSpec spec, IsolationLevel isolation) {
-    Admin admin = clients.admin(ROLE);
     var answers =
-        admin.listOffsets(
-            partitions.stream().collect(Collectors.toMap(Offsets::toKafka, each -> spec)),
-            new ListOffsetsOptions(isolation).timeoutMs(TIMEOUT_MS));
-    // A client remembers each partition's leader, and may go on waiting for one that has died.
-    var unused =
-        Failures.stage(answers.all())
-            .whenComplete(
-                (all, failure) -> {
-                  if (failure != null && Failures.is(failure, TimeoutException.class)) {
-                    clients.replace(ROLE, admin, health.someBrokers());
-                  }
-                });
+        clients
+            .admin("offsets")
+            .listOffsets(
+                partitions.stream().collect(Collectors.toMap(Offsets::toKafka, each -> spec)),
+                new ListOffsetsOptions(isolation).timeoutMs(TIMEOUT_MS));
     return partition ->
         Failures.stage(answers.partitionResult(toKafka(partition)))
             .thenApply(info -> info.offset());
