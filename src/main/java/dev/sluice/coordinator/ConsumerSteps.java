@@ -141,7 +141,16 @@ final class ConsumerSteps implements Consumers {
 
   @Override
   public Committed commitOffsets(String id, List<PartitionOffset> offsets) {
-    return step(id, (group, now) -> group.commitOffsets(id, offsets, now)).onceDurable();
+    // An instance may commit in topics that it does not read, so its interest does not cover these.
+    List<String> topics = offsets.stream().map(each -> each.partition().topic()).toList();
+    Interest touched = topics.isEmpty() ? new Interest.Nothing() : new Interest.Named(topics);
+    return step(
+            id,
+            (group, now) -> {
+              guard.admit(group.name(), touched);
+              return group.commitOffsets(id, offsets, now);
+            })
+        .onceDurable();
   }
 
   @Override

@@ -4,6 +4,10 @@ import static dev.sluice.behaviour.Behaviour.eventually;
 import static dev.sluice.behaviour.Behaviour.unique;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.Consumers;
+import dev.sluice.engine.Format;
+import dev.sluice.engine.Interest;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -66,7 +70,35 @@ class GrantsTest extends SecuredBehaviour {
     assertThat(matched.strings("assignment", "topic")).containsExactly(topic);
     String offsets = "{'offsets':[{'topic':'%s','partition':0,'offset':0}]}";
     consumer.post("seek", offsets, secret).refused(409, "partition-not-assigned");
-    consumer.post("commit", offsets, secret).refused(409, "partition-not-assigned");
+    forbidden(consumer.post("commit", offsets, secret));
+  }
+
+  @Test
+  void anInstanceCommitsWhatItDoesNotHoldOnlyInGrantedTopics() {
+    fillBoth();
+    var options =
+        new ConsumerOptions(
+            group,
+            "instance",
+            ConsumerOptions.OffsetReset.EARLIEST,
+            /* autoCommit= */ false,
+            5_000,
+            60_000,
+            60_000,
+            10_000,
+            null,
+            Format.TEXT,
+            Format.JSON,
+            new ConsumerOptions.Instance(ConsumerOptions.Dialect.CONFLUENT, 0, 0));
+    Consumers consumers = server.context().getBean(Consumers.class);
+    String path = "/v1/consumers/" + consumers.create(options, new Interest.Nothing()).id();
+    String offsets = "{'offsets':[{'topic':'%s','partition':0,'offset':1}]}";
+
+    forbidden(confined.post(path + "/commit", offsets, secret)).saying("consume:" + secret);
+    forbidden(confined.post(path + "/commit", offsets, secret + "-missing"));
+    confined.post(path + "/commit", offsets, topic).expect(200);
+
+    assertThat(root.get("/v1/groups/" + group).strings("offsets", "topic")).containsExactly(topic);
   }
 
   @Test
