@@ -1,6 +1,8 @@
 package dev.sluice.security;
 
+import dev.sluice.engine.Limits;
 import jakarta.servlet.ServletException;
+import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import org.apache.catalina.AccessLog;
 import org.apache.catalina.connector.Request;
@@ -9,12 +11,22 @@ import org.apache.catalina.valves.ValveBase;
 import org.springframework.http.MediaType;
 
 /**
- * Charges a caller for the bytes that were not known when its request came in: a chunked body, and
- * the answer. Tomcat counts both anyway, and tells an access log when any request has ended.
+ * Charges a caller for the bytes that were not known when its request came in: what was read of a
+ * chunked or oversized body, and the answer. Tomcat counts both anyway, and tells an access log
+ * when any request has ended.
  */
 final class ByteCounter extends ValveBase implements AccessLog {
-  ByteCounter() {
+  private final Limits limits;
+
+  ByteCounter(Limits limits) {
     super(/* asyncSupported= */ true);
+    this.limits = limits;
+  }
+
+  /** What a request pays on arrival. A body above the limit is refused, and may never be sent. */
+  static long knownAhead(HttpServletRequest request, Limits limits) {
+    long declared = request.getContentLengthLong();
+    return declared > 0 && declared <= limits.requestSize() ? declared : 0;
   }
 
   @Override
@@ -25,7 +37,7 @@ final class ByteCounter extends ValveBase implements AccessLog {
   @Override
   public void log(Request request, Response response, long nanos) {
     if (request.getAttribute(Caller.ATTRIBUTE) instanceof Caller caller) {
-      if (request.getContentLengthLong() < 0) {
+      if (knownAhead(request, limits) == 0) {
         caller.quota.charge(request.getCoyoteRequest().getBytesRead());
       }
       if (!MediaType.TEXT_EVENT_STREAM_VALUE.equals(response.getContentType())) {

@@ -3,6 +3,7 @@ package dev.sluice.security;
 import static dev.sluice.engine.ErrorCode.QUOTA_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.UNAUTHENTICATED;
 
+import dev.sluice.engine.Limits;
 import dev.sluice.engine.SluiceException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -30,8 +31,10 @@ final class Door {
   private final AuthenticationConverter credentials =
       new DelegatingAuthenticationConverter(Bearer::of, new BasicAuthenticationConverter());
   private final AuthenticationManager authentication;
+  private final Limits limits;
 
-  Door(SecurityOptions options) {
+  Door(SecurityOptions options, Limits limits) {
+    this.limits = limits;
     var providers = new ArrayList<AuthenticationProvider>();
     providers.add(new Keys(options.keys()));
     if (options.issuer() != null) {
@@ -46,7 +49,7 @@ final class Door {
       return admitted;
     }
     Caller caller = OpenPaths.include(request) ? Caller.NOBODY : challenge(request, response);
-    long waitNanos = caller.quota.admit(request.getContentLengthLong());
+    long waitNanos = caller.quota.admit(ByteCounter.knownAhead(request, limits));
     if (waitNanos > 0) {
       long seconds = TimeUnit.NANOSECONDS.toSeconds(waitNanos - 1) + 1;
       response.setHeader(HttpHeaders.RETRY_AFTER, Long.toString(seconds));

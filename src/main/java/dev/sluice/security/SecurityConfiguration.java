@@ -2,6 +2,7 @@ package dev.sluice.security;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.engine.Limits;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -27,9 +28,9 @@ class SecurityConfiguration implements WebMvcConfigurer {
   private final boolean needsKey;
   private final Door door;
 
-  SecurityConfiguration(SecurityOptions options) {
+  SecurityConfiguration(SecurityOptions options, Limits limits) {
     needsKey = options.needsKey();
-    door = new Door(options);
+    door = new Door(options, limits);
   }
 
   /** After the browser's rules, so that a preflight needs no key and a page can read a 401. */
@@ -49,10 +50,11 @@ class SecurityConfiguration implements WebMvcConfigurer {
   }
 
   @Bean
-  WebServerFactoryCustomizer<TomcatServletWebServerFactory> byteCounter(SecurityOptions options) {
+  WebServerFactoryCustomizer<TomcatServletWebServerFactory> byteCounter(
+      SecurityOptions options, Limits limits) {
     return factory -> {
       if (options.countsBytes()) {
-        factory.addContextValves(new ByteCounter());
+        factory.addContextValves(new ByteCounter(limits));
       }
     };
   }

@@ -144,6 +144,22 @@ class KeysTest extends SecuredBehaviour {
     assertThat(root.highWatermarks(topic)).containsExactly(1);
   }
 
+  @ParameterizedTest
+  @ValueSource(longs = {5_000_000_000L, Long.MAX_VALUE})
+  void aBodyThatIsRefusedUnreadIsNotCharged(long length) {
+    String key = FEW_BYTES + "boaster";
+    root.createTopic(topic, 1);
+
+    RawExchange.sendAndEnd(
+            server.url(),
+            "POST /v1/topics/" + topic + "/raw HTTP/1.1",
+            "Authorization: Bearer " + key,
+            "Content-Length: " + length)
+        .refused(413, "request-too-large");
+
+    anonymous.as(key).get("/v1/caller").expect(200);
+  }
+
   @Test
   void aChunkedBodyAndTheAnswerToAWaitingReadCountToo() {
     Client chunker = anonymous.as(FEW_BYTES + "chunker");

@@ -17,6 +17,15 @@ import tools.jackson.databind.json.JsonMapper;
 record RawExchange(String head, String body) {
   /** Sends the request line and headers. A Host is added unless there is one. */
   static RawExchange send(URI server, String... lines) {
+    return exchange(server, /* thenEnd= */ false, lines);
+  }
+
+  /** The same, and then shows that no body will follow, whatever the headers promise. */
+  static RawExchange sendAndEnd(URI server, String... lines) {
+    return exchange(server, /* thenEnd= */ true, lines);
+  }
+
+  private static RawExchange exchange(URI server, boolean thenEnd, String... lines) {
     var request = new ArrayList<>(List.of(lines));
     if (request.stream().noneMatch(line -> line.startsWith("Host:"))) {
       request.add("Host: " + server.getAuthority());
@@ -25,6 +34,9 @@ record RawExchange(String head, String body) {
     try (var socket = new Socket(server.getHost(), server.getPort())) {
       socket.setSoTimeout(20_000);
       socket.getOutputStream().write(String.join("\r\n", request).getBytes(ISO_8859_1));
+      if (thenEnd) {
+        socket.shutdownOutput();
+      }
       String[] parts =
           new String(socket.getInputStream().readAllBytes(), UTF_8).split("\r\n\r\n", 2);
       return new RawExchange(parts[0], parts[1]);
