@@ -2,19 +2,34 @@ package dev.sluice;
 
 import java.net.Inet6Address;
 import java.net.InetAddress;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.autoconfigure.web.server.ManagementPortType;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.web.server.Ssl;
+import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
+import org.springframework.core.env.MapPropertySource;
 
 /**
  * Where the server listens.
  *
  * @param address null for every interface, which is what an empty {@code server.address} means
+ * @param management the same for health and metrics
  * @param tls whether it speaks HTTPS
  */
-record ListenAddress(@Nullable InetAddress address, boolean tls) {
+record ListenAddress(@Nullable InetAddress address, @Nullable InetAddress management, boolean tls) {
+  private static final String ADDRESS = "server.address";
+  private static final String MANAGEMENT_ADDRESS = "management.server.address";
   private static final int MAX_PORT = 65_535;
+
+  /** Left to itself, Spring opens a separate management port on every interface. */
+  static void applyToManagementPort(ConfigurableEnvironment environment) {
+    if (ManagementPortType.get(environment) == ManagementPortType.DIFFERENT) {
+      Map<String, Object> fallback = Map.of(MANAGEMENT_ADDRESS, "${" + ADDRESS + ":}");
+      environment.getPropertySources().addLast(new MapPropertySource("management", fallback));
+    }
+  }
 
   static ListenAddress of(Environment environment) {
     Binder binder = Binder.get(environment);
@@ -23,8 +38,11 @@ record ListenAddress(@Nullable InetAddress address, boolean tls) {
       throw new BadSettingException(
           "server.port must be from 1 to 65535, or 0 for any free port, not " + port + ".");
     }
+    String management =
+        environment.containsProperty(MANAGEMENT_ADDRESS) ? MANAGEMENT_ADDRESS : ADDRESS;
     return new ListenAddress(
-        binder.bind("server.address", InetAddress.class).orElse(null),
+        binder.bind(ADDRESS, InetAddress.class).orElse(null),
+        binder.bind(management, InetAddress.class).orElse(null),
         Ssl.isEnabled(binder.bind("server.ssl", Ssl.class).orElse(null)));
   }
 
@@ -33,21 +51,27 @@ record ListenAddress(@Nullable InetAddress address, boolean tls) {
   }
 
   void requireAllowedBy(SecuritySettings security) {
-    if (!loopback() && !security.needsKey() && !security.allowAnonymous()) {
-      throw new BadSettingException(
-          "server.address is "
-              + host()
-              + ", where anyone who reaches this machine could read and delete every topic. Use"
-              + " 127.0.0.1, add a key under sluice.security.keys, or accept that with"
-              + " sluice.security.allow-anonymous=true.");
+    if (!security.needsKey() && !security.allowAnonymous()) {
+      requireLoopback(ADDRESS, address, "read and delete every topic");
+      requireLoopback(MANAGEMENT_ADDRESS, management, "read the metrics, which name every topic");
     }
   }
 
   String url(int port) {
-    return (tls ? "https://" : "http://") + host() + ":" + port;
+    return (tls ? "https://" : "http://") + host(address) + ":" + port;
   }
 
-  private String host() {
+  private static void requireLoopback(String setting, @Nullable InetAddress address, String harm) {
+    if (address == null || !address.isLoopbackAddress()) {
+      throw new BadSettingException(
+          ("%s is %s, where anyone who reaches this machine could %s. Use 127.0.0.1, add a key"
+                  + " under sluice.security.keys, or accept that with"
+                  + " sluice.security.allow-anonymous=true.")
+              .formatted(setting, host(address), harm));
+    }
+  }
+
+  private static String host(@Nullable InetAddress address) {
     if (address == null) {
       return "0.0.0.0";
     }

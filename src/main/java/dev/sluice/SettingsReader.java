@@ -85,7 +85,12 @@ final class SettingsReader {
       }
     }
     if (ours) {
-      throw new BadSettingException(unknown("The environment variable " + variable, variable));
+      String hint =
+          variable.startsWith("SLUICE_SECURITY_KEYS_")
+              ? " In a variable, NAME has only letters and digits."
+              : "";
+      throw new BadSettingException(
+          unknown("The environment variable " + variable, variable) + hint);
     }
   }
 

@@ -55,6 +55,7 @@ public final class Sluice {
   private static void readSettings(ConfigurableApplicationContext context) {
     Settings settings = SettingsReader.read(context.getEnvironment());
     ListenAddress address = ListenAddress.of(context.getEnvironment());
+    ListenAddress.applyToManagementPort(context.getEnvironment());
     address.requireAllowedBy(settings.security());
     context.getBeanFactory().registerSingleton("settings", settings);
     context.getBeanFactory().registerSingleton("listenAddress", address);

@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -70,6 +71,29 @@ class SecuritySettingsTest {
     assertThat(refusal(variables(Map.of("SLUICE_SECURITY_" + name, SECRET))))
         .contains(name + " is not a setting", "sluice.security.keys")
         .doesNotContain("hush");
+  }
+
+  @Test
+  void aKeysNameThatNoVariableCanHoldIsExplained() {
+    assertThat(refusal(variables(Map.of("SLUICE_SECURITY_KEYS_MY_APP_SECRET", SECRET))))
+        .contains("NAME has only letters and digits");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"0.0.0.0", ""})
+  void aManagementPortBeyondLoopbackNeedsAKeyToo(String address) {
+    var settings =
+        new HashMap<String, Object>(
+            Map.of(
+                "server.address", "127.0.0.1",
+                "management.server.port", "9090",
+                "management.server.address", address));
+    assertThat(refusal(arguments(settings)))
+        .startsWith("management.server.address is 0.0.0.0")
+        .contains("allow-anonymous");
+
+    settings.put(KEY + "secret", SECRET);
+    assertThat(read(arguments(settings)).security().needsKey()).isTrue();
   }
 
   @Test

@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.springframework.boot.actuate.autoconfigure.web.server.ManagementServerProperties;
 
 /** Servers as they run in production: with TLS and keys, through restarts and takeovers. */
 @Timeout(120)
@@ -31,8 +32,10 @@ class TlsTest {
   @Test
   @OnEmbedded
   void keysHoldOnBothPortsAndAPatternStaysConfinedAfterARestart() {
-    try (TestServer server =
-        start("management.server.port=0", "management.server.address=127.0.0.1")) {
+    try (TestServer server = start("management.server.port=0")) {
+      assertThat(server.context().getBean(ManagementServerProperties.class).getAddress())
+          .as("the second port is on the address of the first")
+          .hasToString("/127.0.0.1");
       Client client = certificate.client(server.url().getPort());
       Client management =
           certificate.client(
