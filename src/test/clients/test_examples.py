@@ -1,5 +1,6 @@
 """Holds the producer and consumer of every language in examples/ to the same promises."""
 
+import atexit
 import json
 import os
 import signal
@@ -35,6 +36,7 @@ AWKWARD = [
 
 # A shell starts a background job with SIGINT ignored, and the examples would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def lines(count: int) -> list[str]:
@@ -172,6 +174,7 @@ class Promises(unittest.TestCase):
                 start_new_session=True,
             )
         self.addCleanup(end, program)
+        atexit.register(end, program)  # An interrupted test skips its clean-up.
         return program
 
     def pipe(self, program: subprocess.Popen[bytes]) -> IO[bytes]:
