@@ -44,11 +44,20 @@ final class EmbeddedTopics implements Topics {
 
   @Override
   public Page<Topic> list(@Nullable String after, int limit, Predicate<String> shown) {
+    return page(after, limit, shown).map(OpenTopic::topic);
+  }
+
+  @Override
+  public Page<Description> listDescribed(
+      @Nullable String after, int limit, Predicate<String> shown) {
+    return page(after, limit, shown).map(this::describe);
+  }
+
+  private Page<OpenTopic> page(@Nullable String after, int limit, Predicate<String> shown) {
     Iterator<OpenTopic> sorted =
         (after == null ? catalog.all() : catalog.after(after))
             .stream().filter(topic -> shown.test(topic.topic().name())).iterator();
-    Page<OpenTopic> page = Page.of(sorted, limit, topic -> topic.topic().name());
-    return new Page<>(page.items().stream().map(OpenTopic::topic).toList(), page.next());
+    return Page.of(sorted, limit, topic -> topic.topic().name());
   }
 
   @Override

@@ -12,6 +12,10 @@ import org.jspecify.annotations.Nullable;
  * @param next the name to continue after, or null if nothing follows
  */
 public record Page<T>(List<T> items, @Nullable String next) {
+  public <R> Page<R> map(Function<T, R> change) {
+    return new Page<>(items.stream().map(change).toList(), next);
+  }
+
   /** Takes up to {@code limit} items, and one more to learn whether any follow. */
   public static <T> Page<T> of(Iterator<T> sorted, int limit, Function<T, String> name) {
     var items = new ArrayList<T>();

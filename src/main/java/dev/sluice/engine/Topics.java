@@ -16,6 +16,9 @@ public interface Topics {
     return list(after, limit, name -> true);
   }
 
+  /** As {@link #list}, with the state of every partition. */
+  Page<Description> listDescribed(@Nullable String after, int limit, Predicate<String> shown);
+
   /** The topic as it is now. Cheap enough to call for every request. */
   Topic get(String name);
 

@@ -39,6 +39,8 @@ class GrantsTest extends SecuredBehaviour {
       assertThat(first.strings(list, "name")).containsExactly(topic + "b-mine", topic + "d-mine");
       assertThat(last.strings(list, "name")).containsExactly(topic + "e-mine");
     }
+    assertThat(client.get("/v1/topics?include=totals").strings("topics", "name"))
+        .containsExactly(topic + "b-mine", topic + "d-mine", topic + "e-mine");
   }
 
   @Test

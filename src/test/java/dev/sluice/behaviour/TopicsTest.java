@@ -9,6 +9,7 @@ import static org.hamcrest.Matchers.hasSize;
 import static org.hamcrest.Matchers.not;
 
 import io.restassured.http.ContentType;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -180,6 +181,26 @@ class TopicsTest extends Behaviour {
 
     http.get("/v1/topics?limit=1&after=" + next).has("/topics/0/name", "'%s.c'", topic);
     http.get("/v1/topics?after=" + "z".repeat(249)).has("/topics", "[]").lacks("/next");
+  }
+
+  @Test
+  void theListSumsEachTopicsPartitionsOnRequest() {
+    http.createTopic(topic + ".a", 2);
+    http.createTopic(topic + ".b", 1);
+    http.fill(topic + ".a", 0, 0, 3);
+    http.fill(topic + ".a", 1, 0, 4);
+    http.deleteRecords(topic + ".a", 1, 2);
+    List<Integer> sizes = http.get("/v1/topics/" + topic + ".a").ints("partitions", "sizeBytes");
+    String list = "/v1/topics?limit=2&after=" + topic;
+
+    http.get(list + "&include=totals")
+        .has(
+            "/topics/0/totals",
+            "{'logStartOffset':2,'highWatermark':7,'sizeBytes':%s}",
+            sizes.get(0) + sizes.get(1))
+        .has("/topics/1/totals", "{'logStartOffset':0,'highWatermark':0,'sizeBytes':0}");
+    http.get(list).has("/topics/0", "{'name':'%s.a','partitionCount':2}", topic);
+    http.get(list + "&include=sizes").invalid("include");
   }
 
   @Test

@@ -16,11 +16,14 @@ import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
 import dev.sluice.http.openapi.BodyExample;
 import dev.sluice.http.openapi.Refuses;
+import dev.sluice.http.request.Choices;
 import dev.sluice.http.request.Numbers;
 import dev.sluice.http.request.Paging;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.Parameter;
+import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.net.URI;
 import org.jspecify.annotations.Nullable;
@@ -74,8 +77,20 @@ final class TopicsController {
   TopicList listTopics(
       @RequestParam(required = false) @Nullable String limit,
       @RequestParam(required = false) @Nullable String after,
+      @Parameter(
+              description =
+                  "`totals` adds each topic's offsets and size, which on Kafka takes longer.",
+              schema = @Schema(type = "string", allowableValues = "totals"))
+          @RequestParam(required = false)
+          @Nullable String include,
       Caller caller) {
-    return TopicList.of(topics.list(after, Paging.limit(limit), caller::sees));
+    int most = Paging.limit(limit);
+    if (include == null) {
+      return TopicList.of(topics.list(after, most, caller::sees));
+    }
+    return switch (Choices.parse("include", include, TopicList.Extra.class)) {
+      case TOTALS -> TopicList.withTotals(topics.listDescribed(after, most, caller::sees));
+    };
   }
 
   @GetMapping(path = "/{topic}", produces = APPLICATION_JSON_VALUE)

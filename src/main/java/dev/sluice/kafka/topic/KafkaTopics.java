@@ -65,6 +65,17 @@ public final class KafkaTopics implements Topics {
 
   @Override
   public Page<Topic> list(@Nullable String after, int limit, Predicate<String> shown) {
+    return page(after, limit, shown).map(KnownTopic::topic);
+  }
+
+  @Override
+  public Page<Description> listDescribed(
+      @Nullable String after, int limit, Predicate<String> shown) {
+    Page<KnownTopic> page = page(after, limit, shown);
+    return new Page<>(views.describe(page.items()), page.next());
+  }
+
+  private Page<KnownTopic> page(@Nullable String after, int limit, Predicate<String> shown) {
     Iterator<String> names =
         names()
             .filter(name -> after == null || name.compareTo(after) > 0)
@@ -73,11 +84,9 @@ public final class KafkaTopics implements Topics {
             .iterator();
     Page<String> page = Page.of(names, limit, name -> name);
     var found = catalog.look(page.items());
-    var topics = new ArrayList<Topic>();
+    var topics = new ArrayList<KnownTopic>();
     for (String name : page.items()) {
-      ifShown(requireNonNull(found.get(name)))
-          .flatMap(known -> known)
-          .ifPresent(known -> topics.add(known.topic()));
+      ifShown(requireNonNull(found.get(name))).flatMap(known -> known).ifPresent(topics::add);
     }
     return new Page<>(topics, page.next());
   }

@@ -10,8 +10,10 @@ import dev.sluice.kafka.topic.Offsets.Marks;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.admin.DescribeLogDirsOptions;
@@ -33,33 +35,61 @@ final class TopicViews {
   }
 
   Topics.Description describe(KnownTopic known) {
-    return new Topics.Description(
-        known.topic(), known.replicationFactor(), states(known.topic().name(), known.partitions()));
+    return describe(List.of(known)).get(0);
+  }
+
+  /** Asks each broker once for all of the topics. */
+  List<Topics.Description> describe(List<KnownTopic> topics) {
+    var partitions = new HashMap<String, List<TopicPartitionInfo>>();
+    topics.forEach(known -> partitions.put(known.topic().name(), known.partitions()));
+    var answers = ask(partitions);
+    var described = new ArrayList<Topics.Description>();
+    for (KnownTopic known : topics) {
+      List<PartitionState> states = answers.states(known.topic().name(), known.partitions());
+      described.add(new Topics.Description(known.topic(), known.replicationFactor(), states));
+    }
+    return described;
   }
 
   List<PartitionState> states(String topic, List<TopicPartitionInfo> partitions) {
+    return ask(Map.of(topic, partitions)).states(topic, partitions);
+  }
+
+  private Answers ask(Map<String, List<TopicPartitionInfo>> topics) {
     long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(WAIT_MS);
     var led = new ArrayList<TopicPartition>();
     var leaders = new HashSet<Integer>();
-    for (TopicPartitionInfo info : partitions) {
-      Integer leader = KnownTopic.leaderOf(info);
-      if (leader != null) {
-        led.add(new TopicPartition(topic, info.partition()));
-        leaders.add(leader);
+    for (var topic : topics.entrySet()) {
+      for (TopicPartitionInfo info : topic.getValue()) {
+        Integer leader = KnownTopic.leaderOf(info);
+        if (leader != null) {
+          led.add(new TopicPartition(topic.getKey(), info.partition()));
+          leaders.add(leader);
+        }
       }
     }
     var marks = offsets.askMarks(led);
     var options = new DescribeLogDirsOptions().timeoutMs(WAIT_MS);
     var disks = clients.admin().describeLogDirs(leaders, options).descriptions();
-    var states = new ArrayList<PartitionState>();
-    for (TopicPartitionInfo info : partitions) {
-      var partition = new TopicPartition(topic, info.partition());
-      Integer leader = KnownTopic.leaderOf(info);
-      var folders = leader == null ? null : orNull(disks.get(leader), deadline);
-      Long size = folders == null ? null : sizeIn(folders.values(), partition);
-      states.add(state(info, orNull(marks.get(partition), deadline), size));
+    return new Answers(marks, disks, deadline);
+  }
+
+  /** What the brokers have been asked, and until when to wait for it. */
+  private record Answers(
+      Map<TopicPartition, ? extends Future<Marks>> marks,
+      Map<Integer, ? extends Future<Map<String, LogDirDescription>>> disks,
+      long deadline) {
+    List<PartitionState> states(String topic, List<TopicPartitionInfo> partitions) {
+      var states = new ArrayList<PartitionState>();
+      for (TopicPartitionInfo info : partitions) {
+        var partition = new TopicPartition(topic, info.partition());
+        Integer leader = KnownTopic.leaderOf(info);
+        var folders = leader == null ? null : orNull(disks.get(leader), deadline);
+        Long size = folders == null ? null : sizeIn(folders.values(), partition);
+        states.add(state(info, orNull(marks.get(partition), deadline), size));
+      }
+      return states;
     }
-    return states;
   }
 
   private static PartitionState state(
