@@ -1,12 +1,7 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { test } from "node:test";
-import { chromium } from "playwright-core";
+import { launchBrowser } from "./browser.js";
 import { Server } from "./server.js";
-
-function chromiumPath() {
-  return process.env.CHROMIUM || execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-}
 
 /** Opens an operation, types nothing but a consumer's id, and returns the answer that is shown. */
 async function tryOut(page, operationId, status, id) {
@@ -27,8 +22,7 @@ test(
   { timeout: 180_000 },
   async (t) => {
     const server = await Server.start(t);
-    const browser = await chromium.launch({ executablePath: chromiumPath() });
-    t.after(() => browser.close());
+    const browser = await launchBrowser(t);
     const page = await browser.newPage();
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.message));
@@ -79,8 +73,7 @@ test("Authorize sends a key as Bearer and as Basic", { timeout: 180_000 }, async
     `--sluice.security.keys.ui.secret=${secret}`,
     "--sluice.security.keys.ui.grants=admin:orders",
   );
-  const browser = await chromium.launch({ executablePath: chromiumPath() });
-  t.after(() => browser.close());
+  const browser = await launchBrowser(t);
   const page = await browser.newPage();
   await page.goto(`${server.url}/swagger-ui.html`);
 

@@ -31,8 +31,8 @@ public final class Sluice {
       return;
     }
     System.out.printf(
-        "Sluice is listening on %s%n  %s%n  Swagger UI:     %s/swagger-ui.html%n",
-        url, storage, url);
+        "Sluice is listening on %s%n  %s%n  Console:        %s/console/%n  Swagger UI:     %s/swagger-ui.html%n",
+        url, storage, url, url);
   }
 
   /**

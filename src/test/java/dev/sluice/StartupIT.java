@@ -32,6 +32,7 @@ class StartupIT {
           .containsExactly(
               "Sluice is listening on " + first.url(),
               "  Data directory: " + data,
+              "  Console:        " + first.url() + "/console/",
               "  Swagger UI:     " + first.url() + "/swagger-ui.html");
     }
   }

@@ -23,7 +23,6 @@ class ErrorsTest extends Behaviour {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "/",
         "/v1/topic",
         "/v1/topics/",
         "/error",

@@ -1,0 +1,101 @@
+import { parse, stringify } from "./json.js";
+import { session } from "./session.js";
+
+/**
+ * A request as data, so that it can be sent or shown as a curl command.
+ * @typedef {object} Call
+ * @property {string} path below the server's root, with no leading slash
+ * @property {string} [method]
+ * @property {Record<string, string | number | bigint | undefined>} [query]
+ * @property {object} [json]
+ * @property {Blob} [file]
+ */
+
+const ROOT = new URL("../../", import.meta.url);
+const TIMEOUT_MS = 60_000;
+const QUOTA_RETRIES = 5;
+
+/** An answer that is not a success, or status 0 for no answer. */
+export class Problem extends Error {
+  /** @param {number} status @param {any} body a problem document, if the answer had one */
+  constructor(status, body) {
+    super(body?.detail ?? `The server answered with status ${status}.`);
+    this.status = status;
+    this.body = body;
+  }
+}
+
+/** @param {Call} call */
+export function urlOf({ path, query = {} }) {
+  const url = new URL(path, ROOT);
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== undefined) url.searchParams.set(name, String(value));
+  }
+  return url.href;
+}
+
+/** @param {number} ms */
+export function pause(ms) {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
+/** @param {Call} call @param {string | null} secret @param {AbortSignal} [signal] */
+async function exchange(call, secret, signal) {
+  const headers = new Headers();
+  if (secret) headers.set("Authorization", `Bearer ${secret}`);
+  if (call.json) headers.set("Content-Type", "application/json");
+  try {
+    const response = await fetch(urlOf(call), {
+      method: call.method,
+      headers,
+      body: call.json ? stringify(call.json) : call.file,
+      cache: "no-store",
+      signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
+    });
+    return { response, text: await response.text() };
+  } catch {
+    signal?.throwIfAborted();
+    const outcome = call.method ? " The request may or may not have taken effect." : "";
+    throw new Problem(0, { detail: `The server does not answer.${outcome}` });
+  }
+}
+
+/**
+ * Returns the answer's JSON, or throws a {@link Problem}. A 401 also ends the session.
+ * @param {Call} call
+ * @param {{ signal?: AbortSignal, secret?: string }} [options] `secret` is one to try out
+ * @returns {Promise<any>}
+ */
+export async function send(call, { signal, secret } = {}) {
+  for (let retries = 0; ; retries++) {
+    const { response, text } = await exchange(call, secret ?? session.secret(), signal);
+    const body =
+      text && response.headers.get("Content-Type")?.includes("json") ? parse(text) : null;
+    if (response.ok) return body;
+    if (response.status === 401 && !secret) {
+      session.end(session.secret() ? "The server no longer accepts your key or token." : undefined);
+    }
+    if (response.status !== 429 || retries === QUOTA_RETRIES) {
+      throw new Problem(response.status, body);
+    }
+    await pause(1000 * (Number(response.headers.get("Retry-After")) || 1));
+  }
+}
+
+/**
+ * Every page of a list.
+ * @param {"topics" | "groups"} list
+ * @param {AbortSignal} signal
+ * @param {Call["query"]} [query]
+ * @returns {Promise<any[]>}
+ */
+export async function listAll(list, signal, query) {
+  const entries = [];
+  let after;
+  do {
+    const page = await send({ path: `v1/${list}`, query: { ...query, after } }, { signal });
+    entries.push(...page[list]);
+    after = page.next;
+  } while (after);
+  return entries;
+}

@@ -1,0 +1,67 @@
+// The parts of docs/openapi.json that the console reads. Offsets are bigints: see json.js.
+
+/**
+ * @typedef {{ name: string | null, grants: string[] }} Caller
+ * @typedef {{ engine: string, brokers: { id: number }[] }} Cluster
+ * @typedef {{ status: string, components?: { engine?: { details?: object } } }} Health
+ * @typedef {{ topic: string, partition: number }} TopicPartition
+ * @typedef {TopicPartition & { offset: bigint }} PartitionOffset
+ * @typedef {{ logStartOffset: bigint | null, highWatermark: bigint | null, sizeBytes: bigint | null }} Totals
+ * @typedef {{ name: string, partitionCount: number, totals: Totals }} TopicSummary
+ * @typedef {{ name: string, state: string, memberCount: number }} GroupSummary
+ * @typedef {{ id: string, name?: string | null, assignment: TopicPartition[] }} Member
+ * @typedef {{ key: string, value?: string | null, format?: string }} Header
+ */
+
+/**
+ * @typedef {Totals & {
+ *   partition: number,
+ *   lastStableOffset: bigint | null,
+ *   leader: number | null,
+ *   replicas: number[],
+ *   isr: number[],
+ * }} Partition
+ */
+
+/**
+ * @typedef {object} Topic
+ * @property {string} id
+ * @property {string} name
+ * @property {number} partitionCount
+ * @property {number} replicationFactor
+ * @property {Record<string, string>} config
+ * @property {Partition[]} partitions
+ */
+
+/**
+ * Read as `text`, so a key or value is a string. Bytes that are not UTF-8 come as `base64`.
+ * @typedef {PartitionOffset & {
+ *   timestamp: bigint,
+ *   key?: string | null,
+ *   value?: string | null,
+ *   keyFormat?: string,
+ *   valueFormat?: string,
+ *   headers?: Header[] | null,
+ * }} StoredRecord
+ */
+
+/**
+ * @typedef {TopicPartition & {
+ *   committed: bigint | null,
+ *   highWatermark: bigint | null,
+ *   lag: bigint | null,
+ *   owner: string | null,
+ * }} GroupOffset
+ */
+
+/**
+ * @typedef {object} Group
+ * @property {string} name
+ * @property {string} state
+ * @property {number | null} generation
+ * @property {bigint | null} lag
+ * @property {Member[]} members
+ * @property {GroupOffset[]} offsets
+ */
+
+export {};

@@ -1,0 +1,96 @@
+// Signs in, and shows the screen that the address names.
+import { Problem, send } from "./api/client.js";
+import { session } from "./api/session.js";
+import { groupScreen } from "./groups/group.js";
+import { groupsScreen } from "./groups/list.js";
+import { overviewScreen } from "./overview.js";
+import { signInScreen } from "./sign-in.js";
+import { topicsScreen } from "./topics/list.js";
+import { forgetTraffic } from "./topics/traffic.js";
+import { topicScreen } from "./topics/topic.js";
+import { button, byId, fill, h, links } from "./ui/dom.js";
+import { empty, problemNotice } from "./ui/notices.js";
+import { themeButton } from "./ui/theme.js";
+
+const ADDRESS = /^(?:#\/?)?(?:(topics|groups)(?:\/([\w.-]+)(?:\/(partitions|settings))?)?)?$/;
+const SECTIONS = { Overview: "#/", Topics: "#/topics", Groups: "#/groups" };
+
+const main = byId("screen");
+const theme = themeButton();
+
+/** Ends whatever the screen on show is doing. */
+let showing = new AbortController();
+
+function leave() {
+  showing.abort();
+  showing = new AbortController();
+  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
+  return showing.signal;
+}
+
+/** @param {RegExpExecArray | null} address @param {AbortSignal} signal */
+function screenAt(address, signal) {
+  if (!address) {
+    return empty("There is no such page", h("a", { href: "#/" }, "Go to the overview"));
+  }
+  const [, section, name, tab] = address;
+  if (section === "topics") {
+    return name ? topicScreen(name, tab, signal) : topicsScreen(signal);
+  }
+  if (section === "groups") {
+    return name ? groupScreen(name, signal) : groupsScreen(signal);
+  }
+  return overviewScreen(signal);
+}
+
+function show() {
+  const address = ADDRESS.exec(location.hash);
+  fill(byId("sections"), links(SECTIONS, `#/${address?.[1] ?? ""}`));
+  fill(main, screenAt(address, leave()));
+  document.title = [main.querySelector("h1")?.textContent, "Sluice"].filter(Boolean).join(" · ");
+}
+
+function showAccount() {
+  const name = session.caller?.name;
+  fill(
+    byId("account"),
+    h("a", { href: "../swagger-ui.html", className: "wide-only" }, "API"),
+    theme,
+    name && h("span", { className: "who", title: session.caller?.grants.join("\n") }, name),
+    name && button("Sign out", () => session.end(), "quiet"),
+  );
+}
+
+async function start() {
+  showAccount();
+  try {
+    session.caller = await send({ path: "v1/caller" });
+    showAccount();
+    show();
+  } catch (error) {
+    // After a 401 the session has ended, which has put up the sign-in form.
+    if (!(error instanceof Problem && error.status === 401)) {
+      fill(main, problemNotice(error), button("Try again", start));
+    }
+  }
+}
+
+session.onEnd = (reason) => {
+  leave();
+  forgetTraffic();
+  showAccount();
+  fill(byId("sections"));
+  fill(main, signInScreen(reason, start));
+  document.title = "Sign in · Sluice";
+  main.querySelector("input")?.focus();
+};
+
+addEventListener("hashchange", () => {
+  if (session.caller) {
+    show();
+    main.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
+});
+
+start();

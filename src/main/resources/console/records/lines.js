@@ -1,0 +1,55 @@
+// Cuts a file of any size into requests, each of whole lines.
+
+const SLICE_BYTES = 512 * 1024;
+const BATCH_LINES = 10_000;
+const LONGEST_LINE_BYTES = 16 * 1024 * 1024;
+const LF = 10;
+
+/** @typedef {{ body: Blob, lines: number, blank: boolean, progress: number }} Batch */
+
+/** A file's bytes, with UTF-16 turned into UTF-8. Other bytes are not touched. @param {Blob} file */
+async function* slices(file) {
+  const mark = new Uint8Array(await file.slice(0, 2).arrayBuffer()).join();
+  const encoding = { "255,254": "utf-16le", "254,255": "utf-16be" }[mark];
+  const decoder = encoding && new TextDecoder(encoding, { fatal: true });
+  for (let at = 0; at < file.size; at += SLICE_BYTES) {
+    const end = Math.min(at + SLICE_BYTES, file.size);
+    const last = end === file.size;
+    const bytes = new Uint8Array(await file.slice(at, end).arrayBuffer());
+    yield {
+      bytes: decoder ? new TextEncoder().encode(decoder.decode(bytes, { stream: !last })) : bytes,
+      last,
+      progress: end / file.size,
+    };
+  }
+}
+
+/** How many whole lines to take from the start, and where they end. @param {Uint8Array} bytes @param {boolean} last */
+function cut(bytes, last) {
+  let end = 0;
+  let lines = 0;
+  while (lines < BATCH_LINES && end < bytes.length) {
+    const lineFeed = bytes.indexOf(LF, end);
+    if (lineFeed < 0 && !last) break;
+    end = lineFeed < 0 ? bytes.length : lineFeed + 1;
+    lines++;
+  }
+  return { end, lines };
+}
+
+/** @param {Blob} file @returns {AsyncGenerator<Batch>} */
+export async function* batches(file) {
+  let pending = new Uint8Array();
+  for await (const { bytes, last, progress } of slices(file)) {
+    pending = new Uint8Array(await new Blob([pending, bytes]).arrayBuffer());
+    for (let next = cut(pending, last); next.lines > 0; next = cut(pending, last)) {
+      const taken = pending.subarray(0, next.end);
+      pending = pending.subarray(next.end);
+      const blank = taken.every((byte) => [LF, 9, 13, 32].includes(byte));
+      yield { body: new Blob([taken]), lines: next.lines, blank, progress };
+    }
+    if (pending.length > LONGEST_LINE_BYTES) {
+      throw new Error("A line is longer than 16 MiB. Lines must end in LF or CRLF.");
+    }
+  }
+}

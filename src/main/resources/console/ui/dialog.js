@@ -1,0 +1,20 @@
+/** @import { Content } from "./dom.js" */
+import { button, h } from "./dom.js";
+
+/** Opens a modal dialog, which is removed when it closes. @param {string} title @param {Content} content @param {string} [className] */
+export function openDialog(title, content, className = "") {
+  const close = button("×", () => dialog.close(), "quiet close");
+  close.ariaLabel = "Close";
+  /** @type {HTMLDialogElement} */
+  const dialog = h(
+    "dialog",
+    { className, ariaLabel: title },
+    h("header", {}, h("h2", {}, title), close),
+    content,
+  );
+  dialog.addEventListener("close", () => dialog.remove());
+  document.body.append(dialog);
+  dialog.showModal();
+  /** @type {HTMLElement | null} */ (dialog.querySelector("input, select, textarea"))?.focus();
+  return dialog;
+}

@@ -1,0 +1,22 @@
+import { suite, test } from "node:test";
+import { launchBrowser } from "./browser.js";
+import { groupStories } from "./console/groups.js";
+import { KEYS, keyStories } from "./console/keys.js";
+import { recordStories } from "./console/records.js";
+import { Tab } from "./console/tab.js";
+import { topicStories } from "./console/topics.js";
+import { Server } from "./server.js";
+
+const IN_TURN = { concurrency: 1, timeout: 600_000 };
+
+suite("The console", { concurrency: true }, () => {
+  test("without keys", IN_TURN, async (t) => {
+    const [server, browser] = await Promise.all([Server.start(t), launchBrowser(t)]);
+    await Tab.run(t, browser, server, { ...topicStories, ...recordStories, ...groupStories });
+  });
+
+  test("with keys", IN_TURN, async (t) => {
+    const [server, browser] = await Promise.all([Server.start(t, ...KEYS), launchBrowser(t)]);
+    await Tab.run(t, browser, server, keyStories);
+  });
+});
