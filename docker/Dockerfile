@@ -30,6 +30,7 @@ ENV PATH=/opt/sluice/bin:$PATH
 USER 10001:10001
 VOLUME /var/lib/sluice
 EXPOSE 8080
+# Replace it where the server has TLS or another port.
 HEALTHCHECK --interval=10s --timeout=5s --start-period=5m \
     CMD ["curl", "-fsS", "--noproxy", "*", "http://localhost:8080/actuator/health/readiness"]
 ENTRYPOINT ["sluice"]

@@ -27,9 +27,20 @@ record RouteGuard(Door door) implements HandlerInterceptor {
       }
       check(rule, caller, request);
     } else if (!caller.equals(Caller.NOBODY) && !request.getMethod().equals("OPTIONS")) {
-      caller.require(Right.METRICS, Needs.ALL); // All else that is not open is Actuator.
+      checkActuator(caller, request); // All else that is not open.
     }
     return true;
+  }
+
+  /** An endpoint that the operator exposes may show secrets, as a heap dump does. */
+  private static void checkActuator(Caller caller, HttpServletRequest request) {
+    caller.require(Right.METRICS, Needs.ALL);
+    Object pattern = request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE);
+    if (!String.valueOf(pattern).endsWith("/prometheus")) {
+      for (Right right : Right.values()) {
+        caller.require(right, Needs.ALL);
+      }
+    }
   }
 
   private static void check(Needs rule, Caller caller, HttpServletRequest request) {

@@ -85,8 +85,16 @@ class KeysTest extends SecuredBehaviour {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"/actuator", "/%61ctuator", "/actuator/prometheus"})
-  void theRestOfActuatorTakesTheMetricsGrant(String path) {
+  @ValueSource(strings = {"/actuator", "/%61ctuator"})
+  void theRestOfActuatorTakesEveryGrant(String path) {
+    anonymous.get(path).refused(401, "unauthenticated");
+    holding("metrics:*").get(path).refused(403, "forbidden");
+    anonymous.as(ROOT).get(path).expect(200);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"/actuator/prometheus", "/%61ctuator/prometheus"})
+  void theMetricsTakeTheirOwnGrant(String path) {
     anonymous.get(path).refused(401, "unauthenticated");
     holding("admin:*").get(path).refused(403, "forbidden").saying("metrics:*");
     holding("metrics:*").get(path).expect(200);
