@@ -57,6 +57,20 @@ sluice:
     # Where POST /v1/backups writes. While this is empty, that route is refused.
     backup-dir: ""
 
+  # The protocol of Confluent's REST Proxy and Strimzi's bridge: see docs/rest-v2.md.
+  rest-v2:
+    enabled: true
+    # "confluent" stores a commit of offset N as N + 1, and "strimzi" as N.
+    dialect: confluent
+    # Where an instance that does not say starts: earliest, latest or none.
+    auto-offset-reset: latest
+    # An instance that gets no request for this long ends.
+    idle-timeout: 5m
+    # What base_uri starts with. While this is empty, it is the URL that the client called.
+    base-url: ""
+    # Whose Forwarded and X-Forwarded-* headers tell that URL, such as [10.0.0.0/8].
+    trusted-proxies: []
+
   # How long the server waits for a client: see docs/operations.md.
   connections:
     # Between requests. Keep it above the idle timeout of a balancer in front.

@@ -31,6 +31,7 @@ record Settings(
     @DefaultValue Connections connections,
     @DefaultValue Metrics metrics,
     @DefaultValue Tracing tracing,
+    @DefaultValue RestV2Settings restV2,
     @DefaultValue SecuritySettings security) {
 
   static final String PREFIX = "sluice";
@@ -256,7 +257,7 @@ record Settings(
     }
   }
 
-  private static void requireDuration(String name, Duration value, long minMs) {
+  static void requireDuration(String name, Duration value, long minMs) {
     if (value.compareTo(Duration.ofMillis(minMs)) < 0 || value.compareTo(MAX_INTERVAL) > 0) {
       throw refusal(name, "from " + minMs + "ms to 24h", value.toSeconds() + "s");
     }

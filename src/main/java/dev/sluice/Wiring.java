@@ -14,6 +14,7 @@ import dev.sluice.engine.Topics;
 import dev.sluice.http.forward.Peers;
 import dev.sluice.http.produce.ProduceOptions;
 import dev.sluice.http.socket.ConnectionOptions;
+import dev.sluice.http.v2.RestV2Options;
 import dev.sluice.kafka.KafkaEngine;
 import dev.sluice.ops.Metrics;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -47,6 +48,11 @@ final class Wiring {
     Settings.Connections connections = settings.connections();
     return new ConnectionOptions(
         connections.idleTimeout(), connections.stallTimeout(), connections.minRate().toBytes());
+  }
+
+  @Bean
+  RestV2Options restV2Options(Settings settings) {
+    return settings.restV2().toOptions();
   }
 
   @Bean

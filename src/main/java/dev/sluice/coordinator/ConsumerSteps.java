@@ -48,7 +48,9 @@ final class ConsumerSteps implements Consumers {
             name,
             cell ->
                 (group, now) -> {
-                  group.checkReplacing(options.name(), guard);
+                  if (options.instance() == null) { // An instance replaces nobody.
+                    group.checkReplacing(options.name(), guard);
+                  }
                   return registry.admit(
                       new Session(id, cell),
                       group.hasMemberNamed(options.name()),

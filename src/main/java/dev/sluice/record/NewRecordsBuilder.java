@@ -21,6 +21,7 @@ public final class NewRecordsBuilder {
   private int size;
   private int jsonValues;
   private int payloadBytes;
+  private int endedPayloadBytes;
 
   /** The estimates only size the first arrays. */
   public NewRecordsBuilder(int expectedRecords, int expectedBytes) {
@@ -58,7 +59,14 @@ public final class NewRecordsBuilder {
     partitions[count] = partition;
     timestamps[count] = timestamp;
     bodyEnds[count++] = size;
+    endedPayloadBytes = payloadBytes;
     return this;
+  }
+
+  /** Forgets the fields since the last record ended. */
+  public void dropRecord() {
+    size = count == 0 ? 0 : bodyEnds[count - 1];
+    payloadBytes = endedPayloadBytes;
   }
 
   /** Vouches for the record that has just ended: see {@link NewRecords#hasJsonValues}. */

@@ -9,6 +9,10 @@ final class OpenPaths {
   private static final List<String> ROOTS =
       List.of(
           "/actuator/health",
+          "/healthy",
+          "/ready",
+          "/_health",
+          "/status/ready",
           "/v3/api-docs",
           "/v3/api-docs.yaml",
           "/swagger-ui",

@@ -2,6 +2,7 @@ package dev.sluice.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -21,7 +22,8 @@ class ConfiguredServerTest {
             "sluice.limits.partitions=10",
             "sluice.metrics.max-topics=1",
             "sluice.limits.consumers=2",
-            "sluice.limits.groups=1");
+            "sluice.limits.groups=1",
+            "sluice.rest-v2.enabled=false");
     http = server.client();
   }
 
@@ -37,6 +39,16 @@ class ConfiguredServerTest {
     http.get("/v1/topics/fresh").expect(404);
 
     http.produce("fresh", "{'value':1}").has("/offsets", "[{'partition':0,'offset':0}]");
+  }
+
+  @Test
+  void kafkaRestV2IsGone() {
+    for (String path :
+        List.of(
+            "/", "/topics", "/ready", "/consumers/g/instances/c/records", "/v3/api-docs/rest-v2")) {
+      http.get(path).refused(404, "route-not-found");
+    }
+    http.get("/v3/api-docs/swagger-config").expect(200).lacks("/urls");
   }
 
   @Test

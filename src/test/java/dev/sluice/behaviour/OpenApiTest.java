@@ -23,7 +23,7 @@ import tools.jackson.databind.json.JsonMapper;
 /** The OpenAPI document is complete, true, and the one that is committed. */
 class OpenApiTest extends Behaviour {
   private static final Path COMMITTED = Path.of("docs", "openapi.json");
-  private static final String REWRITE = "./mvnw test -Dtest=OpenApiTest -Dopenapi.rewrite";
+
   private static final HttpClient STREAMING =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
@@ -39,12 +39,19 @@ class OpenApiTest extends Behaviour {
 
   @Test
   void theCommittedDocumentIsTheOneServed() throws IOException {
+    assertCommitted(served, COMMITTED, getClass());
+  }
+
+  static void assertCommitted(Reply served, Path committed, Class<?> test) throws IOException {
     String text = served.text().replace("\r\n", "\n") + "\n";
     if (Boolean.getBoolean("openapi.rewrite")) {
-      Files.writeString(COMMITTED, text);
+      Files.writeString(committed, text);
     }
 
-    assertThat(COMMITTED).as("To accept a change, run %s", REWRITE).content(UTF_8).isEqualTo(text);
+    assertThat(committed)
+        .as("To accept a change, run ./mvnw test -Dtest=%s -Dopenapi.rewrite", test.getSimpleName())
+        .content(UTF_8)
+        .isEqualTo(text);
   }
 
   @Test

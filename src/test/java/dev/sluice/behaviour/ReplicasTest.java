@@ -82,6 +82,22 @@ class ReplicasTest {
   }
 
   @Test
+  void anInstanceOfRestV2IsTheSameThroughEitherReplicaAndLinksToTheOneThatWasCalled() {
+    consumer.leave();
+    var v2 = new RestV2(other);
+    RestV2.Instance instance = v2.subscribed(group, topic, "'auto.commit.enable':false");
+
+    instance.created().has("/base_uri", "'%s%s'", otherServer.url(), instance.path());
+    assertThat(instance.values()).containsExactly(0, 1, 2, 3);
+    owner.post(instance.path() + "/offsets", "").expect(200);
+    instance.committed(topic, 0).has("/offsets/0/offset", "4");
+    instance.committed(topic, 1).has("/offsets", "[]");
+    instance.post("positions", "{'offsets':1}").failed(422);
+    assertThat(ownersGate.requests())
+        .contains("POST /consumers/" + group, "GET " + instance.path() + "/offsets");
+  }
+
+  @Test
   void aProducerAndItsTransactionsWorkThroughEitherReplica() {
     TestProducer direct = TestProducer.named(owner, unique("producer"));
     var forwarded = new TestProducer(other, direct.id(), direct.epoch());

@@ -89,6 +89,17 @@ public final class Reply {
     return this;
   }
 
+  /** Checks that this is an error of Kafka REST v2, whose message holds each of these words. */
+  public Reply failed(int errorCode, String... words) {
+    expect(errorCode < 1000 ? errorCode : errorCode / 100).has("/error_code", "%s", errorCode);
+    assertThat(header("Content-Type")).hasValue(RestV2.GENERIC);
+    assertThat(json().propertyNames()).containsExactly("error_code", "message");
+    String message = at("/message").stringValue();
+    assertThat(message).isNotBlank();
+    assertThat(words).allSatisfy(word -> assertThat(message).contains(word));
+    return this;
+  }
+
   /** Checks that this is a 400 that blames that field. */
   public Reply invalid(String field) {
     return refused(400, "invalid-request").has("/field", "'%s'", field);

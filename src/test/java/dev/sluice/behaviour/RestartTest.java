@@ -18,13 +18,14 @@ class RestartTest {
   private static TestConsumer reader;
   private static TestConsumer seeker;
   private static TestConsumer departed;
+  private static RestV2.Instance instance;
   private static List<TestConsumer> pair;
   private static CompletableFuture<Reply> waitingRead;
   private static final List<String> CURSORS_BEFORE = new ArrayList<>();
 
   @BeforeAll
   static void workAndRestart() {
-    server = TestServer.start();
+    server = TestServer.start("sluice.rest-v2.base-url=https://kafka.example/rest/");
     http = server.client();
     for (String topic : List.of("read", "sought", "queued", "deleted", "changed")) {
       http.createTopic(topic, 1);
@@ -50,6 +51,13 @@ class RestartTest {
         http.consumer("{'partitions':[{'topic':'sought','partition':0}],'valueFormat':'text'}");
     seeker.seek("{'offsets':[{'topic':'sought','partition':0,'offset':3}]}").expect(200);
     seeker.poll();
+
+    instance =
+        new RestV2(http)
+            .create("old", "{'format':'text','auto.offset.reset':'earliest'}")
+            .subscribe("read");
+    instance.get("records?max_bytes=2").has("/1/value", "'1'");
+    instance.poll().has("/0/value", "'2'");
 
     String inPair = "{'group':'pair','topics':['changed']}";
     departed = http.consumer(inPair);
@@ -96,6 +104,13 @@ class RestartTest {
     assertThat(first.cursor()).isNotIn(CURSORS_BEFORE);
     reader.poll().has("/rewound", "false");
     reader.describe().has("/name", "'one'");
+  }
+
+  @Test
+  void anInstanceOfRestV2GoesOnFromWhatItAcknowledgedInItsFormatAndDialect() {
+    instance.poll().has("/0/value", "'2'");
+    instance.post("offsets", "").expect(204);
+    instance.created().has("/base_uri", "'https://kafka.example/rest%s'", instance.path());
   }
 
   @Test

@@ -64,6 +64,29 @@ class RouteRulesTest extends SecuredBehaviour {
           entry("transact", "producer:shipping produce:orders"),
           entry("createBackup", "admin:*"));
 
+  /** For a route that takes no key. */
+  private static final String OPEN = "open";
+
+  /** The same for Kafka REST v2. Every other route is one of an instance that reads the topic. */
+  private static final Map<String, String> V2_RULES =
+      Map.ofEntries(
+          entry("isAlive", OPEN),
+          entry("isReady", OPEN),
+          entry("isReadyAsKarapace", OPEN),
+          entry("isReadyAsRedpanda", OPEN),
+          entry("getRoot", ""),
+          entry("listBrokers", ""),
+          entry("listTopics", ""),
+          entry("createTopic", "admin:orders"),
+          entry("getTopic", SEE),
+          entry("listPartitions", SEE),
+          entry("getPartition", SEE),
+          entry("getBounds", SEE),
+          entry("produce", "produce:orders"),
+          entry("produceToPartition", "produce:orders"),
+          entry("readRecords", "consume:orders"),
+          entry("createInstance", "group:billing"));
+
   /** These take away what the others need. */
   private static final List<String> LAST =
       List.of("deleteGroup", "deleteProducer", "deleteConsumer", "deleteTopic");
@@ -91,6 +114,19 @@ class RouteRulesTest extends SecuredBehaviour {
                     each.getKey(), () -> walk(each.getValue(), RULES.get(each.getKey()))));
   }
 
+  @TestFactory
+  Stream<DynamicTest> soDoesARouteOfKafkaRestV2() {
+    root.createTopic(topic, 1);
+    root.fill(topic, 0, 0, 1);
+    var v2 = new ApiDocument(anonymous.get("/v3/api-docs/rest-v2").expect(200).json());
+    return v2.routes().entrySet().stream()
+        .map(
+            each ->
+                DynamicTest.dynamicTest(
+                    each.getKey(),
+                    () -> walkV2(each.getValue(), V2_RULES.getOrDefault(each.getKey(), CONSUMER))));
+  }
+
   @Test
   void aRouteWithoutARuleIsRefusedEvenToEveryGrant() {
     root.get(UnruledRoute.PATH).refused(403, "forbidden").saying("no access rule");
@@ -108,6 +144,17 @@ class RouteRulesTest extends SecuredBehaviour {
         .filteredOn(handler -> !handler.hasMethodAnnotation(Needs.class))
         .<Class<?>>extracting(HandlerMethod::getBeanType)
         .containsExactly(UnruledRoute.class);
+  }
+
+  private void walkV2(Route route, String rule) throws Exception {
+    if (rule.equals(OPEN)) {
+      assertThat(statusOf(anonymous, route)).isEqualTo(200);
+      return;
+    }
+    root.post("/consumers/" + group, "{'name':'reader'}"); // Unless it is still there.
+    root.post(named("/consumers/billing/instances/reader/subscription"), "{'topics':['%s']}", topic)
+        .expect(204);
+    walk(route, rule);
   }
 
   private void walk(Route route, String rule) throws Exception {

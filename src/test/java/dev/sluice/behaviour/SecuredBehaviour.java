@@ -61,6 +61,7 @@ abstract class SecuredBehaviour {
               key("idle", IDLE, ""),
               key("requests", FEW_REQUESTS, EVERY_GRANT, "requests-per-second=1"),
               key("sender", FEW_BYTES + "sender", EVERY_GRANT, "bytes-per-second=100B"),
+              key("brokers", FEW_BYTES + "v2", EVERY_GRANT, "bytes-per-second=100B"),
               key("chunker", FEW_BYTES + "chunker", EVERY_GRANT, "bytes-per-second=100B"),
               key("boaster", FEW_BYTES + "boaster", EVERY_GRANT, "bytes-per-second=100KB"),
               key("reader", FEW_BYTES + "reader", EVERY_GRANT, "bytes-per-second=100B"),

@@ -21,6 +21,7 @@ public final class Bench {
           new SmallRow(),
           new ProduceRow(),
           new SequencesRow(),
+          new RestV2Row(),
           new WideRow(),
           new ConsumeRow(),
           new LatencyRow(),

@@ -10,12 +10,17 @@ record Request(ByteBuffer bytes) {
   static final String SECRET = "the-secret-of-the-benchmark-on-loopback";
 
   static Request of(String method, String path, String body) {
+    return of(method, path, "application/json", body);
+  }
+
+  static Request of(String method, String path, String type, String body) {
     String head =
         method
             + " "
             + path
-            + " HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\n"
-            + "Authorization: Bearer "
+            + " HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: "
+            + type
+            + "\r\nAuthorization: Bearer "
             + SECRET
             + "\r\nContent-Length: "
             + body.getBytes(UTF_8).length

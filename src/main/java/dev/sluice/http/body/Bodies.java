@@ -50,8 +50,12 @@ public final class Bodies {
 
   /** The body of a JSON route, as valid UTF-8 with no byte order mark. It may be empty. */
   public Body readJson(HttpServletRequest request) {
-    Charset charset = ContentHeaders.jsonCharset(request);
-    return read(request, 0, body -> checkUtf8(Charsets.toUtf8(body, charset)));
+    return readText(request, ContentHeaders.jsonCharset(request));
+  }
+
+  /** As {@link #readJson}, for a caller that judges the media type itself. */
+  public Body readJsonOfAnyType(HttpServletRequest request) {
+    return readText(request, ContentHeaders.charset(request));
   }
 
   /** A body of any media type, untouched. */
@@ -67,6 +71,10 @@ public final class Bodies {
   public Body readLines(HttpServletRequest request, int addedPerLine) {
     Charset charset = ContentHeaders.linesCharset(request);
     return read(request, addedPerLine, body -> Charsets.toUtf8(body, charset));
+  }
+
+  private Body readText(HttpServletRequest request, Charset charset) {
+    return read(request, 0, body -> checkUtf8(Charsets.toUtf8(body, charset)));
   }
 
   private Body read(HttpServletRequest request, int addedPerLine, UnaryOperator<Body> decode) {

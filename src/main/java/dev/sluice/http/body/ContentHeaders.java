@@ -35,10 +35,15 @@ final class ContentHeaders {
 
   /** The declared charset if it is UTF-16, whose lines cannot be split as bytes; else UTF-8. */
   static Charset linesCharset(HttpServletRequest request) {
+    Charset charset = charset(request);
+    return charset.name().startsWith("UTF-16") ? charset : UTF_8;
+  }
+
+  /** The declared charset, else UTF-8. */
+  static Charset charset(HttpServletRequest request) {
     String header = request.getContentType();
     MediaType type = header == null ? null : parse(header);
-    Charset charset = type == null ? null : type.getCharset();
-    return charset != null && charset.name().startsWith("UTF-16") ? charset : UTF_8;
+    return type == null ? UTF_8 : Objects.requireNonNullElse(type.getCharset(), UTF_8);
   }
 
   /** Whether the body is compressed. Refuses any coding but one layer of gzip. */

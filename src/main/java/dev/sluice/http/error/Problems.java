@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.http.error.ErrorForm.Answer;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
@@ -13,6 +14,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
@@ -28,7 +30,10 @@ import org.springframework.web.ErrorResponse;
 import org.springframework.web.util.DisconnectedClientHelper;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The one error mapper. It answers any failure with an RFC 9457 problem document. */
+/**
+ * The one error mapper. It answers any failure with an RFC 9457 problem document, unless an {@link
+ * ErrorForm} claims the request.
+ */
 @Component
 public final class Problems implements MeterBinder {
   private static final Logger LOG = LoggerFactory.getLogger(Problems.class);
@@ -39,7 +44,10 @@ public final class Problems implements MeterBinder {
 
   private final Map<ErrorCode, LongAdder> sent = new EnumMap<>(ErrorCode.class);
 
-  public Problems() {
+  private final List<ErrorForm> forms;
+
+  public Problems(List<ErrorForm> forms) {
+    this.forms = forms;
     for (ErrorCode code : ErrorCode.values()) {
       sent.put(code, new LongAdder());
     }
@@ -76,7 +84,7 @@ public final class Problems implements MeterBinder {
       spring.getHeaders().forEach((name, all) -> response.setHeader(name, String.join(", ", all)));
     }
     requireNonNull(sent.get(refusal.code())).increment();
-    send(response, refusal.code(), JSON.writeValueAsBytes(document(request, refusal)));
+    send(response, refusal.code(), answer(request, refusal));
   }
 
   /** The refusal for a request that may have taken effect. */
@@ -99,6 +107,19 @@ public final class Problems implements MeterBinder {
   private static SluiceException bug(HttpServletRequest request, Throwable cause) {
     LOG.error("{} {} failed", request.getMethod(), request.getRequestURI(), cause);
     return inDoubt(request, WebRefusals.internal());
+  }
+
+  private Answer answer(HttpServletRequest request, SluiceException refusal) {
+    for (ErrorForm form : forms) {
+      Answer answer = form.answer(request, refusal);
+      if (answer != null) {
+        return answer;
+      }
+    }
+    return new Answer(
+        refusal.code().status(),
+        MediaType.APPLICATION_PROBLEM_JSON_VALUE,
+        document(request, refusal));
   }
 
   private static Map<String, Object> document(HttpServletRequest request, SluiceException refusal) {
@@ -124,11 +145,12 @@ public final class Problems implements MeterBinder {
         && WRITE_ROUTE.matcher(path).matches();
   }
 
-  private static void send(HttpServletResponse response, ErrorCode code, byte[] body) {
+  private static void send(HttpServletResponse response, ErrorCode code, Answer answer) {
+    byte[] body = JSON.writeValueAsBytes(answer.document());
     response.resetBuffer();
-    response.setStatus(code.status());
+    response.setStatus(answer.status());
     response.setCharacterEncoding((String) null);
-    response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
+    response.setContentType(answer.contentType());
     response.setContentLength(body.length);
     if (code.retriable() && !response.containsHeader(HttpHeaders.RETRY_AFTER)) {
       response.setHeader(HttpHeaders.RETRY_AFTER, RETRY_AFTER_SECONDS);

@@ -129,6 +129,9 @@ final class Forward extends OpenRequest {
       for (String name : PASSED_HEADERS) {
         Collections.list(request.getHeaders(name)).forEach(value -> copy.header(name, value));
       }
+      if (request.getAttribute(CalledUrl.HEADER) instanceof String url) {
+        copy.header(CalledUrl.HEADER, url);
+      }
       return copy.build();
     } catch (IllegalArgumentException e) { // Its message may quote a credential.
       throw ErrorCode.INVALID_REQUEST.because(

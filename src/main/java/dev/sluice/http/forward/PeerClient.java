@@ -119,8 +119,13 @@ final class PeerClient {
       URI peer,
       CompletableFuture<Result> result,
       HttpResponse<Publisher<List<ByteBuffer>>> answer) {
-    CompletableFuture<Boolean> unfit =
+    // Kafka REST v2 says "try again" with a 500.
+    boolean unavailable =
         answer.statusCode() == UNAVAILABLE
+            || (answer.statusCode() == 500
+                && answer.headers().firstValue("Retry-After").isPresent());
+    CompletableFuture<Boolean> unfit =
+        unavailable
             ? statusOf(peer.resolve(READINESS)).thenApply(status -> status == UNAVAILABLE)
             : CompletableFuture.completedFuture(false);
     unfit.thenAccept(

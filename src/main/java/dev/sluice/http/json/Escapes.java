@@ -4,7 +4,7 @@ import dev.sluice.engine.ErrorCode;
 
 /** Undoes the escapes of a JSON string that {@link JsonScanner} has accepted. */
 final class Escapes {
-  private static final int CODE_UNIT_BYTES = 6;
+  static final int CODE_UNIT_BYTES = 6;
 
   private Escapes() {}
 
@@ -38,6 +38,11 @@ final class Escapes {
         at += 2;
       } else {
         int codePoint = codePoint(bytes, at, end);
+        if (codePoint < 0) {
+          throw ErrorCode.INVALID_REQUEST.because(
+              "A string has \\u%04x, half of a surrogate pair, which UTF-8 cannot hold. Send the whole pair."
+                  .formatted(codeUnit(bytes, at)));
+        }
         size = Utf8.encode(codePoint, target, size);
         at += Character.charCount(codePoint) * CODE_UNIT_BYTES;
       }
@@ -45,7 +50,7 @@ final class Escapes {
     return size;
   }
 
-  private static byte single(byte letter) {
+  static byte single(byte letter) {
     return switch (letter) {
       case 'b' -> '\b';
       case 'f' -> '\f';
@@ -56,7 +61,8 @@ final class Escapes {
     };
   }
 
-  private static int codePoint(byte[] bytes, int at, int end) {
+  /** What the escape or the pair of escapes here stands for, or -1 for half a pair. */
+  static int codePoint(byte[] bytes, int at, int end) {
     char unit = (char) codeUnit(bytes, at);
     if (!Character.isSurrogate(unit)) {
       return unit;
@@ -68,8 +74,6 @@ final class Escapes {
         return Character.toCodePoint(unit, low);
       }
     }
-    throw ErrorCode.INVALID_REQUEST.because(
-        "A string has \\u%04x, half of a surrogate pair, which UTF-8 cannot hold. Send the whole pair."
-            .formatted((int) unit));
+    return -1;
   }
 }

@@ -7,21 +7,27 @@ import org.springframework.http.MediaType;
 /** A JSON answer. One that fits the output's buffer has a length; a longer one is chunked. */
 public final class JsonResponse implements JsonOutput.Sink {
   private final HttpServletResponse response;
+  private final String contentType;
   private boolean begun;
 
-  private JsonResponse(HttpServletResponse response) {
+  private JsonResponse(HttpServletResponse response, String contentType) {
+    this.contentType = contentType;
     this.response = response;
   }
 
   public static JsonOutput open(HttpServletResponse response) {
-    return new JsonOutput(new JsonResponse(response));
+    return open(response, MediaType.APPLICATION_JSON_VALUE);
+  }
+
+  public static JsonOutput open(HttpServletResponse response, String contentType) {
+    return new JsonOutput(new JsonResponse(response, contentType));
   }
 
   @Override
   public void accept(byte[] bytes, int length, boolean last) throws IOException {
     if (!begun) {
       begun = true;
-      response.setContentType(MediaType.APPLICATION_JSON_VALUE);
+      response.setContentType(contentType);
       if (last) {
         response.setContentLength(length);
       } else {

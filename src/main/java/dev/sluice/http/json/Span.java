@@ -29,10 +29,17 @@ public final class Span {
     if (!Escapes.occurIn(source, Words.skipPlain(source, from + 1, to - 1), to - 1)) {
       return set(source, from + 1, to - 1);
     }
-    if (scratch.length < to - from) {
-      scratch = new byte[Math.max(to - from, 2 * scratch.length)];
-    }
+    growScratch(to - from);
     return set(scratch, 0, Escapes.undo(source, from + 1, to - 1, scratch));
+  }
+
+  /** The JSON value that a scanner found in {@code [from, to)}, as {@link Compactor} spells it. */
+  public Span setCompact(byte[] source, int from, int to) {
+    if (!Words.hasSpaceOrEscape(source, from, to)) {
+      return set(source, from, to);
+    }
+    growScratch(to - from);
+    return set(scratch, 0, Compactor.compact(source, from, to, scratch));
   }
 
   public boolean isNull() {
@@ -59,5 +66,11 @@ public final class Span {
 
   public String text() {
     return new String(bytes, start, length(), UTF_8);
+  }
+
+  private void growScratch(int size) {
+    if (scratch.length < size) {
+      scratch = new byte[Math.max(size, 2 * scratch.length)];
+    }
   }
 }

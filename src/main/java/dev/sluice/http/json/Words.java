@@ -38,6 +38,22 @@ final class Words {
     return found != 0 ? first(found, start, end) : skipAnyDigits(bytes, start, end);
   }
 
+  /** Whether there is a backslash, a space or a control character. */
+  static boolean hasSpaceOrEscape(byte[] bytes, int start, int end) {
+    long found = 0;
+    int at = start;
+    for (; end - at >= Long.BYTES; at += Long.BYTES) {
+      long word = (long) LONGS.get(bytes, at);
+      found |= (((word ^ ('\\' * ONES)) - ONES) | (word - (' ' + 1) * ONES)) & ~word;
+    }
+    for (; at < end; at++) {
+      if (bytes[at] == '\\' || JsonScanner.isSpace(bytes[at])) {
+        return true;
+      }
+    }
+    return (found & TOP_BITS) != 0;
+  }
+
   /** A word may reach past the end of the text, as long as it stays in the array. */
   private static boolean hasWord(byte[] bytes, int at) {
     return at <= bytes.length - Long.BYTES;

@@ -18,8 +18,8 @@ import java.util.BitSet;
  *
  * <p>A refusal names a field of the record. The caller knows which record that is.
  */
-final class Draft {
-  static final int NO_PARTITION = -1;
+public final class Draft {
+  public static final int NO_PARTITION = -1;
 
   private static final Duration MAX_AHEAD = Duration.ofHours(1);
   private static final int TYPICAL_RECORD_BYTES = 128;
@@ -56,11 +56,11 @@ final class Draft {
     this.records = emptyRecords(limits, sourceBytes);
   }
 
-  Topic topic() {
+  public Topic topic() {
     return topic;
   }
 
-  int count() {
+  public int count() {
     return records.count();
   }
 
@@ -76,7 +76,7 @@ final class Draft {
     turnsUsed = 0;
   }
 
-  void begin(Span key, Span value, int headers, int chosenPartition) {
+  public void begin(Span key, Span value, int headers, int chosenPartition) {
     if (records.count() == limits.records()) {
       throw Refusals.limitExceeded("records in a request", limits.records(), "records");
     }
@@ -99,7 +99,7 @@ final class Draft {
     add(value);
   }
 
-  void end(long timestamp) {
+  public void end(long timestamp) {
     if (recordBytes > maxRecordBytes) {
       throw ErrorCode.RECORD_TOO_LARGE.because(
           ("The record has %s bytes, and topic '%s' takes at most %s. Make it smaller, or raise"
@@ -117,8 +117,14 @@ final class Draft {
     records.endRecord(partition, timestamp);
   }
 
+  /** Forgets a record that was refused, so that the next can begin. */
+  public void dropRecord() {
+    placedByHand.clear(records.count());
+    records.dropRecord();
+  }
+
   /** Vouches for the record that has just ended: see {@link NewRecords#hasJsonValues}. */
-  void valueIsJson() {
+  public void valueIsJson() {
     records.valueIsJson();
   }
 

@@ -11,7 +11,7 @@ import java.util.Arrays;
 import java.util.Base64;
 
 /** The formats of keys and values, and how a JSON value in a format becomes bytes. */
-record Formats(Format key, Format value) {
+public record Formats(Format key, Format value) {
   static final Formats DEFAULTS = new Formats(Format.TEXT, Format.JSON);
 
   /** Reads the name of a format. */
@@ -25,7 +25,8 @@ record Formats(Format key, Format value) {
    * Sets a span to the bytes that a well-formed JSON value stands for. An empty range is a value
    * that was not sent.
    */
-  static Span decode(byte[] json, int start, int end, Format format, String field, Span target) {
+  public static Span decode(
+      byte[] json, int start, int end, Format format, String field, Span target) {
     if (start == end || json[start] == 'n') {
       return target.setNull();
     }

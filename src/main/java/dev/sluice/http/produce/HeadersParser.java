@@ -15,7 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Reads a record's headers, and keeps their places until its key and value have been encoded. */
-final class HeadersParser {
+public final class HeadersParser {
   private enum Field {
     KEY,
     VALUE,
@@ -26,26 +26,29 @@ final class HeadersParser {
 
   private final JsonReader json;
   private final int maxHeaders;
+  private final Format valueFormat;
   private final List<Header> reused = new ArrayList<>();
   private final Span key = new Span();
   private final Span value = new Span();
   private int count;
 
-  HeadersParser(JsonReader json, int maxHeaders) {
+  /** A value is in {@code valueFormat} unless its header names another. */
+  public HeadersParser(JsonReader json, int maxHeaders, Format valueFormat) {
+    this.valueFormat = valueFormat;
     this.json = json;
     this.maxHeaders = maxHeaders;
   }
 
-  int count() {
+  public int count() {
     return count;
   }
 
-  void clear() {
+  public void clear() {
     count = 0;
   }
 
   /** Reads the value of a record's {@code headers}. */
-  void read() {
+  public void read() {
     try {
       json.expect(ARRAY, "headers, such as [{\"key\": \"trace\", \"value\": \"a1\"}],");
     } catch (SluiceException e) {
@@ -67,7 +70,7 @@ final class HeadersParser {
     }
   }
 
-  void addTo(Draft draft) {
+  public void addTo(Draft draft) {
     byte[] bytes = json.bytes();
     for (int i = 0; i < count; i++) {
       Header header = reused.get(i);
@@ -84,7 +87,7 @@ final class HeadersParser {
   private void readHeader(Header header) {
     json.expect(OBJECT, "A header");
     header.valueStart = header.valueEnd;
-    header.format = Format.TEXT;
+    header.format = valueFormat;
     int seen = 0;
     for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
       Field field = FIELDS.read(json, seen);
@@ -98,7 +101,7 @@ final class HeadersParser {
           header.valueStart = json.skipValue();
           header.valueEnd = json.position();
         }
-        case FORMAT -> header.format = Formats.read(json, "format", Format.TEXT);
+        case FORMAT -> header.format = Formats.read(json, "format", valueFormat);
       }
     }
     if ((seen & Members.bit(Field.KEY)) == 0

@@ -21,7 +21,7 @@ import org.springframework.stereotype.Component;
 
 /** The engine's side of a produce: finds the topic, and hands its records over. */
 @Component
-final class Ingest {
+public final class Ingest {
   private static final int CREATED_PARTITIONS = 1;
   private static final UUID NO_ID = new UUID(0, 0);
 
@@ -43,7 +43,7 @@ final class Ingest {
    * The records that {@code reader} puts in a draft, for the topic as it is now. A topic that may
    * be created is created only for records that it would take, so the reader may run twice.
    */
-  Write prepare(String name, int sourceBytes, Consumer<Draft> reader, Caller caller) {
+  public Write prepare(String name, int sourceBytes, Consumer<Draft> reader, Caller caller) {
     Topic topic;
     try {
       topic = topics.get(name);
@@ -60,11 +60,11 @@ final class Ingest {
   }
 
   /** Hands the records to the engine. The future completes as {@code acks} says. */
-  CompletableFuture<Written> start(Write write, Acks acks) {
+  public CompletableFuture<Written> start(Write write, Acks acks) {
     return refusingOrFailing(() -> producers.produce(write, acks));
   }
 
-  static Written await(CompletableFuture<Written> written) {
+  public static Written await(CompletableFuture<Written> written) {
     return refusingOrFailing(() -> SluiceException.await(written));
   }
 

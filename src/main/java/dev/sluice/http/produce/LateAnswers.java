@@ -13,7 +13,6 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
-import org.springframework.http.MediaType;
 import org.springframework.stereotype.Component;
 
 /**
@@ -24,9 +23,22 @@ import org.springframework.stereotype.Component;
  * So an answer must fit that buffer: the engine cannot wait for a socket.
  */
 @Component
-final class LateAnswers {
-  /** The longest entry of an answer, and also more than what surrounds the entries. */
-  private static final int ENTRY_BYTES = 56;
+public final class LateAnswers {
+  /** How one API answers a produce. */
+  public interface Form {
+    String contentType();
+
+    /** The longest entry of an answer, and also more than what surrounds the entries. */
+    int entryBytes();
+
+    void write(Written written, JsonOutput out) throws IOException;
+
+    /** Answers a failure in the API's own way, if it has one, and says whether it did. */
+    default boolean tryToExplain(Throwable failure, HttpServletResponse response)
+        throws IOException {
+      return false;
+    }
+  }
 
   /** Each holds Tomcat's buffers for a request. Beyond this many, a produce waits on its thread. */
   private static final int MAX_OPEN = 1000;
@@ -41,22 +53,26 @@ final class LateAnswers {
   }
 
   /** Takes over the answering of a request, and says whether it did. */
-  boolean tryToTake(
+  public boolean tryToTake(
       Write write,
       CompletableFuture<Written> written,
+      Form form,
       HttpServletRequest request,
       HttpServletResponse response) {
-    boolean fits = write.records().count() < response.getBufferSize() / ENTRY_BYTES;
+    boolean fits = write.records().count() < response.getBufferSize() / form.entryBytes();
     if (written.isDone() || !fits || !room.tryAcquire()) {
       return false;
     }
-    new Late(request).await(written);
+    new Late(request, form).await(written);
     return true;
   }
 
   private final class Late extends OpenRequest {
-    Late(HttpServletRequest request) {
+    private final Form form;
+
+    Late(HttpServletRequest request, Form form) {
       super(request);
+      this.form = form;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled here.
@@ -78,10 +94,10 @@ final class LateAnswers {
       }
       try {
         // Tomcat adds the length. If we did, it would send from this thread.
-        response().setContentType(MediaType.APPLICATION_JSON_VALUE);
+        response().setContentType(form.contentType());
         ServletOutputStream buffer = response().getOutputStream();
         var out = new JsonOutput((bytes, length, last) -> buffer.write(bytes, 0, length));
-        OffsetsJson.answer(offsets, /* duplicate= */ false, out);
+        form.write(offsets, out);
       } catch (IOException clientLeft) {
         // Nobody is there to tell.
       } finally {
@@ -91,9 +107,11 @@ final class LateAnswers {
 
     private synchronized void fail(Throwable failure) {
       try {
-        if (isOpen()) {
+        if (isOpen() && !form.tryToExplain(failure, response())) {
           problems.write(request(), response(), failure);
         }
+      } catch (IOException clientLeft) {
+        // Nobody is there to tell.
       } finally {
         end();
       }

@@ -3,6 +3,7 @@ package dev.sluice.http.produce;
 import dev.sluice.engine.Written;
 import dev.sluice.http.json.JsonOutput;
 import java.io.IOException;
+import org.springframework.http.MediaType;
 
 /** Writes where records went. */
 final class OffsetsJson {
@@ -11,6 +12,25 @@ final class OffsetsJson {
   private static final byte[] OFFSET = JsonOutput.literal(",\"offset\":");
   private static final byte[] DUPLICATE = JsonOutput.literal("],\"duplicate\":true}");
   private static final byte[] NOT_DUPLICATE = JsonOutput.literal("],\"duplicate\":false}");
+
+  /** For a produce without a sequence. */
+  static final LateAnswers.Form FORM =
+      new LateAnswers.Form() {
+        @Override
+        public String contentType() {
+          return MediaType.APPLICATION_JSON_VALUE;
+        }
+
+        @Override
+        public int entryBytes() {
+          return 56;
+        }
+
+        @Override
+        public void write(Written written, JsonOutput out) throws IOException {
+          answer(written, /* duplicate= */ false, out);
+        }
+      };
 
   private OffsetsJson() {}
 

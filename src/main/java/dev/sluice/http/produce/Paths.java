@@ -3,11 +3,11 @@ package dev.sluice.http.produce;
 import dev.sluice.engine.SluiceException;
 
 /** Builds a refusal's {@code field} from the inside out, so that a good request builds none. */
-final class Paths {
+public final class Paths {
   private Paths() {}
 
   /** The refusal of something within an entry of a list. */
-  static SluiceException within(String list, int index, SluiceException refusal) {
+  public static SluiceException within(String list, int index, SluiceException refusal) {
     return within(list + "[" + index + "]", refusal);
   }
 

@@ -257,7 +257,8 @@ final class ProduceController {
           response.setStatus(HttpServletResponse.SC_ACCEPTED);
           return;
         }
-        if (body.isSmall() && lateAnswers.tryToTake(write, written, request, response)) {
+        if (body.isSmall()
+            && lateAnswers.tryToTake(write, written, OffsetsJson.FORM, request, response)) {
           return;
         }
         receipt = new Receipt(List.of(Ingest.await(written)), List.of(), false);

@@ -54,7 +54,7 @@ final class RecordsParser {
     this.json = json;
     this.draft = draft;
     this.formats = formats;
-    this.headers = new HeadersParser(json, limits.headers());
+    this.headers = new HeadersParser(json, limits.headers(), Format.TEXT);
     this.keyFormat = formats.key();
     this.valueFormat = formats.value();
   }

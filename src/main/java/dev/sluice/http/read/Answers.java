@@ -1,5 +1,6 @@
 package dev.sluice.http.read;
 
+import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Fetch;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
@@ -13,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
+import org.springframework.http.MediaType;
 import org.springframework.stereotype.Component;
 
 /**
@@ -20,10 +22,20 @@ import org.springframework.stereotype.Component;
  * it, with no second pass through Spring MVC.
  */
 @Component
-final class Answers {
+public final class Answers {
   /** Writes an engine's result. */
-  interface Renderer<T> {
+  public interface Renderer<T> {
     void render(T result, JsonOutput out) throws IOException;
+
+    default String contentType() {
+      return MediaType.APPLICATION_JSON_VALUE;
+    }
+  }
+
+  /** Writes a result that its client has no way to ask for again. */
+  public interface OnceOnly<T> extends Renderer<T> {
+    /** Undoes a result that cannot have reached the client. */
+    void takeBack(T result);
   }
 
   private final Fetches fetches;
@@ -39,7 +51,7 @@ final class Answers {
   }
 
   /** Asks the engine for as much of {@code wanted} as memory allows, and sends what it gives. */
-  <T> void send(
+  public <T> void send(
       HttpServletRequest request,
       HttpServletResponse response,
       Fetch wanted,
@@ -58,7 +70,7 @@ final class Answers {
         if (cannotWait && saysNothing.test(answer)) {
           throw openRequests.full();
         }
-        write(answer, renderer, response);
+        write(answer, renderer, request, response);
       } else {
         parked = new Parked<>(request, fetch, result, renderer);
         parked.start();
@@ -70,11 +82,31 @@ final class Answers {
     }
   }
 
-  private static <T> void write(T result, Renderer<T> renderer, HttpServletResponse response)
+  private static <T> void write(
+      T result, Renderer<T> renderer, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
-    JsonOutput out = JsonResponse.open(response);
-    renderer.render(result, out);
-    out.finish();
+    try {
+      // The first write to a client that has given up would still succeed.
+      if (renderer instanceof OnceOnly && Container.hasClientClosed(request)) {
+        throw ErrorCode.INVALID_REQUEST.because(
+            "The client closed its side of the connection. Keep it open until the answer has come.");
+      }
+      JsonOutput out = JsonResponse.open(response, renderer.contentType());
+      renderer.render(result, out);
+      out.finish();
+      if (renderer instanceof OnceOnly) {
+        response.flushBuffer();
+      }
+    } catch (IOException | RuntimeException e) {
+      takeBack(result, renderer);
+      throw e;
+    }
+  }
+
+  private static <T> void takeBack(T result, Renderer<T> renderer) {
+    if (renderer instanceof OnceOnly<T> once) {
+      once.takeBack(result);
+    }
   }
 
   /** A request that waits for the engine, which also keeps its time. */
@@ -110,10 +142,12 @@ final class Answers {
 
     private synchronized void succeed(T value) {
       if (!isOpen()) {
+        takeBack(value, renderer);
+
         return;
       }
       try {
-        write(value, renderer, response());
+        write(value, renderer, request(), response());
         response().flushBuffer(); // Completing would send it too, but from yet another thread.
       } catch (IOException clientLeft) {
         // Nobody is there to tell. A poll's cursor has the records delivered again.

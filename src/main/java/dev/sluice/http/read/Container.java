@@ -70,6 +70,14 @@ public final class Container implements WebServerFactoryCustomizer<TomcatServlet
     ReaderBuffer.drop(((Response) requireNonNull(request.getAttribute(RESPONSE))).getRequest());
   }
 
+  /** Whether the client of an open request, whose body has been read, has closed its side. */
+  static boolean hasClientClosed(HttpServletRequest request) {
+    var response = (Response) requireNonNull(request.getAttribute(RESPONSE));
+    var exchange = response.getCoyoteResponse().getRequest();
+    exchange.action(ActionCode.AVAILABLE, true);
+    return exchange.getAvailable() == 1; // How Tomcat reports the end. A next request is longer.
+  }
+
   private static final class ResponseExposer extends ValveBase {
     ResponseExposer() {
       super(/* asyncSupported= */ true);

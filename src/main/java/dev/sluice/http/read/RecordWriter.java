@@ -16,7 +16,7 @@ import java.util.List;
  * Writes stored records as JSON. Bytes that do not fit the reader's format come as text if they are
  * UTF-8 and else as base64, and the record then says so.
  */
-final class RecordWriter {
+public final class RecordWriter {
   private static final byte[] VALUE = literal(",\"value\":");
   private static final byte[] HEADERS = literal(",\"headers\":[");
   private static final byte[] HEADER_KEY = literal("{\"key\":");
@@ -26,21 +26,40 @@ final class RecordWriter {
   private static final FormatField VALUE_FORMAT = new FormatField("valueFormat");
   private static final FormatField HEADER_FORMAT = new FormatField("format");
 
-  /** What a reader asked for, and whether it reads an event stream, whose lines carry a prefix. */
-  record Style(Format keyFormat, Format valueFormat, boolean inEvent) {}
+  /**
+   * What a reader asked for.
+   *
+   * @param inEvent whether it reads an event stream, whose lines carry a prefix
+   * @param screened whether keys and values are known to fit. A stored null then comes as null
+   */
+  public record Style(
+      Format keyFormat,
+      Format valueFormat,
+      Format headerFormat,
+      boolean inEvent,
+      boolean screened) {
+    Style(Format keyFormat, Format valueFormat, boolean inEvent) {
+      this(keyFormat, valueFormat, Format.TEXT, inEvent, /* screened= */ false);
+    }
+
+    /** For records whose keys and values all fit one format. Headers come as base64. */
+    public static Style screenedFor(Format format) {
+      return new Style(format, format, Format.BASE64, /* inEvent= */ false, /* screened= */ true);
+    }
+  }
 
   private final JsonOutput out;
   private final Style style;
   private final JsonScanner scanner;
 
-  RecordWriter(JsonOutput out, Style style, Limits limits) {
+  public RecordWriter(JsonOutput out, Style style, Limits limits) {
     this.out = out;
     this.style = style;
     this.scanner = new JsonScanner(limits.jsonDepth());
   }
 
   /** Writes the records of some slices as one list. */
-  void writeList(List<Slice> slices) throws IOException {
+  public void writeList(List<Slice> slices) throws IOException {
     out.raw('[');
     boolean first = true;
     for (Slice slice : slices) {
@@ -82,7 +101,11 @@ final class RecordWriter {
       int keyStart = record.headerKeyStart();
       out.raw(HEADER_KEY).string(bytes, keyStart, keyStart + record.headerKeyLength()).raw(VALUE);
       field(
-          bytes, record.headerValueStart(), record.headerValueLength(), Format.TEXT, HEADER_FORMAT);
+          bytes,
+          record.headerValueStart(),
+          record.headerValueLength(),
+          style.headerFormat(),
+          HEADER_FORMAT);
       out.raw('}');
     }
     out.raw(']');
@@ -115,7 +138,7 @@ final class RecordWriter {
   private boolean tryJson(byte[] bytes, int start, int end) throws IOException {
     int from = JsonScanner.skipSpace(bytes, start, end);
     // A stored null would pass for a tombstone.
-    if (!scanner.isJson(bytes, from, end) || bytes[from] == 'n') {
+    if (!style.screened() && (!scanner.isJson(bytes, from, end) || bytes[from] == 'n')) {
       return false;
     }
     int to = end;

@@ -25,8 +25,7 @@ final class RecordBodies implements HandlerMethodArgumentResolver {
 
   RecordBodies(Bodies bodies, Limits limits) {
     this.bodies = bodies;
-    // The longest sensible list names every partition. A small server still takes ordinary lists.
-    this.maxEntries = Math.max(limits.partitions(), Limits.DEFAULTS.partitions());
+    this.maxEntries = RecordReader.maxEntries(limits);
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.sluice.http.request;
 
 import static dev.sluice.engine.ErrorCode.INVALID_REQUEST;
 
+import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
@@ -32,14 +33,16 @@ import tools.jackson.core.json.JsonFactory;
  * <p>A component is a string, boolean, int, long, enum, record, a list of those, or a map of
  * settings, whose values are strings or numbers and are kept as text.
  */
-final class RecordReader {
+public final class RecordReader {
   private static final JsonFactory JSON =
       JsonFactory.builder().disable(TokenStreamFactory.Feature.CANONICALIZE_PROPERTY_NAMES).build();
 
   private final JsonParser json;
   private final int maxEntries;
+  private final boolean lenient;
 
-  private RecordReader(JsonParser json, int maxEntries) {
+  private RecordReader(JsonParser json, int maxEntries, boolean lenient) {
+    this.lenient = lenient;
     this.json = json;
     this.maxEntries = maxEntries;
   }
@@ -50,9 +53,27 @@ final class RecordReader {
    * @param maxEntries the most entries in a list or a map
    */
   static <T> T read(String body, Class<T> type, int maxEntries) {
+    return read(body, type, maxEntries, /* lenient= */ false);
+  }
+
+  /** The longest sensible list names every partition. A small server still takes ordinary lists. */
+  static int maxEntries(Limits limits) {
+    return Math.max(limits.partitions(), Limits.DEFAULTS.partitions());
+  }
+
+  /**
+   * Reads the body of a {@link Lenient} route. It skips unknown fields, takes {@code null} for
+   * {@code {}}, and does not mind whether a number or a boolean is quoted.
+   */
+  public static <T> T readLeniently(String body, Class<T> type, Limits limits) {
+    return read(
+        body.strip().equals("null") ? "" : body, type, maxEntries(limits), /* lenient= */ true);
+  }
+
+  private static <T> T read(String body, Class<T> type, int maxEntries, boolean lenient) {
     try (JsonParser json =
         JSON.createParser(ObjectReadContext.empty(), body.isBlank() ? "{}" : body)) {
-      return type.cast(new RecordReader(json, maxEntries).document(type));
+      return type.cast(new RecordReader(json, maxEntries, lenient).document(type));
     }
   }
 
@@ -108,6 +129,11 @@ final class RecordReader {
     for (String name = json.nextName(); name != null; name = json.nextName()) {
       String field = child(path, name);
       int index = shape.names().indexOf(name);
+      if (index < 0 && lenient) {
+        json.nextToken();
+        json.skipChildren();
+        continue;
+      }
       if (index < 0) {
         throw INVALID_REQUEST
             .because(
@@ -158,7 +184,11 @@ final class RecordReader {
   }
 
   private String string(String path) {
-    expect(json.hasToken(JsonToken.VALUE_STRING), path, "a string");
+    JsonToken token = json.currentToken();
+    expect(
+        token == JsonToken.VALUE_STRING || (lenient && (token.isNumeric() || token.isBoolean())),
+        path,
+        "a string");
     String text = json.getString();
     if (text.codePoints().anyMatch(c -> Character.getType(c) == Character.SURROGATE)) {
       throw Fields.mustBe(path, "Unicode text", "a string with half of a surrogate pair");
@@ -167,7 +197,11 @@ final class RecordReader {
   }
 
   private long whole(String path, long min, long max) {
-    expect(json.hasToken(JsonToken.VALUE_NUMBER_INT), path, "a whole number");
+    expect(
+        json.hasToken(JsonToken.VALUE_NUMBER_INT)
+            || (lenient && json.hasToken(JsonToken.VALUE_STRING)),
+        path,
+        "a whole number");
     return Numbers.parseLong(path, json.getString(), min, max);
   }
 

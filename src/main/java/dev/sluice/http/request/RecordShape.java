@@ -1,5 +1,6 @@
 package dev.sluice.http.request;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
@@ -59,6 +60,10 @@ public final class RecordShape {
 
   private static Field field(RecordComponent component) {
     boolean nullable = component.getAnnotatedType().isAnnotationPresent(Nullable.class);
-    return new Field(component.getName(), component.getGenericType(), !nullable);
+    JsonProperty renamed = component.getAccessor().getAnnotation(JsonProperty.class);
+    return new Field(
+        renamed == null ? component.getName() : renamed.value(),
+        component.getGenericType(),
+        !nullable);
   }
 }

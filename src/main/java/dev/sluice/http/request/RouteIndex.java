@@ -1,10 +1,12 @@
 package dev.sluice.http.request;
 
 import jakarta.servlet.http.HttpServletRequest;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.servlet.mvc.method.RequestMappingInfo;
@@ -16,6 +18,9 @@ import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandl
  * whenever this finds no route or several, so refusals and ties are as usual.
  */
 final class RouteIndex extends RequestMappingHandlerMapping {
+  /** Stands for the last word of the routes that end in a variable. They are tried second. */
+  private static final String VARIABLE = "{}";
+
   private final Map<Key, List<Route>> routes = new HashMap<>(); // Complete before any request.
 
   private record Key(String method, String lastSegment) {
@@ -35,7 +40,9 @@ final class RouteIndex extends RequestMappingHandlerMapping {
           for (var method : mapping.getMethodsCondition().getMethods()) {
             for (String pattern : mapping.getPatternValues()) {
               routes
-                  .computeIfAbsent(Key.of(method.name(), pattern), key -> new ArrayList<>())
+                  .computeIfAbsent(
+                      Key.of(method.name(), pattern.endsWith("}") ? VARIABLE : pattern),
+                      key -> new ArrayList<>())
                   .add(route);
             }
           }
@@ -43,25 +50,42 @@ final class RouteIndex extends RequestMappingHandlerMapping {
   }
 
   @Override
+  protected @Nullable RequestMappingInfo getMappingForMethod(Method method, Class<?> controller) {
+    RequestMappingInfo mapping = super.getMappingForMethod(method, controller);
+    if (mapping == null || !UrlCheck.isLenient(controller)) {
+      return mapping;
+    }
+    String[] paths =
+        mapping.getPatternValues().stream()
+            .flatMap(path -> path.endsWith("/") ? Stream.of(path) : Stream.of(path, path + "/"))
+            .toArray(String[]::new);
+    return mapping.mutate().paths(paths).build();
+  }
+
+  @Override
   protected @Nullable HandlerMethod lookupHandlerMethod(String path, HttpServletRequest request)
       throws Exception {
-    RequestMappingInfo match = null;
-    HandlerMethod handler = null;
-    for (Route route : routes.getOrDefault(Key.of(request.getMethod(), path), List.of())) {
-      RequestMappingInfo candidate = route.mapping().getMatchingCondition(request);
-      if (candidate != null) {
-        if (match != null) {
-          return super.lookupHandlerMethod(path, request);
-        }
-        match = candidate;
-        handler = route.handler();
-      }
+    List<Route> matches = matches(Key.of(request.getMethod(), path), request);
+    if (matches.isEmpty()) {
+      matches = matches(new Key(request.getMethod(), VARIABLE), request);
     }
-    if (match == null) {
+    if (matches.size() != 1) {
       return super.lookupHandlerMethod(path, request);
     }
-    request.setAttribute(BEST_MATCHING_HANDLER_ATTRIBUTE, handler);
-    handleMatch(match, path, request);
-    return handler;
+    Route match = matches.get(0);
+    request.setAttribute(BEST_MATCHING_HANDLER_ATTRIBUTE, match.handler());
+    handleMatch(match.mapping(), path, request);
+    return match.handler();
+  }
+
+  private List<Route> matches(Key key, HttpServletRequest request) {
+    var matches = new ArrayList<Route>(1);
+    for (Route route : routes.getOrDefault(key, List.of())) {
+      RequestMappingInfo match = route.mapping().getMatchingCondition(request);
+      if (match != null) {
+        matches.add(new Route(match, route.handler()));
+      }
+    }
+    return matches;
   }
 }

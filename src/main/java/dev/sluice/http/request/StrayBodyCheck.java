@@ -36,6 +36,7 @@ final class StrayBodyCheck implements HandlerInterceptor {
     if (handler instanceof HandlerMethod route
         && UrlCheck.isOurs(route)
         && hasBody(request)
+        && !UrlCheck.isLenient(route.getBeanType())
         && !readsBody(route, request.getMethod())) {
       check(request, route);
     }

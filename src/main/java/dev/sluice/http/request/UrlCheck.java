@@ -35,7 +35,7 @@ final class UrlCheck implements HandlerInterceptor {
       if (request.getRequestURI().indexOf(';') >= 0) {
         throw INVALID_REQUEST.because("The path has a ';', which no name or id has. Remove it.");
       }
-      if (request.getQueryString() != null) {
+      if (request.getQueryString() != null && !isLenient(route.getBeanType())) {
         checkQuery(request, declared.computeIfAbsent(route.getMethod(), UrlCheck::queryParameters));
       }
     }
@@ -45,6 +45,10 @@ final class UrlCheck implements HandlerInterceptor {
   /** The routes of Actuator and Swagger UI follow conventions of their own. */
   static boolean isOurs(HandlerMethod route) {
     return route.getBeanType().getName().startsWith("dev.sluice.");
+  }
+
+  static boolean isLenient(Class<?> controller) {
+    return controller.isAnnotationPresent(Lenient.class);
   }
 
   private static void checkQuery(HttpServletRequest request, Set<String> known) {

@@ -11,6 +11,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.net.InetAddress;
 import java.net.URI;
+import java.util.List;
 import java.util.concurrent.CompletionException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -25,7 +26,7 @@ import org.springframework.boot.web.server.WebServer;
 @ExtendWith(OutputCaptureExtension.class)
 class ProblemsTest {
   private static final String PRODUCE = "/v1/topics/t/records";
-  private static final Problems PROBLEMS = new Problems();
+  private static final Problems PROBLEMS = new Problems(List.of());
   private WebServer server;
   private Client http;
   private volatile RuntimeException failure;

@@ -1,0 +1,50 @@
+package dev.sluice;
+
+import dev.sluice.engine.ConsumerOptions.Dialect;
+import dev.sluice.engine.ConsumerOptions.OffsetReset;
+import dev.sluice.engine.Names;
+import dev.sluice.http.v2.RestV2Options;
+import java.time.Duration;
+import java.util.List;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.security.web.util.matcher.IpAddressMatcher;
+
+/** {@code sluice.rest-v2}. */
+record RestV2Settings(
+    @DefaultValue("true") boolean enabled,
+    @DefaultValue("confluent") Dialect dialect,
+    @DefaultValue("latest") OffsetReset autoOffsetReset,
+    @DefaultValue("5m") Duration idleTimeout,
+    @DefaultValue("") String baseUrl,
+    @DefaultValue List<String> trustedProxies) {
+  RestV2Settings {
+    Settings.requireDuration("rest-v2.idle-timeout", idleTimeout, 500);
+    if (!baseUrl.matches("|https?://[\\w.:\\[\\]-]+(/[\\w./~%-]*)?")) {
+      // The value is not repeated: a URL may hold a password.
+      throw new BadSettingException(
+          "sluice.rest-v2.base-url must be a URL with no user or query, such as https://kafka.example.com.");
+    }
+    for (String proxy : trustedProxies) {
+      if (!isAddressOrRange(proxy)) {
+        throw Settings.refusal(
+            "rest-v2.trusted-proxies",
+            "a list of addresses or ranges such as 10.0.0.0/8",
+            Names.quote(proxy));
+      }
+    }
+  }
+
+  RestV2Options toOptions() {
+    return new RestV2Options(
+        dialect, autoOffsetReset, idleTimeout, baseUrl.replaceFirst("/+$", ""), trustedProxies);
+  }
+
+  private static boolean isAddressOrRange(String text) {
+    try {
+      var unused = new IpAddressMatcher(text);
+      return true;
+    } catch (IllegalArgumentException e) {
+      return false;
+    }
+  }
+}

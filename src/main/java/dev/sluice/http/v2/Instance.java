@@ -1,0 +1,38 @@
+package dev.sluice.http.v2;
+
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.ConsumerOptions.Dialect;
+import dev.sluice.engine.Consumers;
+import dev.sluice.engine.TopicPartition;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * An instance as a request found it.
+ *
+ * @param consumers as far as the request's caller may use them
+ */
+record Instance(Consumers consumers, Consumers.View view) {
+  /** The path of an instance. */
+  static final String PATH = "/consumers/{group}/instances/{name}";
+
+  String id() {
+    return view.id();
+  }
+
+  ConsumerOptions.Instance options() {
+    return Objects.requireNonNull(view.options().instance());
+  }
+
+  boolean speaksStrimzi() {
+    return options().dialect() == Dialect.STRIMZI;
+  }
+
+  Embedding embedding() {
+    return Embedding.of(view.options().valueFormat());
+  }
+
+  List<TopicPartition> assignment() {
+    return view.assignment().stream().map(Consumers.Position::partition).toList();
+  }
+}

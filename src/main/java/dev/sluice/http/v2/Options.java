@@ -1,0 +1,113 @@
+package dev.sluice.http.v2;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.ConsumerOptions.Dialect;
+import dev.sluice.engine.ConsumerOptions.OffsetReset;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Format;
+import dev.sluice.engine.Names;
+import dev.sluice.http.request.Choices;
+import dev.sluice.http.request.Fields;
+import dev.sluice.http.request.Numbers;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** What an instance is created with. Clients send booleans and numbers as strings too. */
+record Options(
+    @Nullable String id,
+    @Nullable String name,
+    @Nullable String format,
+    @JsonProperty("auto.offset.reset") @Nullable String autoOffsetReset,
+    @JsonProperty("auto.commit.enable") @Nullable String autoCommit,
+    @JsonProperty("enable.auto.commit") @Nullable String strimziAutoCommit,
+    @JsonProperty("fetch.min.bytes") @Nullable Integer minBytes,
+    @JsonProperty("consumer.request.timeout.ms") @Nullable Integer waitMs,
+    @JsonProperty("isolation.level") @Nullable String isolationLevel) {
+  private static final int DEFAULT_WAIT_MS = 1000;
+
+  /** Until it has this much, a waiting poll reads its records again at each arrival. */
+  private static final int LARGEST_MIN_BYTES = 1 << 20;
+
+  /** Only Strimzi's clients have these options. */
+  Dialect dialect(Dialect setting) {
+    boolean strimzi =
+        strimziAutoCommit != null
+            || isolationLevel != null
+            || Embedding.TEXT.word.equalsIgnoreCase(format);
+    return strimzi ? Dialect.STRIMZI : setting;
+  }
+
+  ConsumerOptions toConsumer(String group, RestV2Options settings) {
+    if (isolationLevel != null && !isolationLevel.matches("(?i)read_(un)?committed")) {
+      throw Fields.mustBe(
+          "isolation.level", "read_uncommitted or read_committed", Names.quote(isolationLevel));
+    }
+    Format embedded = embedding().format;
+    int idleMs = (int) settings.idleTimeout().toMillis();
+    return new ConsumerOptions(
+        Names.check("group", group),
+        instanceName(),
+        offsetReset(settings.autoOffsetReset()),
+        commitsByItself(),
+        /* autoCommitIntervalMs= */ 0, // These clients cannot be told of a rewind, so keep it
+        // short.
+        /* sessionTimeoutMs= */ idleMs,
+        /* maxPollIntervalMs= */ Math.max(idleMs, ConsumerOptions.MAX_TIMEOUT_MS),
+        ConsumerOptions.DEFAULTS.handoverTimeoutMs(),
+        null,
+        embedded,
+        embedded,
+        new ConsumerOptions.Instance(
+            dialect(settings.dialect()),
+            Numbers.checkOr(
+                "consumer.request.timeout.ms", waitMs, 0, Integer.MAX_VALUE, DEFAULT_WAIT_MS),
+            Math.min(
+                LARGEST_MIN_BYTES,
+                Numbers.checkOr("fetch.min.bytes", minBytes, -1, Integer.MAX_VALUE, -1))));
+  }
+
+  static boolean flag(String field, String text) {
+    if (!text.equalsIgnoreCase("true") && !text.equalsIgnoreCase("false")) {
+      throw Fields.mustBe(field, "true or false", Names.quote(text));
+    }
+    return Boolean.parseBoolean(text);
+  }
+
+  private String instanceName() {
+    if (id != null) {
+      return Names.check("id", id);
+    }
+    return name == null ? "rest-consumer-" + UUID.randomUUID() : Names.check("name", name);
+  }
+
+  private Embedding embedding() {
+    if (format == null) {
+      return Embedding.BINARY;
+    }
+    Embedding embedding = Embedding.named(format);
+    if (embedding == null) {
+      throw ErrorCode.INVALID_REQUEST
+          .because(
+              "The format " + Names.quote(format) + " is not supported. " + Embedding.SUPPORTED)
+          .at("format");
+    }
+    return embedding;
+  }
+
+  private OffsetReset offsetReset(OffsetReset absent) {
+    if ("smallest".equalsIgnoreCase(autoOffsetReset)) {
+      return OffsetReset.EARLIEST;
+    }
+    return "largest".equalsIgnoreCase(autoOffsetReset)
+        ? OffsetReset.LATEST
+        : Choices.parseOr("auto.offset.reset", autoOffsetReset, absent);
+  }
+
+  /** Where both spellings are sent, either can switch it off. */
+  private boolean commitsByItself() {
+    boolean confluent = autoCommit == null || flag("auto.commit.enable", autoCommit);
+    boolean strimzi = strimziAutoCommit == null || flag("enable.auto.commit", strimziAutoCommit);
+    return confluent && strimzi;
+  }
+}

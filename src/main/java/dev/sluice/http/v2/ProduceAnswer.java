@@ -1,0 +1,115 @@
+package dev.sluice.http.v2;
+
+import dev.sluice.engine.ConsumerOptions.Dialect;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Written;
+import dev.sluice.http.json.JsonOutput;
+import dev.sluice.http.json.JsonResponse;
+import dev.sluice.http.produce.LateAnswers;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+import java.util.SortedMap;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The answer to one produce: an entry for each record, in the order of the request.
+ *
+ * @param rejected the records that were left out of the write, by their index in the request
+ */
+record ProduceAnswer(Dialect dialect, SortedMap<Integer, SluiceException> rejected)
+    implements LateAnswers.Form {
+  private static final byte[] OPENING = JsonOutput.literal("{\"offsets\":[");
+  private static final byte[] PARTITION = JsonOutput.literal("{\"partition\":");
+  private static final byte[] OFFSET = JsonOutput.literal(",\"offset\":");
+  private static final String SUCCESS = ",\"error_code\":null,\"error\":null}";
+  private static final byte[] ENTRY_END = JsonOutput.literal(SUCCESS);
+  private static final byte[] NEXT_ENTRY = JsonOutput.literal(SUCCESS + ",{\"partition\":");
+  private static final byte[] CLOSING =
+      JsonOutput.literal("],\"key_schema_id\":null,\"value_schema_id\":null}");
+
+  @Override
+  public String contentType() {
+    return Negotiation.GENERIC_TYPE;
+  }
+
+  @Override
+  public int entryBytes() {
+    return 88;
+  }
+
+  @Override
+  public void write(Written written, JsonOutput out) throws IOException {
+    if (!rejected.isEmpty()) {
+      writeMixed(
+          written.count(),
+          i -> new Written.Entry(written.partition(i), written.offset(i)),
+          null,
+          out);
+      return;
+    }
+    out.raw(OPENING);
+    for (int i = 0; i < written.count(); i++) {
+      out.raw(i == 0 ? PARTITION : NEXT_ENTRY).number(written.partition(i));
+      out.raw(OFFSET).number(written.offset(i));
+    }
+    out.raw(ENTRY_END).raw(CLOSING).finish();
+  }
+
+  /** A write that failed in part is answered entry by entry. One that failed whole is an error. */
+  @Override
+  public boolean tryToExplain(Throwable failure, HttpServletResponse response) throws IOException {
+    if (!(failure instanceof SluiceException refusal
+        && refusal.facts().get("offsets") instanceof List<?> facts)) {
+      return false;
+    }
+    List<Written.Entry> entries = facts.stream().map(Written.Entry.class::cast).toList();
+    if (entries.stream().allMatch(entry -> entry.offset() == null)) {
+      return false;
+    }
+    writeMixed(entries.size(), entries::get, refusal, JsonResponse.open(response, contentType()));
+    return true;
+  }
+
+  private void writeMixed(
+      int sent,
+      IntFunction<Written.Entry> entries,
+      @Nullable SluiceException unconfirmed,
+      JsonOutput out)
+      throws IOException {
+    out.raw(OPENING);
+    int next = 0;
+    for (int i = 0; i < sent + rejected.size(); i++) {
+      if (i > 0) {
+        out.raw(',');
+      }
+      SluiceException refusal = rejected.get(i);
+      if (refusal != null) {
+        writeFailure(refusal, out);
+        continue;
+      }
+      Written.Entry entry = entries.apply(next++);
+      Long offset = entry.offset();
+      if (offset == null) {
+        writeFailure(Objects.requireNonNull(unconfirmed), out);
+      } else {
+        out.raw(PARTITION).number(entry.partition()).raw(OFFSET).number(offset).raw(ENTRY_END);
+      }
+    }
+    out.raw(CLOSING).finish();
+  }
+
+  private void writeFailure(SluiceException refusal, JsonOutput out) throws IOException {
+    int code;
+    if (dialect == Dialect.STRIMZI) {
+      code = refusal.code().status() == 404 ? 404 : 500;
+    } else {
+      code = refusal.code().retriable() ? Codes.RETRIABLE_FAILURE : Codes.PERMANENT_FAILURE;
+    }
+    String message = Codes.messageOf(refusal);
+    out.raw("{\"partition\":null,\"offset\":null,\"error_code\":").number(code);
+    out.raw(",\"error\":").string(message).raw(",\"message\":").string(message).raw('}');
+  }
+}

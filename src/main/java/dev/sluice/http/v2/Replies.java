@@ -1,0 +1,24 @@
+package dev.sluice.http.v2;
+
+import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
+import org.springframework.http.ResponseEntity;
+
+/** Answers that carry no records. Their type is fixed, so Spring negotiates nothing. */
+final class Replies {
+  private static final MediaType TYPE = MediaType.valueOf(Negotiation.GENERIC_TYPE);
+
+  private Replies() {}
+
+  static ResponseEntity<Object> ok(Object body) {
+    return of(HttpStatus.OK, body);
+  }
+
+  static ResponseEntity<Object> of(HttpStatus status, Object body) {
+    return ResponseEntity.status(status).contentType(TYPE).body(body);
+  }
+
+  static ResponseEntity<Object> none() {
+    return ResponseEntity.noContent().build();
+  }
+}

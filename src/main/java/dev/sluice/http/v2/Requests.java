@@ -1,0 +1,68 @@
+package dev.sluice.http.v2;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Names;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.http.body.Bodies;
+import dev.sluice.http.body.Body;
+import dev.sluice.http.request.Numbers;
+import dev.sluice.http.request.RecordReader;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.function.Supplier;
+import org.springframework.stereotype.Component;
+
+/** Reads the bodies that carry no records. A GET may have one too. */
+@Component
+@WhenServed
+final class Requests {
+  private final Bodies bodies;
+  private final Limits limits;
+
+  Requests(Bodies bodies, Limits limits) {
+    this.bodies = bodies;
+    this.limits = limits;
+  }
+
+  Body receive(HttpServletRequest request) {
+    return bodies.readJsonOfAnyType(request);
+  }
+
+  /** No body stands for {@code {}}, whatever the {@code Content-Type}. */
+  <T> T parse(HttpServletRequest request, Body body, Class<T> type, int codeOfBadField) {
+    if (body.length() > 0) {
+      Negotiation.requireKnownBody(request);
+    }
+    String text = new String(body.bytes(), body.start(), body.length(), UTF_8);
+    return checked(codeOfBadField, () -> RecordReader.readLeniently(text, type, limits));
+  }
+
+  /** Runs a step that may refuse a field. */
+  static <T> T checked(int codeOfBadField, Supplier<T> step) {
+    try {
+      return step.get();
+    } catch (SluiceException e) {
+      throw Codes.ifOfField(codeOfBadField, e);
+    }
+  }
+
+  /** The topic in a path. No topic that can be reached has an illegal name. */
+  static String topic(String name) {
+    try {
+      return Names.check("topic", name);
+    } catch (SluiceException e) {
+      throw ErrorCode.TOPIC_NOT_FOUND.because(e.detail());
+    }
+  }
+
+  static TopicPartition partition(String topic, String number) {
+    int partition = Numbers.parseInt("partition", number, Integer.MIN_VALUE, Integer.MAX_VALUE);
+    if (partition < 0) {
+      throw ErrorCode.PARTITION_NOT_FOUND.because("Partitions count from 0.");
+    }
+    return new TopicPartition(topic(topic), partition);
+  }
+}

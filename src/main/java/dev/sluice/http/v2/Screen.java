@@ -1,0 +1,69 @@
+package dev.sluice.http.v2;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Slice;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.http.json.JsonScanner;
+import dev.sluice.http.json.Utf8;
+import dev.sluice.record.RecordCursor;
+import java.util.function.UnaryOperator;
+
+/**
+ * Cuts a slice before its first record that a format cannot show, and refuses it if that leaves
+ * nothing. The protocol has no way to send one record in another format.
+ */
+record Screen(Embedding embedding, Limits limits) implements UnaryOperator<Slice> {
+  @Override
+  public Slice apply(Slice slice) {
+    if (embedding == Embedding.BINARY) {
+      return slice;
+    }
+    var scanner = new JsonScanner(limits.jsonDepth());
+    var record = new RecordCursor(slice);
+    long bytes = 0;
+    for (int count = 0; record.next(); count++) {
+      boolean keyFits = fits(scanner, record.bytes(), record.keyStart(), record.keyLength());
+      if (!keyFits
+          || !(record.hasJsonValue()
+              || fits(scanner, record.bytes(), record.valueStart(), record.valueLength()))) {
+        if (count == 0) {
+          throw unfit(keyFits ? "value" : "key", slice.partition(), record.offset());
+        }
+        return new Slice(
+            slice.partition(),
+            slice.batches(),
+            slice.fromOffset(),
+            record.offset(),
+            count,
+            bytes,
+            slice.highWatermark());
+      }
+      bytes += record.measure();
+    }
+    return slice;
+  }
+
+  private boolean fits(JsonScanner scanner, byte[] bytes, int start, int length) {
+    if (length < 0) {
+      return true;
+    }
+    return embedding == Embedding.JSON
+        ? scanner.isJson(bytes, start, start + length)
+        : Utf8.isValid(bytes, start, start + length);
+  }
+
+  private SluiceException unfit(String part, TopicPartition partition, long offset) {
+    return Codes.as(
+        Codes.UNPROCESSABLE,
+        ErrorCode.INVALID_REQUEST.because(
+            "The %s at offset %s of %s is not %s. Read it in the format binary, or go on from offset %s."
+                .formatted(
+                    part,
+                    offset,
+                    partition,
+                    embedding == Embedding.JSON ? "JSON" : "UTF-8",
+                    offset + 1)));
+  }
+}

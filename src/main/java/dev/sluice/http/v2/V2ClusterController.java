@@ -1,0 +1,181 @@
+package dev.sluice.http.v2;
+
+import static dev.sluice.security.Right.ADMIN;
+import static dev.sluice.security.Right.CONSUME;
+import static dev.sluice.security.Right.PRODUCE;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.sluice.engine.Engine;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Names;
+import dev.sluice.engine.Place;
+import dev.sluice.engine.Reads;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.engine.Topics;
+import dev.sluice.http.body.Body;
+import dev.sluice.http.request.Lenient;
+import dev.sluice.http.request.Numbers;
+import dev.sluice.security.Caller;
+import dev.sluice.security.Needs;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+/** Health, brokers and topics. */
+@RestController
+@Lenient
+@WhenServed
+final class V2ClusterController {
+  /** Kafka's number for no broker, and for a count that is left to the default. */
+  private static final int NONE = -1;
+
+  private final Engine engine;
+  private final Topics topics;
+  private final Reads reads;
+  private final Requests requests;
+  private final Limits limits;
+
+  V2ClusterController(Engine engine, Topics topics, Reads reads, Requests requests, Limits limits) {
+    this.engine = engine;
+    this.topics = topics;
+    this.reads = reads;
+    this.requests = requests;
+    this.limits = limits;
+  }
+
+  record TopicDetails(
+      String name, Map<String, String> configs, List<PartitionDetails> partitions) {}
+
+  record PartitionDetails(int partition, int leader, List<Replica> replicas) {
+    static PartitionDetails of(Topics.PartitionState state) {
+      int leader = Objects.requireNonNullElse(state.leader(), NONE);
+      return new PartitionDetails(
+          state.partition(),
+          leader,
+          state.replicas().stream()
+              .map(id -> new Replica(id, id == leader, state.isr().contains(id)))
+              .toList());
+    }
+  }
+
+  record Replica(int broker, boolean leader, @JsonProperty("in_sync") boolean inSync) {}
+
+  record Bounds(
+      @JsonProperty("beginning_offset") long beginning, @JsonProperty("end_offset") long end) {}
+
+  record NewTopic(
+      @JsonProperty("topic_name") String name,
+      @JsonProperty("partitions_count") @Nullable Integer partitions,
+      @JsonProperty("replication_factor") @Nullable Integer replicas) {
+    Topics.NewTopic checked(Limits limits) {
+      return new Topics.NewTopic(
+          Names.check("topic_name", name),
+          partitions == null || partitions == NONE
+              ? 1
+              : (int) Numbers.check("partitions_count", partitions, 1, limits.topicPartitions()),
+          replicas == null || replicas == NONE
+              ? null
+              : (int) Numbers.check("replication_factor", replicas, 1, Short.MAX_VALUE),
+          Map.of());
+    }
+  }
+
+  @GetMapping({"/", "/healthy"})
+  @Needs({})
+  ResponseEntity<Object> alive() {
+    return Replies.ok(Map.of());
+  }
+
+  @GetMapping({"/ready", "/_health", "/status/ready"})
+  @Needs({})
+  ResponseEntity<Object> ready() {
+    if (!engine.health().ready()) {
+      throw Codes.as(
+          Codes.NOT_READY,
+          ErrorCode.ENGINE_UNAVAILABLE.because(
+              "The server is not ready. /actuator/health says why."));
+    }
+    return Replies.ok(Map.of());
+  }
+
+  @GetMapping("/brokers")
+  @Needs({})
+  ResponseEntity<Object> brokers() {
+    return Replies.ok(
+        Map.of("brokers", engine.cluster().brokers().stream().map(Engine.Broker::id).toList()));
+  }
+
+  @GetMapping("/topics")
+  @Needs({})
+  ResponseEntity<Object> topics(Caller caller) {
+    return Replies.ok(
+        topics.list(null, Integer.MAX_VALUE, caller::sees).items().stream()
+            .map(Topic::name)
+            .toList());
+  }
+
+  @GetMapping("/topics/{topic}")
+  @Needs(
+      value = {PRODUCE, CONSUME, ADMIN},
+      on = "topic")
+  ResponseEntity<Object> topic(@PathVariable String topic) {
+    return Replies.ok(describe(topic));
+  }
+
+  @GetMapping("/topics/{topic}/partitions")
+  @Needs(
+      value = {PRODUCE, CONSUME, ADMIN},
+      on = "topic")
+  ResponseEntity<Object> partitions(@PathVariable String topic) {
+    return Replies.ok(describe(topic).partitions());
+  }
+
+  @GetMapping("/topics/{topic}/partitions/{partition}")
+  @Needs(
+      value = {PRODUCE, CONSUME, ADMIN},
+      on = "topic")
+  ResponseEntity<Object> partition(@PathVariable String topic, @PathVariable String partition) {
+    return Replies.ok(PartitionDetails.of(topics.partition(Requests.partition(topic, partition))));
+  }
+
+  @GetMapping("/topics/{topic}/partitions/{partition}/offsets")
+  @Needs(
+      value = {PRODUCE, CONSUME, ADMIN},
+      on = "topic")
+  ResponseEntity<Object> bounds(@PathVariable String topic, @PathVariable String partition) {
+    TopicPartition log = Requests.partition(topic, partition);
+    return Replies.ok(
+        new Bounds(
+            reads.offsetOf(log, new Place.Earliest()), reads.offsetOf(log, new Place.Latest())));
+  }
+
+  @PostMapping("/admin/topics")
+  @Needs(ADMIN)
+  ResponseEntity<Object> create(HttpServletRequest request, Caller caller) {
+    NewTopic wanted;
+    try (Body body = requests.receive(request)) {
+      wanted = requests.parse(request, body, NewTopic.class, Codes.UNPROCESSABLE);
+    }
+    caller.require(ADMIN, wanted.name());
+    Requests.checked(Codes.UNPROCESSABLE, () -> topics.create(wanted.checked(limits)));
+    return Replies.of(HttpStatus.CREATED, Map.of());
+  }
+
+  private TopicDetails describe(String name) {
+    Topics.Description topic = topics.describe(Requests.topic(name));
+    return new TopicDetails(
+        name,
+        topic.topic().config().inForce(),
+        topic.partitions().stream().map(PartitionDetails::of).toList());
+  }
+}

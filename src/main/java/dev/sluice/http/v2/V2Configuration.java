@@ -1,0 +1,33 @@
+package dev.sluice.http.v2;
+
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.PropertySource;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.servlet.HandlerInterceptor;
+import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
+import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
+
+/** Checks {@code Accept} before any handler of this package acts, and lists its document. */
+@Configuration(proxyBeanMethods = false)
+@WhenServed
+@PropertySource("classpath:dev/sluice/http/v2/swagger-ui.properties")
+class V2Configuration implements WebMvcConfigurer, HandlerInterceptor {
+  private static final String PACKAGE = V2Configuration.class.getPackageName();
+
+  @Override
+  public void addInterceptors(InterceptorRegistry registry) {
+    registry.addInterceptor(this);
+  }
+
+  @Override
+  public boolean preHandle(
+      HttpServletRequest request, HttpServletResponse response, Object handler) {
+    if (handler instanceof HandlerMethod route
+        && route.getBeanType().getPackageName().equals(PACKAGE)) {
+      Negotiation.requireAcceptable(request);
+    }
+    return true;
+  }
+}

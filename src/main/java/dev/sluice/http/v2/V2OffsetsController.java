@@ -1,0 +1,177 @@
+package dev.sluice.http.v2;
+
+import static dev.sluice.security.Right.CONSUME;
+import static dev.sluice.security.Right.GROUP;
+
+import dev.sluice.engine.Consumers.Seek;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.Interest;
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.Place;
+import dev.sluice.engine.Reads;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.http.request.Fields;
+import dev.sluice.http.request.Lenient;
+import dev.sluice.http.request.Numbers;
+import dev.sluice.http.request.Times;
+import dev.sluice.http.v2.Instances.Call;
+import dev.sluice.security.Caller;
+import dev.sluice.security.Needs;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+/** An instance's commits and positions. Of two entries for one partition, the later counts. */
+@RestController
+@Lenient
+@WhenServed
+final class V2OffsetsController {
+  private final Instances instances;
+  private final Groups groups;
+  private final Reads reads;
+
+  V2OffsetsController(Instances instances, Groups groups, Reads reads) {
+    this.instances = instances;
+    this.groups = groups;
+    this.reads = reads;
+  }
+
+  record Offset(String topic, int partition, long offset, @Nullable String metadata) {
+    PartitionOffset plus(int added) {
+      if (metadata != null && metadata.length() > PartitionOffset.MAX_METADATA_LENGTH) {
+        throw Fields.mustBe(
+            "metadata",
+            "at most " + PartitionOffset.MAX_METADATA_LENGTH + " characters long",
+            Integer.toString(metadata.length()));
+      }
+      long next = Numbers.check("offset", offset, -added, Long.MAX_VALUE - added) + added;
+      return new PartitionOffset(Partitions.checked(topic, partition), next, metadata);
+    }
+  }
+
+  record Time(String topic, int partition, String timestamp) {}
+
+  /** Redpanda's clients send {@code partitions}. */
+  record Commit(@Nullable List<Offset> offsets, @Nullable List<Offset> partitions) {}
+
+  record Positions(@Nullable List<Offset> offsets, @Nullable List<Time> timestamps) {}
+
+  @PostMapping(Instance.PATH + "/offsets")
+  @Needs(value = GROUP, on = "group")
+  ResponseEntity<Object> commit(HttpServletRequest request, Caller caller) {
+    Call<Commit> call = instances.find(request, Commit.class);
+    Instance instance = call.instance();
+    Commit commit = call.body();
+    boolean redpanda = commit.partitions() != null && !Fields.isGiven(commit.offsets());
+    boolean confluent = !redpanda && !instance.speaksStrimzi();
+    List<Offset> named = redpanda ? commit.partitions() : commit.offsets();
+    if (named != null) {
+      List<PartitionOffset> offsets = List.copyOf(byPartition(named, confluent ? 1 : 0).values());
+      offsets.forEach(offset -> caller.require(CONSUME, offset.partition().topic()));
+      instance.consumers().commitOffsets(instance.id(), offsets);
+    } else if (!(instance.view().interest() instanceof Interest.Nothing)) {
+      instance.consumers().commitCursor(instance.id(), null);
+    }
+    return confluent ? Replies.ok(List.of()) : Replies.none();
+  }
+
+  /** Without a list it answers for the assignment, since a browser cannot give a GET a body. */
+  @GetMapping(Instance.PATH + "/offsets")
+  @Needs(value = GROUP, on = "group")
+  ResponseEntity<Object> committed(
+      @PathVariable String group, HttpServletRequest request, Caller caller) {
+    Call<Partitions> call = instances.find(request, Partitions.class);
+    List<TopicPartition> wanted =
+        call.body().partitions() == null ? call.instance().assignment() : call.body().required();
+    wanted.forEach(partition -> caller.require(CONSUME, partition.topic()));
+    var stored = new HashMap<TopicPartition, Offset>();
+    for (Groups.Progress progress : caller.restrict(groups).describe(group).offsets()) {
+      TopicPartition at = progress.partition();
+      Long committed = progress.committed();
+      if (committed != null) {
+        stored.put(
+            at,
+            new Offset(
+                at.topic(),
+                at.partition(),
+                committed,
+                Objects.requireNonNullElse(progress.metadata(), "")));
+      }
+    }
+    return Replies.ok(
+        Map.of("offsets", wanted.stream().filter(stored::containsKey).map(stored::get).toList()));
+  }
+
+  @PostMapping(Instance.PATH + "/positions")
+  @Needs(value = GROUP, on = "group")
+  ResponseEntity<Object> seek(HttpServletRequest request) {
+    Call<Positions> call = instances.find(request, Positions.class);
+    Instance instance = call.instance();
+    Map<TopicPartition, PartitionOffset> targets =
+        byPartition(Objects.requireNonNullElse(call.body().offsets(), List.of()), 0);
+    var times = new LinkedHashMap<TopicPartition, Place>();
+    for (Time time : Objects.requireNonNullElse(call.body().timestamps(), List.<Time>of())) {
+      long timestamp =
+          Requests.checked(Codes.UNPROCESSABLE, () -> Times.parse("timestamp", time.timestamp()));
+      times.put(Partitions.checked(time.topic(), time.partition()), new Place.Time(timestamp));
+    }
+    // A partition that is not held may not be looked into. The seek then refuses it.
+    var held = new HashSet<>(instance.assignment());
+    times.forEach(
+        (at, time) ->
+            targets.put(
+                at, new PartitionOffset(at, held.contains(at) ? reads.offsetOf(at, time) : -1)));
+    return targets.isEmpty()
+        ? Replies.none()
+        : move(instance, new Seek.ToOffsets(List.copyOf(targets.values())));
+  }
+
+  @PostMapping(Instance.PATH + "/positions/beginning")
+  @Needs(value = GROUP, on = "group")
+  ResponseEntity<Object> seekToBeginning(HttpServletRequest request) {
+    return moveTo(new Place.Earliest(), request);
+  }
+
+  @PostMapping(Instance.PATH + "/positions/end")
+  @Needs(value = GROUP, on = "group")
+  ResponseEntity<Object> seekToEnd(HttpServletRequest request) {
+    return moveTo(new Place.Latest(), request);
+  }
+
+  private ResponseEntity<Object> moveTo(Place place, HttpServletRequest request) {
+    Call<Partitions> call = instances.find(request, Partitions.class);
+    return move(call.instance(), new Seek.ToPlace(place, call.body().required()));
+  }
+
+  private static ResponseEntity<Object> move(Instance instance, Seek seek) {
+    try {
+      instance.consumers().seek(instance.id(), null, seek);
+    } catch (SluiceException e) {
+      boolean unassigned =
+          e.code() == ErrorCode.PARTITION_NOT_ASSIGNED || e.code() == ErrorCode.NOT_SUBSCRIBED;
+      throw unassigned && instance.speaksStrimzi() ? Codes.as(404, e) : e;
+    }
+    return Replies.none();
+  }
+
+  private static Map<TopicPartition, PartitionOffset> byPartition(List<Offset> offsets, int added) {
+    var latest = new LinkedHashMap<TopicPartition, PartitionOffset>();
+    for (Offset entry : offsets) {
+      PartitionOffset offset = Requests.checked(Codes.UNPROCESSABLE, () -> entry.plus(added));
+      latest.put(offset.partition(), offset);
+    }
+    return latest;
+  }
+}

@@ -1,0 +1,170 @@
+package dev.sluice.http.v2;
+
+import static dev.sluice.security.Right.PRODUCE;
+
+import dev.sluice.engine.Format;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Producers.Acks;
+import dev.sluice.engine.Producers.Write;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.Written;
+import dev.sluice.http.body.Bodies;
+import dev.sluice.http.body.Body;
+import dev.sluice.http.json.JsonReader;
+import dev.sluice.http.json.JsonResponse;
+import dev.sluice.http.produce.Draft;
+import dev.sluice.http.produce.Ingest;
+import dev.sluice.http.produce.LateAnswers;
+import dev.sluice.http.request.Lenient;
+import dev.sluice.security.Caller;
+import dev.sluice.security.Needs;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.BitSet;
+import java.util.Objects;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+/** The two produce routes, on the native route's way into the engine. */
+@RestController
+@Lenient
+@WhenServed
+final class V2ProduceController {
+  /** Fluent Bit takes an answer above 4096 bytes, headers included, for a failure. */
+  private static final int FLUENT_BIT_ENTRIES = 40;
+
+  private final Bodies bodies;
+  private final Ingest ingest;
+  private final LateAnswers lateAnswers;
+  private final Limits limits;
+  private final RestV2Options options;
+
+  V2ProduceController(
+      Bodies bodies, Ingest ingest, LateAnswers lateAnswers, Limits limits, RestV2Options options) {
+    this.bodies = bodies;
+    this.ingest = ingest;
+    this.lateAnswers = lateAnswers;
+    this.limits = limits;
+    this.options = options;
+  }
+
+  /** What a client learns of its records. */
+  private enum Audience {
+    READS_ENTRIES,
+    /** It ignores entries, and sends all again after any status but 200. */
+    FLUENT_BIT,
+    ASYNC;
+
+    static Audience of(HttpServletRequest request) {
+      String async = request.getQueryString() == null ? null : request.getParameter("async");
+      if (async != null && Options.flag("async", async)) {
+        return ASYNC;
+      }
+      String agent = request.getHeader(HttpHeaders.USER_AGENT);
+      return agent != null && agent.startsWith("Fluent-Bit") ? FLUENT_BIT : READS_ENTRIES;
+    }
+  }
+
+  @PostMapping("/topics/{topic}")
+  @Needs(value = PRODUCE, on = "topic")
+  void produce(@PathVariable String topic, HttpServletRequest request, HttpServletResponse response)
+      throws IOException {
+    write(Requests.topic(topic), Draft.NO_PARTITION, request, response);
+  }
+
+  @PostMapping("/topics/{topic}/partitions/{partition}")
+  @Needs(value = PRODUCE, on = "topic")
+  void produceTo(
+      @PathVariable String topic,
+      @PathVariable String partition,
+      HttpServletRequest request,
+      HttpServletResponse response)
+      throws IOException {
+    write(topic, Requests.partition(topic, partition).partition(), request, response);
+  }
+
+  /** Closes the body before it answers, since a client may be slow to read. */
+  private void write(
+      String topic, int partition, HttpServletRequest request, HttpServletResponse response)
+      throws IOException {
+    Format format = Negotiation.ofProduce(request).format;
+    Audience audience = Audience.of(request);
+    var answer = new ProduceAnswer(options.dialect(), new TreeMap<>());
+    Written written;
+    try (Body body = bodies.readJsonOfAnyType(request)) {
+      Consumer<Draft> reader =
+          draft -> {
+            requirePartition(draft.topic(), partition);
+            var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
+            new V2RecordsParser(json, draft, format, partition, answer.rejected(), limits).read();
+            requireAllOrTold(answer.rejected(), audience);
+          };
+      Write write = ingest.prepare(topic, body.length(), reader, Caller.of(request));
+      CompletableFuture<Written> started = start(write, audience);
+      if (audience == Audience.ASYNC && !started.isCompletedExceptionally()) {
+        response.setStatus(HttpServletResponse.SC_NO_CONTENT);
+        return;
+      }
+      boolean plain = audience == Audience.READS_ENTRIES && answer.rejected().isEmpty();
+      if (plain
+          && body.isSmall()
+          && lateAnswers.tryToTake(write, started, answer, request, response)) {
+        return;
+      }
+      written = Ingest.await(started);
+    } catch (SluiceException e) {
+      if (audience == Audience.READS_ENTRIES && answer.tryToExplain(e, response)) {
+        return;
+      }
+      throw e;
+    }
+    answer.write(
+        audience == Audience.FLUENT_BIT ? firstOfEachPartition(written) : written,
+        JsonResponse.open(response, answer.contentType()));
+  }
+
+  private CompletableFuture<Written> start(Write write, Audience audience) {
+    return write.records().count() == 0
+        ? CompletableFuture.completedFuture(new Written(0, write.records()::partition, new long[0]))
+        : ingest.start(write, audience == Audience.ASYNC ? Acks.NONE : Acks.ALL);
+  }
+
+  private static void requirePartition(Topic topic, int partition) {
+    if (partition >= topic.partitionCount()) {
+      throw Refusals.partitionNotFound(topic.name(), partition, topic.partitionCount());
+    }
+  }
+
+  /** A client that would never learn of a missing record has none written. */
+  private static void requireAllOrTold(
+      SortedMap<Integer, SluiceException> rejected, Audience audience) {
+    if (audience != Audience.READS_ENTRIES && !rejected.isEmpty()) {
+      SluiceException first = Objects.requireNonNull(rejected.get(rejected.firstKey()));
+      throw audience == Audience.FLUENT_BIT ? Codes.as(Codes.PERMANENT_FAILURE, first) : first;
+    }
+  }
+
+  private static Written firstOfEachPartition(Written written) {
+    var seen = new BitSet();
+    var partitions = new int[FLUENT_BIT_ENTRIES];
+    var offsets = new long[FLUENT_BIT_ENTRIES];
+    int count = 0;
+    for (int i = 0; i < written.count() && count < FLUENT_BIT_ENTRIES; i++) {
+      if (!seen.get(written.partition(i))) {
+        seen.set(written.partition(i));
+        partitions[count] = written.partition(i);
+        offsets[count++] = written.offset(i);
+      }
+    }
+    return new Written(count, i -> partitions[i], offsets);
+  }
+}

@@ -1,0 +1,181 @@
+package dev.sluice.http.v2;
+
+import static dev.sluice.http.json.JsonReader.Kind.ARRAY;
+import static dev.sluice.http.json.JsonReader.Kind.OBJECT;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Format;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.http.json.JsonOutput;
+import dev.sluice.http.json.JsonReader;
+import dev.sluice.http.json.Members;
+import dev.sluice.http.json.Span;
+import dev.sluice.http.produce.Draft;
+import dev.sluice.http.produce.Formats;
+import dev.sluice.http.produce.HeadersParser;
+import dev.sluice.http.produce.Paths;
+import java.util.Map;
+
+/**
+ * Reads {@code {records}} into a draft. A fault of form refuses the request. A record that is well
+ * formed, but that its topic cannot take, is left out and noted, as a broker would fail it alone.
+ */
+final class V2RecordsParser {
+  /** Each holds a message. With more, the request is refused as a whole. */
+  private static final int MAX_REJECTED = 1000;
+
+  private enum Field {
+    KEY,
+    VALUE,
+    PARTITION,
+    TIMESTAMP,
+    HEADERS
+  }
+
+  private static final Members<Field> FIELDS = new Members<>(Field.class);
+  private static final byte[] RECORDS = JsonOutput.literal("records");
+
+  private final JsonReader json;
+  private final Draft draft;
+  private final Format format;
+  private final int defaultPartition;
+  private final Map<Integer, SluiceException> rejected;
+  private final HeadersParser headers;
+  private final Span key = new Span();
+  private final Span value = new Span();
+
+  /**
+   * Reads nothing yet.
+   *
+   * @param rejected gets the refusal of each record that is left out, by its index
+   */
+  V2RecordsParser(
+      JsonReader json,
+      Draft draft,
+      Format format,
+      int defaultPartition,
+      Map<Integer, SluiceException> rejected,
+      Limits limits) {
+    this.json = json;
+    this.draft = draft;
+    this.format = format;
+    this.defaultPartition = defaultPartition;
+    this.rejected = rejected;
+    this.headers = new HeadersParser(json, limits.headers(), Format.BASE64);
+  }
+
+  void read() {
+    rejected.clear();
+    if (!json.isAtEnd() && !json.skipNull()) {
+      json.expect(OBJECT, "The body");
+      boolean seen = false;
+      for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
+        boolean records = json.readName().holds(RECORDS);
+        if (records && seen) {
+          throw unprocessable("The field 'records' is repeated. Send it once.");
+        }
+        seen |= records;
+        if (records && json.peek() == ARRAY) {
+          readRecords();
+        } else {
+          json.skipEnvelope(); // Such as the ids of schemas, which clients send as null.
+        }
+      }
+    }
+    json.expectEnd();
+    if (nextIndex() == 0) {
+      throw unprocessable(
+          "The request has no list of records. Send at least one, as in {\"records\": [{\"value\": \"YQ==\"}]}.");
+    }
+  }
+
+  private int nextIndex() {
+    return draft.count() + rejected.size();
+  }
+
+  private void readRecords() {
+    for (boolean more = json.enter(ARRAY); more; more = json.next(ARRAY)) {
+      try {
+        readRecord();
+      } catch (SluiceException e) {
+        throw Paths.within("records", nextIndex(), e);
+      }
+    }
+  }
+
+  private void readRecord() {
+    json.expect(OBJECT, "A record");
+    key.setNull();
+    value.setNull();
+    headers.clear();
+    int partition = defaultPartition;
+    long timestamp = NewRecords.NO_TIMESTAMP;
+    int seen = 0;
+    for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
+      Field field = readField(seen);
+      seen |= Members.bit(field);
+      if (field == Field.KEY) {
+        decode("key", key);
+      } else if (field == Field.VALUE) {
+        decode("value", value);
+      } else if (field == Field.PARTITION && !json.skipNull()) {
+        partition = (int) json.readNatural("partition", Integer.MAX_VALUE);
+      } else if (field == Field.TIMESTAMP && !json.skipNull()) {
+        timestamp = json.readNatural("timestamp", Long.MAX_VALUE);
+      } else if (field == Field.HEADERS && !json.skipNull()) {
+        headers.read();
+      }
+    }
+    encode(partition, timestamp);
+  }
+
+  private Field readField(int seen) {
+    try {
+      return FIELDS.read(json, seen);
+    } catch (SluiceException e) {
+      throw Codes.ifOfField(Codes.UNPROCESSABLE, e);
+    }
+  }
+
+  private void decode(String field, Span target) {
+    int start = json.skipValue();
+    if (format == Format.JSON && json.bytes()[start] != 'n') {
+      target.setCompact(json.bytes(), start, json.position());
+    } else {
+      Formats.decode(json.bytes(), start, json.position(), format, field, target);
+    }
+  }
+
+  private void encode(int partition, long timestamp) {
+    try {
+      draft.begin(key, value, headers.count(), partition);
+    } catch (SluiceException e) {
+      reject(e);
+      return;
+    }
+    headers.addTo(draft);
+    try {
+      draft.end(timestamp);
+    } catch (SluiceException e) {
+      reject(e);
+      return;
+    }
+    if (format == Format.JSON || value.isNull()) {
+      draft.valueIsJson();
+    }
+  }
+
+  private void reject(SluiceException refusal) {
+    if (refusal.code() == ErrorCode.LIMIT_EXCEEDED || rejected.size() == MAX_REJECTED) {
+      throw refusal;
+    }
+    draft.dropRecord();
+    rejected.put(nextIndex(), Paths.within("records", nextIndex(), refusal));
+  }
+
+  private static SluiceException unprocessable(String detail) {
+    return Codes.as(Codes.UNPROCESSABLE, ErrorCode.INVALID_REQUEST.because(detail));
+  }
+}

@@ -1,0 +1,69 @@
+package dev.sluice.behaviour;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+
+/** The OpenAPI document of Kafka REST v2 is true, and the one that is committed. */
+class RestV2DocumentTest extends Behaviour {
+  private static final Path COMMITTED = Path.of("docs", "openapi-rest-v2.json");
+
+  private final Reply served = http.get("/v3/api-docs/rest-v2").expect(200);
+  private final ApiDocument api = new ApiDocument(served.json());
+
+  @Test
+  void theCommittedDocumentIsTheOneServed() throws IOException {
+    OpenApiTest.assertCommitted(served, COMMITTED, getClass());
+  }
+
+  @Test
+  void swaggerUiOffersBothDocumentsAndOpensTheNativeOne() {
+    Reply config = http.get("/v3/api-docs/swagger-config").has("/urls.primaryName", "'Sluice'");
+
+    assertThat(config.strings("urls", "url"))
+        .containsExactlyInAnyOrder("/v3/api-docs", "/v3/api-docs/rest-v2");
+  }
+
+  @Test
+  void everyExampleWorksFromTopToBottomAndEveryAnswerFitsItsSchema() {
+    api.routes()
+        .forEach(
+            (id, route) -> {
+              String target = named(route.target(""));
+              if (id.equals("pollTopic")) { // As its description says.
+                http.delete(target.substring(0, target.indexOf("/topics")) + "/subscription")
+                    .expect(204);
+              }
+              for (ApiDocument.Example example : route.examples()) {
+                if (example.schema() != null) {
+                  api.assertFits(example.text(), example.schema());
+                }
+                Reply reply =
+                    new RestV2(http)
+                        .send(
+                            route.method(),
+                            target,
+                            named(example.text()),
+                            "Content-Type",
+                            example.mediaType());
+                JsonNode documented = route.operation().at("/responses/" + reply.status());
+                assertThat(documented.isObject()).as("%s is documented", reply).isTrue();
+                if (reply.status() != 204) {
+                  JsonNode schema =
+                      documented
+                          .path("content")
+                          .path(reply.header("Content-Type").orElseThrow())
+                          .get("schema");
+                  api.assertFits(reply.text(), schema);
+                }
+              }
+            });
+  }
+
+  private String named(String text) {
+    return text.replace("orders", topic).replace("billing", group);
+  }
+}

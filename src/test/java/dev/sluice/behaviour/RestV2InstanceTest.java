@@ -1,0 +1,262 @@
+package dev.sluice.behaviour;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
+
+/** Creating instances, what they read, and their commits and positions in both dialects. */
+class RestV2InstanceTest extends RestV2Behaviour {
+  @Test
+  void anInstanceHasANameAndAUrlUntilItIsDeleted() {
+    String path = "/consumers/" + group;
+    RestV2.Instance instance =
+        v2.create(
+            group,
+            "{'id':'old','name':'new','format':'JSON','other':{'a':[1]},'fetch.min.bytes':null}");
+
+    instance.created().has("", "{'instance_id':'old','base_uri':'%s%s/instances/old'}", url, path);
+    v2.post(path, "{'name':'old'}").failed(40902);
+    assertThat(v2.create(group, "").path()).isNotEqualTo(v2.create(group, "null").path());
+    v2.send("POST", path + "/", "{'name':'b'}", "X-Forwarded-Host", "untrusted.example")
+        .has("/base_uri", "'%s%s/instances/b'", url, path);
+    instance.delete().expect(204);
+    instance.delete().failed(40403);
+    instance.poll().failed(40403);
+    http.get("/consumers/" + unique("nobody") + "/instances/a/records").failed(40403);
+    v2.post(path, "{'name':'old'}").expect(200);
+  }
+
+  @Test
+  void aBadOptionIsRefusedByName() {
+    Map.of(
+            "name",
+            "'a/b#é'",
+            "format",
+            "'xml'",
+            "auto.offset.reset",
+            "'soon'",
+            "auto.commit.enable",
+            "'no'",
+            "fetch.min.bytes",
+            "-2",
+            "consumer.request.timeout.ms",
+            "'long'")
+        .forEach(
+            (option, value) ->
+                v2.post("/consumers/" + group, "{'%s':%s}", option, value).failed(42204, option));
+    v2.post("/consumers/" + group, "{'isolation.level':'none'}").failed(422, "isolation.level");
+    v2.post("/consumers/" + group, "{'name':").failed(400);
+
+    http.get("/v1/groups/" + group).expect(404);
+  }
+
+  @Test
+  void anInstanceStartsAtTheEndUnlessItSaysOtherwise() {
+    http.fill(topic, 0, 0, 1);
+    Function<String, RestV2.Instance> from =
+        reset ->
+            v2.create(unique("group"), "{'format':'json','auto.offset.reset':" + reset + "}")
+                .subscribe(topic);
+    List<RestV2.Instance> late = List.of(from.apply("null"), from.apply("'largest'"));
+    http.fill(topic, 0, 1, 2);
+
+    assertThat(late).allSatisfy(instance -> assertThat(instance.values()).containsExactly(1));
+    assertThat(from.apply("'smallest'").values()).containsExactly(0, 1);
+    from.apply("'none'").poll().failed(40903);
+  }
+
+  @Test
+  void aSubscriptionIsReplacedAndItsPatternMatchesWholeNamesOfLaterTopicsToo() {
+    String later = topic + "-later";
+    RestV2.Instance instance = v2.subscribed(group, later, "");
+    instance.get("subscription").has("", "{'topics':['%s']}", later);
+
+    instance.post("subscription", "{'topic_pattern':'%s-.+'}", topic).expect(204);
+    instance.get("subscription").has("", "{'topics':[]}");
+    http.createTopic(later, 1);
+    http.fill(later, 0, 0, 1);
+
+    assertThat(RestV2.valuesOf(promptly(instance.pollLater()))).containsExactly(0);
+    instance.get("subscription").has("", "{'topics':['%s']}", later);
+  }
+
+  @Test
+  void subscribersShareThePartitionsAndAnAssignmentIsReplacedAndCleared() {
+    List<RestV2.Instance> pair =
+        List.of(v2.subscribed(group, topic, ""), v2.subscribed(group, topic, ""));
+    assertThat(pair)
+        .map(each -> each.get("assignments").ints("partitions", "partition"))
+        .containsExactlyInAnyOrder(List.of(0), List.of(1));
+
+    RestV2.Instance byHand = v2.create(unique("group"), "{}");
+    byHand.assign(topic, 0).expect(204);
+    byHand.assign(topic, 1).expect(204);
+    byHand.get("assignments").has("", "{'partitions':[{'topic':'%s','partition':1}]}", topic);
+    http.delete(byHand.path() + "/subscription").expect(204);
+    byHand.get("assignments").has("", "{'partitions':[]}");
+  }
+
+  @Test
+  void mixedAndInvalidWishesAreRefused() {
+    RestV2.Instance instance = v2.create(group, "{}");
+    instance.poll().failed(40903);
+    instance.post("subscription", "{'topics':['a'],'topic_pattern':'b'}").failed(40903);
+    for (String body :
+        List.of("{}", "{'topics':'a'}", "{'topics':['a b']}", "{'topic_pattern':'('}")) {
+      instance.post("subscription", body).failed(422);
+    }
+    instance.post("assignments", "{}").failed(422);
+    instance.assign(topic, 2).failed(40402);
+    instance.assign(unique("missing"), 0).failed(40401);
+
+    instance.assign(topic, 0).expect(204);
+    instance.post("subscription", "{'topics':['%s']}", topic).failed(40903);
+    v2.subscribed(unique("group"), topic, "").assign(topic, 0).failed(40903);
+  }
+
+  @Test
+  void aCommitWithoutOffsetsStoresWhatWasDeliveredAndAnEmptyListNothing() {
+    http.fill(topic, 0, 0, 5);
+    v2.create(group, "{}").post("offsets", "").expect(200);
+    RestV2.Instance instance = v2.subscribed(group, topic, MANUAL);
+    int delivered = 0;
+    for (String body : List.of("", "null", "{}")) {
+      instance.get("records?max_bytes=1").has("/0/offset", "%s", delivered).lacks("/1");
+      instance.post("offsets", body).expect(200).has("", "[]");
+      instance
+          .committed(topic, 0)
+          .has(
+              "",
+              "{'offsets':[{'topic':'%s','partition':0,'offset':%s,'metadata':''}]}",
+              topic,
+              ++delivered);
+    }
+
+    instance.poll();
+    instance.post("offsets", "{'offsets':[]}").expect(200);
+    instance.committed(topic, 0).has("/offsets/0/offset", "3");
+  }
+
+  @Test
+  void confluentAddsOneToACommitAndRedpandasBodyDoesNot() {
+    http.fill(topic, 0, 0, 5);
+    RestV2.Instance instance = v2.subscribed(group, topic, MANUAL);
+    String entry = "{'topic':'" + topic + "','partition':0,'offset':%s,'metadata':'note'}";
+    instance.committed(topic, 0).has("/offsets", "[]");
+
+    instance
+        .post("offsets", "{'offsets':[" + entry + "," + entry + "]}", 3, 4)
+        .expect(200)
+        .has("", "[]");
+    instance.committed(topic, 0).has("/offsets/0", entry, 5);
+    instance.send("offsets", topic, 5).failed(422);
+    instance.send("offsets", topic, Long.MAX_VALUE).failed(422);
+    instance.send("offsets", topic, -1).expect(200);
+    instance.committed(topic, 0).has("/offsets/0/offset", "0");
+    instance.post("offsets", "{'partitions':[" + entry + "]}", 2).expect(204);
+    instance.committed(topic, 0).has("/offsets/0", entry, 2);
+  }
+
+  @Test
+  void strimzisOptionsPickItsDialect() {
+    http.fill(topic, 0, 0, 5);
+    for (String option :
+        List.of(
+            "'enable.auto.commit':false",
+            "'isolation.level':'read_committed'",
+            "'format':'text'")) {
+      RestV2.Instance instance = v2.create(unique("group"), "{" + option + "}");
+      instance.poll().failed(409);
+      instance.send("positions", topic, 0).failed(404);
+      instance.subscribe(topic).send("positions", unique("other"), 0).failed(404);
+
+      instance.send("offsets", topic, 2).expect(204);
+      instance.committed(topic, 0).has("/offsets/0/offset", "2");
+      instance.post("offsets", "").expect(204);
+      instance
+          .get("subscription")
+          .has("", "{'topics':['%1$s'],'partitions':[{'%1$s':[0,1]}]}", topic);
+    }
+  }
+
+  @Test
+  void aPartitionThatNobodyHoldsCanBeCommittedButAnothersCannot() {
+    http.fill(topic, 0, 0, 5);
+    RestV2.Instance idle = v2.create(group, "{}");
+
+    idle.send("offsets", topic, 2).expect(200);
+    idle.send("offsets", unique("missing"), 0).failed(40401);
+
+    assertThat(v2.subscribed(group, topic, MANUAL).values()).containsExactly(3, 4);
+    idle.send("offsets", topic, 0).failed(40903);
+    idle.committed(topic, 0).has("/offsets/0/offset", "3");
+  }
+
+  @Test
+  void autoCommitStoresWhatTheNextPollOrADeleteAcknowledges() {
+    http.fill(topic, 0, 0, 3);
+    RestV2.Instance instance = v2.subscribed(group, topic, "");
+    instance.get("records?max_bytes=1").expect(200);
+    instance.get("records?max_bytes=1").expect(200);
+    instance.committed(topic, 0).has("/offsets/0/offset", "1");
+    instance.delete().expect(204);
+
+    RestV2.Instance manual = v2.subscribed(group, topic, MANUAL);
+    assertThat(manual.values()).containsExactly(2);
+    manual.delete().expect(204);
+    assertThat(v2.subscribed(group, topic, MANUAL).values()).containsExactly(2);
+  }
+
+  @Test
+  void aSeekMovesToAnOffsetATimeOrEitherEnd() {
+    Instant start = Instant.now().minusSeconds(60);
+    for (int i = 0; i < 4; i++) {
+      http.produce(
+              topic,
+              "{'partition':0,'value':%s,'timestamp':%s}",
+              i,
+              start.plusSeconds(i).toEpochMilli())
+          .expect(200);
+    }
+    RestV2.Instance instance = v2.create(group, "{'format':'json'}");
+    instance.assign(topic, 0).expect(204);
+    String partitions = "{'partitions':[{'topic':'%s','partition':%s}]}";
+    String times = "{'timestamps':[{'topic':'%s','partition':%s,'timestamp':'%s'}]}";
+
+    instance.send("positions", topic, 3).expect(204);
+    assertThat(instance.values()).containsExactly(3);
+    instance.post("positions", times, topic, 0, start.plusMillis(1500)).expect(204);
+    assertThat(instance.values()).containsExactly(2, 3);
+    instance.post("positions/beginning", partitions, topic, 0).expect(204);
+    instance.get("records?max_bytes=1").has("/0/value", "0");
+    instance.post("positions/end", partitions, topic, 0).expect(204);
+    assertThat(instance.values()).isEmpty();
+
+    instance.post("positions/end", partitions, topic, 1).failed(40903);
+    instance.post("positions", times, topic, 1, start).failed(40903);
+    instance.post("positions", times, topic, 0, "noon").failed(422);
+  }
+
+  @Test
+  void bothApisShareAGroupButANativeConsumerIsNoInstance() {
+    http.fill(topic, 0, 0, 3);
+    RestV2.Instance instance = v2.subscribed(group, topic, "'name':'old'");
+    instance.get("records?max_bytes=1");
+    instance.post("offsets", "").expect(200);
+    http.get("/v1/groups/" + group)
+        .has("/members/0/name", "'old'")
+        .has("/offsets/0/committed", "1");
+
+    TestConsumer successor =
+        http.consumer("{'group':'%s','name':'old','topics':['%s']}", group, topic);
+
+    instance.poll().failed(40403);
+    instance.delete().failed(40403);
+    v2.post("/consumers/" + group, "{'name':'old'}").failed(40902);
+    assertThat(successor.poll().values()).containsExactly(1, 2);
+  }
+}
