@@ -37,6 +37,7 @@ export const recordStories = {
   async "pages hold each record once, from the newest, an offset or a time"(tab, server) {
     const start = Math.floor(Date.now() / 60_000) * 60_000 - 600_000;
     const records = numbers(0, 130).map((n) => ({
+      key: n % 4 ? "Kept (a+b)" : "other",
       value: n,
       partition: n % 10 ? 0 : 1,
       timestamp: start + n * 1000,
@@ -59,11 +60,11 @@ export const recordStories = {
     await tab.fill({ Partition: "1", "Start at": "An offset", Offset: "11" });
     await tab.press("Read");
     await tab.seesColumn("Value", [110, 120]);
-    await tab.fill({ Partition: "All", "Start at": "Newest", Filter: "1" });
+    await tab.fill({ Partition: "All", "Start at": "Newest", Filter: "kept (A+" });
     await tab.press("Read");
     assert.deepEqual(
       await sorted(),
-      numbers(0, 130).filter((n) => `${n}`.includes("1")),
+      numbers(0, 130).filter((n) => n % 4),
     );
   },
 
@@ -174,7 +175,7 @@ export const recordStories = {
     await createTopic(server, "files", 1);
     await tab.open("topics/files");
     await upload(tab, Buffer.from(`\ufeff${lines.join("\r\n")}\r\n\r\n`, "utf16le"), "/id");
-    await tab.sees("Stored 25,000 records.");
+    await tab.isTold("Stored 25,000 records.");
     await tab.seesColumn("Key", numbers(24_999, 24_949));
     assert.equal((await storedValues(server, "files", 24_000))[0], lines[24_000]);
 

@@ -3,6 +3,13 @@ import { setTimeout as pause } from "node:timers/promises";
 
 const PATIENCE_MS = 60_000;
 
+/** A toast goes by itself, perhaps before a slow test has looked. */
+const KEEP_TOASTS = `
+  window.toasts = [];
+  new MutationObserver((changes) => {
+    toasts.push(...changes.filter(({ target }) => target.id === "toast").map(({ target }) => target.textContent));
+  }).observe(document, { childList: true, subtree: true });`;
+
 /** Repeats a check until it passes, and at last fails with its error. */
 export async function eventually(check) {
   for (const deadline = Date.now() + PATIENCE_MS; ; await pause(50)) {
@@ -26,6 +33,7 @@ export class Tab {
       permissions: ["clipboard-read", "clipboard-write"],
     });
     context.setDefaultTimeout(PATIENCE_MS);
+    await context.addInitScript(KEEP_TOASTS);
     for (const [name, story] of Object.entries(stories)) {
       await test.test(name, async () => {
         const tab = new Tab(await context.newPage(), server.url);
@@ -94,6 +102,12 @@ export class Tab {
 
   sees(text) {
     return this.front.getByText(text).first().waitFor();
+  }
+
+  isTold(toast) {
+    return eventually(async () =>
+      assert.ok((await this.page.evaluate("toasts")).includes(toast), toast),
+    );
   }
 
   /** The texts in a table's column. */

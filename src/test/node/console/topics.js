@@ -32,7 +32,7 @@ export const topicStories = {
     await tab.sees("Partitions cannot be removed");
     assert.equal((await server.call("/v1/topics/orders")).partitionCount, 2);
     await tab.press("Apply");
-    await tab.sees("Saved.");
+    await tab.isTold("Saved.");
     assert.equal(
       (await server.call("/v1/topics/orders")).config["retention.ms"],
       "9007199254740993",
@@ -54,7 +54,7 @@ export const topicStories = {
     await keyboard.type("order\n");
     assert.equal(await tab.front.locator("input:invalid").count(), 1);
     await keyboard.type("s\n");
-    await tab.sees("Deleted orders.");
+    await tab.isTold("Deleted orders.");
     await tab.open("topics/orders");
     assert.match(await tab.page.getByRole("alert").innerText(), /orders/);
   },
