@@ -24,6 +24,8 @@
   <properties>
     <java.version>17</java.version>
     <start-class>dev.sluice.Sluice</start-class>
+    <!-- Tests end before the optimising compiler would pay for itself. -->
+    <argLine>-XX:TieredStopAtLevel=1</argLine>
 
     <archunit.version>1.5.1</archunit.version>
     <bucket4j.version>8.21.0</bucket4j.version>
@@ -312,7 +314,6 @@
               <systemPropertyVariables>
                 <test.engine>kafka</test.engine>
               </systemPropertyVariables>
-              <argLine>-XX:TieredStopAtLevel=1</argLine>
               <reportsDirectory>${project.build.directory}/kafka-reports</reportsDirectory>
               <summaryFile>${project.build.directory}/kafka-reports/summary.xml</summaryFile>
             </configuration>
