@@ -74,7 +74,7 @@ func call(running context.Context, method, path string, body []byte, result any)
 			return err
 		}
 		request.Header.Set("Content-Type", "application/json")
-		if key := os.Getenv("SLUICE_KEY"); key != "" {
+		if key := strings.TrimSpace(os.Getenv("SLUICE_KEY")); key != "" {
 			request.Header.Set("Authorization", "Bearer "+key)
 		}
 		answer, failure := send(request)

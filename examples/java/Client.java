@@ -24,7 +24,7 @@ public final class Client {
   private static final String URL = System.getenv().getOrDefault("SLUICE_URL", "");
   private static final String API =
       (URL.isEmpty() ? "http://localhost:8080" : URL.replaceAll("/+$", "")) + "/v1";
-  private static final String KEY = System.getenv().getOrDefault("SLUICE_KEY", "");
+  private static final String KEY = System.getenv().getOrDefault("SLUICE_KEY", "").strip();
   private static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
   private static volatile boolean stopping;

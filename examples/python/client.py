@@ -16,7 +16,7 @@ import uuid
 from typing import Any
 
 API = (os.environ.get("SLUICE_URL") or "http://localhost:8080").rstrip("/") + "/v1"
-KEY = os.environ.get("SLUICE_KEY")
+KEY = os.environ.get("SLUICE_KEY", "").strip()
 GONE = ("consumer-evicted", "consumer-not-found")
 stopping = False
 

@@ -146,6 +146,11 @@ class Promises(unittest.TestCase):
 
         self.assert_exit(program, 1)
 
+    def test_a_key_from_a_file_with_crlf_is_accepted(self) -> None:
+        self.input.write_text('{"k": 1}')
+        self.assert_exit(self.start("produce", self.name, "/k", key=KEY + "\r"), 0)
+        self.assertEqual(len(stored(self.name)), 1)
+
     def test_a_final_refusal_is_reported_and_not_repeated(self) -> None:
         self.proxy.faults = {"poll": [CORRUPT]}
         self.assert_exit(self.start("consume", self.name, self.name), 1, "corrupt-data: ")
