@@ -182,4 +182,25 @@ export const recordStories = {
     await upload(tab, Buffer.from(`${'{"id":1}\n'.repeat(10_000)}not JSON`), "/id");
     await tab.sees("Stored 10,000 records, up to line 10,000.");
   },
+
+  async "an upload that is tried again goes on where it stopped"(tab, server) {
+    const file = (end) => Buffer.from(`${'{"id":1}\n'.repeat(10_000)}${end}`);
+    const choose = (name, buffer) =>
+      tab.field("File").setInputFiles({ name, mimeType: "text/plain", buffer });
+    await createTopic(server, "resumed", 1);
+    await tab.open("topics/resumed");
+    await upload(tab, file("not JSON"), "/id");
+    await tab.sees("up to line 10,000.");
+    await choose("lines.txt", file('{"id":2}'));
+    await tab.press("Upload");
+    await tab.page.locator("dialog[open]").waitFor({ state: "detached" });
+    assert.deepEqual(await storedValues(server, "resumed", 9_999), ['{"id":1}', '{"id":2}']);
+
+    await upload(tab, file("not JSON"), "/id");
+    await tab.sees("up to line 10,000.");
+    await choose("other.txt", Buffer.from([0xff, 0xfe, 0x41]));
+    assert.equal(await tab.field("Start at line").inputValue(), "1");
+    await tab.press("Upload");
+    await tab.sees("starts as UTF-16, but is damaged");
+  },
 };

@@ -44,7 +44,7 @@ function browse(reader, query) {
   const previous = button("Previous", () => turn(async () => trail.slice(0, -2)));
   const next = button("Next", () => turn(async () => trail));
   const trouble = h("div");
-  const list = results([previous, next]);
+  const list = results(h("div", { className: "actions" }, previous, next));
   const node = h("div", {}, trouble, list.node);
 
   /** @param {() => Promise<Range[][]>} startsOfPages up to the page to show */

@@ -4,36 +4,37 @@ import { curlButton } from "../ui/copy.js";
 import { openDialog } from "../ui/dialog.js";
 import { button, fill, h } from "../ui/dom.js";
 import { count, plural } from "../ui/format.js";
-import { field, form, submitButton } from "../ui/forms.js";
+import { field, form, submitButton, wholeInput } from "../ui/forms.js";
 import { messageOf, toast } from "../ui/notices.js";
 import { batches } from "./lines.js";
 
 /**
  * Sends a file in parts, one after the other, and says how that ended.
  * @param {Call} call for the whole file
- * @param {(records: number, progress: number) => void} report
+ * @param {number} skip how many lines to pass over
+ * @param {(records: number, progress: number, lines: number) => void} report
  * @param {() => boolean} wanted is asked before each part
  */
-async function upload(call, report, wanted) {
+async function upload(call, skip, report, wanted) {
   let lines = 0;
   let records = 0;
   try {
-    for await (const batch of batches(call.file ?? new Blob())) {
+    for await (const batch of batches(call.file ?? new Blob(), skip)) {
       if (!wanted())
         return `Stopped after line ${count(lines)}. Stored ${plural(records, "record")}.`;
-      if (!batch.blank) records += (await send({ ...call, file: batch.body })).offsets.length;
+      if (batch.body) records += (await send({ ...call, file: batch.body })).offsets.length;
       lines += batch.lines;
-      report(records, batch.progress);
+      report(records, batch.progress, lines);
     }
   } catch (error) {
-    if (!records) throw error;
+    if (!lines) throw error;
     const stored = `Stored ${plural(records, "record")}, up to line ${count(lines)}.`;
     throw new Error(
       `${stored} The next part failed, counting its lines from there: ${messageOf(error)}`,
       { cause: error },
     );
   }
-  if (!records) throw new Error("The file has no lines that are not blank.");
+  if (!records) throw new Error(`From line ${count(skip + 1)} on, the file is blank.`);
   return `Stored ${plural(records, "record")}.`;
 }
 
@@ -41,6 +42,7 @@ async function upload(call, report, wanted) {
 export function askToUpload(topic, written) {
   const file = h("input", { type: "file", required: true });
   const pointer = h("input", { placeholder: "/id", autocomplete: "off" });
+  const first = wholeInput({ required: true, value: "1", pattern: "[1-9][0-9]{0,14}" });
   const bar = h("progress", { ariaLabel: "Upload", hidden: true });
   const status = h("p", { className: "muted", role: "status" });
 
@@ -52,16 +54,24 @@ export function askToUpload(topic, written) {
     file: file.files?.[0],
   });
 
-  /** @param {number} records @param {number} progress */
-  function report(records, progress) {
+  // The same file, mended, goes on where it stopped. Another one starts at its beginning.
+  let begun = "";
+  file.onchange = () => {
+    if (begun && file.files?.[0]?.name !== begun) first.value = "1";
+  };
+
+  /** @param {number} records @param {number} progress @param {number} lines */
+  function report(records, progress, lines) {
+    if (records) first.value = String(lines + 1);
     Object.assign(bar, { hidden: false, value: progress });
     fill(status, `${plural(records, "record")} stored`);
   }
 
   async function submit() {
-    report(0, 0);
+    begun = file.files?.[0]?.name ?? "";
+    report(0, 0, 0);
     try {
-      toast(await upload(call(), report, () => dialog.open));
+      toast(await upload(call(), Number(first.value) - 1, report, () => dialog.open));
       dialog.close();
     } catch (error) {
       if (!dialog.open) toast(messageOf(error));
@@ -78,11 +88,15 @@ export function askToUpload(topic, written) {
       "Each line that is not blank becomes a record. UTF-8 or UTF-16, of any size.",
     ),
     field("Key pointer", pointer, "Optional. Where the key is in each line of JSON."),
+    field("Start at line", first, "Moves on as lines are stored, so a retry leaves them out."),
     bar,
     status,
   ];
   const buttons = [
-    curlButton(call),
+    curlButton(() => {
+      if (first.value !== "1") throw new Error("curl sends the whole file, from line 1.");
+      return call();
+    }),
     button("Cancel", () => dialog.close()),
     submitButton("Upload"),
   ];
