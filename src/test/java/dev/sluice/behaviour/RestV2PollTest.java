@@ -145,28 +145,58 @@ class RestV2PollTest extends RestV2Behaviour {
 
   @Test
   void anAnswerThatBreaksOffComesAgain() throws IOException {
-    String record = "{'partition':0,'value':'" + "x".repeat(1_000_000) + "'}";
-    http.produce(topic, String.join(",", Collections.nCopies(12, record))).expect(200);
-    RestV2.Instance instance = v2.subscribed(group, topic, "");
+    RestV2.Instance instance = withMoreThanASocketHolds();
     String consumer =
         "/v1/consumers/" + http.get("/v1/groups/" + group).strings("members", "id").get(0);
 
-    try (var socket = new Socket()) {
-      socket.setReceiveBufferSize(4096);
-      socket.setSoTimeout(30_000);
-      socket.connect(new InetSocketAddress(url.getHost(), url.getPort()));
-      socket.getOutputStream().write(request(instance, "\r\n\r\n"));
-      assertThat(socket.getInputStream().readNBytes(12)).asString(UTF_8).isEqualTo("HTTP/1.1 200");
-    }
+    stalledPoll(instance).close();
 
     eventually().untilAsserted(() -> http.get(consumer).has("/assignment/0/position", "0"));
     instance.poll().has("/0/offset", "0");
   }
 
+  @Test
+  void noRequestAcknowledgesAnAnswerThatIsStillBeingWritten() throws IOException {
+    RestV2.Instance instance = withMoreThanASocketHolds();
+    String other = "{'partitions':[{'topic':'%s','partition':1}]}";
+
+    whileStalled(instance, () -> instance.post("offsets", "").expect(200));
+    instance.committed(topic, 0).has("/offsets/0/offset", "0");
+    whileStalled(instance, () -> instance.post("positions/end", other, topic).expect(204));
+    whileStalled(instance, () -> instance.get("records?max_bytes=1").has("/0/offset", "0"));
+    whileStalled(instance, () -> instance.delete().expect(204));
+
+    v2.subscribed(group, topic, "").get("records?max_bytes=1").has("/0/offset", "1");
+  }
+
+  private RestV2.Instance withMoreThanASocketHolds() {
+    String record = "{'partition':0,'value':'" + "x".repeat(1_000_000) + "'}";
+    http.produce(topic, String.join(",", Collections.nCopies(12, record))).expect(200);
+    return v2.subscribed(group, topic, "");
+  }
+
+  private void whileStalled(RestV2.Instance instance, Runnable request) throws IOException {
+    Socket poll = stalledPoll(instance);
+    try (poll) {
+      request.run();
+    }
+  }
+
+  /** A poll whose answer has begun, and is read no further. */
+  private Socket stalledPoll(RestV2.Instance instance) throws IOException {
+    var socket = new Socket();
+    socket.setReceiveBufferSize(4096);
+    socket.setSoTimeout(30_000);
+    socket.connect(new InetSocketAddress(url.getHost(), url.getPort()));
+    socket.getOutputStream().write(request(instance, "\r\n\r\n"));
+    assertThat(socket.getInputStream().readNBytes(12)).asString(UTF_8).isEqualTo("HTTP/1.1 200");
+    return socket;
+  }
+
   private byte[] request(RestV2.Instance instance, String ending) {
     return ("GET "
             + instance.path()
-            + "/records?timeout=30000&max_bytes=60000000 HTTP/1.1\r\nHost: "
+            + "/records?timeout=30000&max_bytes=13000000 HTTP/1.1\r\nHost: "
             + url.getAuthority()
             + ending)
         .getBytes(UTF_8);

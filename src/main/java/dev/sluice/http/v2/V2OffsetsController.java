@@ -39,11 +39,13 @@ import org.springframework.web.bind.annotation.RestController;
 @WhenServed
 final class V2OffsetsController {
   private final Instances instances;
+  private final UnsentAnswers unsent;
   private final Groups groups;
   private final Reads reads;
 
-  V2OffsetsController(Instances instances, Groups groups, Reads reads) {
+  V2OffsetsController(Instances instances, UnsentAnswers unsent, Groups groups, Reads reads) {
     this.instances = instances;
+    this.unsent = unsent;
     this.groups = groups;
     this.reads = reads;
   }
@@ -82,6 +84,7 @@ final class V2OffsetsController {
       offsets.forEach(offset -> caller.require(CONSUME, offset.partition().topic()));
       instance.consumers().commitOffsets(instance.id(), offsets);
     } else if (!(instance.view().interest() instanceof Interest.Nothing)) {
+      unsent.takeBackAny(instance);
       instance.consumers().commitCursor(instance.id(), null);
     }
     return confluent ? Replies.ok(List.of()) : Replies.none();
@@ -155,7 +158,8 @@ final class V2OffsetsController {
     return move(call.instance(), new Seek.ToPlace(place, call.body().required()));
   }
 
-  private static ResponseEntity<Object> move(Instance instance, Seek seek) {
+  private ResponseEntity<Object> move(Instance instance, Seek seek) {
+    unsent.takeBackAny(instance);
     try {
       instance.consumers().seek(instance.id(), null, seek);
     } catch (SluiceException e) {

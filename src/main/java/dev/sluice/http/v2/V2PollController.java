@@ -42,6 +42,7 @@ final class V2PollController {
   private static final int DEFAULT_MAX_BYTES = 1 << 20;
 
   private final Instances instances;
+  private final UnsentAnswers unsent;
   private final Topics topics;
   private final Reads reads;
   private final Bodies bodies;
@@ -50,12 +51,14 @@ final class V2PollController {
 
   V2PollController(
       Instances instances,
+      UnsentAnswers unsent,
       Topics topics,
       Reads reads,
       Bodies bodies,
       Answers answers,
       Limits limits) {
     this.instances = instances;
+    this.unsent = unsent;
     this.topics = topics;
     this.reads = reads;
     this.bodies = bodies;
@@ -140,6 +143,7 @@ final class V2PollController {
   private void deliver(
       Instance instance, Fetch wanted, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
+    unsent.takeBackAny(instance);
     answers.send(
         request,
         response,
@@ -152,7 +156,7 @@ final class V2PollController {
               poll.thenApply(Optional::of).exceptionally(V2PollController::emptyIfSuperseded));
         },
         delivery -> delivery.map(Delivery::slices).orElse(List.of()).isEmpty(),
-        new Deliveries(instance, new Records(instance.embedding(), limits)));
+        new Deliveries(instance, unsent, new Records(instance.embedding(), limits)));
   }
 
   /** The protocol's servers cut what is too large down to their limits, so this does too. */
@@ -202,11 +206,14 @@ final class V2PollController {
     }
   }
 
-  private record Deliveries(Instance instance, Records records)
+  private record Deliveries(Instance instance, UnsentAnswers unsent, Records records)
       implements Answers.OnceOnly<Optional<Delivery>> {
     @Override
     public void render(Optional<Delivery> delivery, JsonOutput out) throws IOException {
+      delivery.ifPresent(each -> unsent.begin(instance, each.cursor()));
       records.render(delivery.map(Delivery::slices).orElse(List.of()), out);
+      // The closing bracket is still in the buffer.
+      delivery.ifPresent(each -> unsent.end(instance, each.cursor()));
     }
 
     @Override
@@ -216,11 +223,7 @@ final class V2PollController {
 
     @Override
     public void takeBack(Optional<Delivery> delivery) {
-      try {
-        delivery.ifPresent(lost -> instance.consumers().takeBack(instance.id(), lost.cursor()));
-      } catch (SluiceException gone) {
-        // The instance has ended or moved, and whoever goes on starts from its commits.
-      }
+      delivery.ifPresent(lost -> unsent.takeBack(instance, lost.cursor()));
     }
   }
 }
