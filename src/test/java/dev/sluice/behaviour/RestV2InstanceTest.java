@@ -137,7 +137,9 @@ class RestV2InstanceTest extends RestV2Behaviour {
     }
 
     instance.poll();
-    instance.post("offsets", "{'offsets':[]}").expect(200);
+    instance.post("offsets", "{'offsets':[],'other':1}").expect(200);
+    instance.post("offsets", "{'topic':'t','partition':0,'offset':0}").failed(422, "'topic'");
+    instance.post("positions", "{'offset':0}").failed(422, "'offset'");
     instance.committed(topic, 0).has("/offsets/0/offset", "3");
   }
 

@@ -41,6 +41,12 @@ public final class RecordReader {
   private final int maxEntries;
   private final boolean lenient;
 
+  /**
+   * A body that means something when it is empty. Even a lenient route refuses one that has only
+   * unknown fields, since its sender meant something else.
+   */
+  public interface MeaningfulWhenEmpty {}
+
   private RecordReader(JsonParser json, int maxEntries, boolean lenient) {
     this.lenient = lenient;
     this.json = json;
@@ -105,7 +111,7 @@ public final class RecordReader {
     }
     Class<?> plain = (Class<?>) type;
     if (plain.isRecord()) {
-      return object(RecordShape.of(plain), path);
+      return object(plain, path);
     } else if (plain.isEnum()) {
       return Choices.parse(path, string(path), plain);
     } else if (plain == String.class) {
@@ -121,25 +127,24 @@ public final class RecordReader {
     throw new IllegalArgumentException("A request body cannot hold " + type);
   }
 
-  private Object object(RecordShape shape, String path) {
+  private Object object(Class<?> type, String path) {
+    RecordShape shape = RecordShape.of(type);
     expect(json.isExpectedStartObjectToken(), path, "a JSON object");
     List<RecordShape.Field> fields = shape.fields();
     @Nullable Object[] values = new Object[fields.size()];
     var seen = new BitSet();
+    String skipped = null;
     for (String name = json.nextName(); name != null; name = json.nextName()) {
       String field = child(path, name);
       int index = shape.names().indexOf(name);
       if (index < 0 && lenient) {
+        skipped = skipped == null ? field : skipped;
         json.nextToken();
         json.skipChildren();
         continue;
       }
       if (index < 0) {
-        throw INVALID_REQUEST
-            .because(
-                "%s is not a field here. Use: %s."
-                    .formatted(Names.quote(field), String.join(", ", shape.names())))
-            .at(field);
+        throw unknown(field, shape);
       }
       if (seen.get(index)) {
         throw repeated(field);
@@ -149,6 +154,9 @@ public final class RecordReader {
         values[index] = value(fields.get(index).type(), field);
       }
     }
+    if (skipped != null && seen.isEmpty() && MeaningfulWhenEmpty.class.isAssignableFrom(type)) {
+      throw unknown(skipped, shape);
+    }
     for (int i = 0; i < values.length; i++) {
       if (values[i] == null && fields.get(i).required()) {
         String field = child(path, fields.get(i).name());
@@ -156,6 +164,14 @@ public final class RecordReader {
       }
     }
     return shape.create(values);
+  }
+
+  private static SluiceException unknown(String field, RecordShape shape) {
+    return INVALID_REQUEST
+        .because(
+            "%s is not a field here. Use: %s."
+                .formatted(Names.quote(field), String.join(", ", shape.names())))
+        .at(field);
   }
 
   private List<Object> list(Type entryType, String path) {

@@ -15,6 +15,7 @@ import dev.sluice.engine.TopicPartition;
 import dev.sluice.http.request.Fields;
 import dev.sluice.http.request.Lenient;
 import dev.sluice.http.request.Numbers;
+import dev.sluice.http.request.RecordReader.MeaningfulWhenEmpty;
 import dev.sluice.http.request.Times;
 import dev.sluice.http.v2.Instances.Call;
 import dev.sluice.security.Caller;
@@ -66,9 +67,11 @@ final class V2OffsetsController {
   record Time(String topic, int partition, String timestamp) {}
 
   /** Redpanda's clients send {@code partitions}. */
-  record Commit(@Nullable List<Offset> offsets, @Nullable List<Offset> partitions) {}
+  record Commit(@Nullable List<Offset> offsets, @Nullable List<Offset> partitions)
+      implements MeaningfulWhenEmpty {}
 
-  record Positions(@Nullable List<Offset> offsets, @Nullable List<Time> timestamps) {}
+  record Positions(@Nullable List<Offset> offsets, @Nullable List<Time> timestamps)
+      implements MeaningfulWhenEmpty {}
 
   @PostMapping(Instance.PATH + "/offsets")
   @Needs(value = GROUP, on = "group")
