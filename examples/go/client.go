@@ -68,6 +68,9 @@ func call(running context.Context, method, path string, body []byte, result any)
 	if base == "" {
 		base = "http://localhost:8080"
 	}
+	if !strings.HasPrefix(base, "http://") && !strings.HasPrefix(base, "https://") {
+		return errors.New("SLUICE_URL must start with http:// or https://")
+	}
 	for attempt := 0; ; attempt++ {
 		request, err := http.NewRequest(method, base+"/v1"+path, bytes.NewReader(body))
 		if err != nil {
