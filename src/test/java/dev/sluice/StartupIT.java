@@ -79,7 +79,9 @@ class StartupIT {
     try (var server =
         new ServerProcess(folder)
             .variable("SLUICE_SECURITY_KEYS_OPS_SECRET", secret)
-            .variable("SLUICE_SECURITY_KEYS_OPS_GRANTS", "metrics:*")
+            .variable(
+                "SLUICE_SECURITY_KEYS_OPS_GRANTS",
+                "produce:*,consume:*,admin:*,group:*,producer:*,metrics:*")
             .settings(
                 "logging.level.root=debug", "management.endpoints.web.exposure.include=env")) {
       Client client = server.start().client();
