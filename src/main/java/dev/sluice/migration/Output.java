@@ -1,10 +1,13 @@
 package dev.sluice.migration;
 
 import dev.sluice.kafka.client.Clients;
+import dev.sluice.kafka.client.Transactions;
 import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.Future;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
 
 /** Writes records in transactions of a bounded size. Closing it commits nothing. */
 final class Output implements AutoCloseable {
@@ -16,7 +19,10 @@ final class Output implements AutoCloseable {
   private static final int FRAMING_BYTES = 1024;
 
   private final KafkaProducer<byte[], byte[]> producer;
-  private boolean inTransaction;
+
+  /** Null outside a transaction. */
+  private @Nullable Future<?> lastSent;
+
   private long uncommittedBytes;
 
   /** Fences any earlier run, and waits until its last transaction is committed or aborted. */
@@ -56,13 +62,11 @@ final class Output implements AutoCloseable {
     return plain + plain / 4;
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // A failed send fails the commit.
   void send(ProducerRecord<byte[], byte[]> record, int bytes) {
-    if (!inTransaction) {
+    if (lastSent == null) {
       producer.beginTransaction();
-      inTransaction = true;
     }
-    producer.send(record);
+    lastSent = producer.send(record);
     uncommittedBytes += bytes;
     if (uncommittedBytes >= TRANSACTION_BYTES) {
       commit();
@@ -70,9 +74,9 @@ final class Output implements AutoCloseable {
   }
 
   void commit() {
-    if (inTransaction) {
-      producer.commitTransaction();
-      inTransaction = false;
+    if (lastSent != null) {
+      Transactions.commit(producer, lastSent, Duration.ofMillis(PATIENCE_MS));
+      lastSent = null;
       uncommittedBytes = 0;
     }
   }

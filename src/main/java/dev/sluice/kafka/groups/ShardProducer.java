@@ -1,9 +1,12 @@
 package dev.sluice.kafka.groups;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.client.Transactions;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -23,9 +26,9 @@ import org.slf4j.LoggerFactory;
 /**
  * A shard's transactional producer. Used by one thread at a time; any refusal is final.
  *
- * <p>A healthy broker, too, can answer that a transaction is in an invalid state. Such a
- * transaction is sent once more through a new client. Each record sets a row, so it does no harm if
- * the first one was committed after all.
+ * <p>A broker that has aborted a transaction by itself can answer that it is in an invalid state.
+ * Such a transaction is sent once more through a new client. Each record sets a row, so it does no
+ * harm if the first one was committed after all.
  */
 final class ShardProducer implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ShardProducer.class);
@@ -42,6 +45,7 @@ final class ShardProducer implements AutoCloseable {
     Map<String, Object> config =
         Map.of(
             "transactional.id", cluster.layout().transactionalId(shard),
+            "linger.ms", 0, // No other write can join a batch.
             "max.block.ms", Clients.PATIENCE.toMillis(),
             "metadata.max.idle.ms", Duration.ofHours(1).toMillis());
     return new ShardProducer(() -> cluster.clients().producer(Cluster.ROLE, config));
@@ -93,11 +97,11 @@ final class ShardProducer implements AutoCloseable {
     return commit(records);
   }
 
-  /** A send that fails also fails the commit. */
   private List<Future<RecordMetadata>> commit(Collection<ProducerRecord<byte[], byte[]>> records) {
     producer.beginTransaction();
     List<Future<RecordMetadata>> sent = records.stream().map(producer::send).toList();
-    producer.commitTransaction();
+    Future<?> last = sent.isEmpty() ? completedFuture(null) : sent.get(sent.size() - 1);
+    Transactions.commit(producer, last, Clients.PATIENCE);
     return sent;
   }
 

@@ -100,6 +100,7 @@ final class TransactionalClient implements AutoCloseable {
     awaitAll(records.stream().map(kafka::send).toList(), () -> {});
   }
 
+  /** Every record has been confirmed by now, so the commit can overtake none. */
   void commit() {
     phase = Phase.COMMITTING;
     kafka.commitTransaction();

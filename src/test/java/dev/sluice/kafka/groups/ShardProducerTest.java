@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.CloseOptions;
@@ -19,6 +20,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -37,6 +39,8 @@ class ShardProducerTest {
   private final String topic = "shard-" + UUID.randomUUID();
   private final String broker = SharedBroker.get().address();
   private final AtomicInteger commitsToFail = new AtomicInteger();
+  private final List<Future<RecordMetadata>> sent = new ArrayList<>();
+  private final List<Boolean> confirmedAtCommit = new ArrayList<>();
   private final ShardProducer producer = new ShardProducer(this::newClient);
 
   @BeforeEach
@@ -59,6 +63,14 @@ class ShardProducerTest {
     producer.write(List.of(entry("row")), () -> {});
 
     assertThat(committedUpTo("row")).containsExactly("claim", "row");
+  }
+
+  @Test
+  void noCommitIsAskedForWhileARecordCouldBeOvertakenByIt() {
+    producer.claim(entry("claim"));
+    producer.write(List.of(entry("one"), entry("two")), () -> {});
+
+    assertThat(confirmedAtCommit).containsExactly(true, true);
   }
 
   @Test
@@ -97,7 +109,15 @@ class ShardProducerTest {
     Map<String, Object> config = Map.of("bootstrap.servers", broker, "transactional.id", topic);
     return new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer()) {
       @Override
+      public Future<RecordMetadata> send(ProducerRecord<byte[], byte[]> record) {
+        Future<RecordMetadata> answer = super.send(record);
+        sent.add(answer);
+        return answer;
+      }
+
+      @Override
       public void commitTransaction() {
+        confirmedAtCommit.add(sent.stream().allMatch(Future::isDone));
         if (commitsToFail.getAndUpdate(left -> Math.max(0, left - 1)) > 0) {
           flush();
           throw new InvalidTxnStateException("The transaction is in an invalid state.");
