@@ -33,7 +33,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 
-/** A broker that asks for a password, grants only what docs/kafka.md lists, and can be killed. */
+/**
+ * A broker that asks for a password, offers TLS, grants only what docs/kafka.md lists, and can be
+ * killed.
+ */
 @OnKafka
 @Timeout(180)
 class KafkaConnectionTest {
@@ -43,25 +46,30 @@ class KafkaConnectionTest {
 
   @TempDir static Path folder;
   private static BrokerProcess broker;
+  private static TestCertificate certificate;
+  private static String tlsAddress;
 
   @BeforeAll
-  static void startBroker() {
-    broker =
-        BrokerProcess.single(folder)
-            .settings(
-                "listener.security.protocol.map=PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT",
-                "inter.broker.listener.name=PLAINTEXT",
-                "sasl.enabled.mechanisms=PLAIN",
-                "sasl.mechanism.inter.broker.protocol=PLAIN",
-                "listener.name.plaintext.plain.sasl.jaas.config="
-                    + LOGIN.formatted("root", "root")
-                    + " user_root=\"root\" user_sluice=\"right-password\";",
-                "authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-                "super.users=User:root;User:ANONYMOUS",
-                "auto.create.topics.enable=true",
-                "broker.heartbeat.interval.ms=500",
-                "broker.session.timeout.ms=3000")
-            .start();
+  static void startBroker() throws Exception {
+    String users =
+        LOGIN.formatted("root", "root") + " user_root=\"root\" user_sluice=\"right-password\";";
+    certificate = new TestCertificate(folder);
+    broker = BrokerProcess.single(folder).settings(certificate.brokerSettings());
+    tlsAddress = broker.listenAlsoAs("TLS");
+    broker
+        .settings(
+            "listener.security.protocol.map=PLAINTEXT:SASL_PLAINTEXT,TLS:SASL_SSL,CONTROLLER:PLAINTEXT",
+            "inter.broker.listener.name=PLAINTEXT",
+            "sasl.enabled.mechanisms=PLAIN",
+            "sasl.mechanism.inter.broker.protocol=PLAIN",
+            "listener.name.plaintext.plain.sasl.jaas.config=" + users,
+            "listener.name.tls.plain.sasl.jaas.config=" + users,
+            "authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+            "super.users=User:root;User:ANONYMOUS",
+            "auto.create.topics.enable=true",
+            "broker.heartbeat.interval.ms=500",
+            "broker.session.timeout.ms=3000")
+        .start();
     try (Admin admin = root()) {
       grant(
           admin,
@@ -81,8 +89,8 @@ class KafkaConnectionTest {
   }
 
   @Test
-  void theListedPermissionsAreEnoughAndWhatKafkaDeniesIsForbidden() {
-    try (var server = start("right-password")) {
+  void overTlsTheListedPermissionsAreEnoughAndWhatKafkaDeniesIsForbidden() {
+    try (var server = startOverTls(certificate.kafkaSettings())) {
       Client http = server.client();
       http.createTopic("app-orders", 1).has("/partitions/0/sizeBytes", "null");
       http.patch("/v1/topics/app-orders", "{'partitions':2,'config':{'retention.ms':-1}}")
@@ -152,6 +160,14 @@ class KafkaConnectionTest {
           .contains("Authentication failed")
           .doesNotContain("wrong-password");
       http.get("/v1/topics").refused(503, "engine-unavailable").saying("credentials");
+    }
+  }
+
+  @Test
+  void aCertificateThatIsNotTrustedIsNamedAsTheCause() {
+    try (var server = startOverTls(Stream.empty())) {
+      assertThat(server.client().get(READINESS).expect(503).text())
+          .contains("TLS", "certification path", "ssl.truststore");
     }
   }
 
@@ -251,6 +267,14 @@ class KafkaConnectionTest {
         .forEach((name, value) -> settings.add("sluice.kafka.properties." + name + "=" + value));
     settings.addAll(List.of(more));
     return TestServer.start(settings.toArray(String[]::new));
+  }
+
+  private static TestServer startOverTls(Stream<String> trust) {
+    Stream<String> tls =
+        Stream.of(
+            "sluice.kafka.bootstrap-servers=" + tlsAddress,
+            "sluice.kafka.properties.security.protocol=SASL_SSL");
+    return start("right-password", Stream.concat(tls, trust).toArray(String[]::new));
   }
 
   private static Map<String, String> login(String user, String password) {

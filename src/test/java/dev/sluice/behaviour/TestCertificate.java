@@ -61,6 +61,21 @@ final class TestCertificate {
         bundle + "truststore.password=" + PASSWORD);
   }
 
+  /** What makes a Kafka broker present the certificate. */
+  String[] brokerSettings() {
+    return new String[] {
+      "ssl.keystore.type=PKCS12",
+      "ssl.keystore.location=" + store.toString().replace('\\', '/'),
+      "ssl.keystore.password=" + PASSWORD
+    };
+  }
+
+  /** What makes a server trust such a broker. */
+  Stream<String> kafkaSettings() {
+    return Stream.of("type=PKCS12", "location=" + trusted, "password=" + PASSWORD)
+        .map(setting -> "sluice.kafka.properties.ssl.truststore." + setting);
+  }
+
   Client client(int port) {
     return new Client(URI.create("https://127.0.0.1:" + port), trusting, null);
   }

@@ -115,6 +115,14 @@ public final class BrokerProcess implements AutoCloseable {
     return this;
   }
 
+  /** Adds a listener on a free port, and returns its address. */
+  public String listenAlsoAs(String name) {
+    String address = "127.0.0.1:" + unusedPort();
+    settings.replaceAll(
+        each -> each.startsWith("listeners=") ? each + "," + name + "://" + address : each);
+    return address;
+  }
+
   /** Replaces the JVM's options. The default ones favour a quick start, so a benchmark must. */
   public BrokerProcess jvmOptions(String... options) {
     jvmOptions = List.of(options);
@@ -175,6 +183,14 @@ public final class BrokerProcess implements AutoCloseable {
     if (process != null) {
       kill();
     }
+  }
+
+  /** Until the broker starts, the ports that it has been given are free too. */
+  private int unusedPort() {
+    return IntStream.of(freePorts(3))
+        .filter(free -> settings.stream().noneMatch(each -> each.contains(":" + free)))
+        .findFirst()
+        .orElseThrow();
   }
 
   private void launch() {

@@ -31,6 +31,7 @@ import org.apache.kafka.common.errors.NotEnoughReplicasException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.RecordBatchTooLargeException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.SslAuthenticationException;
 import org.apache.kafka.common.errors.ThrottlingQuotaExceededException;
 import org.apache.kafka.common.errors.TopicDeletionDisabledException;
 import org.apache.kafka.common.errors.TopicExistsException;
@@ -116,6 +117,11 @@ public final class Failures {
       if (cause instanceof SluiceException refusal) {
         return refusal;
       }
+      if (cause instanceof SslAuthenticationException) { // Its own message gives no reason.
+        return ErrorCode.ENGINE_UNAVAILABLE.because(
+            "The TLS handshake with Kafka failed: %s Check ssl.truststore.* and ssl.keystore.* in sluice.kafka.properties, and that the broker's certificate names its address."
+                .formatted(sentence(rootOf(cause))));
+      }
       for (Rule rule : RULES) {
         if (rule.fits(cause)) {
           return rule.code().because("Kafka refused: " + sentence(cause) + " " + rule.remedy());
@@ -197,10 +203,7 @@ public final class Failures {
 
   /** A client could not be made. Kafka's complaints about a JAAS line quote from it. */
   static SluiceException ofSetUp(KafkaException failure) {
-    Throwable root = failure;
-    while (root.getCause() != null) {
-      root = root.getCause();
-    }
+    Throwable root = rootOf(failure);
     boolean aboutJaas =
         Stream.of(root.getStackTrace()).anyMatch(frame -> frame.getClassName().contains("Jaas"));
     String cause =
@@ -209,6 +212,10 @@ public final class Failures {
             : root.getClass().getSimpleName() + ": " + sentence(root);
     return ErrorCode.ENGINE_UNAVAILABLE.because(
         "Sluice cannot make a Kafka client. " + cause + " Check the settings under sluice.kafka.");
+  }
+
+  private static Throwable rootOf(Throwable failure) {
+    return failure.getCause() == null ? failure : rootOf(failure.getCause());
   }
 
   private static String sentence(Throwable cause) {
