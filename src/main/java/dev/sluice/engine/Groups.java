@@ -39,14 +39,19 @@ public interface Groups {
   /** A line in the list of groups. */
   record Summary(String name, State state, int memberCount) {}
 
-  /** A group in full. A number is null where the engine cannot know it. */
+  /**
+   * A group in full. A number is null where the engine cannot know it.
+   *
+   * @param hasHiddenOffsets whether it also has offsets in topics that are missing for now
+   */
   record Description(
       String name,
       State state,
       @Nullable Integer generation,
       @Nullable Long lag,
       List<Member> members,
-      List<Progress> offsets) {}
+      List<Progress> offsets,
+      boolean hasHiddenOffsets) {}
 
   /** A consumer in a group. */
   record Member(String id, @Nullable String name, List<TopicPartition> assignment) {}

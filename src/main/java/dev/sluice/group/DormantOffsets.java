@@ -38,6 +38,10 @@ final class DormantOffsets {
         .put(partition.partition(), commit);
   }
 
+  boolean isEmpty() {
+    return topics.isEmpty();
+  }
+
   boolean hasAnyIn(UUID topicId) {
     return topics.containsKey(topicId);
   }

@@ -94,7 +94,13 @@ final class Views {
             .toList();
     long lag = offsets.stream().mapToLong(progress -> requireNonNull(progress.lag())).sum();
     return new Groups.Description(
-        name, state(), parts.rebalancer.generation, lag, members, offsets);
+        name,
+        state(),
+        parts.rebalancer.generation,
+        lag,
+        members,
+        offsets,
+        !parts.dormant.isEmpty());
   }
 
   /** The lag counts only offsets that can still be read. */

@@ -36,7 +36,8 @@ final class GrantedGroups implements Groups {
         group.generation(),
         offsets.size() == group.offsets().size() ? group.lag() : lagOf(offsets),
         group.members().stream().map(this::shown).toList(),
-        offsets);
+        offsets,
+        group.hasHiddenOffsets());
   }
 
   @Override
@@ -58,14 +59,23 @@ final class GrantedGroups implements Groups {
   @Override
   public void delete(String name) {
     caller.require(Right.GROUP, name);
-    if (!mayReset(NameSet.ANY)
-        && !groups.describe(name).offsets().stream()
-            .allMatch(each -> mayReset(each.partition().topic()))) {
+    if (!mayReset(NameSet.ANY)) {
+      requireEveryTopicOf(groups.describe(name));
+    }
+    groups.delete(name);
+  }
+
+  private void requireEveryTopicOf(Description group) {
+    if (!group.offsets().stream().allMatch(each -> mayReset(each.partition().topic()))) {
       throw caller.refusal(
           "lacks 'consume:' or 'admin:' on a topic in which the group has offsets. Use a key that"
               + " has all of its topics.");
     }
-    groups.delete(name);
+    if (group.hasHiddenOffsets()) { // They are stored by their topic's id, which no grant names.
+      throw caller.refusal(
+          "cannot delete a group that has offsets in a topic which is missing and may come back."
+              + " Use a key that has 'consume:*' or 'admin:*'.");
+    }
   }
 
   private boolean mayReset(String topic) {

@@ -8,6 +8,8 @@ import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Format;
 import dev.sluice.engine.Interest;
+import dev.sluice.kafka.SharedBroker;
+import dev.sluice.kafka.client.Failures;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -185,6 +187,22 @@ class GrantsTest extends SecuredBehaviour {
             path + "/offsets", "{'offsets':[{'topic':'%s','partition':0,'offset':0}]}", secret));
     assertThat(forbidden(confined.delete(path)).text()).doesNotContain(secret);
     root.get(path).has("/lag", "0");
+  }
+
+  @Test
+  @OnKafka
+  void hiddenOffsetsGoOnlyForAKeyThatHasEveryTopic() {
+    fillBoth();
+    String path = "/v1/groups/" + group;
+    root.put(path + "/offsets", "{'offsets':[{'topic':'%s','partition':0,'offset':1}]}", secret)
+        .expect(200);
+    try (var admin = SharedBroker.get().admin()) { // To Sluice the topic is then only missing.
+      Failures.await(admin.deleteTopics(List.of(secret)).all());
+    }
+    eventually().untilAsserted(() -> root.get(path).has("/offsets", "[]"));
+
+    confined.delete(path).refused(403, "forbidden").saying("missing");
+    holding("group:" + group, "consume:*").delete(path).expect(204);
   }
 
   @Test
