@@ -36,7 +36,7 @@ class ArchitectureTest {
     "migration, engine record store embedded kafka",
     "http, engine record security",
     "security, engine",
-    "ops, engine"
+    "ops, engine security"
   })
   void aPackageImportsOnlyWhatTheTableAllows(String name, String allowed) {
     noClasses()

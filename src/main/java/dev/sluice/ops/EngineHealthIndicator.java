@@ -1,6 +1,8 @@
 package dev.sluice.ops;
 
 import dev.sluice.engine.Engine;
+import dev.sluice.security.Onlookers;
+import java.util.LinkedHashMap;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.stereotype.Component;
@@ -11,15 +13,24 @@ import org.springframework.stereotype.Component;
  */
 @Component
 final class EngineHealthIndicator implements HealthIndicator {
-  private final Engine engine;
+  /** A fault's description can name files, topics and brokers. */
+  private static final String WITHHELD = "A key with the grant metrics:* gets the details.";
 
-  EngineHealthIndicator(Engine engine) {
+  private final Engine engine;
+  private final Onlookers onlookers;
+
+  EngineHealthIndicator(Engine engine, Onlookers onlookers) {
     this.engine = engine;
+    this.onlookers = onlookers;
   }
 
   @Override
   public Health health() {
     Engine.Health health = engine.health();
-    return (health.ready() ? Health.up() : Health.down()).withDetails(health.faults()).build();
+    var faults = new LinkedHashMap<>(health.faults());
+    if (!faults.isEmpty() && !onlookers.maySeeMetrics()) {
+      faults.replaceAll((kind, description) -> WITHHELD);
+    }
+    return (health.ready() ? Health.up() : Health.down()).withDetails(faults).build();
   }
 }

@@ -72,7 +72,8 @@ final class Door {
     }
   }
 
-  private Caller identify(HttpServletRequest request) {
+  /** Refuses a request without a valid key, and counts nothing. */
+  Caller identify(HttpServletRequest request) {
     try {
       Authentication sent = credentials.convert(request);
       if (sent == null) {

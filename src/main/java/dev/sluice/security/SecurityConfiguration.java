@@ -50,6 +50,11 @@ class SecurityConfiguration implements WebMvcConfigurer {
   }
 
   @Bean
+  Onlookers onlookers() {
+    return new Onlookers(needsKey ? door : null);
+  }
+
+  @Bean
   WebServerFactoryCustomizer<TomcatServletWebServerFactory> byteCounter(
       SecurityOptions options, Limits limits) {
     return factory -> {

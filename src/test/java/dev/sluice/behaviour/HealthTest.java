@@ -2,6 +2,8 @@ package dev.sluice.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class HealthTest extends Behaviour {
@@ -23,6 +25,30 @@ class HealthTest extends Behaviour {
       assertThat(full.get("/actuator/health/readiness").at("/components/engine/details").toString())
           .contains("free");
       full.get("/actuator/health/liveness").expect(200);
+    }
+  }
+
+  @Test
+  @OnEmbedded
+  void withKeysAFaultIsNamedToAnyoneAndDescribedToThoseWhoMaySeeMetrics() {
+    String readiness = "/actuator/health/readiness";
+    try (TestServer server =
+        SecuredBehaviour.start(
+            SecuredBehaviour.key("monitor", "secret-of-the-monitor", "metrics:*"),
+            SecuredBehaviour.key("app", "secret-of-the-application", "admin:*"),
+            Stream.of("sluice.storage.min-free-space=1000TB"))) {
+      Client anyone = server.client();
+      eventually().untilAsserted(() -> anyone.get(readiness).expect(200));
+
+      for (Client each :
+          List.of(anyone, anyone.as("stale"), anyone.as("secret-of-the-application"))) {
+        for (String path : List.of(readiness, readiness + "/engine")) {
+          assertThat(each.get(path).expect(200).text())
+              .contains("diskFull", "metrics:*")
+              .doesNotContain("free");
+        }
+      }
+      assertThat(anyone.as("secret-of-the-monitor").get(readiness).text()).contains("free");
     }
   }
 }
