@@ -31,6 +31,15 @@ class RestV2InstanceTest extends RestV2Behaviour {
   }
 
   @Test
+  void aRequestTimeoutOfMinusOneIsLeftOpen() {
+    String option = "consumer.request.timeout.ms";
+    http.fill(topic, 0, 0, 1);
+
+    assertThat(v2.subscribed(group, topic, "'" + option + "':-1").values()).containsExactly(0);
+    v2.post("/consumers/" + group, "{'%s':-2}", option).failed(42204, option);
+  }
+
+  @Test
   void aBadOptionIsRefusedByName() {
     Map.of(
             "name",

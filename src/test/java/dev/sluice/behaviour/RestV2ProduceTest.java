@@ -28,6 +28,9 @@ class RestV2ProduceTest extends RestV2Behaviour {
       assertThat(http.get(path).expect(200).has("", "{}").header("Content-Type"))
           .hasValue(RestV2.GENERIC);
     }
+    for (String probed : List.of("/healthy", "/ready", "/ready/", "/_health", "/status/ready")) {
+      v2.send("GET", probed, "", "Accept", "text/plain").expect(200).has("", "{}");
+    }
     http.get("/brokers/").has("", "{'brokers':[%s]}", broker);
     assertThat(http.get("/topics").json().valueStream().map(JsonNode::stringValue))
         .contains(topic)

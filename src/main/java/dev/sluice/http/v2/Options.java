@@ -60,8 +60,7 @@ record Options(
         embedded,
         new ConsumerOptions.Instance(
             dialect(settings.dialect()),
-            Numbers.checkOr(
-                "consumer.request.timeout.ms", waitMs, 0, Integer.MAX_VALUE, DEFAULT_WAIT_MS),
+            pollWaitMs(),
             Math.min(
                 LARGEST_MIN_BYTES,
                 Numbers.checkOr("fetch.min.bytes", minBytes, -1, Integer.MAX_VALUE, -1))));
@@ -72,6 +71,12 @@ record Options(
       throw Fields.mustBe(field, "true or false", Names.quote(text));
     }
     return Boolean.parseBoolean(text);
+  }
+
+  /** Clients send -1 for a number that they leave open. */
+  private int pollWaitMs() {
+    int wanted = Numbers.checkOr("consumer.request.timeout.ms", waitMs, -1, Integer.MAX_VALUE, -1);
+    return wanted < 0 ? DEFAULT_WAIT_MS : wanted;
   }
 
   private String instanceName() {

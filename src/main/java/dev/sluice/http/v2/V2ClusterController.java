@@ -103,7 +103,7 @@ final class V2ClusterController {
       throw Codes.as(
           Codes.NOT_READY,
           ErrorCode.ENGINE_UNAVAILABLE.because(
-              "The server is not ready. /actuator/health says why."));
+              "The server is not ready. /actuator/health/readiness says why."));
     }
     return Replies.ok(Map.of());
   }

@@ -18,7 +18,10 @@ class V2Configuration implements WebMvcConfigurer, HandlerInterceptor {
 
   @Override
   public void addInterceptors(InterceptorRegistry registry) {
-    registry.addInterceptor(this);
+    // A probe accepts whatever it likes, and looks only at the status.
+    registry
+        .addInterceptor(this)
+        .excludePathPatterns("/healthy/**", "/ready/**", "/_health/**", "/status/ready/**");
   }
 
   @Override

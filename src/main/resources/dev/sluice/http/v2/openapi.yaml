@@ -480,7 +480,7 @@ components:
         auto.commit.enable: {type: boolean, default: true}
         enable.auto.commit: {type: boolean, description: "The same, in the dialect `strimzi`."}
         fetch.min.bytes: {type: integer, minimum: -1, default: -1}
-        consumer.request.timeout.ms: {type: integer, minimum: 0, default: 1000}
+        consumer.request.timeout.ms: {type: integer, minimum: -1, default: 1000, description: "-1 means the default."}
         isolation.level:
           type: string
           enum: [read_uncommitted, read_committed]
