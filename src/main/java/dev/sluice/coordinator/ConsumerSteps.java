@@ -118,12 +118,23 @@ final class ConsumerSteps implements Consumers {
             id,
             (group, now) -> {
               Poll poll = group.beginPoll(id, cursor, now);
+              poll.setTentative(fetch.tentative());
               var pending = new PendingPoll(registry, session, guard, poll, fetch, resume);
               superseded.set(session.attach(pending));
               return pending;
             });
     Optional.ofNullable(superseded.get()).ifPresent(PendingPoll::wake);
     return begun.onceSettled().start();
+  }
+
+  @Override
+  public void markSent(String id, String cursor) {
+    step(
+        id,
+        (group, now) -> {
+          group.markSent(id, cursor, now);
+          return true;
+        });
   }
 
   @Override

@@ -92,22 +92,11 @@ final class PendingPoll {
     try {
       int seen = wakes.get();
       while (seen > 0 && !answer.isDone()) {
-        tryToAnswer().ifPresent(this::complete);
+        tryToAnswer().ifPresent(answer::complete);
         seen = answer.isDone() ? 0 : wakes.addAndGet(-seen);
       }
     } catch (RuntimeException | Error e) {
       fail(e);
-    }
-  }
-
-  /** An instance has no cursor by which to ask again for what a cancelled poll took. */
-  private void complete(Delivery delivery) {
-    if (!answer.complete(delivery) && poll.options().instance() != null) {
-      step(
-          (group, now) -> {
-            group.takeBack(session.id, delivery.cursor(), now);
-            return true;
-          });
     }
   }
 

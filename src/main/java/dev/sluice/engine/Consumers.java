@@ -35,6 +35,9 @@ public interface Consumers {
   CompletableFuture<Delivery> poll(
       String id, @Nullable String cursor, Fetch fetch, Executor resume);
 
+  /** Lets a {@linkplain Fetch#tentative tentative} delivery be acknowledged. */
+  void markSent(String id, String cursor);
+
   /** Has the delivery under this cursor come again, unless it has been acknowledged. */
   void takeBack(String id, String cursor);
 

@@ -8,13 +8,24 @@ import java.util.function.UnaryOperator;
  * @param maxBytes counts keys, values and headers, and never holds back the first record
  * @param screen for a poll: cuts a slice before a record that cannot be sent, or refuses it if that
  *     is its first. It runs before anything is delivered, so no position passes such a record
+ * @param tentative for a poll whose client has no cursor: until {@link Consumers#markSent},
+ *     whatever would acknowledge its delivery takes it back instead
  */
-public record Fetch(int maxRecords, int maxBytes, int waitMs, UnaryOperator<Slice> screen) {
+public record Fetch(
+    int maxRecords, int maxBytes, int waitMs, UnaryOperator<Slice> screen, boolean tentative) {
+  public Fetch(int maxRecords, int maxBytes, int waitMs, UnaryOperator<Slice> screen) {
+    this(maxRecords, maxBytes, waitMs, screen, false);
+  }
+
   public Fetch(int maxRecords, int maxBytes, int waitMs) {
     this(maxRecords, maxBytes, waitMs, UnaryOperator.identity());
   }
 
   public Fetch limitedTo(int bytes, int ms) {
-    return new Fetch(maxRecords, bytes, ms, screen);
+    return new Fetch(maxRecords, bytes, ms, screen, tentative);
+  }
+
+  public Fetch asTentative() {
+    return new Fetch(maxRecords, maxBytes, waitMs, screen, true);
   }
 }

@@ -224,6 +224,10 @@ public final class Group {
     }
   }
 
+  public void markSent(String id, String cursor, long now) {
+    heardFrom(id, now).markSent(cursor);
+  }
+
   public void takeBack(String id, String cursor, long now) {
     polling.takeBack(heardFrom(id, now), cursor);
   }

@@ -60,6 +60,9 @@ final class Member {
   /** The poll that is under way. */
   @Nullable Poll poll;
 
+  /** The newest delivery is tentative, and its answer has not been written to the end. */
+  boolean unsent;
+
   /** The last commit of a cursor, so that a retry gets the same answer. */
   @Nullable Receipt receipt;
 
@@ -110,10 +113,19 @@ final class Member {
     }
   }
 
+  void markSent(String cursor) {
+    if (cursors.isNewest(cursor)) {
+      unsent = false;
+    }
+  }
+
   /**
-   * The consumer has the newest cursor. Partitions that it read from go to the back of the line.
+   * The consumer has all that was sent. Partitions that it read from go to the back of the line.
    */
   void acknowledge() {
+    if (unsent) {
+      dropUnacknowledged();
+    }
     for (Holding holding : unacknowledged) {
       holding.acknowledged = holding.delivered;
       unstored.add(holding);
@@ -137,6 +149,7 @@ final class Member {
 
   /** The consumer never got the newest cursor. Its partitions keep their turn. */
   void dropUnacknowledged() {
+    unsent = false;
     for (Holding holding : unacknowledged) {
       holding.delivered = holding.acknowledged;
       ready.add(holding);
@@ -148,6 +161,7 @@ final class Member {
 
   /** Nobody knows what the consumer has, so every partition starts over. */
   void rewind() {
+    unsent = false;
     holdings.values().forEach(this::startOver);
     lost.clear();
     notices().forEach(Notice::responseLost);

@@ -6,9 +6,15 @@ import dev.sluice.engine.Slice;
 /** One poll, from {@link Group#beginPoll} until it is answered, refused or abandoned. */
 public final class Poll {
   final Member member;
+  boolean tentative;
 
   Poll(Member member) {
     this.member = member;
+  }
+
+  /** Whether its delivery can be acknowledged only after {@link Group#markSent}. */
+  public void setTentative(boolean value) {
+    tentative = value;
   }
 
   public ConsumerOptions options() {

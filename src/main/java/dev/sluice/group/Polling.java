@@ -92,6 +92,7 @@ final class Polling {
       return null;
     }
     end(member, now);
+    member.unsent = moved && poll.tentative;
     member.revokingNotice.send();
     boolean rewound = member.rewoundNotice.send();
     boolean reassigned = member.assignmentNotice.send();
@@ -112,7 +113,7 @@ final class Polling {
 
   /** Drops a delivery that never left the server, if it is still the latest. */
   void takeBack(Member member, String cursor) {
-    if (member.cursors.isNewest(cursor) && !member.unacknowledged.isEmpty()) {
+    if (member.cursors.isNewest(cursor) && (member.unsent || !member.unacknowledged.isEmpty())) {
       member.dropUnacknowledged();
       parts.handover.moveFinished(member);
     }

@@ -35,6 +35,8 @@ final class Seeks {
       member.stepBackTo(cursor);
       parts.outbox.wake(member);
       polling.end(member, now);
+    } else if (member.unsent) {
+      polling.takeBack(member, member.cursors.newest());
     }
   }
 

@@ -43,6 +43,11 @@ record MeteredConsumers(Consumers engine, Traffic traffic) implements Consumers 
   }
 
   @Override
+  public void markSent(String id, String cursor) {
+    engine.markSent(id, cursor);
+  }
+
+  @Override
   public void takeBack(String id, String cursor) {
     engine.takeBack(id, cursor);
   }

@@ -2,6 +2,7 @@ package dev.sluice.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.engine.Engine;
 import io.restassured.RestAssured;
 import io.restassured.specification.RequestSpecification;
 import java.net.URI;
@@ -25,9 +26,9 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 @ExtendWith(Behaviour.SharedServer.class)
 public abstract class Behaviour {
   private static final AtomicInteger NAMES = new AtomicInteger();
-  private static URI sharedUrl;
+  private static TestServer shared;
 
-  protected final URI url = sharedUrl;
+  protected final URI url = shared.url();
   protected final Client http = new Client(url);
 
   /** A name that no other test uses. The topic does not exist until the test creates it. */
@@ -40,6 +41,11 @@ public abstract class Behaviour {
    */
   protected static String unique(String prefix) {
     return "%s-%05d".formatted(prefix, NAMES.incrementAndGet());
+  }
+
+  /** The shared server's engine, for a moment that no request can pick. */
+  static Engine engine() {
+    return shared.context().getBean(Engine.class);
   }
 
   /** Starts a REST Assured request to the shared server. */
@@ -78,12 +84,11 @@ public abstract class Behaviour {
   static final class SharedServer implements BeforeAllCallback {
     @Override
     public void beforeAll(ExtensionContext context) {
-      sharedUrl =
+      shared =
           context
               .getRoot()
               .getStore(ExtensionContext.Namespace.GLOBAL)
-              .computeIfAbsent(TestServer.class, key -> TestServer.start(), TestServer.class)
-              .url();
+              .computeIfAbsent(TestServer.class, key -> TestServer.start(), TestServer.class);
     }
   }
 }

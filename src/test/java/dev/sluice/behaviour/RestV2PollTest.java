@@ -3,6 +3,8 @@ package dev.sluice.behaviour;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.engine.Fetch;
+import dev.sluice.engine.Slice;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -167,6 +169,34 @@ class RestV2PollTest extends RestV2Behaviour {
     whileStalled(instance, () -> instance.delete().expect(204));
 
     v2.subscribed(group, topic, "").get("records?max_bytes=1").has("/0/offset", "1");
+  }
+
+  @Test
+  void noRequestAcknowledgesADeliveryWhoseAnswerHasNotBegun() {
+    http.fill(topic, 0, 0, 1);
+    RestV2.Instance instance = v2.subscribed(group, topic, "");
+
+    deliverAndWriteNothing(0);
+    instance.post("offsets", "").expect(200);
+    deliverAndWriteNothing(0);
+    instance
+        .post("positions/end", "{'partitions':[{'topic':'%s','partition':1}]}", topic)
+        .expect(204);
+    deliverAndWriteNothing(0);
+    assertThat(instance.values()).containsExactly(0);
+
+    http.fill(topic, 0, 1, 2);
+    deliverAndWriteNothing(1);
+    instance.delete().expect(204);
+    assertThat(v2.subscribed(group, topic, "").values()).containsExactly(1);
+  }
+
+  /** The engine's half of a poll, as when its thread is held up or its answer is dropped. */
+  private void deliverAndWriteNothing(long offset) {
+    String id = http.get("/v1/groups/" + group).strings("members", "id").get(0);
+    Fetch fetch = new Fetch(1, 100, 30_000).asTentative();
+    var delivery = engine().consumers().poll(id, null, fetch, Runnable::run).join();
+    assertThat(delivery.slices()).map(Slice::nextOffset).containsExactly(offset + 1);
   }
 
   private RestV2.Instance withMoreThanASocketHolds() {

@@ -40,7 +40,6 @@ final class V2InstanceController {
   private final Consumers consumers;
   private final Topics topics;
   private final Instances instances;
-  private final UnsentAnswers unsent;
   private final Requests requests;
   private final CalledUrls urls;
   private final RestV2Options settings;
@@ -49,14 +48,12 @@ final class V2InstanceController {
       Consumers consumers,
       Topics topics,
       Instances instances,
-      UnsentAnswers unsent,
       Requests requests,
       CalledUrls urls,
       RestV2Options settings) {
     this.consumers = consumers;
     this.topics = topics;
     this.instances = instances;
-    this.unsent = unsent;
     this.requests = requests;
     this.urls = urls;
     this.settings = settings;
@@ -104,7 +101,6 @@ final class V2InstanceController {
   @Needs(value = GROUP, on = "group")
   ResponseEntity<Object> delete(HttpServletRequest request) {
     Instance instance = instances.find(request);
-    unsent.takeBackAny(instance);
     instance.consumers().leave(instance.id(), instance.view().cursor());
     return Replies.none();
   }

@@ -40,13 +40,11 @@ import org.springframework.web.bind.annotation.RestController;
 @WhenServed
 final class V2OffsetsController {
   private final Instances instances;
-  private final UnsentAnswers unsent;
   private final Groups groups;
   private final Reads reads;
 
-  V2OffsetsController(Instances instances, UnsentAnswers unsent, Groups groups, Reads reads) {
+  V2OffsetsController(Instances instances, Groups groups, Reads reads) {
     this.instances = instances;
-    this.unsent = unsent;
     this.groups = groups;
     this.reads = reads;
   }
@@ -87,7 +85,6 @@ final class V2OffsetsController {
       offsets.forEach(offset -> caller.require(CONSUME, offset.partition().topic()));
       instance.consumers().commitOffsets(instance.id(), offsets);
     } else if (!(instance.view().interest() instanceof Interest.Nothing)) {
-      unsent.takeBackAny(instance);
       instance.consumers().commitCursor(instance.id(), null);
     }
     return confluent ? Replies.ok(List.of()) : Replies.none();
@@ -162,7 +159,6 @@ final class V2OffsetsController {
   }
 
   private ResponseEntity<Object> move(Instance instance, Seek seek) {
-    unsent.takeBackAny(instance);
     try {
       instance.consumers().seek(instance.id(), null, seek);
     } catch (SluiceException e) {

@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.BiConsumer;
 import org.springframework.http.HttpHeaders;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -42,7 +43,6 @@ final class V2PollController {
   private static final int DEFAULT_MAX_BYTES = 1 << 20;
 
   private final Instances instances;
-  private final UnsentAnswers unsent;
   private final Topics topics;
   private final Reads reads;
   private final Bodies bodies;
@@ -51,14 +51,12 @@ final class V2PollController {
 
   V2PollController(
       Instances instances,
-      UnsentAnswers unsent,
       Topics topics,
       Reads reads,
       Bodies bodies,
       Answers answers,
       Limits limits) {
     this.instances = instances;
-    this.unsent = unsent;
     this.topics = topics;
     this.reads = reads;
     this.bodies = bodies;
@@ -143,20 +141,19 @@ final class V2PollController {
   private void deliver(
       Instance instance, Fetch wanted, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
-    unsent.takeBackAny(instance);
     answers.send(
         request,
         response,
         wanted,
         (fetch, resume) -> {
           CompletableFuture<Delivery> poll =
-              instance.consumers().poll(instance.id(), null, fetch, resume);
+              instance.consumers().poll(instance.id(), null, fetch.asTentative(), resume);
           return cancelling(
               poll,
               poll.thenApply(Optional::of).exceptionally(V2PollController::emptyIfSuperseded));
         },
         delivery -> delivery.map(Delivery::slices).orElse(List.of()).isEmpty(),
-        new Deliveries(instance, unsent, new Records(instance.embedding(), limits)));
+        new Deliveries(instance, new Records(instance.embedding(), limits)));
   }
 
   /** The protocol's servers cut what is too large down to their limits, so this does too. */
@@ -206,14 +203,13 @@ final class V2PollController {
     }
   }
 
-  private record Deliveries(Instance instance, UnsentAnswers unsent, Records records)
+  private record Deliveries(Instance instance, Records records)
       implements Answers.OnceOnly<Optional<Delivery>> {
     @Override
     public void render(Optional<Delivery> delivery, JsonOutput out) throws IOException {
-      delivery.ifPresent(each -> unsent.begin(instance, each.cursor()));
       records.render(delivery.map(Delivery::slices).orElse(List.of()), out);
-      // The closing bracket is still in the buffer.
-      delivery.ifPresent(each -> unsent.end(instance, each.cursor()));
+      // The closing bracket is still in the buffer, so the client cannot have called again on it.
+      tell(delivery, instance.consumers()::markSent);
     }
 
     @Override
@@ -223,7 +219,15 @@ final class V2PollController {
 
     @Override
     public void takeBack(Optional<Delivery> delivery) {
-      delivery.ifPresent(lost -> unsent.takeBack(instance, lost.cursor()));
+      tell(delivery, instance.consumers()::takeBack);
+    }
+
+    private void tell(Optional<Delivery> delivery, BiConsumer<String, String> withIdAndCursor) {
+      try {
+        delivery.ifPresent(each -> withIdAndCursor.accept(instance.id(), each.cursor()));
+      } catch (SluiceException gone) {
+        // The instance has ended or moved, and whoever goes on starts from its commits.
+      }
     }
   }
 }

@@ -103,6 +103,16 @@ final class ShardedConsumers implements Consumers {
   }
 
   @Override
+  public void markSent(String id, String cursor) {
+    serve(
+        id,
+        consumers -> {
+          consumers.markSent(id, cursor);
+          return true;
+        });
+  }
+
+  @Override
   public void takeBack(String id, String cursor) {
     serve(
         id,
