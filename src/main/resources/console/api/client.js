@@ -52,7 +52,7 @@ async function exchange(call, secret, signal) {
       cache: "no-store",
       signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
     });
-    return { response, text: await response.text() };
+    return { response, bytes: await response.arrayBuffer() };
   } catch {
     signal?.throwIfAborted();
     const outcome = call.method ? " The request may or may not have taken effect." : "";
@@ -63,12 +63,17 @@ async function exchange(call, secret, signal) {
 /**
  * Returns the answer's JSON, or throws a {@link Problem}. A 401 also ends the session.
  * @param {Call} call
- * @param {{ signal?: AbortSignal, secret?: string }} [options] `secret` is one to try out
+ * @param {object} [options]
+ * @param {AbortSignal} [options.signal]
+ * @param {string} [options.secret] one to try out
+ * @param {(bytes: number) => void} [options.received] is told the size of the answer
  * @returns {Promise<any>}
  */
-export async function send(call, { signal, secret } = {}) {
+export async function send(call, { signal, secret, received } = {}) {
   for (let retries = 0; ; retries++) {
-    const { response, text } = await exchange(call, secret ?? session.secret(), signal);
+    const { response, bytes } = await exchange(call, secret ?? session.secret(), signal);
+    received?.(bytes.byteLength);
+    const text = new TextDecoder().decode(bytes);
     const body =
       text && response.headers.get("Content-Type")?.includes("json") ? parse(text) : null;
     if (response.ok) return body;

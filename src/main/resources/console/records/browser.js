@@ -14,9 +14,9 @@ import { Tail } from "./tail.js";
 
 const FOLLOW_INTERVAL_MS = 500;
 
-/** @param {Reader} reader @param {Range[]} ranges @param {Query} query @returns {Promise<Range[]>} */
-async function narrow(reader, ranges, { offset = 0n, time }) {
-  if (time) return Promise.all(ranges.map((range) => reader.since(range, time)));
+/** @param {Range[]} ranges @param {Query} query @returns {Range[]} */
+function narrow(ranges, { offset = 0n, time }) {
+  if (time) return ranges.map((range) => ({ ...range, time }));
   return ranges
     .filter(({ to }) => offset < to)
     .map((range) => (offset > range.from ? { ...range, from: offset } : range));
@@ -60,11 +60,11 @@ function browse(reader, query) {
       trail = [...starts, rest];
       previous.disabled = starts.length === 1;
       next.disabled = rest.length === 0;
+      const left = `${rest.some(({ time }) => time) ? "up to " : ""}${count(offsetsIn(rest))}`;
       const note = [
         plural(records.length, "record"),
         query.matches && ` in ${count(searched)} searched`,
-        rest.length > 0 &&
-          ` · ${count(offsetsIn(rest))} more to ${query.matches ? "search" : "read"}`,
+        rest.length > 0 && ` · ${left} more to ${query.matches ? "search" : "read"}`,
       ];
       list.show(records, { unknown, note, ifNone: nothingFound(query, rest.length > 0) });
       fill(trouble);
@@ -78,7 +78,7 @@ function browse(reader, query) {
   turn(async () => {
     const found = await reader.survey();
     unknown = found.unknown;
-    return [await narrow(reader, found.ranges, query)];
+    return [narrow(found.ranges, query)];
   });
   return node;
 }

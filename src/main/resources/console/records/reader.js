@@ -4,20 +4,37 @@
 import { send } from "../api/client.js";
 
 /**
- * The offsets of a partition that are still to be read: `from` up to but not including `to`.
- * @typedef {{ partition: number, from: bigint, to: bigint }} Range
- * @typedef {{ records: StoredRecord[], rest: Range }} Piece the records come in reading order
+ * The offsets of a partition that are still to be read: `from` up to but not including `to`. With
+ * a `time`, it starts at the first record from then on, which its first read finds.
+ * @typedef {{ partition: number, from: bigint, to: bigint, time?: string }} Range
  * @typedef {{ records: StoredRecord[], rest: Range[], searched: bigint }} Page
+ */
+
+/**
+ * @typedef {object} Piece
+ * @property {StoredRecord[]} records in reading order
+ * @property {Range} rest
+ * @property {bigint} [early] how many offsets lay before the range's time
  */
 
 export const PAGE_SIZE = 50;
 
-/** A page ends early once it has passed this. */
-const PAGE_BYTES = 8 * 1024 * 1024;
+const MIB = 1024 * 1024;
 
-/** What one round of requests takes from all partitions together. */
+/** What one round of requests asks of all partitions together. */
 const ROUND_RECORDS = 2000;
-const ROUND_BYTES = 2 * 1024 * 1024;
+const ROUND_BYTES = 2 * MIB;
+
+/**
+ * A read returns its first record however large that is, so a round can get more than it asks for.
+ * Past this it turns to no further partition, and those under way finish with two reads at most.
+ */
+const ROUND_LIMIT_BYTES = 8 * MIB;
+const PARTITIONS_AT_ONCE = 6;
+
+/** A page ends early once it has fetched this much. */
+const PAGE_BYTES = 8 * MIB;
+const SEARCH_BYTES = 32 * MIB;
 
 /** A search goes on for this many rounds before it shows what it has. */
 const ROUNDS = 10;
@@ -48,6 +65,8 @@ export class Reader {
   #partition;
   #matches;
   #signal;
+  /** In bytes, since the page began and since the round did. Pages are read one at a time. */
+  #fetched = { page: 0, round: 0 };
 
   /**
    * @param {string} topic
@@ -77,12 +96,6 @@ export class Reader {
     return { id: topic.id, ranges, unknown };
   }
 
-  /** The part of a range from a time on. @param {Range} range @param {string} time */
-  async since(range, time) {
-    const { records } = await this.#read(range.partition, { time, maxRecords: 1 });
-    return { ...range, from: records[0]?.offset < range.to ? records[0].offset : range.to };
-  }
-
   /**
    * Up to a page of matching records. Each partition gets its share, so time orders the records
    * within a page, and only offsets order them from page to page.
@@ -95,6 +108,8 @@ export class Reader {
     /** @type {StoredRecord[]} */
     const records = [];
     let rest = ranges.filter(({ from, to }) => from < to);
+    let searched = offsetsIn(ranges);
+    this.#fetched.page = 0;
     for (let round = 0; round < rounds && rest.length && records.length < PAGE_SIZE; round++) {
       const budget = this.#matches || round > 0 ? ROUND_RECORDS : PAGE_SIZE;
       const pieces = await this.#round(rest, budget, backward);
@@ -103,48 +118,62 @@ export class Reader {
         found.map(({ length }) => length),
         PAGE_SIZE - records.length,
       );
-      rest = pieces
-        .map((piece, i) => {
-          records.push(...found[i].slice(0, kept[i]));
-          const next = found[i][kept[i]]?.offset;
-          if (next === undefined) return piece.rest;
-          return backward ? { ...piece.rest, to: next + 1n } : { ...piece.rest, from: next };
-        })
-        .filter(({ from, to }) => from < to);
-      if (records.reduce((size, { value }) => size + (value?.length ?? 0), 0) > PAGE_BYTES) break;
+      const remainders = pieces.map((piece, i) => {
+        records.push(...found[i].slice(0, kept[i]));
+        searched -= piece.early ?? 0n;
+        const next = found[i][kept[i]]?.offset;
+        if (next === undefined) return piece.rest;
+        return backward ? { ...piece.rest, to: next + 1n } : { ...piece.rest, from: next };
+      });
+      // The partitions that the round did not reach come first in the next.
+      rest = [...rest.slice(pieces.length), ...remainders].filter(({ from, to }) => from < to);
+      if (this.#fetched.page >= (this.#matches ? SEARCH_BYTES : PAGE_BYTES)) break;
     }
     records.sort((a, b) => Number(a.timestamp - b.timestamp || a.offset - b.offset));
     if (backward) records.reverse();
-    return { records, rest, searched: offsetsIn(ranges) - offsetsIn(rest) };
+    return { records, rest, searched: searched - offsetsIn(rest) };
   }
 
-  /** @param {Range[]} ranges @param {number} budget @param {boolean} backward @returns {Promise<Piece[]>} */
-  #round(ranges, budget, backward) {
+  /**
+   * A piece of each range in turn, as far as the limit on bytes allows.
+   * @param {Range[]} ranges @param {number} budget @param {boolean} backward
+   */
+  async #round(ranges, budget, backward) {
     const counts = shares(
       ranges.map(({ from, to }) => Number(to - from)),
       budget,
-    );
+    ).map((count, i) => (ranges[i].time ? Math.max(count, 1) : count));
     const maxBytes = Math.ceil(ROUND_BYTES / counts.filter(Boolean).length);
-    return Promise.all(
-      ranges.map((range, i) => {
-        if (counts[i] === 0) return { records: [], rest: range };
-        return backward
-          ? this.#last(range, counts[i], maxBytes)
-          : this.#first(range, counts[i], maxBytes);
-      }),
-    );
+    /** @type {Piece[]} */
+    const pieces = [];
+    let reached = 0;
+    const readInTurn = async () => {
+      while (reached < ranges.length && !this.#roundIsSpent()) {
+        const i = reached++;
+        if (counts[i] === 0) pieces[i] = { records: [], rest: ranges[i] };
+        else if (backward) pieces[i] = await this.#last(ranges[i], counts[i], maxBytes);
+        else pieces[i] = await this.#first(ranges[i], counts[i], maxBytes);
+      }
+    };
+    this.#fetched.round = 0;
+    await Promise.all(Array.from({ length: PARTITIONS_AT_ONCE }, readInTurn));
+    return pieces;
+  }
+
+  #roundIsSpent() {
+    return this.#fetched.round >= ROUND_LIMIT_BYTES;
   }
 
   /** @param {Range} range @param {number} maxRecords @param {number} maxBytes @returns {Promise<Piece>} */
-  async #first(range, maxRecords, maxBytes) {
-    const { records, nextOffset } = await this.#read(range.partition, {
-      offset: range.from,
-      maxRecords,
-      maxBytes,
-    });
+  async #first({ partition, from, to, time }, maxRecords, maxBytes) {
+    const start = time ? { time } : { offset: from };
+    const read = await this.#read(partition, { ...start, maxRecords, maxBytes });
+    const records = read.records.filter(({ offset }) => offset < to);
+    const next = read.nextOffset < to ? read.nextOffset : to;
     return {
-      records: records.filter(({ offset }) => offset < range.to),
-      rest: { ...range, from: nextOffset < range.to ? nextOffset : range.to },
+      records,
+      rest: { partition, from: next, to },
+      early: time ? (records[0]?.offset ?? next) - from : 0n,
     };
   }
 
@@ -156,7 +185,8 @@ export class Reader {
     const from = range.to - BigInt(count);
     const { records, rest } = await this.#first({ ...range, from }, count, maxBytes);
     if (rest.from < range.to && count > 1) {
-      return this.#last(range, Math.max(1, Math.min(records.length, count >> 1)), maxBytes);
+      const fewer = this.#roundIsSpent() ? 1 : Math.min(records.length, count >> 1);
+      return this.#last(range, Math.max(1, fewer), maxBytes);
     }
     return { records: records.reverse(), rest: { ...range, to: from } };
   }
@@ -165,6 +195,10 @@ export class Reader {
   #read(partition, query) {
     return send(readCall(this.#topic, partition, { ...query, valueFormat: "text" }), {
       signal: this.#signal,
+      received: (bytes) => {
+        this.#fetched.page += bytes;
+        this.#fetched.round += bytes;
+      },
     });
   }
 }
