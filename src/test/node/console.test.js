@@ -5,17 +5,29 @@ import { KEYS, keyStories } from "./console/keys.js";
 import { recordStories } from "./console/records.js";
 import { Tab } from "./console/tab.js";
 import { topicStories } from "./console/topics.js";
+import { writeStories } from "./console/writes.js";
 import { Server } from "./server.js";
 
 const IN_TURN = { concurrency: 1, timeout: 600_000 };
 
+/** An empty server without keys, on either engine, to test instead of the jar. */
+const { CONSOLE_TEST_URL } = process.env;
+
 suite("The console", { concurrency: true }, () => {
   test("without keys", IN_TURN, async (t) => {
-    const [server, browser] = await Promise.all([Server.start(t), launchBrowser(t)]);
-    await Tab.run(t, browser, server, { ...topicStories, ...recordStories, ...groupStories });
+    const [server, browser] = await Promise.all([
+      CONSOLE_TEST_URL ? Server.at(CONSOLE_TEST_URL) : Server.start(t),
+      launchBrowser(t),
+    ]);
+    await Tab.run(t, browser, server, {
+      ...topicStories,
+      ...recordStories,
+      ...writeStories,
+      ...groupStories,
+    });
   });
 
-  test("with keys", IN_TURN, async (t) => {
+  test("with keys", { ...IN_TURN, skip: Boolean(CONSOLE_TEST_URL) }, async (t) => {
     const [server, browser] = await Promise.all([Server.start(t, ...KEYS), launchBrowser(t)]);
     await Tab.run(t, browser, server, keyStories);
   });

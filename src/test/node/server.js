@@ -33,6 +33,11 @@ export class Server {
     return server;
   }
 
+  /** A server that someone else has started. It can only be called. @param {string} url */
+  static at(url) {
+    return Object.assign(new Server(), { url: new URL(url).origin });
+  }
+
   /** Ends the process as `kill -9` does. */
   async kill() {
     if (this.#process.kill("SIGKILL")) {

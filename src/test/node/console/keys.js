@@ -1,14 +1,19 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { eventually } from "./tab.js";
 
 const ADMIN = "the-secret-of-the-admin";
 const READER = "the-secret-of-the-reader";
+const WRITER = "the-secret-of-the-writer";
 
 export const KEYS = [
   `--sluice.security.keys.admin.secret=${ADMIN}`,
   "--sluice.security.keys.admin.grants=admin:*,produce:*,consume:*,group:*",
   `--sluice.security.keys.reader.secret=${READER}`,
   "--sluice.security.keys.reader.grants=consume:ord*",
+  `--sluice.security.keys.writer.secret=${WRITER}`,
+  "--sluice.security.keys.writer.grants=produce:notes,consume:notes",
+  "--sluice.limits.producers=1",
 ];
 
 async function signIn(tab, secret) {
@@ -85,5 +90,29 @@ export const keyStories = {
 
     await tab.page.evaluate("sessionStorage.setItem('sluice.secret', 'withdrawn')");
     await tab.sees("no longer accepts your key");
+  },
+
+  async "a key that may produce writes once, and is warned if no producer is to be had"(
+    tab,
+    server,
+  ) {
+    const send = async (Value) => {
+      await tab.press("Send record");
+      await tab.fill({ Value });
+      await tab.press("Send");
+    };
+    await post(server, "/v1/topics", { name: "notes" });
+    await tab.open("topics/notes");
+    await signIn(tab, WRITER);
+    await tab.loseAnswers("*/notes/records*", (n) => n % 2 === 0);
+    await send("1");
+    await tab.isTold("Stored in partition 0 at offset 0.");
+    await eventually(async () => assert.ok((await post(server, "/v1/producers", {})).ok));
+
+    await send("2");
+    await tab.sees(/could write it twice.*sluice\.limits\.producers/);
+    await tab.press("Cancel");
+    await send("3");
+    await tab.seesColumn("Value", [3, 2, 1]);
   },
 };

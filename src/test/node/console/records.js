@@ -1,36 +1,41 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { createTopic, eventually, numbers, produce } from "./tab.js";
+import { createTopic, numbers, produce } from "./tab.js";
 
+const MIB = 1024 * 1024;
 const MARKUP = "<img src=x onerror=alert(1)>";
 
 function counting(from, to) {
   return numbers(from, to).map((value) => ({ value }));
 }
 
-async function storedValues(server, topic, offset = 0) {
-  const path = `/v1/topics/${topic}/partitions/0/records?valueFormat=text&offset=${offset}`;
-  return (await server.call(path)).records.map(({ value }) => value);
+async function pageShown(tab) {
+  await tab.page.locator(".records .summary").waitFor();
+  await tab.page.locator("[aria-busy]").waitFor({ state: "detached" });
 }
 
-/** The values on every page, by pressing Next to the end. */
-async function readAll(tab) {
+/** A column of every page, by pressing Next to the end. */
+async function readAll(tab, column = "Value") {
   const values = [];
   for (;;) {
-    await tab.page.locator(".records .summary").waitFor();
-    await tab.page.locator("[aria-busy]").waitFor({ state: "detached" });
-    values.push(...(await tab.column("Value")));
+    await pageShown(tab);
+    values.push(...(await tab.column(column)));
     const next = tab.button("Next");
     if (await next.isDisabled()) return values;
     await next.click();
   }
 }
 
-async function upload(tab, buffer, keyPointer = "") {
-  await tab.press("Upload file");
-  await tab.field("File").setInputFiles({ name: "lines.txt", mimeType: "text/plain", buffer });
-  await tab.fill({ "Key pointer": keyPointer });
-  await tab.press("Upload");
+/** How many MiB of records the page fetches for an action, until it shows the result. */
+async function fetchedFor(tab, action) {
+  await tab.page.evaluate("performance.clearResourceTimings()");
+  await action();
+  await pageShown(tab);
+  const sizes = await tab.page.evaluate(() =>
+    performance
+      .getEntriesByType("resource")
+      .map(({ name, decodedBodySize }) => (name.includes("/records?") ? decodedBodySize : 0)),
+  );
+  return sizes.reduce((sum, size) => sum + size, 0) / MIB;
 }
 
 export const recordStories = {
@@ -57,6 +62,10 @@ export const recordStories = {
     });
     await tab.press("Read");
     await tab.seesColumn("Value", numbers(125, 130));
+    await tab.fill({ Filter: "other" });
+    await tab.press("Read");
+    await tab.sees(/^1 record in 5 searched$/);
+    await tab.fill({ Filter: "" });
     await tab.fill({ Partition: "1", "Start at": "An offset", Offset: "11" });
     await tab.press("Read");
     await tab.seesColumn("Value", [110, 120]);
@@ -135,6 +144,36 @@ export const recordStories = {
     assert.ok((await tab.front.locator("pre").textContent()).length > before.length);
   },
 
+  async "large records in many partitions are fetched a few at a time, and none is left out"(
+    tab,
+    server,
+  ) {
+    const keys = numbers(0, 60).map(String);
+    await createTopic(server, "wide", keys.length);
+    for (const key of keys) {
+      await produce(server, "wide", [
+        { key, value: "v".repeat(1_000_000), partition: Number(key) },
+      ]);
+    }
+    const fetchesAtMost = async (most, action) => {
+      const fetched = await fetchedFor(tab, action);
+      assert.ok(fetched > 1 && fetched <= most, `${fetched} MiB`);
+    };
+    const readWith = (values) => async () => {
+      await tab.fill(values);
+      await tab.press("Read");
+    };
+
+    await fetchesAtMost(20, () => tab.open("topics/wide"));
+    assert.deepEqual((await readAll(tab, "Key")).sort(), keys.toSorted());
+    await fetchesAtMost(20, readWith({ "Start at": "A time", "Local time": "2001-01-01T00:00" }));
+    await tab.sees(/up to \d+ more to read/);
+    assert.deepEqual((await readAll(tab, "Key")).sort(), keys.toSorted());
+    await fetchesAtMost(52, readWith({ Filter: "59" }));
+    assert.deepEqual(await readAll(tab, "Key"), ["59"]);
+    await fetchesAtMost(40, () => tab.press("Follow live"));
+  },
+
   async "following keeps the newest page, and counts what it skips"(tab, server) {
     await createTopic(server, "live", 1);
     await tab.open("topics/live");
@@ -149,58 +188,5 @@ export const recordStories = {
     await tab.assertSmall();
     await tab.press("Follow live");
     await tab.sees("Paused");
-  },
-
-  async "a record is sent as typed, and its curl command sends the same"(tab, server) {
-    const value = '{"total": 19.90, "note": "it\'s $HOME `id` \\\\ é"}';
-    await createTopic(server, "sent", 1);
-    await tab.open("topics/sent");
-    await tab.press("Send record");
-    await tab.fill({ Key: "ada", Value: "{", Headers: "trace: a:1" });
-    await tab.press("Send");
-    await tab.sees("The value is not JSON");
-    await tab.fill({ Value: value });
-    const command = await tab.curl();
-    await tab.press("Send");
-    await tab.seesColumn("Key", ["ada"]);
-    execFileSync("sh", ["-c", `${command} --fail --silent --noproxy '*'`]);
-
-    await eventually(async () =>
-      assert.deepEqual(await storedValues(server, "sent"), [value, value]),
-    );
-  },
-
-  async "a file goes up in parts, and a refusal says how far it got"(tab, server) {
-    const lines = numbers(0, 25_000).map((id) => `{"id":${id},"name":"Zoë 😀"}`);
-    await createTopic(server, "files", 1);
-    await tab.open("topics/files");
-    await upload(tab, Buffer.from(`\ufeff${lines.join("\r\n")}\r\n\r\n`, "utf16le"), "/id");
-    await tab.isTold("Stored 25,000 records.");
-    await tab.seesColumn("Key", numbers(24_999, 24_949));
-    assert.equal((await storedValues(server, "files", 24_000))[0], lines[24_000]);
-
-    await upload(tab, Buffer.from(`${'{"id":1}\n'.repeat(10_000)}not JSON`), "/id");
-    await tab.sees("Stored 10,000 records, up to line 10,000.");
-  },
-
-  async "an upload that is tried again goes on where it stopped"(tab, server) {
-    const file = (end) => Buffer.from(`${'{"id":1}\n'.repeat(10_000)}${end}`);
-    const choose = (name, buffer) =>
-      tab.field("File").setInputFiles({ name, mimeType: "text/plain", buffer });
-    await createTopic(server, "resumed", 1);
-    await tab.open("topics/resumed");
-    await upload(tab, file("not JSON"), "/id");
-    await tab.sees("up to line 10,000.");
-    await choose("lines.txt", file('{"id":2}'));
-    await tab.press("Upload");
-    await tab.page.locator("dialog[open]").waitFor({ state: "detached" });
-    assert.deepEqual(await storedValues(server, "resumed", 9_999), ['{"id":1}', '{"id":2}']);
-
-    await upload(tab, file("not JSON"), "/id");
-    await tab.sees("up to line 10,000.");
-    await choose("other.txt", Buffer.from([0xff, 0xfe, 0x41]));
-    assert.equal(await tab.field("Start at line").inputValue(), "1");
-    await tab.press("Upload");
-    await tab.sees("starts as UTF-16, but is damaged");
   },
 };

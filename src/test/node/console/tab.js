@@ -134,6 +134,30 @@ export class Tab {
     });
   }
 
+  async upload(buffer, keyPointer = "") {
+    await this.press("Upload file");
+    await this.field("File").setInputFiles({ name: "lines.txt", mimeType: "text/plain", buffer });
+    await this.fill({ "Key pointer": keyPointer });
+    await this.press("Upload");
+  }
+
+  /**
+   * Lets the server answer each request that fits a pattern, and keeps some answers from the page.
+   * @param {(n: number) => boolean} lost is asked about each, counted from 0
+   * @returns the URLs of the requests answered so far
+   */
+  async loseAnswers(urlPattern, lost) {
+    const urls = [];
+    const network = await this.page.context().newCDPSession(this.page);
+    network.on("Fetch.requestPaused", ({ requestId, request }) =>
+      lost(urls.push(request.url) - 1)
+        ? network.send("Fetch.failRequest", { requestId, errorReason: "ConnectionReset" })
+        : network.send("Fetch.continueRequest", { requestId }),
+    );
+    await network.send("Fetch.enable", { patterns: [{ urlPattern, requestStage: "Response" }] });
+    return urls;
+  }
+
   async assertSmall() {
     const [elements, characters] = await this.page.evaluate(
       "[document.all.length, document.body.textContent.length]",

@@ -47,7 +47,15 @@ export const topicStories = {
     await produce(server, "orders", [{ value: 1, partition: 2 }]);
     await tab.follow("Partitions");
     await tab.seesColumn("End offset", [0, 0, 1]);
-    assert.deepEqual(await tab.column("In sync (ISR)"), await tab.column("Leader"));
+    const { partitions } = await server.call("/v1/topics/orders");
+    await tab.seesColumn(
+      "Leader",
+      partitions.map(({ leader }) => `#${leader}`),
+    );
+    await tab.seesColumn(
+      "In sync (ISR)",
+      partitions.map(({ isr }) => `#${isr.join(", #")}`),
+    );
 
     await tab.follow("Settings");
     await tab.press("Delete topic");

@@ -54,7 +54,13 @@ function cut(bytes, last, most) {
   return { end, lines };
 }
 
-/** @param {Blob} file @param {number} skip how many lines to pass over @returns {AsyncGenerator<Batch>} */
+/**
+ * Passing over the lines of some batches leaves the later ones as they were, which lets an upload
+ * repeat a request.
+ * @param {Blob} file
+ * @param {number} skip how many lines to pass over
+ * @returns {AsyncGenerator<Batch>}
+ */
 export async function* batches(file, skip) {
   let pending = new Uint8Array();
   for await (const { bytes, last, progress } of slices(file)) {

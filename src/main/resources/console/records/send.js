@@ -1,8 +1,8 @@
 import { Verbatim } from "../api/json.js";
-import { ask } from "../ui/ask.js";
 import { h } from "../ui/dom.js";
 import { field, reveal, select, wholeInput, wholeOf } from "../ui/forms.js";
-import { messageOf, toast } from "../ui/notices.js";
+import { messageOf } from "../ui/notices.js";
+import { askToWrite } from "./write-dialog.js";
 
 /** @param {string} text @param {string} format */
 function valueOf(text, format) {
@@ -44,7 +44,12 @@ export function askToSend(topic, written) {
     partition: wholeOf(partition),
     headers: headersOf(headers.value),
   });
-  ask({
+  const call = () => ({
+    method: "POST",
+    path: `v1/topics/${topic}/records`,
+    json: { records: [record()] },
+  });
+  askToWrite({
     title: `Send a record to ${topic}`,
     content: [
       h(
@@ -58,14 +63,11 @@ export function askToSend(topic, written) {
       field("Headers", headers, "One on each line, as name: value."),
     ],
     verb: "Send",
-    call: () => ({
-      method: "POST",
-      path: `v1/topics/${topic}/records`,
-      json: { records: [record()] },
-    }),
-    done({ offsets: [stored] }) {
-      toast(`Stored in partition ${stored.partition} at offset ${stored.offset}.`);
-      written();
+    curl: call,
+    async write(writer) {
+      const [stored] = (await writer.write(call())).offsets;
+      return `Stored in partition ${stored.partition} at offset ${stored.offset}.`;
     },
+    written,
   });
 }

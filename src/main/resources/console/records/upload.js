@@ -1,28 +1,28 @@
 /** @import { Call } from "../api/client.js" */
-import { send } from "../api/client.js";
-import { curlButton } from "../ui/copy.js";
-import { openDialog } from "../ui/dialog.js";
-import { button, fill, h } from "../ui/dom.js";
+/** @import { Writer } from "../api/writer.js" */
+import { fill, h } from "../ui/dom.js";
 import { count, plural } from "../ui/format.js";
-import { field, form, submitButton, wholeInput } from "../ui/forms.js";
-import { messageOf, toast } from "../ui/notices.js";
+import { field, wholeInput } from "../ui/forms.js";
+import { messageOf } from "../ui/notices.js";
 import { batches } from "./lines.js";
+import { askToWrite } from "./write-dialog.js";
 
 /**
  * Sends a file in parts, one after the other, and says how that ended.
+ * @param {Writer} writer
  * @param {Call} call for the whole file
  * @param {number} skip how many lines to pass over
  * @param {(records: number, progress: number, lines: number) => void} report
  * @param {() => boolean} wanted is asked before each part
  */
-async function upload(call, skip, report, wanted) {
+async function upload(writer, call, skip, report, wanted) {
   let lines = 0;
   let records = 0;
   try {
     for await (const batch of batches(call.file ?? new Blob(), skip)) {
       if (!wanted())
         return `Stopped after line ${count(lines)}. Stored ${plural(records, "record")}.`;
-      if (batch.body) records += (await send({ ...call, file: batch.body })).offsets.length;
+      if (batch.body) records += (await writer.write({ ...call, file: batch.body })).offsets.length;
       lines += batch.lines;
       report(records, batch.progress, lines);
     }
@@ -67,18 +67,16 @@ export function askToUpload(topic, written) {
     fill(status, `${plural(records, "record")} stored`);
   }
 
-  async function submit() {
+  /** @param {Writer} writer @param {() => boolean} wanted */
+  function write(writer, wanted) {
     begun = file.files?.[0]?.name ?? "";
     report(0, 0, 0);
-    try {
-      toast(await upload(call(), Number(first.value) - 1, report, () => dialog.open));
-      dialog.close();
-    } catch (error) {
-      if (!dialog.open) toast(messageOf(error));
-      throw error;
-    } finally {
-      written();
-    }
+    return upload(writer, call(), Number(first.value) - 1, report, wanted);
+  }
+
+  function curl() {
+    if (first.value !== "1") throw new Error("curl sends the whole file, from line 1.");
+    return call();
   }
 
   const content = [
@@ -92,13 +90,5 @@ export function askToUpload(topic, written) {
     bar,
     status,
   ];
-  const buttons = [
-    curlButton(() => {
-      if (first.value !== "1") throw new Error("curl sends the whole file, from line 1.");
-      return call();
-    }),
-    button("Cancel", () => dialog.close()),
-    submitButton("Upload"),
-  ];
-  const dialog = openDialog(`Upload a file to ${topic}`, form(submit, content, buttons));
+  askToWrite({ title: `Upload a file to ${topic}`, content, verb: "Upload", curl, write, written });
 }

@@ -1,0 +1,52 @@
+/** @import { Call } from "../api/client.js" */
+/** @import { Content } from "../ui/dom.js" */
+import { Writer } from "../api/writer.js";
+import { curlButton } from "../ui/copy.js";
+import { openDialog } from "../ui/dialog.js";
+import { button, fill, h } from "../ui/dom.js";
+import { form, submitButton } from "../ui/forms.js";
+import { messageOf, notice, toast } from "../ui/notices.js";
+
+/**
+ * A dialog that writes records, through a producer that lasts as long as it does. Its fields are
+ * locked until the fate of a request is known, so that trying again sends the same one.
+ * @param {object} options
+ * @param {string} options.title
+ * @param {Content} options.content
+ * @param {string} options.verb
+ * @param {() => Call} options.curl
+ * @param {(writer: Writer, wanted: () => boolean) => Promise<string>} options.write says what it stored
+ * @param {() => void} options.written
+ */
+export function askToWrite({ title, content, verb, curl, write, written }) {
+  const fields = h("fieldset", { className: "stack" }, content);
+  const delay = h("div");
+  const writer = new Writer((cause) =>
+    fill(delay, cause && notice("warn", `${cause} Trying again…`)),
+  );
+  let attempt = Promise.resolve();
+
+  async function submit() {
+    const focused = document.activeElement;
+    fields.disabled = true;
+    try {
+      toast(await write(writer, () => dialog.open));
+      dialog.close();
+    } catch (error) {
+      if (!dialog.open) toast(messageOf(error));
+      fields.disabled = writer.inDoubt;
+      if (focused instanceof HTMLElement) (fields.disabled ? confirm : focused).focus();
+      throw error;
+    } finally {
+      written();
+    }
+  }
+
+  const confirm = submitButton(verb);
+  const buttons = [curlButton(curl), button("Cancel", () => dialog.close()), confirm];
+  const dialog = openDialog(
+    title,
+    form(() => (attempt = submit()), [fields, delay], buttons),
+  );
+  dialog.addEventListener("close", () => Promise.allSettled([attempt]).then(() => writer.close()));
+}
