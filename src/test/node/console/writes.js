@@ -51,7 +51,7 @@ export const writeStories = {
     assert.equal((await storedValues(server, "files"))[24_000], lines[24_000]);
 
     await tab.upload(Buffer.from(`${'{"id":1}\n'.repeat(10_000)}not JSON`), "/id");
-    await tab.sees("Stored 10,000 records, up to line 10,000.");
+    await tab.sees("Stored 10,000 records, up to line 10,000. The next part was refused");
   },
 
   async "an upload that is tried again goes on where it stopped"(tab, server) {
@@ -97,7 +97,7 @@ export const writeStories = {
     await tab.open("topics/patient");
     const answers = await tab.loseAnswers("*/raw?*", (n) => n >= 1 && n <= 5);
     await tab.upload(Buffer.from(lines.join("\n")));
-    await tab.sees(/up to line 10,000\..*may have been written/);
+    await tab.sees(/up to line 10,000\. The next part failed\..*may have been written/);
     assert.equal(answers.length, 6);
     assert.ok(await tab.field("Start at line").isDisabled());
     await tab.press("Upload");

@@ -1,5 +1,6 @@
 /** @import { Call } from "../api/client.js" */
 /** @import { Writer } from "../api/writer.js" */
+import { Problem } from "../api/client.js";
 import { fill, h } from "../ui/dom.js";
 import { count, plural } from "../ui/format.js";
 import { field, wholeInput } from "../ui/forms.js";
@@ -29,10 +30,11 @@ async function upload(writer, call, skip, report, wanted) {
   } catch (error) {
     if (!lines) throw error;
     const stored = `Stored ${plural(records, "record")}, up to line ${count(lines)}.`;
-    throw new Error(
-      `${stored} The next part failed, counting its lines from there: ${messageOf(error)}`,
-      { cause: error },
-    );
+    const failed =
+      error instanceof Problem && error.status < 500
+        ? "The next part was refused, counting its lines from there:"
+        : "The next part failed.";
+    throw new Error(`${stored} ${failed} ${messageOf(error)}`, { cause: error });
   }
   if (!records) throw new Error(`From line ${count(skip + 1)} on, the file is blank.`);
   return `Stored ${plural(records, "record")}.`;
