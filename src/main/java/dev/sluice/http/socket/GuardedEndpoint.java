@@ -42,10 +42,11 @@ final class GuardedEndpoint extends NioEndpoint {
     this.heap = heap;
   }
 
-  /** Tells a connection's guard that it is between requests. */
+  /** Tells a connection's guard and buffers that it is between requests. */
   static void rest(SocketWrapperBase<?> connection) {
     if (connection.getSocket() instanceof Plain plain) {
       plain.guard.rest();
+      plain.buffers.narrow();
     } else if (connection.getSocket() instanceof Secure secure) {
       secure.guard.rest();
     }
@@ -84,10 +85,12 @@ final class GuardedEndpoint extends NioEndpoint {
   }
 
   private static final class Plain extends NioChannel {
+    private final WideningBuffers buffers;
     private final Guard guard;
 
-    Plain(SocketBufferHandler buffers, Guard guard) {
+    Plain(WideningBuffers buffers, Guard guard) {
       super(buffers);
+      this.buffers = buffers;
       this.guard = guard;
     }
 

@@ -10,7 +10,7 @@ import org.apache.tomcat.util.net.SocketBufferHandler;
  * <p>Tomcat makes a system call for each buffer of an answer, and has one size for all connections.
  * A wide one would cost tens of thousands of waiting polls their heap, and the narrow one costs a
  * busy consumer much of its rate. So each starts narrow, and a limited number become wide until
- * they close. Others that overflow get the usual size.
+ * they close. Others that overflow get the usual size, until that answer has been sent.
  */
 final class WideningBuffers extends SocketBufferHandler {
   static final int NARROW_BYTES = 2 * 1024;
@@ -71,6 +71,16 @@ final class WideningBuffers extends SocketBufferHandler {
   public void expand(int bytes) {
     super.expand(bytes);
     writes.expand(bytes);
+  }
+
+  /** Between requests, goes back to the size that the heap's pool has been charged for. */
+  synchronized void narrow() {
+    if (!holdsPermit
+        && writes.getWriteBuffer().capacity() > NARROW_BYTES
+        && writes.isWriteBufferEmpty()) {
+      overflowed = false;
+      writes = new SocketBufferHandler(0, NARROW_BYTES, /* direct= */ false);
+    }
   }
 
   /** The connection has closed, perhaps on another thread than the one that writes. */

@@ -38,6 +38,29 @@ class WideningBuffersTest {
   }
 
   @Test
+  void betweenRequestsOnlyAWideBufferKeepsItsSize() {
+    capacityAfter(first, NARROW, NARROW);
+    capacityAfter(second, NARROW, NARROW);
+
+    first.narrow();
+    second.narrow();
+
+    assertThat(capacityAfter(first, 1, 1)).isEqualTo(WideningBuffers.WIDE_BYTES);
+    assertThat(capacityAfter(second, 1, 1)).isEqualTo(NARROW);
+  }
+
+  @Test
+  void aBufferWithUnsentBytesDoesNotNarrow() {
+    first.free();
+    capacityAfter(first, NARROW, NARROW);
+    capacityAfter(first, 10, 3);
+
+    first.narrow();
+
+    assertThat(first.getWriteBuffer().position()).isEqualTo(7);
+  }
+
+  @Test
   void aWriteThatOutlivesItsConnectionTakesNoPermit() {
     first.free();
 
