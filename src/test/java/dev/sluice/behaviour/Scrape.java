@@ -10,8 +10,12 @@ import java.util.stream.Collectors;
 /** One answer of {@code /actuator/prometheus}, by series: {@code name{label="value"}}. */
 public record Scrape(Map<String, Double> samples) {
   public static Scrape of(Client http) {
+    return parse(http.get("/actuator/prometheus").expect(200).text());
+  }
+
+  public static Scrape parse(String answer) {
     var samples = new TreeMap<String, Double>();
-    for (String line : http.get("/actuator/prometheus").expect(200).text().lines().toList()) {
+    for (String line : answer.lines().toList()) {
       if (!line.startsWith("#")) {
         int gap = line.lastIndexOf(' ');
         samples.put(line.substring(0, gap), Double.valueOf(line.substring(gap + 1)));

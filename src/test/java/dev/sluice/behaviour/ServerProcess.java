@@ -29,7 +29,7 @@ public final class ServerProcess implements AutoCloseable {
   private static final Path JAR = Path.of("target", "sluice.jar").toAbsolutePath();
   private static final Pattern LISTENING =
       Pattern.compile(
-          "listening on http://\\S+:(\\d+)(\\R.*swagger-ui\\.html|\\. .*})\\R", Pattern.DOTALL);
+          "listening on https?://\\S+:(\\d+)(\\R.*swagger-ui\\.html|\\. .*})\\R", Pattern.DOTALL);
   private static final Duration PATIENCE = Duration.ofMinutes(2);
 
   private final Path folder;
@@ -117,10 +117,10 @@ public final class ServerProcess implements AutoCloseable {
     awaitExit();
   }
 
-  /** Asks the process to shut down, as {@code kill} does, and waits until it has. */
-  public void stop() {
+  /** Asks the process to shut down, as {@code kill} does, and returns its exit code. */
+  public int stop() {
     process.destroy();
-    awaitExit();
+    return awaitExit();
   }
 
   public void killAndRestart() {

@@ -15,14 +15,14 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
 /** A fresh self-signed certificate for 127.0.0.1, made by the JDK's keytool. */
-final class TestCertificate {
+public final class TestCertificate {
   private static final String PASSWORD = "of-the-test";
 
   private final Path store;
   private final Path trusted;
   private final HttpClient trusting;
 
-  TestCertificate(Path folder) throws Exception {
+  public TestCertificate(Path folder) throws Exception {
     store = folder.resolve("server.p12");
     var command = new ArrayList<String>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "keytool").toString());
@@ -51,7 +51,7 @@ final class TestCertificate {
   }
 
   /** What makes a server present the certificate, and trust peers that do. */
-  Stream<String> settings() {
+  public Stream<String> settings() {
     String bundle = "spring.ssl.bundle.jks.web.";
     return Stream.of(
         "server.ssl.bundle=web",
@@ -74,6 +74,11 @@ final class TestCertificate {
   Stream<String> kafkaSettings() {
     return Stream.of("type=PKCS12", "location=" + trusted, "password=" + PASSWORD)
         .map(setting -> "sluice.kafka.properties.ssl.truststore." + setting);
+  }
+
+  /** For a client that trusts the certificate. */
+  public SSLContext context() {
+    return trusting.sslContext();
   }
 
   Client client(int port) {

@@ -10,11 +10,12 @@ import org.openjdk.jmh.runner.RunnerException;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 
-/** Measures the chosen rows on Sluice, then on Kafka, and reports how they compare. */
+/** Measures each chosen row on Sluice and at once on Kafka, and reports how they compare. */
 public final class Bench {
   /**
    * Rows that share the warm server come before those that start their own. The first has by far
-   * the most requests, and so has the code compiled that all of them run.
+   * the most requests, and so has the code compiled that all of them run. Those that fill the disk
+   * or the heap come after every comparison with Kafka, since the machine is slower after them.
    */
   private static final List<Row> ROWS =
       List.of(
@@ -28,10 +29,12 @@ public final class Bench {
           new FailoverRow(),
           new WaitingRow(),
           new RebalanceRow(),
+          new KafkaEngineRow(),
           new KeysRow(),
+          new MemoryRow(),
+          new ShutdownRow(),
           new ScaleRow(),
-          new FloodRow(),
-          new KafkaEngineRow());
+          new FloodRow());
 
   private static final String CODEC = "codec";
 
@@ -73,9 +76,11 @@ public final class Bench {
             .toList();
     if (!rows.isEmpty()) {
       try (var rig = new Rig(options, results)) {
-        rows.forEach(row -> rig.attempt(row.name(), () -> row.measure(rig)));
-        if (!options.skipKafka) {
-          rows.forEach(row -> rig.attempt(row.name() + " on Kafka", () -> row.measureKafka(rig)));
+        for (Row row : rows) {
+          rig.attempt(row.name(), () -> row.measure(rig));
+          if (!options.skipKafka) {
+            rig.attempt(row.name() + " on Kafka", () -> row.measureKafka(rig));
+          }
         }
       }
       List<Target> targets = rows.stream().flatMap(row -> row.targets(results).stream()).toList();

@@ -7,10 +7,15 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.channels.WritableByteChannel;
 import java.util.Arrays;
+import javax.net.ssl.SSLContext;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -22,7 +27,8 @@ final class Connection implements AutoCloseable {
   private static final int FIRST_BUFFER_BYTES = 1024;
   private static final int MAX_BUFFER_BYTES = 256 * 1024;
 
-  private final SocketChannel channel;
+  private final ReadableByteChannel from;
+  private final WritableByteChannel to;
   private final StringBuilder line = new StringBuilder();
   private ByteBuffer input = ByteBuffer.allocateDirect(FIRST_BUFFER_BYTES).limit(0);
   private byte[] body = new byte[0];
@@ -32,8 +38,22 @@ final class Connection implements AutoCloseable {
 
   Connection(int port) {
     try {
-      channel = SocketChannel.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
+      var channel =
+          SocketChannel.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
       channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+      from = channel;
+      to = channel;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  Connection(int port, SSLContext tls) {
+    try {
+      Socket socket = tls.getSocketFactory().createSocket(InetAddress.getLoopbackAddress(), port);
+      socket.setTcpNoDelay(true);
+      from = Channels.newChannel(socket.getInputStream());
+      to = Channels.newChannel(socket.getOutputStream());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -48,7 +68,7 @@ final class Connection implements AutoCloseable {
   void send(Request request) {
     try {
       for (ByteBuffer bytes = request.bytes().duplicate(); bytes.hasRemaining(); ) {
-        channel.write(bytes);
+        to.write(bytes);
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -118,7 +138,7 @@ final class Connection implements AutoCloseable {
   @Override
   public void close() {
     try {
-      channel.close();
+      to.close();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -175,7 +195,7 @@ final class Connection implements AutoCloseable {
     if (input.limit() == input.capacity() && input.capacity() < MAX_BUFFER_BYTES) {
       input = ByteBuffer.allocateDirect(4 * input.capacity());
     }
-    if (channel.read(input.clear()) < 0) {
+    if (from.read(input.clear()) < 0) {
       throw new EOFException("The server closed the connection without a whole answer");
     }
     input.flip();

@@ -1,12 +1,7 @@
 package dev.sluice.bench;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.List;
-import org.awaitility.Awaitility;
 
 /**
  * The Kafka engine against Kafka's own tools on the same broker, with the loads of {@link
@@ -34,20 +29,21 @@ final class KafkaEngineRow implements Row {
 
   @Override
   public void measureKafka(Rig rig) {
-    new ProduceRow().measureTool(rig, TOOL_PRODUCE);
-    ConsumeRow.measureTool(rig, TOOL_CONSUME);
-
-    List<Integer> ports = twoFreePorts();
-    SluiceServer owner = gateway(rig, ports.get(0), ports);
+    rig.stopSluices();
+    var pair = new GatewayPair(rig);
+    SluiceServer owner = pair.start(0);
     rig.warmAndRepeat(
         ProduceLoad.batched(owner, PRODUCE, "produce", ProduceRow.PARTITIONS)::measure);
+    new ProduceRow().measureTool(rig, TOOL_PRODUCE);
+
+    ConsumeRow.measureTool(rig, TOOL_CONSUME);
     long records = ConsumeRow.fill(rig, owner);
     rig.warmAndRepeat(run -> ConsumeRow.measure(rig, owner, run, CONSUME, records));
 
     SequencesRow.withLoad(owner, SEQUENCES, load -> rig.warmAndRepeat(load::measure));
 
     // The group stays with the gateway that was first asked for it, so this one passes polls on.
-    SluiceServer other = gateway(rig, ports.get(1), ports);
+    SluiceServer other = pair.start(1);
     rig.warmAndRepeat(
         run -> {
           Duration before = owner.jvm().cpu();
@@ -71,33 +67,5 @@ final class KafkaEngineRow implements Row {
             results.bar(CONSUME, "Sluice"),
             results.bar(TOOL_CONSUME, "Kafka"),
             SHARE_OF_KAFKA));
-  }
-
-  private static SluiceServer gateway(Rig rig, int port, List<Integer> ports) {
-    List<String> peers = ports.stream().map(KafkaEngineRow::url).toList();
-    SluiceServer gateway =
-        rig.gateway(
-            port,
-            List.of(
-                "sluice.replicas.advertised-url=" + url(port),
-                "sluice.replicas.peers=" + String.join(",", peers)));
-    Awaitility.await()
-        .atMost(Duration.ofMinutes(1))
-        .ignoreExceptions()
-        .untilAsserted(() -> gateway.call("GET", "/v1/topics", ""));
-    return gateway;
-  }
-
-  private static String url(int port) {
-    return "http://127.0.0.1:" + port;
-  }
-
-  private static List<Integer> twoFreePorts() {
-    try (var one = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
-        var other = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return List.of(one.getLocalPort(), other.getLocalPort());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

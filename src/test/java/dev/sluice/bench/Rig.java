@@ -19,9 +19,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.FileSystemUtils;
 
 /**
- * What a row works with. One server, or one broker, runs at a time unless a row adds others: asking
- * for a new one ends the last and deletes its data. Closing the rig, or Ctrl-C, leaves no process
- * and no data behind.
+ * What a row works with. The shared server and the broker stay up side by side, so that both are
+ * warm and can be measured within a minute of each other. Asking for a fresh server ends all others
+ * and deletes their data. Closing the rig, or Ctrl-C, leaves no process and no data behind.
  */
 final class Rig implements AutoCloseable {
   static final String HEAP = "1g";
@@ -86,10 +86,9 @@ final class Rig implements AutoCloseable {
 
   KafkaPeer kafka() {
     if (kafka == null) {
-      stopServers();
       kafka =
           new KafkaPeer(
-              BrokerProcess.single(folder)
+              BrokerProcess.single(folder.resolve("broker"))
                   .settings("log.segment.delete.delay.ms=0", "log.initial.task.delay.ms=0")
                   .jvmOptions(options.jvmOptions(HEAP).toArray(String[]::new))
                   .start(),
@@ -186,16 +185,18 @@ final class Rig implements AutoCloseable {
     }
   }
 
-  synchronized void stopServers() {
+  /** Ends every Sluice, and leaves the broker running. */
+  synchronized void stopSluices() {
     if (closed) {
       throw new IllegalStateException("The benchmark was stopped");
     }
-    if (sluice != null) {
-      sluice.close();
-      sluice = null;
-    }
-    others.forEach(SluiceServer::close);
+    servers().forEach(SluiceServer::close);
+    sluice = null;
     others.clear();
+  }
+
+  synchronized void stopServers() {
+    stopSluices();
     if (kafka != null) {
       kafka.close();
       kafka = null;

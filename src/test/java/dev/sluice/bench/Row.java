@@ -9,7 +9,7 @@ interface Row {
 
   void measure(Rig rig);
 
-  /** Measures what needs a Kafka broker. The embedded server is not running by then. */
+  /** Measures what needs a Kafka broker, right after {@link #measure}. */
   default void measureKafka(Rig rig) {}
 
   List<Target> targets(Results results);

@@ -2,6 +2,7 @@ package dev.sluice.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.behaviour.Scrape;
 import dev.sluice.behaviour.ServerProcess;
 import java.io.IOException;
 import java.io.InputStream;
@@ -14,12 +15,15 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** The jar under measurement, and the steps that rows take on it. */
 final class SluiceServer implements AutoCloseable {
   private final ServerProcess process;
   private final Options options;
+  private @Nullable SSLContext tls;
 
   private SluiceServer(ServerProcess process, Options options) {
     this.process = process;
@@ -60,8 +64,23 @@ final class SluiceServer implements AutoCloseable {
     return new Jvm(process.pid());
   }
 
+  /** From now on connects over TLS, which the server's settings must have turned on. */
+  SluiceServer overTls(SSLContext trusting) {
+    tls = trusting;
+    return this;
+  }
+
   Connection connect() {
-    return new Connection(process.url().getPort());
+    int port = process.url().getPort();
+    return tls == null ? new Connection(port) : new Connection(port, tls);
+  }
+
+  /** The value of a series that has no labels. */
+  double metric(String name) {
+    try (Connection connection = connect()) {
+      return Scrape.parse(connection.call(Request.of("GET", "/actuator/prometheus", "")).text())
+          .value(name);
+    }
   }
 
   /** A request outside any measurement, which must succeed. */
@@ -142,6 +161,13 @@ final class SluiceServer implements AutoCloseable {
     long start = System.nanoTime();
     process.start();
     call("GET", "/v1/topics/" + topic, "");
+    return (System.nanoTime() - start) / 1e6;
+  }
+
+  /** Sends SIGTERM, and gives the milliseconds from then until the process has ended. */
+  double shutdownMillis() {
+    long start = System.nanoTime();
+    assertThat(process.stop()).as("the exit code after SIGTERM").isEqualTo(143);
     return (System.nanoTime() - start) / 1e6;
   }
 

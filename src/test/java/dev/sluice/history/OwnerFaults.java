@@ -4,9 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.behaviour.Reply;
 import dev.sluice.behaviour.ServerProcess;
+import dev.sluice.behaviour.Signal;
 import dev.sluice.kafka.LocalCluster;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -53,7 +52,10 @@ final class OwnerFaults {
   }
 
   void pause() {
-    strike("paused", gateway -> signal("STOP", gateway), gateway -> signal("CONT", gateway));
+    strike(
+        "paused",
+        gateway -> Signal.STOP.sendTo(gateway.pid()),
+        gateway -> Signal.CONT.sendTo(gateway.pid()));
   }
 
   /** For each fault, the time from it until the other gateway delivered a record. */
@@ -102,16 +104,5 @@ final class OwnerFaults {
         each.get(gateway).post(poll, "{'cursor':'%s','waitMs':%s}", cursor, waitMs).expect(200);
     cursor = reply.cursor();
     return reply;
-  }
-
-  /** Java can send neither of these signals. */
-  private static void signal(String name, ServerProcess gateway) {
-    try {
-      Process kill =
-          new ProcessBuilder("sh", "-c", "kill -s " + name + " " + gateway.pid()).start();
-      assertThat(kill.onExit().join().exitValue()).as("the exit code of kill").isZero();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }
