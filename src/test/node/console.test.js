@@ -5,6 +5,7 @@ import { KEYS, keyStories } from "./console/keys.js";
 import { recordStories } from "./console/records.js";
 import { Tab } from "./console/tab.js";
 import { topicStories } from "./console/topics.js";
+import { uploadStories } from "./console/uploads.js";
 import { writeStories } from "./console/writes.js";
 import { Server } from "./server.js";
 
@@ -23,6 +24,7 @@ suite("The console", { concurrency: true }, () => {
       ...topicStories,
       ...recordStories,
       ...writeStories,
+      ...uploadStories,
       ...groupStories,
     });
   });

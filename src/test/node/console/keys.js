@@ -115,4 +115,18 @@ export const keyStories = {
     await send("3");
     await tab.seesColumn("Value", [3, 2, 1]);
   },
+
+  async "how far an upload got is still told once the key is refused"(tab, server) {
+    await post(server, "/v1/topics", { name: "expiring" });
+    await tab.open("topics/expiring");
+    await signIn(tab, ADMIN);
+    await tab.upload(Buffer.from(`${'{"id":1}\n'.repeat(10_000)}not JSON`), "/id");
+    await tab.sees("Refused at line");
+    await tab.page.evaluate("sessionStorage.setItem('sluice.secret', 'withdrawn')");
+
+    await tab.sees("The write did not finish");
+    await tab.sees("up to line 10,000.");
+    await tab.press("OK");
+    await tab.sees("no longer accepts your key");
+  },
 };

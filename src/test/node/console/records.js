@@ -77,6 +77,43 @@ export const recordStories = {
     );
   },
 
+  async "with more partitions than places on a page, time decides which records get one"(
+    tab,
+    server,
+  ) {
+    const start = Date.now() - 600_000;
+    const records = numbers(0, 200).map((n) => ({
+      value: n,
+      partition: n % 100,
+      timestamp: start + n,
+    }));
+    await createTopic(server, "hundred", 100, records);
+    await tab.open("topics/hundred");
+
+    assert.deepEqual((await readAll(tab)).map(Number), numbers(199, -1));
+  },
+
+  async "paging goes on after records that were deleted meanwhile"(tab, server) {
+    const deleteBefore = (offset) =>
+      fetch(`${server.url}/v1/topics/trimmed/partitions/0/records?before=${offset}`, {
+        method: "DELETE",
+      });
+    await createTopic(server, "trimmed", 1, counting(0, 200));
+    await tab.open("topics/trimmed");
+    await tab.fill({ "Start at": "Oldest" });
+    await tab.seesColumn("Value", numbers(0, 50));
+    await deleteBefore(100);
+    await tab.press("Next");
+    await tab.seesColumn("Value", numbers(100, 150));
+
+    await tab.fill({ "Start at": "Newest" });
+    await tab.seesColumn("Value", numbers(199, 149));
+    await deleteBefore(140);
+    await tab.press("Next");
+    await tab.seesColumn("Value", numbers(149, 139));
+    assert.ok(await tab.button("Next").isDisabled());
+  },
+
   async "markup stays text, numbers stay exact, and binary is hex"(tab, server) {
     const json = '{"n":1234567890123456789012345,"total":19.90,"2":[],"1":"a,\\":{"}';
     await createTopic(server, "odd", 1, [

@@ -67,9 +67,10 @@ async function exchange(call, secret, signal) {
  * @param {AbortSignal} [options.signal]
  * @param {string} [options.secret] one to try out
  * @param {(bytes: number) => void} [options.received] is told the size of the answer
+ * @param {() => boolean} [options.wanted] is asked before a request is repeated for a quota
  * @returns {Promise<any>}
  */
-export async function send(call, { signal, secret, received } = {}) {
+export async function send(call, { signal, secret, received, wanted = () => true } = {}) {
   for (let retries = 0; ; retries++) {
     const { response, bytes } = await exchange(call, secret ?? session.secret(), signal);
     received?.(bytes.byteLength);
@@ -80,10 +81,10 @@ export async function send(call, { signal, secret, received } = {}) {
     if (response.status === 401 && !secret) {
       session.end(session.secret() ? "The server no longer accepts your key or token." : undefined);
     }
-    if (response.status !== 429 || retries === QUOTA_RETRIES) {
-      throw new Problem(response.status, body);
-    }
+    const problem = new Problem(response.status, body);
+    if (response.status !== 429 || retries === QUOTA_RETRIES) throw problem;
     await pause(1000 * (Number(response.headers.get("Retry-After")) || 1));
+    if (!wanted()) throw problem;
   }
 }
 

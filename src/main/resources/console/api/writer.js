@@ -5,6 +5,8 @@ import { session } from "./session.js";
 /** The pause before each repeat of a request. */
 const PAUSES_MS = [250, 500, 1000, 2000];
 
+const RISK = "The request may have been written, and trying again could write it twice";
+
 /** Whether the request may have been written all the same. @param {Problem} problem */
 function leavesDoubt({ status, body }) {
   return status === 0 || (status >= 500 && body?.outcome !== "not-written");
@@ -31,13 +33,18 @@ export class Writer {
   #next = null;
   #repeating;
 
-  /** @param {(cause: string | null) => void} repeating is told why it tries again, and null once it has stopped */
-  constructor(repeating) {
+  /**
+   * @param {() => boolean} wanted once this is false, no further request is sent
+   * @param {(cause: string | null) => void} repeating is told why it tries again, and null once it has stopped
+   */
+  constructor(wanted, repeating) {
+    this.wanted = wanted;
     this.#repeating = repeating;
   }
 
   /** @param {Call} call @returns {Promise<any>} the answer */
   async write(call) {
+    const wasOpen = this.#next !== null;
     try {
       this.#next ??= await this.#open();
     } catch (error) {
@@ -52,6 +59,13 @@ export class Writer {
       return answer;
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
+      if (error.body?.code === "producer-not-found") {
+        const doubted = this.inDoubt;
+        this.#next = null;
+        this.inDoubt = false; // No repeat can settle it any more.
+        if (doubted) throw new Error(`${RISK}, since its producer has ended.`, { cause: error });
+        if (wasOpen) return this.write(call);
+      }
       if (refusesForGood(error)) this.inDoubt = false;
       if (!this.inDoubt) throw error;
       const advice = "While this dialog is open, trying again cannot write it twice.";
@@ -81,7 +95,7 @@ export class Writer {
     try {
       for (let repeats = 0; ; repeats++) {
         try {
-          return await send(call);
+          return await this.#send(call);
         } catch (error) {
           if (!(error instanceof Problem)) throw error;
           this.inDoubt ||= leavesDoubt(error);
@@ -99,13 +113,18 @@ export class Writer {
   /** @param {Call} call @param {Problem} refusal of a producer */
   async #writeUnnumbered(call, refusal) {
     try {
-      return await send(call);
+      return await this.#send(call);
     } catch (error) {
       if (!(error instanceof Problem && leavesDoubt(error))) throw error;
-      const risk = "The request may have been written, and trying again could write it twice";
-      throw new Error(`${causeOf(error)} ${risk}, since it has no producer. ${refusal.message}`, {
+      throw new Error(`${causeOf(error)} ${RISK}, since it has no producer. ${refusal.message}`, {
         cause: error,
       });
     }
+  }
+
+  /** @param {Call} call */
+  #send(call) {
+    if (!this.wanted()) throw new Error("Cancelled. Nothing more was sent.");
+    return send(call, { wanted: this.wanted });
   }
 }

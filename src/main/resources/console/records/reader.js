@@ -1,7 +1,7 @@
 // Reads a topic a page at a time, in either direction, within fixed budgets.
 /** @import { Call } from "../api/client.js" */
 /** @import { StoredRecord, Topic } from "../api/types.js" */
-import { send } from "../api/client.js";
+import { Problem, send } from "../api/client.js";
 
 /**
  * The offsets of a partition that are still to be read: `from` up to but not including `to`. With
@@ -14,7 +14,7 @@ import { send } from "../api/client.js";
  * @typedef {object} Piece
  * @property {StoredRecord[]} records in reading order
  * @property {Range} rest
- * @property {bigint} [early] how many offsets lay before the range's time
+ * @property {bigint} [early] how many offsets lay before the range's time, or have been deleted
  */
 
 export const PAGE_SIZE = 50;
@@ -55,9 +55,35 @@ function shares(wants, budget) {
   return given;
 }
 
+/**
+ * How many to take from the start of each list, so that time decides which get a place.
+ * @param {StoredRecord[][]} lists @param {number} places @param {boolean} backward
+ */
+function takeByTime(lists, places, backward) {
+  const taken = lists.map(() => 0);
+  const rank = (/** @type {number} */ i) => lists[i][taken[i]].timestamp * (backward ? -1n : 1n);
+  for (; places > 0; places--) {
+    const left = [...lists.keys()].filter((i) => taken[i] < lists[i].length);
+    if (left.length === 0) break;
+    taken[left.reduce((best, i) => (rank(i) < rank(best) ? i : best))]++;
+  }
+  return taken;
+}
+
 /** @param {string} topic @param {number} partition @param {Call["query"]} query @returns {Call} */
 export function readCall(topic, partition, query) {
   return { path: `v1/topics/${topic}/partitions/${partition}/records`, query };
+}
+
+/**
+ * Moves a range up to the start of the log, if that is why its read failed.
+ * @param {Range} range @param {unknown} error @returns {Piece}
+ */
+function passDeleted(range, error) {
+  const start = error instanceof Problem ? error.body?.logStartOffset : undefined;
+  if (!(start > range.from)) throw error;
+  const from = start < range.to ? BigInt(start) : range.to;
+  return { records: [], rest: { ...range, from }, early: from - range.from };
 }
 
 export class Reader {
@@ -97,7 +123,7 @@ export class Reader {
   }
 
   /**
-   * Up to a page of matching records. Each partition gets its share, so time orders the records
+   * Up to a page of matching records. Each partition is read for its share, so time orders records
    * within a page, and only offsets order them from page to page.
    * @param {Range[]} ranges
    * @param {boolean} backward
@@ -114,10 +140,7 @@ export class Reader {
       const budget = this.#matches || round > 0 ? ROUND_RECORDS : PAGE_SIZE;
       const pieces = await this.#round(rest, budget, backward);
       const found = pieces.map((piece) => piece.records.filter(this.#matches ?? (() => true)));
-      const kept = shares(
-        found.map(({ length }) => length),
-        PAGE_SIZE - records.length,
-      );
+      const kept = takeByTime(found, PAGE_SIZE - records.length, backward);
       const remainders = pieces.map((piece, i) => {
         records.push(...found[i].slice(0, kept[i]));
         searched -= piece.early ?? 0n;
@@ -142,17 +165,18 @@ export class Reader {
     const counts = shares(
       ranges.map(({ from, to }) => Number(to - from)),
       budget,
-    ).map((count, i) => (ranges[i].time ? Math.max(count, 1) : count));
-    const maxBytes = Math.ceil(ROUND_BYTES / counts.filter(Boolean).length);
+    ).map((count) => Math.max(count, 1));
+    const maxBytes = Math.ceil(ROUND_BYTES / ranges.length);
     /** @type {Piece[]} */
     const pieces = [];
     let reached = 0;
     const readInTurn = async () => {
       while (reached < ranges.length && !this.#roundIsSpent()) {
         const i = reached++;
-        if (counts[i] === 0) pieces[i] = { records: [], rest: ranges[i] };
-        else if (backward) pieces[i] = await this.#last(ranges[i], counts[i], maxBytes);
-        else pieces[i] = await this.#first(ranges[i], counts[i], maxBytes);
+        const reading = backward
+          ? this.#last(ranges[i], counts[i], maxBytes)
+          : this.#first(ranges[i], counts[i], maxBytes);
+        pieces[i] = await reading.catch((error) => passDeleted(ranges[i], error));
       }
     };
     this.#fetched.round = 0;

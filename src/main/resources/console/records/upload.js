@@ -1,44 +1,11 @@
 /** @import { Call } from "../api/client.js" */
 /** @import { Writer } from "../api/writer.js" */
-import { Problem } from "../api/client.js";
 import { fill, h } from "../ui/dom.js";
-import { count, plural } from "../ui/format.js";
 import { field, wholeInput } from "../ui/forms.js";
-import { messageOf } from "../ui/notices.js";
-import { batches } from "./lines.js";
+import { notice } from "../ui/notices.js";
+import { ChangedFile } from "./lines.js";
+import { Transfer } from "./transfer.js";
 import { askToWrite } from "./write-dialog.js";
-
-/**
- * Sends a file in parts, one after the other, and says how that ended.
- * @param {Writer} writer
- * @param {Call} call for the whole file
- * @param {number} skip how many lines to pass over
- * @param {(records: number, progress: number, lines: number) => void} report
- * @param {() => boolean} wanted is asked before each part
- */
-async function upload(writer, call, skip, report, wanted) {
-  let lines = 0;
-  let records = 0;
-  try {
-    for await (const batch of batches(call.file ?? new Blob(), skip)) {
-      if (!wanted())
-        return `Stopped after line ${count(lines)}. Stored ${plural(records, "record")}.`;
-      if (batch.body) records += (await writer.write({ ...call, file: batch.body })).offsets.length;
-      lines += batch.lines;
-      report(records, batch.progress, lines);
-    }
-  } catch (error) {
-    if (!lines) throw error;
-    const stored = `Stored ${plural(records, "record")}, up to line ${count(lines)}.`;
-    const failed =
-      error instanceof Problem && error.status < 500
-        ? "The next part was refused, counting its lines from there:"
-        : "The next part failed.";
-    throw new Error(`${stored} ${failed} ${messageOf(error)}`, { cause: error });
-  }
-  if (!records) throw new Error(`From line ${count(skip + 1)} on, the file is blank.`);
-  return `Stored ${plural(records, "record")}.`;
-}
 
 /** @param {string} topic @param {() => void} written */
 export function askToUpload(topic, written) {
@@ -47,6 +14,7 @@ export function askToUpload(topic, written) {
   const first = wholeInput({ required: true, value: "1", pattern: "[1-9][0-9]{0,14}" });
   const bar = h("progress", { ariaLabel: "Upload", hidden: true });
   const status = h("p", { className: "muted", role: "status" });
+  const choice = h("div");
 
   /** @returns {Call} */
   const call = () => ({
@@ -56,24 +24,35 @@ export function askToUpload(topic, written) {
     file: file.files?.[0],
   });
 
-  // The same file, mended, goes on where it stopped. Another one starts at its beginning.
+  const transfer = new Transfer((progress) => {
+    if (transfer.records) first.value = String(transfer.line + 1);
+    Object.assign(bar, { hidden: false, value: progress });
+    fill(status, transfer.progress());
+  });
+
+  // Only the user knows whether another name is the same file, mended.
   let begun = "";
   file.onchange = () => {
-    if (begun && file.files?.[0]?.name !== begun) first.value = "1";
+    if (!transfer.records || !file.files?.length) return;
+    const same = file.files[0].name === begun;
+    const next = String(transfer.line + 1);
+    const advice = `If this is ${begun} mended, start at line ${next}. If it is another file, start at line 1.`;
+    first.value = same ? next : "";
+    fill(choice, !same && notice("warn", advice));
   };
 
-  /** @param {number} records @param {number} progress @param {number} lines */
-  function report(records, progress, lines) {
-    if (records) first.value = String(lines + 1);
-    Object.assign(bar, { hidden: false, value: progress });
-    fill(status, `${plural(records, "record")} stored`);
-  }
-
-  /** @param {Writer} writer @param {() => boolean} wanted */
-  function write(writer, wanted) {
+  /** @param {Writer} writer */
+  async function write(writer) {
     begun = file.files?.[0]?.name ?? "";
-    report(0, 0, 0);
-    return upload(writer, call(), Number(first.value) - 1, report, wanted);
+    fill(choice);
+    try {
+      return await transfer.run(writer, call(), Number(first.value) - 1);
+    } catch (error) {
+      if (error instanceof ChangedFile) file.value = "";
+      throw error;
+    } finally {
+      fill(status, transfer.progress());
+    }
   }
 
   function curl() {
@@ -85,12 +64,21 @@ export function askToUpload(topic, written) {
     field(
       "File",
       file,
-      "Each line that is not blank becomes a record. UTF-8 or UTF-16, of any size.",
+      "Each line that is not blank becomes a record. UTF-8, or UTF-16 with a byte order mark.",
     ),
     field("Key pointer", pointer, "Optional. Where the key is in each line of JSON."),
     field("Start at line", first, "Moves on as lines are stored, so a retry leaves them out."),
     bar,
     status,
+    choice,
   ];
-  askToWrite({ title: `Upload a file to ${topic}`, content, verb: "Upload", curl, write, written });
+  askToWrite({
+    title: `Upload a file to ${topic}`,
+    content,
+    verb: "Upload",
+    curl,
+    write,
+    progress: () => transfer.progress(),
+    written,
+  });
 }

@@ -15,25 +15,29 @@ import { messageOf, notice, toast } from "../ui/notices.js";
  * @param {Content} options.content
  * @param {string} options.verb
  * @param {() => Call} options.curl
- * @param {(writer: Writer, wanted: () => boolean) => Promise<string>} options.write says what it stored
+ * @param {(writer: Writer) => Promise<string>} options.write says what it stored
+ * @param {() => string} [options.progress] says what it has stored so far, if anything
  * @param {() => void} options.written
  */
-export function askToWrite({ title, content, verb, curl, write, written }) {
+export function askToWrite({ title, content, verb, curl, write, progress = () => "", written }) {
   const fields = h("fieldset", { className: "stack" }, content);
   const delay = h("div");
-  const writer = new Writer((cause) =>
-    fill(delay, cause && notice("warn", `${cause} Trying again…`)),
+  const writer = new Writer(
+    () => dialog.open,
+    (cause) => fill(delay, cause && notice("warn", `${cause} Trying again…`)),
   );
   let attempt = Promise.resolve();
+  let finished = false;
 
   async function submit() {
     const focused = document.activeElement;
     fields.disabled = true;
     try {
-      toast(await write(writer, () => dialog.open));
+      toast(await write(writer));
+      finished = true;
       dialog.close();
     } catch (error) {
-      if (!dialog.open) toast(messageOf(error));
+      if (!dialog.open && !writer.inDoubt) toast(messageOf(error));
       fields.disabled = writer.inDoubt;
       if (focused instanceof HTMLElement) (fields.disabled ? confirm : focused).focus();
       throw error;
@@ -48,5 +52,27 @@ export function askToWrite({ title, content, verb, curl, write, written }) {
     title,
     form(() => (attempt = submit()), [fields, delay], buttons),
   );
-  dialog.addEventListener("close", () => Promise.allSettled([attempt]).then(() => writer.close()));
+  dialog.addEventListener("close", async () => {
+    await Promise.allSettled([attempt]);
+    if (!finished) tellUnfinished(progress(), writer.inDoubt);
+    await writer.close();
+  });
+}
+
+/**
+ * What the user needs in order to go on must outlast the dialog, which the end of a session or a
+ * change of screen also closes.
+ * @param {string} progress @param {boolean} inDoubt
+ */
+function tellUnfinished(progress, inDoubt) {
+  if (!progress && !inDoubt) return;
+  const doubt = `${progress ? "The next part" : "The record"} may have been written. Look in the topic before you send it again.`;
+  const dialog = openDialog(
+    "The write did not finish",
+    form(
+      () => dialog.close(),
+      [progress && h("p", {}, progress), inDoubt && notice("warn", doubt)],
+      [submitButton("OK")],
+    ),
+  );
 }
