@@ -96,6 +96,23 @@ class RawProduceTest extends Behaviour {
         .containsExactly("one", " twö ", "three");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-16LE", "UTF-16BE"})
+  void linesInUtf16NeedAMarkOrADeclaredCharset(Charset charset) {
+    http.createTopic(topic, 1);
+    byte[] file = "a\r\nb\r\n".getBytes(charset);
+
+    http.postBytes(raw + "?split=lines", file)
+        .refused(400, "invalid-request")
+        .saying("UTF-16 without a byte order mark");
+    http.postBytes(raw + "?split=lines", file, "Content-Type", "text/plain; charset=" + charset)
+        .expect(200);
+    http.post(raw + "?split=lines", "\0\0\0c").expect(200);
+
+    assertThat(http.read(topic, 0, "valueFormat=text").strings("records", "value"))
+        .containsExactly("a", "b", "\0\0\0c");
+  }
+
   @Test
   void aPointerTakesEachKeyFromItsLine() {
     http.createTopic(topic, 12);

@@ -70,7 +70,7 @@ public final class Bodies {
    */
   public Body readLines(HttpServletRequest request, int addedPerLine) {
     Charset charset = ContentHeaders.linesCharset(request);
-    return read(request, addedPerLine, body -> Charsets.toUtf8(body, charset));
+    return read(request, addedPerLine, body -> checkLines(Charsets.toUtf8(body, charset)));
   }
 
   private Body readText(HttpServletRequest request, Charset charset) {
@@ -175,11 +175,30 @@ public final class Bodies {
     return lines;
   }
 
+  /** Lines may hold any bytes, so only a start of which every other byte is 0 counts as UTF-16. */
+  private static Body checkLines(Body body) {
+    byte[] bytes = body.bytes();
+    int at = body.start();
+    if (body.length() >= 4
+        && ((bytes[at] == 0 && bytes[at + 2] == 0 && bytes[at + 1] != 0 && bytes[at + 3] != 0)
+            || (bytes[at] != 0
+                && bytes[at + 2] != 0
+                && bytes[at + 1] == 0
+                && bytes[at + 3] == 0))) {
+      throw unmarkedUtf16();
+    }
+    return body;
+  }
+
+  private static SluiceException unmarkedUtf16() {
+    return ErrorCode.INVALID_REQUEST.because(
+        "The body looks like UTF-16 without a byte order mark. Send it as UTF-8.");
+  }
+
   private static Body checkUtf8(Body body) {
     byte[] bytes = body.bytes();
     if (body.length() >= 2 && (bytes[body.start()] == 0 || bytes[body.start() + 1] == 0)) {
-      throw ErrorCode.INVALID_REQUEST.because(
-          "The body looks like UTF-16 without a byte order mark. Send it as UTF-8.");
+      throw unmarkedUtf16();
     }
     int invalid = Utf8.firstInvalid(bytes, body.start(), body.end());
     if (invalid < body.end()) {
