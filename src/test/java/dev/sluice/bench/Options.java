@@ -14,7 +14,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = ".ci/bench",
     sortOptions = false,
-    description = "Measures Sluice and Apache Kafka, one after the other, on this machine.")
+    description = "Measures Sluice beside Apache Kafka on this machine.")
 final class Options {
   private static final Duration SMOKE_RUN = Duration.ofMillis(200);
 

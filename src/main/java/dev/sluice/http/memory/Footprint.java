@@ -10,7 +10,15 @@ public record Footprint(long connectionBytes, long requestBytes) {
   private static final Footprint PLAIN = new Footprint(14 * 1024, 48 * 1024);
   private static final Footprint TLS = new Footprint(74 * 1024, 58 * 1024);
 
+  /** The buffer of a request's reader, which one that waits has let go of. */
+  private static final int READER_BYTES = 16 * 1024;
+
   public static Footprint of(boolean tls) {
     return tls ? TLS : PLAIN;
+  }
+
+  /** What a request holds while the rest of it has yet to arrive. */
+  public long unfinishedBytes() {
+    return requestBytes + READER_BYTES;
   }
 }

@@ -45,7 +45,7 @@ final class EventStream extends OpenRequest implements WriteListener {
       Container container,
       Heap.Share backlogs,
       Consumer<EventStream> onEnd) {
-    super(request);
+    super(request, feed.heapBytes());
     this.feed = feed;
     this.container = container;
     this.onEnd = onEnd;

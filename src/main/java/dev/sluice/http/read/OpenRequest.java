@@ -19,8 +19,13 @@ public abstract class OpenRequest implements AsyncListener {
   private boolean open = true;
 
   protected OpenRequest(HttpServletRequest request) {
+    this(request, 0);
+  }
+
+  /** For one that holds this many bytes of its own, beside Tomcat's. */
+  OpenRequest(HttpServletRequest request, long ownBytes) {
     WireBody.detachFrom(request);
-    heapBytes = Footprint.of(request.isSecure()).requestBytes();
+    heapBytes = Footprint.of(request.isSecure()).requestBytes() + ownBytes;
     async = request.startAsync(); // Container sees to it that this never times out.
   }
 

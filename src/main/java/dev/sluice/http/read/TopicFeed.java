@@ -30,6 +30,9 @@ final class TopicFeed implements AutoCloseable {
   /** Small, because a reader that stalls has the rest of a step dropped and read again. */
   private static final Fetch STEP = new Fetch(2000, 256 * 1024, 0);
 
+  /** A lane with its watch. */
+  private static final long LANE_BYTES = 256;
+
   private static final byte[] DATA = literal("\ndata: ");
   private static final byte[] EVENT_END = literal("\n\n");
 
@@ -61,6 +64,10 @@ final class TopicFeed implements AutoCloseable {
     }
     // What an id does not cover came after it: new partitions, or a whole new topic.
     addLanes(width, lastId == null ? query.from() : new Place.Earliest());
+  }
+
+  long heapBytes() {
+    return lanes.size() * LANE_BYTES;
   }
 
   /** From the next {@link #advance} on, runs this on an engine thread when there may be news. */

@@ -94,7 +94,7 @@ final class Guard {
   /** Unfinished headers hold no thread, so nothing else limits how many keep their buffers. */
   private void holdRequest() throws IOException {
     if (!holdsRequest && !closed) {
-      holdsRequest = heap.tryTake(Heap.Use.CONNECTION, footprint.requestBytes());
+      holdsRequest = heap.tryTake(Heap.Use.CONNECTION, footprint.unfinishedBytes());
       if (!holdsRequest) {
         throw new IOException("The heap has no room for another unfinished request");
       }
@@ -104,7 +104,7 @@ final class Guard {
   private void releaseRequest() {
     if (holdsRequest) {
       holdsRequest = false;
-      heap.giveBack(footprint.requestBytes());
+      heap.giveBack(footprint.unfinishedBytes());
     }
   }
 

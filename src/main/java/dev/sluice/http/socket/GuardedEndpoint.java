@@ -81,7 +81,7 @@ final class GuardedEndpoint extends NioEndpoint {
     Heap memory = requireNonNull(heap);
     Footprint each = Footprint.of(isSSLEnabled());
     return getConnectionCount() * each.connectionBytes() <= memory.poolBytes() / POOL_DIVISOR
-        && memory.hasRoom(Heap.Use.CONNECTION, each.connectionBytes() + each.requestBytes());
+        && memory.hasRoom(Heap.Use.CONNECTION, each.connectionBytes() + each.unfinishedBytes());
   }
 
   private static final class Plain extends NioChannel {
