@@ -10,7 +10,7 @@ import org.openjdk.jmh.runner.RunnerException;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 
-/** Measures each chosen row on Sluice and at once on Kafka, and reports how they compare. */
+/** Measures each chosen row on Sluice and on Kafka, and reports how they compare. */
 public final class Bench {
   /**
    * Rows that share the warm server come before those that start their own. The first has by far

@@ -2,7 +2,6 @@ package dev.sluice.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.time.Duration;
 import java.util.List;
 import java.util.function.ToIntFunction;
 
@@ -25,27 +24,18 @@ final class ConsumeRow implements Row {
   public void measure(Rig rig) {
     SluiceServer server = rig.sluice();
     long records = fill(rig, server);
-    rig.warmAndRepeat(
-        run -> {
-          Duration tokenizing = run.length().dividedBy(2);
-          measure(rig, server, run, name(), records);
-          if (run.isWarmup()) {
-            return;
-          }
-          server.measure(
-              run,
-              TOKENIZED,
-              "record",
-              () ->
-                  Work.repeatFor(
-                      tokenizing, () -> readAll(rig, server, records, Poller::tokenizeRecords)));
-        });
+    rig.inTurn(run -> measure(rig, server, run, name(), records), () -> tool(rig, KAFKA));
+    rig.repeat(
+        run ->
+            server.measure(
+                run,
+                TOKENIZED,
+                "record",
+                () ->
+                    Work.repeatFor(
+                        run.length().dividedBy(2),
+                        () -> readAll(rig, server, records, Poller::tokenizeRecords))));
     server.deleteTopic(TOPIC);
-  }
-
-  @Override
-  public void measureKafka(Rig rig) {
-    measureTool(rig, KAFKA);
   }
 
   /** Creates and fills the topic, and says how many records it has. */
@@ -65,18 +55,18 @@ final class ConsumeRow implements Row {
                 run.length(), () -> readAll(rig, server, records, Poller::countRecords)));
   }
 
-  /** Measures Kafka's own consumer. */
-  static void measureTool(Rig rig, String figure) {
+  /** Kafka's own consumer. */
+  static Peer tool(Rig rig, String figure) {
     KafkaPeer kafka = rig.kafka();
     String topic = kafka.createTopic(ProduceRow.PARTITIONS);
     long records = kafka.produce(topic, records(rig)).count();
-    rig.warmAndRepeat(
+    return new Peer(
         run ->
             kafka.measure(
                 run,
                 figure,
-                () -> Work.repeatFor(run.length(), () -> kafka.consume(topic, records))));
-    kafka.deleteTopic(topic);
+                () -> Work.repeatFor(run.length(), () -> kafka.consume(topic, records))),
+        () -> kafka.deleteTopic(topic));
   }
 
   @Override

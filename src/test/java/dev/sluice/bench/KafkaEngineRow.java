@@ -32,13 +32,14 @@ final class KafkaEngineRow implements Row {
     rig.stopSluices();
     var pair = new GatewayPair(rig);
     SluiceServer owner = pair.start(0);
-    rig.warmAndRepeat(
-        ProduceLoad.batched(owner, PRODUCE, "produce", ProduceRow.PARTITIONS)::measure);
-    new ProduceRow().measureTool(rig, TOOL_PRODUCE);
+    rig.inTurn(
+        ProduceLoad.batched(owner, PRODUCE, "produce", ProduceRow.PARTITIONS)::measure,
+        () -> new ProduceRow().tool(rig, TOOL_PRODUCE));
 
-    ConsumeRow.measureTool(rig, TOOL_CONSUME);
     long records = ConsumeRow.fill(rig, owner);
-    rig.warmAndRepeat(run -> ConsumeRow.measure(rig, owner, run, CONSUME, records));
+    rig.inTurn(
+        run -> ConsumeRow.measure(rig, owner, run, CONSUME, records),
+        () -> ConsumeRow.tool(rig, TOOL_CONSUME));
 
     SequencesRow.withLoad(owner, SEQUENCES, load -> rig.warmAndRepeat(load::measure));
 

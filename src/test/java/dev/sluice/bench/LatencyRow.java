@@ -42,20 +42,7 @@ final class LatencyRow implements Row {
   @Override
   public void measure(Rig rig) {
     SluiceServer server = rig.sluice();
-    server.createTopic(TOPIC, 1);
-    Request produce =
-        Request.post(Payloads.path(TOPIC), Payloads.body(0, 1, Payloads.VALUE_BYTES)).forReuse();
-    try (Connection producer = server.connect();
-        var consumer = Poller.subscribe(server, TOPIC)) {
-      rig.warmAndRepeat(
-          run ->
-              server
-                  .profiled(
-                      name(),
-                      () -> Latencies.of(run.length(), () -> deliver(producer, produce, consumer)))
-                  .record(run, name()));
-    }
-    server.deleteTopic(TOPIC);
+    rig.inTurn(run -> measure(server, run), () -> clients(rig.kafka()));
     rig.repeat(
         run -> {
           Duration length = run.length().dividedBy(8);
@@ -76,22 +63,42 @@ final class LatencyRow implements Row {
           run.record("Kafka EndToEndLatency p99, rounded down", "ms", tool.p99Ms());
           kafka.deleteTopic(topic);
         });
+  }
+
+  /** Each run has a new consumer, since one would time out during Kafka's turn. */
+  private static void measure(SluiceServer server, Run run) {
+    server.createTopic(TOPIC, 1);
+    Request produce =
+        Request.post(Payloads.path(TOPIC), Payloads.body(0, 1, Payloads.VALUE_BYTES)).forReuse();
+    try (Connection producer = server.connect();
+        var consumer = Poller.subscribe(server, TOPIC)) {
+      server
+          .profiled(
+              TOPIC, () -> Latencies.of(run.length(), () -> deliver(producer, produce, consumer)))
+          .record(run, TOPIC);
+    }
+    server.deleteTopic(TOPIC);
+  }
+
+  /** Kafka's producer and consumer, in the same loop as Sluice's. */
+  private static Peer clients(KafkaPeer kafka) {
     String topic = kafka.createTopic(1);
     Map<String, Object> producing =
         Map.of("bootstrap.servers", kafka.address(), "acks", "1", "linger.ms", "0");
     Map<String, Object> consuming =
         Map.of("bootstrap.servers", kafka.address(), "auto.offset.reset", "earliest");
-    try (var producer =
-            new KafkaProducer<>(producing, new StringSerializer(), new StringSerializer());
-        var consumer =
-            new KafkaConsumer<>(consuming, new StringDeserializer(), new StringDeserializer())) {
-      consumer.assign(List.of(new TopicPartition(topic, 0)));
-      rig.warmAndRepeat(
-          run ->
-              Latencies.of(run.length(), () -> deliver(producer, topic, consumer))
-                  .record(run, KAFKA));
-    }
-    kafka.deleteTopic(topic);
+    var producer = new KafkaProducer<>(producing, new StringSerializer(), new StringSerializer());
+    var consumer =
+        new KafkaConsumer<>(consuming, new StringDeserializer(), new StringDeserializer());
+    consumer.assign(List.of(new TopicPartition(topic, 0)));
+    return new Peer(
+        run ->
+            Latencies.of(run.length(), () -> deliver(producer, topic, consumer)).record(run, KAFKA),
+        () -> {
+          producer.close();
+          consumer.close();
+          kafka.deleteTopic(topic);
+        });
   }
 
   @Override

@@ -4,19 +4,14 @@ import java.util.List;
 
 /** Produce: 500 records a request on 8 connections, to 4 partitions. */
 final class ProduceRow implements Row {
-  static final String FIGURE = "produce";
   static final int CONNECTIONS = 8;
   static final int PARTITIONS = 4;
 
+  private static final String FIGURE = "produce";
   private static final String KAFKA = "Kafka produce";
 
   /** Kafka's tool takes a number of records, not a time, so the last rate sizes the next run. */
   private double kafkaRate = 700_000;
-
-  /** Measures batched produce to a new topic in each run. */
-  static void measure(Rig rig, String figure, int partitions) {
-    rig.warmAndRepeat(ProduceLoad.batched(rig.sluice(), figure, figure, partitions)::measure);
-  }
 
   @Override
   public String name() {
@@ -25,18 +20,15 @@ final class ProduceRow implements Row {
 
   @Override
   public void measure(Rig rig) {
-    measure(rig, FIGURE, PARTITIONS);
+    rig.inTurn(
+        ProduceLoad.batched(rig.sluice(), FIGURE, FIGURE, PARTITIONS)::measure,
+        () -> tool(rig, KAFKA));
   }
 
-  @Override
-  public void measureKafka(Rig rig) {
-    measureTool(rig, KAFKA);
-  }
-
-  /** Measures Kafka's own producer, with {@code acks=1}. */
-  void measureTool(Rig rig, String figure) {
+  /** Kafka's own producer, with {@code acks=1}. */
+  Peer tool(Rig rig, String figure) {
     KafkaPeer kafka = rig.kafka();
-    rig.warmAndRepeat(
+    return new Peer(
         run -> {
           String topic = kafka.createTopic(PARTITIONS);
           long records = (long) (kafkaRate * run.length().toMillis() / 1000);
@@ -46,7 +38,8 @@ final class ProduceRow implements Row {
             kafka.checkHolds(topic, PARTITIONS, work.count());
           }
           kafka.deleteTopic(topic);
-        });
+        },
+        () -> {});
   }
 
   @Override

@@ -14,14 +14,15 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.FileSystemUtils;
 
 /**
  * What a row works with. The shared server and the broker stay up side by side, so that both are
- * warm and can be measured within a minute of each other. Asking for a fresh server ends all others
- * and deletes their data. Closing the rig, or Ctrl-C, leaves no process and no data behind.
+ * warm and can be measured in turn. Asking for a fresh server ends all others and deletes their
+ * data. Closing the rig, or Ctrl-C, leaves no process and no data behind.
  */
 final class Rig implements AutoCloseable {
   static final String HEAP = "1g";
@@ -115,6 +116,27 @@ final class Rig implements AutoCloseable {
 
   /** Repeats a workload until the server has compiled it, and then for each measured run. */
   void warmAndRepeat(Consumer<Run> workload) {
+    warm(workload);
+    repeat(workload);
+  }
+
+  /**
+   * Warms each side, and measures each twice in a run: Sluice, Kafka, Kafka, Sluice. Neither then
+   * gains from a machine whose speed drifts, or from always coming first.
+   */
+  void inTurn(Consumer<Run> ours, Supplier<Peer> theirs) {
+    if (options.skipKafka) {
+      warmAndRepeat(ours);
+      return;
+    }
+    warm(ours);
+    try (Peer peer = theirs.get()) {
+      warm(peer.workload());
+      repeat(ours.andThen(peer.workload()).andThen(peer.workload()).andThen(ours));
+    }
+  }
+
+  private void warm(Consumer<Run> workload) {
     Duration quiet = options.runLength().dividedBy(QUIET_DIVISOR);
     int most = options.warmupCount() * (kafka != null && !others.isEmpty() ? GATEWAY_PATIENCE : 1);
     for (int i = 1; i <= most; i++) {
@@ -124,7 +146,6 @@ final class Rig implements AutoCloseable {
         break;
       }
     }
-    repeat(workload);
   }
 
   void repeat(Consumer<Run> workload) {
@@ -139,13 +160,15 @@ final class Rig implements AutoCloseable {
         options.runLength().multipliedBy((long) options.runCount() + options.warmupCount());
     var task = new FutureTask<>(side, true);
     long start = System.nanoTime();
+    Steal steal = Steal.now();
     int figures = results.figures().size();
     new Thread(task, name).start();
     try {
       task.get(ROW_PATIENCE.plus(planned.multipliedBy(5)).toSeconds(), TimeUnit.SECONDS);
       if (results.figures().size() > figures) {
         System.out.printf(
-            "%s took %s s%n", name, Duration.ofNanos(System.nanoTime() - start).toSeconds());
+            "%s took %s s%s%n",
+            name, Duration.ofNanos(System.nanoTime() - start).toSeconds(), steal.since());
       }
     } catch (ExecutionException | TimeoutException | InterruptedException e) {
       task.cancel(true);

@@ -9,7 +9,7 @@ interface Row {
 
   void measure(Rig rig);
 
-  /** Measures what needs a Kafka broker, right after {@link #measure}. */
+  /** Measures what needs a Kafka broker and has no counterpart in {@link #measure}. */
   default void measureKafka(Rig rig) {}
 
   List<Target> targets(Results results);

@@ -4,6 +4,8 @@ import java.util.List;
 
 /** The load of {@link ProduceRow} over 1,000 partitions, so that most batches hold one record. */
 final class WideRow implements Row {
+  private static final String NARROW = "wide-off";
+
   @Override
   public String name() {
     return "wide";
@@ -11,10 +13,11 @@ final class WideRow implements Row {
 
   @Override
   public void measure(Rig rig) {
-    if (!rig.results().has(ProduceRow.FIGURE)) {
-      ProduceRow.measure(rig, ProduceRow.FIGURE, ProduceRow.PARTITIONS);
-    }
-    ProduceRow.measure(rig, name(), rig.options().size(1000, 50));
+    SluiceServer server = rig.sluice();
+    ProduceLoad.compare(
+        rig,
+        ProduceLoad.batched(server, NARROW, NARROW, ProduceRow.PARTITIONS),
+        ProduceLoad.batched(server, name(), name(), rig.options().size(1000, 50)));
   }
 
   @Override
@@ -23,7 +26,7 @@ final class WideRow implements Row {
         Target.atLeast(
                 "Produce to 1,000 partitions",
                 results.bar(name(), "1,000 partitions"),
-                results.bar(ProduceRow.FIGURE, "4 partitions"),
+                results.bar(NARROW, "4 partitions"),
                 0.5)
             .aimingFor(0.8));
   }
