@@ -16,6 +16,7 @@ import dev.sluice.http.produce.ProduceOptions;
 import dev.sluice.http.socket.ConnectionOptions;
 import dev.sluice.http.v2.RestV2Options;
 import dev.sluice.kafka.KafkaEngine;
+import dev.sluice.memory.MemoryPool;
 import dev.sluice.ops.Metrics;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
@@ -36,6 +37,11 @@ final class Wiring {
   @Bean
   Limits limits(Settings settings) {
     return settings.limits().toLimits();
+  }
+
+  @Bean
+  MemoryPool memoryPool() {
+    return new MemoryPool();
   }
 
   @Bean

@@ -26,17 +26,18 @@ class ArchitectureTest {
     "engine, ''",
     "record, engine",
     "disk, ''",
-    "log, engine record disk",
+    "memory, engine",
+    "log, memory engine record disk",
     "journal, disk",
     "store, engine",
-    "group, engine",
-    "coordinator, engine store group",
-    "embedded, engine record disk log journal store group coordinator",
-    "kafka, engine record store group coordinator",
-    "migration, engine record store embedded kafka",
-    "http, engine record security",
+    "group, memory engine",
+    "coordinator, memory engine store group",
+    "embedded, memory engine record disk log journal store group coordinator",
+    "kafka, memory engine record store group coordinator",
+    "migration, memory engine record store embedded kafka",
+    "http, memory engine record security",
     "security, engine",
-    "ops, engine security"
+    "ops, memory engine security"
   })
   void aPackageImportsOnlyWhatTheTableAllows(String name, String allowed) {
     noClasses()
@@ -58,7 +59,7 @@ class ArchitectureTest {
         .should()
         .resideInAnyPackage(
             packages(
-                "engine record disk log journal store group coordinator embedded kafka migration http security ops cli"))
+                "engine memory record disk log journal store group coordinator embedded kafka migration http security ops cli"))
         .check(SOURCE);
   }
 

@@ -5,8 +5,8 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.http.json.TextPosition;
 import dev.sluice.http.json.Utf8;
-import dev.sluice.http.memory.Heap;
 import dev.sluice.http.produce.ProduceOptions;
+import dev.sluice.memory.MemoryPool;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -43,7 +43,7 @@ public final class Bodies {
   private final Limits limits;
   private final MemoryBudget budget;
 
-  public Bodies(Limits limits, ProduceOptions options, Heap heap) {
+  public Bodies(Limits limits, ProduceOptions options, MemoryPool heap) {
     this.limits = limits;
     this.budget = new MemoryBudget(heap.share(POOL_DIVISOR), MAX_WAITERS, options.maxBlock());
   }

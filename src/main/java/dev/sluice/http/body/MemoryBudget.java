@@ -3,7 +3,7 @@ package dev.sluice.http.body;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.http.memory.Heap;
+import dev.sluice.memory.MemoryPool;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
@@ -19,7 +19,7 @@ final class MemoryBudget {
   /** What other borrowers give back to the heap wakes no waiter, so each looks this often. */
   private static final long GLANCE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
-  private final Heap.Share memory;
+  private final MemoryPool.Share memory;
   private final int maxWaiters;
   private final Duration maxWait;
 
@@ -30,7 +30,7 @@ final class MemoryBudget {
    *
    * @param maxWaiters each waiter blocks a thread, so this keeps some for requests that need not
    */
-  MemoryBudget(Heap.Share memory, int maxWaiters, Duration maxWait) {
+  MemoryBudget(MemoryPool.Share memory, int maxWaiters, Duration maxWait) {
     this.memory = memory;
     this.maxWaiters = maxWaiters;
     this.maxWait = maxWait;

@@ -6,9 +6,9 @@ import dev.sluice.engine.Owner;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.http.body.WireBody;
 import dev.sluice.http.error.Problems;
-import dev.sluice.http.memory.Heap;
 import dev.sluice.http.read.Container;
 import dev.sluice.http.read.OpenRequests;
+import dev.sluice.memory.MemoryPool;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.time.Duration;
@@ -59,7 +59,7 @@ final class Forwarder implements HandlerExceptionResolver {
   final Supplier<PeerClient> client;
 
   /** The bytes that forwards may hold. */
-  final Heap.Share room;
+  final MemoryPool.Share room;
 
   Forwarder(
       Peers peers,
@@ -67,7 +67,7 @@ final class Forwarder implements HandlerExceptionResolver {
       OpenRequests openRequests,
       Problems problems,
       Limits limits,
-      Heap heap,
+      MemoryPool heap,
       SslBundles bundles,
       @Value("${server.ssl.bundle:}") String bundle) {
     this.peers = peers;

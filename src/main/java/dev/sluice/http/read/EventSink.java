@@ -1,7 +1,7 @@
 package dev.sluice.http.read;
 
 import dev.sluice.http.json.JsonOutput;
-import dev.sluice.http.memory.Heap;
+import dev.sluice.memory.MemoryPool;
 import dev.sluice.security.Caller;
 import jakarta.servlet.ServletOutputStream;
 import java.io.IOException;
@@ -16,13 +16,13 @@ import java.util.Queue;
  */
 final class EventSink implements JsonOutput.Sink {
   private final ServletOutputStream out;
-  private final Heap.Share memory;
+  private final MemoryPool.Share memory;
   private final Caller caller;
   private final Queue<byte[]> backlog = new ArrayDeque<>();
   private boolean unflushed;
   private boolean stalled;
 
-  EventSink(ServletOutputStream out, Heap.Share memory, Caller caller) {
+  EventSink(ServletOutputStream out, MemoryPool.Share memory, Caller caller) {
     this.out = out;
     this.memory = memory;
     this.caller = caller;

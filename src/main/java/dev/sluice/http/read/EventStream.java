@@ -4,7 +4,7 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.http.json.JsonOutput;
-import dev.sluice.http.memory.Heap;
+import dev.sluice.memory.MemoryPool;
 import dev.sluice.security.Caller;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.WriteListener;
@@ -43,7 +43,7 @@ final class EventStream extends OpenRequest implements WriteListener {
       ServletOutputStream socket,
       TopicFeed feed,
       Container container,
-      Heap.Share backlogs,
+      MemoryPool.Share backlogs,
       Consumer<EventStream> onEnd) {
     super(request, feed.heapBytes());
     this.feed = feed;

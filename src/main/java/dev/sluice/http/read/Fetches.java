@@ -3,8 +3,8 @@ package dev.sluice.http.read;
 import dev.sluice.engine.Fetch;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Refusals;
-import dev.sluice.http.memory.Heap;
 import dev.sluice.http.request.Numbers;
+import dev.sluice.memory.MemoryPool;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
@@ -25,7 +25,7 @@ final class Fetches {
   private final int promisedBytes;
   private final Allowance extra;
 
-  Fetches(Limits limits, Heap heap) {
+  Fetches(Limits limits, MemoryPool heap) {
     this.limits = limits;
     this.promisedBytes =
         (int) Math.min(Integer.MAX_VALUE, heap.promisedToAnswers() / REQUEST_THREADS);

@@ -1,7 +1,7 @@
 package dev.sluice.http.read;
 
 import dev.sluice.http.body.WireBody;
-import dev.sluice.http.memory.Footprint;
+import dev.sluice.memory.Footprint;
 import jakarta.servlet.AsyncContext;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;

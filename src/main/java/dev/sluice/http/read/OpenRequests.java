@@ -2,8 +2,8 @@ package dev.sluice.http.read;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.http.memory.Footprint;
-import dev.sluice.http.memory.Heap;
+import dev.sluice.memory.Footprint;
+import dev.sluice.memory.MemoryPool;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
@@ -23,11 +23,11 @@ import org.springframework.stereotype.Component;
 public final class OpenRequests implements ApplicationListener<ContextClosedEvent>, MeterBinder {
   private final ApplicationContext context;
   private final Container container;
-  private final Heap heap;
+  private final MemoryPool heap;
   private final Set<OpenRequest> open = ConcurrentHashMap.newKeySet();
   private volatile boolean closing;
 
-  OpenRequests(ApplicationContext context, Container container, Heap heap) {
+  OpenRequests(ApplicationContext context, Container container, MemoryPool heap) {
     this.context = context;
     this.container = container;
     this.heap = heap;
@@ -36,7 +36,7 @@ public final class OpenRequests implements ApplicationListener<ContextClosedEven
   boolean hasRoomFor(HttpServletRequest request) {
     Footprint each = Footprint.of(request.isSecure());
     return open.size() < heap.maxWaiting(each)
-        && heap.hasRoom(Heap.Use.WAITING, each.requestBytes());
+        && heap.hasRoom(MemoryPool.Use.WAITING, each.requestBytes());
   }
 
   void requireRoomFor(HttpServletRequest request) {

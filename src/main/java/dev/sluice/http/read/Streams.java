@@ -4,8 +4,8 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.Topics;
-import dev.sluice.http.memory.Heap;
 import dev.sluice.http.read.RecordWriter.Style;
+import dev.sluice.memory.MemoryPool;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -41,7 +41,7 @@ final class Streams implements AutoCloseable {
   private final Container container;
   private final OpenRequests openRequests;
   private final Semaphore places;
-  private final Heap.Share backlogs;
+  private final MemoryPool.Share backlogs;
   private final Set<EventStream> open = ConcurrentHashMap.newKeySet();
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(Streams::timerThread);
@@ -54,7 +54,7 @@ final class Streams implements AutoCloseable {
       Limits limits,
       Container container,
       OpenRequests openRequests,
-      Heap heap) {
+      MemoryPool heap) {
     this.topics = topics;
     this.reads = reads;
     this.limits = limits;

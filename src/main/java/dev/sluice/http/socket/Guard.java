@@ -1,7 +1,7 @@
 package dev.sluice.http.socket;
 
-import dev.sluice.http.memory.Footprint;
-import dev.sluice.http.memory.Heap;
+import dev.sluice.memory.Footprint;
+import dev.sluice.memory.MemoryPool;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 
@@ -11,7 +11,7 @@ import java.net.SocketTimeoutException;
  * first byte until the server's, a read that gets nothing means that a request is unfinished.
  */
 final class Guard {
-  private final Heap heap;
+  private final MemoryPool heap;
   private final Footprint footprint;
   private final Patience reading;
   private final Patience writing;
@@ -20,7 +20,7 @@ final class Guard {
   private boolean cutOff;
   private boolean closed;
 
-  Guard(ConnectionOptions options, Heap heap, Footprint footprint) {
+  Guard(ConnectionOptions options, MemoryPool heap, Footprint footprint) {
     this.heap = heap;
     this.footprint = footprint;
     reading = new Patience(options);
@@ -94,7 +94,7 @@ final class Guard {
   /** Unfinished headers hold no thread, so nothing else limits how many keep their buffers. */
   private void holdRequest() throws IOException {
     if (!holdsRequest && !closed) {
-      holdsRequest = heap.tryTake(Heap.Use.CONNECTION, footprint.unfinishedBytes());
+      holdsRequest = heap.tryTake(MemoryPool.Use.CONNECTION, footprint.unfinishedBytes());
       if (!holdsRequest) {
         throw new IOException("The heap has no room for another unfinished request");
       }

@@ -2,8 +2,8 @@ package dev.sluice.http.socket;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.http.memory.Footprint;
-import dev.sluice.http.memory.Heap;
+import dev.sluice.memory.Footprint;
+import dev.sluice.memory.MemoryPool;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.Semaphore;
@@ -29,7 +29,7 @@ final class GuardedEndpoint extends NioEndpoint {
           (int) (Runtime.getRuntime().maxMemory() / HEAP_DIVISOR / WideningBuffers.WIDE_BYTES));
 
   private volatile @Nullable ConnectionOptions options;
-  private volatile @Nullable Heap heap;
+  private volatile @Nullable MemoryPool heap;
 
   GuardedEndpoint() {
     // Tomcat would keep a closed connection's buffers for the next, and never free them.
@@ -37,7 +37,7 @@ final class GuardedEndpoint extends NioEndpoint {
   }
 
   /** Before it starts. Tomcat makes the protocol, so no constructor can be given these. */
-  void configure(ConnectionOptions options, Heap heap) {
+  void configure(ConnectionOptions options, MemoryPool heap) {
     this.options = options;
     this.heap = heap;
   }
@@ -78,10 +78,11 @@ final class GuardedEndpoint extends NioEndpoint {
   }
 
   private boolean hasRoom() {
-    Heap memory = requireNonNull(heap);
+    MemoryPool memory = requireNonNull(heap);
     Footprint each = Footprint.of(isSSLEnabled());
     return getConnectionCount() * each.connectionBytes() <= memory.poolBytes() / POOL_DIVISOR
-        && memory.hasRoom(Heap.Use.CONNECTION, each.connectionBytes() + each.unfinishedBytes());
+        && memory.hasRoom(
+            MemoryPool.Use.CONNECTION, each.connectionBytes() + each.unfinishedBytes());
   }
 
   private static final class Plain extends NioChannel {

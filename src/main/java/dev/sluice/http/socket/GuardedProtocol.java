@@ -1,6 +1,6 @@
 package dev.sluice.http.socket;
 
-import dev.sluice.http.memory.Heap;
+import dev.sluice.memory.MemoryPool;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
@@ -46,7 +46,7 @@ public final class GuardedProtocol extends Http11NioProtocol {
   }
 
   /** Tomcat's timeouts end a client that is silent, and the guards one that is slow. */
-  private void configure(ConnectionOptions options, Heap heap) {
+  private void configure(ConnectionOptions options, MemoryPool heap) {
     setKeepAliveTimeout(Math.toIntExact(options.idleTimeout().toMillis()));
     setConnectionTimeout(Math.toIntExact(options.stallTimeout().toMillis()));
     // HTTP/2 takes no turns, so a guard would mistake a waiting poll for a slow request.
@@ -59,10 +59,10 @@ public final class GuardedProtocol extends Http11NioProtocol {
   static final class Installer
       implements WebServerFactoryCustomizer<TomcatServletWebServerFactory>, MeterBinder {
     private final ConnectionOptions options;
-    private final Heap heap;
+    private final MemoryPool heap;
     private final List<GuardedProtocol> installed = new CopyOnWriteArrayList<>();
 
-    Installer(ConnectionOptions options, Heap heap) {
+    Installer(ConnectionOptions options, MemoryPool heap) {
       this.options = options;
       this.heap = heap;
     }

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.http.memory.Heap;
+import dev.sluice.memory.MemoryPool;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.concurrent.Callable;
@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Timeout;
 class MemoryBudgetTest {
   private static final Duration LONG = Duration.ofSeconds(60);
 
-  private final Heap heap = new Heap(256 << 20);
+  private final MemoryPool heap = new MemoryPool(256 << 20);
 
   @Test
   void requestsThatAnnounceMuchAndSendLittleKeepNobodyOut() {
@@ -97,7 +97,7 @@ class MemoryBudgetTest {
     assertThat(grown).succeedsWithin(Duration.ofSeconds(15));
   }
 
-  private Heap.Share thousandBytes() {
+  private MemoryPool.Share thousandBytes() {
     return heap.share((int) (heap.poolBytes() / 1000));
   }
 

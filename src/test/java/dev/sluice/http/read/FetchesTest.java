@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.engine.Fetch;
 import dev.sluice.engine.Limits;
-import dev.sluice.http.memory.Heap;
+import dev.sluice.memory.MemoryPool;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class FetchesTest {
-  private final Fetches fetches = new Fetches(Limits.DEFAULTS, new Heap());
+  private final Fetches fetches = new Fetches(Limits.DEFAULTS, new MemoryPool());
 
   @Test
   void hugeFetchesShrinkAsMemoryIsLentAndRecoverOnceItIsBack() {

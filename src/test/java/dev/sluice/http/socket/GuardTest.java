@@ -3,8 +3,8 @@ package dev.sluice.http.socket;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import dev.sluice.http.memory.Footprint;
-import dev.sluice.http.memory.Heap;
+import dev.sluice.memory.Footprint;
+import dev.sluice.memory.MemoryPool;
 import java.io.IOException;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
@@ -15,7 +15,7 @@ class GuardTest {
       new ConnectionOptions(Duration.ofSeconds(75), Duration.ofSeconds(30), 1000);
 
   private final Patience patience = new Patience(OPTIONS);
-  private final Heap heap = new Heap(256 << 20);
+  private final MemoryPool heap = new MemoryPool(256 << 20);
   private long now;
 
   @Test
@@ -52,8 +52,8 @@ class GuardTest {
     first.close();
     second.close();
     second.close();
-    assertThat(heap.hasRoom(Heap.Use.TRANSFER, heap.poolBytes() / 32 * 31)).isTrue();
-    assertThat(heap.hasRoom(Heap.Use.TRANSFER, heap.poolBytes() / 32 * 31 + 1)).isFalse();
+    assertThat(heap.hasRoom(MemoryPool.Use.TRANSFER, heap.poolBytes() / 32 * 31)).isTrue();
+    assertThat(heap.hasRoom(MemoryPool.Use.TRANSFER, heap.poolBytes() / 32 * 31 + 1)).isFalse();
   }
 
   private int secondsSurvived(int bytesPerSecond) {

@@ -1,10 +1,6 @@
-package dev.sluice.http.memory;
+package dev.sluice.memory;
 
-import io.micrometer.core.instrument.Gauge;
-import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.concurrent.atomic.AtomicLong;
-import org.springframework.stereotype.Component;
 
 /**
  * The one plan of the heap. The server, its engine and the answers being sent have fixed parts. The
@@ -13,8 +9,7 @@ import org.springframework.stereotype.Component;
  * <p>Borrowers stop at different levels: first what waits, then bodies, and connections last. A
  * server full of waiting polls can therefore still take the produce that ends them.
  */
-@Component
-public final class Heap implements MeterBinder {
+public final class MemoryPool {
   /** A server with no load, and the default write buffer. */
   private static final long BASE_BYTES = 64 << 20;
 
@@ -47,11 +42,11 @@ public final class Heap implements MeterBinder {
     }
   }
 
-  public Heap() {
+  public MemoryPool() {
     this(Runtime.getRuntime().maxMemory());
   }
 
-  public Heap(long heapBytes) {
+  public MemoryPool(long heapBytes) {
     this.heapBytes = heapBytes;
     long engine = Math.min(MAX_ENGINE_BYTES, heapBytes / 8);
     long fixed = BASE_BYTES + engine + promisedToAnswers() + lentToAnswers();
@@ -104,14 +99,8 @@ public final class Heap implements MeterBinder {
     return new Share(poolBytes / divisor);
   }
 
-  @Override
-  public void bindTo(MeterRegistry meters) {
-    Gauge.builder("sluice.memory.pool.bytes", this::poolBytes)
-        .description("The heap that connections and requests share")
-        .register(meters);
-    Gauge.builder("sluice.memory.used.bytes", () -> poolBytes - free.get())
-        .description("What they have borrowed of it")
-        .register(meters);
+  public long usedBytes() {
+    return poolBytes - free.get();
   }
 
   private long floorOf(Use use) {
@@ -147,7 +136,7 @@ public final class Heap implements MeterBinder {
 
     public synchronized void giveBack(long bytes) {
       held -= bytes;
-      Heap.this.giveBack(bytes);
+      MemoryPool.this.giveBack(bytes);
     }
   }
 }

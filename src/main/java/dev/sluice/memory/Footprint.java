@@ -1,4 +1,4 @@
-package dev.sluice.http.memory;
+package dev.sluice.memory;
 
 /**
  * What Tomcat holds for one client, nearly all of it buffers.

@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 
 /** What the pool charges. The benchmark's row {@code memory} measures what these really take. */
 @OnEmbedded
-class MemoryPoolTest {
+class MemoryMetricsTest {
   private static final int KIB = 1024;
 
   @Test

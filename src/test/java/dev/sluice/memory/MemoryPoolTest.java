@@ -1,13 +1,13 @@
-package dev.sluice.http.memory;
+package dev.sluice.memory;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.http.memory.Heap.Use;
+import dev.sluice.memory.MemoryPool.Use;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class HeapTest {
+class MemoryPoolTest {
   private static final long MIB = 1 << 20;
 
   /** The table in docs/operations.md. */
@@ -20,15 +20,15 @@ class HeapTest {
     "2048, false, 22700"
   })
   void aHeapHoldsThisManyWaitingRequests(long mebibytes, boolean tls, int documented) {
-    assertThat(fillWithWaiting(new Heap(mebibytes * MIB), tls))
+    assertThat(fillWithWaiting(new MemoryPool(mebibytes * MIB), tls))
         .isBetween(documented, documented + 99);
   }
 
   @Test
   void aHeapFullOfWaitingRequestsStillTakesABodyAndThenAConnection() {
-    var heap = new Heap(1024 * MIB);
+    var heap = new MemoryPool(1024 * MIB);
     fillWithWaiting(heap, false);
-    Heap.Share bodies = heap.share(2);
+    MemoryPool.Share bodies = heap.share(2);
 
     assertThat(bodies.tryTake(64 * MIB)).as("within its share, but not within the pool").isFalse();
     assertThat(bodies.tryTake(43 * MIB)).isTrue();
@@ -36,7 +36,7 @@ class HeapTest {
     assertThat(heap.tryTake(Use.CONNECTION, 20 * MIB)).isTrue();
   }
 
-  private static int fillWithWaiting(Heap heap, boolean tls) {
+  private static int fillWithWaiting(MemoryPool heap, boolean tls) {
     Footprint each = Footprint.of(tls);
     int count = 0;
     while (count < heap.maxWaiting(each)

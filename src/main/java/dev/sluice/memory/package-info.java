@@ -1,5 +1,5 @@
 /** How the heap is shared among connections and requests. */
 @NullMarked
-package dev.sluice.http.memory;
+package dev.sluice.memory;
 
 import org.jspecify.annotations.NullMarked;
