@@ -109,7 +109,7 @@ sluice:
     jwt:
       # The OpenID Connect issuer whose tokens are taken, exactly as in their "iss".
       issuer-uri: ""
-      # What a token must have in "aud".
+      # What a token must have in "aud", or in "client_id" if it has no "aud".
       audience: sluice
       # The claim that holds its grants. Dots lead into an object: realm_access.roles.
       grants-claim: grants

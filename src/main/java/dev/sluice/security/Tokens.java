@@ -18,10 +18,12 @@ import org.springframework.security.authentication.AuthenticationProvider;
 import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
 import org.springframework.security.core.Authentication;
 import org.springframework.security.oauth2.core.DelegatingOAuth2TokenValidator;
+import org.springframework.security.oauth2.core.OAuth2Error;
+import org.springframework.security.oauth2.core.OAuth2ErrorCodes;
+import org.springframework.security.oauth2.core.OAuth2TokenValidatorResult;
 import org.springframework.security.oauth2.jose.jws.SignatureAlgorithm;
 import org.springframework.security.oauth2.jwt.BadJwtException;
 import org.springframework.security.oauth2.jwt.Jwt;
-import org.springframework.security.oauth2.jwt.JwtAudienceValidator;
 import org.springframework.security.oauth2.jwt.JwtClaimNames;
 import org.springframework.security.oauth2.jwt.JwtClaimValidator;
 import org.springframework.security.oauth2.jwt.JwtException;
@@ -71,7 +73,7 @@ final class Tokens implements AuthenticationProvider {
     decoder.setJwtValidator(
         new DelegatingOAuth2TokenValidator<>(
             new JwtIssuerValidator(issuer.uri()),
-            new JwtAudienceValidator(issuer.audience()),
+            this::checkAudience,
             new JwtClaimValidator<>(JwtClaimNames.SUB, Objects::nonNull),
             new JwtClaimValidator<>(JwtClaimNames.EXP, Objects::nonNull),
             new JwtTimestampValidator(CLOCK_SKEW)));
@@ -118,6 +120,27 @@ final class Tokens implements AuthenticationProvider {
     } finally {
       checks.release();
     }
+  }
+
+  /**
+   * Amazon Cognito's access tokens name their audience only in {@code client_id}. A token that has
+   * {@code aud} is for that audience, whichever client asked for it.
+   */
+  private OAuth2TokenValidatorResult checkAudience(Jwt token) {
+    List<String> audiences = token.getAudience();
+    boolean ours =
+        audiences == null
+            ? issuer.audience().equals(token.getClaims().get("client_id"))
+            : audiences.contains(issuer.audience());
+    if (ours) {
+      return OAuth2TokenValidatorResult.success();
+    }
+    String fault =
+        audiences == null
+            ? "It has no aud claim, and no client_id that is the audience"
+            : "The aud claim is not valid";
+    return OAuth2TokenValidatorResult.failure(
+        new OAuth2Error(OAuth2ErrorCodes.INVALID_TOKEN, fault, null));
   }
 
   private Caller callerOf(Jwt token) {

@@ -48,6 +48,17 @@ class TokensTest extends SecuredBehaviour {
   }
 
   @Test
+  void clientIdIsTheAudienceOnlyOfATokenWithoutAud() {
+    JWTClaimsSet.Builder claims = issuer.claims("etl").claim("aud", null);
+
+    caller(issuer.sign(claims)).refused(401, "unauthenticated").saying("aud", "client_id");
+    caller(issuer.sign(claims.claim("client_id", "another"))).refused(401, "unauthenticated");
+    caller(issuer.sign(claims.claim("client_id", List.of(7)))).refused(401, "unauthenticated");
+    caller(issuer.sign(claims.claim("client_id", "sluice"))).expect(200).has("/name", "'etl'");
+    caller(issuer.sign(claims.audience("another"))).refused(401, "unauthenticated").saying("aud");
+  }
+
+  @Test
   void aTokenThatTheIssuerDidNotSignIsRefused() throws JOSEException {
     JWTClaimsSet.Builder claims = issuer.claims("a").claim("grants", "admin:*");
     var symmetric = new SignedJWT(new JWSHeader(JWSAlgorithm.HS256), claims.build());
