@@ -6,7 +6,11 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Creating instances, what they read, and their commits and positions in both dialects. */
 class RestV2InstanceTest extends RestV2Behaviour {
@@ -61,6 +65,50 @@ class RestV2InstanceTest extends RestV2Behaviour {
     v2.post("/consumers/" + group, "{'name':").failed(400);
 
     http.get("/v1/groups/" + group).expect(404);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "auto_offset_reset, auto.offset.reset",
+    "autoOffsetReset, auto.offset.reset",
+    "AUTO-OFFSET-RESET, auto.offset.reset",
+    "auto.offest.reset, auto.offset.reset",
+    "auto.reset.offset, auto.offset.reset",
+    "offset.reset, auto.offset.reset",
+    "kafka.consumer.auto.offset.reset, auto.offset.reset",
+    "auto.commit.enabled, auto.commit.enable",
+    "autoCommit, auto.commit.enable",
+    "enable_auto_commit, enable.auto.commit",
+    "fetch.min.byte, fetch.min.bytes",
+    "Format, format"
+  })
+  void aNearMissOfAnOptionIsRefusedWithTheRightName(String sent, String meant) {
+    v2.post("/consumers/" + group, "{'name':'a','%s':'false'}", sent)
+        .failed(42204, "'" + sent + "'", "'" + meant + "'");
+
+    http.get("/v1/groups/" + group).expect(404);
+  }
+
+  @Test
+  void aNearMissIsRefusedInOtherBodiesToo() {
+    v2.post("/admin/topics", "{'topic_name':'%s','partition_count':6}", unique("new"))
+        .failed(422, "'partitions_count'");
+    v2.subscribed(group, topic, "")
+        .post("positions", "{'offsets':[],'timestamp':[]}")
+        .failed(422, "'timestamps'");
+  }
+
+  @Test
+  void kafkasOtherOptionsAndANearMissThatChangesNothingAreIgnored() {
+    String others =
+        ConsumerConfig.configNames().stream()
+            .filter(name -> !name.matches("auto.offset.reset|enable.auto.commit|isolation.level"))
+            .map(name -> "'" + name + "':1")
+            .collect(Collectors.joining(","));
+
+    v2.create(group, "{" + others + "}");
+    v2.create(group, "{'auto_offset_reset':null}");
+    v2.create(group, "{'auto_offset_reset':'earliest','auto.offset.reset':'earliest'}");
   }
 
   @Test

@@ -102,12 +102,36 @@ class RestV2ProduceTest extends RestV2Behaviour {
     v2.produce(
             first,
             "json",
-            "{'key': { 'z' : 1e400,\r\n\t'a' : [ '\\u00e9 \\/', '\\n' ] }, 'value': [ ]}")
+            "{'value': { 'z' : 1e400,\r\n\t'a' : [ '\\u00e9 \\/😀', '\\n' ] }, 'key': [ ]}")
         .expect(200);
 
-    assertThat(stored().strings("records", "key"))
-        .containsExactly(Json.text("{'z':1e400,'a':['é /','\\n']}"));
-    assertThat(stored().strings("records", "value")).containsExactly("[]");
+    assertThat(stored().strings("records", "value"))
+        .containsExactly(Json.text("{'z':1e400,'a':['é /😀','\\n']}"));
+    assertThat(stored().strings("records", "key")).containsExactly("[]");
+  }
+
+  @Test
+  void jsonKeysGetTheBytesAndPartitionsThatTheGatewaysGiveThem() {
+    String wide = unique("wide");
+    http.createTopic(wide, 12);
+
+    Reply reply = v2.produce(wide, "json", "{'key':'🎉'},{'key':{'id':1e3}}").expect(200);
+
+    assertThat(reply.ints("offsets", "partition")).containsExactly(5, 10);
+    assertThat(http.read(wide, 5, "").strings("records", "key"))
+        .containsExactly("\"\\uD83C\\uDF89\"");
+    assertThat(http.read(wide, 10, "").strings("records", "key"))
+        .containsExactly("{\"id\":1000.0}");
+  }
+
+  @Test
+  void keysCountTowardsTheSizeOfARequestAsTheyAreStored() {
+    String record = "{'key':'" + "😀".repeat(80_000) + "'}";
+
+    v2.produce(topic, "json", String.join(",", Collections.nCopies(18, record)))
+        .failed(413, "sluice.limits.request-size");
+
+    assertThat(http.highWatermarks(topic)).containsExactly(0, 0);
   }
 
   @Test

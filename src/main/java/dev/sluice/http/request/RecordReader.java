@@ -68,8 +68,9 @@ public final class RecordReader {
   }
 
   /**
-   * Reads the body of a {@link Lenient} route. It skips unknown fields, takes {@code null} for
-   * {@code {}}, and does not mind whether a number or a boolean is quoted.
+   * Reads the body of a {@link Lenient} route. It skips unknown fields that are no near miss of a
+   * known one, takes {@code null} for {@code {}}, and does not mind whether a number or a boolean
+   * is quoted.
    */
   public static <T> T readLeniently(String body, Class<T> type, Limits limits) {
     return read(
@@ -134,12 +135,16 @@ public final class RecordReader {
     @Nullable Object[] values = new Object[fields.size()];
     var seen = new BitSet();
     String skipped = null;
+    @Nullable String[] nearMisses = new String[fields.size()];
     for (String name = json.nextName(); name != null; name = json.nextName()) {
       String field = child(path, name);
       int index = shape.names().indexOf(name);
       if (index < 0 && lenient) {
         skipped = skipped == null ? field : skipped;
-        json.nextToken();
+        int meant = json.nextToken() == JsonToken.VALUE_NULL ? -1 : shape.indexMeantBy(name);
+        if (meant >= 0) {
+          nearMisses[meant] = name;
+        }
         json.skipChildren();
         continue;
       }
@@ -158,12 +163,28 @@ public final class RecordReader {
       throw unknown(skipped, shape);
     }
     for (int i = 0; i < values.length; i++) {
-      if (values[i] == null && fields.get(i).required()) {
-        String field = child(path, fields.get(i).name());
-        throw INVALID_REQUEST.because(field + " is required. Add it to the JSON body.").at(field);
+      if (values[i] == null) {
+        checkAbsent(fields.get(i), nearMisses[i], path);
       }
     }
     return shape.create(values);
+  }
+
+  /** Ignoring a near miss would apply a default that its sender meant to change. */
+  private static void checkAbsent(
+      RecordShape.Field absent, @Nullable String nearMiss, String path) {
+    if (nearMiss != null) {
+      String field = child(path, nearMiss);
+      throw INVALID_REQUEST
+          .because(
+              "%s is not a field here. Write it as %s."
+                  .formatted(Names.quote(field), Names.quote(absent.name())))
+          .at(field);
+    }
+    if (absent.required()) {
+      String field = child(path, absent.name());
+      throw INVALID_REQUEST.because(field + " is required. Add it to the JSON body.").at(field);
+    }
   }
 
   private static SluiceException unknown(String field, RecordShape shape) {

@@ -23,6 +23,7 @@ public final class RecordShape {
 
   private final List<Field> fields;
   private final List<String> names;
+  private final NearMisses nearMisses;
   private final Constructor<?> constructor;
 
   /** One component of the record. */
@@ -32,6 +33,7 @@ public final class RecordShape {
     List<RecordComponent> components = List.of(type.getRecordComponents());
     fields = components.stream().map(RecordShape::field).toList();
     names = fields.stream().map(Field::name).toList();
+    nearMisses = new NearMisses(names);
     try {
       constructor =
           type.getDeclaredConstructor(
@@ -52,6 +54,12 @@ public final class RecordShape {
 
   List<String> names() {
     return names;
+  }
+
+  /** The index of the field that an unknown name is a near miss of, or -1. */
+  int indexMeantBy(String unknown) {
+    String meant = nearMisses.meantBy(unknown);
+    return meant == null ? -1 : names.indexOf(meant);
   }
 
   Object create(@Nullable Object[] values) {

@@ -45,6 +45,11 @@ final class V2RecordsParser {
   private final HeadersParser headers;
   private final Span key = new Span();
   private final Span value = new Span();
+  private final int maxRecordBytes;
+  private final int maxRequestBytes;
+
+  /** By how much the keys so far have grown in {@link JsonKeys}. */
+  private long addedBytes;
 
   /**
    * Reads nothing yet.
@@ -64,6 +69,8 @@ final class V2RecordsParser {
     this.defaultPartition = defaultPartition;
     this.rejected = rejected;
     this.headers = new HeadersParser(json, limits.headers(), Format.BASE64);
+    this.maxRecordBytes = draft.topic().config().maxMessageBytes();
+    this.maxRequestBytes = limits.requestSize();
   }
 
   void read() {
@@ -117,7 +124,7 @@ final class V2RecordsParser {
       Field field = readField(seen);
       seen |= Members.bit(field);
       if (field == Field.KEY) {
-        decode("key", key);
+        readKey();
       } else if (field == Field.VALUE) {
         decode("value", value);
       } else if (field == Field.PARTITION && !json.skipNull()) {
@@ -136,6 +143,22 @@ final class V2RecordsParser {
       return FIELDS.read(json, seen);
     } catch (SluiceException e) {
       throw Codes.ifOfField(Codes.UNPROCESSABLE, e);
+    }
+  }
+
+  private void readKey() {
+    decode("key", key);
+    if (format != Format.JSON || key.length() > maxRecordBytes) {
+      return; // A longer key only fails its record.
+    }
+    int compact = key.length();
+    JsonKeys.respell(key);
+    addedBytes += key.length() - compact;
+    if (json.position() + addedBytes > maxRequestBytes) {
+      throw ErrorCode.REQUEST_TOO_LARGE.because(
+          ("With its keys as they are stored, the request is larger than %s bytes. Split it, or"
+                  + " raise sluice.limits.request-size.")
+              .formatted(maxRequestBytes));
     }
   }
 
