@@ -17,7 +17,7 @@ class CommandsIT {
 
   @Test
   void theVersionComesWithoutAServer() {
-    assertThat(run(0, "--version")).matches("Sluice \\d+\\.\\d+\\.\\d+\\S* \\(data format 1\\)\\R");
+    assertThat(run(0, "--version")).matches("Sluice \\d+\\.\\d+\\.\\d+\\S* \\(data format 2\\)\\R");
     assertThat(run(2, "verfy", "data")).contains("verify");
     assertThat(folder.resolve("data")).doesNotExist();
   }

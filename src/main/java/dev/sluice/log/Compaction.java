@@ -125,7 +125,7 @@ public final class Compaction {
     host.checkMayWrite(states.stream().mapToLong(SegmentState::size).sum());
     removedAny = false;
     SegmentState rewritten;
-    var target = new SegmentRewrite(log, states.get(0));
+    var target = new SegmentRewrite(log, states);
     try {
       for (Segment segment : group) {
         reader.walk(segment, segment.scan(), 0, batch -> copy(batch, latest, target));

@@ -1,4 +1,5 @@
 package dev.sluice.log;
 
-/** The offsets, bytes and newest timestamp of a segment. */
-record Extent(long baseOffset, long nextOffset, long size, long maxTimestamp) {}
+/** The offsets, bytes, newest timestamp and latest arrival of a segment. */
+record Extent(
+    long baseOffset, long nextOffset, long size, long maxTimestamp, long lastAppendTime) {}

@@ -59,9 +59,9 @@ public final class LogRepair {
         if (lostUpTo.contains(piece.nextOffset())) {
           var gap = new BatchBuilder(target.state().nextOffset());
           gap.extendTo(piece.nextOffset());
-          target.append(gap.build(), old.firstAppendTime());
+          target.append(gap.build(), old.firstAppendTime(), old.lastAppendTime());
         } else if (piece instanceof Piece.Intact intact) {
-          target.append(intact.batch(), old.firstAppendTime());
+          target.append(intact.batch(), old.firstAppendTime(), old.lastAppendTime());
         } else {
           throw new IOException(source.path() + " reads differently each time");
         }

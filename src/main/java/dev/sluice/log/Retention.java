@@ -6,6 +6,7 @@ import java.util.List;
 
 /**
  * Decides how much of a log its topic's retention gives up. Like Kafka, it goes by whole segments.
+ * A segment's age counts from the later of timestamp and arrival, so a backfill is kept too.
  */
 final class Retention {
   private Retention() {}
@@ -26,7 +27,8 @@ final class Retention {
       if (segment.nextOffset() <= logStartOffset) {
         continue;
       }
-      boolean tooOld = maxAgeMs >= 0 && now - segment.maxTimestamp() > maxAgeMs;
+      long newest = Math.max(segment.maxTimestamp(), segment.lastAppendTime());
+      boolean tooOld = maxAgeMs >= 0 && now - newest > maxAgeMs;
       boolean tooMuch = maxBytes >= 0 && bytesLeft >= maxBytes;
       if (!config.deletes() || !(tooOld || tooMuch) || segment.nextOffset() > highWatermark) {
         break;

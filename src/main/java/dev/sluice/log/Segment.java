@@ -45,11 +45,12 @@ final class Segment implements Closeable {
     return state;
   }
 
-  /** Adds a batch that starts at the segment's next offset. */
-  synchronized void append(ByteBuffer batch, long appendTime) throws IOException {
+  /** Adds a batch that starts at the segment's next offset, and arrived between these times. */
+  synchronized void append(ByteBuffer batch, long firstArrival, long lastArrival)
+      throws IOException {
     file.write(batch.duplicate(), state.size());
     index.add(batch, state.size());
-    state = state.plus(batch, appendTime, index.state());
+    state = state.plus(batch, firstArrival, lastArrival, index.state());
   }
 
   /** Makes the batches durable, and brings the index files up to date. */

@@ -36,6 +36,7 @@ final class SegmentChain {
   private Segment active;
   private WritePolicy policy;
   private long tailAppendTime;
+  private long lastAppendTime;
   private int countedTailBytes;
   private long sealedBytes;
   private long frozenBelow;
@@ -135,6 +136,7 @@ final class SegmentChain {
       tailAppendTime = arrival.time();
       markChanged();
     }
+    lastAppendTime = tail.isEmpty() ? arrival.time() : Math.max(lastAppendTime, arrival.time());
     tail.append(
         offset,
         timestamp,
@@ -205,9 +207,14 @@ final class SegmentChain {
                   state.baseOffset(),
                   tail.nextOffset(),
                   (long) state.size() + tail.size(),
-                  Math.max(state.maxTimestamp(), tail.maxTimestamp()))
+                  Math.max(state.maxTimestamp(), tail.maxTimestamp()),
+                  Math.max(state.lastAppendTime(), lastAppendTime))
               : new Extent(
-                  state.baseOffset(), state.nextOffset(), state.size(), state.maxTimestamp()));
+                  state.baseOffset(),
+                  state.nextOffset(),
+                  state.size(),
+                  state.maxTimestamp(),
+                  state.lastAppendTime()));
     }
     return extents;
   }
@@ -263,7 +270,7 @@ final class SegmentChain {
       // grown past that file's offset, recovery would not delete it again.
       directoryChanged |= active.state().size() == 0 || !hasGrown;
       hasGrown = true;
-      active.append(Batch.compress(tail.build(), policy.codec()), tailAppendTime);
+      active.append(Batch.compress(tail.build(), policy.codec()), tailAppendTime, lastAppendTime);
     }
     tail.startNext(keepBytes);
     countTail();

@@ -8,6 +8,7 @@ import dev.sluice.record.RecordCursor;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 
 /**
  * The next generation of a segment, written beside it under swap names. Offsets that get no record
@@ -18,10 +19,15 @@ final class SegmentRewrite implements Closeable {
   private final Path directory;
   private final Segment target;
   private final BatchBuilder batch;
+  private final long firstAppendTime;
+  private final long lastAppendTime;
   private Codec codec = Codec.NONE;
   private boolean finished;
 
-  SegmentRewrite(PartitionLog log, SegmentState first) {
+  SegmentRewrite(PartitionLog log, List<SegmentState> replaced) {
+    SegmentState first = replaced.get(0);
+    firstAppendTime = first.firstAppendTime();
+    lastAppendTime = replaced.stream().mapToLong(SegmentState::lastAppendTime).max().orElseThrow();
     var empty =
         SegmentState.empty(first.baseOffset(), first.generation() + 1, first.indexInterval());
     disk = log.logs().disk();
@@ -76,7 +82,7 @@ final class SegmentRewrite implements Closeable {
 
   private void flush() throws IOException {
     if (!batch.isEmpty()) {
-      target.append(Batch.compress(batch.build(), codec), 0);
+      target.append(Batch.compress(batch.build(), codec), firstAppendTime, lastAppendTime);
       batch.startNext(2 * SegmentChain.BATCH_BYTES);
     }
   }

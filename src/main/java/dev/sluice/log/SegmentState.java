@@ -12,6 +12,8 @@ import java.util.List;
  * @param maxTimestamp -1 if it has no record
  * @param generation how often it has been rewritten
  * @param indexInterval the setting when it began, so that a rebuilt index equals the lost one
+ * @param lastAppendTime when its newest record arrived. Rows of format 1 end before this field, and
+ *     {@code firstAppendTime}, which is no later, stands in for it
  */
 public record SegmentState(
     long baseOffset,
@@ -21,9 +23,11 @@ public record SegmentState(
     long maxTimestamp,
     int generation,
     int indexInterval,
-    IndexState index) {
+    IndexState index,
+    long lastAppendTime) {
 
-  private static final int BYTES = 7 * Long.BYTES + 7 * Integer.BYTES + Long.BYTES;
+  private static final int BYTES = 9 * Long.BYTES + 7 * Integer.BYTES;
+  private static final int FIRST_APPEND_TIME_AT = 2 * Long.BYTES + Integer.BYTES;
 
   /**
    * Where a segment's two indexes stand. The checksums tell whether the files still match.
@@ -47,7 +51,7 @@ public record SegmentState(
 
   static SegmentState empty(long baseOffset, int generation, int indexInterval) {
     return new SegmentState(
-        baseOffset, baseOffset, 0, 0, -1, generation, indexInterval, IndexState.EMPTY);
+        baseOffset, baseOffset, 0, 0, -1, generation, indexInterval, IndexState.EMPTY, 0);
   }
 
   public static SegmentState decode(byte[] encoded) {
@@ -68,7 +72,8 @@ public record SegmentState(
             in.getInt(),
             in.getLong(),
             in.getLong(),
-            in.getInt()));
+            in.getInt()),
+        in.hasRemaining() ? in.getLong() : in.getLong(FIRST_APPEND_TIME_AT));
   }
 
   public byte[] encode() {
@@ -88,6 +93,7 @@ public record SegmentState(
         .putLong(index.lastTimestamp())
         .putLong(index.maxTimestamp())
         .putInt(index.maxTimestampOffset())
+        .putLong(lastAppendTime)
         .array();
   }
 
@@ -99,15 +105,16 @@ public record SegmentState(
         (long) index.timeEntries() * (Long.BYTES + Integer.BYTES));
   }
 
-  SegmentState plus(ByteBuffer batch, long appendTime, IndexState indexed) {
+  SegmentState plus(ByteBuffer batch, long firstArrival, long lastArrival, IndexState indexed) {
     return new SegmentState(
         baseOffset,
         Batch.nextOffset(batch),
         Math.addExact(size, batch.remaining()),
-        size == 0 ? appendTime : firstAppendTime,
+        size == 0 ? firstArrival : firstAppendTime,
         Math.max(maxTimestamp, Batch.maxTimestamp(batch)),
         generation,
         indexInterval,
-        indexed);
+        indexed,
+        Math.max(lastAppendTime, lastArrival));
   }
 }

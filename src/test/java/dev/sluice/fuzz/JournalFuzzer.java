@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sluice.disk.DiskFile;
 import dev.sluice.embedded.DataDirectoryException;
 import dev.sluice.embedded.EmbeddedOptions;
+import dev.sluice.embedded.storage.DataDirectory;
 import dev.sluice.embedded.storage.Identity;
 import dev.sluice.embedded.storage.OpenTopic;
 import dev.sluice.embedded.storage.Platform;
@@ -67,7 +68,7 @@ public final class JournalFuzzer {
   private final MemoryStore store = new MemoryStore();
 
   private JournalFuzzer() throws IOException {
-    String identity = new Identity(new UUID(0, 1), SALT).text();
+    String identity = new Identity(DataDirectory.FORMAT_VERSION, new UUID(0, 1), SALT).text();
     disk.openOrCreate(ROOT.resolve("sluice.properties")).write(UTF_8.encode(identity), 0);
     disk.openOrCreate(journalFile(1));
   }

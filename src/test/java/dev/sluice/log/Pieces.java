@@ -12,7 +12,8 @@ public final class Pieces {
 
   /** Scans a file that should hold the offsets from 0 up to this one, in this many bytes. */
   public static List<Piece> of(DiskFile file, int size, long nextOffset) throws IOException {
-    var state = new SegmentState(0, nextOffset, size, 0, -1, 0, 0, SegmentState.IndexState.EMPTY);
+    var state =
+        new SegmentState(0, nextOffset, size, 0, -1, 0, 0, SegmentState.IndexState.EMPTY, 0);
     var scanner = new BatchScanner(file, Path.of("segment"), state, 0, 0);
     var pieces = new ArrayList<Piece>();
     for (Piece piece = scanner.next(); piece != null; piece = scanner.next()) {

@@ -16,19 +16,23 @@ import java.nio.file.Path;
  * A locked data directory of a format that this release knows.
  *
  * <pre>
- * sluice.properties  the format version and the {@link Identity}; written last, once
+ * sluice.properties  the format version and the {@link Identity}; written last
  * sluice.lock        locked while a process uses the directory
  * journal/  store/  topics/
  * </pre>
+ *
+ * <p>Format 2 adds fields to some rows of the store. Rows of format 1 are read as they are, so an
+ * upgrade only replaces the identity file, which keeps out the releases that would misread the
+ * rest.
  */
 public final class DataDirectory implements Closeable {
-  public static final int FORMAT_VERSION = 1;
+  public static final int FORMAT_VERSION = 2;
   static final String LOCK_FILE = "sluice.lock";
 
   private final Disk disk;
   private final Path root;
   private final Closeable lock;
-  private final Identity identity;
+  private Identity identity;
 
   private DataDirectory(Disk disk, Path root, Closeable lock, Identity identity) {
     this.disk = disk;
@@ -88,6 +92,15 @@ public final class DataDirectory implements Closeable {
     return new DataDirectory(disk, root, lock, identity);
   }
 
+  /** Must precede any write. A crash leaves the old identity file or the new one, whole. */
+  void upgradeFormat() throws IOException {
+    if (identity.formatVersion() < FORMAT_VERSION) {
+      identity = new Identity(FORMAT_VERSION, identity.clusterId(), identity.salt());
+      writeIdentity();
+      disk.syncDirectory(root);
+    }
+  }
+
   public Path root() {
     return root;
   }
@@ -134,7 +147,7 @@ public final class DataDirectory implements Closeable {
 
   private static Identity initialize(Platform platform, Path root) throws IOException {
     Disk disk = platform.disk();
-    var identity = new Identity(platform.newId(), platform.random().nextLong());
+    var identity = new Identity(FORMAT_VERSION, platform.newId(), platform.random().nextLong());
     var directory = new DataDirectory(disk, root, () -> {}, identity);
     if (!disk.list(directory.topics()).isEmpty() || !directory.journal().isUnused()) {
       throw new DataDirectoryException(
@@ -145,6 +158,11 @@ public final class DataDirectory implements Closeable {
     disk.createDirectory(directory.topics());
     platform.stores().open(directory.store(), true).close();
 
+    directory.writeIdentity();
+    return identity;
+  }
+
+  private void writeIdentity() throws IOException {
     Path draft = root.resolve(Identity.FILE + ".new");
     try (DiskFile file = disk.openOrCreate(draft)) {
       file.truncate(0);
@@ -153,6 +171,5 @@ public final class DataDirectory implements Closeable {
     }
     disk.syncDirectory(root); // The identity file vouches for the rest, so the rest goes first.
     disk.rename(draft, root.resolve(Identity.FILE));
-    return identity;
   }
 }

@@ -22,14 +22,14 @@ import org.jspecify.annotations.Nullable;
  * would take them all for a torn tail. It is the CRC-32C of the cluster id's 16 bytes and the
  * salt's 8, so a copy whose line ends have changed is still good.
  */
-public record Identity(UUID clusterId, long salt) {
+public record Identity(int formatVersion, UUID clusterId, long salt) {
   static final String FILE = "sluice.properties";
   private static final int MAX_BYTES = 4096;
 
   /** The file's contents. */
   public String text() {
     return "# Sluice wrote this file and needs it unchanged.\nformat.version=%s\ncluster.id=%s\njournal.salt=%s\nchecksum=%s\n"
-        .formatted(DataDirectory.FORMAT_VERSION, clusterId, salt, checksum());
+        .formatted(formatVersion, clusterId, salt, checksum());
   }
 
   /** Returns null if the directory has no such file. */
@@ -44,13 +44,14 @@ public record Identity(UUID clusterId, long salt) {
       file.read(ByteBuffer.wrap(bytes), 0);
       values.load(new StringReader(new String(bytes, UTF_8)));
       int version = Integer.parseInt(values.getProperty("format.version", "").strip());
-      if (version != DataDirectory.FORMAT_VERSION) {
+      if (version < 1 || version > DataDirectory.FORMAT_VERSION) {
         throw new DataDirectoryException(
-            "The data directory %s has format version %s, and this Sluice reads version %s. Run the release that wrote it, or a later one."
+            "The data directory %s has format version %s, and this Sluice reads versions 1 to %s. Run the release that wrote it, or a later one."
                 .formatted(root, version, DataDirectory.FORMAT_VERSION));
       }
       var identity =
           new Identity(
+              version,
               UUID.fromString(values.getProperty("cluster.id", "")),
               Long.parseLong(values.getProperty("journal.salt", "")));
       if (!identity.checksum().equals(values.getProperty("checksum"))) {

@@ -42,6 +42,7 @@ record Recovery(Contents contents, Journal journal, Applier applier) {
     JournalFiles files = directory.journal();
     Replay replay = Replay.find(files, Counter.CHECKPOINT.get(store), applier.storedThrough());
     replay.forEach(new DryRun(store, options.limits().partitions()));
+    directory.upgradeFormat();
     Journal journal = replay.resume();
     opened.push(journal);
     catalog.load();

@@ -66,6 +66,7 @@ public final class Repair {
           "Nothing was changed. Restore a backup, or agree to that loss with --cut-journal.");
       return false;
     }
+    directory.upgradeFormat();
     try (Store store = RocksStore.open(directory.store(), false)) {
       if (found.isJournalDamaged()) {
         cutJournal(store);

@@ -132,10 +132,10 @@ class RecoveryTest extends StorageScenario {
     data.close();
     Path identity = directory.resolve("sluice.properties");
     Files.writeString(
-        identity, Files.readString(identity).replace("format.version=1", "format.version=2"));
+        identity, Files.readString(identity).replace("format.version=2", "format.version=3"));
     Files.delete(directory.resolve("sluice.lock"));
 
-    assertThatThrownBy(data::open).hasMessageContaining("format version 2");
+    assertThatThrownBy(data::open).hasMessageContaining("format version 3");
     assertThat(directory.resolve("sluice.lock")).doesNotExist();
   }
 

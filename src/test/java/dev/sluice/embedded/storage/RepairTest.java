@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -205,5 +206,24 @@ class RepairTest extends OfflineScenario {
                 .filter(kept)
                 .mapToObj(i -> i + TestStorage.valueOf(i))
                 .toList());
+  }
+
+  @Test
+  void aRepairedSegmentIsKeptFromItsLastArrival() throws IOException {
+    data.create("t");
+    for (int offset = 0; offset < 2; offset++) {
+      data.pass(Duration.ofDays(3));
+      data.append("t", List.of(new Rec(0, 1, "k", TestStorage.valueOf(offset))));
+      data.checkpoint();
+    }
+    data.close();
+    damage(segment(0), 0);
+    repair(false, true);
+
+    data.pass(Duration.ofDays(7));
+    data.open();
+    data.storage().clean();
+
+    assertThat(data.readAll("t")).extracting(Rec::offset).containsExactly(1L);
   }
 }

@@ -2,16 +2,23 @@ package dev.sluice.embedded.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.embedded.storage.TestStorage.Rec;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Place;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RetentionTest extends StorageScenario {
+  private static final long DAY_MS = 86_400_000;
+
   @Test
   void aQuietTopicExpiresWhollyAndItsOffsetsGoOn() throws IOException {
     data.create("t", "retention.ms=60000");
@@ -79,5 +86,60 @@ class RetentionTest extends StorageScenario {
 
     assertThat(data.files("t", "")).containsExactly(notes);
     assertThat(data.storage().health().ready()).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {TestStorage.START - 30 * DAY_MS, TestStorage.START / 1000})
+  void recordsWithOldTimestampsAreKeptFromTheirArrival(long timestamp) {
+    data.create("t");
+    data.append("t", List.of(new Rec(0, timestamp, "k", "first")));
+    data.pass(Duration.ofDays(3));
+    data.append("t", List.of(new Rec(0, timestamp, "k", "second")));
+    data.storage().clean();
+    assertThat(data.readAll("t")).as("in the tail").hasSize(2);
+
+    data.kill();
+    data.pass(Duration.ofDays(7));
+    data.open();
+    data.storage().clean();
+    assertThat(data.readAll("t")).as("replayed").hasSize(2);
+    data.restart();
+    data.storage().clean();
+    assertThat(data.readAll("t")).as("checkpointed").hasSize(2);
+
+    data.pass(Duration.ofMillis(1));
+    data.storage().clean();
+    assertThat(data.readAll("t")).isEmpty();
+  }
+
+  @Test
+  void aTimestampLaterThanTheArrivalStillCounts() {
+    data.create("t");
+    data.append("t", List.of(new Rec(0, TestStorage.START + DAY_MS, "k", "v")));
+    data.pass(Duration.ofDays(8));
+    data.storage().clean();
+
+    assertThat(data.readAll("t")).hasSize(1);
+  }
+
+  @Test
+  void compactionKeepsTheArrivalOfWhatItMerges() {
+    data.create("t", "cleanup.policy=compact,delete", "segment.ms=1000");
+    for (String value : Arrays.asList("old", "new", null)) {
+      data.append("t", List.of(new Rec(0, 1, "k", value), new Rec(0, 1, "key of " + value, "v")));
+      data.pass(Duration.ofDays(1));
+    }
+    data.storage().clean();
+    assertThat(data.readAll("t")).extracting(Rec::offset).containsExactly(1L, 3L, 4L, 5L);
+
+    data.pass(Duration.ofDays(6));
+    data.storage().clean();
+    data.restart();
+    data.storage().clean();
+    assertThat(data.readAll("t")).extracting(Rec::offset).containsExactly(1L, 3L, 5L);
+
+    data.pass(Duration.ofMillis(1));
+    data.storage().clean();
+    assertThat(data.readAll("t")).isEmpty();
   }
 }
