@@ -1,16 +1,27 @@
 # Prometheus alert rules for Sluice. docs/operations.md says what to do about each.
-# SluiceDown needs "sluice" in the scrape job's name.
+# SluiceDown and SluiceRestarting need "sluice" in the scrape job's name.
+#
+# A gauge that is unknown is absent from a scrape, and one such scrape would restart an alert's
+# "for". So rules that wait for long read their gauges over the last five minutes.
 groups:
   - name: sluice
     rules:
       - alert: SluiceDown
-        expr: up{job=~".*sluice.*"} == 0
+        expr: up{job=~".*sluice.*"} == 0 or absent(up{job=~".*sluice.*"})
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.instance }} does not answer scrapes"
+          summary: '{{ or $labels.instance "Sluice" }} does not answer scrapes'
+      - alert: SluiceRestarting
+        expr: changes(process_start_time_seconds{job=~".*sluice.*"}[30m]) >= 3
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has restarted {{ $value }} times in half an hour"
       - alert: SluiceNotReady
-        expr: sluice_engine_ready == 0
+        expr: >-
+          sluice_engine_ready == 0
+          or changes(sluice_engine_ready[10m]) >= 4
+          or sluice_survey_up{part="health"} == 0
         for: 1m
         labels: {severity: critical}
         annotations:
@@ -31,10 +42,11 @@ groups:
         expr: >-
           predict_linear(sluice_disk_free_bytes[1h], 6 * 3600) < sluice_disk_floor_bytes
           and sluice_disk_free_bytes / sluice_disk_size_bytes < 0.25
+          or (sluice_disk_free_bytes - sluice_disk_floor_bytes) / sluice_disk_size_bytes < 0.05
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "The disk of {{ $labels.instance }} will be full within six hours"
+          summary: "The disk of {{ $labels.instance }} is nearly full, or will be within six hours"
       - alert: SluiceSlowDisk
         expr: histogram_quantile(0.99, rate(sluice_fsync_seconds_bucket[5m])) > 0.25
         for: 10m
@@ -48,13 +60,13 @@ groups:
         annotations:
           summary: "Writes on {{ $labels.instance }} take {{ $value | humanizeDuration }}"
       - alert: SluiceServerErrors
-        expr: rate(sluice_refusals_total{status=~"5.."}[5m]) > 0.1
+        expr: rate(sluice_refusals_total{status=~"5.."}[5m]) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} keeps answering {{ $labels.code }}"
       - alert: SluiceMemoryPoolFull
-        expr: sluice_memory_used_bytes / sluice_memory_pool_bytes > 0.85
+        expr: avg_over_time(sluice_memory_used_bytes[5m]) / sluice_memory_pool_bytes > 0.85
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -66,7 +78,8 @@ groups:
         annotations:
           summary: "{{ $value }} partitions have no leader"
       - alert: SluiceUnderReplicatedPartitions
-        expr: max without (instance, pod) (sluice_under_replicated_partitions) > 0
+        expr: >-
+          max without (instance, pod) (last_over_time(sluice_under_replicated_partitions[5m])) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -79,6 +92,21 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Group {{ $labels.group }} is {{ $value }} records behind, and falling back"
+      - alert: SluiceLagHigh
+        expr: max without (instance, pod) (last_over_time(sluice_group_lag_records[5m])) > 1000
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Group {{ $labels.group }} stays {{ $value }} records behind"
+      - alert: SluiceGroupStalled
+        expr: >-
+          max without (instance, pod)
+          (last_over_time(sluice_group_lag_records[5m]) > 0
+          and resets(sluice_group_lag_records[5m]) == 0)
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The lag of group {{ $labels.group }} is {{ $value }}, and never falls"
       - alert: SluiceEvictions
         expr: >-
           sum without (instance, pod)
@@ -87,7 +115,9 @@ groups:
         annotations:
           summary: "Consumers keep being evicted for {{ $labels.reason }}"
       - alert: SluiceMetricsIncomplete
-        expr: sluice_survey_up == 0 or sluice_groups_without_lag > 0
+        expr: >-
+          min_over_time(sluice_survey_up[5m]) == 0
+          or max_over_time(sluice_groups_without_lag[5m]) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
