@@ -3,6 +3,8 @@ server:
   address: 127.0.0.1
   port: 8080
   shutdown: graceful
+  # Left unset, it is on wherever Spring Boot detects a platform, and overrides trusted-proxies.
+  forward-headers-strategy: none
   tomcat:
     # A waiting poll or an open stream holds a connection but no thread. This leaves room for the
     # default limits of consumers and streams together, and for producers beside them.
