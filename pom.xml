@@ -236,6 +236,8 @@
         <configuration>
           <!-- The default stops at the first compiler tier, which costs most of the throughput. -->
           <optimizedLaunch>false</optimizedLaunch>
+          <!-- Its launcher reads Loader-Path, below. -->
+          <layout>ZIP</layout>
         </configuration>
       </plugin>
       <plugin>
@@ -245,6 +247,8 @@
             <manifestEntries>
               <!-- RocksDB and the codecs are native; Java 24 and later warn without this. -->
               <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
+              <!-- The operator's jars come last, so that what they bundle replaces none of ours. -->
+              <Loader-Path>BOOT-INF/classes,BOOT-INF/lib,${SLUICE_EXTRA_JARS:extra-jars}</Loader-Path>
             </manifestEntries>
           </archive>
         </configuration>

@@ -16,7 +16,7 @@ RUN apt-get update \
 
 # Group 0 is for platforms that choose the user themselves, as OpenShift does.
 RUN install -d -o 10001 -g 0 -m 770 /var/lib/sluice \
-    && install -d /opt/sluice/bin /opt/sluice/config
+    && install -d /opt/sluice/bin /opt/sluice/config /opt/sluice/extra-jars
 
 # What changes least comes first, so that a new release shares the layer of the libraries.
 WORKDIR /opt/sluice
