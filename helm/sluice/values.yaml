@@ -13,8 +13,8 @@ engine: embedded
 # At most 1 on the embedded engine.
 replicaCount: 1
 
-# Who may do what: see docs/security.md. Each key's secret is generated once, unless existingSecret
-# names a Secret that has it. The entry there is existingSecretKey, or else the key's name.
+# Who may do what: see docs/security.md. A Job generates each key's secret once, unless
+# existingSecret names a Secret that has it. The entry there is existingSecretKey, or the key's name.
 keys:
   admin:
     grants: ["produce:*", "consume:*", "admin:*", "group:*", "producer:*", "metrics:*"]
@@ -39,8 +39,22 @@ config: {}
 javaOptions: ""
 
 tls:
-  # A Secret with tls.crt and tls.key, to serve HTTPS in place of HTTP. Embedded engine only.
+  # A Secret with tls.crt and tls.key, to serve HTTPS in place of HTTP. On the Kafka engine it also
+  # needs the issuer's ca.crt, and the certificate must name NAME-peers.NAMESPACE.svc.
   existingSecret: ""
+
+# The chart refuses values with which a key would cross a network without TLS, unless these allow it.
+allowPlaintext:
+  # Between replicas, and from the ingress controller, Prometheus and "helm test". For a cluster
+  # whose mesh or network encrypts between pods.
+  insideCluster: false
+  # To an Ingress without tlsSecret, or to a Service that is no ClusterIP. For a balancer that
+  # ends TLS by itself.
+  outsideCluster: false
+
+# A volume with jars for Kafka's clients, such as {persistentVolumeClaim: {claimName: jars}} or
+# {image: {reference: ...}}. It hides any that your image has in /opt/sluice/extra-jars.
+extraJars: {}
 
 # The embedded engine's volume. It outlives the release.
 persistence:
@@ -85,7 +99,7 @@ ingress:
   enabled: false
   className: ""
   host: ""
-  # A Secret with the host's certificate. Without one, keys may cross the network in the clear.
+  # A Secret with the host's certificate.
   tlsSecret: ""
   # For ingress-nginx. Another controller needs the same: bodies of sluice.limits.request-size,
   # answers passed on as they come, and 90 s more patience than sluice.limits.wait-ms.

@@ -11,8 +11,11 @@
   {{- if not .Values.kafka.bootstrapServers -}}
     {{- fail "engine=kafka needs kafka.bootstrapServers, such as kafka:9092." -}}
   {{- end -}}
-  {{- if .Values.tls.existingSecret -}}
-    {{- fail "tls.existingSecret needs the embedded engine: replicas call each other by pod address, which a shared certificate does not name. End TLS at the Ingress, or use a service mesh." -}}
+  {{- range $name, $value := .Values.kafka.properties -}}
+    {{- $setting := printf "%s=%v" $name $value -}}
+    {{- if and (regexMatch "(?i)(password|secret|keystore.key)\\s*=" $setting) (not (contains "${" $setting)) -}}
+      {{- fail (printf "kafka.properties would put the secret in %s into a ConfigMap. Give it through extraEnv, from a Secret." $name) -}}
+    {{- end -}}
   {{- end -}}
   {{- if gt (int .Values.autoscaling.minReplicas) (int .Values.autoscaling.maxReplicas) -}}
     {{- fail "autoscaling.minReplicas is above autoscaling.maxReplicas." -}}
@@ -22,6 +25,34 @@
   {{- fail "ingress.enabled needs ingress.host." -}}
 {{- end -}}
 {{- include "sluice.checkConfig" (list "" .Values.config) -}}
+{{- include "sluice.checkPlaintext" . -}}
+{{- end }}
+
+{{/* Refuses each way by which the release would have a key cross a network without TLS. */}}
+{{- define "sluice.checkPlaintext" -}}
+{{- $allowed := .Values.allowPlaintext | default dict -}}
+{{- $plain := not .Values.tls.existingSecret -}}
+{{- if not $allowed.outsideCluster -}}
+  {{- $accept := "If something else ends TLS in front of it, or you accept that, set allowPlaintext.outsideCluster=true." -}}
+  {{- if and .Values.ingress.enabled (not .Values.ingress.tlsSecret) -}}
+    {{- fail (print "Keys would reach the Ingress in the clear. Set ingress.tlsSecret. " $accept) -}}
+  {{- end -}}
+  {{- if and $plain (ne .Values.service.type "ClusterIP") -}}
+    {{- fail (printf "Keys would reach the %s Service in the clear. Set tls.existingSecret. %s" .Values.service.type $accept) -}}
+  {{- end -}}
+{{- end -}}
+{{- if and $plain (not $allowed.insideCluster) -}}
+  {{- /* Even one replica has a peer during an upgrade. */ -}}
+  {{- $senders := dict
+      "Replicas would pass keys to each other" (eq .Values.engine "kafka")
+      "The ingress controller would pass keys to the pod" .Values.ingress.enabled
+      "Prometheus would send the metrics key" .Values.serviceMonitor.enabled -}}
+  {{- range $sender, $sends := $senders -}}
+    {{- if $sends -}}
+      {{- fail (print $sender " in the clear. Set tls.existingSecret. If a mesh or the network encrypts between pods, or you accept that, set allowPlaintext.insideCluster=true.") -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
 {{- end }}
 
 {{/*
@@ -38,6 +69,7 @@ and the volume depend on, however they are nested or spelled.
     "management.endpoints.web.basepath" $port
     "server.ssl.bundle" "Use tls.existingSecret."
     "server.ssl.certificate" "Use tls.existingSecret."
+    "server.ssl.enabled" "Use tls.existingSecret."
     "server.ssl.keystore" "Use tls.existingSecret."
     "sluice.engine" "Use engine."
     "sluice.datadir" "The data is on the volume: use persistence."

@@ -42,6 +42,15 @@ labels:
   {{- include "sluice.labels" $root | nindent 2 }}
 {{- end }}
 
+{{/* The same for a hook. Takes its events and its weight too. */}}
+{{- define "sluice.hookMetadata" -}}
+{{ include "sluice.metadata" (slice . 0 2) }}
+annotations:
+  helm.sh/hook: {{ index . 2 }}
+  helm.sh/hook-weight: {{ index . 3 | quote }}
+  helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+{{- end }}
+
 {{- define "sluice.image" -}}
 {{- with .Values.image -}}
 {{- if .digest -}}

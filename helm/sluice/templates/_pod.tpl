@@ -1,7 +1,5 @@
-{{/* What the server's pod and the test's have in common. */}}
+{{/* What all the chart's pods have in common. */}}
 {{- define "sluice.podBasics" -}}
-serviceAccountName: {{ include "sluice.serviceAccount" . | quote }}
-automountServiceAccountToken: false
 # A Service called sluice would set SLUICE_PORT and the like, which look like settings.
 enableServiceLinks: false
 securityContext:
@@ -31,6 +29,8 @@ metadata:
   annotations:
     {{- merge $checksum .Values.podAnnotations | toYaml | nindent 4 }}
 spec:
+  serviceAccountName: {{ include "sluice.serviceAccount" . | quote }}
+  automountServiceAccountToken: false
   {{- include "sluice.podBasics" . | nindent 2 }}
   terminationGracePeriodSeconds: {{ int .Values.terminationGracePeriodSeconds }}
   {{- range $field, $value := pick .Values "affinity" "priorityClassName" "topologySpreadConstraints" }}
@@ -65,7 +65,7 @@ command:
   - -c
   - |
     case $POD_IP in *:*) host="[$POD_IP]" ;; *) host=$POD_IP ;; esac
-    exec sluice "--sluice.replicas.advertised-url=http://$host:8080"
+    exec sluice "--sluice.replicas.advertised-url={{ include "sluice.scheme" . }}://$host:8080"
 # Requests keep coming until every node has heard that the pod is going.
 lifecycle:
   preStop:
@@ -110,6 +110,9 @@ volumeMounts:
   {{- if .Values.tls.existingSecret }}
   - { name: tls, mountPath: /run/sluice/tls, readOnly: true }
   {{- end }}
+  {{- if .Values.extraJars }}
+  - { name: extra-jars, mountPath: /opt/sluice/extra-jars, readOnly: true }
+  {{- end }}
   {{- with .Values.extraVolumeMounts }}
   {{- toYaml . | nindent 2 }}
   {{- end }}
@@ -146,6 +149,10 @@ volumeMounts:
   secret:
     secretName: {{ quote . }}
     defaultMode: 0440
+{{- end }}
+{{- with .Values.extraJars }}
+- name: extra-jars
+  {{- toYaml . | nindent 2 }}
 {{- end }}
 {{- with .Values.extraVolumes }}
 {{ toYaml . }}

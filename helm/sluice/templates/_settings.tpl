@@ -1,5 +1,11 @@
-{{/* The pod's application.yml: the operator's settings, and then the chart's. */}}
+{{/* The pod's application.yml: the chart's defaults, the operator's settings, and the chart's own. */}}
 {{- define "sluice.settings" -}}
+{{- if .Values.ingress.enabled -}}
+# A client of REST v2 follows base_uri with its key, so that must have the Ingress's scheme. The
+# controller's address is not known here, and a caller's headers change only its own answer.
+sluice.rest-v2.trusted-proxies: ["0.0.0.0/0", "::/0"]
+---
+{{ end -}}
 {{- with .Values.config -}}
 {{ toYaml . }}
 ---
@@ -45,5 +51,9 @@ spring:
           keystore:
             certificate: /run/sluice/tls/tls.crt
             private-key: /run/sluice/tls/tls.key
+          {{- if eq .Values.engine "kafka" }}
+          truststore:
+            certificate: /run/sluice/tls/ca.crt
+          {{- end }}
 {{- end }}
 {{- end }}

@@ -9,6 +9,7 @@ metadata:
   {{- include "sluice.metadata" (list . "-data") | nindent 2 }}
   annotations:
     helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   accessModes: [ReadWriteOnce]
   {{- with .Values.persistence.storageClass }}

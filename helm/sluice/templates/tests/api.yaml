@@ -1,3 +1,4 @@
+{{- $sendsKey := or .Values.tls.existingSecret (.Values.allowPlaintext).insideCluster -}}
 apiVersion: v1
 kind: Pod
 metadata:
@@ -9,6 +10,8 @@ metadata:
     helm.sh/hook-delete-policy: before-hook-creation
 spec:
   restartPolicy: Never
+  serviceAccountName: {{ include "sluice.serviceAccount" . | quote }}
+  automountServiceAccountToken: false
   {{- include "sluice.podBasics" . | nindent 2 }}
   containers:
     - name: test
@@ -16,10 +19,12 @@ spec:
       env:
         - name: URL
           value: {{ include "sluice.url" . | quote }}
+        {{- if $sendsKey }}
         - name: KEY
           valueFrom:
             secretKeyRef:
               {{- include "sluice.secretOf" (list . "admin") | nindent 14 }}
+        {{- end }}
       # It changes nothing. Like a probe, it does not check a certificate, which may name other hosts.
       command:
         - sh
@@ -37,7 +42,9 @@ spec:
           }
           expect 200 /actuator/health/readiness
           expect 401 /v1/topics
+          {{- if $sendsKey }}
           expect 200 /v1/topics -H "Authorization: Bearer $(printf %s "$KEY" | tr -d '\r\n')"
+          {{- end }}
       resources:
         requests: { cpu: 10m, memory: 32Mi }
         limits: { memory: 32Mi }

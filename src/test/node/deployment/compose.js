@@ -6,6 +6,7 @@ import { ADMIN_KEY, broker, BROKER_HOST, services, up } from "./rig/compose.js";
 import { serveNames } from "./rig/dns.js";
 import { call, send } from "./rig/http.js";
 import { image } from "./rig/image.js";
+import { PLUGIN, pluginJar } from "./rig/plugin.js";
 import { eventually, run } from "./rig/processes.js";
 
 test("compose: nothing starts without a key, and ports open on loopback only", async (t) => {
@@ -35,6 +36,24 @@ test("compose: the embedded engine is healthy, and takes records with the key", 
   assert.match(sluice.tmpfs[0], /^\/tmp:exec,/);
   assert.equal((await send(`${url}/v1/topics`)).status, 401);
   await fill(url, ADMIN_KEY, "orders");
+});
+
+test("compose: the image's migrate loads a jar that is mounted for it", async (t) => {
+  const { sluice } = await services("compose.yaml");
+  const jars = [{ source: dirname(await pluginJar()), target: "/opt/sluice/extra-jars" }];
+  const env = { JAVA_OPTS: QUICK_JVM };
+  const server = await up(t, sluice, { env, hosts: [BROKER_HOST], mounts: jars });
+  await Promise.all([broker(), fill("http://127.0.0.2:8080", ADMIN_KEY, "migrated")]);
+  await server.stop();
+
+  const migrate = server.exec([
+    ...["sluice", "migrate", "/var/lib/sluice/data", "--sluice.kafka.namespace=migrated"],
+    "--sluice.kafka.bootstrap-servers=kafka:9092",
+    `--sluice.kafka.properties.metric.reporters=${PLUGIN}`,
+  ]);
+
+  assert.equal(await migrate.ended(), 0, migrate.output);
+  assert.match(migrate.output, /The plug-in is loaded/);
 });
 
 test("compose: the balancer serves two gateways, and then the one that is left", async (t) => {

@@ -1,11 +1,9 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import test from "node:test";
 import { fill, join, poll, QUICK_JVM } from "./rig/client.js";
 import { api, Release } from "./rig/cluster.js";
 import { call, send } from "./rig/http.js";
 import { Kubelet } from "./rig/kubelet.js";
-import { run, scratch } from "./rig/processes.js";
 
 const CODECS = ["lz4", "zstd"];
 const ENDED_BY_SIGTERM = 143;
@@ -30,7 +28,7 @@ test("embedded: the defaults serve, and an upgrade keeps the records and the key
   assert.equal(await verify.ended(), 0, verify.output);
 
   await assert.rejects(release.apply({ replicaCount: 2 }), /runs as one replica/);
-  await createCertificate(release, "certificate");
+  await release.createCertificate("certificate", "sluice.example.com");
   await release.apply({
     javaOptions: QUICK_JVM,
     tls: { existingSecret: "certificate" },
@@ -44,7 +42,7 @@ test("embedded: the defaults serve, and an upgrade keeps the records and the key
   const { reader, ...kept } = await release.secret("sluice-keys");
   assert.deepEqual(kept, keys);
   assert.match(url, /^https:/);
-  await kubelet.helmTest();
+  assert.match(await kubelet.helmTest(), /topics answered 200/);
   for (const codec of CODECS) {
     await poll(url, reader, await join(url, reader, codec));
   }
@@ -88,18 +86,7 @@ test("embedded: the volume can grow, and outlives the release with the keys", as
   const { metadata, spec } = await release.only("persistentvolumeclaims");
   assert.equal(metadata.uid, claim.metadata.uid);
   assert.equal(metadata.deletionTimestamp, undefined);
+  assert.match(metadata.annotations["argocd.argoproj.io/sync-options"], /Prune=false/);
   assert.equal(spec.resources.requests.storage, "50Gi");
   assert.equal((await release.secret("sluice-keys")).admin, admin);
 });
-
-async function createCertificate(release, name) {
-  const cwd = scratch();
-  const request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=sluice -keyout tls.key -out tls.crt";
-  await run("openssl", request.split(" "), { cwd });
-  const entries = ["tls.key", "tls.crt"].map((file) => [
-    file,
-    readFileSync(`${cwd}/${file}`, "base64"),
-  ]);
-  const body = { metadata: { name }, type: "kubernetes.io/tls", data: Object.fromEntries(entries) };
-  await release.api("secrets", { body });
-}

@@ -1,13 +1,16 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import test from "node:test";
 import { assertForwarded, QUICK_JVM } from "./rig/client.js";
 import { api, Release } from "./rig/cluster.js";
 import { broker, BROKER_HOST } from "./rig/compose.js";
-import { send } from "./rig/http.js";
+import { call, send } from "./rig/http.js";
 import { Kubelet, selects } from "./rig/kubelet.js";
+import { PLUGIN, pluginJar } from "./rig/plugin.js";
 import { eventually } from "./rig/processes.js";
 
 const KAFKA = { engine: "kafka", kafka: { bootstrapServers: "kafka:9092" }, replicaCount: 2 };
+const PLAINTEXT = { ...KAFKA, allowPlaintext: { insideCluster: true } };
 const MONITORS = "monitoring.coreos.com/v1:servicemonitors";
 
 async function kubeletWithBroker(t, release) {
@@ -18,13 +21,17 @@ async function kubeletWithBroker(t, release) {
 test("kafka: an upgrade that adds every option keeps the key, and its pod serves", async (t) => {
   const release = await Release.named("gateway");
   await defineServiceMonitors(release);
-  await release.apply(KAFKA);
+  await release.apply(PLAINTEXT);
   const keys = await release.secret("gateway-sluice-keys");
   const old = await release.newPods(2);
 
+  const binaryData = { "plugin.jar": readFileSync(await pluginJar(), "base64") };
+  await release.api("configmaps", { body: { metadata: { name: "jars" }, binaryData } });
+  const properties = { "send.buffer.bytes": 2000000, "metric.reporters": PLUGIN };
   const options = {
-    ...KAFKA,
-    kafka: { bootstrapServers: ["kafka:9092"], properties: { "send.buffer.bytes": 2000000 } },
+    ...PLAINTEXT,
+    kafka: { bootstrapServers: ["kafka:9092"], properties },
+    extraJars: { configMap: { name: "jars" } },
     javaOptions: QUICK_JVM,
     ingress: { enabled: true, host: "sluice.example.com", tlsSecret: "certificate" },
     serviceMonitor: { enabled: true },
@@ -40,6 +47,8 @@ test("kafka: an upgrade that adds every option keeps the key, and its pod serves
   await kubelet.helmTest();
   await assertScraped(release, server.url);
   await assertCovered(release, pod);
+  await assertLinksKeepTls(server.url, keys.admin);
+  assert.match(server.output, /The plug-in is loaded/);
   assert.deepEqual(await release.list("persistentvolumeclaims"), []);
 
   await release.apply({ ...options, autoscaling: { enabled: true } });
@@ -51,7 +60,7 @@ test("kafka: an upgrade that adds every option keeps the key, and its pod serves
   assert.equal((await release.only("apps/v1:deployments")).spec.replicas, 5);
 });
 
-test("kafka: two pods with the operator's secret pass requests to each other", async (t) => {
+test("kafka: two pods with the operator's secret pass requests to each other over TLS", async (t) => {
   const release = await Release.named("pair");
   const key = "a-secret-that-the-operator-has-made";
   await release.api("secrets", {
@@ -60,8 +69,10 @@ test("kafka: two pods with the operator's secret pass requests to each other", a
       stringData: { token: `${key}\n`, metrics: `other-${key}` },
     },
   });
+  await release.createCertificate("certificate", `pair-sluice-peers.${release.namespace}.svc`);
   await release.apply({
     ...KAFKA,
+    tls: { existingSecret: "certificate" },
     javaOptions: QUICK_JVM,
     keys: {
       admin: { existingSecret: "mine", existingSecretKey: "token" },
@@ -83,6 +94,17 @@ test("kafka: two pods with the operator's secret pass requests to each other", a
   await assertForwarded(v6.url, v4.url, key, "owned-on-ipv6");
   await assertForwarded(v4.url, v6.url, key, "owned-on-ipv4");
 });
+
+/** Asks as an ingress controller would, once it has ended TLS. */
+async function assertLinksKeepTls(url, key) {
+  const headers = {
+    "content-type": "application/vnd.kafka.v2+json",
+    "x-forwarded-host": "sluice.example.com",
+    "x-forwarded-proto": "https",
+  };
+  const created = await eventually(() => call(`${url}/consumers/g`, { key, headers, body: {} }));
+  assert.match(created.base_uri, /^https:\/\/sluice.example.com\//);
+}
 
 /** Does what Prometheus would with the ServiceMonitor. */
 async function assertScraped(release, url) {

@@ -2,13 +2,11 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
-import { CHART, Release, valuesFile } from "./rig/cluster.js";
+import { CHART, Release, render, valuesFile } from "./rig/cluster.js";
 import { services } from "./rig/compose.js";
 import { ROOT, run } from "./rig/processes.js";
 
-const KAFKA = "engine=kafka,kafka.bootstrapServers=kafka:9092";
-
-const render = (...args) => run("helm", ["template", "sluice", CHART, ...args]);
+const KAFKA = "engine=kafka,kafka.bootstrapServers=kafka:9092,allowPlaintext.insideCluster=true";
 
 test("values: both forms pass the linter", async () => {
   await run("helm", ["lint", "--strict", CHART]);
@@ -32,8 +30,9 @@ test("values: what cannot work is refused with the reason", async () => {
     "engine=kafka": /needs kafka.bootstrapServers/,
     "kafka.bootstrapServers=kafka:9092": /Set engine=kafka too/,
     "engine=kafka,kafka.bootstrapServers=kafka": /bootstrapServers.*does not match/,
-    [`${KAFKA},tls.existingSecret=tls`]: /needs the embedded engine/,
     [`${KAFKA},autoscaling.minReplicas=9`]: /minReplicas is above/,
+    [`${KAFKA},kafka.properties.ssl\\.key\\.password=x`]: /secret in ssl.key.password/,
+    [`${KAFKA},kafka.properties.sasl\\.jaas\\.config=M password="x";`]: /through extraEnv/,
     "ingress.enabled=true": /needs ingress.host/,
     "replicas=2": /'replicas' not allowed/,
     "terminationGracePeriodSeconds=10": /terminationGracePeriodSeconds.*minimum/,
@@ -42,6 +41,7 @@ test("values: what cannot work is refused with the reason", async () => {
     "keys.metrics.grants={admin:*}": /must be 'metrics:\*'/,
     "keys.admin.existingSecret=sluice-keys": /Give your Secret another name/,
     "config.server.port=9000": /cannot set server.port. .*service.port/,
+    "config.server.ssl.enabled=false": /cannot set server.ssl.enabled/,
     "config.sluice\\.dataDir=/tmp": /cannot set sluice.dataDir/,
     "config.sluice.security.keys.app.secret=x": /cannot set sluice.security.keys/,
   };

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { generateKeyPairSync, randomUUID } from "node:crypto";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { call, send } from "./http.js";
-import { Background, eventually, scratch, shared } from "./processes.js";
+import { Kubelet } from "./kubelet.js";
+import { Background, eventually, run, scratch, shared } from "./processes.js";
 
 export const CHART = "helm/sluice";
 
@@ -16,6 +17,9 @@ export function api(path, options) {
   const type = options?.method === "PATCH" ? "application/merge-patch+json" : "application/json";
   return call(API + path, { key: TOKEN, headers: { "content-type": type }, ...options });
 }
+
+/** The chart's manifests, made without a cluster. */
+export const render = (...args) => run("helm", ["template", "sluice", CHART, ...args]);
 
 /** Helm's arguments for these values. As in any values file, its numbers become floats. */
 export function valuesFile(values) {
@@ -41,13 +45,14 @@ const cluster = shared(async () => {
     "--initial-cluster=default=http://127.0.0.1:2380",
   ]);
   await eventually(() => call(`${ETCD}/health`), etcd);
+  const certificates = scratch();
   const server = new Background("kube-apiserver", [
     `--etcd-servers=${ETCD}`,
     "--bind-address=127.0.0.1",
     "--advertise-address=127.0.0.1",
     "--endpoint-reconciler-type=none",
     "--service-cluster-ip-range=127.96.0.0/16",
-    `--cert-dir=${scratch()}`,
+    `--cert-dir=${certificates}`,
     `--token-auth-file=${file(`${TOKEN},admin,admin,system:masters`)}`,
     "--authorization-mode=RBAC",
     `--service-account-issuer=${API}`,
@@ -66,7 +71,8 @@ const cluster = shared(async () => {
   );
   const controllers = new Background("kube-controller-manager", [
     `--kubeconfig=${kubeconfig}`,
-    "--controllers=statefulset,deployment,replicaset,garbagecollector",
+    "--controllers=statefulset,deployment,replicaset,job,garbagecollector,root-ca-cert-publisher",
+    `--root-ca-file=${certificates}/apiserver.crt`,
     "--leader-elect=false",
     "--secure-port=0",
   ]);
@@ -90,20 +96,49 @@ export class Release {
   }
 
   /** Installs or upgrades, and returns the notes. A warning from the API server is a failure. */
-  async apply(values = {}) {
-    const args = [CHART, "--install", ...valuesFile(values), "--reset-values"];
+  async apply(values = {}, chart = CHART) {
+    const args = [chart, "--install", ...valuesFile(values), "--reset-values"];
     const output = await this.helm("upgrade", ...args);
     assert.doesNotMatch(output, /Warning/);
     return output;
   }
 
-  helm(command, ...args) {
+  /** Runs a command of Helm's, and meanwhile the pods of the Jobs that it makes. */
+  async helm(command, ...args) {
     const where = ["--kubeconfig", this.#cluster.kubeconfig, "--namespace", this.namespace];
     const helm = new Background("helm", [command, this.name, ...where, ...args]);
-    return helm.ended().then((code) => {
-      assert.equal(code, 0, helm.output);
-      return helm.output;
-    });
+    const nextJob = async () => {
+      const [pod] = await this.list(
+        "pods?labelSelector=job-name&fieldSelector=status.phase=Pending",
+      );
+      assert.ok(pod || !helm.running, helm.output);
+      return pod;
+    };
+    for (let pod; (pod = await eventually(nextJob));) {
+      const job = await new Kubelet(null, this).runToEnd(pod);
+      assert.equal(await job.ended(), 0, job.output);
+    }
+    assert.equal(await helm.ended(), 0, helm.output);
+    return helm.output;
+  }
+
+  /** Makes a Secret with a certificate for this DNS name, and its issuer's. */
+  async createCertificate(name, host) {
+    const cwd = scratch();
+    const request = "req -x509 -newkey rsa:2048 -nodes";
+    for (const command of [
+      `${request} -subj /CN=issuer -keyout ca.key -out ca.crt`,
+      `${request} -subj /CN=sluice -keyout tls.key -out tls.crt -CA ca.crt -CAkey ca.key` +
+        ` -addext subjectAltName=DNS:${host}`,
+    ]) {
+      await run("openssl", command.split(" "), { cwd });
+    }
+    const entries = ["tls.key", "tls.crt", "ca.crt"].map((entry) => [
+      entry,
+      readFileSync(join(cwd, entry), "base64"),
+    ]);
+    const data = Object.fromEntries(entries);
+    await this.api("secrets", { body: { metadata: { name }, type: "kubernetes.io/tls", data } });
   }
 
   /** @param {string} path such as secrets/NAME, or apps/v1:deployments */

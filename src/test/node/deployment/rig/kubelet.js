@@ -7,6 +7,8 @@ import { call } from "./http.js";
 import { image } from "./image.js";
 import { eventually, scratch } from "./processes.js";
 
+const API_HOST = ["127.0.0.1", "kubernetes.default.svc"];
+
 export const selects = (selector, { metadata }) =>
   Object.entries(selector).every(([name, value]) => metadata.labels[name] === value);
 
@@ -34,6 +36,7 @@ export class Kubelet {
   async start(pod, moreEnv = {}) {
     const placed = this.#placed.get(pod.metadata.name);
     const container = await this.#run(pod, placed.address, moreEnv);
+    this.#test.after(() => container.stop("SIGKILL"));
     const { startupProbe, readinessProbe, livenessProbe, ports } = pod.spec.containers[0];
     const host = isIPv6(placed.address) ? `[${placed.address}]` : placed.address;
     for (const { httpGet } of [startupProbe, readinessProbe, livenessProbe]) {
@@ -59,11 +62,17 @@ export class Kubelet {
     for (const service of await this.#release.list("services")) {
       assert.ok(!selects(service.spec.selector, pod), "No Service sends requests to the test");
     }
+    const container = await this.runToEnd(pod);
+    await helm.catch((error) => assert.fail(`${error.message}\n${container.output}`));
+    return container.output;
+  }
+
+  /** Runs a pod that ends by itself, and reports how it ended. Returns its container. */
+  async runToEnd(pod) {
     const container = await this.#run(pod, "127.0.0.1", {});
     const body = { status: { phase: (await container.ended()) === 0 ? "Succeeded" : "Failed" } };
     await this.#release.api(`pods/${pod.metadata.name}/status`, { method: "PATCH", body });
-    await helm.catch((error) => assert.fail(`${error.message}\n${container.output}`));
-    return container.output;
+    return container;
   }
 
   async #run(pod, address, moreEnv) {
@@ -72,27 +81,29 @@ export class Kubelet {
     const { runAsUser, runAsGroup, fsGroup } = pod.spec.securityContext;
     assert.equal(pod.spec.enableServiceLinks, false);
     assert.equal(spec.securityContext.readOnlyRootFilesystem, true);
-    const env = { ...built.env, ...moreEnv };
+    const env = { ...built.env, KUBERNETES_SERVICE_PORT: "6443", ...moreEnv };
     for (const variable of spec.env) {
       env[variable.name] = await this.#valueOf(variable, address);
     }
     const mounts = [];
     for (const { name, mountPath, readOnly } of spec.volumeMounts ?? []) {
       const volume = pod.spec.volumes.find((each) => each.name === name);
-      mounts.push({ source: await this.#folderOf(volume, fsGroup), target: mountPath, readOnly });
+      mounts.push({
+        source: await this.#folderOf(pod, volume, fsGroup),
+        target: mountPath,
+        readOnly,
+      });
     }
-    const container = new Container({
+    return new Container({
       ...built,
       command: [...(spec.command ?? built.command), ...(spec.args ?? [])],
       user: `${runAsUser}:${runAsGroup}`,
       extraGroup: fsGroup,
       readOnly: true,
-      hosts: [...this.hosts, ...(await this.#serviceNames())],
+      hosts: [API_HOST, ...this.hosts, ...(await this.#serviceNames())],
       env,
       mounts,
     });
-    this.#test.after(() => container.stop("SIGKILL"));
-    return container;
   }
 
   async #valueOf({ value = "", valueFrom }, address) {
@@ -113,7 +124,7 @@ export class Kubelet {
   }
 
   /** A volume belongs to root, and only fsGroup lets the pod's user in. */
-  async #folderOf(volume, fsGroup = 0) {
+  async #folderOf(pod, volume, fsGroup = 0) {
     const claim = volume.persistentVolumeClaim?.claimName;
     const folder = this.#claims.get(claim) ?? scratch();
     chownSync(folder, 0, fsGroup);
@@ -124,24 +135,39 @@ export class Kubelet {
       this.#claims.set(claim, folder);
     }
     const mode = (volume.configMap ?? volume.secret ?? volume.projected)?.defaultMode;
-    for (const [name, content] of await this.#filesOf(volume)) {
+    for (const [name, content] of await this.#filesOf(pod, volume)) {
       writeFileSync(join(folder, name), content, { mode });
     }
     return folder;
   }
 
-  async #filesOf({ configMap, secret, projected }) {
+  /** The names and contents of the files in a volume, or in a source of a projected one. */
+  async #filesOf(pod, { configMap, secret, projected, serviceAccountToken, downwardAPI }) {
     if (configMap) {
-      return Object.entries((await this.#release.api(`configmaps/${configMap.name}`)).data);
+      const path = `configmaps/${configMap.name}`;
+      const { data = {}, binaryData = {} } = await eventually(() => this.#release.api(path));
+      const binary = Object.entries(binaryData).map(([name, text]) => [
+        name,
+        Buffer.from(text, "base64"),
+      ]);
+      return [...Object.entries(data), ...binary];
     }
     if (secret) {
-      return Object.entries(await this.#release.secret(secret.secretName));
+      const entries = await this.#release.secret(secret.secretName ?? secret.name);
+      return secret.items?.map(({ key, path }) => [path, entries[key]]) ?? Object.entries(entries);
     }
-    const files = [];
-    for (const source of projected?.sources ?? []) {
-      const entries = await this.#release.secret(source.secret.name);
-      files.push(...source.secret.items.map(({ key, path }) => [path, entries[key]]));
+    if (serviceAccountToken) {
+      const path = `serviceaccounts/${pod.spec.serviceAccountName}/token`;
+      const { status } = await this.#release.api(path, { body: { spec: {} } });
+      return [[serviceAccountToken.path, status.token]];
     }
-    return files;
+    if (downwardAPI) {
+      return downwardAPI.items.map(({ path, fieldRef }) => [
+        path,
+        pod.metadata[fieldRef.fieldPath.replace("metadata.", "")],
+      ]);
+    }
+    const sources = projected?.sources ?? [];
+    return (await Promise.all(sources.map((source) => this.#filesOf(pod, source)))).flat();
   }
 }

@@ -1,0 +1,78 @@
+import assert from "node:assert/strict";
+import test from "node:test";
+import { CHART, Release, render } from "./rig/cluster.js";
+
+/** The first release, which wrote the keys into its manifest. */
+const RELEASED_CHART = "src/test/node/deployment/sluice-0.1.0.tgz";
+const BILLING = { keys: { billing: { grants: ["consume:orders"] } } };
+const ROTATED = "a-secret-that-the-operator-has-changed";
+const KAFKA = "engine=kafka,kafka.bootstrapServers=kafka:9092";
+const INGRESS = "ingress.enabled=true,ingress.host=sluice.example.com";
+
+const rotate = (release) =>
+  release.api("secrets/sluice-keys", { method: "PATCH", body: { stringData: { admin: ROTATED } } });
+
+test("keys: two renderings without a cluster are the same, and hold no Secret", async () => {
+  const first = await render();
+
+  assert.equal(await render(), first);
+  assert.doesNotMatch(first, /^kind: Secret/m);
+});
+
+test("keys: a rollback brings back neither a changed secret nor a removed one", async () => {
+  const release = await Release.named("sluice");
+  await release.apply(BILLING);
+  const first = await release.secret("sluice-keys");
+  assert.equal(new Set(Object.values(first)).size, 3);
+  Object.values(first).forEach((secret) => assert.match(secret, /^[A-Za-z0-9]{40}$/));
+  await rotate(release);
+  await release.apply({ keys: { 123: BILLING.keys.billing } });
+  const second = await release.secret("sluice-keys");
+  assert.deepEqual(Object.keys(second), ["123", "admin", "metrics"]);
+
+  await release.helm("rollback", "1");
+
+  const { billing, ...kept } = await release.secret("sluice-keys");
+  assert.deepEqual(kept, { 123: second[123], admin: ROTATED, metrics: first.metrics });
+  assert.ok(billing && billing !== first.billing);
+  assert.deepEqual(await release.list("rbac.authorization.k8s.io/v1:rolebindings"), []);
+  await release.helm("rollback", "2");
+  assert.deepEqual(await release.secret("sluice-keys"), { billing, ...kept });
+});
+
+test("keys: those of the first release outlive the upgrade that the changelog gives", async () => {
+  const release = await Release.named("sluice");
+  await release.apply(BILLING, RELEASED_CHART);
+  await rotate(release);
+  const keys = await release.secret("sluice-keys");
+
+  await release.helm("upgrade", CHART, "--reuse-values");
+  const superseded = "secrets?labelSelector=owner=helm,name=sluice,status=superseded";
+  await release.api(superseded, { method: "DELETE" });
+
+  await assert.rejects(release.helm("rollback", "1"), /no 1 version/);
+  await release.apply(BILLING);
+  assert.deepEqual(await release.secret("sluice-keys"), keys);
+});
+
+test("keys: none crosses a network in the clear unless a value says so", async () => {
+  const inside = "allowPlaintext.insideCluster=true";
+  const outside = "allowPlaintext.outsideCluster=true";
+  const tls = "tls.existingSecret=certificate";
+  const refusals = [
+    [`${INGRESS},${tls},${inside}`, /reach the Ingress/, [outside, "ingress.tlsSecret=public"]],
+    [`service.type=LoadBalancer,${inside}`, /reach the LoadBalancer/, [outside, tls]],
+    ["service.type=NodePort", /reach the NodePort/, [outside, tls]],
+    [`${INGRESS},ingress.tlsSecret=public`, /ingress controller/, [inside, tls]],
+    [`${KAFKA},${outside}`, /Replicas would pass keys/, [inside, tls]],
+    ["serviceMonitor.enabled=true", /the metrics key/, [inside, tls]],
+  ];
+  for (const [values, message, remedies] of refusals) {
+    await assert.rejects(render("--set", values), { stderr: message }, values);
+    await Promise.all(remedies.map((remedy) => render("--set", `${values},${remedy}`)));
+  }
+
+  const helmTest = (...args) => render("--show-only", "templates/tests/api.yaml", ...args);
+  assert.doesNotMatch(await helmTest(), /secretKeyRef/);
+  assert.match(await helmTest("--set", inside), /secretKeyRef/);
+});
