@@ -16,7 +16,7 @@ export const uploadStories = {
     assert.equal((await storedValues(server, "files"))[24_000], lines[24_000]);
 
     await tab.upload(Buffer.from(`${'{"id":1}\n'.repeat(10_000)}not JSON`), "/id");
-    await tab.sees("Refused at line 10,001.");
+    await tab.sees("Refused at line 10,001. The body is not valid JSON at line 10,001, column");
     await tab.sees("Stored 10,000 records, up to line 10,000.");
     await tab.press("Cancel");
     await tab.sees("The write did not finish");

@@ -7,10 +7,10 @@ import { batches } from "./lines.js";
 
 /** The server counts lines from the start of a part. @param {unknown} error @param {Batch} part */
 function inTermsOfFile(error, { before }) {
-  if (!(error instanceof Problem)) return error;
-  const message = error.message.replace(/(?<=^Refused at line )\d+/, (line) =>
-    count(before + Number(line)),
-  );
+  if (!(error instanceof Problem) || error.body?.line === undefined) return error;
+  const line = Number(error.body.line);
+  const mention = new RegExp(`\\bline ${line}\\b`, "g");
+  const message = error.message.replace(mention, `line ${count(before + line)}`);
   return new Error(message, { cause: error });
 }
 

@@ -51,7 +51,10 @@ class RawProduceTest extends Behaviour {
   void linesThatEndInCrAloneAreRefusedAndNotStoredAsOne() {
     http.createTopic(topic, 1);
 
-    http.post(raw + "?split=lines", "one\rtwo\r").refused(400, "invalid-request").saying("CR");
+    http.post(raw + "?split=lines", "one\rtwo\r")
+        .refused(400, "invalid-request")
+        .has("/line", "1")
+        .saying("CR");
     http.post(raw + "?split=lines", "a lone line\r").expect(200);
     http.post(raw + "?split=lines", "a\rb\ndone").expect(200);
 
@@ -137,8 +140,20 @@ class RawProduceTest extends Behaviour {
         http.post(raw + "?split=lines&keyPointer=/id", "{'id':1}\n\n" + line + "\n")
             .refused(400, "invalid-request");
 
-    assertThat(refusal.at("/detail").stringValue()).containsIgnoringCase("line 3");
+    refusal.has("/line", "3").saying("line 3");
     assertThat(http.highWatermarks(topic)).containsExactly(0);
+  }
+
+  @Test
+  void aLineThatItsTopicCannotTakeIsRefusedByItsNumberToo() {
+    http.createTopic(topic, 1);
+
+    http.post(raw + "?split=lines", "a\n\n" + "x".repeat((1 << 20) + 1))
+        .refused(413, "record-too-large")
+        .has("/line", "3");
+    http.post(raw + "?split=lines", "a\n".repeat(100_001))
+        .refused(422, "limit-exceeded")
+        .has("/line", "100001");
   }
 
   @Test

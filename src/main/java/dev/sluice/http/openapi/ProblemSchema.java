@@ -25,6 +25,9 @@ final class ProblemSchema {
         .addProperty(
             "field", typed("string", "The field at fault, such as `records[3].partition`."))
         .addProperty(
+            "line",
+            typed("integer", "The line of the body that is at fault, from 1.").format("int32"))
+        .addProperty(
             "outcome", typed("string", "Of a write that failed: `not-written` or `unknown`."))
         .addProperty("offsets", partialOffsets())
         .addProperty(

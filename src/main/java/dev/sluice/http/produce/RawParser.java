@@ -76,8 +76,9 @@ final class RawParser {
       at++;
     }
     if (JsonScanner.skipSpace(bytes, at, end) < end) {
-      throw ErrorCode.INVALID_REQUEST.because(
-          "The body's lines end in CR alone. Save it with LF or CRLF line ends.");
+      throw ErrorCode.INVALID_REQUEST
+          .because("The body's lines end in CR alone. Save it with LF or CRLF line ends.")
+          .with("line", 1);
     }
   }
 
@@ -91,7 +92,10 @@ final class RawParser {
 
   private static SluiceException onLine(int line, SluiceException refusal) {
     SluiceException located =
-        refusal.code().because("Refused at line " + line + ". " + refusal.detail());
+        refusal
+            .code()
+            .because("Refused at line " + line + ". " + refusal.detail())
+            .with("line", line);
     Object field = refusal.facts().get("field");
     return field == null ? located : located.with("field", field);
   }
