@@ -29,7 +29,7 @@ class ArchitectureTest {
     "memory, engine",
     "log, memory engine record disk",
     "journal, disk",
-    "store, engine",
+    "store, memory engine",
     "group, memory engine",
     "coordinator, memory engine store group",
     "embedded, memory engine record disk log journal store group coordinator",

@@ -1,4 +1,6 @@
-/** How the heap is shared among connections and requests. */
+/**
+ * How the heap and the file descriptors are shared among stored state, connections and requests.
+ */
 @NullMarked
 package dev.sluice.memory;
 

@@ -2,6 +2,7 @@ package dev.sluice.store;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Refusals;
+import dev.sluice.memory.FileLimit;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -67,6 +68,7 @@ public final class RocksStore implements Store {
     Options options = new Options();
     options
         .setCreateIfMissing(create)
+        .setMaxOpenFiles(FileLimit.ofProcess().forStore())
         .setWriteBufferSize(MEMORY_TABLE_BYTES)
         .setAvoidFlushDuringShutdown(true)
         .setAllowFAllocate(false)

@@ -37,6 +37,7 @@ public final class ServerProcess implements AutoCloseable {
   private List<String> jvmOptions = List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
   private List<String> settings = List.of();
   private List<String> launcher = List.of("-jar", JAR.toString());
+  private List<String> shell = List.of();
   private int port;
   private Process process;
   private Path output;
@@ -66,6 +67,12 @@ public final class ServerProcess implements AutoCloseable {
             "-cp",
             JAR.toString(),
             "org.springframework.boot.loader.launch.PropertiesLauncher");
+    return this;
+  }
+
+  /** Limits the files that the process may have open. It needs a POSIX shell. */
+  public ServerProcess fileLimit(int descriptors) {
+    this.shell = List.of("sh", "-c", "ulimit -n " + descriptors + " && exec \"$@\"", "sh");
     return this;
   }
 
@@ -165,7 +172,7 @@ public final class ServerProcess implements AutoCloseable {
 
   private void launch(List<String> arguments) {
     assertThat(JAR).as("the jar, which ./mvnw package builds").exists();
-    var command = new ArrayList<String>();
+    var command = new ArrayList<>(shell);
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     // A killed JVM leaves its unpacked native libraries behind, so keep them in the folder.
     command.add("-Djava.io.tmpdir=" + folder.toAbsolutePath());

@@ -138,7 +138,7 @@ final class Checkpoints {
   private void finish(long sequence, List<LogCapture> captures) throws IOException {
     syncAll(captures);
     if (captures.stream().anyMatch(LogCapture::directoryChanged)) {
-      platform.disk().syncDirectory(contents.directory().topics());
+      contents.disk().syncDirectory(contents.directory().topics());
     }
     synchronized (contents.segmentRows()) {
       Edits edits = Counter.CHECKPOINT.put(new Edits(), sequence);
@@ -148,7 +148,7 @@ final class Checkpoints {
         }
       }
       contents.store().write(edits);
-      contents.store().sync();
+      contents.syncStore();
       contents.journal().release(sequence, true);
     }
     captures.forEach(LogCapture::confirm);
@@ -168,9 +168,9 @@ final class Checkpoints {
     }
   }
 
-  private static void sync(LogCapture capture) {
+  private void sync(LogCapture capture) {
     try {
-      capture.sync();
+      faults.opens().retrying(capture::sync);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -49,13 +49,15 @@ final class Cleaner {
     }
     forEachLog(this::discardHidden);
     sweep();
-    forEachLog(compactor::compactIfDue);
+    forEachLog(
+        (topic, log) ->
+            contents.faults().opens().postponing(() -> compactor.compactIfDue(topic, log)));
     sweep();
   }
 
   private void sweep() throws IOException {
     if (contents.faults().canWrite()) {
-      sweeper.sweep();
+      contents.faults().opens().postponing(sweeper::sweep);
     }
   }
 

@@ -41,6 +41,7 @@ final class Compactor {
   /** Ends a pass in progress at its next batch. */
   void stop() {
     stopping = true;
+    contents.faults().opens().stop();
   }
 
   /** The log has lost segments, and perhaps its damage with them. */
@@ -110,7 +111,7 @@ final class Compactor {
           .skip(1)
           .forEach(merged -> SegmentRows.discard(edits, topic, log.identity(), merged));
       contents.store().write(edits);
-      contents.store().sync();
+      contents.faults().opens().retrying(contents::syncStore); // The swap must follow its record.
     }
   }
 }

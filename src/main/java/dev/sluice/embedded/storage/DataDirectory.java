@@ -6,6 +6,8 @@ import dev.sluice.disk.Disk;
 import dev.sluice.disk.DiskFile;
 import dev.sluice.embedded.DataDirectoryException;
 import dev.sluice.journal.JournalFiles;
+import dev.sluice.store.RocksLibrary;
+import dev.sluice.store.Store;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -42,8 +44,7 @@ public final class DataDirectory implements Closeable {
   }
 
   /** Opens the directory, and sets it up if it is new. */
-  static DataDirectory openOrCreate(Platform platform, Path root) throws IOException {
-    Disk disk = platform.disk();
+  static DataDirectory openOrCreate(Platform platform, Disk disk, Path root) throws IOException {
     // A newer format is refused before even the lock file is touched.
     if (Identity.read(disk, root) == null) {
       createDirectories(disk, root);
@@ -117,6 +118,14 @@ public final class DataDirectory implements Closeable {
     return root.resolve("store");
   }
 
+  Store openStore(Platform platform, boolean create) throws IOException {
+    try {
+      return platform.stores().open(store(), create);
+    } catch (RocksLibrary.UnavailableException e) {
+      throw new DataDirectoryException(e.getMessage() + ".", e);
+    }
+  }
+
   Path partition(String stem, int partition) {
     return topics().resolve(stem + "-" + partition);
   }
@@ -156,7 +165,7 @@ public final class DataDirectory implements Closeable {
     }
     directory.journal().initialize();
     disk.createDirectory(directory.topics());
-    platform.stores().open(directory.store(), true).close();
+    directory.openStore(platform, true).close();
 
     directory.writeIdentity();
     return identity;

@@ -22,6 +22,7 @@ final class Faults {
   private static final int MAX_DAMAGE_REPORTS = 20;
 
   private final Set<Piece.Damaged> damage = new LinkedHashSet<>();
+  private final OpenRetries opens = new OpenRetries();
   private volatile @Nullable String writeFailure;
 
   /**
@@ -45,10 +46,10 @@ final class Faults {
     void run() throws IOException;
   }
 
-  /** Runs the work, and returns whether it succeeded. Any failure is final. */
+  /** Runs the work, and returns whether it succeeded. Any failure is final, but that of an open. */
   boolean attempt(Write write) {
     try {
-      write.run();
+      opens.retrying(write);
       return true;
     } catch (IOException | RuntimeException | Error e) { // Whatever it was, the files are in doubt.
       writeFailed(e);
@@ -67,6 +68,10 @@ final class Faults {
     damage.removeIf(damaged -> damaged.file().startsWith(path));
   }
 
+  OpenRetries opens() {
+    return opens;
+  }
+
   boolean canWrite() {
     return writeFailure == null;
   }
@@ -80,6 +85,10 @@ final class Faults {
     var faults = new TreeMap<String, String>();
     if (writeFailure != null) {
       faults.put("writeFailed", writeFailure);
+    }
+    String openFailure = opens.failure();
+    if (openFailure != null) {
+      faults.put("openFailed", openFailure);
     }
     if (!damage.isEmpty()) {
       faults.put(

@@ -1,6 +1,5 @@
 package dev.sluice.embedded.storage;
 
-import com.sun.management.UnixOperatingSystemMXBean;
 import dev.sluice.disk.Disk;
 import dev.sluice.embedded.DataDirectoryException;
 import dev.sluice.embedded.EmbeddedOptions;
@@ -8,11 +7,11 @@ import dev.sluice.journal.Journal;
 import dev.sluice.journal.JournalFiles;
 import dev.sluice.journal.Replay;
 import dev.sluice.log.Logs;
+import dev.sluice.memory.FileLimit;
 import dev.sluice.store.Counter;
 import dev.sluice.store.Store;
 import java.io.Closeable;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.util.Deque;
 
 /**
@@ -20,21 +19,21 @@ import java.util.Deque;
  * and replays. It writes nothing that replay could not write again, so it survives its own crash.
  */
 record Recovery(Contents contents, Journal journal, Applier applier) {
-  private static final int MAX_OPEN_FILES = 4096;
+
   private static final long MAX_TAIL_BYTES = 64 << 20;
 
   /** Adds whatever it opens to {@code opened}, for the caller to close. */
   static Recovery run(Platform platform, EmbeddedOptions options, Deque<Closeable> opened)
       throws IOException {
-    Disk disk = platform.disk();
-    DataDirectory directory = DataDirectory.openOrCreate(platform, options.dataDir());
+    var faults = new Faults();
+    Disk disk = new RetryingDisk(platform.disk(), faults.opens());
+    DataDirectory directory = DataDirectory.openOrCreate(platform, disk, options.dataDir());
     opened.push(directory);
     Store store = openStore(platform, directory);
     opened.push(store);
 
-    var faults = new Faults();
     long tailBytes = Math.min(MAX_TAIL_BYTES, Runtime.getRuntime().maxMemory() / 8);
-    var logs = new Logs(disk, maxOpenFiles(), tailBytes, faults::found);
+    var logs = new Logs(disk, FileLimit.ofProcess().forLogs(), tailBytes, faults::found);
     var catalog = new Catalog(directory, store, logs, options.limits());
     opened.push(catalog::close);
     var applier = new Applier(store, catalog);
@@ -52,26 +51,19 @@ record Recovery(Contents contents, Journal journal, Applier applier) {
           logs.publish();
         });
     return new Recovery(
-        new Contents(directory, files, store, logs, catalog, faults, new Object()),
+        new Contents(disk, directory, files, store, logs, catalog, faults, new Object()),
         journal,
         applier);
   }
 
   private static Store openStore(Platform platform, DataDirectory directory) {
     try {
-      return platform.stores().open(directory.store(), false);
+      return directory.openStore(platform, false);
     } catch (IOException e) {
       throw new DataDirectoryException(
           "The store in %s cannot be opened (%s). No log was touched. If it is damaged, restore the data directory from a backup."
               .formatted(directory.store(), e.getMessage()),
           e);
     }
-  }
-
-  /** Leaves most of the process's descriptors to connections. */
-  private static int maxOpenFiles() {
-    return ManagementFactory.getOperatingSystemMXBean() instanceof UnixOperatingSystemMXBean system
-        ? (int) Math.max(16, Math.min(MAX_OPEN_FILES, system.getMaxFileDescriptorCount() / 4))
-        : MAX_OPEN_FILES;
   }
 }

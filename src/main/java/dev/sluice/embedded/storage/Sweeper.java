@@ -26,7 +26,7 @@ final class Sweeper {
   private final Stems stems;
 
   Sweeper(Disk disk, Contents contents, Stems stems) {
-    this.disk = disk;
+    this.disk = new RetryingDisk(disk, contents.faults().opens());
     this.contents = contents;
     this.stems = stems;
   }
@@ -53,7 +53,7 @@ final class Sweeper {
     if (segments.isEmpty() && topics.isEmpty()) {
       return;
     }
-    store.sync();
+    contents.syncStore();
     for (Map.Entry<Path, List<Long>> entry : segments.entrySet()) {
       deleteSegments(entry.getKey(), entry.getValue());
     }
@@ -98,9 +98,8 @@ final class Sweeper {
     synchronized (contents.segmentRows()) {
       contents.store().write(forget);
     }
-    contents
-        .store()
-        .sync(); // Or a crash could bring the record back, aimed at a new topic's files.
+    // Or a crash could bring the record back, aimed at a new topic's files.
+    contents.faults().opens().retrying(contents::syncStore);
     emptied.forEach(topic -> stems.release(topic.stem()));
   }
 

@@ -1,5 +1,6 @@
 package dev.sluice.http.socket;
 
+import dev.sluice.memory.FileLimit;
 import dev.sluice.memory.MemoryPool;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -49,6 +50,10 @@ public final class GuardedProtocol extends Http11NioProtocol {
   private void configure(ConnectionOptions options, MemoryPool heap) {
     setKeepAliveTimeout(Math.toIntExact(options.idleTimeout().toMillis()));
     setConnectionTimeout(Math.toIntExact(options.stallTimeout().toMillis()));
+    int descriptors = FileLimit.ofProcess().forConnections();
+    if (getMaxConnections() < 0 || getMaxConnections() > descriptors) {
+      setMaxConnections(descriptors);
+    }
     // HTTP/2 takes no turns, so a guard would mistake a waiting poll for a slow request.
     boolean takesTurns = findUpgradeProtocols().length == 0;
     ((GuardedEndpoint) getEndpoint())

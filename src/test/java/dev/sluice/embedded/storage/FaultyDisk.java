@@ -4,9 +4,11 @@ import dev.sluice.disk.DiskFile;
 import dev.sluice.disk.LocalDisk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Real files, on a disk whose free space and syncs a test controls. */
@@ -15,6 +17,12 @@ final class FaultyDisk extends LocalDisk {
   private long freeBytes = Long.MAX_VALUE;
   private @Nullable String failingSuffix;
   private Runnable duringSyncs = () -> {};
+  private BooleanSupplier outOfDescriptors = () -> false;
+
+  /** Asks before each open whether it fails. */
+  void failOpensIf(BooleanSupplier condition) {
+    outOfDescriptors = condition;
+  }
 
   void duringSyncs(Runnable action) {
     duringSyncs = action;
@@ -41,18 +49,33 @@ final class FaultyDisk extends LocalDisk {
 
   @Override
   public DiskFile open(Path file) throws IOException {
+    beforeOpen(file);
     return new Watched(file, super.open(file));
   }
 
   @Override
   public DiskFile openOrCreate(Path file) throws IOException {
+    beforeOpen(file);
     return new Watched(file, super.openOrCreate(file));
   }
 
   @Override
   public void syncDirectory(Path directory) throws IOException {
+    beforeOpen(directory);
     beforeSync(directory);
     super.syncDirectory(directory);
+  }
+
+  @Override
+  public List<String> list(Path directory) throws IOException {
+    beforeOpen(directory);
+    return super.list(directory);
+  }
+
+  private void beforeOpen(Path path) throws IOException {
+    if (outOfDescriptors.getAsBoolean()) {
+      throw new FileSystemException(path.toString(), null, "Too many open files");
+    }
   }
 
   private void beforeSync(Path path) throws IOException {
