@@ -7,6 +7,8 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.Failures;
 import dev.sluice.kafka.client.Replication;
+import dev.sluice.kafka.client.TopicCreation;
+import dev.sluice.kafka.client.TopicIds;
 import dev.sluice.store.TopicRow;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,8 +23,6 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
-import org.apache.kafka.clients.admin.CreateTopicsOptions;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaFuture;
@@ -37,9 +37,12 @@ final class Cluster {
   private final Admin admin;
   private final int replicationFactor;
 
-  Cluster(Admin admin) {
-    this.admin = admin;
-    replicationFactor = Replication.defaultFactor(Failures.await(Replication.brokerCount(admin)));
+  Cluster(Clients clients) {
+    admin = clients.admin();
+    if (TopicIds.support(admin) == TopicIds.Support.MISSING) {
+      throw new MigrationException(TopicIds.REQUIRED + " Nothing was copied.");
+    }
+    replicationFactor = Failures.await(Replication.defaultFactor(clients));
   }
 
   int replicationFactor() {
@@ -56,24 +59,23 @@ final class Cluster {
 
   /** Fails if Kafka would refuse this topic. */
   void tryOut(TopicRow topic, Map<String, String> settings) {
-    var trial = new CreateTopicsOptions().validateOnly(true);
-    Failures.await(admin.createTopics(List.of(request(topic, settings)), trial).all());
+    Failures.await(creation(topic, settings).tryOut(admin));
   }
 
   /** Creates a topic, and returns its id. */
   String create(TopicRow topic, Map<String, String> settings) {
-    var created = admin.createTopics(List.of(request(topic, settings)));
-    return Failures.await(created.topicId(topic.name())).toString();
+    return Failures.await(creation(topic, settings).run(admin)).toString();
   }
 
-  boolean hasSettings(String topic, Map<String, String> settings) {
+  /** Every setting that the cluster has for a topic. */
+  Map<String, String> settings(String topic) {
     Map<ConfigResource, Config> all =
         onceKnown(() -> admin.describeConfigs(List.of(resource(topic))).all());
     var found = new HashMap<String, String>();
     requireNonNull(all.get(resource(topic)))
         .entries()
         .forEach(entry -> found.put(entry.name(), entry.value()));
-    return found.entrySet().containsAll(settings.entrySet());
+    return found;
   }
 
   /** Sets some settings, and returns the others of {@code old} to the cluster's defaults. */
@@ -104,11 +106,8 @@ final class Cluster {
 
   void commit(String group, Map<TopicPartition, OffsetAndMetadata> offsets) {
     KafkaFuture<Void> committed = admin.alterConsumerGroupOffsets(group, offsets).all();
-    if (Failures.stage(committed)
-        .handle(
-            (none, failure) ->
-                failure != null && Failures.is(failure, UnknownMemberIdException.class))
-        .join()) {
+    Throwable failure = Failures.failureOf(committed);
+    if (failure != null && Failures.is(failure, UnknownMemberIdException.class)) {
       throw new MigrationException(
           "Group '%s' has members in the cluster, so its offsets cannot be set. Stop them, and run this again."
               .formatted(group));
@@ -116,12 +115,8 @@ final class Cluster {
     Failures.await(committed);
   }
 
-  private NewTopic request(TopicRow topic, Map<String, String> settings) {
-    var all = new HashMap<>(settings);
-    all.put(
-        "min.insync.replicas", Integer.toString(Replication.defaultMinInSync(replicationFactor)));
-    return new NewTopic(topic.name(), topic.partitionCount(), (short) replicationFactor)
-        .configs(all);
+  private TopicCreation creation(TopicRow topic, Map<String, String> settings) {
+    return new TopicCreation(topic.name(), topic.partitionCount(), replicationFactor, settings);
   }
 
   private static ConfigResource resource(String topic) {

@@ -3,6 +3,7 @@ package dev.sluice.migration;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.kafka.client.Clients;
+import dev.sluice.kafka.client.InternalTopic;
 import dev.sluice.kafka.client.InternalTopics;
 import java.util.HashMap;
 import java.util.Map;
@@ -50,13 +51,17 @@ final class Ledger {
 
   Ledger(Clients clients, Cluster cluster, Input input, Output output) {
     var internal = new InternalTopics(clients);
-    this.name = internal.name("migration");
+    this.name = internal.name(InternalTopic.MIGRATION);
     this.output = output;
-    internal.ensure(name, 1, Map.of());
+    internal.ensure(InternalTopic.MIGRATION);
     Input.Reading rows = input.read(new TopicPartition(name, 0), cluster.ends(name, 1)[0]);
     for (var row = rows.next(); row != null; row = rows.next()) {
       entries.put(new String(row.key(), UTF_8), decode(row.value()));
     }
+  }
+
+  String topic() {
+    return name;
   }
 
   @Nullable Entry get(String topic) {

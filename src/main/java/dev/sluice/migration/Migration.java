@@ -13,8 +13,11 @@ import dev.sluice.migration.Ledger.Stage;
 import dev.sluice.store.TopicRow;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 
@@ -26,7 +29,7 @@ public final class Migration {
         Offsets have new values. Groups' commits were translated; offsets kept anywhere else are void.
         Consumers and their cursors. Clients join again, and go on from their group's commits.
         Producers and their sequences. Clients open a new producer, and must not resend old requests.
-      Start Sluice with sluice.engine=kafka. Kafka drops the offsets of a group that stays unused, by default after 7 days.""";
+      Start Sluice with sluice.engine=kafka.""";
 
   private final StoppedDirectory source;
   private final Survey survey;
@@ -35,6 +38,7 @@ public final class Migration {
   private final Input input;
   private final Output output;
   private final Ledger ledger;
+  private final SluiceGroups groups;
   private final Report report;
   private final Map<String, String> duringCopy;
 
@@ -48,6 +52,7 @@ public final class Migration {
       Cluster cluster,
       Input input,
       Output output,
+      SluiceGroups groups,
       Report report) {
     this.source = source;
     this.survey = survey;
@@ -56,8 +61,10 @@ public final class Migration {
     this.input = input;
     this.output = output;
     this.ledger = new Ledger(clients, cluster, input, output);
+    this.groups = groups;
     this.report = report;
-    this.duringCopy = TopicSettings.duringCopy(survey.largestRecord());
+    this.duringCopy =
+        TopicSettings.duringCopy(survey.largestRecord(), cluster.settings(ledger.topic()).keySet());
   }
 
   /**
@@ -68,12 +75,13 @@ public final class Migration {
   public static void run(Path directory, KafkaOptions options, Report report) throws IOException {
     try (var source = StoppedDirectory.open(directory);
         var clients = new Clients(options)) {
-      var cluster = new Cluster(clients.admin());
+      var cluster = new Cluster(clients);
       report.say("Checking %s.".formatted(directory));
       Survey survey = Survey.of(source, report);
       try (var output = new Output(clients, survey.largestRecord());
-          var input = new Input(clients)) {
-        new Migration(source, survey, clients, cluster, input, output, report).migrateAll();
+          var input = new Input(clients);
+          var groups = new SluiceGroups(options)) {
+        new Migration(source, survey, clients, cluster, input, output, groups, report).migrateAll();
       }
     } catch (SluiceException | KafkaException e) {
       throw new MigrationException(
@@ -89,7 +97,8 @@ public final class Migration {
     for (TopicRow topic : source.topics()) {
       String id = ids.get(topic.name());
       if (id == null) {
-        cluster.tryOut(topic, TopicSettings.afterCopy(topic, limits));
+        cluster.tryOut(topic, duringCopy);
+        cluster.tryOut(topic, afterCopy(topic, line -> {}));
       } else {
         begun.put(topic.name(), requireOurs(topic.name(), id));
       }
@@ -109,7 +118,9 @@ public final class Migration {
 
   private Entry requireOurs(String topic, String id) {
     Entry entry = ledger.get(topic);
-    if (entry != null && entry.stage() == Stage.CLAIMED && cluster.hasSettings(topic, duringCopy)) {
+    if (entry != null
+        && entry.stage() == Stage.CLAIMED
+        && cluster.settings(topic).entrySet().containsAll(duringCopy.entrySet())) {
       entry = ledger.put(topic, new Entry(Stage.CREATED, entry.source(), id));
     }
     if (entry == null || !entry.topicId().equals(id)) {
@@ -145,9 +156,23 @@ public final class Migration {
       report.say("%s: copied and verified by an earlier run.".formatted(name));
     }
     if (entry.stage() == Stage.VERIFIED) {
-      cluster.replaceSettings(name, duringCopy.keySet(), TopicSettings.afterCopy(topic, limits));
+      cluster.replaceSettings(name, duringCopy.keySet(), afterCopy(topic, report::say));
       ledger.put(name, entry.at(Stage.DONE));
     }
+  }
+
+  private Map<String, String> afterCopy(TopicRow topic, Consumer<String> say) {
+    var settings = new HashMap<>(TopicSettings.afterCopy(topic, limits));
+    long now = System.currentTimeMillis();
+    long oldest = survey.oldestTimestamps().getOrDefault(topic.name(), now);
+    OptionalLong longer = TopicSettings.longerRetention(topic, limits, oldest, now);
+    if (longer.isPresent()) {
+      String own = settings.put("retention.ms", Long.toString(longer.getAsLong()));
+      say.accept(
+          "%s: retention.ms is raised from %s to %s, or Kafka would delete the records from %s at once. Set it back when they may go."
+              .formatted(topic.name(), own, longer.getAsLong(), Instant.ofEpochMilli(oldest)));
+    }
+    return settings;
   }
 
   private void copy(TopicRow topic) throws IOException {
@@ -180,6 +205,7 @@ public final class Migration {
       commits.reach(partition, Long.MAX_VALUE, ends[index]);
     }
     commits.byGroup().forEach(cluster::commit);
+    commits.byGroup().forEach(groups::commit);
     report.say(
         "%s: verified. Records on each side: %s. Partitions: %s. Groups: %s."
             .formatted(topic.name(), count, ends.length, commits.byGroup().size()));

@@ -7,6 +7,7 @@ import dev.sluice.record.RecordCursor;
 import dev.sluice.store.TopicRow;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 
@@ -16,8 +17,9 @@ import java.util.function.LongConsumer;
  *
  * @param bytes the size on disk
  * @param largestRecord in bytes, uncompressed
+ * @param oldestTimestamps by the name of each topic that has records
  */
-record Survey(long records, long bytes, int largestRecord) {
+record Survey(long records, long bytes, int largestRecord, Map<String, Long> oldestTimestamps) {
   static Survey of(StoppedDirectory source, Report report) throws IOException {
     requireDistinctNames(source);
     long bytes = source.topics().stream().mapToLong(source::sizeBytes).sum();
@@ -25,17 +27,19 @@ record Survey(long records, long bytes, int largestRecord) {
     LongConsumer onRead = read -> report.progress(done.addAndGet(read), bytes);
     long count = 0;
     int largest = 0;
+    var oldest = new HashMap<String, Long>();
     for (TopicRow topic : source.topics()) {
       for (int partition = 0; partition < topic.partitionCount(); partition++) {
         try (StoredRecords records = source.read(topic, partition, onRead)) {
           for (RecordCursor record = records.next(); record != null; record = records.next()) {
             count++;
             largest = Math.max(largest, record.bodyLength());
+            oldest.merge(topic.name(), record.timestamp(), Math::min);
           }
         }
       }
     }
-    return new Survey(count, bytes, largest);
+    return new Survey(count, bytes, largest, oldest);
   }
 
   private static void requireDistinctNames(StoppedDirectory source) {

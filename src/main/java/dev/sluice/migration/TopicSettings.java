@@ -3,15 +3,25 @@ package dev.sluice.migration;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.TopicSetting;
+import dev.sluice.kafka.topic.KnownTopic;
 import dev.sluice.store.TopicRow;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
 
 /** A topic's settings in the cluster: while it is copied, and from then on. */
 final class TopicSettings {
   private static final int MIN_SEGMENT_BYTES = 1 << 20;
   private static final String ANY_TIME = Long.toString(Long.MAX_VALUE);
+
+  /** How far a timestamp may be from the broker's time. Before Kafka 3.6 one setting said that. */
+  private static final List<String> TIME_LIMITS =
+      List.of("message.timestamp.before.max.ms", "message.timestamp.after.max.ms");
+
+  private static final List<String> OLD_TIME_LIMITS =
+      List.of("message.timestamp.difference.max.ms");
 
   /** These decide what is kept, so they are set even where the topic had the default. */
   private static final List<TopicSetting> PINNED =
@@ -25,30 +35,39 @@ final class TopicSettings {
 
   private TopicSettings() {}
 
-  /** Under these Kafka takes every record as it is, and removes none. */
-  static Map<String, String> duringCopy(int largestRecord) {
-    return Map.of(
-        "cleanup.policy",
-        "delete",
-        "retention.ms",
-        "-1",
-        "retention.bytes",
-        "-1",
-        "segment.bytes",
-        Integer.toString(Math.max(1 << 30, Output.largestBatch(largestRecord))),
-        "max.message.bytes",
-        Integer.toString(Output.largestBatch(largestRecord)),
-        "message.timestamp.type",
-        "CreateTime",
-        "message.timestamp.before.max.ms",
-        ANY_TIME,
-        "message.timestamp.after.max.ms",
-        ANY_TIME);
+  /**
+   * Under these Kafka takes every record as it is, and removes none.
+   *
+   * @param known the names of the settings that the cluster's topics have
+   */
+  static Map<String, String> duringCopy(int largestRecord, Set<String> known) {
+    int largestBatch = Output.largestBatch(largestRecord);
+    var settings = new HashMap<String, String>();
+    settings.put("cleanup.policy", "delete");
+    settings.put("retention.ms", "-1");
+    settings.put("retention.bytes", "-1");
+    settings.put("segment.bytes", Integer.toString(Math.max(1 << 30, largestBatch)));
+    settings.put("max.message.bytes", Integer.toString(largestBatch));
+    settings.put("message.timestamp.type", "CreateTime");
+    List<String> timeLimits = known.containsAll(TIME_LIMITS) ? TIME_LIMITS : OLD_TIME_LIMITS;
+    timeLimits.stream().filter(known::contains).forEach(name -> settings.put(name, ANY_TIME));
+    return settings;
+  }
+
+  /**
+   * Kafka counts retention from a record's timestamp alone. If a topic's oldest record is past it,
+   * this gives a {@code retention.ms} under which that record stays for one more whole period.
+   */
+  static OptionalLong longerRetention(TopicRow topic, Limits limits, long oldest, long now) {
+    TopicConfig config = configOf(topic, limits);
+    return oldest < KnownTopic.retainedFrom(config, now)
+        ? OptionalLong.of(now - oldest + config.number(TopicSetting.RETENTION_MS))
+        : OptionalLong.empty();
   }
 
   /** The topic's own, but for the in-sync minimum, which follows the cluster's size. */
   static Map<String, String> afterCopy(TopicRow topic, Limits limits) {
-    TopicConfig config = TopicConfig.defaults(limits).with(topic.overrides(), List.of());
+    TopicConfig config = configOf(topic, limits);
     var settings = new HashMap<>(config.overrides());
     PINNED.forEach(setting -> settings.put(setting.key(), config.value(setting)));
     settings.remove(TopicSetting.MIN_INSYNC_REPLICAS.key());
@@ -56,5 +75,9 @@ final class TopicSettings {
       settings.put(TopicSetting.SEGMENT_BYTES.key(), Integer.toString(MIN_SEGMENT_BYTES));
     }
     return settings;
+  }
+
+  private static TopicConfig configOf(TopicRow topic, Limits limits) {
+    return TopicConfig.defaults(limits).with(topic.overrides(), List.of());
   }
 }

@@ -28,10 +28,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 
 /**
  * A broker that asks for a password, offers TLS, grants only what docs/kafka.md lists, and can be
@@ -66,7 +63,6 @@ class KafkaConnectionTest {
             "listener.name.tls.plain.sasl.jaas.config=" + users,
             "authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer",
             "super.users=User:root;User:ANONYMOUS",
-            "auto.create.topics.enable=true",
             "broker.heartbeat.interval.ms=500",
             "broker.session.timeout.ms=3000")
         .start();
@@ -100,6 +96,7 @@ class KafkaConnectionTest {
       assertThat(http.read("app-orders", 0, "").values()).containsExactly(1, 2);
       useAGroupAndAProducer(http);
       http.delete("/v1/topics/app-orders").expect(204);
+      http.get(READINESS).expect(200);
 
       http.post("/v1/topics", "{'name':'other'}").refused(403, "forbidden");
       http.read("other", 0, "").refused(403, "forbidden");
@@ -113,13 +110,16 @@ class KafkaConnectionTest {
   }
 
   @Test
-  @ExtendWith(OutputCaptureExtension.class)
-  void brokersThatCreateTopicsUnaskedGetAWarning(CapturedOutput log) {
-    String asRoot =
-        "sluice.kafka.properties.sasl.jaas.config=" + LOGIN.formatted("root", "root") + ";";
-    try (var server = start("right-password", asRoot)) {
-      eventually().until(() -> log.getAll().contains("auto.create.topics.enable=true"));
-      server.client().get(READINESS).expect(200);
+  void aReplicaThatMayNotUseItsOwnTopicsIsNotReady() {
+    try (var server = start("right-password", "sluice.kafka.namespace=denied")) {
+      Client http = server.client();
+
+      eventually()
+          .untilAsserted(
+              () ->
+                  assertThat(http.get(READINESS).expect(503).text())
+                      .contains("__denied_groups", "Grant this"));
+      http.post("/v1/consumers", "{}").refused(503, "engine-unavailable").saying("Grant this");
     }
   }
 

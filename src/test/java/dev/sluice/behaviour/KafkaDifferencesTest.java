@@ -25,7 +25,7 @@ class KafkaDifferencesTest extends KafkaBehaviour {
 
   @Test
   void aRequestCanFailInPartAndThenSaysWhichRecordsAreWritten() {
-    createNatively(2, Map.of("message.timestamp.before.max.ms", "3600000"));
+    createNatively(2, Map.of("message.timestamp.before.max.ms", "3600000", "retention.ms", "-1"));
     String tooOld = "{'partition':1,'value':2,'timestamp':5}";
 
     http.produce(topic, "{'partition':0,'value':1}," + tooOld)

@@ -5,12 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.Sluice;
 import dev.sluice.embedded.DataDirectoryException;
-import dev.sluice.embedded.storage.Report;
-import dev.sluice.engine.Limits;
-import dev.sluice.kafka.KafkaOptions;
 import dev.sluice.kafka.SharedBroker;
-import dev.sluice.kafka.client.ClientProperties;
-import dev.sluice.migration.Migration;
+import dev.sluice.kafka.client.Failures;
 import dev.sluice.migration.MigrationException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,9 +19,14 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.function.DoubleConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -96,6 +97,84 @@ class MigrationTest extends ConsumerBehaviour {
 
     assertThat(said).contains(topic + ": copied and verified by an earlier run.");
     assertThat(records(http, topic, 3)).hasSize(9);
+  }
+
+  @Test
+  void commitsBecomeSluicesOwnAndSoOutliveKafkasCopy() throws IOException {
+    try (TestServer old = embedded()) {
+      old.client().createTopic(topic, 1);
+      old.client().fill(topic, 0, 0, 5);
+      old.client()
+          .put(
+              groupPath + "/offsets",
+              "{'offsets':[{'topic':'%s','partition':0,'offset':3,'metadata':'m'}]}",
+              topic)
+          .expect(200);
+    }
+
+    try (TestServer running = TestServer.start("sluice.kafka.namespace=" + namespace);
+        Admin admin = SharedBroker.get().admin()) {
+      Client client = running.client();
+      client.get(groupPath).refused(404, "group-not-found"); // It owns the group's shard now.
+      migrate();
+      Failures.await(admin.deleteConsumerGroups(List.of(group)).all()); // As expiry does.
+
+      assertThat(client.get("/v1/groups").strings("groups", "name")).containsExactly(group);
+      eventually()
+          .untilAsserted(
+              () ->
+                  client
+                      .get(groupPath)
+                      .has("/offsets/0/committed", "3")
+                      .has("/offsets/0/metadata", "'m'"));
+    }
+  }
+
+  @Test
+  void retentionIsRaisedWhereKafkaWouldDeleteRecordsAtOnce() throws IOException {
+    Duration age = Duration.ofDays(30);
+    try (TestServer old = embedded()) {
+      old.client().createTopic(topic, 1);
+      long timestamp = System.currentTimeMillis() - age.toMillis();
+      old.client().produce(topic, "{'value':1},{'value':2,'timestamp':%s}", timestamp).expect(200);
+    }
+
+    migrate();
+
+    String retention = http.get("/v1/topics/" + topic).at("/config/retention.ms").stringValue();
+    assertThat(Duration.ofMillis(Long.parseLong(retention)))
+        .isBetween(age.plusDays(7), age.plusDays(8));
+    assertThat(said).anyMatch(line -> line.contains("raised from 604800000 to " + retention));
+  }
+
+  @Test
+  void aTopicThatIsDeletedDuringItsCopyStaysDeleted() throws Exception {
+    try (TestServer old = embedded()) {
+      old.client().createTopic(topic, 1);
+      old.client().fill(topic, 0, 0, 3);
+    }
+    var deleted = new CountDownLatch(1);
+    DoubleConsumer delete =
+        share -> {
+          if (deleted.getCount() > 0) {
+            http.delete("/v1/topics/" + topic).expect(204);
+            deleted.countDown();
+          }
+        };
+    ExecutorService thread = Executors.newSingleThreadExecutor();
+    try {
+      var unused =
+          thread.submit(
+              () -> Migrations.run(data(), SharedBroker.get().address(), namespace, delete));
+      assertThat(deleted.await(1, TimeUnit.MINUTES)).isTrue();
+
+      eventually()
+          .during(Duration.ofSeconds(1))
+          .until(() -> http.get("/v1/topics/" + topic).status() == 404);
+    } finally {
+      thread.shutdownNow();
+      assertThat(thread.awaitTermination(1, TimeUnit.MINUTES)).isTrue();
+    }
   }
 
   @Test
@@ -213,10 +292,7 @@ class MigrationTest extends ConsumerBehaviour {
   }
 
   private TestServer embedded(String... more) {
-    return TestServer.start(
-        Stream.concat(
-                Stream.of("sluice.engine=embedded", "sluice.data-dir=" + data()), Stream.of(more))
-            .toArray(String[]::new));
+    return Migrations.embedded(data(), more);
   }
 
   private void migrate() throws IOException {
@@ -229,34 +305,13 @@ class MigrationTest extends ConsumerBehaviour {
 
   /** Stops at a share of the work. Copying is its first half, and verifying its second. */
   private void migrate(Path directory, double stopAt) throws IOException {
-    var options =
-        new KafkaOptions(
-            SharedBroker.get().address(),
-            namespace,
-            "",
-            ClientProperties.NONE,
-            Limits.DEFAULTS,
-            Duration.ZERO,
-            0);
-    Migration.run(
-        directory,
-        options,
-        new Report() {
-          private boolean copying;
-
-          @Override
-          public void say(String line) {
-            said.add(line);
-            copying |= line.startsWith("Topics: ");
+    DoubleConsumer stop =
+        share -> {
+          if (share > stopAt) {
+            throw new CancellationException();
           }
-
-          @Override
-          public void progress(long doneBytes, long totalBytes) {
-            if (copying && doneBytes > stopAt * totalBytes) {
-              throw new CancellationException();
-            }
-          }
-        });
+        };
+    said.addAll(Migrations.run(directory, SharedBroker.get().address(), namespace, stop));
   }
 
   /** The real command, with one setting from an argument and one from a variable. */

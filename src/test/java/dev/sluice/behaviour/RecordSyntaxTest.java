@@ -14,7 +14,8 @@ class RecordSyntaxTest extends Behaviour {
 
   @BeforeEach
   void createTopic() {
-    http.createTopic(topic, 3);
+    http.post("/v1/topics", "{'name':'%s','partitions':3,'config':{'retention.ms':-1}}", topic)
+        .expect(201);
   }
 
   @ParameterizedTest

@@ -19,7 +19,8 @@ class StreamTest extends Behaviour {
 
   @Test
   void aStreamStartsWithAnIdAloneAndThenSendsWhatIsNew() throws IOException {
-    http.createTopic(topic, 2);
+    http.post("/v1/topics", "{'name':'%s','partitions':2,'config':{'retention.ms':-1}}", topic)
+        .expect(201);
     http.fill(topic, 0, 0, 3);
     try (var stream = open("")) {
       Event first = stream.next();
@@ -59,7 +60,8 @@ class StreamTest extends Behaviour {
 
   @Test
   void aStreamCanFollowOnePartitionFromATimeInAFormat() throws IOException {
-    http.createTopic(topic, 2);
+    http.post("/v1/topics", "{'name':'%s','partitions':2,'config':{'retention.ms':-1}}", topic)
+        .expect(201);
     http.fill(topic, 0, 0, 3);
     http.produce(
         topic,

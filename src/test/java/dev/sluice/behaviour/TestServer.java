@@ -1,6 +1,7 @@
 package dev.sluice.behaviour;
 
 import dev.sluice.Sluice;
+import dev.sluice.kafka.BrokerProcess;
 import dev.sluice.kafka.SharedBroker;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -42,6 +43,15 @@ public final class TestServer implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** The same on the Kafka engine, with brokers of the test's own. */
+  static TestServer on(List<BrokerProcess> brokers, String... settings) {
+    Stream<String> engine =
+        Stream.of(
+            "sluice.engine=kafka",
+            "sluice.kafka.bootstrap-servers=" + BrokerProcess.bootstrapServers(brokers));
+    return start(Stream.concat(engine, Stream.of(settings)).toArray(String[]::new));
   }
 
   public URI url() {

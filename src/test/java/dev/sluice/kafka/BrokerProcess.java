@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -26,8 +27,12 @@ import org.awaitility.Awaitility;
  * also a KRaft controller, so a cluster of three outlives any one of them.
  */
 public final class BrokerProcess implements AutoCloseable {
+  /** The property that names a folder with a class path for each release, such as {@code 3.9}. */
+  public static final String RELEASES = "test.kafka.releases";
+
   private static final Duration PATIENCE = Duration.ofMinutes(2);
-  private static final String STARTED = "Kafka Server started";
+  private static final Pattern STARTED =
+      Pattern.compile("Kafka Server started|\\[KafkaServer id=\\d+] started");
   private static final String LOGGING =
       """
       <configuration>
@@ -35,6 +40,7 @@ public final class BrokerProcess implements AutoCloseable {
           <encoder><pattern>%d %level %logger %msg%n</pattern></encoder>
         </appender>
         <logger name="kafka.server.KafkaRaftServer" level="INFO"/>
+        <logger name="kafka.server.KafkaServer" level="INFO"/>
         <root level="WARN"><appender-ref ref="out"/></root>
       </configuration>
       """;
@@ -47,6 +53,13 @@ public final class BrokerProcess implements AutoCloseable {
   private final int port;
   private final List<String> settings = new ArrayList<>();
   private List<String> jvmOptions = QUICK_START;
+  private String classpath = System.getProperty("java.class.path");
+  private boolean usesZooKeeper;
+
+  /** The port of the ZooKeeper that runs for as long as this broker is open, or 0. */
+  private int zooKeeperPort;
+
+  private Process zooKeeper;
   private Process process;
   private Path output;
 
@@ -83,7 +96,6 @@ public final class BrokerProcess implements AutoCloseable {
                   "listeners=PLAINTEXT://127.0.0.1:%s,CONTROLLER://127.0.0.1:%s"
                       .formatted(ports[id], ports[size + id]),
                   "log.dirs=data",
-                  "auto.create.topics.enable=false",
                   "group.initial.rebalance.delay.ms=0",
                   "offsets.topic.num.partitions=1",
                   "offsets.topic.replication.factor=" + replicas,
@@ -92,6 +104,26 @@ public final class BrokerProcess implements AutoCloseable {
                   "transaction.state.log.min.isr=" + (replicas / 2 + 1)));
     }
     return List.copyOf(brokers);
+  }
+
+  /** The same as a release before 4.0 ran it, with one ZooKeeper in place of the controllers. */
+  public static List<BrokerProcess> withZooKeeper(Path folder, int size, String release) {
+    List<BrokerProcess> brokers = cluster(folder, size);
+    BrokerProcess first = brokers.get(0);
+    first.zooKeeperPort = first.unusedPort();
+    for (BrokerProcess broker : brokers) {
+      broker.usesZooKeeper = true;
+      broker.settings.removeIf(each -> each.matches("(node|process|controller)\\..*"));
+      broker
+          .release(release)
+          .settings(
+              "broker.id=" + broker.id,
+              "listeners=PLAINTEXT://" + broker.address(),
+              "zookeeper.connect=127.0.0.1:" + first.zooKeeperPort,
+              "zookeeper.connection.timeout.ms=" + PATIENCE.toMillis(),
+              "zookeeper.session.timeout.ms=6000");
+    }
+    return brokers;
   }
 
   /** Starts brokers together, since none is ready before most controllers are. */
@@ -113,6 +145,16 @@ public final class BrokerProcess implements AutoCloseable {
   public BrokerProcess settings(String... more) {
     settings.addAll(List.of(more));
     return this;
+  }
+
+  /** Runs an earlier release of Kafka, from the folder that {@link #RELEASES} names. */
+  public BrokerProcess release(String release) {
+    try {
+      classpath = Files.readString(Path.of(System.getProperty(RELEASES), release + ".classpath"));
+      return this;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** Adds a listener on a free port, and returns its address. */
@@ -183,6 +225,9 @@ public final class BrokerProcess implements AutoCloseable {
     if (process != null) {
       kill();
     }
+    if (zooKeeper != null) {
+      zooKeeper.destroyForcibly().onExit().join();
+    }
   }
 
   /** Until the broker starts, the ports that it has been given are free too. */
@@ -198,7 +243,10 @@ public final class BrokerProcess implements AutoCloseable {
       Files.createDirectories(folder);
       Files.writeString(folder.resolve("logback.xml"), LOGGING);
       Files.write(folder.resolve("server.properties"), settings);
-      if (!Files.exists(folder.resolve("data/meta.properties"))) {
+      if (zooKeeperPort != 0 && zooKeeper == null) {
+        launchZooKeeper();
+      }
+      if (!usesZooKeeper && !Files.exists(folder.resolve("data/meta.properties"))) {
         run(
             QUICK_START,
             "kafka.tools.StorageTool",
@@ -211,6 +259,18 @@ public final class BrokerProcess implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private void launchZooKeeper() throws IOException {
+    Files.write(
+        folder.resolve("zookeeper.properties"),
+        List.of(
+            "dataDir=./zookeeper",
+            "clientPortAddress=127.0.0.1",
+            "clientPort=" + zooKeeperPort,
+            "admin.enableServer=false"));
+    run(QUICK_START, "org.apache.zookeeper.server.ZooKeeperServerMain", "./zookeeper.properties");
+    zooKeeper = process;
   }
 
   private void run(List<String> options, String... mainClassAndArguments) throws IOException {
@@ -230,17 +290,17 @@ public final class BrokerProcess implements AutoCloseable {
     Awaitility.await()
         .pollInterval(Duration.ofMillis(50))
         .atMost(PATIENCE)
-        .until(() -> !process.isAlive() || output().contains(STARTED));
-    assertThat(output()).as("what broker %s said", id).contains(STARTED);
+        .until(() -> !process.isAlive() || STARTED.matcher(output()).find());
+    assertThat(output()).as("what broker %s said", id).containsPattern(STARTED);
   }
 
   private int awaitExit() {
     return process.onExit().orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS).join().exitValue();
   }
 
-  private static String absoluteClasspath() {
+  private String absoluteClasspath() {
     String separator = System.getProperty("path.separator");
-    return Stream.of(System.getProperty("java.class.path").split(separator, -1))
+    return Stream.of(classpath.split(separator, -1))
         .map(entry -> Path.of(entry).toAbsolutePath().toString())
         .collect(Collectors.joining(separator));
   }

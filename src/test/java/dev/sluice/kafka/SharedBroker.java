@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import org.springframework.util.FileSystemUtils;
 
 /** One broker for all the tests in this JVM. It starts when first needed, and nobody stops it. */
@@ -16,6 +17,7 @@ public final class SharedBroker {
     if (broker == null) {
       Path folder = newFolder();
       BrokerProcess single = BrokerProcess.single(folder);
+      Optional.ofNullable(System.getProperty("test.kafka.release")).ifPresent(single::release);
       Runtime.getRuntime()
           .addShutdownHook(
               new Thread(

@@ -22,7 +22,6 @@ import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.Deserializer;
 
 /**
@@ -89,7 +88,8 @@ public final class Clients implements AutoCloseable {
   }
 
   /**
-   * An idempotent producer with {@code acks=all}, unless {@code fixed} says otherwise.
+   * An idempotent producer with {@code acks=all}, unless {@code fixed} says otherwise. It creates
+   * no topic.
    *
    * <p>It has one request at a time under way to a broker, since idempotence alone does not keep
    * records in order: a partition that does not know the producer, as in a topic created again,
@@ -118,8 +118,7 @@ public final class Clients implements AutoCloseable {
             "buffer.memory",
             Math.max(options.bufferBytes(), largestRequest));
     var config = config(role, ProducerConfig.configNames(), defaults, fixed);
-    return make(
-        () -> new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer()));
+    return make(() -> ExistingTopicsProducer.create(config));
   }
 
   /** A consumer to be assigned by hand. It reads what is committed, and never moves unasked. */

@@ -37,6 +37,7 @@ import org.apache.kafka.common.errors.TopicDeletionDisabledException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicIdException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Kafka's exceptions as refusals from the catalogue. Whether a write may have happened is for the
@@ -46,8 +47,11 @@ public final class Failures {
   /** How long a wait for Kafka lasts before we look whether it is in vain. */
   public static final Duration GLANCE = Duration.ofMillis(250);
 
+  /** What tells a call that met the shutdown from a bug. */
+  private static final String CLOSING = "Cannot accept new calls when AdminClient is closing.";
+
   private static final String RETRY = "Try again shortly.";
-  private static final String CHANGE = "Change the request.";
+  static final String CHANGE = "Change the request.";
 
   /** The first rule that fits counts, so a class comes before those that it extends. */
   private static final List<Rule> RULES =
@@ -117,6 +121,9 @@ public final class Failures {
       if (cause instanceof SluiceException refusal) {
         return refusal;
       }
+      if (cause instanceof IllegalStateException && CLOSING.equals(cause.getMessage())) {
+        return Refusals.shuttingDown();
+      }
       if (cause instanceof SslAuthenticationException) { // Its own message gives no reason.
         return ErrorCode.ENGINE_UNAVAILABLE.because(
             "The TLS handshake with Kafka failed: %s Check ssl.truststore.* and ssl.keystore.* in sluice.kafka.properties, and that the broker's certificate names its address."
@@ -140,6 +147,16 @@ public final class Failures {
   public static boolean is(Throwable failure, Class<? extends Throwable> type) {
     return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
         .anyMatch(type::isInstance);
+  }
+
+  /** Whether the failure says that a topic does not exist. */
+  public static boolean isMissingTopic(Throwable failure) {
+    return of(failure).code() == ErrorCode.TOPIC_NOT_FOUND;
+  }
+
+  /** Waits for a call to end, and gives its failure, if any. */
+  public static @Nullable Throwable failureOf(KafkaFuture<?> answer) {
+    return stage(answer).<@Nullable Throwable>handle((value, failure) -> failure).join();
   }
 
   /** Waits for the answer to a call, which the client's own timeouts bound. */

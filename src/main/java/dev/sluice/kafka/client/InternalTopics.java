@@ -9,11 +9,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
@@ -24,24 +24,18 @@ import org.apache.kafka.common.config.ConfigResource;
  */
 public final class InternalTopics {
   private static final Duration PAUSE = Duration.ofMillis(20);
+  private static final String ALLOW =
+      "Have the cluster's operator allow it, or create it with cleanup.policy=compact.";
   private static final String WRONG_POLICY =
       "The topic %s has cleanup.policy=%s, under which Kafka deletes Sluice's own state."
           + " Set it to compact.";
 
-  /** Small segments, as only closed ones are compacted and a new owner reads all that is left. */
-  private static final Map<String, String> CONFIG =
-      Map.of(
-          "cleanup.policy",
-          "compact",
-          "segment.bytes",
-          Integer.toString(16 << 20),
-          "max.message.bytes",
-          Integer.toString(16 << 20),
-          "unclean.leader.election.enable",
-          "false");
+  /** How long it is believed that the cluster would create a missing topic. */
+  private static final Duration TRIAL_HOLDS = Duration.ofSeconds(30);
 
   private final Clients clients;
-  private final Map<String, Integer> partitionCounts = new ConcurrentHashMap<>();
+  private final Map<InternalTopic, Integer> partitionCounts = new ConcurrentHashMap<>();
+  private final Map<InternalTopic, Long> trialPassedAt = new ConcurrentHashMap<>();
 
   public InternalTopics(Clients clients) {
     this.clients = clients;
@@ -52,29 +46,65 @@ public final class InternalTopics {
     return "__" + clients.options().namespace() + "_" + purpose;
   }
 
+  public String name(InternalTopic topic) {
+    return name(topic.purpose());
+  }
+
   /**
    * Creates a topic unless it exists, waits until each partition has a leader, and refuses one
    * whose policy would lose rows. Call it before any client names the topic. After one success it
-   * answers from memory.
+   * answers from memory. Every refusal is a 503, since no request is to blame for it.
    *
-   * @param config settings beside or in place of the usual ones
    * @return the number of partitions, which for a topic that existed may be another
    */
-  public int ensure(String name, int partitions, Map<String, String> config) {
-    Integer known = partitionCounts.get(name);
+  public int ensure(InternalTopic topic) {
+    Integer known = partitionCounts.get(topic);
     if (known != null) {
       return known;
     }
+    try {
+      int count = awaitOrCreate(topic);
+      partitionCounts.put(topic, count);
+      return count;
+    } catch (SluiceException e) {
+      throw e.code().retriable() ? e : ErrorCode.ENGINE_UNAVAILABLE.because(unusable(topic, e));
+    }
+  }
+
+  /**
+   * Why {@link #ensure} would refuse until the cluster's operator acts, if it would. This creates
+   * nothing, and throws a refusal that will pass by itself.
+   */
+  Optional<String> fault(InternalTopic topic) {
+    try {
+      try {
+        return policyFault(name(topic));
+      } catch (SluiceException e) {
+        if (e.code() != ErrorCode.TOPIC_NOT_FOUND) {
+          throw e;
+        }
+      }
+      tryOut(topic);
+      return Optional.empty();
+    } catch (SluiceException e) {
+      if (e.code().retriable()) {
+        throw e;
+      }
+      return Optional.of(unusable(topic, e));
+    }
+  }
+
+  private int awaitOrCreate(InternalTopic topic) {
+    String name = name(topic);
     long deadline = System.nanoTime() + Clients.PATIENCE.toNanos();
     boolean created = false;
     while (true) {
       try {
         int count = awaitLeaders(name);
-        String fault = Failures.await(policyFault(name)).orElse(null);
+        String fault = policyFault(name).orElse(null);
         if (fault != null) {
           throw ErrorCode.ENGINE_UNAVAILABLE.because(fault);
         }
-        partitionCounts.put(name, count);
         return count;
       } catch (SluiceException e) {
         if (e.code() != ErrorCode.TOPIC_NOT_FOUND) {
@@ -82,7 +112,7 @@ public final class InternalTopics {
         }
       }
       if (!created) {
-        create(name, partitions, config);
+        create(topic, creation -> creation.run(clients.admin()));
         created = true;
       } else if (System.nanoTime() - deadline > 0) {
         throw ErrorCode.ENGINE_UNAVAILABLE.because(
@@ -92,13 +122,19 @@ public final class InternalTopics {
     }
   }
 
-  /** What is wrong with a topic's {@code cleanup.policy}, if anything. This never blocks. */
-  CompletableFuture<Optional<String>> policyFault(String name) {
+  private Optional<String> policyFault(String name) {
     var topic = new ConfigResource(ConfigResource.Type.TOPIC, name);
-    return clients
-        .setting(topic, "cleanup.policy")
-        .thenApply(policy -> policy.filter(value -> !value.equals("compact")))
-        .thenApply(wrong -> wrong.map(value -> WRONG_POLICY.formatted(name, value)));
+    return Failures.await(clients.setting(topic, "cleanup.policy"))
+        .filter(policy -> !policy.equals("compact"))
+        .map(policy -> WRONG_POLICY.formatted(name, policy));
+  }
+
+  private void tryOut(InternalTopic topic) {
+    Long passedAt = trialPassedAt.get(topic);
+    if (passedAt == null || System.nanoTime() - passedAt > TRIAL_HOLDS.toNanos()) {
+      create(topic, creation -> creation.tryOut(clients.admin()));
+      trialPassedAt.put(topic, System.nanoTime());
+    }
   }
 
   private int awaitLeaders(String name) {
@@ -114,19 +150,28 @@ public final class InternalTopics {
     return ends.size();
   }
 
-  private void create(String name, int partitions, Map<String, String> config) {
-    Admin admin = clients.admin();
-    int factor = Replication.defaultFactor(Failures.await(Replication.brokerCount(admin)));
-    var settings = new HashMap<>(CONFIG);
-    settings.put("min.insync.replicas", Integer.toString(Replication.defaultMinInSync(factor)));
-    settings.putAll(config);
-    var topic = new NewTopic(name, partitions, (short) factor).configs(settings);
-    try {
-      Failures.await(admin.createTopics(List.of(topic)).all());
-    } catch (SluiceException e) {
-      if (e.code() != ErrorCode.TOPIC_EXISTS) { // Else another replica was first.
-        throw e;
+  /** Submits each choice of settings in turn, until the cluster takes one. */
+  private void create(InternalTopic topic, Function<TopicCreation, Future<?>> submit) {
+    int factor = Failures.await(Replication.defaultFactor(clients));
+    for (var choices = topic.settings().iterator(); ; ) {
+      try {
+        Failures.await(
+            submit.apply(
+                new TopicCreation(name(topic), topic.partitions(), factor, choices.next())));
+        return;
+      } catch (SluiceException e) {
+        if (e.code() == ErrorCode.TOPIC_EXISTS) { // Another replica was first.
+          return;
+        }
+        if (e.code() != ErrorCode.INVALID_REQUEST || !choices.hasNext()) {
+          throw e;
+        }
       }
     }
+  }
+
+  private String unusable(InternalTopic topic, SluiceException refusal) {
+    return "Sluice cannot create or use its own topic %s. %s"
+        .formatted(name(topic), refusal.detail().replace(Failures.CHANGE, ALLOW));
   }
 }

@@ -3,6 +3,7 @@ package dev.sluice.kafka.groups;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.InternalTopic;
 import dev.sluice.kafka.client.InternalTopics;
 import java.time.Duration;
 import java.util.List;
@@ -23,7 +24,10 @@ record Cluster(
   static Cluster of(Clients clients, ClusterHealth health) {
     var topics = new InternalTopics(clients);
     var layout =
-        new Layout(topics.name("groups"), topics.name("directory"), clients.options().namespace());
+        new Layout(
+            topics.name(InternalTopic.GROUPS),
+            topics.name(InternalTopic.DIRECTORY),
+            clients.options().namespace());
     return new Cluster(clients, health, topics, layout);
   }
 
@@ -33,8 +37,8 @@ record Cluster(
 
   /** After one success this answers from memory. */
   void ensureTopics() {
-    internalTopics.ensure(layout.directoryTopic, 1, Map.of());
-    if (internalTopics.ensure(layout.groupsTopic, Layout.SHARDS, Map.of()) < Layout.SHARDS) {
+    internalTopics.ensure(InternalTopic.DIRECTORY);
+    if (internalTopics.ensure(InternalTopic.GROUPS) < Layout.SHARDS) {
       throw ErrorCode.ENGINE_UNAVAILABLE.because(
           "The topic %s needs %s partitions. Add the missing ones, and restart Sluice."
               .formatted(layout.groupsTopic, Layout.SHARDS));

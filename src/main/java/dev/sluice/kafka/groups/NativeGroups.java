@@ -1,5 +1,6 @@
 package dev.sluice.kafka.groups;
 
+import static dev.sluice.kafka.client.Failures.failureOf;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.coordinator.Coordinator;
@@ -9,6 +10,7 @@ import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.group.PartitionId;
 import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.client.KafkaOffsets;
 import dev.sluice.store.OffsetRow;
 import dev.sluice.store.Rows;
 import java.util.ArrayList;
@@ -25,7 +27,6 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.GroupNotEmptyException;
 import org.apache.kafka.common.errors.RetriableException;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -74,7 +75,7 @@ final class NativeGroups {
         .forEach(
             (partition, offset) -> {
               if (offset != null) {
-                offsets.add(fromKafka(partition, offset));
+                offsets.add(KafkaOffsets.fromKafka(partition, offset));
               }
             });
     coordinator.inherit(group, offsets);
@@ -148,7 +149,7 @@ final class NativeGroups {
   }
 
   /** Leaves out topics that have been deleted. */
-  private Map<TopicPartition, OffsetAndMetadata> toKafka(Map<PartitionId, OffsetRow> rows) {
+  Map<TopicPartition, OffsetAndMetadata> toKafka(Map<PartitionId, OffsetRow> rows) {
     var offsets = new HashMap<TopicPartition, OffsetAndMetadata>();
     rows.forEach(
         (id, row) ->
@@ -160,21 +161,6 @@ final class NativeGroups {
                             new TopicPartition(known.name.topic(), id.partition()),
                             new OffsetAndMetadata(row.offset(), row.metadata()))));
     return offsets;
-  }
-
-  private static PartitionOffset fromKafka(TopicPartition partition, OffsetAndMetadata offset) {
-    return new PartitionOffset(
-        new dev.sluice.engine.TopicPartition(partition.topic(), partition.partition()),
-        offset.offset(),
-        offset.metadata().isEmpty() ? null : offset.metadata());
-  }
-
-  private static @Nullable Throwable failureOf(KafkaFuture<?> answer) {
-    return answer
-        .toCompletionStage()
-        .<@Nullable Throwable>handle((value, failure) -> failure)
-        .toCompletableFuture()
-        .join();
   }
 
   private static SluiceException inUse(ErrorCode code, String group) {

@@ -17,6 +17,7 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.InvalidPidMappingException;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
 import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.ProducerFencedException;
@@ -26,7 +27,8 @@ import org.slf4j.LoggerFactory;
 /**
  * A shard's transactional producer. Used by one thread at a time; any refusal is final.
  *
- * <p>A broker that has aborted a transaction by itself can answer that it is in an invalid state.
+ * <p>A broker that has aborted a transaction by itself can answer that it is in an invalid state,
+ * and one that has seen none for {@code transactional.id.expiration.ms} no longer knows the client.
  * Such a transaction is sent once more through a new client. Each record sets a row, so it does no
  * harm if the first one was committed after all.
  */
@@ -84,10 +86,12 @@ final class ShardProducer implements AutoCloseable {
     try {
       return commit(records);
     } catch (KafkaException e) {
-      if (!Failures.is(e, InvalidTxnStateException.class)) {
+      if (!Failures.is(e, InvalidTxnStateException.class)
+          && !Failures.is(e, InvalidPidMappingException.class)) {
         throw e;
       }
-      LOG.info("Kafka dropped a transaction of consumer groups. It is sent again.", e);
+      LOG.info(
+          "Kafka dropped a transaction of consumer groups. It is sent again. {}", e.toString());
     }
     requireOwner.run(); // The new client would fence a successor.
     close();

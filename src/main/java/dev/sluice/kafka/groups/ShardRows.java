@@ -3,6 +3,7 @@ package dev.sluice.kafka.groups;
 import dev.sluice.group.PartitionId;
 import dev.sluice.kafka.client.RowFormat;
 import dev.sluice.store.ConsumerRow;
+import dev.sluice.store.GroupRow;
 import dev.sluice.store.RowReader;
 import dev.sluice.store.Rows;
 import dev.sluice.store.Table;
@@ -42,6 +43,13 @@ final class ShardRows implements Rows {
   /** The transactional ids that may have been writing to the shard beside its owner. */
   Set<String> enrolled() {
     return enrolled;
+  }
+
+  /** The names of its groups. */
+  Set<String> groups() {
+    var names = new HashSet<String>();
+    GroupRow.forEach(this, row -> names.add(row.name()));
+    return names;
   }
 
   /** Every partition that a consumer holds. */

@@ -19,6 +19,7 @@ record Destinations(ClusterHealth health, Catalog catalog) {
   void requireHope(List<Write> writes) {
     health.requireReachable();
     for (Write write : writes) {
+      catalog.requireNotGone(write.topic());
       catalog
           .peek(write.topic().name())
           .ifPresent(topic -> topic.requireInSync(write.records(), Acks.ALL));

@@ -6,6 +6,7 @@ import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.client.InternalTopic;
 import dev.sluice.kafka.client.InternalTopics;
 import java.time.Duration;
 import java.util.List;
@@ -36,13 +37,6 @@ final class StateLog implements AutoCloseable {
 
   /** Far less than the day for which Kafka keeps a tombstone, so that none is missed. */
   private static final Duration LONGEST_ABSENCE = Duration.ofHours(1);
-
-  /** The lag outlasts a read, which must not lose a row to one beyond the end that it reads to. */
-  private static final Map<String, String> TOPIC_CONFIG =
-      Map.of(
-          "segment.bytes", Integer.toString(4 << 20),
-          "min.compaction.lag.ms", "30000",
-          "delete.retention.ms", "86400000");
 
   /** A fetch that waited long would delay the next one, after a seek. */
   private static final Map<String, ?> READER_CONFIG =
@@ -122,7 +116,7 @@ final class StateLog implements AutoCloseable {
 
   private <T> T reading(Function<Deadline, T> step) {
     Deadline deadline = Deadline.after(PATIENCE);
-    topics.ensure(rows.topic(), 1, TOPIC_CONFIG);
+    topics.ensure(InternalTopic.PRODUCERS);
     inUse = true;
     if (!deadline.lock(lock)) {
       throw tooSlow();

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
@@ -93,6 +94,14 @@ public final class Catalog {
       return false;
     }
     return peek(name).filter(known -> known.topic().id().equals(id)).isEmpty();
+  }
+
+  /** Refuses a write whose topic has been seen to be deleted. This never blocks. */
+  public void requireNotGone(Topic topic) {
+    if (isGone(topic.name(), topic.id())) {
+      throw ErrorCode.TOPIC_NOT_FOUND.because(
+          "Topic '" + topic.name() + "' was deleted while the records were on their way.");
+    }
   }
 
   /** Whether a partition has been seen to have no leader. This never blocks. */

@@ -7,8 +7,10 @@ import dev.sluice.engine.Refusals;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.TopicSetting;
+import dev.sluice.kafka.client.TopicIds;
 import dev.sluice.record.Batch;
 import dev.sluice.record.Varint;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -42,7 +44,7 @@ public record KnownTopic(Topic topic, List<TopicPartitionInfo> partitions) {
             .toList();
     return new KnownTopic(
         new Topic(
-            idOf(description.topicId()),
+            TopicIds.of(description.topicId()),
             description.name(),
             partitions.size(),
             TopicConfig.reported(inherited, overrides)),
@@ -50,10 +52,10 @@ public record KnownTopic(Topic topic, List<TopicPartitionInfo> partitions) {
   }
 
   static UUID idOf(Uuid id) {
-    return new UUID(id.getMostSignificantBits(), id.getLeastSignificantBits());
+    return TopicIds.of(id);
   }
 
-  /** Refuses records that Kafka would refuse, so that none of them is sent. */
+  /** Refuses records that Kafka would refuse or delete at once, so that none of them is sent. */
   public void requireWritable(NewRecords records, Acks acks) {
     int limit = topic.config().maxMessageBytes();
     for (int i = 0; i < records.count(); i++) {
@@ -66,7 +68,37 @@ public record KnownTopic(Topic topic, List<TopicPartitionInfo> partitions) {
       }
       requireLeader(records.partition(i));
     }
+    requireRetained(records);
     requireInSync(records, acks);
+  }
+
+  /** Kafka counts retention from a record's own timestamp, however lately it arrived. */
+  private void requireRetained(NewRecords records) {
+    if (topic.config().logAppendTime()) {
+      return;
+    }
+    long oldest = retainedFrom(topic.config(), System.currentTimeMillis());
+    for (int i = 0; i < records.count(); i++) {
+      long timestamp = records.timestamp(i);
+      if (timestamp != NewRecords.NO_TIMESTAMP && timestamp < oldest) {
+        throw ErrorCode.LIMIT_EXCEEDED.because(
+            ("Record %s has the timestamp %s (%s), which is older than the retention.ms of topic"
+                    + " '%s', so Kafka would delete it at once. A timestamp counts milliseconds."
+                    + " Leave it out, or raise retention.ms from %s (-1 keeps all).")
+                .formatted(
+                    i,
+                    timestamp,
+                    Instant.ofEpochMilli(timestamp),
+                    topic.name(),
+                    topic.config().value(TopicSetting.RETENTION_MS)));
+      }
+    }
+  }
+
+  /** The oldest timestamp that Kafka keeps under some settings. */
+  public static long retainedFrom(TopicConfig config, long now) {
+    long retention = config.number(TopicSetting.RETENTION_MS);
+    return config.deletes() && retention >= 0 ? now - retention : Long.MIN_VALUE;
   }
 
   /** Refuses records for a partition that has fewer replicas in sync than they need. */

@@ -13,6 +13,7 @@ import dev.sluice.engine.Topics;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
 import dev.sluice.kafka.client.Replication;
+import dev.sluice.kafka.client.TopicCreation;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -30,7 +31,6 @@ import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.CreatePartitionsOptions;
 import org.apache.kafka.clients.admin.NewPartitions;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.TopicCollection;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
@@ -67,9 +67,9 @@ final class TopicChanges {
     checkMinInSync(given, factor);
     var settings = new HashMap<>(ownDefaults(factor));
     settings.putAll(given);
-    var request = new NewTopic(topic.name(), topic.partitions(), (short) factor).configs(settings);
+    var creation = new TopicCreation(topic.name(), topic.partitions(), factor, settings);
     try {
-      health.await(clients.admin().createTopics(List.of(request)).all());
+      health.await(creation.run(clients.admin()));
     } catch (SluiceException e) {
       if (e.code() == ErrorCode.TOPIC_EXISTS) {
         awaitShown(topic.name(), Optional::isPresent); // Another request may have just made it.
@@ -141,14 +141,17 @@ final class TopicChanges {
   }
 
   private int factorFor(@Nullable Integer wanted) {
-    int brokers = health.await(Replication.brokerCount(clients.admin()));
-    if (wanted != null && wanted > brokers) {
+    if (wanted == null) {
+      return health.await(Replication.defaultFactor(clients));
+    }
+    int brokers = health.await(Replication.brokerCount(clients, wanted));
+    if (wanted > brokers) {
       throw ErrorCode.INVALID_REQUEST
           .because(
               "Each replica needs a broker, and the cluster has " + brokers + ". Ask for fewer.")
           .at("replicationFactor");
     }
-    return requireNonNullElse(wanted, Replication.defaultFactor(brokers));
+    return wanted;
   }
 
   private static void checkMinInSync(Map<String, String> settings, int factor) {

@@ -135,10 +135,7 @@ public final class PlainWrites implements AutoCloseable {
   private void requireHope(Write write, Acks acks) {
     health.requireReachable();
     Topic topic = write.topic();
-    if (catalog.isGone(topic.name(), topic.id())) {
-      throw ErrorCode.ENGINE_UNAVAILABLE.because(
-          "Topic '" + topic.name() + "' was deleted while the records were on their way.");
-    }
+    catalog.requireNotGone(topic);
     catalog.peek(topic.name()).ifPresent(known -> known.requireInSync(write.records(), acks));
   }
 

@@ -78,7 +78,9 @@ public final class Sending {
       long offset = offsets[i];
       entries.add(new Entry(write.records().partition(i), offset == UNCONFIRMED ? null : offset));
     }
-    ErrorCode code = cause.code().status() == 503 ? cause.code() : ErrorCode.ENGINE_UNAVAILABLE;
+    boolean fitsAnyOutcome =
+        cause.code().status() == 503 || cause.code() == ErrorCode.TOPIC_NOT_FOUND;
+    ErrorCode code = fitsAnyOutcome ? cause.code() : ErrorCode.ENGINE_UNAVAILABLE;
     return code.because(cause.detail()).outcomeUnknown().with("offsets", entries);
   }
 
