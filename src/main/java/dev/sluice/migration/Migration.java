@@ -1,5 +1,7 @@
 package dev.sluice.migration;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.embedded.storage.Report;
 import dev.sluice.embedded.storage.StoppedDirectory;
 import dev.sluice.embedded.storage.StoredRecords;
@@ -13,10 +15,8 @@ import dev.sluice.migration.Ledger.Stage;
 import dev.sluice.store.TopicRow;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.function.Consumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -163,14 +163,13 @@ public final class Migration {
 
   private Map<String, String> afterCopy(TopicRow topic, Consumer<String> say) {
     var settings = new HashMap<>(TopicSettings.afterCopy(topic, limits));
-    long now = System.currentTimeMillis();
-    long oldest = survey.oldestTimestamps().getOrDefault(topic.name(), now);
-    OptionalLong longer = TopicSettings.longerRetention(topic, limits, oldest, now);
-    if (longer.isPresent()) {
-      String own = settings.put("retention.ms", Long.toString(longer.getAsLong()));
+    Survey.Extent extent = requireNonNull(survey.extents().get(topic.name()));
+    for (var raised :
+        TopicSettings.raised(topic, limits, extent, System.currentTimeMillis()).entrySet()) {
+      String own = settings.put(raised.getKey(), raised.getValue());
       say.accept(
-          "%s: retention.ms is raised from %s to %s, or Kafka would delete the records from %s at once. Set it back when they may go."
-              .formatted(topic.name(), own, longer.getAsLong(), Instant.ofEpochMilli(oldest)));
+          "%s: %s is raised from %s to %s, or Kafka would delete records at once. Set it back when they may go."
+              .formatted(topic.name(), raised.getKey(), own, raised.getValue()));
     }
     return settings;
   }

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One pass over a partition's source and its copy, side by side. */
 final class PartitionCopy {
-  /** Makes a transaction of tiny records end after a bounded number of them. */
-  private static final int RECORD_OVERHEAD = 32;
+  /** More than a batch adds to a record. It also bounds the records of one transaction. */
+  static final int RECORD_OVERHEAD = 32;
 
   private final TopicPartition partition;
   private final StoredRecords source;

@@ -17,9 +17,17 @@ import java.util.function.LongConsumer;
  *
  * @param bytes the size on disk
  * @param largestRecord in bytes, uncompressed
- * @param oldestTimestamps by the name of each topic that has records
+ * @param extents by the name of each topic
  */
-record Survey(long records, long bytes, int largestRecord, Map<String, Long> oldestTimestamps) {
+record Survey(long records, long bytes, int largestRecord, Map<String, Extent> extents) {
+  /**
+   * What retention will judge a topic's copy by.
+   *
+   * @param oldestTimestamp the largest number for a topic without records
+   * @param partitionBytes what its largest partition takes uncompressed, as the copy is
+   */
+  record Extent(long oldestTimestamp, long partitionBytes) {}
+
   static Survey of(StoppedDirectory source, Report report) throws IOException {
     requireDistinctNames(source);
     long bytes = source.topics().stream().mapToLong(source::sizeBytes).sum();
@@ -27,19 +35,25 @@ record Survey(long records, long bytes, int largestRecord, Map<String, Long> old
     LongConsumer onRead = read -> report.progress(done.addAndGet(read), bytes);
     long count = 0;
     int largest = 0;
-    var oldest = new HashMap<String, Long>();
+    var extents = new HashMap<String, Extent>();
     for (TopicRow topic : source.topics()) {
+      long oldest = Long.MAX_VALUE;
+      long partitionBytes = 0;
       for (int partition = 0; partition < topic.partitionCount(); partition++) {
+        long copyBytes = 0;
         try (StoredRecords records = source.read(topic, partition, onRead)) {
           for (RecordCursor record = records.next(); record != null; record = records.next()) {
             count++;
             largest = Math.max(largest, record.bodyLength());
-            oldest.merge(topic.name(), record.timestamp(), Math::min);
+            oldest = Math.min(oldest, record.timestamp());
+            copyBytes += record.bodyLength() + PartitionCopy.RECORD_OVERHEAD;
           }
         }
+        partitionBytes = Math.max(partitionBytes, copyBytes);
       }
+      extents.put(topic.name(), new Extent(oldest, partitionBytes));
     }
-    return new Survey(count, bytes, largest, oldest);
+    return new Survey(count, bytes, largest, extents);
   }
 
   private static void requireDistinctNames(StoppedDirectory source) {

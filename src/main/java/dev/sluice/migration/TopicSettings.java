@@ -8,8 +8,8 @@ import dev.sluice.store.TopicRow;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.Set;
+import java.util.TreeMap;
 
 /** A topic's settings in the cluster: while it is copied, and from then on. */
 final class TopicSettings {
@@ -55,14 +55,22 @@ final class TopicSettings {
   }
 
   /**
-   * Kafka counts retention from a record's timestamp alone. If a topic's oldest record is past it,
-   * this gives a {@code retention.ms} under which that record stays for one more whole period.
+   * The limits of retention that the copy would exceed, each with a value under which Kafka keeps
+   * it all. Kafka counts time from a record's timestamp alone, so the oldest record gets one more
+   * whole period.
    */
-  static OptionalLong longerRetention(TopicRow topic, Limits limits, long oldest, long now) {
+  static Map<String, String> raised(TopicRow topic, Limits limits, Survey.Extent extent, long now) {
     TopicConfig config = configOf(topic, limits);
-    return oldest < KnownTopic.retainedFrom(config, now)
-        ? OptionalLong.of(now - oldest + config.number(TopicSetting.RETENTION_MS))
-        : OptionalLong.empty();
+    var raised = new TreeMap<String, String>();
+    if (extent.oldestTimestamp() < KnownTopic.retainedFrom(config, now)) {
+      long longer = now - extent.oldestTimestamp() + config.number(TopicSetting.RETENTION_MS);
+      raised.put(TopicSetting.RETENTION_MS.key(), Long.toString(longer));
+    }
+    long bytes = config.number(TopicSetting.RETENTION_BYTES);
+    if (config.deletes() && bytes >= 0 && extent.partitionBytes() > bytes) {
+      raised.put(TopicSetting.RETENTION_BYTES.key(), Long.toString(extent.partitionBytes()));
+    }
+    return raised;
   }
 
   /** The topic's own, but for the in-sync minimum, which follows the cluster's size. */

@@ -148,6 +148,26 @@ class MigrationTest extends ConsumerBehaviour {
   }
 
   @Test
+  void soIsALimitOnSizeThatOnlyTheUncompressedCopyExceeds() throws IOException {
+    try (TestServer old = embedded()) {
+      old.client()
+          .post(
+              "/v1/topics",
+              "{'name':'%s','config':{'compression.type':'gzip','retention.bytes':100000}}",
+              topic)
+          .expect(201);
+      old.client().produce(topic, "{'value':'%s'}", BULK_VALUE).expect(200);
+    }
+
+    migrate();
+
+    Reply copy = http.get("/v1/topics/" + topic);
+    assertThat(copy.at("/partitions/0/sizeBytes").asLong()).isGreaterThan(100_000);
+    assertThat(Long.parseLong(copy.at("/config/retention.bytes").stringValue()))
+        .isBetween((long) BULK_VALUE.length(), 2L * BULK_VALUE.length());
+  }
+
+  @Test
   void aTopicThatIsDeletedDuringItsCopyStaysDeleted() throws Exception {
     try (TestServer old = embedded()) {
       old.client().createTopic(topic, 1);

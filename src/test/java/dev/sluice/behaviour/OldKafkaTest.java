@@ -10,7 +10,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.TopicPartition;
@@ -129,7 +128,10 @@ class OldKafkaTest {
     try (var server = TestServer.on(brokers);
         Admin admin = brokers.get(0).admin()) {
       server.client().createTopic("orders", 1);
-      server.client().put("/v1/groups/quiet/offsets", "{'topic':'orders','to':'earliest'}").expect(200);
+      server
+          .client()
+          .put("/v1/groups/quiet/offsets", "{'topic':'orders','to':'earliest'}")
+          .expect(200);
 
       eventually()
           .during(Duration.ofSeconds(75))
