@@ -9,6 +9,7 @@ import dev.sluice.behaviour.ServerProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,12 +23,15 @@ import org.junit.jupiter.api.io.TempDir;
  * so that it needs neither, and fails on a line that goes beyond that.
  */
 class ReadmeIT {
-  private static final Pattern CAPTURE =
-      Pattern.compile("(\\w+)=\\$\\((.*) \\| cut -d'\"' -f(\\d)\\)");
+  private static final Pattern ASSIGNMENT =
+      Pattern.compile("(\\w+)=\\$\\((.*)\\)(?:; echo \"\\$\\1\")?");
+  private static final Pattern CUT = Pattern.compile("(.*) \\| cut -d'\"' -f(\\d)");
+  private static final Pattern SUFFIX = Pattern.compile("echo \"\\$\\{(\\w+)##\\*(\\w+)}\"");
   private static final Pattern CURL =
-      Pattern.compile("curl -s localhost:8080(\\S+)(?: +-d '([^']*)')?");
+      Pattern.compile("curl -s localhost:8080(\\S+)(?: +-d '((?:[^']|'\\$\\w+')*)')?");
 
   private final Map<String, String> variables = new HashMap<>();
+  private final List<Reply> replies = new ArrayList<>();
 
   @TempDir Path folder;
 
@@ -37,11 +41,11 @@ class ReadmeIT {
         Files.readString(Path.of("README.md"))
             .replace("\\\n", "")
             .lines()
-            .filter(line -> line.contains("curl -"))
+            .filter(line -> line.matches("(curl |[A-Z]+=).*"))
             .toList();
 
     try (var server = new ServerProcess(folder).start()) {
-      List<Reply> replies = commands.stream().map(line -> run(server.client(), line)).toList();
+      commands.forEach(line -> run(server.client(), line));
 
       assertThat(replies).flatMap(reply -> reply.strings("records", "key")).containsExactly("ada");
       server
@@ -52,30 +56,40 @@ class ReadmeIT {
     }
   }
 
-  private Reply run(Client http, String line) {
-    Matcher capture = CAPTURE.matcher(line);
-    if (!capture.matches()) {
-      return curl(http, line);
+  /** Returns what the command prints. */
+  private String run(Client http, String command) {
+    Matcher assignment = ASSIGNMENT.matcher(command);
+    if (assignment.matches()) {
+      variables.put(assignment.group(1), run(http, assignment.group(2)));
+      return "";
     }
-    Reply reply = curl(http, capture.group(2));
-    int field = Integer.parseInt(capture.group(3));
-    variables.put(capture.group(1), reply.text().split("\"", -1)[field - 1]);
-    return reply;
+    Matcher cut = CUT.matcher(command);
+    if (cut.matches()) {
+      return run(http, cut.group(1)).split("\"", -1)[Integer.parseInt(cut.group(2)) - 1];
+    }
+    Matcher suffix = SUFFIX.matcher(command);
+    if (suffix.matches()) {
+      return variables.get(suffix.group(1)).replaceFirst(".*" + suffix.group(2), "");
+    }
+    Reply reply = curl(http, command);
+    replies.add(reply);
+    return reply.text();
+  }
+
+  private String expand(String text, String variable) {
+    return Pattern.compile(variable).matcher(text).replaceAll(name -> variables.get(name.group(1)));
   }
 
   private Reply curl(Client http, String command) {
     Matcher curl = CURL.matcher(command);
     assertThat(curl.matches()).as("This test can read: %s", command).isTrue();
-    String path =
-        Pattern.compile("\\$(\\w+)")
-            .matcher(curl.group(1))
-            .replaceAll(name -> variables.get(name.group(1)));
+    String path = expand(curl.group(1), "\\$(\\w+)");
     Reply reply =
         curl.group(2) == null
             ? http.get(path)
             : http.postBytes(
                 path,
-                curl.group(2).getBytes(UTF_8),
+                expand(curl.group(2), "'\\$(\\w+)'").getBytes(UTF_8),
                 "Content-Type",
                 "application/x-www-form-urlencoded");
     assertThat(reply.status()).as(reply::toString).isBetween(200, 299);

@@ -29,7 +29,8 @@ export async function join(url, key, topic) {
 /** Polls until a record comes, and returns that answer. */
 export function poll(url, key, consumer) {
   return eventually(async () => {
-    const answer = await call(`${url}${consumer}/poll`, { key, body: { waitMs: 1000 } });
+    const { cursor } = await call(url + consumer, { key });
+    const answer = await call(`${url}${consumer}/poll`, { key, body: { cursor, waitMs: 1000 } });
     assert.equal(answer.records[0].value, VALUE);
     return answer;
   });
@@ -42,10 +43,12 @@ export function poll(url, key, consumer) {
  */
 export async function assertForwarded(owner, other, key, topic) {
   await fill(owner, key, topic);
-  const path = `${await join(owner, key, topic)}/poll`;
+  const consumer = await join(owner, key, topic);
+  const path = `${consumer}/poll`;
   for (let attempt = 0; attempt < 20; attempt++) {
     const rewound = await eventually(async () => {
-      const { cursor } = await call(owner + path, { key, body: { waitMs: 0 } });
+      const known = (await call(owner + consumer, { key })).cursor;
+      const { cursor } = await call(owner + path, { key, body: { waitMs: 0, cursor: known } });
       return (await call(other + path, { key, body: { waitMs: 0, cursor } })).rewound;
     });
     if (!rewound) {

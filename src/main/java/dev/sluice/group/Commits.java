@@ -23,12 +23,10 @@ final class Commits {
       member.requireInterest();
     }
     member.requireGroup();
-    if (member.cursors.isNewest(cursor)) {
-      member.acknowledge();
-    } else if (!member.cursors.isAcknowledged(cursor)) {
+    if (!member.tryAcknowledge(cursor) && !member.cursors.acknowledged().equals(cursor)) {
       throw GroupRefusals.staleCursor();
     }
-    String committed = cursor == null ? member.cursors.newest() : cursor;
+    String committed = member.cursors.acknowledged();
     Member.Receipt receipt = member.receipt;
     if (receipt == null
         || !receipt.cursor().equals(committed)

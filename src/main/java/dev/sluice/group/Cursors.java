@@ -1,7 +1,6 @@
 package dev.sluice.group;
 
 import java.util.HexFormat;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The two cursors of a consumer that mean something: the newest, and the last acknowledged. A
@@ -12,24 +11,29 @@ final class Cursors {
   private final String prefix;
   private long count;
   private String newest;
-  private @Nullable String acknowledged;
+  private String acknowledged;
 
   Cursors(long nonce) {
     prefix = HexFormat.of().toHexDigits(nonce) + "-";
     newest = prefix + count;
+    acknowledged = newest;
   }
 
   String newest() {
     return newest;
   }
 
-  /** Whether this is the newest cursor, for which none at all also stands. */
-  boolean isNewest(@Nullable String cursor) {
-    return cursor == null || cursor.equals(newest);
+  /** It covers no unacknowledged delivery, so any response may show it. */
+  String acknowledged() {
+    return acknowledged;
   }
 
-  boolean isAcknowledged(@Nullable String cursor) {
-    return cursor != null && cursor.equals(acknowledged);
+  boolean isNewest(String cursor) {
+    return cursor.equals(newest);
+  }
+
+  boolean isAcknowledged(String cursor) {
+    return cursor.equals(acknowledged);
   }
 
   void acknowledge() {
@@ -40,9 +44,9 @@ final class Cursors {
     newest = prefix + ++count;
   }
 
-  /** Issues a cursor and voids all before it. */
+  /** Issues a cursor that covers no delivery, and voids all before it. */
   void startOver() {
     advance();
-    acknowledged = null;
+    acknowledged = newest;
   }
 }

@@ -188,8 +188,8 @@ public final class Group {
   /** Ends a consumer. Any cursor but the newest acknowledges nothing new. */
   public void leave(String id, @Nullable String cursor, long now) {
     Member member = heardFrom(id, now);
-    if (cursor != null && member.cursors.isNewest(cursor)) {
-      member.acknowledge();
+    if (cursor != null) {
+      member.tryAcknowledge(cursor);
     }
     membership.leave(member, now);
   }
@@ -232,7 +232,7 @@ public final class Group {
     polling.takeBack(heardFrom(id, now), cursor);
   }
 
-  /** Stores the positions that the cursor has moved. Null stands for the newest cursor. */
+  /** Stores the positions that the cursor has moved. Without one, no delivery may be in doubt. */
   public Committed commitCursor(String id, @Nullable String cursor, long now) {
     return commits.cursor(heardFrom(id, now), cursor);
   }
@@ -249,7 +249,7 @@ public final class Group {
     commits.checkTransaction(heardFrom(id, now), cursor);
   }
 
-  /** Before a seek: drops the deliveries that the consumer's cursor shows it never received. */
+  /** Before a seek: acknowledges the last delivery, or drops it, as the cursor shows. */
   public void dropUnreceived(String id, @Nullable String cursor, long now) {
     seeks.dropUnreceived(heardFrom(id, now), cursor, now);
   }

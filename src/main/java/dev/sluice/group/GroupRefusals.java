@@ -74,11 +74,12 @@ public final class GroupRefusals {
             .formatted(partition));
   }
 
-  static SluiceException cursorRequired() {
-    return ErrorCode.INVALID_REQUEST
+  static SluiceException cursorRequired(String id) {
+    return ErrorCode.CURSOR_REQUIRED
         .because(
-            "With autoCommit a poll needs a cursor, or a lost response would be committed. Send"
-                + " the last cursor you received.")
+            "The last poll's response is not acknowledged, and may have been lost. Send the last"
+                + " cursor you received, as {\"cursor\": \"...\"}. If you have none, GET"
+                + " /v1/consumers/%s returns one that delivers those records again.".formatted(id))
         .at("cursor");
   }
 

@@ -60,7 +60,10 @@ final class Member {
   /** The poll that is under way. */
   @Nullable Poll poll;
 
-  /** The newest delivery is tentative, and its answer has not been written to the end. */
+  /** The cursor of the last delivery that moved a position, until it is acknowledged or dropped. */
+  @Nullable String deliveryCursor;
+
+  /** That delivery is tentative, and its answer has not been written to the end. */
   boolean unsent;
 
   /** The last commit of a cursor, so that a retry gets the same answer. */
@@ -114,15 +117,36 @@ final class Member {
   }
 
   void markSent(String cursor) {
-    if (cursors.isNewest(cursor)) {
+    if (cursor.equals(deliveryCursor)) {
       unsent = false;
     }
   }
 
   /**
+   * Acknowledges what a poll or a commit with this cursor proves to have arrived. Without a cursor
+   * that is no response at all, so the request may go on only if no delivery is in doubt. An
+   * instance never has one: its next request acknowledges a delivery that was sent.
+   *
+   * @return false, with nothing done, for a cursor that is not the newest
+   */
+  boolean tryAcknowledge(@Nullable String cursor) {
+    if (cursor != null && !cursors.isNewest(cursor)) {
+      return false;
+    }
+    if (cursor == null && !isInstance()) {
+      if (deliveryCursor != null) {
+        throw GroupRefusals.cursorRequired(id);
+      }
+      notices().forEach(Notice::responseLost);
+    }
+    acknowledge();
+    return true;
+  }
+
+  /**
    * The consumer has all that was sent. Partitions that it read from go to the back of the line.
    */
-  void acknowledge() {
+  private void acknowledge() {
     if (unsent) {
       dropUnacknowledged();
     }
@@ -134,12 +158,13 @@ final class Member {
       }
     }
     unacknowledged.clear();
+    deliveryCursor = null;
     notices().forEach(Notice::acknowledge);
     cursors.acknowledge();
   }
 
   /** The consumer has a cursor that is not the newest. */
-  void stepBackTo(@Nullable String cursor) {
+  void stepBackTo(String cursor) {
     if (cursors.isAcknowledged(cursor)) {
       dropUnacknowledged();
     } else {
@@ -150,11 +175,12 @@ final class Member {
   /** The consumer never got the newest cursor. Its partitions keep their turn. */
   void dropUnacknowledged() {
     unsent = false;
+    deliveryCursor = null;
     for (Holding holding : unacknowledged) {
       holding.delivered = holding.acknowledged;
       ready.add(holding);
     }
-    unacknowledged.clear();
+    unacknowledged.removeIf(holding -> holding.seek == null); // A seek is still to be committed.
     notices().forEach(Notice::responseLost);
     cursors.advance();
   }
@@ -162,6 +188,7 @@ final class Member {
   /** Nobody knows what the consumer has, so every partition starts over. */
   void rewind() {
     unsent = false;
+    deliveryCursor = null;
     holdings.values().forEach(this::startOver);
     lost.clear();
     notices().forEach(Notice::responseLost);

@@ -1,5 +1,7 @@
 package dev.sluice.group;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import dev.sluice.engine.Consumers.Delivery;
 import dev.sluice.engine.Consumers.Skipped;
@@ -21,13 +23,8 @@ final class Polling {
 
   Poll begin(Member member, @Nullable String cursor, long now) {
     member.requireInterest();
-    if (cursor == null && member.options.autoCommit() && !member.isInstance()) {
-      throw GroupRefusals.cursorRequired();
-    }
-    if (member.cursors.isNewest(cursor)) {
-      member.acknowledge();
-    } else {
-      member.stepBackTo(cursor);
+    if (!member.tryAcknowledge(cursor)) {
+      member.stepBackTo(requireNonNull(cursor));
     }
     if (member.options.autoCommit()
         && now - member.lastAutoCommitAt >= member.options.autoCommitIntervalMs()) {
@@ -99,6 +96,7 @@ final class Polling {
     if (moved || mustWarn || rewound || reassigned) {
       member.cursors.advance();
     }
+    member.deliveryCursor = moved ? member.cursors.newest() : null;
     return new Delivery(
         slices,
         member.cursors.newest(),
@@ -111,9 +109,9 @@ final class Polling {
         member.options.valueFormat());
   }
 
-  /** Drops a delivery that never left the server, if it is still the latest. */
+  /** Drops a delivery that never reached the client, unless it has been acknowledged. */
   void takeBack(Member member, String cursor) {
-    if (member.cursors.isNewest(cursor) && (member.unsent || !member.unacknowledged.isEmpty())) {
+    if (cursor.equals(member.deliveryCursor)) {
       member.dropUnacknowledged();
       parts.handover.moveFinished(member);
     }

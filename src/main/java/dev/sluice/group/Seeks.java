@@ -29,14 +29,12 @@ final class Seeks {
         .toList();
   }
 
-  /** Otherwise the seek's cursor would acknowledge them in the partitions that it leaves alone. */
+  /** Judges the seek's cursor as a poll's, if it has one. */
   void dropUnreceived(Member member, @Nullable String cursor, long now) {
-    if (!member.cursors.isNewest(cursor)) {
+    if (cursor != null && !member.tryAcknowledge(cursor)) {
       member.stepBackTo(cursor);
       parts.outbox.wake(member);
       polling.end(member, now);
-    } else if (member.unsent) {
-      polling.takeBack(member, member.cursors.newest());
     }
   }
 
@@ -49,13 +47,16 @@ final class Seeks {
       holding.slot.requireInRange(offsets.get(i).offset(), entry + ".offset");
       targets.put(holding, offsets.get(i).offset());
     }
+    dropUnacknowledged(member);
     targets.forEach(this::move);
     finish(member, false, now);
   }
 
   void toFound(
       Member member, List<TopicPartition> partitions, Map<PartitionId, Long> found, long now) {
-    for (Holding holding : select(member, partitions)) {
+    List<Holding> holdings = select(member, partitions);
+    dropUnacknowledged(member);
+    for (Holding holding : holdings) {
       Long offset = found.get(holding.slot.id);
       if (offset != null) {
         move(holding, offset);
@@ -67,8 +68,19 @@ final class Seeks {
   void toCommitted(Member member, List<TopicPartition> partitions, long now) {
     List<Holding> holdings = select(member, partitions);
     member.requireGroup();
+    dropUnacknowledged(member);
     holdings.forEach(holding -> move(holding, null));
     finish(member, partitions.isEmpty(), now);
+  }
+
+  /**
+   * Otherwise the seek's new cursor would acknowledge a delivery in the partitions that stay. What
+   * was sent to an instance waits for its next poll, and can be taken back until then.
+   */
+  private static void dropUnacknowledged(Member member) {
+    if (!member.isInstance() || member.unsent) {
+      member.dropUnacknowledged();
+    }
   }
 
   private void move(Holding holding, @Nullable Long offset) {

@@ -53,6 +53,7 @@ final class Views {
         o.instance());
   }
 
+  /** Only a poll shows a cursor that acknowledges. An instance's is for the server's own use. */
   Consumers.View consumer(Member member) {
     ConsumerOptions options = member.options;
     Assignor assignor =
@@ -61,7 +62,7 @@ final class Views {
             : Objects.requireNonNullElse(options.assignor(), Assignor.STICKY);
     return new Consumers.View(
         member.id,
-        member.cursors.newest(),
+        member.isInstance() ? member.cursors.newest() : member.cursors.acknowledged(),
         parts.rebalancer.generation,
         positions(member),
         with(options, options.group(), assignor),

@@ -10,12 +10,12 @@ class CommitTest extends ConsumerBehaviour {
   private static final String RARELY = "'autoCommitIntervalMs':600000";
 
   @Test
-  void aCommitWithNoCursorStopsAfterTheLastRecordDelivered() {
+  void aCommitStopsAfterTheLastRecordDelivered() {
     topicWith(1, 10);
     TestConsumer consumer = member();
     consumer.poll(3);
 
-    consumer.post("commit", "{}").expect(200).has("/offsets/0/offset", "3").lacks("/lost");
+    consumer.commit().has("/offsets/0/offset", "3").lacks("/lost");
 
     assertThat(committed()).isEqualTo(Map.of(0, 3));
   }
@@ -108,13 +108,6 @@ class CommitTest extends ConsumerBehaviour {
     http.delete(consumer.path() + "?cursor=" + consumer.poll().cursor()).expect(204);
 
     assertThat(member().poll().values()).containsExactly(0, 1);
-  }
-
-  @Test
-  void autoCommitRefusesAPollWithoutACursor() {
-    topicWith(1, 1);
-
-    member(AUTO).post("poll", "{}").invalid("cursor");
   }
 
   @Test

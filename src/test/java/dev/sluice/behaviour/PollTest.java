@@ -19,15 +19,6 @@ class PollTest extends ConsumerBehaviour {
   }
 
   @Test
-  void noCursorGoesOnToo() {
-    topicWith(1, 4);
-    TestConsumer consumer = member();
-
-    assertThat(consumer.post("poll", "{'maxRecords':2}").values()).containsExactly(0, 1);
-    assertThat(consumer.post("poll", "").values()).containsExactly(2, 3);
-  }
-
-  @Test
   void aPollWhoseResponseWasLostDeliversTheSameRecordsUnderANewCursor() {
     topicWith(1, 4);
     TestConsumer consumer = member();

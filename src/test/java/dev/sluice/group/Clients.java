@@ -81,7 +81,12 @@ final class Clients {
     oracle.sought(partition.id, offset);
     actor.resetClocksIfPolling(host.now);
     var offsets = List.of(new PartitionOffset(partition.name, offset));
-    request(actor, g -> learn(actor, g.seekToOffsets(actor.id, offsets, host.now)));
+    request(
+        actor,
+        g -> {
+          g.dropUnreceived(actor.id, actor.cursor, host.now);
+          learn(actor, g.seekToOffsets(actor.id, offsets, host.now));
+        });
   }
 
   /** Starts a poll. If nobody is listening, it is a late copy or its response will be lost. */

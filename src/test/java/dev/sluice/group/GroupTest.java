@@ -17,8 +17,11 @@ import dev.sluice.engine.Slice;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,6 +34,9 @@ class GroupTest {
   private static final TopicPartition SECOND = new TopicPartition("orders", 1);
 
   private final Host host = new Host();
+
+  /** The cursor of each consumer's last poll. */
+  private final Map<String, String> received = new HashMap<>();
 
   @BeforeEach
   void twoPartitionsOfThreeRecords() {
@@ -80,7 +86,8 @@ class GroupTest {
     poll("a");
 
     assertThat(held("b")).containsExactly(SECOND);
-    assertThat(host.call(g -> g.commitCursor("a", null, host.now)).lost()).containsExactly(SECOND);
+    assertThat(host.call(g -> g.commitCursor("a", received.get("a"), host.now)).lost())
+        .containsExactly(SECOND);
   }
 
   @Test
@@ -88,8 +95,8 @@ class GroupTest {
     join("a");
     poll("a");
     join("b");
-    assertThat(host.attempt(begin("a"), 10, false).revoking()).containsExactly(SECOND);
-    assertThat(host.attempt(begin("a"), 10, false)).isNull();
+    assertThat(poll("a", false).revoking()).containsExactly(SECOND);
+    assertThat(poll("a", false)).isNull();
 
     host.pass(HANDOVER_MS - 1);
     assertThat(held("b")).isEmpty();
@@ -128,14 +135,14 @@ class GroupTest {
     host.growTopic("orders", 1_000);
     join("a");
     poll("a");
-    host.run(g -> g.commitCursor("a", null, host.now));
+    host.run(g -> g.commitCursor("a", received.get("a"), host.now));
     var busy = new TopicPartition("orders", 700);
     host.produce(host.logs.partition(busy), 2);
 
     assertThat(host.read(begin("a"), 10)).hasSize(1);
     poll("a");
 
-    assertThat(host.call(g -> g.commitCursor("a", null, host.now)).offsets())
+    assertThat(host.call(g -> g.commitCursor("a", received.get("a"), host.now)).offsets())
         .containsExactly(new PartitionOffset(busy, 2));
   }
 
@@ -240,11 +247,19 @@ class GroupTest {
   }
 
   private Poll begin(String id) {
-    return host.call(g -> g.beginPoll(id, null, host.now));
+    return host.call(g -> g.beginPoll(id, received.get(id), host.now));
   }
 
   private Delivery poll(String id) {
-    return host.attempt(begin(id), 10, true);
+    return poll(id, true);
+  }
+
+  private @Nullable Delivery poll(String id, boolean evenIfEmpty) {
+    Delivery delivery = host.attempt(begin(id), 10, evenIfEmpty);
+    if (delivery != null) {
+      received.put(id, delivery.cursor());
+    }
+    return delivery;
   }
 
   private void expect(ErrorCode code, Consumer<Group> call) {

@@ -144,7 +144,7 @@ final class Schedule {
     }
   }
 
-  /** A seek's cursor covers the newest delivery, so a client seeks only when it has had that. */
+  /** The oracle expects no repeats here, so a client seeks only when it has the newest cursor. */
   private void seek(Actor actor) {
     if (actor.cursor.equals(actor.issued) && !host.assignment(actor.id).isEmpty()) {
       Partition partition = host.logs.partition(pick(host.assignment(actor.id)));
