@@ -145,3 +145,5 @@ sluice:
     streams: 20000
     # The longest waitMs of a read or a poll.
     wait-ms: 60000
+    # How long a request waits for the disk or for Kafka before it gets 503.
+    engine-timeout: 20s

@@ -131,7 +131,8 @@ record Settings(
       @DefaultValue("20000") int producers,
       @DefaultValue("20000") int streams,
       @DefaultValue("60000") int waitMs,
-      @DefaultValue("64MB") DataSize responseSize) {
+      @DefaultValue("64MB") DataSize responseSize,
+      @DefaultValue("20s") Duration engineTimeout) {
 
     Ceilings {
       requireSize("limits.request-size", requestSize, 1, MAX_IN_MEMORY);
@@ -147,6 +148,7 @@ record Settings(
       requireAtLeast("limits.producers", producers, 0);
       requireAtLeast("limits.streams", streams, 0);
       requireAtLeast("limits.wait-ms", waitMs, 0);
+      requireDuration("limits.engine-timeout", engineTimeout, 1);
     }
 
     Limits toLimits() {
@@ -163,7 +165,8 @@ record Settings(
           producers,
           streams,
           waitMs,
-          Math.toIntExact(responseSize.toBytes()));
+          Math.toIntExact(responseSize.toBytes()),
+          engineTimeout);
     }
   }
 

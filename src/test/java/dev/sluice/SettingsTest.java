@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -59,7 +60,8 @@ class SettingsTest {
     for (var component : Limits.class.getRecordComponents()) {
       Settings settings = read(arguments(Map.of("sluice.limits." + component.getName(), "7")));
 
-      assertThat(component.getAccessor().invoke(settings.limits().toLimits())).isEqualTo(7);
+      assertThat(component.getAccessor().invoke(settings.limits().toLimits()))
+          .isEqualTo(component.getType() == Duration.class ? Duration.ofMillis(7) : (Object) 7);
     }
   }
 

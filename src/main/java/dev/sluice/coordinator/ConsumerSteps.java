@@ -1,5 +1,7 @@
 package dev.sluice.coordinator;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.sluice.coordinator.GroupCell.Outcome;
 import dev.sluice.engine.ConsumerGuard;
 import dev.sluice.engine.ConsumerOptions;
@@ -7,7 +9,7 @@ import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Fetch;
 import dev.sluice.engine.Interest;
 import dev.sluice.engine.PartitionOffset;
-import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Place;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.group.Group;
 import dev.sluice.group.PartitionId;
@@ -17,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -38,9 +39,10 @@ final class ConsumerSteps implements Consumers {
   }
 
   @Override
-  public View create(ConsumerOptions options, Interest wanted) {
+  public CompletableFuture<View> create(ConsumerOptions options, Interest wanted) {
     String name = Group.nameFor(options, wanted);
     Interest interest = guard.admit(name, wanted);
+    registry.deadline.requireProgress();
     registry.writes.catchUp();
     String id = registry.newConsumerId();
     Outcome<View> joined =
@@ -60,34 +62,26 @@ final class ConsumerSteps implements Consumers {
                         return view;
                       });
                 });
-    try {
-      View view = joined.onceDurable();
-      Session session = registry.find(id);
-      if (session != null) {
-        session.cell.tell((group, now) -> group.startClocks(id, now));
-      }
-      return view;
-    } catch (SluiceException e) {
-      end(id, null); // Nobody learns its id, so it must not sit on partitions.
-      throw e;
-    }
+    return registry
+        .offTheWriter(joined.onceDurable())
+        .whenComplete((view, failure) -> finishJoining(id, failure == null));
   }
 
   @Override
-  public View describe(String id) {
+  public CompletableFuture<View> describe(String id) {
     return step(id, (group, now) -> group.describe(id, now)).onceSettled();
   }
 
   @Override
-  public View findInstance(String groupName, String name) {
+  public CompletableFuture<View> findInstance(String groupName, String name) {
     return describe(
         registry.withExistingGroup(groupName, (group, now) -> group.instanceNamed(name)).value());
   }
 
   @Override
-  public View subscribe(String id, Interest interest) {
-    Outcome<Supplier<View>> outcome =
-        step(
+  public CompletableFuture<View> subscribe(String id, Interest interest) {
+    Outcome<Supplier<CompletableFuture<View>>> outcome =
+        change(
             id,
             (group, now) -> {
               if (group.name() == null && !(interest instanceof Interest.Nothing)) {
@@ -95,22 +89,22 @@ final class ConsumerSteps implements Consumers {
                 return moveToDefaultGroup(group, id, admitted)::onceDurable;
               }
               View view = group.change(id, guard.admit(group.name(), interest), now);
-              return () -> view;
+              return () -> completedFuture(view);
             });
-    return outcome.onceDurable().get();
+    CompletableFuture<View> subscribed = outcome.value().get();
+    return outcome.onceDurable().thenCompose(written -> subscribed);
   }
 
   @Override
-  public View assign(String id, List<TopicPartition> partitions) {
+  public CompletableFuture<View> assign(String id, List<TopicPartition> partitions) {
     Interest interest =
         partitions.isEmpty() ? new Interest.Nothing() : new Interest.ByHand(partitions);
-    return step(id, (group, now) -> group.change(id, guard.admit(group.name(), interest), now))
+    return change(id, (group, now) -> group.change(id, guard.admit(group.name(), interest), now))
         .onceDurable();
   }
 
   @Override
-  public CompletableFuture<Delivery> poll(
-      String id, @Nullable String cursor, Fetch fetch, Executor resume) {
+  public CompletableFuture<Delivery> poll(String id, @Nullable String cursor, Fetch fetch) {
     Session session = registry.session(id);
     var superseded = new AtomicReference<@Nullable PendingPoll>();
     Outcome<PendingPoll> begun =
@@ -119,45 +113,47 @@ final class ConsumerSteps implements Consumers {
             (group, now) -> {
               Poll poll = group.beginPoll(id, cursor, now);
               poll.setTentative(fetch.tentative());
-              var pending = new PendingPoll(registry, session, guard, poll, fetch, resume);
+              var pending = new PendingPoll(registry, session, guard, poll, fetch);
               superseded.set(session.attach(pending));
               return pending;
             });
     Optional.ofNullable(superseded.get()).ifPresent(PendingPoll::wake);
-    return begun.onceSettled().start();
+    return begun.value().startAfter(begun.onceSettled());
   }
 
   @Override
-  public void markSent(String id, String cursor) {
+  public CompletableFuture<Void> markSent(String id, String cursor) {
     step(
         id,
         (group, now) -> {
           group.markSent(id, cursor, now);
           return true;
         });
+    return completedFuture(null);
   }
 
   @Override
-  public void takeBack(String id, String cursor) {
+  public CompletableFuture<Void> takeBack(String id, String cursor) {
     step(
         id,
         (group, now) -> {
           group.takeBack(id, cursor, now);
           return true;
         });
+    return completedFuture(null);
   }
 
   @Override
-  public Committed commitCursor(String id, @Nullable String cursor) {
-    return step(id, (group, now) -> group.commitCursor(id, cursor, now)).onceDurable();
+  public CompletableFuture<Committed> commitCursor(String id, @Nullable String cursor) {
+    return change(id, (group, now) -> group.commitCursor(id, cursor, now)).onceDurable();
   }
 
   @Override
-  public Committed commitOffsets(String id, List<PartitionOffset> offsets) {
+  public CompletableFuture<Committed> commitOffsets(String id, List<PartitionOffset> offsets) {
     // An instance may commit in topics that it does not read, so its interest does not cover these.
     List<String> topics = offsets.stream().map(each -> each.partition().topic()).toList();
     Interest touched = topics.isEmpty() ? new Interest.Nothing() : new Interest.Named(topics);
-    return step(
+    return change(
             id,
             (group, now) -> {
               guard.admit(group.name(), touched);
@@ -167,18 +163,26 @@ final class ConsumerSteps implements Consumers {
   }
 
   @Override
-  public View seek(String id, @Nullable String cursor, Seek seek) {
-    GroupCell.Step<View> step;
+  public CompletableFuture<View> seek(String id, @Nullable String cursor, Seek seek) {
     if (seek instanceof Seek.ToOffsets to) {
-      step = (group, now) -> group.seekToOffsets(id, to.offsets(), now);
-    } else if (seek instanceof Seek.ToCommitted to) {
-      step = (group, now) -> group.seekToCommitted(id, to.partitions(), now);
-    } else {
-      var to = (Seek.ToPlace) seek;
-      Map<PartitionId, Long> found = lookUp(id, to);
-      step = (group, now) -> group.seekToFound(id, to.partitions(), found, now);
+      return move(id, cursor, (group, now) -> group.seekToOffsets(id, to.offsets(), now));
     }
-    return step(
+    if (seek instanceof Seek.ToCommitted to) {
+      return move(id, cursor, (group, now) -> group.seekToCommitted(id, to.partitions(), now));
+    }
+    var to = (Seek.ToPlace) seek;
+    return lookUp(id, to)
+        .thenCompose(
+            found ->
+                move(
+                    id,
+                    cursor,
+                    (group, now) -> group.seekToFound(id, to.partitions(), found, now)));
+  }
+
+  private CompletableFuture<View> move(
+      String id, @Nullable String cursor, GroupCell.Step<View> step) {
+    return change(
             id,
             (group, now) -> {
               group.dropUnreceived(id, cursor, now);
@@ -188,13 +192,30 @@ final class ConsumerSteps implements Consumers {
   }
 
   @Override
-  public Heartbeat heartbeat(String id) {
+  public CompletableFuture<Heartbeat> heartbeat(String id) {
     return step(id, (group, now) -> group.heartbeat(id, now)).onceSettled();
   }
 
   @Override
-  public void leave(String id, @Nullable String cursor) {
-    end(id, cursor).onceDurable();
+  public CompletableFuture<Void> leave(String id, @Nullable String cursor) {
+    registry.deadline.requireProgress();
+    return end(id, cursor).onceDurable().thenAccept(left -> {});
+  }
+
+  /** Nobody learns the id of a consumer whose creation failed, so it must not sit on partitions. */
+  private void finishJoining(String id, boolean stored) {
+    Session session = registry.find(id);
+    if (session != null && stored) {
+      session.cell.tell((group, now) -> group.startClocks(id, now));
+    } else if (session != null) {
+      end(id, null);
+    }
+  }
+
+  /** A step that the client asked for in order to store something. */
+  private <T> Outcome<T> change(String id, GroupCell.Step<T> step) {
+    registry.deadline.requireProgress();
+    return step(id, step);
   }
 
   private <T> Outcome<T> step(String id, GroupCell.Step<T> step) {
@@ -225,14 +246,18 @@ final class ConsumerSteps implements Consumers {
   }
 
   /** Finding a time reads the log, so it happens between two steps. */
-  private Map<PartitionId, Long> lookUp(String id, Seek.ToPlace seek) {
+  private CompletableFuture<Map<PartitionId, Long>> lookUp(String id, Seek.ToPlace seek) {
     List<PartitionId> partitions =
         step(id, (group, now) -> group.partitionsToSeek(id, seek.partitions(), now)).value();
+    return registry.readers.query(() -> offsetsOf(partitions, seek.place()));
+  }
+
+  private Map<PartitionId, Long> offsetsOf(List<PartitionId> partitions, Place place) {
     var found = new HashMap<PartitionId, Long>();
     for (PartitionId partition : partitions) {
       ReadableTopic topic = registry.topics.find(partition.topicId());
       if (topic != null) {
-        found.put(partition, topic.offsetOf(partition.partition(), seek.place()));
+        found.put(partition, topic.offsetOf(partition.partition(), place));
       }
     }
     return found;

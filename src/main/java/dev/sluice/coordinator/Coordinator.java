@@ -61,17 +61,18 @@ public final class Coordinator implements AutoCloseable {
     return registry.hasGroup(name);
   }
 
-  /** Starts a group from offsets that were committed elsewhere, unless it exists. */
+  /** Starts a group from offsets that were committed elsewhere, unless it exists. It blocks. */
   public void inherit(String name, List<PartitionOffset> offsets) {
-    registry
-        .<Boolean>withGroup(
-            name,
-            cell ->
-                (group, now) -> {
-                  group.inherit(offsets);
-                  return true;
-                })
-        .onceDurable();
+    SluiceException.await(
+        registry
+            .<Boolean>withGroup(
+                name,
+                cell ->
+                    (group, now) -> {
+                      group.inherit(offsets);
+                      return true;
+                    })
+            .onceDurable());
   }
 
   /** Refuses a cursor that {@link #transact} would refuse now. */

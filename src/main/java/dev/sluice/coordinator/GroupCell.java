@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.engine.Consumers.Committed;
 import dev.sluice.engine.Producers.CursorCommit;
-import dev.sluice.engine.SluiceException;
 import dev.sluice.group.Effect;
 import dev.sluice.group.Group;
 import dev.sluice.store.Edits;
@@ -62,24 +61,19 @@ final class GroupCell {
       CompletableFuture<Void> seen,
       CompletableFuture<Void> all,
       CompletableFuture<Void> transaction,
-      Writes writes) {
+      Registry registry) {
     /** For a change. A retry that finds nothing left to write still waits for the first attempt. */
-    T onceDurable() {
-      if (all.isCompletedExceptionally()) {
-        writes.flush();
-      } else {
-        SluiceException.await(all);
-      }
-      return value;
+    CompletableFuture<T> onceDurable() {
+      CompletableFuture<Void> durable =
+          all.isCompletedExceptionally() ? registry.writes.flush() : all;
+      return registry.deadline.forChange(durable).thenApply(written -> value);
     }
 
     /** For a look or a poll, which go on when a write has failed, unless a transaction did. */
-    T onceSettled() {
-      SluiceException.await(transaction);
-      if (!seen.isDone()) {
-        seen.exceptionally(failure -> null).join();
-      }
-      return value;
+    CompletableFuture<T> onceSettled() {
+      CompletableFuture<Void> settled =
+          transaction.thenCompose(committed -> seen.exceptionally(failure -> null));
+      return registry.deadline.forQuery(settled).thenApply(written -> value);
     }
   }
 
@@ -107,7 +101,7 @@ final class GroupCell {
           lastWrite == before ? lastGeneration : lastWrite,
           lastWrite,
           lastTransaction,
-          registry.writes);
+          registry);
     } finally {
       lock.unlock();
       woken.forEach(PendingPoll::wake);

@@ -1,5 +1,7 @@
 package dev.sluice.coordinator;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Page;
 import dev.sluice.engine.PartitionOffset;
@@ -9,6 +11,7 @@ import dev.sluice.group.Group;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -22,47 +25,55 @@ final class GroupSteps implements Groups {
   }
 
   @Override
-  public Page<Summary> list(@Nullable String after, int limit, Predicate<String> shown) {
+  public CompletableFuture<Page<Summary>> list(
+      @Nullable String after, int limit, Predicate<String> shown) {
     Iterator<Summary> summaries =
         registry.groupsAfter(after).stream()
             .filter(cell -> shown.test(cell.name()))
             .map(GroupSteps::summary)
             .flatMap(Optional::stream)
             .iterator();
-    return Page.of(summaries, limit, Summary::name);
+    return completedFuture(Page.of(summaries, limit, Summary::name));
   }
 
   @Override
-  public Description describe(String name) {
+  public CompletableFuture<Description> describe(String name) {
     return registry.withExistingGroup(name, Group::description).onceSettled();
   }
 
   @Override
-  public List<PartitionOffset> reset(String name, Reset reset, boolean dryRun) {
+  public CompletableFuture<List<PartitionOffset>> reset(String name, Reset reset, boolean dryRun) {
+    registry.deadline.requireProgress();
     registry.writes.catchUp();
-    List<PartitionOffset> offsets =
-        reset instanceof Reset.ToOffsets to ? to.offsets() : lookUp((Reset.ToPlace) reset);
-    return registry
-        .<List<PartitionOffset>>withGroup(
-            name,
-            cell ->
-                (group, now) -> {
-                  group.reset(offsets, dryRun, now);
-                  return offsets;
-                })
-        .onceDurable();
+    CompletableFuture<List<PartitionOffset>> wanted =
+        reset instanceof Reset.ToOffsets to
+            ? completedFuture(to.offsets())
+            : registry.readers.query(() -> lookUp((Reset.ToPlace) reset));
+    return wanted.thenCompose(
+        offsets ->
+            registry
+                .<List<PartitionOffset>>withGroup(
+                    name,
+                    cell ->
+                        (group, now) -> {
+                          group.reset(offsets, dryRun, now);
+                          return offsets;
+                        })
+                .onceDurable());
   }
 
   @Override
-  public void delete(String name) {
-    registry
+  public CompletableFuture<Void> delete(String name) {
+    registry.deadline.requireProgress();
+    return registry
         .withExistingGroup(
             name,
             (group, now) -> {
               group.delete(now);
               return true;
             })
-        .onceDurable();
+        .onceDurable()
+        .thenAccept(deleted -> {});
   }
 
   /** Empty for a group that is just being made or dropped. */

@@ -1,5 +1,6 @@
 package dev.sluice.coordinator;
 
+import dev.sluice.engine.Workers;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
@@ -10,6 +11,7 @@ import java.util.function.Supplier;
  * @param consumerIds never the same twice, and safe in a URL
  * @param clock milliseconds that never jump, as the time of day can
  * @param scheduler runs short tasks on time, and drops cancelled ones
+ * @param readers run whatever reads a log
  */
 public record Host(
     TopicSource topics,
@@ -17,4 +19,5 @@ public record Host(
     Census census,
     Supplier<String> consumerIds,
     LongSupplier clock,
-    ScheduledExecutorService scheduler) {}
+    ScheduledExecutorService scheduler,
+    Workers readers) {}

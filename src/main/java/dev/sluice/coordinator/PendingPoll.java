@@ -4,23 +4,22 @@ import dev.sluice.coordinator.GroupCell.Outcome;
 import dev.sluice.engine.ConsumerGuard;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers.Delivery;
-import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Fetch;
+import dev.sluice.engine.Futures;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.group.Poll;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A poll that has not been answered. It holds no thread: whatever might give it something to say
- * calls {@link #wake}, and it makes another attempt. Attempts never overlap, and no wake is lost.
+ * calls {@link #wake}, and it makes another attempt, on a thread of the readers. Attempts never
+ * overlap, and no wake is lost.
  */
 final class PendingPoll {
   private final Registry registry;
@@ -28,7 +27,7 @@ final class PendingPoll {
   private final ConsumerGuard guard;
   private final Poll poll;
   private final Fetch fetch;
-  private final Executor resume;
+
   private final CompletableFuture<Delivery> answer = new CompletableFuture<>();
 
   /** Wakes that no attempt has seen yet. It starts at one for the first attempt. */
@@ -37,45 +36,29 @@ final class PendingPoll {
   private volatile boolean expired;
   private volatile @Nullable ScheduledFuture<?> timeout;
 
-  PendingPoll(
-      Registry registry,
-      Session session,
-      ConsumerGuard guard,
-      Poll poll,
-      Fetch fetch,
-      Executor resume) {
+  PendingPoll(Registry registry, Session session, ConsumerGuard guard, Poll poll, Fetch fetch) {
     this.registry = registry;
     this.session = session;
     this.guard = guard;
     this.poll = poll;
     this.fetch = fetch;
-    this.resume = resume;
+
     expired = fetch.waitMs() == 0;
   }
 
-  /** Makes the first attempt on this thread. */
-  CompletableFuture<Delivery> start() {
-    attempt();
-    if (!answer.isDone()) {
-      timeout = registry.schedule(this::expire, fetch.waitMs());
-      if (timeout == null) {
-        fail(Refusals.shuttingDown());
-      }
-    }
-    var unused = answer.whenComplete((delivery, failure) -> cleanUp(failure != null));
+  /** Makes the first attempt once what the poll wrote or saw when it began is stored. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Every outcome ends in the answer.
+  CompletableFuture<Delivery> startAfter(CompletableFuture<?> settled) {
+    schedule(expired ? this::giveUp : this::expire, expired ? timeoutMs() : fetch.waitMs());
+    answer.whenComplete((delivery, failure) -> cleanUp(failure != null));
+    after(settled, this::attempt);
     return answer;
   }
 
   /** Never blocks, so any thread may call it. */
   void wake() {
     if (wakes.getAndIncrement() == 0) {
-      try {
-        resume.execute(this::attempt);
-      } catch (RejectedExecutionException full) {
-        SluiceException refusal =
-            ErrorCode.OVERLOADED.because("The server is too busy to answer. Poll again shortly.");
-        var unused = registry.schedule(() -> fail(refusal), 0);
-      }
+      onReader(this::attempt);
     }
   }
 
@@ -85,22 +68,68 @@ final class PendingPoll {
 
   private void expire() {
     expired = true;
+    schedule(this::giveUp, timeoutMs());
     wake();
+  }
+
+  private void giveUp() {
+    fail(Refusals.timedOut(registry.census.limits.engineTimeout()));
+  }
+
+  private long timeoutMs() {
+    return registry.census.limits.engineTimeout().toMillis();
+  }
+
+  private void schedule(Runnable task, long delayMs) {
+    ScheduledFuture<?> scheduled = registry.schedule(task, delayMs);
+    timeout = scheduled;
+    if (scheduled == null && !expired) {
+      fail(Refusals.shuttingDown());
+    } else if (scheduled != null && answer.isDone()) {
+      scheduled.cancel(false);
+    }
+  }
+
+  /** Failing a poll takes its group's lock, so neither outcome is handled on a writer's thread. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled here.
+  private void after(CompletableFuture<?> settled, Runnable next) {
+    settled.whenComplete(
+        (value, failure) ->
+            onReader(failure == null ? next : () -> fail(Futures.causeOf(failure))));
+  }
+
+  private void onReader(Runnable task) {
+    try {
+      registry.readers.execute(task);
+    } catch (SluiceException refusal) {
+      var unused = registry.schedule(() -> fail(refusal), 0);
+    }
   }
 
   private void attempt() {
     try {
-      int seen = wakes.get();
-      while (seen > 0 && !answer.isDone()) {
-        tryToAnswer().ifPresent(answer::complete);
-        seen = answer.isDone() ? 0 : wakes.addAndGet(-seen);
+      for (int seen = wakes.get(); seen > 0 && !answer.isDone(); seen = wakes.addAndGet(-seen)) {
+        Optional<CompletableFuture<Delivery>> delivery = tryToAnswer();
+        if (delivery.isPresent()) {
+          answerWith(delivery.get());
+          return; // The wakes stay above zero, so no other attempt begins.
+        }
+        fetch.memory().giveBack();
       }
     } catch (RuntimeException | Error e) {
       fail(e);
     }
   }
 
-  private Optional<Delivery> tryToAnswer() {
+  private void answerWith(CompletableFuture<Delivery> settled) {
+    if (settled.isDone()) {
+      answer.complete(SluiceException.await(settled));
+    } else {
+      after(settled, () -> answer.complete(settled.join()));
+    }
+  }
+
+  private Optional<CompletableFuture<Delivery>> tryToAnswer() {
     var reader = new PollReader(registry.topics, fetch);
     while (true) {
       List<Poll.Read> reads =
@@ -118,7 +147,7 @@ final class PendingPoll {
       Outcome<Optional<Delivery>> outcome =
           step((group, now) -> Optional.ofNullable(group.deliver(poll, results, evenIfEmpty, now)));
       if (outcome.value().isPresent()) {
-        return outcome.onceSettled();
+        return Optional.of(outcome.onceSettled().thenApply(Optional::orElseThrow));
       }
       if (reads.isEmpty()) {
         if (failure != null) {

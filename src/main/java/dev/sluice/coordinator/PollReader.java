@@ -42,12 +42,12 @@ final class PollReader {
     var results = new ArrayList<Fetched>();
     int records = 0;
     long bytes = 0;
+    int maxBytes = reads.isEmpty() ? 0 : fetch.borrowBytes();
     for (Read read : reads) {
-      if (records > 0 && (records >= fetch.maxRecords() || bytes >= fetch.maxBytes())) {
+      if (records > 0 && (records >= fetch.maxRecords() || bytes >= maxBytes)) {
         break;
       }
-      Slice slice =
-          read(read, fetch.maxRecords() - records, fetch.maxBytes() - bytes, records == 0);
+      Slice slice = read(read, fetch.maxRecords() - records, maxBytes - bytes, records == 0);
       if (slice == null) {
         continue;
       }

@@ -3,9 +3,12 @@ package dev.sluice.coordinator;
 import dev.sluice.coordinator.GroupCell.Outcome;
 import dev.sluice.coordinator.GroupCell.Step;
 import dev.sluice.engine.ConsumerGuard;
+import dev.sluice.engine.Futures;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Workers;
+import dev.sluice.engine.WriteDeadline;
 import dev.sluice.group.Eviction;
 import dev.sluice.group.Group;
 import dev.sluice.group.GroupRefusals;
@@ -16,6 +19,7 @@ import java.security.SecureRandom;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -32,6 +36,8 @@ final class Registry {
   final KnownTopics topics;
   final Writes writes;
   final Census census;
+  final Workers readers;
+  final WriteDeadline deadline;
 
   private final Host host;
   private final Limits limits;
@@ -54,6 +60,8 @@ final class Registry {
     consumerCount = census.consumers;
     topics = new KnownTopics(host.topics());
     writes = host.writes();
+    readers = host.readers();
+    deadline = new WriteDeadline(limits.engineTimeout());
     evictions = new Evictions(limits.consumers());
   }
 
@@ -183,6 +191,19 @@ final class Registry {
 
   String newConsumerId() {
     return host.consumerIds().get();
+  }
+
+  /** What depends on the result may take a group's lock, which a writer's thread must not. */
+  <T> CompletableFuture<T> offTheWriter(CompletableFuture<T> written) {
+    return Futures.resumeOn(
+        task -> {
+          try {
+            host.scheduler().execute(task);
+          } catch (RejectedExecutionException closing) {
+            task.run();
+          }
+        },
+        written);
   }
 
   /** Returns null, and runs nothing, once the engine is closing. */

@@ -21,11 +21,11 @@ public interface Writes {
    */
   CompletableFuture<Void> submitThrough(Function<Edits, CompletableFuture<Void>> queue);
 
-  /** Writes what was refused earlier, if anything, or throws the reason why that still fails. */
+  /** Queues what was refused earlier, if anything, or throws the reason why that still fails. */
   void catchUp();
 
-  /** Returns once every edit so far is durable. */
-  void flush();
+  /** Completes once every edit so far is durable. */
+  CompletableFuture<Void> flush();
 
   /**
    * Learns how a group stands, just before its rows are queued. Never blocks.

@@ -1,5 +1,7 @@
 package dev.sluice.embedded;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.sluice.coordinator.Coordinator;
 import dev.sluice.embedded.consumer.EmbeddedCoordinator;
 import dev.sluice.embedded.producer.EmbeddedProducers;
@@ -15,6 +17,7 @@ import dev.sluice.engine.Vitals;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /** The engine that needs nothing but a directory. */
@@ -30,23 +33,25 @@ public final class EmbeddedEngine implements Engine {
   private EmbeddedEngine(EngineThreads threads, Storage storage, EmbeddedOptions options) {
     this.threads = threads;
     this.storage = storage;
-    this.topics = new EmbeddedTopics(storage);
-    this.reads = new EmbeddedReads(storage.catalog(), threads.timers());
+    this.topics = new EmbeddedTopics(storage, threads.readers, threads.admin);
+    this.reads = new EmbeddedReads(storage.catalog(), threads.timers(), threads.readers);
     this.coordinator =
         EmbeddedCoordinator.load(
             storage,
             options.limits(),
             () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()),
-            threads.timers());
+            threads.timers(),
+            threads.readers);
     this.producers =
-        new EmbeddedProducers(storage, coordinator, options.limits(), InstantSource.system());
+        new EmbeddedProducers(
+            storage, coordinator, options.limits(), InstantSource.system(), threads.readers);
     this.vitals = new EmbeddedVitals(storage, coordinator, options);
     threads.start(storage, producers, options);
   }
 
   /** Opens and recovers the data directory, or throws {@link DataDirectoryException}. */
   public static EmbeddedEngine open(EmbeddedOptions options) {
-    var threads = new EngineThreads();
+    var threads = new EngineThreads(options.limits().engineTimeout());
     Storage storage = null;
     try {
       storage = Storage.open(threads.platform(), options);
@@ -87,13 +92,17 @@ public final class EmbeddedEngine implements Engine {
 
   @Override
   public Backups backups(Path directory) {
-    return storage.backups(directory);
+    return name ->
+        CompletableFuture.supplyAsync(() -> storage.backUp(directory, name), threads.backup());
   }
 
   @Override
-  public Cluster cluster() {
-    return new Cluster(
-        "embedded", storage.clusterId(), List.of(new Broker(EmbeddedTopics.BROKER_ID, null, null)));
+  public CompletableFuture<Cluster> cluster() {
+    return completedFuture(
+        new Cluster(
+            "embedded",
+            storage.clusterId(),
+            List.of(new Broker(EmbeddedTopics.BROKER_ID, null, null))));
   }
 
   @Override

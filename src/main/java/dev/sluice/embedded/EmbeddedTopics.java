@@ -1,5 +1,7 @@
 package dev.sluice.embedded;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.sluice.embedded.storage.Catalog;
 import dev.sluice.embedded.storage.OpenTopic;
 import dev.sluice.embedded.storage.Storage;
@@ -9,11 +11,13 @@ import dev.sluice.engine.Refusals;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
+import dev.sluice.engine.Workers;
 import dev.sluice.log.PartitionLog;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -25,32 +29,39 @@ final class EmbeddedTopics implements Topics {
 
   private final Storage storage;
   private final Catalog catalog;
+  private final Workers readers;
+  private final Workers admin;
 
-  EmbeddedTopics(Storage storage) {
+  /** A description is a read: it takes locks that are held while a log is written. */
+  EmbeddedTopics(Storage storage, Workers readers, Workers admin) {
+    this.readers = readers;
+    this.admin = admin;
     this.storage = storage;
     this.catalog = storage.catalog();
   }
 
   @Override
-  public Description create(NewTopic topic) {
+  public CompletableFuture<Description> create(NewTopic topic) {
     if (Objects.requireNonNullElse(topic.replicationFactor(), 1) > 1) {
       throw ErrorCode.INVALID_REQUEST
           .because(
               "The embedded engine keeps one copy, so replicationFactor must be 1. Replicas need the Kafka engine.")
           .at("replicationFactor");
     }
-    return describe(storage.admin().create(topic.name(), topic.partitions(), topic.config()));
+    return admin.change(
+        () -> describe(storage.admin().create(topic.name(), topic.partitions(), topic.config())));
   }
 
   @Override
-  public Page<Topic> list(@Nullable String after, int limit, Predicate<String> shown) {
-    return page(after, limit, shown).map(OpenTopic::topic);
-  }
-
-  @Override
-  public Page<Description> listDescribed(
+  public CompletableFuture<Page<Topic>> list(
       @Nullable String after, int limit, Predicate<String> shown) {
-    return page(after, limit, shown).map(this::describe);
+    return completedFuture(page(after, limit, shown).map(OpenTopic::topic));
+  }
+
+  @Override
+  public CompletableFuture<Page<Description>> listDescribed(
+      @Nullable String after, int limit, Predicate<String> shown) {
+    return readers.query(() -> page(after, limit, shown).map(this::describe));
   }
 
   private Page<OpenTopic> page(@Nullable String after, int limit, Predicate<String> shown) {
@@ -61,39 +72,46 @@ final class EmbeddedTopics implements Topics {
   }
 
   @Override
-  public Topic get(String name) {
-    return catalog.get(name).topic();
+  public CompletableFuture<Topic> get(String name) {
+    return completedFuture(catalog.get(name).topic());
   }
 
   @Override
-  public Description describe(String name) {
-    return describe(catalog.get(name));
+  public CompletableFuture<Description> describe(String name) {
+    return readers.query(() -> describe(catalog.get(name)));
   }
 
   @Override
-  public Description alter(String name, Alteration alteration) {
-    return describe(storage.admin().alter(name, alteration));
+  public CompletableFuture<Description> alter(String name, Alteration alteration) {
+    return admin.change(() -> describe(storage.admin().alter(name, alteration)));
   }
 
   @Override
-  public void delete(String name) {
-    storage.admin().delete(name);
+  public CompletableFuture<Void> delete(String name) {
+    return admin.run(() -> storage.admin().delete(name));
   }
 
   @Override
-  public PartitionState partition(TopicPartition partition) {
-    return stateOf(catalog.get(partition.topic()), partition.partition());
+  public CompletableFuture<PartitionState> partition(TopicPartition partition) {
+    return readers.query(() -> stateOf(partition));
   }
 
   @Override
-  public PartitionState deleteRecords(TopicPartition partition, long before) {
+  public CompletableFuture<PartitionState> deleteRecords(TopicPartition partition, long before) {
     PartitionLog log = catalog.log(partition);
     if (before > log.highWatermark()) {
       throw Refusals.offsetOutOfRange(partition, before, log.logStartOffset(), log.highWatermark())
           .at("before");
     }
-    storage.admin().advanceStarts(Map.of(log, before));
-    return partition(partition);
+    return admin.change(
+        () -> {
+          storage.admin().advanceStarts(Map.of(log, before));
+          return stateOf(partition);
+        });
+  }
+
+  private PartitionState stateOf(TopicPartition partition) {
+    return stateOf(catalog.get(partition.topic()), partition.partition());
   }
 
   private Description describe(OpenTopic open) {

@@ -3,6 +3,7 @@ package dev.sluice.embedded;
 import dev.sluice.coordinator.Coordinator;
 import dev.sluice.embedded.storage.OpenTopic;
 import dev.sluice.embedded.storage.Storage;
+import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Vitals;
 import java.io.File;
 import java.time.Duration;
@@ -36,7 +37,7 @@ final class EmbeddedVitals implements Vitals {
   public GroupStates groups(int limit) {
     return new GroupStates(
         coordinator.census().groupCount(),
-        coordinator.groups().list(null, limit).items().stream()
+        SluiceException.await(coordinator.groups().list(null, limit)).items().stream()
             .flatMap(summary -> coordinator.glanceAt(summary.name()).stream())
             .map(group -> new GroupState(group.name(), group.members().size(), group.lag()))
             .toList());

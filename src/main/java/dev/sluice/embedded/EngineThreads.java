@@ -4,10 +4,12 @@ import dev.sluice.disk.LocalDisk;
 import dev.sluice.embedded.producer.EmbeddedProducers;
 import dev.sluice.embedded.storage.Platform;
 import dev.sluice.embedded.storage.Storage;
+import dev.sluice.engine.Workers;
 import dev.sluice.store.RocksStore;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -21,6 +23,7 @@ import org.slf4j.LoggerFactory;
 final class EngineThreads {
   private static final Logger LOG = LoggerFactory.getLogger(EngineThreads.class);
   private static final int SYNCERS = 8;
+  private static final int READERS = 16;
   private static final int COMPACTION_KEYS = 1 << 20;
 
   private final ExecutorService writer = Executors.newSingleThreadExecutor(named("writer"));
@@ -30,6 +33,24 @@ final class EngineThreads {
   private final ExecutorService syncers = Executors.newFixedThreadPool(SYNCERS, named("sync"));
   private final ScheduledThreadPoolExecutor cleaner = scheduler("cleaner");
   private final ScheduledThreadPoolExecutor timers = scheduler("timer");
+
+  private final ExecutorService backup = Executors.newFixedThreadPool(2, named("backup"));
+
+  /** For whatever reads a log or the store. */
+  final Workers readers;
+
+  /** For changes to topics, which take turns. */
+  final Workers admin;
+
+  EngineThreads(Duration timeout) {
+    readers = new Workers("reader", READERS, timeout);
+    admin = new Workers("admin", 1, timeout);
+  }
+
+  /** It has a second thread only to refuse a backup while another is being made. */
+  Executor backup() {
+    return backup;
+  }
 
   Platform platform() {
     return new Platform(
@@ -66,6 +87,9 @@ final class EngineThreads {
 
   void stopAll() {
     stopTimers();
+    readers.close();
+    admin.close();
+    stop(backup);
     stop(checkpointer);
     stop(syncers);
     stop(writer);

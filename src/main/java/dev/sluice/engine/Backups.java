@@ -1,16 +1,17 @@
 package dev.sluice.engine;
 
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Copies of everything that an engine holds, made while it serves. */
 public interface Backups {
   /**
-   * Makes a backup, and returns once it is whole and durable. It has every write that was
-   * acknowledged before the call, and of any later one all or nothing.
+   * Makes a backup, which takes as long as the copying does and has no deadline. It has every write
+   * that was acknowledged before the call, and of any later one all or nothing.
    *
    * @param name a legal name, or null to call it after the time
    */
-  Backup create(@Nullable String name);
+  CompletableFuture<Backup> create(@Nullable String name);
 
   /**
    * A finished backup.

@@ -2,7 +2,6 @@ package dev.sluice.engine;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** Consumers, addressed by id. Every call counts as a heartbeat. */
@@ -10,42 +9,36 @@ public interface Consumers {
   /** The same consumers, for a caller whom this guard judges. A refused call is no heartbeat. */
   Consumers guardedBy(ConsumerGuard guard);
 
-  View create(ConsumerOptions options, Interest interest);
+  CompletableFuture<View> create(ConsumerOptions options, Interest interest);
 
-  View describe(String id);
+  CompletableFuture<View> describe(String id);
 
   /**
    * The {@link ConsumerOptions.Instance instance} of that name. Without one the refusal is {@code
    * consumer-not-found} or {@code group-not-found}, whatever other consumer has the name.
    */
-  View findInstance(String group, String name);
+  CompletableFuture<View> findInstance(String group, String name);
 
   /** Replaces the subscription. The interest is not {@link Interest.ByHand}. */
-  View subscribe(String id, Interest interest);
+  CompletableFuture<View> subscribe(String id, Interest interest);
 
   /** Replaces the partitions taken by hand. An empty list gives them up. */
-  View assign(String id, List<TopicPartition> partitions);
+  CompletableFuture<View> assign(String id, List<TopicPartition> partitions);
 
-  /**
-   * Delivers records. The future is already complete unless the poll has to wait, and a waiting
-   * poll holds no thread. Cancelling the future ends the wait.
-   *
-   * @param resume as for {@link Reads#read}
-   */
-  CompletableFuture<Delivery> poll(
-      String id, @Nullable String cursor, Fetch fetch, Executor resume);
+  /** Delivers records, in the way of {@link Reads#read}. */
+  CompletableFuture<Delivery> poll(String id, @Nullable String cursor, Fetch fetch);
 
   /** Lets a {@linkplain Fetch#tentative tentative} delivery be acknowledged. */
-  void markSent(String id, String cursor);
+  CompletableFuture<Void> markSent(String id, String cursor);
 
   /** Has the delivery under this cursor come again, unless it has been acknowledged. */
-  void takeBack(String id, String cursor);
+  CompletableFuture<Void> takeBack(String id, String cursor);
 
   /** Stores a cursor's positions. Null stands for the newest cursor. */
-  Committed commitCursor(String id, @Nullable String cursor);
+  CompletableFuture<Committed> commitCursor(String id, @Nullable String cursor);
 
   /** Stores all of these offsets, or none. */
-  Committed commitOffsets(String id, List<PartitionOffset> offsets);
+  CompletableFuture<Committed> commitOffsets(String id, List<PartitionOffset> offsets);
 
   /**
    * Moves positions.
@@ -53,12 +46,12 @@ public interface Consumers {
    * @param cursor the last that the consumer received, judged as by a poll; null stands for the
    *     newest
    */
-  View seek(String id, @Nullable String cursor, Seek seek);
+  CompletableFuture<View> seek(String id, @Nullable String cursor, Seek seek);
 
-  Heartbeat heartbeat(String id);
+  CompletableFuture<Heartbeat> heartbeat(String id);
 
   /** Acknowledges the cursor, if there is one, and ends the consumer. */
-  void leave(String id, @Nullable String cursor);
+  CompletableFuture<Void> leave(String id, @Nullable String cursor);
 
   /** A move of some positions. An empty list of partitions stands for all that are assigned. */
   sealed interface Seek {

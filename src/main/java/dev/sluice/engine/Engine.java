@@ -3,6 +3,7 @@ package dev.sluice.engine;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** A running engine. All of it is safe to call from any thread. */
@@ -20,7 +21,7 @@ public interface Engine extends AutoCloseable {
   /** Backups that go into this directory, which is absolute. */
   Backups backups(Path directory);
 
-  Cluster cluster();
+  CompletableFuture<Cluster> cluster();
 
   Health health();
 

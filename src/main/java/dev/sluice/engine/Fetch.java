@@ -10,22 +10,37 @@ import java.util.function.UnaryOperator;
  *     is its first. It runs before anything is delivered, so no position passes such a record
  * @param tentative for a poll whose client has no cursor: until {@link Consumers#markSent},
  *     whatever would acknowledge its delivery takes it back instead
+ * @param memory may lower {@code maxBytes} at the moment of reading
  */
 public record Fetch(
-    int maxRecords, int maxBytes, int waitMs, UnaryOperator<Slice> screen, boolean tentative) {
+    int maxRecords,
+    int maxBytes,
+    int waitMs,
+    UnaryOperator<Slice> screen,
+    boolean tentative,
+    ReadMemory memory) {
   public Fetch(int maxRecords, int maxBytes, int waitMs, UnaryOperator<Slice> screen) {
-    this(maxRecords, maxBytes, waitMs, screen, false);
+    this(maxRecords, maxBytes, waitMs, screen, false, ReadMemory.UNLIMITED);
   }
 
   public Fetch(int maxRecords, int maxBytes, int waitMs) {
     this(maxRecords, maxBytes, waitMs, UnaryOperator.identity());
   }
 
-  public Fetch limitedTo(int bytes, int ms) {
-    return new Fetch(maxRecords, bytes, ms, screen, tentative);
+  public Fetch withoutWaiting() {
+    return new Fetch(maxRecords, maxBytes, 0, screen, tentative, memory);
+  }
+
+  public Fetch borrowingFrom(ReadMemory lender) {
+    return new Fetch(maxRecords, maxBytes, waitMs, screen, tentative, lender);
+  }
+
+  /** Borrows the memory for a read that is about to happen, and returns its limit in bytes. */
+  public int borrowBytes() {
+    return memory.borrow(maxBytes);
   }
 
   public Fetch asTentative() {
-    return new Fetch(maxRecords, maxBytes, waitMs, screen, true);
+    return new Fetch(maxRecords, maxBytes, waitMs, screen, true, memory);
   }
 }

@@ -1,24 +1,25 @@
 package dev.sluice.engine;
 
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Consumer groups and their committed offsets, as an operator sees them. */
 public interface Groups {
   /** Names that are not shown count neither towards the limit nor as following. */
-  Page<Summary> list(@Nullable String after, int limit, Predicate<String> shown);
+  CompletableFuture<Page<Summary>> list(@Nullable String after, int limit, Predicate<String> shown);
 
-  default Page<Summary> list(@Nullable String after, int limit) {
+  default CompletableFuture<Page<Summary>> list(@Nullable String after, int limit) {
     return list(after, limit, name -> true);
   }
 
-  Description describe(String group);
+  CompletableFuture<Description> describe(String group);
 
   /** Sets the offsets of a group with no members, creating it if need be, and returns them. */
-  List<PartitionOffset> reset(String group, Reset reset, boolean dryRun);
+  CompletableFuture<List<PartitionOffset>> reset(String group, Reset reset, boolean dryRun);
 
-  void delete(String group);
+  CompletableFuture<Void> delete(String group);
 
   /** Whether a group has members, and whether partitions are on their way between them. */
   enum State {

@@ -1,5 +1,7 @@
 package dev.sluice.engine;
 
+import java.time.Duration;
+
 /**
  * The ceilings that an operator can set under {@code sluice.limits}. Nothing is clamped to them: a
  * request above one is refused.
@@ -17,6 +19,7 @@ package dev.sluice.engine;
  * @param streams event streams open at once
  * @param waitMs the longest {@code waitMs}
  * @param responseSize the largest {@code maxBytes}
+ * @param engineTimeout the longest that a request waits for a disk or a broker
  */
 public record Limits(
     int requestSize,
@@ -31,10 +34,23 @@ public record Limits(
     int producers,
     int streams,
     int waitMs,
-    int responseSize) {
+    int responseSize,
+    Duration engineTimeout) {
 
   public static final Limits DEFAULTS =
       new Limits(
-          16 << 20, 1 << 20, 100_000, 1_000, 500, 10_000, 50_000, 20_000, 100_000, 20_000, 20_000,
-          60_000, 64 << 20);
+          16 << 20,
+          1 << 20,
+          100_000,
+          1_000,
+          500,
+          10_000,
+          50_000,
+          20_000,
+          100_000,
+          20_000,
+          20_000,
+          60_000,
+          64 << 20,
+          Duration.ofSeconds(20));
 }

@@ -11,8 +11,9 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Producers {
   /**
-   * Writes records that the caller has validated against {@code write.topic()}. Blocks while the
-   * write buffer is full, for a bounded time. The future completes as {@code acks} says.
+   * Writes records that the caller has validated against {@code write.topic()}. While the write
+   * buffer is full it waits for room, for a bounded time. The future completes as {@code acks}
+   * says, and with {@link Acks#NONE} it need not hold offsets.
    */
   CompletableFuture<Written> produce(Write write, Acks acks);
 
@@ -23,26 +24,25 @@ public interface Producers {
    * @param name a legal name, or null for a producer with an id from {@link Sequences#unnamedId}
    * @param mark what such an id ends with
    */
-  View open(@Nullable String name, String mark);
+  CompletableFuture<View> open(@Nullable String name, String mark);
 
-  default View open(@Nullable String name) {
+  default CompletableFuture<View> open(@Nullable String name) {
     return open(name, "");
   }
 
   /** A producer as it durably stands. */
-  View describe(String producer);
+  CompletableFuture<View> describe(String producer);
 
   /** Forgets a producer and its sequence. Its name never gets one of its epochs again. */
-  void delete(String producer);
+  CompletableFuture<Void> delete(String producer);
 
   /**
    * Writes records and commits a cursor, together or not at all. A produce with a sequence is a
    * transaction with one write and no commit.
    *
    * <p>The sequence is judged first, then the cursor, and a refusal uses up neither. A repeat gets
-   * the first receipt, and waits for it if the original is still under way. Blocks as {@link
-   * #produce} does, and a refusal is either thrown or fails the future. The future completes once
-   * everything is durable and can be read.
+   * the first receipt, and waits for it if the original is still under way. It waits for room as
+   * {@link #produce} does. The future completes once everything is durable and can be read.
    *
    * @param writes validated as for a produce. There may be none, a topic may come more than once,
    *     and a write may have no records
@@ -56,7 +56,7 @@ public interface Producers {
    *
    * @return the first receipt for a repeat, and nothing if the sequence is the next
    */
-  Optional<Receipt> recall(Attempt attempt);
+  CompletableFuture<Optional<Receipt>> recall(Attempt attempt);
 
   /** When a produce is answered. */
   enum Acks {

@@ -1,27 +1,24 @@
 package dev.sluice.engine;
 
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 
 /** Reading partitions without a consumer. */
 public interface Reads {
   /**
-   * Reads from one partition. The future is already complete unless the read has to wait, and a
-   * waiting read holds no thread. Cancelling the future ends the wait.
-   *
-   * @param resume runs the rest of a read that waited, and so whatever depends on its future; the
-   *     records are therefore in memory only while a thread is there to send them
+   * Reads from one partition. A read that waits for records holds no thread and no memory for them,
+   * and cancelling the future ends the wait. The deadline counts from the end of that wait. Records
+   * complete the future on a thread that may go on to render them.
    */
-  CompletableFuture<Slice> read(TopicPartition partition, Place from, Fetch fetch, Executor resume);
+  CompletableFuture<Slice> read(TopicPartition partition, Place from, Fetch fetch);
 
   /** The offset that a place stands for now. */
-  long offsetOf(TopicPartition partition, Place place);
+  CompletableFuture<Long> offsetOf(TopicPartition partition, Place place);
 
   /**
    * Calls {@code onChange} whenever the partition has new records to read, and when it is deleted.
    * The call comes on an engine thread, and must neither block nor call the engine.
    */
-  Watch watch(TopicPartition partition, Runnable onChange);
+  Watch watch(Topic topic, int partition, Runnable onChange);
 
   /** A standing request to be told of changes. */
   interface Watch extends AutoCloseable {

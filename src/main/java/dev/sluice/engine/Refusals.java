@@ -1,5 +1,6 @@
 package dev.sluice.engine;
 
+import java.time.Duration;
 import java.util.Map;
 
 /** The refusals that more than one part gives, so that each is worded once. */
@@ -55,5 +56,12 @@ public final class Refusals {
 
   public static SluiceException shuttingDown() {
     return ErrorCode.ENGINE_UNAVAILABLE.because("The server is shutting down. Try again shortly.");
+  }
+
+  /** A wait for a disk or a broker that has passed its deadline. */
+  public static SluiceException timedOut(Duration timeout) {
+    return ErrorCode.ENGINE_UNAVAILABLE.because(
+        "The storage has not responded for %s ms (sluice.limits.engine-timeout). Check the disk or the Kafka cluster, and try again."
+            .formatted(timeout.toMillis()));
   }
 }

@@ -59,7 +59,12 @@ public final class SluiceException extends RuntimeException {
     return with("outcome", "unknown");
   }
 
-  /** Waits for a future, and throws its refusal as if the call had been direct. */
+  /** A copy that says this attempt changed nothing. */
+  public SluiceException notWritten() {
+    return with("outcome", "not-written");
+  }
+
+  /** Waits for a future, and throws its refusal. A request thread may ask only one that is done. */
   public static <T> T await(CompletableFuture<T> future) {
     try {
       return future.join();

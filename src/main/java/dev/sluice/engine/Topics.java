@@ -2,37 +2,39 @@ package dev.sluice.engine;
 
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Creating, changing, describing and deleting topics. */
 public interface Topics {
-  Description create(NewTopic topic);
+  CompletableFuture<Description> create(NewTopic topic);
 
   /** Names that are not shown count neither towards the limit nor as following. */
-  Page<Topic> list(@Nullable String after, int limit, Predicate<String> shown);
+  CompletableFuture<Page<Topic>> list(@Nullable String after, int limit, Predicate<String> shown);
 
-  default Page<Topic> list(@Nullable String after, int limit) {
+  default CompletableFuture<Page<Topic>> list(@Nullable String after, int limit) {
     return list(after, limit, name -> true);
   }
 
   /** As {@link #list}, with the state of every partition. */
-  Page<Description> listDescribed(@Nullable String after, int limit, Predicate<String> shown);
+  CompletableFuture<Page<Description>> listDescribed(
+      @Nullable String after, int limit, Predicate<String> shown);
 
-  /** The topic as it is now. Cheap enough to call for every request. */
-  Topic get(String name);
+  /** The topic as it is now. For a topic that is in use, the future is nearly always complete. */
+  CompletableFuture<Topic> get(String name);
 
-  Description describe(String name);
+  CompletableFuture<Description> describe(String name);
 
-  Description alter(String name, Alteration alteration);
+  CompletableFuture<Description> alter(String name, Alteration alteration);
 
   /** Deletes the topic, its records, and every group's offsets in it. */
-  void delete(String name);
+  CompletableFuture<Void> delete(String name);
 
-  PartitionState partition(TopicPartition partition);
+  CompletableFuture<PartitionState> partition(TopicPartition partition);
 
   /** Moves the log start offset up to {@code before}. It never moves down. */
-  PartitionState deleteRecords(TopicPartition partition, long before);
+  CompletableFuture<PartitionState> deleteRecords(TopicPartition partition, long before);
 
   /** A topic to create. The config is as the user sent it; the engine checks it. */
   record NewTopic(

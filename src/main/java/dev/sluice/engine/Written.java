@@ -5,6 +5,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Where the records of one write went: entry <i>i</i> describes record <i>i</i>. */
 public final class Written {
+  /** For a write without records, or one that is answered before they have offsets. */
+  public static final Written NONE = new Written(0, IntUnaryOperator.identity(), new long[0]);
+
   private final int count;
   private final IntUnaryOperator partitions;
   private final long[] offsets;

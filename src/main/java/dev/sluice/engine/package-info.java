@@ -5,7 +5,12 @@
  * <p>Callers check what a request alone decides: its shape, names and the limits on its size. An
  * engine checks what depends on its state. Both refuse with a {@link
  * dev.sluice.engine.SluiceException}. A method that returns a future may refuse either by throwing
- * or through the future. Every other method blocks until its change is durable.
+ * or through the future.
+ *
+ * <p>No call waits for a disk or a broker on the caller's thread, unless it says so. A future
+ * completes once its change is durable, or fails at the deadline of {@link
+ * dev.sluice.engine.Limits#engineTimeout}. It may complete on one of the engine's threads, so what
+ * depends on it must be brief and must not block.
  */
 @NullMarked
 package dev.sluice.engine;

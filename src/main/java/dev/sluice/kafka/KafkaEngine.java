@@ -11,6 +11,7 @@ import dev.sluice.engine.Topics;
 import dev.sluice.engine.Vitals;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.RequestWorkers;
 import dev.sluice.kafka.client.SetUpCheck;
 import dev.sluice.kafka.groups.KafkaCoordinator;
 import dev.sluice.kafka.producer.KafkaProducers;
@@ -21,6 +22,7 @@ import dev.sluice.kafka.topic.Offsets;
 import dev.sluice.kafka.write.PlainWrites;
 import java.nio.file.Path;
 import java.time.InstantSource;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 
 /** The engine that keeps everything in a Kafka cluster. */
@@ -35,6 +37,7 @@ public final class KafkaEngine implements Engine {
   private final ScheduledThreadPoolExecutor timer =
       new ScheduledThreadPoolExecutor(1, KafkaEngine::timerThread);
 
+  private final RequestWorkers workers;
   private final Clients clients;
   private final ClusterHealth health;
   private final SetUpCheck setUp;
@@ -48,17 +51,19 @@ public final class KafkaEngine implements Engine {
 
   private KafkaEngine(KafkaOptions options) {
     timer.setRemoveOnCancelPolicy(true);
+    this.workers = RequestWorkers.start(options.limits().engineTimeout());
     this.clients = new Clients(options);
     this.health = new ClusterHealth(clients, timer);
     this.setUp = new SetUpCheck(clients, timer);
     this.catalog = new Catalog(clients, health, timer);
     var offsets = new Offsets(clients, health, catalog);
-    this.topics = new KafkaTopics(clients, health, catalog, offsets);
+    this.topics = new KafkaTopics(clients, health, catalog, offsets, workers.topics());
     this.writes = new PlainWrites(clients, health, catalog, timer);
-    this.logs = new KafkaReads(clients, topics, catalog, offsets, timer);
-    this.coordinator = new KafkaCoordinator(clients, health, logs);
+    this.logs = new KafkaReads(clients, topics, catalog, offsets, timer, workers.reads());
+    this.coordinator = new KafkaCoordinator(clients, health, logs, workers);
     this.producers =
-        new KafkaProducers(clients, health, catalog, writes, coordinator, InstantSource.system());
+        new KafkaProducers(
+            clients, health, catalog, writes, coordinator, InstantSource.system(), workers);
     this.vitals = new KafkaVitals(topics, coordinator);
   }
 
@@ -98,8 +103,12 @@ public final class KafkaEngine implements Engine {
   }
 
   @Override
-  public Cluster cluster() {
+  public CompletableFuture<Cluster> cluster() {
     health.requireReachable();
+    return workers.topics().query(this::describeCluster);
+  }
+
+  private Cluster describeCluster() {
     var cluster = clients.admin().describeCluster();
     return new Cluster(
         "kafka",
@@ -122,6 +131,7 @@ public final class KafkaEngine implements Engine {
 
   @Override
   public void close() {
+    workers.close();
     producers.close();
     writes.close();
     coordinator.close();

@@ -39,7 +39,7 @@ public interface KafkaLogs {
   Map<TopicPartition, CompletableFuture<Bounds>> askBounds(Collection<TopicPartition> partitions);
 
   /** Asks the cluster for the offset that a place stands for. */
-  long offsetOf(TopicPartition partition, Place place);
+  long lookUp(TopicPartition partition, Place place);
 
   /**
    * Reads from an offset that is known to lie before the end. The slice's next offset passes over

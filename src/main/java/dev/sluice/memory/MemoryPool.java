@@ -3,7 +3,7 @@ package dev.sluice.memory;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * The one plan of the heap. The server, its engine and the answers being sent have fixed parts. The
+ * The one plan of the heap. The server, its engine and the threads that read have fixed parts. The
  * rest is a pool that everything else borrows from, so that no mix of loads can exceed it.
  *
  * <p>Borrowers stop at different levels: first what waits, then bodies, and connections last. A
@@ -16,6 +16,9 @@ public final class MemoryPool {
   /** The tails of the logs or Kafka's read-ahead, and the wide socket buffers. */
   private static final long MAX_ENGINE_BYTES = 80 << 20;
 
+  /** For the threads that read: whole batches, and a first record that is above its limit. */
+  private static final int READERS_DIVISOR = 16;
+
   private static final long MIN_POOL_BYTES = 16 << 20;
 
   /**
@@ -24,9 +27,9 @@ public final class MemoryPool {
    */
   private static final long OVERSHOOT_BYTES = 12 << 20;
 
-  private final long heapBytes;
   private final long poolBytes;
   private final AtomicLong free;
+  private final Share responses;
 
   /** What memory is borrowed for. */
   public enum Use {
@@ -47,25 +50,21 @@ public final class MemoryPool {
   }
 
   public MemoryPool(long heapBytes) {
-    this.heapBytes = heapBytes;
+
     long engine = Math.min(MAX_ENGINE_BYTES, heapBytes / 8);
-    long fixed = BASE_BYTES + engine + promisedToAnswers() + lentToAnswers();
+    long fixed = BASE_BYTES + engine + heapBytes / READERS_DIVISOR;
     poolBytes = Math.max(MIN_POOL_BYTES, heapBytes - fixed);
     free = new AtomicLong(poolBytes);
+    responses = share(2);
   }
 
   public long poolBytes() {
     return poolBytes;
   }
 
-  /** What the request threads divide among themselves for the records that they send. */
-  public long promisedToAnswers() {
-    return heapBytes / 8;
-  }
-
-  /** What larger answers can borrow beyond that. */
-  public long lentToAnswers() {
-    return heapBytes / 16;
+  /** For records from their read until they are rendered, and for bytes that wait for a client. */
+  public Share responses() {
+    return responses;
   }
 
   /** A little below what the pool would allow, so that it does not vary with each connection. */
@@ -132,6 +131,15 @@ public final class MemoryPool {
       held += bytes;
       take(bytes);
       return true;
+    }
+
+    /** Takes what is wanted, or the room that is left over the divisor if that is less. */
+    public synchronized long takeUpTo(long wanted, int divisor) {
+      long room = Math.min(limit - held, free.get() - floorOf(Use.TRANSFER));
+      long bytes = Math.max(0, Math.min(wanted, room / divisor));
+      held += bytes;
+      take(bytes);
+      return bytes;
     }
 
     public synchronized void giveBack(long bytes) {

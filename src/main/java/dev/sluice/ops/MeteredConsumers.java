@@ -9,15 +9,13 @@ import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.TopicPartition;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** Counts what polls deliver. */
 record MeteredConsumers(Consumers engine, Traffic traffic) implements Consumers {
   @Override
-  public CompletableFuture<Delivery> poll(
-      String id, @Nullable String cursor, Fetch fetch, Executor resume) {
-    CompletableFuture<Delivery> answer = engine.poll(id, cursor, fetch, resume);
+  public CompletableFuture<Delivery> poll(String id, @Nullable String cursor, Fetch fetch) {
+    CompletableFuture<Delivery> answer = engine.poll(id, cursor, fetch);
     var unused = answer.thenAccept(delivery -> delivery.slices().forEach(traffic::read));
     return answer; // The engine's own, so that cancelling it ends the wait.
   }
@@ -28,62 +26,62 @@ record MeteredConsumers(Consumers engine, Traffic traffic) implements Consumers 
   }
 
   @Override
-  public View create(ConsumerOptions options, Interest interest) {
+  public CompletableFuture<View> create(ConsumerOptions options, Interest interest) {
     return engine.create(options, interest);
   }
 
   @Override
-  public View describe(String id) {
+  public CompletableFuture<View> describe(String id) {
     return engine.describe(id);
   }
 
   @Override
-  public View findInstance(String group, String name) {
+  public CompletableFuture<View> findInstance(String group, String name) {
     return engine.findInstance(group, name);
   }
 
   @Override
-  public void markSent(String id, String cursor) {
-    engine.markSent(id, cursor);
+  public CompletableFuture<Void> markSent(String id, String cursor) {
+    return engine.markSent(id, cursor);
   }
 
   @Override
-  public void takeBack(String id, String cursor) {
-    engine.takeBack(id, cursor);
+  public CompletableFuture<Void> takeBack(String id, String cursor) {
+    return engine.takeBack(id, cursor);
   }
 
   @Override
-  public View subscribe(String id, Interest interest) {
+  public CompletableFuture<View> subscribe(String id, Interest interest) {
     return engine.subscribe(id, interest);
   }
 
   @Override
-  public View assign(String id, List<TopicPartition> partitions) {
+  public CompletableFuture<View> assign(String id, List<TopicPartition> partitions) {
     return engine.assign(id, partitions);
   }
 
   @Override
-  public Committed commitCursor(String id, @Nullable String cursor) {
+  public CompletableFuture<Committed> commitCursor(String id, @Nullable String cursor) {
     return engine.commitCursor(id, cursor);
   }
 
   @Override
-  public Committed commitOffsets(String id, List<PartitionOffset> offsets) {
+  public CompletableFuture<Committed> commitOffsets(String id, List<PartitionOffset> offsets) {
     return engine.commitOffsets(id, offsets);
   }
 
   @Override
-  public View seek(String id, @Nullable String cursor, Seek seek) {
+  public CompletableFuture<View> seek(String id, @Nullable String cursor, Seek seek) {
     return engine.seek(id, cursor, seek);
   }
 
   @Override
-  public Heartbeat heartbeat(String id) {
+  public CompletableFuture<Heartbeat> heartbeat(String id) {
     return engine.heartbeat(id);
   }
 
   @Override
-  public void leave(String id, @Nullable String cursor) {
-    engine.leave(id, cursor);
+  public CompletableFuture<Void> leave(String id, @Nullable String cursor) {
+    return engine.leave(id, cursor);
   }
 }

@@ -45,22 +45,22 @@ record MeteredProducers(Producers engine, Traffic traffic, Map<Acks, Timer> time
   }
 
   @Override
-  public View open(@Nullable String name, String mark) {
+  public CompletableFuture<View> open(@Nullable String name, String mark) {
     return engine.open(name, mark);
   }
 
   @Override
-  public View describe(String producer) {
+  public CompletableFuture<View> describe(String producer) {
     return engine.describe(producer);
   }
 
   @Override
-  public void delete(String producer) {
-    engine.delete(producer);
+  public CompletableFuture<Void> delete(String producer) {
+    return engine.delete(producer);
   }
 
   @Override
-  public Optional<Receipt> recall(Attempt attempt) {
+  public CompletableFuture<Optional<Receipt>> recall(Attempt attempt) {
     return engine.recall(attempt);
   }
 

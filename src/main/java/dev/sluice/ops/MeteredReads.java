@@ -4,27 +4,26 @@ import dev.sluice.engine.Fetch;
 import dev.sluice.engine.Place;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Slice;
+import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 
 /** Counts what reads and streams return. */
 record MeteredReads(Reads engine, Traffic traffic) implements Reads {
   @Override
-  public CompletableFuture<Slice> read(
-      TopicPartition partition, Place from, Fetch fetch, Executor resume) {
-    CompletableFuture<Slice> answer = engine.read(partition, from, fetch, resume);
+  public CompletableFuture<Slice> read(TopicPartition partition, Place from, Fetch fetch) {
+    CompletableFuture<Slice> answer = engine.read(partition, from, fetch);
     var unused = answer.thenAccept(traffic::read);
     return answer; // The engine's own, so that cancelling it ends the wait.
   }
 
   @Override
-  public long offsetOf(TopicPartition partition, Place place) {
+  public CompletableFuture<Long> offsetOf(TopicPartition partition, Place place) {
     return engine.offsetOf(partition, place);
   }
 
   @Override
-  public Watch watch(TopicPartition partition, Runnable onChange) {
-    return engine.watch(partition, onChange);
+  public Watch watch(Topic topic, int partition, Runnable onChange) {
+    return engine.watch(topic, partition, onChange);
   }
 }

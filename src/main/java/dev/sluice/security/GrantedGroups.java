@@ -6,6 +6,7 @@ import dev.sluice.engine.Page;
 import dev.sluice.engine.PartitionOffset;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -20,14 +21,18 @@ final class GrantedGroups implements Groups {
   }
 
   @Override
-  public Page<Summary> list(@Nullable String after, int limit, Predicate<String> shown) {
+  public CompletableFuture<Page<Summary>> list(
+      @Nullable String after, int limit, Predicate<String> shown) {
     return groups.list(after, limit, shown.and(name -> caller.has(Right.GROUP, name)));
   }
 
   @Override
-  public Description describe(String name) {
+  public CompletableFuture<Description> describe(String name) {
     caller.require(Right.GROUP, name);
-    Description group = groups.describe(name);
+    return groups.describe(name).thenApply(this::shown);
+  }
+
+  private Description shown(Description group) {
     List<Progress> offsets =
         group.offsets().stream().filter(each -> caller.sees(each.partition().topic())).toList();
     return new Description(
@@ -41,7 +46,7 @@ final class GrantedGroups implements Groups {
   }
 
   @Override
-  public List<PartitionOffset> reset(String name, Reset reset, boolean dryRun) {
+  public CompletableFuture<List<PartitionOffset>> reset(String name, Reset reset, boolean dryRun) {
     caller.require(Right.GROUP, name);
     List<String> topics =
         reset instanceof Reset.ToOffsets to
@@ -57,12 +62,15 @@ final class GrantedGroups implements Groups {
 
   /** Deleting a group resets it in every topic. */
   @Override
-  public void delete(String name) {
+  public CompletableFuture<Void> delete(String name) {
     caller.require(Right.GROUP, name);
-    if (!mayReset(NameSet.ANY)) {
-      requireEveryTopicOf(groups.describe(name));
+    if (mayReset(NameSet.ANY)) {
+      return groups.delete(name);
     }
-    groups.delete(name);
+    return groups
+        .describe(name)
+        .thenAccept(this::requireEveryTopicOf)
+        .thenCompose(allowed -> groups.delete(name));
   }
 
   private void requireEveryTopicOf(Description group) {

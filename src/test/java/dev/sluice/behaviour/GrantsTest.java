@@ -95,7 +95,7 @@ class GrantsTest extends SecuredBehaviour {
             Format.JSON,
             new ConsumerOptions.Instance(ConsumerOptions.Dialect.CONFLUENT, 0, 0));
     Consumers consumers = server.context().getBean(Consumers.class);
-    String path = "/v1/consumers/" + consumers.create(options, new Interest.Nothing()).id();
+    String path = "/v1/consumers/" + consumers.create(options, new Interest.Nothing()).join().id();
     String offsets = "{'offsets':[{'topic':'%s','partition':0,'offset':1}]}";
 
     forbidden(confined.post(path + "/commit", offsets, secret)).saying("consume:" + secret);

@@ -148,12 +148,9 @@ class RestV2PollTest extends RestV2Behaviour {
   @Test
   void anAnswerThatBreaksOffComesAgain() throws IOException {
     RestV2.Instance instance = withMoreThanASocketHolds();
-    String consumer =
-        "/v1/consumers/" + http.get("/v1/groups/" + group).strings("members", "id").get(0);
 
     stalledPoll(instance).close();
 
-    eventually().untilAsserted(() -> http.get(consumer).has("/assignment/0/position", "0"));
     instance.poll().has("/0/offset", "0");
   }
 
@@ -185,6 +182,7 @@ class RestV2PollTest extends RestV2Behaviour {
     deliverAndWriteNothing(0);
     assertThat(instance.values()).containsExactly(0);
 
+    instance.post("offsets", "").expect(200);
     http.fill(topic, 0, 1, 2);
     deliverAndWriteNothing(1);
     instance.delete().expect(204);
@@ -195,7 +193,7 @@ class RestV2PollTest extends RestV2Behaviour {
   private void deliverAndWriteNothing(long offset) {
     String id = http.get("/v1/groups/" + group).strings("members", "id").get(0);
     Fetch fetch = new Fetch(1, 100, 30_000).asTentative();
-    var delivery = engine().consumers().poll(id, null, fetch, Runnable::run).join();
+    var delivery = engine().consumers().poll(id, null, fetch).join();
     assertThat(delivery.slices()).map(Slice::nextOffset).containsExactly(offset + 1);
   }
 

@@ -1,5 +1,6 @@
 package dev.sluice.coordinator;
 
+import static dev.sluice.engine.SluiceException.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -8,6 +9,7 @@ import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Interest;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Workers;
 import dev.sluice.group.Options;
 import dev.sluice.store.Edits;
 import java.util.List;
@@ -32,16 +34,24 @@ class SlowStoreTest implements Writes {
   @Test
   void aConsumersSessionBeginsWhenItsCreationIsAnswered() {
     TopicSource noTopics = () -> new TopicSource.Listing(0, List.of());
-    var host = new Host(noTopics, this, new Census(Limits.DEFAULTS), () -> "a", now::get, timer);
+    var host =
+        new Host(
+            noTopics,
+            this,
+            new Census(Limits.DEFAULTS),
+            () -> "a",
+            now::get,
+            timer,
+            new Workers(Runnable::run, Limits.DEFAULTS.engineTimeout()));
     ConsumerOptions options = new Options().build();
     try (var coordinator = new Coordinator(host, (table, prefix, visitor) -> {})) {
       Consumers consumers = coordinator.consumers();
-      consumers.create(options, new Interest.Named(List.of("orders")));
+      await(consumers.create(options, new Interest.Named(List.of("orders"))));
 
       now.addAndGet(options.sessionTimeoutMs() - 1);
-      assertThat(consumers.describe("a").id()).isEqualTo("a");
+      assertThat(await(consumers.describe("a")).id()).isEqualTo("a");
       now.addAndGet(options.sessionTimeoutMs());
-      assertThatThrownBy(() -> consumers.describe("a")).isInstanceOf(SluiceException.class);
+      assertThatThrownBy(() -> await(consumers.describe("a"))).isInstanceOf(SluiceException.class);
     }
   }
 
@@ -60,5 +70,7 @@ class SlowStoreTest implements Writes {
   public void catchUp() {}
 
   @Override
-  public void flush() {}
+  public CompletableFuture<Void> flush() {
+    return CompletableFuture.completedFuture(null);
+  }
 }

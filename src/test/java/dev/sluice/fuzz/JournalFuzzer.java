@@ -56,7 +56,8 @@ public final class JournalFuzzer {
   private static final EmbeddedOptions OPTIONS =
       new EmbeddedOptions(
           ROOT,
-          new Limits(1 << 20, 1 << 20, 1000, 10, 10, 20, 50, 1, 1, 1, 1, 1, 1),
+          new Limits(
+              1 << 20, 1 << 20, 1000, 10, 10, 20, 50, 1, 1, 1, 1, 1, 1, Duration.ofSeconds(1)),
           Duration.ZERO,
           1 << 20,
           0,

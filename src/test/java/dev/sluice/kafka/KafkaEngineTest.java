@@ -1,5 +1,6 @@
 package dev.sluice.kafka;
 
+import static dev.sluice.engine.SluiceException.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -69,7 +70,7 @@ class KafkaEngineTest {
 
       eventually().until(() -> !replica.health().ready());
       assertThat(replica.health().toString()).contains(topic, "Set it to compact");
-      assertThatThrownBy(() -> replica.producers().open("p"))
+      assertThatThrownBy(() -> await(replica.producers().open("p")))
           .hasMessageContaining("cleanup.policy");
 
       var mend =
@@ -78,7 +79,7 @@ class KafkaEngineTest {
       Failures.await(admin.incrementalAlterConfigs(Map.of(resource, List.of(mend))).all());
 
       eventually().until(() -> replica.health().ready());
-      assertThat(replica.producers().open("p").epoch()).isZero();
+      assertThat(await(replica.producers().open("p")).epoch()).isZero();
     }
   }
 
@@ -101,7 +102,9 @@ class KafkaEngineTest {
     var unused = replica.producers().produce(write(replica, 2, 2_000), Acks.ALL);
 
     eventually()
-        .until(() -> replica.topics().partition(new TopicPartition(name, 0)).highWatermark() > 0);
+        .until(
+            () ->
+                await(replica.topics().partition(new TopicPartition(name, 0))).highWatermark() > 0);
     assertThat(lingering).isNotDone();
   }
 
@@ -110,7 +113,7 @@ class KafkaEngineTest {
     String id = join(start(), name);
     assertThat(log.getAll()).doesNotContain(REMEDY);
 
-    start().consumers().describe(id);
+    await(start().consumers().describe(id));
 
     eventually().untilAsserted(() -> assertThat(log.getAll()).contains("consumer groups", REMEDY));
   }
@@ -119,7 +122,7 @@ class KafkaEngineTest {
   void soAreThoseThatTakeEachOthersProducers(CapturedOutput log) {
     KafkaEngine first = start();
     createTopic(first);
-    Producers.View holder = first.producers().open("p");
+    Producers.View holder = await(first.producers().open("p"));
     transact(first, holder, 0);
     transact(first, holder, 1);
     assertThat(log.getAll()).doesNotContain(REMEDY);
@@ -136,15 +139,15 @@ class KafkaEngineTest {
     KafkaEngine other = start();
     createTopic(owner);
     var toStart = new Groups.Reset.ToPlace(name, new Place.Earliest());
-    assertThat(owner.groups().reset(name, toStart, false)).hasSize(1);
+    assertThat(await(owner.groups().reset(name, toStart, false))).hasSize(1);
 
-    other.topics().delete(name);
+    await(other.topics().delete(name));
     createTopic(other);
 
-    eventually().until(() -> owner.groups().describe(name).offsets().isEmpty());
-    assertThat(other.groups().describe(name).offsets()).isEmpty();
-    other.groups().delete(name);
-    assertThatThrownBy(() -> start().groups().describe(name)).hasMessageContaining(name);
+    eventually().until(() -> await(owner.groups().describe(name)).offsets().isEmpty());
+    assertThat(await(other.groups().describe(name)).offsets()).isEmpty();
+    await(other.groups().delete(name));
+    assertThatThrownBy(() -> await(start().groups().describe(name))).hasMessageContaining(name);
   }
 
   @Test
@@ -157,7 +160,7 @@ class KafkaEngineTest {
     assertThatThrownBy(() -> join(first, OTHER)).hasMessageContaining("limits.groups");
     join(second, OTHER);
 
-    assertThat(second.groups().list(null, 10).items())
+    assertThat(await(second.groups().list(null, 10)).items())
         .map(Groups.Summary::name)
         .containsExactly(ONE, OTHER);
   }
@@ -167,27 +170,27 @@ class KafkaEngineTest {
     KafkaEngine survivor = start();
     KafkaEngine gone = start();
     var subscribed = new Interest.Named(List.of(name));
-    gone.consumers().create(new Options().group(ONE).build(), subscribed);
+    await(gone.consumers().create(new Options().group(ONE).build(), subscribed));
     replicas.remove(gone);
     gone.close();
 
     // This one is younger, so its eviction shows that the first one's session is over too.
-    survivor.consumers().create(new Options().group(OTHER).build(), subscribed);
+    await(survivor.consumers().create(new Options().group(OTHER).build(), subscribed));
     eventually().until(() -> members(survivor, OTHER) == 0);
 
     assertThat(members(survivor, ONE)).isOne();
-    survivor.groups().describe(ONE);
+    await(survivor.groups().describe(ONE));
     eventually().until(() -> members(survivor, ONE) == 0);
   }
 
   @Test
   void aNewNamesFirstEpochIsZeroOnlyUntilAnyProducerIsDeleted() {
     Producers producers = start().producers();
-    assertThat(producers.open("first").epoch()).isZero();
+    assertThat(await(producers.open("first")).epoch()).isZero();
 
-    producers.delete("first");
+    await(producers.delete("first"));
 
-    assertThat(producers.open("second").epoch()).isPositive();
+    assertThat(await(producers.open("second")).epoch()).isPositive();
   }
 
   private KafkaEngine start() {
@@ -211,21 +214,35 @@ class KafkaEngineTest {
   }
 
   private static Limits oneOfEach() {
-    return new Limits(1 << 20, 1 << 20, 10, 10, 10, 10, 10, 1, 1, 1, 10, 10, 1 << 20);
+    return new Limits(
+        1 << 20,
+        1 << 20,
+        10,
+        10,
+        10,
+        10,
+        10,
+        1,
+        1,
+        1,
+        10,
+        10,
+        1 << 20,
+        Limits.DEFAULTS.engineTimeout());
   }
 
   private void createTopic(KafkaEngine replica) {
-    replica.topics().create(new Topics.NewTopic(name, 1, null, Map.of()));
+    await(replica.topics().create(new Topics.NewTopic(name, 1, null, Map.of())));
   }
 
   /** With no interest, a consumer is safe from eviction for an hour. */
   private static String join(KafkaEngine replica, String group) {
     ConsumerOptions options = new Options().group(group).build();
-    return replica.consumers().create(options, new Interest.Nothing()).id();
+    return await(replica.consumers().create(options, new Interest.Nothing())).id();
   }
 
   private static int members(KafkaEngine replica, String group) {
-    return replica.groups().list(null, 10).items().stream()
+    return await(replica.groups().list(null, 10)).items().stream()
         .filter(each -> each.name().equals(group))
         .mapToInt(Groups.Summary::memberCount)
         .sum();
@@ -246,7 +263,7 @@ class KafkaEngineTest {
           .headerCount(0)
           .endRecord(0, NewRecords.NO_TIMESTAMP);
     }
-    return new Producers.Write(replica.topics().get(name), records.build());
+    return new Producers.Write(await(replica.topics().get(name)), records.build());
   }
 
   private static ConditionFactory eventually() {

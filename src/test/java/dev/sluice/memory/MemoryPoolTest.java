@@ -13,11 +13,11 @@ class MemoryPoolTest {
   /** The table in docs/operations.md. */
   @ParameterizedTest
   @CsvSource({
-    "256, false, 1600",
-    "512, false, 4300",
-    "1024, false, 10200",
-    "1024, true, 4800",
-    "2048, false, 22700"
+    "256, false, 2100",
+    "512, false, 5200",
+    "1024, false, 12200",
+    "1024, true, 5700",
+    "2048, false, 26500"
   })
   void aHeapHoldsThisManyWaitingRequests(long mebibytes, boolean tls, int documented) {
     assertThat(fillWithWaiting(new MemoryPool(mebibytes * MIB), tls))
@@ -31,7 +31,7 @@ class MemoryPoolTest {
     MemoryPool.Share bodies = heap.share(2);
 
     assertThat(bodies.tryTake(64 * MIB)).as("within its share, but not within the pool").isFalse();
-    assertThat(bodies.tryTake(43 * MIB)).isTrue();
+    assertThat(bodies.tryTake(51 * MIB)).isTrue();
     assertThat(heap.share(2).tryTake(MIB)).isFalse();
     assertThat(heap.tryTake(Use.CONNECTION, 20 * MIB)).isTrue();
   }

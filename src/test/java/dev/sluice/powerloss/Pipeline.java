@@ -1,5 +1,6 @@
 package dev.sluice.powerloss;
 
+import static dev.sluice.engine.SluiceException.await;
 import static dev.sluice.powerloss.Violation.require;
 
 import dev.sluice.coordinator.Coordinator;
@@ -20,6 +21,7 @@ import dev.sluice.engine.Producers.Write;
 import dev.sluice.engine.Sequences;
 import dev.sluice.engine.Slice;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Workers;
 import dev.sluice.group.Options;
 import dev.sluice.powerloss.ProducerModel.Sent;
 import java.time.Instant;
@@ -69,8 +71,8 @@ final class Pipeline {
     checkAnswers(); // A shutdown gives some.
     answers.clear();
     world.scheduler.call(Actor.ADMIN, this::load);
-    List<Sent> lostFeeds = feeder.settle(producers.describe(feeder.name()));
-    List<Sent> lostWork = worker.settle(producers.describe(worker.name()));
+    List<Sent> lostFeeds = feeder.settle(await(producers.describe(feeder.name())));
+    List<Sent> lostWork = worker.settle(await(producers.describe(worker.name())));
     checkLogs();
     retryRecent(feeder);
     retryRecent(worker);
@@ -130,13 +132,18 @@ final class Pipeline {
     }
     ScheduledExecutorService noTimers = Executors.newSingleThreadScheduledExecutor();
     noTimers.shutdown();
-    coordinator = EmbeddedCoordinator.load(storage, Limits.DEFAULTS, () -> 0, noTimers);
+    var readers = new Workers(Runnable::run, Limits.DEFAULTS.engineTimeout());
+    coordinator = EmbeddedCoordinator.load(storage, Limits.DEFAULTS, () -> 0, noTimers, readers);
     producers =
         new EmbeddedProducers(
-            storage, coordinator, Limits.DEFAULTS, () -> Instant.ofEpochMilli(world.now()));
+            storage,
+            coordinator,
+            Limits.DEFAULTS,
+            () -> Instant.ofEpochMilli(world.now()),
+            readers);
     if (isNew) {
-      producers.open(feeder.name());
-      producers.open(worker.name());
+      await(producers.open(feeder.name()));
+      await(producers.open(worker.name()));
       join();
     }
   }
@@ -144,11 +151,11 @@ final class Pipeline {
   private void join() {
     reopen(worker);
     var options = new Options().group(GROUP).name(worker.name()).build();
-    consumer = coordinator.consumers().create(options, new Interest.Named(INPUT)).id();
+    consumer = await(coordinator.consumers().create(options, new Interest.Named(INPUT))).id();
   }
 
   private void reopen(ProducerModel producer) {
-    Producers.View view = producers.open(producer.name());
+    Producers.View view = await(producers.open(producer.name()));
     if (world.machine.isAlive()) {
       producer.opened(view);
     }
@@ -167,10 +174,7 @@ final class Pipeline {
     var fetch = new Fetch(world.oneOf(1, 5), 1 << 20, 0);
     world.scheduler.call(
         Actor.ADMIN,
-        () ->
-            polled.complete(
-                SluiceException.await(
-                    coordinator.consumers().poll(consumer, null, fetch, Runnable::run))));
+        () -> polled.complete(await(coordinator.consumers().poll(consumer, null, fetch))));
     Delivery delivery = polled.join();
     List<String> values = delivery.slices().stream().flatMap(Pipeline::valuesOf).toList();
     if (world.oneIn(2)) {
@@ -237,7 +241,7 @@ final class Pipeline {
   private void checkLogs() {
     List<String> input = read(INPUT.get(0));
     require(input.equals(feeder.values()), "The sequence and the log disagree", feeder.next());
-    Long stored = coordinator.groups().describe(GROUP).offsets().get(0).committed();
+    Long stored = await(coordinator.groups().describe(GROUP)).offsets().get(0).committed();
     int committed = Objects.requireNonNullElse(stored, 0L).intValue();
     require(committed <= input.size(), "A commit is ahead of the log", committed);
     for (String topic : OUTPUTS) {

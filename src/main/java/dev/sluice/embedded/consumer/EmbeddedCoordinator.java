@@ -5,6 +5,7 @@ import dev.sluice.coordinator.Coordinator;
 import dev.sluice.coordinator.Host;
 import dev.sluice.embedded.storage.Storage;
 import dev.sluice.engine.Limits;
+import dev.sluice.engine.Workers;
 import java.util.UUID;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.LongSupplier;
@@ -15,7 +16,11 @@ public final class EmbeddedCoordinator {
 
   /** Loads what is stored. Topics must not change meanwhile. */
   public static Coordinator load(
-      Storage storage, Limits limits, LongSupplier clock, ScheduledExecutorService scheduler) {
+      Storage storage,
+      Limits limits,
+      LongSupplier clock,
+      ScheduledExecutorService scheduler,
+      Workers readers) {
     var host =
         new Host(
             new CatalogTopics(storage.catalog()),
@@ -23,7 +28,8 @@ public final class EmbeddedCoordinator {
             new Census(limits),
             () -> UUID.randomUUID().toString(),
             clock,
-            scheduler);
+            scheduler,
+            readers);
     var coordinator = new Coordinator(host, storage.store());
     storage.catalog().listen(coordinator::topicsChanged);
     return coordinator;

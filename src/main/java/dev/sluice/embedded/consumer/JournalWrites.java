@@ -52,13 +52,16 @@ final class JournalWrites implements Writes {
   @Override
   public void catchUp() {
     if (isBehind()) {
-      flush();
+      CompletableFuture<Void> write = flush();
+      if (write.isCompletedExceptionally()) {
+        SluiceException.await(write);
+      }
     }
   }
 
   @Override
-  public void flush() {
-    SluiceException.await(submit(new Edits()));
+  public CompletableFuture<Void> flush() {
+    return submit(new Edits());
   }
 
   private synchronized boolean isBehind() {

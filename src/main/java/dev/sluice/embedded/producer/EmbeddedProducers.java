@@ -1,11 +1,18 @@
 package dev.sluice.embedded.producer;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import dev.sluice.coordinator.Coordinator;
 import dev.sluice.embedded.storage.Storage;
+import dev.sluice.engine.Futures;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Workers;
+import dev.sluice.engine.WriteDeadline;
 import dev.sluice.engine.Written;
+import dev.sluice.record.Receipts;
 import dev.sluice.store.ProducerRow;
 import java.time.InstantSource;
 import java.util.List;
@@ -24,10 +31,18 @@ public final class EmbeddedProducers implements Producers {
   private final Coordinator coordinator;
   private final InstantSource clock;
   private final Roster roster;
+  private final Workers readers;
+  private final WriteDeadline deadline;
 
   /** Loads the stored producers. The owner calls {@link #expire} from time to time. */
   public EmbeddedProducers(
-      Storage storage, Coordinator coordinator, Limits limits, InstantSource clock) {
+      Storage storage,
+      Coordinator coordinator,
+      Limits limits,
+      InstantSource clock,
+      Workers readers) {
+    this.readers = readers;
+    deadline = new WriteDeadline(limits.engineTimeout());
     this.storage = storage;
     this.coordinator = coordinator;
     this.clock = clock;
@@ -36,39 +51,43 @@ public final class EmbeddedProducers implements Producers {
 
   @Override
   public CompletableFuture<Written> produce(Write write, Acks acks) {
-    return storage.append(write, acks);
+    deadline.requireProgress();
+    return deadline.forChange(storage.append(write, acks));
   }
 
   @Override
-  public View open(@Nullable String name, String mark) {
-    return SluiceException.await(roster.open(name, mark));
+  public CompletableFuture<View> open(@Nullable String name, String mark) {
+    deadline.requireProgress();
+    return deadline.forChange(roster.open(name, mark));
   }
 
   @Override
-  public View describe(String producer) {
-    return SluiceException.await(roster.with(producer, Producer::view));
+  public CompletableFuture<View> describe(String producer) {
+    return deadline.forQuery(roster.with(producer, Producer::view));
   }
 
   @Override
-  public void delete(String producer) {
-    SluiceException.await(roster.delete(producer));
+  public CompletableFuture<Void> delete(String producer) {
+    deadline.requireProgress();
+    return deadline.forChange(roster.delete(producer));
   }
 
   @Override
-  public Optional<Receipt> recall(Attempt attempt) {
-    return SluiceException.await(decided(attempt));
+  public CompletableFuture<Optional<Receipt>> recall(Attempt attempt) {
+    return deadline.forChange(decided(attempt));
   }
 
   @Override
   public CompletableFuture<Receipt> transact(
       Attempt attempt, List<Write> writes, @Nullable CursorCommit commit) {
     // A retry needs no room, so it is answered even while the disk or the buffer is full.
-    return decided(attempt)
-        .thenCompose(
-            first ->
-                first
-                    .map(CompletableFuture::completedFuture)
-                    .orElseGet(() -> admit(attempt, writes, commit)));
+    return deadline.forChange(
+        decided(attempt)
+            .thenCompose(
+                first ->
+                    first
+                        .map(CompletableFuture::completedFuture)
+                        .orElseGet(() -> admit(attempt, writes, commit))));
   }
 
   /** Frees the rows and the memory of unnamed producers that have gone unused. */
@@ -85,20 +104,49 @@ public final class EmbeddedProducers implements Producers {
     return roster.with(
         attempt.producer(),
         producer -> {
-          CompletableFuture<Receipt> answer = producer.judge(attempt, storage.store());
+          CompletableFuture<Receipt> answer = judge(producer, attempt);
           return answer == null
               ? CompletableFuture.completedFuture(Optional.empty())
               : answer.thenApply(Optional::of);
         });
   }
 
+  private @Nullable CompletableFuture<Receipt> judge(Producer producer, Attempt attempt) {
+    return producer.judge(attempt, row -> storedReceipt(row, attempt));
+  }
+
+  /**
+   * Reads with no lock held, and judges again: a later request may have taken the slot meanwhile.
+   */
+  private CompletableFuture<Receipt> storedReceipt(ProducerRow row, Attempt attempt) {
+    CompletableFuture<Receipt> read =
+        readers.query(() -> Receipts.decode(row.receipt(storage.store(), attempt.sequence())));
+    return read.handle((receipt, failure) -> true)
+        .thenCompose(
+            ended ->
+                roster.with(
+                    attempt.producer(),
+                    producer -> requireNonNull(producer.judge(attempt, same -> read))));
+  }
+
   private CompletableFuture<Receipt> admit(
       Attempt attempt, List<Write> writes, @Nullable CursorCommit commit) {
+    deadline.requireProgress();
+    // Whoever frees the room may hold another producer's lock, so its thread goes no further.
+    CompletableFuture<Storage.Room> claim =
+        Futures.resumeOn(readers, Futures.attempt(() -> storage.claim(writes)));
+    return claim
+        .handle((room, refusal) -> true)
+        .thenCompose(ended -> writeIn(claim, attempt, commit));
+  }
+
+  private CompletableFuture<Receipt> writeIn(
+      CompletableFuture<Storage.Room> claim, Attempt attempt, @Nullable CursorCommit commit) {
     Storage.Room room;
     try {
-      room = storage.claim(writes);
+      room = SluiceException.await(claim);
     } catch (SluiceException refusal) { // A copy may have got in while this one waited.
-      return ifStillNext(attempt, producer -> CompletableFuture.failedFuture(refusal));
+      return ifStillNext(attempt, producer -> failedFuture(refusal));
     }
     try (room) {
       return ifStillNext(attempt, producer -> write(producer, attempt, room, commit));
@@ -110,7 +158,7 @@ public final class EmbeddedProducers implements Producers {
     return roster.with(
         attempt.producer(),
         producer -> {
-          CompletableFuture<Receipt> answer = producer.judge(attempt, storage.store());
+          CompletableFuture<Receipt> answer = judge(producer, attempt);
           return answer == null ? step.apply(producer) : answer;
         });
   }

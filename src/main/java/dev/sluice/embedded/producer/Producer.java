@@ -8,11 +8,10 @@ import dev.sluice.engine.Producers.Receipt;
 import dev.sluice.engine.Producers.View;
 import dev.sluice.engine.Sequences;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.record.Receipts;
 import dev.sluice.store.ProducerRow;
-import dev.sluice.store.Store;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -50,8 +49,13 @@ final class Producer {
     return lastWrite.thenApply(durable -> view);
   }
 
-  /** The answer or refusal that the sequence decides, or null if the attempt is the next. */
-  @Nullable CompletableFuture<Receipt> judge(Attempt attempt, Store store) {
+  /**
+   * The answer or refusal that the sequence decides, or null if the attempt is the next.
+   *
+   * @param stored reads the attempt's first receipt from the store
+   */
+  @Nullable CompletableFuture<Receipt> judge(
+      Attempt attempt, Function<ProducerRow, CompletableFuture<Receipt>> stored) {
     Sequences.Verdict verdict;
     try {
       verdict = row.sequences().judge(attempt);
@@ -64,9 +68,7 @@ final class Producer {
           : null;
     }
     CompletableFuture<Receipt> original = unsettled.get(Sequences.slotOf(attempt.sequence()));
-    return original == null
-        ? completedFuture(Receipts.decode(row.receipt(store, attempt.sequence())))
-        : original.thenApply(Receipt::asDuplicate);
+    return original == null ? stored.apply(row) : original.thenApply(Receipt::asDuplicate);
   }
 
   void opened(ProducerRow next, CompletableFuture<Void> write) {

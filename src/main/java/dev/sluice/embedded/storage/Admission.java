@@ -1,15 +1,25 @@
 package dev.sluice.embedded.storage;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import dev.sluice.embedded.EmbeddedOptions;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Producers;
+import dev.sluice.engine.SluiceException;
 import java.time.Duration;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Back-pressure on produce. Records need room on the disk, in the queue before the journal, and in
  * the journal itself, which only a checkpoint frees. The last bounds the time that recovery takes.
+ *
+ * <p>Claims wait in order of arrival, without a thread, and one above a ceiling passes when it is
+ * alone. The monitor guards the counts and the waiters. Their futures complete outside it.
  */
 final class Admission {
   /** The journal holds at most this many checkpoints' worth of records. */
@@ -21,25 +31,36 @@ final class Admission {
   private final Faults faults;
   private final FreeSpace space;
   private final Duration maxBlock;
-  private final ByteBudget queue;
-  private final ByteBudget journal;
-  private final AtomicInteger journaledUnits = new AtomicInteger();
+  private final long queueCapacity;
+  private final long journalCapacity;
+
+  /** Each is a request, so the memory pool bounds their number. */
+  private final Set<Waiter> waiters = new LinkedHashSet<>();
+
+  private long queueFree;
+  private long journalFree;
+  private long journaledBytes;
+  private boolean granting;
 
   /** Room that was claimed for one change. */
-  record Ticket(int queueUnits, int journalUnits) {
+  record Ticket(long queueBytes, long journalBytes) {
     static final Ticket NONE = new Ticket(0, 0);
   }
+
+  private record Waiter(Ticket wanted, CompletableFuture<Ticket> granted) {}
 
   Admission(EmbeddedOptions options, Faults faults, FreeSpace space) {
     this.faults = faults;
     this.space = space;
-    this.maxBlock = options.maxBlock();
-    this.queue = new ByteBudget(options.bufferBytes());
-    this.journal = new ByteBudget(JOURNAL_CHECKPOINTS * options.checkpointBytes());
+    maxBlock = options.maxBlock();
+    queueCapacity = options.bufferBytes();
+    journalCapacity = JOURNAL_CHECKPOINTS * options.checkpointBytes();
+    queueFree = queueCapacity;
+    journalFree = journalCapacity;
   }
 
-  /** Waits for room, for a bounded time. */
-  Ticket admit(List<Producers.Write> writes, Runnable requestCheckpoint) {
+  /** Completes once there is room, or is refused after a bounded time. */
+  CompletableFuture<Ticket> admit(List<Producers.Write> writes, Runnable requestCheckpoint) {
     long bytes = 0;
     for (Producers.Write write : writes) {
       bytes += write.records().bodyBytes() + (long) RECORD_OVERHEAD_BYTES * write.records().count();
@@ -48,38 +69,107 @@ final class Admission {
       throw faults.refusal();
     }
     space.claim(bytes);
-    long deadline = System.nanoTime() + maxBlock.toNanos();
-    int journalUnits = journal.claim(bytes, deadline, requestCheckpoint);
-    int queueUnits = journalUnits == 0 ? 0 : queue.claim(bytes, deadline, () -> {});
-    if (queueUnits == 0) {
-      journal.release(journalUnits);
-      throw ErrorCode.OVERLOADED.because(
-          "The disk is not keeping up: the write buffer stayed full for %s ms. Send more slowly, and try again."
-              .formatted(maxBlock.toMillis()));
+    var wanted = new Ticket(Math.min(bytes, queueCapacity), Math.min(bytes, journalCapacity));
+    var waiter = new Waiter(wanted, new CompletableFuture<>());
+    boolean journalFull;
+    synchronized (this) {
+      if (waiters.isEmpty() && tryTake(wanted)) {
+        return completedFuture(wanted);
+      }
+      if (!maxBlock.isZero()) {
+        waiters.add(waiter);
+      }
+      journalFull = wanted.journalBytes() > journalFree;
     }
-    return new Ticket(queueUnits, journalUnits);
+    if (journalFull) {
+      requestCheckpoint.run();
+    }
+    if (maxBlock.isZero()) {
+      throw overloaded();
+    }
+    return waiter
+        .granted()
+        .orTimeout(maxBlock.toMillis(), MILLISECONDS)
+        .exceptionally(
+            late -> {
+              withdraw(waiter);
+              throw overloaded();
+            });
   }
 
   /** The change was not queued after all. */
   void cancel(Ticket ticket) {
-    queue.release(ticket.queueUnits());
-    journal.release(ticket.journalUnits());
+    release(ticket.queueBytes(), ticket.journalBytes());
   }
 
   /** The change has left the queue for the journal. */
   void journaled(Ticket ticket) {
-    queue.release(ticket.queueUnits());
-    journaledUnits.addAndGet(ticket.journalUnits());
+    synchronized (this) {
+      journaledBytes += ticket.journalBytes();
+    }
+    release(ticket.queueBytes(), 0);
   }
 
   /** Whether a produce is waiting for room that only a checkpoint can free. */
-  boolean needsCheckpoint() {
-    return journal.hasWaiters() && journaledUnits.get() > 0;
+  synchronized boolean needsCheckpoint() {
+    return journaledBytes > 0
+        && !waiters.isEmpty()
+        && waiters.iterator().next().wanted().journalBytes() > journalFree;
   }
 
   /** A checkpoint begins. Running the result frees the room of what it covers. */
-  Runnable coverJournal() {
-    int units = journaledUnits.getAndSet(0);
-    return () -> journal.release(units);
+  synchronized Runnable coverJournal() {
+    long covered = journaledBytes;
+    journaledBytes = 0;
+    return () -> release(0, covered);
+  }
+
+  private void withdraw(Waiter waiter) {
+    synchronized (this) {
+      waiters.remove(waiter);
+    }
+    release(0, 0); // A smaller claim behind it may fit.
+  }
+
+  /** One thread grants at a time, so that a grant which is given straight back cannot recurse. */
+  private void release(long queueBytes, long journalBytes) {
+    synchronized (this) {
+      queueFree += queueBytes;
+      journalFree += journalBytes;
+      if (granting || waiters.isEmpty()) {
+        return;
+      }
+      granting = true;
+    }
+    for (Waiter next = takeFirstIfItFits(); next != null; next = takeFirstIfItFits()) {
+      if (!next.granted().complete(next.wanted())) {
+        cancel(next.wanted());
+      }
+    }
+  }
+
+  private synchronized @Nullable Waiter takeFirstIfItFits() {
+    Waiter first = waiters.isEmpty() ? null : waiters.iterator().next();
+    if (first == null || !tryTake(first.wanted())) {
+      granting = false;
+      return null;
+    }
+    waiters.remove(first);
+    return first;
+  }
+
+  private boolean tryTake(Ticket wanted) {
+    if (wanted.queueBytes() > queueFree || wanted.journalBytes() > journalFree) {
+      return false;
+    }
+    queueFree -= wanted.queueBytes();
+    journalFree -= wanted.journalBytes();
+    return true;
+  }
+
+  private SluiceException overloaded() {
+    return ErrorCode.OVERLOADED.because(
+        "The disk is not keeping up: the write buffer stayed full for %s ms. Send more slowly, and try again."
+            .formatted(maxBlock.toMillis()));
   }
 }

@@ -1,5 +1,7 @@
 package dev.sluice.embedded.storage;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.sluice.embedded.DataDirectoryException;
 import dev.sluice.embedded.EmbeddedOptions;
 import dev.sluice.engine.Backups;
@@ -29,6 +31,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -126,24 +129,27 @@ public final class Storage implements AutoCloseable {
     return submit(() -> edits);
   }
 
-  /** Appends records, after waiting a bounded time for room. */
+  /** Appends records. The future waits a bounded time for room. */
   public CompletableFuture<Written> append(Producers.Write write, Producers.Acks acks) {
     List<Producers.Write> writes = List.of(write);
-    Admission.Ticket ticket = admission.admit(writes, this::hastenCheckpoint);
-    return committer
-        .enqueue(() -> new Change(assignOffsets(writes, () -> {}), new Edits()), acks, ticket)
+    Supplier<Change> maker = () -> new Change(assignOffsets(writes, () -> {}), new Edits());
+    return admission
+        .admit(writes, this::hastenCheckpoint)
+        .thenCompose(ticket -> committer.enqueue(maker, acks, ticket))
         .thenApply(change -> change.appends().get(0).written());
   }
 
-  /** Claims room for a transaction's records, after waiting a bounded time for it. */
-  public Room claim(List<Producers.Write> writes) {
+  /** Claims room for a transaction's records. The future waits a bounded time for it. */
+  public CompletableFuture<Room> claim(List<Producers.Write> writes) {
     if (writes.stream().anyMatch(write -> write.records().count() > 0)) {
-      return new Room(writes, admission.admit(writes, this::hastenCheckpoint));
+      return admission
+          .admit(writes, this::hastenCheckpoint)
+          .thenApply(ticket -> new Room(writes, ticket));
     }
     if (!space.hasRoomFor(0)) { // Like any commit, it goes on below the floor.
       throw space.refusal();
     }
-    return new Room(writes, Admission.Ticket.NONE);
+    return completedFuture(new Room(writes, Admission.Ticket.NONE));
   }
 
   /** Room for some writes. Closing gives it back unless they were appended. */
@@ -208,9 +214,9 @@ public final class Storage implements AutoCloseable {
     backups.stop();
   }
 
-  /** Backups that go into this directory. */
-  public Backups backups(Path directory) {
-    return name -> backups.write(directory, name);
+  /** Makes a backup in this directory, and returns once it is whole and durable. */
+  public Backups.Backup backUp(Path directory, @Nullable String name) {
+    return backups.write(directory, name);
   }
 
   public Engine.Health health() {

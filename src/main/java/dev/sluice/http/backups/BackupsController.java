@@ -15,6 +15,7 @@ import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -57,9 +58,11 @@ final class BackupsController {
   @BodyExample(name = "named", summary = "With a name", json = "{\"name\": \"before-upgrade\"}")
   @Refuses({BACKUPS_DISABLED, BACKUP_EXISTS, OVERLOADED, DISK_FULL})
   @Needs(value = ADMIN, on = Needs.ALL)
-  BackupResponse createBackup(@RequestBody CreateBackupRequest request) {
+  CompletableFuture<BackupResponse> createBackup(@RequestBody CreateBackupRequest request) {
     String name = request.name();
-    Backups.Backup backup = backups.create(name == null ? null : Names.check("name", name));
-    return new BackupResponse(backup.name(), backup.location(), backup.sizeBytes());
+    return backups
+        .create(name == null ? null : Names.check("name", name))
+        .thenApply(
+            backup -> new BackupResponse(backup.name(), backup.location(), backup.sizeBytes()));
   }
 }

@@ -3,6 +3,8 @@ package dev.sluice.http.body;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.http.async.OpenRequests;
+import dev.sluice.http.async.Suspended;
 import dev.sluice.http.json.TextPosition;
 import dev.sluice.http.json.Utf8;
 import dev.sluice.http.produce.ProduceOptions;
@@ -11,6 +13,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
 import java.util.Arrays;
 import java.util.function.UnaryOperator;
@@ -20,32 +23,34 @@ import org.springframework.stereotype.Component;
 /**
  * Reads request bodies whole, decompressed, within the size limit and within a share of the heap.
  * When that share is in use a request waits, for a bounded time, and is then refused.
+ *
+ * <p>No thread waits. If the body or its memory is not there yet, the handler is {@link Suspended}
+ * and runs again later, so it must read the body before it has any effect.
  */
 @Component
 public final class Bodies {
-  /** Bodies up to this size never wait. The number of request threads bounds what they take. */
-  private static final int SMALL_BYTES = 8 * 1024;
-
-  /** What a body of a declared length gets before it has arrived. The threads bound this too. */
-  private static final int TRUSTED_BYTES = 128 * 1024;
+  /** Bodies up to this size never wait for memory. They are charged along with their request. */
+  static final int SMALL_BYTES = 8 * 1024;
 
   private static final int GROWTH = 4;
 
   /** The body, a decoded key or value, the encoded records, and the engine's copy of them. */
-  private static final int COPIES = 4;
+  static final int COPIES = 4;
 
   /** What a record costs beyond its bytes: partition, timestamp, offset and bookkeeping. */
   private static final int BYTES_PER_RECORD = 48;
 
   private static final int POOL_DIVISOR = 2;
-  private static final int MAX_WAITERS = 64;
+  private static final int MAX_WAITERS = 1024;
 
   private final Limits limits;
   private final MemoryBudget budget;
+  private final OpenRequests requests;
 
-  public Bodies(Limits limits, ProduceOptions options, MemoryPool heap) {
+  public Bodies(Limits limits, ProduceOptions options, MemoryPool heap, OpenRequests requests) {
+    this.requests = requests;
     this.limits = limits;
-    this.budget = new MemoryBudget(heap.share(POOL_DIVISOR), MAX_WAITERS, options.maxBlock());
+    this.budget = new MemoryBudget(heap, POOL_DIVISOR, MAX_WAITERS, options.maxBlock());
   }
 
   /** The body of a JSON route, as valid UTF-8 with no byte order mark. It may be empty. */
@@ -87,12 +92,15 @@ public final class Bodies {
     }
     int longest = declared < 0 ? wireLimit : (int) declared;
     long mostServed = gzip ? limits.requestSize() : longest + (longest + 1L) / 2 * addedPerLine;
-    MemoryBudget.Lease lease = budget.open(costOf(Math.min(mostServed, limits.requestSize())));
+    MemoryBudget.Lease lease = BodyWait.takeLease(request);
+    if (lease == null) {
+      lease = budget.open(costOf(Math.min(mostServed, limits.requestSize())));
+    }
     try {
       Body body = receive(request, longest, lease);
       if (gzip && body.length() > 0) {
         // Only now, or a client could pin much memory by sending little and then stalling.
-        body = inflate(body, lease);
+        body = inflate(request, body, lease);
       }
       long served = body.length() + (addedPerLine == 0 ? 0 : addedPerLine * countLines(body));
       if (served > limits.requestSize()) {
@@ -101,9 +109,11 @@ public final class Bodies {
                 .formatted(limits.requestSize()));
       }
       if (served > SMALL_BYTES) {
-        lease.growTo(costOf(served));
+        grow(request, lease, costOf(served));
       }
       return decode.apply(body);
+    } catch (Suspended waiting) {
+      throw waiting; // The open request has the lease.
     } catch (RuntimeException | Error e) {
       lease.close();
       throw e;
@@ -111,26 +121,46 @@ public final class Bodies {
   }
 
   private Body receive(HttpServletRequest request, int longest, MemoryBudget.Lease lease) {
-    WireBody earlier = WireBody.of(request);
-    if (earlier != null) {
-      return new Body(earlier.bytes(), 0, earlier.length(), lease);
+    WireBody wire = WireBody.of(request);
+    if (wire == null) {
+      wire =
+          BodyReader.isDeclared(request)
+              ? receiveOrSuspend(request, longest, lease)
+              : WireBody.EMPTY;
+      wire.attachTo(request);
     }
+    return new Body(wire.bytes(), 0, wire.length(), lease);
+  }
+
+  private WireBody receiveOrSuspend(
+      HttpServletRequest request, int longest, MemoryBudget.Lease lease) {
+    var reader = new BodyReader(request);
+    if (longest > SMALL_BYTES || !reader.hasArrived()) {
+      new Upload(requests, request, lease, longest, this::tooLarge).open();
+      throw new Suspended();
+    }
+    ByteBuffer body = ByteBuffer.allocate(longest);
     try {
-      int first = request.getContentLengthLong() < 0 ? SMALL_BYTES : TRUSTED_BYTES;
-      Body body = drain(request.getInputStream(), first, longest, lease, 0);
-      new WireBody(body.bytes(), body.end()).attachTo(request);
-      return body;
+      for (ByteBuffer piece = reader.next(); piece.hasRemaining(); piece = reader.next()) {
+        body.put(piece);
+      }
     } catch (IOException e) {
-      throw ErrorCode.INVALID_REQUEST.because(
-          "The body broke off or stalled before its end. Check its Content-Length or its chunks,"
-              + " and send it again.");
+      throw Upload.brokeOff();
+    }
+    return new WireBody(body.array(), body.position());
+  }
+
+  private void grow(HttpServletRequest request, MemoryBudget.Lease lease, long bytes) {
+    if (!lease.tryGrowTo(bytes)) {
+      new BodyWait(requests, request, lease, bytes).open();
+      throw new Suspended();
     }
   }
 
-  private Body inflate(Body packed, MemoryBudget.Lease lease) {
+  private Body inflate(HttpServletRequest request, Body packed, MemoryBudget.Lease lease) {
     var source = new ByteArrayInputStream(packed.bytes(), packed.start(), packed.length());
     try (var in = new GZIPInputStream(source, SMALL_BYTES)) {
-      return drain(in, SMALL_BYTES, limits.requestSize(), lease, packed.bytes().length);
+      return drain(request, in, lease, packed.bytes().length);
     } catch (IOException e) {
       throw ErrorCode.INVALID_REQUEST.because(
           "The body is not whole, valid gzip. Compress it, or drop Content-Encoding: gzip.");
@@ -139,9 +169,10 @@ public final class Bodies {
 
   /** Reads to the end, into an array that grows only as bytes arrive. */
   private Body drain(
-      InputStream in, int first, int longest, MemoryBudget.Lease lease, long alreadyHeld)
+      HttpServletRequest request, InputStream in, MemoryBudget.Lease lease, long alreadyHeld)
       throws IOException {
-    byte[] bytes = new byte[Math.min(longest, first)];
+    int longest = limits.requestSize();
+    byte[] bytes = new byte[Math.min(longest, SMALL_BYTES)];
     int size = in.readNBytes(bytes, 0, bytes.length);
     while (size == bytes.length) {
       int next = in.read();
@@ -152,7 +183,7 @@ public final class Bodies {
         throw tooLarge();
       }
       int capacity = (int) Math.min(longest, (long) size * GROWTH);
-      lease.growTo(alreadyHeld + size + capacity);
+      grow(request, lease, alreadyHeld + size + capacity);
       bytes = Arrays.copyOf(bytes, capacity);
       bytes[size++] = (byte) next;
       size += in.readNBytes(bytes, size, capacity - size);

@@ -1,5 +1,9 @@
 package dev.sluice.http.body;
 
+import dev.sluice.engine.Futures;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+
 /**
  * A request's body: the range {@code [start, end)} of an array. Until it is closed it holds a share
  * of the memory for bodies, large enough for what is made from it too.
@@ -33,14 +37,19 @@ public final class Body implements AutoCloseable {
     return end - start;
   }
 
-  /** Whether the body is too small to hold a share of the memory. */
-  public boolean isSmall() {
-    return lease.isEmpty();
-  }
-
   /** Another text under the same share of memory. */
   Body replacedBy(byte[] otherBytes, int otherStart, int otherEnd) {
     return new Body(otherBytes, otherStart, otherEnd, lease);
+  }
+
+  /** The memory that serving it takes and that it holds no share for, since it is small. */
+  public long unleasedBytes() {
+    return length() <= Bodies.SMALL_BYTES ? (long) Bodies.COPIES * length() : 0;
+  }
+
+  /** Starts work that needs the body, and closes the body once that has ended either way. */
+  public <T> CompletableFuture<T> closeAfter(Supplier<CompletableFuture<T>> work) {
+    return Futures.attempt(work).whenComplete((value, failure) -> close());
   }
 
   @Override

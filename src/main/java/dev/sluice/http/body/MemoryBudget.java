@@ -1,10 +1,17 @@
 package dev.sluice.http.body;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.memory.MemoryPool;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -14,24 +21,28 @@ import java.util.concurrent.TimeUnit;
  * one that announces much and sends little holds little. It may take more only while the free
  * memory would cover all that it could still need. The request that grew last can therefore always
  * finish, and requests never wait for each other in a circle.
+ *
+ * <p>Slow uploads stop growing once others like them hold half, so that quick ones find room.
  */
 final class MemoryBudget {
-  /** What other borrowers give back to the heap wakes no waiter, so each looks this often. */
-  private static final long GLANCE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+  private static final long RETRY_MS = 50;
 
+  private final MemoryPool pool;
   private final MemoryPool.Share memory;
   private final int maxWaiters;
   private final Duration maxWait;
 
-  private int waiters; // Guarded by this.
+  /** In order of arrival. Guarded by this, like the next and like the state of every lease. */
+  private final Map<Lease, Waiter> waiters = new LinkedHashMap<>();
 
-  /**
-   * Creates a budget over a share that nothing else uses.
-   *
-   * @param maxWaiters each waiter blocks a thread, so this keeps some for requests that need not
-   */
-  MemoryBudget(MemoryPool.Share memory, int maxWaiters, Duration maxWait) {
-    this.memory = memory;
+  private long heldBySlow;
+  private boolean retryDue;
+
+  private record Waiter(long bytes, CompletableFuture<Void> granted) {}
+
+  MemoryBudget(MemoryPool pool, int poolDivisor, int maxWaiters, Duration maxWait) {
+    this.pool = pool;
+    this.memory = pool.share(poolDivisor);
     this.maxWaiters = maxWaiters;
     this.maxWait = maxWait;
   }
@@ -41,72 +52,124 @@ final class MemoryBudget {
     return new Lease(Math.min(mostNeeded, memory.limit()));
   }
 
-  /** Takes bytes once {@code stillNeeded} are free, and returns what is left of the patience. */
-  private synchronized long take(long bytes, long stillNeeded, long patienceNanos) {
-    if (memory.tryTake(bytes, stillNeeded)) {
-      return patienceNanos;
-    }
-    if (waiters >= maxWaiters) {
-      throw overloaded();
-    }
-    long deadline = System.nanoTime() + patienceNanos;
-    waiters++;
-    try {
-      while (!memory.tryTake(bytes, stillNeeded)) {
-        long left = deadline - System.nanoTime();
-        if (left <= 0) {
-          throw overloaded();
-        }
-        TimeUnit.NANOSECONDS.timedWait(this, Math.min(left, GLANCE_NANOS));
-      }
-      return deadline - System.nanoTime();
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw Refusals.shuttingDown();
-    } finally {
-      waiters--;
+  /** What other borrowers give back to the pool wakes no waiter, so all are tried again soon. */
+  private void retryLater() {
+    if (!retryDue && !waiters.isEmpty()) {
+      retryDue = true;
+      CompletableFuture.delayedExecutor(RETRY_MS, MILLISECONDS, Runnable::run).execute(this::retry);
     }
   }
 
-  private synchronized void giveBack(long bytes) {
-    memory.giveBack(bytes);
-    notifyAll();
+  private void retry() {
+    grantWaiters();
+    synchronized (this) {
+      retryDue = false;
+      retryLater();
+    }
   }
 
-  private static SluiceException overloaded() {
+  private void grantWaiters() {
+    var granted = new ArrayList<Waiter>();
+    synchronized (this) {
+      waiters
+          .entrySet()
+          .removeIf(
+              each ->
+                  each.getKey().tryGrowTo(each.getValue().bytes()) && granted.add(each.getValue()));
+    }
+    granted.forEach(waiter -> waiter.granted().complete(null));
+  }
+
+  static SluiceException overloaded() {
     return ErrorCode.OVERLOADED.because(
         "The memory for request bodies is in use. Try again shortly, or send smaller requests.");
   }
 
-  /** One request's share. Used by one thread at a time. */
+  /** One request's share. */
   final class Lease implements AutoCloseable {
     private final long mostNeeded;
+    private volatile boolean used;
     private long held;
-    private long patienceNanos = maxWait.toNanos();
+    private boolean slow;
+    private long waitLeftNanos = maxWait.toNanos();
 
     private Lease(long mostNeeded) {
       this.mostNeeded = mostNeeded;
     }
 
-    /** Holds at least this much from now on. Refuses once its waits add up to the longest wait. */
-    void growTo(long bytes) {
-      long more = Math.min(bytes, mostNeeded) - held;
-      if (more > 0) {
-        patienceNanos = take(more, mostNeeded - held, patienceNanos);
+    /** Holds at least this much from now on, if there is room. */
+    boolean tryGrowTo(long bytes) {
+      synchronized (MemoryBudget.this) {
+        long more = Math.min(bytes, mostNeeded) - held;
+        if (more <= 0) {
+          return true;
+        }
+        if ((slow && !maySlowGrow(more)) || !memory.tryTake(more, mostNeeded - held)) {
+          return false;
+        }
+        used = true;
         held += more;
+        heldBySlow += slow ? more : 0;
+        return true;
       }
     }
 
-    boolean isEmpty() {
-      return held == 0;
+    /** Completes once it holds this much. It is refused once its waits add up to the longest. */
+    CompletableFuture<Void> growTo(long bytes) {
+      var waiter = new Waiter(bytes, new CompletableFuture<>());
+      long since = System.nanoTime();
+      long waitNanos;
+      synchronized (MemoryBudget.this) {
+        if (tryGrowTo(bytes)) {
+          return completedFuture(null);
+        }
+        if (waiters.size() >= maxWaiters) {
+          return failedFuture(overloaded());
+        }
+        used = true;
+        waiters.put(this, waiter);
+        waitNanos = waitLeftNanos;
+        retryLater();
+      }
+      return waiter
+          .granted()
+          .orTimeout(waitNanos, TimeUnit.NANOSECONDS)
+          .handle(
+              (none, late) -> {
+                synchronized (MemoryBudget.this) {
+                  waiters.remove(this);
+                  waitLeftNanos -= System.nanoTime() - since;
+                }
+                if (late != null) {
+                  throw overloaded();
+                }
+                return null;
+              });
+    }
+
+    /** Says whether its body is still arriving, and has been for a long time. */
+    void setSlow(boolean isSlow) {
+      synchronized (MemoryBudget.this) {
+        heldBySlow += (isSlow ? held : 0) - (slow ? held : 0);
+        slow = isSlow;
+      }
     }
 
     @Override
     public void close() {
-      if (held > 0) {
-        giveBack(held);
-        held = 0;
+      if (used) {
+        synchronized (MemoryBudget.this) {
+          setSlow(false);
+          waiters.remove(this);
+          memory.giveBack(held);
+          held = 0;
+        }
+        grantWaiters();
       }
+    }
+
+    private boolean maySlowGrow(long more) {
+      return heldBySlow - held <= memory.limit() / 2 && pool.hasRoom(MemoryPool.Use.WAITING, more);
     }
   }
 }

@@ -1,6 +1,8 @@
 package dev.sluice.http.body;
 
 import dev.sluice.engine.Limits;
+import dev.sluice.http.async.OpenRequests;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
 import org.springframework.boot.web.server.WebServerFactoryCustomizer;
 import org.springframework.stereotype.Component;
@@ -12,8 +14,10 @@ final class UntouchedBodies implements WebServerFactoryCustomizer<TomcatServletW
   private static final long DROPPED_BODIES = 4;
 
   private final Limits limits;
+  private final ObjectProvider<OpenRequests> requests;
 
-  UntouchedBodies(Limits limits) {
+  UntouchedBodies(Limits limits, ObjectProvider<OpenRequests> requests) {
+    this.requests = requests;
     this.limits = limits;
   }
 
@@ -21,6 +25,7 @@ final class UntouchedBodies implements WebServerFactoryCustomizer<TomcatServletW
   public void customize(TomcatServletWebServerFactory factory) {
     // curl -d labels its body as a form, which the first getParameter would otherwise consume.
     factory.addConnectorCustomizers(connector -> connector.setParseBodyMethods(""));
-    factory.addContextValves(new RefusedBodyValve(DROPPED_BODIES * limits.requestSize()));
+    factory.addEngineValves(
+        new UnreadBodyValve(requests::getObject, DROPPED_BODIES * limits.requestSize()));
   }
 }

@@ -18,11 +18,6 @@ public record WireBody(byte[] bytes, int length) {
     return (WireBody) request.getAttribute(ATTRIBUTE);
   }
 
-  /** For a request that is about to wait, since no budget counts its body then. */
-  public static void detachFrom(HttpServletRequest request) {
-    request.removeAttribute(ATTRIBUTE);
-  }
-
   public void attachTo(HttpServletRequest request) {
     request.setAttribute(ATTRIBUTE, this);
   }

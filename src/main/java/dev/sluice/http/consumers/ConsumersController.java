@@ -28,6 +28,7 @@ import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.net.URI;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
@@ -68,14 +69,25 @@ final class ConsumersController {
   record CommitResponse(
       List<OffsetJson> offsets,
       @Schema(description = "Partitions that moved away with deliveries that were not committed.")
-          @Nullable List<PartitionJson> lost) {}
+          @Nullable List<PartitionJson> lost) {
+    static CommitResponse of(Consumers.Committed committed) {
+      return new CommitResponse(
+          OffsetJson.of(committed.offsets()),
+          committed.lost().isEmpty() ? null : PartitionJson.of(committed.lost()));
+    }
+  }
 
   @Schema(description = "What the consumer holds now.")
   record HeartbeatResponse(
       int generation,
       List<PositionJson> assignment,
       @Schema(description = "Partitions that move to another member once they are committed.")
-          List<PartitionJson> revoking) {}
+          List<PartitionJson> revoking) {
+    static HeartbeatResponse of(Consumers.Heartbeat beat) {
+      return new HeartbeatResponse(
+          beat.generation(), PositionJson.of(beat.assignment()), PartitionJson.of(beat.revoking()));
+    }
+  }
 
   @PostMapping(produces = APPLICATION_JSON_VALUE)
   @ResponseStatus(HttpStatus.CREATED)
@@ -94,12 +106,16 @@ final class ConsumersController {
       json = "{\"partitions\": [{\"topic\": \"orders\", \"partition\": 0}]}")
   @Refuses({TOPIC_NOT_FOUND, PARTITION_NOT_FOUND, SUBSCRIPTION_CONFLICT, LIMIT_EXCEEDED})
   @Needs(CONSUME)
-  ResponseEntity<ConsumerResponse> createConsumer(
+  CompletableFuture<ResponseEntity<ConsumerResponse>> createConsumer(
       @RequestBody CreateConsumerRequest request, Caller caller) {
-    var consumer =
-        ConsumerResponse.of(
-            caller.restrict(consumers).create(request.toOptions(), request.toInterest()));
-    return ResponseEntity.created(URI.create("/v1/consumers/" + consumer.id())).body(consumer);
+    return caller
+        .restrict(consumers)
+        .create(request.toOptions(), request.toInterest())
+        .thenApply(ConsumerResponse::of)
+        .thenApply(
+            consumer ->
+                ResponseEntity.created(URI.create("/v1/consumers/" + consumer.id()))
+                    .body(consumer));
   }
 
   @GetMapping(path = "/{id}", produces = APPLICATION_JSON_VALUE)
@@ -108,8 +124,8 @@ final class ConsumersController {
       description = "Its cursor, positions and options. Like every request, this is a heartbeat.")
   @Refuses({CONSUMER_NOT_FOUND, CONSUMER_EVICTED})
   @Needs(CONSUME)
-  ConsumerResponse getConsumer(@PathVariable String id, Caller caller) {
-    return ConsumerResponse.of(caller.restrict(consumers).describe(id));
+  CompletableFuture<ConsumerResponse> getConsumer(@PathVariable String id, Caller caller) {
+    return caller.restrict(consumers).describe(id).thenApply(ConsumerResponse::of);
   }
 
   @PutMapping(path = "/{id}/subscription", produces = APPLICATION_JSON_VALUE)
@@ -120,9 +136,12 @@ final class ConsumersController {
   @BodyExample(name = "pattern", summary = "By pattern", json = "{\"pattern\": \"orders.*\"}")
   @Refuses({CONSUMER_NOT_FOUND, SUBSCRIPTION_CONFLICT, CONSUMER_EVICTED, LIMIT_EXCEEDED})
   @Needs(CONSUME)
-  ConsumerResponse subscribe(
+  CompletableFuture<ConsumerResponse> subscribe(
       @PathVariable String id, @RequestBody SubscriptionRequest request, Caller caller) {
-    return ConsumerResponse.of(caller.restrict(consumers).subscribe(id, request.toInterest()));
+    return caller
+        .restrict(consumers)
+        .subscribe(id, request.toInterest())
+        .thenApply(ConsumerResponse::of);
   }
 
   @PutMapping(path = "/{id}/assignment", produces = APPLICATION_JSON_VALUE)
@@ -147,10 +166,12 @@ final class ConsumersController {
     LIMIT_EXCEEDED
   })
   @Needs(CONSUME)
-  ConsumerResponse assign(
+  CompletableFuture<ConsumerResponse> assign(
       @PathVariable String id, @RequestBody AssignmentRequest request, Caller caller) {
-    return ConsumerResponse.of(
-        caller.restrict(consumers).assign(id, PartitionJson.check(request.partitions())));
+    return caller
+        .restrict(consumers)
+        .assign(id, PartitionJson.check(request.partitions()))
+        .thenApply(ConsumerResponse::of);
   }
 
   @PostMapping(path = "/{id}/commit", produces = APPLICATION_JSON_VALUE)
@@ -179,17 +200,15 @@ final class ConsumersController {
     REBALANCE_IN_PROGRESS
   })
   @Needs(CONSUME)
-  CommitResponse commit(
+  CompletableFuture<CommitResponse> commit(
       @PathVariable String id, @RequestBody CommitRequest request, Caller caller) {
     Fields.notBoth("cursor", request.cursor(), "offsets", request.offsets());
     // A client that lists what it has processed, and has processed nothing, must commit nothing.
-    Consumers.Committed committed =
+    CompletableFuture<Consumers.Committed> committed =
         request.cursor() == null && request.offsets() != null
             ? caller.restrict(consumers).commitOffsets(id, OffsetJson.check(request.offsets()))
             : caller.restrict(consumers).commitCursor(id, request.cursor());
-    return new CommitResponse(
-        OffsetJson.of(committed.offsets()),
-        committed.lost().isEmpty() ? null : PartitionJson.of(committed.lost()));
+    return committed.thenApply(CommitResponse::of);
   }
 
   @PostMapping(path = "/{id}/seek", produces = APPLICATION_JSON_VALUE)
@@ -220,9 +239,12 @@ final class ConsumersController {
     LIMIT_EXCEEDED
   })
   @Needs(CONSUME)
-  ConsumerResponse seek(@PathVariable String id, @RequestBody SeekRequest request, Caller caller) {
-    return ConsumerResponse.of(
-        caller.restrict(consumers).seek(id, request.cursor(), request.toSeek()));
+  CompletableFuture<ConsumerResponse> seek(
+      @PathVariable String id, @RequestBody SeekRequest request, Caller caller) {
+    return caller
+        .restrict(consumers)
+        .seek(id, request.cursor(), request.toSeek())
+        .thenApply(ConsumerResponse::of);
   }
 
   @PostMapping(path = "/{id}/heartbeat", produces = APPLICATION_JSON_VALUE)
@@ -231,10 +253,8 @@ final class ConsumersController {
       description = "For a consumer that works on one batch for longer than `sessionTimeoutMs`.")
   @Refuses({CONSUMER_NOT_FOUND, CONSUMER_EVICTED})
   @Needs(CONSUME)
-  HeartbeatResponse heartbeat(@PathVariable String id, Caller caller) {
-    Consumers.Heartbeat beat = caller.restrict(consumers).heartbeat(id);
-    return new HeartbeatResponse(
-        beat.generation(), PositionJson.of(beat.assignment()), PartitionJson.of(beat.revoking()));
+  CompletableFuture<HeartbeatResponse> heartbeat(@PathVariable String id, Caller caller) {
+    return caller.restrict(consumers).heartbeat(id).thenApply(HeartbeatResponse::of);
   }
 
   @DeleteMapping("/{id}")
@@ -244,12 +264,12 @@ final class ConsumersController {
       description = "It leaves its group, which rebalances at once.")
   @Refuses({CONSUMER_NOT_FOUND, CONSUMER_EVICTED})
   @Needs(CONSUME)
-  void deleteConsumer(
+  CompletableFuture<Void> deleteConsumer(
       @PathVariable String id,
       @Parameter(description = "A cursor to acknowledge, so that auto-commit stores it.")
           @RequestParam(required = false)
           @Nullable String cursor,
       Caller caller) {
-    caller.restrict(consumers).leave(id, cursor);
+    return caller.restrict(consumers).leave(id, cursor);
   }
 }

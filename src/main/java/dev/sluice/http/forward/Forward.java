@@ -1,15 +1,18 @@
 package dev.sluice.http.forward;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Futures;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Owner;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.http.async.Container;
+import dev.sluice.http.async.OpenRequest;
 import dev.sluice.http.body.WireBody;
 import dev.sluice.http.error.Problems;
 import dev.sluice.http.forward.PeerClient.Result;
-import dev.sluice.http.read.Container;
-import dev.sluice.http.read.OpenRequest;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.net.URI;
@@ -18,8 +21,6 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,11 +48,25 @@ final class Forward extends OpenRequest {
   private final Owner owner;
   private final WireBody body;
   private final int cost;
+  private final boolean forwarded;
   private final Runnable hangUp;
-  private @Nullable CompletableFuture<Result> sent; // Guarded by this.
+  private @Nullable CompletableFuture<Result> sent; // Guarded by this, like the next.
+  private @Nullable Relay relay;
 
-  Forward(Forwarder forwarder, HttpServletRequest request, Owner owner, WireBody body, int cost) {
-    super(request);
+  /**
+   * A request that has yet to be opened.
+   *
+   * @param forwarded whether another replica takes this one for the owner, and may know better
+   */
+  Forward(
+      Forwarder forwarder,
+      HttpServletRequest request,
+      Owner owner,
+      WireBody body,
+      int cost,
+      boolean forwarded) {
+    super(forwarder.openRequests, request, 0);
+    this.forwarded = forwarded;
     this.forwarder = forwarder;
     this.owner = owner;
     this.body = body;
@@ -59,37 +74,37 @@ final class Forward extends OpenRequest {
     hangUp = Container.hangUp(request);
   }
 
-  /**
-   * Call it on the handler's thread.
-   *
-   * @param forwarded whether another replica takes this one for the owner, and may know better
-   */
-  void start(boolean forwarded) {
-    forwarder.openRequests.add(this);
-    orRefuse(
-        () -> {
-          if (forwarded) {
-            owner.refresh();
-            serveHere();
-          } else {
-            sendOrTakeOver();
-          }
-        });
+  @Override
+  protected void start() {
+    onWorker(forwarded ? this::refreshAndServe : this::sendOrTakeOver);
+  }
+
+  @Override
+  protected boolean isLongWait() {
+    return true;
+  }
+
+  @Override
+  protected void check() {
+    if (relay != null) {
+      relay.checkForSilence();
+    }
   }
 
   @Override
   protected void shutDown() {
-    CompletableFuture.delayedExecutor(
-            GRACE.toMillis(), TimeUnit.MILLISECONDS, forwarder.container::execute)
-        .execute(() -> refuseInDoubt(Refusals.shuttingDown()));
+    requests.schedule(() -> failInDoubt(Refusals.shuttingDown()), GRACE);
   }
 
   @Override
   protected synchronized void release() {
-    forwarder.openRequests.remove(this);
+
     forwarder.room.giveBack(cost);
     if (sent != null) {
       sent.cancel(false);
+    }
+    if (relay != null) {
+      relay.cancel();
     }
   }
 
@@ -99,8 +114,7 @@ final class Forward extends OpenRequest {
       LOG.warn(
           "Taking over from the replica {}. If it still runs, add it to sluice.replicas.peers.",
           Names.quote(owner.url()));
-      owner.takeOver();
-      serveHere();
+      takeOverAndServe();
     } else {
       send(peer);
     }
@@ -110,7 +124,7 @@ final class Forward extends OpenRequest {
   private synchronized void send(URI peer) {
     if (isOpen()) {
       sent = forwarder.client.get().send(peer, copyFor(peer));
-      sent.thenAccept(result -> forwarder.container.execute(() -> orRefuse(() -> take(result))));
+      sent.thenAccept(result -> requests.execute(() -> take(result)));
     }
   }
 
@@ -139,78 +153,91 @@ final class Forward extends OpenRequest {
     }
   }
 
+  @SuppressWarnings(
+      "FutureReturnValueIgnored") // A takeover that fails is left to the next request.
   private void take(Result result) {
     if (result instanceof Result.Answered answered) {
       if (answered.response().headers().firstValue(Forwarder.NOT_OWNER).isPresent()) {
         Relay.discard(answered.response());
-        owner.refresh();
-        serveHere();
+        onWorker(this::refreshAndServe);
       } else {
         relay(answered);
         if (answered.unfit()) {
-          owner.takeOver(); // In time for the client's next attempt.
+          attemptOnWorker(owner::takeOver); // In time for the client's next attempt.
         }
       }
     } else if (result instanceof Result.Unreachable) {
-      owner.takeOver();
-      serveHere();
+      onWorker(this::takeOverAndServe);
+    } else if (result instanceof Result.Stopped) {
+      attemptOnWorker(owner::takeOver).whenComplete((none, failure) -> failInDoubt(unanswered()));
     } else {
-      try {
-        if (result instanceof Result.Stopped) {
-          owner.takeOver();
-        }
-      } finally {
-        refuseInDoubt(unanswered());
-      }
+      failInDoubt(unanswered());
     }
   }
 
   private synchronized void relay(Result.Answered answered) {
-    if (!isOpen()) {
+    if (isOpen()) {
+      relay = new Relay(answered.response(), piece -> requests.execute(() -> pass(piece)));
+    } else {
       Relay.discard(answered.response());
-      return;
     }
+  }
+
+  private synchronized void pass(Relay.Piece piece) {
     try {
-      if (Relay.copy(answered.response(), response())) {
-        response().flushBuffer();
+      if (!isOpen()) {
+        return;
+      }
+      if (!piece.broken()) {
+        requireNonNull(relay).write(piece, response());
       } else if (response().isCommitted()) {
         hangUp.run(); // Or half an answer would look whole.
       } else {
-        refuseInDoubt(unanswered());
+        failInDoubt(unanswered());
+      }
+      if (piece.last()) {
+        end();
       }
     } catch (IOException clientLeft) {
-      // Nobody is there to tell.
-    } finally {
       end();
     }
   }
 
-  private synchronized void serveHere() {
+  private void refreshAndServe() {
+    owner.refresh();
+    dispatchAgain();
+  }
+
+  private void takeOverAndServe() {
+    owner.takeOver();
+    dispatchAgain();
+  }
+
+  /** For a step at which no owner can have acted on the request. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The failure is handled here.
+  private void onWorker(Runnable step) {
+    attemptOnWorker(step)
+        .whenComplete(
+            (none, failure) -> {
+              if (failure != null) {
+                requests.execute(() -> fail(failure));
+              }
+            });
+  }
+
+  private CompletableFuture<?> attemptOnWorker(Runnable step) {
+    return Futures.attempt(
+        () ->
+            forwarder.workers.query(
+                () -> {
+                  step.run();
+                  return true;
+                }));
+  }
+
+  private synchronized void failInDoubt(SluiceException refusal) {
     if (isOpen()) {
-      body.attachTo(request());
-      dispatchAgain();
-    }
-  }
-
-  private void orRefuse(Runnable step) {
-    try {
-      step.run();
-    } catch (RuntimeException e) {
-      refuse(request -> e);
-    }
-  }
-
-  private void refuseInDoubt(SluiceException refusal) {
-    refuse(request -> Problems.inDoubt(request, refusal));
-  }
-
-  private synchronized void refuse(Function<HttpServletRequest, RuntimeException> failure) {
-    if (isOpen()) {
-      try {
-        forwarder.problems.write(request(), response(), failure.apply(request()));
-      } finally {
-        end();
-      }
+      fail(Problems.inDoubt(request(), refusal));
     }
   }
 

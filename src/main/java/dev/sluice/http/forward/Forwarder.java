@@ -4,10 +4,10 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Owner;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Workers;
+import dev.sluice.http.async.OpenRequests;
 import dev.sluice.http.body.WireBody;
 import dev.sluice.http.error.Problems;
-import dev.sluice.http.read.Container;
-import dev.sluice.http.read.OpenRequests;
 import dev.sluice.memory.MemoryPool;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -30,7 +30,7 @@ import org.springframework.web.servlet.ModelAndView;
  */
 @Component
 @Order(Ordered.HIGHEST_PRECEDENCE)
-final class Forwarder implements HandlerExceptionResolver {
+final class Forwarder implements HandlerExceptionResolver, AutoCloseable {
   /** Marks a request that a replica has passed on. */
   static final String FORWARDED = "Sluice-Forwarded";
 
@@ -46,11 +46,15 @@ final class Forwarder implements HandlerExceptionResolver {
   private static final int FIXED_COST_BYTES = 32 * 1024;
 
   private static final int POOL_DIVISOR = 2;
+  private static final int THREADS = 32;
 
   final Peers peers;
-  final Container container;
   final OpenRequests openRequests;
-  final Problems problems;
+
+  /** For finding and replacing an owner, which waits for DNS or for Kafka. */
+  final Workers workers;
+
+  private final Problems problems;
 
   /** How long a peer that runs may take over its answer. */
   final Duration longestWait;
@@ -63,7 +67,6 @@ final class Forwarder implements HandlerExceptionResolver {
 
   Forwarder(
       Peers peers,
-      Container container,
       OpenRequests openRequests,
       Problems problems,
       Limits limits,
@@ -71,7 +74,7 @@ final class Forwarder implements HandlerExceptionResolver {
       SslBundles bundles,
       @Value("${server.ssl.bundle:}") String bundle) {
     this.peers = peers;
-    this.container = container;
+    workers = new Workers("takeover", THREADS, limits.engineTimeout());
     this.openRequests = openRequests;
     this.problems = problems;
     client =
@@ -106,7 +109,7 @@ final class Forwarder implements HandlerExceptionResolver {
     // The client makes a copy of the body.
     int cost = (int) Math.min(Integer.MAX_VALUE, FIXED_COST_BYTES + 2L * body.bytes().length);
     if (room.tryTake(cost)) {
-      new Forward(this, request, owner, body, cost).start(forwarded);
+      new Forward(this, request, owner, body, cost, forwarded).open();
     } else {
       problems.write(
           request,
@@ -115,5 +118,10 @@ final class Forwarder implements HandlerExceptionResolver {
               "Too many requests are waiting for other replicas. Try again shortly."));
     }
     return new ModelAndView();
+  }
+
+  @Override
+  public void close() {
+    workers.close();
   }
 }

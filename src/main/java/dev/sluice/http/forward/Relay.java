@@ -1,24 +1,23 @@
 package dev.sluice.http.forward;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.net.http.HttpResponse;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Flow;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
-/** Copies a peer's answer to the client, holding one piece of it at a time. */
+/** Copies a peer's answer to the client. It asks for the next piece once the last is written. */
 final class Relay implements Flow.Subscriber<List<ByteBuffer>> {
   /** How long a peer may fall silent in the middle of an answer. */
-  private static final Duration PATIENCE = Duration.ofSeconds(3);
+  private static final Duration MAX_SILENCE = Duration.ofSeconds(3);
 
   private static final int CHUNK_BYTES = 64 * 1024;
 
@@ -26,66 +25,89 @@ final class Relay implements Flow.Subscriber<List<ByteBuffer>> {
   private static final Set<String> OWN_HEADERS =
       Set.of("connection", "keep-alive", "transfer-encoding", "date", "vary");
 
-  /** A piece, and perhaps the end behind it: no other is asked for until one is taken. */
-  private final BlockingQueue<Piece> pieces = new LinkedBlockingQueue<>();
-
+  private final HttpResponse<?> answer;
+  private final Consumer<Piece> receiver;
   private final CompletableFuture<Flow.Subscription> subscription = new CompletableFuture<>();
 
-  private record Piece(List<ByteBuffer> bytes, boolean last, boolean broken) {}
+  /** Completes once the latest piece is written. The end is not asked for, so it waits for that. */
+  private volatile CompletableFuture<Void> written = completedFuture(null);
 
-  private Relay(HttpResponse<Flow.Publisher<List<ByteBuffer>>> answer) {
+  private volatile long askedAtNanos = System.nanoTime();
+  private boolean begun;
+
+  /** Some bytes of the answer, or its end. */
+  record Piece(List<ByteBuffer> bytes, boolean last, boolean broken) {}
+
+  /**
+   * The receiver gets one piece at a time, must not block, and has it {@linkplain #write written}.
+   */
+  Relay(HttpResponse<Flow.Publisher<List<ByteBuffer>>> answer, Consumer<Piece> receiver) {
+    this.answer = answer;
+    this.receiver = receiver;
     answer.body().subscribe(this);
   }
 
-  /**
-   * Blocks until all is copied, and returns false if the peer broke off.
-   *
-   * @throws IOException if the client has left
-   */
-  static boolean copy(
-      HttpResponse<Flow.Publisher<List<ByteBuffer>>> answer, HttpServletResponse response)
-      throws IOException {
-    var relay = new Relay(answer);
-    boolean whole = false;
-    try {
-      Piece first = relay.next();
-      if (!first.broken()) {
-        copyHead(answer, response);
-        whole = relay.copyBody(first, response.getOutputStream());
-      }
-      return whole;
-    } finally {
-      if (!whole) {
-        relay.cancel();
-      }
+  static void discard(HttpResponse<Flow.Publisher<List<ByteBuffer>>> answer) {
+    new Relay(answer, piece -> {}).cancel();
+  }
+
+  /** Throws if the client has left. */
+  void write(Piece piece, HttpServletResponse response) throws IOException {
+    if (!begun) {
+      begun = true;
+      copyHead(response);
+    }
+    for (ByteBuffer buffer : piece.bytes()) {
+      byte[] bytes = new byte[buffer.remaining()];
+      buffer.get(bytes);
+      response.getOutputStream().write(bytes);
+    }
+    if (piece.last()) {
+      response.flushBuffer();
+    } else {
+      askedAtNanos = System.nanoTime();
+      written.complete(null);
+      subscription.join().request(1);
     }
   }
 
-  static void discard(HttpResponse<Flow.Publisher<List<ByteBuffer>>> answer) {
-    new Relay(answer).cancel();
+  void checkForSilence() {
+    if (written.isDone() && System.nanoTime() - askedAtNanos > MAX_SILENCE.toNanos()) {
+      endWith(/* broken= */ true);
+    }
+  }
+
+  void cancel() {
+    var unused = subscription.thenAccept(Flow.Subscription::cancel);
   }
 
   @Override
   public void onSubscribe(Flow.Subscription given) {
     subscription.complete(given);
+    given.request(1);
   }
 
   @Override
   public void onNext(List<ByteBuffer> bytes) {
-    pieces.add(new Piece(bytes, false, false));
+    written = new CompletableFuture<>();
+    receiver.accept(new Piece(bytes, /* last= */ false, /* broken= */ false));
   }
 
   @Override
   public void onError(Throwable failure) {
-    pieces.add(new Piece(List.of(), true, true));
+    endWith(/* broken= */ true);
   }
 
   @Override
   public void onComplete() {
-    pieces.add(new Piece(List.of(), true, false));
+    endWith(/* broken= */ false);
   }
 
-  private static void copyHead(HttpResponse<?> answer, HttpServletResponse response) {
+  private void endWith(boolean broken) {
+    var unused = written.thenRun(() -> receiver.accept(new Piece(List.of(), true, broken)));
+  }
+
+  private void copyHead(HttpServletResponse response) {
     response.setStatus(answer.statusCode());
     if (answer.headers().firstValueAsLong("Content-Length").orElse(Long.MAX_VALUE)
         > response.getBufferSize()) {
@@ -101,32 +123,5 @@ final class Relay implements Flow.Subscriber<List<ByteBuffer>> {
                 values.stream().skip(1).forEach(value -> response.addHeader(name, value));
               }
             });
-  }
-
-  private boolean copyBody(Piece first, OutputStream out) throws IOException {
-    Piece piece = first;
-    for (; !piece.last(); piece = next()) {
-      for (ByteBuffer buffer : piece.bytes()) {
-        byte[] bytes = new byte[buffer.remaining()];
-        buffer.get(bytes);
-        out.write(bytes);
-      }
-    }
-    return !piece.broken();
-  }
-
-  private Piece next() {
-    var unused = subscription.thenAccept(given -> given.request(1));
-    Piece piece = null;
-    try {
-      piece = pieces.poll(PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-    return piece == null ? new Piece(List.of(), true, true) : piece;
-  }
-
-  private void cancel() {
-    var unused = subscription.thenAccept(Flow.Subscription::cancel);
   }
 }

@@ -21,6 +21,7 @@ import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.DeleteMapping;
@@ -49,11 +50,11 @@ final class GroupsController {
   @GetMapping(produces = APPLICATION_JSON_VALUE)
   @Operation(summary = "List groups", description = "Sorted by name, a page at a time.")
   @Needs({})
-  GroupList listGroups(
+  CompletableFuture<GroupList> listGroups(
       @RequestParam(required = false) @Nullable String limit,
       @RequestParam(required = false) @Nullable String after,
       Caller caller) {
-    return GroupList.of(caller.restrict(groups).list(after, Paging.limit(limit)));
+    return caller.restrict(groups).list(after, Paging.limit(limit)).thenApply(GroupList::of);
   }
 
   @GetMapping(path = "/{group}", produces = APPLICATION_JSON_VALUE)
@@ -62,8 +63,11 @@ final class GroupsController {
       description = "Its members, and the committed offset, lag and owner of each partition.")
   @Refuses(GROUP_NOT_FOUND)
   @Needs(value = GROUP, on = "group")
-  GroupResponse getGroup(@PathVariable String group, Caller caller) {
-    return GroupResponse.of(caller.restrict(groups).describe(Names.check("group", group)));
+  CompletableFuture<GroupResponse> getGroup(@PathVariable String group, Caller caller) {
+    return caller
+        .restrict(groups)
+        .describe(Names.check("group", group))
+        .thenApply(GroupResponse::of);
   }
 
   @PutMapping(path = "/{group}/offsets", produces = APPLICATION_JSON_VALUE)
@@ -90,12 +94,13 @@ final class GroupsController {
     LIMIT_EXCEEDED
   })
   @Needs(value = GROUP, on = "group")
-  ResetOffsetsResponse resetOffsets(
+  CompletableFuture<ResetOffsetsResponse> resetOffsets(
       @PathVariable String group, @RequestBody ResetOffsetsRequest request, Caller caller) {
     boolean dryRun = Boolean.TRUE.equals(request.dryRun());
-    return new ResetOffsetsResponse(
-        OffsetJson.of(
-            caller.restrict(groups).reset(Names.check("group", group), request.toReset(), dryRun)));
+    return caller
+        .restrict(groups)
+        .reset(Names.check("group", group), request.toReset(), dryRun)
+        .thenApply(offsets -> new ResetOffsetsResponse(OffsetJson.of(offsets)));
   }
 
   @DeleteMapping("/{group}")
@@ -105,7 +110,7 @@ final class GroupsController {
       description = "Its committed offsets go with it. Delete its consumers first.")
   @Refuses({GROUP_NOT_FOUND, GROUP_ACTIVE})
   @Needs(value = GROUP, on = "group")
-  void deleteGroup(@PathVariable String group, Caller caller) {
-    caller.restrict(groups).delete(Names.check("group", group));
+  CompletableFuture<Void> deleteGroup(@PathVariable String group, Caller caller) {
+    return caller.restrict(groups).delete(Names.check("group", group));
   }
 }

@@ -23,6 +23,19 @@ public final class JsonResponse implements JsonOutput.Sink {
     return new JsonOutput(new JsonResponse(response, contentType));
   }
 
+  /**
+   * As above, for an answer that may be known to fit the response's own buffer. Such a one is left
+   * there, without the length that would have this thread send it. Tomcat adds that.
+   */
+  public static JsonOutput open(HttpServletResponse response, String contentType, boolean fits) {
+    if (!fits) {
+      return open(response, contentType);
+    }
+    response.setContentType(contentType);
+    return new JsonOutput(
+        (bytes, length, last) -> response.getOutputStream().write(bytes, 0, length));
+  }
+
   @Override
   public void accept(byte[] bytes, int length, boolean last) throws IOException {
     if (!begun) {

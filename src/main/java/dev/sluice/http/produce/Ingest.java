@@ -1,6 +1,9 @@
 package dev.sluice.http.produce;
 
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Futures;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Producers.Acks;
@@ -10,11 +13,13 @@ import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.Topics;
 import dev.sluice.engine.Written;
+import dev.sluice.http.async.Container;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Right;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.springframework.stereotype.Component;
@@ -30,8 +35,15 @@ public final class Ingest {
   private final Limits limits;
   private final boolean autoCreate;
   private final RoundRobin roundRobin;
+  private final Executor requestThreads;
 
-  Ingest(Topics topics, Producers producers, Limits limits, ProduceOptions options) {
+  Ingest(
+      Topics topics,
+      Producers producers,
+      Limits limits,
+      ProduceOptions options,
+      Container container) {
+    this.requestThreads = container::execute;
     this.topics = topics;
     this.producers = producers;
     this.limits = limits;
@@ -43,54 +55,53 @@ public final class Ingest {
    * The records that {@code reader} puts in a draft, for the topic as it is now. A topic that may
    * be created is created only for records that it would take, so the reader may run twice.
    */
-  public Write prepare(String name, int sourceBytes, Consumer<Draft> reader, Caller caller) {
-    Topic topic;
-    try {
-      topic = topics.get(name);
-    } catch (SluiceException e) {
-      if (!autoCreate || e.code() != ErrorCode.TOPIC_NOT_FOUND) {
-        throw e;
-      }
-      reader.accept(draft(planned(name, caller), sourceBytes));
-      topic = create(name);
-    }
-    Draft draft = draft(topic, sourceBytes);
-    reader.accept(draft);
-    return draft.finish();
+  public CompletableFuture<Write> prepare(
+      String name, int sourceBytes, Consumer<Draft> reader, Caller caller) {
+    return Futures.recover(
+            () -> find(name),
+            refusal -> {
+              if (!mayCreateAfter(refusal)) {
+                throw refusal;
+              }
+              reader.accept(draft(planned(name, caller), sourceBytes));
+              return create(name);
+            })
+        .thenApply(
+            topic -> {
+              Draft draft = draft(topic, sourceBytes);
+              reader.accept(draft);
+              return draft.finish();
+            });
   }
 
   /** Hands the records to the engine. The future completes as {@code acks} says. */
   public CompletableFuture<Written> start(Write write, Acks acks) {
-    return refusingOrFailing(() -> producers.produce(write, acks));
-  }
-
-  public static Written await(CompletableFuture<Written> written) {
-    return refusingOrFailing(() -> SluiceException.await(written));
-  }
-
-  /** What {@link #await} throws for a write that has failed. */
-  static Throwable failureOf(CompletableFuture<Written> failed) {
-    try {
-      await(failed);
-      return new IllegalStateException("The write has not failed");
-    } catch (RuntimeException | Error failure) {
-      return failure;
-    }
-  }
-
-  private static <T> T refusingOrFailing(Supplier<T> engine) {
-    try {
-      return engine.get();
-    } catch (SluiceException refusal) {
-      throw refusal;
-    } catch (RuntimeException e) {
-      throw engineFailed(e);
-    }
+    return fromEngine(() -> producers.produce(write, acks));
   }
 
   /** Whatever its type, a bug must not pass for the client's mistake: the outcome is unknown. */
-  static IllegalStateException engineFailed(RuntimeException bug) {
-    return new IllegalStateException("The engine failed while it held the records", bug);
+  static <T> CompletableFuture<T> fromEngine(Supplier<CompletableFuture<T>> call) {
+    return Futures.attempt(call)
+        .exceptionally(
+            failure -> {
+              throw Futures.causeOf(failure) instanceof SluiceException refusal
+                  ? refusal
+                  : new IllegalStateException(
+                      "The engine failed while it held the records", failure);
+            });
+  }
+
+  /** The same outcome, on a thread that may go on to read the records. */
+  <T> CompletableFuture<T> onRequestThread(CompletableFuture<T> future) {
+    return Futures.resumeOn(requestThreads, future);
+  }
+
+  CompletableFuture<Topic> find(String name) {
+    return onRequestThread(Futures.attempt(() -> topics.get(name)));
+  }
+
+  boolean mayCreateAfter(SluiceException refusal) {
+    return autoCreate && refusal.code() == ErrorCode.TOPIC_NOT_FOUND;
   }
 
   /** The topic as {@link #create} would make it, unless the caller may not create it. */
@@ -107,14 +118,15 @@ public final class Ingest {
     return new Draft(topic, limits, roundRobin, System.currentTimeMillis(), sourceBytes);
   }
 
-  Topic create(String name) {
-    try {
-      return topics.create(new Topics.NewTopic(name, CREATED_PARTITIONS, null, Map.of())).topic();
-    } catch (SluiceException e) {
-      if (e.code() == ErrorCode.TOPIC_EXISTS) {
-        return topics.get(name); // Another request was first.
-      }
-      throw e;
-    }
+  CompletableFuture<Topic> create(String name) {
+    var wanted = new Topics.NewTopic(name, CREATED_PARTITIONS, null, Map.of());
+    return onRequestThread(
+        Futures.recover(
+            () -> topics.create(wanted).thenApply(Topics.Description::topic),
+            // Another request may have been first.
+            refusal ->
+                refusal.code() == ErrorCode.TOPIC_EXISTS
+                    ? topics.get(name)
+                    : failedFuture(refusal)));
   }
 }

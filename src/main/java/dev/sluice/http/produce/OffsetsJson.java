@@ -1,7 +1,11 @@
 package dev.sluice.http.produce;
 
+import dev.sluice.engine.Producers.Receipt;
 import dev.sluice.engine.Written;
+import dev.sluice.http.async.Renderer;
 import dev.sluice.http.json.JsonOutput;
+import dev.sluice.http.json.JsonResponse;
+import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import org.springframework.http.MediaType;
 
@@ -13,32 +17,31 @@ final class OffsetsJson {
   private static final byte[] DUPLICATE = JsonOutput.literal("],\"duplicate\":true}");
   private static final byte[] NOT_DUPLICATE = JsonOutput.literal("],\"duplicate\":false}");
 
-  /** For a produce without a sequence. */
-  static final LateAnswers.Form FORM =
-      new LateAnswers.Form() {
+  /** The longest entry, and also more than what surrounds the entries. */
+  private static final int ENTRY_BYTES = 56;
+
+  /** The whole answer to a produce. */
+  static final Renderer<Receipt> PRODUCED =
+      new Renderer<>() {
         @Override
-        public String contentType() {
-          return MediaType.APPLICATION_JSON_VALUE;
+        public void render(Receipt receipt, HttpServletResponse response) throws IOException {
+          Written written = receipt.writes().get(0);
+          JsonOutput out =
+              JsonResponse.open(
+                  response,
+                  MediaType.APPLICATION_JSON_VALUE,
+                  fits(receipt, response.getBufferSize()));
+          entries(written, out.raw(OFFSETS));
+          out.raw(receipt.duplicate() ? DUPLICATE : NOT_DUPLICATE).finish();
         }
 
         @Override
-        public int entryBytes() {
-          return 56;
-        }
-
-        @Override
-        public void write(Written written, JsonOutput out) throws IOException {
-          answer(written, /* duplicate= */ false, out);
+        public boolean fits(Receipt receipt, int bufferBytes) {
+          return receipt.writes().get(0).count() < bufferBytes / ENTRY_BYTES;
         }
       };
 
   private OffsetsJson() {}
-
-  /** The whole answer to a produce. */
-  static void answer(Written written, boolean duplicate, JsonOutput out) throws IOException {
-    entries(written, out.raw(OFFSETS));
-    out.raw(duplicate ? DUPLICATE : NOT_DUPLICATE).finish();
-  }
 
   /** The entries of a list {@code offsets}. */
   static void entries(Written written, JsonOutput out) throws IOException {

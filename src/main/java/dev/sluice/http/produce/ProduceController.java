@@ -21,12 +21,11 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Producers.Acks;
 import dev.sluice.engine.Producers.Receipt;
-import dev.sluice.engine.Producers.Write;
-import dev.sluice.engine.Written;
+import dev.sluice.http.async.Renderer;
+import dev.sluice.http.async.Responder;
 import dev.sluice.http.body.Bodies;
 import dev.sluice.http.body.Body;
 import dev.sluice.http.json.JsonReader;
-import dev.sluice.http.json.JsonResponse;
 import dev.sluice.http.openapi.BodyExample;
 import dev.sluice.http.openapi.Refuses;
 import dev.sluice.http.request.Fields;
@@ -59,22 +58,21 @@ final class ProduceController {
       "When to answer. `all` or `-1`: once the records are durable. `1`: once they would survive"
           + " the end of the server's process. `0`: once they are validated and queued. With a `sequence` it is always `all`.";
 
+  private static final Renderer<Receipt> ACCEPTED =
+      (queued, response) -> response.setStatus(HttpServletResponse.SC_ACCEPTED);
+
   private final Bodies bodies;
   private final Ingest ingest;
   private final SequencedIngest sequenced;
-  private final LateAnswers lateAnswers;
+  private final Responder responder;
   private final Limits limits;
 
   ProduceController(
-      Bodies bodies,
-      Ingest ingest,
-      SequencedIngest sequenced,
-      LateAnswers lateAnswers,
-      Limits limits) {
+      Bodies bodies, Ingest ingest, SequencedIngest sequenced, Responder responder, Limits limits) {
     this.bodies = bodies;
     this.ingest = ingest;
     this.sequenced = sequenced;
-    this.lateAnswers = lateAnswers;
+    this.responder = responder;
     this.limits = limits;
   }
 
@@ -234,7 +232,6 @@ final class ProduceController {
     write(topic, body, reader, acks, request, response);
   }
 
-  /** Closes the body before it answers, since a client may be slow to read. */
   private void write(
       String topic,
       Body body,
@@ -244,27 +241,26 @@ final class ProduceController {
       HttpServletResponse response)
       throws IOException {
     Caller caller = Caller.of(request);
-    Receipt receipt;
-    try (body) {
-      Numbering numbering = Numbering.ifGiven(request);
-      if (numbering != null) {
-        receipt =
-            sequenced.write(numbering, Transaction.ofProduce(topic, body.length(), reader), caller);
-      } else {
-        Write write = ingest.prepare(topic, body.length(), reader, caller);
-        CompletableFuture<Written> written = ingest.start(write, acks);
-        if (acks == Acks.NONE && !written.isCompletedExceptionally()) {
-          response.setStatus(HttpServletResponse.SC_ACCEPTED);
-          return;
-        }
-        if (body.isSmall()
-            && lateAnswers.tryToTake(write, written, OffsetsJson.FORM, request, response)) {
-          return;
-        }
-        receipt = new Receipt(List.of(Ingest.await(written)), List.of(), false);
-      }
-    }
-    OffsetsJson.answer(receipt.writes().get(0), receipt.duplicate(), JsonResponse.open(response));
+    boolean queuedOnly = acks == Acks.NONE && request.getParameter("sequence") == null;
+    CompletableFuture<Receipt> receipt =
+        body.closeAfter(
+            () -> {
+              Numbering numbering = Numbering.ifGiven(request);
+              if (numbering != null) {
+                return sequenced.write(
+                    numbering, Transaction.ofProduce(topic, body.length(), reader), caller);
+              }
+              return ingest
+                  .prepare(topic, body.length(), reader, caller)
+                  .thenCompose(write -> ingest.start(write, acks))
+                  .thenApply(written -> new Receipt(List.of(written), List.of(), false));
+            });
+    responder.send(
+        request,
+        response,
+        receipt,
+        queuedOnly ? ACCEPTED : OffsetsJson.PRODUCED,
+        body.unleasedBytes());
   }
 
   private static Acks acksOf(HttpServletRequest request) {

@@ -1,6 +1,7 @@
 package dev.sluice.http.produce;
 
-import dev.sluice.engine.ErrorCode;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.sluice.engine.Fingerprint;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Producers;
@@ -11,7 +12,6 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.TopicSetting;
-import dev.sluice.engine.Topics;
 import dev.sluice.http.produce.Transaction.Part;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Right;
@@ -20,8 +20,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.springframework.stereotype.Component;
 
 /**
@@ -37,21 +37,20 @@ final class SequencedIngest {
   private static final long END_OF_TIME = Long.MAX_VALUE / 2;
 
   private final Ingest ingest;
-  private final Topics topics;
+
   private final Producers producers;
   private final Limits limits;
-  private final boolean autoCreate;
+
   private final TopicConfig takesAnything;
 
   private record Reading(List<Write> writes, Fingerprint fingerprint) {}
 
-  SequencedIngest(
-      Ingest ingest, Topics topics, Producers producers, Limits limits, ProduceOptions options) {
+  SequencedIngest(Ingest ingest, Producers producers, Limits limits) {
     this.ingest = ingest;
-    this.topics = topics;
+
     this.producers = producers;
     this.limits = limits;
-    this.autoCreate = options.autoCreateTopics();
+
     this.takesAnything =
         TopicConfig.defaults(limits)
             .with(
@@ -59,25 +58,46 @@ final class SequencedIngest {
                 List.of());
   }
 
-  /** Writes the request unless it has been, and waits until that is durable. */
-  Receipt write(Numbering numbering, Transaction transaction, Caller caller) {
+  /** Writes the request unless it has been, and completes once that is durable. */
+  CompletableFuture<Receipt> write(Numbering numbering, Transaction transaction, Caller caller) {
     authorize(numbering, transaction, caller);
-    Reading reading;
-    try {
-      reading = readAgainst(transaction, topics::get);
-    } catch (SluiceException refusal) {
-      Optional<Receipt> first = recall(numbering, transaction);
-      if (first.isPresent()) {
-        return first.get();
-      }
-      if (!autoCreate || refusal.code() != ErrorCode.TOPIC_NOT_FOUND) {
-        throw refusal;
-      }
-      // No topic is created unless the whole request is valid.
-      readAgainst(transaction, name -> findOr(name, missing -> ingest.planned(missing, caller)));
-      reading = readAgainst(transaction, name -> findOr(name, ingest::create));
+    var topics = new PartTopics(ingest, transaction.parts());
+    return topics
+        .find()
+        .thenCompose(
+            found -> {
+              Reading reading;
+              try {
+                reading = readAgainst(transaction, topics::get);
+              } catch (SluiceException refusal) {
+                return recall(numbering, transaction)
+                    .thenCompose(
+                        first ->
+                            first.isPresent()
+                                ? completedFuture(first.get())
+                                : createAndWrite(numbering, transaction, topics, refusal, caller));
+              }
+              return transact(numbering, reading, transaction);
+            });
+  }
+
+  /** No topic is created unless the whole request is valid. */
+  private CompletableFuture<Receipt> createAndWrite(
+      Numbering numbering,
+      Transaction transaction,
+      PartTopics topics,
+      SluiceException refusal,
+      Caller caller) {
+    if (!ingest.mayCreateAfter(refusal)) {
+      throw refusal;
     }
-    return transact(numbering, reading, transaction);
+    readAgainst(
+        transaction,
+        name -> topics.isMissing(name) ? ingest.planned(name, caller) : topics.get(name));
+    return topics
+        .createMissing()
+        .thenCompose(
+            created -> transact(numbering, readAgainst(transaction, topics::get), transaction));
   }
 
   /** The engine asks about the consumer, once the sequence is known to be the next. */
@@ -92,22 +112,23 @@ final class SequencedIngest {
     }
   }
 
-  private Receipt transact(Numbering numbering, Reading reading, Transaction transaction) {
+  private CompletableFuture<Receipt> transact(
+      Numbering numbering, Reading reading, Transaction transaction) {
     Producers.Attempt attempt = numbering.attempt(reading.fingerprint());
-    return askEngine(
-        () ->
-            SluiceException.await(
-                producers.transact(attempt, reading.writes(), transaction.commit())));
+    return Ingest.fromEngine(
+        () -> producers.transact(attempt, reading.writes(), transaction.commit()));
   }
 
-  private Optional<Receipt> recall(Numbering numbering, Transaction transaction) {
+  private CompletableFuture<Optional<Receipt>> recall(
+      Numbering numbering, Transaction transaction) {
     Fingerprint sent;
     try {
       sent = read(transaction, this::uncheckedDraft).fingerprint();
     } catch (SluiceException malformed) {
-      return Optional.empty(); // No topic would ever have taken it.
+      return completedFuture(Optional.empty()); // No topic would ever have taken it.
     }
-    return askEngine(() -> producers.recall(numbering.attempt(sent)));
+    return ingest.onRequestThread(
+        Ingest.fromEngine(() -> producers.recall(numbering.attempt(sent))));
   }
 
   private Reading readAgainst(Transaction transaction, Function<String, Topic> topicNamed) {
@@ -141,26 +162,5 @@ final class SequencedIngest {
   private Draft uncheckedDraft(Part part) {
     var topic = new Topic(NO_ID, part.topic(), Integer.MAX_VALUE, takesAnything);
     return new Draft(topic, limits, new RoundRobin(1), END_OF_TIME, part.sourceBytes());
-  }
-
-  private Topic findOr(String name, Function<String, Topic> missing) {
-    try {
-      return topics.get(name);
-    } catch (SluiceException e) {
-      if (e.code() != ErrorCode.TOPIC_NOT_FOUND) {
-        throw e;
-      }
-      return missing.apply(name);
-    }
-  }
-
-  private static <T> T askEngine(Supplier<T> call) {
-    try {
-      return call.get();
-    } catch (SluiceException refusal) {
-      throw refusal;
-    } catch (RuntimeException e) {
-      throw Ingest.engineFailed(e);
-    }
   }
 }

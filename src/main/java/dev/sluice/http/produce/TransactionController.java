@@ -25,6 +25,7 @@ import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers.Receipt;
+import dev.sluice.http.async.Responder;
 import dev.sluice.http.body.Bodies;
 import dev.sluice.http.body.Body;
 import dev.sluice.http.json.JsonOutput;
@@ -45,6 +46,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -54,9 +56,11 @@ import org.springframework.web.bind.annotation.RestController;
 final class TransactionController {
   private final Bodies bodies;
   private final SequencedIngest ingest;
+  private final Responder responder;
   private final Limits limits;
 
-  TransactionController(Bodies bodies, SequencedIngest ingest, Limits limits) {
+  TransactionController(Bodies bodies, SequencedIngest ingest, Responder responder, Limits limits) {
+    this.responder = responder;
     this.bodies = bodies;
     this.ingest = ingest;
     this.limits = limits;
@@ -111,16 +115,27 @@ final class TransactionController {
   void transact(HttpServletRequest request, HttpServletResponse response) throws IOException {
     Numbering numbering = Numbering.of(request);
     Caller caller = Caller.of(request);
-    List<String> topics;
-    Receipt receipt;
-    try (Body body = bodies.readJson(request)) {
-      var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
-      Transaction transaction = new TransactionParser(json, limits, caller.guard()).read();
-      topics = transaction.parts().stream().map(Transaction.Part::topic).toList();
-      receipt = ingest.write(numbering, transaction, caller);
-    }
-    answer(topics, receipt, JsonResponse.open(response));
+    Body body = bodies.readJson(request);
+    CompletableFuture<Outcome> outcome =
+        body.closeAfter(
+            () -> {
+              var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
+              Transaction transaction = new TransactionParser(json, limits, caller.guard()).read();
+              List<String> topics =
+                  transaction.parts().stream().map(Transaction.Part::topic).toList();
+              return ingest
+                  .write(numbering, transaction, caller)
+                  .thenApply(receipt -> new Outcome(topics, receipt));
+            });
+    responder.send(
+        request,
+        response,
+        outcome,
+        (done, later) -> answer(done.topics(), done.receipt(), JsonResponse.open(later)),
+        body.unleasedBytes());
   }
+
+  private record Outcome(List<String> topics, Receipt receipt) {}
 
   private static void answer(List<String> topics, Receipt receipt, JsonOutput out)
       throws IOException {

@@ -16,6 +16,7 @@ import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.net.URI;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
@@ -71,23 +72,28 @@ final class ProducersController {
   @BodyExample(name = "unnamed", summary = "Open a producer for one run", json = "{}")
   @Refuses({LIMIT_EXCEEDED})
   @Needs({PRODUCE, PRODUCER})
-  ResponseEntity<ProducerResponse> openProducer(
+  CompletableFuture<ResponseEntity<ProducerResponse>> openProducer(
       @RequestBody OpenProducerRequest request, Caller caller) {
     String name = request.name() == null ? null : Names.check("name", request.name());
     if (name != null) {
       caller.requireProducer(name);
     }
-    var opened = ProducerResponse.of(producers.open(name, caller.mark()));
-    return ResponseEntity.created(URI.create("/v1/producers/" + opened.producer())).body(opened);
+    return producers
+        .open(name, caller.mark())
+        .thenApply(ProducerResponse::of)
+        .thenApply(
+            opened ->
+                ResponseEntity.created(URI.create("/v1/producers/" + opened.producer()))
+                    .body(opened));
   }
 
   @GetMapping(path = "/{producer}", produces = APPLICATION_JSON_VALUE)
   @Operation(summary = "Describe a producer", description = "This fences nobody.")
   @Refuses({PRODUCER_NOT_FOUND})
   @Needs({PRODUCE, PRODUCER})
-  ProducerResponse getProducer(@PathVariable String producer, Caller caller) {
+  CompletableFuture<ProducerResponse> getProducer(@PathVariable String producer, Caller caller) {
     caller.requireProducer(producer);
-    return ProducerResponse.of(producers.describe(producer));
+    return producers.describe(producer).thenApply(ProducerResponse::of);
   }
 
   @DeleteMapping("/{producer}")
@@ -99,8 +105,8 @@ final class ProducersController {
               + " higher epoch.")
   @Refuses({PRODUCER_NOT_FOUND})
   @Needs({PRODUCE, PRODUCER})
-  void deleteProducer(@PathVariable String producer, Caller caller) {
+  CompletableFuture<Void> deleteProducer(@PathVariable String producer, Caller caller) {
     caller.requireProducer(producer);
-    producers.delete(producer);
+    return producers.delete(producer);
   }
 }

@@ -1,83 +1,141 @@
 package dev.sluice.http.read;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Futures;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.http.async.Container;
+import dev.sluice.http.async.OpenRequest;
+import dev.sluice.http.async.OpenRequests;
 import dev.sluice.http.json.JsonOutput;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.security.Caller;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.WriteListener;
 import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.MediaType;
 
 /**
  * One open stream. Whatever happens to it (records, a socket with room, a keep-alive falling due)
- * only wakes it. It then does a bounded piece of work on a request thread, and gives the thread up.
+ * only wakes it. It then takes one step after another, and holds no thread while the engine reads.
  */
 final class EventStream extends OpenRequest implements WriteListener {
   private static final Logger LOG = LoggerFactory.getLogger(EventStream.class);
 
-  private final TopicFeed feed;
-  private final Container container;
+  private static final int CHUNK_BYTES = 4096;
+
+  private final CompletableFuture<TopicFeed> opening;
   private final Consumer<EventStream> onEnd;
   private final Runnable hangUp;
   private final ServletOutputStream socket;
   private final Caller caller;
   private final EventSink sink;
-  private final AtomicInteger wakes = new AtomicInteger();
+  private final ReadLoan loan;
 
-  private volatile boolean started;
+  /** It starts at two: no step is taken before both the socket and the feed are ready. */
+  private final AtomicInteger unready = new AtomicInteger(2);
+
+  private final AtomicInteger wakes = new AtomicInteger();
+  private final AtomicBoolean writable = new AtomicBoolean();
+  private final AtomicBoolean checking = new AtomicBoolean();
   private volatile boolean keepAliveDue;
   private volatile boolean throttled;
   private volatile long lastSentNanos = System.nanoTime();
   private boolean greeted;
+  private int chargedLanes;
 
   EventStream(
+      OpenRequests requests,
       HttpServletRequest request,
-      ServletOutputStream socket,
-      TopicFeed feed,
-      Container container,
+      CompletableFuture<TopicFeed> opening,
+      MemoryPool pool,
       MemoryPool.Share backlogs,
-      Consumer<EventStream> onEnd) {
-    super(request, feed.heapBytes());
-    this.feed = feed;
-    this.container = container;
+      Consumer<EventStream> onEnd)
+      throws IOException {
+    super(requests, request, 0);
+    this.opening = opening;
     this.onEnd = onEnd;
-    this.hangUp = Container.hangUp(request);
-    this.socket = socket;
-    this.caller = Caller.of(request);
-    this.sink = new EventSink(socket, backlogs, caller);
+    hangUp = Container.hangUp(request);
+    response().setBufferSize(CHUNK_BYTES);
+    socket = response().getOutputStream();
+    caller = Caller.of(request);
+    sink = new EventSink(socket, backlogs, caller);
+    loan = new ReadLoan(pool);
   }
 
-  /** Call this on the handler's thread. Events begin once the handler has returned. */
-  synchronized void start() {
-    if (isOpen()) {
-      feed.watch(this::wake);
-      socket.setWriteListener(this);
-    }
+  static void setHeaders(HttpServletResponse response) {
+    response.setContentType(MediaType.TEXT_EVENT_STREAM_VALUE);
+    response.setHeader(HttpHeaders.CACHE_CONTROL, "no-store");
+    response.setHeader("X-Accel-Buffering", "no"); // Or nginx holds events back.
+  }
+
+  @Override
+  protected boolean isLongWait() {
+    return true;
+  }
+
+  @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled here.
+  protected void start() {
+    socket.setWriteListener(this);
+    opening.whenCompleteAsync(
+        (feed, refusal) -> {
+          if (refusal == null) {
+            feed.watch(this::wake);
+            oneMoreReady();
+          } else {
+            fail(refusal);
+          }
+        },
+        requests::execute);
   }
 
   /** Looks for what no watch announces: silence, a changed topic, new quota, a token's end. */
-  void check(long nowNanos, Duration keepAlive) {
+  @SuppressWarnings("FutureReturnValueIgnored") // The question never fails.
+  void review(long nowNanos, Duration keepAlive) {
+    if (unready.get() > 0) {
+      return;
+    }
     if (nowNanos - lastSentNanos >= keepAlive.toNanos()) {
       lastSentNanos = nowNanos;
       keepAliveDue = true;
       wake();
-    } else if (feed.hasChanged() || throttled || caller.hasExpired()) {
+    } else if (throttled || caller.hasExpired()) {
       wake();
+    } else if (!checking.getAndSet(true)) {
+      feed()
+          .hasChanged()
+          .thenAccept(
+              changed -> {
+                checking.set(false);
+                if (changed) {
+                  wake();
+                }
+              });
     }
   }
 
   @Override
   public void onWritePossible() {
-    started = true;
-    wake();
+    if (writable.getAndSet(true)) {
+      wake();
+    } else {
+      oneMoreReady();
+    }
   }
 
   @Override
@@ -87,72 +145,116 @@ final class EventStream extends OpenRequest implements WriteListener {
 
   @Override
   protected synchronized void shutDown() {
-    if (started) {
-      endWith(Refusals.shuttingDown());
-    } else {
-      end();
-    }
+    endWith(Refusals.shuttingDown());
   }
 
   @Override
   protected void release() {
     sink.discard();
-    feed.close();
+    loan.close();
+    if (unready.get() == 0) {
+      feed().close();
+    }
     onEnd.accept(this);
   }
 
+  private TopicFeed feed() {
+    return opening.join();
+  }
+
+  private void oneMoreReady() {
+    unready.decrementAndGet();
+    wake();
+  }
+
   private void wake() {
-    if (started && wakes.getAndIncrement() == 0) {
-      container.execute(this::run);
+    if (unready.get() == 0 && wakes.getAndIncrement() == 0) {
+      requests.execute(this::run);
     }
   }
 
+  @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled here.
   private void run() {
     int seen = wakes.get();
-    if (work() || wakes.addAndGet(-seen) > 0) {
-      container.execute(this::run);
-    }
+    beginStep()
+        .whenComplete(
+            (step, failure) -> {
+              if (finishStep(step, failure) || wakes.addAndGet(-seen) > 0) {
+                requests.execute(this::run);
+              }
+            });
   }
 
-  /** Returns whether there may be more to do at once. */
-  private synchronized boolean work() {
+  /** The result is null if nothing can be sent now. */
+  private synchronized CompletableFuture<TopicFeed.@Nullable Step> beginStep() {
     try {
-      return isOpen() && sink.flush() && send();
-    } catch (SluiceException refusal) {
-      endWith(refusal);
-    } catch (IOException e) {
-      LOG.debug("A stream's reader has left or fallen behind", e);
-      drop();
-    } catch (RuntimeException e) {
-      LOG.error("A stream failed", e);
-      drop();
+      return isOpen() && sink.flush() && prepare() ? feed().read(loan) : completedFuture(null);
+    } catch (IOException | RuntimeException e) {
+      return failedFuture(e);
     }
-    return false;
   }
 
-  private boolean send() throws IOException {
+  /** Sends what is due besides records, and returns whether records may follow. */
+  private boolean prepare() throws IOException {
     if (caller.hasExpired()) {
       throw ErrorCode.UNAUTHENTICATED.because("The token has expired. Reconnect with a new one.");
     }
     if (!greeted) {
       greeted = true;
-      feed.writeIdAlone(sink);
+      setHeaders(response());
+      feed().writeIdAlone(sink);
     }
     if (keepAliveDue) {
       keepAliveDue = false;
       comment("keep-alive");
     }
     throttled = caller.isInDebt();
-    boolean busy = !throttled && feed.advance(sink);
-    if (busy) {
-      lastSentNanos = System.nanoTime();
-    }
-    return sink.flush() && busy;
+    return sink.flush() && !throttled;
   }
 
-  /** The status has long been sent, so the reason goes in a comment. A reconnect learns more. */
+  /** Returns whether there is more to do at once. */
+  private synchronized boolean finishStep(
+      TopicFeed.@Nullable Step step, @Nullable Throwable failure) {
+    try {
+      if (failure != null) {
+        endAfter(Futures.causeOf(failure));
+      } else if (step != null && isOpen()) {
+        return send(step);
+      }
+    } catch (IOException | RuntimeException e) {
+      endAfter(e);
+    } finally {
+      loan.giveBack();
+    }
+    return false;
+  }
+
+  private boolean send(TopicFeed.Step step) throws IOException {
+    if (feed().write(step, sink)) {
+      lastSentNanos = System.nanoTime();
+    }
+    charge((feed().width() - chargedLanes) * TopicFeed.LANE_BYTES);
+    chargedLanes = feed().width();
+    return sink.flush() && feed().hasNews();
+  }
+
+  private void endAfter(Throwable failure) {
+    if (failure instanceof SluiceException refusal) {
+      endWith(refusal);
+      return;
+    }
+    if (failure instanceof IOException) {
+      LOG.debug("A stream's reader has left or fallen behind", failure);
+    } else {
+      LOG.error("A stream failed", failure);
+    }
+    drop();
+  }
+
+  /** Once the status has been sent, the reason goes in a comment. A reconnect learns more. */
   private void endWith(SluiceException reason) {
-    if (!isOpen()) {
+    if (!isOpen() || !greeted) {
+      fail(reason);
       return;
     }
     try {
@@ -166,7 +268,7 @@ final class EventStream extends OpenRequest implements WriteListener {
     drop();
   }
 
-  /** Closes the connection. An orderly end would block a thread until the reader read again. */
+  /** Closes the connection. An orderly end would wait until the reader read again. */
   private void drop() {
     if (isOpen()) {
       hangUp.run();

@@ -4,32 +4,19 @@ import dev.sluice.engine.Fetch;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Refusals;
 import dev.sluice.http.request.Numbers;
-import dev.sluice.memory.MemoryPool;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/**
- * Checks what a read or a poll asks for, and bounds the memory of all answers together.
- *
- * <p>Records are in memory only while a request thread sends them, so every thread can be promised
- * some bytes. A larger {@code maxBytes} borrows the rest, and is cut to what there is to borrow.
- */
+/** Checks what a read or a poll asks for. */
 @Component
 final class Fetches {
   static final int DEFAULT_MAX_RECORDS = 500;
   static final int DEFAULT_MAX_BYTES = 1 << 20;
 
-  private static final int REQUEST_THREADS = 200;
-
   private final Limits limits;
-  private final int promisedBytes;
-  private final Allowance extra;
 
-  Fetches(Limits limits, MemoryPool heap) {
+  Fetches(Limits limits) {
     this.limits = limits;
-    this.promisedBytes =
-        (int) Math.min(Integer.MAX_VALUE, heap.promisedToAnswers() / REQUEST_THREADS);
-    this.extra = new Allowance(heap.lentToAnswers());
   }
 
   /** A fetch from what the request gave. A default is never above its limit. */
@@ -46,21 +33,6 @@ final class Fetches {
         records.check(maxRecords, DEFAULT_MAX_RECORDS),
         bytes.check(maxBytes, DEFAULT_MAX_BYTES),
         wait.check(waitMs, defaultWaitMs));
-  }
-
-  /** The fetch that memory allows now. Pass it to {@link #release} once it is answered. */
-  Fetch reserve(Fetch wanted) {
-    if (wanted.maxBytes() <= promisedBytes) {
-      return wanted;
-    }
-    int granted = promisedBytes + extra.takeUpTo(wanted.maxBytes() - promisedBytes);
-    return wanted.limitedTo(granted, wanted.waitMs());
-  }
-
-  void release(Fetch reserved) {
-    if (reserved.maxBytes() > promisedBytes) {
-      extra.giveBack(reserved.maxBytes() - promisedBytes);
-    }
   }
 
   private record Bound(String field, int least, int limit, String what, String setting) {

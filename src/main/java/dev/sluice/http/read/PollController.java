@@ -13,8 +13,10 @@ import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Consumers.Delivery;
+import dev.sluice.engine.Fetch;
 import dev.sluice.engine.Limits;
 import dev.sluice.http.json.JsonOutput;
+import dev.sluice.http.json.JsonResponse;
 import dev.sluice.http.openapi.BodyExample;
 import dev.sluice.http.openapi.Refuses;
 import dev.sluice.http.read.RecordWriter.Style;
@@ -46,13 +48,13 @@ final class PollController {
 
   private final Consumers consumers;
   private final Fetches fetches;
-  private final Answers answers;
+  private final FetchResponder responder;
   private final Limits limits;
 
-  PollController(Consumers consumers, Fetches fetches, Answers answers, Limits limits) {
+  PollController(Consumers consumers, Fetches fetches, FetchResponder responder, Limits limits) {
     this.consumers = consumers;
     this.fetches = fetches;
-    this.answers = answers;
+    this.responder = responder;
     this.limits = limits;
   }
 
@@ -112,15 +114,14 @@ final class PollController {
       @PathVariable String id,
       @RequestBody(required = false) @Nullable PollRequest body,
       HttpServletRequest request,
-      HttpServletResponse response)
-      throws IOException {
+      HttpServletResponse response) {
     Consumers granted = Caller.of(request).restrict(consumers);
     PollRequest poll = body == null ? DEFAULTS : body;
-    answers.send(
+    Fetch wanted =
+        fetches.check(poll.maxRecords(), poll.maxBytes(), poll.waitMs(), DEFAULT_WAIT_MS);
+    responder.send(
         request,
-        response,
-        fetches.check(poll.maxRecords(), poll.maxBytes(), poll.waitMs(), DEFAULT_WAIT_MS),
-        (fetch, resume) -> granted.poll(id, poll.cursor(), fetch, resume),
+        withinMemory -> granted.poll(id, poll.cursor(), withinMemory.apply(wanted)),
         PollController::saysNothing,
         this::write);
   }
@@ -133,7 +134,8 @@ final class PollController {
         && delivery.skipped().isEmpty();
   }
 
-  private void write(Delivery delivery, JsonOutput out) throws IOException {
+  private void write(Delivery delivery, HttpServletResponse response) throws IOException {
+    JsonOutput out = JsonResponse.open(response);
     var style = new Style(delivery.keyFormat(), delivery.valueFormat(), /* inEvent= */ false);
     new RecordWriter(out.raw("{\"records\":"), style, limits).writeList(delivery.slices());
     out.raw(",\"cursor\":").string(delivery.cursor());
@@ -148,7 +150,7 @@ final class PollController {
     if (!delivery.skipped().isEmpty()) {
       writeList(out, "skipped", delivery.skipped(), PartitionObjects::of);
     }
-    out.raw('}');
+    out.raw('}').finish();
   }
 
   private static <T> void writeList(

@@ -19,6 +19,8 @@ import dev.sluice.engine.Place;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
+import dev.sluice.http.json.JsonOutput;
+import dev.sluice.http.json.JsonResponse;
 import dev.sluice.http.openapi.Refuses;
 import dev.sluice.http.read.RecordWriter.Style;
 import dev.sluice.http.request.Choices;
@@ -52,14 +54,15 @@ final class ReadController {
 
   private final Reads reads;
   private final Fetches fetches;
-  private final Answers answers;
+  private final FetchResponder responder;
   private final Streams streams;
   private final Limits limits;
 
-  ReadController(Reads reads, Fetches fetches, Answers answers, Streams streams, Limits limits) {
+  ReadController(
+      Reads reads, Fetches fetches, FetchResponder responder, Streams streams, Limits limits) {
     this.reads = reads;
     this.fetches = fetches;
-    this.answers = answers;
+    this.responder = responder;
     this.streams = streams;
     this.limits = limits;
   }
@@ -143,8 +146,7 @@ final class ReadController {
       @PathVariable String topic,
       @PathVariable String partition,
       HttpServletRequest request,
-      HttpServletResponse response)
-      throws IOException {
+      HttpServletResponse response) {
     var source = new TopicPartition(Names.check("topic", topic), Numbers.partition(partition));
     Place from = readStart(request);
     Style style = styleOf(request, /* inEvent= */ false);
@@ -154,16 +156,15 @@ final class ReadController {
             number(request, "maxBytes"),
             number(request, "waitMs"),
             0);
-    answers.send(
+    responder.send(
         request,
-        response,
-        wanted,
-        (fetch, resume) -> reads.read(source, from, fetch, resume),
+        withinMemory -> reads.read(source, from, withinMemory.apply(wanted)),
         slice -> slice.count() == 0,
-        (slice, out) -> {
+        (slice, later) -> {
+          JsonOutput out = JsonResponse.open(later);
           new RecordWriter(out.raw("{\"records\":"), style, limits).writeList(List.of(slice));
           out.raw(",\"nextOffset\":").number(slice.nextOffset());
-          out.raw(",\"highWatermark\":").number(slice.highWatermark()).raw('}');
+          out.raw(",\"highWatermark\":").number(slice.highWatermark()).raw('}').finish();
         });
   }
 

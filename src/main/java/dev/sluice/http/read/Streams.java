@@ -4,14 +4,16 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.Topics;
+import dev.sluice.http.async.OpenRequests;
+import dev.sluice.http.async.Responder;
 import dev.sluice.http.read.RecordWriter.Style;
 import dev.sluice.memory.MemoryPool;
-import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -19,8 +21,6 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.http.HttpHeaders;
-import org.springframework.http.MediaType;
 import org.springframework.stereotype.Component;
 
 /** Opens event streams, up to their limit, and keeps the one timer that they all share. */
@@ -33,12 +33,12 @@ final class Streams implements AutoCloseable {
 
   private static final long CHECK_INTERVAL_MS = 500;
   private static final int POOL_DIVISOR = 8;
-  private static final int CHUNK_BYTES = 4096;
 
   private final Topics topics;
   private final Reads reads;
   private final Limits limits;
-  private final Container container;
+  private final Responder responder;
+  private final MemoryPool heap;
   private final OpenRequests openRequests;
   private final Semaphore places;
   private final MemoryPool.Share backlogs;
@@ -52,13 +52,14 @@ final class Streams implements AutoCloseable {
       Topics topics,
       Reads reads,
       Limits limits,
-      Container container,
+      Responder responder,
       OpenRequests openRequests,
       MemoryPool heap) {
     this.topics = topics;
     this.reads = reads;
     this.limits = limits;
-    this.container = container;
+    this.responder = responder;
+    this.heap = heap;
     this.openRequests = openRequests;
     this.backlogs = heap.share(POOL_DIVISOR);
     this.places = new Semaphore(limits.streams());
@@ -69,23 +70,20 @@ final class Streams implements AutoCloseable {
   void open(
       StreamQuery query, Style style, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
-    var feed = new TopicFeed(topics, reads, limits, query, style);
-    openRequests.requireRoomFor(request);
-    response.setBufferSize(CHUNK_BYTES);
-    ServletOutputStream socket = response.getOutputStream();
-    boolean headersOnly = request.getMethod().equals("HEAD");
-    if (!headersOnly && !places.tryAcquire()) {
+    if (!openRequests.hasRoomToWait(request)) {
+      throw openRequests.noRoomToWait();
+    }
+    CompletableFuture<TopicFeed> feed = TopicFeed.open(topics, reads, limits, query, style);
+    if (request.getMethod().equals("HEAD")) {
+      responder.send(request, response, feed, (opened, later) -> EventStream.setHeaders(later), 0);
+      return;
+    }
+    if (!places.tryAcquire()) {
       throw Refusals.limitExceeded("open streams", limits.streams(), "streams");
     }
-    response.setContentType(MediaType.TEXT_EVENT_STREAM_VALUE);
-    response.setHeader(HttpHeaders.CACHE_CONTROL, "no-store");
-    response.setHeader("X-Accel-Buffering", "no"); // Or nginx holds events back.
-    if (!headersOnly) {
-      var stream = new EventStream(request, socket, feed, container, backlogs, this::ended);
-      open.add(stream);
-      openRequests.add(stream);
-      stream.start();
-    }
+    var stream = new EventStream(openRequests, request, feed, heap, backlogs, this::ended);
+    open.add(stream);
+    stream.open();
   }
 
   @Override
@@ -95,7 +93,7 @@ final class Streams implements AutoCloseable {
 
   private void ended(EventStream stream) {
     open.remove(stream);
-    openRequests.remove(stream);
+
     places.release();
   }
 
@@ -103,7 +101,7 @@ final class Streams implements AutoCloseable {
     long now = System.nanoTime();
     for (EventStream stream : open) {
       try {
-        stream.check(now, KEEP_ALIVE);
+        stream.review(now, KEEP_ALIVE);
       } catch (RuntimeException e) {
         LOG.error("Checking a stream failed", e);
       }

@@ -1,12 +1,15 @@
 package dev.sluice.http.read;
 
 import static dev.sluice.http.json.JsonOutput.literal;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Fetch;
+import dev.sluice.engine.Futures;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Place;
+import dev.sluice.engine.ReadMemory;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Slice;
 import dev.sluice.engine.SluiceException;
@@ -17,21 +20,23 @@ import dev.sluice.http.json.JsonOutput;
 import dev.sluice.http.read.RecordWriter.Style;
 import dev.sluice.record.RecordCursor;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a stream stands in each of its partitions, and the events that move it on. One thread uses
- * it at a time, except for {@link #hasChanged}.
+ * Where a stream stands in each of its partitions, and the events that move it on. One step is
+ * under way at a time, and {@link #hasChanged} may be asked beside it.
  */
 final class TopicFeed implements AutoCloseable {
   /** Small, because a reader that stalls has the rest of a step dropped and read again. */
   private static final Fetch STEP = new Fetch(2000, 256 * 1024, 0);
 
   /** A lane with its watch. */
-  private static final long LANE_BYTES = 256;
+  static final long LANE_BYTES = 256;
 
   private static final byte[] DATA = literal("\ndata: ");
   private static final byte[] EVENT_END = literal("\n\n");
@@ -47,63 +52,78 @@ final class TopicFeed implements AutoCloseable {
   private Runnable onChange = () -> {};
   private int turn;
 
-  /** Finds the starting offsets, or refuses the query. */
-  TopicFeed(Topics topics, Reads reads, Limits limits, StreamQuery query, Style style) {
+  /**
+   * What one step has read.
+   *
+   * @param events writes them, and says whether there were any
+   * @param topic as it was after the read, which went by name and may have met a namesake
+   */
+  record Step(Events events, Topic topic) {}
+
+  private interface Events {
+    boolean writeTo(EventSink sink) throws IOException;
+  }
+
+  private TopicFeed(
+      Topics topics, Reads reads, Limits limits, StreamQuery query, Style style, Topic topic) {
     this.topics = topics;
     this.reads = reads;
     this.limits = limits;
     this.query = query;
     this.style = style;
-    this.topic = topics.get(query.topic());
+    this.topic = topic;
     this.idPrefix = literal("id: " + StreamId.prefix(topic, query.firstPartition()));
-    int width = query.width(topic);
-    StreamId lastId = query.lastId();
-    if (lastId != null && lastId.topicTag().equals(StreamId.tagOf(topic))) {
-      lastId.checkWithin(query.firstPartition(), width);
-      lastId.offsets().forEach(this::resumeLane);
-    }
-    // What an id does not cover came after it: new partitions, or a whole new topic.
-    addLanes(width, lastId == null ? query.from() : new Place.Earliest());
   }
 
-  long heapBytes() {
-    return lanes.size() * LANE_BYTES;
+  /** Finds the starting offsets, or refuses the query. */
+  static CompletableFuture<TopicFeed> open(
+      Topics topics, Reads reads, Limits limits, StreamQuery query, Style style) {
+    return topics
+        .get(query.topic())
+        .thenCompose(
+            topic -> new TopicFeed(topics, reads, limits, query, style, topic).findStart());
   }
 
-  /** From the next {@link #advance} on, runs this on an engine thread when there may be news. */
+  int width() {
+    return lanes.size();
+  }
+
+  /** From the next {@link #read} on, runs this on an engine thread when there may be news. */
   void watch(Runnable listener) {
     onChange = listener;
   }
 
   /** Whether the topic has gone or grown. Watches tell of neither a new partition nor a new id. */
-  boolean hasChanged() {
-    try {
-      return query.width(current()) > lanes.size();
-    } catch (SluiceException e) {
-      return true;
-    }
+  CompletableFuture<Boolean> hasChanged() {
+    return Futures.attempt(() -> topics.get(topic.name()))
+        .thenApply(now -> widthIn(now) > lanes.size())
+        .exceptionally(refusal -> true);
   }
 
   void writeIdAlone(EventSink sink) throws IOException {
     writeId(new JsonOutput(sink)).raw(EVENT_END).finish();
   }
 
-  /**
-   * Gives each partition one step, until the sink stalls.
-   *
-   * @return whether it wrote anything or has more to read
-   */
-  boolean advance(EventSink sink) throws IOException {
-    addLanes(query.width(current()), new Place.Earliest());
-    boolean busy = false;
-    for (int i = 0; i < lanes.size() && !sink.isStalled(); i++) {
-      turn = (turn + 1) % lanes.size();
-      Lane lane = lanes.get(turn);
-      if (lane.takeNews()) {
-        busy |= step(lane, sink);
-      }
+  /** Reads from the next partition in turn that has news, if there is one. */
+  CompletableFuture<Step> read(ReadMemory memory) {
+    Lane lane = nextWithNews();
+    CompletableFuture<Events> events =
+        lane == null ? completedFuture(sink -> false) : read(lane, memory);
+    return events.thenCompose(
+        found -> topics.get(topic.name()).thenApply(now -> new Step(found, now)));
+  }
+
+  /** Writes a step's events until the sink stalls, and returns whether there were any. */
+  boolean write(Step step, EventSink sink) throws IOException {
+    // A new partition begins at 0. If its first records are gone by now, they count as skipped.
+    for (int width = widthIn(step.topic()); lanes.size() < width; ) {
+      lanes.add(new Lane(partitionAt(lanes.size()), 0));
     }
-    return busy;
+    return step.events().writeTo(sink);
+  }
+
+  boolean hasNews() {
+    return lanes.stream().anyMatch(lane -> lane.news.get());
   }
 
   @Override
@@ -111,18 +131,55 @@ final class TopicFeed implements AutoCloseable {
     lanes.forEach(Lane::close);
   }
 
-  private boolean step(Lane lane, EventSink sink) throws IOException {
-    long before = lane.offset;
-    try {
-      var from = new Place.Offset(lane.offset);
-      Slice slice = SluiceException.await(reads.read(lane.partition, from, STEP, Runnable::run));
-      current(); // The read went by name, so it may have met a new topic.
-      writeRecords(lane, slice, sink);
-      if (lane.offset > before && lane.offset < slice.highWatermark()) {
-        lane.news.set(true);
+  private CompletableFuture<TopicFeed> findStart() {
+    int width = query.width(topic);
+    StreamId lastId = query.lastId();
+    var starts = new ArrayList<CompletableFuture<Long>>();
+    if (lastId != null && lastId.topicTag().equals(StreamId.tagOf(topic))) {
+      lastId.checkWithin(query.firstPartition(), width);
+      lastId.offsets().forEach(offset -> starts.add(resumeAt(partitionAt(starts.size()), offset)));
+    }
+    // What an id does not cover came after it: new partitions, or a whole new topic.
+    Place from = lastId == null ? query.from() : new Place.Earliest();
+    while (starts.size() < width) {
+      starts.add(reads.offsetOf(partitionAt(starts.size()), from));
+    }
+    return CompletableFuture.allOf(starts.toArray(CompletableFuture<?>[]::new))
+        .thenApply(
+            found -> {
+              starts.forEach(start -> lanes.add(new Lane(partitionAt(lanes.size()), start.join())));
+              return this;
+            });
+  }
+
+  private @Nullable Lane nextWithNews() {
+    for (int i = 0; i < lanes.size(); i++) {
+      turn = (turn + 1) % lanes.size();
+      if (lanes.get(turn).takeNews()) {
+        return lanes.get(turn);
       }
-    } catch (SluiceException refusal) {
-      skipToLogStart(lane, refusal, sink);
+    }
+    return null;
+  }
+
+  private CompletableFuture<Events> read(Lane lane, ReadMemory memory) {
+    long from = lane.offset;
+    return Futures.recover(
+        () ->
+            reads
+                .read(lane.partition, new Place.Offset(from), STEP.borrowingFrom(memory))
+                .thenApply(slice -> sink -> advance(lane, slice, sink)),
+        refusal -> {
+          long logStart = logStartAbove(from, refusal);
+          return completedFuture(sink -> skipTo(logStart, lane, sink));
+        });
+  }
+
+  private boolean advance(Lane lane, Slice slice, EventSink sink) throws IOException {
+    long before = lane.offset;
+    writeRecords(lane, slice, sink);
+    if (lane.offset > before && lane.offset < slice.highWatermark()) {
+      lane.news.set(true);
     }
     return lane.offset > before;
   }
@@ -149,10 +206,7 @@ final class TopicFeed implements AutoCloseable {
     out.finish();
   }
 
-  private void skipToLogStart(Lane lane, SluiceException refusal, EventSink sink)
-      throws IOException {
-    long logStart = logStartAbove(lane.offset, refusal);
-    current();
+  private boolean skipTo(long logStart, Lane lane, EventSink sink) throws IOException {
     var skipped = new Consumers.Skipped(lane.partition, lane.offset, logStart);
     lane.offset = logStart;
     lane.news.set(true);
@@ -161,6 +215,7 @@ final class TopicFeed implements AutoCloseable {
         .raw(PartitionObjects.of(skipped))
         .raw(EVENT_END)
         .finish();
+    return true;
   }
 
   /** The log start, if the refusal says that it has moved past the offset. Else it is thrown. */
@@ -179,34 +234,26 @@ final class TopicFeed implements AutoCloseable {
     return out;
   }
 
-  private Topic current() {
-    Topic now = topics.get(topic.name());
+  /** How many partitions to follow now. Refuses a topic that is not the one that was followed. */
+  private int widthIn(Topic now) {
     if (!now.id().equals(topic.id())) {
       throw ErrorCode.TOPIC_NOT_FOUND.because(
           "Topic '" + topic.name() + "' was deleted and created again. Reconnect to follow it.");
     }
-    return now;
+    return query.width(now);
   }
 
-  private void resumeLane(long offset) {
-    TopicPartition partition = nextPartition();
-    try {
-      reads.offsetOf(partition, new Place.Offset(offset));
-    } catch (SluiceException refusal) {
-      logStartAbove(offset, refusal); // The first step reports what was skipped.
-    }
-    lanes.add(new Lane(partition, offset));
+  private CompletableFuture<Long> resumeAt(TopicPartition partition, long offset) {
+    return Futures.recover(
+        () -> reads.offsetOf(partition, new Place.Offset(offset)),
+        refusal -> {
+          logStartAbove(offset, refusal); // The first step reports what was skipped.
+          return completedFuture(offset);
+        });
   }
 
-  private void addLanes(int width, Place from) {
-    while (lanes.size() < width) {
-      TopicPartition partition = nextPartition();
-      lanes.add(new Lane(partition, reads.offsetOf(partition, from)));
-    }
-  }
-
-  private TopicPartition nextPartition() {
-    return new TopicPartition(topic.name(), query.firstPartition() + lanes.size());
+  private TopicPartition partitionAt(int index) {
+    return new TopicPartition(topic.name(), query.firstPartition() + index);
   }
 
   /** One partition of the stream. */
@@ -227,7 +274,8 @@ final class TopicFeed implements AutoCloseable {
         Runnable listener = onChange;
         watch =
             reads.watch(
-                partition,
+                topic,
+                partition.partition(),
                 () -> {
                   news.set(true);
                   listener.run();

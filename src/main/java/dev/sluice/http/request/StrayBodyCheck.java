@@ -36,9 +36,12 @@ final class StrayBodyCheck implements HandlerInterceptor {
     if (handler instanceof HandlerMethod route
         && UrlCheck.isOurs(route)
         && hasBody(request)
-        && !UrlCheck.isLenient(route.getBeanType())
         && !readsBody(route, request.getMethod())) {
-      check(request, route);
+      if (UrlCheck.isLenient(route.getBeanType())) {
+        bodies.readRaw(request).close(); // An unread body would hide a closed connection.
+      } else {
+        check(request, route);
+      }
     }
     return true;
   }

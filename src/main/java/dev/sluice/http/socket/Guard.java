@@ -39,7 +39,6 @@ final class Guard {
       credit(reading, bytes);
     } else if (bytes == 0 && clientsTurn) {
       awaitClient();
-      holdRequest();
     }
     return bytes;
   }
@@ -91,8 +90,8 @@ final class Guard {
     }
   }
 
-  /** Unfinished headers hold no thread, so nothing else limits how many keep their buffers. */
-  private void holdRequest() throws IOException {
+  /** Charges for a request whose headers are unfinished, until more of it arrives. */
+  synchronized void holdRequest() throws IOException {
     if (!holdsRequest && !closed) {
       holdsRequest = heap.tryTake(MemoryPool.Use.CONNECTION, footprint.unfinishedBytes());
       if (!holdsRequest) {

@@ -6,6 +6,7 @@ import dev.sluice.memory.Footprint;
 import dev.sluice.memory.MemoryPool;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
 import java.util.concurrent.Semaphore;
 import org.apache.tomcat.util.net.NioChannel;
 import org.apache.tomcat.util.net.NioEndpoint;
@@ -31,13 +32,16 @@ final class GuardedEndpoint extends NioEndpoint {
   private volatile @Nullable ConnectionOptions options;
   private volatile @Nullable MemoryPool heap;
 
+  private volatile boolean http1Only;
+
   GuardedEndpoint() {
     // Tomcat would keep a closed connection's buffers for the next, and never free them.
     socketProperties.setBufferPool(0);
   }
 
   /** Before it starts. Tomcat makes the protocol, so no constructor can be given these. */
-  void configure(ConnectionOptions options, MemoryPool heap) {
+  void configure(ConnectionOptions options, MemoryPool heap, boolean http1Only) {
+    this.http1Only = http1Only;
     this.options = options;
     this.heap = heap;
   }
@@ -50,6 +54,46 @@ final class GuardedEndpoint extends NioEndpoint {
     } else if (connection.getSocket() instanceof Secure secure) {
       secure.guard.rest();
     }
+  }
+
+  /** Throws if the heap has no room for a connection's unfinished headers. */
+  static void holdRequest(SocketWrapperBase<?> connection) throws IOException {
+    if (connection.getSocket() instanceof Plain plain) {
+      plain.guard.holdRequest();
+    } else if (connection.getSocket() instanceof Secure secure) {
+      secure.guard.holdRequest();
+    }
+  }
+
+  /** Tomcat has no hook for a connection's class, so this sets one up in its place. */
+  @Override
+  protected boolean setSocketOptions(SocketChannel socket) {
+    if (!http1Only) {
+      return super.setSocketOptions(socket);
+    }
+    NioChannel channel =
+        createChannel(
+            new SocketBufferHandler(
+                socketProperties.getAppReadBufSize(),
+                isSSLEnabled() ? socketProperties.getAppWriteBufSize() : 0,
+                /* direct= */ false));
+    var backlog =
+        new SendBacklog(
+            requireNonNull(heap).responses(), Footprint.of(isSSLEnabled()).requestBytes());
+    var connection = new ClientConnection(channel, this, backlog);
+    connection.setReadTimeout(getConnectionTimeout());
+    connection.setWriteTimeout(getConnectionTimeout());
+    connection.setKeepAliveLeft(getMaxKeepAliveRequests());
+    connections.put(socket, connection);
+    try {
+      channel.reset(socket, connection);
+      socket.configureBlocking(false);
+      socketProperties.setProperties(socket.socket());
+    } catch (IOException alreadyReset) {
+      return false; // Tomcat closes the connection.
+    }
+    getPoller().register(connection);
+    return true;
   }
 
   /** Meanwhile new clients wait in the system's backlog, as at Tomcat's own limit. */

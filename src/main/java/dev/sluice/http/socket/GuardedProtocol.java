@@ -5,15 +5,11 @@ import dev.sluice.memory.MemoryPool;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.coyote.Processor;
 import org.apache.coyote.http11.Http11NioProtocol;
-import org.apache.coyote.http11.Http11Processor;
-import org.apache.tomcat.util.net.AbstractEndpoint.Handler.SocketState;
-import org.apache.tomcat.util.net.SocketWrapperBase;
 import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
 import org.springframework.boot.web.server.WebServerFactoryCustomizer;
 import org.springframework.stereotype.Component;
@@ -34,16 +30,7 @@ public final class GuardedProtocol extends Http11NioProtocol {
 
   @Override
   protected Processor createProcessor() {
-    return new Http11Processor(this, getAdapter()) {
-      @Override
-      public SocketState service(SocketWrapperBase<?> connection) throws IOException {
-        SocketState state = super.service(connection);
-        if (state == SocketState.OPEN) {
-          GuardedEndpoint.rest(connection); // The last bytes may have followed a refusal.
-        }
-        return state;
-      }
-    };
+    return new DrainingProcessor(this, getAdapter());
   }
 
   /** Tomcat's timeouts end a client that is silent, and the guards one that is slow. */
@@ -57,7 +44,8 @@ public final class GuardedProtocol extends Http11NioProtocol {
     // HTTP/2 takes no turns, so a guard would mistake a waiting poll for a slow request.
     boolean takesTurns = findUpgradeProtocols().length == 0;
     ((GuardedEndpoint) getEndpoint())
-        .configure(takesTurns ? options : new ConnectionOptions(ENDLESS, ENDLESS, 1), heap);
+        .configure(
+            takesTurns ? options : new ConnectionOptions(ENDLESS, ENDLESS, 1), heap, takesTurns);
   }
 
   @Component

@@ -10,6 +10,7 @@ import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -36,18 +37,22 @@ final class ClusterController {
       summary = "Describe the cluster",
       description = "The embedded engine is broker 0, at the address that this request came to.")
   @Needs({})
-  Cluster getCluster(HttpServletRequest request) {
-    Engine.Cluster cluster = engine.cluster();
-    return new Cluster(
-        cluster.engine(),
-        cluster.clusterId(),
-        cluster.brokers().stream().map(broker -> addressed(broker, request)).toList());
+  CompletableFuture<Cluster> getCluster(HttpServletRequest request) {
+    var self = new Broker(0, request.getServerName(), request.getServerPort());
+    return engine
+        .cluster()
+        .thenApply(
+            cluster ->
+                new Cluster(
+                    cluster.engine(),
+                    cluster.clusterId(),
+                    cluster.brokers().stream().map(broker -> addressed(broker, self)).toList()));
   }
 
-  private static Broker addressed(Engine.Broker broker, HttpServletRequest request) {
+  private static Broker addressed(Engine.Broker broker, Broker self) {
     return new Broker(
         broker.id(),
-        Objects.requireNonNullElse(broker.host(), request.getServerName()),
-        Objects.requireNonNullElse(broker.port(), request.getServerPort()));
+        Objects.requireNonNullElse(broker.host(), self.host()),
+        Objects.requireNonNullElse(broker.port(), self.port()));
   }
 }

@@ -26,6 +26,7 @@ import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.net.URI;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
@@ -63,18 +64,21 @@ final class TopicsController {
       json = "{\"name\": \"orders\", \"partitions\": 3}")
   @Refuses({TOPIC_EXISTS, LIMIT_EXCEEDED})
   @Needs(ADMIN)
-  ResponseEntity<TopicResponse> createTopic(
+  CompletableFuture<ResponseEntity<TopicResponse>> createTopic(
       @RequestBody CreateTopicRequest request, Caller caller) {
     Topics.NewTopic wanted = request.toNewTopic(limits);
     caller.require(ADMIN, wanted.name());
-    var topic = TopicResponse.of(topics.create(wanted));
-    return ResponseEntity.created(URI.create("/v1/topics/" + topic.name())).body(topic);
+    return topics
+        .create(wanted)
+        .thenApply(TopicResponse::of)
+        .thenApply(
+            topic -> ResponseEntity.created(URI.create("/v1/topics/" + topic.name())).body(topic));
   }
 
   @GetMapping(produces = APPLICATION_JSON_VALUE)
   @Operation(summary = "List topics", description = "Sorted by name, a page at a time.")
   @Needs({})
-  TopicList listTopics(
+  CompletableFuture<TopicList> listTopics(
       @RequestParam(required = false) @Nullable String limit,
       @RequestParam(required = false) @Nullable String after,
       @Parameter(
@@ -86,10 +90,11 @@ final class TopicsController {
       Caller caller) {
     int most = Paging.limit(limit);
     if (include == null) {
-      return TopicList.of(topics.list(after, most, caller::sees));
+      return topics.list(after, most, caller::sees).thenApply(TopicList::of);
     }
     return switch (Choices.parse("include", include, TopicList.Extra.class)) {
-      case TOTALS -> TopicList.withTotals(topics.listDescribed(after, most, caller::sees));
+      case TOTALS ->
+          topics.listDescribed(after, most, caller::sees).thenApply(TopicList::withTotals);
     };
   }
 
@@ -101,8 +106,8 @@ final class TopicsController {
   @Needs(
       value = {PRODUCE, CONSUME, ADMIN},
       on = "topic")
-  TopicResponse getTopic(@PathVariable String topic) {
-    return TopicResponse.of(topics.describe(Names.check("topic", topic)));
+  CompletableFuture<TopicResponse> getTopic(@PathVariable String topic) {
+    return topics.describe(Names.check("topic", topic)).thenApply(TopicResponse::of);
   }
 
   @PatchMapping(path = "/{topic}", produces = APPLICATION_JSON_VALUE)
@@ -119,9 +124,11 @@ final class TopicsController {
       json = "{\"resetConfig\": [\"retention.ms\"]}")
   @Refuses({TOPIC_NOT_FOUND, LIMIT_EXCEEDED})
   @Needs(value = ADMIN, on = "topic")
-  TopicResponse updateTopic(@PathVariable String topic, @RequestBody UpdateTopicRequest request) {
-    return TopicResponse.of(
-        topics.alter(Names.check("topic", topic), request.toAlteration(limits)));
+  CompletableFuture<TopicResponse> updateTopic(
+      @PathVariable String topic, @RequestBody UpdateTopicRequest request) {
+    return topics
+        .alter(Names.check("topic", topic), request.toAlteration(limits))
+        .thenApply(TopicResponse::of);
   }
 
   @DeleteMapping("/{topic}")
@@ -131,8 +138,8 @@ final class TopicsController {
       description = "Its records, and every group's committed offsets in it, go with it.")
   @Refuses(TOPIC_NOT_FOUND)
   @Needs(value = ADMIN, on = "topic")
-  void deleteTopic(@PathVariable String topic) {
-    topics.delete(Names.check("topic", topic));
+  CompletableFuture<Void> deleteTopic(@PathVariable String topic) {
+    return topics.delete(Names.check("topic", topic));
   }
 
   @GetMapping(path = "/{topic}/partitions/{partition}", produces = APPLICATION_JSON_VALUE)
@@ -141,8 +148,9 @@ final class TopicsController {
   @Needs(
       value = {PRODUCE, CONSUME, ADMIN},
       on = "topic")
-  PartitionResponse getPartition(@PathVariable String topic, @PathVariable String partition) {
-    return PartitionResponse.of(topics.partition(named(topic, partition)));
+  CompletableFuture<PartitionResponse> getPartition(
+      @PathVariable String topic, @PathVariable String partition) {
+    return topics.partition(named(topic, partition)).thenApply(PartitionResponse::of);
   }
 
   @DeleteMapping(
@@ -153,11 +161,12 @@ final class TopicsController {
       description = "Moves the log start offset up to `before`. It never moves down.")
   @Refuses({TOPIC_NOT_FOUND, PARTITION_NOT_FOUND, OFFSET_OUT_OF_RANGE})
   @Needs(value = ADMIN, on = "topic")
-  PartitionResponse deleteRecords(
+  CompletableFuture<PartitionResponse> deleteRecords(
       @PathVariable String topic, @PathVariable String partition, @RequestParam String before) {
-    return PartitionResponse.of(
-        topics.deleteRecords(
-            named(topic, partition), Numbers.parseLong("before", before, 0, Long.MAX_VALUE)));
+    return topics
+        .deleteRecords(
+            named(topic, partition), Numbers.parseLong("before", before, 0, Long.MAX_VALUE))
+        .thenApply(PartitionResponse::of);
   }
 
   private static TopicPartition named(String topic, String partition) {

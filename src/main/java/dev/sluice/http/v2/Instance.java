@@ -3,9 +3,11 @@ package dev.sluice.http.v2;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.Consumers;
+import dev.sluice.engine.Interest;
 import dev.sluice.engine.TopicPartition;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * An instance as a request found it.
@@ -34,5 +36,9 @@ record Instance(Consumers consumers, Consumers.View view) {
 
   List<TopicPartition> assignment() {
     return view.assignment().stream().map(Consumers.Position::partition).toList();
+  }
+
+  CompletableFuture<Consumers.View> subscribe(Interest interest) {
+    return consumers.subscribe(id(), interest);
   }
 }

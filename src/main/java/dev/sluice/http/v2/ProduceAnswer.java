@@ -3,9 +3,9 @@ package dev.sluice.http.v2;
 import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Written;
+import dev.sluice.http.async.Renderer;
 import dev.sluice.http.json.JsonOutput;
 import dev.sluice.http.json.JsonResponse;
-import dev.sluice.http.produce.LateAnswers;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.List;
@@ -20,7 +20,10 @@ import org.jspecify.annotations.Nullable;
  * @param rejected the records that were left out of the write, by their index in the request
  */
 record ProduceAnswer(Dialect dialect, SortedMap<Integer, SluiceException> rejected)
-    implements LateAnswers.Form {
+    implements Renderer<Written> {
+  /** The longest entry of a record that was written, and more than what surrounds the entries. */
+  private static final int ENTRY_BYTES = 88;
+
   private static final byte[] OPENING = JsonOutput.literal("{\"offsets\":[");
   private static final byte[] PARTITION = JsonOutput.literal("{\"partition\":");
   private static final byte[] OFFSET = JsonOutput.literal(",\"offset\":");
@@ -31,17 +34,15 @@ record ProduceAnswer(Dialect dialect, SortedMap<Integer, SluiceException> reject
       JsonOutput.literal("],\"key_schema_id\":null,\"value_schema_id\":null}");
 
   @Override
-  public String contentType() {
-    return Negotiation.GENERIC_TYPE;
+  public boolean fits(Written written, int bufferBytes) {
+    return rejected.isEmpty() && written.count() < bufferBytes / ENTRY_BYTES;
   }
 
   @Override
-  public int entryBytes() {
-    return 88;
-  }
-
-  @Override
-  public void write(Written written, JsonOutput out) throws IOException {
+  public void render(Written written, HttpServletResponse response) throws IOException {
+    JsonOutput out =
+        JsonResponse.open(
+            response, Negotiation.GENERIC_TYPE, fits(written, response.getBufferSize()));
     if (!rejected.isEmpty()) {
       writeMixed(
           written.count(),
@@ -69,7 +70,11 @@ record ProduceAnswer(Dialect dialect, SortedMap<Integer, SluiceException> reject
     if (entries.stream().allMatch(entry -> entry.offset() == null)) {
       return false;
     }
-    writeMixed(entries.size(), entries::get, refusal, JsonResponse.open(response, contentType()));
+    writeMixed(
+        entries.size(),
+        entries::get,
+        refusal,
+        JsonResponse.open(response, Negotiation.GENERIC_TYPE));
     return true;
   }
 

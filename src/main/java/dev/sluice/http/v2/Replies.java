@@ -1,5 +1,6 @@
 package dev.sluice.http.v2;
 
+import java.util.concurrent.CompletableFuture;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
@@ -16,6 +17,11 @@ final class Replies {
 
   static ResponseEntity<Object> of(HttpStatus status, Object body) {
     return ResponseEntity.status(status).contentType(TYPE).body(body);
+  }
+
+  /** No content, once the change is made. */
+  static CompletableFuture<ResponseEntity<Object>> noneAfter(CompletableFuture<?> change) {
+    return change.thenApply(made -> none());
   }
 
   static ResponseEntity<Object> none() {

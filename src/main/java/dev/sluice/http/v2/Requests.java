@@ -1,8 +1,10 @@
 package dev.sluice.http.v2;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Futures;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.SluiceException;
@@ -12,6 +14,7 @@ import dev.sluice.http.body.Body;
 import dev.sluice.http.request.Numbers;
 import dev.sluice.http.request.RecordReader;
 import jakarta.servlet.http.HttpServletRequest;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.springframework.stereotype.Component;
 
@@ -47,6 +50,12 @@ final class Requests {
     } catch (SluiceException e) {
       throw Codes.ifOfField(codeOfBadField, e);
     }
+  }
+
+  /** The same for a call of the engine. */
+  static <T> CompletableFuture<T> checkedCall(
+      int codeOfBadField, Supplier<CompletableFuture<T>> call) {
+    return Futures.recover(call, refusal -> failedFuture(Codes.ifOfField(codeOfBadField, refusal)));
   }
 
   /** The topic in a path. No topic that can be reached has an illegal name. */

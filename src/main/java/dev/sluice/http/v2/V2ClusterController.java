@@ -23,6 +23,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
@@ -110,72 +111,84 @@ final class V2ClusterController {
 
   @GetMapping("/brokers")
   @Needs({})
-  ResponseEntity<Object> brokers() {
-    return Replies.ok(
-        Map.of("brokers", engine.cluster().brokers().stream().map(Engine.Broker::id).toList()));
+  CompletableFuture<ResponseEntity<Object>> brokers() {
+    return engine
+        .cluster()
+        .thenApply(cluster -> cluster.brokers().stream().map(Engine.Broker::id).toList())
+        .thenApply(ids -> Replies.ok(Map.of("brokers", ids)));
   }
 
   @GetMapping("/topics")
   @Needs({})
-  ResponseEntity<Object> topics(Caller caller) {
-    return Replies.ok(
-        topics.list(null, Integer.MAX_VALUE, caller::sees).items().stream()
-            .map(Topic::name)
-            .toList());
+  CompletableFuture<ResponseEntity<Object>> topics(Caller caller) {
+    return topics
+        .list(null, Integer.MAX_VALUE, caller::sees)
+        .thenApply(all -> Replies.ok(all.map(Topic::name).items()));
   }
 
   @GetMapping("/topics/{topic}")
   @Needs(
       value = {PRODUCE, CONSUME, ADMIN},
       on = "topic")
-  ResponseEntity<Object> topic(@PathVariable String topic) {
-    return Replies.ok(describe(topic));
+  CompletableFuture<ResponseEntity<Object>> topic(@PathVariable String topic) {
+    return describe(topic).thenApply(Replies::ok);
   }
 
   @GetMapping("/topics/{topic}/partitions")
   @Needs(
       value = {PRODUCE, CONSUME, ADMIN},
       on = "topic")
-  ResponseEntity<Object> partitions(@PathVariable String topic) {
-    return Replies.ok(describe(topic).partitions());
+  CompletableFuture<ResponseEntity<Object>> partitions(@PathVariable String topic) {
+    return describe(topic).thenApply(details -> Replies.ok(details.partitions()));
   }
 
   @GetMapping("/topics/{topic}/partitions/{partition}")
   @Needs(
       value = {PRODUCE, CONSUME, ADMIN},
       on = "topic")
-  ResponseEntity<Object> partition(@PathVariable String topic, @PathVariable String partition) {
-    return Replies.ok(PartitionDetails.of(topics.partition(Requests.partition(topic, partition))));
+  CompletableFuture<ResponseEntity<Object>> partition(
+      @PathVariable String topic, @PathVariable String partition) {
+    return topics
+        .partition(Requests.partition(topic, partition))
+        .thenApply(state -> Replies.ok(PartitionDetails.of(state)));
   }
 
   @GetMapping("/topics/{topic}/partitions/{partition}/offsets")
   @Needs(
       value = {PRODUCE, CONSUME, ADMIN},
       on = "topic")
-  ResponseEntity<Object> bounds(@PathVariable String topic, @PathVariable String partition) {
+  CompletableFuture<ResponseEntity<Object>> bounds(
+      @PathVariable String topic, @PathVariable String partition) {
     TopicPartition log = Requests.partition(topic, partition);
-    return Replies.ok(
-        new Bounds(
-            reads.offsetOf(log, new Place.Earliest()), reads.offsetOf(log, new Place.Latest())));
+    return reads
+        .offsetOf(log, new Place.Earliest())
+        .thenCompose(
+            start ->
+                reads
+                    .offsetOf(log, new Place.Latest())
+                    .thenApply(end -> Replies.ok(new Bounds(start, end))));
   }
 
   @PostMapping("/admin/topics")
   @Needs(ADMIN)
-  ResponseEntity<Object> create(HttpServletRequest request, Caller caller) {
+  CompletableFuture<ResponseEntity<Object>> create(HttpServletRequest request, Caller caller) {
     NewTopic wanted;
     try (Body body = requests.receive(request)) {
       wanted = requests.parse(request, body, NewTopic.class, Codes.UNPROCESSABLE);
     }
     caller.require(ADMIN, wanted.name());
-    Requests.checked(Codes.UNPROCESSABLE, () -> topics.create(wanted.checked(limits)));
-    return Replies.of(HttpStatus.CREATED, Map.of());
+    return Requests.checkedCall(Codes.UNPROCESSABLE, () -> topics.create(wanted.checked(limits)))
+        .thenApply(created -> Replies.of(HttpStatus.CREATED, Map.of()));
   }
 
-  private TopicDetails describe(String name) {
-    Topics.Description topic = topics.describe(Requests.topic(name));
-    return new TopicDetails(
-        name,
-        topic.topic().config().inForce(),
-        topic.partitions().stream().map(PartitionDetails::of).toList());
+  private CompletableFuture<TopicDetails> describe(String name) {
+    return topics
+        .describe(Requests.topic(name))
+        .thenApply(
+            topic ->
+                new TopicDetails(
+                    name,
+                    topic.topic().config().inForce(),
+                    topic.partitions().stream().map(PartitionDetails::of).toList()));
   }
 }

@@ -1,6 +1,7 @@
 package dev.sluice.http.v2;
 
 import static dev.sluice.security.Right.GROUP;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.sluice.engine.ConsumerOptions;
@@ -14,7 +15,6 @@ import dev.sluice.engine.Topics;
 import dev.sluice.http.body.Body;
 import dev.sluice.http.request.Fields;
 import dev.sluice.http.request.Lenient;
-import dev.sluice.http.v2.Instances.Call;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
 import jakarta.servlet.http.HttpServletRequest;
@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.DeleteMapping;
@@ -83,7 +84,8 @@ final class V2InstanceController {
 
   @PostMapping("/consumers/{group}")
   @Needs(value = GROUP, on = "group")
-  ResponseEntity<Object> create(@PathVariable String group, HttpServletRequest request) {
+  CompletableFuture<ResponseEntity<Object>> create(
+      @PathVariable String group, HttpServletRequest request) {
     Options options;
     try (Body body = requests.receive(request)) {
       options = requests.parse(request, body, Options.class, Codes.BAD_OPTION);
@@ -92,36 +94,46 @@ final class V2InstanceController {
     ConsumerOptions consumer =
         Requests.checked(Codes.BAD_OPTION, () -> options.toConsumer(group, settings));
     String url = urls.ofGroup(request, group);
-    Caller.of(request).restrict(consumers).create(consumer, new Interest.Nothing());
     String name = Objects.requireNonNull(consumer.name());
-    return Replies.ok(new Created(name, url + "/instances/" + name));
+    return Caller.of(request)
+        .restrict(consumers)
+        .create(consumer, new Interest.Nothing())
+        .thenApply(view -> Replies.ok(new Created(name, url + "/instances/" + name)));
   }
 
   @DeleteMapping(Instance.PATH)
   @Needs(value = GROUP, on = "group")
-  ResponseEntity<Object> delete(HttpServletRequest request) {
-    Instance instance = instances.find(request);
-    instance.consumers().leave(instance.id(), instance.view().cursor());
-    return Replies.none();
+  CompletableFuture<ResponseEntity<Object>> delete(HttpServletRequest request) {
+    return Replies.noneAfter(instances.find(request).thenCompose(instances::delete));
   }
 
   @PostMapping(Instance.PATH + "/subscription")
   @Needs(value = GROUP, on = "group")
-  ResponseEntity<Object> subscribe(HttpServletRequest request) {
-    Call<Subscription> call = instances.find(request, Subscription.class);
-    Instance instance = call.instance();
-    Requests.checked(
-        Codes.UNPROCESSABLE,
-        () -> instance.consumers().subscribe(instance.id(), call.body().toInterest()));
-    return Replies.none();
+  CompletableFuture<ResponseEntity<Object>> subscribe(HttpServletRequest request) {
+    return Replies.noneAfter(
+        instances
+            .find(request, Subscription.class)
+            .thenCompose(
+                call ->
+                    Requests.checkedCall(
+                        Codes.UNPROCESSABLE,
+                        () -> call.instance().subscribe(call.body().toInterest()))));
   }
 
   @GetMapping(Instance.PATH + "/subscription")
   @Needs(value = GROUP, on = "group")
-  ResponseEntity<Object> subscription(HttpServletRequest request) {
-    Instance instance = instances.find(request);
+  CompletableFuture<ResponseEntity<Object>> subscription(HttpServletRequest request) {
+    return instances
+        .find(request)
+        .thenCompose(
+            instance ->
+                topicsOf(instance.view().interest())
+                    .thenApply(names -> subscriptionOf(instance, names)));
+  }
+
+  private static ResponseEntity<Object> subscriptionOf(Instance instance, List<String> topics) {
     var answer = new LinkedHashMap<String, Object>();
-    answer.put("topics", topicsOf(instance.view().interest()));
+    answer.put("topics", topics);
     if (instance.speaksStrimzi()) {
       var byTopic = new TreeMap<String, List<Integer>>();
       for (TopicPartition held : instance.assignment()) {
@@ -136,27 +148,35 @@ final class V2InstanceController {
 
   @DeleteMapping(Instance.PATH + "/subscription")
   @Needs(value = GROUP, on = "group")
-  ResponseEntity<Object> unsubscribe(HttpServletRequest request) {
-    Instance instance = instances.find(request);
-    instance.consumers().subscribe(instance.id(), new Interest.Nothing());
-    return Replies.none();
+  CompletableFuture<ResponseEntity<Object>> unsubscribe(HttpServletRequest request) {
+    return Replies.noneAfter(
+        instances
+            .find(request)
+            .thenCompose(instance -> instance.subscribe(new Interest.Nothing())));
   }
 
   @PostMapping(Instance.PATH + "/assignments")
   @Needs(value = GROUP, on = "group")
-  ResponseEntity<Object> assign(HttpServletRequest request) {
-    Call<Partitions> call = instances.find(request, Partitions.class);
-    call.instance().consumers().assign(call.instance().id(), call.body().required());
-    return Replies.none();
+  CompletableFuture<ResponseEntity<Object>> assign(HttpServletRequest request) {
+    return Replies.noneAfter(
+        instances
+            .find(request, Partitions.class)
+            .thenCompose(
+                call ->
+                    call.instance()
+                        .consumers()
+                        .assign(call.instance().id(), call.body().required())));
   }
 
   @GetMapping(Instance.PATH + "/assignments")
   @Needs(value = GROUP, on = "group")
-  ResponseEntity<Object> assignment(HttpServletRequest request) {
-    return Replies.ok(new Partitions(instances.find(request).assignment()));
+  CompletableFuture<ResponseEntity<Object>> assignment(HttpServletRequest request) {
+    return instances
+        .find(request)
+        .thenApply(instance -> Replies.ok(new Partitions(instance.assignment())));
   }
 
-  private List<String> topicsOf(Interest interest) {
+  private CompletableFuture<List<String>> topicsOf(Interest interest) {
     if (interest instanceof Interest.Matching matching) {
       var pattern = com.google.re2j.Pattern.compile(matching.pattern());
       return topics
@@ -164,11 +184,8 @@ final class V2InstanceController {
               null,
               Integer.MAX_VALUE,
               name -> matching.within().contains(name) && pattern.matches(name))
-          .items()
-          .stream()
-          .map(Topic::name)
-          .toList();
+          .thenApply(all -> all.map(Topic::name).items());
     }
-    return interest instanceof Interest.Named named ? named.topics() : List.of();
+    return completedFuture(interest instanceof Interest.Named named ? named.topics() : List.of());
   }
 }

@@ -2,15 +2,16 @@ package dev.sluice.http.v2;
 
 import static dev.sluice.security.Right.CONSUME;
 import static dev.sluice.security.Right.GROUP;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.engine.Consumers.Seek;
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Futures;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Interest;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Place;
 import dev.sluice.engine.Reads;
-import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.http.request.Fields;
 import dev.sluice.http.request.Lenient;
@@ -27,6 +28,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -73,34 +75,53 @@ final class V2OffsetsController {
 
   @PostMapping(Instance.PATH + "/offsets")
   @Needs(value = GROUP, on = "group")
-  ResponseEntity<Object> commit(HttpServletRequest request, Caller caller) {
-    Call<Commit> call = instances.find(request, Commit.class);
-    Instance instance = call.instance();
-    Commit commit = call.body();
+  CompletableFuture<ResponseEntity<Object>> commit(HttpServletRequest request, Caller caller) {
+    return instances
+        .find(request, Commit.class)
+        .thenCompose(call -> store(call.instance(), call.body(), caller));
+  }
+
+  private static CompletableFuture<ResponseEntity<Object>> store(
+      Instance instance, Commit commit, Caller caller) {
     boolean redpanda = commit.partitions() != null && !Fields.isGiven(commit.offsets());
     boolean confluent = !redpanda && !instance.speaksStrimzi();
     List<Offset> named = redpanda ? commit.partitions() : commit.offsets();
+    CompletableFuture<?> stored = completedFuture(List.of());
     if (named != null) {
       List<PartitionOffset> offsets = List.copyOf(byPartition(named, confluent ? 1 : 0).values());
       offsets.forEach(offset -> caller.require(CONSUME, offset.partition().topic()));
-      instance.consumers().commitOffsets(instance.id(), offsets);
+      stored = instance.consumers().commitOffsets(instance.id(), offsets);
     } else if (!(instance.view().interest() instanceof Interest.Nothing)) {
-      instance.consumers().commitCursor(instance.id(), null);
+      stored = instance.consumers().commitCursor(instance.id(), null);
     }
-    return confluent ? Replies.ok(List.of()) : Replies.none();
+    return stored.thenApply(done -> confluent ? Replies.ok(List.of()) : Replies.none());
   }
 
   /** Without a list it answers for the assignment, since a browser cannot give a GET a body. */
   @GetMapping(Instance.PATH + "/offsets")
   @Needs(value = GROUP, on = "group")
-  ResponseEntity<Object> committed(
+  CompletableFuture<ResponseEntity<Object>> committed(
       @PathVariable String group, HttpServletRequest request, Caller caller) {
-    Call<Partitions> call = instances.find(request, Partitions.class);
-    List<TopicPartition> wanted =
-        call.body().partitions() == null ? call.instance().assignment() : call.body().required();
-    wanted.forEach(partition -> caller.require(CONSUME, partition.topic()));
+    return instances
+        .find(request, Partitions.class)
+        .thenCompose(
+            call -> {
+              List<TopicPartition> wanted =
+                  call.body().partitions() == null
+                      ? call.instance().assignment()
+                      : call.body().required();
+              wanted.forEach(partition -> caller.require(CONSUME, partition.topic()));
+              return caller
+                  .restrict(groups)
+                  .describe(group)
+                  .thenApply(found -> offsetsIn(found, wanted));
+            });
+  }
+
+  private static ResponseEntity<Object> offsetsIn(
+      Groups.Description group, List<TopicPartition> wanted) {
     var stored = new HashMap<TopicPartition, Offset>();
-    for (Groups.Progress progress : caller.restrict(groups).describe(group).offsets()) {
+    for (Groups.Progress progress : group.offsets()) {
       TopicPartition at = progress.partition();
       Long committed = progress.committed();
       if (committed != null) {
@@ -119,8 +140,11 @@ final class V2OffsetsController {
 
   @PostMapping(Instance.PATH + "/positions")
   @Needs(value = GROUP, on = "group")
-  ResponseEntity<Object> seek(HttpServletRequest request) {
-    Call<Positions> call = instances.find(request, Positions.class);
+  CompletableFuture<ResponseEntity<Object>> seek(HttpServletRequest request) {
+    return instances.find(request, Positions.class).thenCompose(this::seek);
+  }
+
+  private CompletableFuture<ResponseEntity<Object>> seek(Call<Positions> call) {
     Instance instance = call.instance();
     Map<TopicPartition, PartitionOffset> targets =
         byPartition(Objects.requireNonNullElse(call.body().offsets(), List.of()), 0);
@@ -132,41 +156,55 @@ final class V2OffsetsController {
     }
     // A partition that is not held may not be looked into. The seek then refuses it.
     var held = new HashSet<>(instance.assignment());
-    times.forEach(
-        (at, time) ->
-            targets.put(
-                at, new PartitionOffset(at, held.contains(at) ? reads.offsetOf(at, time) : -1)));
-    return targets.isEmpty()
-        ? Replies.none()
-        : move(instance, new Seek.ToOffsets(List.copyOf(targets.values())));
+    CompletableFuture<?> found = completedFuture(targets);
+    for (var time : times.entrySet()) {
+      TopicPartition at = time.getKey();
+      found =
+          found
+              .thenCompose(
+                  before ->
+                      held.contains(at)
+                          ? reads.offsetOf(at, time.getValue())
+                          : completedFuture(-1L))
+              .thenAccept(offset -> targets.put(at, new PartitionOffset(at, offset)));
+    }
+    return found.thenCompose(
+        all ->
+            targets.isEmpty()
+                ? completedFuture(Replies.none())
+                : move(instance, new Seek.ToOffsets(List.copyOf(targets.values()))));
   }
 
   @PostMapping(Instance.PATH + "/positions/beginning")
   @Needs(value = GROUP, on = "group")
-  ResponseEntity<Object> seekToBeginning(HttpServletRequest request) {
+  CompletableFuture<ResponseEntity<Object>> seekToBeginning(HttpServletRequest request) {
     return moveTo(new Place.Earliest(), request);
   }
 
   @PostMapping(Instance.PATH + "/positions/end")
   @Needs(value = GROUP, on = "group")
-  ResponseEntity<Object> seekToEnd(HttpServletRequest request) {
+  CompletableFuture<ResponseEntity<Object>> seekToEnd(HttpServletRequest request) {
     return moveTo(new Place.Latest(), request);
   }
 
-  private ResponseEntity<Object> moveTo(Place place, HttpServletRequest request) {
-    Call<Partitions> call = instances.find(request, Partitions.class);
-    return move(call.instance(), new Seek.ToPlace(place, call.body().required()));
+  private CompletableFuture<ResponseEntity<Object>> moveTo(
+      Place place, HttpServletRequest request) {
+    return instances
+        .find(request, Partitions.class)
+        .thenCompose(
+            call -> move(call.instance(), new Seek.ToPlace(place, call.body().required())));
   }
 
-  private ResponseEntity<Object> move(Instance instance, Seek seek) {
-    try {
-      instance.consumers().seek(instance.id(), null, seek);
-    } catch (SluiceException e) {
-      boolean unassigned =
-          e.code() == ErrorCode.PARTITION_NOT_ASSIGNED || e.code() == ErrorCode.NOT_SUBSCRIBED;
-      throw unassigned && instance.speaksStrimzi() ? Codes.as(404, e) : e;
-    }
-    return Replies.none();
+  private static CompletableFuture<ResponseEntity<Object>> move(Instance instance, Seek seek) {
+    return Replies.noneAfter(
+        Futures.recover(
+            () -> instance.consumers().seek(instance.id(), null, seek),
+            e -> {
+              boolean unassigned =
+                  e.code() == ErrorCode.PARTITION_NOT_ASSIGNED
+                      || e.code() == ErrorCode.NOT_SUBSCRIBED;
+              throw unassigned && instance.speaksStrimzi() ? Codes.as(404, e) : e;
+            }));
   }
 
   private static Map<TopicPartition, PartitionOffset> byPartition(List<Offset> offsets, int added) {

@@ -1,6 +1,7 @@
 package dev.sluice.http.v2;
 
 import static dev.sluice.security.Right.PRODUCE;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.engine.Format;
 import dev.sluice.engine.Limits;
@@ -10,13 +11,13 @@ import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.Written;
+import dev.sluice.http.async.Renderer;
+import dev.sluice.http.async.Responder;
 import dev.sluice.http.body.Bodies;
 import dev.sluice.http.body.Body;
 import dev.sluice.http.json.JsonReader;
-import dev.sluice.http.json.JsonResponse;
 import dev.sluice.http.produce.Draft;
 import dev.sluice.http.produce.Ingest;
-import dev.sluice.http.produce.LateAnswers;
 import dev.sluice.http.request.Lenient;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
@@ -44,15 +45,15 @@ final class V2ProduceController {
 
   private final Bodies bodies;
   private final Ingest ingest;
-  private final LateAnswers lateAnswers;
+  private final Responder responder;
   private final Limits limits;
   private final RestV2Options options;
 
   V2ProduceController(
-      Bodies bodies, Ingest ingest, LateAnswers lateAnswers, Limits limits, RestV2Options options) {
+      Bodies bodies, Ingest ingest, Responder responder, Limits limits, RestV2Options options) {
     this.bodies = bodies;
     this.ingest = ingest;
-    this.lateAnswers = lateAnswers;
+    this.responder = responder;
     this.limits = limits;
     this.options = options;
   }
@@ -92,49 +93,39 @@ final class V2ProduceController {
     write(topic, Requests.partition(topic, partition).partition(), request, response);
   }
 
-  /** Closes the body before it answers, since a client may be slow to read. */
   private void write(
       String topic, int partition, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
     Format format = Negotiation.ofProduce(request).format;
     Audience audience = Audience.of(request);
     var answer = new ProduceAnswer(options.dialect(), new TreeMap<>());
-    Written written;
-    try (Body body = bodies.readJsonOfAnyType(request)) {
-      Consumer<Draft> reader =
-          draft -> {
-            requirePartition(draft.topic(), partition);
-            var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
-            new V2RecordsParser(json, draft, format, partition, answer.rejected(), limits).read();
-            requireAllOrTold(answer.rejected(), audience);
-          };
-      Write write = ingest.prepare(topic, body.length(), reader, Caller.of(request));
-      CompletableFuture<Written> started = start(write, audience);
-      if (audience == Audience.ASYNC && !started.isCompletedExceptionally()) {
-        response.setStatus(HttpServletResponse.SC_NO_CONTENT);
-        return;
-      }
-      boolean plain = audience == Audience.READS_ENTRIES && answer.rejected().isEmpty();
-      if (plain
-          && body.isSmall()
-          && lateAnswers.tryToTake(write, started, answer, request, response)) {
-        return;
-      }
-      written = Ingest.await(started);
-    } catch (SluiceException e) {
-      if (audience == Audience.READS_ENTRIES && answer.tryToExplain(e, response)) {
-        return;
-      }
-      throw e;
-    }
-    answer.write(
-        audience == Audience.FLUENT_BIT ? firstOfEachPartition(written) : written,
-        JsonResponse.open(response, answer.contentType()));
+    Caller caller = Caller.of(request);
+    Body body = bodies.readJsonOfAnyType(request);
+    Consumer<Draft> reader =
+        draft -> {
+          requirePartition(draft.topic(), partition);
+          var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
+          new V2RecordsParser(json, draft, format, partition, answer.rejected(), limits).read();
+          requireAllOrTold(answer.rejected(), audience);
+        };
+    CompletableFuture<Written> written =
+        body.closeAfter(
+            () ->
+                ingest
+                    .prepare(topic, body.length(), reader, caller)
+                    .thenCompose(write -> start(write, audience)));
+    Renderer<Written> renderer =
+        switch (audience) {
+          case READS_ENTRIES -> answer;
+          case FLUENT_BIT -> (all, later) -> answer.render(firstOfEachPartition(all), later);
+          case ASYNC -> (queued, later) -> later.setStatus(HttpServletResponse.SC_NO_CONTENT);
+        };
+    responder.send(request, response, written, renderer, body.unleasedBytes());
   }
 
   private CompletableFuture<Written> start(Write write, Audience audience) {
     return write.records().count() == 0
-        ? CompletableFuture.completedFuture(new Written(0, write.records()::partition, new long[0]))
+        ? completedFuture(Written.NONE)
         : ingest.start(write, audience == Audience.ASYNC ? Acks.NONE : Acks.ALL);
   }
 

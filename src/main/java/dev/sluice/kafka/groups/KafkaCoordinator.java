@@ -1,6 +1,7 @@
 package dev.sluice.kafka.groups;
 
 import dev.sluice.coordinator.Census;
+import dev.sluice.engine.ConsumerGuard;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.SluiceException;
@@ -9,6 +10,7 @@ import dev.sluice.kafka.CursorCommits;
 import dev.sluice.kafka.KafkaLogs;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.RequestWorkers;
 import dev.sluice.kafka.client.Rivals;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -44,7 +46,8 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
   private final Lags lags;
   private volatile long listingDueAt = System.nanoTime();
 
-  public KafkaCoordinator(Clients clients, ClusterHealth health, KafkaLogs logs) {
+  public KafkaCoordinator(
+      Clients clients, ClusterHealth health, KafkaLogs logs, RequestWorkers workers) {
     timers.setRemoveOnCancelPolicy(true);
     Cluster cluster = Cluster.of(clients, health);
     var topics = new ClusterTopics(logs, background, this::topicsChanged);
@@ -57,9 +60,10 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
             nativeGroups,
             new Rivals(clients.options().advertisedUrl()),
             new Census(clients.options().limits()),
-            timers);
+            timers,
+            workers);
     shards = new Shards(around, clients.options().advertisedUrl());
-    consumers = new ShardedConsumers(shards, topics, nativeGroups);
+    consumers = new ShardedConsumers(shards, around, ConsumerGuard.NONE);
     groups = new ShardedGroups(shards, around);
     lags = new Lags(shards, around, logs);
     logs.onTopicChange(() -> attempt(this::refreshTopics));

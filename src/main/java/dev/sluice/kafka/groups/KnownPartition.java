@@ -67,7 +67,7 @@ final class KnownPartition {
     if (place instanceof Place.Latest) {
       return end();
     }
-    long offset = logs.offsetOf(name, place);
+    long offset = logs.lookUp(name, place);
     learnEnd(offset);
     return offset;
   }

@@ -14,6 +14,7 @@ import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.CursorCommits;
 import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.client.RequestWorkers;
 import dev.sluice.kafka.client.Rivals;
 import java.util.HashSet;
 import java.util.List;
@@ -58,7 +59,8 @@ final class Shard implements CursorCommits.Tenure {
       NativeGroups nativeGroups,
       Rivals rivals,
       Census census,
-      ScheduledExecutorService timers) {}
+      ScheduledExecutorService timers,
+      RequestWorkers workers) {}
 
   private Shard(Surroundings around, int number, long claimOffset, ShardRows stored) {
     this.around = around;
@@ -73,7 +75,8 @@ final class Shard implements CursorCommits.Tenure {
             around.census(),
             () -> Layout.newConsumerId(number),
             () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()),
-            around.timers());
+            around.timers(),
+            around.workers().reads());
     coordinator = new Coordinator(host, stored);
     republish(stored);
   }
@@ -119,7 +122,7 @@ final class Shard implements CursorCommits.Tenure {
     } catch (SluiceException refusal) {
       if (VERDICTS.contains(refusal.code())) {
         around.directory().catchUp();
-        writes.flush();
+        SluiceException.await(writes.flush());
       }
       throw refusal;
     }
@@ -179,7 +182,8 @@ final class Shard implements CursorCommits.Tenure {
   /** Mends the copies that a former owner may have left behind the rows, or ahead of them. */
   private void republish(ShardRows stored) {
     var active = new HashSet<String>();
-    for (Groups.Summary group : coordinator.groups().list(null, Integer.MAX_VALUE).items()) {
+    for (Groups.Summary group :
+        SluiceException.await(coordinator.groups().list(null, Integer.MAX_VALUE)).items()) {
       writes.summarize(group.name(), group);
       if (group.memberCount() > 0) {
         active.add(group.name());

@@ -2,7 +2,6 @@ package dev.sluice.kafka.groups;
 
 import dev.sluice.coordinator.Writes;
 import dev.sluice.engine.Groups;
-import dev.sluice.engine.SluiceException;
 import dev.sluice.store.Edits;
 import dev.sluice.store.Table;
 import java.lang.ref.WeakReference;
@@ -53,8 +52,8 @@ final class ShardWrites implements Writes {
   public void catchUp() {}
 
   @Override
-  public void flush() {
-    SluiceException.await(queue.add(List.of()));
+  public CompletableFuture<Void> flush() {
+    return queue.add(List.of());
   }
 
   @Override

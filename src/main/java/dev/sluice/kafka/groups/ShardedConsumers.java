@@ -7,40 +7,45 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Fetch;
 import dev.sluice.engine.Interest;
 import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.group.Group;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Takes each request to its consumer's shard, with the bounds that it depends on made fresh. */
+/**
+ * Takes each request to its consumer's shard, with the bounds that it depends on made fresh. That
+ * waits for Kafka on a worker, and the wait for the shard's write needs none.
+ */
 final class ShardedConsumers implements Consumers {
   private final Shards shards;
+  private final Shard.Surroundings around;
   private final ClusterTopics topics;
   private final NativeGroups nativeGroups;
   private final ConsumerGuard guard;
 
-  ShardedConsumers(Shards shards, ClusterTopics topics, NativeGroups nativeGroups) {
-    this(shards, topics, nativeGroups, ConsumerGuard.NONE);
-  }
-
-  private ShardedConsumers(
-      Shards shards, ClusterTopics topics, NativeGroups nativeGroups, ConsumerGuard guard) {
+  ShardedConsumers(Shards shards, Shard.Surroundings around, ConsumerGuard guard) {
     this.shards = shards;
-    this.topics = topics;
-    this.nativeGroups = nativeGroups;
+    this.around = around;
+    this.topics = around.topics();
+    this.nativeGroups = around.nativeGroups();
     this.guard = guard;
   }
 
   @Override
   public Consumers guardedBy(ConsumerGuard other) {
-    return new ShardedConsumers(shards, topics, nativeGroups, other);
+    return new ShardedConsumers(shards, around, other);
   }
 
   @Override
-  public View create(ConsumerOptions options, Interest wanted) {
+  public CompletableFuture<View> create(ConsumerOptions options, Interest wanted) {
+    return change(() -> join(options, wanted));
+  }
+
+  private CompletableFuture<View> join(ConsumerOptions options, Interest wanted) {
     String group = Group.nameFor(options, wanted);
     Interest interest = guard.admit(group, wanted); // Before the group is inherited.
     Shard shard = shards.ofGroup(options.group());
@@ -52,20 +57,28 @@ final class ShardedConsumers implements Consumers {
   }
 
   @Override
-  public View describe(String id) {
-    return serve(id, consumers -> consumers.describe(id));
+  public CompletableFuture<View> describe(String id) {
+    return query(id, consumers -> consumers.describe(id));
   }
 
   @Override
-  public View findInstance(String group, String name) {
-    return shards
-        .ofGroup(group)
-        .serve(coordinator -> coordinator.consumers().guardedBy(guard).findInstance(group, name));
+  public CompletableFuture<View> findInstance(String group, String name) {
+    return query(
+        () ->
+            shards
+                .ofGroup(group)
+                .serve(
+                    coordinator ->
+                        coordinator.consumers().guardedBy(guard).findInstance(group, name)));
   }
 
   @Override
-  public View subscribe(String id, Interest interest) {
-    View before = describe(id);
+  public CompletableFuture<View> subscribe(String id, Interest interest) {
+    return change(() -> resubscribe(id, interest));
+  }
+
+  private CompletableFuture<View> resubscribe(String id, Interest interest) {
+    View before = SluiceException.await(serve(id, consumers -> consumers.describe(id)));
     topics.refresh(guard.admit(Group.nameFor(before.options(), interest), interest));
     if (before.options().group() == null && !(interest instanceof Interest.Nothing)) {
       nativeGroups.inherit(
@@ -77,8 +90,8 @@ final class ShardedConsumers implements Consumers {
   }
 
   @Override
-  public View assign(String id, List<TopicPartition> partitions) {
-    return serve(
+  public CompletableFuture<View> assign(String id, List<TopicPartition> partitions) {
+    return change(
         id,
         consumers -> {
           topics.refresh(new Interest.ByHand(partitions));
@@ -88,48 +101,37 @@ final class ShardedConsumers implements Consumers {
 
   /** Unless a full answer is known to be waiting, it looks for all that was produced before it. */
   @Override
-  public CompletableFuture<Delivery> poll(
-      String id, @Nullable String cursor, Fetch fetch, Executor resume) {
-    return serve(
+  public CompletableFuture<Delivery> poll(String id, @Nullable String cursor, Fetch fetch) {
+    return query(
         id,
         consumers -> {
-          List<Position> held = consumers.describe(id).assignment();
+          List<Position> held = SluiceException.await(consumers.describe(id)).assignment();
           if (held.stream().mapToLong(this::knownBacklog).sum() < fetch.maxRecords()) {
             topics.tryRefreshBounds(
                 held.stream().flatMap(p -> topics.find(p.partition()).stream()));
           }
-          return consumers.poll(id, cursor, fetch, resume);
+          return consumers.poll(id, cursor, fetch);
         });
   }
 
   @Override
-  public void markSent(String id, String cursor) {
-    serve(
-        id,
-        consumers -> {
-          consumers.markSent(id, cursor);
-          return true;
-        });
+  public CompletableFuture<Void> markSent(String id, String cursor) {
+    return query(id, consumers -> consumers.markSent(id, cursor));
   }
 
   @Override
-  public void takeBack(String id, String cursor) {
-    serve(
-        id,
-        consumers -> {
-          consumers.takeBack(id, cursor);
-          return true;
-        });
+  public CompletableFuture<Void> takeBack(String id, String cursor) {
+    return query(id, consumers -> consumers.takeBack(id, cursor));
   }
 
   @Override
-  public Committed commitCursor(String id, @Nullable String cursor) {
-    return serve(id, consumers -> consumers.commitCursor(id, cursor));
+  public CompletableFuture<Committed> commitCursor(String id, @Nullable String cursor) {
+    return change(id, consumers -> consumers.commitCursor(id, cursor));
   }
 
   @Override
-  public Committed commitOffsets(String id, List<PartitionOffset> offsets) {
-    return serve(
+  public CompletableFuture<Committed> commitOffsets(String id, List<PartitionOffset> offsets) {
+    return change(
         id,
         consumers -> {
           if (offsets.stream().anyMatch(each -> topics.find(each.partition()).isEmpty())) {
@@ -144,8 +146,8 @@ final class ShardedConsumers implements Consumers {
   }
 
   @Override
-  public View seek(String id, @Nullable String cursor, Seek seek) {
-    return serve(
+  public CompletableFuture<View> seek(String id, @Nullable String cursor, Seek seek) {
+    return change(
         id,
         consumers -> {
           if (seek instanceof Seek.ToOffsets to) {
@@ -153,7 +155,8 @@ final class ShardedConsumers implements Consumers {
           } else if (seek instanceof Seek.ToPlace to) {
             topics.refreshBounds(
                 to.partitions().isEmpty()
-                    ? consumers.describe(id).assignment().stream().map(Position::partition)
+                    ? SluiceException.await(consumers.describe(id)).assignment().stream()
+                        .map(Position::partition)
                     : to.partitions().stream());
           }
           return consumers.seek(id, cursor, seek);
@@ -161,18 +164,31 @@ final class ShardedConsumers implements Consumers {
   }
 
   @Override
-  public Heartbeat heartbeat(String id) {
-    return serve(id, consumers -> consumers.heartbeat(id));
+  public CompletableFuture<Heartbeat> heartbeat(String id) {
+    return query(id, consumers -> consumers.heartbeat(id));
   }
 
   @Override
-  public void leave(String id, @Nullable String cursor) {
-    serve(
-        id,
-        consumers -> {
-          consumers.leave(id, cursor);
-          return true;
-        });
+  public CompletableFuture<Void> leave(String id, @Nullable String cursor) {
+    return change(id, consumers -> consumers.leave(id, cursor));
+  }
+
+  private <T> CompletableFuture<T> query(
+      String id, Function<Consumers, CompletableFuture<T>> request) {
+    return query(() -> serve(id, request));
+  }
+
+  private <T> CompletableFuture<T> query(Supplier<CompletableFuture<T>> request) {
+    return around.workers().groups().startQuery(request);
+  }
+
+  private <T> CompletableFuture<T> change(
+      String id, Function<Consumers, CompletableFuture<T>> request) {
+    return change(() -> serve(id, request));
+  }
+
+  private <T> CompletableFuture<T> change(Supplier<CompletableFuture<T>> request) {
+    return around.workers().groups().startChange(request);
   }
 
   private <T> T serve(String id, Function<Consumers, T> request) {

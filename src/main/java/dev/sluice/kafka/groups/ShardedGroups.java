@@ -6,7 +6,10 @@ import dev.sluice.engine.Groups;
 import dev.sluice.engine.Interest;
 import dev.sluice.engine.Page;
 import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Workers;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -16,36 +19,50 @@ final class ShardedGroups implements Groups {
   private final Directory directory;
   private final ClusterTopics topics;
   private final NativeGroups nativeGroups;
+  private final Workers workers;
 
   ShardedGroups(Shards shards, Shard.Surroundings around) {
     this.shards = shards;
     directory = around.directory();
     topics = around.topics();
     nativeGroups = around.nativeGroups();
+    workers = around.workers().groups();
   }
 
   @Override
-  public Page<Summary> list(@Nullable String after, int limit, Predicate<String> shown) {
-    directory.catchUp();
-    var groups = directory.groupsAfter(after).stream().filter(group -> shown.test(group.name()));
-    return Page.of(groups.iterator(), limit, Summary::name);
+  public CompletableFuture<Page<Summary>> list(
+      @Nullable String after, int limit, Predicate<String> shown) {
+    return workers.query(
+        () -> {
+          directory.catchUp();
+          var groups =
+              directory.groupsAfter(after).stream().filter(group -> shown.test(group.name()));
+          return Page.of(groups.iterator(), limit, Summary::name);
+        });
   }
 
   @Override
-  public Description describe(String group) {
-    return shards
-        .ofGroup(group)
-        .serve(
-            coordinator -> {
-              List<Progress> offsets = coordinator.groups().describe(group).offsets();
-              topics.tryRefreshBounds(
-                  offsets.stream().flatMap(each -> topics.find(each.partition()).stream()));
-              return coordinator.groups().describe(group);
-            });
+  public CompletableFuture<Description> describe(String group) {
+    return workers.startQuery(
+        () ->
+            shards
+                .ofGroup(group)
+                .serve(
+                    coordinator -> {
+                      List<Progress> offsets = describeIn(coordinator, group).offsets();
+                      topics.tryRefreshBounds(
+                          offsets.stream().flatMap(each -> topics.find(each.partition()).stream()));
+                      return coordinator.groups().describe(group);
+                    }));
   }
 
   @Override
-  public List<PartitionOffset> reset(String group, Reset reset, boolean dryRun) {
+  public CompletableFuture<List<PartitionOffset>> reset(String group, Reset reset, boolean dryRun) {
+    return workers.startChange(() -> startReset(group, reset, dryRun));
+  }
+
+  private CompletableFuture<List<PartitionOffset>> startReset(
+      String group, Reset reset, boolean dryRun) {
     Coordinator coordinator = shards.ofGroup(group).coordinator;
     topics.refresh(
         reset instanceof Reset.ToOffsets to
@@ -59,16 +76,21 @@ final class ShardedGroups implements Groups {
 
   /** Kafka's copy goes first, so that a request that fails in between can be repeated. */
   @Override
-  public void delete(String group) {
-    shards
-        .ofGroup(group)
-        .serve(
-            coordinator -> {
-              if (coordinator.groups().describe(group).members().isEmpty()) {
-                nativeGroups.delete(group);
-              }
-              coordinator.groups().delete(group);
-              return true;
-            });
+  public CompletableFuture<Void> delete(String group) {
+    return workers.startChange(
+        () ->
+            shards
+                .ofGroup(group)
+                .serve(
+                    coordinator -> {
+                      if (describeIn(coordinator, group).members().isEmpty()) {
+                        nativeGroups.delete(group);
+                      }
+                      return coordinator.groups().delete(group);
+                    }));
+  }
+
+  private static Description describeIn(Coordinator coordinator, String group) {
+    return SluiceException.await(coordinator.groups().describe(group));
   }
 }

@@ -1,5 +1,7 @@
 package dev.sluice.kafka.producer;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Written;
@@ -7,6 +9,7 @@ import dev.sluice.kafka.CursorCommits;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
 import dev.sluice.kafka.client.InternalTopics;
+import dev.sluice.kafka.client.RequestWorkers;
 import dev.sluice.kafka.topic.Catalog;
 import dev.sluice.kafka.write.PlainWrites;
 import java.time.InstantSource;
@@ -29,6 +32,7 @@ public final class KafkaProducers implements Producers, AutoCloseable {
 
   private final ClusterHealth health;
   private final PlainWrites plain;
+  private final RequestWorkers workers;
   private final Seats seats = new Seats(MOST_CLIENTS, MOST_BUFFER_BYTES);
   private final StateLog log;
   private final Custody custody;
@@ -50,12 +54,14 @@ public final class KafkaProducers implements Producers, AutoCloseable {
       Catalog catalog,
       PlainWrites plain,
       CursorCommits commits,
-      InstantSource clock) {
+      InstantSource clock,
+      RequestWorkers workers) {
     var topics = new InternalTopics(clients);
     var rows = new Rows(topics.name("producers"));
     var ids = new TransactionalIds(clients);
     this.health = health;
     this.plain = plain;
+    this.workers = workers;
     log = new StateLog(clients, topics, rows, ids);
     custody = new Custody(clients, ids, log, seats, clock);
     roster = new Roster(clients, log, rows, seats, custody, clock);
@@ -67,38 +73,49 @@ public final class KafkaProducers implements Producers, AutoCloseable {
 
   @Override
   public CompletableFuture<Written> produce(Write write, Acks acks) {
-    return plain.produce(write, acks);
+    health.requireReachable();
+    return workers
+        .writes()
+        .startChange(
+            () -> {
+              CompletableFuture<Written> sent = plain.produce(write, acks);
+              return acks == Acks.NONE && !sent.isDone() ? completedFuture(Written.NONE) : sent;
+            });
   }
 
   @Override
-  public View open(@Nullable String name, String mark) {
+  public CompletableFuture<View> open(@Nullable String name, String mark) {
     health.requireReachable();
-    return name == null ? roster.openUnnamed(mark) : roster.open(name);
+    return workers
+        .producers()
+        .change(() -> name == null ? roster.openUnnamed(mark) : roster.open(name));
   }
 
   @Override
-  public View describe(String producer) {
+  public CompletableFuture<View> describe(String producer) {
     health.requireReachable();
-    return custody.get(producer).view();
+    return workers.producers().query(() -> custody.get(producer).view());
   }
 
   @Override
-  public void delete(String producer) {
+  public CompletableFuture<Void> delete(String producer) {
     health.requireReachable();
-    roster.delete(producer);
+    return workers.producers().run(() -> roster.delete(producer));
   }
 
   @Override
   public CompletableFuture<Receipt> transact(
       Attempt attempt, List<Write> writes, @Nullable CursorCommit commit) {
     health.requireReachable();
-    return CompletableFuture.completedFuture(numbered.transact(attempt, writes, commit));
+    return workers.producers().change(() -> numbered.transact(attempt, writes, commit));
   }
 
   @Override
-  public Optional<Receipt> recall(Attempt attempt) {
+  public CompletableFuture<Optional<Receipt>> recall(Attempt attempt) {
     health.requireReachable();
-    return numbered.judge(custody.get(attempt.producer()), attempt);
+    return workers
+        .producers()
+        .query(() -> numbered.judge(custody.get(attempt.producer()), attempt));
   }
 
   /** Closes idle clients, reads what other replicas have written, and removes what has expired. */

@@ -5,7 +5,9 @@ import dev.sluice.engine.Place;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Slice;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
+import dev.sluice.engine.Workers;
 import dev.sluice.kafka.KafkaLogs;
 import dev.sluice.kafka.KafkaLogs.Bounds;
 import dev.sluice.kafka.KafkaLogs.Listed;
@@ -18,7 +20,6 @@ import java.util.Collection;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
@@ -35,6 +36,7 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
   private final KafkaTopics topics;
   private final Offsets offsets;
   private final Catalog catalog;
+  private final Workers workers;
   private final ScheduledExecutorService timer;
   private final ReadAhead readAhead =
       new ReadAhead(
@@ -49,7 +51,9 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
       KafkaTopics topics,
       Catalog catalog,
       Offsets offsets,
-      ScheduledExecutorService timer) {
+      ScheduledExecutorService timer,
+      Workers workers) {
+    this.workers = workers;
     this.topics = topics;
     this.offsets = offsets;
     this.catalog = catalog;
@@ -65,20 +69,29 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
   }
 
   @Override
+  public CompletableFuture<Slice> read(TopicPartition partition, Place from, Fetch fetch) {
+    return workers.startQuery(() -> readOrWait(partition, from, fetch));
+  }
+
   @SuppressWarnings("FutureReturnValueIgnored") // The stage only cleans up.
-  public CompletableFuture<Slice> read(
-      TopicPartition partition, Place from, Fetch fetch, Executor resume) {
+  private CompletableFuture<Slice> readOrWait(TopicPartition partition, Place from, Fetch fetch) {
     LogId log = idOf(partition);
     Slice slice = read(log, from, fetch);
     if (slice.count() > 0 || fetch.waitMs() == 0) {
       return CompletableFuture.completedFuture(slice);
     }
+    fetch.memory().giveBack();
     var waiting =
         new WaitingRead(
             slice.nextOffset(),
             offset ->
-                read(log, from instanceof Place.Earliest ? from : new Place.Offset(offset), fetch),
-            resume);
+                workers.query(
+                    () ->
+                        read(
+                            log,
+                            from instanceof Place.Earliest ? from : new Place.Offset(offset),
+                            fetch)),
+            fetch.memory());
     ScheduledFuture<?> timeout =
         timer.schedule(waiting::finish, fetch.waitMs(), TimeUnit.MILLISECONDS);
     Watch watch = ends.watch(log, waiting);
@@ -106,7 +119,12 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
   }
 
   @Override
-  public long offsetOf(TopicPartition partition, Place place) {
+  public CompletableFuture<Long> offsetOf(TopicPartition partition, Place place) {
+    return workers.query(() -> lookUp(partition, place));
+  }
+
+  @Override
+  public long lookUp(TopicPartition partition, Place place) {
     return offsets.offsetOf(partition, place, offsets.marks(partition));
   }
 
@@ -123,8 +141,9 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
   }
 
   @Override
-  public Watch watch(TopicPartition partition, Runnable onChange) {
-    return ends.watch(idOf(partition), listener(end -> onChange.run(), onChange));
+  public Watch watch(Topic topic, int partition, Runnable onChange) {
+    var log = new LogId(topic.id(), new TopicPartition(topic.name(), partition));
+    return ends.watch(log, listener(end -> onChange.run(), onChange));
   }
 
   @Override
@@ -160,7 +179,8 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
       Offsets.Marks marks = offsets.marks(log.partition());
       long offset = offsets.offsetOf(log.partition(), from, marks);
       var slice =
-          new SliceBuilder(offset, marks.stableEnd(), fetch.maxRecords(), fetch.maxBytes(), true);
+          new SliceBuilder(
+              offset, marks.stableEnd(), fetch.maxRecords(), fetch.borrowBytes(), true);
       try {
         return reader.read(log, slice).withHighWatermark(marks.highWatermark());
       } catch (SluiceException e) {

@@ -1,15 +1,17 @@
 package dev.sluice.kafka.read;
 
+import dev.sluice.engine.Futures;
+import dev.sluice.engine.ReadMemory;
 import dev.sluice.engine.Slice;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import java.util.function.Function;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** A read that found nothing: a listener and a timer, and no thread. */
 final class WaitingRead implements Tail.Listener {
   private final CompletableFuture<Slice> answer = new CompletableFuture<>();
-  private final Function<Long, Slice> read;
-  private final Executor resume;
+  private final LongFunction<CompletableFuture<Slice>> read;
+  private final ReadMemory memory;
 
   /** Whether a thread is reading, or about to. */
   private boolean reading;
@@ -18,11 +20,11 @@ final class WaitingRead implements Tail.Listener {
   private long end;
   private boolean over;
 
-  /** The function reads from an offset. It runs on {@code resume}. */
-  WaitingRead(long offset, Function<Long, Slice> read, Executor resume) {
+  /** The function reads from an offset. It does not block. */
+  WaitingRead(long offset, LongFunction<CompletableFuture<Slice>> read, ReadMemory memory) {
     this.offset = offset;
     this.read = read;
-    this.resume = resume;
+    this.memory = memory;
   }
 
   CompletableFuture<Slice> answer() {
@@ -61,23 +63,27 @@ final class WaitingRead implements Tail.Listener {
       from = offset;
       last = over;
     }
-    resume.execute(() -> attempt(from, last));
+    var unused =
+        Futures.attempt(() -> read.apply(from))
+            .thenAccept(slice -> take(slice, from, last))
+            .exceptionally(this::fail);
   }
 
-  private void attempt(long from, boolean last) {
-    try {
-      Slice slice = read.apply(from);
-      if (last || slice.count() > 0 || slice.nextOffset() == from) {
-        answer.complete(slice);
-        return;
-      }
-      synchronized (this) { // Only markers and aborted records have come.
-        offset = slice.nextOffset();
-        reading = false;
-      }
-      wakeIfDue();
-    } catch (RuntimeException e) {
-      answer.completeExceptionally(e);
+  private void take(Slice slice, long from, boolean last) {
+    if (last || slice.count() > 0 || slice.nextOffset() == from) {
+      answer.complete(slice);
+      return;
     }
+    memory.giveBack(); // Only markers and aborted records have come.
+    synchronized (this) {
+      offset = slice.nextOffset();
+      reading = false;
+    }
+    wakeIfDue();
+  }
+
+  private @Nullable Void fail(Throwable failure) {
+    answer.completeExceptionally(Futures.causeOf(failure));
+    return null;
   }
 }

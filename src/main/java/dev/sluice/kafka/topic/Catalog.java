@@ -62,6 +62,13 @@ public final class Catalog {
     return known == null ? load(name) : known;
   }
 
+  /** A topic if {@link #get} would have it from memory, without waiting. */
+  public Optional<KnownTopic> getIfRecent(String name) {
+    health.requireReachable();
+    Entry entry = entries.get(name);
+    return entry == null || entry.isStale(System.nanoTime()) ? Optional.empty() : peek(name);
+  }
+
   /** The topic of a partition that exists. Neither is called missing without asking the cluster. */
   public KnownTopic get(TopicPartition partition) {
     KnownTopic known = get(partition.topic());
@@ -187,10 +194,14 @@ public final class Catalog {
     @Nullable KnownTopic recent() {
       long now = System.nanoTime();
       refreshIfDue(now);
-      if (now - last.askedNanos() > STALE_NANOS) {
+      if (isStale(now)) {
         Failures.isDoneWithin(refresh, Duration.ofNanos(refreshedNanos + REFRESH_WAIT_NANOS - now));
       }
       return last.known();
+    }
+
+    boolean isStale(long now) {
+      return now - last.askedNanos() > STALE_NANOS;
     }
 
     void refreshIfDue(long now) {

@@ -1,6 +1,7 @@
 package dev.sluice.kafka.topic;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Page;
@@ -9,6 +10,7 @@ import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
 import dev.sluice.engine.Vitals.TopicState;
+import dev.sluice.engine.Workers;
 import dev.sluice.kafka.KafkaLogs.Listed;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
@@ -18,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
@@ -36,10 +39,13 @@ public final class KafkaTopics implements Topics {
   private final Offsets offsets;
   private final TopicChanges changes;
   private final TopicViews views;
+  private final Workers workers;
   private final List<Runnable> changeListeners = new CopyOnWriteArrayList<>();
   private final List<Consumer<TopicPartition>> trimListeners = new CopyOnWriteArrayList<>();
 
-  public KafkaTopics(Clients clients, ClusterHealth health, Catalog catalog, Offsets offsets) {
+  public KafkaTopics(
+      Clients clients, ClusterHealth health, Catalog catalog, Offsets offsets, Workers workers) {
+    this.workers = workers;
     this.clients = clients;
     this.health = health;
     this.catalog = catalog;
@@ -59,20 +65,24 @@ public final class KafkaTopics implements Topics {
   }
 
   @Override
-  public Description create(NewTopic topic) {
-    return announce(views.describe(changes.create(topic)));
+  public CompletableFuture<Description> create(NewTopic topic) {
+    return workers.change(() -> announce(views.describe(changes.create(topic))));
   }
 
   @Override
-  public Page<Topic> list(@Nullable String after, int limit, Predicate<String> shown) {
-    return page(after, limit, shown).map(KnownTopic::topic);
-  }
-
-  @Override
-  public Page<Description> listDescribed(
+  public CompletableFuture<Page<Topic>> list(
       @Nullable String after, int limit, Predicate<String> shown) {
-    Page<KnownTopic> page = page(after, limit, shown);
-    return new Page<>(views.describe(page.items()), page.next());
+    return workers.query(() -> page(after, limit, shown).map(KnownTopic::topic));
+  }
+
+  @Override
+  public CompletableFuture<Page<Description>> listDescribed(
+      @Nullable String after, int limit, Predicate<String> shown) {
+    return workers.query(
+        () -> {
+          Page<KnownTopic> page = page(after, limit, shown);
+          return new Page<>(views.describe(page.items()), page.next());
+        });
   }
 
   private Page<KnownTopic> page(@Nullable String after, int limit, Predicate<String> shown) {
@@ -107,44 +117,58 @@ public final class KafkaTopics implements Topics {
 
   /** How well each topic is replicated. */
   public List<TopicState> states() {
-    return describeAll().map(KafkaTopics::stateOf).toList();
+    return describeAll().map(KafkaTopics::replicationOf).toList();
   }
 
   @Override
-  public Topic get(String name) {
-    return catalog.get(name).topic();
+  public CompletableFuture<Topic> get(String name) {
+    return catalog
+        .getIfRecent(name)
+        .map(known -> completedFuture(known.topic()))
+        .orElseGet(() -> workers.query(() -> catalog.get(name).topic()));
   }
 
   @Override
-  public Description describe(String name) {
-    return views.describe(catalog.load(name));
+  public CompletableFuture<Description> describe(String name) {
+    return workers.query(() -> views.describe(catalog.load(name)));
   }
 
   @Override
-  public Description alter(String name, Alteration alteration) {
-    return announce(views.describe(changes.alter(name, alteration)));
+  public CompletableFuture<Description> alter(String name, Alteration alteration) {
+    return workers.change(() -> announce(views.describe(changes.alter(name, alteration))));
   }
 
   @Override
-  public void delete(String name) {
-    changes.delete(name);
-    changeListeners.forEach(Runnable::run);
+  public CompletableFuture<Void> delete(String name) {
+    return workers.run(
+        () -> {
+          changes.delete(name);
+          changeListeners.forEach(Runnable::run);
+        });
   }
 
   @Override
-  public PartitionState partition(TopicPartition partition) {
+  public CompletableFuture<PartitionState> partition(TopicPartition partition) {
+    return workers.query(() -> stateOf(partition));
+  }
+
+  private PartitionState stateOf(TopicPartition partition) {
     TopicPartitionInfo info = catalog.load(partition.topic()).partition(partition.partition());
     return views.states(partition.topic(), List.of(info)).get(0);
   }
 
   @Override
-  public PartitionState deleteRecords(TopicPartition partition, long before) {
+  public CompletableFuture<PartitionState> deleteRecords(TopicPartition partition, long before) {
+    return workers.change(() -> trim(partition, before));
+  }
+
+  private PartitionState trim(TopicPartition partition, long before) {
     Offsets.Marks marks = offsets.marks(partition);
     if (before > marks.highWatermark()) {
       throw marks.outOfRange(partition, before).at("before");
     }
     if (before > marks.start()) {
-      if (!get(partition.topic()).config().deletes()) {
+      if (!catalog.get(partition.topic()).topic().config().deletes()) {
         throw ErrorCode.INVALID_REQUEST.because(
             "Kafka deletes records only where cleanup.policy has 'delete'. Change the topic's policy.");
       }
@@ -152,7 +176,7 @@ public final class KafkaTopics implements Topics {
       health.await(clients.admin().deleteRecords(cut).all());
       trimListeners.forEach(listener -> listener.accept(partition));
     }
-    return partition(partition);
+    return stateOf(partition);
   }
 
   private Description announce(Description changed) {
@@ -160,7 +184,7 @@ public final class KafkaTopics implements Topics {
     return changed;
   }
 
-  private static TopicState stateOf(TopicDescription topic) {
+  private static TopicState replicationOf(TopicDescription topic) {
     List<TopicPartitionInfo> all = topic.partitions();
     long behind = all.stream().filter(each -> each.isr().size() < each.replicas().size()).count();
     long offline = all.stream().filter(each -> KnownTopic.leaderOf(each) == null).count();

@@ -1,5 +1,6 @@
 package dev.sluice.embedded.consumer;
 
+import static dev.sluice.engine.SluiceException.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -52,7 +53,7 @@ class CoordinatorTest {
     }
 
     expect(ErrorCode.LIMIT_EXCEEDED, () -> create(new Options()));
-    rig.consumers.leave(create(new Options().name("n0")), null);
+    await(rig.consumers.leave(create(new Options().name("n0")), null));
     assertThat(create(new Options())).isNotEmpty();
   }
 
@@ -62,13 +63,13 @@ class CoordinatorTest {
       ConsumerOptions options = new Options().group("g" + i).build();
       expect(
           ErrorCode.INVALID_REQUEST,
-          () -> rig.consumers.create(options, new Interest.Matching("(")));
+          () -> await(rig.consumers.create(options, new Interest.Matching("("))));
     }
     create(new Options().group("a"));
     create(new Options().group("b"));
 
     expect(ErrorCode.LIMIT_EXCEEDED, () -> create(new Options().group("c")));
-    assertThat(rig.groups.list(null, 10).items())
+    assertThat(await(rig.groups.list(null, 10)).items())
         .map(Groups.Summary::name)
         .containsExactly("a", "b");
   }
@@ -80,19 +81,21 @@ class CoordinatorTest {
 
     rig.restart();
 
-    expect(ErrorCode.CONSUMER_NOT_FOUND, () -> rig.consumers.heartbeat(ids.get(0)));
-    expect(ErrorCode.CONSUMER_EVICTED, () -> rig.consumers.heartbeat(ids.get(1)));
+    expect(ErrorCode.CONSUMER_NOT_FOUND, () -> await(rig.consumers.heartbeat(ids.get(0))));
+    expect(ErrorCode.CONSUMER_EVICTED, () -> await(rig.consumers.heartbeat(ids.get(1))));
   }
 
   @Test
   void aConsumerThatSubscribesWithoutAGroupIsInTheDefaultOneAfterARestart() {
-    String id = rig.consumers.create(ConsumerOptions.DEFAULTS, new Interest.Nothing()).id();
-    rig.consumers.subscribe(id, ORDERS);
+    String id = await(rig.consumers.create(ConsumerOptions.DEFAULTS, new Interest.Nothing())).id();
+    await(rig.consumers.subscribe(id, ORDERS));
 
     rig.restart();
 
-    assertThat(rig.groups.describe("default").members()).map(Groups.Member::id).containsExactly(id);
-    assertThat(rig.consumers.describe(id).assignment()).hasSize(2);
+    assertThat(await(rig.groups.describe("default")).members())
+        .map(Groups.Member::id)
+        .containsExactly(id);
+    assertThat(await(rig.consumers.describe(id)).assignment()).hasSize(2);
   }
 
   @Test
@@ -101,14 +104,14 @@ class CoordinatorTest {
     String id = create(new Options());
     rig.diskFull = true;
     assertThat(rig.poll(id, 0).join().slices()).hasSize(1);
-    expect(ErrorCode.DISK_FULL, () -> rig.consumers.commitCursor(id, null));
-    expect(ErrorCode.DISK_FULL, () -> rig.consumers.commitCursor(id, null));
+    expect(ErrorCode.DISK_FULL, () -> await(rig.consumers.commitCursor(id, null)));
+    expect(ErrorCode.DISK_FULL, () -> await(rig.consumers.commitCursor(id, null)));
 
     rig.diskFull = false;
-    rig.consumers.commitCursor(id, null);
+    await(rig.consumers.commitCursor(id, null));
     rig.restart();
 
-    assertThat(rig.groups.describe("g").offsets().get(0).committed()).isEqualTo(1);
+    assertThat(await(rig.groups.describe("g")).offsets().get(0).committed()).isEqualTo(1);
   }
 
   @Test
@@ -120,7 +123,7 @@ class CoordinatorTest {
     String id = create(new Options());
     rig.restart();
 
-    assertThat(rig.consumers.describe(id).assignment()).hasSize(2);
+    assertThat(await(rig.consumers.describe(id)).assignment()).hasSize(2);
   }
 
   @Test
@@ -137,10 +140,10 @@ class CoordinatorTest {
     rig.start();
     String id = create(new Options());
 
-    Delivery delivery = rig.consumers.poll(id, null, new Fetch(1, 100, 0), rig.workers).join();
+    Delivery delivery = rig.consumers.poll(id, null, new Fetch(1, 100, 0)).join();
 
     assertThat(delivery.slices()).map(slice -> slice.partition().partition()).containsExactly(1);
-    expect(ErrorCode.CORRUPT_DATA, () -> SluiceException.await(rig.poll(id, 60_000)));
+    expect(ErrorCode.CORRUPT_DATA, () -> await(rig.poll(id, 60_000)));
   }
 
   @Test
@@ -149,7 +152,7 @@ class CoordinatorTest {
 
     rig.restart();
 
-    expect(ErrorCode.ENGINE_UNAVAILABLE, () -> SluiceException.await(waiting));
+    expect(ErrorCode.ENGINE_UNAVAILABLE, () -> await(waiting));
   }
 
   @Test
@@ -168,7 +171,7 @@ class CoordinatorTest {
   }
 
   private String create(Options options) {
-    return rig.consumers.create(options.build(), ORDERS).id();
+    return await(rig.consumers.create(options.build(), ORDERS)).id();
   }
 
   private static void expect(ErrorCode code, Runnable call) {

@@ -16,6 +16,7 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Workers;
 import dev.sluice.record.NewRecordsBuilder;
 import dev.sluice.store.RocksStore;
 import java.lang.reflect.Proxy;
@@ -61,7 +62,8 @@ final class Rig implements AutoCloseable {
             1,
             1,
             60_000,
-            1 << 20);
+            1 << 20,
+            Limits.DEFAULTS.engineTimeout());
     Duration hour = Duration.ofHours(1);
     options = new EmbeddedOptions(directory, limits, hour, 8 << 20, 1 << 20, 64 << 20, hour, hour);
     timers.setRemoveOnCancelPolicy(true);
@@ -86,7 +88,11 @@ final class Rig implements AutoCloseable {
     storage = Storage.open(platform, options);
     coordinator =
         EmbeddedCoordinator.load(
-            storage, options.limits(), () -> System.nanoTime() / 1_000_000, timers);
+            storage,
+            options.limits(),
+            () -> System.nanoTime() / 1_000_000,
+            timers,
+            new Workers(workers, options.limits().engineTimeout()));
     consumers = coordinator.consumers();
     groups = coordinator.groups();
   }
@@ -104,7 +110,7 @@ final class Rig implements AutoCloseable {
   }
 
   CompletableFuture<Delivery> poll(String id, int waitMs) {
-    return consumers.poll(id, null, new Fetch(500, 1 << 20, waitMs), workers);
+    return consumers.poll(id, null, new Fetch(500, 1 << 20, waitMs));
   }
 
   @Override

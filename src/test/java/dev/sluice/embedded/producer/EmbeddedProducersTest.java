@@ -49,7 +49,7 @@ class EmbeddedProducersTest {
     rig.storage.admin().create("out", 1, Map.of());
     await(rig.producers.produce(writeTo("in"), Producers.Acks.ALL));
     writes = List.of(writeTo("out"));
-    producer = rig.producers.open("named");
+    producer = await(rig.producers.open("named"));
   }
 
   @AfterEach
@@ -80,7 +80,7 @@ class EmbeddedProducersTest {
   void openingFencesAtOnceAndReportsWhatWasStillInFlight() {
     rig.hold();
     CompletableFuture<Receipt> inFlight = send(0);
-    CompletableFuture<View> reopened = waiting(() -> rig.producers.open("named"));
+    CompletableFuture<View> reopened = waiting(() -> await(rig.producers.open("named")));
     CompletableFuture<Receipt> late = send(1);
     rig.release();
 
@@ -116,8 +116,8 @@ class EmbeddedProducersTest {
     for (Supplier<?> look :
         List.<Supplier<?>>of(
             this::committed,
-            () -> rig.producers.describe("named"),
-            () -> rig.producers.open("named"))) {
+            () -> await(rig.producers.describe("named")),
+            () -> await(rig.producers.open("named")))) {
       assertThat(refusal(look).code()).isEqualTo(ErrorCode.ENGINE_UNAVAILABLE);
     }
     assertThat(await(send(0)).duplicate()).isTrue();
@@ -147,7 +147,8 @@ class EmbeddedProducersTest {
 
     assertThat(await(send(0)).duplicate()).isTrue();
     assertThat(refusal(() -> await(send(1))).code()).isEqualTo(ErrorCode.DISK_FULL);
-    assertThat(refusal(() -> rig.producers.open("named")).code()).isEqualTo(ErrorCode.DISK_FULL);
+    assertThat(refusal(() -> await(rig.producers.open("named"))).code())
+        .isEqualTo(ErrorCode.DISK_FULL);
 
     rig.freeBytes = 1L << 40;
     rig.now += 1_000;
@@ -171,13 +172,13 @@ class EmbeddedProducersTest {
 
   @Test
   void onlyAnUnnamedProducerExpiresSevenDaysAfterItsLastWriteAndLeavesNoRow() {
-    producer = rig.producers.open(null);
+    producer = await(rig.producers.open(null));
     rig.now += Duration.ofDays(6).toMillis();
     await(send(0));
     rig.restart();
     rig.now += Duration.ofDays(7).toMillis() - 1;
     rig.producers.expire();
-    assertThat(rig.producers.describe(producer.producer()).nextSequence()).isEqualTo(1);
+    assertThat(await(rig.producers.describe(producer.producer())).nextSequence()).isEqualTo(1);
 
     rig.now++;
     assertThat(refusal(() -> await(send(1))).code()).isEqualTo(ErrorCode.PRODUCER_NOT_FOUND);
@@ -209,15 +210,15 @@ class EmbeddedProducersTest {
   private CursorCommit poll() {
     Consumers consumers = rig.coordinator.consumers();
     String id =
-        consumers
-            .create(new Options().group("workers").build(), new Interest.Named(List.of("in")))
+        await(
+                consumers.create(
+                    new Options().group("workers").build(), new Interest.Named(List.of("in"))))
             .id();
-    return new CursorCommit(
-        id, await(consumers.poll(id, null, new Fetch(1, 100, 0), Runnable::run)).cursor());
+    return new CursorCommit(id, await(consumers.poll(id, null, new Fetch(1, 100, 0))).cursor());
   }
 
   private Long committed() {
-    return rig.coordinator.groups().describe("workers").offsets().get(0).committed();
+    return await(rig.coordinator.groups().describe("workers")).offsets().get(0).committed();
   }
 
   private static SluiceException refusal(Supplier<?> request) {

@@ -8,6 +8,7 @@ import dev.sluice.embedded.storage.Platform;
 import dev.sluice.embedded.storage.Storage;
 import dev.sluice.embedded.storage.TestStorage;
 import dev.sluice.engine.Limits;
+import dev.sluice.engine.Workers;
 import dev.sluice.store.RocksStore;
 import dev.sluice.store.Store;
 import java.io.IOException;
@@ -73,8 +74,9 @@ final class Rig implements AutoCloseable {
     var platform =
         new Platform(disk(), this::store, clock, this::write, Runnable::run, Runnable::run, 1_000);
     storage = Storage.open(platform, TestStorage.options(directory));
-    coordinator = EmbeddedCoordinator.load(storage, Limits.DEFAULTS, () -> 0, timers);
-    producers = new EmbeddedProducers(storage, coordinator, Limits.DEFAULTS, clock);
+    var readers = new Workers(Runnable::run, Limits.DEFAULTS.engineTimeout());
+    coordinator = EmbeddedCoordinator.load(storage, Limits.DEFAULTS, () -> 0, timers, readers);
+    producers = new EmbeddedProducers(storage, coordinator, Limits.DEFAULTS, clock, readers);
   }
 
   private void write(Runnable task) {

@@ -21,8 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.FutureTask;
-import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -75,7 +73,8 @@ class BackPressureTest {
     List<CompletableFuture<Written>> queued = List.of(produce(), produce(), produce());
     long began = System.nanoTime();
 
-    SluiceException overloaded = refusal(ErrorCode.OVERLOADED, this::produce);
+    SluiceException overloaded =
+        refusal(ErrorCode.OVERLOADED, () -> SluiceException.await(produce()));
 
     assertThat(Duration.ofNanos(System.nanoTime() - began)).isGreaterThanOrEqualTo(MAX_BLOCK);
     assertThat(overloaded.detail()).contains("write buffer", "50 ms");
@@ -86,19 +85,17 @@ class BackPressureTest {
   }
 
   @Test
-  void aProduceThatWaitsGoesThroughOnceThereIsRoom() throws Exception {
+  void aProduceThatWaitsGoesThroughOnceThereIsRoom() {
     open(Duration.ofMinutes(1), RECORD_BYTES, 64 << 20);
     writer.begin();
     CompletableFuture<Written> first = produce();
-    var second = new FutureTask<>(() -> produce().join());
-    var producer = new Thread(second);
-    producer.start();
-    Awaitility.await().until(() -> producer.getState() == Thread.State.TIMED_WAITING);
+    CompletableFuture<Written> second = produce();
+    assertThat(storage.logEndOffset(storage.catalog().get("orders"), 0)).isOne();
 
     writer.end();
 
     assertThat(first.join().offset(0)).isZero();
-    assertThat(second.get().offset(0)).isOne();
+    assertThat(second.join().offset(0)).isOne();
   }
 
   @Test
@@ -107,7 +104,7 @@ class BackPressureTest {
     checkpointer.begin();
     assertThat(List.of(produce(), produce(), produce())).allMatch(CompletableFuture::isDone);
 
-    refusal(ErrorCode.OVERLOADED, this::produce);
+    refusal(ErrorCode.OVERLOADED, () -> SluiceException.await(produce()));
 
     checkpointer.end();
     assertThat(produce().join().offset(0)).isEqualTo(3);

@@ -62,7 +62,7 @@ class BackupTest extends OfflineScenario {
         .contains(segment(30).toString());
     assertThat(backups).isEmptyDirectory();
     Path file = Files.createFile(backups.resolve("file"));
-    refusal(ErrorCode.ENGINE_UNAVAILABLE, () -> data.storage().backups(file).create("b"));
+    refusal(ErrorCode.ENGINE_UNAVAILABLE, () -> data.storage().backUp(file, "b"));
     data.fill("t", 1);
   }
 
@@ -121,7 +121,7 @@ class BackupTest extends OfflineScenario {
   }
 
   private Path backUp(String name) {
-    return Path.of(data.storage().backups(backups).create(name).location());
+    return Path.of(data.storage().backUp(backups, name).location());
   }
 
   private static boolean isShared(Path file) {

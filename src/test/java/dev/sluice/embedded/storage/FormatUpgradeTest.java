@@ -100,7 +100,7 @@ class FormatUpgradeTest {
   void aBackupOfAnUpgradedDirectoryHoldsTheSameRecords() throws IOException {
     Path directory = unpack("copy");
     try (var data = new TestStorage(directory)) {
-      data.storage().backups(folder).create("backup");
+      data.storage().backUp(folder, "backup");
     }
 
     assertThat(versionOf(folder.resolve("backup"))).isEqualTo("2");

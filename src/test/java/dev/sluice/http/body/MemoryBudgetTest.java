@@ -1,5 +1,6 @@
 package dev.sluice.http.body;
 
+import static dev.sluice.engine.SluiceException.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -10,7 +11,6 @@ import dev.sluice.memory.MemoryPool;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -27,45 +27,45 @@ class MemoryBudgetTest {
 
   @Test
   void requestsThatAnnounceMuchAndSendLittleKeepNobodyOut() {
-    var budget = new MemoryBudget(thousandBytes(), 0, LONG);
+    var budget = thousandBytes(0, LONG);
     for (int i = 0; i < 100; i++) {
-      budget.open(500).growTo(1);
+      await(budget.open(500).growTo(1));
     }
 
-    assertThatCode(() -> budget.open(900).growTo(900)).doesNotThrowAnyException();
+    assertThatCode(() -> await(budget.open(900).growTo(900))).doesNotThrowAnyException();
   }
 
   @Test
   void aRequestStartsOnlyIfItCouldFinishAndASmallOnePassesIt() {
-    var budget = new MemoryBudget(thousandBytes(), 1, Duration.ofMillis(10));
-    budget.open(800).growTo(300);
+    var budget = thousandBytes(1, Duration.ofMillis(10));
+    await(budget.open(800).growTo(300));
 
-    assertOverloaded(() -> budget.open(800).growTo(1));
-    assertThatCode(() -> budget.open(100).growTo(100)).doesNotThrowAnyException();
+    assertOverloaded(() -> await(budget.open(800).growTo(1)));
+    assertThatCode(() -> await(budget.open(100).growTo(100))).doesNotThrowAnyException();
   }
 
   @Test
   void withNoRoomToWaitTheRefusalIsImmediateAndClosingTwiceFreesOnce() {
-    var budget = new MemoryBudget(thousandBytes(), 0, LONG);
+    var budget = thousandBytes(0, LONG);
     MemoryBudget.Lease first = budget.open(5000);
-    first.growTo(5000);
+    await(first.growTo(5000));
     first.close();
     first.close();
-    budget.open(1000).growTo(1000);
+    await(budget.open(1000).growTo(1000));
 
-    assertOverloaded(() -> budget.open(1).growTo(1));
+    assertOverloaded(() -> await(budget.open(1).growTo(1)));
   }
 
   @Test
   void requestsThatGrowInStepsAllFinishWithoutExceedingTheBudget() throws Exception {
-    var budget = new MemoryBudget(thousandBytes(), 16, LONG);
+    var budget = thousandBytes(16, LONG);
     var held = new AtomicLong();
     var peak = new AtomicLong();
     Callable<Integer> request =
         () -> {
           try (MemoryBudget.Lease lease = budget.open(600)) {
             for (int size = 100; size <= 600; size += 100) {
-              lease.growTo(size);
+              await(lease.growTo(size));
               peak.accumulateAndGet(held.addAndGet(100), Math::max);
             }
             held.addAndGet(-600);
@@ -85,9 +85,9 @@ class MemoryBudgetTest {
 
   @Test
   void aBodyWaitsForMemoryThatOthersHaveBorrowedFromTheHeap() {
-    var budget = new MemoryBudget(thousandBytes(), 1, LONG);
+    var budget = thousandBytes(1, LONG);
     heap.take(heap.poolBytes());
-    var grown = CompletableFuture.runAsync(() -> budget.open(500).growTo(500));
+    var grown = budget.open(500).growTo(500);
     assertThat(grown)
         .failsWithin(Duration.ofMillis(100))
         .withThrowableOfType(TimeoutException.class);
@@ -97,8 +97,23 @@ class MemoryBudgetTest {
     assertThat(grown).succeedsWithin(Duration.ofSeconds(15));
   }
 
-  private MemoryPool.Share thousandBytes() {
-    return heap.share((int) (heap.poolBytes() / 1000));
+  @Test
+  void slowUploadsStopGrowingAtHalfAndLeaveTheRestToQuickOnes() {
+    var budget = thousandBytes(0, LONG);
+    MemoryBudget.Lease first = budget.open(600);
+    MemoryBudget.Lease second = budget.open(300);
+    first.setSlow(true);
+    second.setSlow(true);
+
+    assertThat(first.tryGrowTo(600)).as("alone, it may need more than half").isTrue();
+    assertThat(second.tryGrowTo(1)).isFalse();
+    assertThat(budget.open(400).tryGrowTo(100)).isTrue();
+    first.close();
+    assertThat(second.tryGrowTo(300)).isTrue();
+  }
+
+  private MemoryBudget thousandBytes(int maxWaiters, Duration maxWait) {
+    return new MemoryBudget(heap, (int) (heap.poolBytes() / 1000), maxWaiters, maxWait);
   }
 
   private static void assertOverloaded(Runnable request) {

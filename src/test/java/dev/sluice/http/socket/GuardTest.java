@@ -43,12 +43,13 @@ class GuardTest {
     second.read(0); // Idle, which holds nothing.
     first.read(1);
     first.read(0);
+    first.holdRequest();
     second.read(1);
 
-    assertThatIOException().isThrownBy(() -> second.read(0)).withMessageContaining("no room");
+    assertThatIOException().isThrownBy(second::holdRequest).withMessageContaining("no room");
 
     first.wrote(1, false);
-    second.read(0);
+    second.holdRequest();
     first.close();
     second.close();
     second.close();

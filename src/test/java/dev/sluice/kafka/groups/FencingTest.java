@@ -1,5 +1,6 @@
 package dev.sluice.kafka.groups;
 
+import static dev.sluice.engine.SluiceException.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -23,6 +24,7 @@ import dev.sluice.kafka.client.ClientProperties;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
 import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.client.RequestWorkers;
 import dev.sluice.kafka.read.KafkaReads;
 import dev.sluice.kafka.topic.Catalog;
 import dev.sluice.kafka.topic.KafkaTopics;
@@ -73,8 +75,9 @@ class FencingTest {
     createTopicWithARecord(first, name);
     Consumers consumers = first.coordinator.consumers();
     var options = new Options().group(name).build();
-    String id = asOwner(() -> consumers.create(options, new Interest.Named(List.of(name)))).id();
-    var delivery = consumers.poll(id, null, new Fetch(1, 100, 30_000), Runnable::run).join();
+    String id =
+        asOwner(() -> await(consumers.create(options, new Interest.Named(List.of(name))))).id();
+    var delivery = consumers.poll(id, null, new Fetch(1, 100, 30_000)).join();
     commit = new CursorCommit(id, delivery.cursor());
     client = newClient();
   }
@@ -119,7 +122,8 @@ class FencingTest {
   void anOwnerThatHasNotHeardOfItsFencingCommitsNothing() throws Exception {
     fenceTheShardUnannounced();
 
-    assertUnavailable(() -> first.coordinator.consumers().commitCursor(commit.consumer(), null));
+    assertUnavailable(
+        () -> await(first.coordinator.consumers().commitCursor(commit.consumer(), null)));
     assertThat(committedAt(first)).isNull();
   }
 
@@ -141,20 +145,20 @@ class FencingTest {
     String later = name + "-later";
     var options = new Options().group(name).reset(OffsetReset.LATEST).build();
     var interest = new Interest.Named(List.of(later));
-    String id = first.coordinator.consumers().create(options, interest).id();
+    String id = await(first.coordinator.consumers().create(options, interest)).id();
     fenceTheShardUnannounced();
     createTopicWithARecord(second, later);
     var reader = new Interest.ByHand(List.of(new TopicPartition(later, 0)));
     // So that the next owner knows where the topic ends.
-    asOwner(() -> second.coordinator.consumers().create(ConsumerOptions.DEFAULTS, reader));
+    asOwner(() -> await(second.coordinator.consumers().create(ConsumerOptions.DEFAULTS, reader)));
 
-    var view = asOwner(() -> second.coordinator.consumers().describe(id));
+    var view = asOwner(() -> await(second.coordinator.consumers().describe(id)));
 
     assertThat(view.assignment()).map(Consumers.Position::position).containsExactly(0L);
   }
 
   private static void createTopicWithARecord(Replica replica, String topic) throws Exception {
-    replica.topics.create(new Topics.NewTopic(topic, 1, null, Map.of()));
+    await(replica.topics.create(new Topics.NewTopic(topic, 1, null, Map.of())));
     try (var plain = replica.clients.producer("test", Map.of())) {
       plain.send(new ProducerRecord<>(topic, new byte[1])).get();
     }
@@ -189,7 +193,10 @@ class FencingTest {
   }
 
   private Long committedAt(Replica replica) {
-    return asOwner(() -> replica.coordinator.groups().describe(name)).offsets().get(0).committed();
+    return asOwner(() -> await(replica.coordinator.groups().describe(name)))
+        .offsets()
+        .get(0)
+        .committed();
   }
 
   private static <T> T asOwner(Supplier<T> request) {
@@ -219,6 +226,8 @@ class FencingTest {
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
     private final KafkaReads logs;
 
+    private final RequestWorkers workers = RequestWorkers.start(Limits.DEFAULTS.engineTimeout());
+
     Replica(String url) {
       String broker = SharedBroker.get().address();
       Duration maxBlock = Duration.ofSeconds(10);
@@ -229,13 +238,14 @@ class FencingTest {
       var health = new ClusterHealth(clients, timer);
       var catalog = new Catalog(clients, health, timer);
       var offsets = new Offsets(clients, health, catalog);
-      topics = new KafkaTopics(clients, health, catalog, offsets);
-      logs = new KafkaReads(clients, topics, catalog, offsets, timer);
-      coordinator = new KafkaCoordinator(clients, health, logs);
+      topics = new KafkaTopics(clients, health, catalog, offsets, workers.topics());
+      logs = new KafkaReads(clients, topics, catalog, offsets, timer, workers.reads());
+      coordinator = new KafkaCoordinator(clients, health, logs, workers);
     }
 
     @Override
     public void close() {
+      workers.close();
       coordinator.close();
       logs.close();
       timer.shutdownNow();

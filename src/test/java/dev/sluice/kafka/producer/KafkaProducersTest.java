@@ -1,5 +1,6 @@
 package dev.sluice.kafka.producer;
 
+import static dev.sluice.engine.SluiceException.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
@@ -62,7 +63,7 @@ class KafkaProducersTest {
 
   @Test
   void aReplicaDefersToTheOwnerUntilItTakesOverAndThenTheOldOwnerDefers() {
-    View holder = a.producers.open("p");
+    View holder = await(a.producers.open("p"));
     Receipt first = a.write(holder, 0, "zero");
 
     SluiceException elsewhere = refusal(() -> b.write(holder, 1, "one"));
@@ -78,8 +79,8 @@ class KafkaProducersTest {
 
   @Test
   void aReplicaThatMissedAReopeningWritesNothingForTheOldEpoch() {
-    View old = a.producers.open("p");
-    View successor = b.producers.open("p");
+    View old = await(a.producers.open("p"));
+    View successor = await(b.producers.open("p"));
 
     assertThat(refusal(() -> a.write(old, 0, "late")).code()).isEqualTo(ErrorCode.PRODUCER_FENCED);
 
@@ -89,7 +90,7 @@ class KafkaProducersTest {
 
   @Test
   void aReplicaThatMissedAWriteGivesItsReceiptAndNotStaleCursor() {
-    View holder = a.producers.open("p");
+    View holder = await(a.producers.open("p"));
     Receipt first = b.write(holder, 0, "zero", COMMIT);
     group.onCheck = KafkaProducersTest::refuseCursor;
 
@@ -98,7 +99,7 @@ class KafkaProducersTest {
 
   @Test
   void aWriteIsAnsweredOnlyOnceItsMarkerLetsReadersPass() {
-    View holder = a.producers.open("p");
+    View holder = await(a.producers.open("p"));
     var partition = new TopicPartition(namespace, 0);
     try (var reader = a.clients.consumer("test", Map.of())) {
       for (int sequence = 0; sequence < 50; sequence++) {
@@ -111,7 +112,7 @@ class KafkaProducersTest {
 
   @Test
   void aClientFencedWhileIdleIsReplacedUnnoticed() {
-    View holder = a.producers.open("p");
+    View holder = await(a.producers.open("p"));
     new TransactionalIds(b.clients).fence(namespace + ":producer:p");
 
     assertThat(a.write(holder, 0, "zero").duplicate()).isFalse();
@@ -120,7 +121,7 @@ class KafkaProducersTest {
 
   @Test
   void aCursorRefusedAfterTheRecordsWereSentAbortsThemAndKeepsTheSequence() {
-    View holder = a.producers.open("p");
+    View holder = await(a.producers.open("p"));
     group.onCarry = KafkaProducersTest::refuseCursor;
 
     SluiceException refusal = refusal(() -> a.write(holder, 0, "aborted", COMMIT));
@@ -133,9 +134,9 @@ class KafkaProducersTest {
 
   @Test
   void aTransactionOvertakenByAReopeningIsNeverWritten() {
-    View old = a.producers.open("p");
+    View old = await(a.producers.open("p"));
     var successor = new CompletableFuture<View>();
-    group.onCarry = () -> successor.complete(b.producers.open("p"));
+    group.onCarry = () -> successor.complete(await(b.producers.open("p")));
 
     refusal(() -> a.write(old, 0, "overtaken", COMMIT));
 
@@ -147,7 +148,7 @@ class KafkaProducersTest {
 
   @Test
   void twoReplicasThatRaceForEachSequenceWriteItOnce() {
-    View holder = a.producers.open("p");
+    View holder = await(a.producers.open("p"));
     List<String> sent = IntStream.range(0, 8).mapToObj(Integer::toString).toList();
 
     for (String value : sent) {
@@ -160,7 +161,7 @@ class KafkaProducersTest {
 
   @Test
   void aTransactionThatADeadReplicaLeftOpenHoldsNoOtherProducerUp() {
-    a.producers.open("dead");
+    await(a.producers.open("dead"));
     var config =
         Map.of("transactional.id", namespace + ":producer:dead", "transaction.timeout.ms", 600_000);
     try (Producer<byte[], byte[]> dead = a.clients.producer("dead", config)) {
@@ -169,9 +170,9 @@ class KafkaProducersTest {
       var uncommitted = new ProducerState("dead", Sequences.start(7), 0, "");
       Failures.await(dead.send(rows.state(uncommitted)));
 
-      b.write(b.producers.open("other"), 0, "zero");
+      b.write(await(b.producers.open("other")), 0, "zero");
 
-      assertThat(b.producers.describe("dead").epoch()).isZero();
+      assertThat(await(b.producers.describe("dead")).epoch()).isZero();
     }
   }
 
@@ -179,9 +180,9 @@ class KafkaProducersTest {
   void aNameDeletedAtOneReplicaNeverGetsItsEpochsAgainAtAnother() {
     var epochs = new ArrayList<Long>();
     for (int life = 0; life < 2; life++) {
-      epochs.add(a.producers.open("p").epoch());
-      epochs.add(b.producers.open("p").epoch());
-      b.producers.delete("p");
+      epochs.add(await(a.producers.open("p")).epoch());
+      epochs.add(await(b.producers.open("p")).epoch());
+      await(b.producers.delete("p"));
     }
 
     assertThat(epochs).startsWith(0L, 1L).isSorted().doesNotHaveDuplicates();
@@ -189,12 +190,12 @@ class KafkaProducersTest {
 
   @Test
   void onlyAnUnnamedProducerExpiresAndThenLeavesNoRow() {
-    View named = a.producers.open("p");
-    View unnamed = a.producers.open(null);
+    View named = await(a.producers.open("p"));
+    View unnamed = await(a.producers.open(null));
     now = now.plus(Duration.ofDays(6));
     a.write(unnamed, 0, "zero");
     now = now.plus(Duration.ofDays(6));
-    assertThat(b.producers.describe(unnamed.producer()).nextSequence()).isEqualTo(1);
+    assertThat(await(b.producers.describe(unnamed.producer())).nextSequence()).isEqualTo(1);
 
     now = now.plus(Duration.ofDays(2));
 
@@ -211,35 +212,38 @@ class KafkaProducersTest {
 
   @Test
   void aRowOfALaterFormatIsRefusedAndNotPassedOver() {
-    a.producers.open("p");
+    await(a.producers.open("p"));
     try (Producer<byte[], byte[]> later = a.clients.producer("later", Map.of())) {
       Failures.await(later.send(new ProducerRecord<>(rows.topic(), new byte[5], new byte[] {2})));
     }
 
     for (int tries = 0; tries < 2; tries++) {
-      assertThat(refusal(() -> b.producers.describe("p")).detail()).contains("format 2", "Upgrade");
+      assertThat(refusal(() -> await(b.producers.describe("p"))).detail())
+          .contains("format 2", "Upgrade");
     }
   }
 
   @Test
   void opensThatOverlapCanExceedTheLimitAndLaterOnesCannot() {
-    var limitOfOne = new Limits(1 << 20, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1);
+    var limitOfOne =
+        new Limits(1 << 20, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, Limits.DEFAULTS.engineTimeout());
     Thread test = Thread.currentThread();
     var looks = new AtomicInteger();
     InstantSource clock =
         () -> {
           // An open looks at the clock to count, and again to stamp the row that it will store.
           if (Thread.currentThread().equals(test) && looks.incrementAndGet() == 2) {
-            assertThat(b.producers.open("between").epoch()).isZero();
+            assertThat(await(b.producers.open("between")).epoch()).isZero();
           }
           return now;
         };
     try (var limited = new Replica(namespace, "http://c", consumer -> group, clock, limitOfOne)) {
-      View late = limited.producers.open(null);
+      View late = await(limited.producers.open(null));
 
-      assertThat(b.producers.describe(late.producer())).isEqualTo(late);
-      assertThat(limited.producers.describe("between").epoch()).isZero();
-      assertThat(refusal(() -> limited.producers.open(null)).detail()).contains("limits.producers");
+      assertThat(await(b.producers.describe(late.producer()))).isEqualTo(late);
+      assertThat(await(limited.producers.describe("between")).epoch()).isZero();
+      assertThat(refusal(() -> await(limited.producers.open(null))).detail())
+          .contains("limits.producers");
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.sluice.kafka.producer;
 
+import static dev.sluice.engine.SluiceException.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.engine.Fingerprint;
@@ -10,7 +11,6 @@ import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.Producers.Receipt;
 import dev.sluice.engine.Producers.View;
 import dev.sluice.engine.Producers.Write;
-import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topics;
 import dev.sluice.kafka.CursorCommits;
 import dev.sluice.kafka.KafkaOptions;
@@ -18,6 +18,7 @@ import dev.sluice.kafka.SharedBroker;
 import dev.sluice.kafka.client.ClientProperties;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.RequestWorkers;
 import dev.sluice.kafka.topic.Catalog;
 import dev.sluice.kafka.topic.KafkaTopics;
 import dev.sluice.kafka.topic.Offsets;
@@ -37,6 +38,7 @@ final class Replica implements AutoCloseable {
   final KafkaProducers producers;
 
   private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+  private final RequestWorkers workers = RequestWorkers.start(Limits.DEFAULTS.engineTimeout());
   private final Catalog catalog;
   private final KafkaTopics topics;
 
@@ -57,13 +59,15 @@ final class Replica implements AutoCloseable {
                 32 << 20));
     var health = new ClusterHealth(clients, timer);
     catalog = new Catalog(clients, health, timer);
-    topics = new KafkaTopics(clients, health, catalog, new Offsets(clients, health, catalog));
+    topics =
+        new KafkaTopics(
+            clients, health, catalog, new Offsets(clients, health, catalog), workers.topics());
     var plain = new PlainWrites(clients, health, catalog, timer);
-    producers = new KafkaProducers(clients, health, catalog, plain, commits, clock);
+    producers = new KafkaProducers(clients, health, catalog, plain, commits, clock, workers);
   }
 
   void createTopic() {
-    topics.create(new Topics.NewTopic(clients.options().namespace(), 1, null, Map.of()));
+    await(topics.create(new Topics.NewTopic(clients.options().namespace(), 1, null, Map.of())));
   }
 
   Receipt write(View holder, long sequence, String value) {
@@ -82,11 +86,12 @@ final class Replica implements AutoCloseable {
     var write = new Write(catalog.get(clients.options().namespace()).topic(), records);
     var sent = new Fingerprint(0, value.hashCode());
     var attempt = new Attempt(holder.producer(), holder.epoch(), sequence, sent);
-    return SluiceException.await(producers.transact(attempt, List.of(write), commit));
+    return await(producers.transact(attempt, List.of(write), commit));
   }
 
   @Override
   public void close() {
+    workers.close();
     producers.close();
     timer.shutdownNow();
     clients.close();

@@ -1,4 +1,4 @@
-package dev.sluice.http.read;
+package dev.sluice.http.async;
 
 import static java.util.Objects.requireNonNull;
 

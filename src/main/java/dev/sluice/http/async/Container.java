@@ -1,7 +1,8 @@
-package dev.sluice.http.read;
+package dev.sluice.http.async;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.http.socket.ClientConnection;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
@@ -16,15 +17,20 @@ import org.apache.coyote.ActionCode;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
 import org.springframework.boot.web.server.WebServerFactoryCustomizer;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
 import org.springframework.stereotype.Component;
 
 /**
  * Things of Tomcat's that the Servlet API does not offer: its request threads before a request has
- * gone asynchronous, and a way to close a connection whose reader has stopped reading.
+ * gone asynchronous, the moment at which a handler has returned, and a way to close a connection
+ * whose reader has stopped reading.
  */
 @Component
+@Order(Ordered.HIGHEST_PRECEDENCE) // Its valve is the outermost.
 public final class Container implements WebServerFactoryCustomizer<TomcatServletWebServerFactory> {
   private static final String RESPONSE = Container.class.getName() + ".response";
+  private static final String AFTER_HANDLER = Container.class.getName() + ".afterHandler";
 
   /**
    * Open requests keep their own time. Under any smaller timeout, 0 included, Tomcat 11.0 may take
@@ -39,7 +45,7 @@ public final class Container implements WebServerFactoryCustomizer<TomcatServlet
     // The first is the API's. One for a separate management port comes later.
     factory.addConnectorCustomizers(created -> connector.compareAndSet(null, created));
     factory.addConnectorCustomizers(created -> created.setAsyncTimeout(NEVER));
-    factory.addContextValves(new ResponseExposer());
+    factory.addEngineValves(new OutermostValve());
   }
 
   /**
@@ -61,25 +67,43 @@ public final class Container implements WebServerFactoryCustomizer<TomcatServlet
    * ended.
    */
   public static Runnable hangUp(HttpServletRequest request) {
-    var response = (Response) requireNonNull(request.getAttribute(RESPONSE));
+    var response = responseOf(request);
     return () -> response.getCoyoteResponse().action(ActionCode.CLOSE_NOW, null);
   }
 
   /** Lets go of what a request that is about to wait does not need. */
   static void slim(HttpServletRequest request) {
-    ReaderBuffer.drop(((Response) requireNonNull(request.getAttribute(RESPONSE))).getRequest());
+    ReaderBuffer.drop(responseOf(request).getRequest());
   }
 
   /** Whether the client of an open request, whose body has been read, has closed its side. */
-  static boolean hasClientClosed(HttpServletRequest request) {
-    var response = (Response) requireNonNull(request.getAttribute(RESPONSE));
-    var exchange = response.getCoyoteResponse().getRequest();
+  public static boolean hasClientClosed(HttpServletRequest request) {
+    var exchange = exchangeOf(request);
     exchange.action(ActionCode.AVAILABLE, true);
     return exchange.getAvailable() == 1; // How Tomcat reports the end. A next request is longer.
   }
 
-  private static final class ResponseExposer extends ValveBase {
-    ResponseExposer() {
+  /** The request below the Servlet API, whose streams end when the response does. */
+  public static org.apache.coyote.Request exchangeOf(HttpServletRequest request) {
+    return responseOf(request).getCoyoteResponse().getRequest();
+  }
+
+  /** Null on a server with HTTP/2, where writing a response can block. */
+  public static @Nullable ClientConnection connectionOf(HttpServletRequest request) {
+    return ClientConnection.of(exchangeOf(request));
+  }
+
+  /** Runs a task on the handler's thread, once nothing else there will touch the response. */
+  static void afterHandler(HttpServletRequest request, Runnable task) {
+    request.setAttribute(AFTER_HANDLER, task);
+  }
+
+  private static Response responseOf(HttpServletRequest request) {
+    return (Response) requireNonNull(request.getAttribute(RESPONSE));
+  }
+
+  private static final class OutermostValve extends ValveBase {
+    OutermostValve() {
       super(/* asyncSupported= */ true);
     }
 
@@ -87,6 +111,18 @@ public final class Container implements WebServerFactoryCustomizer<TomcatServlet
     public void invoke(Request request, Response response) throws IOException, ServletException {
       request.setAttribute(RESPONSE, response);
       getNext().invoke(request, response);
+      if (request.getAttribute(AFTER_HANDLER) instanceof Runnable task) {
+        request.removeAttribute(AFTER_HANDLER);
+        task.run();
+      } else if (!request.isAsync() && request.getContext() != null && hasBacklog(request)) {
+        // Tomcat completes it only once all is sent, which holds back the pipelined requests.
+        request.startAsync().complete();
+      }
+    }
+
+    private static boolean hasBacklog(Request request) {
+      ClientConnection connection = ClientConnection.of(request.getCoyoteRequest());
+      return connection != null && connection.hasBacklog();
     }
   }
 }

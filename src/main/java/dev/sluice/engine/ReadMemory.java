@@ -1,0 +1,24 @@
+package dev.sluice.engine;
+
+/**
+ * The memory for the records of one response. An engine borrows just before it reads, and gives
+ * back if it then goes on waiting, so a request that waits holds none. Neither method blocks.
+ */
+public interface ReadMemory {
+  /** Grants whatever is wanted. */
+  ReadMemory UNLIMITED =
+      new ReadMemory() {
+        @Override
+        public int borrow(int wantedBytes) {
+          return wantedBytes;
+        }
+
+        @Override
+        public void giveBack() {}
+      };
+
+  /** Returns how many bytes may be read, from 1 to what is wanted. It replaces an earlier loan. */
+  int borrow(int wantedBytes);
+
+  void giveBack();
+}

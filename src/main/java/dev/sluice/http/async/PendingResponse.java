@@ -1,0 +1,88 @@
+package dev.sluice.http.async;
+
+import dev.sluice.engine.Futures;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import jakarta.servlet.http.HttpServletRequest;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A request that waits for the engine's result. The engine keeps the time. */
+public class PendingResponse<T extends @Nullable Object> extends OpenRequest {
+  protected final CompletableFuture<T> result;
+
+  private final Renderer<T> renderer;
+  private final int bufferBytes;
+
+  protected PendingResponse(
+      OpenRequests requests,
+      HttpServletRequest request,
+      CompletableFuture<T> result,
+      Renderer<T> renderer,
+      long ownBytes) {
+    super(requests, request, ownBytes);
+    this.result = result;
+    this.renderer = renderer;
+    bufferBytes = response().getBufferSize();
+  }
+
+  /** Whether the thread that completed the result may render it. */
+  protected boolean rendersAtOnce(T value) {
+    return renderer.fits(value, bufferBytes);
+  }
+
+  @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled here.
+  protected final void start() {
+    Thread handler = Thread.currentThread();
+    result.whenComplete(
+        (value, failure) -> {
+          if (failure != null) {
+            requests.execute(() -> explain(Futures.causeOf(failure)));
+          } else if (Thread.currentThread().equals(handler) || rendersAtOnce(value)) {
+            respond(value);
+          } else {
+            requests.execute(() -> respond(value));
+          }
+        });
+  }
+
+  @Override
+  protected void shutDown() {
+    fail(Refusals.shuttingDown().outcomeUnknown());
+  }
+
+  private synchronized void respond(T value) {
+    try {
+      if (isOpen()) {
+        renderer.render(value, response());
+      }
+    } catch (IOException clientLeft) {
+      // Nobody is there to tell.
+    } catch (RuntimeException e) {
+      fail(e);
+    } finally {
+      end();
+    }
+  }
+
+  private synchronized void explain(Throwable failure) {
+    try {
+      if (failure instanceof SluiceException refusal && refusal.owner() != null) {
+        failInHandler(refusal);
+      } else if (isOpen() && !renderer.tryToExplain(failure, response())) {
+        fail(failure);
+      }
+    } catch (IOException clientLeft) {
+      // Nobody is there to tell.
+    } finally {
+      end();
+    }
+  }
+
+  /** The body stays, in case another replica has to be asked, and so does what was made of it. */
+  public static long keptBodyBytes(HttpServletRequest request) {
+    return 2 * Container.exchangeOf(request).getBytesRead();
+  }
+}

@@ -1,0 +1,93 @@
+package dev.sluice.http.body;
+
+import dev.sluice.http.async.Container;
+import jakarta.servlet.ReadListener;
+import jakarta.servlet.http.HttpServletRequest;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import org.apache.coyote.ActionCode;
+import org.apache.coyote.Request;
+import org.apache.tomcat.util.net.ApplicationBufferHandler;
+import org.springframework.http.HttpHeaders;
+
+/**
+ * Reads a request's body piece by piece, and never blocks. It reads below the servlet's input
+ * stream, which closes along with the response.
+ */
+final class BodyReader implements ApplicationBufferHandler {
+  private final Request exchange;
+  private ByteBuffer piece = ByteBuffer.allocate(0);
+
+  BodyReader(HttpServletRequest request) {
+    exchange = Container.exchangeOf(request);
+  }
+
+  static boolean isDeclared(HttpServletRequest request) {
+    return request.getContentLengthLong() > 0
+        || request.getHeader(HttpHeaders.TRANSFER_ENCODING) != null
+        || (request.getContentLengthLong() < 0 && request.getProtocol().startsWith("HTTP/2"));
+  }
+
+  /** Whether all that is left of the body is in Tomcat's buffer already. */
+  boolean hasArrived() {
+    long left = exchange.getContentLengthLong() - exchange.getBytesRead();
+    if (left > 0) {
+      exchange.action(ActionCode.AVAILABLE, true);
+    }
+    return left >= 0 && exchange.getAvailable() >= left;
+  }
+
+  /** For an open request. The callbacks come on request threads. */
+  void listen(Runnable onProgress, Runnable onFailure) {
+    exchange.setReadListener(
+        new ReadListener() {
+          @Override
+          public void onDataAvailable() {
+            onProgress.run();
+          }
+
+          @Override
+          public void onAllDataRead() {
+            onProgress.run();
+          }
+
+          @Override
+          public void onError(Throwable failure) {
+            onFailure.run();
+          }
+        });
+  }
+
+  /**
+   * The bytes that have come and have not been taken, in Tomcat's own buffer. If there are none,
+   * the body has ended or the listener is called once there are more.
+   */
+  ByteBuffer next() throws IOException {
+    while (!piece.hasRemaining()
+        && !hasEnded()
+        && (exchange.getReadListener() == null || exchange.isReady())) {
+      if (exchange.doRead(this) < 0 && !hasEnded()) {
+        throw new EOFException("The body ended early");
+      }
+    }
+    return piece;
+  }
+
+  boolean hasEnded() {
+    return exchange.isFinished();
+  }
+
+  @Override
+  public void setByteBuffer(ByteBuffer next) {
+    piece = next;
+  }
+
+  @Override
+  public ByteBuffer getByteBuffer() {
+    return piece;
+  }
+
+  @Override
+  public void expand(int size) {}
+}

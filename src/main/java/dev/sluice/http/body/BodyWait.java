@@ -1,0 +1,78 @@
+package dev.sluice.http.body;
+
+import dev.sluice.engine.SluiceException;
+import dev.sluice.http.async.OpenRequest;
+import dev.sluice.http.async.OpenRequests;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request whose handler cannot have its body yet. This one waits for memory, and then runs the
+ * handler again, which takes the lease over.
+ */
+class BodyWait extends OpenRequest {
+  private static final String ATTRIBUTE = BodyWait.class.getName();
+
+  protected final MemoryBudget.Lease lease;
+
+  private final long wantedBytes;
+  private final AtomicBoolean ownsLease = new AtomicBoolean(true);
+
+  BodyWait(
+      OpenRequests requests,
+      HttpServletRequest request,
+      MemoryBudget.Lease lease,
+      long wantedBytes) {
+    super(requests, request, Bodies.SMALL_BYTES);
+    this.lease = lease;
+    this.wantedBytes = wantedBytes;
+  }
+
+  /** The lease of a request that has waited, or else null. */
+  static MemoryBudget.@Nullable Lease takeLease(HttpServletRequest request) {
+    return request.getAttribute(ATTRIBUTE) instanceof BodyWait waited
+            && waited.ownsLease.getAndSet(false)
+        ? waited.lease
+        : null;
+  }
+
+  @Override
+  protected void start() {
+    growThen(wantedBytes, this::resumeHandler);
+  }
+
+  @Override
+  protected final void afterLastUse() {
+    if (ownsLease.getAndSet(false)) {
+      lease.close();
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled here.
+  protected final void growThen(long bytes, Runnable next) {
+    lease
+        .growTo(bytes)
+        .whenCompleteAsync(
+            (none, refused) -> {
+              if (refused == null) {
+                next.run();
+              } else {
+                refuse(MemoryBudget.overloaded());
+              }
+            },
+            requests::execute);
+  }
+
+  protected final synchronized void resumeHandler() {
+    if (isOpen()) {
+      request().setAttribute(ATTRIBUTE, this);
+      dispatchAgain();
+    }
+  }
+
+  protected final void refuse(SluiceException refusal) {
+    afterLastUse();
+    failInHandler(refusal);
+  }
+}

@@ -1,0 +1,131 @@
+package dev.sluice.http.body;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.http.async.OpenRequests;
+import jakarta.servlet.http.HttpServletRequest;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.function.Supplier;
+import org.springframework.http.HttpHeaders;
+
+/**
+ * A body that is still arriving. Its array grows only as bytes come, and no thread waits for them.
+ */
+final class Upload extends BodyWait {
+  private static final int GROWTH = 4;
+
+  private final BodyReader reader;
+  private final int longest;
+  private final Supplier<SluiceException> tooLarge;
+  private byte[] bytes = new byte[0];
+  private int size;
+  private boolean growing;
+  private boolean slow;
+
+  /** {@code longest} is the declared length, or else the limit. */
+  Upload(
+      OpenRequests requests,
+      HttpServletRequest request,
+      MemoryBudget.Lease lease,
+      int longest,
+      Supplier<SluiceException> tooLarge) {
+    super(requests, request, lease, 0);
+    this.reader = new BodyReader(request);
+    this.longest = longest;
+    this.tooLarge = tooLarge;
+  }
+
+  static SluiceException brokeOff() {
+    return ErrorCode.INVALID_REQUEST.because(
+        "The body broke off, stalled or came too slowly. Check its Content-Length or its chunks,"
+            + " and send it again. The limits are under sluice.connections.");
+  }
+
+  @Override
+  protected void start() {
+    reader.listen(this::read, () -> cutOff(brokeOff()));
+    read();
+  }
+
+  /** An upload that lasts may stay only on the terms of any other long wait. */
+  @Override
+  protected void check() {
+    if (!slow) {
+      slow = true;
+      lease.setSlow(true);
+      if (!requests.hasRoomToWait(request())) {
+        cutOff(
+            ErrorCode.OVERLOADED.because(
+                "The heap has no room for another slow upload. Try again shortly, or send faster."));
+      }
+    }
+  }
+
+  private synchronized void read() {
+    try {
+      while (isOpen() && !growing) {
+        ByteBuffer piece = reader.next();
+        if (!piece.hasRemaining()) {
+          finishIfEnded();
+          return;
+        }
+        take(piece);
+      }
+    } catch (IOException e) {
+      cutOff(brokeOff());
+    }
+  }
+
+  private void take(ByteBuffer piece) {
+    if (piece.remaining() > longest - size) {
+      refuse(tooLarge.get());
+      return;
+    }
+    int needed = size + piece.remaining();
+    if (needed > bytes.length) {
+      int capacity = capacityFor(needed);
+      long cost = (long) bytes.length + capacity;
+      if (capacity > Bodies.SMALL_BYTES && !lease.tryGrowTo(cost)) {
+        growing = true;
+        growThen(cost, this::resumeReading);
+        return;
+      }
+      bytes = Arrays.copyOf(bytes, capacity);
+    }
+    piece.get(bytes, size, piece.remaining());
+    size = needed;
+  }
+
+  /** The steps end exactly at the longest, so that the copies add up to a third of it. */
+  private int capacityFor(int needed) {
+    int capacity = longest;
+    while (capacity / GROWTH >= Math.max(needed, Bodies.SMALL_BYTES / GROWTH)) {
+      capacity /= GROWTH;
+    }
+    return capacity;
+  }
+
+  private synchronized void resumeReading() {
+    growing = false;
+    read();
+  }
+
+  private void finishIfEnded() {
+    if (reader.hasEnded()) {
+      lease.setSlow(false);
+      new WireBody(bytes, size).attachTo(request());
+      bytes = new byte[0];
+      resumeHandler();
+    }
+  }
+
+  /** Answers without reading the rest, so the connection cannot be used again. */
+  private synchronized void cutOff(SluiceException refusal) {
+    if (isOpen()) {
+      response().setHeader(HttpHeaders.CONNECTION, "close");
+      fail(refusal);
+    }
+  }
+}

@@ -1,0 +1,115 @@
+package dev.sluice.http.read;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Fetch;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.http.async.Container;
+import dev.sluice.http.async.OpenRequests;
+import dev.sluice.http.async.PendingResponse;
+import dev.sluice.http.async.Renderer;
+import dev.sluice.memory.MemoryPool;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.springframework.stereotype.Component;
+
+/** Answers a read or a poll, from the thread that read its records. */
+@Component
+public final class FetchResponder {
+  private final OpenRequests requests;
+  private final MemoryPool pool;
+
+  /** A read or a poll. */
+  public interface Call<T> {
+    /** Asks the engine, for a fetch that has been passed through {@code withinMemory}. */
+    CompletableFuture<T> start(UnaryOperator<Fetch> withinMemory);
+  }
+
+  FetchResponder(OpenRequests requests, MemoryPool pool) {
+    this.requests = requests;
+    this.pool = pool;
+  }
+
+  /** The refusal for a client that has given up. It reaches one that has only stopped sending. */
+  public static SluiceException clientClosed() {
+    return ErrorCode.INVALID_REQUEST.because(
+        "The client closed its side of the connection. Keep it open until the answer has come.");
+  }
+
+  /** A handler's last act. */
+  public <T> void send(
+      HttpServletRequest request, Call<T> call, Predicate<T> saysNothing, Renderer<T> renderer) {
+    // Ending a wait that has begun could drop a delivery, so one without room does not begin.
+    boolean mayWait = requests.hasRoomToWait(request);
+    var wantsToWait = new AtomicBoolean();
+    var loan = new ReadLoan(pool);
+    CompletableFuture<T> result =
+        call.start(
+            fetch -> {
+              wantsToWait.set(fetch.waitMs() > 0);
+              return (mayWait ? fetch : fetch.withoutWaiting()).borrowingFrom(loan);
+            });
+    Renderer<T> flushing =
+        (value, response) -> {
+          if (!mayWait && wantsToWait.get() && saysNothing.test(value)) {
+            throw requests.noRoomToWait();
+          }
+          renderer.render(value, response);
+          response.flushBuffer(); // Completing would send it too, but from yet another thread.
+        };
+    new PendingFetch<>(requests, request, result, flushing, loan, mayWait).open();
+  }
+
+  private static final class PendingFetch<T> extends PendingResponse<T> {
+    private final ReadLoan loan;
+    private final boolean mayWait;
+    private final boolean writesCanBlock;
+
+    PendingFetch(
+        OpenRequests requests,
+        HttpServletRequest request,
+        CompletableFuture<T> result,
+        Renderer<T> renderer,
+        ReadLoan loan,
+        boolean mayWait) {
+      super(requests, request, result, renderer, keptBodyBytes(request));
+      this.loan = loan;
+      this.mayWait = mayWait;
+      writesCanBlock = Container.connectionOf(request) == null;
+    }
+
+    @Override
+    protected boolean isLongWait() {
+      return mayWait;
+    }
+
+    @Override
+    protected boolean rendersAtOnce(T value) {
+      return !writesCanBlock;
+    }
+
+    @Override
+    protected void check() {
+      if (!result.isDone() && !writesCanBlock && Container.hasClientClosed(request())) {
+        fail(clientClosed());
+      }
+    }
+
+    @Override
+    protected void shutDown() {
+      // If records have just been delivered, their answer is on its way.
+      if (!result.isDone()) {
+        fail(Refusals.shuttingDown());
+      }
+    }
+
+    @Override
+    protected void release() {
+      loan.close();
+      result.cancel(false);
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package dev.sluice.http.socket;
+
+import java.io.IOException;
+import org.apache.coyote.Adapter;
+import org.apache.coyote.http11.AbstractHttp11Protocol;
+import org.apache.coyote.http11.Http11Processor;
+import org.apache.tomcat.util.net.AbstractEndpoint.Handler.SocketState;
+import org.apache.tomcat.util.net.SocketEvent;
+import org.apache.tomcat.util.net.SocketWrapperBase;
+
+/** Has a connection send its backlog before it closes or reads its next request. */
+final class DrainingProcessor extends Http11Processor {
+  DrainingProcessor(AbstractHttp11Protocol<?> protocol, Adapter adapter) {
+    super(protocol, adapter);
+  }
+
+  @Override
+  public SocketState process(SocketWrapperBase<?> socket, SocketEvent event) throws IOException {
+    if (!(socket instanceof ClientConnection connection)) {
+      return processRequests(socket, event);
+    }
+    SocketState next = connection.postponed;
+    connection.postponed = null;
+    if (next == null) {
+      request.setNote(ClientConnection.NOTE, connection);
+      next = processRequests(socket, event);
+    } else if (event != SocketEvent.OPEN_WRITE && event != SocketEvent.OPEN_READ) {
+      return SocketState.CLOSED;
+    }
+    boolean ended = next == SocketState.OPEN || next == SocketState.CLOSED;
+    if (!ended || !getErrorState().isIoAllowed()) {
+      return next;
+    }
+    if (connection.sendBacklog()) {
+      connection.updateLastRead(); // The wait for the next request begins now.
+      return connection.hasFailed() ? SocketState.CLOSED : next;
+    }
+    connection.postponed = next;
+    connection.registerWriteInterest();
+    return SocketState.SUSPENDED; // Tomcat leaves the connection with this processor.
+  }
+
+  private SocketState processRequests(SocketWrapperBase<?> socket, SocketEvent event)
+      throws IOException {
+    SocketState next = super.process(socket, event);
+    if (next == SocketState.OPEN) {
+      GuardedEndpoint.rest(socket); // The last bytes may have followed a refusal.
+    } else if (next == SocketState.LONG && !isAsync()) {
+      GuardedEndpoint.holdRequest(socket);
+    }
+    return next;
+  }
+}
