@@ -47,7 +47,8 @@ final class GroupRows {
     } else if (effect instanceof Effect.EndConsumer end) {
       ConsumerRow.delete(edits, end.consumer());
     } else if (effect instanceof Effect.SaveGroup save) {
-      new GroupRow(requireNonNull(group), save.generation(), save.assignor()).put(edits);
+      new GroupRow(requireNonNull(group), save.generation(), save.assignor(), save.topics())
+          .put(edits);
     } else if (effect instanceof Effect.DeleteGroup) {
       GroupRow.delete(edits, requireNonNull(group));
     }
@@ -57,7 +58,9 @@ final class GroupRows {
   static void read(
       Rows store, TopicSource topics, BiConsumer<@Nullable String, SavedGroup> visitor) {
     var groups = new LinkedHashMap<String, SavedGroup>();
-    GroupRow.forEach(store, row -> groups.put(row.name(), empty(row.generation(), row.assignor())));
+    GroupRow.forEach(
+        store,
+        row -> groups.put(row.name(), empty(row.generation(), row.assignor(), row.topics())));
     OffsetRow.forEach(
         store,
         row ->
@@ -70,7 +73,7 @@ final class GroupRows {
     ConsumerRow.forEach(store, row -> add(row, topics, consumers));
     for (SavedConsumer consumer : consumers.values()) {
       String name = consumer.definition().options().group();
-      SavedGroup group = name == null ? empty(0, Assignor.STICKY) : parent(groups, name);
+      SavedGroup group = name == null ? empty(0, Assignor.STICKY, List.of()) : parent(groups, name);
       group.consumers().add(consumer);
       if (name == null) {
         visitor.accept(null, group);
@@ -117,8 +120,8 @@ final class GroupRows {
     }
   }
 
-  private static SavedGroup empty(int generation, Assignor assignor) {
-    return new SavedGroup(generation, assignor, new HashMap<>(), new ArrayList<>());
+  private static SavedGroup empty(int generation, Assignor assignor, @Nullable List<UUID> topics) {
+    return new SavedGroup(generation, assignor, topics, new HashMap<>(), new ArrayList<>());
   }
 
   private static <T> T parent(Map<String, T> parents, String name) {

@@ -2,6 +2,7 @@ package dev.sluice.group;
 
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import java.util.List;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  */
 public sealed interface Effect {
   /** Store the group. No answer may show this generation before it is durable. */
-  record SaveGroup(int generation, Assignor assignor) implements Effect {}
+  record SaveGroup(int generation, Assignor assignor, @Nullable List<UUID> topics)
+      implements Effect {}
 
   /** Delete the group. Its offsets have effects of their own. */
   record DeleteGroup() implements Effect {}

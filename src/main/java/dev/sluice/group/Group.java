@@ -102,6 +102,9 @@ public final class Group {
 
   /** What the calls since the last drain ask of the owner. */
   public List<Effect> drain() {
+    if (parts.readTopics.flush() && stored) {
+      parts.rebalancer.saveGroup();
+    }
     return parts.outbox.drain();
   }
 

@@ -74,6 +74,12 @@ public final class GroupRefusals {
             .formatted(partition));
   }
 
+  static SluiceException tooManyMissing(int limit) {
+    return ErrorCode.LIMIT_EXCEEDED.because(
+        "An assignment may name at most %s partitions that do not exist. Create them first."
+            .formatted(limit));
+  }
+
   static SluiceException cursorRequired(String id) {
     return ErrorCode.CURSOR_REQUIRED
         .because(

@@ -4,6 +4,7 @@ import dev.sluice.group.Logs.TopicLog;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** One topic as one group sees it. A partition gets its slot when it is first needed. */
 final class GroupTopic {
@@ -26,6 +27,11 @@ final class GroupTopic {
       slots.put(partition, slot);
     }
     return slot;
+  }
+
+  /** The partition's slot, if it has been needed so far. */
+  @Nullable Slot existingSlot(int partition) {
+    return slots.get(partition);
   }
 
   Collection<Slot> slots() {

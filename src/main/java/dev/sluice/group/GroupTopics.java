@@ -3,6 +3,7 @@ package dev.sluice.group;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.group.Logs.TopicLog;
+import java.util.Collection;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -56,10 +57,14 @@ final class GroupTopics {
     return slot != null && slot.id.equals(partition) ? slot : null;
   }
 
+  boolean exists(TopicPartition partition) {
+    TopicLog log = logOf(partition.topic());
+    return log != null && partition.partition() < log.partitionCount();
+  }
+
   /** Refuses a partition that does not exist, as a member of the request's {@code entry}. */
   void require(TopicPartition partition, String entry) {
-    GroupTopic topic = topics.get(partition.topic());
-    TopicLog log = topic != null ? topic.log : logs.find(partition.topic());
+    TopicLog log = logOf(partition.topic());
     if (log == null) {
       throw Refusals.topicNotFound(partition.topic()).at(entry + ".topic");
     }
@@ -82,6 +87,10 @@ final class GroupTopics {
     return holding;
   }
 
+  Collection<GroupTopic> all() {
+    return topics.values();
+  }
+
   Stream<Slot> slots() {
     return topics.values().stream().flatMap(topic -> topic.slots().stream());
   }
@@ -92,5 +101,10 @@ final class GroupTopics {
 
   void forgetUnused() {
     topics.values().removeIf(topic -> topic.uses == 0);
+  }
+
+  private @Nullable TopicLog logOf(String name) {
+    GroupTopic topic = topics.get(name);
+    return topic != null ? topic.log : logs.find(name);
   }
 }

@@ -14,12 +14,14 @@ final class Handover {
   private final Outbox outbox;
   private final Ledger ledger;
   private final Deadlines deadlines;
+  private final ReadTopics readTopics;
   private int revoking;
 
-  Handover(Outbox outbox, Ledger ledger, Deadlines deadlines) {
+  Handover(Outbox outbox, Ledger ledger, Deadlines deadlines, ReadTopics readTopics) {
     this.outbox = outbox;
     this.ledger = ledger;
     this.deadlines = deadlines;
+    this.readTopics = readTopics;
   }
 
   boolean isUnderWay() {
@@ -72,6 +74,7 @@ final class Handover {
     member.holdings.put(slot.id, holding);
     slot.holders++;
     slot.topic.uses++;
+    readTopics.add(slot.id.topicId());
     if (member.subscription != null) {
       slot.owner = holding;
     }

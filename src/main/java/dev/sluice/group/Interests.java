@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Who in a group wants what. No topic is both subscribed to and taken by hand. */
 final class Interests {
+  /** How many partitions that do not exist yet an instance may take by hand. */
+  private static final int MAX_MISSING = 1_000;
+
   private final Logs logs;
   private final GroupTopics topics;
   private final Map<Interest, Subscription> subscriptions = new LinkedHashMap<>();
@@ -67,6 +70,12 @@ final class Interests {
 
   boolean hasSubscriberBesides(@Nullable Member member) {
     return subscribersByRank.size() > (member != null && member.subscription != null ? 1 : 0);
+  }
+
+  boolean isOnlyReader(Member member) {
+    return !(member.interest instanceof Interest.Nothing)
+        && !hasSubscriberBesides(member)
+        && takersByTopic.values().stream().allMatch(Set.of(member)::equals);
   }
 
   /**
@@ -132,8 +141,12 @@ final class Interests {
     if (options.autoCommit() && options.group() == null) {
       throw GroupRefusals.noGroup().at("autoCommit");
     }
-    for (int i = 0; i < partitions.size(); i++) {
-      topics.require(partitions.get(i), "partitions[" + i + "]");
+    if (options.instance() == null) {
+      for (int i = 0; i < partitions.size(); i++) {
+        topics.require(partitions.get(i), "partitions[" + i + "]");
+      }
+    } else if (partitions.stream().filter(each -> !topics.exists(each)).count() > MAX_MISSING) {
+      throw GroupRefusals.tooManyMissing(MAX_MISSING);
     }
     List<String> names = partitions.stream().map(TopicPartition::topic).distinct().toList();
     for (Subscription subscription : subscriptions.values()) {

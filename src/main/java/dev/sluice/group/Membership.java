@@ -37,6 +37,7 @@ final class Membership {
     } else {
       replace(namesake, member, interest, now);
     }
+    forgetEarlierTopics(member);
   }
 
   void change(Member member, Interest interest, long now) {
@@ -49,6 +50,7 @@ final class Membership {
     }
     interests.check(member.options, interest, member);
     adopt(member, interest, now);
+    forgetEarlierTopics(member);
   }
 
   void leave(Member member, long now) {
@@ -94,6 +96,14 @@ final class Membership {
       if (slot != null && !member.holdings.containsKey(slot.id)) {
         handover.acquire(member, slot, null);
       }
+    }
+  }
+
+  /** A group's only reader decides what it reads. While there are others, topics are only added. */
+  private void forgetEarlierTopics(Member member) {
+    if (interests.isOnlyReader(member)) {
+      parts.readTopics.replace(
+          member.holdings.keySet().stream().map(PartitionId::topicId).toList());
     }
   }
 

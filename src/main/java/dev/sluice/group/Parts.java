@@ -5,18 +5,21 @@ final class Parts {
   final Outbox outbox = new Outbox();
   final Deadlines deadlines = new Deadlines();
   final Ledger ledger = new Ledger(outbox);
-  final Handover handover = new Handover(outbox, ledger, deadlines);
   final DormantOffsets dormant = new DormantOffsets(outbox, ledger);
   final Roster roster = new Roster();
   final Logs logs;
+  final ReadTopics readTopics;
+  final Handover handover;
   final GroupTopics topics;
   final Interests interests;
   final Rebalancer rebalancer;
 
   Parts(Logs logs) {
     this.logs = logs;
+    readTopics = new ReadTopics(logs);
+    handover = new Handover(outbox, ledger, deadlines, readTopics);
     topics = new GroupTopics(logs, dormant);
     interests = new Interests(logs, topics);
-    rebalancer = new Rebalancer(interests, handover, outbox);
+    rebalancer = new Rebalancer(interests, handover, outbox, readTopics);
   }
 }

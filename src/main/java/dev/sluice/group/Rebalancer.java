@@ -14,13 +14,15 @@ final class Rebalancer {
   private final Interests interests;
   private final Handover handover;
   private final Outbox outbox;
+  private final ReadTopics readTopics;
 
   int generation;
 
-  Rebalancer(Interests interests, Handover handover, Outbox outbox) {
+  Rebalancer(Interests interests, Handover handover, Outbox outbox, ReadTopics readTopics) {
     this.interests = interests;
     this.handover = handover;
     this.outbox = outbox;
+    this.readTopics = readTopics;
   }
 
   void rebalance(long now) {
@@ -34,7 +36,7 @@ final class Rebalancer {
   }
 
   void saveGroup() {
-    outbox.add(new Effect.SaveGroup(generation, interests.assignor));
+    outbox.add(new Effect.SaveGroup(generation, interests.assignor, readTopics.stored()));
   }
 
   /**

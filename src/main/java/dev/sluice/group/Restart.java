@@ -20,6 +20,7 @@ final class Restart {
   void from(SavedGroup saved, LongSupplier nonces, long now) {
     parts.rebalancer.generation = saved.generation();
     parts.interests.assignor = saved.assignor();
+    parts.readTopics.restore(saved.topics());
     saved.offsets().forEach((partition, commit) -> restoreOffset(partition, commit, now));
     for (SavedConsumer consumer : saved.consumers()) {
       Definition definition = consumer.definition();

@@ -3,11 +3,18 @@ package dev.sluice.group;
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
-/** What the stored {@link Effect}s of one group add up to. */
+/**
+ * What the stored {@link Effect}s of one group add up to.
+ *
+ * @param topics those that it reads or last read, or null if it was stored without them
+ */
 public record SavedGroup(
     int generation,
     Assignor assignor,
+    @Nullable List<UUID> topics,
     Map<PartitionId, Commit> offsets,
     List<SavedConsumer> consumers) {
 

@@ -1,10 +1,13 @@
 package dev.sluice.group;
 
 import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.Refusals;
 import dev.sluice.engine.TopicPartition;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +27,9 @@ final class Seeks {
     if (partitions.isEmpty()) {
       return List.copyOf(member.holdings.values());
     }
+    Set<TopicPartition> awaited = awaitedBy(member);
     return IntStream.range(0, partitions.size())
+        .filter(i -> !awaited.contains(partitions.get(i)))
         .mapToObj(i -> parts.topics.held(member, partitions.get(i), "partitions[" + i + "]"))
         .toList();
   }
@@ -41,11 +46,18 @@ final class Seeks {
   void toOffsets(Member member, List<PartitionOffset> offsets, long now) {
     member.requireInterest();
     var targets = new LinkedHashMap<Holding, Long>();
+    Set<TopicPartition> awaited = awaitedBy(member);
     for (int i = 0; i < offsets.size(); i++) {
       String entry = "offsets[" + i + "]";
-      Holding holding = parts.topics.held(member, offsets.get(i).partition(), entry);
-      holding.slot.requireInRange(offsets.get(i).offset(), entry + ".offset");
-      targets.put(holding, offsets.get(i).offset());
+      PartitionOffset target = offsets.get(i);
+      if (!awaited.contains(target.partition())) {
+        Holding holding = parts.topics.held(member, target.partition(), entry);
+        holding.slot.requireInRange(target.offset(), entry + ".offset");
+        targets.put(holding, target.offset());
+      } else if (target.offset() != 0) {
+        throw Refusals.offsetOutOfRange(target.partition(), target.offset(), 0, 0)
+            .at(entry + ".offset");
+      }
     }
     dropUnacknowledged(member);
     targets.forEach(this::move);
@@ -81,6 +93,13 @@ final class Seeks {
     if (!member.isInstance() || member.unsent) {
       member.dropUnacknowledged();
     }
+  }
+
+  /** What an instance took before it exists. Its log counts as empty, so a seek moves nothing. */
+  private Set<TopicPartition> awaitedBy(Member member) {
+    return Interests.takenByHand(member.interest).stream()
+        .filter(partition -> member.isInstance() && !parts.topics.exists(partition))
+        .collect(Collectors.toSet());
   }
 
   private void move(Holding holding, @Nullable Long offset) {

@@ -1,7 +1,5 @@
 package dev.sluice.group;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.Consumers;
@@ -9,13 +7,17 @@ import dev.sluice.engine.Consumers.Position;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Groups.Progress;
 import dev.sluice.engine.Groups.State;
+import dev.sluice.engine.Lag;
 import dev.sluice.engine.TopicPartition;
+import dev.sluice.group.Logs.TopicLog;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Objects;
+import java.util.TreeMap;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** How consumers and groups appear in answers. Partitions are always sorted. */
@@ -85,15 +87,18 @@ final class Views {
       member.holdings.values().forEach(holding -> owners.putIfAbsent(holding.slot, member.id));
     }
     members.sort(Comparator.comparing(m -> Objects.requireNonNullElse(m.name(), m.id())));
-    List<Progress> offsets =
-        parts
-            .topics
-            .slots()
-            .filter(slot -> slot.committed != null || slot.holders > 0)
-            .map(slot -> progress(slot, owners.get(slot)))
-            .sorted(Comparator.comparing(Progress::partition))
-            .toList();
-    long lag = offsets.stream().mapToLong(progress -> requireNonNull(progress.lag())).sum();
+    var offsets = new ArrayList<Progress>();
+    for (GroupTopic topic : topicsWithLag()) {
+      for (int partition = 0; partition < topic.log.partitionCount(); partition++) {
+        Slot slot = topic.existingSlot(partition);
+        Commit commit = slot == null ? null : slot.committed;
+        offsets.add(progress(topic.log, partition, commit, owners.get(slot)));
+      }
+    }
+    Long lag =
+        offsets.isEmpty() && parts.readTopics.stored() == null
+            ? null
+            : Lag.total(offsets.stream().map(Progress::lag));
     return new Groups.Description(
         name,
         state(),
@@ -104,14 +109,32 @@ final class Views {
         !parts.dormant.isEmpty());
   }
 
-  /** The lag counts only offsets that can still be read. */
-  private static Progress progress(Slot slot, @Nullable String owner) {
-    Commit commit = slot.committed;
-    long from = Math.max(slot.logStartOffset(), commit == null ? 0 : commit.offset());
-    long end = slot.highWatermark();
-    return commit == null
-        ? new Progress(slot.name, null, null, end, end - from, owner)
-        : new Progress(slot.name, commit.offset(), commit.metadata(), end, end - from, owner);
+  /** The topics that the group reads, last read or has commits in, sorted by name. */
+  private Collection<GroupTopic> topicsWithLag() {
+    var topics = new TreeMap<String, GroupTopic>();
+    for (UUID id : Objects.requireNonNullElse(parts.readTopics.stored(), List.<UUID>of())) {
+      TopicLog log = parts.logs.find(id);
+      if (log != null) {
+        topics.put(log.name(), new GroupTopic(log));
+      }
+    }
+    parts.topics.all().stream()
+        .filter(topic -> topic.uses > 0)
+        .forEach(topic -> topics.put(topic.log.name(), topic));
+    return topics.values();
+  }
+
+  private static Progress progress(
+      TopicLog log, int partition, @Nullable Commit commit, @Nullable String owner) {
+    Long offset = commit == null ? null : commit.offset();
+    long end = log.highWatermark(partition);
+    return new Progress(
+        new TopicPartition(log.name(), partition),
+        offset,
+        commit == null ? null : commit.metadata(),
+        end,
+        Lag.of(offset, log.logStartOffset(partition), end),
+        owner);
   }
 
   private static List<TopicPartition> names(Collection<Holding> holdings) {

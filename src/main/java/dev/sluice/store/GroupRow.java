@@ -1,17 +1,24 @@
 package dev.sluice.store;
 
 import dev.sluice.engine.ConsumerOptions.Assignor;
+import java.util.List;
+import java.util.UUID;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A consumer group, in {@link Table#GROUPS}.
  *
  * <pre>
  * key    name
- * value  generation 4 | assignor ("sticky", "range" or "roundRobin")
+ * value  generation 4 | assignor ("sticky", "range" or "roundRobin") | count 4 | topic ids 16
  * </pre>
+ *
+ * @param topics those that the group reads or last read. Null for a row that ends after its
+ *     assignor, as those of 0.1.0 do. That release reads no further, so it can share these rows.
  */
-public record GroupRow(String name, int generation, Assignor assignor) {
+public record GroupRow(
+    String name, int generation, Assignor assignor, @Nullable List<UUID> topics) {
   public static void forEach(Rows store, Consumer<GroupRow> visitor) {
     store.scan(
         Table.GROUPS,
@@ -22,7 +29,8 @@ public record GroupRow(String name, int generation, Assignor assignor) {
               new GroupRow(
                   new RowReader(key).getString(),
                   row.getInt(),
-                  StoredWords.assignor(row.getString())));
+                  StoredWords.assignor(row.getString()),
+                  row.hasMore() ? row.getUuids() : null));
         });
   }
 
@@ -31,10 +39,8 @@ public record GroupRow(String name, int generation, Assignor assignor) {
   }
 
   public void put(Edits edits) {
-    edits.put(
-        Table.GROUPS,
-        key(name),
-        new RowWriter().putInt(generation).putString(StoredWords.of(assignor)).toBytes());
+    var row = new RowWriter().putInt(generation).putString(StoredWords.of(assignor));
+    edits.put(Table.GROUPS, key(name), (topics == null ? row : row.putUuids(topics)).toBytes());
   }
 
   private static byte[] key(String name) {

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +40,14 @@ public final class RowReader {
 
   public UUID getUuid() {
     return new UUID(getLong(), getLong());
+  }
+
+  public List<UUID> getUuids() {
+    var ids = new ArrayList<UUID>();
+    for (int left = getInt(); left > 0; left--) {
+      ids.add(getUuid());
+    }
+    return List.copyOf(ids);
   }
 
   public byte[] getBytes() {

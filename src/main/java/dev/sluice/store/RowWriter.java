@@ -3,6 +3,7 @@ package dev.sluice.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +36,12 @@ public final class RowWriter {
 
   public RowWriter putUuid(UUID value) {
     return putLong(value.getMostSignificantBits()).putLong(value.getLeastSignificantBits());
+  }
+
+  public RowWriter putUuids(List<UUID> ids) {
+    putInt(ids.size());
+    ids.forEach(this::putUuid);
+    return this;
   }
 
   public RowWriter putBytes(byte[] value) {

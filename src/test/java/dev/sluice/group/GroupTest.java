@@ -230,6 +230,43 @@ class GroupTest {
     expect(ErrorCode.INVALID_REQUEST, g -> g.checkTransaction("b", automatic, host.now));
   }
 
+  @Test
+  void theTopicsThatAGroupLastReadOutliveARestartAndGrow() {
+    join("a");
+    host.run(g -> g.leave("a", null, host.now));
+
+    host.restart();
+    host.growTopic("orders", 3);
+    host.produce(host.logs.partition(new TopicPartition("orders", 2)), 1);
+
+    assertThat(lag()).isEqualTo(7);
+  }
+
+  @Test
+  void theLagOfAGroupStoredWithoutItsTopicsIsUnknownUntilItReadsOne() {
+    join("a");
+    host.run(g -> g.leave("a", null, host.now));
+    host.topics = null;
+
+    host.restart();
+    assertThat(lag()).isNull();
+
+    join("b");
+    host.run(g -> g.leave("b", null, host.now));
+    assertThat(lag()).isEqualTo(6);
+  }
+
+  @Test
+  void theLagBehindACommitBeyondTheEndIsUnknown() {
+    host.run(g -> g.inherit(List.of(new PartitionOffset(FIRST, 50))));
+
+    assertThat(lag()).isNull();
+  }
+
+  private @Nullable Long lag() {
+    return host.call(g -> g.description(host.now)).lag();
+  }
+
   private View join(String id) {
     return join(id, new Options(), ORDERS);
   }

@@ -14,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,7 @@ final class Host {
   final Map<String, SavedConsumer> consumers = new LinkedHashMap<>();
   final Map<String, Eviction> evictions = new HashMap<>();
   int generation;
+  @Nullable List<UUID> topics;
 
   final Map<PartitionId, Set<String>> watchers = new HashMap<>();
   final Set<String> woken = new HashSet<>();
@@ -69,7 +71,7 @@ final class Host {
         consumers.values().stream()
             .map(c -> new SavedConsumer(c.definition(), c.assignment(), Map.copyOf(c.seeks())))
             .toList();
-    var saved = new SavedGroup(generation, assignor, new LinkedHashMap<>(offsets), copies);
+    var saved = new SavedGroup(generation, assignor, topics, new LinkedHashMap<>(offsets), copies);
     group = new Group("g", logs, () -> ++nonce);
     run(g -> g.restore(saved, now));
   }
@@ -117,6 +119,7 @@ final class Host {
     if (effect instanceof Effect.SaveGroup save) {
       generation = save.generation();
       assignor = save.assignor();
+      topics = save.topics();
     } else if (effect instanceof Effect.SetOffset set) {
       offsets.compute(set.partition(), (partition, old) -> set.commit());
     } else if (effect instanceof Effect.SaveConsumer save) {

@@ -57,7 +57,8 @@ class ConsumerRowsTest {
   @Test
   void theLayoutsNeverChange() {
     var edits = new Edits();
-    new GroupRow("g", 7, Assignor.ROUND_ROBIN).put(edits);
+    new GroupRow("g", 7, Assignor.ROUND_ROBIN, null).put(edits);
+    new GroupRow("g", 7, Assignor.RANGE, List.of(TOPIC)).put(edits);
     new OffsetRow("g", TOPIC, 3, 9, null).put(edits);
     new EvictionRow(5, "c", "idle").put(edits);
     new ConsumerRow.Definition("c", OPTIONS, new Interest.Named(List.of("t")), 6, 8).put(edits);
@@ -68,6 +69,7 @@ class ConsumerRowsTest {
         .map(edit -> hex(edit.key()) + "=" + hex(edit.value()))
         .containsExactly(
             text("g") + "=00000007" + text("roundRobin"),
+            text("g") + "=00000007" + text("range") + "00000001" + TOPIC_BYTES,
             text("g") + TOPIC_BYTES + "00000003=0000000000000009ffffffff",
             "0000000000000005=" + text("c") + text("idle"),
             (text("c") + "44=" + text("g") + "ffffffff" + text("none") + "01")

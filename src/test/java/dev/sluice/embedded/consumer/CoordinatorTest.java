@@ -103,12 +103,13 @@ class CoordinatorTest {
     rig.produce("orders", 0, "one");
     String id = create(new Options());
     rig.diskFull = true;
-    assertThat(rig.poll(id, 0).join().slices()).hasSize(1);
-    expect(ErrorCode.DISK_FULL, () -> await(rig.consumers.commitCursor(id, null)));
-    expect(ErrorCode.DISK_FULL, () -> await(rig.consumers.commitCursor(id, null)));
+    Delivery delivery = rig.poll(id, 0).join();
+    assertThat(delivery.slices()).hasSize(1);
+    expect(ErrorCode.DISK_FULL, () -> await(rig.consumers.commitCursor(id, delivery.cursor())));
+    expect(ErrorCode.DISK_FULL, () -> await(rig.consumers.commitCursor(id, delivery.cursor())));
 
     rig.diskFull = false;
-    await(rig.consumers.commitCursor(id, null));
+    await(rig.consumers.commitCursor(id, delivery.cursor()));
     rig.restart();
 
     assertThat(await(rig.groups.describe("g")).offsets().get(0).committed()).isEqualTo(1);
@@ -143,7 +144,9 @@ class CoordinatorTest {
     Delivery delivery = rig.consumers.poll(id, null, new Fetch(1, 100, 0)).join();
 
     assertThat(delivery.slices()).map(slice -> slice.partition().partition()).containsExactly(1);
-    expect(ErrorCode.CORRUPT_DATA, () -> await(rig.poll(id, 60_000)));
+    expect(
+        ErrorCode.CORRUPT_DATA,
+        () -> await(rig.consumers.poll(id, delivery.cursor(), new Fetch(1, 100, 60_000))));
   }
 
   @Test
@@ -158,14 +161,15 @@ class CoordinatorTest {
   @Test
   void noWakeIsLostWhenARecordRacesThePoll() {
     String id = create(new Options());
+    String cursor = null;
     for (int i = 0; i < 200; i++) {
       int partition = i % 2;
       var produced =
           CompletableFuture.runAsync(() -> rig.produce("orders", partition, "v"), rig.workers);
 
-      assertThat(rig.poll(id, 30_000).join().slices())
-          .map(Slice::fromOffset)
-          .containsExactly((long) (i / 2));
+      Delivery delivery = rig.consumers.poll(id, cursor, new Fetch(500, 100, 30_000)).join();
+      assertThat(delivery.slices()).map(Slice::fromOffset).containsExactly((long) (i / 2));
+      cursor = delivery.cursor();
       produced.join();
     }
   }
