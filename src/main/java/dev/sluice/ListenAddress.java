@@ -1,7 +1,11 @@
 package dev.sluice;
 
+import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.autoconfigure.web.server.ManagementPortType;
@@ -59,6 +63,34 @@ record ListenAddress(@Nullable InetAddress address, @Nullable InetAddress manage
 
   String url(int port) {
     return (tls ? "https://" : "http://") + host(address) + ":" + port;
+  }
+
+  /** The same, with one of this machine's addresses in place of all of them. */
+  String reachableUrl(int port) {
+    boolean specific = address != null && !address.isAnyLocalAddress();
+    return new ListenAddress(specific ? address : machineAddress(), management, tls).url(port);
+  }
+
+  /** That of its first interface that other machines can reach, and IPv4 if there is a choice. */
+  private static InetAddress machineAddress() {
+    try {
+      var candidates = new ArrayList<InetAddress>();
+      for (NetworkInterface each :
+          NetworkInterface.networkInterfaces()
+              .sorted(Comparator.comparingInt(NetworkInterface::getIndex))
+              .toList()) {
+        if (each.isUp() && !each.isLoopback()) {
+          each.inetAddresses().filter(one -> !one.isLinkLocalAddress()).forEach(candidates::add);
+        }
+      }
+      InetAddress first =
+          candidates.stream()
+              .min(Comparator.comparing(Inet6Address.class::isInstance))
+              .orElse(InetAddress.getLoopbackAddress());
+      return InetAddress.getByAddress(first.getAddress()); // Without the name of its interface.
+    } catch (IOException noInterfaces) {
+      return InetAddress.getLoopbackAddress();
+    }
   }
 
   private static void requireLoopback(String setting, @Nullable InetAddress address, String harm) {

@@ -1,6 +1,7 @@
 package dev.sluice;
 
 import dev.sluice.engine.Limits;
+import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.Names;
 import dev.sluice.http.forward.Peers;
 import dev.sluice.kafka.KafkaOptions;
@@ -61,11 +62,16 @@ record Settings(
     return Path.of(dataDir).toAbsolutePath().normalize();
   }
 
+  /** For a command, which is no replica. */
   KafkaOptions kafkaOptions() {
+    return kafkaOptions(LocalReplica.at(""));
+  }
+
+  KafkaOptions kafkaOptions(LocalReplica replica) {
     return new KafkaOptions(
         String.join(",", kafka.bootstrapServers()),
         kafka.namespace(),
-        new Peers(replicas.advertisedUrl(), replicas.peers()).advertisedUrl(),
+        replica,
         ClientProperties.of(kafka.properties()),
         limits.toLimits(),
         produce.maxBlock(),
@@ -110,7 +116,7 @@ record Settings(
   record Replicas(@DefaultValue("") String advertisedUrl, @DefaultValue List<String> peers) {
     Replicas {
       try {
-        var unused = new Peers(advertisedUrl, peers);
+        Peers.check(advertisedUrl, peers);
       } catch (IllegalArgumentException e) {
         throw new BadSettingException(String.valueOf(e.getMessage()));
       }

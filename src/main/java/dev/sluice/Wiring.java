@@ -8,6 +8,7 @@ import dev.sluice.engine.Engine;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Limits;
+import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
@@ -62,12 +63,16 @@ final class Wiring {
   }
 
   @Bean
-  Peers peers(Settings settings) {
-    return new Peers(settings.replicas().advertisedUrl(), settings.replicas().peers());
+  Peers peers(Settings settings, OwnUrl ownUrl) {
+    String advertised = settings.replicas().advertisedUrl();
+    return new Peers(
+        advertised.isEmpty() ? ownUrl : () -> advertised,
+        settings.replicas().peers(),
+        settings.kafka().namespace() + settings.kafka().bootstrapServers());
   }
 
   @Bean(destroyMethod = "close")
-  Engine engine(Settings settings, Limits limits) {
+  Engine engine(Settings settings, LocalReplica replica, Limits limits) {
     return switch (settings.engine()) {
       case EMBEDDED ->
           EmbeddedEngine.open(
@@ -80,7 +85,7 @@ final class Wiring {
                   settings.storage().checkpointSize().toBytes(),
                   settings.storage().checkpointInterval(),
                   settings.storage().cleanupInterval()));
-      case KAFKA -> KafkaEngine.open(settings.kafkaOptions());
+      case KAFKA -> KafkaEngine.open(settings.kafkaOptions(replica));
     };
   }
 

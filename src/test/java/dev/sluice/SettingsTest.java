@@ -47,15 +47,6 @@ class SettingsTest {
   }
 
   @Test
-  void theEngineGetsOneSpellingOfTheAdvertisedUrl() {
-    for (String url : new String[] {"http://replica", "HTTP://Replica:80/"}) {
-      Settings settings = read(arguments(Map.of("sluice.replicas.advertised-url", url)));
-
-      assertThat(settings.kafkaOptions().advertisedUrl()).isEqualTo("http://replica:80");
-    }
-  }
-
-  @Test
   void eachLimitReachesTheComponentOfItsName() throws ReflectiveOperationException {
     for (var component : Limits.class.getRecordComponents()) {
       Settings settings = read(arguments(Map.of("sluice.limits." + component.getName(), "7")));

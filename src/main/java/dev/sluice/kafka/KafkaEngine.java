@@ -22,6 +22,7 @@ import dev.sluice.kafka.topic.Offsets;
 import dev.sluice.kafka.write.PlainWrites;
 import java.nio.file.Path;
 import java.time.InstantSource;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 
@@ -121,7 +122,11 @@ public final class KafkaEngine implements Engine {
   @Override
   public Health health() {
     Health reach = health.health();
-    return reach.ready() ? setUp.health() : reach;
+    String conflict = clients.options().replica().conflict();
+    if (!reach.ready()) {
+      return reach;
+    }
+    return conflict == null ? setUp.health() : new Health(false, Map.of("replicas", conflict));
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.sluice.kafka;
 
 import dev.sluice.engine.Limits;
+import dev.sluice.engine.LocalReplica;
 import dev.sluice.kafka.client.ClientProperties;
 import java.time.Duration;
 
@@ -9,15 +10,14 @@ import java.time.Duration;
  *
  * @param bootstrapServers brokers to ask first, as {@code host:port} with commas between
  * @param namespace starts the names of the internal topics and of the transactional ids
- * @param advertisedUrl where the other replicas reach this one, or empty. It is compared as text,
- *     so it must be normalised
+ * @param replica this server, as the others know it
  * @param maxBlock how long a produce waits for room in the write buffer
  * @param bufferBytes the records that may wait for a broker
  */
 public record KafkaOptions(
     String bootstrapServers,
     String namespace,
-    String advertisedUrl,
+    LocalReplica replica,
     ClientProperties properties,
     Limits limits,
     Duration maxBlock,

@@ -2,6 +2,7 @@ package dev.sluice.behaviour;
 
 import dev.sluice.embedded.storage.Report;
 import dev.sluice.engine.Limits;
+import dev.sluice.engine.LocalReplica;
 import dev.sluice.kafka.KafkaOptions;
 import dev.sluice.kafka.client.ClientProperties;
 import dev.sluice.migration.Migration;
@@ -33,7 +34,13 @@ final class Migrations {
       throws IOException {
     var options =
         new KafkaOptions(
-            brokers, namespace, "", ClientProperties.NONE, Limits.DEFAULTS, Duration.ZERO, 0);
+            brokers,
+            namespace,
+            LocalReplica.at(""),
+            ClientProperties.NONE,
+            Limits.DEFAULTS,
+            Duration.ZERO,
+            0);
     var said = new ArrayList<String>();
     Migration.run(
         directory,

@@ -10,6 +10,7 @@ import dev.sluice.engine.Fingerprint;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Interest;
 import dev.sluice.engine.Limits;
+import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Place;
 import dev.sluice.engine.Producers;
@@ -36,7 +37,6 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
-import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 
 /** Replicas with unusual settings, and the differences in docs/kafka.md that need such replicas. */
@@ -44,7 +44,6 @@ import org.springframework.boot.test.system.OutputCaptureExtension;
 @Timeout(120)
 @ExtendWith(OutputCaptureExtension.class)
 class KafkaEngineTest {
-  private static final String REMEDY = "sluice.replicas.advertised-url";
 
   /** Two groups in different shards. */
   private static final String ONE = "engine-test-a";
@@ -106,31 +105,6 @@ class KafkaEngineTest {
             () ->
                 await(replica.topics().partition(new TopicPartition(name, 0))).highWatermark() > 0);
     assertThat(lingering).isNotDone();
-  }
-
-  @Test
-  void replicasWithoutUrlsThatTakeEachOthersGroupsAreToldTheRemedy(CapturedOutput log) {
-    String id = join(start(), name);
-    assertThat(log.getAll()).doesNotContain(REMEDY);
-
-    await(start().consumers().describe(id));
-
-    eventually().untilAsserted(() -> assertThat(log.getAll()).contains("consumer groups", REMEDY));
-  }
-
-  @Test
-  void soAreThoseThatTakeEachOthersProducers(CapturedOutput log) {
-    KafkaEngine first = start();
-    createTopic(first);
-    Producers.View holder = await(first.producers().open("p"));
-    transact(first, holder, 0);
-    transact(first, holder, 1);
-    assertThat(log.getAll()).doesNotContain(REMEDY);
-
-    transact(start(), holder, 2);
-    transact(first, holder, 3);
-
-    assertThat(log.getAll()).contains("a producer", REMEDY);
   }
 
   @Test
@@ -203,7 +177,7 @@ class KafkaEngineTest {
         new KafkaOptions(
             broker,
             name,
-            "",
+            LocalReplica.at(""),
             ClientProperties.of(properties),
             limits,
             Duration.ofSeconds(10),

@@ -20,6 +20,7 @@ import java.net.http.HttpRequest;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -108,22 +109,28 @@ final class Forward extends OpenRequest {
     }
   }
 
+  @SuppressWarnings("FutureReturnValueIgnored") // A probe never fails.
   private void sendOrTakeOver() {
     URI peer = forwarder.peers.find(owner.url());
     if (peer == null) {
-      LOG.warn(
-          "Taking over from the replica {}. If it still runs, add it to sluice.replicas.peers.",
-          Names.quote(owner.url()));
-      takeOverAndServe();
+      forwarder.monitor.beforeReplacing(owner.url()).thenRun(() -> onWorker(this::replaceUnlisted));
     } else {
       send(peer);
     }
   }
 
+  private void replaceUnlisted() {
+    forwarder.monitor.requireNoConflict();
+    LOG.warn(
+        "Taking over from the replica {}. If it still runs, add it to sluice.replicas.peers.",
+        Names.quote(owner.url()));
+    takeOverAndServe();
+  }
+
   @SuppressWarnings("FutureReturnValueIgnored") // It fails only if this request has ended.
   private synchronized void send(URI peer) {
     if (isOpen()) {
-      sent = forwarder.client.get().send(peer, copyFor(peer));
+      sent = forwarder.monitor.client.get().send(peer, copyFor(peer));
       sent.thenAccept(result -> requests.execute(() -> take(result)));
     }
   }
@@ -143,6 +150,7 @@ final class Forward extends OpenRequest {
       for (String name : PASSED_HEADERS) {
         Collections.list(request.getHeaders(name)).forEach(value -> copy.header(name, value));
       }
+      forwarder.traceHeaders.copy(request, copy::header);
       if (request.getAttribute(CalledUrl.HEADER) instanceof String url) {
         copy.header(CalledUrl.HEADER, url);
       }
@@ -157,9 +165,12 @@ final class Forward extends OpenRequest {
       "FutureReturnValueIgnored") // A takeover that fails is left to the next request.
   private void take(Result result) {
     if (result instanceof Result.Answered answered) {
-      if (answered.response().headers().firstValue(Forwarder.NOT_OWNER).isPresent()) {
+      Optional<String> named = answered.response().headers().firstValue(Forwarder.NOT_OWNER);
+      if (named.isPresent()) {
         Relay.discard(answered.response());
-        onWorker(this::refreshAndServe);
+        // If it names the same owner, that one has gone, and its URL leads to another replica.
+        boolean gone = named.get().equals(forwarder.peers.idOf(owner.url()));
+        onWorker(gone ? this::takeOverAndServe : this::refreshAndServe);
       } else {
         relay(answered);
         if (answered.unfit()) {

@@ -13,14 +13,10 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.annotation.Value;
-import org.springframework.boot.ssl.SslBundles;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 import org.springframework.stereotype.Component;
-import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
 
@@ -34,7 +30,10 @@ final class Forwarder implements HandlerExceptionResolver, AutoCloseable {
   /** Marks a request that a replica has passed on. */
   static final String FORWARDED = "Sluice-Forwarded";
 
-  /** Marks the refusal of such a request by a replica that is not the owner either. */
+  /**
+   * Marks the refusal of such a request by a replica that is not the owner either. It has {@link
+   * Peers#idOf} the owner that this replica knows.
+   */
   static final String NOT_OWNER = "Sluice-Not-Owner";
 
   private static final String ROUNDS = Forwarder.class.getName() + ".rounds";
@@ -49,6 +48,8 @@ final class Forwarder implements HandlerExceptionResolver, AutoCloseable {
   private static final int THREADS = 32;
 
   final Peers peers;
+  final PeerMonitor monitor;
+  final TraceHeaders traceHeaders;
   final OpenRequests openRequests;
 
   /** For finding and replacing an owner, which waits for DNS or for Kafka. */
@@ -59,9 +60,6 @@ final class Forwarder implements HandlerExceptionResolver, AutoCloseable {
   /** How long a peer that runs may take over its answer. */
   final Duration longestWait;
 
-  /** Made at the first use, since it has threads. */
-  final Supplier<PeerClient> client;
-
   /** The bytes that forwards may hold. */
   final MemoryPool.Share room;
 
@@ -71,16 +69,14 @@ final class Forwarder implements HandlerExceptionResolver, AutoCloseable {
       Problems problems,
       Limits limits,
       MemoryPool heap,
-      SslBundles bundles,
-      @Value("${server.ssl.bundle:}") String bundle) {
+      PeerMonitor monitor,
+      TraceHeaders traceHeaders) {
     this.peers = peers;
     workers = new Workers("takeover", THREADS, limits.engineTimeout());
     this.openRequests = openRequests;
     this.problems = problems;
-    client =
-        SingletonSupplier.of(
-                () -> new PeerClient(bundle.isEmpty() ? null : bundles.getBundle(bundle)))
-            ::obtain;
+    this.monitor = monitor;
+    this.traceHeaders = traceHeaders;
     room = heap.share(POOL_DIVISOR);
     longestWait = Duration.ofMillis(limits.waitMs()).plusMinutes(1);
   }
@@ -99,7 +95,7 @@ final class Forwarder implements HandlerExceptionResolver, AutoCloseable {
     request.setAttribute(ROUNDS, rounds + 1);
     boolean forwarded = request.getHeader(FORWARDED) != null;
     if (forwarded && rounds > 0) {
-      response.setHeader(NOT_OWNER, "true");
+      response.setHeader(NOT_OWNER, peers.idOf(owner.url()));
       return null;
     }
     if (rounds >= MAX_ROUNDS) {

@@ -20,6 +20,9 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Flow.Publisher;
 import java.util.concurrent.TimeUnit;
+import javax.net.ssl.SNIHostName;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLParameters;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,10 +37,7 @@ import org.springframework.core.NestedExceptionUtils;
 final class PeerClient {
   private static final Logger LOG = LoggerFactory.getLogger(PeerClient.class);
   private static final int THREADS = 4;
-  private static final String LIVENESS = "/actuator/health/liveness";
-  private static final String READINESS = "/actuator/health/readiness";
   private static final int UNAVAILABLE = 503;
-  private static final int NO_ANSWER = -1;
   private static final Duration PROBE_INTERVAL = Duration.ofMillis(500);
 
   /** With the interval and the loading of a shard, it bounds how long a takeover takes. */
@@ -53,7 +53,16 @@ final class PeerClient {
   private final Map<URI, Set<CompletableFuture<Result>>> watched = new HashMap<>();
 
   /** Guarded by this, like the above. */
-  private final Map<URI, CompletableFuture<Integer>> probes = new HashMap<>();
+  private final Map<URI, CompletableFuture<Status>> probes = new HashMap<>();
+
+  /**
+   * What {@link ReplicaStatus} has said. Any answer shows that something runs there.
+   *
+   * @param replicaId empty if the answer has none
+   */
+  record Status(boolean answered, boolean unready, String replicaId) {
+    static final Status NO_ANSWER = new Status(false, false, "");
+  }
 
   /** What became of a request. */
   sealed interface Result {
@@ -76,9 +85,13 @@ final class PeerClient {
     record Unanswered() implements Result {}
   }
 
-  /** Peers are trusted by the server's own TLS bundle, or without one by Java's trust store. */
-  PeerClient(@Nullable SslBundle tls) {
-    http = CompletableFuture.supplyAsync(() -> newClient(tls), threads).join();
+  /**
+   * Peers are trusted by the server's own TLS bundle, or without one by Java's trust store.
+   *
+   * @param sharedName what a certificate may name when a peer is called by its address
+   */
+  PeerClient(@Nullable SslBundle tls, @Nullable String sharedName) {
+    http = CompletableFuture.supplyAsync(() -> newClient(tls, sharedName), threads).join();
   }
 
   /** The future never fails. Cancelling it closes the connection. */
@@ -126,7 +139,7 @@ final class PeerClient {
                 && answer.headers().firstValue("Retry-After").isPresent());
     CompletableFuture<Boolean> unfit =
         unavailable
-            ? statusOf(peer.resolve(READINESS)).thenApply(status -> status == UNAVAILABLE)
+            ? statusOf(peer).thenApply(Status::unready)
             : CompletableFuture.completedFuture(false);
     unfit.thenAccept(
         verdict -> {
@@ -189,28 +202,39 @@ final class PeerClient {
     }
   }
 
-  /** Any answer shows that it runs, whatever the status. */
   private CompletableFuture<Boolean> probe(URI peer) {
-    return statusOf(peer.resolve(LIVENESS)).thenApply(status -> status != NO_ANSWER);
+    return statusOf(peer).thenApply(Status::answered);
   }
 
   /** It never fails, and callers share a request that is under way. */
-  private synchronized CompletableFuture<Integer> statusOf(URI url) {
+  synchronized CompletableFuture<Status> statusOf(URI replica) {
     probes.values().removeIf(CompletableFuture::isDone);
-    return probes.computeIfAbsent(
-        url,
-        key ->
-            http.sendAsync(
-                    HttpRequest.newBuilder(url).timeout(PATIENCE).build(),
-                    HttpResponse.BodyHandlers.discarding())
-                .handle((response, failure) -> failure == null ? response.statusCode() : NO_ANSWER)
-                .completeOnTimeout(NO_ANSWER, PATIENCE.toMillis(), TimeUnit.MILLISECONDS));
+    return probes.computeIfAbsent(replica, this::askStatus);
   }
 
-  private HttpClient newClient(@Nullable SslBundle tls) {
+  private CompletableFuture<Status> askStatus(URI replica) {
+    var request = HttpRequest.newBuilder(replica.resolve(ReplicaStatus.PATH)).timeout(PATIENCE);
+    return http.sendAsync(request.build(), HttpResponse.BodyHandlers.discarding())
+        .thenApply(
+            response ->
+                new Status(
+                    true,
+                    response.statusCode() == UNAVAILABLE,
+                    response.headers().firstValue(ReplicaStatus.ID_HEADER).orElse("")))
+        .exceptionally(failure -> Status.NO_ANSWER)
+        .completeOnTimeout(Status.NO_ANSWER, PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  private HttpClient newClient(@Nullable SslBundle tls, @Nullable String sharedName) {
     HttpClient.Builder client = HttpClient.newBuilder();
     if (tls != null) {
-      client.sslContext(tls.createSslContext());
+      SSLContext context = tls.createSslContext();
+      SSLParameters parameters = context.getDefaultSSLParameters();
+      if (sharedName != null) {
+        // Java sends it to an address only, and then accepts a certificate for either of the two.
+        parameters.setServerNames(List.of(new SNIHostName(sharedName)));
+      }
+      client.sslContext(context).sslParameters(parameters);
     }
     return client
         .version(HttpClient.Version.HTTP_1_1)
@@ -224,7 +248,7 @@ final class PeerClient {
    * Java 17's client cannot be closed. Its threads must not inherit the class loader of a request
    * thread, or Tomcat reports them as a leak at every shutdown.
    */
-  private static Thread newThread(Runnable task) {
+  static Thread newThread(Runnable task) {
     var thread = new Thread(task, "sluice-forward");
     thread.setContextClassLoader(PeerClient.class.getClassLoader());
     thread.setDaemon(true);

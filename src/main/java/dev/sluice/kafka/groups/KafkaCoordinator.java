@@ -11,7 +11,6 @@ import dev.sluice.kafka.KafkaLogs;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
 import dev.sluice.kafka.client.RequestWorkers;
-import dev.sluice.kafka.client.Rivals;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -58,11 +57,11 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
             new Directory(cluster, this::claimed),
             topics,
             nativeGroups,
-            new Rivals(clients.options().advertisedUrl()),
+            clients.options().replica(),
             new Census(clients.options().limits()),
             timers,
             workers);
-    shards = new Shards(around, clients.options().advertisedUrl());
+    shards = new Shards(around);
     consumers = new ShardedConsumers(shards, around, ConsumerGuard.NONE);
     groups = new ShardedGroups(shards, around);
     lags = new Lags(shards, around, logs);

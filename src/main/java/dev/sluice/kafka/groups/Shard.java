@@ -8,6 +8,7 @@ import dev.sluice.coordinator.Host;
 import dev.sluice.coordinator.TransactionEntry;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Groups;
+import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers.CursorCommit;
@@ -15,7 +16,6 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.CursorCommits;
 import dev.sluice.kafka.client.Failures;
 import dev.sluice.kafka.client.RequestWorkers;
-import dev.sluice.kafka.client.Rivals;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -57,7 +57,7 @@ final class Shard implements CursorCommits.Tenure {
       Directory directory,
       ClusterTopics topics,
       NativeGroups nativeGroups,
-      Rivals rivals,
+      LocalReplica replica,
       Census census,
       ScheduledExecutorService timers,
       RequestWorkers workers) {}
@@ -133,7 +133,7 @@ final class Shard implements CursorCommits.Tenure {
     Directory.Claim claim = around.directory().claimOn(number);
     if (claim != null && claim.offset() > claimOffset && end(moved())) {
       LOG.info("Shard {} of the groups has moved to {}", number, Names.quote(claim.url()));
-      around.rivals().lostTo(claim.url(), "consumer groups");
+      around.replica().lostTo(claim.url(), "shard " + number);
     }
   }
 

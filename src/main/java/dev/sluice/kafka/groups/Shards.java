@@ -1,5 +1,6 @@
 package dev.sluice.kafka.groups;
 
+import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.Owner;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
@@ -21,16 +22,16 @@ final class Shards {
 
   private final Shard.Surroundings around;
   private final Directory directory;
-  private final String url;
+  private final LocalReplica replica;
 
   /** Each shard's latest claim by this replica, which all requests that need it share. */
   private final Map<Integer, CompletableFuture<Shard>> claims = new ConcurrentHashMap<>();
 
   private volatile boolean closed;
 
-  Shards(Shard.Surroundings around, String url) {
+  Shards(Shard.Surroundings around) {
     this.around = around;
-    this.url = url;
+    replica = around.replica();
     directory = around.directory();
   }
 
@@ -74,7 +75,7 @@ final class Shards {
 
   private void deferToOwner(int number) {
     Directory.Claim claim = directory.claimOn(number);
-    if (claim != null && !claim.url().equals(url)) {
+    if (claim != null && !claim.url().equals(replica.url())) {
       throw Refusals.ownedBy(new Elsewhere(number, claim));
     }
   }
@@ -86,7 +87,8 @@ final class Shards {
     if (shared == mine) {
       try {
         requireOpen();
-        Shard shard = Shard.claim(around, number, url);
+        replica.requireNoConflict();
+        Shard shard = Shard.claim(around, number, replica.url());
         mine.complete(shard);
         LOG.debug("This replica now owns shard {} of the groups", number);
         // It has heard nothing of what happened while it was loading.

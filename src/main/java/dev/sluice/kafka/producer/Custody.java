@@ -1,10 +1,10 @@
 package dev.sluice.kafka.producer;
 
+import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.Owner;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.Sequences;
 import dev.sluice.kafka.client.Clients;
-import dev.sluice.kafka.client.Rivals;
 import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
 
@@ -18,8 +18,7 @@ final class Custody {
   private final StateLog log;
   private final Seats seats;
   private final InstantSource clock;
-  private final String url;
-  private final Rivals rivals;
+  private final LocalReplica replica;
 
   Custody(Clients clients, TransactionalIds ids, StateLog log, Seats seats, InstantSource clock) {
     this.clients = clients;
@@ -27,13 +26,12 @@ final class Custody {
     this.log = log;
     this.seats = seats;
     this.clock = clock;
-    this.url = clients.options().advertisedUrl();
-    this.rivals = new Rivals(url);
+    this.replica = clients.options().replica();
   }
 
   /** A state to store, which makes this replica the owner. */
   ProducerState stamped(String id, Sequences sequences) {
-    return new ProducerState(id, sequences, clock.millis(), url);
+    return new ProducerState(id, sequences, clock.millis(), replica.url());
   }
 
   /** A producer as it is stored now. */
@@ -55,7 +53,7 @@ final class Custody {
 
   /** Refuses in favour of the owner, if the state names another. */
   void deferToOwner(@Nullable ProducerState state) {
-    if (state != null && !state.owner().isEmpty() && !state.owner().equals(url)) {
+    if (state != null && !state.owner().isEmpty() && !state.owner().equals(replica.url())) {
       throw Refusals.ownedBy(new Elsewhere(state.id(), state.owner()));
     }
   }
@@ -63,12 +61,13 @@ final class Custody {
   /** Takes note if another replica has written for a producer since this one did. */
   void noteSuccessor(@Nullable ProducerState remembered, @Nullable ProducerState stored) {
     if (remembered != null && stored != null && !stored.equals(remembered)) {
-      rivals.lostTo(stored.owner(), "a producer");
+      replica.lostTo(stored.owner(), "producer " + stored.id());
     }
   }
 
   /** Fences every other holder of a seat's producer, and then learns its state, if it has one. */
   TransactionalClient take(Seat seat) {
+    replica.requireNoConflict();
     seat.vacate();
     var client = new TransactionalClient(clients, ids, seat.id);
     try {

@@ -11,13 +11,16 @@ import org.junit.jupiter.params.provider.ValueSource;
 class PeersTest {
   private static final String SELF = "http://127.0.0.9:8080";
 
-  private final Peers peers = new Peers(SELF, List.of("HTTPS://Gate.test/", "localhost"));
+  private final Peers peers =
+      new Peers(
+          () -> SELF, List.of("HTTPS://Gate.test/", "localhost", "http://localhost:9090"), "");
 
   @ParameterizedTest
   @CsvSource({
     "https://gate.test:443, https://gate.test:443",
     "https://GATE.test, https://gate.test:443",
     "http://127.0.0.1:8080/, http://127.0.0.1:8080",
+    "http://127.0.0.1:9090, http://localhost:9090",
     "http://pod-1.localhost:8080, http://pod-1.localhost:8080"
   })
   void aListedUrlAndWhatAListedNameStandsForArePeers(String advertised, String target) {
@@ -36,6 +39,7 @@ class PeersTest {
         "https://user@gate.test",
         "http://127.0.0.2:8080",
         "http://127.0.0.1:8081",
+        "http://127.0.0.2:9090",
         "https://127.0.0.1:8080",
         "http://notlocalhost:8080"
       })
@@ -44,19 +48,25 @@ class PeersTest {
   }
 
   @ParameterizedTest
+  @ValueSource(strings = {"http://replica", "HTTP://Replica:80/"})
+  void theEngineGetsOneSpellingOfTheAdvertisedUrl(String url) {
+    assertThat(new Peers(() -> url, List.of(), "").advertisedUrl()).isEqualTo("http://replica:80");
+  }
+
+  @ParameterizedTest
   @ValueSource(strings = {"gate.test:8080", "ftp://gate.test", "http://a:secret@gate.test", ""})
   void aPeerThatIsNeitherAUrlNorANameIsRefusedWithoutBeingQuoted(String peer) {
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> new Peers(SELF, List.of(peer)))
+        .isThrownBy(() -> Peers.check(SELF, List.of(peer)))
         .withMessageContaining("sluice.replicas.peers")
         .withMessageNotContaining("secret");
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"", "127.0.0.1:8080", "http://127.0.0.1:80800", "http://gate.test/v1"})
-  void aReplicaWithPeersMustSayWhereItIs(String advertised) {
+  @ValueSource(strings = {"127.0.0.1:8080", "http://127.0.0.1:80800", "http://gate.test/v1"})
+  void anAdvertisedUrlMustBeASchemeAHostAndAPort(String advertised) {
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> new Peers(advertised, List.of(SELF)))
+        .isThrownBy(() -> Peers.check(advertised, List.of(SELF)))
         .withMessageContaining("sluice.replicas.advertised-url");
   }
 }

@@ -12,6 +12,7 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Fetch;
 import dev.sluice.engine.Interest;
 import dev.sluice.engine.Limits;
+import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
@@ -234,7 +235,13 @@ class FencingTest {
       clients =
           new Clients(
               new KafkaOptions(
-                  broker, NAMESPACE, url, ClientProperties.NONE, Limits.DEFAULTS, maxBlock, 1));
+                  broker,
+                  NAMESPACE,
+                  LocalReplica.at(url),
+                  ClientProperties.NONE,
+                  Limits.DEFAULTS,
+                  maxBlock,
+                  1));
       var health = new ClusterHealth(clients, timer);
       var catalog = new Catalog(clients, health, timer);
       var offsets = new Offsets(clients, health, catalog);

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.engine.Fingerprint;
 import dev.sluice.engine.Limits;
+import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Producers.Attempt;
 import dev.sluice.engine.Producers.CursorCommit;
@@ -52,7 +53,7 @@ final class Replica implements AutoCloseable {
             new KafkaOptions(
                 SharedBroker.get().address(),
                 namespace,
-                url,
+                LocalReplica.at(url),
                 ClientProperties.NONE,
                 limits,
                 Duration.ofSeconds(5),
