@@ -14,6 +14,7 @@ import java.net.Socket;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -80,6 +81,43 @@ class SlowClientsIT {
     }
     assertThat(statuses).containsOnly("HTTP/1.1 200", "HTTP/1.1 503");
     await().until(() -> http.get(path + "?offset=1&waitMs=1").status() == 200);
+  }
+
+  @Test
+  void idlePollsTakeNothingFromABusyConsumersBatch() throws IOException {
+    http.createTopic("idle", 1);
+    http.createTopic("busy", 1);
+    String record = "{'value':'" + "x".repeat(998) + "'}";
+    http.produce("busy", String.join(",", Collections.nCopies(1000, record))).expect(200);
+    await().until(() -> Scrape.of(http).value("sluice_waiting_requests") == 0);
+    for (int i = 0; i < 60; i++) {
+      connect()
+          .getOutputStream()
+          .write(request("GET", "/v1/topics/idle/partitions/0/records?waitMs=60000", ""));
+    }
+    await().until(() -> Scrape.of(http).value("sluice_waiting_requests") == 60);
+
+    assertThat(
+            http.consumer("{'group':'busy','topics':['busy']}")
+                .poll(1000)
+                .each("records", "offset"))
+        .hasSize(1000);
+  }
+
+  @Test
+  void moreSlowUploadsThanTheHeapHoldsLeaveRoomForAQuickOne() throws IOException {
+    http.createTopic("uploads", 1);
+    byte[] start =
+        Arrays.copyOf(request("POST", "/v1/topics/uploads/raw", "x".repeat(500_000)), 9000);
+    for (int i = 0; i < 2000; i++) {
+      connect().getOutputStream().write(start);
+    }
+
+    await()
+        .atMost(Duration.ofSeconds(25))
+        .untilAsserted(
+            () -> http.postBytes("/v1/topics/uploads/raw", new byte[100_000]).expect(200));
+    assertThat(Scrape.of(http).value("sluice_pending_requests")).isBetween(500.0, 1999.0);
   }
 
   @Test
