@@ -18,6 +18,7 @@ import dev.sluice.http.socket.ConnectionOptions;
 import dev.sluice.http.v2.RestV2Options;
 import dev.sluice.kafka.KafkaEngine;
 import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
 import dev.sluice.ops.Metrics;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
@@ -43,6 +44,11 @@ final class Wiring {
   @Bean
   MemoryPool memoryPool() {
     return new MemoryPool();
+  }
+
+  @Bean
+  StateMemory stateMemory(MemoryPool pool) {
+    return new StateMemory(pool);
   }
 
   @Bean
@@ -72,7 +78,7 @@ final class Wiring {
   }
 
   @Bean(destroyMethod = "close")
-  Engine engine(Settings settings, LocalReplica replica, Limits limits) {
+  Engine engine(Settings settings, LocalReplica replica, Limits limits, StateMemory memory) {
     return switch (settings.engine()) {
       case EMBEDDED ->
           EmbeddedEngine.open(
@@ -84,8 +90,9 @@ final class Wiring {
                   settings.storage().minFreeSpace().toBytes(),
                   settings.storage().checkpointSize().toBytes(),
                   settings.storage().checkpointInterval(),
-                  settings.storage().cleanupInterval()));
-      case KAFKA -> KafkaEngine.open(settings.kafkaOptions(replica));
+                  settings.storage().cleanupInterval(),
+                  memory));
+      case KAFKA -> KafkaEngine.open(settings.kafkaOptions(replica).chargedTo(memory));
     };
   }
 

@@ -8,6 +8,7 @@ import java.nio.channels.ClosedChannelException;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +27,11 @@ public final class FileCache {
 
   /** A file that is opened when needed, and created by a write. Closing it is final. */
   public DiskFile file(Path path) {
+    return file(() -> path);
+  }
+
+  /** The same, for a caller with so many files that their paths would fill the heap. */
+  public DiskFile file(Supplier<Path> path) {
     return new Handle(path);
   }
 
@@ -38,12 +44,12 @@ public final class FileCache {
   }
 
   private final class Handle implements DiskFile {
-    private final Path path;
+    private final Supplier<Path> path;
     private volatile @Nullable DiskFile opened;
     private int users;
     private boolean closed;
 
-    Handle(Path path) {
+    Handle(Supplier<Path> path) {
       this.path = path;
     }
 
@@ -113,7 +119,7 @@ public final class FileCache {
         if (closed) {
           throw new ClosedChannelException();
         }
-        file = create ? disk.openOrCreate(path) : disk.open(path);
+        file = create ? disk.openOrCreate(path.get()) : disk.open(path.get());
         opened = file;
       }
       return file;

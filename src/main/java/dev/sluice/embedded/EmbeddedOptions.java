@@ -1,6 +1,7 @@
 package dev.sluice.embedded;
 
 import dev.sluice.engine.Limits;
+import dev.sluice.memory.StateMemory;
 import java.nio.file.Path;
 import java.time.Duration;
 
@@ -13,6 +14,7 @@ import java.time.Duration;
  * @param checkpointBytes a checkpoint starts once the journal has grown by this much
  * @param checkpointInterval and at the latest this long after a write
  * @param cleanupInterval the time between runs of retention and compaction
+ * @param memory what all stored state is charged to
  */
 public record EmbeddedOptions(
     Path dataDir,
@@ -22,7 +24,8 @@ public record EmbeddedOptions(
     long minFreeBytes,
     long checkpointBytes,
     Duration checkpointInterval,
-    Duration cleanupInterval) {
+    Duration cleanupInterval,
+    StateMemory memory) {
   public EmbeddedOptions {
     dataDir = dataDir.toAbsolutePath().normalize();
   }

@@ -3,6 +3,8 @@ package dev.sluice.kafka;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.LocalReplica;
 import dev.sluice.kafka.client.ClientProperties;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
 import java.time.Duration;
 
 /**
@@ -13,6 +15,7 @@ import java.time.Duration;
  * @param replica this server, as the others know it
  * @param maxBlock how long a produce waits for room in the write buffer
  * @param bufferBytes the records that may wait for a broker
+ * @param memory what the topics, groups and producers that this replica holds are charged to
  */
 public record KafkaOptions(
     String bootstrapServers,
@@ -21,4 +24,31 @@ public record KafkaOptions(
     ClientProperties properties,
     Limits limits,
     Duration maxBlock,
-    long bufferBytes) {}
+    long bufferBytes,
+    StateMemory memory) {
+
+  /** For a process that is not a server, and so shares its heap with no requests. */
+  public KafkaOptions(
+      String bootstrapServers,
+      String namespace,
+      LocalReplica replica,
+      ClientProperties properties,
+      Limits limits,
+      Duration maxBlock,
+      long bufferBytes) {
+    this(
+        bootstrapServers,
+        namespace,
+        replica,
+        properties,
+        limits,
+        maxBlock,
+        bufferBytes,
+        new StateMemory(new MemoryPool()));
+  }
+
+  public KafkaOptions chargedTo(StateMemory shared) {
+    return new KafkaOptions(
+        bootstrapServers, namespace, replica, properties, limits, maxBlock, bufferBytes, shared);
+  }
+}

@@ -17,10 +17,12 @@ final class IndexFile implements Closeable {
   private static final int CHECK_ENTRIES = 4096;
   private static final long CHECKSUM_MULTIPLIER = 0x9e3779b97f4a7c15L;
 
+  private static final ByteBuffer NONE_WAITING = ByteBuffer.allocate(0);
+
   private final DiskFile file;
   private final int keyBytes;
   private final int entryBytes;
-  private ByteBuffer waiting = ByteBuffer.allocate(0);
+  private ByteBuffer waiting = NONE_WAITING;
   private int written;
   private long checksum;
 
@@ -48,7 +50,8 @@ final class IndexFile implements Closeable {
     }
     if (!waiting.hasRemaining()) {
       waiting =
-          ByteBuffer.allocate(Math.max(entryBytes, 2 * waiting.capacity())).put(waiting.flip());
+          ByteBuffer.allocate(Math.max(entryBytes, 2 * waiting.capacity()))
+              .put(waiting.duplicate().flip());
     }
     (keyBytes == Long.BYTES ? waiting.putLong(key) : waiting.putInt((int) key)).putInt(value);
     checksum = mix(checksum, new Entry(key, value));
@@ -103,13 +106,13 @@ final class IndexFile implements Closeable {
     file.write(waiting.duplicate().flip(), (long) written * entryBytes);
     file.truncate((long) entries * entryBytes);
     written = entries;
-    waiting = ByteBuffer.allocate(0);
+    waiting = NONE_WAITING;
   }
 
   void clear() {
     written = 0;
     checksum = 0;
-    waiting = ByteBuffer.allocate(0);
+    waiting = NONE_WAITING;
   }
 
   @Override

@@ -5,6 +5,7 @@ import dev.sluice.disk.FileCache;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicConfig;
+import dev.sluice.memory.StateMemory;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -23,7 +24,14 @@ import org.slf4j.LoggerFactory;
 public final class Logs {
   private static final Logger LOG = LoggerFactory.getLogger(Logs.class);
 
+  /** The heap that a segment takes, whatever its size. */
+  static final int SEGMENT_BYTES = 640;
+
+  /** The heap that a log takes beside its segments and the name of its directory. */
+  static final int LOG_BYTES = 760;
+
   private final Disk disk;
+  private final StateMemory memory;
   private final FileCache files;
   private final long maxTailBytes;
   private final Consumer<Piece.Damaged> onDamage;
@@ -32,11 +40,22 @@ public final class Logs {
   private final List<PartitionLog> appended = new ArrayList<>();
   private volatile long visibleRound;
 
-  public Logs(Disk disk, int maxOpenFiles, long maxTailBytes, Consumer<Piece.Damaged> onDamage) {
+  public Logs(
+      Disk disk,
+      StateMemory memory,
+      int maxOpenFiles,
+      long maxTailBytes,
+      Consumer<Piece.Damaged> onDamage) {
     this.disk = disk;
+    this.memory = memory;
     this.files = new FileCache(disk, maxOpenFiles);
     this.maxTailBytes = maxTailBytes;
     this.onDamage = onDamage;
+  }
+
+  /** The heap that a log with one segment takes, if its directory has a path this long. */
+  public static long heapBytesOfLog(int pathLength) {
+    return (long) LOG_BYTES + SEGMENT_BYTES + pathLength;
   }
 
   /** Opens a log as of the last checkpoint, cutting off whatever was written after it. */
@@ -82,6 +101,10 @@ public final class Logs {
   /** The memory that tails hold, which is at most what writing them out takes. */
   public long tailBytes() {
     return tailBytes.get();
+  }
+
+  StateMemory memory() {
+    return memory;
   }
 
   Disk disk() {

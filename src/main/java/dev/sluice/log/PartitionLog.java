@@ -12,8 +12,6 @@ import dev.sluice.record.SliceBuilder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class PartitionLog {
   private final Logs logs;
   private final SegmentChain chain;
-  private final Map<Object, Runnable> watchers = new ConcurrentHashMap<>(1);
+  private final Watchers watchers = new Watchers();
 
   /** Readers share this while they use segments. Removing or replacing one takes it alone. */
   private final ReadWriteLock segmentsInUse = new ReentrantReadWriteLock();
@@ -94,9 +92,15 @@ public final class PartitionLog {
 
   /** Calls the watcher, on the applier's thread, after each change to what can be read. */
   public Reads.Watch watch(Runnable watcher) {
-    var key = new Object(); // The same watcher may be given twice.
-    watchers.put(key, watcher);
-    return () -> watchers.remove(key);
+    return watchers.add(watcher);
+  }
+
+  /** Refuses further records while they need a new segment, for which the heap has no room. */
+  public void requireRoomToAppend() {
+    if (chain.lacksSegment() && !logs.memory().hasRoomToGrow(Logs.SEGMENT_BYTES)) {
+      throw logs.memory()
+          .refusal(Logs.SEGMENT_BYTES, "another segment of " + identity().partition());
+    }
   }
 
   /** Adds a record at the log's end. For the applier alone. */
@@ -187,9 +191,7 @@ public final class PartitionLog {
   }
 
   void notifyWatchers() {
-    if (!watchers.isEmpty()) {
-      watchers.values().forEach(Logs::tell);
-    }
+    watchers.tellAll();
   }
 
   private interface Reading<T> {

@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,25 +19,28 @@ import org.slf4j.LoggerFactory;
 final class Segment implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(Segment.class);
 
-  private final Path path;
+  private final Path directory;
+  private final int swapGeneration;
   private final DiskFile file;
   private final SegmentIndex index;
   private volatile SegmentState state;
   private boolean indexChecked;
 
   Segment(FileCache files, Path directory, SegmentState state, int swapGeneration) {
-    List<SegmentName> names = SegmentName.of(state.baseOffset(), swapGeneration);
-    this.path = names.get(0).in(directory);
-    this.file = files.file(path);
+    this.directory = directory;
+    this.swapGeneration = swapGeneration;
+    this.state = state;
+    this.file = files.file(this::path);
     this.index =
         new SegmentIndex(
-            files.file(names.get(1).in(directory)), files.file(names.get(2).in(directory)), state);
-    this.state = state;
+            files.file(() -> pathOf(SegmentName.OFFSET_INDEX)),
+            files.file(() -> pathOf(SegmentName.TIME_INDEX)),
+            state);
     this.indexChecked = state.size() == 0;
   }
 
   Path path() {
-    return path;
+    return pathOf(SegmentName.LOG);
   }
 
   SegmentState state() {
@@ -91,7 +93,7 @@ final class Segment implements Closeable {
   /** Rebuilds the index if it is missing or wrong. */
   synchronized void checkIndex() throws IOException {
     if (!index.isIntact()) {
-      LOG.info("Rebuilding the indexes of {}", path);
+      LOG.info("Rebuilding the indexes of {}", path());
       rebuildIndex();
     }
     indexChecked = true;
@@ -140,6 +142,10 @@ final class Segment implements Closeable {
   }
 
   private BatchScanner scanner(int position, long offset) {
-    return new BatchScanner(file, path, state, position, offset);
+    return new BatchScanner(file, path(), state, position, offset);
+  }
+
+  private Path pathOf(String extension) {
+    return new SegmentName(state.baseOffset(), extension, swapGeneration).in(directory);
   }
 }

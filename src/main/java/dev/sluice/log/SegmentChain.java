@@ -33,6 +33,7 @@ final class SegmentChain {
   private final LogIdentity identity;
   private final NavigableMap<Long, Segment> segments = new TreeMap<>();
   private final BatchBuilder tail;
+  private final int pathLength;
   private Segment active;
   private WritePolicy policy;
   private long tailAppendTime;
@@ -45,6 +46,8 @@ final class SegmentChain {
   private boolean directoryChanged;
   private boolean hasGrown;
   private boolean mustRoll;
+  private long chargedBytes;
+  private volatile boolean lacksSegment;
   private volatile boolean closed;
 
   /** Where an offset's batch is. */
@@ -73,6 +76,8 @@ final class SegmentChain {
       LogRecovery.Result recovered) {
     this.logs = logs;
     this.identity = identity;
+    // A path keeps its text once asked for it, so a copy is asked.
+    this.pathLength = identity.directory().resolve("_").toString().length();
     this.policy = new WritePolicy(config);
     states.forEach(state -> segments.put(state.baseOffset(), segment(state)));
     if (states.isEmpty()) {
@@ -84,6 +89,7 @@ final class SegmentChain {
     capturedFrom = frozenBelow;
     sealedBytes = states.stream().mapToLong(SegmentState::size).sum() - active.state().size();
     mustRoll = recovered.lastIsShort();
+    updateCharge();
     directoryChanged = recovered.directoryChanged();
     if (directoryChanged) {
       markChanged();
@@ -96,6 +102,11 @@ final class SegmentChain {
 
   Disk disk() {
     return logs.disk();
+  }
+
+  /** Whether the active segment is due to end, and the heap had no room for another. */
+  boolean lacksSegment() {
+    return lacksSegment;
   }
 
   boolean isClosed() {
@@ -129,8 +140,10 @@ final class SegmentChain {
         || !tail.accepts(timestamp, arrival.logAppendTime())) {
       flushTail(BATCH_BYTES);
     }
-    if (mustRoll || overfills(bytes) || isOlderThanSegmentMs(arrival.time())) {
+    if (mustRoll || exceeds(Integer.MAX_VALUE, bytes)) {
       roll();
+    } else if (overfills(bytes) || isOlderThanSegmentMs(arrival.time())) {
+      rollIfRoom();
     }
     if (tail.isEmpty()) {
       tailAppendTime = arrival.time();
@@ -155,8 +168,10 @@ final class SegmentChain {
 
   /** Rolls if the active segment is past its age, or holds only offsets below this one. */
   synchronized void rollIfDue(long now, long logStartOffset) throws IOException {
-    if (!closed && (isOlderThanSegmentMs(now) || tail.nextOffset() <= logStartOffset)) {
-      roll();
+    if (!closed && tail.nextOffset() <= logStartOffset) {
+      roll(); // The old segment is about to go, so this needs no room.
+    } else if (!closed && isOlderThanSegmentMs(now)) {
+      rollIfRoom();
     }
   }
 
@@ -168,6 +183,8 @@ final class SegmentChain {
       active = segment(SegmentState.empty(tail.nextOffset(), 0, policy.indexInterval()));
       segments.put(tail.nextOffset(), active);
       mustRoll = false;
+      lacksSegment = false;
+      updateCharge();
       markChanged();
     }
   }
@@ -236,11 +253,13 @@ final class SegmentChain {
       segments.put(rewritten.baseOffset(), segment(rewritten));
       sealedBytes += rewritten.size();
     }
+    updateCharge();
   }
 
   /** Drops the tail and closes the files. */
   synchronized void close() throws IOException {
     closed = true;
+    updateCharge();
     tail.startNext(0);
     countTail();
     logs.setChanged(this, false);
@@ -249,8 +268,28 @@ final class SegmentChain {
     }
   }
 
+  /** Records that are in the journal cannot be refused, so without room the segment grows on. */
+  private void rollIfRoom() throws IOException {
+    if (logs.memory().hasRoomToGrow(Logs.SEGMENT_BYTES)) {
+      roll();
+    } else {
+      lacksSegment = active.state().size() > 0 || !tail.isEmpty();
+    }
+  }
+
+  private void updateCharge() {
+    long bytes =
+        closed ? 0 : Logs.heapBytesOfLog(pathLength) + (segments.size() - 1L) * Logs.SEGMENT_BYTES;
+    logs.memory().charge(bytes - chargedBytes);
+    chargedBytes = bytes;
+  }
+
   private boolean overfills(int recordBytes) {
-    return (long) active.state().size() + tail.size() + recordBytes > policy.segmentBytes()
+    return exceeds(policy.segmentBytes(), recordBytes);
+  }
+
+  private boolean exceeds(long maxBytes, int recordBytes) {
+    return (long) active.state().size() + tail.size() + recordBytes > maxBytes
         || tail.nextOffset() - active.state().baseOffset() >= Integer.MAX_VALUE;
   }
 

@@ -2,7 +2,6 @@ package dev.sluice.log;
 
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -44,8 +43,9 @@ public record SegmentName(long baseOffset, String extension, int swapGeneration)
   }
 
   public Path in(Path directory) {
+    String digits = Long.toString(baseOffset);
     String swap = swapGeneration == IN_PLACE ? "" : "." + swapGeneration + ".swap";
-    return directory.resolve(String.format(Locale.ROOT, "%020d%s%s", baseOffset, extension, swap));
+    return directory.resolve("0".repeat(20 - digits.length()) + digits + extension + swap);
   }
 
   SegmentName inPlace() {

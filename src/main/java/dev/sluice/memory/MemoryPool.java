@@ -29,6 +29,7 @@ public final class MemoryPool {
 
   private final long poolBytes;
   private final AtomicLong free;
+  private volatile long stateBytes;
   private final Share responses;
 
   /** What memory is borrowed for. */
@@ -96,6 +97,17 @@ public final class MemoryPool {
    */
   public Share share(int divisor) {
     return new Share(poolBytes / divisor);
+  }
+
+  /** The pool less what stored state holds. */
+  public long bytesForTraffic() {
+    return poolBytes - stateBytes;
+  }
+
+  /** For the one {@link StateMemory}, under its monitor. */
+  void setStateBytes(long bytes) {
+    take(bytes - stateBytes);
+    stateBytes = bytes;
   }
 
   public long usedBytes() {

@@ -33,7 +33,11 @@ class MemoryMetricsTest {
             () -> {
               Scrape now = Scrape.of(server.client());
               double connections = now.value("sluice_connections") * 14 * KIB;
-              assertThat(now.value("sluice_memory_used_bytes") - connections).isEqualTo(bytes);
+              assertThat(
+                      now.value("sluice_memory_used_bytes")
+                          - connections
+                          - now.value("sluice_memory_state_bytes"))
+                  .isEqualTo(bytes);
             });
   }
 }

@@ -12,7 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A server's process, as seen from outside. */
-record Jvm(long pid) {
+public record Jvm(long pid) {
   private static final Duration GLANCE = Duration.ofMillis(100);
   private static final int MAX_GLANCES = 100;
 
@@ -49,7 +49,7 @@ record Jvm(long pid) {
   }
 
   /** The heap in use after a full collection. */
-  long liveBytes() {
+  public long liveBytes() {
     return find("(?m)^Total +\\d+ +(\\d+)", jcmd("GC.class_histogram"));
   }
 

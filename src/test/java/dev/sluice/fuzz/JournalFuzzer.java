@@ -17,6 +17,8 @@ import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Topics;
 import dev.sluice.log.PartitionLog;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
 import dev.sluice.store.Edits;
 import dev.sluice.store.OffsetRow;
 import java.io.IOException;
@@ -63,7 +65,8 @@ public final class JournalFuzzer {
           0,
           1 << 20,
           Duration.ofDays(1),
-          Duration.ofDays(1));
+          Duration.ofDays(1),
+          new StateMemory(new MemoryPool()));
 
   private final MemoryDisk disk = new MemoryDisk();
   private final MemoryStore store = new MemoryStore();

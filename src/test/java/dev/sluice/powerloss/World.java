@@ -5,6 +5,8 @@ import dev.sluice.embedded.storage.Platform;
 import dev.sluice.embedded.storage.Storage;
 import dev.sluice.embedded.storage.TestStorage;
 import dev.sluice.engine.Limits;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
 import dev.sluice.store.Store;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -66,7 +68,8 @@ final class World {
             FLOOR_BYTES,
             oneOf(4 << 10, 1 << 20),
             Duration.ofSeconds(oneOf(5, 3600)),
-            Duration.ofSeconds(1));
+            Duration.ofSeconds(1),
+            new StateMemory(new MemoryPool()));
     return Storage.open(platform, options);
   }
 

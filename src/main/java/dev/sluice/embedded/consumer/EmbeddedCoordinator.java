@@ -31,7 +31,7 @@ public final class EmbeddedCoordinator {
             scheduler,
             readers);
     var coordinator = new Coordinator(host, storage.store());
-    storage.catalog().listen(coordinator::topicsChanged);
+    storage.catalog().listen(name -> coordinator.topicsChanged());
     return coordinator;
   }
 }

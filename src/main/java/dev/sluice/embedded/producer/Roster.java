@@ -5,6 +5,7 @@ import dev.sluice.engine.Producers.View;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.Sequences;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.memory.StateMemory;
 import dev.sluice.store.Edits;
 import dev.sluice.store.FirstEpochRow;
 import dev.sluice.store.ProducerRow;
@@ -23,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * <p>A deleted name leaves only a {@link FirstEpochRow}, which it shares with other names.
  */
 final class Roster {
+  /** The heap that a producer takes beside its id, with a full window of fingerprints. */
+  private static final int PRODUCER_BYTES = 520;
+
   private final Storage storage;
   private final int limit;
   private final InstantSource clock;
@@ -37,7 +41,7 @@ final class Roster {
     this.limit = limit;
     this.clock = clock;
     FirstEpochRow.forEach(storage.store(), row -> firstEpochs.put(row.bucket(), row.epoch()));
-    ProducerRow.forEach(storage.store(), row -> producers.put(row.id(), new Producer(row)));
+    ProducerRow.forEach(storage.store(), row -> add(new Producer(row)));
   }
 
   /** Takes a step under a producer's lock. */
@@ -66,9 +70,12 @@ final class Roster {
     String id = name == null ? Sequences.unnamedId(mark) : name;
     Sequences start = Sequences.start(name == null ? 0 : firstEpoch(name));
     var producer = new Producer(new ProducerRow(id, start, clock.millis()));
-    CompletableFuture<View> opened = save(producer, start);
-    producers.put(id, producer);
-    return opened;
+    StateMemory.Reservation room = storage.memory().reserve(heapBytesOf(id), "this producer");
+    try (room) {
+      CompletableFuture<View> opened = save(producer, start);
+      add(producer);
+      return opened;
+    }
   }
 
   synchronized CompletableFuture<Void> delete(String id) {
@@ -111,6 +118,16 @@ final class Roster {
     }
     producer.removed();
     producers.remove(row.id());
+    storage.memory().charge(-heapBytesOf(row.id()));
+  }
+
+  private void add(Producer producer) {
+    producers.put(producer.row().id(), producer);
+    storage.memory().charge(heapBytesOf(producer.row().id()));
+  }
+
+  private static long heapBytesOf(String id) {
+    return PRODUCER_BYTES + 2 * StateMemory.sizeOf(id);
   }
 
   private long firstEpoch(String name) {

@@ -4,10 +4,12 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.TopicPartition;
+import dev.sluice.engine.TopicSetting;
 import dev.sluice.log.LogIdentity;
 import dev.sluice.log.Logs;
 import dev.sluice.log.PartitionLog;
 import dev.sluice.log.SegmentState;
+import dev.sluice.memory.StateMemory;
 import dev.sluice.store.Counter;
 import dev.sluice.store.Edits;
 import dev.sluice.store.PartitionKey;
@@ -30,17 +32,39 @@ import org.jspecify.annotations.Nullable;
 
 /** The topics that exist. Any thread may look; only the applier changes it, to follow the store. */
 public final class Catalog {
+  /** The heap that a topic takes beside its name and its logs, here and in the coordinator. */
+  private static final int TOPIC_BYTES = 1_100;
+
+  /** Charged for all settings from the start, so that shortening retention needs no room. */
+  private static final int SETTINGS_BYTES = 100 * TopicSetting.values().length;
+
+  /** For each time that a topic has gained partitions. */
+  private static final int GROWTH_BYTES = 32;
+
   private final DataDirectory directory;
+  private final StateMemory memory;
   private final Store store;
   private final Logs logs;
   private final TopicConfig defaults;
   private final ConcurrentNavigableMap<String, OpenTopic> byName = new ConcurrentSkipListMap<>();
   private final Map<UUID, OpenTopic> byId = new ConcurrentHashMap<>();
-  private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
+  private final List<Listener> listeners = new CopyOnWriteArrayList<>();
   private volatile long sequence;
   private final AtomicInteger partitionCount = new AtomicInteger();
 
-  Catalog(DataDirectory directory, Store store, Logs logs, Limits limits) {
+  /** Something that keeps state of its own about topics. Calls come one at a time. */
+  public interface Listener {
+    /** The heap that it will need if the topic of this name gains so many partitions. */
+    default long bytesToFollow(String name, int addedPartitions) {
+      return 0;
+    }
+
+    /** Follows a topic's creation, change or deletion, before that is answered. */
+    void topicChanged(String name);
+  }
+
+  Catalog(DataDirectory directory, Store store, Logs logs, Limits limits, StateMemory memory) {
+    this.memory = memory;
     this.directory = directory;
     this.store = store;
     this.logs = logs;
@@ -82,16 +106,24 @@ public final class Catalog {
     return sequence;
   }
 
-  /**
-   * Calls the listener after each topic is created, grown or deleted: on the thread that asked for
-   * the change, before it is answered, and with no lock held.
-   */
-  public void listen(Runnable listener) {
+  public void listen(Listener listener) {
     listeners.add(listener);
   }
 
-  void announce() {
-    listeners.forEach(Runnable::run);
+  void announce(String name) {
+    listeners.forEach(listener -> listener.topicChanged(name));
+  }
+
+  /** Refuses a topic's new partitions unless the heap has room for all that follows from them. */
+  StateMemory.Reservation reserve(String name, int from, int to) {
+    if (to == from) {
+      return () -> {};
+    }
+    int added = to - from;
+    long bytes = from == 0 ? heapBytesOf(name, 1) : GROWTH_BYTES;
+    bytes += added * Logs.heapBytesOfLog(directory.partition(name, to).toString().length());
+    bytes += listeners.stream().mapToLong(each -> each.bytesToFollow(name, added)).sum();
+    return memory.reserve(bytes, "these partitions and the groups that would read them");
   }
 
   /** Whether a topic is deleted, and its logs are closed. */
@@ -133,6 +165,7 @@ public final class Catalog {
 
   void close() throws IOException {
     for (OpenTopic topic : byId.values()) {
+      memory.charge(-heapBytesOf(topic.row()));
       closeLogs(topic);
     }
   }
@@ -151,6 +184,7 @@ public final class Catalog {
               row.id(), new TopicPartition(row.name(), p), directory.partition(row.stem(), p));
       partitions.add(logs.open(identity, config, segments.getOrDefault(p, List.of())));
     }
+    memory.charge(heapBytesOf(row) - (topic == null ? 0 : heapBytesOf(topic.row())));
     if (topic == null) {
       topic = new OpenTopic(row, config, partitions);
       byId.put(row.id(), topic);
@@ -164,6 +198,7 @@ public final class Catalog {
     OpenTopic topic = byId.get(id);
     if (topic != null) {
       byName.remove(topic.topic().name());
+      memory.charge(-heapBytesOf(topic.row()));
       partitionCount.addAndGet(-topic.logs().size());
       closeLogs(topic);
       byId.remove(id);
@@ -176,6 +211,14 @@ public final class Catalog {
     if (topic != null) {
       topic.log(partition.partition()).advanceStart(new RowReader(value).getLong());
     }
+  }
+
+  private static long heapBytesOf(TopicRow row) {
+    return heapBytesOf(row.name(), row.growth().size());
+  }
+
+  private static long heapBytesOf(String name, long growths) {
+    return TOPIC_BYTES + SETTINGS_BYTES + 3 * StateMemory.sizeOf(name) + GROWTH_BYTES * growths;
   }
 
   private static void closeLogs(OpenTopic topic) throws IOException {

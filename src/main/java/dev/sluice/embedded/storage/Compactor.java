@@ -41,7 +41,6 @@ final class Compactor {
   /** Ends a pass in progress at its next batch. */
   void stop() {
     stopping = true;
-    contents.faults().opens().stop();
   }
 
   /** The log has lost segments, and perhaps its damage with them. */

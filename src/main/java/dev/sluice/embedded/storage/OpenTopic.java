@@ -73,6 +73,14 @@ public final class OpenTopic {
     return deleting;
   }
 
+  /** Refuses records for a partition that needs a segment and cannot have one. */
+  void requireRoomFor(NewRecords records) {
+    List<PartitionLog> logs = logs();
+    for (int i = 0; i < records.count(); i++) {
+      logs.get(records.partition(i)).requireRoomToAppend();
+    }
+  }
+
   /** Gives each record the next offset of its partition. */
   Written assignOffsets(NewRecords records) {
     List<PartitionLog> logs = logs();

@@ -33,8 +33,9 @@ record Recovery(Contents contents, Journal journal, Applier applier) {
     opened.push(store);
 
     long tailBytes = Math.min(MAX_TAIL_BYTES, Runtime.getRuntime().maxMemory() / 8);
-    var logs = new Logs(disk, FileLimit.ofProcess().forLogs(), tailBytes, faults::found);
-    var catalog = new Catalog(directory, store, logs, options.limits());
+    var logs =
+        new Logs(disk, options.memory(), FileLimit.ofProcess().forLogs(), tailBytes, faults::found);
+    var catalog = new Catalog(directory, store, logs, options.limits(), options.memory());
     opened.push(catalog::close);
     var applier = new Applier(store, catalog);
 

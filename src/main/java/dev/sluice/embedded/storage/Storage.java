@@ -14,6 +14,7 @@ import dev.sluice.engine.Topic;
 import dev.sluice.engine.Written;
 import dev.sluice.journal.DamagedJournalException;
 import dev.sluice.log.Arrival;
+import dev.sluice.memory.StateMemory;
 import dev.sluice.store.Counter;
 import dev.sluice.store.Edits;
 import dev.sluice.store.Store;
@@ -45,6 +46,7 @@ public final class Storage implements AutoCloseable {
   private final Platform platform;
   private final Contents contents;
   private final Deque<Closeable> opened;
+  private final StateMemory memory;
   private final FreeSpace space;
   private final Admission admission;
   private final Checkpoints checkpoints;
@@ -60,6 +62,7 @@ public final class Storage implements AutoCloseable {
     Recovery recovered = Recovery.run(platform, options, opened);
     this.platform = platform;
     this.opened = opened;
+    memory = options.memory();
     contents = recovered.contents();
     space = new FreeSpace(platform, options.dataDir(), options.minFreeBytes());
     admission = new Admission(options, contents.faults(), space);
@@ -82,12 +85,7 @@ public final class Storage implements AutoCloseable {
         new TopicAdmin(contents.catalog(), stems, options.limits(), platform::newId, this::submit);
     cleaner =
         new Cleaner(
-            platform,
-            contents,
-            admin,
-            new Sweeper(platform.disk(), contents, stems),
-            compactor,
-            this::checkpoint);
+            platform, contents, admin, new Sweeper(contents, stems), compactor, this::checkpoint);
     backups =
         new BackupWriter(
             platform, contents, options.minFreeBytes(), cleaner, this::checkpointQueued);
@@ -115,6 +113,11 @@ public final class Storage implements AutoCloseable {
 
   public Catalog catalog() {
     return contents.catalog();
+  }
+
+  /** What all stored state is charged to. */
+  public StateMemory memory() {
+    return memory;
   }
 
   public TopicAdmin admin() {
@@ -210,6 +213,7 @@ public final class Storage implements AutoCloseable {
 
   /** Cuts a long {@link #clean} or backup short, ahead of {@link #close}. */
   public void stopCleaning() {
+    contents.faults().opens().stop();
     compactor.stop();
     backups.stop();
   }
@@ -225,13 +229,14 @@ public final class Storage implements AutoCloseable {
       faults.put("diskFull", space.refusal().detail());
     }
     boolean stalled = syncs.isStalled();
+    boolean opening = contents.faults().opens().failure() != null;
     if (stalled) {
       faults.put(
           "writeStalled",
           "A sync of the journal has not returned for %s s, and all writes wait for it. Check the disk."
               .formatted(Syncs.STALLED_AFTER.toSeconds()));
     }
-    return new Engine.Health(contents.faults().canWrite() && !stalled, faults);
+    return new Engine.Health(contents.faults().canWrite() && !stalled && !opening, faults);
   }
 
   /** Tells the listener, on the writer's thread, how long each sync of the journal took. */
@@ -243,6 +248,7 @@ public final class Storage implements AutoCloseable {
   @Override
   public void close() {
     committer.close();
+    contents.faults().opens().stop();
     try {
       SluiceException.await(checkpoint());
       contents.journal().release(Counter.CHECKPOINT.get(store()), false);
@@ -290,6 +296,7 @@ public final class Storage implements AutoCloseable {
       if (topic == null || topic.isDeleting()) {
         throw Refusals.topicNotFound(write.topic().name());
       }
+      topic.requireRoomFor(write.records());
       topics.add(topic);
     }
     accepted.run();

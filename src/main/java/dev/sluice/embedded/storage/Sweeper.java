@@ -25,8 +25,8 @@ final class Sweeper {
   private final Contents contents;
   private final Stems stems;
 
-  Sweeper(Disk disk, Contents contents, Stems stems) {
-    this.disk = new RetryingDisk(disk, contents.faults().opens());
+  Sweeper(Contents contents, Stems stems) {
+    this.disk = contents.disk();
     this.contents = contents;
     this.stems = stems;
   }

@@ -8,6 +8,7 @@ import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.TopicSetting;
 import dev.sluice.engine.Topics;
 import dev.sluice.log.PartitionLog;
+import dev.sluice.memory.StateMemory;
 import dev.sluice.store.Counter;
 import dev.sluice.store.Edits;
 import dev.sluice.store.RowWriter;
@@ -46,56 +47,51 @@ public final class TopicAdmin {
     this.journal = journal;
   }
 
-  public OpenTopic create(String name, int partitions, Map<String, String> settings) {
-    OpenTopic topic;
-    synchronized (this) {
-      TopicConfig config = configure(catalog.defaults(), settings, List.of());
-      if (catalog.find(name) != null) {
-        throw ErrorCode.TOPIC_EXISTS
-            .because("Topic '" + name + "' already exists. Use it, or choose another name.")
-            .at("name");
-      }
-      List<TopicRow.Growth> growth = grow(List.of(), 0, partitions);
-      UUID id = ids.get();
-      store(new TopicRow(id, name, stems.claim(name, id), growth, config.overrides()));
-      topic = catalog.get(name);
+  public synchronized OpenTopic create(String name, int partitions, Map<String, String> settings) {
+    TopicConfig config = configure(catalog.defaults(), settings, List.of());
+    if (catalog.find(name) != null) {
+      throw ErrorCode.TOPIC_EXISTS
+          .because("Topic '" + name + "' already exists. Use it, or choose another name.")
+          .at("name");
     }
-    catalog.announce();
-    return topic;
+    List<TopicRow.Growth> growth = grow(List.of(), 0, partitions);
+    UUID id = ids.get();
+    StateMemory.Reservation room = catalog.reserve(name, 0, partitions);
+    try (room) {
+      store(new TopicRow(id, name, stems.claim(name, id), growth, config.overrides()));
+    }
+    return catalog.get(name);
   }
 
-  public OpenTopic alter(String name, Topics.Alteration alteration) {
-    OpenTopic topic;
-    synchronized (this) {
-      topic = catalog.get(name);
-      TopicRow row = topic.row();
-      TopicConfig config =
-          configure(topic.topic().config(), alteration.config(), alteration.resetConfig());
-      int partitions = Objects.requireNonNullElse(alteration.partitions(), row.partitionCount());
-      List<TopicRow.Growth> growth = grow(row.growth(), row.partitionCount(), partitions);
+  public synchronized OpenTopic alter(String name, Topics.Alteration alteration) {
+    OpenTopic topic = catalog.get(name);
+    TopicRow row = topic.row();
+    TopicConfig config =
+        configure(topic.topic().config(), alteration.config(), alteration.resetConfig());
+    int partitions = Objects.requireNonNullElse(alteration.partitions(), row.partitionCount());
+    List<TopicRow.Growth> growth = grow(row.growth(), row.partitionCount(), partitions);
+    StateMemory.Reservation room = catalog.reserve(name, row.partitionCount(), partitions);
+    try (room) {
       store(new TopicRow(row.id(), name, row.stem(), growth, config.overrides()));
     }
-    catalog.announce();
     return topic;
   }
 
   /** Records the deletion. The files go later. */
-  public void delete(String name) {
-    synchronized (this) {
-      OpenTopic topic = catalog.get(name);
-      Edits edits =
-          topic
-              .row()
-              .put(new Edits(), Table.DELETED_TOPICS)
-              .delete(Table.TOPICS, TopicRow.key(topic.row().id()));
-      SluiceException.await(
-          journal.apply(
-              () -> {
-                topic.markDeleting();
-                return edits;
-              }));
-    }
-    catalog.announce();
+  public synchronized void delete(String name) {
+    OpenTopic topic = catalog.get(name);
+    Edits edits =
+        topic
+            .row()
+            .put(new Edits(), Table.DELETED_TOPICS)
+            .delete(Table.TOPICS, TopicRow.key(topic.row().id()));
+    SluiceException.await(
+        journal.apply(
+            () -> {
+              topic.markDeleting();
+              return edits;
+            }));
+    catalog.announce(name);
   }
 
   /** Moves log starts up, each to an offset that is at most its high watermark. */
@@ -120,6 +116,7 @@ public final class TopicAdmin {
         Math.max(catalog.sequence(), row.growth().get(row.growth().size() - 1).sequence());
     Edits edits = row.put(Counter.CATALOG.put(new Edits(), sequence), Table.TOPICS);
     SluiceException.await(journal.apply(() -> edits));
+    catalog.announce(row.name());
   }
 
   private List<TopicRow.Growth> grow(List<TopicRow.Growth> growth, int from, int to) {

@@ -20,7 +20,7 @@ final class GuardedEndpoint extends NioEndpoint {
   /** Wide buffers take at most this part of the heap. */
   private static final int HEAP_DIVISOR = 64;
 
-  /** Connections take at most this part of the pool, so that those which are open can be served. */
+  /** Connections take at most this part of what stored state leaves, so that they can be served. */
   private static final int POOL_DIVISOR = 2;
 
   private static final long FULL_PAUSE_MS = 20;
@@ -124,7 +124,7 @@ final class GuardedEndpoint extends NioEndpoint {
   private boolean hasRoom() {
     MemoryPool memory = requireNonNull(heap);
     Footprint each = Footprint.of(isSSLEnabled());
-    return getConnectionCount() * each.connectionBytes() <= memory.poolBytes() / POOL_DIVISOR
+    return getConnectionCount() * each.connectionBytes() <= memory.bytesForTraffic() / POOL_DIVISOR
         && memory.hasRoom(
             MemoryPool.Use.CONNECTION, each.connectionBytes() + each.unfinishedBytes());
   }

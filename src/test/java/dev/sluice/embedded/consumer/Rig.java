@@ -17,6 +17,8 @@ import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Workers;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
 import dev.sluice.record.NewRecordsBuilder;
 import dev.sluice.store.RocksStore;
 import java.lang.reflect.Proxy;
@@ -65,7 +67,17 @@ final class Rig implements AutoCloseable {
             1 << 20,
             Limits.DEFAULTS.engineTimeout());
     Duration hour = Duration.ofHours(1);
-    options = new EmbeddedOptions(directory, limits, hour, 8 << 20, 1 << 20, 64 << 20, hour, hour);
+    options =
+        new EmbeddedOptions(
+            directory,
+            limits,
+            hour,
+            8 << 20,
+            1 << 20,
+            64 << 20,
+            hour,
+            hour,
+            new StateMemory(new MemoryPool()));
     timers.setRemoveOnCancelPolicy(true);
     start();
   }

@@ -12,6 +12,8 @@ import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Written;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
 import dev.sluice.store.RocksStore;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -129,7 +131,8 @@ class BackPressureTest {
                 0,
                 checkpointBytes,
                 Duration.ofDays(1),
-                Duration.ofDays(1)));
+                Duration.ofDays(1),
+                new StateMemory(new MemoryPool())));
     storage.admin().create("orders", 1, Map.of());
   }
 

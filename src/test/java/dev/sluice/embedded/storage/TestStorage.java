@@ -12,6 +12,8 @@ import dev.sluice.engine.Slice;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Written;
 import dev.sluice.log.PartitionLog;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
 import dev.sluice.record.NewRecordsBuilder;
 import dev.sluice.record.RecordCursor;
 import dev.sluice.store.RocksStore;
@@ -65,7 +67,8 @@ public final class TestStorage implements AutoCloseable {
         1 << 20,
         64 << 20,
         Duration.ofDays(365),
-        Duration.ofSeconds(5));
+        Duration.ofSeconds(5),
+        new StateMemory(new MemoryPool()));
   }
 
   public static NewRecords encode(int partition, List<Rec> records) {
