@@ -1,15 +1,21 @@
 package dev.sluice.behaviour;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
 import java.nio.charset.Charset;
 import java.util.Base64;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RawProduceTest extends Behaviour {
+  private static final String TYPE = "Content-Type";
+
   private final String raw = "/v1/topics/" + topic + "/raw";
 
   @ParameterizedTest
@@ -58,8 +64,7 @@ class RawProduceTest extends Behaviour {
     http.post(raw + "?split=lines", "a lone line\r").expect(200);
     http.post(raw + "?split=lines", "a\rb\ndone").expect(200);
 
-    assertThat(http.read(topic, 0, "valueFormat=text").strings("records", "value"))
-        .containsExactly("a lone line", "a\rb", "done");
+    assertThat(values()).containsExactly("a lone line", "a\rb", "done");
   }
 
   @ParameterizedTest
@@ -95,8 +100,7 @@ class RawProduceTest extends Behaviour {
     http.postBytes(raw + "?split=lines", file.replace("\n", crlf ? "\r\n" : "\n").getBytes(charset))
         .expect(200);
 
-    assertThat(http.read(topic, 0, "valueFormat=text").strings("records", "value"))
-        .containsExactly("one", " twö ", "three");
+    assertThat(values()).containsExactly("one", " twö ", "three");
   }
 
   @ParameterizedTest
@@ -110,10 +114,82 @@ class RawProduceTest extends Behaviour {
         .saying("UTF-16 without a byte order mark");
     http.postBytes(raw + "?split=lines", file, "Content-Type", "text/plain; charset=" + charset)
         .expect(200);
-    http.post(raw + "?split=lines", "\0\0\0c").expect(200);
 
-    assertThat(http.read(topic, 0, "valueFormat=text").strings("records", "value"))
-        .containsExactly("a", "b", "\0\0\0c");
+    assertThat(values()).containsExactly("a", "b");
+  }
+
+  @Test
+  void bytesThatAreNotTextAreRefusedAtTheirLineWithHowToSendThem() throws IOException {
+    http.createTopic(topic, 1);
+    String lines = raw + "?split=lines";
+    byte[] packed = RequestBodyTest.gzip("a\nb\n".getBytes(UTF_8));
+
+    http.postBytes(lines, packed)
+        .refused(400, "invalid-request")
+        .has("/line", "1")
+        .saying("Content-Encoding: gzip");
+    http.postBytes(lines, "a\n\nZoë\n".getBytes(ISO_8859_1))
+        .refused(400, "invalid-request")
+        .has("/line", "3")
+        .saying("line 3, column 3", "charset");
+    http.post(lines, "a\n" + "b".repeat(20) + "\0" + "c".repeat(20))
+        .refused(400, "invalid-request")
+        .has("/line", "2")
+        .saying("column 21", "split=lines");
+    http.postBytes(lines, packed, "Content-Encoding", "gzip").expect(200);
+    http.post(lines, "\033[1m\t\001\177").expect(200);
+
+    assertThat(values()).containsExactly("a", "b", "\033[1m\t\001\177");
+  }
+
+  @Test
+  void aFormUploadIsRefusedWithHowToSendTheFileItself() {
+    http.createTopic(topic, 1);
+    String form = "--x\r\nContent-Disposition: form-data; name=\"file\"\r\n\r\na\nb\n\r\n--x--\r\n";
+
+    http.postBytes(
+            raw + "?split=lines", form.getBytes(UTF_8), TYPE, "Multipart/Form-Data; boundary=x")
+        .refused(415, "unsupported-media-type")
+        .saying("--data-binary");
+
+    assertThat(values()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "windows-1252, Zoë €",
+    "ISO-8859-2, Łódź",
+    "Shift_JIS, 表示",
+    "UTF-32BE, 😀",
+    "IBM037, a"
+  })
+  void linesAreConvertedFromTheirDeclaredCharset(Charset charset, String line) {
+    http.createTopic(topic, 1);
+
+    http.postBytes(
+            raw + "?split=lines",
+            (line + "\r\nend").getBytes(charset),
+            TYPE,
+            "text/csv; charset=" + charset)
+        .expect(200);
+
+    assertThat(values()).containsExactly(line, "end");
+  }
+
+  @Test
+  void bytesThatTheirCharsetLacksAndACharsetThatIsUnknownAreRefused() {
+    http.createTopic(topic, 1);
+    byte[] file = ("a\n".repeat(10_000) + "b\201").getBytes(ISO_8859_1);
+
+    http.postBytes(raw + "?split=lines", file, TYPE, "text/plain; charset=windows-1252")
+        .refused(400, "invalid-request")
+        .has("/line", "10001")
+        .saying("windows-1252");
+    http.postBytes(raw + "?split=lines", file, TYPE, "text/plain; charset=klingon")
+        .refused(415, "unsupported-media-type")
+        .saying("klingon");
+
+    assertThat(values()).isEmpty();
   }
 
   @Test
@@ -162,5 +238,9 @@ class RawProduceTest extends Behaviour {
 
     http.postBytes(raw, new byte[(1 << 20) + 1]).refused(413, "record-too-large");
     http.postBytes(raw, new byte[1_000_000]).expect(200);
+  }
+
+  private List<String> values() {
+    return http.read(topic, 0, "valueFormat=text").strings("records", "value");
   }
 }

@@ -101,6 +101,38 @@ class RequestBodyTest extends Behaviour {
   }
 
   @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          /v1/topics/%s/raw?split=lines | text/plain                         | %s
+          /v1/topics/%s/records         | application/json                   | {'records':[%s{'value':1}]}
+          /topics/%s                    | application/vnd.kafka.json.v2+json | {'records':[%s{'value':1}]}
+          """)
+  void theLimitCountsConvertedBytes(String path, String type, String envelope) {
+    String record = Json.text("{'value':'%s'},\n", "€".repeat(100_000));
+    byte[] body = Json.text(envelope, record.repeat(56)).getBytes(Charset.forName("windows-1252"));
+
+    Reply reply =
+        http.postBytes(
+            path.replace("%s", topic), body, "Content-Type", type + ";charset=windows-1252");
+
+    assertThat(reply.expect(413).text()).contains("UTF-8", "sluice.limits.request-size");
+    assertThat(http.highWatermarks(topic)).containsExactly(0);
+  }
+
+  @Test
+  void restV2RefusesACharsetThatIsUnknown() {
+    http.postBytes(
+            "/topics/" + topic,
+            BODY.getBytes(UTF_8),
+            "Content-Type",
+            RestV2.typeOf("json") + ";charset=klingon")
+        .failed(415);
+  }
+
+  @ParameterizedTest
   @CsvSource({"'', 413", "?acks=2, 400", "/nowhere, 404"})
   void aClientThatSendsEverythingBeforeItReadsStillGetsTheRefusal(String suffix, int status)
       throws IOException {
@@ -159,7 +191,7 @@ class RequestBodyTest extends Behaviour {
     return http.postBytes(records, body, "Content-Encoding", "gzip");
   }
 
-  private static byte[] gzip(byte[] bytes) throws IOException {
+  static byte[] gzip(byte[] bytes) throws IOException {
     var packed = new ByteArrayOutputStream();
     try (var out = new GZIPOutputStream(packed)) {
       out.write(bytes);

@@ -5,24 +5,22 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.http.async.OpenRequests;
 import dev.sluice.http.async.Suspended;
-import dev.sluice.http.json.TextPosition;
-import dev.sluice.http.json.Utf8;
 import dev.sluice.http.produce.ProduceOptions;
 import dev.sluice.memory.MemoryPool;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
 import java.util.Arrays;
-import java.util.function.UnaryOperator;
 import java.util.zip.GZIPInputStream;
 import org.springframework.stereotype.Component;
 
 /**
- * Reads request bodies whole, decompressed, within the size limit and within a share of the heap.
- * When that share is in use a request waits, for a bounded time, and is then refused.
+ * Reads request bodies whole, decompressed and decoded, within the size limit and within a share of
+ * the heap. When that share is in use a request waits, for a bounded time, and is then refused.
  *
  * <p>No thread waits. If the body or its memory is not there yet, the handler is {@link Suspended}
  * and runs again later, so it must read the body before it has any effect.
@@ -47,6 +45,11 @@ public final class Bodies {
   private final MemoryBudget budget;
   private final OpenRequests requests;
 
+  /** Turns a decompressed body into the bytes that count, and that the route reads. */
+  private interface Decoder {
+    Body decode(Body body, MemoryBudget.Lease lease);
+  }
+
   public Bodies(Limits limits, ProduceOptions options, MemoryPool heap, OpenRequests requests) {
     this.requests = requests;
     this.limits = limits;
@@ -65,24 +68,35 @@ public final class Bodies {
 
   /** A body of any media type, untouched. */
   public Body readRaw(HttpServletRequest request) {
-    return read(request, 0, body -> body);
+    return read(request, 0, (body, lease) -> body);
   }
 
   /**
-   * A body of any media type, with a byte order mark dropped and UTF-16 converted to UTF-8.
+   * A body of any media type but multipart, as UTF-8 text with no byte order mark.
    *
    * @param addedPerLine bytes that the caller will copy to every line, which count as body
    */
   public Body readLines(HttpServletRequest request, int addedPerLine) {
     Charset charset = ContentHeaders.linesCharset(request);
-    return read(request, addedPerLine, body -> checkLines(Charsets.toUtf8(body, charset)));
+    String advice = "To store other bytes as they are, leave out split=lines.";
+    return read(request, addedPerLine, decoder(request, charset, advice));
   }
 
   private Body readText(HttpServletRequest request, Charset charset) {
-    return read(request, 0, body -> checkUtf8(Charsets.toUtf8(body, charset)));
+    String advice = "Send other bytes in a record as base64.";
+    return read(request, 0, decoder(request, charset, advice));
   }
 
-  private Body read(HttpServletRequest request, int addedPerLine, UnaryOperator<Body> decode) {
+  private Decoder decoder(HttpServletRequest request, Charset declared, String advice) {
+    return (body, lease) -> {
+      EncodedText text = EncodedText.of(body, declared);
+      Body utf8 = text.isUtf8() ? text.body() : convert(request, text, lease);
+      text.check(utf8, advice);
+      return utf8;
+    };
+  }
+
+  private Body read(HttpServletRequest request, int addedPerLine, Decoder decoder) {
     boolean gzip = ContentHeaders.isGzip(request);
     long declared = request.getContentLengthLong();
     // Compression makes random bytes a little longer.
@@ -102,6 +116,7 @@ public final class Bodies {
         // Only now, or a client could pin much memory by sending little and then stalling.
         body = inflate(request, body, lease);
       }
+      body = decoder.decode(body, lease);
       long served = body.length() + (addedPerLine == 0 ? 0 : addedPerLine * countLines(body));
       if (served > limits.requestSize()) {
         throw ErrorCode.REQUEST_TOO_LARGE.because(
@@ -111,7 +126,7 @@ public final class Bodies {
       if (served > SMALL_BYTES) {
         grow(request, lease, costOf(served));
       }
-      return decode.apply(body);
+      return body;
     } catch (Suspended waiting) {
       throw waiting; // The open request has the lease.
     } catch (RuntimeException | Error e) {
@@ -167,6 +182,15 @@ public final class Bodies {
     }
   }
 
+  private Body convert(HttpServletRequest request, EncodedText text, MemoryBudget.Lease lease) {
+    lease.raiseMostNeeded(costOf(limits.requestSize()));
+    try (InputStream in = text.convertToUtf8()) {
+      return drain(request, in, lease, text.body().bytes().length);
+    } catch (IOException e) {
+      throw new UncheckedIOException("Converting in memory failed", e);
+    }
+  }
+
   /** Reads to the end, into an array that grows only as bytes arrive. */
   private Body drain(
       HttpServletRequest request, InputStream in, MemoryBudget.Lease lease, long alreadyHeld)
@@ -206,44 +230,10 @@ public final class Bodies {
     return lines;
   }
 
-  /** Lines may hold any bytes, so only a start of which every other byte is 0 counts as UTF-16. */
-  private static Body checkLines(Body body) {
-    byte[] bytes = body.bytes();
-    int at = body.start();
-    if (body.length() >= 4
-        && ((bytes[at] == 0 && bytes[at + 2] == 0 && bytes[at + 1] != 0 && bytes[at + 3] != 0)
-            || (bytes[at] != 0
-                && bytes[at + 2] != 0
-                && bytes[at + 1] == 0
-                && bytes[at + 3] == 0))) {
-      throw unmarkedUtf16();
-    }
-    return body;
-  }
-
-  private static SluiceException unmarkedUtf16() {
-    return ErrorCode.INVALID_REQUEST.because(
-        "The body looks like UTF-16 without a byte order mark. Send it as UTF-8.");
-  }
-
-  private static Body checkUtf8(Body body) {
-    byte[] bytes = body.bytes();
-    if (body.length() >= 2 && (bytes[body.start()] == 0 || bytes[body.start() + 1] == 0)) {
-      throw unmarkedUtf16();
-    }
-    int invalid = Utf8.firstInvalid(bytes, body.start(), body.end());
-    if (invalid < body.end()) {
-      throw ErrorCode.INVALID_REQUEST.because(
-          "The body is not valid UTF-8 at %s. Send it as UTF-8, or name its charset in Content-Type."
-              .formatted(TextPosition.of(bytes, body.start(), invalid)));
-    }
-    return body;
-  }
-
   private SluiceException tooLarge() {
     return ErrorCode.REQUEST_TOO_LARGE.because(
-        ("The body is larger than %s bytes, counted after decompression. Split it into several"
-                + " requests, or raise sluice.limits.request-size.")
+        ("The body is larger than %s bytes, counted after decompression and conversion to"
+                + " UTF-8. Split it into several requests, or raise sluice.limits.request-size.")
             .formatted(limits.requestSize()));
   }
 }

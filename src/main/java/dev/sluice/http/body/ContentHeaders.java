@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.InvalidMediaTypeException;
 import org.springframework.http.MediaType;
+import org.springframework.util.StringUtils;
 
 /** Reads what {@code Content-Type} and {@code Content-Encoding} say about a body. */
 final class ContentHeaders {
@@ -33,17 +34,29 @@ final class ContentHeaders {
     return Objects.requireNonNullElse(type.getCharset(), UTF_8);
   }
 
-  /** The declared charset if it is UTF-16, whose lines cannot be split as bytes; else UTF-8. */
+  /** The charset of a body that is to be split into lines. Refuses an upload form. */
   static Charset linesCharset(HttpServletRequest request) {
-    Charset charset = charset(request);
-    return charset.name().startsWith("UTF-16") ? charset : UTF_8;
+    if (StringUtils.startsWithIgnoreCase(request.getContentType(), "multipart/")) {
+      throw ErrorCode.UNSUPPORTED_MEDIA_TYPE.because(
+          "split=lines cannot read a multipart body, as curl -F sends it. Send the file itself as"
+              + " the body, as curl --data-binary @FILE does.");
+    }
+    return charset(request);
   }
 
-  /** The declared charset, else UTF-8. */
+  /** The charset that a body of any media type declares, else UTF-8. Refuses an unknown one. */
   static Charset charset(HttpServletRequest request) {
     String header = request.getContentType();
-    MediaType type = header == null ? null : parse(header);
-    return type == null ? UTF_8 : Objects.requireNonNullElse(type.getCharset(), UTF_8);
+    if (header == null || !header.toLowerCase(Locale.ROOT).contains("charset")) {
+      return UTF_8;
+    }
+    MediaType type = parse(header);
+    if (type == null) {
+      throw ErrorCode.UNSUPPORTED_MEDIA_TYPE.because(
+          "The charset of Content-Type %s cannot be read. Name one such as UTF-8 or windows-1252."
+              .formatted(Names.quote(header)));
+    }
+    return Objects.requireNonNullElse(type.getCharset(), UTF_8);
   }
 
   /** Whether the body is compressed. Refuses any coding but one layer of gzip. */

@@ -87,7 +87,7 @@ final class MemoryBudget {
 
   /** One request's share. */
   final class Lease implements AutoCloseable {
-    private final long mostNeeded;
+    private long mostNeeded;
     private volatile boolean used;
     private long held;
     private boolean slow;
@@ -95,6 +95,16 @@ final class MemoryBudget {
 
     private Lease(long mostNeeded) {
       this.mostNeeded = mostNeeded;
+    }
+
+    /**
+     * For a body that turns out to need converting, which a byte order mark tells only once it has
+     * arrived. Such requests can wait for each other, until the first is refused.
+     */
+    void raiseMostNeeded(long bytes) {
+      synchronized (MemoryBudget.this) {
+        mostNeeded = Math.max(mostNeeded, Math.min(bytes, memory.limit()));
+      }
     }
 
     /** Holds at least this much from now on, if there is room. */

@@ -5,18 +5,22 @@ public final class Utf8 {
   private Utf8() {}
 
   public static boolean isValid(byte[] bytes, int start, int end) {
-    return firstInvalid(bytes, start, end) == end;
+    int at = firstNonText(bytes, start, end);
+    while (at < end && bytes[at] == 0) {
+      at = firstNonText(bytes, at + 1, end);
+    }
+    return at == end;
   }
 
-  /** The position of the first sequence that is not UTF-8, or {@code end}. */
-  public static int firstInvalid(byte[] bytes, int start, int end) {
-    int at = Words.skipAscii(bytes, start, end);
+  /** The position of the first NUL or sequence that is not UTF-8, or {@code end}. */
+  public static int firstNonText(byte[] bytes, int start, int end) {
+    int at = Words.skipAsciiText(bytes, start, end);
     while (at < end) {
       int length = sequenceLength(bytes, at, end);
       if (length == 0) {
         return at;
       }
-      at = Words.skipAscii(bytes, at + length, end);
+      at = Words.skipAsciiText(bytes, at + length, end);
     }
     return end;
   }

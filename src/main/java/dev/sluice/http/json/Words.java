@@ -13,13 +13,17 @@ final class Words {
 
   private Words() {}
 
-  /** The first position that is not ASCII, or {@code end}. */
-  static int skipAscii(byte[] bytes, int start, int end) {
+  /** The first position that is NUL or not ASCII, or {@code end}. */
+  static int skipAsciiText(byte[] bytes, int start, int end) {
     int at = start;
-    while (end - at >= Long.BYTES && ((long) LONGS.get(bytes, at) & TOP_BITS) == 0) {
-      at += Long.BYTES;
+    for (; end - at >= Long.BYTES; at += Long.BYTES) {
+      long word = (long) LONGS.get(bytes, at);
+      long found = ((word - ONES) | word) & TOP_BITS;
+      if (found != 0) {
+        return first(found, at, end);
+      }
     }
-    while (at < end && bytes[at] >= 0) {
+    while (at < end && bytes[at] > 0) {
       at++;
     }
     return at;

@@ -163,7 +163,7 @@ final class ProduceController {
       in = QUERY,
       name = "split",
       description =
-          "Makes each line a value. Lines end in LF or CRLF. A byte order mark is dropped, and UTF-16 is converted to UTF-8.",
+          "Makes each line a value. Lines end in LF or CRLF. They must be text, which is stored as UTF-8. A byte order mark or a `charset` in `Content-Type` names another encoding.",
       schema = @Schema(type = "string", allowableValues = "lines"))
   @Parameter(
       in = QUERY,
