@@ -76,7 +76,9 @@ public final class Ingest {
 
   /** Hands the records to the engine. The future completes as {@code acks} says. */
   public CompletableFuture<Written> start(Write write, Acks acks) {
-    return fromEngine(() -> producers.produce(write, acks));
+    return write.records().count() == 0
+        ? CompletableFuture.completedFuture(Written.NONE)
+        : fromEngine(() -> producers.produce(write, acks));
   }
 
   /** Whatever its type, a bug must not pass for the client's mistake: the outcome is unknown. */

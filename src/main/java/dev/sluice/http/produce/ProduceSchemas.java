@@ -18,15 +18,28 @@ final class ProduceSchemas {
 
   static final String RAW_EXAMPLE = "Order 1043 has shipped";
 
+  private static final String OF_A_READ = "Ignored, so that a read's response can be sent on.";
+  private static final String OF_A_POLL = "Ignored, so that a poll's response can be sent on.";
+
   private ProduceSchemas() {}
 
   @Schema(description = "Records for one topic.")
   record ProduceRequest(
-      @Schema(description = "At least one record.") List<NewRecord> records,
+      @Schema(description = "At least one record, unless this is the response of a read or a poll.")
+          List<NewRecord> records,
       @Schema(description = "The format of keys. The default is `text`.")
           @Nullable Format keyFormat,
       @Schema(description = "The format of values. The default is `json`.")
-          @Nullable Format valueFormat) {}
+          @Nullable Format valueFormat,
+      @Schema(description = OF_A_READ) @Nullable Long nextOffset,
+      @Schema(description = OF_A_READ) @Nullable Long highWatermark,
+      @Schema(description = OF_A_POLL + " It is neither acknowledged nor committed.")
+          @Nullable String cursor,
+      @Schema(description = OF_A_POLL) @Nullable Integer generation,
+      @Schema(description = OF_A_POLL) @Nullable Boolean rewound,
+      @Schema(description = OF_A_POLL) @Nullable List<Object> assignment,
+      @Schema(description = OF_A_POLL) @Nullable List<Object> revoking,
+      @Schema(description = OF_A_POLL) @Nullable List<Object> skipped) {}
 
   @Schema(description = "A record to write.")
   record NewRecord(

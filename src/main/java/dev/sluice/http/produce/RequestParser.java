@@ -10,7 +10,8 @@ import dev.sluice.http.json.Members;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads {@code {records, keyFormat?, valueFormat?}} into a draft.
+ * Reads {@code {records, keyFormat?, valueFormat?}} into a draft. It also takes the whole response
+ * of a read or a poll, even one without records.
  *
  * <p>The formats may follow the records, and looking ahead for them would double the cost of every
  * request. So the records are read under the formats known so far, and read again if those change.
@@ -19,7 +20,17 @@ final class RequestParser {
   private enum Field {
     RECORDS,
     KEY_FORMAT,
-    VALUE_FORMAT
+    VALUE_FORMAT,
+
+    // The rest of a read's or a poll's response, which is ignored.
+    NEXT_OFFSET,
+    HIGH_WATERMARK,
+    CURSOR,
+    GENERATION,
+    REWOUND,
+    ASSIGNMENT,
+    REVOKING,
+    SKIPPED
   }
 
   private static final Members<Field> FIELDS = new Members<>(Field.class);
@@ -47,6 +58,7 @@ final class RequestParser {
     }
     json.expect(OBJECT, "The body, such as " + EXAMPLE + ",");
     int seen = 0;
+    boolean isResponse = false;
     for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
       Field field = FIELDS.read(json, seen);
       seen |= Members.bit(field);
@@ -57,13 +69,17 @@ final class RequestParser {
         case VALUE_FORMAT ->
             formats =
                 new Formats(formats.key(), Formats.read(json, "valueFormat", formats.value()));
+        default -> {
+          json.skipEnvelope();
+          isResponse = true;
+        }
       }
     }
     json.expectEnd();
     if (attempt != null) {
       settle(attempt);
     }
-    if (draft.count() == 0) {
+    if (attempt == null || (draft.count() == 0 && !isResponse)) {
       throw noRecords();
     }
   }

@@ -137,7 +137,7 @@ final class PollController {
   private void write(Delivery delivery, HttpServletResponse response) throws IOException {
     JsonOutput out = JsonResponse.open(response);
     var style = new Style(delivery.keyFormat(), delivery.valueFormat(), /* inEvent= */ false);
-    new RecordWriter(out.raw("{\"records\":"), style, limits).writeList(delivery.slices());
+    new RecordWriter(out, style, limits).openResponse(delivery.slices());
     out.raw(",\"cursor\":").string(delivery.cursor());
     out.raw(",\"generation\":").number(delivery.generation());
     out.raw(delivery.rewound() ? ",\"rewound\":true" : ",\"rewound\":false");

@@ -162,7 +162,7 @@ final class ReadController {
         slice -> slice.count() == 0,
         (slice, later) -> {
           JsonOutput out = JsonResponse.open(later);
-          new RecordWriter(out.raw("{\"records\":"), style, limits).writeList(List.of(slice));
+          new RecordWriter(out, style, limits).openResponse(List.of(slice));
           out.raw(",\"nextOffset\":").number(slice.nextOffset());
           out.raw(",\"highWatermark\":").number(slice.highWatermark()).raw('}').finish();
         });

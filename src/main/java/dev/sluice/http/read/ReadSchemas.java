@@ -25,6 +25,9 @@ final class ReadSchemas {
 
       """;
 
+  private static final String KEY_FORMAT = "The format asked for keys, unless that is `text`.";
+  private static final String VALUE_FORMAT = "The format asked for values, unless that is `json`.";
+
   private ReadSchemas() {}
 
   @Schema(description = "A record as it is read.")
@@ -47,6 +50,8 @@ final class ReadSchemas {
 
   @Schema(description = "Consecutive records of one partition.")
   record RecordPage(
+      @Schema(description = KEY_FORMAT) @Nullable Format keyFormat,
+      @Schema(description = VALUE_FORMAT) @Nullable Format valueFormat,
       @Schema(description = "In the order of their offsets.") List<StoredRecord> records,
       @Schema(description = "Where the next read starts.", example = "43") long nextOffset,
       @Schema(description = "The offset after the last record that can be read.", example = "43")
@@ -57,6 +62,8 @@ final class ReadSchemas {
           "A delivery. `assignment`, `rewound` and `skipped` are repeated until it is acknowledged.")
   @JsonInclude(JsonInclude.Include.NON_NULL)
   record PollResult(
+      @Schema(description = KEY_FORMAT) @Nullable Format keyFormat,
+      @Schema(description = VALUE_FORMAT) @Nullable Format valueFormat,
       @Schema(description = "Those of one partition are in the order of their offsets.")
           List<StoredRecord> records,
       @Schema(

@@ -8,6 +8,7 @@ import dev.sluice.engine.Slice;
 import dev.sluice.http.json.JsonOutput;
 import dev.sluice.http.json.JsonScanner;
 import dev.sluice.http.json.Utf8;
+import dev.sluice.http.request.Choices;
 import dev.sluice.record.RecordCursor;
 import java.io.IOException;
 import java.util.List;
@@ -56,6 +57,22 @@ public final class RecordWriter {
     this.out = out;
     this.style = style;
     this.scanner = new JsonScanner(limits.jsonDepth());
+  }
+
+  /**
+   * Opens a response, and writes its field {@code records}. Formats that are not a produce's
+   * defaults come first, so that the response stores the same bytes if it is posted to a topic.
+   */
+  void openResponse(List<Slice> slices) throws IOException {
+    out.raw('{');
+    if (style.keyFormat() != Format.TEXT) {
+      out.raw("\"keyFormat\":").string(Choices.wireName(style.keyFormat())).raw(',');
+    }
+    if (style.valueFormat() != Format.JSON) {
+      out.raw("\"valueFormat\":").string(Choices.wireName(style.valueFormat())).raw(',');
+    }
+    out.raw("\"records\":");
+    writeList(slices);
   }
 
   /** Writes the records of some slices as one list. */
