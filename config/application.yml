@@ -60,10 +60,12 @@ sluice:
   # The protocol of Confluent's REST Proxy and Strimzi's bridge: see docs/rest-v2.md.
   rest-v2:
     enabled: true
-    # "confluent" stores a commit of offset N as N + 1, and "strimzi" as N.
-    dialect: confluent
-    # Where an instance that does not say starts: earliest, latest or none.
-    auto-offset-reset: latest
+    # "confluent" stores a commit of offset N as N + 1, and "strimzi" as N. "auto" goes by an
+    # instance's options, and stores N if they do not tell.
+    dialect: auto
+    # Where an instance that does not say starts: earliest, latest or none. "by-dialect" is latest
+    # for "confluent", and otherwise earliest.
+    auto-offset-reset: by-dialect
     # An instance that gets no request for this long ends.
     idle-timeout: 5m
     # What base_uri starts with. While this is empty, it is the URL that the client called.

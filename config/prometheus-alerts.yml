@@ -59,6 +59,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Writes on {{ $labels.instance }} take {{ $value | humanizeDuration }}"
+      - alert: SluiceRecordsDropped
+        expr: increase(sluice_dropped_records_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} dropped lines that were too large for their topic"
       - alert: SluiceServerErrors
         expr: rate(sluice_refusals_total{status=~"5.."}[5m]) > 0
         for: 10m

@@ -301,3 +301,19 @@ tests:
         eval_time: 28m
         exp_samples:
           - { labels: '{alertname="SluiceUnderReplicatedPartitions"}', value: 1 }
+
+  - name: one dropped record fires
+    interval: 1m
+    input_series:
+      - series: 'up{job="sluice",instance="a"}'
+        values: 1x180
+      - series: 'sluice_dropped_records_total{instance="a"}'
+        values: 0x9 1x30
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 9m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 11m
+        exp_samples:
+          - { labels: '{alertname="SluiceRecordsDropped"}', value: 1 }

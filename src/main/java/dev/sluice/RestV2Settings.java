@@ -12,11 +12,19 @@ import org.springframework.security.web.util.matcher.IpAddressMatcher;
 /** {@code sluice.rest-v2}. */
 record RestV2Settings(
     @DefaultValue("true") boolean enabled,
-    @DefaultValue("confluent") Dialect dialect,
-    @DefaultValue("latest") OffsetReset autoOffsetReset,
+    @DefaultValue("auto") Dialect dialect,
+    @DefaultValue("by-dialect") DefaultReset autoOffsetReset,
     @DefaultValue("5m") Duration idleTimeout,
     @DefaultValue("") String baseUrl,
     @DefaultValue List<String> trustedProxies) {
+  /** Where an instance starts that does not say. */
+  enum DefaultReset {
+    BY_DIALECT,
+    EARLIEST,
+    LATEST,
+    NONE
+  }
+
   RestV2Settings {
     Settings.requireDuration("rest-v2.idle-timeout", idleTimeout, 500);
     if (!baseUrl.matches("|https?://[\\w.:\\[\\]-]+(/[\\w./~%-]*)?")) {
@@ -35,8 +43,15 @@ record RestV2Settings(
   }
 
   RestV2Options toOptions() {
+    OffsetReset reset =
+        switch (autoOffsetReset) {
+          case BY_DIALECT -> null;
+          case EARLIEST -> OffsetReset.EARLIEST;
+          case LATEST -> OffsetReset.LATEST;
+          case NONE -> OffsetReset.NONE;
+        };
     return new RestV2Options(
-        dialect, autoOffsetReset, idleTimeout, baseUrl.replaceFirst("/+$", ""), trustedProxies);
+        dialect, reset, idleTimeout, baseUrl.replaceFirst("/+$", ""), trustedProxies);
   }
 
   private static boolean isAddressOrRange(String text) {

@@ -71,6 +71,8 @@ public record ConsumerOptions(
 
   /** Whose reading of Kafka REST v2 a client expects. */
   public enum Dialect {
+    /** Not known. It answers as Confluent does, and commits so that no client skips a record. */
+    AUTO,
     CONFLUENT,
     STRIMZI
   }

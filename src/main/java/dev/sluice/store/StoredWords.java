@@ -37,6 +37,7 @@ final class StoredWords {
 
   static String of(Dialect dialect) {
     return switch (dialect) {
+      case AUTO -> "auto";
       case CONFLUENT -> "confluent";
       case STRIMZI -> "strimzi";
     };

@@ -12,11 +12,15 @@ import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 
 /** What well-known clients send, and what each insists on getting back. */
 class RestV2ClientsTest extends RestV2Behaviour {
   private static final String TYPE = "Content-Type";
   private static final String ACCEPT = "Accept";
+  private static final String DROPPED = "sluice_dropped_records_total";
 
   private final String instance = "/consumers/" + group + "/instances/c";
   private final String subscription = Json.text("{'topics':['%s']}", topic);
@@ -46,6 +50,29 @@ class RestV2ClientsTest extends RestV2Behaviour {
 
     assertThat(reply.ints("offsets", "partition")).containsExactlyInAnyOrder(0, 1);
     assertThat(http.highWatermarks(topic)).containsExactly(4000, 4000);
+  }
+
+  @Test
+  @ExtendWith(OutputCaptureExtension.class)
+  void aLineThatIsTooLargeCostsFluentBitOnlyThatLine(CapturedOutput log) {
+    String[] headers = {TYPE, RestV2.typeOf("json"), "User-Agent", "Fluent-Bit"};
+    String large = "{'value':{'log':'" + "x".repeat(1 << 20) + "'}}";
+    String small = "{'value':{'log':'x'}},";
+    Function<String, Reply> send =
+        records -> v2.send("POST", "/topics/" + topic, "{'records':[" + records + "]}", headers);
+
+    send.apply(small.repeat(4) + large + "," + small.repeat(4) + "{'value':1}").expect(200);
+    double counted = Scrape.of(http).value(DROPPED);
+    send.apply(small + large + ",{'partition':2}").failed(50002, "partition");
+    send.apply(large + "," + large).expect(200).has("/offsets", "[]");
+
+    assertThat(http.highWatermarks(topic).stream().mapToInt(end -> end).sum()).isEqualTo(9);
+    Scrape.of(http).has(counted + 2, DROPPED);
+    assertThat(log.getOut().lines().filter(line -> line.contains("Dropped")))
+        .satisfiesExactly(
+            first ->
+                assertThat(first).contains("Dropped 1", topic, "records[4]", "max.message.bytes"),
+            second -> assertThat(second).contains("Dropped 2", topic));
   }
 
   @Test
@@ -145,7 +172,7 @@ class RestV2ClientsTest extends RestV2Behaviour {
     assertThat(RestV2.valuesOf(v2.send("GET", instance + "/records", "", headers)))
         .containsExactly(0, 1);
     v2.send("POST", instance + "/offsets", commit, headers).expect(200);
-    v2.send("GET", instance + "/offsets", partitions).has("/offsets/0/offset", "2");
+    v2.send("GET", instance + "/offsets", partitions).has("/offsets/0/offset", "1");
   }
 
   @Test

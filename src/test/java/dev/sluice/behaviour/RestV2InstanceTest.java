@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -112,18 +113,29 @@ class RestV2InstanceTest extends RestV2Behaviour {
   }
 
   @Test
-  void anInstanceStartsAtTheEndUnlessItSaysOtherwise() {
+  void anInstanceStartsWhereItSaysOrElseWhereItsDialectDoes() {
     http.fill(topic, 0, 0, 1);
-    Function<String, RestV2.Instance> from =
-        reset ->
-            v2.create(unique("group"), "{'format':'json','auto.offset.reset':" + reset + "}")
-                .subscribe(topic);
-    List<RestV2.Instance> late = List.of(from.apply("null"), from.apply("'largest'"));
+    Function<String, RestV2.Instance> with =
+        option -> v2.create(unique("group"), "{'format':'json'," + option + "}").subscribe(topic);
+    List<RestV2.Instance> late =
+        Stream.of(
+                "'auto.commit.enable':true",
+                "'auto.offset.reset':'largest'",
+                "'enable.auto.commit':true,'auto.offset.reset':'latest'")
+            .map(with)
+            .toList();
+    List<RestV2.Instance> early =
+        Stream.of(
+                "'auto.offset.reset':null",
+                "'enable.auto.commit':true",
+                "'auto.commit.enable':true,'auto.offset.reset':'smallest'")
+            .map(with)
+            .toList();
     http.fill(topic, 0, 1, 2);
 
     assertThat(late).allSatisfy(instance -> assertThat(instance.values()).containsExactly(1));
-    assertThat(from.apply("'smallest'").values()).containsExactly(0, 1);
-    from.apply("'none'").poll().failed(40903);
+    assertThat(early).allSatisfy(instance -> assertThat(instance.values()).containsExactly(0, 1));
+    with.apply("'auto.offset.reset':'none'").poll().failed(40903);
   }
 
   @Test
@@ -221,6 +233,44 @@ class RestV2InstanceTest extends RestV2Behaviour {
   }
 
   @Test
+  void anInstanceOfUnknownDialectCommitsSoThatNoClientSkipsARecord() {
+    http.fill(topic, 0, 0, 5);
+    RestV2.Instance instance = v2.create(group, "{}");
+
+    instance.send("offsets", topic, 5).expect(200);
+    instance.send("offsets", topic, -1).expect(200);
+    instance.committed(topic, 0).has("/offsets/0/offset", "0");
+    instance.send("offsets", topic, -2).failed(422, "-2");
+    instance.send("offsets", topic, 2).expect(200).has("", "[]");
+
+    assertThat(v2.subscribed(group, topic, MANUAL).values()).containsExactly(2, 3, 4);
+  }
+
+  @Test
+  void aRefusedCommitQuotesTheOffsetAsItWasSent() {
+    http.fill(topic, 0, 0, 5);
+    RestV2.Instance confluent = v2.create(group, "{" + MANUAL + "}");
+    String entry = "{'topic':'" + topic + "','partition':%s,'offset':%s}";
+
+    confluent.send("offsets", topic, 5).failed(422, "Offset 5 ", "from -1 to 4");
+    confluent
+        .post(
+            "offsets",
+            "{'offsets':[" + String.join(",", entry, entry, entry) + "]}",
+            0,
+            1,
+            0,
+            2,
+            1,
+            7)
+        .failed(422, "offsets[2].offset", "Offset 7 ", "from -1 to -1");
+    confluent
+        .post("offsets", "{'partitions':[" + entry + "]}", 0, 6)
+        .failed(422, "partitions[0].offset", "Offset 6 ", "from 0 to 5");
+    v2.create(group, "{}").send("offsets", topic, 6).failed(422, "Offset 6 ", "from 0 to 5");
+  }
+
+  @Test
   void strimzisOptionsPickItsDialect() {
     http.fill(topic, 0, 0, 5);
     for (String option :
@@ -245,7 +295,7 @@ class RestV2InstanceTest extends RestV2Behaviour {
   @Test
   void aPartitionThatNobodyHoldsCanBeCommittedButAnothersCannot() {
     http.fill(topic, 0, 0, 5);
-    RestV2.Instance idle = v2.create(group, "{}");
+    RestV2.Instance idle = v2.create(group, "{" + MANUAL + "}");
 
     idle.send("offsets", topic, 2).expect(200);
     idle.send("offsets", unique("missing"), 0).failed(40401);

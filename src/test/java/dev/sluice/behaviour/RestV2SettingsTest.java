@@ -22,7 +22,7 @@ class RestV2SettingsTest {
     server =
         TestServer.start(
             "sluice.rest-v2.dialect=strimzi",
-            "sluice.rest-v2.auto-offset-reset=earliest",
+            "sluice.rest-v2.auto-offset-reset=none",
             "sluice.rest-v2.idle-timeout=500ms",
             "sluice.rest-v2.trusted-proxies=127.0.0.0/8");
     http = server.client();
@@ -58,7 +58,9 @@ class RestV2SettingsTest {
         .untilAsserted(
             () -> {
               RestV2.Instance instance =
-                  v2.create(group, "{'name':'c','format':'json','auto.commit.enable':false}")
+                  v2.create(
+                          group,
+                          "{'name':'c','format':'json','auto.commit.enable':false,'auto.offset.reset':'earliest'}")
                       .subscribe(topic);
               assertThat(instance.values()).containsExactly(0, 1);
               instance.send("offsets", topic, 0).expect(204);
@@ -72,6 +74,14 @@ class RestV2SettingsTest {
 
     http.get("/consumers/" + group + "/instances/c/records").failed(404, "expired");
     v2.create(group, "{'name':'c'}");
+  }
+
+  @Test
+  void theSettingOutranksTheDialectsStartingPoint() {
+    http.createTopic(topic, 1);
+
+    Behaviour.eventually()
+        .untilAsserted(() -> v2.create(group, "{}").subscribe(topic).poll().failed(409));
   }
 
   @Test

@@ -10,6 +10,7 @@ import dev.sluice.engine.Names;
 import dev.sluice.http.request.Choices;
 import dev.sluice.http.request.Fields;
 import dev.sluice.http.request.Numbers;
+import java.util.Objects;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -29,13 +30,19 @@ record Options(
   /** Until it has this much, a waiting poll reads its records again at each arrival. */
   private static final int LARGEST_MIN_BYTES = 1 << 20;
 
-  /** Only Strimzi's clients have these options. */
+  /**
+   * Only Strimzi's clients have the first three options. Redpanda's share Confluent's {@code
+   * auto.commit.enable}, so that one does not outrank the setting.
+   */
   Dialect dialect(Dialect setting) {
     boolean strimzi =
         strimziAutoCommit != null
             || isolationLevel != null
             || Embedding.TEXT.word.equalsIgnoreCase(format);
-    return strimzi ? Dialect.STRIMZI : setting;
+    if (strimzi) {
+      return Dialect.STRIMZI;
+    }
+    return setting == Dialect.AUTO && autoCommit != null ? Dialect.CONFLUENT : setting;
   }
 
   ConsumerOptions toConsumer(String group, RestV2Options settings) {
@@ -48,10 +55,9 @@ record Options(
     return new ConsumerOptions(
         Names.check("group", group),
         instanceName(),
-        offsetReset(settings.autoOffsetReset()),
+        offsetReset(settings),
         commitsByItself(),
-        /* autoCommitIntervalMs= */ 0, // These clients cannot be told of a rewind, so keep it
-        // short.
+        /* autoCommitIntervalMs= */ 0, // These clients cannot be told of a rewind.
         /* sessionTimeoutMs= */ idleMs,
         /* maxPollIntervalMs= */ Math.max(idleMs, ConsumerOptions.MAX_TIMEOUT_MS),
         ConsumerOptions.DEFAULTS.handoverTimeoutMs(),
@@ -100,13 +106,22 @@ record Options(
     return embedding;
   }
 
-  private OffsetReset offsetReset(OffsetReset absent) {
+  private OffsetReset offsetReset(RestV2Options settings) {
     if ("smallest".equalsIgnoreCase(autoOffsetReset)) {
       return OffsetReset.EARLIEST;
     }
     return "largest".equalsIgnoreCase(autoOffsetReset)
         ? OffsetReset.LATEST
-        : Choices.parseOr("auto.offset.reset", autoOffsetReset, absent);
+        : Choices.parseOr("auto.offset.reset", autoOffsetReset, defaultReset(settings));
+  }
+
+  /** Confluent's proxy starts at the end. Strimzi's bridge is shipped to start at the beginning. */
+  private OffsetReset defaultReset(RestV2Options settings) {
+    return Objects.requireNonNullElse(
+        settings.autoOffsetReset(),
+        dialect(settings.dialect()) == Dialect.CONFLUENT
+            ? OffsetReset.LATEST
+            : OffsetReset.EARLIEST);
   }
 
   /** Where both spellings are sent, either can switch it off. */

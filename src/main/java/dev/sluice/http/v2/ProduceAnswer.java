@@ -43,7 +43,7 @@ record ProduceAnswer(Dialect dialect, SortedMap<Integer, SluiceException> reject
     JsonOutput out =
         JsonResponse.open(
             response, Negotiation.GENERIC_TYPE, fits(written, response.getBufferSize()));
-    if (!rejected.isEmpty()) {
+    if (!rejected.isEmpty() || written.count() == 0) {
       writeMixed(
           written.count(),
           i -> new Written.Entry(written.partition(i), written.offset(i)),

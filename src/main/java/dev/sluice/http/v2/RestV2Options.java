@@ -4,18 +4,20 @@ import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What an operator decides about Kafka REST v2.
  *
  * @param dialect that of an instance whose options do not tell, and of all other routes
+ * @param autoOffsetReset that of an instance that does not say; null if its dialect decides
  * @param idleTimeout after which an instance that gets no request ends
  * @param baseUrl where clients reach this server, with no slash at its end; or empty
  * @param trustedProxies addresses and ranges whose word on the URL that a client called is taken
  */
 public record RestV2Options(
     Dialect dialect,
-    OffsetReset autoOffsetReset,
+    @Nullable OffsetReset autoOffsetReset,
     Duration idleTimeout,
     String baseUrl,
     List<String> trustedProxies) {}

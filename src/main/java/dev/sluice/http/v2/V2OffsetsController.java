@@ -4,6 +4,7 @@ import static dev.sluice.security.Right.CONSUME;
 import static dev.sluice.security.Right.GROUP;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.Consumers.Seek;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Futures;
@@ -15,10 +16,11 @@ import dev.sluice.engine.Reads;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.http.request.Fields;
 import dev.sluice.http.request.Lenient;
-import dev.sluice.http.request.Numbers;
 import dev.sluice.http.request.RecordReader.MeaningfulWhenEmpty;
 import dev.sluice.http.request.Times;
 import dev.sluice.http.v2.Instances.Call;
+import dev.sluice.http.v2.SentOffsets.Meaning;
+import dev.sluice.http.v2.SentOffsets.Offset;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
 import jakarta.servlet.http.HttpServletRequest;
@@ -36,7 +38,7 @@ import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** An instance's commits and positions. Of two entries for one partition, the later counts. */
+/** An instance's commits and positions. */
 @RestController
 @Lenient
 @WhenServed
@@ -49,19 +51,6 @@ final class V2OffsetsController {
     this.instances = instances;
     this.groups = groups;
     this.reads = reads;
-  }
-
-  record Offset(String topic, int partition, long offset, @Nullable String metadata) {
-    PartitionOffset plus(int added) {
-      if (metadata != null && metadata.length() > PartitionOffset.MAX_METADATA_LENGTH) {
-        throw Fields.mustBe(
-            "metadata",
-            "at most " + PartitionOffset.MAX_METADATA_LENGTH + " characters long",
-            Integer.toString(metadata.length()));
-      }
-      long next = Numbers.check("offset", offset, -added, Long.MAX_VALUE - added) + added;
-      return new PartitionOffset(Partitions.checked(topic, partition), next, metadata);
-    }
   }
 
   record Time(String topic, int partition, String timestamp) {}
@@ -84,17 +73,23 @@ final class V2OffsetsController {
   private static CompletableFuture<ResponseEntity<Object>> store(
       Instance instance, Commit commit, Caller caller) {
     boolean redpanda = commit.partitions() != null && !Fields.isGiven(commit.offsets());
-    boolean confluent = !redpanda && !instance.speaksStrimzi();
     List<Offset> named = redpanda ? commit.partitions() : commit.offsets();
+    Dialect dialect = redpanda ? Dialect.STRIMZI : instance.options().dialect();
     CompletableFuture<?> stored = completedFuture(List.of());
     if (named != null) {
-      List<PartitionOffset> offsets = List.copyOf(byPartition(named, confluent ? 1 : 0).values());
+      var sent =
+          new SentOffsets(redpanda ? "partitions" : "offsets", named, Meaning.ofCommit(dialect));
+      List<PartitionOffset> offsets = sent.forEngine();
       offsets.forEach(offset -> caller.require(CONSUME, offset.partition().topic()));
-      stored = instance.consumers().commitOffsets(instance.id(), offsets);
+      stored =
+          Futures.recover(
+              () -> instance.consumers().commitOffsets(instance.id(), offsets),
+              refusal -> CompletableFuture.failedFuture(sent.inClientsTerms(refusal)));
     } else if (!(instance.view().interest() instanceof Interest.Nothing)) {
       stored = instance.consumers().commitCursor(instance.id(), null);
     }
-    return stored.thenApply(done -> confluent ? Replies.ok(List.of()) : Replies.none());
+    return stored.thenApply(
+        done -> dialect == Dialect.STRIMZI ? Replies.none() : Replies.ok(List.of()));
   }
 
   /** Without a list it answers for the assignment, since a browser cannot give a GET a body. */
@@ -146,8 +141,12 @@ final class V2OffsetsController {
 
   private CompletableFuture<ResponseEntity<Object>> seek(Call<Positions> call) {
     Instance instance = call.instance();
-    Map<TopicPartition, PartitionOffset> targets =
-        byPartition(Objects.requireNonNullElse(call.body().offsets(), List.of()), 0);
+    List<Offset> named = Objects.requireNonNullElse(call.body().offsets(), List.of());
+    var targets = new LinkedHashMap<TopicPartition, PartitionOffset>();
+    for (PartitionOffset target :
+        new SentOffsets("offsets", named, Meaning.NEXT_TO_READ).forEngine()) {
+      targets.put(target.partition(), target);
+    }
     var times = new LinkedHashMap<TopicPartition, Place>();
     for (Time time : Objects.requireNonNullElse(call.body().timestamps(), List.<Time>of())) {
       long timestamp =
@@ -205,14 +204,5 @@ final class V2OffsetsController {
                       || e.code() == ErrorCode.NOT_SUBSCRIBED;
               throw unassigned && instance.speaksStrimzi() ? Codes.as(404, e) : e;
             }));
-  }
-
-  private static Map<TopicPartition, PartitionOffset> byPartition(List<Offset> offsets, int added) {
-    var latest = new LinkedHashMap<TopicPartition, PartitionOffset>();
-    for (Offset entry : offsets) {
-      PartitionOffset offset = Requests.checked(Codes.UNPROCESSABLE, () -> entry.plus(added));
-      latest.put(offset.partition(), offset);
-    }
-    return latest;
   }
 }

@@ -1,12 +1,11 @@
 package dev.sluice.http.v2;
 
 import static dev.sluice.security.Right.PRODUCE;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Format;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Producers.Acks;
-import dev.sluice.engine.Producers.Write;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
@@ -25,8 +24,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.BitSet;
-import java.util.Objects;
-import java.util.SortedMap;
+import java.util.Collection;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -46,14 +44,21 @@ final class V2ProduceController {
   private final Bodies bodies;
   private final Ingest ingest;
   private final Responder responder;
+  private final DroppedRecords dropped;
   private final Limits limits;
   private final RestV2Options options;
 
   V2ProduceController(
-      Bodies bodies, Ingest ingest, Responder responder, Limits limits, RestV2Options options) {
+      Bodies bodies,
+      Ingest ingest,
+      Responder responder,
+      DroppedRecords dropped,
+      Limits limits,
+      RestV2Options options) {
     this.bodies = bodies;
     this.ingest = ingest;
     this.responder = responder;
+    this.dropped = dropped;
     this.limits = limits;
     this.options = options;
   }
@@ -72,6 +77,23 @@ final class V2ProduceController {
       }
       String agent = request.getHeader(HttpHeaders.USER_AGENT);
       return agent != null && agent.startsWith("Fluent-Bit") ? FLUENT_BIT : READS_ENTRIES;
+    }
+
+    /**
+     * Refuses the request if its client would never learn of a record that is left out. The
+     * exception is a line that is too large: Fluent Bit would send it again with the same lines,
+     * and lose all of them when it gives up. Any other fault is in its settings, and hits every
+     * line.
+     */
+    void checkLeftOut(Collection<SluiceException> refusals) {
+      for (SluiceException refusal : refusals) {
+        if (this == ASYNC) {
+          throw refusal;
+        }
+        if (this == FLUENT_BIT && refusal.code() != ErrorCode.RECORD_TOO_LARGE) {
+          throw Codes.as(Codes.PERMANENT_FAILURE, refusal);
+        }
+      }
     }
   }
 
@@ -106,27 +128,32 @@ final class V2ProduceController {
           requirePartition(draft.topic(), partition);
           var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
           new V2RecordsParser(json, draft, format, partition, answer.rejected(), limits).read();
-          requireAllOrTold(answer.rejected(), audience);
+          audience.checkLeftOut(answer.rejected().values());
         };
     CompletableFuture<Written> written =
         body.closeAfter(
             () ->
                 ingest
                     .prepare(topic, body.length(), reader, caller)
-                    .thenCompose(write -> start(write, audience)));
+                    .thenCompose(
+                        write ->
+                            ingest.start(
+                                write, audience == Audience.ASYNC ? Acks.NONE : Acks.ALL)));
+    if (audience == Audience.FLUENT_BIT) {
+      written =
+          written.thenApply(
+              all -> {
+                dropped.report(topic, answer.rejected());
+                return all;
+              });
+    }
     Renderer<Written> renderer =
         switch (audience) {
           case READS_ENTRIES -> answer;
-          case FLUENT_BIT -> (all, later) -> answer.render(firstOfEachPartition(all), later);
+          case FLUENT_BIT -> this::renderForFluentBit;
           case ASYNC -> (queued, later) -> later.setStatus(HttpServletResponse.SC_NO_CONTENT);
         };
     responder.send(request, response, written, renderer, body.unleasedBytes());
-  }
-
-  private CompletableFuture<Written> start(Write write, Audience audience) {
-    return write.records().count() == 0
-        ? completedFuture(Written.NONE)
-        : ingest.start(write, audience == Audience.ASYNC ? Acks.NONE : Acks.ALL);
   }
 
   private static void requirePartition(Topic topic, int partition) {
@@ -135,13 +162,11 @@ final class V2ProduceController {
     }
   }
 
-  /** A client that would never learn of a missing record has none written. */
-  private static void requireAllOrTold(
-      SortedMap<Integer, SluiceException> rejected, Audience audience) {
-    if (audience != Audience.READS_ENTRIES && !rejected.isEmpty()) {
-      SluiceException first = Objects.requireNonNull(rejected.get(rejected.firstKey()));
-      throw audience == Audience.FLUENT_BIT ? Codes.as(Codes.PERMANENT_FAILURE, first) : first;
-    }
+  /** It has no entries for failed records, and a write that failed in part is an error. */
+  private void renderForFluentBit(Written written, HttpServletResponse response)
+      throws IOException {
+    new ProduceAnswer(options.dialect(), new TreeMap<>())
+        .render(firstOfEachPartition(written), response);
   }
 
   private static Written firstOfEachPartition(Written written) {

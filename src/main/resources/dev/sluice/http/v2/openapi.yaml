@@ -7,7 +7,8 @@ info:
     The protocol of Confluent's REST Proxy and Strimzi's bridge, for clients that already speak it.
     New programs are better served by the native API. The examples work as they stand, from top to
     bottom, but for the route of version 1. A commit of offset N stores N + 1 in the dialect
-    `confluent`, and N in `strimzi`. The `.v1` and unversioned media types count as `.v2`.
+    `confluent`, and N in `strimzi` and in the default, `auto`. The `.v1` and unversioned media
+    types count as `.v2`.
   license: {name: Apache-2.0, identifier: Apache-2.0}
 servers:
   - {url: /, description: The server that gave this document}
@@ -281,7 +282,7 @@ paths:
             example: {offsets: [{topic: orders, partition: 0, offset: 0}]}
       responses:
         "200":
-          description: "In the dialect `confluent`: an empty list."
+          description: "In the dialects `auto` and `confluent`: an empty list."
           content:
             application/vnd.kafka.v2+json:
               schema: {type: array, maxItems: 0, items: {}}
@@ -472,13 +473,23 @@ components:
         headers: *headers
     Options:
       type: object
-      description: Booleans and numbers may be strings. Unknown options are ignored.
+      description: >-
+        Booleans and numbers may be strings. Unknown options are ignored, but a near miss of a known
+        one is refused.
       properties:
         name: {type: string, description: The default is generated.}
         format: {type: string, enum: [binary, json, text], default: binary}
-        auto.offset.reset: {type: string, enum: [earliest, latest, none, smallest, largest]}
-        auto.commit.enable: {type: boolean, default: true}
-        enable.auto.commit: {type: boolean, description: "The same, in the dialect `strimzi`."}
+        auto.offset.reset:
+          type: string
+          enum: [earliest, latest, none, smallest, largest]
+          description: >-
+            Unless the server sets it, the default is `latest` in the dialect `confluent`, and
+            otherwise `earliest`.
+        auto.commit.enable:
+          type: boolean
+          default: true
+          description: Picks the dialect `confluent`, unless the server sets one.
+        enable.auto.commit: {type: boolean, description: "The same. Picks the dialect `strimzi`."}
         fetch.min.bytes: {type: integer, minimum: -1, default: -1}
         consumer.request.timeout.ms: {type: integer, minimum: -1, default: 1000, description: "-1 means the default."}
         isolation.level:
