@@ -1,5 +1,6 @@
 package dev.sluice.behaviour;
 
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.kafka.SharedBroker;
@@ -62,6 +63,7 @@ class KafkaDifferencesTest extends KafkaBehaviour {
   }
 
   @Test
+  @DisabledIfSystemProperty(named = "test.kafka.release", matches = "3.*", disabledReason = "Kafka takes small segments before 4.0")
   void aChangeThatKafkaRefusesChangesNothing() {
     http.createTopic(topic, 1);
 

@@ -118,13 +118,13 @@ class OldKafkaTest {
   }
 
   @Test
-  void kafkasCopyOfAQuietGroupOutlivesItsRetention() {
+  void aQuietGroupOutlivesKafkasRetentionOfOffsetsAndTransactionalIds() {
     start(
         List.of(
             BrokerProcess.single(folder)
                 .release("3.9")
                 .settings(
-                    "offsets.retention.minutes=1", "offsets.retention.check.interval.ms=200")));
+                    "transactional.id.expiration.ms=10000", "transaction.remove.expired.transaction.cleanup.interval.ms=1000", "offsets.retention.minutes=1", "offsets.retention.check.interval.ms=200")));
     try (var server = TestServer.on(brokers);
         Admin admin = brokers.get(0).admin()) {
       server.client().createTopic("orders", 1);
@@ -140,6 +140,9 @@ class OldKafkaTest {
                   Failures.await(
                           admin.listConsumerGroupOffsets("quiet").partitionsToOffsetAndMetadata())
                       .containsKey(new TopicPartition("orders", 0)));
+
+      assertThat(Failures.await(admin.listTransactions().all())).isEmpty();
+      server.client().delete("/v1/groups/quiet").expect(204);
     }
   }
 
