@@ -47,6 +47,6 @@ final class SluiceGroups implements AutoCloseable {
   }
 
   private void reset(String group, List<PartitionOffset> offsets) {
-    engine.groups().reset(group, new Groups.Reset.ToOffsets(offsets), false);
+    SluiceException.await(engine.groups().reset(group, new Groups.Reset.ToOffsets(offsets), false));
   }
 }

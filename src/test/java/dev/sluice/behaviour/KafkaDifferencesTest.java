@@ -1,6 +1,5 @@
 package dev.sluice.behaviour;
 
-import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.kafka.SharedBroker;
@@ -10,6 +9,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Pins the rows about topics and produce in the table of differences in docs/kafka.md. */
@@ -63,7 +63,10 @@ class KafkaDifferencesTest extends KafkaBehaviour {
   }
 
   @Test
-  @DisabledIfSystemProperty(named = "test.kafka.release", matches = "3.*", disabledReason = "Kafka takes small segments before 4.0")
+  @DisabledIfSystemProperty(
+      named = "test.kafka.release",
+      matches = "3.*",
+      disabledReason = "Kafka takes small segments before 4.0")
   void aChangeThatKafkaRefusesChangesNothing() {
     http.createTopic(topic, 1);
 

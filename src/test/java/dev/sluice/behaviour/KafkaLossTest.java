@@ -5,7 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 
 /** What a broker with Kafka's default settings would delete, forget or bring back by itself. */
@@ -83,6 +87,38 @@ class KafkaLossTest extends KafkaBehaviour {
     http.produce(topic, "{'value':3}").refused(404, "topic-not-found");
     assertThat(exists()).isFalse();
     consumer.leave();
+  }
+
+  @Test
+  void anyReplicaRenewsKafkasCopyOfAQuietGroupAndLeavesWhatANativeConsumerMoved() {
+    var lost = new TopicPartition(topic, 0);
+    var moved = new TopicPartition(topic, 1);
+    try (var server = TestServer.start()) {
+      Client client = server.client();
+      client.createTopic(topic, 2);
+      client.fill(topic, 0, 0, 5);
+      client.fill(topic, 1, 0, 5);
+      client
+          .put(
+              "/v1/groups/" + group + "/offsets",
+              "{'offsets':[{'topic':'%s','partition':0,'offset':2,'metadata':'m'},{'topic':'%s','partition':1,'offset':3}]}",
+              topic,
+              topic)
+          .expect(200);
+      eventually().until(() -> copy().size() == 2);
+      done(admin().alterConsumerGroupOffsets(group, Map.of(moved, new OffsetAndMetadata(1))).all());
+      done(admin().deleteConsumerGroupOffsets(group, Set.of(lost)).all()); // As expiry does.
+
+      server.restart(); // Now the group's shard has no owner.
+
+      eventually().until(() -> copy().containsKey(lost));
+      assertThat(copy())
+          .isEqualTo(Map.of(lost, new OffsetAndMetadata(2, "m"), moved, new OffsetAndMetadata(1)));
+    }
+  }
+
+  private Map<TopicPartition, OffsetAndMetadata> copy() {
+    return done(admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata());
   }
 
   private boolean exists() {

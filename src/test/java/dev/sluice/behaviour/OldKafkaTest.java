@@ -124,7 +124,10 @@ class OldKafkaTest {
             BrokerProcess.single(folder)
                 .release("3.9")
                 .settings(
-                    "transactional.id.expiration.ms=10000", "transaction.remove.expired.transaction.cleanup.interval.ms=1000", "offsets.retention.minutes=1", "offsets.retention.check.interval.ms=200")));
+                    "transactional.id.expiration.ms=10000",
+                    "transaction.remove.expired.transaction.cleanup.interval.ms=1000",
+                    "offsets.retention.minutes=1",
+                    "offsets.retention.check.interval.ms=200")));
     try (var server = TestServer.on(brokers);
         Admin admin = brokers.get(0).admin()) {
       server.client().createTopic("orders", 1);

@@ -18,7 +18,7 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The Kafka engine's consumers and groups. It asks nothing of the cluster until it is used. */
+/** The Kafka engine's consumers and groups. It creates no topic until it is used. */
 public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(KafkaCoordinator.class);
 
@@ -34,9 +34,9 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
   private final ScheduledThreadPoolExecutor timers =
       new ScheduledThreadPoolExecutor(1, Cluster.threads("timer"));
 
-  /** A thread for each task that may wait for Kafka: three repeated ones, and two shared calls. */
+  /** A thread for each task that may wait for Kafka: four repeated ones, and two shared calls. */
   private final ScheduledThreadPoolExecutor background =
-      new ScheduledThreadPoolExecutor(5, Cluster.threads("background"));
+      new ScheduledThreadPoolExecutor(6, Cluster.threads("background"));
 
   private final Shard.Surroundings around;
   private final Shards shards;
@@ -68,6 +68,7 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
     logs.onTopicChange(() -> attempt(this::refreshTopics));
     repeat(this::refreshTopicsIfDue, LISTING_PAUSE);
     repeat(nativeGroups::copy, SHORT_PAUSE);
+    repeat(new OffsetRenewal(cluster, topics, nativeGroups)::renewIfDue, SHORT_PAUSE);
     repeat(this::dropShardsInAnOutage, SHORT_PAUSE);
   }
 

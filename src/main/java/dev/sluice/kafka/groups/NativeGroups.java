@@ -19,6 +19,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -95,6 +96,15 @@ final class NativeGroups {
         owed.remove(group);
       }
     }
+  }
+
+  /**
+   * Deletes a copy that an {@link OffsetRenewal} wrote between {@link #delete} and the deletion of
+   * the rows. A later renewal sees that deletion itself. This neither blocks nor fails.
+   */
+  CompletableFuture<Void> deleteAgain(String group) {
+    return Failures.stage(admin().deleteConsumerGroups(List.of(group)).all())
+        .exceptionally(nothingToDelete -> null);
   }
 
   /** Notes the offsets among some durable rows. It does not block. */

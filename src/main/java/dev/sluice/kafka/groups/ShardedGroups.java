@@ -86,7 +86,10 @@ final class ShardedGroups implements Groups {
                       if (describeIn(coordinator, group).members().isEmpty()) {
                         nativeGroups.delete(group);
                       }
-                      return coordinator.groups().delete(group);
+                      return coordinator
+                          .groups()
+                          .delete(group)
+                          .thenCompose(none -> nativeGroups.deleteAgain(group));
                     }));
   }
 

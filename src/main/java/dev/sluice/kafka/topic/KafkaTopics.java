@@ -14,6 +14,7 @@ import dev.sluice.engine.Workers;
 import dev.sluice.kafka.KafkaLogs.Listed;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.TopicIds;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -104,9 +105,7 @@ public final class KafkaTopics implements Topics {
   /** Every topic, without its settings. */
   public List<Listed> listAll() {
     return describeAll()
-        .map(
-            each ->
-                new Listed(KnownTopic.idOf(each.topicId()), each.name(), each.partitions().size()))
+        .map(each -> new Listed(TopicIds.of(each.topicId()), each.name(), each.partitions().size()))
         .toList();
   }
 

@@ -14,13 +14,11 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
-import java.util.UUID;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartitionInfo;
-import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,10 +47,6 @@ public record KnownTopic(Topic topic, List<TopicPartitionInfo> partitions) {
             partitions.size(),
             TopicConfig.reported(inherited, overrides)),
         partitions);
-  }
-
-  static UUID idOf(Uuid id) {
-    return TopicIds.of(id);
   }
 
   /** Refuses records that Kafka would refuse or delete at once, so that none of them is sent. */
