@@ -29,7 +29,8 @@ sluice:
 
   # For several servers on one Kafka cluster. Each passes a request on to the one that can serve it.
   replicas:
-    # Where the others reach this one, such as http://10.0.0.5:8080. No two may share it.
+    # Where the others reach this one, such as http://10.0.0.5:8080. No two may share it. Empty for
+    # the address and the port that it listens on.
     advertised-url: ""
     # The replicas' advertised URLs, or a DNS name that has all their addresses. A request, and the
     # caller's key with it, goes nowhere else.
