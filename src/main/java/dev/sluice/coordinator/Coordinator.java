@@ -45,11 +45,7 @@ public final class Coordinator implements AutoCloseable {
 
   /** A group as it stands in memory, without waiting for its writes. Empty if there is none. */
   public Optional<Groups.Description> glanceAt(String name) {
-    try {
-      return Optional.of(registry.withExistingGroup(name, Group::description).value());
-    } catch (SluiceException gone) {
-      return Optional.empty();
-    }
+    return registry.ifGroupExists(name, Group::description);
   }
 
   /** Tells every group of new, grown and deleted topics. It does not wait for their writes. */
@@ -73,6 +69,23 @@ public final class Coordinator implements AutoCloseable {
                       return true;
                     })
             .onceDurable());
+  }
+
+  /** The commits of a group that lie beyond their log's end as it is known here. */
+  public List<PartitionOffset> commitsBeyondKnownEnd(String name) {
+    return registry
+        .ifGroupExists(name, (group, now) -> group.commitsBeyondKnownEnd())
+        .orElse(List.of());
+  }
+
+  /** Has {@code autoOffsetReset} replace these commits. It does not wait for the write. */
+  public void dropOutOfRange(String name, List<PartitionOffset> offsets) {
+    registry.ifGroupExists(
+        name,
+        (group, now) -> {
+          group.dropOutOfRange(offsets);
+          return true;
+        });
   }
 
   /** Refuses a cursor that {@link #transact} would refuse now. */

@@ -18,6 +18,7 @@ import dev.sluice.store.Rows;
 import java.security.SecureRandom;
 import java.util.Collection;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -40,6 +41,7 @@ final class Registry {
   final WriteDeadline deadline;
 
   private final Host host;
+  private final RunningClock clock;
   private final Limits limits;
   private final Evictions evictions;
   private final SecureRandom random = new SecureRandom();
@@ -54,6 +56,7 @@ final class Registry {
 
   Registry(Host host) {
     this.host = host;
+    clock = new RunningClock(host.clock());
     census = host.census();
     limits = census.limits;
     groupCount = census.groups;
@@ -73,6 +76,7 @@ final class Registry {
       var unused = writes.submit(edits);
     }
     GroupRows.read(stored, host.topics(), this::restore);
+    keepClockRunning();
   }
 
   /** Tells every group of new, grown and deleted topics, before any such request is answered. */
@@ -123,6 +127,15 @@ final class Registry {
       throw GroupRefusals.groupNotFound(name);
     }
     return outcome;
+  }
+
+  /** Takes a step in a group, if there is one, and waits for none of its writes. */
+  <T> Optional<T> ifGroupExists(String name, Step<T> step) {
+    try {
+      return Optional.of(withExistingGroup(name, step).value());
+    } catch (SluiceException gone) {
+      return Optional.empty();
+    }
   }
 
   boolean hasGroup(String name) {
@@ -186,7 +199,7 @@ final class Registry {
   }
 
   long now() {
-    return host.clock().getAsLong();
+    return clock.now();
   }
 
   String newConsumerId() {
@@ -232,6 +245,11 @@ final class Registry {
         poll.fail(refusal);
       }
     }
+  }
+
+  private void keepClockRunning() {
+    clock.now();
+    var unused = schedule(this::keepClockRunning, RunningClock.TICK_MS);
   }
 
   private void runUnlessClosed(Runnable task) {

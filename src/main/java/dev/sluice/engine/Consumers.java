@@ -34,7 +34,10 @@ public interface Consumers {
   /** Has the delivery under this cursor come again, unless it has been acknowledged. */
   CompletableFuture<Void> takeBack(String id, String cursor);
 
-  /** Stores a cursor's positions. Null stands for the newest cursor. */
+  /**
+   * Stores a cursor's positions. Without a cursor it is refused while a delivery is unacknowledged,
+   * unless the consumer is an instance. The same holds for a poll.
+   */
   CompletableFuture<Committed> commitCursor(String id, @Nullable String cursor);
 
   /** Stores all of these offsets, or none. */
@@ -43,8 +46,8 @@ public interface Consumers {
   /**
    * Moves positions.
    *
-   * @param cursor the last that the consumer received, judged as by a poll; null stands for the
-   *     newest
+   * @param cursor the last that the consumer received, judged as by a poll; null acknowledges
+   *     nothing
    */
   CompletableFuture<View> seek(String id, @Nullable String cursor, Seek seek);
 
@@ -65,7 +68,10 @@ public interface Consumers {
     record ToCommitted(List<TopicPartition> partitions) implements Seek {}
   }
 
-  /** A consumer as it stands. The options show the group and the assignor that are in force. */
+  /**
+   * A consumer as it stands. Its cursor acknowledges nothing, unless it is an instance's. The
+   * options show the group and the assignor that are in force.
+   */
   record View(
       String id,
       String cursor,
@@ -90,11 +96,15 @@ public interface Consumers {
       @Nullable List<Position> assignment,
       List<TopicPartition> revoking,
       List<Skipped> skipped,
+      List<Reset> reset,
       Format keyFormat,
       Format valueFormat) {}
 
   /** The offsets in {@code [from, to)}, which were removed before the consumer read them. */
   record Skipped(TopicPartition partition, long from, long to) {}
+
+  /** A commit at {@code from}, beyond the end of the log, that {@code autoOffsetReset} replaced. */
+  record Reset(TopicPartition partition, long from, long to) {}
 
   /**
    * What a commit stored.

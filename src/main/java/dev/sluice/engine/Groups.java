@@ -1,6 +1,7 @@
 package dev.sluice.engine;
 
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -37,8 +38,19 @@ public interface Groups {
     record ToPlace(String topic, Place place) implements Reset {}
   }
 
-  /** A line in the list of groups. */
-  record Summary(String name, State state, int memberCount) {}
+  /**
+   * A line in the list of groups.
+   *
+   * @param reading null for a group that was stored without it
+   */
+  record Summary(String name, State state, int memberCount, @Nullable Reading reading) {}
+
+  /**
+   * What a replica needs, beside a copy of its commits, to work out the lag of another's group.
+   *
+   * @param topicIds the topics that the group reads or last read
+   */
+  record Reading(List<UUID> topicIds, boolean hasCommits) {}
 
   /**
    * A group in full. A number is null where the engine cannot know it.

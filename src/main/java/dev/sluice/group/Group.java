@@ -11,10 +11,8 @@ import dev.sluice.engine.Consumers.View;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Interest;
 import dev.sluice.engine.PartitionOffset;
-import dev.sluice.engine.Refusals;
 import dev.sluice.engine.TopicPartition;
 import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -36,6 +34,7 @@ public final class Group {
   private final Polling polling;
   private final Commits commits;
   private final Seeks seeks;
+  private final GroupOffsets groupOffsets;
   private final Views views;
   private boolean stored;
 
@@ -52,6 +51,7 @@ public final class Group {
     polling = new Polling(parts);
     commits = new Commits(parts);
     seeks = new Seeks(parts, polling);
+    groupOffsets = new GroupOffsets(parts);
     views = new Views(parts);
   }
 
@@ -284,14 +284,12 @@ public final class Group {
 
   public Groups.Summary summary(long now) {
     tick(now);
-    return new Groups.Summary(storedName(), views.state(), parts.roster.all().size());
+    return views.summary(storedName());
   }
 
   /** The summary as of the last call, or null if there is none to list. It has no effects. */
   public Groups.@Nullable Summary standing() {
-    return stored
-        ? new Groups.Summary(storedName(), views.state(), parts.roster.all().size())
-        : null;
+    return stored ? views.summary(storedName()) : null;
   }
 
   public Groups.Description description(long now) {
@@ -303,17 +301,7 @@ public final class Group {
   public void reset(List<PartitionOffset> offsets, boolean dryRun, long now) {
     requireEmpty(now);
     try {
-      var checked = new LinkedHashMap<Slot, Commit>();
-      for (int i = 0; i < offsets.size(); i++) {
-        PartitionOffset offset = offsets.get(i);
-        parts.topics.require(offset.partition(), "offsets[" + i + "]");
-        Slot slot = parts.topics.open(offset.partition());
-        if (slot == null) {
-          throw Refusals.topicNotFound(offset.partition().topic());
-        }
-        slot.requireInRange(offset.offset(), "offsets[" + i + "].offset");
-        checked.put(slot, new Commit(offset.offset(), offset.metadata()));
-      }
+      Map<Slot, Commit> checked = groupOffsets.check(offsets);
       if (!dryRun) {
         store();
         checked.forEach(parts.ledger::setOffset);
@@ -335,6 +323,17 @@ public final class Group {
         parts.ledger.setOffset(slot, new Commit(offset.offset(), offset.metadata()));
       }
     }
+    parts.topics.forgetUnused();
+  }
+
+  /** The commits beyond their log's end as it is known here, which may be out of date. */
+  public List<PartitionOffset> commitsBeyondKnownEnd() {
+    return groupOffsets.beyondKnownEnd();
+  }
+
+  /** Drops commits that are beyond the end for certain, so that {@code autoOffsetReset} applies. */
+  public void dropOutOfRange(List<PartitionOffset> offsets) {
+    offsets.forEach(groupOffsets::dropOutOfRange);
     parts.topics.forgetUnused();
   }
 

@@ -16,6 +16,9 @@ final class GroupTopic {
   /** How many subscriptions, holdings and committed offsets refer to it. */
   int uses;
 
+  /** How many of its partitions have a committed offset. */
+  int commits;
+
   GroupTopic(TopicLog log) {
     this.log = log;
   }

@@ -3,6 +3,7 @@ package dev.sluice.group;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
+import dev.sluice.engine.Consumers.Reset;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -78,6 +79,16 @@ final class Handover {
     if (member.subscription != null) {
       slot.owner = holding;
     }
+    position(holding);
+    outbox.add(new Effect.Watch(member.id, slot.id));
+    outbox.reassigned(member);
+  }
+
+  /** Puts a holding at its seek, at the commit, or where {@code autoOffsetReset} says. */
+  void position(Holding holding) {
+    Member member = holding.member;
+    Slot slot = holding.slot;
+    Long outOfRange = ledger.outOfRange(slot);
     if (slot.committed == null) {
       applyResetPolicy(holding);
     }
@@ -88,9 +99,11 @@ final class Handover {
       if (holding.origin != null) {
         member.unstored.add(holding);
       }
+      if (outOfRange != null && !member.unplaced.contains(holding)) {
+        member.resets.add(new Reset(slot.name, outOfRange, holding.delivered));
+        member.resetNotice.raise();
+      }
     }
-    outbox.add(new Effect.Watch(member.id, slot.id));
-    outbox.reassigned(member);
   }
 
   /** Takes a partition from its member and leaves it without an owner. */
@@ -129,8 +142,8 @@ final class Handover {
       holding.origin = slot.logStartOffset();
     } else if (policy == OffsetReset.LATEST && holding.seek == null) {
       // Stored at once: a later owner would find a later end, and skip what lies between.
-      long start =
-          slot.createdSequence() > member.since ? slot.logStartOffset() : slot.highWatermark();
+      boolean isNew = slot.createdSequence() > member.since && ledger.outOfRange(slot) == null;
+      long start = isNew ? slot.logStartOffset() : slot.highWatermark();
       if (member.options.group() == null) {
         ledger.setSeek(holding, start);
       } else {

@@ -2,7 +2,9 @@ package dev.sluice.group;
 
 import dev.sluice.engine.PartitionOffset;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -10,21 +12,38 @@ import org.jspecify.annotations.Nullable;
 final class Ledger {
   private final Outbox outbox;
 
+  /** Offsets that were dropped for lying beyond the end, until the partition's next commit. */
+  private final Map<PartitionId, Long> outOfRange = new HashMap<>();
+
   Ledger(Outbox outbox) {
     this.outbox = outbox;
   }
 
   /** Takes over an offset that is stored already. */
   void restore(Slot slot, @Nullable Commit commit) {
-    slot.topic.uses += (commit == null ? 0 : 1) - (slot.committed == null ? 0 : 1);
+    int added = (commit == null ? 0 : 1) - (slot.committed == null ? 0 : 1);
+    slot.topic.uses += added;
+    slot.topic.commits += added;
     slot.committed = commit;
   }
 
   void setOffset(Slot slot, @Nullable Commit commit) {
+    outOfRange.remove(slot.id);
     if (!Objects.equals(slot.committed, commit)) {
       restore(slot, commit);
       outbox.add(new Effect.SetOffset(slot.id, commit));
     }
+  }
+
+  /** Deletes a commit at once, since it would be in range again when the log has grown. */
+  void dropOutOfRange(Slot slot, long offset) {
+    setOffset(slot, null);
+    outOfRange.put(slot.id, offset);
+  }
+
+  /** The offset that was dropped, if nothing has been committed in its place. */
+  @Nullable Long outOfRange(Slot slot) {
+    return outOfRange.get(slot.id);
   }
 
   void setSeek(Holding holding, @Nullable Long offset) {

@@ -2,9 +2,11 @@ package dev.sluice.group;
 
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers.Committed;
+import dev.sluice.engine.Consumers.Reset;
 import dev.sluice.engine.Interest;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -42,6 +44,10 @@ final class Member {
   /** Partitions that moved away with uncommitted deliveries, until the consumer learns of it. */
   final Set<TopicPartition> lost = new TreeSet<>();
 
+  /** What {@link #resetNotice} reports. */
+  final List<Reset> resets = new ArrayList<>();
+
+  final Notice resetNotice = new Notice();
   final Notice assignmentNotice = new Notice();
   final Notice rewoundNotice = new Notice();
   final Notice revokingNotice = new Notice();
@@ -160,6 +166,9 @@ final class Member {
     unacknowledged.clear();
     deliveryCursor = null;
     notices().forEach(Notice::acknowledge);
+    if (!resetNotice.isDue()) {
+      resets.clear();
+    }
     cursors.acknowledge();
   }
 
@@ -227,7 +236,7 @@ final class Member {
   }
 
   private List<Notice> notices() {
-    return List.of(assignmentNotice, rewoundNotice, revokingNotice);
+    return List.of(resetNotice, assignmentNotice, rewoundNotice, revokingNotice);
   }
 
   record Receipt(String cursor, Committed answer) {}

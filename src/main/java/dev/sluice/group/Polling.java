@@ -43,7 +43,9 @@ final class Polling {
     Member member = current(poll);
     member.requireInterest();
     if (!member.unplaced.isEmpty()) {
-      throw GroupRefusals.noCommittedOffset(member.unplaced.iterator().next().slot.name);
+      Slot slot = member.unplaced.iterator().next().slot;
+      Long offset = parts.ledger.outOfRange(slot);
+      throw offset == null ? GroupRefusals.noCommittedOffset(slot.name) : slot.outOfRange(offset);
     }
     var reads = new ArrayList<Read>();
     long planned = 0;
@@ -93,7 +95,8 @@ final class Polling {
     member.revokingNotice.send();
     boolean rewound = member.rewoundNotice.send();
     boolean reassigned = member.assignmentNotice.send();
-    if (moved || mustWarn || rewound || reassigned) {
+    boolean reset = member.resetNotice.send();
+    if (moved || mustWarn || rewound || reassigned || reset) {
       member.cursors.advance();
     }
     member.deliveryCursor = moved ? member.cursors.newest() : null;
@@ -105,6 +108,7 @@ final class Polling {
         reassigned ? Views.positions(member) : null,
         Views.revoking(member),
         skipped,
+        reset ? List.copyOf(member.resets) : List.of(),
         member.options.keyFormat(),
         member.options.valueFormat());
   }

@@ -78,6 +78,13 @@ final class Views {
     return parts.handover.isUnderWay() ? State.REBALANCING : State.STABLE;
   }
 
+  Groups.Summary summary(String name) {
+    boolean hasCommits = parts.topics.all().stream().anyMatch(topic -> topic.commits > 0);
+    List<UUID> topics = parts.readTopics.stored();
+    var reading = topics == null ? null : new Groups.Reading(topics, hasCommits);
+    return new Groups.Summary(name, state(), parts.roster.all().size(), reading);
+  }
+
   Groups.Description group(String name) {
     var members = new ArrayList<Groups.Member>();
     var owners = new HashMap<Slot, String>();

@@ -1,11 +1,11 @@
 package dev.sluice.security;
 
 import dev.sluice.engine.Groups;
+import dev.sluice.engine.Lag;
 import dev.sluice.engine.NameSet;
 import dev.sluice.engine.Page;
 import dev.sluice.engine.PartitionOffset;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +39,9 @@ final class GrantedGroups implements Groups {
         group.name(),
         group.state(),
         group.generation(),
-        offsets.size() == group.offsets().size() ? group.lag() : lagOf(offsets),
+        offsets.size() == group.offsets().size()
+            ? group.lag()
+            : Lag.total(offsets.stream().map(Progress::lag)),
         group.members().stream().map(this::shown).toList(),
         offsets,
         group.hasHiddenOffsets());
@@ -74,7 +76,9 @@ final class GrantedGroups implements Groups {
   }
 
   private void requireEveryTopicOf(Description group) {
-    if (!group.offsets().stream().allMatch(each -> mayReset(each.partition().topic()))) {
+    if (!group.offsets().stream()
+        .filter(each -> each.committed() != null)
+        .allMatch(each -> mayReset(each.partition().topic()))) {
       throw caller.refusal(
           "lacks 'consume:' or 'admin:' on a topic in which the group has offsets. Use a key that"
               + " has all of its topics.");
@@ -95,11 +99,5 @@ final class GrantedGroups implements Groups {
         member.id(),
         member.name(),
         member.assignment().stream().filter(held -> caller.sees(held.topic())).toList());
-  }
-
-  private static @Nullable Long lagOf(List<Progress> offsets) {
-    return offsets.stream().anyMatch(each -> each.lag() == null)
-        ? null
-        : offsets.stream().mapToLong(each -> Objects.requireNonNull(each.lag())).sum();
   }
 }

@@ -117,11 +117,27 @@ class ReplicasTest {
   void eitherReplicaReportsAGroupsLag() {
     consumer.poll(1);
     consumer.commit().expect(200);
+    assertEitherReportsLag(3);
 
+    consumer.leave();
+    owner.patch("/v1/topics/" + topic, "{'partitions':2}").expect(200);
+    owner.fill(topic, 1, 0, 5);
+    assertEitherReportsLag(8);
+  }
+
+  @Test
+  void eitherReplicaReportsTheLagOfAGroupThatNeverCommitted() {
+    consumer.poll();
+    consumer.leave();
+
+    assertEitherReportsLag(4);
+  }
+
+  private void assertEitherReportsLag(int lag) {
     for (Client replica : List.of(owner, other)) {
       eventually()
           .untilAsserted(
-              () -> Scrape.of(replica).has(3, "sluice_group_lag_records{group='%s'}", group));
+              () -> Scrape.of(replica).has(lag, "sluice_group_lag_records{group='%s'}", group));
     }
   }
 

@@ -9,6 +9,7 @@ import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import dev.sluice.engine.Consumers.Delivery;
 import dev.sluice.engine.Consumers.Position;
+import dev.sluice.engine.Consumers.Reset;
 import dev.sluice.engine.Consumers.View;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Interest;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Scenarios that need exact times, or orders of events that HTTP cannot arrange. */
@@ -261,6 +263,31 @@ class GroupTest {
     host.run(g -> g.inherit(List.of(new PartitionOffset(FIRST, 50))));
 
     assertThat(lag()).isNull();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"EARLIEST,0", "LATEST,3"})
+  void aMemberThatStandsBeyondTheEndIsResetForGood(OffsetReset policy, long start) {
+    host.run(g -> g.inherit(List.of(new PartitionOffset(FIRST, 50))));
+    join("a", new Options().reset(policy), ORDERS);
+
+    host.run(g -> g.dropOutOfRange(g.commitsBeyondKnownEnd()));
+    assertThat(poll("a").reset()).containsExactly(new Reset(FIRST, 50, start));
+
+    host.produce(host.logs.partition(FIRST), 100);
+    host.restart();
+    assertThat(describe("a").assignment()).contains(new Position(FIRST, start));
+  }
+
+  @Test
+  void aCommitThatHasChangedSinceItWasFoundOutOfRangeStays() {
+    host.run(g -> g.inherit(List.of(new PartitionOffset(FIRST, 50))));
+    List<PartitionOffset> found = host.call(Group::commitsBeyondKnownEnd);
+    host.run(g -> g.reset(List.of(new PartitionOffset(FIRST, 2)), false, host.now));
+
+    host.run(g -> g.dropOutOfRange(found));
+
+    assertThat(join("a").assignment()).contains(new Position(FIRST, 2L));
   }
 
   private @Nullable Long lag() {

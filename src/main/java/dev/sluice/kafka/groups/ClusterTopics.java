@@ -9,7 +9,6 @@ import dev.sluice.engine.TopicPartition;
 import dev.sluice.group.PartitionId;
 import dev.sluice.group.TopicPattern;
 import dev.sluice.kafka.KafkaLogs;
-import dev.sluice.kafka.client.Failures;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,6 +16,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -106,16 +106,32 @@ final class ClusterTopics implements TopicSource {
     }
   }
 
-  /** Waits briefly and never refuses, so that a partition without a leader stops no other. */
-  void tryRefreshBounds(Stream<KnownPartition> partitions) {
+  /**
+   * Waits briefly and never refuses, so that a partition without a leader stops no other.
+   *
+   * @return the partitions whose bounds are now fresh
+   */
+  Set<TopicPartition> tryRefreshBounds(Stream<KnownPartition> partitions) {
     Map<TopicPartition, KnownPartition> known = new HashMap<>();
     partitions.forEach(partition -> known.put(partition.name, partition));
-    CompletableFuture<?>[] learnt =
-        logs.askBounds(known.keySet()).entrySet().stream()
-            .map(
-                each -> each.getValue().thenAccept(requireNonNull(known.get(each.getKey()))::learn))
-            .toArray(CompletableFuture[]::new);
-    Failures.isDoneWithin(CompletableFuture.allOf(learnt), BRIEFLY);
+    var learnt = new HashMap<TopicPartition, CompletableFuture<Boolean>>();
+    logs.askBounds(known.keySet())
+        .forEach(
+            (name, answer) ->
+                learnt.put(
+                    name,
+                    answer
+                        .thenAccept(requireNonNull(known.get(name))::learn)
+                        .thenApply(done -> true)));
+    return Lags.answered(learnt, BRIEFLY).keySet();
+  }
+
+  Optional<KnownTopic> topic(String name) {
+    return Optional.ofNullable(snapshot.byName().get(name));
+  }
+
+  Optional<KnownTopic> topic(UUID id) {
+    return Optional.ofNullable(snapshot.byId().get(id));
   }
 
   Optional<KnownPartition> find(TopicPartition name) {

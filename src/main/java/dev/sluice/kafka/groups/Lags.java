@@ -1,6 +1,7 @@
 package dev.sluice.kafka.groups;
 
 import dev.sluice.engine.Groups;
+import dev.sluice.engine.Lag;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Vitals.GroupState;
 import dev.sluice.engine.Vitals.GroupStates;
@@ -13,7 +14,10 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The lag of every group, whichever replica owns it. A group whose consumers and owner have all
  * died is the one whose lag matters most. So the offsets of a group that is not in memory here come
- * from Kafka's copy, which needs no claim on its shard.
+ * from Kafka's copy, which needs no claim on its shard, and its topics from the directory.
  */
 final class Lags {
   /** For each of two rounds of questions. What is not answered by then is unknown. */
@@ -44,7 +48,7 @@ final class Lags {
     Map<String, Map<TopicPartition, Long>> offsets = offsetsOf(first);
     var partitions = new HashSet<TopicPartition>();
     offsets.values().forEach(ofGroup -> partitions.addAll(ofGroup.keySet()));
-    Map<TopicPartition, Bounds> bounds = answered(logs.askBounds(partitions));
+    Map<TopicPartition, Bounds> bounds = answered(logs.askBounds(partitions), PATIENCE);
     return new GroupStates(
         all.size(),
         first.stream()
@@ -62,18 +66,49 @@ final class Lags {
           .flatMap(shard -> shard.coordinator.glanceAt(group.name()).stream())
           .findAny()
           .ifPresentOrElse(
-              here -> offsets.put(group.name(), offsetsIn(here)),
+              here -> {
+                if (here.lag() != null || !here.offsets().isEmpty()) { // Or its topics are unknown.
+                  offsets.put(group.name(), offsetsIn(here));
+                }
+              },
               () -> elsewhere.put(group.name(), new ListConsumerGroupOffsetsSpec()));
     }
     if (!elsewhere.isEmpty()) {
-      var copies = around.cluster().clients().admin("metrics").listConsumerGroupOffsets(elsewhere);
-      var asked = new HashMap<String, CompletableFuture<Map<TopicPartition, Long>>>();
-      for (String group : elsewhere.keySet()) {
-        var copy = Failures.stage(copies.partitionsToOffsetAndMetadata(group));
-        asked.put(group, copy.thenApply(Lags::offsetsIn));
+      Map<String, Map<TopicPartition, Long>> copies = copiesOf(elsewhere);
+      around.topics().refresh();
+      for (Groups.Summary group : groups) {
+        Map<TopicPartition, Long> copy = copies.get(group.name());
+        Groups.Reading reading = group.reading();
+        boolean hasCommits = reading == null || reading.hasCommits();
+        if (copy != null && !(hasCommits && copy.isEmpty())) { // Or the copy is late or gone.
+          offsets.put(group.name(), inEveryPartition(hasCommits ? copy : Map.of(), reading));
+        }
       }
-      offsets.putAll(answered(asked));
     }
+    return offsets;
+  }
+
+  private Map<String, Map<TopicPartition, Long>> copiesOf(
+      Map<String, ListConsumerGroupOffsetsSpec> groups) {
+    var copies = around.cluster().clients().admin("metrics").listConsumerGroupOffsets(groups);
+    var asked = new HashMap<String, CompletableFuture<Map<TopicPartition, Long>>>();
+    for (String group : groups.keySet()) {
+      var copy = Failures.stage(copies.partitionsToOffsetAndMetadata(group));
+      asked.put(group, copy.thenApply(Lags::offsetsIn));
+    }
+    return answered(asked, PATIENCE);
+  }
+
+  /** An offset for each partition of the topics that a group last read or has commits in. */
+  private Map<TopicPartition, Long> inEveryPartition(
+      Map<TopicPartition, Long> commits, Groups.@Nullable Reading reading) {
+    var offsets = new HashMap<TopicPartition, Long>();
+    List<UUID> read = reading == null ? List.of() : reading.topicIds();
+    Stream<String> committed = commits.keySet().stream().map(TopicPartition::topic).distinct();
+    Stream.concat(read.stream().map(around.topics()::topic), committed.map(around.topics()::topic))
+        .flatMap(Optional::stream)
+        .flatMap(topic -> topic.partitions().stream())
+        .forEach(each -> offsets.put(each.name, commits.getOrDefault(each.name, 0L)));
     return offsets;
   }
 
@@ -103,20 +138,19 @@ final class Lags {
     if (offsets == null) {
       return null;
     }
-    long lag = 0;
-    for (var offset : offsets.entrySet()) {
-      Bounds log = bounds.get(offset.getKey());
-      if (log == null) {
-        return null;
-      }
-      lag += Math.max(0, log.end() - Math.max(log.start(), offset.getValue()));
-    }
-    return lag;
+    return Lag.total(
+        offsets.entrySet().stream()
+            .<@Nullable Long>map(
+                offset -> {
+                  Bounds log = bounds.get(offset.getKey());
+                  return log == null ? null : Lag.of(offset.getValue(), log.start(), log.end());
+                }));
   }
 
-  private static <K, V> Map<K, V> answered(Map<K, CompletableFuture<V>> asked) {
+  /** The answers that come in time. */
+  static <K, V> Map<K, V> answered(Map<K, CompletableFuture<V>> asked, Duration timeout) {
     Failures.isDoneWithin(
-        CompletableFuture.allOf(asked.values().toArray(CompletableFuture[]::new)), PATIENCE);
+        CompletableFuture.allOf(asked.values().toArray(CompletableFuture[]::new)), timeout);
     var answers = new HashMap<K, V>();
     asked.forEach(
         (key, answer) -> {

@@ -28,7 +28,10 @@ import org.jspecify.annotations.Nullable;
  * groups     the shard  'X' | transactional id     empty: the next owner fences it
  * directory  0          'O' | shard 4              the owner's URL
  * directory  0          'G' | group                state 1 (E, R or S) | members 4
+ *                                                  [| count 4 | topic ids 16 | has commits 1]
  * </pre>
+ *
+ * <p>A row may gain fields at its end, which an earlier release does not read.
  */
 final class Layout {
   /** The first hexadecimal digit of a consumer's id is its shard. */
@@ -94,13 +97,7 @@ final class Layout {
   }
 
   ProducerRecord<byte[], byte[]> summary(String group, Groups.@Nullable Summary summary) {
-    byte[] value =
-        summary == null
-            ? null
-            : new RowWriter()
-                .putByte((byte) STATE_LETTERS.charAt(STATES.indexOf(summary.state())))
-                .putInt(summary.memberCount())
-                .toBytes();
+    byte[] value = summary == null ? null : summaryRow(summary);
     return record(directoryTopic, 0, key(SUMMARY).putString(group).toBytes(), value);
   }
 
@@ -114,7 +111,21 @@ final class Layout {
     if (state < 0) {
       throw RowFormat.unknownRecord();
     }
-    return new Groups.Summary(group, STATES.get(state), row.getInt());
+    int members = row.getInt();
+    var reading = row.hasMore() ? new Groups.Reading(row.getUuids(), row.getBoolean()) : null;
+    return new Groups.Summary(group, STATES.get(state), members, reading);
+  }
+
+  private static byte[] summaryRow(Groups.Summary summary) {
+    var row =
+        new RowWriter()
+            .putByte((byte) STATE_LETTERS.charAt(STATES.indexOf(summary.state())))
+            .putInt(summary.memberCount());
+    Groups.Reading reading = summary.reading();
+    if (reading != null) {
+      row.putUuids(reading.topicIds()).putBoolean(reading.hasCommits());
+    }
+    return row.toBytes();
   }
 
   static byte[] rowKey(Table table, byte[] key) {

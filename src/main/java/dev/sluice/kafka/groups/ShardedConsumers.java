@@ -1,5 +1,6 @@
 package dev.sluice.kafka.groups;
 
+import dev.sluice.coordinator.Coordinator;
 import dev.sluice.engine.ConsumerGuard;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
@@ -10,7 +11,9 @@ import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.group.Group;
+import dev.sluice.kafka.topic.Offsets;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -52,6 +55,7 @@ final class ShardedConsumers implements Consumers {
     topics.refresh(interest);
     if (group != null) {
       nativeGroups.inherit(shard.coordinator, group, ErrorCode.SUBSCRIPTION_CONFLICT);
+      dropCommitsBeyondTheEnd(shard.coordinator, group);
     }
     return shard.coordinator.consumers().guardedBy(guard).create(options, interest);
   }
@@ -81,10 +85,10 @@ final class ShardedConsumers implements Consumers {
     View before = SluiceException.await(serve(id, consumers -> consumers.describe(id)));
     topics.refresh(guard.admit(Group.nameFor(before.options(), interest), interest));
     if (before.options().group() == null && !(interest instanceof Interest.Nothing)) {
+      Coordinator coordinator = shards.ofConsumer(id).coordinator;
       nativeGroups.inherit(
-          shards.ofConsumer(id).coordinator,
-          ConsumerOptions.DEFAULT_GROUP,
-          ErrorCode.SUBSCRIPTION_CONFLICT);
+          coordinator, ConsumerOptions.DEFAULT_GROUP, ErrorCode.SUBSCRIPTION_CONFLICT);
+      dropCommitsBeyondTheEnd(coordinator, ConsumerOptions.DEFAULT_GROUP);
     }
     return serve(id, consumers -> consumers.subscribe(id, interest));
   }
@@ -105,8 +109,14 @@ final class ShardedConsumers implements Consumers {
     return query(
         id,
         consumers -> {
-          List<Position> held = SluiceException.await(consumers.describe(id)).assignment();
-          if (held.stream().mapToLong(this::knownBacklog).sum() < fetch.maxRecords()) {
+          View consumer = SluiceException.await(consumers.describe(id));
+          List<Position> held = consumer.assignment();
+          String group = consumer.options().group();
+          if (group != null && held.stream().anyMatch(each -> knownBacklog(each) < 0)) {
+            dropCommitsBeyondTheEnd(shards.ofConsumer(id).coordinator, group);
+          }
+          if (held.stream().mapToLong(each -> Math.max(0, knownBacklog(each))).sum()
+              < fetch.maxRecords()) {
             topics.tryRefreshBounds(
                 held.stream().flatMap(p -> topics.find(p.partition()).stream()));
           }
@@ -197,9 +207,34 @@ final class ShardedConsumers implements Consumers {
         .serve(coordinator -> request.apply(coordinator.consumers().guardedBy(guard)));
   }
 
+  /**
+   * Kafka lets its own consumers commit any offset. The end that is known here may be out of date,
+   * and stops at an open transaction, so only the leader's high watermark proves one out of range.
+   */
+  private void dropCommitsBeyondTheEnd(Coordinator coordinator, String group) {
+    List<PartitionOffset> suspects = coordinator.commitsBeyondKnownEnd(group);
+    if (suspects.isEmpty()) {
+      return;
+    }
+    Set<TopicPartition> fresh =
+        topics.tryRefreshBounds(
+            suspects.stream().flatMap(each -> topics.find(each.partition()).stream()));
+    coordinator.dropOutOfRange(
+        group,
+        suspects.stream()
+            .filter(each -> fresh.contains(each.partition()))
+            .filter(each -> each.offset() > knownEnd(each.partition()))
+            .filter(
+                each ->
+                    each.offset()
+                        > around.cluster().highWatermark(Offsets.toKafka(each.partition())))
+            .toList());
+  }
+
+  /** Negative for a position beyond the known end. */
   private long knownBacklog(Position held) {
     Long position = held.position();
-    return position == null ? 0 : Math.max(0, knownEnd(held.partition()) - position);
+    return position == null ? 0 : knownEnd(held.partition()) - position;
   }
 
   private long knownEnd(TopicPartition partition) {

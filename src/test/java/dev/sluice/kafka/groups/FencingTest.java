@@ -124,7 +124,8 @@ class FencingTest {
     fenceTheShardUnannounced();
 
     assertUnavailable(
-        () -> await(first.coordinator.consumers().commitCursor(commit.consumer(), null)));
+        () ->
+            await(first.coordinator.consumers().commitCursor(commit.consumer(), commit.cursor())));
     assertThat(committedAt(first)).isNull();
   }
 

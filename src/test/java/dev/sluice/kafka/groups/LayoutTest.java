@@ -7,7 +7,10 @@ import dev.sluice.engine.Groups;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.store.Edits;
 import dev.sluice.store.Table;
+import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.UUID;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
 
@@ -27,13 +30,25 @@ class LayoutTest {
   @Test
   void recordsKeepTheirBytes() {
     Edits.Edit edit = new Edits().put(Table.GROUPS, new byte[] {7}, new byte[] {8}).list().get(0);
-    var summary = new Groups.Summary("g", Groups.State.REBALANCING, 2);
+    var summary = new Groups.Summary("g", Groups.State.REBALANCING, 2, null);
 
     assertThat(hex(layout.row(3, edit))).isEqualTo("groups-3 524707 0108");
     assertThat(hex(layout.enrolment(3, "t", true))).isEqualTo("groups-3 580000000174 01");
     assertThat(hex(layout.owner(3, "u"))).isEqualTo("directory-0 4f00000003 010000000175");
     assertThat(hex(layout.summary("g", summary)))
         .isEqualTo("directory-0 470000000167 015200000002");
+  }
+
+  @Test
+  void whatAGroupReadsFollowsTheFieldsOfTheFirstRelease() {
+    var reading = new Groups.Reading(List.of(new UUID(1, 2)), true);
+    var summary = new Groups.Summary("g", Groups.State.REBALANCING, 2, reading);
+    var stored = layout.summary("g", summary);
+
+    assertThat(hex(stored))
+        .endsWith(" 015200000002" + "00000001" + "%016x%016x".formatted(1, 2) + "01");
+    assertThat(Layout.readSummary("g", stored.value())).isEqualTo(summary);
+    assertThat(Layout.readSummary("g", Arrays.copyOf(stored.value(), 6)).reading()).isNull();
   }
 
   @Test

@@ -1,0 +1,58 @@
+package dev.sluice.coordinator;
+
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Workers;
+import dev.sluice.store.Edits;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+
+/** A coordinator on a test's clock, whose writes take some of that time and store nothing. */
+final class TestHost implements Writes, AutoCloseable {
+  final ManualTimers time = new ManualTimers();
+  final Coordinator coordinator;
+  private final long writeMs;
+
+  TestHost(long writeMs, ReadableTopic... topics) {
+    this.writeMs = writeMs;
+    var ids = new AtomicInteger();
+    var host =
+        new Host(
+            () -> new TopicSource.Listing(0, List.of(topics)),
+            this,
+            new Census(Limits.DEFAULTS),
+            () -> "c" + ids.incrementAndGet(),
+            time::now,
+            time,
+            new Workers(Runnable::run, Limits.DEFAULTS.engineTimeout()));
+    coordinator = new Coordinator(host, (table, prefix, visitor) -> {});
+  }
+
+  @Override
+  public CompletableFuture<Void> submit(Edits edits) {
+    if (writeMs > 0) {
+      time.run(writeMs);
+    }
+    return CompletableFuture.completedFuture(null);
+  }
+
+  @Override
+  public CompletableFuture<Void> submitThrough(Function<Edits, CompletableFuture<Void>> queue) {
+    return queue.apply(new Edits());
+  }
+
+  @Override
+  public void catchUp() {}
+
+  @Override
+  public CompletableFuture<Void> flush() {
+    return CompletableFuture.completedFuture(null);
+  }
+
+  @Override
+  public void close() {
+    coordinator.close();
+    time.shutdownNow();
+  }
+}
