@@ -3,12 +3,16 @@ import { test } from "node:test";
 import { launchBrowser } from "./browser.js";
 import { Server } from "./server.js";
 
-/** Opens an operation, types nothing but a consumer's id, and returns the answer that is shown. */
-async function tryOut(page, operationId, status, id) {
+/** Opens an operation, types only a consumer's id and cursor, and returns the answer shown. */
+async function tryOut(page, operationId, status, id, cursor) {
   const operation = page.locator(`.opblock[id$="-${operationId}"]`);
   await operation.locator(".opblock-summary-control").click();
   if (id) {
     await operation.locator('tr[data-param-name="id"] input').fill(id);
+  }
+  if (cursor) {
+    const example = operation.locator("textarea.body-param__text");
+    await example.fill((await example.inputValue()).replace("CURSOR", cursor));
   }
   await operation.getByRole("button", { name: "Execute" }).click();
   const answer = operation.locator(".live-responses-table tbody");
@@ -38,9 +42,9 @@ test(
     const topic = await tryOut(page, "createTopic", 201);
     const { offsets } = await tryOut(page, "produce", 200);
     const { id } = await tryOut(page, "createConsumer", 201);
-    const { records } = await tryOut(page, "poll", 200, id);
+    const { records, cursor } = await tryOut(page, "poll", 200, id);
     const before = await server.call("/v1/groups/billing");
-    await tryOut(page, "commit", 200, id);
+    await tryOut(page, "commit", 200, id, cursor);
     const after = await tryOut(page, "getGroup", 200);
 
     assert.equal(topic.partitionCount, 3);

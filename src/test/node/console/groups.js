@@ -31,6 +31,7 @@ export const groupStories = {
       await fetch(`${server.url}/v1/consumers/${id}`, { method: "DELETE" });
     }
     await tab.sees("No members");
+    await tab.seesColumn("Lag", [4, 2]);
     await tab.press("Reset offsets");
     await tab.fill({ Topic: "invoices", "Move to": "The end" });
     await tab.press("Preview");

@@ -90,7 +90,7 @@ export function groupTables() {
   const offsets = table({
     columns: offsetColumns,
     key: partitionKey,
-    none: empty("No partitions", "The group neither reads a topic nor has offsets in one."),
+    none: empty("No partitions", "No topic is known that the group has read or has offsets in."),
   });
 
   return {

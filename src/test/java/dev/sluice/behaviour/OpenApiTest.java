@@ -75,7 +75,7 @@ class OpenApiTest extends Behaviour {
   }
 
   @Test
-  void everyExampleWorksUneditedAndEveryAnswerFitsItsSchema() throws Exception {
+  void everyExampleWorksAndEveryAnswerFitsItsSchema() throws Exception {
     // The examples have epoch 0, which a new name is sure to get only where none has been deleted.
     try (var fresh = TestServer.start()) {
       runExamples(fresh.client());
@@ -102,13 +102,17 @@ class OpenApiTest extends Behaviour {
       order.remove("createBackup");
     }
     var consumers = new ArrayList<String>();
+    String cursor = "";
 
     for (String id : order) {
       Route route = requireNonNull(api.routes().get(id), id);
       for (Example example : route.examples()) {
         // As its description says, this one needs the consumer that holds partitions by hand.
         String consumer = consumers.isEmpty() ? "" : consumers.get(id.equals("assign") ? 1 : 0);
-        String answer = run(server, route, example, consumer);
+        String answer = run(server, route, example, consumer, cursor);
+        if (id.equals("poll")) {
+          cursor = JsonMapper.shared().readTree(answer).path("cursor").stringValue();
+        }
         if (id.equals("createConsumer")) {
           consumers.add(JsonMapper.shared().readTree(answer).path("id").stringValue());
         }
@@ -117,7 +121,7 @@ class OpenApiTest extends Behaviour {
   }
 
   /** Sends an example and checks the answer. Returns its JSON, or "" if it has none. */
-  private String run(Client server, Route route, Example example, String consumer)
+  private String run(Client server, Route route, Example example, String consumer, String cursor)
       throws Exception {
     if (example.schema() != null) {
       api.assertFits(example.text(), example.schema());
@@ -126,7 +130,8 @@ class OpenApiTest extends Behaviour {
         server
             .request(route.target(consumer))
             .header("Content-Type", example.mediaType())
-            .method(route.method(), BodyPublishers.ofString(example.text()));
+            .method(
+                route.method(), BodyPublishers.ofString(example.text().replace("CURSOR", cursor)));
     var response = STREAMING.send(request.build(), BodyHandlers.ofInputStream());
     String type = response.headers().firstValue("Content-Type").orElse("").split(";", -1)[0];
     String json;

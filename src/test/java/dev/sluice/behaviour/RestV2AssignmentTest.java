@@ -17,6 +17,7 @@ class RestV2AssignmentTest extends RestV2Behaviour {
     RestV2.Instance instance = v2.create(group, LATEST);
 
     instance.assign(future, 1).expect(204);
+    instance.get("assignments").has("/partitions", "[{'topic':'%s','partition':1}]", future);
     instance.poll().has("", "[]");
     var poll = instance.pollLater();
     http.createTopic(future, 2);

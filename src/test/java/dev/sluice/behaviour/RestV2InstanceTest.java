@@ -179,8 +179,7 @@ class RestV2InstanceTest extends RestV2Behaviour {
       instance.post("subscription", body).failed(422);
     }
     instance.post("assignments", "{}").failed(422);
-    instance.assign(topic, 2).failed(40402);
-    instance.assign(unique("missing"), 0).failed(40401);
+    instance.assign(topic, -1).failed(422);
 
     instance.assign(topic, 0).expect(204);
     instance.post("subscription", "{'topics':['%s']}", topic).failed(40903);

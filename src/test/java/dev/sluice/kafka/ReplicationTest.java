@@ -61,6 +61,7 @@ class ReplicationTest {
       write(http, "?acks=1", 2).expect(200);
       assertOnlyTheLeaderlessPartitionStops(http, loneLeaders.indexOf(leader.id()));
       eventually().untilAsserted(() -> assertThat(consumer.poll().values()).containsExactly(7));
+      assertOnlyItsLagIsUnknown(http, loneLeaders.indexOf(leader.id()));
       http.createTopic("meanwhile", 1).has("/replicationFactor", "3");
       eventually().untilAsserted(() -> http.read("strict", 0, "").expect(200));
       assertThat(values(http)).as("what is below the high watermark").containsExactly(1);
@@ -86,6 +87,16 @@ class ReplicationTest {
     http.read("lone", orphan, "").refused(503, "engine-unavailable").saying("no leader");
     http.fill("lone", other, 7, 8);
     assertThat(http.read("lone", other, "").values()).containsExactly(7);
+  }
+
+  private static void assertOnlyItsLagIsUnknown(Client http, int orphan) {
+    eventually()
+        .untilAsserted(
+            () ->
+                http.get("/v1/groups/default")
+                    .has("/lag", "null")
+                    .has("/offsets/" + orphan + "/lag", "null")
+                    .has("/offsets/" + (orphan + 1) % 3 + "/lag", "1"));
   }
 
   private static void assertTooFewReplicas(Reply reply) {

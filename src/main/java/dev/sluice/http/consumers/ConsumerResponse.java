@@ -13,7 +13,10 @@ import org.jspecify.annotations.Nullable;
 @JsonInclude(JsonInclude.Include.NON_NULL)
 record ConsumerResponse(
     @Schema(description = "Names the consumer in its routes, also after a restart.") String id,
-    @Schema(description = "Send it with the next poll.") String cursor,
+    @Schema(
+            description =
+                "The last acknowledged cursor. A poll with it delivers again whatever is not acknowledged.")
+        String cursor,
     @Schema(description = "Rises with each rebalance of the group.") int generation,
     List<PositionJson> assignment,
     @Nullable String group,

@@ -2,6 +2,7 @@ package dev.sluice.http.consumers;
 
 import static dev.sluice.engine.ErrorCode.CONSUMER_EVICTED;
 import static dev.sluice.engine.ErrorCode.CONSUMER_NOT_FOUND;
+import static dev.sluice.engine.ErrorCode.CURSOR_REQUIRED;
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.NOT_SUBSCRIBED;
 import static dev.sluice.engine.ErrorCode.NO_COMMITTED_OFFSET;
@@ -57,7 +58,9 @@ final class ConsumersController {
   record AssignmentRequest(
       @Schema(description = "An empty list gives everything up.") List<PartitionJson> partitions) {}
 
-  @Schema(description = "At most one of `cursor` and `offsets`. Neither means the newest cursor.")
+  @Schema(
+      description =
+          "At most one of `cursor` and `offsets`. With neither, what is acknowledged already is stored.")
   record CommitRequest(
       @Schema(description = "The cursor of the poll whose records have been processed.")
           @Nullable String cursor,
@@ -121,7 +124,8 @@ final class ConsumersController {
   @GetMapping(path = "/{id}", produces = APPLICATION_JSON_VALUE)
   @Operation(
       summary = "Describe a consumer",
-      description = "Its cursor, positions and options. Like every request, this is a heartbeat.")
+      description =
+          "Its last acknowledged cursor, its positions and its options. Like every request, this is a heartbeat.")
   @Refuses({CONSUMER_NOT_FOUND, CONSUMER_EVICTED})
   @Needs(CONSUME)
   CompletableFuture<ConsumerResponse> getConsumer(@PathVariable String id, Caller caller) {
@@ -180,8 +184,11 @@ final class ConsumersController {
       description =
           "Stores how far the group has come, and answers once that is durable. Commit a poll's"
               + " `cursor` after processing its records for at-least-once, and before for"
-              + " at-most-once. `{}` stands for the newest cursor, even if its response was lost.")
-  @BodyExample(name = "newest", summary = "All that has been delivered", json = "{}")
+              + " at-most-once. To try it, paste a poll's `cursor` into the first example.")
+  @BodyExample(
+      name = "cursor",
+      summary = "All that a poll delivered",
+      json = "{\"cursor\": \"CURSOR\"}")
   @BodyExample(
       name = "offsets",
       summary = "One offset, with a note",
@@ -193,6 +200,7 @@ final class ConsumersController {
     CONSUMER_NOT_FOUND,
     NOT_SUBSCRIBED,
     PARTITION_NOT_ASSIGNED,
+    CURSOR_REQUIRED,
     STALE_CURSOR,
     CONSUMER_EVICTED,
     OFFSET_OUT_OF_RANGE,

@@ -25,7 +25,7 @@ record SeekRequest(
         @Nullable List<PartitionJson> partitions,
     @Schema(
             description =
-                "The last cursor received. With it, a batch whose response was lost is delivered again in the partitions that do not move.")
+                "The last cursor received. Unless it acknowledges the last batch, that is delivered again in the partitions that do not move.")
         @Nullable String cursor) {
 
   enum Target {

@@ -12,9 +12,13 @@ record GroupResponse(
     String name,
     @Schema(description = STATES) String state,
     @Schema(description = "Rises with each rebalance.") @Nullable Integer generation,
-    @Schema(description = "The sum of the partitions' lags.") @Nullable Long lag,
+    @Schema(description = "The sum of the partitions' lags. Null if any is unknown.")
+        @Nullable Long lag,
     List<GroupMember> members,
-    List<GroupOffset> offsets) {
+    @Schema(
+            description =
+                "Every partition of the topics that it reads, last read or has commits in.")
+        List<GroupOffset> offsets) {
 
   static final String STATES = "`empty`, `rebalancing` or `stable`. More may be added.";
 

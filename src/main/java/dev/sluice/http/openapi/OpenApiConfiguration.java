@@ -29,13 +29,13 @@ class OpenApiConfiguration {
       """
       Topics, partitions and consumer groups over plain HTTP.
 
-      If the server has keys, press **Authorize** first. The examples work as they stand, in this order:
+      If the server has keys, press **Authorize** first. Then try the examples in this order:
 
       1. **Create a topic** makes `orders`, with three partitions.
       2. **Write records** puts two records in it.
       3. **Create a consumer** joins the group `billing`. Copy the `id` from the answer.
-      4. **Receive records** with that `id` polls them.
-      5. **Commit offsets** with that `id` stores how far the group has come.
+      4. **Receive records** with that `id` polls them. Copy the `cursor` from the answer.
+      5. **Commit offsets** with that `id`, and that cursor in place of `CURSOR`, stores how far the group has come.
 
       An offset that is committed, sought or returned as a position is the next one to read. \
       Durations end in `Ms`, a `timestamp` is in epoch milliseconds, and a `time` follows RFC 3339. \

@@ -16,12 +16,15 @@ final class PartitionObjects {
   }
 
   static String of(Consumers.Skipped skipped) {
-    return opening(skipped.partition())
-        + ",\"from\":"
-        + skipped.from()
-        + ",\"to\":"
-        + skipped.to()
-        + "}";
+    return move(skipped.partition(), skipped.from(), skipped.to());
+  }
+
+  static String of(Consumers.Reset reset) {
+    return move(reset.partition(), reset.from(), reset.to());
+  }
+
+  private static String move(TopicPartition partition, long from, long to) {
+    return opening(partition) + ",\"from\":" + from + ",\"to\":" + to + "}";
   }
 
   /** An object that is still open, after its topic and its partition. */

@@ -3,6 +3,7 @@ package dev.sluice.http.read;
 import static dev.sluice.engine.ErrorCode.CONSUMER_EVICTED;
 import static dev.sluice.engine.ErrorCode.CONSUMER_NOT_FOUND;
 import static dev.sluice.engine.ErrorCode.CORRUPT_DATA;
+import static dev.sluice.engine.ErrorCode.CURSOR_REQUIRED;
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.NOT_SUBSCRIBED;
 import static dev.sluice.engine.ErrorCode.NO_COMMITTED_OFFSET;
@@ -62,7 +63,7 @@ final class PollController {
   record PollRequest(
       @Schema(
               description =
-                  "The last cursor received. Sending it acknowledges that delivery; sending the one before has it delivered again.")
+                  "The last cursor received. Sending it acknowledges that delivery; sending the one before has it delivered again. Required while a delivery is unacknowledged.")
           @Nullable String cursor,
       @Schema(
               description = ReadSchemas.MAX_RECORDS,
@@ -102,6 +103,7 @@ final class PollController {
     CONSUMER_NOT_FOUND,
     CONSUMER_EVICTED,
     NOT_SUBSCRIBED,
+    CURSOR_REQUIRED,
     POLL_SUPERSEDED,
     NO_COMMITTED_OFFSET,
     OFFSET_OUT_OF_RANGE,
@@ -131,7 +133,8 @@ final class PollController {
         && !delivery.rewound()
         && delivery.assignment() == null
         && delivery.revoking().isEmpty()
-        && delivery.skipped().isEmpty();
+        && delivery.skipped().isEmpty()
+        && delivery.reset().isEmpty();
   }
 
   private void write(Delivery delivery, HttpServletResponse response) throws IOException {
@@ -149,6 +152,9 @@ final class PollController {
     }
     if (!delivery.skipped().isEmpty()) {
       writeList(out, "skipped", delivery.skipped(), PartitionObjects::of);
+    }
+    if (!delivery.reset().isEmpty()) {
+      writeList(out, "reset", delivery.reset(), PartitionObjects::of);
     }
     out.raw('}').finish();
   }

@@ -59,7 +59,7 @@ final class ReadSchemas {
 
   @Schema(
       description =
-          "A delivery. `assignment`, `rewound` and `skipped` are repeated until it is acknowledged.")
+          "A delivery. `assignment`, `rewound`, `skipped` and `reset` are repeated until it is acknowledged.")
   @JsonInclude(JsonInclude.Include.NON_NULL)
   record PollResult(
       @Schema(description = KEY_FORMAT) @Nullable Format keyFormat,
@@ -79,7 +79,16 @@ final class ReadSchemas {
       @Schema(description = "Partitions that move away once their deliveries are committed.")
           @Nullable List<PartitionJson> revoking,
       @Schema(description = "Records that were removed before the consumer read them.")
-          @Nullable List<SkippedRange> skipped) {}
+          @Nullable List<SkippedRange> skipped,
+      @Schema(description = "Commits beyond the end of the log, which `autoOffsetReset` replaced.")
+          @Nullable List<ResetOffset> reset) {}
+
+  @Schema(description = "A commit that lay beyond the end of the log.")
+  record ResetOffset(
+      @Schema(description = "The topic.", example = "orders") String topic,
+      @Schema(description = "The partition.", example = "0") int partition,
+      @Schema(description = "The offset that was committed.", example = "50") long from,
+      @Schema(description = "The offset at which reading began instead.", example = "0") long to) {}
 
   @Schema(description = "Offsets that were removed before they were read.")
   record SkippedRange(

@@ -34,6 +34,13 @@ record Instance(Consumers consumers, Consumers.View view) {
     return Embedding.of(view.options().valueFormat());
   }
 
+  /** Its assignment, with the partitions that it took by hand before they exist. */
+  List<TopicPartition> assignedOrAwaited() {
+    return view.interest() instanceof Interest.ByHand byHand
+        ? byHand.partitions().stream().sorted().toList()
+        : assignment();
+  }
+
   List<TopicPartition> assignment() {
     return view.assignment().stream().map(Consumers.Position::partition).toList();
   }

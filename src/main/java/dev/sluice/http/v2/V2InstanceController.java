@@ -173,7 +173,7 @@ final class V2InstanceController {
   CompletableFuture<ResponseEntity<Object>> assignment(HttpServletRequest request) {
     return instances
         .find(request)
-        .thenApply(instance -> Replies.ok(new Partitions(instance.assignment())));
+        .thenApply(instance -> Replies.ok(new Partitions(instance.assignedOrAwaited())));
   }
 
   private CompletableFuture<List<String>> topicsOf(Interest interest) {

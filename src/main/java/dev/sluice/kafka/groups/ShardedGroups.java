@@ -7,8 +7,10 @@ import dev.sluice.engine.Interest;
 import dev.sluice.engine.Page;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Workers;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -50,9 +52,14 @@ final class ShardedGroups implements Groups {
                 .serve(
                     coordinator -> {
                       List<Progress> offsets = describeIn(coordinator, group).offsets();
-                      topics.tryRefreshBounds(
-                          offsets.stream().flatMap(each -> topics.find(each.partition()).stream()));
-                      return coordinator.groups().describe(group);
+                      Set<TopicPartition> fresh =
+                          topics.tryRefreshBounds(
+                              offsets.stream()
+                                  .flatMap(each -> topics.find(each.partition()).stream()));
+                      return coordinator
+                          .groups()
+                          .describe(group)
+                          .thenApply(described -> withLagOnlyIn(fresh, described));
                     }));
   }
 
@@ -91,6 +98,30 @@ final class ShardedGroups implements Groups {
                           .delete(group)
                           .thenCompose(none -> nativeGroups.deleteAgain(group));
                     }));
+  }
+
+  /** A partition whose leader has not just named its end may have grown by any amount. */
+  private static Description withLagOnlyIn(Set<TopicPartition> fresh, Description group) {
+    if (group.offsets().stream().allMatch(each -> fresh.contains(each.partition()))) {
+      return group;
+    }
+    List<Progress> offsets =
+        group.offsets().stream()
+            .map(
+                p ->
+                    fresh.contains(p.partition())
+                        ? p
+                        : new Progress(
+                            p.partition(), p.committed(), p.metadata(), null, null, p.owner()))
+            .toList();
+    return new Description(
+        group.name(),
+        group.state(),
+        group.generation(),
+        null,
+        group.members(),
+        offsets,
+        group.hasHiddenOffsets());
   }
 
   private static Description describeIn(Coordinator coordinator, String group) {
