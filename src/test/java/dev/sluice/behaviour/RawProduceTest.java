@@ -143,6 +143,16 @@ class RawProduceTest extends Behaviour {
   }
 
   @Test
+  void filesThatWereJoinedLoseEachOfTheirMarks() {
+    http.createTopic(topic, 1);
+
+    http.post(raw + "?split=lines", "\uFEFFa\r\n\uFEFFb\uFEFF\r\n\uFEFF\r\n\uFEFF").expect(200);
+    http.post(raw + "?split=lines&keyPointer=/0", "\uFEFF[1]\n\uFEFF[2]").expect(200);
+
+    assertThat(values()).containsExactly("a", "b\uFEFF", "[1]", "[2]");
+  }
+
+  @Test
   void aFormUploadIsRefusedWithHowToSendTheFileItself() {
     http.createTopic(topic, 1);
     String form = "--x\r\nContent-Disposition: form-data; name=\"file\"\r\n\r\na\nb\n\r\n--x--\r\n";

@@ -208,7 +208,7 @@ public final class JsonScanner {
     return b >= '0' && b <= '9';
   }
 
-  static boolean startsWith(byte[] bytes, int start, int end, byte[] prefix) {
+  public static boolean startsWith(byte[] bytes, int start, int end, byte[] prefix) {
     return end - start >= prefix.length
         && Arrays.equals(bytes, start, start + prefix.length, prefix, 0, prefix.length);
   }

@@ -12,6 +12,9 @@ import dev.sluice.http.json.Span;
 
 /** Reads a raw body into a draft: as one value, or as a value for each line. */
 final class RawParser {
+  /** Files that were joined leave their byte order marks at the start of lines. */
+  private static final byte[] MARK = "\ufeff".getBytes(UTF_8);
+
   private final RawQuery query;
   private final Draft draft;
   private final Limits limits;
@@ -45,6 +48,9 @@ final class RawParser {
     int lineStart = start;
     for (int line = 1; lineStart < end; line++) {
       int lineEnd = endOfLine(bytes, lineStart, end);
+      if (JsonScanner.startsWith(bytes, lineStart, lineEnd, MARK)) {
+        lineStart += MARK.length;
+      }
       if (JsonScanner.skipSpace(bytes, lineStart, lineEnd) < lineEnd) {
         try {
           if (pointer != null) {
