@@ -69,6 +69,8 @@ sluice:
     auto-offset-reset: by-dialect
     # An instance that gets no request for this long ends.
     idle-timeout: 5m
+    # Whether a poll's records come again if its connection is reset.
+    repeat-after-reset: true
     # What base_uri starts with. While this is empty, it is the URL that the client called.
     base-url: ""
     # Whose Forwarded and X-Forwarded-* headers tell that URL, such as [10.0.0.0/8].

@@ -15,6 +15,7 @@ record RestV2Settings(
     @DefaultValue("auto") Dialect dialect,
     @DefaultValue("by-dialect") DefaultReset autoOffsetReset,
     @DefaultValue("5m") Duration idleTimeout,
+    @DefaultValue("true") boolean repeatAfterReset,
     @DefaultValue("") String baseUrl,
     @DefaultValue List<String> trustedProxies) {
   /** Where an instance starts that does not say. */
@@ -51,7 +52,12 @@ record RestV2Settings(
           case NONE -> OffsetReset.NONE;
         };
     return new RestV2Options(
-        dialect, reset, idleTimeout, baseUrl.replaceFirst("/+$", ""), trustedProxies);
+        dialect,
+        reset,
+        idleTimeout,
+        repeatAfterReset,
+        baseUrl.replaceFirst("/+$", ""),
+        trustedProxies);
   }
 
   private static boolean isAddressOrRange(String text) {

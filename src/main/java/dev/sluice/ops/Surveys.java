@@ -45,9 +45,7 @@ final class Surveys {
   }
 
   List<MetricSnapshot> take() {
-    CompletableFuture.allOf(parts.stream().map(Part::ask).toArray(CompletableFuture[]::new))
-        .completeOnTimeout(null, patience.toNanos(), TimeUnit.NANOSECONDS)
-        .join();
+    CompletableFuture.allOf(parts.stream().map(Part::ask).toArray(CompletableFuture[]::new)).join();
     var all = new ArrayList<MetricSnapshot>();
     var served = new HashMap<String, Long>();
     for (Part part : parts) {
@@ -68,6 +66,7 @@ final class Surveys {
     private final String name;
     private final Supplier<List<MetricSnapshot>> question;
     private CompletableFuture<?> asked = CompletableFuture.completedFuture(true);
+    private CompletableFuture<?> awaited = asked;
     private volatile @Nullable Answer latest;
 
     Part(String name, Supplier<List<MetricSnapshot>> question) {
@@ -75,11 +74,13 @@ final class Surveys {
       this.question = question;
     }
 
+    /** The wait counts from the question, so a part that hangs holds up no later scrape. */
     synchronized CompletableFuture<?> ask() {
       if (asked.isDone()) {
         asked = CompletableFuture.runAsync(this::answer, this::startThread);
+        awaited = asked.copy().completeOnTimeout(null, patience.toNanos(), TimeUnit.NANOSECONDS);
       }
-      return asked;
+      return awaited;
     }
 
     private void answer() {

@@ -25,6 +25,25 @@ record RawExchange(String head, String body) {
     return exchange(server, /* thenEnd= */ true, lines);
   }
 
+  /** Makes a GET, reads an answer that is a JSON list to its end, and resets the connection. */
+  static void readAndReset(URI server, String path) {
+    try (var socket = new Socket(server.getHost(), server.getPort())) {
+      socket.setSoTimeout(20_000);
+      socket.setSoLinger(true, 0);
+      socket
+          .getOutputStream()
+          .write(("GET " + path + " HTTP/1.1\r\nHost: localhost\r\n\r\n").getBytes(UTF_8));
+      var answer = new StringBuilder();
+      while (answer.indexOf("}]") < 0) {
+        int next = socket.getInputStream().read();
+        assertThat(next).as(answer::toString).isNotNegative();
+        answer.append((char) next);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   private static RawExchange exchange(URI server, boolean thenEnd, String... lines) {
     var request = new ArrayList<>(List.of(lines));
     if (request.stream().noneMatch(line -> line.startsWith("Host:"))) {

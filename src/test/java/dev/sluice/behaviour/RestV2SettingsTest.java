@@ -24,6 +24,7 @@ class RestV2SettingsTest {
             "sluice.rest-v2.dialect=strimzi",
             "sluice.rest-v2.auto-offset-reset=none",
             "sluice.rest-v2.idle-timeout=500ms",
+            "sluice.rest-v2.repeat-after-reset=false",
             "sluice.rest-v2.trusted-proxies=127.0.0.0/8");
     http = server.client();
     v2 = new RestV2(http);
@@ -32,6 +33,17 @@ class RestV2SettingsTest {
   @AfterAll
   static void stop() {
     server.close();
+  }
+
+  @Test
+  void behindAProxyThatEndsEveryConnectionWithAResetADeliveryComesOnce() {
+    http.createTopic(topic, 1);
+    http.fill(topic, 0, 0, 2);
+    RestV2.Instance instance = v2.subscribed(group, topic, "");
+
+    RawExchange.readAndReset(server.url(), instance.path() + "/records");
+
+    assertThat(instance.values()).isEmpty();
   }
 
   @Test

@@ -50,7 +50,9 @@ class SlowClientsTest {
           .untilAsserted(
               () -> {
                 Scrape now = Scrape.of(closing.client());
-                assertThat(now.value("sluice_memory_used_bytes"))
+                assertThat(
+                        now.value("sluice_memory_used_bytes")
+                            - now.value("sluice_memory_state_bytes"))
                     .as("the memory of all but the open connections is back")
                     .isEqualTo(now.value("sluice_connections") * 14 * 1024);
               });
@@ -108,7 +110,7 @@ class SlowClientsTest {
   @Test
   void aWaitIsNotAStallAndAnIdleConnectionEndsOnlyAfterIt() throws IOException {
     String wait =
-        READ.replace("?", "?offset=" + http.highWatermarks("big").get(0) + "&waitMs=1500&");
+        READ.replace("?", "?offset=" + http.highWatermarks("big").get(0) + "&waitMs=4000&");
     try (Socket socket = open(wait)) {
       assertThat(new String(socket.getInputStream().readAllBytes(), UTF_8))
           .startsWith("HTTP/1.1 200")

@@ -2,6 +2,8 @@ package dev.sluice.http.async;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.SluiceException;
 import dev.sluice.http.socket.ClientConnection;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
@@ -78,9 +80,20 @@ public final class Container implements WebServerFactoryCustomizer<TomcatServlet
 
   /** Whether the client of an open request, whose body has been read, has closed its side. */
   public static boolean hasClientClosed(HttpServletRequest request) {
+    ClientConnection connection = connectionOf(request);
+    if (connection == null) {
+      return false;
+    }
+    connection.requestHasArrived();
     var exchange = exchangeOf(request);
     exchange.action(ActionCode.AVAILABLE, true);
     return exchange.getAvailable() == 1; // How Tomcat reports the end. A next request is longer.
+  }
+
+  /** The refusal for a client that has given up. It reaches one that has only stopped sending. */
+  public static SluiceException clientClosed() {
+    return ErrorCode.INVALID_REQUEST.because(
+        "The client closed its side of the connection. Keep it open until the answer has come.");
   }
 
   /** The request below the Servlet API, whose streams end when the response does. */

@@ -13,6 +13,7 @@ import dev.sluice.http.async.OpenRequest;
 import dev.sluice.http.body.WireBody;
 import dev.sluice.http.error.Problems;
 import dev.sluice.http.forward.PeerClient.Result;
+import dev.sluice.http.socket.ResetWatch;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.net.URI;
@@ -51,8 +52,9 @@ final class Forward extends OpenRequest {
   private final int cost;
   private final boolean forwarded;
   private final Runnable hangUp;
-  private @Nullable CompletableFuture<Result> sent; // Guarded by this, like the next.
+  private @Nullable CompletableFuture<Result> sent; // Guarded by this, like the next two.
   private @Nullable Relay relay;
+  private @Nullable ResetWatch watch;
 
   /**
    * A request that has yet to be opened.
@@ -89,6 +91,8 @@ final class Forward extends OpenRequest {
   protected void check() {
     if (relay != null) {
       relay.checkForSilence();
+    } else if (sent != null && Container.hasClientClosed(request())) {
+      failInDoubt(Container.clientClosed()); // The owner then finds its own client gone.
     }
   }
 
@@ -106,6 +110,9 @@ final class Forward extends OpenRequest {
     }
     if (relay != null) {
       relay.cancel();
+    }
+    if (watch != null) {
+      watch.finishWriting(/* whole= */ false, /* hasLength= */ false); // Unless it has finished.
     }
   }
 
@@ -146,7 +153,7 @@ final class Forward extends OpenRequest {
                   request.getMethod(),
                   HttpRequest.BodyPublishers.ofByteArray(body.bytes(), 0, body.length()))
               .timeout(forwarder.longestWait)
-              .header(Forwarder.FORWARDED, "true");
+              .header(Forwarder.FORWARDED, forwarder.peers.advertisedUrl());
       for (String name : PASSED_HEADERS) {
         Collections.list(request.getHeaders(name)).forEach(value -> copy.header(name, value));
       }
@@ -188,6 +195,11 @@ final class Forward extends OpenRequest {
 
   private synchronized void relay(Result.Answered answered) {
     if (isOpen()) {
+      answered
+          .response()
+          .headers()
+          .firstValue(RelayedResponses.WATCH_HEADER)
+          .ifPresent(header -> watch = forwarder.relayed.watch(header, request()));
       relay = new Relay(answered.response(), piece -> requests.execute(() -> pass(piece)));
     } else {
       Relay.discard(answered.response());
@@ -201,6 +213,10 @@ final class Forward extends OpenRequest {
       }
       if (!piece.broken()) {
         requireNonNull(relay).write(piece, response());
+        if (piece.last() && watch != null) {
+          watch.finishWriting(
+              /* whole= */ true, response().containsHeader(HttpHeaders.CONTENT_LENGTH));
+        }
       } else if (response().isCommitted()) {
         hangUp.run(); // Or half an answer would look whole.
       } else {

@@ -27,7 +27,7 @@ import org.springframework.web.servlet.ModelAndView;
 @Component
 @Order(Ordered.HIGHEST_PRECEDENCE)
 final class Forwarder implements HandlerExceptionResolver, AutoCloseable {
-  /** Marks a request that a replica has passed on. */
+  /** Marks a request that a replica has passed on, with its advertised URL. */
   static final String FORWARDED = "Sluice-Forwarded";
 
   /**
@@ -50,6 +50,7 @@ final class Forwarder implements HandlerExceptionResolver, AutoCloseable {
   final Peers peers;
   final PeerMonitor monitor;
   final TraceHeaders traceHeaders;
+  final RelayedResponses relayed;
   final OpenRequests openRequests;
 
   /** For finding and replacing an owner, which waits for DNS or for Kafka. */
@@ -70,7 +71,9 @@ final class Forwarder implements HandlerExceptionResolver, AutoCloseable {
       Limits limits,
       MemoryPool heap,
       PeerMonitor monitor,
-      TraceHeaders traceHeaders) {
+      TraceHeaders traceHeaders,
+      RelayedResponses relayed) {
+    this.relayed = relayed;
     this.peers = peers;
     workers = new Workers("takeover", THREADS, limits.engineTimeout());
     this.openRequests = openRequests;

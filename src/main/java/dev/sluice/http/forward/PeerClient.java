@@ -212,17 +212,22 @@ final class PeerClient {
     return probes.computeIfAbsent(replica, this::askStatus);
   }
 
+  /** A question that a peer answers at once, in its status and headers. */
+  CompletableFuture<HttpResponse<Void>> ask(HttpRequest.Builder question) {
+    return http.sendAsync(
+            question.timeout(PATIENCE).build(), HttpResponse.BodyHandlers.discarding())
+        .orTimeout(PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
   private CompletableFuture<Status> askStatus(URI replica) {
-    var request = HttpRequest.newBuilder(replica.resolve(ReplicaStatus.PATH)).timeout(PATIENCE);
-    return http.sendAsync(request.build(), HttpResponse.BodyHandlers.discarding())
+    return ask(HttpRequest.newBuilder(replica.resolve(ReplicaStatus.PATH)))
         .thenApply(
             response ->
                 new Status(
                     true,
                     response.statusCode() == UNAVAILABLE,
                     response.headers().firstValue(ReplicaStatus.ID_HEADER).orElse("")))
-        .exceptionally(failure -> Status.NO_ANSWER)
-        .completeOnTimeout(Status.NO_ANSWER, PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+        .exceptionally(failure -> Status.NO_ANSWER);
   }
 
   private HttpClient newClient(@Nullable SslBundle tls, @Nullable String sharedName) {

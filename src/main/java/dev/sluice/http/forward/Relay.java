@@ -23,7 +23,13 @@ final class Relay implements Flow.Subscriber<List<ByteBuffer>> {
 
   /** These describe the peer's connection, or are set by this replica for itself. */
   private static final Set<String> OWN_HEADERS =
-      Set.of("connection", "keep-alive", "transfer-encoding", "date", "vary");
+      Set.of(
+          "connection",
+          "keep-alive",
+          "transfer-encoding",
+          "date",
+          "vary",
+          RelayedResponses.WATCH_HEADER.toLowerCase(Locale.ROOT));
 
   private final HttpResponse<?> answer;
   private final Consumer<Piece> receiver;

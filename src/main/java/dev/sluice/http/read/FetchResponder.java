@@ -1,9 +1,7 @@
 package dev.sluice.http.read;
 
-import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Fetch;
 import dev.sluice.engine.Refusals;
-import dev.sluice.engine.SluiceException;
 import dev.sluice.http.async.Container;
 import dev.sluice.http.async.OpenRequests;
 import dev.sluice.http.async.PendingResponse;
@@ -31,12 +29,6 @@ public final class FetchResponder {
   FetchResponder(OpenRequests requests, MemoryPool pool) {
     this.requests = requests;
     this.pool = pool;
-  }
-
-  /** The refusal for a client that has given up. It reaches one that has only stopped sending. */
-  public static SluiceException clientClosed() {
-    return ErrorCode.INVALID_REQUEST.because(
-        "The client closed its side of the connection. Keep it open until the answer has come.");
   }
 
   /** A handler's last act. */
@@ -93,8 +85,8 @@ public final class FetchResponder {
 
     @Override
     protected void check() {
-      if (!result.isDone() && !writesCanBlock && Container.hasClientClosed(request())) {
-        fail(clientClosed());
+      if (!result.isDone() && Container.hasClientClosed(request())) {
+        fail(Container.clientClosed());
       }
     }
 

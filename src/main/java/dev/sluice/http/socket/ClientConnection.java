@@ -42,11 +42,13 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
     return failure == null && (!backlog.isEmpty() || getSocket().getOutboundRemaining() > 0);
   }
 
-  /** Begins to watch what becomes of the response that is about to be written. */
-  public ResetWatch watchForReset() {
-    var next = new ResetWatch(this);
+  /** Says that the client owes no more bytes, so that a read which finds none is no stall. */
+  public void requestHasArrived() {
+    GuardedEndpoint.guardOf(this).ifPresent(Guard::rest);
+  }
+
+  void setWatch(ResetWatch next) {
     watch = next;
-    return next;
   }
 
   @Override

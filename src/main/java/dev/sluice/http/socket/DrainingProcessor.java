@@ -1,6 +1,7 @@
 package dev.sluice.http.socket;
 
 import java.io.IOException;
+import java.nio.channels.ClosedChannelException;
 import org.apache.coyote.Adapter;
 import org.apache.coyote.http11.AbstractHttp11Protocol;
 import org.apache.coyote.http11.Http11Processor;
@@ -46,7 +47,7 @@ final class DrainingProcessor extends Http11Processor {
     if (next == SocketState.OPEN) {
       GuardedEndpoint.rest(socket); // The last bytes may have followed a refusal.
     } else if (next == SocketState.LONG && !isAsync()) {
-      GuardedEndpoint.holdRequest(socket);
+      GuardedEndpoint.guardOf(socket).orElseThrow(ClosedChannelException::new).holdRequest();
     }
     return next;
   }

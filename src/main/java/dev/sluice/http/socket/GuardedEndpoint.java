@@ -7,6 +7,7 @@ import dev.sluice.memory.MemoryPool;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import org.apache.tomcat.util.net.NioChannel;
 import org.apache.tomcat.util.net.NioEndpoint;
@@ -48,21 +49,19 @@ final class GuardedEndpoint extends NioEndpoint {
 
   /** Tells a connection's guard and buffers that it is between requests. */
   static void rest(SocketWrapperBase<?> connection) {
+    guardOf(connection).ifPresent(Guard::rest);
     if (connection.getSocket() instanceof Plain plain) {
-      plain.guard.rest();
       plain.buffers.narrow();
-    } else if (connection.getSocket() instanceof Secure secure) {
-      secure.guard.rest();
     }
   }
 
-  /** Throws if the heap has no room for a connection's unfinished headers. */
-  static void holdRequest(SocketWrapperBase<?> connection) throws IOException {
-    if (connection.getSocket() instanceof Plain plain) {
-      plain.guard.holdRequest();
-    } else if (connection.getSocket() instanceof Secure secure) {
-      secure.guard.holdRequest();
+  /** Empty once the connection is closed. */
+  static Optional<Guard> guardOf(SocketWrapperBase<?> connection) {
+    Object channel = connection.getSocket();
+    if (channel instanceof Plain plain) {
+      return Optional.of(plain.guard);
     }
+    return channel instanceof Secure secure ? Optional.of(secure.guard) : Optional.empty();
   }
 
   /** Tomcat has no hook for a connection's class, so this sets one up in its place. */

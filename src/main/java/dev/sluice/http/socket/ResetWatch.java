@@ -1,5 +1,6 @@
 package dev.sluice.http.socket;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.io.IOException;
@@ -11,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.apache.tomcat.util.net.SecureNioChannel;
 import org.apache.tomcat.util.net.SocketEvent;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Learns whether a client threw a response away. A socket that is closed with bytes unread resets
@@ -31,7 +33,7 @@ public final class ResetWatch {
   /** How much of a closing client's last bytes is read in search of their end. */
   private static final int LAST_BYTES = 1024;
 
-  private final ClientConnection connection;
+  private final @Nullable ClientConnection watched;
   private final CompletableFuture<Void> written = new CompletableFuture<>();
 
   /** Complete once nothing more can be learned. */
@@ -41,19 +43,34 @@ public final class ResetWatch {
   private boolean lingering; // Guarded by this, like the next.
   private boolean outputShut;
 
-  ResetWatch(ClientConnection connection) {
-    this.connection = connection;
+  private ResetWatch(@Nullable ClientConnection watched) {
+    this.watched = watched;
   }
 
   /**
-   * Says that the server has written all that it will, or has failed to.
+   * Watches the response that is about to be written. Without a connection, only its writing
+   * counts.
+   */
+  public static ResetWatch on(@Nullable ClientConnection connection) {
+    var watch = new ResetWatch(connection);
+    if (connection != null) {
+      connection.setWatch(watch);
+    }
+    return watch;
+  }
+
+  /**
+   * Says that the server has written all that it will, or has failed to. The first call counts.
    *
    * @param hasLength whether the response stated its length
    */
   public void finishWriting(boolean whole, boolean hasLength) {
+    if (written.isDone()) {
+      return;
+    }
     endsWithConnection = !hasLength;
-    if (!whole) {
-      settled.complete(Verdict.LOST);
+    if (!whole || watched == null) {
+      settled.complete(whole ? Verdict.SENT : Verdict.LOST);
     }
     written.complete(null);
   }
@@ -79,12 +96,12 @@ public final class ResetWatch {
     if (settled.isDone()) {
       return false;
     }
-    if (lingering || !connection.isServerRunning()) {
+    if (lingering || !connection().isServerRunning()) {
       settled.complete(lookAtEnd());
       return false;
     }
     try {
-      if (!written.isDone() || connection.hasFailed() || connection.hasBacklog()) {
+      if (!written.isDone() || connection().hasFailed() || connection().hasBacklog()) {
         throw new SocketException("The response was cut short");
       }
       if (!hasClientClosed()) {
@@ -95,10 +112,10 @@ public final class ResetWatch {
       return false;
     }
     lingering = true;
-    settled.whenComplete((verdict, failure) -> connection.closeNow());
+    settled.whenComplete((verdict, failure) -> connection().closeNow());
     settled
         .copy()
-        .orTimeout(connection.getWriteTimeout(), MILLISECONDS)
+        .orTimeout(connection().getWriteTimeout(), MILLISECONDS)
         .whenComplete((verdict, late) -> giveUp());
     return true;
   }
@@ -110,7 +127,7 @@ public final class ResetWatch {
   }
 
   private Verdict look() {
-    connection.getLock().lock();
+    connection().getLock().lock();
     try {
       synchronized (this) {
         if (settled.isDone()) {
@@ -119,20 +136,20 @@ public final class ResetWatch {
         return lingering ? lookAtEnd() : lookAtOpenConnection();
       }
     } finally {
-      connection.getLock().unlock();
+      connection().getLock().unlock();
     }
   }
 
   /** Reads into Tomcat's buffer, since what has come may be the next request. */
   private Verdict lookAtOpenConnection() {
-    if (connection.hasBacklog()) {
+    if (connection().hasBacklog()) {
       return Verdict.UNFINISHED;
     }
     try {
-      if (connection.isReadyForRead()) {
-        connection.processSocket(SocketEvent.OPEN_READ, /* dispatch= */ true);
+      if (connection().isReadyForRead()) {
+        connection().processSocket(SocketEvent.OPEN_READ, /* dispatch= */ true);
       }
-      return connection.hasFailed() ? Verdict.LOST : Verdict.SENT;
+      return connection().hasFailed() ? Verdict.LOST : Verdict.SENT;
     } catch (IOException ended) {
       return lookAtEnd();
     }
@@ -166,15 +183,19 @@ public final class ResetWatch {
 
   /** TLS's closing message goes only to a client that must read it, since an unread one resets. */
   private void shutOutput() throws IOException {
-    if (endsWithConnection && connection.getSocket() instanceof SecureNioChannel tls) {
+    if (endsWithConnection && connection().getSocket() instanceof SecureNioChannel tls) {
       tls.close();
     }
     socket().shutdownOutput();
     outputShut = true;
   }
 
+  private ClientConnection connection() {
+    return requireNonNull(watched);
+  }
+
   private SocketChannel socket() throws IOException {
-    SocketChannel socket = connection.getSocket().getIOChannel();
+    SocketChannel socket = connection().getSocket().getIOChannel();
     if (socket == null) {
       throw new ClosedChannelException();
     }

@@ -1,5 +1,6 @@
 package dev.sluice.http.v2;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.github.benmanes.caffeine.cache.Cache;
@@ -8,7 +9,7 @@ import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Consumers.Delivery;
 import dev.sluice.engine.Limits;
 import dev.sluice.http.async.Container;
-import dev.sluice.http.socket.ClientConnection;
+import dev.sluice.http.forward.RemoteWatches;
 import dev.sluice.http.socket.ResetWatch;
 import dev.sluice.http.socket.ResetWatch.Verdict;
 import jakarta.servlet.http.HttpServletRequest;
@@ -16,7 +17,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
 import org.springframework.http.HttpHeaders;
 import org.springframework.stereotype.Component;
 
@@ -29,7 +30,9 @@ import org.springframework.stereotype.Component;
 @WhenServed
 final class SentDeliveries {
   private final Cache<String, Sent> byInstance;
+  private final RemoteWatches remoteWatches;
   private final Executor requestThreads;
+  private final boolean repeatAfterReset;
 
   /** Writes a response. */
   interface Writing {
@@ -37,20 +40,19 @@ final class SentDeliveries {
   }
 
   private record Sent(
-      String cursor, @Nullable ResetWatch watch, CompletableFuture<Boolean> written) {}
+      String cursor, ResetWatch watch, Supplier<CompletableFuture<Verdict>> verdict) {}
 
-  SentDeliveries(Limits limits, Container container) {
+  SentDeliveries(
+      Limits limits, RestV2Options options, RemoteWatches remoteWatches, Container container) {
+    this.remoteWatches = remoteWatches;
+    repeatAfterReset = options.repeatAfterReset();
     requestThreads = container::execute;
     byInstance =
         Caffeine.newBuilder()
             .maximumSize(Math.max(1, limits.consumers()))
             .executor(Runnable::run)
             .<String, Sent>removalListener(
-                (id, sent, cause) -> {
-                  if (sent != null && sent.watch() != null) {
-                    sent.watch().cancel();
-                  }
-                })
+                (id, sent, cause) -> requireNonNull(sent).watch().cancel())
             .build();
   }
 
@@ -62,21 +64,21 @@ final class SentDeliveries {
       HttpServletResponse response,
       Writing writing)
       throws IOException {
-    ClientConnection connection = Container.connectionOf(request);
+    boolean watched = repeatAfterReset && !delivery.slices().isEmpty();
+    var remote =
+        watched ? remoteWatches.watch(request, response, instance.id(), delivery.cursor()) : null;
     ResetWatch watch =
-        connection == null || delivery.slices().isEmpty() ? null : connection.watchForReset();
-    var sent = new Sent(delivery.cursor(), watch, new CompletableFuture<>());
-    byInstance.put(instance.id(), sent);
+        ResetWatch.on(watched && remote == null ? Container.connectionOf(request) : null);
+    byInstance.put(
+        instance.id(),
+        new Sent(
+            delivery.cursor(), watch, remote == null ? () -> watch.check(requestThreads) : remote));
     try {
       writing.run();
       response.flushBuffer();
-      sent.written().complete(true);
+      watch.finishWriting(/* whole= */ true, response.containsHeader(HttpHeaders.CONTENT_LENGTH));
     } finally {
-      sent.written().complete(false);
-      if (watch != null) {
-        watch.finishWriting(
-            sent.written().join(), response.containsHeader(HttpHeaders.CONTENT_LENGTH));
-      }
+      watch.finishWriting(/* whole= */ false, /* hasLength= */ false);
     }
   }
 
@@ -89,7 +91,8 @@ final class SentDeliveries {
       return completedFuture(instance);
     }
     Consumers consumers = instance.consumers();
-    return verdictOn(sent)
+    return sent.verdict()
+        .get()
         .thenCompose(
             verdict ->
                 switch (verdict) {
@@ -109,12 +112,5 @@ final class SentDeliveries {
 
   void forget(Instance instance) {
     byInstance.invalidate(instance.id());
-  }
-
-  private CompletableFuture<Verdict> verdictOn(Sent sent) {
-    ResetWatch watch = sent.watch();
-    return watch != null
-        ? watch.check(requestThreads)
-        : sent.written().thenApply(whole -> whole ? Verdict.SENT : Verdict.LOST);
   }
 }

@@ -182,7 +182,7 @@ final class V2PollController {
       throws IOException {
     // The first write to a client that has given up would still succeed.
     if (Container.hasClientClosed(request)) {
-      throw FetchResponder.clientClosed();
+      throw Container.clientClosed();
     }
     SentDeliveries.Writing records =
         () -> write(polled.slices(), polled.instance().embedding(), response);

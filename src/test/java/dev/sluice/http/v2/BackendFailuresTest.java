@@ -41,7 +41,7 @@ class BackendFailuresTest {
   void eachHasItsCode(
       ErrorCode failure, Dialect dialect, int status, int code, @Nullable String retryAfter) {
     var options =
-        new RestV2Options(dialect, OffsetReset.LATEST, Duration.ofMinutes(5), "", List.of());
+        new RestV2Options(dialect, OffsetReset.LATEST, Duration.ofMinutes(5), true, "", List.of());
 
     new Problems(List.of(new V2Errors(options)))
         .write(new MockHttpServletRequest("POST", "/topics/t"), response, failure.because("Why."));

@@ -1,0 +1,63 @@
+package dev.sluice.http.forward;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.sluice.http.socket.ResetWatch.Verdict;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.net.URI;
+import java.net.http.HttpRequest;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** The owner's side of {@link RelayedResponses}. */
+@Component
+public final class RemoteWatches {
+  private final Forwarder forwarder;
+
+  RemoteWatches(Forwarder forwarder) {
+    this.forwarder = forwarder;
+  }
+
+  /**
+   * Has the replica that passed a request on watch its response, which must not have begun.
+   *
+   * @return asks that replica for its verdict; null if the request came from a client
+   */
+  public @Nullable Supplier<CompletableFuture<Verdict>> watch(
+      HttpServletRequest request, HttpServletResponse response, String consumer, String cursor) {
+    String replica = request.getHeader(Forwarder.FORWARDED);
+    if (replica == null) {
+      return null;
+    }
+    String header = consumer + " " + cursor;
+    response.setHeader(RelayedResponses.WATCH_HEADER, header);
+    return () -> forwarder.workers.startQuery(() -> ask(replica, header));
+  }
+
+  /** Only a configured peer is asked. One that does not answer may have died with the response. */
+  private CompletableFuture<Verdict> ask(String replica, String header) {
+    URI peer = forwarder.peers.find(replica);
+    if (peer == null) {
+      return completedFuture(Verdict.SENT);
+    }
+    var question =
+        HttpRequest.newBuilder(peer.resolve(RelayedResponses.PATH))
+            .header(RelayedResponses.WATCH_HEADER, header);
+    return forwarder
+        .monitor
+        .client
+        .get()
+        .ask(question)
+        .thenApply(
+            answer ->
+                answer
+                    .headers()
+                    .firstValue(RelayedResponses.VERDICT_HEADER)
+                    .map(Verdict::valueOf)
+                    .orElse(Verdict.LOST))
+        .exceptionally(failure -> Verdict.LOST);
+  }
+}
