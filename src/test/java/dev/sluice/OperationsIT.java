@@ -1,33 +1,27 @@
 package dev.sluice;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import com.sun.net.httpserver.HttpServer;
 import dev.sluice.behaviour.Client;
+import dev.sluice.behaviour.OtlpReceiver;
 import dev.sluice.behaviour.Reply;
 import dev.sluice.behaviour.Scrape;
 import dev.sluice.behaviour.ServerProcess;
 import dev.sluice.embedded.storage.StoppedDirectory;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -42,38 +36,23 @@ class OperationsIT {
 
   private final AtomicInteger next = new AtomicInteger();
   private final Set<Integer> acknowledged = ConcurrentHashMap.newKeySet();
-  private final List<String> exported = new CopyOnWriteArrayList<>();
-  private HttpServer receiver;
-
-  @BeforeEach
-  void startAnOtlpReceiver() throws IOException {
-    receiver = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    receiver.createContext(
-        "/",
-        exchange -> {
-          String body = new String(exchange.getRequestBody().readAllBytes(), ISO_8859_1);
-          exported.add(exchange.getRequestURI() + " " + body);
-          exchange.sendResponseHeaders(200, -1);
-          exchange.close();
-        });
-    receiver.start();
-  }
+  private final OtlpReceiver receiver = new OtlpReceiver();
 
   @AfterEach
   void stopTheReceiver() {
-    receiver.stop(0);
+    receiver.close();
   }
 
   @Test
   void aSigtermUnderLoadLosesNothingAndTheNextRunLogsJsonAndIsTraced(@TempDir Path folder)
       throws IOException {
-    String otlp = "http://127.0.0.1:" + receiver.getAddress().getPort();
+    String otlp = receiver.url();
     try (var server = new ServerProcess(folder)) {
       stopUnderLoad(server.variable("OTEL_EXPORTER_OTLP_ENDPOINT", otlp).start());
       assertThat(server.output()).doesNotContain("WARN", "ERROR", "Exception");
       // It refuses a directory whose journal has more than its last checkpoint.
       StoppedDirectory.open(folder.resolve("data")).close();
-      assertThat(exported).as("what is exported unasked").isEmpty();
+      assertThat(receiver.exported()).as("what is exported unasked").isEmpty();
 
       server.settings(
           "logging.structured.format.console=ecs",
@@ -90,9 +69,9 @@ class OperationsIT {
       assertThat(server.output().lines().map(JsonMapper.shared()::readTree))
           .singleElement()
           .satisfies(line -> assertThat(line.get("message").stringValue()).contains("listening"));
-      assertThat(String.join("", exported))
+      assertThat(receiver.exported())
           .startsWith("/v1/traces ")
-          .contains(new String(HexFormat.of().parseHex(TRACE), ISO_8859_1))
+          .contains(OtlpReceiver.id(TRACE))
           .contains("/v1/topics/{topic}/partitions/{partition}/records")
           .doesNotContain("/actuator/prometheus");
     }

@@ -6,14 +6,13 @@ import static dev.sluice.behaviour.Behaviour.unique;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.sun.net.httpserver.HttpServer;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.URI;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -26,6 +25,8 @@ import org.junit.jupiter.api.Timeout;
 @Timeout(60)
 class ReplicasTest {
   private static final String NAMESPACE = "sluice.kafka.namespace=" + unique("replicas");
+  private static final String TRACE = "00-4bf92f3577b34da6a3ce929d0e0e4736-";
+  private static final String CALLERS_SPAN = "00f067aa0ba902b7";
   private static Gate ownersGate;
   private static Gate othersGate;
   private static TestServer ownerServer;
@@ -177,7 +178,7 @@ class ReplicasTest {
   void aForwardedPollOutwaitsTheProbesAndIsWokenByARecord() {
     consumer.poll();
     CompletableFuture<Reply> poll = consumer.pollWith("'waitMs':30000");
-    eventually().until(() -> ownersGate.requests().split("/liveness", -1).length > 2);
+    eventually().until(() -> ownersGate.requests().split("/health/replica", -1).length > 2);
 
     other.fill(topic, 0, 4, 5);
 
@@ -231,23 +232,49 @@ class ReplicasTest {
   }
 
   @Test
-  void anOwnerThatRunsButIsNotReadyIsReplaced() throws IOException {
-    var unready = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    unready.createContext(
-        "/",
-        exchange -> {
-          exchange.sendResponseHeaders(503, -1);
-          exchange.close();
-        });
-    unready.start();
-    try {
-      ownersGate.openTo(URI.create("http://127.0.0.1:" + unready.getAddress().getPort()));
-      ownersGate.cut();
+  void anOwnerThatHasLostKafkaIsReplacedAlsoIfItsHealthIsOnAnotherPort() throws IOException {
+    try (var noBroker = new Gate()) {
+      noBroker.shut();
+      try (TestServer unready =
+          TestServer.start(
+              "management.server.port=0",
+              "sluice.kafka.bootstrap-servers=" + URI.create(noBroker.url()).getAuthority())) {
+        ownersGate.openTo(unready.url());
+        ownersGate.cut();
 
-      eventually().until(() -> consumer.heartbeat().status() == 200);
-    } finally {
-      unready.stop(0);
-      ownersGate.shut();
+        eventually().until(() -> consumer.heartbeat().status() == 200);
+      } finally {
+        ownersGate.shut();
+      }
+    }
+  }
+
+  @Test
+  void theCallersTraceReachesTheOwner() {
+    describeTraced(other);
+
+    assertThat(ownersGate.requests())
+        .contains("traceparent: " + TRACE + CALLERS_SPAN + "-01", "tracestate: shop=7");
+  }
+
+  @Test
+  void aReplicaThatTracesMakesItsOwnSpanTheParent() throws IOException {
+    try (var receiver = new OtlpReceiver()) {
+      try (TestServer tracing =
+          TestServer.start(
+              NAMESPACE,
+              "sluice.replicas.peers=" + ownersGate.url(),
+              "sluice.tracing.endpoint=" + receiver.url() + "/v1/traces")) {
+        describeTraced(tracing.client());
+      }
+
+      Matcher sent =
+          Pattern.compile("traceparent: " + TRACE + "(\\w+)-01").matcher(ownersGate.requests());
+      assertThat(sent.find()).as(ownersGate::requests).isTrue();
+      assertThat(sent.group(1)).isNotEqualTo(CALLERS_SPAN);
+      assertThat(ownersGate.requests()).containsOnlyOnce("tracestate: shop=7");
+      assertThat(receiver.exported())
+          .contains(OtlpReceiver.id(sent.group(1)), OtlpReceiver.id(CALLERS_SPAN));
     }
   }
 
@@ -273,13 +300,26 @@ class ReplicasTest {
   }
 
   @Test
-  void nothingIsSentToAnOwnerThatIsNoPeer() {
-    try (TestServer stranger = TestServer.start(NAMESPACE)) {
+  void nothingIsSentToAnOwnerThatIsNoPeerAndThatOwnerDoesNotFenceBack() {
+    String readiness = "/actuator/health/readiness";
+    try (TestServer stranger =
+        TestServer.start(NAMESPACE, "sluice.replicas.peers=" + othersGate.url())) {
       Reply reply = stranger.client().post(consumer.path() + "/poll", "{'maxRecords':1}");
 
       assertThat(reply.expect(200).values()).containsExactly(0);
       assertThat(ownersGate.requests()).doesNotContain("/poll");
+      eventually().until(() -> owner.get(readiness).text().contains(stranger.url().toString()));
+      owner.get(consumer.path()).refused(503, "engine-unavailable");
     }
+    eventually().until(() -> owner.get(readiness).status() == 200);
+  }
+
+  private void describeTraced(Client replica) {
+    var request =
+        replica
+            .request(consumer.path())
+            .headers("traceparent", TRACE + CALLERS_SPAN + "-01", "tracestate", "shop=7");
+    replica.send(request).expect(200);
   }
 
   /** A pooled connection may not have been seen to close yet, which costs one refusal. */
