@@ -39,7 +39,8 @@ final class ProduceSchemas {
       @Schema(description = OF_A_POLL) @Nullable Boolean rewound,
       @Schema(description = OF_A_POLL) @Nullable List<Object> assignment,
       @Schema(description = OF_A_POLL) @Nullable List<Object> revoking,
-      @Schema(description = OF_A_POLL) @Nullable List<Object> skipped) {}
+      @Schema(description = OF_A_POLL) @Nullable List<Object> skipped,
+      @Schema(description = OF_A_POLL) @Nullable List<Object> reset) {}
 
   @Schema(description = "A record to write.")
   record NewRecord(

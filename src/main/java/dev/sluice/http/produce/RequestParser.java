@@ -30,7 +30,8 @@ final class RequestParser {
     REWOUND,
     ASSIGNMENT,
     REVOKING,
-    SKIPPED
+    SKIPPED,
+    RESET
   }
 
   private static final Members<Field> FIELDS = new Members<>(Field.class);
