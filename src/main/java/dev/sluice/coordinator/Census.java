@@ -3,24 +3,36 @@ package dev.sluice.coordinator;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Vitals;
 import dev.sluice.group.Eviction;
+import dev.sluice.memory.StateMemory;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Counts the groups and consumers of all coordinators in a server, which share its limits. */
+/**
+ * Counts the groups and consumers of all coordinators in a server, which share its limits and its
+ * heap.
+ */
 public final class Census {
   final Limits limits;
+  final StateMemory memory;
+  final AtomicInteger rememberedEvictions = new AtomicInteger();
   final AtomicInteger groups = new AtomicInteger();
   final AtomicInteger consumers = new AtomicInteger();
   final AtomicLong rebalances = new AtomicLong();
   private final Map<String, Long> evictions = new TreeMap<>(); // Guarded by this.
 
-  public Census(Limits limits) {
+  public Census(Limits limits, StateMemory memory) {
+    this.memory = memory;
     this.limits = limits;
     for (Eviction eviction : Eviction.values()) {
       evictions.put(eviction.reason(), 0L);
     }
+  }
+
+  /** Whether another coordinator must not be loaded. */
+  public boolean isOverfull() {
+    return memory.isOverfull();
   }
 
   public int groupCount() {

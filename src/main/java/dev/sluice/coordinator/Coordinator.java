@@ -53,6 +53,16 @@ public final class Coordinator implements AutoCloseable {
     registry.topicsChanged();
   }
 
+  /** The same, when only the topic of this name has changed. */
+  public void topicChanged(String name) {
+    registry.topicChanged(name);
+  }
+
+  /** The heap that groups would need if the topic of this name gained so many partitions. */
+  public long bytesToFollow(String name, int addedPartitions) {
+    return registry.bytesToFollow(name, addedPartitions);
+  }
+
   public boolean hasGroup(String name) {
     return registry.hasGroup(name);
   }

@@ -11,12 +11,21 @@ import java.util.Map;
 
 /** The latest evictions, so that their consumers learn why. An older one is simply not found. */
 final class Evictions {
-  private final int capacity;
+  private static final int ROW_BYTES = 240;
+
+  /** All coordinators together keep at most this part of the heap for stored state. */
+  private static final int MEMORY_DIVISOR = 32;
+
+  private final Census census;
+  private final long capacity;
   private final Map<String, EvictionRow> rows = new LinkedHashMap<>();
   private long nextNumber;
 
-  Evictions(int capacity) {
-    this.capacity = capacity;
+  Evictions(Census census) {
+    this.census = census;
+    capacity =
+        Math.min(
+            census.limits.consumers(), census.memory.limitBytes() / MEMORY_DIVISOR / ROW_BYTES);
   }
 
   synchronized void load(Rows store, Edits edits) {
@@ -37,13 +46,27 @@ final class Evictions {
         : Eviction.of(row.reason()).refusal();
   }
 
+  /** Forgets them, in memory only. */
+  synchronized void close() {
+    count(-rows.size());
+    rows.clear();
+  }
+
+  private void count(int change) {
+    census.rememberedEvictions.addAndGet(change);
+    census.memory.charge((long) change * ROW_BYTES);
+  }
+
   private void keep(EvictionRow row, Edits edits) {
     nextNumber = row.number() + 1;
-    rows.put(row.consumer(), row);
-    if (rows.size() > capacity) {
+    if (rows.put(row.consumer(), row) == null) {
+      count(1);
+    }
+    while (census.rememberedEvictions.get() > capacity && rows.size() > 1) {
       EvictionRow oldest = rows.values().iterator().next();
       rows.remove(oldest.consumer());
       oldest.delete(edits);
+      count(-1);
     }
   }
 }

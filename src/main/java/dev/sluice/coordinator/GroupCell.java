@@ -13,6 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -28,6 +29,7 @@ final class GroupCell {
 
   private final Group group;
   private final Registry registry;
+  private final CreationIndex.View topics;
   private final ReentrantLock lock = new ReentrantLock();
 
   private CompletableFuture<Void> lastWrite = DONE;
@@ -37,10 +39,12 @@ final class GroupCell {
   private @Nullable ScheduledFuture<?> timer;
   private long timerAt = Long.MAX_VALUE;
   private int countedGeneration;
+  private boolean membersChanged;
   private boolean retired;
 
-  GroupCell(Group group, Registry registry) {
-    this.group = group;
+  GroupCell(@Nullable String name, LongSupplier nonces, Registry registry) {
+    this.topics = registry.creations.new View(this);
+    this.group = new Group(name, topics, nonces, registry.census.memory);
     this.registry = registry;
   }
 
@@ -143,6 +147,8 @@ final class GroupCell {
     try {
       retired = true;
       cancelTimer();
+      topics.close();
+      group.close();
       registry.drop(this);
     } finally {
       lock.unlock();
@@ -155,6 +161,8 @@ final class GroupCell {
     for (Effect effect : group.drain()) {
       GroupRows.write(group.name(), effect, edits);
       updateSessions(effect, edits, toWake);
+      membersChanged |=
+          effect instanceof Effect.SaveConsumer || effect instanceof Effect.EndConsumer;
       if (effect instanceof Effect.SaveGroup save) {
         newGeneration = true;
         countRebalance(save.generation());
@@ -180,6 +188,8 @@ final class GroupCell {
     boolean newGeneration = drainInto(edits);
     woken.addAll(toWake);
     toWake.clear();
+    topics.prune(group, membersChanged);
+    membersChanged = false;
     if (!edits.isEmpty()) {
       lastWrite = registry.writes.submit(edits);
       lastGeneration = newGeneration ? lastWrite : lastGeneration;

@@ -79,7 +79,12 @@ final class GroupRows {
         visitor.accept(null, group);
       }
     }
-    groups.forEach(visitor);
+    consumers.clear();
+    // Each is let go of as it is restored, so that the heap never holds all groups twice.
+    for (var each = groups.entrySet().iterator(); each.hasNext(); each.remove()) {
+      Map.Entry<String, SavedGroup> group = each.next();
+      visitor.accept(group.getKey(), group.getValue());
+    }
   }
 
   private static void writeOffset(

@@ -2,62 +2,65 @@ package dev.sluice.coordinator;
 
 import dev.sluice.group.Logs;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The topics as groups see them. They change only in {@link #refresh}, which names what changed, so
- * no group can meet a topic whose deletion it would never hear of.
+ * The topics as groups see them. They change only in a refresh, which says what changed, so no
+ * group can meet a topic whose deletion it would never hear of. Refreshes come one at a time.
  */
 final class KnownTopics implements Logs {
   private final TopicSource source;
-  private volatile Snapshot snapshot = new Snapshot(Map.of(), Map.of(), 0);
+  private final Map<String, ReadableTopic> byName = new ConcurrentHashMap<>();
+  private final Map<UUID, ReadableTopic> byId = new ConcurrentHashMap<>();
+  private volatile long sequence;
 
   KnownTopics(TopicSource source) {
     this.source = source;
   }
 
-  /**
-   * Catches up, and returns the names of topics created, grown or deleted. One caller at a time.
-   */
+  /** Catches up with all topics, and returns the names of those created, grown or deleted. */
   Set<String> refresh() {
-    Snapshot before = snapshot;
     TopicSource.Listing listing = source.list();
-    var after = new Snapshot(new HashMap<>(), new HashMap<>(), listing.sequence());
     var changed = new HashSet<String>();
+    var gone = new HashSet<>(byName.keySet());
     for (ReadableTopic topic : listing.topics()) {
-      ReadableTopic entry = before.byId().get(topic.id());
-      if (entry == null || entry.partitionCount() != topic.partitionCount()) {
-        entry = topic;
+      gone.remove(topic.name());
+      if (update(topic.name(), topic)) {
         changed.add(topic.name());
       }
-      after.byName().put(topic.name(), entry);
-      after.byId().put(topic.id(), entry);
     }
-    before.byName().keySet().stream()
-        .filter(name -> !after.byName().containsKey(name))
-        .forEach(changed::add);
-    snapshot = after;
+    gone.forEach(name -> update(name, null));
+    changed.addAll(gone);
+    sequence = listing.sequence();
+    return changed;
+  }
+
+  /** Catches up with the one topic that may have changed, and returns whether it has. */
+  boolean refresh(String name) {
+    TopicSource.Listing listing = source.list(name);
+    boolean changed = update(name, listing.topics().stream().findAny().orElse(null));
+    sequence = listing.sequence();
     return changed;
   }
 
   @Override
   public @Nullable ReadableTopic find(String name) {
-    return snapshot.byName().get(name);
+    return byName.get(name);
   }
 
   @Override
   public @Nullable ReadableTopic find(UUID id) {
-    return snapshot.byId().get(id);
+    return byId.get(id);
   }
 
   @Override
   public Collection<ReadableTopic> all() {
-    return snapshot.byName().values();
+    return byName.values();
   }
 
   @Override
@@ -67,9 +70,24 @@ final class KnownTopics implements Logs {
 
   @Override
   public long sequence() {
-    return snapshot.sequence();
+    return sequence;
   }
 
-  private record Snapshot(
-      Map<String, ReadableTopic> byName, Map<UUID, ReadableTopic> byId, long sequence) {}
+  /** A topic that is found by its name can always be found by its id. */
+  private boolean update(String name, @Nullable ReadableTopic now) {
+    ReadableTopic before = byName.get(name);
+    boolean sameTopic = before != null && now != null && before.id().equals(now.id());
+    if (now == null) {
+      byName.remove(name);
+    } else if (before != null && sameTopic && before.partitionCount() == now.partitionCount()) {
+      return false;
+    } else {
+      byId.put(now.id(), now);
+      byName.put(name, now);
+    }
+    if (before != null && !sameTopic) {
+      byId.remove(before.id());
+    }
+    return before != null || now != null;
+  }
 }

@@ -10,7 +10,6 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Workers;
 import dev.sluice.engine.WriteDeadline;
 import dev.sluice.group.Eviction;
-import dev.sluice.group.Group;
 import dev.sluice.group.GroupRefusals;
 import dev.sluice.group.SavedGroup;
 import dev.sluice.store.Edits;
@@ -28,6 +27,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +35,7 @@ import org.jspecify.annotations.Nullable;
 /** All groups and consumers, within their limits. It finds the cell in which a request runs. */
 final class Registry {
   final KnownTopics topics;
+  final CreationIndex creations;
   final Writes writes;
   final Census census;
   final Workers readers;
@@ -62,10 +63,11 @@ final class Registry {
     groupCount = census.groups;
     consumerCount = census.consumers;
     topics = new KnownTopics(host.topics());
+    creations = new CreationIndex(topics);
     writes = host.writes();
     readers = host.readers();
     deadline = new WriteDeadline(limits.engineTimeout());
-    evictions = new Evictions(limits.consumers());
+    evictions = new Evictions(census);
   }
 
   void load(Rows stored) {
@@ -87,6 +89,26 @@ final class Registry {
         cells.forEach(cell -> cell.tell((group, now) -> group.topicsChanged(names, now)));
       }
     }
+  }
+
+  /** The same for the one topic that has changed. A new one costs only the groups that want it. */
+  void topicChanged(String name) {
+    synchronized (topicChanges) {
+      boolean existed = topics.find(name) != null;
+      if (topics.refresh(name)) {
+        (existed ? cells : creations.concernedBy(name))
+            .forEach(cell -> cell.tell((group, now) -> group.topicsChanged(Set.of(name), now)));
+      }
+    }
+  }
+
+  long bytesToFollow(String name, int addedPartitions) {
+    var bytes = new LongAdder();
+    (topics.find(name) != null ? cells : creations.concernedBy(name))
+        .forEach(
+            cell ->
+                cell.tell((group, now) -> bytes.add(group.bytesToFollow(name, addedPartitions))));
+    return bytes.sum();
   }
 
   /** Takes a step in a consumer's group, unless the guard refuses that consumer. */
@@ -237,6 +259,7 @@ final class Registry {
       closed = refusal;
     }
     cells.forEach(GroupCell::retire);
+    evictions.close();
     consumerCount.addAndGet(-sessions.size());
     for (Session session : sessions.values()) {
       session.unwatchAll();
@@ -289,7 +312,7 @@ final class Registry {
 
   private synchronized GroupCell newCell(@Nullable String name) {
     requireOpen();
-    var cell = new GroupCell(new Group(name, topics, random::nextLong), this);
+    var cell = new GroupCell(name, random::nextLong, this);
     cells.add(cell); // Before anyone can join it, so that it misses no change of topics.
     if (name != null) {
       groupCount.incrementAndGet();

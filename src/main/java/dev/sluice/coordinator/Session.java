@@ -3,18 +3,15 @@ package dev.sluice.coordinator;
 import dev.sluice.engine.Reads;
 import dev.sluice.group.Group;
 import dev.sluice.group.PartitionId;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.Queue;
+import dev.sluice.memory.CompactSet;
+import java.util.List;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What links one consumer to the world: its cell, its watches on logs, and its poll. An engine's
- * thread reports new records here without taking any lock.
+ * thread reports new records here without taking the cell's lock.
  */
 final class Session {
   final String id;
@@ -23,11 +20,13 @@ final class Session {
   volatile GroupCell cell;
 
   private final AtomicReference<@Nullable PendingPoll> poll = new AtomicReference<>();
-  private final Set<PartitionId> grown = ConcurrentHashMap.newKeySet();
-  private final Queue<PartitionId> unreported = new ConcurrentLinkedQueue<>();
+
+  /** The partitions that have grown, in order. Guarded by this. */
+  private final Set<PartitionWatch> grown = CompactSet.create();
 
   /** Guarded by the cell's lock. */
-  private final Map<PartitionId, Reads.Watch> watches = new HashMap<>();
+  private final CompactSet<PartitionId, PartitionWatch> watches =
+      new CompactSet<>(watch -> watch.partition);
 
   Session(String id, GroupCell cell) {
     this.id = id;
@@ -35,28 +34,26 @@ final class Session {
   }
 
   void watch(PartitionId partition, ReadableTopic topic) {
-    watches.put(partition, topic.watch(partition.partition(), () -> recordsArrived(partition)));
-    flag(partition); // It may have grown since the group last looked.
+    var watch = new PartitionWatch(partition, topic);
+    watches.add(watch);
+    flag(watch); // It may have grown since the group last looked.
   }
 
   void unwatch(PartitionId partition) {
-    Reads.Watch watch = watches.remove(partition);
+    PartitionWatch watch = watches.removeKey(partition);
     if (watch != null) {
       watch.close();
     }
   }
 
   void unwatchAll() {
-    watches.values().forEach(Reads.Watch::close);
+    watches.forEach(PartitionWatch::close);
     watches.clear();
   }
 
   /** Tells the group which partitions have grown since the last time. Under the cell's lock. */
   void reportArrivals(Group group) {
-    for (PartitionId partition; (partition = unreported.poll()) != null; ) {
-      grown.remove(partition);
-      group.recordsArrived(id, partition);
-    }
+    takeGrown().forEach(watch -> group.recordsArrived(id, watch.partition));
   }
 
   /** Makes this the poll that is woken, and returns the one that was. Under the cell's lock. */
@@ -72,17 +69,41 @@ final class Session {
     return poll.get();
   }
 
-  private void flag(PartitionId partition) {
-    if (grown.add(partition)) {
-      unreported.add(partition);
-    }
+  private synchronized void flag(PartitionWatch watch) {
+    grown.add(watch);
   }
 
-  private void recordsArrived(PartitionId partition) {
-    flag(partition);
-    PendingPoll pending = poll.get();
-    if (pending != null) {
-      pending.wake();
+  private synchronized void unflag(PartitionWatch watch) {
+    grown.remove(watch);
+  }
+
+  private synchronized List<PartitionWatch> takeGrown() {
+    List<PartitionWatch> taken = List.copyOf(grown);
+    grown.clear();
+    return taken;
+  }
+
+  private final class PartitionWatch implements Runnable {
+    private final PartitionId partition;
+    private final Reads.Watch onLog;
+
+    PartitionWatch(PartitionId partition, ReadableTopic topic) {
+      this.partition = partition;
+      this.onLog = topic.watch(partition.partition(), this);
+    }
+
+    @Override
+    public void run() {
+      flag(this);
+      PendingPoll pending = poll.get();
+      if (pending != null) {
+        pending.wake();
+      }
+    }
+
+    void close() {
+      onLog.close();
+      unflag(this);
     }
   }
 }

@@ -8,6 +8,13 @@ import java.util.UUID;
 public interface TopicSource {
   Listing list();
 
+  /** The topic of this name, if there is one. An engine finds it without walking the others. */
+  default Listing list(String name) {
+    Listing all = list();
+    return new Listing(
+        all.sequence(), all.topics().stream().filter(topic -> topic.name().equals(name)).toList());
+  }
+
   /** As {@link Logs#isDeleted}. The default is for an engine whose listing cannot lag. */
   default boolean isDeleted(UUID missing) {
     return true;
@@ -19,7 +26,7 @@ public interface TopicSource {
   }
 
   /**
-   * All topics at one moment.
+   * Topics at one moment.
    *
    * @param sequence as {@link Logs#sequence}
    */

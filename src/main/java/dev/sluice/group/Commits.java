@@ -69,7 +69,7 @@ final class Commits {
           "A consumer with autoCommit cannot commit in a transaction. Create it without.");
     }
     if (member.subscription == null) {
-      for (Holding holding : member.holdings.values()) {
+      for (Holding holding : member.holdings) {
         Slot slot = holding.slot;
         if (slot.holders > 1) {
           throw ErrorCode.SUBSCRIPTION_CONFLICT.because(

@@ -20,18 +20,21 @@ final class DormantOffsets {
 
   private final Outbox outbox;
   private final Ledger ledger;
+  private final GroupMemory memory;
 
   /** The longest missing first. */
   private final Map<UUID, Missing> topics = new LinkedHashMap<>();
 
   private record Missing(long since, Map<Integer, Commit> commits) {}
 
-  DormantOffsets(Outbox outbox, Ledger ledger) {
+  DormantOffsets(Outbox outbox, Ledger ledger, GroupMemory memory) {
+    this.memory = memory;
     this.outbox = outbox;
     this.ledger = ledger;
   }
 
   void keep(PartitionId partition, Commit commit, long now) {
+    memory.charge(sizeOf(commit));
     topics
         .computeIfAbsent(partition.topicId(), id -> new Missing(now, new HashMap<>()))
         .commits()
@@ -55,6 +58,7 @@ final class DormantOffsets {
     for (int partition = 0; partition < topic.log.partitionCount(); partition++) {
       Commit commit = missing.commits().remove(partition);
       if (commit != null) {
+        memory.charge(-sizeOf(commit));
         ledger.restore(topic.slot(partition), commit);
       }
     }
@@ -83,7 +87,12 @@ final class DormantOffsets {
     topics.clear();
   }
 
+  private static long sizeOf(Commit commit) {
+    return GroupMemory.DORMANT_OFFSET_BYTES + GroupMemory.sizeOfMetadata(commit);
+  }
+
   private void erase(UUID topicId, Missing missing) {
+    missing.commits().values().forEach(commit -> memory.charge(-sizeOf(commit)));
     for (int partition : missing.commits().keySet()) {
       outbox.add(new Effect.SetOffset(new PartitionId(topicId, partition), null));
     }

@@ -17,7 +17,10 @@ public enum Eviction {
   IDLE("idle", "it sent no request for an hour. Create a new one."),
   REPLACED(
       "replaced",
-      "a newer consumer took its name. Stop this one, or give each consumer a name of its own.");
+      "a newer consumer took its name. Stop this one, or give each consumer a name of its own."),
+  OUT_OF_MEMORY(
+      "out-of-memory",
+      "its topics gained more partitions than the server's heap has room for. Give Sluice a larger heap, or read fewer topics.");
 
   private final String reason;
   private final String explanation;

@@ -12,6 +12,7 @@ import dev.sluice.engine.Groups;
 import dev.sluice.engine.Interest;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.TopicPartition;
+import dev.sluice.memory.StateMemory;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +37,7 @@ public final class Group {
   private final Seeks seeks;
   private final GroupOffsets groupOffsets;
   private final Views views;
+  private final Growth growth;
   private boolean stored;
 
   /**
@@ -43,10 +45,12 @@ public final class Group {
    *
    * @param nonces random numbers, which keep cursors from being reused
    */
-  public Group(@Nullable String name, Logs logs, LongSupplier nonces) {
+  public Group(@Nullable String name, Logs logs, LongSupplier nonces, StateMemory memory) {
     this.name = name;
     this.nonces = nonces;
-    parts = new Parts(logs);
+    parts = new Parts(logs, memory);
+    parts.memory.charge(GroupMemory.GROUP_BYTES + StateMemory.sizeOf(name));
+    growth = new Growth(parts);
     membership = new Membership(parts);
     polling = new Polling(parts);
     commits = new Commits(parts);
@@ -66,6 +70,25 @@ public final class Group {
   public void restore(SavedGroup saved, long now) {
     stored = name != null;
     new Restart(parts, membership).from(saved, nonces, now);
+  }
+
+  /** Gives back the heap that the group was charged for. It must not be used again. */
+  public void close() {
+    parts.memory.releaseAll();
+  }
+
+  /** The heap that it would need if the topic of this name gained so many partitions. */
+  public long bytesToFollow(String topic, int addedPartitions) {
+    return growth.ofFollowing(topic, addedPartitions);
+  }
+
+  /** With {@link #hasPattern}, the only topics whose creation it must be told of. */
+  public Set<String> namedTopics() {
+    return parts.interests.namedTopics();
+  }
+
+  public boolean hasPattern() {
+    return parts.interests.hasPattern();
   }
 
   public @Nullable String name() {
@@ -174,7 +197,10 @@ public final class Group {
     if (name == null && Subscription.isOne(interest)) {
       throw new IllegalArgumentException("A subscription needs a group with a name");
     }
-    membership.change(member, interest, now);
+    parts.memory.within(
+        growth.ofChanging(member, interest),
+        "this subscription or assignment",
+        () -> membership.change(member, interest, now));
     return views.consumer(member);
   }
 
@@ -241,7 +267,11 @@ public final class Group {
   }
 
   public Committed commitOffsets(String id, List<PartitionOffset> offsets, long now) {
-    return commits.offsets(heardFrom(id, now), offsets);
+    Member member = heardFrom(id, now);
+    StateMemory.Reservation room = reserveFor(offsets);
+    try (room) {
+      return commits.offsets(member, offsets);
+    }
   }
 
   /**
@@ -300,7 +330,8 @@ public final class Group {
   /** Sets the offsets of a group that has no members, all or none. */
   public void reset(List<PartitionOffset> offsets, boolean dryRun, long now) {
     requireEmpty(now);
-    try {
+    StateMemory.Reservation room = reserveFor(offsets);
+    try (room) {
       Map<Slot, Commit> checked = groupOffsets.check(offsets);
       if (!dryRun) {
         store();
@@ -316,6 +347,7 @@ public final class Group {
     if (exists()) {
       return;
     }
+    reserveFor(offsets).close();
     for (PartitionOffset offset : offsets) {
       Slot slot = parts.topics.open(offset.partition());
       if (slot != null) {
@@ -351,7 +383,10 @@ public final class Group {
       String id, ConsumerOptions options, Cursors cursors, Interest interest, long now) {
     tick(now);
     var member = new Member(id, Views.with(options, name, options.assignor()), cursors, now);
-    membership.join(member, interest, now);
+    parts.memory.within(
+        growth.ofJoining(member, interest),
+        "this consumer",
+        () -> membership.join(member, interest, now));
     store();
     return views.consumer(member);
   }
@@ -373,6 +408,11 @@ public final class Group {
     }
     member.lastRequestAt = now;
     return member;
+  }
+
+  private StateMemory.Reservation reserveFor(List<PartitionOffset> offsets) {
+    long group = stored ? 0 : GroupMemory.GROUP_BYTES;
+    return parts.memory.reserve(group + growth.ofCommitting(offsets), "these offsets");
   }
 
   private void store() {

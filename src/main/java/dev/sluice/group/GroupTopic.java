@@ -1,14 +1,26 @@
 package dev.sluice.group;
 
 import dev.sluice.group.Logs.TopicLog;
+import java.util.Arrays;
 import java.util.Collection;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One topic as one group sees it. A partition gets its slot when it is first needed. */
 final class GroupTopic {
-  private final Map<Integer, Slot> slots = new HashMap<>();
+  /** Slots stand in pages, so that neither a full topic nor one partition of it wastes heap. */
+  static final int PAGE_SLOTS = 16;
+
+  static final int PAGE_BYTES = 16 + Integer.BYTES * PAGE_SLOTS;
+
+  private final GroupMemory memory;
+  private Slot[] @Nullable [] pages = new Slot[0][];
+  private long chargedBytes;
+
+  int slotCount;
+
+  /** How many subscriptions stand for it. */
+  int subscriptions;
 
   /** Replaced when the topic grows. The id stays. */
   TopicLog log;
@@ -19,25 +31,61 @@ final class GroupTopic {
   /** How many of its partitions have a committed offset. */
   int commits;
 
-  GroupTopic(TopicLog log) {
+  GroupTopic(TopicLog log, GroupMemory memory) {
     this.log = log;
+    this.memory = memory;
   }
 
   Slot slot(int partition) {
-    Slot slot = slots.get(partition);
+    Slot slot = existingSlot(partition);
     if (slot == null) {
       slot = new Slot(this, partition);
-      slots.put(partition, slot);
+      page(partition / PAGE_SLOTS)[partition % PAGE_SLOTS] = slot;
+      slotCount++;
+      charge(GroupMemory.SLOT_BYTES);
     }
     return slot;
   }
 
   /** The partition's slot, if it has been needed so far. */
   @Nullable Slot existingSlot(int partition) {
-    return slots.get(partition);
+    Slot[] page =
+        partition < 0 || partition / PAGE_SLOTS >= pages.length
+            ? null
+            : pages[partition / PAGE_SLOTS];
+    return page == null ? null : page[partition % PAGE_SLOTS];
   }
 
   Collection<Slot> slots() {
-    return slots.values();
+    return Arrays.stream(pages)
+        .filter(Objects::nonNull)
+        .flatMap(Arrays::stream)
+        .filter(Objects::nonNull)
+        .toList();
+  }
+
+  /** For heap that goes when the group forgets the topic. */
+  void charge(long bytes) {
+    chargedBytes += bytes;
+    memory.charge(bytes);
+  }
+
+  void releaseAll() {
+    charge(-chargedBytes);
+  }
+
+  private Slot[] page(int number) {
+    if (number >= pages.length) {
+      int length = Math.max(number, (log.partitionCount() - 1) / PAGE_SLOTS) + 1;
+      charge((long) Integer.BYTES * (length - pages.length));
+      pages = Arrays.copyOf(pages, length);
+    }
+    Slot[] page = pages[number];
+    if (page == null) {
+      page = new Slot[PAGE_SLOTS];
+      pages[number] = page;
+      charge(PAGE_BYTES);
+    }
+    return page;
   }
 }

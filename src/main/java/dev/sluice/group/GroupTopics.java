@@ -16,9 +16,11 @@ import org.jspecify.annotations.Nullable;
 final class GroupTopics {
   private final Logs logs;
   private final DormantOffsets dormant;
+  private final GroupMemory memory;
   private final Map<String, GroupTopic> topics = new TreeMap<>();
 
-  GroupTopics(Logs logs, DormantOffsets dormant) {
+  GroupTopics(Logs logs, DormantOffsets dormant, GroupMemory memory) {
+    this.memory = memory;
     this.logs = logs;
     this.dormant = dormant;
   }
@@ -34,7 +36,8 @@ final class GroupTopics {
     if (topic == null) {
       TopicLog log = logs.find(name);
       if (log != null) {
-        topic = new GroupTopic(log);
+        topic = new GroupTopic(log, memory);
+        topic.charge(GroupMemory.TOPIC_BYTES);
         topics.put(name, topic);
         dormant.wake(topic);
       }
@@ -96,10 +99,14 @@ final class GroupTopics {
   }
 
   void forget(String name) {
-    topics.remove(name);
+    GroupTopic topic = topics.remove(name);
+    if (topic != null) {
+      topic.releaseAll();
+    }
   }
 
   void forgetUnused() {
+    topics.values().stream().filter(topic -> topic.uses == 0).forEach(GroupTopic::releaseAll);
     topics.values().removeIf(topic -> topic.uses == 0);
   }
 

@@ -16,9 +16,16 @@ final class Handover {
   private final Ledger ledger;
   private final Deadlines deadlines;
   private final ReadTopics readTopics;
+  private final GroupMemory memory;
   private int revoking;
 
-  Handover(Outbox outbox, Ledger ledger, Deadlines deadlines, ReadTopics readTopics) {
+  Handover(
+      Outbox outbox,
+      Ledger ledger,
+      Deadlines deadlines,
+      ReadTopics readTopics,
+      GroupMemory memory) {
+    this.memory = memory;
     this.outbox = outbox;
     this.ledger = ledger;
     this.deadlines = deadlines;
@@ -72,7 +79,8 @@ final class Handover {
   void acquire(Member member, Slot slot, @Nullable Long seek) {
     var holding = new Holding(member, slot);
     holding.seek = seek;
-    member.holdings.put(slot.id, holding);
+    member.holdings.add(holding);
+    memory.charge(GroupMemory.HOLDING_BYTES);
     slot.holders++;
     slot.topic.uses++;
     readTopics.add(slot.id.topicId());
@@ -124,6 +132,7 @@ final class Handover {
     ledger.setSeek(holding, null);
     stopRevoking(holding);
     holding.member.forget(holding);
+    memory.charge(-GroupMemory.HOLDING_BYTES);
     slot.holders--;
     slot.topic.uses--;
     if (slot.owner == holding) {

@@ -5,6 +5,7 @@ import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.Interest;
 import dev.sluice.engine.TopicPartition;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -20,6 +21,7 @@ final class Interests {
 
   private final Logs logs;
   private final GroupTopics topics;
+  private final GroupMemory memory;
   private final Map<Interest, Subscription> subscriptions = new LinkedHashMap<>();
   private final Map<Integer, Member> subscribersByRank = new TreeMap<>();
   private final Map<String, Set<Member>> takersByTopic = new TreeMap<>();
@@ -27,7 +29,8 @@ final class Interests {
   /** Chosen by whoever subscribes first, for as long as there are subscribers. */
   Assignor assignor = Assignor.STICKY;
 
-  Interests(Logs logs, GroupTopics topics) {
+  Interests(Logs logs, GroupTopics topics, GroupMemory memory) {
+    this.memory = memory;
     this.logs = logs;
     this.topics = topics;
   }
@@ -38,6 +41,21 @@ final class Interests {
 
   Collection<Member> subscribers() {
     return subscribersByRank.values();
+  }
+
+  /** The topics that members have named, whether or not they exist. */
+  Set<String> namedTopics() {
+    var names = new HashSet<>(takersByTopic.keySet());
+    for (Interest key : subscriptions.keySet()) {
+      if (key instanceof Interest.Named named) {
+        names.addAll(named.topics());
+      }
+    }
+    return names;
+  }
+
+  boolean hasPattern() {
+    return subscriptions.keySet().stream().anyMatch(Interest.Matching.class::isInstance);
   }
 
   Collection<Member> takers(String topic) {
@@ -91,6 +109,7 @@ final class Interests {
     if (subscription.members++ == 0) {
       subscription.since = since;
       subscriptions.put(subscription.key, subscription);
+      memory.charge(subscription.heapBytes());
       subscription.candidates(logs).forEach(name -> subscription.resolve(name, topics.open(name)));
     }
     return subscription;
@@ -99,6 +118,7 @@ final class Interests {
   /** Records the interest of a member that has none, and whose rank is set. */
   void enter(Member member, Interest interest, @Nullable Subscription opened, long since) {
     member.interest = interest;
+    memory.charge(GroupMemory.sizeOf(interest));
     member.subscription = opened;
     member.since = opened == null ? since : opened.since;
     if (opened != null) {
@@ -115,7 +135,8 @@ final class Interests {
       subscribersByRank.remove(member.rank);
       if (--subscription.members == 0) {
         subscriptions.remove(subscription.key);
-        subscription.topics.values().forEach(topic -> topic.uses--);
+        subscription.close();
+        memory.charge(-subscription.heapBytes());
       }
     }
     for (TopicPartition partition : takenByHand(member.interest)) {
@@ -123,6 +144,7 @@ final class Interests {
           partition.topic(),
           (topic, takers) -> takers.remove(member) && takers.isEmpty() ? null : takers);
     }
+    memory.charge(-GroupMemory.sizeOf(member.interest));
     member.subscription = null;
     member.interest = new Interest.Nothing();
   }
@@ -131,9 +153,10 @@ final class Interests {
     return interest instanceof Interest.ByHand byHand ? byHand.partitions() : List.of();
   }
 
-  private Subscription find(Interest interest) {
+  /** The subscription for an interest. A new one has no members, and is not yet kept. */
+  Subscription find(Interest interest) {
     Subscription existing = subscriptions.get(Subscription.keyOf(interest));
-    return existing != null ? existing : new Subscription(interest);
+    return existing != null ? existing : new Subscription(interest, memory);
   }
 
   private void checkByHand(

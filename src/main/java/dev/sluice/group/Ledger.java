@@ -24,6 +24,8 @@ final class Ledger {
     int added = (commit == null ? 0 : 1) - (slot.committed == null ? 0 : 1);
     slot.topic.uses += added;
     slot.topic.commits += added;
+    slot.topic.charge(
+        GroupMemory.sizeOfMetadata(commit) - GroupMemory.sizeOfMetadata(slot.committed));
     slot.committed = commit;
   }
 

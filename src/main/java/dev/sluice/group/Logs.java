@@ -1,5 +1,6 @@
 package dev.sluice.group;
 
+import dev.sluice.engine.TopicPartition;
 import java.util.Collection;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,16 @@ public interface Logs {
     String name();
 
     int partitionCount();
+
+    /** An engine returns the same object each time, which all groups then share. */
+    default PartitionId partitionId(int partition) {
+      return new PartitionId(id(), partition);
+    }
+
+    /** Likewise. */
+    default TopicPartition partitionName(int partition) {
+      return new TopicPartition(name(), partition);
+    }
 
     long logStartOffset(int partition);
 

@@ -6,11 +6,9 @@ import dev.sluice.engine.Consumers.Reset;
 import dev.sluice.engine.Interest;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
+import dev.sluice.memory.CompactSet;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -24,22 +22,22 @@ final class Member {
   final ConsumerOptions options;
   final Cursors cursors;
 
-  final Map<PartitionId, Holding> holdings = new LinkedHashMap<>();
+  final CompactSet<PartitionId, Holding> holdings = new CompactSet<>(holding -> holding.slot.id);
 
   /** Holdings that may have records to deliver, in the order of their turns. */
-  final Set<Holding> ready = new LinkedHashSet<>();
+  final Set<Holding> ready = CompactSet.create();
 
   /** Holdings whose position the newest cursor moved, until that is acknowledged. */
-  final Set<Holding> unacknowledged = new LinkedHashSet<>();
+  final Set<Holding> unacknowledged = CompactSet.create();
 
   /** Holdings whose acknowledged position the next commit stores. */
-  final Set<Holding> unstored = new LinkedHashSet<>();
+  final Set<Holding> unstored = CompactSet.create();
 
   /** Holdings on their way to another member, the earliest deadline first. */
-  final Set<Holding> revoking = new LinkedHashSet<>();
+  final Set<Holding> revoking = CompactSet.create();
 
   /** Holdings with no position. */
-  final Set<Holding> unplaced = new LinkedHashSet<>();
+  final Set<Holding> unplaced = CompactSet.create();
 
   /** Partitions that moved away with uncommitted deliveries, until the consumer learns of it. */
   final Set<TopicPartition> lost = new TreeSet<>();
@@ -198,7 +196,7 @@ final class Member {
   void rewind() {
     unsent = false;
     deliveryCursor = null;
-    holdings.values().forEach(this::startOver);
+    holdings.forEach(this::startOver);
     lost.clear();
     notices().forEach(Notice::responseLost);
     rewoundNotice.raise();
@@ -228,7 +226,7 @@ final class Member {
   }
 
   void forget(Holding holding) {
-    holdings.remove(holding.slot.id);
+    holdings.remove(holding);
     ready.remove(holding);
     unacknowledged.remove(holding);
     unstored.remove(holding);

@@ -1,5 +1,7 @@
 package dev.sluice.group;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.Interest;
 import dev.sluice.engine.TopicPartition;
@@ -89,11 +91,25 @@ final class Membership {
     parts.topics.forgetUnused();
   }
 
+  /** Evicts all who would read a topic. */
+  void evictReadersOf(String topic, Eviction eviction, long now) {
+    List<Member> subscribers =
+        interests.subscribers().stream()
+            .filter(member -> requireNonNull(member.subscription).wants(topic))
+            .toList();
+    List.copyOf(interests.takers(topic)).forEach(member -> end(member, eviction));
+    subscribers.forEach(member -> end(member, eviction));
+    if (!subscribers.isEmpty()) {
+      rebalancer.rebalance(now);
+    }
+    parts.topics.forgetUnused();
+  }
+
   /** Gives a member the partitions that it named by hand, as far as they exist. */
   void takeByHand(Member member) {
     for (TopicPartition partition : Interests.takenByHand(member.interest)) {
       Slot slot = parts.topics.open(partition);
-      if (slot != null && !member.holdings.containsKey(slot.id)) {
+      if (slot != null && member.holdings.get(slot.id) == null) {
         handover.acquire(member, slot, null);
       }
     }
@@ -103,7 +119,7 @@ final class Membership {
   private void forgetEarlierTopics(Member member) {
     if (interests.isOnlyReader(member)) {
       parts.readTopics.replace(
-          member.holdings.keySet().stream().map(PartitionId::topicId).toList());
+          member.holdings.stream().map(holding -> holding.slot.id.topicId()).toList());
     }
   }
 
@@ -117,7 +133,7 @@ final class Membership {
       member.lastPollAt = now;
     }
     Set<TopicPartition> byHand = new HashSet<>(Interests.takenByHand(interest));
-    for (Holding holding : List.copyOf(member.holdings.values())) {
+    for (Holding holding : List.copyOf(member.holdings)) {
       TopicPartition partition = holding.slot.name;
       if (after == null ? !byHand.contains(partition) : !after.wants(partition.topic())) {
         handover.release(holding);
@@ -143,7 +159,7 @@ final class Membership {
     for (Slot slot : parts.topics.slots().toList()) {
       if (slot.target == old && after != null && after.wants(slot.name.topic())) {
         heirs.put(slot, member);
-      } else if (slot.target != null && slot.target != old && old.holdings.containsKey(slot.id)) {
+      } else if (slot.target != null && slot.target != old && old.holdings.get(slot.id) != null) {
         heirs.put(slot, slot.target);
       }
     }
@@ -188,7 +204,7 @@ final class Membership {
   }
 
   private void end(Member member, @Nullable Eviction eviction) {
-    List.copyOf(member.holdings.values()).forEach(handover::release);
+    List.copyOf(member.holdings).forEach(handover::release);
     interests.withdraw(member);
     parts.roster.remove(member);
     parts.deadlines.remove(member);

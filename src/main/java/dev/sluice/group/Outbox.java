@@ -39,7 +39,9 @@ final class Outbox {
       return List.of();
     }
     for (Member member : reassigned) {
-      add(new Effect.SaveAssignment(member.id, List.copyOf(member.holdings.keySet())));
+      add(
+          new Effect.SaveAssignment(
+              member.id, member.holdings.stream().map(holding -> holding.slot.id).toList()));
       wake(member);
     }
     List<Effect> drained = effects;

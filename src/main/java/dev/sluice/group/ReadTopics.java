@@ -17,6 +17,7 @@ final class ReadTopics {
   private static final int MAX_MISSING = 1_000;
 
   private final Logs logs;
+  private final GroupMemory memory;
 
   /** Null for a group that was stored without them, until it reads a topic. */
   private @Nullable List<UUID> stored = List.of();
@@ -24,7 +25,8 @@ final class ReadTopics {
   /** What is to be stored next, if anything has been added or replaced. The oldest come first. */
   private @Nullable Set<UUID> pending;
 
-  ReadTopics(Logs logs) {
+  ReadTopics(Logs logs, GroupMemory memory) {
+    this.memory = memory;
     this.logs = logs;
   }
 
@@ -33,6 +35,8 @@ final class ReadTopics {
   }
 
   void restore(@Nullable List<UUID> ids) {
+    int added = (ids == null ? 0 : ids.size()) - (stored == null ? 0 : stored.size());
+    memory.charge((long) added * GroupMemory.READ_TOPIC_BYTES);
     stored = ids;
   }
 
@@ -63,7 +67,7 @@ final class ReadTopics {
       }
     }
     missing.subList(0, Math.max(0, missing.size() - MAX_MISSING)).forEach(ids::remove);
-    stored = List.copyOf(ids);
+    restore(List.copyOf(ids));
     return true;
   }
 }

@@ -8,8 +8,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A group's consumers, by id and by name. */
 final class Roster {
+  private final GroupMemory memory;
   private final Map<String, Member> byId = new LinkedHashMap<>();
   private final Map<String, Member> byName = new HashMap<>();
+
+  Roster(GroupMemory memory) {
+    this.memory = memory;
+  }
 
   @Nullable Member find(String id) {
     return byId.get(id);
@@ -25,6 +30,7 @@ final class Roster {
 
   void add(Member member) {
     byId.put(member.id, member);
+    memory.charge(GroupMemory.sizeOf(member));
     if (member.options.name() != null) {
       byName.put(member.options.name(), member);
     }
@@ -32,6 +38,7 @@ final class Roster {
 
   void remove(Member member) {
     byId.remove(member.id);
+    memory.charge(-GroupMemory.sizeOf(member));
     byName.remove(member.options.name(), member);
   }
 }

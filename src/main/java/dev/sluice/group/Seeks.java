@@ -25,7 +25,7 @@ final class Seeks {
   List<Holding> select(Member member, List<TopicPartition> partitions) {
     member.requireInterest();
     if (partitions.isEmpty()) {
-      return List.copyOf(member.holdings.values());
+      return List.copyOf(member.holdings);
     }
     Set<TopicPartition> awaited = awaitedBy(member);
     return IntStream.range(0, partitions.size())

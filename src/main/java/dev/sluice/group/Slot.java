@@ -23,8 +23,8 @@ final class Slot {
 
   Slot(GroupTopic topic, int partition) {
     this.topic = topic;
-    id = new PartitionId(topic.log.id(), partition);
-    name = new TopicPartition(topic.log.name(), partition);
+    id = topic.log.partitionId(partition);
+    name = topic.log.partitionName(partition);
   }
 
   long logStartOffset() {

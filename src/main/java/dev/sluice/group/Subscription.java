@@ -16,11 +16,13 @@ final class Subscription {
   final Map<String, GroupTopic> topics = new TreeMap<>();
   private final Predicate<String> filter;
 
+  private final GroupMemory memory;
   long since;
   int members;
 
   /** Refuses a pattern that does not compile. */
-  Subscription(Interest interest) {
+  Subscription(Interest interest, GroupMemory memory) {
+    this.memory = memory;
     key = keyOf(interest);
     filter =
         interest instanceof Interest.Matching matching
@@ -53,15 +55,31 @@ final class Subscription {
   boolean resolve(String name, @Nullable GroupTopic topic) {
     GroupTopic before = topic == null ? topics.remove(name) : topics.put(name, topic);
     if (before != null) {
-      before.uses--;
+      count(before, -1);
     }
     if (topic != null) {
-      topic.uses++;
+      count(topic, 1);
     }
     return before != topic;
   }
 
+  /** Lets go of its topics, once its last member has gone. */
+  void close() {
+    topics.values().forEach(topic -> count(topic, -1));
+  }
+
+  /** What it takes beside its topics. */
+  long heapBytes() {
+    return GroupMemory.sizeOfSubscription(key);
+  }
+
   int partitions() {
     return topics.values().stream().mapToInt(topic -> topic.log.partitionCount()).sum();
+  }
+
+  private void count(GroupTopic topic, int change) {
+    topic.uses += change;
+    topic.subscriptions += change;
+    memory.charge((long) change * GroupMemory.SUBSCRIBED_TOPIC_BYTES);
   }
 }

@@ -17,6 +17,7 @@ final class TopicChanges {
   void apply(Collection<String> names, long now) {
     boolean rebalance = false;
     for (String name : names) {
+      evictIfNoRoom(name, now);
       boolean grown = refresh(name, now);
       for (Subscription subscription : parts.interests.subscriptions()) {
         if (subscription.wants(name)) {
@@ -28,6 +29,19 @@ final class TopicChanges {
     parts.dormant.trim(now);
     if (rebalance) {
       parts.rebalancer.rebalance(now);
+    }
+  }
+
+  /** A change that nobody could refuse, as one made directly in Kafka, must not fill the heap. */
+  private void evictIfNoRoom(String name, long now) {
+    GroupTopic known = parts.topics.known(name);
+    TopicLog log = parts.logs.find(name);
+    if (log != null) {
+      int had = known != null && known.log.id().equals(log.id()) ? known.log.partitionCount() : 0;
+      if (!parts.memory.hasRoomToGrow(
+          new Growth(parts).ofFollowing(name, log.partitionCount() - had))) {
+        membership.evictReadersOf(name, Eviction.OUT_OF_MEMORY, now);
+      }
     }
   }
 
@@ -78,6 +92,6 @@ final class TopicChanges {
   }
 
   private static List<Holding> holdings(Member member, GroupTopic topic) {
-    return member.holdings.values().stream().filter(each -> each.slot.topic == topic).toList();
+    return member.holdings.stream().filter(each -> each.slot.topic == topic).toList();
   }
 }

@@ -54,6 +54,12 @@ public final class TopicPattern {
     return topic -> matching.within().contains(topic) && pattern.matches(topic);
   }
 
+  /** The compiled program and a matcher's queues. A Unicode class is a table of its own. */
+  long heapBytes() {
+    long unicodeClasses = pattern.pattern().split("\\\\[pP]", -1).length - 1L;
+    return 1_000 + 200L * pattern.programSize() + 12_000 * unicodeClasses;
+  }
+
   public boolean matches(String topic) {
     return pattern.matches(topic);
   }

@@ -29,7 +29,7 @@ final class Views {
   }
 
   static List<Position> positions(Member member) {
-    return member.holdings.values().stream()
+    return member.holdings.stream()
         .map(h -> new Position(h.slot.name, member.unplaced.contains(h) ? null : h.delivered))
         .sorted(Comparator.comparing(Position::partition))
         .toList();
@@ -89,9 +89,8 @@ final class Views {
     var members = new ArrayList<Groups.Member>();
     var owners = new HashMap<Slot, String>();
     for (Member member : parts.roster.all()) {
-      members.add(
-          new Groups.Member(member.id, member.options.name(), names(member.holdings.values())));
-      member.holdings.values().forEach(holding -> owners.putIfAbsent(holding.slot, member.id));
+      members.add(new Groups.Member(member.id, member.options.name(), names(member.holdings)));
+      member.holdings.forEach(holding -> owners.putIfAbsent(holding.slot, member.id));
     }
     members.sort(Comparator.comparing(m -> Objects.requireNonNullElse(m.name(), m.id())));
     var offsets = new ArrayList<Progress>();
@@ -122,7 +121,7 @@ final class Views {
     for (UUID id : Objects.requireNonNullElse(parts.readTopics.stored(), List.<UUID>of())) {
       TopicLog log = parts.logs.find(id);
       if (log != null) {
-        topics.put(log.name(), new GroupTopic(log));
+        topics.put(log.name(), new GroupTopic(log, parts.memory));
       }
     }
     parts.topics.all().stream()

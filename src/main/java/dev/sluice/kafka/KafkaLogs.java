@@ -20,10 +20,24 @@ public interface KafkaLogs {
   Collection<Listed> topics();
 
   /**
-   * Calls the listener after this replica has created, grown or deleted a topic, once {@link
-   * #topics} shows that: on the thread that asked, before it is answered, with no lock held.
+   * Hears of this replica's changes to topics, once {@link #topics} shows them: on the thread that
+   * asked, before it is answered, with no lock held.
    */
-  void onTopicChange(Runnable listener);
+  interface TopicListener {
+    /** Asked beforehand: the heap that it needs if this topic gains so many partitions. */
+    default long bytesToFollow(String name, int addedPartitions) {
+      return 0;
+    }
+
+    default void created(Listed topic) {
+      changed();
+    }
+
+    /** Any change that has no call of its own. */
+    void changed();
+  }
+
+  void onTopicChange(TopicListener listener);
 
   /** Whether this replica has lately deleted a topic, or is doing so. */
   boolean wasDeletedHere(UUID topicId);

@@ -2,7 +2,6 @@ package dev.sluice.memory;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -84,14 +83,6 @@ public final class StateMemory {
       reservedBytes += bytes;
     }
     return () -> release(bytes);
-  }
-
-  /** Makes a change under a {@link #reserve reservation}. */
-  public <T> T within(long bytes, String what, Supplier<T> change) {
-    Reservation room = reserve(bytes, what);
-    try (room) {
-      return change.get();
-    }
   }
 
   public boolean hasRoomToGrow(long bytes) {

@@ -2,6 +2,8 @@ package dev.sluice.coordinator;
 
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Workers;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
 import dev.sluice.store.Edits;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -21,7 +23,7 @@ final class TestHost implements Writes, AutoCloseable {
         new Host(
             () -> new TopicSource.Listing(0, List.of(topics)),
             this,
-            new Census(Limits.DEFAULTS),
+            new Census(Limits.DEFAULTS, new StateMemory(new MemoryPool())),
             () -> "c" + ids.incrementAndGet(),
             time::now,
             time,

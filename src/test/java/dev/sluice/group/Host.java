@@ -7,6 +7,8 @@ import dev.sluice.engine.Consumers.Delivery;
 import dev.sluice.engine.Slice;
 import dev.sluice.group.MemoryLogs.Partition;
 import dev.sluice.group.SavedGroup.SavedConsumer;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -35,7 +37,8 @@ final class Host {
 
   private Assignor assignor = Assignor.STICKY;
   private long nonce;
-  private Group group = new Group("g", logs, () -> ++nonce);
+  final StateMemory memory = new StateMemory(new MemoryPool());
+  private Group group = new Group("g", logs, () -> ++nonce, memory);
 
   <T> T call(Function<Group, T> step) {
     try {
@@ -72,7 +75,8 @@ final class Host {
             .map(c -> new SavedConsumer(c.definition(), c.assignment(), Map.copyOf(c.seeks())))
             .toList();
     var saved = new SavedGroup(generation, assignor, topics, new LinkedHashMap<>(offsets), copies);
-    group = new Group("g", logs, () -> ++nonce);
+    group.close();
+    group = new Group("g", logs, () -> ++nonce, memory);
     run(g -> g.restore(saved, now));
   }
 

@@ -17,6 +17,7 @@ public final class Options {
   private @Nullable String name;
   private OffsetReset reset = OffsetReset.EARLIEST;
   private boolean autoCommit;
+  private boolean longTimeouts;
   private @Nullable Assignor assignor;
 
   public Options group(@Nullable String value) {
@@ -44,6 +45,12 @@ public final class Options {
     return this;
   }
 
+  /** For a test on a real clock in which nobody is to time out. */
+  public Options longTimeouts() {
+    longTimeouts = true;
+    return this;
+  }
+
   public ConsumerOptions build() {
     return new ConsumerOptions(
         group,
@@ -51,8 +58,8 @@ public final class Options {
         reset,
         autoCommit,
         AUTO_COMMIT_MS,
-        SESSION_MS,
-        POLL_INTERVAL_MS,
+        longTimeouts ? ConsumerOptions.MAX_TIMEOUT_MS : SESSION_MS,
+        longTimeouts ? ConsumerOptions.MAX_TIMEOUT_MS : POLL_INTERVAL_MS,
         HANDOVER_MS,
         assignor,
         Format.TEXT,

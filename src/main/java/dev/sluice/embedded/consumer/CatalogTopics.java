@@ -8,7 +8,12 @@ import dev.sluice.engine.Place;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Slice;
 import dev.sluice.engine.Topic;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.group.PartitionId;
+import java.util.List;
 import java.util.UUID;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The catalog as groups see it. */
 final class CatalogTopics implements TopicSource {
@@ -23,12 +28,37 @@ final class CatalogTopics implements TopicSource {
     return new Listing(catalog.sequence(), catalog.all().stream().map(Entry::of).toList());
   }
 
-  private record Entry(UUID id, String name, int partitionCount, OpenTopic open)
+  @Override
+  public Listing list(String name) {
+    return new Listing(
+        catalog.sequence(), Stream.ofNullable(catalog.find(name)).map(Entry::of).toList());
+  }
+
+  private record Entry(UUID id, String name, List<PartitionId> partitions, OpenTopic open)
       implements ReadableTopic {
 
     static Entry of(OpenTopic open) {
       Topic topic = open.topic();
-      return new Entry(topic.id(), topic.name(), topic.partitionCount(), open);
+      List<PartitionId> partitions =
+          IntStream.range(0, topic.partitionCount())
+              .mapToObj(p -> new PartitionId(topic.id(), p))
+              .toList();
+      return new Entry(topic.id(), topic.name(), partitions, open);
+    }
+
+    @Override
+    public int partitionCount() {
+      return partitions.size();
+    }
+
+    @Override
+    public PartitionId partitionId(int partition) {
+      return partitions.get(partition);
+    }
+
+    @Override
+    public TopicPartition partitionName(int partition) {
+      return open.log(partition).identity().partition();
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.sluice.embedded.consumer;
 import dev.sluice.coordinator.Census;
 import dev.sluice.coordinator.Coordinator;
 import dev.sluice.coordinator.Host;
+import dev.sluice.embedded.storage.Catalog;
 import dev.sluice.embedded.storage.Storage;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Workers;
@@ -25,13 +26,26 @@ public final class EmbeddedCoordinator {
         new Host(
             new CatalogTopics(storage.catalog()),
             new JournalWrites(storage),
-            new Census(limits),
+            new Census(limits, storage.memory()),
             () -> UUID.randomUUID().toString(),
             clock,
             scheduler,
             readers);
     var coordinator = new Coordinator(host, storage.store());
-    storage.catalog().listen(name -> coordinator.topicsChanged());
+    storage
+        .catalog()
+        .listen(
+            new Catalog.Listener() {
+              @Override
+              public long bytesToFollow(String name, int addedPartitions) {
+                return coordinator.bytesToFollow(name, addedPartitions);
+              }
+
+              @Override
+              public void topicChanged(String name) {
+                coordinator.topicChanged(name);
+              }
+            });
     return coordinator;
   }
 }

@@ -55,9 +55,7 @@ public final class Catalog {
   /** Something that keeps state of its own about topics. Calls come one at a time. */
   public interface Listener {
     /** The heap that it will need if the topic of this name gains so many partitions. */
-    default long bytesToFollow(String name, int addedPartitions) {
-      return 0;
-    }
+    long bytesToFollow(String name, int addedPartitions);
 
     /** Follows a topic's creation, change or deletion, before that is answered. */
     void topicChanged(String name);

@@ -34,7 +34,7 @@ final class ProblemSchema {
             "reason",
             typed(
                 "string",
-                "With `consumer-evicted`: `session-timeout`, `poll-interval`, `idle` or"
+                "With `consumer-evicted`: `session-timeout`, `poll-interval`, `idle`, `out-of-memory` or"
                     + " `replaced`. More may be added."))
         .addProperty(
             "logStartOffset", wholeNumber("With `offset-out-of-range`: the lowest offset."))

@@ -9,6 +9,7 @@ import dev.sluice.engine.TopicPartition;
 import dev.sluice.group.PartitionId;
 import dev.sluice.group.TopicPattern;
 import dev.sluice.kafka.KafkaLogs;
+import dev.sluice.memory.StateMemory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -19,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -32,16 +34,26 @@ final class ClusterTopics implements TopicSource {
   /** How long a request waits for bounds that it can do without. */
   private static final Duration BRIEFLY = Duration.ofSeconds(1);
 
+  /** With its entries in the coordinators of all shards. */
+  private static final int TOPIC_BYTES = 1_700;
+
+  /** With its watch on the cluster. */
+  private static final int PARTITION_BYTES = 640;
+
   private final KafkaLogs logs;
+  private final StateMemory memory;
   private final Runnable onChange;
   private final SharedCall listing;
-  private volatile Snapshot snapshot = new Snapshot(0, Map.of(), Map.of());
+  private volatile Snapshot snapshot =
+      new Snapshot(0, new ConcurrentHashMap<>(), new ConcurrentHashMap<>());
+  private long chargedBytes; // Guarded by this, as are changes of the snapshot.
 
   private record Snapshot(
       long sequence, Map<UUID, KnownTopic> byId, Map<String, KnownTopic> byName) {}
 
-  ClusterTopics(KafkaLogs logs, Executor threads, Runnable onChange) {
+  ClusterTopics(KafkaLogs logs, StateMemory memory, Executor threads, Runnable onChange) {
     this.logs = logs;
+    this.memory = memory;
     this.onChange = onChange;
     listing = new SharedCall(this::listAgain, threads);
   }
@@ -50,6 +62,36 @@ final class ClusterTopics implements TopicSource {
   public Listing list() {
     Snapshot now = snapshot;
     return new Listing(now.sequence(), now.byId().values());
+  }
+
+  @Override
+  public Listing list(String name) {
+    Snapshot now = snapshot;
+    return new Listing(now.sequence(), Stream.ofNullable(now.byName().get(name)).toList());
+  }
+
+  static long heapBytesOf(String name, int partitions) {
+    return TOPIC_BYTES + StateMemory.sizeOf(name) + (long) PARTITION_BYTES * partitions;
+  }
+
+  /**
+   * Takes in a topic that this replica has created, and has the groups told before any other
+   * change.
+   */
+  synchronized void add(KafkaLogs.Listed created, Runnable tellGroups) {
+    Snapshot before = snapshot;
+    if (before.byId().containsKey(created.id())) {
+      return;
+    }
+    KnownTopic topic = grow(null, created, before.sequence() + 1);
+    before.byId().put(topic.id(), topic);
+    KnownTopic namesake = before.byName().put(topic.name(), topic);
+    if (namesake != null) {
+      before.byId().remove(namesake.id());
+    }
+    snapshot = new Snapshot(before.sequence() + 1, before.byId(), before.byName());
+    charge(heapBytesOf(topic.name(), topic.partitionCount()));
+    tellGroups.run();
   }
 
   /**
@@ -149,14 +191,27 @@ final class ClusterTopics implements TopicSource {
   }
 
   private void listAgain() {
-    Snapshot before = snapshot;
+    long began = snapshot.sequence();
+    Set<String> names = Set.copyOf(snapshot.byName().keySet());
     Map<String, KafkaLogs.Listed> listed = new HashMap<>();
     logs.topics().forEach(topic -> listed.put(topic.name(), topic));
-    if (!listed.keySet().containsAll(before.byName().keySet())) {
+    if (!listed.keySet().containsAll(names)) {
       // A missing topic rewinds its consumers, so it is worth a second opinion.
       logs.topics().forEach(topic -> listed.put(topic.name(), topic));
     }
-    var after = new Snapshot(before.sequence() + 1, new HashMap<>(), new HashMap<>());
+    replaceAll(listed, began);
+  }
+
+  private synchronized void replaceAll(Map<String, KafkaLogs.Listed> listed, long began) {
+    Snapshot before = snapshot;
+    for (KnownTopic topic : before.byId().values()) {
+      if (topic.createdSequence(0) > began) { // It was added after the listing began.
+        listed.put(
+            topic.name(), new KafkaLogs.Listed(topic.id(), topic.name(), topic.partitionCount()));
+      }
+    }
+    var after =
+        new Snapshot(before.sequence() + 1, new ConcurrentHashMap<>(), new ConcurrentHashMap<>());
     boolean changed = listed.size() != before.byId().size();
     for (KafkaLogs.Listed each : listed.values()) {
       KnownTopic topic = before.byId().get(each.id());
@@ -169,8 +224,18 @@ final class ClusterTopics implements TopicSource {
     }
     if (changed) {
       snapshot = after;
+      charge(
+          after.byId().values().stream()
+                  .mapToLong(topic -> heapBytesOf(topic.name(), topic.partitionCount()))
+                  .sum()
+              - chargedBytes);
       onChange.run();
     }
+  }
+
+  private void charge(long bytes) {
+    chargedBytes += bytes;
+    memory.charge(bytes);
   }
 
   private KnownTopic grow(@Nullable KnownTopic known, KafkaLogs.Listed to, long sequence) {

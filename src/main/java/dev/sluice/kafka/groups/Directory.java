@@ -7,6 +7,7 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.Failures;
 import dev.sluice.kafka.client.RowFormat;
+import dev.sluice.memory.StateMemory;
 import dev.sluice.store.RowReader;
 import java.time.Duration;
 import java.util.Collection;
@@ -33,7 +34,11 @@ final class Directory implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Directory.class);
   private static final Duration PAUSE = Duration.ofMillis(500);
 
+  private static final int SUMMARY_BYTES = 120;
+  private static final int TOPIC_ID_BYTES = 36;
+
   private final Cluster cluster;
+  private final StateMemory memory;
   private final TopicPartition partition;
   private final Runnable onClaim;
   private final Map<Integer, Claim> claims = new ConcurrentHashMap<>();
@@ -54,8 +59,9 @@ final class Directory implements AutoCloseable {
   record Claim(String url, long offset) {}
 
   /** It starts to follow when first asked, and then tells the listener of each claim. */
-  Directory(Cluster cluster, Runnable onClaim) {
+  Directory(Cluster cluster, StateMemory memory, Runnable onClaim) {
     this.cluster = cluster;
+    this.memory = memory;
     this.onClaim = onClaim;
     partition = new TopicPartition(cluster.layout().directoryTopic, 0);
   }
@@ -154,12 +160,24 @@ final class Directory implements AutoCloseable {
           onClaim.run();
         }
       }
-      case Layout.SUMMARY ->
-          groups.compute(
-              key.getString(),
-              (name, old) -> value == null ? null : Layout.readSummary(name, value));
+      case Layout.SUMMARY -> applySummary(key.getString(), value);
       default -> throw RowFormat.unknownRecord();
     }
+  }
+
+  private void applySummary(String name, byte @Nullable [] value) {
+    Groups.Summary summary = value == null ? null : Layout.readSummary(name, value);
+    Groups.Summary old = summary == null ? groups.remove(name) : groups.put(name, summary);
+    memory.charge(heapBytesOf(summary) - heapBytesOf(old));
+  }
+
+  private static long heapBytesOf(Groups.@Nullable Summary summary) {
+    if (summary == null) {
+      return 0;
+    }
+    Groups.Reading reading = summary.reading();
+    long topics = reading == null ? 0 : reading.topicIds().size();
+    return SUMMARY_BYTES + 2 * StateMemory.sizeOf(summary.name()) + TOPIC_ID_BYTES * topics;
   }
 
   private synchronized long position() {

@@ -49,23 +49,24 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
       Clients clients, ClusterHealth health, KafkaLogs logs, RequestWorkers workers) {
     timers.setRemoveOnCancelPolicy(true);
     Cluster cluster = Cluster.of(clients, health);
-    var topics = new ClusterTopics(logs, background, this::topicsChanged);
+    var topics =
+        new ClusterTopics(logs, clients.options().memory(), background, this::topicsChanged);
     var nativeGroups = new NativeGroups(cluster, topics);
     around =
         new Shard.Surroundings(
             cluster,
-            new Directory(cluster, this::claimed),
+            new Directory(cluster, clients.options().memory(), this::claimed),
             topics,
             nativeGroups,
             clients.options().replica(),
-            new Census(clients.options().limits()),
+            new Census(clients.options().limits(), clients.options().memory()),
             timers,
             workers);
     shards = new Shards(around);
     consumers = new ShardedConsumers(shards, around, ConsumerGuard.NONE);
     groups = new ShardedGroups(shards, around);
     lags = new Lags(shards, around, logs);
-    logs.onTopicChange(() -> attempt(this::refreshTopics));
+    logs.onTopicChange(new OwnTopicChanges());
     repeat(this::refreshTopicsIfDue, LISTING_PAUSE);
     repeat(nativeGroups::copy, SHORT_PAUSE);
     repeat(new OffsetRenewal(cluster, topics, nativeGroups)::renewIfDue, SHORT_PAUSE);
@@ -151,6 +152,35 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
       LOG.debug("A task for the groups must wait for the cluster: {}", e.detail());
     } catch (RuntimeException e) {
       LOG.error("A task for the groups failed", e);
+    }
+  }
+
+  private final class OwnTopicChanges implements KafkaLogs.TopicListener {
+    @Override
+    public long bytesToFollow(String name, int addedPartitions) {
+      return ClusterTopics.heapBytesOf(name, addedPartitions)
+          + shards
+              .owned()
+              .mapToLong(shard -> shard.coordinator.bytesToFollow(name, addedPartitions))
+              .sum();
+    }
+
+    /** It lists no other topic, so its cost does not grow with their number. */
+    @Override
+    public void created(KafkaLogs.Listed topic) {
+      if (shards.owned().findAny().isPresent()) {
+        around
+            .topics()
+            .add(
+                topic,
+                () ->
+                    shards.owned().forEach(shard -> shard.coordinator.topicChanged(topic.name())));
+      }
+    }
+
+    @Override
+    public void changed() {
+      attempt(KafkaCoordinator.this::refreshTopics);
     }
   }
 }

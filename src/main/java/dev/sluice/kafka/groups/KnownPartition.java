@@ -6,6 +6,7 @@ import dev.sluice.engine.Reads;
 import dev.sluice.engine.Slice;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
+import dev.sluice.group.PartitionId;
 import dev.sluice.kafka.KafkaLogs;
 import java.util.List;
 import java.util.Set;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A partition's bounds as last heard. They only rise, and may be behind the cluster's. */
 final class KnownPartition {
+  final PartitionId id;
   final TopicPartition name;
   final long createdSequence;
 
@@ -30,6 +32,7 @@ final class KnownPartition {
     this.logs = logs;
     this.topicId = topicId;
     this.name = name;
+    this.id = new PartitionId(topicId, name.partition());
     this.createdSequence = createdSequence;
   }
 

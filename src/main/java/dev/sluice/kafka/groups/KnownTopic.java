@@ -4,6 +4,8 @@ import dev.sluice.coordinator.ReadableTopic;
 import dev.sluice.engine.Place;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Slice;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.group.PartitionId;
 import java.util.List;
 import java.util.UUID;
 
@@ -12,6 +14,16 @@ record KnownTopic(UUID id, String name, List<KnownPartition> partitions) impleme
   @Override
   public int partitionCount() {
     return partitions.size();
+  }
+
+  @Override
+  public PartitionId partitionId(int partition) {
+    return partitions.get(partition).id;
+  }
+
+  @Override
+  public TopicPartition partitionName(int partition) {
+    return partitions.get(partition).name;
   }
 
   @Override

@@ -84,6 +84,10 @@ final class Shard implements CursorCommits.Tenure {
   /** Fences whoever had the shard, says so in the directory, and loads it. */
   static Shard claim(Surroundings around, int number, String url) {
     Cluster cluster = around.cluster();
+    if (around.census().isOverfull()) { // Replicas together can hold more than one of them can.
+      throw ErrorCode.OVERLOADED.because(
+          "This replica's heap has no room for more groups. Add replicas, or give each a larger heap (-Xmx).");
+    }
     var producer = ShardProducer.of(cluster, number);
     try {
       long claimOffset = producer.claim(cluster.layout().owner(number, url));

@@ -44,9 +44,9 @@ final class Roster implements AutoCloseable {
   }
 
   View openUnnamed(String mark) {
-    requireRoom(log.current());
-    var state =
-        new ProducerState(Sequences.unnamedId(mark), Sequences.start(0), clock.millis(), "");
+    String id = Sequences.unnamedId(mark);
+    requireRoom(log.current(), id);
+    var state = new ProducerState(id, Sequences.start(0), clock.millis(), "");
     store(List.of(rows.state(state)));
     return state.view();
   }
@@ -54,7 +54,7 @@ final class Roster implements AutoCloseable {
   View open(String name) {
     StateTable table = log.current();
     if (table.state(name) == null) {
-      requireRoom(table);
+      requireRoom(table, name);
     }
     return seats.with(
         name,
@@ -106,7 +106,9 @@ final class Roster implements AutoCloseable {
     }
   }
 
-  private void requireRoom(StateTable table) {
+  private void requireRoom(StateTable table, String id) {
+    // It is charged once its row is read back.
+    clients.options().memory().reserve(StateTable.heapBytesOf(id), "this producer").close();
     int limit = clients.options().limits().producers();
     long now = clock.millis();
     if (table.states().size() >= limit

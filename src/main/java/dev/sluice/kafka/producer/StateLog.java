@@ -49,7 +49,7 @@ final class StateLog implements AutoCloseable {
   private final TopicPartition partition;
   private final ReentrantLock lock = new ReentrantLock();
 
-  private volatile StateTable table = new StateTable();
+  private volatile StateTable table;
   private volatile boolean inUse;
   private @Nullable Consumer<byte[], byte[]> consumer;
   private long position;
@@ -59,6 +59,7 @@ final class StateLog implements AutoCloseable {
 
   StateLog(Clients clients, InternalTopics topics, Rows rows, TransactionalIds ids) {
     this.clients = clients;
+    this.table = new StateTable(clients.options().memory());
     this.topics = topics;
     this.rows = rows;
     this.ids = ids;
@@ -143,7 +144,8 @@ final class StateLog implements AutoCloseable {
 
   private StateTable readTo(long end, Deadline deadline) {
     if (System.nanoTime() - caughtUpAtNanos > LONGEST_ABSENCE.toNanos()) {
-      table = new StateTable();
+      table.release();
+      table = new StateTable(clients.options().memory());
       position = 0;
       caughtUpAtNanos = System.nanoTime();
     }

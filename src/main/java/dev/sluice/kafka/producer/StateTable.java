@@ -2,6 +2,7 @@ package dev.sluice.kafka.producer;
 
 import dev.sluice.engine.Sequences;
 import dev.sluice.kafka.client.RowFormat;
+import dev.sluice.memory.StateMemory;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -14,19 +15,39 @@ import org.jspecify.annotations.Nullable;
  * holder of the log's lock.
  */
 final class StateTable {
+  /** With a full window of fingerprints and receipts, and the URL of its owner. */
+  private static final int PRODUCER_BYTES = 1_000;
+
+  private final StateMemory memory;
   private final Map<String, ProducerState> states = new ConcurrentHashMap<>();
   private final Map<Rows.Key, Long> receiptOffsets = new HashMap<>();
   private volatile long firstEpoch;
+
+  StateTable(StateMemory memory) {
+    this.memory = memory;
+  }
+
+  /** Its state and each of its receipts have a copy of the id. */
+  static long heapBytesOf(String id) {
+    return PRODUCER_BYTES + (2 + Sequences.WINDOW) * StateMemory.sizeOf(id);
+  }
 
   void apply(Rows.Key key, byte @Nullable [] value, long offset) {
     byte[] row = value == null ? null : RowFormat.unwrap(value);
     if (key.place() == Rows.DELETION) {
       firstEpoch = offset;
     } else if (key.place() == Rows.STATE) {
+      int before = states.size();
       states.compute(key.id(), (id, old) -> row == null ? null : Rows.readState(id, row));
+      memory.charge((states.size() - before) * heapBytesOf(key.id()));
     } else {
       receiptOffsets.compute(key, (same, old) -> row == null ? null : offset);
     }
+  }
+
+  /** Gives back its heap, as it is about to be dropped. */
+  void release() {
+    states.keySet().forEach(id -> memory.charge(-heapBytesOf(id)));
   }
 
   @Nullable ProducerState state(String id) {

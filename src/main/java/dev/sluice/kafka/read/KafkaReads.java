@@ -162,7 +162,7 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
   }
 
   @Override
-  public void onTopicChange(Runnable listener) {
+  public void onTopicChange(TopicListener listener) {
     topics.onChange(listener);
   }
 

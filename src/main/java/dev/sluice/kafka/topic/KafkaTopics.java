@@ -12,9 +12,11 @@ import dev.sluice.engine.Topics;
 import dev.sluice.engine.Vitals.TopicState;
 import dev.sluice.engine.Workers;
 import dev.sluice.kafka.KafkaLogs.Listed;
+import dev.sluice.kafka.KafkaLogs.TopicListener;
 import dev.sluice.kafka.client.Clients;
 import dev.sluice.kafka.client.ClusterHealth;
 import dev.sluice.kafka.client.TopicIds;
+import dev.sluice.memory.StateMemory;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -41,7 +43,7 @@ public final class KafkaTopics implements Topics {
   private final TopicChanges changes;
   private final TopicViews views;
   private final Workers workers;
-  private final List<Runnable> changeListeners = new CopyOnWriteArrayList<>();
+  private final List<TopicListener> changeListeners = new CopyOnWriteArrayList<>();
   private final List<Consumer<TopicPartition>> trimListeners = new CopyOnWriteArrayList<>();
 
   public KafkaTopics(
@@ -56,7 +58,7 @@ public final class KafkaTopics implements Topics {
   }
 
   /** Calls the listener after this replica has created, altered or deleted a topic. */
-  public void onChange(Runnable listener) {
+  public void onChange(TopicListener listener) {
     changeListeners.add(listener);
   }
 
@@ -67,7 +69,7 @@ public final class KafkaTopics implements Topics {
 
   @Override
   public CompletableFuture<Description> create(NewTopic topic) {
-    return workers.change(() -> announce(views.describe(changes.create(topic))));
+    return workers.change(() -> createNow(topic));
   }
 
   @Override
@@ -134,7 +136,7 @@ public final class KafkaTopics implements Topics {
 
   @Override
   public CompletableFuture<Description> alter(String name, Alteration alteration) {
-    return workers.change(() -> announce(views.describe(changes.alter(name, alteration))));
+    return workers.change(() -> alterNow(name, alteration));
   }
 
   @Override
@@ -142,7 +144,7 @@ public final class KafkaTopics implements Topics {
     return workers.run(
         () -> {
           changes.delete(name);
-          changeListeners.forEach(Runnable::run);
+          changeListeners.forEach(TopicListener::changed);
         });
   }
 
@@ -178,9 +180,43 @@ public final class KafkaTopics implements Topics {
     return stateOf(partition);
   }
 
-  private Description announce(Description changed) {
-    changeListeners.forEach(Runnable::run);
-    return changed;
+  private Description createNow(NewTopic topic) {
+    StateMemory.Reservation room = reserve(topic.name(), topic.partitions());
+    try (room) {
+      Description created = views.describe(changes.create(topic));
+      var listed = new Listed(created.topic().id(), topic.name(), created.topic().partitionCount());
+      changeListeners.forEach(listener -> listener.created(listed));
+      return created;
+    }
+  }
+
+  private Description alterNow(String name, Alteration alteration) {
+    Integer partitions = alteration.partitions();
+    StateMemory.Reservation room =
+        reserve(
+            name,
+            partitions == null ? 0 : partitions - catalog.load(name).topic().partitionCount());
+    try (room) {
+      Description altered = views.describe(changes.alter(name, alteration));
+      changeListeners.forEach(TopicListener::changed);
+      return altered;
+    }
+  }
+
+  /** A number of partitions that is wrong in itself is left to be refused for that. */
+  private StateMemory.Reservation reserve(String name, int addedPartitions) {
+    boolean valid =
+        addedPartitions > 0 && addedPartitions <= clients.options().limits().topicPartitions();
+    long bytes =
+        valid
+            ? changeListeners.stream()
+                .mapToLong(each -> each.bytesToFollow(name, addedPartitions))
+                .sum()
+            : 0;
+    return clients
+        .options()
+        .memory()
+        .reserve(bytes, "these partitions and the groups that would read them");
   }
 
   private static TopicState replicationOf(TopicDescription topic) {

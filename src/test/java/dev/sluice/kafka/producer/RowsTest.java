@@ -9,6 +9,8 @@ import dev.sluice.engine.Producers.Receipt;
 import dev.sluice.engine.Sequences;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Written;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
 import java.util.HexFormat;
 import java.util.List;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -50,7 +52,8 @@ class RowsTest {
   void aLaterFormatOrPlaceIsRefused() {
     for (int place = 0; place <= Rows.DELETION; place++) {
       var key = new Rows.Key(place, "p");
-      assertThatThrownBy(() -> new StateTable().apply(key, new byte[] {2}, 0))
+      assertThatThrownBy(
+              () -> new StateTable(new StateMemory(new MemoryPool())).apply(key, new byte[] {2}, 0))
           .hasMessageContainingAll("format 2", "Upgrade");
     }
     assertThatThrownBy(() -> Rows.readKey(new byte[] {7, 0, 0, 0, 0}))
