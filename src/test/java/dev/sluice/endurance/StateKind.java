@@ -126,22 +126,22 @@ enum StateKind {
 
   private static Reply create(Client http, String topic, int partitions, String config) {
     return http.post(
-        "/v1/topics", "{'name':'%s','partitions':%s,'config':{%s}}", topic, partitions, config);
+        "/v1/topics", "{'name':'%s','partitions':%s,'config':{" + config + "}}", topic, partitions);
   }
 
   private static Reply join(Client http, String group, String interest) {
     return http.post(
         "/v1/consumers",
-        "{'group':'%s','sessionTimeoutMs':1800000,'maxPollIntervalMs':1800000,%s}",
-        group,
-        interest);
+        "{'group':'%s','sessionTimeoutMs':1800000,'maxPollIntervalMs':1800000," + interest + "}",
+        group);
   }
 
   private static Reply reset(Client http, String group, int partitions, String more) {
     return http.put(
         "/v1/groups/" + group + "/offsets",
-        "{'offsets':[%s]}",
-        list(partitions, p -> "{'topic':'main','partition':" + p + ",'offset':0" + more + "}"));
+        "{'offsets':["
+            + list(partitions, p -> "{'topic':'main','partition':" + p + ",'offset':0" + more + "}")
+            + "]}");
   }
 
   /** Long, so that fewer requests fill the heap. */
