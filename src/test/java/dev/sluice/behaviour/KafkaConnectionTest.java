@@ -172,6 +172,38 @@ class KafkaConnectionTest {
   }
 
   @Test
+  void requestsThatWaitForAFrozenBrokerHoldNoRequestThread() {
+    String topic = "app-frozen";
+    try (var server =
+        start(
+            "right-password", "server.tomcat.threads.max=2", "server.tomcat.threads.min-spare=1")) {
+      Client http = server.client();
+      http.createTopic(topic, 1);
+      var requests = new ArrayList<CompletableFuture<Reply>>();
+      Signal.STOP.sendTo(broker.pid());
+      try {
+        for (String path :
+            List.of(
+                "/v1/topics",
+                "/v1/groups",
+                "/v1/topics/" + topic,
+                "/v1/topics/" + topic + "/partitions/0/records",
+                "/v1/producers/etl")) {
+          requests.add(http.sendAsync(http.request(path)));
+        }
+
+        Behaviour.assertWaiting(requests.get(0));
+        http.get("/actuator/health/liveness").expect(200);
+        assertThat(requests).noneMatch(CompletableFuture::isDone);
+        requests.forEach(request -> request.join().refused(503, "engine-unavailable"));
+      } finally {
+        Signal.CONT.sendTo(broker.pid());
+      }
+      eventually().untilAsserted(() -> http.fill(topic, 0, 0, 1));
+    }
+  }
+
+  @Test
   void anOutageIsRefusedPromptlyAndEndsWithoutARestart() throws IOException {
     String topic = "app-outage";
     String records = "/v1/topics/" + topic + "/records";

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.net.Socket;
 import java.net.URI;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -96,6 +97,33 @@ class ReplicasTest {
     instance.post("positions", "{'offsets':1}").failed(422);
     assertThat(ownersGate.requests())
         .contains("POST /consumers/" + group, "GET " + instance.path() + "/offsets");
+  }
+
+  @Test
+  void aDeliveryOfRestV2ThatIsResetAtTheOtherReplicaComesAgainThroughTheOwner() {
+    consumer.leave();
+    RestV2.Instance instance = new RestV2(owner).subscribed(group, topic, "");
+
+    RawExchange.readAndReset(otherServer.url(), instance.path() + "/records");
+
+    assertThat(instance.values()).containsExactly(0, 1, 2, 3);
+  }
+
+  @Test
+  void aForwardedPollEndsAtBothReplicasOnceItsClientHasGone() throws IOException {
+    consumer.poll();
+
+    try (var socket = new Socket(otherServer.url().getHost(), otherServer.url().getPort())) {
+      String body = Json.text("{'cursor':'%s','waitMs':60000}", consumer.cursor());
+      String head = "POST %s/poll HTTP/1.1\r\nHost: localhost\r\nContent-Length: %s\r\n\r\n";
+      socket
+          .getOutputStream()
+          .write((head.formatted(consumer.path(), body.length()) + body).getBytes(UTF_8));
+      eventually().until(() -> Scrape.of(owner).value("sluice_waiting_requests") == 1);
+    }
+
+    eventually().until(() -> Scrape.of(owner).value("sluice_waiting_requests") == 0);
+    Scrape.of(other).has(0, "sluice_waiting_requests");
   }
 
   @Test

@@ -5,9 +5,13 @@ import static dev.sluice.behaviour.Behaviour.unique;
 import static dev.sluice.behaviour.SecuredBehaviour.EVERY_GRANT;
 import static dev.sluice.behaviour.SecuredBehaviour.ROOT;
 import static dev.sluice.behaviour.SecuredBehaviour.key;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.net.Socket;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -57,6 +61,41 @@ class TlsTest {
       server.restart();
       eventually().ignoreExceptions().until(() -> client.get("/actuator").status() == 401);
       assertStillConfined(client.as(ROOT), consumer);
+    }
+  }
+
+  @Test
+  @OnEmbedded
+  void aLargeDeliveryOfRestV2IsWholeOverTlsAndComesAgainOnlyAfterAReset() throws IOException {
+    try (TestServer server = start()) {
+      Client root = certificate.client(server.url().getPort()).as(ROOT);
+      for (int i = 0; i < 8; i++) {
+        root.produce(topic, "{'value':'%s'}", "x".repeat(1_000_000)).expect(200);
+      }
+      RestV2.Instance instance = new RestV2(root).subscribed(group, topic, "");
+      String poll =
+          "GET %s/records?max_bytes=9000000 HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nConnection: close\r\n\r\n"
+              .formatted(instance.path(), ROOT);
+
+      for (boolean whole : List.of(false, true)) {
+        try (var plain = new Socket(server.url().getHost(), server.url().getPort())) {
+          Socket tls =
+              certificate
+                  .context()
+                  .getSocketFactory()
+                  .createSocket(plain, "127.0.0.1", plain.getPort(), false);
+          tls.getOutputStream().write(poll.getBytes(UTF_8));
+          assertThat(tls.getInputStream().readNBytes(12)).asString(UTF_8).isEqualTo("HTTP/1.1 200");
+          if (whole) {
+            assertThat(tls.getInputStream().readAllBytes())
+                .hasSizeGreaterThan(8_000_000)
+                .asString(UTF_8)
+                .endsWith("]\r\n0\r\n\r\n");
+          }
+        }
+      }
+
+      assertThat(instance.values()).isEmpty();
     }
   }
 

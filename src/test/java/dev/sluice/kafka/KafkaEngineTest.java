@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.behaviour.OnKafka;
 import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.Fetch;
 import dev.sluice.engine.Fingerprint;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Interest;
@@ -15,6 +16,7 @@ import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Place;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Producers.Acks;
+import dev.sluice.engine.Slice;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
 import dev.sluice.group.Options;
@@ -97,14 +99,13 @@ class KafkaEngineTest {
         start(Limits.DEFAULTS, Map.of("linger.ms", "600000", "batch.size", "1000"));
     createTopic(replica);
 
-    var lingering = replica.producers().produce(write(replica, 1, 1), Acks.NONE);
+    await(replica.producers().produce(write(replica, 1, 1), Acks.NONE));
     var unused = replica.producers().produce(write(replica, 2, 2_000), Acks.ALL);
 
-    eventually()
-        .until(
-            () ->
-                await(replica.topics().partition(new TopicPartition(name, 0))).highWatermark() > 0);
-    assertThat(lingering).isNotDone();
+    var partition = new TopicPartition(name, 0);
+    eventually().until(() -> await(replica.topics().partition(partition)).highWatermark() > 0);
+    Slice first = await(replica.reads().read(partition, new Place.Earliest(), new Fetch(1, 1, 0)));
+    assertThat(first.payloadBytes()).isEqualTo(2_000);
   }
 
   @Test

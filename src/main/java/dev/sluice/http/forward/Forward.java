@@ -112,7 +112,7 @@ final class Forward extends OpenRequest {
       relay.cancel();
     }
     if (watch != null) {
-      watch.finishWriting(/* whole= */ false, /* hasLength= */ false); // Unless it has finished.
+      watch.stopWriting();
     }
   }
 
@@ -214,8 +214,7 @@ final class Forward extends OpenRequest {
       if (!piece.broken()) {
         requireNonNull(relay).write(piece, response());
         if (piece.last() && watch != null) {
-          watch.finishWriting(
-              /* whole= */ true, response().containsHeader(HttpHeaders.CONTENT_LENGTH));
+          watch.written(response());
         }
       } else if (response().isCommitted()) {
         hangUp.run(); // Or half an answer would look whole.

@@ -3,6 +3,7 @@ package dev.sluice.http.socket;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
@@ -13,6 +14,7 @@ import java.util.concurrent.Executor;
 import org.apache.tomcat.util.net.SecureNioChannel;
 import org.apache.tomcat.util.net.SocketEvent;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
 
 /**
  * Learns whether a client threw a response away. A socket that is closed with bytes unread resets
@@ -59,20 +61,23 @@ public final class ResetWatch {
     return watch;
   }
 
-  /**
-   * Says that the server has written all that it will, or has failed to. The first call counts.
-   *
-   * @param hasLength whether the response stated its length
-   */
-  public void finishWriting(boolean whole, boolean hasLength) {
-    if (written.isDone()) {
-      return;
-    }
-    endsWithConnection = !hasLength;
-    if (!whole || watched == null) {
-      settled.complete(whole ? Verdict.SENT : Verdict.LOST);
+  /** Says that the server has written and flushed all of the response. */
+  public void written(HttpServletResponse response) {
+    endsWithConnection =
+        !response.containsHeader(HttpHeaders.CONTENT_LENGTH)
+            && !response.containsHeader(HttpHeaders.TRANSFER_ENCODING);
+    if (watched == null) {
+      settled.complete(Verdict.SENT);
     }
     written.complete(null);
+  }
+
+  /** Says that the server writes no more. The response is lost unless it was {@link #written}. */
+  public void stopWriting() {
+    if (!written.isDone()) {
+      settled.complete(Verdict.LOST);
+      written.complete(null);
+    }
   }
 
   /** Looks at the connection as it is now, on a thread that holds no other connection's lock. */

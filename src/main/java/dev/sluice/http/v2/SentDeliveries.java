@@ -18,7 +18,6 @@ import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
-import org.springframework.http.HttpHeaders;
 import org.springframework.stereotype.Component;
 
 /**
@@ -76,9 +75,9 @@ final class SentDeliveries {
     try {
       writing.run();
       response.flushBuffer();
-      watch.finishWriting(/* whole= */ true, response.containsHeader(HttpHeaders.CONTENT_LENGTH));
+      watch.written(response);
     } finally {
-      watch.finishWriting(/* whole= */ false, /* hasLength= */ false);
+      watch.stopWriting();
     }
   }
 
