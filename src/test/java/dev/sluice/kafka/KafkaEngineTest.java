@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.sluice.behaviour.OnKafka;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Fetch;
-import dev.sluice.engine.Fingerprint;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Interest;
 import dev.sluice.engine.Limits;
@@ -221,12 +220,6 @@ class KafkaEngineTest {
         .filter(each -> each.name().equals(group))
         .mapToInt(Groups.Summary::memberCount)
         .sum();
-  }
-
-  private void transact(KafkaEngine replica, Producers.View holder, long sequence) {
-    var attempt =
-        new Producers.Attempt(holder.producer(), holder.epoch(), sequence, new Fingerprint(0, 0));
-    replica.producers().transact(attempt, List.of(write(replica, 1, 1)), null).join();
   }
 
   private Producers.Write write(KafkaEngine replica, int count, int size) {
