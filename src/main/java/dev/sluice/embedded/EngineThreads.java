@@ -24,7 +24,10 @@ final class EngineThreads {
   private static final Logger LOG = LoggerFactory.getLogger(EngineThreads.class);
   private static final int SYNCERS = 8;
   private static final int READERS = 16;
-  private static final int COMPACTION_KEYS = 1 << 20;
+
+  /** Each takes 32 bytes outside the pool, so their table gets a 32nd of the heap at most. */
+  private static final int COMPACTION_KEYS =
+      (int) Math.min(1 << 20, Runtime.getRuntime().maxMemory() / 1024);
 
   private final ExecutorService writer = Executors.newSingleThreadExecutor(named("writer"));
   private final ExecutorService applier = Executors.newSingleThreadExecutor(named("applier"));
