@@ -154,7 +154,7 @@ public final class CompactSet<K, E> extends AbstractSet<E> {
 
   /** Spreads the hash by the golden ratio, and scales it to a table of any length. */
   private int slotOf(K key) {
-    return (int) (Integer.toUnsignedLong(key.hashCode() * 0x9e3779b9) * table.length >>> 32);
+    return (int) ((Integer.toUnsignedLong(key.hashCode() * 0x9e3779b9) * table.length) >>> 32);
   }
 
   private int after(int slot) {

@@ -57,8 +57,8 @@ public final class FullHeap {
     var accepted = new AtomicInteger();
     Runnable client =
         () -> {
-          Reply reply;
-          while ((reply = request.apply(next.getAndIncrement())).status() < 300) {
+          Reply reply = request.apply(next.getAndIncrement());
+          for (; reply.status() < 300; reply = request.apply(next.getAndIncrement())) {
             accepted.incrementAndGet();
           }
           reply.refused(422, "limit-exceeded").saying("The heap has no room");
