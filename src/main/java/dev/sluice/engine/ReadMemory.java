@@ -17,7 +17,10 @@ public interface ReadMemory {
         public void giveBack() {}
       };
 
-  /** Returns how many bytes may be read, from 1 to what is wanted. It replaces an earlier loan. */
+  /**
+   * Returns how many bytes may be read, from 1 to what is wanted. It replaces an earlier
+   * reservation.
+   */
   int borrow(int wantedBytes);
 
   void giveBack();

@@ -40,62 +40,62 @@ final class Conflicts {
   }
 
   /** By URL, the oldest first. */
-  private final Map<String, Suspect> suspects = new LinkedHashMap<>();
+  private final Map<String, OtherReplica> others = new LinkedHashMap<>();
 
   /** Notes that a replica has fenced this one. It needs probes from now on. */
   synchronized void lostTo(String url, String what, long now) {
-    Suspect suspect = suspect(url, now);
-    suspect.lastLoss = now;
-    if (suspect.losses.contains(what)) {
-      suspect.aliveUntil = now + HOLD.toMillis();
-    } else if (suspect.losses.size() < MAX_LOSSES_EACH) {
-      suspect.losses.add(what);
+    OtherReplica other = otherAt(url, now);
+    other.lastLoss = now;
+    if (other.losses.contains(what)) {
+      other.aliveUntil = now + HOLD.toMillis();
+    } else if (other.losses.size() < MAX_LOSSES_EACH) {
+      other.losses.add(what);
     }
   }
 
   synchronized void probed(String url, Probe probe, long now) {
     if (probe == Probe.NO_OBSTACLE) {
-      suspects.remove(url);
+      others.remove(url);
     } else if (probe == Probe.UNLISTED) {
-      suspect(url, now).probe = probe;
-    } else if (suspects.containsKey(url)) {
-      Suspect suspect = suspect(url, now);
-      if (suspect.probe == Probe.UNLISTED || now - suspect.lastLoss > MEMORY.toMillis()) {
-        suspects.remove(url); // It has stopped.
+      otherAt(url, now).probe = probe;
+    } else if (others.containsKey(url)) {
+      OtherReplica other = otherAt(url, now);
+      if (other.probe == Probe.UNLISTED || now - other.lastLoss > MEMORY.toMillis()) {
+        others.remove(url); // It has stopped.
       }
-      suspect.probe = probe;
+      other.probe = probe;
     }
   }
 
   /** The URLs to probe. */
   synchronized List<String> urls() {
-    return List.copyOf(suspects.keySet());
+    return List.copyOf(others.keySet());
   }
 
   /** A sentence for the operator, or null if there is no conflict. */
   synchronized @Nullable String cause(long now) {
-    return suspects.entrySet().stream()
+    return others.entrySet().stream()
         .map(each -> each.getValue().cause(Names.quote(each.getKey()), now))
         .filter(Objects::nonNull)
         .findFirst()
         .orElse(null);
   }
 
-  private Suspect suspect(String url, long now) {
-    Suspect suspect = suspects.computeIfAbsent(url, key -> new Suspect(now));
-    if (suspects.size() > MAX_REPLICAS) {
-      suspects.remove(suspects.keySet().iterator().next());
+  private OtherReplica otherAt(String url, long now) {
+    OtherReplica other = others.computeIfAbsent(url, key -> new OtherReplica(now));
+    if (others.size() > MAX_REPLICAS) {
+      others.remove(others.keySet().iterator().next());
     }
-    return suspect;
+    return other;
   }
 
-  private static final class Suspect {
+  private static final class OtherReplica {
     final Set<String> losses = new HashSet<>();
     long lastLoss;
     long aliveUntil;
     Probe probe = Probe.NO_OBSTACLE;
 
-    Suspect(long now) {
+    OtherReplica(long now) {
       lastLoss = now;
       aliveUntil = now;
     }

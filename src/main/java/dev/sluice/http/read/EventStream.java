@@ -44,7 +44,7 @@ final class EventStream extends OpenRequest implements WriteListener {
   private final ServletOutputStream socket;
   private final Caller caller;
   private final EventSink sink;
-  private final ReadLoan loan;
+  private final ReadReservation reservation;
 
   /** It starts at two: no step is taken before both the socket and the feed are ready. */
   private final AtomicInteger unready = new AtomicInteger(2);
@@ -74,7 +74,7 @@ final class EventStream extends OpenRequest implements WriteListener {
     socket = response().getOutputStream();
     caller = Caller.of(request);
     sink = new EventSink(socket, backlogs, caller);
-    loan = new ReadLoan(pool);
+    reservation = new ReadReservation(pool);
   }
 
   static void setHeaders(HttpServletResponse response) {
@@ -151,7 +151,7 @@ final class EventStream extends OpenRequest implements WriteListener {
   @Override
   protected void release() {
     sink.discard();
-    loan.close();
+    reservation.close();
     if (unready.get() == 0) {
       feed().close();
     }
@@ -188,7 +188,9 @@ final class EventStream extends OpenRequest implements WriteListener {
   /** The result is null if nothing can be sent now. */
   private synchronized CompletableFuture<TopicFeed.@Nullable Step> beginStep() {
     try {
-      return isOpen() && sink.flush() && prepare() ? feed().read(loan) : completedFuture(null);
+      return isOpen() && sink.flush() && prepare()
+          ? feed().read(reservation)
+          : completedFuture(null);
     } catch (IOException | RuntimeException e) {
       return failedFuture(e);
     }
@@ -224,7 +226,7 @@ final class EventStream extends OpenRequest implements WriteListener {
     } catch (IOException | RuntimeException e) {
       endAfter(e);
     } finally {
-      loan.giveBack();
+      reservation.giveBack();
     }
     return false;
   }

@@ -37,12 +37,12 @@ public final class FetchResponder {
     // Ending a wait that has begun could drop a delivery, so one without room does not begin.
     boolean mayWait = requests.hasRoomToWait(request);
     var wantsToWait = new AtomicBoolean();
-    var loan = new ReadLoan(pool);
+    var reservation = new ReadReservation(pool);
     CompletableFuture<T> result =
         call.start(
             fetch -> {
               wantsToWait.set(fetch.waitMs() > 0);
-              return (mayWait ? fetch : fetch.withoutWaiting()).borrowingFrom(loan);
+              return (mayWait ? fetch : fetch.withoutWaiting()).borrowingFrom(reservation);
             });
     Renderer<T> flushing =
         (value, response) -> {
@@ -52,11 +52,11 @@ public final class FetchResponder {
           renderer.render(value, response);
           response.flushBuffer(); // Completing would send it too, but from yet another thread.
         };
-    new PendingFetch<>(requests, request, result, flushing, loan, mayWait).open();
+    new PendingFetch<>(requests, request, result, flushing, reservation, mayWait).open();
   }
 
   private static final class PendingFetch<T> extends PendingResponse<T> {
-    private final ReadLoan loan;
+    private final ReadReservation reservation;
     private final boolean mayWait;
     private final boolean writesCanBlock;
 
@@ -65,10 +65,10 @@ public final class FetchResponder {
         HttpServletRequest request,
         CompletableFuture<T> result,
         Renderer<T> renderer,
-        ReadLoan loan,
+        ReadReservation reservation,
         boolean mayWait) {
       super(requests, request, result, renderer, keptBodyBytes(request));
-      this.loan = loan;
+      this.reservation = reservation;
       this.mayWait = mayWait;
       writesCanBlock = Container.connectionOf(request) == null;
     }
@@ -100,7 +100,7 @@ public final class FetchResponder {
 
     @Override
     protected void release() {
-      loan.close();
+      reservation.close();
       result.cancel(false);
     }
   }

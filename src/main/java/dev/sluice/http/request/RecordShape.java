@@ -23,7 +23,7 @@ public final class RecordShape {
 
   private final List<Field> fields;
   private final List<String> names;
-  private final NearMisses nearMisses;
+  private final SimilarNames nearMisses;
   private final Constructor<?> constructor;
 
   /** One component of the record. */
@@ -33,7 +33,7 @@ public final class RecordShape {
     List<RecordComponent> components = List.of(type.getRecordComponents());
     fields = components.stream().map(RecordShape::field).toList();
     names = fields.stream().map(Field::name).toList();
-    nearMisses = new NearMisses(names);
+    nearMisses = new SimilarNames(names);
     try {
       constructor =
           type.getDeclaredConstructor(

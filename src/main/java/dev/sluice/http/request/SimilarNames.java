@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * Finds the field that an unknown name was meant to be. The rules are narrow, because clients also
  * send Kafka's other options, such as {@code fetch.max.bytes}, and expect them to be ignored.
  */
-final class NearMisses {
+final class SimilarNames {
   private static final Pattern WORD = Pattern.compile("[A-Z]?[a-z0-9]+|[A-Z0-9]+");
   private static final int LONGEST_NAME = 64;
 
@@ -40,7 +40,7 @@ final class NearMisses {
     }
   }
 
-  NearMisses(Collection<String> names) {
+  SimilarNames(Collection<String> names) {
     known = names.stream().map(Name::of).toList();
   }
 

@@ -4,11 +4,11 @@ import dev.sluice.engine.ReadMemory;
 import dev.sluice.memory.MemoryPool;
 
 /**
- * What one request has borrowed for its records. A loan shrinks as the memory for responses fills,
- * so a response is then shorter than {@code maxBytes} allows.
+ * What one request has borrowed for its records. A reservation shrinks as the memory for responses
+ * fills, so a response is then shorter than {@code maxBytes} allows.
  */
-final class ReadLoan implements ReadMemory, AutoCloseable {
-  /** A loan takes this part of the room at most: the rendered records may wait there too. */
+final class ReadReservation implements ReadMemory, AutoCloseable {
+  /** A reservation takes this part of the room at most: the rendered records may wait there too. */
   private static final int ROOM_DIVISOR = 8;
 
   /** What a read gets however full the pool is. The threads that read bound the sum. */
@@ -18,7 +18,7 @@ final class ReadLoan implements ReadMemory, AutoCloseable {
   private long held;
   private boolean closed;
 
-  ReadLoan(MemoryPool pool) {
+  ReadReservation(MemoryPool pool) {
     memory = pool.responses();
   }
 
