@@ -8,6 +8,7 @@ import dev.sluice.behaviour.Client;
 import dev.sluice.behaviour.Scrape;
 import dev.sluice.behaviour.ServerProcess;
 import dev.sluice.behaviour.TestConsumer;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -19,6 +20,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -117,6 +119,12 @@ class SlowClientsIT {
         .atMost(Duration.ofSeconds(25))
         .untilAsserted(
             () -> http.postBytes("/v1/topics/uploads/raw", new byte[100_000]).expect(200));
+    var packed = new ByteArrayOutputStream();
+    try (var gzip = new GZIPOutputStream(packed)) {
+      gzip.write(new byte[20_000]);
+    }
+    http.postBytes("/v1/topics/uploads/raw", packed.toByteArray(), "Content-Encoding", "gzip")
+        .expect(200);
     assertThat(Scrape.of(http).value("sluice_pending_requests")).isBetween(500.0, 1999.0);
   }
 

@@ -212,8 +212,11 @@ final class ConsumerSteps implements Consumers {
     }
   }
 
-  /** A step that the client asked for in order to store something. */
+  /** A step that stores something for the client. If that is refused, it is still a heartbeat. */
   private <T> Outcome<T> change(String id, GroupCell.Step<T> step) {
+    if (registry.deadline.isOverdue()) {
+      step(id, (group, now) -> group.heartbeat(id, now));
+    }
     registry.deadline.requireProgress();
     return step(id, step);
   }

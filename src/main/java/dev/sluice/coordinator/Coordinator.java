@@ -98,6 +98,18 @@ public final class Coordinator implements AutoCloseable {
         });
   }
 
+  /** Counts a transaction that cannot get as far as its commit as a heartbeat. It never refuses. */
+  public void hearFrom(CursorCommit commit) {
+    try {
+      registry.withConsumer(
+          commit.consumer(),
+          commit.guard(),
+          (group, now) -> group.heartbeat(commit.consumer(), now));
+    } catch (SluiceException gone) {
+      // The sequence is judged first, and may have a better answer.
+    }
+  }
+
   /** Refuses a cursor that {@link #transact} would refuse now. */
   public void checkTransaction(CursorCommit commit) {
     registry.withConsumer(

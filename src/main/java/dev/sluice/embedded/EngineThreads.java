@@ -24,6 +24,7 @@ final class EngineThreads {
   private static final Logger LOG = LoggerFactory.getLogger(EngineThreads.class);
   private static final int SYNCERS = 8;
   private static final int READERS = 16;
+  private static final Duration MEASURING_PAUSE = Duration.ofMillis(50);
 
   /** Each takes 32 bytes outside the pool, so their table gets a 32nd of the heap at most. */
   private static final int COMPACTION_KEYS =
@@ -34,6 +35,7 @@ final class EngineThreads {
   private final ExecutorService checkpointer =
       Executors.newSingleThreadExecutor(named("checkpoint"));
   private final ExecutorService syncers = Executors.newFixedThreadPool(SYNCERS, named("sync"));
+  private final ExecutorService measurer = Executors.newSingleThreadExecutor(named("free-space"));
   private final ScheduledThreadPoolExecutor cleaner = scheduler("cleaner");
   private final ScheduledThreadPoolExecutor timers = scheduler("timer");
 
@@ -64,6 +66,7 @@ final class EngineThreads {
         applier,
         checkpointer,
         syncers,
+        measurer,
         COMPACTION_KEYS,
         new SecureRandom());
   }
@@ -78,6 +81,7 @@ final class EngineThreads {
         timers,
         storage::tick,
         Duration.ofMillis(Math.min(1000, options.checkpointInterval().toMillis())));
+    repeat(timers, storage::measureFreeSpace, MEASURING_PAUSE);
     repeat(cleaner, storage::clean, options.cleanupInterval());
     repeat(cleaner, producers::expire, options.cleanupInterval());
   }
@@ -97,6 +101,7 @@ final class EngineThreads {
     stop(syncers);
     stop(writer);
     stop(applier);
+    measurer.shutdown();
   }
 
   @SuppressWarnings(

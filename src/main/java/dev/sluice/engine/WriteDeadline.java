@@ -21,9 +21,14 @@ public final class WriteDeadline {
     this.timeout = timeout;
   }
 
+  /** Whether a write is past its deadline, and has still not ended. */
+  public boolean isOverdue() {
+    return overdue.get() > 0;
+  }
+
   /** Call this before a change is made. It refuses while a write is overdue. */
   public void requireProgress() {
-    if (overdue.get() > 0) {
+    if (isOverdue()) {
       throw Refusals.timedOut(timeout).notWritten();
     }
   }
@@ -43,7 +48,7 @@ public final class WriteDeadline {
     if (write.isDone()) {
       return write;
     }
-    if (overdue.get() > 0) {
+    if (isOverdue()) {
       return CompletableFuture.failedFuture(withOutcome.apply(Refusals.timedOut(timeout)));
     }
     return write

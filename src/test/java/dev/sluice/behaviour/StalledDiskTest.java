@@ -3,13 +3,17 @@ package dev.sluice.behaviour;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.engine.Engine;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * The journal's writer stands still in a sync, with more requests behind it than there are threads.
@@ -89,7 +93,34 @@ class StalledDiskTest {
     http.get("/v1/topics/never").refused(404, "topic-not-found");
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aConsumerWhoseCommitsAreRefusedMeanwhileIsNotSilent(boolean inTransactions) {
+    start("sluice.limits.engine-timeout=200ms");
+    TestConsumer retrying =
+        http.consumer("{'group':'audit','topics':['orders'],'sessionTimeoutMs':1500}");
+    String cursor = retrying.poll().cursor();
+    String transaction = "{'writes':[],'commit':{'consumer':'%s','cursor':'%s'}}";
+    Supplier<Reply> commit =
+        () ->
+            inTransactions
+                ? producer.transact(0, transaction, retrying.id(), cursor)
+                : retrying.post("commit", "{'cursor':'%s'}", cursor);
+    stall();
+
+    Behaviour.eventually().during(Duration.ofSeconds(2)).until(() -> commit.get().status() == 503);
+
+    diskAnswers.complete(null);
+    Behaviour.eventually().until(() -> commit.get().status() != 503);
+    retrying.heartbeat().expect(200);
+  }
+
   private void startAndStall(String... settings) {
+    start(settings);
+    stall();
+  }
+
+  private void start(String... settings) {
     server =
         TestServer.start(
             Stream.concat(
@@ -104,6 +135,9 @@ class StalledDiskTest {
     http.fill("orders", 0, 0, 3);
     consumer = http.consumer("{'group':'billing','topics':['orders']}");
     producer = TestProducer.named(http, "shop");
+  }
+
+  private void stall() {
     server.context().getBean(Engine.class).vitals().onSync(took -> diskAnswers.join());
   }
 

@@ -57,6 +57,7 @@ final class World {
             this::applyNowOrNever,
             scheduler.checkpointer(),
             Runnable::run,
+            Runnable::run,
             oneOf(3, 1000),
             random);
     var options =

@@ -80,6 +80,9 @@ public final class EmbeddedProducers implements Producers {
   @Override
   public CompletableFuture<Receipt> transact(
       Attempt attempt, List<Write> writes, @Nullable CursorCommit commit) {
+    if (commit != null && deadline.isOverdue()) {
+      coordinator.hearFrom(commit);
+    }
     // A retry needs no room, so it is answered even while the disk or the buffer is full.
     return deadline.forChange(
         decided(attempt)

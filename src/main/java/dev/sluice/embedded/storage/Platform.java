@@ -16,6 +16,7 @@ import java.util.random.RandomGenerator;
  *     writer does
  * @param checkpointer finishes checkpoints, one task at a time
  * @param syncers run a checkpoint's syncs side by side, which lets the file system share their cost
+ * @param measurer asks the disk for its free space, so that no request waits for that
  * @param compactionKeys the keys that a pass of compaction holds in memory, at 32 bytes each
  * @param random the source of ids and of the journal's salt
  */
@@ -27,6 +28,7 @@ public record Platform(
     Executor applier,
     Executor checkpointer,
     Executor syncers,
+    Executor measurer,
     int compactionKeys,
     RandomGenerator random) {
 
@@ -47,6 +49,7 @@ public record Platform(
         Runnable::run,
         checkpointer,
         syncers,
+        Runnable::run,
         compactionKeys,
         new SecureRandom());
   }

@@ -197,6 +197,11 @@ public final class Storage implements AutoCloseable {
     committer.stir();
   }
 
+  /** Keeps the free space fresh while nothing asks for it. It does not block. */
+  public void measureFreeSpace() {
+    space.measureIfDue();
+  }
+
   /** A checkpoint of everything that has been applied. */
   public CompletableFuture<Void> checkpoint() {
     CompletableFuture<Void> done = checkpoints.request();

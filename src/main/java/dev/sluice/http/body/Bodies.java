@@ -124,6 +124,7 @@ public final class Bodies {
                 .formatted(limits.requestSize()));
       }
       if (served > SMALL_BYTES) {
+        lease.setMostNeeded(costOf(served));
         grow(request, lease, costOf(served));
       }
       return body;
@@ -183,7 +184,7 @@ public final class Bodies {
   }
 
   private Body convert(HttpServletRequest request, EncodedText text, MemoryBudget.Lease lease) {
-    lease.raiseMostNeeded(costOf(limits.requestSize()));
+    lease.setMostNeeded(costOf(limits.requestSize()));
     try (InputStream in = text.convertToUtf8()) {
       return drain(request, in, lease, text.body().bytes().length);
     } catch (IOException e) {

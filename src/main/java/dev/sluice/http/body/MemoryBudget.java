@@ -22,10 +22,17 @@ import java.util.concurrent.TimeUnit;
  * memory would cover all that it could still need. The request that grew last can therefore always
  * finish, and requests never wait for each other in a circle.
  *
- * <p>Slow uploads stop growing once others like them hold half, so that quick ones find room.
+ * <p>Slow uploads stop growing once others like them hold half, so that quick ones find room. A
+ * gzip or chunked body could be as large as any, and seldom is. So a few at a time may take a
+ * little while only that is free, to find out.
  */
 final class MemoryBudget {
   private static final long RETRY_MS = 50;
+
+  private static final long TRIAL_BYTES = 1 << 20;
+
+  /** Trials hold this part of the budget at most, so that the largest body can still finish. */
+  private static final int TRIAL_DIVISOR = 16;
 
   private final MemoryPool pool;
   private final MemoryPool.Share memory;
@@ -36,6 +43,7 @@ final class MemoryBudget {
   private final Map<Lease, Waiter> waiters = new LinkedHashMap<>();
 
   private long heldBySlow;
+  private int trials;
   private boolean retryDue;
 
   private record Waiter(long bytes, CompletableFuture<Void> granted) {}
@@ -49,7 +57,7 @@ final class MemoryBudget {
 
   /** A lease that holds nothing yet. One that could need more than there is will run alone. */
   Lease open(long mostNeeded) {
-    return new Lease(Math.min(mostNeeded, memory.limit()));
+    return new Lease(withinLimit(mostNeeded));
   }
 
   /** What other borrowers give back to the pool wakes no waiter, so all are tried again soon. */
@@ -80,6 +88,11 @@ final class MemoryBudget {
     granted.forEach(waiter -> waiter.granted().complete(null));
   }
 
+  /** The most that one request can get, beside the stored state and a few connections. */
+  private long withinLimit(long bytes) {
+    return Math.min(bytes, Math.min(memory.limit(), pool.bytesForTraffic() / 8 * 7));
+  }
+
   static SluiceException overloaded() {
     return ErrorCode.OVERLOADED.because(
         "The memory for request bodies is in use. Try again shortly, or send smaller requests.");
@@ -91,6 +104,7 @@ final class MemoryBudget {
     private volatile boolean used;
     private long held;
     private boolean slow;
+    private boolean onTrial;
     private long waitLeftNanos = maxWait.toNanos();
 
     private Lease(long mostNeeded) {
@@ -98,12 +112,12 @@ final class MemoryBudget {
     }
 
     /**
-     * For a body that turns out to need converting, which a byte order mark tells only once it has
-     * arrived. Such requests can wait for each other, until the first is refused.
+     * For when more is known of the body. After a rise, as when a byte order mark shows that it
+     * must be converted, requests can wait for each other until the first is refused.
      */
-    void raiseMostNeeded(long bytes) {
+    void setMostNeeded(long bytes) {
       synchronized (MemoryBudget.this) {
-        mostNeeded = Math.max(mostNeeded, Math.min(bytes, memory.limit()));
+        mostNeeded = withinLimit(bytes);
       }
     }
 
@@ -114,7 +128,14 @@ final class MemoryBudget {
         if (more <= 0) {
           return true;
         }
-        if ((slow && !maySlowGrow(more)) || !memory.tryTake(more, mostNeeded - held)) {
+        if (slow && !maySlowGrow(more)) {
+          return false;
+        }
+        if (memory.tryTake(more, mostNeeded - held)) {
+          setOnTrial(false);
+        } else if (mayTry(bytes) && memory.tryTake(more)) {
+          setOnTrial(true);
+        } else {
           return false;
         }
         used = true;
@@ -162,6 +183,7 @@ final class MemoryBudget {
       synchronized (MemoryBudget.this) {
         heldBySlow += (isSlow ? held : 0) - (slow ? held : 0);
         slow = isSlow;
+        setOnTrial(onTrial && !isSlow);
       }
     }
 
@@ -170,12 +192,24 @@ final class MemoryBudget {
       if (used) {
         synchronized (MemoryBudget.this) {
           setSlow(false);
+          setOnTrial(false);
           waiters.remove(this);
           memory.giveBack(held);
           held = 0;
         }
         grantWaiters();
       }
+    }
+
+    private boolean mayTry(long bytes) {
+      return !slow
+          && bytes <= TRIAL_BYTES
+          && (onTrial || trials < memory.limit() / TRIAL_DIVISOR / TRIAL_BYTES);
+    }
+
+    private void setOnTrial(boolean is) {
+      trials += (is ? 1 : 0) - (onTrial ? 1 : 0);
+      onTrial = is;
     }
 
     private boolean maySlowGrow(long more) {

@@ -7,6 +7,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.net.URI;
 import java.net.http.HttpRequest;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +25,8 @@ public final class RemoteWatches {
   /**
    * Has the replica that passed a request on watch its response, which must not have begun.
    *
-   * @return asks that replica for its verdict; null if the request came from a client
+   * @return asks that replica for its verdict, if it is a configured peer; null if the request came
+   *     from a client
    */
   public @Nullable Supplier<CompletableFuture<Verdict>> watch(
       HttpServletRequest request, HttpServletResponse response, String consumer, String cursor) {
@@ -34,15 +36,16 @@ public final class RemoteWatches {
     }
     String header = consumer + " " + cursor;
     response.setHeader(RelayedResponses.WATCH_HEADER, header);
-    return () -> forwarder.workers.startQuery(() -> ask(replica, header));
+    // Asked now: by the next request, a peer that has died with the response may be unlisted.
+    CompletableFuture<Optional<URI>> peer =
+        forwarder.workers.query(() -> Optional.ofNullable(forwarder.peers.find(replica)));
+    return () ->
+        peer.thenCompose(
+                found -> found.map(url -> ask(url, header)).orElse(completedFuture(Verdict.SENT)))
+            .exceptionally(unanswered -> Verdict.LOST);
   }
 
-  /** Only a configured peer is asked. One that does not answer may have died with the response. */
-  private CompletableFuture<Verdict> ask(String replica, String header) {
-    URI peer = forwarder.peers.find(replica);
-    if (peer == null) {
-      return completedFuture(Verdict.SENT);
-    }
+  private CompletableFuture<Verdict> ask(URI peer, String header) {
     var question =
         HttpRequest.newBuilder(peer.resolve(RelayedResponses.PATH))
             .header(RelayedResponses.WATCH_HEADER, header);
@@ -57,7 +60,6 @@ public final class RemoteWatches {
                     .headers()
                     .firstValue(RelayedResponses.VERDICT_HEADER)
                     .map(Verdict::valueOf)
-                    .orElse(Verdict.LOST))
-        .exceptionally(failure -> Verdict.LOST);
+                    .orElse(Verdict.LOST));
   }
 }

@@ -18,6 +18,7 @@ import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /**
@@ -39,7 +40,7 @@ final class SentDeliveries {
   }
 
   private record Sent(
-      String cursor, ResetWatch watch, Supplier<CompletableFuture<Verdict>> verdict) {}
+      String cursor, ResetWatch watch, @Nullable Supplier<CompletableFuture<Verdict>> remote) {}
 
   SentDeliveries(
       Limits limits, RestV2Options options, RemoteWatches remoteWatches, Container container) {
@@ -66,12 +67,8 @@ final class SentDeliveries {
     boolean watched = repeatAfterReset && !delivery.slices().isEmpty();
     var remote =
         watched ? remoteWatches.watch(request, response, instance.id(), delivery.cursor()) : null;
-    ResetWatch watch =
-        ResetWatch.on(watched && remote == null ? Container.connectionOf(request) : null);
-    byInstance.put(
-        instance.id(),
-        new Sent(
-            delivery.cursor(), watch, remote == null ? () -> watch.check(requestThreads) : remote));
+    ResetWatch watch = ResetWatch.on(watched ? Container.connectionOf(request) : null);
+    byInstance.put(instance.id(), new Sent(delivery.cursor(), watch, remote));
     try {
       writing.run();
       response.flushBuffer();
@@ -90,8 +87,7 @@ final class SentDeliveries {
       return completedFuture(instance);
     }
     Consumers consumers = instance.consumers();
-    return sent.verdict()
-        .get()
+    return verdictOn(sent)
         .thenCompose(
             verdict ->
                 switch (verdict) {
@@ -111,5 +107,14 @@ final class SentDeliveries {
 
   void forget(Instance instance) {
     byInstance.invalidate(instance.id());
+  }
+
+  /** A delivery that another replica passed on has two connections, and either can lose it. */
+  private CompletableFuture<Verdict> verdictOn(Sent sent) {
+    var remote = sent.remote();
+    return sent.watch()
+        .check(requestThreads)
+        .thenCompose(
+            here -> here == Verdict.SENT && remote != null ? remote.get() : completedFuture(here));
   }
 }

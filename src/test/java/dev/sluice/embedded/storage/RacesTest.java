@@ -53,6 +53,7 @@ class RacesTest {
             threads,
             threads,
             threads,
+            Runnable::run,
             4,
             new Random(1));
     storage = Storage.open(platform, TestStorage.options(directory));

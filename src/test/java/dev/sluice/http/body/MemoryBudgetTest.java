@@ -112,6 +112,18 @@ class MemoryBudgetTest {
     assertThat(second.tryGrowTo(300)).isTrue();
   }
 
+  @Test
+  void aBodyOfUnknownSizeThatTurnsOutSmallPassesWhereTheLargestWouldNot() {
+    var budget = new MemoryBudget(heap, 2, 0, LONG);
+    budget.open(10 << 20).tryGrowTo(10 << 20);
+    MemoryBudget.Lease gzip = budget.open(68 << 20);
+
+    assertThat(gzip.tryGrowTo(640 << 10)).isTrue();
+    assertThat(gzip.tryGrowTo(6 << 20)).as("while it could still be the largest").isFalse();
+    gzip.setMostNeeded(6 << 20);
+    assertThat(gzip.tryGrowTo(6 << 20)).isTrue();
+  }
+
   private MemoryBudget thousandBytes(int maxWaiters, Duration maxWait) {
     return new MemoryBudget(heap, (int) (heap.poolBytes() / 1000), maxWaiters, maxWait);
   }
