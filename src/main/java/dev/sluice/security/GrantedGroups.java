@@ -77,7 +77,7 @@ final class GrantedGroups implements Groups {
 
   private void requireEveryTopicOf(Description group) {
     if (!group.offsets().stream()
-        .filter(each -> each.committed() != null)
+        .filter(each -> each.committed() != null || each.owner() != null)
         .allMatch(each -> mayReset(each.partition().topic()))) {
       throw caller.refusal(
           "lacks 'consume:' or 'admin:' on a topic in which the group has offsets. Use a key that"
