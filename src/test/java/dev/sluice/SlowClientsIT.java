@@ -8,18 +8,23 @@ import dev.sluice.behaviour.Client;
 import dev.sluice.behaviour.Scrape;
 import dev.sluice.behaviour.ServerProcess;
 import dev.sluice.behaviour.TestConsumer;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.net.http.HttpRequest.BodyPublishers;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -126,6 +131,31 @@ class SlowClientsIT {
     http.postBytes("/v1/topics/uploads/raw", packed.toByteArray(), "Content-Encoding", "gzip")
         .expect(200);
     assertThat(Scrape.of(http).value("sluice_pending_requests")).isBetween(500.0, 1999.0);
+  }
+
+  @Test
+  void chunkedUploadsThatWaitForMemoryAreWrittenWhole() {
+    http.createTopic("chunked", 1);
+    await().until(() -> Scrape.of(http).value("sluice_connections") < 50);
+    byte[] value = new byte[900_000];
+    new Random(1).nextBytes(value);
+    var body = BodyPublishers.ofInputStream(() -> new ByteArrayInputStream(value));
+
+    var uploads =
+        Stream.generate(() -> http.sendAsync(http.request("/v1/topics/chunked/raw").POST(body)))
+            .limit(40)
+            .toList();
+
+    assertThat(uploads).map(upload -> upload.join().status()).isSubsetOf(200, 503).contains(200);
+    long written = uploads.stream().filter(upload -> upload.join().status() == 200).count();
+    assertThat(http.highWatermarks("chunked")).containsExactly((int) written);
+    for (int offset = 0; offset < written; offset++) {
+      String stored =
+          http.read("chunked", 0, "valueFormat=base64&maxRecords=1&offset=" + offset)
+              .at("/records/0/value")
+              .stringValue();
+      assertThat(Arrays.mismatch(Base64.getDecoder().decode(stored), value)).isEqualTo(-1);
+    }
   }
 
   @Test

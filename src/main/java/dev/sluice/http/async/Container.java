@@ -81,13 +81,7 @@ public final class Container implements WebServerFactoryCustomizer<TomcatServlet
   /** Whether the client of an open request, whose body has been read, has closed its side. */
   public static boolean hasClientClosed(HttpServletRequest request) {
     ClientConnection connection = connectionOf(request);
-    if (connection == null) {
-      return false;
-    }
-    connection.requestHasArrived();
-    var exchange = exchangeOf(request);
-    exchange.action(ActionCode.AVAILABLE, true);
-    return exchange.getAvailable() == 1; // How Tomcat reports the end. A next request is longer.
+    return connection != null && connection.hasClientClosed();
   }
 
   /** The refusal for a client that has given up. It reaches one that has only stopped sending. */

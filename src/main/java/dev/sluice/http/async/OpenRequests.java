@@ -73,6 +73,10 @@ public final class OpenRequests
         .execute(task);
   }
 
+  public boolean isShuttingDown() {
+    return closing;
+  }
+
   public boolean hasRoomToWait(HttpServletRequest request) {
     Footprint each = Footprint.of(request.isSecure());
     return longWaits.get() < heap.maxWaiting(each)

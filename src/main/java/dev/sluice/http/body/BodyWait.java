@@ -29,17 +29,20 @@ class BodyWait extends OpenRequest {
     this.wantedBytes = wantedBytes;
   }
 
+  /** The wait after which the handler is running again, if any. */
+  static @Nullable BodyWait before(HttpServletRequest request) {
+    return (BodyWait) request.getAttribute(ATTRIBUTE);
+  }
+
   /** The lease of a request that has waited, or else null. */
   static MemoryBudget.@Nullable Lease takeLease(HttpServletRequest request) {
-    return request.getAttribute(ATTRIBUTE) instanceof BodyWait waited
-            && waited.ownsLease.getAndSet(false)
-        ? waited.lease
-        : null;
+    BodyWait waited = before(request);
+    return waited != null && waited.ownsLease.getAndSet(false) ? waited.lease : null;
   }
 
   @Override
   protected void start() {
-    growThen(wantedBytes, this::resumeHandler);
+    resumeHandlerWith(wantedBytes);
   }
 
   @Override
@@ -50,13 +53,13 @@ class BodyWait extends OpenRequest {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled here.
-  protected final void growThen(long bytes, Runnable next) {
+  protected final void resumeHandlerWith(long bytes) {
     lease
         .growTo(bytes)
         .whenCompleteAsync(
             (none, refused) -> {
               if (refused == null) {
-                next.run();
+                resumeHandler();
               } else {
                 refuse(MemoryBudget.overloaded());
               }

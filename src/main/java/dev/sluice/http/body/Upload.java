@@ -1,6 +1,7 @@
 package dev.sluice.http.body;
 
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.http.async.OpenRequests;
 import jakarta.servlet.http.HttpServletRequest;
@@ -12,6 +13,8 @@ import org.springframework.http.HttpHeaders;
 
 /**
  * A body that is still arriving. Its array grows only as bytes come, and no thread waits for them.
+ * Tomcat may be read only from its own callbacks, so after a wait for memory the handler runs
+ * again, and a new upload goes on with what this one has.
  */
 final class Upload extends BodyWait {
   private static final int GROWTH = 4;
@@ -19,7 +22,7 @@ final class Upload extends BodyWait {
   private final BodyReader reader;
   private final int longest;
   private final Supplier<SluiceException> tooLarge;
-  private byte[] bytes = new byte[0];
+  private byte[] bytes;
   private int size;
   private boolean growing;
   private boolean slow;
@@ -32,9 +35,13 @@ final class Upload extends BodyWait {
       int longest,
       Supplier<SluiceException> tooLarge) {
     super(requests, request, lease, 0);
-    this.reader = new BodyReader(request);
+
     this.longest = longest;
     this.tooLarge = tooLarge;
+    Upload earlier = before(request) instanceof Upload upload ? upload : null;
+    reader = earlier == null ? new BodyReader(request) : earlier.reader;
+    bytes = earlier == null ? new byte[0] : earlier.giveUpBytes();
+    size = earlier == null ? 0 : earlier.size;
   }
 
   static SluiceException brokeOff() {
@@ -45,6 +52,9 @@ final class Upload extends BodyWait {
 
   @Override
   protected void start() {
+    take(
+        reader
+            .getByteBuffer()); // What an earlier upload left there, which the next read overwrites.
     reader.listen(this::read, () -> cutOff(brokeOff()));
     read();
   }
@@ -89,7 +99,7 @@ final class Upload extends BodyWait {
       long cost = (long) bytes.length + capacity;
       if (capacity > Bodies.SMALL_BYTES && !lease.tryGrowTo(cost)) {
         growing = true;
-        growThen(cost, this::resumeReading);
+        resumeHandlerWith(cost);
         return;
       }
       bytes = Arrays.copyOf(bytes, capacity);
@@ -107,16 +117,16 @@ final class Upload extends BodyWait {
     return capacity;
   }
 
-  private synchronized void resumeReading() {
-    growing = false;
-    read();
+  private synchronized byte[] giveUpBytes() {
+    byte[] held = bytes;
+    bytes = new byte[0];
+    return held;
   }
 
   private void finishIfEnded() {
     if (reader.hasEnded()) {
       lease.setSlow(false);
-      new WireBody(bytes, size).attachTo(request());
-      bytes = new byte[0];
+      new WireBody(giveUpBytes(), size).attachTo(request());
       resumeHandler();
     }
   }
@@ -125,7 +135,7 @@ final class Upload extends BodyWait {
   private synchronized void cutOff(SluiceException refusal) {
     if (isOpen()) {
       response().setHeader(HttpHeaders.CONNECTION, "close");
-      fail(refusal);
+      fail(requests.isShuttingDown() ? Refusals.shuttingDown() : refusal);
     }
   }
 }

@@ -46,12 +46,13 @@ final class EventStream extends OpenRequest implements WriteListener {
   private final EventSink sink;
   private final ReadReservation reservation;
 
-  /** It starts at two: no step is taken before both the socket and the feed are ready. */
-  private final AtomicInteger unready = new AtomicInteger(2);
+  /** Nothing may be written before this, not even a refusal. */
+  private final CompletableFuture<Void> writable = new CompletableFuture<>();
 
   private final AtomicInteger wakes = new AtomicInteger();
-  private final AtomicBoolean writable = new AtomicBoolean();
+
   private final AtomicBoolean checking = new AtomicBoolean();
+  private volatile boolean started;
   private volatile boolean keepAliveDue;
   private volatile boolean throttled;
   private volatile long lastSentNanos = System.nanoTime();
@@ -92,22 +93,25 @@ final class EventStream extends OpenRequest implements WriteListener {
   @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled here.
   protected void start() {
     socket.setWriteListener(this);
-    opening.whenCompleteAsync(
-        (feed, refusal) -> {
-          if (refusal == null) {
-            feed.watch(this::wake);
-            oneMoreReady();
-          } else {
-            fail(refusal);
-          }
-        },
-        requests::execute);
+    writable
+        .thenCompose(ready -> opening)
+        .whenCompleteAsync(
+            (feed, refusal) -> {
+              if (refusal == null) {
+                feed.watch(this::wake);
+                started = true;
+                wake();
+              } else {
+                fail(refusal);
+              }
+            },
+            requests::execute);
   }
 
   /** Looks for what no watch announces: silence, a changed topic, new quota, a token's end. */
   @SuppressWarnings("FutureReturnValueIgnored") // The question never fails.
   void review(long nowNanos, Duration keepAlive) {
-    if (unready.get() > 0) {
+    if (!started) {
       return;
     }
     if (nowNanos - lastSentNanos >= keepAlive.toNanos()) {
@@ -131,11 +135,8 @@ final class EventStream extends OpenRequest implements WriteListener {
 
   @Override
   public void onWritePossible() {
-    if (writable.getAndSet(true)) {
-      wake();
-    } else {
-      oneMoreReady();
-    }
+    writable.complete(null);
+    wake();
   }
 
   @Override
@@ -152,7 +153,7 @@ final class EventStream extends OpenRequest implements WriteListener {
   protected void release() {
     sink.discard();
     reservation.close();
-    if (unready.get() == 0) {
+    if (started) {
       feed().close();
     }
     onEnd.accept(this);
@@ -162,13 +163,8 @@ final class EventStream extends OpenRequest implements WriteListener {
     return opening.join();
   }
 
-  private void oneMoreReady() {
-    unready.decrementAndGet();
-    wake();
-  }
-
   private void wake() {
-    if (unready.get() == 0 && wakes.getAndIncrement() == 0) {
+    if (started && wakes.getAndIncrement() == 0) {
       requests.execute(this::run);
     }
   }
@@ -256,7 +252,7 @@ final class EventStream extends OpenRequest implements WriteListener {
   /** Once the status has been sent, the reason goes in a comment. A reconnect learns more. */
   private void endWith(SluiceException reason) {
     if (!isOpen() || !greeted) {
-      fail(reason);
+      var unused = writable.thenRun(() -> fail(reason));
       return;
     }
     try {

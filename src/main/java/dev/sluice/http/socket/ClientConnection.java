@@ -42,9 +42,18 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
     return failure == null && (!backlog.isEmpty() || getSocket().getOutboundRemaining() > 0);
   }
 
-  /** Says that the client owes no more bytes, so that a read which finds none is no stall. */
-  public void requestHasArrived() {
+  /**
+   * For a request whose body has been read. What this finds of a next request stays in the socket's
+   * buffer, and finding nothing is no stall.
+   */
+  public boolean hasClientClosed() {
     GuardedEndpoint.guardOf(this).ifPresent(Guard::rest);
+    try {
+      isReadyForRead();
+      return false;
+    } catch (IOException closedOrReset) {
+      return true;
+    }
   }
 
   void setWatch(ResetWatch next) {

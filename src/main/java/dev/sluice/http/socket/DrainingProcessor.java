@@ -41,6 +41,20 @@ final class DrainingProcessor extends Http11Processor {
     return SocketState.SUSPENDED; // Tomcat leaves the connection with this processor.
   }
 
+  /**
+   * At the end of a chunked body, Tomcat 11.0 calls this from within the read. It would hand the
+   * connection to a second processor, which takes what follows the body for a request. The reader
+   * sees the end for itself.
+   */
+  @Override
+  protected void executeDispatches() {
+    if (request.isRequestThread()) {
+      clearDispatches();
+    } else {
+      super.executeDispatches();
+    }
+  }
+
   private SocketState processRequests(SocketWrapperBase<?> socket, SocketEvent event)
       throws IOException {
     SocketState next = super.process(socket, event);
