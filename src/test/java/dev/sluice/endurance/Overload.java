@@ -32,7 +32,7 @@ public final class Overload {
   private static final int COMMITS = 2_000;
   private static final int UPLOADS = 5_000;
   private static final int CONSUMERS = 100;
-  private static final int BYTES_PER_SECOND = 5_000;
+  private static final int BYTES_PER_SECOND = 1_000;
   private static final int UPLOAD_BYTES = 1_000_000;
   private static final Duration PROBING = Duration.ofSeconds(8);
   private static final Duration LONGEST_ANSWER = Duration.ofSeconds(1);

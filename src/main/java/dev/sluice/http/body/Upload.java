@@ -18,6 +18,7 @@ import org.springframework.http.HttpHeaders;
  */
 final class Upload extends BodyWait {
   private static final int GROWTH = 4;
+  private static final int SLOW_GROWTH = 2;
 
   private final BodyReader reader;
   private final int longest;
@@ -42,6 +43,7 @@ final class Upload extends BodyWait {
     reader = earlier == null ? new BodyReader(request) : earlier.reader;
     bytes = earlier == null ? new byte[0] : earlier.giveUpBytes();
     size = earlier == null ? 0 : earlier.size;
+    slow = earlier != null && earlier.slow;
   }
 
   static SluiceException brokeOff() {
@@ -108,11 +110,14 @@ final class Upload extends BodyWait {
     size = needed;
   }
 
-  /** The steps end exactly at the longest, so that the copies add up to a third of it. */
+  /**
+   * The steps end exactly at the longest. A slow upload holds its array long, so takes small ones.
+   */
   private int capacityFor(int needed) {
+    int growth = slow ? SLOW_GROWTH : GROWTH;
     int capacity = longest;
-    while (capacity / GROWTH >= Math.max(needed, Bodies.SMALL_BYTES / GROWTH)) {
-      capacity /= GROWTH;
+    while (capacity / growth >= Math.max(needed, Bodies.SMALL_BYTES / growth)) {
+      capacity /= growth;
     }
     return capacity;
   }
