@@ -227,12 +227,13 @@ class KafkaProducersTest {
   void opensThatOverlapCanExceedTheLimitAndLaterOnesCannot() {
     var limitOfOne =
         new Limits(1 << 20, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, Limits.DEFAULTS.engineTimeout());
-    Thread test = Thread.currentThread();
+
     var looks = new AtomicInteger();
     InstantSource clock =
         () -> {
           // An open looks at the clock to count, and again to stamp the row that it will store.
-          if (Thread.currentThread().equals(test) && looks.incrementAndGet() == 2) {
+          if (Thread.currentThread().getName().equals("sluice-kafka-producers")
+              && looks.incrementAndGet() == 2) {
             assertThat(await(b.producers.open("between")).epoch()).isZero();
           }
           return now;
