@@ -3,6 +3,7 @@ package dev.sluice.http.async;
 import dev.sluice.engine.Futures;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.http.socket.ClientConnection;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
@@ -36,12 +37,15 @@ public class PendingResponse<T extends @Nullable Object> extends OpenRequest {
   @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled here.
   protected final void start() {
     Thread handler = Thread.currentThread();
+    ClientConnection connection = Container.connectionOf(request());
     result.whenComplete(
         (value, failure) -> {
           if (failure != null) {
             requests.execute(() -> explain(Futures.causeOf(failure)));
           } else if (Thread.currentThread().equals(handler) || rendersAtOnce(value)) {
             respond(value);
+          } else if (connection != null) {
+            connection.resume(() -> respond(value));
           } else {
             requests.execute(() -> respond(value));
           }

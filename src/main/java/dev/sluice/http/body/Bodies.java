@@ -12,7 +12,6 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
 import java.util.Arrays;
 import java.util.zip.GZIPInputStream;
@@ -150,20 +149,26 @@ public final class Bodies {
 
   private WireBody receiveOrSuspend(
       HttpServletRequest request, int longest, MemoryBudget.Lease lease) {
-    var reader = new BodyReader(request);
-    if (longest > SMALL_BYTES || !reader.hasArrived()) {
-      new Upload(requests, request, lease, longest, this::tooLarge).open();
-      throw new Suspended();
-    }
-    ByteBuffer body = ByteBuffer.allocate(longest);
+    PartialBody body = PartialBody.of(request, longest);
+    PartialBody.State state;
     try {
-      for (ByteBuffer piece = reader.next(); piece.hasRemaining(); piece = reader.next()) {
-        body.put(piece);
-      }
+      state = body.read(lease);
     } catch (IOException e) {
       throw Upload.brokeOff();
     }
-    return new WireBody(body.array(), body.position());
+    switch (state) {
+      case WHOLE -> {
+        if (lease.isSlow()) {
+          lease.setSlow(false);
+        }
+        return body.toWireBody();
+      }
+      case TOO_LARGE -> throw tooLarge();
+      case AWAITS_CLIENT -> new Upload(requests, request, lease, body).open();
+      case AWAITS_MEMORY -> new BodyWait(requests, request, lease, body.wantedBytes()).open();
+    }
+    body.keepWith(request);
+    throw new Suspended();
   }
 
   private void grow(HttpServletRequest request, MemoryBudget.Lease lease, long bytes) {

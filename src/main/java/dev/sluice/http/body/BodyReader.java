@@ -32,10 +32,7 @@ final class BodyReader implements ApplicationBufferHandler {
   /** Whether all that is left of the body is in Tomcat's buffer already. */
   boolean hasArrived() {
     long left = exchange.getContentLengthLong() - exchange.getBytesRead();
-    if (left > 0) {
-      exchange.action(ActionCode.AVAILABLE, true);
-    }
-    return left >= 0 && exchange.getAvailable() >= left;
+    return left == 0 || (left > 0 && available() >= left);
   }
 
   /** For an open request. The callbacks come on request threads. */
@@ -61,17 +58,28 @@ final class BodyReader implements ApplicationBufferHandler {
 
   /**
    * The bytes that have come and have not been taken, in Tomcat's own buffer. If there are none,
-   * the body has ended or the listener is called once there are more.
+   * the body has ended or has more to come, of which a listener is told.
    */
   ByteBuffer next() throws IOException {
-    while (!piece.hasRemaining()
-        && !hasEnded()
-        && (exchange.getReadListener() == null || exchange.isReady())) {
+    while (!piece.hasRemaining() && !hasEnded() && isReady()) {
       if (exchange.doRead(this) < 0 && !hasEnded()) {
         throw new EOFException("The body ended early");
       }
     }
     return piece;
+  }
+
+  /** Without a listener, a chunked body could block on the framing of its next chunk. */
+  private boolean isReady() {
+    if (exchange.getReadListener() != null) {
+      return exchange.isReady();
+    }
+    return exchange.getContentLengthLong() > 0 && available() > 0;
+  }
+
+  private int available() {
+    exchange.action(ActionCode.AVAILABLE, true);
+    return exchange.getAvailable();
   }
 
   boolean hasEnded() {

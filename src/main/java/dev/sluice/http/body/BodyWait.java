@@ -29,15 +29,12 @@ class BodyWait extends OpenRequest {
     this.wantedBytes = wantedBytes;
   }
 
-  /** The wait after which the handler is running again, if any. */
-  static @Nullable BodyWait before(HttpServletRequest request) {
-    return (BodyWait) request.getAttribute(ATTRIBUTE);
-  }
-
   /** The lease of a request that has waited, or else null. */
   static MemoryBudget.@Nullable Lease takeLease(HttpServletRequest request) {
-    BodyWait waited = before(request);
-    return waited != null && waited.ownsLease.getAndSet(false) ? waited.lease : null;
+    return request.getAttribute(ATTRIBUTE) instanceof BodyWait waited
+            && waited.ownsLease.getAndSet(false)
+        ? waited.lease
+        : null;
   }
 
   @Override
@@ -74,7 +71,7 @@ class BodyWait extends OpenRequest {
     }
   }
 
-  protected final void refuse(SluiceException refusal) {
+  private void refuse(SluiceException refusal) {
     afterLastUse();
     failInHandler(refusal);
   }

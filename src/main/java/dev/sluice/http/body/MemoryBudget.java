@@ -103,7 +103,7 @@ final class MemoryBudget {
     private long mostNeeded;
     private volatile boolean used;
     private long held;
-    private boolean slow;
+    private volatile boolean slow;
     private boolean onTrial;
     private long waitLeftNanos = maxWait.toNanos();
 
@@ -176,6 +176,10 @@ final class MemoryBudget {
                 }
                 return null;
               });
+    }
+
+    boolean isSlow() {
+      return slow;
     }
 
     /** Says whether its body is still arriving, and has been for a long time. */

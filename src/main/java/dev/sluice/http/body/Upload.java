@@ -6,44 +6,23 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.http.async.OpenRequests;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.util.Arrays;
-import java.util.function.Supplier;
 import org.springframework.http.HttpHeaders;
 
 /**
- * A body that is still arriving. Its array grows only as bytes come, and no thread waits for them.
- * Tomcat may be read only from its own callbacks, so after a wait for memory the handler runs
- * again, and a new upload goes on with what this one has.
+ * Waits for the rest of a body, with no thread. Tomcat may be read only from its own callbacks, so
+ * whatever else stops the reading has the handler run again, which goes on from there.
  */
 final class Upload extends BodyWait {
-  private static final int GROWTH = 4;
-  private static final int SLOW_GROWTH = 2;
+  private final PartialBody body;
+  private boolean reading = true;
 
-  private final BodyReader reader;
-  private final int longest;
-  private final Supplier<SluiceException> tooLarge;
-  private byte[] bytes;
-  private int size;
-  private boolean growing;
-  private boolean slow;
-
-  /** {@code longest} is the declared length, or else the limit. */
   Upload(
       OpenRequests requests,
       HttpServletRequest request,
       MemoryBudget.Lease lease,
-      int longest,
-      Supplier<SluiceException> tooLarge) {
+      PartialBody body) {
     super(requests, request, lease, 0);
-
-    this.longest = longest;
-    this.tooLarge = tooLarge;
-    Upload earlier = before(request) instanceof Upload upload ? upload : null;
-    reader = earlier == null ? new BodyReader(request) : earlier.reader;
-    bytes = earlier == null ? new byte[0] : earlier.giveUpBytes();
-    size = earlier == null ? 0 : earlier.size;
-    slow = earlier != null && earlier.slow;
+    this.body = body;
   }
 
   static SluiceException brokeOff() {
@@ -54,18 +33,14 @@ final class Upload extends BodyWait {
 
   @Override
   protected void start() {
-    take(
-        reader
-            .getByteBuffer()); // What an earlier upload left there, which the next read overwrites.
-    reader.listen(this::read, () -> cutOff(brokeOff()));
+    body.reader.listen(this::read, () -> cutOff(brokeOff()));
     read();
   }
 
   /** An upload that lasts may stay only on the terms of any other long wait. */
   @Override
   protected void check() {
-    if (!slow) {
-      slow = true;
+    if (!lease.isSlow()) {
       lease.setSlow(true);
       if (!requests.hasRoomToWait(request())) {
         cutOff(
@@ -76,63 +51,20 @@ final class Upload extends BodyWait {
   }
 
   private synchronized void read() {
+    if (!isOpen() || !reading) {
+      return;
+    }
     try {
-      while (isOpen() && !growing) {
-        ByteBuffer piece = reader.next();
-        if (!piece.hasRemaining()) {
-          finishIfEnded();
-          return;
+      switch (body.read(lease)) {
+        case WHOLE, TOO_LARGE -> resumeHandler();
+        case AWAITS_MEMORY -> {
+          reading = false;
+          resumeHandlerWith(body.wantedBytes());
         }
-        take(piece);
+        case AWAITS_CLIENT -> {}
       }
     } catch (IOException e) {
       cutOff(brokeOff());
-    }
-  }
-
-  private void take(ByteBuffer piece) {
-    if (piece.remaining() > longest - size) {
-      refuse(tooLarge.get());
-      return;
-    }
-    int needed = size + piece.remaining();
-    if (needed > bytes.length) {
-      int capacity = capacityFor(needed);
-      long cost = (long) bytes.length + capacity;
-      if (capacity > Bodies.SMALL_BYTES && !lease.tryGrowTo(cost)) {
-        growing = true;
-        resumeHandlerWith(cost);
-        return;
-      }
-      bytes = Arrays.copyOf(bytes, capacity);
-    }
-    piece.get(bytes, size, piece.remaining());
-    size = needed;
-  }
-
-  /**
-   * The steps end exactly at the longest. A slow upload holds its array long, so takes small ones.
-   */
-  private int capacityFor(int needed) {
-    int growth = slow ? SLOW_GROWTH : GROWTH;
-    int capacity = longest;
-    while (capacity / growth >= Math.max(needed, Bodies.SMALL_BYTES / growth)) {
-      capacity /= growth;
-    }
-    return capacity;
-  }
-
-  private synchronized byte[] giveUpBytes() {
-    byte[] held = bytes;
-    bytes = new byte[0];
-    return held;
-  }
-
-  private void finishIfEnded() {
-    if (reader.hasEnded()) {
-      lease.setSlow(false);
-      new WireBody(giveUpBytes(), size).attachTo(request());
-      resumeHandler();
     }
   }
 

@@ -50,7 +50,9 @@ public final class FetchResponder {
             throw requests.noRoomToWait();
           }
           renderer.render(value, response);
-          response.flushBuffer(); // Completing would send it too, but from yet another thread.
+          response
+              .getOutputStream()
+              .close(); // Completing would send the end too, but from yet another thread.
         };
     new PendingFetch<>(requests, request, result, flushing, reservation, mayWait).open();
   }

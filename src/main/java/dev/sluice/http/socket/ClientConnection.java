@@ -2,10 +2,12 @@ package dev.sluice.http.socket;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.coyote.Request;
 import org.apache.tomcat.util.net.AbstractEndpoint.Handler.SocketState;
 import org.apache.tomcat.util.net.NioChannel;
 import org.apache.tomcat.util.net.NioEndpoint;
+import org.apache.tomcat.util.net.SocketEvent;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +28,9 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
 
   /** What Tomcat does next, once the backlog is sent. Guarded by its lock of the connection. */
   @Nullable SocketState postponed;
+
+  /** What {@link #resume} has left for the next thread that processes the connection. */
+  final AtomicReference<@Nullable Runnable> task = new AtomicReference<>();
 
   ClientConnection(NioChannel channel, NioEndpoint endpoint, SendBacklog backlog) {
     super(channel, endpoint);
@@ -54,6 +59,15 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
     } catch (IOException closedOrReset) {
       return true;
     }
+  }
+
+  /**
+   * Has a request thread run a task that ends the open request, and then go on with the connection.
+   * Ending it from anywhere else would take another thread for that.
+   */
+  public void resume(Runnable ending) {
+    task.set(ending);
+    processSocket(SocketEvent.OPEN_READ, /* dispatch= */ true);
   }
 
   void setWatch(ResetWatch next) {

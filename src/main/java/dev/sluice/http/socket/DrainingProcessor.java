@@ -8,9 +8,13 @@ import org.apache.coyote.http11.Http11Processor;
 import org.apache.tomcat.util.net.AbstractEndpoint.Handler.SocketState;
 import org.apache.tomcat.util.net.SocketEvent;
 import org.apache.tomcat.util.net.SocketWrapperBase;
+import org.jspecify.annotations.Nullable;
 
 /** Has a connection send its backlog before it closes or reads its next request. */
 final class DrainingProcessor extends Http11Processor {
+  /** The thread that runs a task of {@link ClientConnection#resume}, if any. */
+  private volatile @Nullable Thread resuming;
+
   DrainingProcessor(AbstractHttp11Protocol<?> protocol, Adapter adapter) {
     super(protocol, adapter);
   }
@@ -24,6 +28,9 @@ final class DrainingProcessor extends Http11Processor {
     connection.postponed = null;
     if (next == null) {
       request.setNote(ClientConnection.NOTE, connection);
+      if (event == SocketEvent.OPEN_READ) {
+        run(connection.task.getAndSet(null));
+      }
       next = processRequests(socket, event);
     } else if (event != SocketEvent.OPEN_WRITE && event != SocketEvent.OPEN_READ) {
       return SocketState.CLOSED;
@@ -52,6 +59,25 @@ final class DrainingProcessor extends Http11Processor {
       clearDispatches();
     } else {
       super.executeDispatches();
+    }
+  }
+
+  /** A task that ends its request needs no event for that, since one is being processed. */
+  @Override
+  protected void processSocketEvent(SocketEvent event, boolean dispatch) {
+    if (event != SocketEvent.OPEN_READ || !Thread.currentThread().equals(resuming)) {
+      super.processSocketEvent(event, dispatch);
+    }
+  }
+
+  private void run(@Nullable Runnable task) {
+    if (task != null) {
+      resuming = Thread.currentThread();
+      try {
+        task.run();
+      } finally {
+        resuming = null;
+      }
     }
   }
 
