@@ -76,6 +76,7 @@ final class Trial {
     everStarted = true;
     machine.plan(null);
     world.disk.leaveFree(SimulatedDisk.ROOMY);
+    world.pass(10); // Until the free space is measured anew.
     Leftovers.checkNothingIsMissing(world.disk, storage);
     if (pipeline == null) {
       world.model.check(storage, world.now(), world.random);
