@@ -28,9 +28,9 @@ final class CommandSettings {
     ConfigurationPropertySources.attach(environment);
     try {
       ConfigDataEnvironmentPostProcessor.applyTo(environment);
-      return SettingsReader.read(environment).kafkaOptions();
+      return SettingsBinder.read(environment).kafkaOptions();
     } catch (RuntimeException e) {
-      throw new IllegalArgumentException(StartupFailure.explain(e).orElseThrow(() -> e), e);
+      throw new IllegalArgumentException(StartupFailureReporter.explain(e).orElseThrow(() -> e), e);
     }
   }
 }

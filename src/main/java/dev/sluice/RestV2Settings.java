@@ -3,7 +3,7 @@ package dev.sluice;
 import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import dev.sluice.engine.Names;
-import dev.sluice.http.v2.RestV2Options;
+import dev.sluice.http.v2.RestProxyOptions;
 import java.time.Duration;
 import java.util.List;
 import org.springframework.boot.context.properties.bind.DefaultValue;
@@ -43,7 +43,7 @@ record RestV2Settings(
     }
   }
 
-  RestV2Options toOptions() {
+  RestProxyOptions toOptions() {
     OffsetReset reset =
         switch (autoOffsetReset) {
           case BY_DIALECT -> null;
@@ -51,7 +51,7 @@ record RestV2Settings(
           case LATEST -> OffsetReset.LATEST;
           case NONE -> OffsetReset.NONE;
         };
-    return new RestV2Options(
+    return new RestProxyOptions(
         dialect,
         reset,
         idleTimeout,

@@ -3,10 +3,10 @@ package dev.sluice;
 import static dev.sluice.Settings.refusal;
 
 import dev.sluice.engine.Names;
-import dev.sluice.security.Digest;
 import dev.sluice.security.Grants;
+import dev.sluice.security.SecretDigest;
 import dev.sluice.security.SecurityOptions;
-import dev.sluice.security.SecurityOptions.Rates;
+import dev.sluice.security.SecurityOptions.RateLimits;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.ArrayList;
@@ -22,8 +22,8 @@ import org.springframework.util.unit.DataSize;
 record SecuritySettings(
     @DefaultValue("false") boolean allowAnonymous,
     @DefaultValue List<String> allowedOrigins,
-    @DefaultValue Map<String, Key> keys,
-    @DefaultValue Jwt jwt) {
+    @DefaultValue Map<String, KeySettings> keys,
+    @DefaultValue JwtSettings jwt) {
 
   static final String KEYS = Settings.PREFIX + ".security.keys";
 
@@ -56,24 +56,25 @@ record SecuritySettings(
 
   /** Reads the secret files, which a command that starts no server has no need of. */
   SecurityOptions toOptions(boolean loopback) {
-    var all = new ArrayList<SecurityOptions.Key>();
-    var names = new HashMap<Digest, String>();
+    var all = new ArrayList<SecurityOptions.ApiKey>();
+    var names = new HashMap<SecretDigest, String>();
     keys.forEach(
         (name, key) -> {
-          Digest secret = Digest.of(key.readSecret(name));
+          SecretDigest secret = SecretDigest.of(key.readSecret(name));
           String twin = names.put(secret, name);
           if (twin != null) {
             throw new BadSettingException(
                 "%s.%s has the same secret as the key %s. Give each its own."
                     .formatted(KEYS, name, twin));
           }
-          all.add(new SecurityOptions.Key(name, secret, Grants.of(key.grants()), key.rates(name)));
+          all.add(
+              new SecurityOptions.ApiKey(name, secret, Grants.of(key.grants()), key.rates(name)));
         });
     return new SecurityOptions(all, jwt.toIssuer(), allowedOrigins, loopback);
   }
 
   /** {@code sluice.security.keys.NAME}. */
-  record Key(
+  record KeySettings(
       @DefaultValue("") String secret,
       @DefaultValue("") String secretFile,
       @DefaultValue List<String> grants,
@@ -99,7 +100,7 @@ record SecuritySettings(
       }
     }
 
-    private Rates rates(String name) {
+    private RateLimits rates(String name) {
       return checkRates("security.keys." + name, requestsPerSecond, bytesPerSecond);
     }
 
@@ -139,14 +140,14 @@ record SecuritySettings(
   }
 
   /** {@code sluice.security.jwt}. */
-  record Jwt(
+  record JwtSettings(
       @DefaultValue("") String issuerUri,
       @DefaultValue("sluice") String audience,
       @DefaultValue("grants") String grantsClaim,
       @DefaultValue("0") int requestsPerSecond,
       @DefaultValue("0") DataSize bytesPerSecond) {
 
-    Jwt {
+    JwtSettings {
       if (!issuerUri.isEmpty()
           && (parseUrl(issuerUri) == null || !issuerUri.matches("https?://[^?#]+"))) {
         throw new BadSettingException(
@@ -161,15 +162,15 @@ record SecuritySettings(
       }
     }
 
-    private SecurityOptions.@Nullable Issuer toIssuer() {
-      Rates rates = checkRates("security.jwt", requestsPerSecond, bytesPerSecond);
+    private SecurityOptions.@Nullable JwtIssuer toIssuer() {
+      RateLimits rates = checkRates("security.jwt", requestsPerSecond, bytesPerSecond);
       return issuerUri.isEmpty()
           ? null
-          : new SecurityOptions.Issuer(issuerUri, audience, grantsClaim, rates);
+          : new SecurityOptions.JwtIssuer(issuerUri, audience, grantsClaim, rates);
     }
   }
 
-  private static Rates checkRates(String section, int requests, DataSize bytes) {
+  private static RateLimits checkRates(String section, int requests, DataSize bytes) {
     if (requests < 0 || requests > MAX_REQUEST_RATE) {
       throw refusal(
           section + ".requests-per-second",
@@ -182,7 +183,7 @@ record SecuritySettings(
           "from 1B to " + MAX_BYTE_RATE.toMegabytes() + "MB, or 0 for no limit",
           bytes.toString());
     }
-    return new Rates(requests, bytes.toBytes());
+    return new RateLimits(requests, bytes.toBytes());
   }
 
   /** Null unless it has a host, and no user or password. */

@@ -3,7 +3,7 @@ package dev.sluice;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.Names;
-import dev.sluice.http.forward.Peers;
+import dev.sluice.http.forward.PeerList;
 import dev.sluice.kafka.KafkaOptions;
 import dev.sluice.kafka.client.ClientProperties;
 import java.nio.file.Path;
@@ -23,15 +23,15 @@ import org.springframework.util.unit.DataSize;
 record Settings(
     @DefaultValue("embedded") EngineKind engine,
     @DefaultValue("./data") String dataDir,
-    @DefaultValue Kafka kafka,
-    @DefaultValue Replicas replicas,
-    @DefaultValue Ceilings limits,
-    @DefaultValue TopicCreation topics,
-    @DefaultValue Produce produce,
-    @DefaultValue Storage storage,
-    @DefaultValue Connections connections,
-    @DefaultValue Metrics metrics,
-    @DefaultValue Tracing tracing,
+    @DefaultValue KafkaSettings kafka,
+    @DefaultValue ReplicaSettings replicas,
+    @DefaultValue LimitSettings limits,
+    @DefaultValue TopicCreationSettings topics,
+    @DefaultValue ProduceSettings produce,
+    @DefaultValue StorageSettings storage,
+    @DefaultValue ConnectionSettings connections,
+    @DefaultValue MetricsSettings metrics,
+    @DefaultValue TracingSettings tracing,
     @DefaultValue RestV2Settings restV2,
     @DefaultValue SecuritySettings security) {
 
@@ -85,11 +85,11 @@ record Settings(
   }
 
   /** {@code sluice.kafka}. */
-  record Kafka(
+  record KafkaSettings(
       @DefaultValue List<String> bootstrapServers,
       @DefaultValue("sluice") String namespace,
       @DefaultValue Map<String, String> properties) {
-    Kafka {
+    KafkaSettings {
       for (String server : bootstrapServers) {
         if (!server.matches("([\\w.-]+|\\[[\\w:.%]+]):\\d{1,5}")) {
           throw refusal("kafka.bootstrap-servers", "a list of host:port", Names.quote(server));
@@ -113,10 +113,10 @@ record Settings(
   }
 
   /** {@code sluice.replicas}. */
-  record Replicas(@DefaultValue("") String advertisedUrl, @DefaultValue List<String> peers) {
-    Replicas {
+  record ReplicaSettings(@DefaultValue("") String advertisedUrl, @DefaultValue List<String> peers) {
+    ReplicaSettings {
       try {
-        Peers.check(advertisedUrl, peers);
+        PeerList.check(advertisedUrl, peers);
       } catch (IllegalArgumentException e) {
         throw new BadSettingException(String.valueOf(e.getMessage()));
       }
@@ -124,7 +124,7 @@ record Settings(
   }
 
   /** {@code sluice.limits}: one setting for each component of {@link Limits}. */
-  record Ceilings(
+  record LimitSettings(
       @DefaultValue("16MB") DataSize requestSize,
       @DefaultValue("1MB") DataSize recordSize,
       @DefaultValue("100000") int records,
@@ -140,7 +140,7 @@ record Settings(
       @DefaultValue("64MB") DataSize responseSize,
       @DefaultValue("20s") Duration engineTimeout) {
 
-    Ceilings {
+    LimitSettings {
       requireSize("limits.request-size", requestSize, 1, MAX_IN_MEMORY);
       requireSize("limits.record-size", recordSize, 1, MAX_IN_MEMORY);
       requireSize("limits.response-size", responseSize, 1, MAX_IN_MEMORY);
@@ -177,11 +177,11 @@ record Settings(
   }
 
   /** {@code sluice.connections}. */
-  record Connections(
+  record ConnectionSettings(
       @DefaultValue("75s") Duration idleTimeout,
       @DefaultValue("30s") Duration stallTimeout,
       @DefaultValue("4KB") DataSize minRate) {
-    Connections {
+    ConnectionSettings {
       requireDuration("connections.idle-timeout", idleTimeout, 1);
       requireDuration("connections.stall-timeout", stallTimeout, 1);
       requireSize("connections.min-rate", minRate, 1, MAX_IN_MEMORY);
@@ -189,19 +189,20 @@ record Settings(
   }
 
   /** {@code sluice.metrics}. */
-  record Metrics(
+  record MetricsSettings(
       @DefaultValue("true") boolean enabled,
       @DefaultValue("1000") int maxTopics,
       @DefaultValue("1000") int maxGroups) {
-    Metrics {
+    MetricsSettings {
       requireAtLeast("metrics.max-topics", maxTopics, 1);
       requireAtLeast("metrics.max-groups", maxGroups, 1);
     }
   }
 
   /** {@code sluice.tracing}, which {@code ops} hands to Spring Boot. */
-  record Tracing(@DefaultValue("") String endpoint, @DefaultValue("0.1") double sampleRate) {
-    Tracing {
+  record TracingSettings(
+      @DefaultValue("") String endpoint, @DefaultValue("0.1") double sampleRate) {
+    TracingSettings {
       if (!endpoint.matches("|https?://[\\w.:\\[\\]-]+/[\\w./~%-]+")) {
         // The value is not repeated: a URL may hold a password.
         throw new BadSettingException(
@@ -214,25 +215,26 @@ record Settings(
   }
 
   /** {@code sluice.topics}. */
-  record TopicCreation(@DefaultValue("false") boolean autoCreate) {}
+  record TopicCreationSettings(@DefaultValue("false") boolean autoCreate) {}
 
   /** {@code sluice.produce}. */
-  record Produce(@DefaultValue("5s") Duration maxBlock, @DefaultValue("32MB") DataSize bufferSize) {
-    Produce {
+  record ProduceSettings(
+      @DefaultValue("5s") Duration maxBlock, @DefaultValue("32MB") DataSize bufferSize) {
+    ProduceSettings {
       requireDuration("produce.max-block", maxBlock, 0);
       requireSize("produce.buffer-size", bufferSize, 1, MAX_IN_MEMORY);
     }
   }
 
   /** {@code sluice.storage}. */
-  record Storage(
+  record StorageSettings(
       @DefaultValue("256MB") DataSize minFreeSpace,
       @DefaultValue("64MB") DataSize checkpointSize,
       @DefaultValue("30s") Duration checkpointInterval,
       @DefaultValue("5s") Duration cleanupInterval,
       @DefaultValue("") String backupDir) {
 
-    Storage {
+    StorageSettings {
       requireSize("storage.min-free-space", minFreeSpace, 0, MAX_ON_DISK);
       requireSize("storage.checkpoint-size", checkpointSize, 1, MAX_ON_DISK);
       requireDuration("storage.checkpoint-interval", checkpointInterval, 1);

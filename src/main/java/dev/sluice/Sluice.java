@@ -53,7 +53,7 @@ public final class Sluice {
 
   /** Runs before the first bean is made, so that a refusal leaves no file or socket behind. */
   private static void readSettings(ConfigurableApplicationContext context) {
-    Settings settings = SettingsReader.read(context.getEnvironment());
+    Settings settings = SettingsBinder.read(context.getEnvironment());
     ListenAddress address = ListenAddress.of(context.getEnvironment());
     ListenAddress.applyToManagementPort(context.getEnvironment());
     address.requireAllowedBy(settings.security());

@@ -2,8 +2,8 @@ package dev.sluice;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.Client;
 import dev.sluice.behaviour.ServerProcess;
+import dev.sluice.behaviour.TestClient;
 import dev.sluice.behaviour.TestConsumer;
 import dev.sluice.embedded.storage.TestStorage;
 import java.io.IOException;
@@ -25,7 +25,7 @@ class CommandsIT {
   @Test
   void aConsumerThatDamageHasStoppedMovesOnAfterARepair() throws IOException {
     try (var server = new ServerProcess(folder).start()) {
-      Client http = server.client();
+      TestClient http = server.client();
       http.createTopic("t", 1);
       http.fill("t", 0, 0, 10);
       server.stop();

@@ -24,14 +24,14 @@ class ConfigurationPageTest {
   void thePageHasEverySettingWithItsDefaultAndNoOther() throws IOException {
     var defaults = new TreeMap<String, String>();
     collect(Settings.PREFIX, Settings.class, defaults);
-    collect(SecuritySettings.KEYS + ".NAME", SecuritySettings.Key.class, defaults);
+    collect(SecuritySettings.KEYS + ".NAME", SecuritySettings.KeySettings.class, defaults);
 
     Map<String, String> documented =
         ROW.matcher(Files.readString(Path.of("docs", "configuration.md")))
             .results()
             .collect(Collectors.toMap(row -> row.group(1), row -> row.group(2)));
 
-    assertThat(defaults.keySet()).containsAll(SettingsReader.names());
+    assertThat(defaults.keySet()).containsAll(SettingsBinder.names());
     assertThat(documented).containsExactlyInAnyOrderEntriesOf(defaults);
   }
 

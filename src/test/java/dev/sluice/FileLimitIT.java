@@ -3,8 +3,8 @@ package dev.sluice;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.sluice.behaviour.Client;
 import dev.sluice.behaviour.ServerProcess;
+import dev.sluice.behaviour.TestClient;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -22,7 +22,8 @@ class FileLimitIT {
   void moreConnectionsThanDescriptorsDoNotStopWrites(@TempDir Path folder) throws IOException {
     var sockets = new ArrayList<Socket>();
     try (var server = new ServerProcess(folder).fileLimit(400)) {
-      Client http = server.settings("sluice.storage.checkpoint-interval=100ms").start().client();
+      TestClient http =
+          server.settings("sluice.storage.checkpoint-interval=100ms").start().client();
       http.createTopic("wide", 200); // This connection stays open.
       for (int i = 0; i < 450; i++) {
         sockets.add(new Socket(InetAddress.getLoopbackAddress(), server.url().getPort()));

@@ -3,10 +3,10 @@ package dev.sluice;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.Client;
-import dev.sluice.behaviour.Reply;
 import dev.sluice.behaviour.ServerProcess;
+import dev.sluice.behaviour.TestClient;
 import dev.sluice.behaviour.TestConsumer;
+import dev.sluice.behaviour.TestResponse;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +28,7 @@ class KillIT {
   void acknowledgedRecordsCommitsAndConsumersSurvive() {
     List<String> events = events();
     try (var server = new ServerProcess(folder).start()) {
-      Client http = server.client();
+      TestClient http = server.client();
       http.createTopic("events", 6);
       byte[] file = String.join("\n", events).getBytes(UTF_8);
       http.postBytes("/v1/topics/events/raw?split=lines&keyPointer=/id", file).expect(200);
@@ -51,7 +51,9 @@ class KillIT {
 
   private static List<String> drain(TestConsumer consumer) {
     var values = new ArrayList<String>();
-    for (Reply batch = consumer.poll(); !batch.at("/records").isEmpty(); batch = consumer.poll()) {
+    for (TestResponse batch = consumer.poll();
+        !batch.at("/records").isEmpty();
+        batch = consumer.poll()) {
       values.addAll(batch.strings("records", "value"));
       consumer.commit();
     }

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.sluice.behaviour.Client;
+import dev.sluice.behaviour.MetricsScrape;
 import dev.sluice.behaviour.OtlpReceiver;
-import dev.sluice.behaviour.Reply;
-import dev.sluice.behaviour.Scrape;
 import dev.sluice.behaviour.ServerProcess;
+import dev.sluice.behaviour.TestClient;
+import dev.sluice.behaviour.TestResponse;
 import dev.sluice.embedded.storage.StoppedDirectory;
 import java.io.IOException;
 import java.io.InputStream;
@@ -59,9 +59,10 @@ class OperationsIT {
           "sluice.metrics.enabled=false",
           "sluice.tracing.endpoint=" + otlp + "/v1/traces",
           "sluice.tracing.sample-rate=0");
-      Client http = server.start().client();
+      TestClient http = server.start().client();
       var read = http.request("/v1/topics/load/partitions/0/records?maxRecords=100000");
-      Reply all = http.send(read.header("traceparent", "00-" + TRACE + "-00f067aa0ba902b7-01"));
+      TestResponse all =
+          http.send(read.header("traceparent", "00-" + TRACE + "-00f067aa0ba902b7-01"));
       assertThat(Set.copyOf(all.values())).containsAll(acknowledged).hasSameSizeAs(all.values());
       http.get("/actuator/prometheus").expect(404);
       server.stop();
@@ -78,10 +79,10 @@ class OperationsIT {
   }
 
   private void stopUnderLoad(ServerProcess server) throws IOException {
-    Client http = server.client();
+    TestClient http = server.client();
     http.createTopic("load", 1);
     http.createTopic("quiet", 1);
-    List<CompletableFuture<Reply>> polls =
+    List<CompletableFuture<TestResponse>> polls =
         IntStream.range(0, POLLS)
             .mapToObj(i -> http.consumer("{'topics':['quiet']}").pollWith("'waitMs':60000"))
             .toList();
@@ -89,7 +90,7 @@ class OperationsIT {
         server.url().resolve("/v1/topics/quiet/stream").toURL().openStream()) {
       await()
           .atMost(PATIENCE)
-          .until(() -> Scrape.of(http).value("sluice_waiting_requests") == POLLS + 1);
+          .until(() -> MetricsScrape.of(http).value("sluice_waiting_requests") == POLLS + 1);
       List<CompletableFuture<Void>> writers =
           Stream.of("0", "1", "all", "all")
               .map(
@@ -109,10 +110,10 @@ class OperationsIT {
   }
 
   /** Writes until a request is refused or fails. */
-  private void write(Client http, String acks) {
+  private void write(TestClient http, String acks) {
     while (true) {
       int value = next.incrementAndGet();
-      Reply reply =
+      TestResponse reply =
           http.post("/v1/topics/load/records?acks=" + acks, "{'records':[{'value':%s}]}", value);
       if (reply.status() / 100 != 2) {
         return;

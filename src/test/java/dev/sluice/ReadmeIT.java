@@ -3,9 +3,9 @@ package dev.sluice;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.Client;
-import dev.sluice.behaviour.Reply;
 import dev.sluice.behaviour.ServerProcess;
+import dev.sluice.behaviour.TestClient;
+import dev.sluice.behaviour.TestResponse;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,7 +31,7 @@ class ReadmeIT {
       Pattern.compile("curl -s localhost:8080(\\S+)(?: +-d '((?:[^']|'\\$\\w+')*)')?");
 
   private final Map<String, String> variables = new HashMap<>();
-  private final List<Reply> replies = new ArrayList<>();
+  private final List<TestResponse> replies = new ArrayList<>();
 
   @TempDir Path folder;
 
@@ -57,7 +57,7 @@ class ReadmeIT {
   }
 
   /** Returns what the command prints. */
-  private String run(Client http, String command) {
+  private String run(TestClient http, String command) {
     Matcher assignment = ASSIGNMENT.matcher(command);
     if (assignment.matches()) {
       variables.put(assignment.group(1), run(http, assignment.group(2)));
@@ -71,7 +71,7 @@ class ReadmeIT {
     if (suffix.matches()) {
       return variables.get(suffix.group(1)).replaceFirst(".*" + suffix.group(2), "");
     }
-    Reply reply = curl(http, command);
+    TestResponse reply = curl(http, command);
     replies.add(reply);
     return reply.text();
   }
@@ -80,11 +80,11 @@ class ReadmeIT {
     return Pattern.compile(variable).matcher(text).replaceAll(name -> variables.get(name.group(1)));
   }
 
-  private Reply curl(Client http, String command) {
+  private TestResponse curl(TestClient http, String command) {
     Matcher curl = CURL.matcher(command);
     assertThat(curl.matches()).as("This test can read: %s", command).isTrue();
     String path = expand(curl.group(1), "\\$(\\w+)");
-    Reply reply =
+    TestResponse reply =
         curl.group(2) == null
             ? http.get(path)
             : http.postBytes(

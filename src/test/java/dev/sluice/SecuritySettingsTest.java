@@ -11,7 +11,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.sluice.security.Digest;
+import dev.sluice.security.SecretDigest;
 import dev.sluice.security.SecurityOptions;
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -54,9 +54,9 @@ class SecuritySettingsTest {
     assertThat(options.keys())
         .extracting(key -> List.of(key.name(), key.secret(), key.rates().bytes()))
         .containsExactlyInAnyOrder(
-            List.of("admin", Digest.of(SECRET + 1), 0L),
-            List.of("etl2", Digest.of(SECRET + 2), 1024L),
-            List.of("web", Digest.of(SECRET + 3), 0L));
+            List.of("admin", SecretDigest.of(SECRET + 1), 0L),
+            List.of("etl2", SecretDigest.of(SECRET + 2), 1024L),
+            List.of("web", SecretDigest.of(SECRET + 3), 0L));
     assertThat(settings.security().keys().get("admin").grants())
         .containsExactly("admin:*", "metrics:*");
     assertThat(settings.security().keys().get("etl2").grants()).containsExactly("produce:a");
@@ -113,7 +113,7 @@ class SecuritySettingsTest {
     String file = save("\uFEFF\r\n " + SECRET + "\t\r\n\r\n", charset);
 
     assertThat(read(secretFile(file)).security().toOptions(true).keys().get(0).secret())
-        .isEqualTo(Digest.of(SECRET));
+        .isEqualTo(SecretDigest.of(SECRET));
   }
 
   @Test
@@ -183,7 +183,8 @@ class SecuritySettingsTest {
     Throwable failure = catchThrowable(() -> read(load(file)));
 
     assertThat(failure).isNotNull();
-    assertThat(StartupFailure.explain(failure).orElseThrow(() -> new AssertionError(failure)))
+    assertThat(
+            StartupFailureReporter.explain(failure).orElseThrow(() -> new AssertionError(failure)))
         .contains(remedy)
         .doesNotContain("hush");
   }

@@ -37,7 +37,7 @@ class SettingsTest {
   void theSampleFileHoldsEverySettingAtItsDefault() throws IOException {
     var sample = (EnumerablePropertySource<?>) load(SAMPLE);
 
-    assertThat(sample.getPropertyNames()).containsAll(SettingsReader.names());
+    assertThat(sample.getPropertyNames()).containsAll(SettingsBinder.names());
     assertThat(read(sample)).isEqualTo(read(arguments(Map.of())));
   }
 
@@ -199,7 +199,7 @@ class SettingsTest {
     List.of(given).forEach(sources::addFirst);
     sources.addLast(new MapPropertySource("defaults", Map.of("server.address", "127.0.0.1")));
     ConfigurationPropertySources.attach(environment);
-    Settings settings = SettingsReader.read(environment);
+    Settings settings = SettingsBinder.read(environment);
     ListenAddress.of(environment).requireAllowedBy(settings.security());
     var unused = settings.security().toOptions(/* loopback= */ true);
     return settings;
@@ -208,6 +208,6 @@ class SettingsTest {
   static String refusal(PropertySource<?> source) {
     Throwable failure = catchThrowable(() -> read(source));
     assertThat(failure).isNotNull();
-    return StartupFailure.explain(failure).orElseThrow(() -> new AssertionError(failure));
+    return StartupFailureReporter.explain(failure).orElseThrow(() -> new AssertionError(failure));
   }
 }

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.sluice.behaviour.Client;
-import dev.sluice.behaviour.Scrape;
+import dev.sluice.behaviour.MetricsScrape;
 import dev.sluice.behaviour.ServerProcess;
+import dev.sluice.behaviour.TestClient;
 import dev.sluice.behaviour.TestConsumer;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -35,7 +35,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Clients that hold on to the server cost the others nothing, even on a small heap. */
 class SlowClientsIT {
   private static ServerProcess server;
-  private static Client http;
+  private static TestClient http;
 
   private final List<Socket> sockets = new ArrayList<>();
 
@@ -96,13 +96,13 @@ class SlowClientsIT {
     http.createTopic("busy", 1);
     String record = "{'value':'" + "x".repeat(998) + "'}";
     http.produce("busy", String.join(",", Collections.nCopies(1000, record))).expect(200);
-    await().until(() -> Scrape.of(http).value("sluice_waiting_requests") == 0);
+    await().until(() -> MetricsScrape.of(http).value("sluice_waiting_requests") == 0);
     for (int i = 0; i < 60; i++) {
       connect()
           .getOutputStream()
           .write(request("GET", "/v1/topics/idle/partitions/0/records?waitMs=60000", ""));
     }
-    await().until(() -> Scrape.of(http).value("sluice_waiting_requests") == 60);
+    await().until(() -> MetricsScrape.of(http).value("sluice_waiting_requests") == 60);
 
     assertThat(
             http.consumer("{'group':'busy','topics':['busy']}")
@@ -130,13 +130,13 @@ class SlowClientsIT {
     }
     http.postBytes("/v1/topics/uploads/raw", packed.toByteArray(), "Content-Encoding", "gzip")
         .expect(200);
-    assertThat(Scrape.of(http).value("sluice_pending_requests")).isBetween(500.0, 1999.0);
+    assertThat(MetricsScrape.of(http).value("sluice_pending_requests")).isBetween(500.0, 1999.0);
   }
 
   @Test
   void chunkedUploadsThatWaitForMemoryAreWrittenWhole() {
     http.createTopic("chunked", 1);
-    await().until(() -> Scrape.of(http).value("sluice_connections") < 50);
+    await().until(() -> MetricsScrape.of(http).value("sluice_connections") < 50);
     byte[] value = new byte[900_000];
     new Random(1).nextBytes(value);
     var body = BodyPublishers.ofInputStream(() -> new ByteArrayInputStream(value));
@@ -189,7 +189,7 @@ class SlowClientsIT {
   }
 
   private static double unserved() {
-    Scrape now = Scrape.of(http);
+    MetricsScrape now = MetricsScrape.of(http);
     return now.value("sluice_connections") - now.value("sluice_waiting_requests");
   }
 

@@ -3,8 +3,8 @@ package dev.sluice;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.Client;
 import dev.sluice.behaviour.ServerProcess;
+import dev.sluice.behaviour.TestClient;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -84,7 +84,7 @@ class StartupIT {
                 "produce:*,consume:*,admin:*,group:*,producer:*,metrics:*")
             .settings(
                 "logging.level.root=debug", "management.endpoints.web.exposure.include=env")) {
-      Client client = server.start().client();
+      TestClient client = server.start().client();
 
       String environment = client.as(secret).get("/actuator/env").expect(200).text();
       client.as(secret + "x").get("/v1/topics").expect(401);

@@ -3,9 +3,9 @@ package dev.sluice.cli;
 import dev.sluice.disk.LocalDisk;
 import dev.sluice.embedded.DataDirectoryException;
 import dev.sluice.embedded.storage.DataDirectory;
-import dev.sluice.embedded.storage.Repair;
-import dev.sluice.embedded.storage.Report;
-import dev.sluice.embedded.storage.Verification;
+import dev.sluice.embedded.storage.DirectoryRepair;
+import dev.sluice.embedded.storage.DirectoryVerifier;
+import dev.sluice.embedded.storage.ToolReport;
 import dev.sluice.kafka.KafkaOptions;
 import dev.sluice.migration.Migration;
 import dev.sluice.migration.MigrationException;
@@ -42,7 +42,7 @@ import picocli.CommandLine.Parameters;
       ""
     },
     mixinStandardHelpOptions = true,
-    versionProvider = Commands.Version.class,
+    versionProvider = Commands.VersionProvider.class,
     exitCodeListHeading = "%nExit codes of a command:%n",
     exitCodeList = {
       "0:The directory is sound, or is now repaired or migrated.",
@@ -61,10 +61,10 @@ public final class Commands {
   private static final Pattern SETTING =
       Pattern.compile("--([^=]+\\.[^=]+=.*|(debug|trace)(=.*)?)", Pattern.DOTALL);
 
-  private final Report report;
+  private final ToolReport report;
   private final Supplier<KafkaOptions> kafka;
 
-  private Commands(Report report, Supplier<KafkaOptions> kafka) {
+  private Commands(ToolReport report, Supplier<KafkaOptions> kafka) {
     this.report = report;
     this.kafka = kafka;
   }
@@ -102,17 +102,17 @@ public final class Commands {
       String... args) {
     boolean takesSettings = List.of(args).contains("migrate");
     List<String> given = Stream.of(args).filter(arg -> takesSettings && startsServer(arg)).toList();
-    var report = new Printout(out, showsProgress);
+    var report = new ConsoleReport(out, showsProgress);
     return new CommandLine(new Commands(report, () -> settings.apply(given)))
         .setOut(out)
         .setErr(err)
         .setExpandAtFiles(false)
-        .setParameterExceptionHandler((mistake, typed) -> correct(mistake, err))
+        .setParameterExceptionHandler((mistake, typed) -> explainUsage(mistake, err))
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {
               report.clearBar();
               explain(failure, err);
-              return failure instanceof WrongSetting ? WRONG_USE : FAILED;
+              return failure instanceof WrongSettingException ? WRONG_USE : FAILED;
             })
         .execute(Stream.of(args).filter(arg -> !given.contains(arg)).toArray(String[]::new));
   }
@@ -120,17 +120,17 @@ public final class Commands {
   @Command(
       name = "verify",
       mixinStandardHelpOptions = true,
-      versionProvider = Version.class,
+      versionProvider = VersionProvider.class,
       description =
           "Reads every file of a data directory, and names the damaged offsets. It changes nothing.")
   int verify(@Parameters(paramLabel = "DIR", description = DIR) Path directory) throws IOException {
-    return Verification.run(directory.toAbsolutePath().normalize(), report) ? SOUND : DAMAGED;
+    return DirectoryVerifier.run(directory.toAbsolutePath().normalize(), report) ? SOUND : DAMAGED;
   }
 
   @Command(
       name = "repair",
       mixinStandardHelpOptions = true,
-      versionProvider = Version.class,
+      versionProvider = VersionProvider.class,
       description =
           "Moves damaged bytes to DIR/damaged, so that readers step over the lost offsets.")
   int repair(
@@ -141,7 +141,8 @@ public final class Commands {
           boolean cutJournal,
       @Parameters(paramLabel = "DIR", description = DIR) Path directory)
       throws IOException {
-    return Repair.run(new LocalDisk(), directory.toAbsolutePath().normalize(), cutJournal, report)
+    return DirectoryRepair.run(
+            new LocalDisk(), directory.toAbsolutePath().normalize(), cutJournal, report)
         ? SOUND
         : DAMAGED;
   }
@@ -149,7 +150,7 @@ public final class Commands {
   @Command(
       name = "migrate",
       mixinStandardHelpOptions = true,
-      versionProvider = Version.class,
+      versionProvider = VersionProvider.class,
       description = {
         "Copies a data directory into a Kafka cluster, and verifies the copy. It changes nothing in DIR, and resumes when it is run again.",
         "The cluster is named as for the server, such as with --sluice.kafka.bootstrap-servers=HOST:PORT."
@@ -165,10 +166,11 @@ public final class Commands {
     try {
       options = kafka.get();
     } catch (IllegalArgumentException e) {
-      throw new WrongSetting(e.getMessage());
+      throw new WrongSettingException(e.getMessage());
     }
     if (options.bootstrapServers().isEmpty()) {
-      throw new WrongSetting("Name the cluster, as in --sluice.kafka.bootstrap-servers=HOST:PORT.");
+      throw new WrongSettingException(
+          "Name the cluster, as in --sluice.kafka.bootstrap-servers=HOST:PORT.");
     }
     return options;
   }
@@ -186,7 +188,7 @@ public final class Commands {
     }
   }
 
-  private static int correct(CommandLine.ParameterException mistake, PrintWriter err) {
+  private static int explainUsage(CommandLine.ParameterException mistake, PrintWriter err) {
     err.println(mistake.getMessage());
     CommandLine.UnmatchedArgumentException.printSuggestions(mistake, err);
     CommandLine command = mistake.getCommandLine();
@@ -200,7 +202,7 @@ public final class Commands {
   private static void explain(Exception failure, PrintWriter err) {
     if (failure instanceof DataDirectoryException
         || failure instanceof MigrationException
-        || failure instanceof WrongSetting) {
+        || failure instanceof WrongSettingException) {
       err.println(failure.getMessage());
     } else if (failure instanceof IOException) {
       err.printf(
@@ -211,16 +213,16 @@ public final class Commands {
     }
   }
 
-  private static final class WrongSetting extends RuntimeException {
+  private static final class WrongSettingException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    WrongSetting(@Nullable String message) {
+    WrongSettingException(@Nullable String message) {
       super(message);
     }
   }
 
   /** The release, from the jar's manifest. */
-  static final class Version implements CommandLine.IVersionProvider {
+  static final class VersionProvider implements CommandLine.IVersionProvider {
     @Override
     public String[] getVersion() {
       String release = Commands.class.getPackage().getImplementationVersion();

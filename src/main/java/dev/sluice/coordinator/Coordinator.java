@@ -1,34 +1,34 @@
 package dev.sluice.coordinator;
 
-import dev.sluice.engine.ConsumerGuard;
+import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.group.Group;
-import dev.sluice.store.Rows;
+import dev.sluice.group.ConsumerGroup;
+import dev.sluice.store.RowSource;
 import java.util.List;
 import java.util.Optional;
 
 /** Consumers and groups whose rows are kept together, from loading them until it closes. */
 public final class Coordinator implements AutoCloseable {
-  private final Registry registry;
+  private final GroupRegistry registry;
   private final Consumers consumers;
   private final Groups groups;
 
   /** Loads what is stored, even if it exceeds limits that have been lowered since. */
-  public Coordinator(Host host, Rows stored) {
-    registry = new Registry(host);
+  public Coordinator(CoordinatorContext host, RowSource stored) {
+    registry = new GroupRegistry(host);
     try {
       registry.load(stored);
     } catch (RuntimeException e) {
       registry.close(Refusals.shuttingDown());
       throw e;
     }
-    consumers = new ConsumerSteps(registry, ConsumerGuard.NONE);
-    groups = new GroupSteps(registry);
+    consumers = new ConsumerService(registry, ConsumerAuthorizer.NONE);
+    groups = new GroupService(registry);
   }
 
   public Consumers consumers() {
@@ -39,13 +39,13 @@ public final class Coordinator implements AutoCloseable {
     return groups;
   }
 
-  public Census census() {
-    return registry.census;
+  public CoordinatorCounters counters() {
+    return registry.counters;
   }
 
   /** A group as it stands in memory, without waiting for its writes. Empty if there is none. */
-  public Optional<Groups.Description> glanceAt(String name) {
-    return registry.ifGroupExists(name, Group::description);
+  public Optional<Groups.GroupDescription> describeFromMemory(String name) {
+    return registry.ifGroupExists(name, ConsumerGroup::description);
   }
 
   /** Tells every group of new, grown and deleted topics. It does not wait for their writes. */
@@ -99,7 +99,7 @@ public final class Coordinator implements AutoCloseable {
   }
 
   /** Counts a transaction that cannot get as far as its commit as a heartbeat. It never refuses. */
-  public void hearFrom(CursorCommit commit) {
+  public void heartbeat(CursorCommit commit) {
     try {
       registry.withConsumer(
           commit.consumer(),
@@ -130,7 +130,7 @@ public final class Coordinator implements AutoCloseable {
         commit.consumer(),
         commit.guard(),
         (group, now) -> {
-          registry.session(commit.consumer()).cell.transact(commit, entry, now);
+          registry.session(commit.consumer()).runner.transact(commit, entry, now);
           return true;
         });
   }

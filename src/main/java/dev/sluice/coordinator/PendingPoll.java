@@ -1,14 +1,14 @@
 package dev.sluice.coordinator;
 
-import dev.sluice.coordinator.GroupCell.Outcome;
-import dev.sluice.engine.ConsumerGuard;
+import dev.sluice.coordinator.GroupRunner.StepResult;
+import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers.Delivery;
-import dev.sluice.engine.Fetch;
+import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.Futures;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.group.Poll;
+import dev.sluice.group.ActivePoll;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -22,11 +22,11 @@ import org.jspecify.annotations.Nullable;
  * overlap, and no wake is lost.
  */
 final class PendingPoll {
-  private final Registry registry;
-  private final Session session;
-  private final ConsumerGuard guard;
-  private final Poll poll;
-  private final Fetch fetch;
+  private final GroupRegistry registry;
+  private final ConsumerSession session;
+  private final ConsumerAuthorizer guard;
+  private final ActivePoll poll;
+  private final FetchOptions fetch;
 
   private final CompletableFuture<Delivery> answer = new CompletableFuture<>();
 
@@ -36,7 +36,12 @@ final class PendingPoll {
   private volatile boolean expired;
   private volatile @Nullable ScheduledFuture<?> timeout;
 
-  PendingPoll(Registry registry, Session session, ConsumerGuard guard, Poll poll, Fetch fetch) {
+  PendingPoll(
+      GroupRegistry registry,
+      ConsumerSession session,
+      ConsumerAuthorizer guard,
+      ActivePoll poll,
+      FetchOptions fetch) {
     this.registry = registry;
     this.session = session;
     this.guard = guard;
@@ -73,11 +78,11 @@ final class PendingPoll {
   }
 
   private void giveUp() {
-    fail(Refusals.timedOut(registry.census.limits.engineTimeout()));
+    fail(Refusals.timedOut(registry.counters.limits.engineTimeout()));
   }
 
   private long timeoutMs() {
-    return registry.census.limits.engineTimeout().toMillis();
+    return registry.counters.limits.engineTimeout().toMillis();
   }
 
   private void schedule(Runnable task, long delayMs) {
@@ -132,19 +137,19 @@ final class PendingPoll {
   private Optional<CompletableFuture<Delivery>> tryToAnswer() {
     var reader = new PollReader(registry.topics, fetch);
     while (true) {
-      List<Poll.Read> reads =
+      List<ActivePoll.PlannedRead> reads =
           step((group, now) -> {
                 session.reportArrivals(group);
                 return group.plan(poll, fetch.maxRecords(), reader.unreadable(), now);
               })
               .value();
-      List<Poll.Fetched> results = reader.read(reads);
+      List<ActivePoll.CompletedRead> results = reader.read(reads);
       SluiceException failure = reader.failure();
       if (failure == null && !expired && isTooLittle(reads, results)) {
         return Optional.empty();
       }
       boolean evenIfEmpty = reads.isEmpty() && expired && failure == null;
-      Outcome<Optional<Delivery>> outcome =
+      StepResult<Optional<Delivery>> outcome =
           step((group, now) -> Optional.ofNullable(group.deliver(poll, results, evenIfEmpty, now)));
       if (outcome.value().isPresent()) {
         return Optional.of(outcome.onceSettled().thenApply(Optional::orElseThrow));
@@ -159,13 +164,14 @@ final class PendingPoll {
   }
 
   /** Whether this is all there is to read, and less than the consumer waits for. */
-  private boolean isTooLittle(List<Poll.Read> reads, List<Poll.Fetched> results) {
+  private boolean isTooLittle(
+      List<ActivePoll.PlannedRead> reads, List<ActivePoll.CompletedRead> results) {
     ConsumerOptions.Instance instance = poll.options().instance();
     if (instance == null || reads.isEmpty() || results.size() < reads.size()) {
       return false;
     }
     long bytes = 0;
-    for (Poll.Fetched fetched : results) {
+    for (ActivePoll.CompletedRead fetched : results) {
       if (fetched.slice().nextOffset() < fetched.slice().highWatermark()) {
         return false;
       }
@@ -175,7 +181,7 @@ final class PendingPoll {
   }
 
   /** Each is guarded, since another caller may widen the subscription while the poll waits. */
-  private <T> Outcome<T> step(GroupCell.Step<T> step) {
+  private <T> StepResult<T> step(GroupRunner.Step<T> step) {
     return registry.withConsumer(session.id, guard, step);
   }
 
@@ -186,7 +192,7 @@ final class PendingPoll {
       scheduled.cancel(false);
     }
     if (unanswered) {
-      session.cell.tell((group, now) -> group.abandon(poll, now));
+      session.runner.tell((group, now) -> group.abandon(poll, now));
     }
   }
 }

@@ -1,12 +1,12 @@
 package dev.sluice.coordinator;
 
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.Fetch;
-import dev.sluice.engine.Slice;
+import dev.sluice.engine.FetchOptions;
+import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.group.ActivePoll.CompletedRead;
+import dev.sluice.group.ActivePoll.PlannedRead;
 import dev.sluice.group.PartitionId;
-import dev.sluice.group.Poll.Fetched;
-import dev.sluice.group.Poll.Read;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -18,12 +18,12 @@ import org.jspecify.annotations.Nullable;
  * read is set aside, so that it keeps nothing else from being delivered.
  */
 final class PollReader {
-  private final KnownTopics topics;
-  private final Fetch fetch;
+  private final TopicSnapshot topics;
+  private final FetchOptions fetch;
   private final Set<PartitionId> unreadable = new HashSet<>();
   private @Nullable SluiceException failure;
 
-  PollReader(KnownTopics topics, Fetch fetch) {
+  PollReader(TopicSnapshot topics, FetchOptions fetch) {
     this.topics = topics;
     this.fetch = fetch;
   }
@@ -38,16 +38,16 @@ final class PollReader {
   }
 
   /** Reads in turn until the poll is full. */
-  List<Fetched> read(List<Read> reads) {
-    var results = new ArrayList<Fetched>();
+  List<CompletedRead> read(List<PlannedRead> reads) {
+    var results = new ArrayList<CompletedRead>();
     int records = 0;
     long bytes = 0;
     int maxBytes = reads.isEmpty() ? 0 : fetch.borrowBytes();
-    for (Read read : reads) {
+    for (PlannedRead read : reads) {
       if (records > 0 && (records >= fetch.maxRecords() || bytes >= maxBytes)) {
         break;
       }
-      Slice slice = read(read, fetch.maxRecords() - records, maxBytes - bytes, records == 0);
+      RecordSlice slice = read(read, fetch.maxRecords() - records, maxBytes - bytes, records == 0);
       if (slice == null) {
         continue;
       }
@@ -57,14 +57,15 @@ final class PollReader {
       if (slice.nextOffset() == read.fromOffset()) {
         unreadable.add(read.partition()); // Reading again at once would find no more.
       }
-      results.add(new Fetched(read, slice));
+      results.add(new CompletedRead(read, slice));
       records += slice.count();
       bytes += slice.payloadBytes();
     }
     return results;
   }
 
-  private @Nullable Slice read(Read read, int maxRecords, long maxBytes, boolean atLeastOne) {
+  private @Nullable RecordSlice read(
+      PlannedRead read, int maxRecords, long maxBytes, boolean atLeastOne) {
     ReadableTopic topic = topics.find(read.partition().topicId());
     int partition = read.partition().partition();
     if (topic == null) {

@@ -1,21 +1,21 @@
 package dev.sluice.coordinator;
 
-import dev.sluice.group.Logs;
+import dev.sluice.group.TopicLookup;
 import java.util.Collection;
 import java.util.UUID;
 
 /** An engine's topics. Every answer comes from memory. */
 public interface TopicSource {
-  Listing list();
+  TopicSet list();
 
   /** The topic of this name, if there is one. An engine finds it without walking the others. */
-  default Listing list(String name) {
-    Listing all = list();
-    return new Listing(
+  default TopicSet list(String name) {
+    TopicSet all = list();
+    return new TopicSet(
         all.sequence(), all.topics().stream().filter(topic -> topic.name().equals(name)).toList());
   }
 
-  /** As {@link Logs#isDeleted}. The default is for an engine whose listing cannot lag. */
+  /** As {@link TopicLookup#isDeleted}. The default is for an engine whose listing cannot lag. */
   default boolean isDeleted(UUID missing) {
     return true;
   }
@@ -28,7 +28,7 @@ public interface TopicSource {
   /**
    * Topics at one moment.
    *
-   * @param sequence as {@link Logs#sequence}
+   * @param sequence as {@link TopicLookup#sequence}
    */
-  record Listing(long sequence, Collection<? extends ReadableTopic> topics) {}
+  record TopicSet(long sequence, Collection<? extends ReadableTopic> topics) {}
 }

@@ -1,7 +1,7 @@
 package dev.sluice.coordinator;
 
 import dev.sluice.engine.PartitionOffset;
-import dev.sluice.store.Edits;
+import dev.sluice.store.RowEdits;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -16,5 +16,5 @@ public interface TransactionEntry {
   CompletableFuture<Void> queue(Supplier<Commit> commit);
 
   /** The offsets that were committed, and the rows that the entry must carry. */
-  record Commit(List<PartitionOffset> offsets, Edits rows) {}
+  record Commit(List<PartitionOffset> offsets, RowEdits rows) {}
 }

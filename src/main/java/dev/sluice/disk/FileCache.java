@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class FileCache {
   private final Disk disk;
   private final int maxIdleFiles;
-  private final Set<Handle> idle = new LinkedHashSet<>();
+  private final Set<CachedFile> idle = new LinkedHashSet<>();
 
   public FileCache(Disk disk, int maxIdleFiles) {
     this.disk = disk;
@@ -32,24 +32,24 @@ public final class FileCache {
 
   /** The same, for a caller with so many files that their paths would fill the heap. */
   public DiskFile file(Supplier<Path> path) {
-    return new Handle(path);
+    return new CachedFile(path);
   }
 
-  private interface Operation {
+  private interface FileQuery {
     long on(DiskFile file) throws IOException;
   }
 
-  private interface Action {
+  private interface FileAction {
     void on(DiskFile file) throws IOException;
   }
 
-  private final class Handle implements DiskFile {
+  private final class CachedFile implements DiskFile {
     private final Supplier<Path> path;
     private volatile @Nullable DiskFile opened;
     private int users;
     private boolean closed;
 
-    Handle(Supplier<Path> path) {
+    CachedFile(Supplier<Path> path) {
       this.path = path;
     }
 
@@ -89,7 +89,7 @@ public final class FileCache {
       release();
     }
 
-    private void run(boolean create, Action action) throws IOException {
+    private void run(boolean create, FileAction action) throws IOException {
       call(
           create,
           file -> {
@@ -98,7 +98,7 @@ public final class FileCache {
           });
     }
 
-    private long call(boolean create, Operation operation) throws IOException {
+    private long call(boolean create, FileQuery operation) throws IOException {
       synchronized (FileCache.this) {
         if (closed) {
           throw new ClosedChannelException();
@@ -135,7 +135,7 @@ public final class FileCache {
         if (!closed && idle.size() <= maxIdleFiles) {
           return;
         }
-        Handle evicted = closed ? this : idle.iterator().next();
+        CachedFile evicted = closed ? this : idle.iterator().next();
         idle.remove(evicted);
         surplus = requireNonNull(evicted.opened);
         evicted.opened = null;

@@ -9,11 +9,11 @@ import dev.sluice.embedded.storage.Storage;
 import dev.sluice.engine.Backups;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Engine;
+import dev.sluice.engine.EngineStats;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
-import dev.sluice.engine.Vitals;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
@@ -22,15 +22,15 @@ import java.util.concurrent.TimeUnit;
 
 /** The engine that needs nothing but a directory. */
 public final class EmbeddedEngine implements Engine {
-  private final EngineThreads threads;
+  private final EmbeddedThreads threads;
   private final Storage storage;
   private final Topics topics;
   private final Reads reads;
   private final Coordinator coordinator;
   private final EmbeddedProducers producers;
-  private final Vitals vitals;
+  private final EngineStats vitals;
 
-  private EmbeddedEngine(EngineThreads threads, Storage storage, EmbeddedOptions options) {
+  private EmbeddedEngine(EmbeddedThreads threads, Storage storage, EmbeddedOptions options) {
     this.threads = threads;
     this.storage = storage;
     this.topics = new EmbeddedTopics(storage, threads.readers, threads.admin);
@@ -51,7 +51,7 @@ public final class EmbeddedEngine implements Engine {
 
   /** Opens and recovers the data directory, or throws {@link DataDirectoryException}. */
   public static EmbeddedEngine open(EmbeddedOptions options) {
-    var threads = new EngineThreads(options.limits().engineTimeout());
+    var threads = new EmbeddedThreads(options.limits().engineTimeout());
     Storage storage = null;
     try {
       storage = Storage.open(threads.platform(), options);
@@ -97,12 +97,12 @@ public final class EmbeddedEngine implements Engine {
   }
 
   @Override
-  public CompletableFuture<Cluster> cluster() {
+  public CompletableFuture<ClusterInfo> cluster() {
     return completedFuture(
-        new Cluster(
+        new ClusterInfo(
             "embedded",
             storage.clusterId(),
-            List.of(new Broker(EmbeddedTopics.BROKER_ID, null, null))));
+            List.of(new BrokerInfo(EmbeddedTopics.BROKER_ID, null, null))));
   }
 
   @Override
@@ -111,7 +111,7 @@ public final class EmbeddedEngine implements Engine {
   }
 
   @Override
-  public Vitals vitals() {
+  public EngineStats stats() {
     return vitals;
   }
 

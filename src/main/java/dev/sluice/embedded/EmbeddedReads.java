@@ -2,17 +2,17 @@ package dev.sluice.embedded;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.sluice.embedded.storage.Catalog;
+import dev.sluice.embedded.storage.TopicCatalog;
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.Fetch;
+import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.Futures;
-import dev.sluice.engine.Place;
+import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.Reads;
-import dev.sluice.engine.Slice;
+import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.engine.Workers;
+import dev.sluice.engine.WorkerPool;
 import dev.sluice.log.PartitionLog;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
@@ -21,24 +21,25 @@ import java.util.concurrent.TimeUnit;
 
 /** Reads of one partition. One that has to wait is a watcher and a timer, and no thread. */
 final class EmbeddedReads implements Reads {
-  private final Catalog catalog;
+  private final TopicCatalog catalog;
   private final ScheduledExecutorService timers;
-  private final Workers readers;
+  private final WorkerPool readers;
 
-  EmbeddedReads(Catalog catalog, ScheduledExecutorService timers, Workers readers) {
+  EmbeddedReads(TopicCatalog catalog, ScheduledExecutorService timers, WorkerPool readers) {
     this.readers = readers;
     this.catalog = catalog;
     this.timers = timers;
   }
 
   @Override
-  public CompletableFuture<Slice> read(TopicPartition partition, Place from, Fetch fetch) {
+  public CompletableFuture<RecordSlice> read(
+      TopicPartition partition, OffsetQuery from, FetchOptions fetch) {
     PartitionLog log = catalog.log(partition);
     return readers.startQuery(() -> readOrWait(log, from, fetch));
   }
 
   @Override
-  public CompletableFuture<Long> offsetOf(TopicPartition partition, Place place) {
+  public CompletableFuture<Long> offsetOf(TopicPartition partition, OffsetQuery place) {
     PartitionLog log = catalog.log(partition);
     return readers.query(() -> log.offsetOf(place));
   }
@@ -48,26 +49,29 @@ final class EmbeddedReads implements Reads {
     return catalog.log(new TopicPartition(topic.name(), partition)).watch(onChange);
   }
 
-  private CompletableFuture<Slice> readOrWait(PartitionLog log, Place from, Fetch fetch) {
-    Slice slice = read(log, from, fetch);
+  private CompletableFuture<RecordSlice> readOrWait(
+      PartitionLog log, OffsetQuery from, FetchOptions fetch) {
+    RecordSlice slice = read(log, from, fetch);
     if (slice.count() > 0 || fetch.waitMs() == 0) {
       return completedFuture(slice);
     }
     fetch.memory().giveBack();
-    Place end = from instanceof Place.Earliest ? from : new Place.Offset(slice.nextOffset());
+    OffsetQuery end =
+        from instanceof OffsetQuery.Earliest ? from : new OffsetQuery.AtOffset(slice.nextOffset());
     CompletableFuture<Void> grown = grownPast(log, slice.nextOffset(), fetch.waitMs());
     return Futures.cancelling(
         grown, grown.thenCompose(woken -> readers.query(() -> read(log, end, fetch))));
   }
 
-  private static Slice read(PartitionLog log, Place from, Fetch fetch) {
+  private static RecordSlice read(PartitionLog log, OffsetQuery from, FetchOptions fetch) {
     while (true) {
-      long offset = from instanceof Place.Offset given ? given.offset() : log.offsetOf(from);
+      long offset =
+          from instanceof OffsetQuery.AtOffset given ? given.offset() : log.offsetOf(from);
       try {
         return log.read(offset, fetch.maxRecords(), fetch.borrowBytes(), true);
       } catch (SluiceException e) {
         // Retention may pass the place between finding and reading it. It is then found again.
-        if (e.code() != ErrorCode.OFFSET_OUT_OF_RANGE || from instanceof Place.Offset) {
+        if (e.code() != ErrorCode.OFFSET_OUT_OF_RANGE || from instanceof OffsetQuery.AtOffset) {
           throw e;
         }
       }

@@ -2,16 +2,16 @@ package dev.sluice.embedded;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.sluice.embedded.storage.Catalog;
 import dev.sluice.embedded.storage.OpenTopic;
 import dev.sluice.embedded.storage.Storage;
+import dev.sluice.embedded.storage.TopicCatalog;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Page;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
-import dev.sluice.engine.Workers;
+import dev.sluice.engine.WorkerPool;
 import dev.sluice.log.PartitionLog;
 import java.util.Iterator;
 import java.util.List;
@@ -28,12 +28,12 @@ final class EmbeddedTopics implements Topics {
   private static final List<Integer> REPLICAS = List.of(BROKER_ID);
 
   private final Storage storage;
-  private final Catalog catalog;
-  private final Workers readers;
-  private final Workers admin;
+  private final TopicCatalog catalog;
+  private final WorkerPool readers;
+  private final WorkerPool admin;
 
   /** A description is a read: it takes locks that are held while a log is written. */
-  EmbeddedTopics(Storage storage, Workers readers, Workers admin) {
+  EmbeddedTopics(Storage storage, WorkerPool readers, WorkerPool admin) {
     this.readers = readers;
     this.admin = admin;
     this.storage = storage;
@@ -41,7 +41,7 @@ final class EmbeddedTopics implements Topics {
   }
 
   @Override
-  public CompletableFuture<Description> create(NewTopic topic) {
+  public CompletableFuture<TopicInfo> create(NewTopic topic) {
     if (Objects.requireNonNullElse(topic.replicationFactor(), 1) > 1) {
       throw ErrorCode.INVALID_REQUEST
           .because(
@@ -59,7 +59,7 @@ final class EmbeddedTopics implements Topics {
   }
 
   @Override
-  public CompletableFuture<Page<Description>> listDescribed(
+  public CompletableFuture<Page<TopicInfo>> listDescribed(
       @Nullable String after, int limit, Predicate<String> shown) {
     return readers.query(() -> page(after, limit, shown).map(this::describe));
   }
@@ -77,12 +77,12 @@ final class EmbeddedTopics implements Topics {
   }
 
   @Override
-  public CompletableFuture<Description> describe(String name) {
+  public CompletableFuture<TopicInfo> describe(String name) {
     return readers.query(() -> describe(catalog.get(name)));
   }
 
   @Override
-  public CompletableFuture<Description> alter(String name, Alteration alteration) {
+  public CompletableFuture<TopicInfo> alter(String name, TopicUpdate alteration) {
     return admin.change(() -> describe(storage.admin().alter(name, alteration)));
   }
 
@@ -114,9 +114,9 @@ final class EmbeddedTopics implements Topics {
     return stateOf(catalog.get(partition.topic()), partition.partition());
   }
 
-  private Description describe(OpenTopic open) {
+  private TopicInfo describe(OpenTopic open) {
     Topic topic = open.topic();
-    return new Description(
+    return new TopicInfo(
         topic,
         1,
         IntStream.range(0, topic.partitionCount()).mapToObj(p -> stateOf(open, p)).toList());

@@ -3,8 +3,8 @@ package dev.sluice.embedded;
 import dev.sluice.coordinator.Coordinator;
 import dev.sluice.embedded.storage.OpenTopic;
 import dev.sluice.embedded.storage.Storage;
+import dev.sluice.engine.EngineStats;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.engine.Vitals;
 import java.io.File;
 import java.time.Duration;
 import java.util.List;
@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** The vitals of one node, whose partitions have one replica and always a leader. */
-final class EmbeddedVitals implements Vitals {
+final class EmbeddedVitals implements EngineStats {
   private final Storage storage;
   private final Coordinator coordinator;
   private final EmbeddedOptions options;
@@ -24,8 +24,8 @@ final class EmbeddedVitals implements Vitals {
   }
 
   @Override
-  public Membership membership() {
-    return coordinator.census().membership();
+  public ConsumerStats consumerStats() {
+    return coordinator.counters().consumerStats();
   }
 
   @Override
@@ -36,17 +36,18 @@ final class EmbeddedVitals implements Vitals {
   @Override
   public GroupStates groups(int limit) {
     return new GroupStates(
-        coordinator.census().groupCount(),
+        coordinator.counters().groupCount(),
         SluiceException.await(coordinator.groups().list(null, limit)).items().stream()
-            .flatMap(summary -> coordinator.glanceAt(summary.name()).stream())
+            .flatMap(summary -> coordinator.describeFromMemory(summary.name()).stream())
             .map(group -> new GroupState(group.name(), group.members().size(), group.lag()))
             .toList());
   }
 
   @Override
-  public Space space() {
+  public DiskSpace space() {
     File directory = options.dataDir().toFile();
-    return new Space(directory.getTotalSpace(), directory.getUsableSpace(), options.minFreeBytes());
+    return new DiskSpace(
+        directory.getTotalSpace(), directory.getUsableSpace(), options.minFreeBytes());
   }
 
   @Override

@@ -19,8 +19,8 @@ public record ConsumerOptions(
     int maxPollIntervalMs,
     int handoverTimeoutMs,
     @Nullable Assignor assignor,
-    Format keyFormat,
-    Format valueFormat,
+    DataFormat keyFormat,
+    DataFormat valueFormat,
     @Nullable Instance instance) {
 
   public static final String DEFAULT_GROUP = "default";
@@ -38,8 +38,8 @@ public record ConsumerOptions(
           300_000,
           10_000,
           null,
-          Format.TEXT,
-          Format.JSON,
+          DataFormat.TEXT,
+          DataFormat.JSON,
           null);
 
   /** The same options, as those of an instance. */

@@ -7,32 +7,32 @@ import org.jspecify.annotations.Nullable;
 /** Consumers, addressed by id. Every call counts as a heartbeat. */
 public interface Consumers {
   /** The same consumers, for a caller whom this guard judges. A refused call is no heartbeat. */
-  Consumers guardedBy(ConsumerGuard guard);
+  Consumers authorizedBy(ConsumerAuthorizer guard);
 
-  CompletableFuture<View> create(ConsumerOptions options, Interest interest);
+  CompletableFuture<ConsumerInfo> create(ConsumerOptions options, Subscription interest);
 
-  CompletableFuture<View> describe(String id);
+  CompletableFuture<ConsumerInfo> describe(String id);
 
   /**
    * The {@link ConsumerOptions.Instance instance} of that name. Without one the refusal is {@code
    * consumer-not-found} or {@code group-not-found}, whatever other consumer has the name.
    */
-  CompletableFuture<View> findInstance(String group, String name);
+  CompletableFuture<ConsumerInfo> findByName(String group, String name);
 
-  /** Replaces the subscription. The interest is not {@link Interest.ByHand}. */
-  CompletableFuture<View> subscribe(String id, Interest interest);
+  /** Replaces the subscription. The interest is not {@link Subscription.Manual}. */
+  CompletableFuture<ConsumerInfo> subscribe(String id, Subscription interest);
 
   /** Replaces the partitions taken by hand. An empty list gives them up. */
-  CompletableFuture<View> assign(String id, List<TopicPartition> partitions);
+  CompletableFuture<ConsumerInfo> assign(String id, List<TopicPartition> partitions);
 
   /** Delivers records, in the way of {@link Reads#read}. */
-  CompletableFuture<Delivery> poll(String id, @Nullable String cursor, Fetch fetch);
+  CompletableFuture<Delivery> poll(String id, @Nullable String cursor, FetchOptions fetch);
 
-  /** Lets a {@linkplain Fetch#tentative tentative} delivery be acknowledged. */
+  /** Lets a {@linkplain FetchOptions#tentative tentative} delivery be acknowledged. */
   CompletableFuture<Void> markSent(String id, String cursor);
 
   /** Has the delivery under this cursor come again, unless it has been acknowledged. */
-  CompletableFuture<Void> takeBack(String id, String cursor);
+  CompletableFuture<Void> redeliver(String id, String cursor);
 
   /**
    * Stores a cursor's positions. Without a cursor it is refused while a delivery is unacknowledged,
@@ -49,7 +49,7 @@ public interface Consumers {
    * @param cursor the last that the consumer received, judged as by a poll; null acknowledges
    *     nothing
    */
-  CompletableFuture<View> seek(String id, @Nullable String cursor, Seek seek);
+  CompletableFuture<ConsumerInfo> seek(String id, @Nullable String cursor, Seek seek);
 
   CompletableFuture<Heartbeat> heartbeat(String id);
 
@@ -62,7 +62,7 @@ public interface Consumers {
     record ToOffsets(List<PartitionOffset> offsets) implements Seek {}
 
     /** To the start, the end or a time. */
-    record ToPlace(Place place, List<TopicPartition> partitions) implements Seek {}
+    record ToSpec(OffsetQuery place, List<TopicPartition> partitions) implements Seek {}
 
     /** Back to what the group has committed. */
     record ToCommitted(List<TopicPartition> partitions) implements Seek {}
@@ -72,13 +72,13 @@ public interface Consumers {
    * A consumer as it stands. Its cursor acknowledges nothing, unless it is an instance's. The
    * options show the group and the assignor that are in force.
    */
-  record View(
+  record ConsumerInfo(
       String id,
       String cursor,
       int generation,
       List<Position> assignment,
       ConsumerOptions options,
-      Interest interest) {}
+      Subscription subscription) {}
 
   /** An assigned partition and the next offset to read, which is null if there is none to go by. */
   record Position(TopicPartition partition, @Nullable Long position) {}
@@ -89,22 +89,22 @@ public interface Consumers {
    * @param assignment null once the consumer has acknowledged knowing it
    */
   record Delivery(
-      List<Slice> slices,
+      List<RecordSlice> slices,
       String cursor,
       int generation,
       boolean rewound,
       @Nullable List<Position> assignment,
       List<TopicPartition> revoking,
       List<Skipped> skipped,
-      List<Reset> reset,
-      Format keyFormat,
-      Format valueFormat) {}
+      List<PositionReset> reset,
+      DataFormat keyFormat,
+      DataFormat valueFormat) {}
 
   /** The offsets in {@code [from, to)}, which were removed before the consumer read them. */
   record Skipped(TopicPartition partition, long from, long to) {}
 
   /** A commit at {@code from}, beyond the end of the log, that {@code autoOffsetReset} replaced. */
-  record Reset(TopicPartition partition, long from, long to) {}
+  record PositionReset(TopicPartition partition, long from, long to) {}
 
   /**
    * What a commit stored.

@@ -21,21 +21,21 @@ public interface Engine extends AutoCloseable {
   /** Backups that go into this directory, which is absolute. */
   Backups backups(Path directory);
 
-  CompletableFuture<Cluster> cluster();
+  CompletableFuture<ClusterInfo> cluster();
 
   Health health();
 
-  Vitals vitals();
+  EngineStats stats();
 
   /** Finishes the writes that are queued and releases everything. */
   @Override
   void close();
 
   /** What the engine runs on. */
-  record Cluster(String engine, String clusterId, List<Broker> brokers) {}
+  record ClusterInfo(String engine, String clusterId, List<BrokerInfo> brokers) {}
 
   /** A node that holds partitions. The address is null for this process itself. */
-  record Broker(int id, @Nullable String host, @Nullable Integer port) {}
+  record BrokerInfo(int id, @Nullable String host, @Nullable Integer port) {}
 
   /**
    * Whether the engine can take traffic, and what an operator should know.

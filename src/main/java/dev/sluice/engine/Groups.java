@@ -9,33 +9,34 @@ import org.jspecify.annotations.Nullable;
 /** Consumer groups and their committed offsets, as an operator sees them. */
 public interface Groups {
   /** Names that are not shown count neither towards the limit nor as following. */
-  CompletableFuture<Page<Summary>> list(@Nullable String after, int limit, Predicate<String> shown);
+  CompletableFuture<Page<GroupListing>> list(
+      @Nullable String after, int limit, Predicate<String> shown);
 
-  default CompletableFuture<Page<Summary>> list(@Nullable String after, int limit) {
+  default CompletableFuture<Page<GroupListing>> list(@Nullable String after, int limit) {
     return list(after, limit, name -> true);
   }
 
-  CompletableFuture<Description> describe(String group);
+  CompletableFuture<GroupDescription> describe(String group);
 
   /** Sets the offsets of a group with no members, creating it if need be, and returns them. */
-  CompletableFuture<List<PartitionOffset>> reset(String group, Reset reset, boolean dryRun);
+  CompletableFuture<List<PartitionOffset>> reset(String group, ResetTarget reset, boolean dryRun);
 
   CompletableFuture<Void> delete(String group);
 
   /** Whether a group has members, and whether partitions are on their way between them. */
-  enum State {
+  enum GroupPhase {
     EMPTY,
     REBALANCING,
     STABLE
   }
 
   /** New offsets for a group. */
-  sealed interface Reset {
+  sealed interface ResetTarget {
     /** Each partition to its own offset. */
-    record ToOffsets(List<PartitionOffset> offsets) implements Reset {}
+    record ExactOffsets(List<PartitionOffset> offsets) implements ResetTarget {}
 
     /** Every partition of a topic to the start, the end or a time. */
-    record ToPlace(String topic, Place place) implements Reset {}
+    record WholeTopic(String topic, OffsetQuery place) implements ResetTarget {}
   }
 
   /**
@@ -43,31 +44,32 @@ public interface Groups {
    *
    * @param reading null for a group that was stored without it
    */
-  record Summary(String name, State state, int memberCount, @Nullable Reading reading) {}
+  record GroupListing(
+      String name, GroupPhase state, int memberCount, @Nullable ConsumedTopics reading) {}
 
   /**
    * What a replica needs, beside a copy of its commits, to work out the lag of another's group.
    *
    * @param topicIds the topics that the group reads or last read
    */
-  record Reading(List<UUID> topicIds, boolean hasCommits) {}
+  record ConsumedTopics(List<UUID> topicIds, boolean hasCommits) {}
 
   /**
    * A group in full. A number is null where the engine cannot know it.
    *
    * @param hasHiddenOffsets whether it also has offsets in topics that are missing for now
    */
-  record Description(
+  record GroupDescription(
       String name,
-      State state,
+      GroupPhase state,
       @Nullable Integer generation,
       @Nullable Long lag,
-      List<Member> members,
-      List<Progress> offsets,
+      List<MemberDescription> members,
+      List<PartitionProgress> offsets,
       boolean hasHiddenOffsets) {}
 
   /** A consumer in a group. */
-  record Member(String id, @Nullable String name, List<TopicPartition> assignment) {}
+  record MemberDescription(String id, @Nullable String name, List<TopicPartition> assignment) {}
 
   /**
    * How far a group has come in one partition.
@@ -75,7 +77,7 @@ public interface Groups {
    * @param committed null where nothing is committed; the lag then counts from the log start
    * @param owner the id of the consumer that holds the partition
    */
-  record Progress(
+  record PartitionProgress(
       TopicPartition partition,
       @Nullable Long committed,
       @Nullable String metadata,

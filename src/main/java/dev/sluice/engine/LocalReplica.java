@@ -2,7 +2,7 @@ package dev.sluice.engine;
 
 import org.jspecify.annotations.Nullable;
 
-/** This server as one of the replicas that share an engine's data. See {@link Owner}. */
+/** This server as one of the replicas that share an engine's data. See {@link OwnerReplica}. */
 public interface LocalReplica {
   /** One that passes no requests on, as a command does, and may always become an owner. */
   static LocalReplica at(String url) {

@@ -6,8 +6,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writing records, and the producers whose sequences make a retry harmless. {@link Sequences} has
- * the rules.
+ * Writing records, and the producers whose sequences make a retry harmless. {@link
+ * ProducerSequence} has the rules.
  */
 public interface Producers {
   /**
@@ -15,23 +15,24 @@ public interface Producers {
    * buffer is full it waits for room, for a bounded time. The future completes as {@code acks}
    * says, and with {@link Acks#NONE} it need not hold offsets.
    */
-  CompletableFuture<Written> produce(Write write, Acks acks);
+  CompletableFuture<WrittenOffsets> produce(Write write, Acks acks);
 
   /**
    * Opens a producer, once that is durable. A name that exists gets a higher epoch, which fences
    * its earlier holders, and the view counts every request of theirs that will ever be written.
    *
-   * @param name a legal name, or null for a producer with an id from {@link Sequences#unnamedId}
+   * @param name a legal name, or null for a producer with an id from {@link
+   *     ProducerSequence#unnamedId}
    * @param mark what such an id ends with
    */
-  CompletableFuture<View> open(@Nullable String name, String mark);
+  CompletableFuture<ProducerInfo> open(@Nullable String name, String mark);
 
-  default CompletableFuture<View> open(@Nullable String name) {
+  default CompletableFuture<ProducerInfo> open(@Nullable String name) {
     return open(name, "");
   }
 
   /** A producer as it durably stands. */
-  CompletableFuture<View> describe(String producer);
+  CompletableFuture<ProducerInfo> describe(String producer);
 
   /** Forgets a producer and its sequence. Its name never gets one of its epochs again. */
   CompletableFuture<Void> delete(String producer);
@@ -47,8 +48,8 @@ public interface Producers {
    * @param writes validated as for a produce. There may be none, a topic may come more than once,
    *     and a write may have no records
    */
-  CompletableFuture<Receipt> transact(
-      Attempt attempt, List<Write> writes, @Nullable CursorCommit commit);
+  CompletableFuture<WriteReceipt> transact(
+      SequencedRequest attempt, List<Write> writes, @Nullable CursorCommit commit);
 
   /**
    * Judges the sequence as {@link #transact} would, and writes nothing. It is for a request that
@@ -56,7 +57,7 @@ public interface Producers {
    *
    * @return the first receipt for a repeat, and nothing if the sequence is the next
    */
-  CompletableFuture<Optional<Receipt>> recall(Attempt attempt);
+  CompletableFuture<Optional<WriteReceipt>> recall(SequencedRequest attempt);
 
   /** When a produce is answered. */
   enum Acks {
@@ -72,15 +73,16 @@ public interface Producers {
   record Write(Topic topic, NewRecords records) {}
 
   /** A producer's id, which is its name if it has one, and what its next request must carry. */
-  record View(String producer, long epoch, long nextSequence) {}
+  record ProducerInfo(String producer, long epoch, long nextSequence) {}
 
   /** One sending of a numbered request. The epoch and the sequence are not negative. */
-  record Attempt(String producer, long epoch, long sequence, Fingerprint fingerprint) {}
+  record SequencedRequest(
+      String producer, long epoch, long sequence, RequestFingerprint fingerprint) {}
 
   /** The cursor whose positions a transaction commits, if the guard allows its consumer. */
-  record CursorCommit(String consumer, String cursor, ConsumerGuard guard) {
+  record CursorCommit(String consumer, String cursor, ConsumerAuthorizer guard) {
     public CursorCommit(String consumer, String cursor) {
-      this(consumer, cursor, ConsumerGuard.NONE);
+      this(consumer, cursor, ConsumerAuthorizer.NONE);
     }
   }
 
@@ -90,9 +92,10 @@ public interface Producers {
    * @param writes one for each of the request's, in its order
    * @param duplicate whether an earlier attempt did it
    */
-  record Receipt(List<Written> writes, List<PartitionOffset> committed, boolean duplicate) {
-    public Receipt asDuplicate() {
-      return new Receipt(writes, committed, true);
+  record WriteReceipt(
+      List<WrittenOffsets> writes, List<PartitionOffset> committed, boolean duplicate) {
+    public WriteReceipt asDuplicate() {
+      return new WriteReceipt(writes, committed, true);
     }
   }
 }

@@ -9,10 +9,11 @@ public interface Reads {
    * and cancelling the future ends the wait. The deadline counts from the end of that wait. Records
    * complete the future on a thread that may go on to render them.
    */
-  CompletableFuture<Slice> read(TopicPartition partition, Place from, Fetch fetch);
+  CompletableFuture<RecordSlice> read(
+      TopicPartition partition, OffsetQuery from, FetchOptions fetch);
 
   /** The offset that a place stands for now. */
-  CompletableFuture<Long> offsetOf(TopicPartition partition, Place place);
+  CompletableFuture<Long> offsetOf(TopicPartition partition, OffsetQuery place);
 
   /**
    * Calls {@code onChange} whenever the partition has new records to read, and when it is deleted.

@@ -49,7 +49,7 @@ public final class Refusals {
   }
 
   /** A client sees this only if the request could not be passed on. */
-  public static SluiceException ownedBy(Owner owner) {
+  public static SluiceException ownedBy(OwnerReplica owner) {
     String detail = "What the request names is moving between replicas. Try again shortly.";
     return new SluiceException(ErrorCode.ENGINE_UNAVAILABLE, detail, Map.of(), owner);
   }

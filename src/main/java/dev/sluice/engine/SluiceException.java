@@ -15,9 +15,10 @@ public final class SluiceException extends RuntimeException {
 
   private final ErrorCode code;
   private final transient Map<String, Object> facts;
-  private final transient @Nullable Owner owner;
+  private final transient @Nullable OwnerReplica owner;
 
-  SluiceException(ErrorCode code, String detail, Map<String, Object> facts, @Nullable Owner owner) {
+  SluiceException(
+      ErrorCode code, String detail, Map<String, Object> facts, @Nullable OwnerReplica owner) {
     super(detail, null, false, false);
     this.code = code;
     this.facts = facts;
@@ -38,7 +39,7 @@ public final class SluiceException extends RuntimeException {
   }
 
   /** The replica that can serve the request, if that is why this one refuses it. */
-  public @Nullable Owner owner() {
+  public @Nullable OwnerReplica owner() {
     return owner;
   }
 

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Creating, changing, describing and deleting topics. */
 public interface Topics {
-  CompletableFuture<Description> create(NewTopic topic);
+  CompletableFuture<TopicInfo> create(NewTopic topic);
 
   /** Names that are not shown count neither towards the limit nor as following. */
   CompletableFuture<Page<Topic>> list(@Nullable String after, int limit, Predicate<String> shown);
@@ -18,15 +18,15 @@ public interface Topics {
   }
 
   /** As {@link #list}, with the state of every partition. */
-  CompletableFuture<Page<Description>> listDescribed(
+  CompletableFuture<Page<TopicInfo>> listDescribed(
       @Nullable String after, int limit, Predicate<String> shown);
 
   /** The topic as it is now. For a topic that is in use, the future is nearly always complete. */
   CompletableFuture<Topic> get(String name);
 
-  CompletableFuture<Description> describe(String name);
+  CompletableFuture<TopicInfo> describe(String name);
 
-  CompletableFuture<Description> alter(String name, Alteration alteration);
+  CompletableFuture<TopicInfo> alter(String name, TopicUpdate alteration);
 
   /** Deletes the topic, its records, and every group's offsets in it. */
   CompletableFuture<Void> delete(String name);
@@ -44,11 +44,11 @@ public interface Topics {
       Map<String, String> config) {}
 
   /** A change to a topic. Partitions only grow. */
-  record Alteration(
+  record TopicUpdate(
       @Nullable Integer partitions, Map<String, String> config, List<String> resetConfig) {}
 
   /** A topic with the state of each partition. */
-  record Description(Topic topic, int replicationFactor, List<PartitionState> partitions) {}
+  record TopicInfo(Topic topic, int replicationFactor, List<PartitionState> partitions) {}
 
   /** Where a partition stands. A number is null where the engine cannot know it. */
   record PartitionState(

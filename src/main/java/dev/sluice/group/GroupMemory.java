@@ -1,6 +1,6 @@
 package dev.sluice.group;
 
-import dev.sluice.engine.Interest;
+import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.memory.StateMemory;
 import java.util.List;
@@ -55,30 +55,30 @@ final class GroupMemory {
   }
 
   /** What each member keeps of its interest. */
-  static long sizeOf(Interest interest) {
-    if (interest instanceof Interest.Named named) {
+  static long sizeOf(Subscription interest) {
+    if (interest instanceof Subscription.ByName named) {
       return sizeOf(named.topics().stream());
     }
-    if (interest instanceof Interest.Matching matching) {
+    if (interest instanceof Subscription.ByPattern matching) {
       return StateMemory.sizeOf(matching.pattern())
           + 4 * sizeOf(matching.within().globs().stream());
     }
-    List<TopicPartition> partitions = Interests.takenByHand(interest);
+    List<TopicPartition> partitions = GroupSubscriptions.manualPartitions(interest);
     return 24L * partitions.size()
         + sizeOf(partitions.stream().map(TopicPartition::topic))
         + NAMED_TOPIC_BYTES * partitions.stream().map(TopicPartition::topic).distinct().count();
   }
 
   /** What all members with this interest share, beside the topics that it stands for. */
-  static long sizeOfSubscription(Interest key) {
+  static long sizeOfSubscription(Subscription key) {
     return SUBSCRIPTION_BYTES
         + sizeOf(key)
-        + (key instanceof Interest.Named named
+        + (key instanceof Subscription.ByName named
             ? (long) NAMED_TOPIC_BYTES * named.topics().size()
-            : TopicPattern.compile(((Interest.Matching) key).pattern()).heapBytes());
+            : TopicPattern.compile(((Subscription.ByPattern) key).pattern()).heapBytes());
   }
 
-  static long sizeOfMetadata(@Nullable Commit commit) {
+  static long sizeOfMetadata(@Nullable OffsetAndNote commit) {
     return commit == null ? 0 : StateMemory.sizeOf(commit.metadata());
   }
 

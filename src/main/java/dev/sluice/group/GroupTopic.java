@@ -1,6 +1,6 @@
 package dev.sluice.group;
 
-import dev.sluice.group.Logs.TopicLog;
+import dev.sluice.group.TopicLookup.TopicLog;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Objects;
@@ -14,7 +14,7 @@ final class GroupTopic {
   static final int PAGE_BYTES = 16 + Integer.BYTES * PAGE_SLOTS;
 
   private final GroupMemory memory;
-  private Slot[] @Nullable [] pages = new Slot[0][];
+  private GroupPartition[] @Nullable [] pages = new GroupPartition[0][];
   private long chargedBytes;
 
   int slotCount;
@@ -36,10 +36,10 @@ final class GroupTopic {
     this.memory = memory;
   }
 
-  Slot slot(int partition) {
-    Slot slot = existingSlot(partition);
+  GroupPartition partition(int partition) {
+    GroupPartition slot = existingPartition(partition);
     if (slot == null) {
-      slot = new Slot(this, partition);
+      slot = new GroupPartition(this, partition);
       page(partition / PAGE_SLOTS)[partition % PAGE_SLOTS] = slot;
       slotCount++;
       charge(GroupMemory.SLOT_BYTES);
@@ -48,15 +48,15 @@ final class GroupTopic {
   }
 
   /** The partition's slot, if it has been needed so far. */
-  @Nullable Slot existingSlot(int partition) {
-    Slot[] page =
+  @Nullable GroupPartition existingPartition(int partition) {
+    GroupPartition[] page =
         partition < 0 || partition / PAGE_SLOTS >= pages.length
             ? null
             : pages[partition / PAGE_SLOTS];
     return page == null ? null : page[partition % PAGE_SLOTS];
   }
 
-  Collection<Slot> slots() {
+  Collection<GroupPartition> partitions() {
     return Arrays.stream(pages)
         .filter(Objects::nonNull)
         .flatMap(Arrays::stream)
@@ -74,15 +74,15 @@ final class GroupTopic {
     charge(-chargedBytes);
   }
 
-  private Slot[] page(int number) {
+  private GroupPartition[] page(int number) {
     if (number >= pages.length) {
       int length = Math.max(number, (log.partitionCount() - 1) / PAGE_SLOTS) + 1;
       charge((long) Integer.BYTES * (length - pages.length));
       pages = Arrays.copyOf(pages, length);
     }
-    Slot[] page = pages[number];
+    GroupPartition[] page = pages[number];
     if (page == null) {
-      page = new Slot[PAGE_SLOTS];
+      page = new GroupPartition[PAGE_SLOTS];
       pages[number] = page;
       charge(PAGE_BYTES);
     }

@@ -2,7 +2,7 @@ package dev.sluice.group;
 
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.group.Logs.TopicLog;
+import dev.sluice.group.TopicLookup.TopicLog;
 import java.util.Collection;
 import java.util.Map;
 import java.util.TreeMap;
@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
  * change, so the group never sees two topics under one name.
  */
 final class GroupTopics {
-  private final Logs logs;
-  private final DormantOffsets dormant;
+  private final TopicLookup logs;
+  private final MissingTopicOffsets dormant;
   private final GroupMemory memory;
   private final Map<String, GroupTopic> topics = new TreeMap<>();
 
-  GroupTopics(Logs logs, DormantOffsets dormant, GroupMemory memory) {
+  GroupTopics(TopicLookup logs, MissingTopicOffsets dormant, GroupMemory memory) {
     this.memory = memory;
     this.logs = logs;
     this.dormant = dormant;
@@ -39,24 +39,25 @@ final class GroupTopics {
         topic = new GroupTopic(log, memory);
         topic.charge(GroupMemory.TOPIC_BYTES);
         topics.put(name, topic);
-        dormant.wake(topic);
+        dormant.restoreInto(topic);
       }
     }
     return topic;
   }
 
   /** The partition if it exists. */
-  @Nullable Slot open(TopicPartition partition) {
+  @Nullable GroupPartition open(TopicPartition partition) {
     GroupTopic topic = open(partition.topic());
     return topic != null && partition.partition() < topic.log.partitionCount()
-        ? topic.slot(partition.partition())
+        ? topic.partition(partition.partition())
         : null;
   }
 
   /** The partition if its topic still exists. */
-  @Nullable Slot open(PartitionId partition) {
+  @Nullable GroupPartition open(PartitionId partition) {
     TopicLog log = logs.find(partition.topicId());
-    Slot slot = log == null ? null : open(new TopicPartition(log.name(), partition.partition()));
+    GroupPartition slot =
+        log == null ? null : open(new TopicPartition(log.name(), partition.partition()));
     return slot != null && slot.id.equals(partition) ? slot : null;
   }
 
@@ -78,12 +79,12 @@ final class GroupTopics {
   }
 
   /** The member's hold on a partition, which the request names as its {@code entry}. */
-  Holding held(Member member, TopicPartition partition, String entry) {
+  AssignedPartition held(Member member, TopicPartition partition, String entry) {
     GroupTopic topic = topics.get(partition.topic());
-    Holding holding =
+    AssignedPartition holding =
         topic == null
             ? null
-            : member.holdings.get(new PartitionId(topic.log.id(), partition.partition()));
+            : member.assigned.get(new PartitionId(topic.log.id(), partition.partition()));
     if (holding == null) {
       throw GroupRefusals.notAssigned(partition).at(entry);
     }
@@ -94,8 +95,8 @@ final class GroupTopics {
     return topics.values();
   }
 
-  Stream<Slot> slots() {
-    return topics.values().stream().flatMap(topic -> topic.slots().stream());
+  Stream<GroupPartition> partitions() {
+    return topics.values().stream().flatMap(topic -> topic.partitions().stream());
   }
 
   void forget(String name) {

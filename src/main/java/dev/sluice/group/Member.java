@@ -2,9 +2,9 @@ package dev.sluice.group;
 
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers.Committed;
-import dev.sluice.engine.Consumers.Reset;
-import dev.sluice.engine.Interest;
+import dev.sluice.engine.Consumers.PositionReset;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.memory.CompactSet;
 import java.util.ArrayList;
@@ -20,40 +20,41 @@ import org.jspecify.annotations.Nullable;
 final class Member {
   final String id;
   final ConsumerOptions options;
-  final Cursors cursors;
+  final MemberCursors cursors;
 
-  final CompactSet<PartitionId, Holding> holdings = new CompactSet<>(holding -> holding.slot.id);
+  final CompactSet<PartitionId, AssignedPartition> assigned =
+      new CompactSet<>(holding -> holding.partition.id);
 
   /** Holdings that may have records to deliver, in the order of their turns. */
-  final Set<Holding> ready = CompactSet.create();
+  final Set<AssignedPartition> ready = CompactSet.create();
 
   /** Holdings whose position the newest cursor moved, until that is acknowledged. */
-  final Set<Holding> unacknowledged = CompactSet.create();
+  final Set<AssignedPartition> unacknowledged = CompactSet.create();
 
   /** Holdings whose acknowledged position the next commit stores. */
-  final Set<Holding> unstored = CompactSet.create();
+  final Set<AssignedPartition> unstored = CompactSet.create();
 
   /** Holdings on their way to another member, the earliest deadline first. */
-  final Set<Holding> revoking = CompactSet.create();
+  final Set<AssignedPartition> revoking = CompactSet.create();
 
   /** Holdings with no position. */
-  final Set<Holding> unplaced = CompactSet.create();
+  final Set<AssignedPartition> unpositioned = CompactSet.create();
 
   /** Partitions that moved away with uncommitted deliveries, until the consumer learns of it. */
   final Set<TopicPartition> lost = new TreeSet<>();
 
   /** What {@link #resetNotice} reports. */
-  final List<Reset> resets = new ArrayList<>();
+  final List<PositionReset> resets = new ArrayList<>();
 
-  final Notice resetNotice = new Notice();
-  final Notice assignmentNotice = new Notice();
-  final Notice rewoundNotice = new Notice();
-  final Notice revokingNotice = new Notice();
+  final PendingNotice resetNotice = new PendingNotice();
+  final PendingNotice assignmentNotice = new PendingNotice();
+  final PendingNotice rewoundNotice = new PendingNotice();
+  final PendingNotice revokingNotice = new PendingNotice();
 
-  Interest interest = new Interest.Nothing();
+  Subscription subscription = new Subscription.None();
   long since;
   int rank;
-  @Nullable Subscription subscription;
+  @Nullable SharedSubscription shared;
 
   /** How many partitions have it as their target. */
   int share;
@@ -62,7 +63,7 @@ final class Member {
   int index;
 
   /** The poll that is under way. */
-  @Nullable Poll poll;
+  @Nullable ActivePoll poll;
 
   /** The cursor of the last delivery that moved a position, until it is acknowledged or dropped. */
   @Nullable String deliveryCursor;
@@ -71,22 +72,22 @@ final class Member {
   boolean unsent;
 
   /** The last commit of a cursor, so that a retry gets the same answer. */
-  @Nullable Receipt receipt;
+  @Nullable LastCommit lastCommit;
 
   /** The answer to its poll once it has ended. */
-  @Nullable SluiceException farewell;
+  @Nullable SluiceException endedWith;
 
   /** Its creation is not yet answered, so it cannot be expected to call. */
-  boolean clocksHeld;
+  boolean timeoutsSuspended;
 
   long lastRequestAt;
   long lastPollAt;
   long lastAutoCommitAt;
 
-  /** When {@link Deadlines} looks at it next. */
+  /** When {@link MemberDeadlines} looks at it next. */
   long checkAt = Long.MAX_VALUE;
 
-  Member(String id, ConsumerOptions options, Cursors cursors, long now) {
+  Member(String id, ConsumerOptions options, MemberCursors cursors, long now) {
     this.id = id;
     this.options = options;
     this.cursors = cursors;
@@ -96,20 +97,20 @@ final class Member {
     assignmentNotice.raise();
   }
 
-  Definition definition() {
-    return new Definition(id, options, interest, since, rank);
+  MemberDefinition definition() {
+    return new MemberDefinition(id, options, subscription, since, rank);
   }
 
   boolean isInstance() {
     return options.instance() != null;
   }
 
-  boolean holds(Holding holding) {
-    return holdings.get(holding.slot.id) == holding;
+  boolean holds(AssignedPartition holding) {
+    return assigned.get(holding.partition.id) == holding;
   }
 
   void requireInterest() {
-    if (interest instanceof Interest.Nothing) {
+    if (subscription instanceof Subscription.None) {
       throw GroupRefusals.notSubscribed();
     }
   }
@@ -141,7 +142,7 @@ final class Member {
       if (deliveryCursor != null) {
         throw GroupRefusals.cursorRequired(id);
       }
-      notices().forEach(Notice::responseLost);
+      notices().forEach(PendingNotice::responseLost);
     }
     acknowledge();
     return true;
@@ -154,7 +155,7 @@ final class Member {
     if (unsent) {
       dropUnacknowledged();
     }
-    for (Holding holding : unacknowledged) {
+    for (AssignedPartition holding : unacknowledged) {
       holding.acknowledged = holding.delivered;
       unstored.add(holding);
       if (ready.remove(holding)) {
@@ -163,7 +164,7 @@ final class Member {
     }
     unacknowledged.clear();
     deliveryCursor = null;
-    notices().forEach(Notice::acknowledge);
+    notices().forEach(PendingNotice::acknowledge);
     if (!resetNotice.isDue()) {
       resets.clear();
     }
@@ -183,12 +184,12 @@ final class Member {
   void dropUnacknowledged() {
     unsent = false;
     deliveryCursor = null;
-    for (Holding holding : unacknowledged) {
+    for (AssignedPartition holding : unacknowledged) {
       holding.delivered = holding.acknowledged;
       ready.add(holding);
     }
     unacknowledged.removeIf(holding -> holding.seek == null); // A seek is still to be committed.
-    notices().forEach(Notice::responseLost);
+    notices().forEach(PendingNotice::responseLost);
     cursors.advance();
   }
 
@@ -196,46 +197,46 @@ final class Member {
   void rewind() {
     unsent = false;
     deliveryCursor = null;
-    holdings.forEach(this::startOver);
+    assigned.forEach(this::startOver);
     lost.clear();
-    notices().forEach(Notice::responseLost);
+    notices().forEach(PendingNotice::responseLost);
     rewoundNotice.raise();
     cursors.startOver();
   }
 
   /** Moves a holding to its restart offset, which counts as acknowledged with the next cursor. */
-  void startOver(Holding holding) {
+  void startOver(AssignedPartition holding) {
     place(holding);
     unstored.remove(holding);
-    if (!unplaced.contains(holding)) {
+    if (!unpositioned.contains(holding)) {
       unacknowledged.add(holding);
     }
   }
 
-  void place(Holding holding) {
+  void place(AssignedPartition holding) {
     Long offset = holding.restartOffset();
     holding.place(offset == null ? 0 : offset);
     if (offset == null) {
-      unplaced.add(holding);
+      unpositioned.add(holding);
       unacknowledged.remove(holding);
       ready.remove(holding);
     } else {
-      unplaced.remove(holding);
+      unpositioned.remove(holding);
       ready.add(holding);
     }
   }
 
-  void forget(Holding holding) {
-    holdings.remove(holding);
+  void forget(AssignedPartition holding) {
+    assigned.remove(holding);
     ready.remove(holding);
     unacknowledged.remove(holding);
     unstored.remove(holding);
-    unplaced.remove(holding);
+    unpositioned.remove(holding);
   }
 
-  private List<Notice> notices() {
+  private List<PendingNotice> notices() {
     return List.of(resetNotice, assignmentNotice, rewoundNotice, revokingNotice);
   }
 
-  record Receipt(String cursor, Committed answer) {}
+  record LastCommit(String cursor, Committed answer) {}
 }

@@ -3,7 +3,7 @@ package dev.sluice.group;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.engine.ConsumerOptions.Assignor;
-import dev.sluice.group.assign.Sharing;
+import dev.sluice.group.assign.PartitionAssignor;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
@@ -11,14 +11,18 @@ import java.util.TreeMap;
 
 /** Counts generations, asks the assignor who should own what, and starts the handovers. */
 final class Rebalancer {
-  private final Interests interests;
-  private final Handover handover;
-  private final Outbox outbox;
-  private final ReadTopics readTopics;
+  private final GroupSubscriptions interests;
+  private final PartitionHandover handover;
+  private final EffectBuffer outbox;
+  private final ConsumedTopicIds readTopics;
 
   int generation;
 
-  Rebalancer(Interests interests, Handover handover, Outbox outbox, ReadTopics readTopics) {
+  Rebalancer(
+      GroupSubscriptions interests,
+      PartitionHandover handover,
+      EffectBuffer outbox,
+      ConsumedTopicIds readTopics) {
     this.interests = interests;
     this.handover = handover;
     this.outbox = outbox;
@@ -36,7 +40,7 @@ final class Rebalancer {
   }
 
   void saveGroup() {
-    outbox.add(new Effect.SaveGroup(generation, interests.assignor, readTopics.stored()));
+    outbox.add(new GroupEffect.SaveGroup(generation, interests.assignor, readTopics.stored()));
   }
 
   /**
@@ -44,9 +48,9 @@ final class Rebalancer {
    * keeps the cost of a crowd of them linear.
    */
   boolean isSpare(Member member) {
-    Subscription subscription = requireNonNull(member.subscription);
+    SharedSubscription subscription = requireNonNull(member.shared);
     return member.share == 0
-        && member.holdings.isEmpty()
+        && member.assigned.isEmpty()
         && subscription.members > subscription.partitions()
         && (interests.assignor != Assignor.ROUND_ROBIN || interests.subscriptions().size() == 1);
   }
@@ -59,15 +63,15 @@ final class Rebalancer {
       members[i].index = i;
       members[i].share = 0;
     }
-    Sharing sharing = sharing(topics, members);
-    Slot[] slots = new Slot[sharing.partitions()];
+    PartitionAssignor sharing = sharing(topics, members);
+    GroupPartition[] slots = new GroupPartition[sharing.partitions()];
     int[] owners = new int[slots.length];
     int next = 0;
     for (GroupTopic topic : topics.values()) {
       for (int partition = 0; partition < topic.log.partitionCount(); partition++) {
-        Slot slot = topic.slot(partition);
+        GroupPartition slot = topic.partition(partition);
         slots[next] = slot;
-        owners[next++] = slot.owner == null ? Sharing.NOBODY : slot.owner.member.index;
+        owners[next++] = slot.owner == null ? PartitionAssignor.NOBODY : slot.owner.member.index;
       }
     }
     int[] targets = sharing.assign(interests.assignor, owners);
@@ -80,11 +84,11 @@ final class Rebalancer {
     }
   }
 
-  private Sharing sharing(Map<String, GroupTopic> topics, Member[] members) {
+  private PartitionAssignor sharing(Map<String, GroupTopic> topics, Member[] members) {
     Map<String, Integer> numbers = new HashMap<>();
     topics.keySet().forEach(name -> numbers.put(name, numbers.size()));
-    Map<Subscription, int[]> wanted = new HashMap<>();
-    for (Subscription subscription : interests.subscriptions()) {
+    Map<SharedSubscription, int[]> wanted = new HashMap<>();
+    for (SharedSubscription subscription : interests.subscriptions()) {
       wanted.put(
           subscription,
           subscription.topics.keySet().stream()
@@ -92,8 +96,8 @@ final class Rebalancer {
               .toArray());
     }
     int[][] subscriptions = new int[members.length][];
-    Arrays.setAll(subscriptions, i -> requireNonNull(wanted.get(members[i].subscription)));
-    return new Sharing(
+    Arrays.setAll(subscriptions, i -> requireNonNull(wanted.get(members[i].shared)));
+    return new PartitionAssignor(
         topics.values().stream().mapToInt(topic -> topic.log.partitionCount()).toArray(),
         subscriptions);
   }

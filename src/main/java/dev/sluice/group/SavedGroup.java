@@ -7,7 +7,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the stored {@link Effect}s of one group add up to.
+ * What the stored {@link GroupEffect}s of one group add up to.
  *
  * @param topics those that it reads or last read, or null if it was stored without them
  */
@@ -15,10 +15,10 @@ public record SavedGroup(
     int generation,
     Assignor assignor,
     @Nullable List<UUID> topics,
-    Map<PartitionId, Commit> offsets,
+    Map<PartitionId, OffsetAndNote> offsets,
     List<SavedConsumer> consumers) {
 
   /** One consumer, the partitions it held, and the seeks that still hold. */
   public record SavedConsumer(
-      Definition definition, List<PartitionId> assignment, Map<PartitionId, Long> seeks) {}
+      MemberDefinition definition, List<PartitionId> assignment, Map<PartitionId, Long> seeks) {}
 }

@@ -4,8 +4,8 @@ import com.google.re2j.Matcher;
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.Interest;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Subscription;
 import java.util.function.Predicate;
 
 /** A user's regular expression for whole topic names. Matching takes linear time. */
@@ -49,7 +49,7 @@ public final class TopicPattern {
   }
 
   /** The topics that a subscription by pattern stands for. It refuses as {@link #compile} does. */
-  public static Predicate<String> filterOf(Interest.Matching matching) {
+  public static Predicate<String> filterOf(Subscription.ByPattern matching) {
     TopicPattern pattern = compile(matching.pattern());
     return topic -> matching.within().contains(topic) && pattern.matches(topic);
   }

@@ -3,23 +3,23 @@ package dev.sluice.kafka;
 import dev.sluice.engine.Backups;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Engine;
+import dev.sluice.engine.EngineStats;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
-import dev.sluice.engine.Vitals;
-import dev.sluice.kafka.client.Clients;
+import dev.sluice.kafka.client.ClusterConfigCheck;
 import dev.sluice.kafka.client.ClusterHealth;
-import dev.sluice.kafka.client.RequestWorkers;
-import dev.sluice.kafka.client.SetUpCheck;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaWorkerPools;
 import dev.sluice.kafka.groups.KafkaCoordinator;
 import dev.sluice.kafka.producer.KafkaProducers;
 import dev.sluice.kafka.read.KafkaReads;
-import dev.sluice.kafka.topic.Catalog;
 import dev.sluice.kafka.topic.KafkaTopics;
-import dev.sluice.kafka.topic.Offsets;
-import dev.sluice.kafka.write.PlainWrites;
+import dev.sluice.kafka.topic.PartitionOffsetLookup;
+import dev.sluice.kafka.topic.TopicMetadataCache;
+import dev.sluice.kafka.write.KafkaPlainWriter;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.Map;
@@ -38,28 +38,28 @@ public final class KafkaEngine implements Engine {
   private final ScheduledThreadPoolExecutor timer =
       new ScheduledThreadPoolExecutor(1, KafkaEngine::timerThread);
 
-  private final RequestWorkers workers;
-  private final Clients clients;
+  private final KafkaWorkerPools workers;
+  private final KafkaClients clients;
   private final ClusterHealth health;
-  private final SetUpCheck setUp;
-  private final Catalog catalog;
+  private final ClusterConfigCheck setUp;
+  private final TopicMetadataCache catalog;
   private final KafkaTopics topics;
-  private final PlainWrites writes;
+  private final KafkaPlainWriter writes;
   private final KafkaReads logs;
   private final KafkaCoordinator coordinator;
   private final KafkaProducers producers;
-  private final Vitals vitals;
+  private final EngineStats vitals;
 
   private KafkaEngine(KafkaOptions options) {
     timer.setRemoveOnCancelPolicy(true);
-    this.workers = RequestWorkers.start(options.limits().engineTimeout());
-    this.clients = new Clients(options);
+    this.workers = KafkaWorkerPools.start(options.limits().engineTimeout());
+    this.clients = new KafkaClients(options);
     this.health = new ClusterHealth(clients, timer);
-    this.setUp = new SetUpCheck(clients, timer);
-    this.catalog = new Catalog(clients, health, timer);
-    var offsets = new Offsets(clients, health, catalog);
+    this.setUp = new ClusterConfigCheck(clients, timer);
+    this.catalog = new TopicMetadataCache(clients, health, timer);
+    var offsets = new PartitionOffsetLookup(clients, health, catalog);
     this.topics = new KafkaTopics(clients, health, catalog, offsets, workers.topics());
-    this.writes = new PlainWrites(clients, health, catalog, timer);
+    this.writes = new KafkaPlainWriter(clients, health, catalog, timer);
     this.logs = new KafkaReads(clients, topics, catalog, offsets, timer, workers.reads());
     this.coordinator = new KafkaCoordinator(clients, health, logs, workers);
     this.producers =
@@ -104,18 +104,18 @@ public final class KafkaEngine implements Engine {
   }
 
   @Override
-  public CompletableFuture<Cluster> cluster() {
+  public CompletableFuture<ClusterInfo> cluster() {
     health.requireReachable();
     return workers.topics().query(this::describeCluster);
   }
 
-  private Cluster describeCluster() {
+  private ClusterInfo describeCluster() {
     var cluster = clients.admin().describeCluster();
-    return new Cluster(
+    return new ClusterInfo(
         "kafka",
         health.await(cluster.clusterId()),
         health.await(cluster.nodes()).stream()
-            .map(node -> new Broker(node.id(), node.host(), node.port()))
+            .map(node -> new BrokerInfo(node.id(), node.host(), node.port()))
             .toList());
   }
 
@@ -130,7 +130,7 @@ public final class KafkaEngine implements Engine {
   }
 
   @Override
-  public Vitals vitals() {
+  public EngineStats stats() {
     return vitals;
   }
 

@@ -1,8 +1,8 @@
 package dev.sluice.kafka;
 
-import dev.sluice.engine.Place;
+import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.Reads;
-import dev.sluice.engine.Slice;
+import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.TopicPartition;
 import java.util.Collection;
 import java.util.Map;
@@ -17,7 +17,7 @@ import java.util.function.LongConsumer;
  */
 public interface KafkaLogs {
   /** Asks the cluster for every topic that the API shows. */
-  Collection<Listed> topics();
+  Collection<TopicSummary> topics();
 
   /**
    * Hears of this replica's changes to topics, once {@link #topics} shows them: on the thread that
@@ -29,7 +29,7 @@ public interface KafkaLogs {
       return 0;
     }
 
-    default void created(Listed topic) {
+    default void created(TopicSummary topic) {
       changed();
     }
 
@@ -43,17 +43,18 @@ public interface KafkaLogs {
   boolean wasDeletedHere(UUID topicId);
 
   /** Asks the cluster, for all at once. It leaves out a partition that does not exist. */
-  Map<TopicPartition, Bounds> bounds(Collection<TopicPartition> partitions);
+  Map<TopicPartition, ReadableRange> bounds(Collection<TopicPartition> partitions);
 
   /**
    * The same without blocking, and with an answer for each, so that none waits for another. It
    * leaves out a partition that is known to have no leader. What depends on an answer must not
    * block.
    */
-  Map<TopicPartition, CompletableFuture<Bounds>> askBounds(Collection<TopicPartition> partitions);
+  Map<TopicPartition, CompletableFuture<ReadableRange>> boundsAsync(
+      Collection<TopicPartition> partitions);
 
   /** Asks the cluster for the offset that a place stands for. */
-  long lookUp(TopicPartition partition, Place place);
+  long lookUp(TopicPartition partition, OffsetQuery place);
 
   /**
    * Reads from an offset that is known to lie before the end. The slice's next offset passes over
@@ -64,7 +65,7 @@ public interface KafkaLogs {
    * @param end one that {@link #bounds} or {@link #watchEnd} gave; the slice goes no further
    * @param atLeastOne whether the first record may exceed {@code maxBytes}
    */
-  Slice read(
+  RecordSlice read(
       UUID topicId,
       TopicPartition partition,
       long fromOffset,
@@ -80,8 +81,8 @@ public interface KafkaLogs {
   Reads.Watch watchEnd(UUID topicId, TopicPartition partition, LongConsumer listener);
 
   /** A topic's identity and size. */
-  record Listed(UUID id, String name, int partitionCount) {}
+  record TopicSummary(UUID id, String name, int partitionCount) {}
 
   /** The offsets that can be read: {@code [start, end)}. */
-  record Bounds(long start, long end) {}
+  record ReadableRange(long start, long end) {}
 }

@@ -1,6 +1,6 @@
 package dev.sluice.kafka;
 
-import dev.sluice.engine.Vitals;
+import dev.sluice.engine.EngineStats;
 import dev.sluice.kafka.groups.KafkaCoordinator;
 import dev.sluice.kafka.topic.KafkaTopics;
 import java.time.Duration;
@@ -9,9 +9,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The cluster as this replica sees it. Disks and their syncs are for the brokers to report. */
-record KafkaVitals(KafkaTopics cluster, KafkaCoordinator coordinator) implements Vitals {
+record KafkaVitals(KafkaTopics cluster, KafkaCoordinator coordinator) implements EngineStats {
   @Override
-  public Membership membership() {
+  public ConsumerStats consumerStats() {
     return coordinator.membership();
   }
 
@@ -26,7 +26,7 @@ record KafkaVitals(KafkaTopics cluster, KafkaCoordinator coordinator) implements
   }
 
   @Override
-  public @Nullable Space space() {
+  public @Nullable DiskSpace space() {
     return null;
   }
 

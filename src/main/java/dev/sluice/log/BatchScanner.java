@@ -1,7 +1,7 @@
 package dev.sluice.log;
 
 import dev.sluice.disk.DiskFile;
-import dev.sluice.record.Batch;
+import dev.sluice.record.BatchFormat;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -34,17 +34,19 @@ final class BatchScanner {
   }
 
   /** The next piece, or null at the segment's end. */
-  @Nullable Piece next() throws IOException {
+  @Nullable SegmentPart next() throws IOException {
     if (offset >= segment.nextOffset()) {
       return null;
     }
     ByteBuffer header = headerAt(position);
     ByteBuffer batch =
-        header != null && Batch.baseOffset(header) == offset ? batchAt(position, header) : null;
+        header != null && BatchFormat.baseOffset(header) == offset
+            ? batchAt(position, header)
+            : null;
     if (batch == null) {
       return skipDamage();
     }
-    var piece = new Piece.Intact(batch, position);
+    var piece = new SegmentPart.IntactBatch(batch, position);
     position += batch.remaining();
     offset = piece.nextOffset();
     return piece;
@@ -52,65 +54,67 @@ final class BatchScanner {
 
   /** The header at a position, if what is there could be one. */
   @Nullable ByteBuffer headerAt(int at) throws IOException {
-    if (at < 0 || segment.size() - at < Batch.HEADER_BYTES) {
+    if (at < 0 || segment.size() - at < BatchFormat.HEADER_BYTES) {
       return null;
     }
-    ByteBuffer header = ByteBuffer.allocate(Batch.HEADER_BYTES);
+    ByteBuffer header = ByteBuffer.allocate(BatchFormat.HEADER_BYTES);
     return fill(header, at) && couldBeAt(header.flip(), at) ? header : null;
   }
 
   private boolean couldBeAt(ByteBuffer header, int at) {
-    return Batch.isPlausible(header, segment.size() - at)
-        && Batch.baseOffset(header) >= segment.baseOffset()
-        && Batch.nextOffset(header) <= segment.nextOffset();
+    return BatchFormat.isPlausible(header, segment.size() - at)
+        && BatchFormat.baseOffset(header) >= segment.baseOffset()
+        && BatchFormat.nextOffset(header) <= segment.nextOffset();
   }
 
   private @Nullable ByteBuffer batchAt(int at, ByteBuffer header) throws IOException {
-    int size = (int) Batch.size(header);
+    int size = (int) BatchFormat.size(header);
     if (size > TRUSTED_BYTES && !matchesCrc(at, header)) {
       return null; // The length may be what is damaged, so it does not yet size an array.
     }
     ByteBuffer batch =
-        ByteBuffer.allocate(size).put(header.slice(header.position(), Batch.HEADER_BYTES));
-    return fill(batch, at + Batch.HEADER_BYTES) && Batch.isIntact(batch.flip()) ? batch : null;
+        ByteBuffer.allocate(size).put(header.slice(header.position(), BatchFormat.HEADER_BYTES));
+    return fill(batch, at + BatchFormat.HEADER_BYTES) && BatchFormat.isIntact(batch.flip())
+        ? batch
+        : null;
   }
 
   private boolean matchesCrc(int at, ByteBuffer header) throws IOException {
-    CRC32C crc = Batch.startCrc(header);
+    CRC32C crc = BatchFormat.startCrc(header);
     ByteBuffer part = ByteBuffer.allocate(SEARCH_BYTES);
-    long end = at + Batch.size(header);
-    for (long from = (long) at + Batch.HEADER_BYTES; from < end; from += SEARCH_BYTES) {
+    long end = at + BatchFormat.size(header);
+    for (long from = (long) at + BatchFormat.HEADER_BYTES; from < end; from += SEARCH_BYTES) {
       if (!fill(part.clear().limit((int) Math.min(SEARCH_BYTES, end - from)), from)) {
         return false;
       }
       crc.update(part.flip());
     }
-    return Batch.hasCrc(header, crc);
+    return BatchFormat.hasCrc(header, crc);
   }
 
-  private Piece.Damaged skipDamage() throws IOException {
+  private SegmentPart.DamagedRange skipDamage() throws IOException {
     int from = position;
     long fromOffset = offset;
     if (!findNextBatch()) {
       position = segment.size();
       offset = segment.nextOffset();
     }
-    return new Piece.Damaged(path, from, position, fromOffset, offset);
+    return new SegmentPart.DamagedRange(path, from, position, fromOffset, offset);
   }
 
   private boolean findNextBatch() throws IOException {
     long end = Math.min(segment.size(), sizeOnDisk());
     ByteBuffer window = ByteBuffer.allocate(SEARCH_BYTES);
-    for (int from = position + 1; end - from >= Batch.HEADER_BYTES; ) {
+    for (int from = position + 1; end - from >= BatchFormat.HEADER_BYTES; ) {
       int length = (int) Math.min(SEARCH_BYTES, end - from);
-      int starts = length - Batch.HEADER_BYTES + 1;
+      int starts = length - BatchFormat.HEADER_BYTES + 1;
       boolean readable = fill(window.clear().limit(length), from);
       for (int i = 0; readable && i < starts; i++) {
         if (couldBeAt(window.position(i), from + i)
-            && Batch.baseOffset(window) > offset
+            && BatchFormat.baseOffset(window) > offset
             && batchAt(from + i, window) != null) {
           position = from + i;
-          offset = Batch.baseOffset(window);
+          offset = BatchFormat.baseOffset(window);
           return true;
         }
       }

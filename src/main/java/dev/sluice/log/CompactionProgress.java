@@ -17,19 +17,19 @@ import java.util.stream.IntStream;
  * @param passes the passes that left new tombstones, oldest first. A tombstone goes {@code
  *     delete.retention.ms} after the pass that removed the records which it deletes
  */
-public record CompactionProgress(long cleanBelow, List<Pass> passes) {
+public record CompactionProgress(long cleanBelow, List<TombstonePass> passes) {
   public static final CompactionProgress NONE = new CompactionProgress(0, List.of());
   private static final int MAX_PASSES = 32;
 
   /** The log was clean below this offset at this time. */
-  public record Pass(long offset, long time) {}
+  public record TombstonePass(long offset, long time) {}
 
   public static CompactionProgress decode(byte[] encoded) {
     ByteBuffer in = ByteBuffer.wrap(encoded);
     long cleanBelow = in.getLong();
-    var passes = new ArrayList<Pass>();
+    var passes = new ArrayList<TombstonePass>();
     while (in.hasRemaining()) {
-      passes.add(new Pass(in.getLong(), in.getLong()));
+      passes.add(new TombstonePass(in.getLong(), in.getLong()));
     }
     return new CompactionProgress(cleanBelow, passes);
   }
@@ -44,7 +44,7 @@ public record CompactionProgress(long cleanBelow, List<Pass> passes) {
   long tombstonesExpiredBelow(long now, long retentionMs) {
     return passes.stream()
         .filter(pass -> now - pass.time() >= retentionMs)
-        .mapToLong(Pass::offset)
+        .mapToLong(TombstonePass::offset)
         .max()
         .orElse(0);
   }
@@ -54,7 +54,7 @@ public record CompactionProgress(long cleanBelow, List<Pass> passes) {
     var kept = new ArrayList<>(passes);
     kept.removeIf(pass -> pass.offset() <= expiredBelow);
     if (keptNewTombstones) {
-      kept.add(new Pass(offset, now));
+      kept.add(new TombstonePass(offset, now));
     }
     if (kept.size() > MAX_PASSES) {
       // A pass that is forgotten leaves its tombstones to the next, so forget the one nearest to

@@ -26,7 +26,7 @@ final class IndexFile implements Closeable {
   private int written;
   private long checksum;
 
-  record Entry(long key, int value) {}
+  record IndexEntry(long key, int value) {}
 
   IndexFile(DiskFile file, int keyBytes, int entries, long checksum) {
     this.file = file;
@@ -54,10 +54,10 @@ final class IndexFile implements Closeable {
               .put(waiting.duplicate().flip());
     }
     (keyBytes == Long.BYTES ? waiting.putLong(key) : waiting.putInt((int) key)).putInt(value);
-    checksum = mix(checksum, new Entry(key, value));
+    checksum = mix(checksum, new IndexEntry(key, value));
   }
 
-  Entry get(int index) throws IOException {
+  IndexEntry get(int index) throws IOException {
     if (index >= written) {
       return entryAt(waiting, index - written);
     }
@@ -120,9 +120,9 @@ final class IndexFile implements Closeable {
     file.close();
   }
 
-  private Entry entryAt(ByteBuffer bytes, int index) {
+  private IndexEntry entryAt(ByteBuffer bytes, int index) {
     int at = index * entryBytes;
-    return new Entry(
+    return new IndexEntry(
         keyBytes == Long.BYTES ? bytes.getLong(at) : bytes.getInt(at), bytes.getInt(at + keyBytes));
   }
 
@@ -135,7 +135,7 @@ final class IndexFile implements Closeable {
   }
 
   /** Unlike the JDK's CRCs, this can go on from a stored value. */
-  private static long mix(long checksum, Entry entry) {
+  private static long mix(long checksum, IndexEntry entry) {
     long mixed = Long.rotateLeft((checksum + entry.key() + 1) * CHECKSUM_MULTIPLIER, 31);
     return Long.rotateLeft((mixed + entry.value()) * CHECKSUM_MULTIPLIER, 31);
   }

@@ -1,7 +1,7 @@
 package dev.sluice.log;
 
 import dev.sluice.engine.SluiceException;
-import dev.sluice.record.Batch;
+import dev.sluice.record.BatchFormat;
 import dev.sluice.record.MalformedBytesException;
 import dev.sluice.record.RecordCursor;
 import dev.sluice.record.SliceBuilder;
@@ -14,32 +14,32 @@ import java.util.List;
  * Finds records in a log, by offset or by time. The caller keeps its segments from being replaced.
  */
 final class LogReader {
-  private final Logs logs;
-  private final SegmentChain chain;
+  private final LogManager logs;
+  private final LogSegments chain;
 
-  LogReader(Logs logs, SegmentChain chain) {
+  LogReader(LogManager logs, LogSegments chain) {
     this.logs = logs;
     this.chain = chain;
   }
 
   /** Takes one batch after another, as stored, and says whether it wants the next. */
-  interface Visitor {
+  interface BatchVisitor {
     boolean visit(ByteBuffer batch) throws IOException;
   }
 
   void fill(SliceBuilder slice) throws IOException {
-    Visitor add =
+    BatchVisitor add =
         batch -> {
-          slice.add(Batch.decompress(batch));
+          slice.add(BatchFormat.decompress(batch));
           return slice.wantsMore();
         };
     try {
       while (slice.wantsMore()) {
         long offset = slice.nextOffset();
-        SegmentChain.Source source = chain.sourceOf(offset);
-        if (source instanceof SegmentChain.InSegment in) {
+        LogSegments.BatchLocation source = chain.locate(offset);
+        if (source instanceof LogSegments.InSegment in) {
           walk(in.segment(), in.segment().scanFrom(offset), offset, add);
-        } else if (source instanceof SegmentChain.InTail tail) {
+        } else if (source instanceof LogSegments.InTail tail) {
           slice.add(tail.copy());
         }
         if (slice.nextOffset() == offset) {
@@ -57,7 +57,7 @@ final class LogReader {
    * The first offset in {@code [start, end)} whose timestamp is this or later, else {@code end}.
    */
   long offsetOfTime(long timestamp, long start, long end) throws IOException {
-    for (Extent extent : chain.extents()) {
+    for (SegmentSummary extent : chain.extents()) {
       if (extent.maxTimestamp() < timestamp) {
         continue;
       }
@@ -65,11 +65,11 @@ final class LogReader {
       while (search.found < 0
           && search.from < Math.min(end, extent.nextOffset())
           && !chain.isClosed()) {
-        SegmentChain.Source source = chain.sourceOf(search.from);
-        if (source instanceof SegmentChain.InSegment in) {
+        LogSegments.BatchLocation source = chain.locate(search.from);
+        if (source instanceof LogSegments.InSegment in) {
           search.from = Math.max(search.from, in.segment().offsetBefore(timestamp));
           walk(in.segment(), in.segment().scanFrom(search.from), search.from, search);
-        } else if (source instanceof SegmentChain.InTail tail) {
+        } else if (source instanceof LogSegments.InTail tail) {
           search.visit(tail.copy());
         }
       }
@@ -81,16 +81,16 @@ final class LogReader {
   }
 
   /** Visits a segment's batches that reach past an offset. Damage among them is a refusal. */
-  void walk(Segment segment, BatchScanner scanner, long fromOffset, Visitor visitor)
+  void walk(LogSegment segment, BatchScanner scanner, long fromOffset, BatchVisitor visitor)
       throws IOException {
-    for (Piece piece = scanner.next(); piece != null; piece = scanner.next()) {
+    for (SegmentPart piece = scanner.next(); piece != null; piece = scanner.next()) {
       if (piece.nextOffset() <= fromOffset) {
         continue;
       }
-      if (piece instanceof Piece.Damaged damage) {
+      if (piece instanceof SegmentPart.DamagedRange damage) {
         throw corrupt(damage);
       }
-      var intact = (Piece.Intact) piece;
+      var intact = (SegmentPart.IntactBatch) piece;
       try {
         if (!visitor.visit(intact.batch())) {
           return;
@@ -101,14 +101,14 @@ final class LogReader {
     }
   }
 
-  private SluiceException corrupt(Piece.Damaged damage) throws IOException {
+  private SluiceException corrupt(SegmentPart.DamagedRange damage) throws IOException {
     if (chain.isClosed()) {
       throw new ClosedChannelException();
     }
     return logs.corrupt(damage);
   }
 
-  private static final class TimeSearch implements Visitor {
+  private static final class TimeSearch implements BatchVisitor {
     private final long timestamp;
     private final long end;
     private long from;
@@ -122,8 +122,8 @@ final class LogReader {
 
     @Override
     public boolean visit(ByteBuffer batch) {
-      if (Batch.maxTimestamp(batch) >= timestamp) {
-        var records = new RecordCursor(List.of(Batch.decompress(batch)), from, end);
+      if (BatchFormat.maxTimestamp(batch) >= timestamp) {
+        var records = new RecordCursor(List.of(BatchFormat.decompress(batch)), from, end);
         while (records.next()) {
           if (records.timestamp() >= timestamp) {
             found = records.offset();
@@ -131,7 +131,7 @@ final class LogReader {
           }
         }
       }
-      from = Batch.nextOffset(batch);
+      from = BatchFormat.nextOffset(batch);
       return from < end;
     }
   }

@@ -20,31 +20,32 @@ final class LogRecovery {
    * @param directoryChanged files were renamed or deleted
    * @param lastIsShort the last segment has lost synced bytes, so nothing may be appended to it
    */
-  record Result(boolean directoryChanged, boolean lastIsShort) {}
+  record RecoveredLog(boolean directoryChanged, boolean lastIsShort) {}
 
-  static Result cutBack(Disk disk, Path directory, List<SegmentState> segments) throws IOException {
+  static RecoveredLog cutBack(Disk disk, Path directory, List<SegmentState> segments)
+      throws IOException {
     SegmentState last =
         segments.isEmpty() ? SegmentState.empty(0, 0, 0) : segments.get(segments.size() - 1);
     boolean changed = false;
     for (String fileName : disk.list(directory)) {
-      SegmentName name = SegmentName.parse(fileName);
+      SegmentFileName name = SegmentFileName.parse(fileName);
       if (name == null) {
         continue;
       }
       if (isRecordedSwap(name, segments)) {
         disk.rename(name.in(directory), name.inPlace().in(directory));
         changed = true;
-      } else if (name.swapGeneration() != SegmentName.IN_PLACE
+      } else if (name.swapGeneration() != SegmentFileName.IN_PLACE
           || name.baseOffset() >= last.nextOffset()) {
         disk.delete(name.in(directory));
         changed = true;
       }
     }
-    return new Result(changed, last.size() > 0 && !cut(disk, directory, last));
+    return new RecoveredLog(changed, last.size() > 0 && !cut(disk, directory, last));
   }
 
-  private static boolean isRecordedSwap(SegmentName name, List<SegmentState> segments) {
-    return name.swapGeneration() != SegmentName.IN_PLACE
+  private static boolean isRecordedSwap(SegmentFileName name, List<SegmentState> segments) {
+    return name.swapGeneration() != SegmentFileName.IN_PLACE
         && segments.stream()
             .anyMatch(
                 s ->
@@ -52,7 +53,7 @@ final class LogRecovery {
   }
 
   private static boolean cut(Disk disk, Path directory, SegmentState segment) throws IOException {
-    try (DiskFile file = disk.open(SegmentName.of(segment.baseOffset()).get(0).in(directory))) {
+    try (DiskFile file = disk.open(SegmentFileName.of(segment.baseOffset()).get(0).in(directory))) {
       file.truncate(segment.size());
       return file.size() == segment.size();
     } catch (NoSuchFileException e) {

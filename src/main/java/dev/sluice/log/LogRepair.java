@@ -16,8 +16,8 @@ import java.util.stream.Collectors;
  * and an empty batch covers the offsets of each damaged stretch, so readers step over it as they do
  * over what compaction has removed.
  *
- * <p>As in {@link Compaction}, a rewrite is synced, then recorded, then renamed into place. No file
- * is written over, since a backup may share it.
+ * <p>As in {@link CompactionPass}, a rewrite is synced, then recorded, then renamed into place. No
+ * file is written over, since a backup may share it.
  */
 public final class LogRepair {
   private static final int FILES_AT_ONCE = 4;
@@ -27,7 +27,7 @@ public final class LogRepair {
   private final FileCache files;
 
   /** Makes a segment's new state durable. */
-  public interface Recorder {
+  public interface SegmentRecorder {
     void record(SegmentState rewritten) throws IOException;
   }
 
@@ -47,20 +47,21 @@ public final class LogRepair {
   }
 
   /** Replaces a segment with one that lacks what a {@link SegmentCheck} found. */
-  public void rewrite(SegmentState old, List<Piece.Damaged> damage, Recorder recorder)
+  public void rewrite(
+      SegmentState old, List<SegmentPart.DamagedRange> damage, SegmentRecorder recorder)
       throws IOException {
     var empty = SegmentState.empty(old.baseOffset(), old.generation() + 1, old.indexInterval());
-    Set<Long> lostUpTo = damage.stream().map(Piece::nextOffset).collect(Collectors.toSet());
+    Set<Long> lostUpTo = damage.stream().map(SegmentPart::nextOffset).collect(Collectors.toSet());
     SegmentState rewritten;
-    try (var source = new Segment(files, directory, old, SegmentName.IN_PLACE);
-        var target = new Segment(files, directory, empty, empty.generation())) {
+    try (var source = new LogSegment(files, directory, old, SegmentFileName.IN_PLACE);
+        var target = new LogSegment(files, directory, empty, empty.generation())) {
       BatchScanner scanner = source.scan();
-      for (Piece piece = scanner.next(); piece != null; piece = scanner.next()) {
+      for (SegmentPart piece = scanner.next(); piece != null; piece = scanner.next()) {
         if (lostUpTo.contains(piece.nextOffset())) {
           var gap = new BatchBuilder(target.state().nextOffset());
           gap.extendTo(piece.nextOffset());
           target.append(gap.build(), old.firstAppendTime(), old.lastAppendTime());
-        } else if (piece instanceof Piece.Intact intact) {
+        } else if (piece instanceof SegmentPart.IntactBatch intact) {
           target.append(intact.batch(), old.firstAppendTime(), old.lastAppendTime());
         } else {
           throw new IOException(source.path() + " reads differently each time");
@@ -71,7 +72,8 @@ public final class LogRepair {
     }
     disk.syncDirectory(directory);
     recorder.record(rewritten);
-    for (SegmentName name : SegmentName.of(rewritten.baseOffset(), rewritten.generation())) {
+    for (SegmentFileName name :
+        SegmentFileName.of(rewritten.baseOffset(), rewritten.generation())) {
       disk.rename(name.in(directory), name.inPlace().in(directory));
     }
     disk.syncDirectory(directory);

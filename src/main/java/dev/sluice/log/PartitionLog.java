@@ -2,10 +2,10 @@ package dev.sluice.log;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.NewRecords;
-import dev.sluice.engine.Place;
+import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.Reads;
+import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.Refusals;
-import dev.sluice.engine.Slice;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.record.SliceBuilder;
@@ -18,12 +18,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One partition's log. Any thread may read. Readers see the offsets from the log start up to the
- * high watermark, which moves only at {@link Logs#publish}.
+ * high watermark, which moves only at {@link LogManager#publish}.
  */
 public final class PartitionLog {
-  private final Logs logs;
-  private final SegmentChain chain;
-  private final Watchers watchers = new Watchers();
+  private final LogManager logs;
+  private final LogSegments chain;
+  private final LogWatchers watchers = new LogWatchers();
 
   /** Readers share this while they use segments. Removing or replacing one takes it alone. */
   private final ReadWriteLock segmentsInUse = new ReentrantReadWriteLock();
@@ -37,7 +37,7 @@ public final class PartitionLog {
    */
   private record Watermark(long before, long round, long after) {}
 
-  PartitionLog(Logs logs, SegmentChain chain) {
+  PartitionLog(LogManager logs, LogSegments chain) {
     this.logs = logs;
     this.chain = chain;
     this.watermark = new Watermark(0, 0, chain.nextOffset());
@@ -61,16 +61,16 @@ public final class PartitionLog {
   }
 
   /** The offset that a place stands for. */
-  public long offsetOf(Place place) {
+  public long offsetOf(OffsetQuery place) {
     return reading(
         (start, end) -> {
-          if (place instanceof Place.Offset given) {
+          if (place instanceof OffsetQuery.AtOffset given) {
             return checkRange(given.offset(), start, end);
           }
-          if (place instanceof Place.Time time) {
+          if (place instanceof OffsetQuery.AtTime time) {
             return new LogReader(logs, chain).offsetOfTime(time.timestamp(), start, end);
           }
-          return place instanceof Place.Earliest ? start : end;
+          return place instanceof OffsetQuery.Earliest ? start : end;
         });
   }
 
@@ -80,7 +80,7 @@ public final class PartitionLog {
    *
    * @param atLeastOne whether the first record may exceed {@code maxBytes}
    */
-  public Slice read(long fromOffset, int maxRecords, long maxBytes, boolean atLeastOne) {
+  public RecordSlice read(long fromOffset, int maxRecords, long maxBytes, boolean atLeastOne) {
     return reading(
         (start, end) -> {
           checkRange(fromOffset, start, end);
@@ -97,14 +97,14 @@ public final class PartitionLog {
 
   /** Refuses further records while they need a new segment, for which the heap has no room. */
   public void requireRoomToAppend() {
-    if (chain.lacksSegment() && !logs.memory().hasRoomToGrow(Logs.SEGMENT_BYTES)) {
+    if (chain.lacksSegment() && !logs.memory().hasRoomToGrow(LogManager.SEGMENT_BYTES)) {
       throw logs.memory()
-          .refusal(Logs.SEGMENT_BYTES, "another segment of " + identity().partition());
+          .refusal(LogManager.SEGMENT_BYTES, "another segment of " + identity().partition());
     }
   }
 
   /** Adds a record at the log's end. For the applier alone. */
-  public void append(NewRecords records, int index, long offset, Arrival arrival)
+  public void append(NewRecords records, int index, long offset, AppendTime arrival)
       throws IOException {
     chain.append(records, index, offset, arrival);
     if (!unpublished) {
@@ -125,7 +125,7 @@ public final class PartitionLog {
 
   /** Where retention would move the log start to. */
   public long retainFrom(TopicConfig config, long now) {
-    return Retention.keepFrom(chain.extents(), config, now, logStartOffset, highWatermark());
+    return RetentionPolicy.keepFrom(chain.extents(), config, now, logStartOffset, highWatermark());
   }
 
   /** Ends the active segment of a quiet log, if it is past its age or wholly hidden. */
@@ -139,13 +139,13 @@ public final class PartitionLog {
   }
 
   /** Forgets the frozen segments below the log start, and returns them. Their files remain. */
-  public List<SegmentState> detachHidden() throws IOException {
-    List<Segment> hidden =
+  public List<SegmentState> detachBelowStart() throws IOException {
+    List<LogSegment> hidden =
         chain.frozen().stream().takeWhile(s -> s.state().nextOffset() <= logStartOffset).toList();
     if (!hidden.isEmpty()) {
       replace(hidden, null);
     }
-    return hidden.stream().map(Segment::state).toList();
+    return hidden.stream().map(LogSegment::state).toList();
   }
 
   public boolean isClosed() {
@@ -158,21 +158,22 @@ public final class PartitionLog {
     notifyWatchers();
   }
 
-  Logs logs() {
+  LogManager logs() {
     return logs;
   }
 
-  SegmentChain chain() {
+  LogSegments chain() {
     return chain;
   }
 
   /** Swaps segments once no reader is in them. A rewrite's files are renamed into place. */
-  void replace(List<Segment> old, @Nullable SegmentState rewritten) throws IOException {
+  void replace(List<LogSegment> old, @Nullable SegmentState rewritten) throws IOException {
     segmentsInUse.writeLock().lock();
     try {
       if (rewritten != null) {
         Path directory = identity().directory();
-        for (SegmentName name : SegmentName.of(rewritten.baseOffset(), rewritten.generation())) {
+        for (SegmentFileName name :
+            SegmentFileName.of(rewritten.baseOffset(), rewritten.generation())) {
           logs.disk().rename(name.in(directory), name.inPlace().in(directory));
         }
       }
@@ -180,25 +181,25 @@ public final class PartitionLog {
     } finally {
       segmentsInUse.writeLock().unlock();
     }
-    for (Segment segment : old) {
+    for (LogSegment segment : old) {
       segment.close();
     }
   }
 
-  void showFrom(long round) {
+  void stageHighWatermark(long round) {
     watermark = new Watermark(watermark.after(), round, chain.nextOffset());
     unpublished = false;
   }
 
   void notifyWatchers() {
-    watchers.tellAll();
+    watchers.notifyEach();
   }
 
-  private interface Reading<T> {
+  private interface LogRead<T> {
     T between(long logStartOffset, long highWatermark) throws IOException;
   }
 
-  private <T> T reading(Reading<T> reading) {
+  private <T> T reading(LogRead<T> reading) {
     segmentsInUse.readLock().lock();
     try {
       T result = reading.between(logStartOffset, highWatermark());

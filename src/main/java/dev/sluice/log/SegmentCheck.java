@@ -3,7 +3,7 @@ package dev.sluice.log;
 import dev.sluice.disk.Disk;
 import dev.sluice.disk.DiskFile;
 import dev.sluice.disk.FileCache;
-import dev.sluice.record.Batch;
+import dev.sluice.record.BatchFormat;
 import dev.sluice.record.MalformedBytesException;
 import dev.sluice.record.RecordCursor;
 import java.io.IOException;
@@ -18,7 +18,8 @@ import java.util.function.LongConsumer;
  *
  * @param records how many can be read
  */
-public record SegmentCheck(long records, List<Piece.Damaged> damage, boolean indexesMatch) {
+public record SegmentCheck(
+    long records, List<SegmentPart.DamagedRange> damage, boolean indexesMatch) {
   /**
    * Reads a segment of a log that is not open, and tells {@code onRead} of the bytes as it goes.
    */
@@ -29,17 +30,17 @@ public record SegmentCheck(long records, List<Piece.Damaged> damage, boolean ind
     try (DiskFile file = files.file(paths.get(0));
         var index = new SegmentIndex(files.file(paths.get(1)), files.file(paths.get(2)), segment)) {
       var scanner = new BatchScanner(file, paths.get(0), segment, 0, segment.baseOffset());
-      var damage = new ArrayList<Piece.Damaged>();
+      var damage = new ArrayList<SegmentPart.DamagedRange>();
       long records = 0;
-      for (Piece piece = scanner.next(); piece != null; piece = scanner.next()) {
-        if (piece instanceof Piece.Intact intact) {
+      for (SegmentPart piece = scanner.next(); piece != null; piece = scanner.next()) {
+        if (piece instanceof SegmentPart.IntactBatch intact) {
           try {
             records += countRecords(intact.batch());
           } catch (MalformedBytesException e) {
             damage.add(intact.asDamaged(paths.get(0)));
           }
           onRead.accept(intact.batch().remaining());
-        } else if (piece instanceof Piece.Damaged damaged) {
+        } else if (piece instanceof SegmentPart.DamagedRange damaged) {
           damage.add(damaged);
           onRead.accept(damaged.endPosition() - damaged.position());
         }
@@ -51,7 +52,7 @@ public record SegmentCheck(long records, List<Piece.Damaged> damage, boolean ind
   /** A rewrite that was recorded is the segment, even if a crash came before its renaming. */
   static List<Path> pathsOf(Disk disk, Path directory, SegmentState segment) throws IOException {
     var paths = new ArrayList<Path>();
-    for (SegmentName name : SegmentName.of(segment.baseOffset(), segment.generation())) {
+    for (SegmentFileName name : SegmentFileName.of(segment.baseOffset(), segment.generation())) {
       paths.add((disk.exists(name.in(directory)) ? name : name.inPlace()).in(directory));
     }
     return paths;
@@ -59,7 +60,7 @@ public record SegmentCheck(long records, List<Piece.Damaged> damage, boolean ind
 
   static int countRecords(ByteBuffer stored) {
     int count = 0;
-    var record = new RecordCursor(List.of(Batch.decompress(stored)), 0, Long.MAX_VALUE);
+    var record = new RecordCursor(List.of(BatchFormat.decompress(stored)), 0, Long.MAX_VALUE);
     for (; record.next(); count++) {
       record.measure();
     }

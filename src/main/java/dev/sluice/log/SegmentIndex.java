@@ -2,7 +2,7 @@ package dev.sluice.log;
 
 import dev.sluice.disk.DiskFile;
 import dev.sluice.log.SegmentState.IndexState;
-import dev.sluice.record.Batch;
+import dev.sluice.record.BatchFormat;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -29,7 +29,7 @@ final class SegmentIndex implements Closeable {
   private int maxTimestampOffset;
 
   /** The batch at this position ends before this offset. */
-  record Entry(int position, long nextOffset) {}
+  record IndexedBatch(int position, long nextOffset) {}
 
   SegmentIndex(DiskFile offsetFile, DiskFile timeFile, SegmentState segment) {
     IndexState state = segment.index();
@@ -43,9 +43,9 @@ final class SegmentIndex implements Closeable {
 
   /** Takes note of every batch, in order, and keeps an entry for some. */
   void add(ByteBuffer batch, int position) throws IOException {
-    int lastOffset = Math.toIntExact(Batch.nextOffset(batch) - 1 - baseOffset);
-    if (Batch.maxTimestamp(batch) > maxTimestamp) {
-      maxTimestamp = Batch.maxTimestamp(batch);
+    int lastOffset = Math.toIntExact(BatchFormat.nextOffset(batch) - 1 - baseOffset);
+    if (BatchFormat.maxTimestamp(batch) > maxTimestamp) {
+      maxTimestamp = BatchFormat.maxTimestamp(batch);
       maxTimestampOffset = lastOffset;
     }
     if (position - lastPosition > interval) {
@@ -81,9 +81,9 @@ final class SegmentIndex implements Closeable {
     return Math.min(offsets.countBelow(offset - baseOffset), offsets.entries() - 1);
   }
 
-  Entry entry(int number) throws IOException {
-    IndexFile.Entry entry = offsets.get(number);
-    return new Entry(entry.value(), baseOffset + entry.key() + 1);
+  IndexedBatch entry(int number) throws IOException {
+    IndexFile.IndexEntry entry = offsets.get(number);
+    return new IndexedBatch(entry.value(), baseOffset + entry.key() + 1);
   }
 
   /** An offset before which every timestamp is below this one. */

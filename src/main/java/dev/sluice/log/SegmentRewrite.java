@@ -1,9 +1,9 @@
 package dev.sluice.log;
 
 import dev.sluice.disk.Disk;
-import dev.sluice.record.Batch;
 import dev.sluice.record.BatchBuilder;
-import dev.sluice.record.Codec;
+import dev.sluice.record.BatchFormat;
+import dev.sluice.record.CompressionCodec;
 import dev.sluice.record.RecordCursor;
 import java.io.Closeable;
 import java.io.IOException;
@@ -17,11 +17,11 @@ import java.util.List;
 final class SegmentRewrite implements Closeable {
   private final Disk disk;
   private final Path directory;
-  private final Segment target;
+  private final LogSegment target;
   private final BatchBuilder batch;
   private final long firstAppendTime;
   private final long lastAppendTime;
-  private Codec codec = Codec.NONE;
+  private CompressionCodec codec = CompressionCodec.NONE;
   private boolean finished;
 
   SegmentRewrite(PartitionLog log, List<SegmentState> replaced) {
@@ -32,16 +32,17 @@ final class SegmentRewrite implements Closeable {
         SegmentState.empty(first.baseOffset(), first.generation() + 1, first.indexInterval());
     disk = log.logs().disk();
     directory = log.identity().directory();
-    target = new Segment(log.logs().files(), directory, empty, empty.generation());
+    target = new LogSegment(log.logs().files(), directory, empty, empty.generation());
     batch = new BatchBuilder(first.baseOffset());
   }
 
   /** Copies a record, under the codec and the kind of timestamp that its batch had. */
-  void add(RecordCursor record, Codec recordCodec, boolean logAppendTime) throws IOException {
+  void add(RecordCursor record, CompressionCodec recordCodec, boolean logAppendTime)
+      throws IOException {
     boolean fits =
         recordCodec == codec
             && batch.accepts(record.timestamp(), logAppendTime)
-            && batch.size() + record.bodyLength() < SegmentChain.BATCH_BYTES;
+            && batch.size() + record.bodyLength() < LogSegments.BATCH_BYTES;
     if (!fits) {
       flush();
       codec = recordCodec;
@@ -73,8 +74,8 @@ final class SegmentRewrite implements Closeable {
   public void close() throws IOException {
     target.close();
     if (!finished) {
-      for (SegmentName name :
-          SegmentName.of(target.state().baseOffset(), target.state().generation())) {
+      for (SegmentFileName name :
+          SegmentFileName.of(target.state().baseOffset(), target.state().generation())) {
         disk.delete(name.in(directory));
       }
     }
@@ -82,8 +83,8 @@ final class SegmentRewrite implements Closeable {
 
   private void flush() throws IOException {
     if (!batch.isEmpty()) {
-      target.append(Batch.compress(batch.build(), codec), firstAppendTime, lastAppendTime);
-      batch.startNext(2 * SegmentChain.BATCH_BYTES);
+      target.append(BatchFormat.compress(batch.build(), codec), firstAppendTime, lastAppendTime);
+      batch.startNext(2 * LogSegments.BATCH_BYTES);
     }
   }
 }

@@ -1,6 +1,6 @@
 package dev.sluice.log;
 
-import dev.sluice.record.Batch;
+import dev.sluice.record.BatchFormat;
 import java.nio.ByteBuffer;
 import java.util.List;
 
@@ -97,7 +97,7 @@ public record SegmentState(
         .array();
   }
 
-  /** The sizes of the segment's files, in the order of {@link SegmentName#of}. */
+  /** The sizes of the segment's files, in the order of {@link SegmentFileName#of}. */
   public List<Long> fileSizes() {
     return List.of(
         (long) size,
@@ -108,10 +108,10 @@ public record SegmentState(
   SegmentState plus(ByteBuffer batch, long firstArrival, long lastArrival, IndexState indexed) {
     return new SegmentState(
         baseOffset,
-        Batch.nextOffset(batch),
+        BatchFormat.nextOffset(batch),
         Math.addExact(size, batch.remaining()),
         size == 0 ? firstArrival : firstAppendTime,
-        Math.max(maxTimestamp, Batch.maxTimestamp(batch)),
+        Math.max(maxTimestamp, BatchFormat.maxTimestamp(batch)),
         generation,
         indexInterval,
         indexed,

@@ -99,7 +99,7 @@ public final class CompactSet<K, E> extends AbstractSet<E> {
   @Override
   public Iterator<E> iterator() {
     shrinkIfSparse();
-    return new InOrder();
+    return new InsertionOrderIterator();
   }
 
   @Override
@@ -178,7 +178,7 @@ public final class CompactSet<K, E> extends AbstractSet<E> {
     return (E) element;
   }
 
-  private final class InOrder implements Iterator<E> {
+  private final class InsertionOrderIterator implements Iterator<E> {
     private int last = -1;
     private int next = first;
 

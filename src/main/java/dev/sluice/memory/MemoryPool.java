@@ -33,7 +33,7 @@ public final class MemoryPool {
   private final Share responses;
 
   /** What memory is borrowed for. */
-  public enum Use {
+  public enum Priority {
     WAITING(2),
     TRANSFER(1),
     CONNECTION(0);
@@ -41,7 +41,7 @@ public final class MemoryPool {
     /** What it leaves free, in 32nds of the pool. */
     private final int leaves;
 
-    Use(int leaves) {
+    Priority(int leaves) {
       this.leaves = leaves;
     }
   }
@@ -69,16 +69,16 @@ public final class MemoryPool {
   }
 
   /** A little below what the pool would allow, so that it does not vary with each connection. */
-  public long maxWaiting(Footprint each) {
+  public long maxWaiting(ConnectionFootprint each) {
     return poolBytes / 32 * 29 / (each.connectionBytes() + each.requestBytes());
   }
 
-  public boolean hasRoom(Use use, long bytes) {
+  public boolean hasRoom(Priority use, long bytes) {
     return free.get() - bytes >= floorOf(use);
   }
 
   /** Takes all that is wanted, or nothing. */
-  public boolean tryTake(Use use, long bytes) {
+  public boolean tryTake(Priority use, long bytes) {
     long needed = floorOf(use) + bytes;
     return free.getAndUpdate(left -> left >= needed ? left - bytes : left) >= needed;
   }
@@ -114,8 +114,8 @@ public final class MemoryPool {
     return poolBytes - free.get();
   }
 
-  private long floorOf(Use use) {
-    return use == Use.CONNECTION ? -OVERSHOOT_BYTES : poolBytes / 32 * use.leaves;
+  private long floorOf(Priority use) {
+    return use == Priority.CONNECTION ? -OVERSHOOT_BYTES : poolBytes / 32 * use.leaves;
   }
 
   /** Borrows from the pool up to a limit of its own, and never waits. */
@@ -137,7 +137,7 @@ public final class MemoryPool {
 
     /** Takes bytes only if there is room for {@code needed}, which is at least as many. */
     public synchronized boolean tryTake(long bytes, long needed) {
-      if (held + needed > limit || !hasRoom(Use.TRANSFER, needed)) {
+      if (held + needed > limit || !hasRoom(Priority.TRANSFER, needed)) {
         return false;
       }
       held += bytes;
@@ -147,7 +147,7 @@ public final class MemoryPool {
 
     /** Takes what is wanted, or the room that is left over the divisor if that is less. */
     public synchronized long takeUpTo(long wanted, int divisor) {
-      long room = Math.min(limit - held, free.get() - floorOf(Use.TRANSFER));
+      long room = Math.min(limit - held, free.get() - floorOf(Priority.TRANSFER));
       long bytes = Math.max(0, Math.min(wanted, room / divisor));
       held += bytes;
       take(bytes);

@@ -76,7 +76,7 @@ public final class StateMemory {
       if (usedBytes + reservedBytes + bytes > limitBytes - limitBytes / 8) {
         throw refusal(bytes, what);
       }
-      if (!pool.hasRoom(MemoryPool.Use.TRANSFER, reservedBytes + bytes)) {
+      if (!pool.hasRoom(MemoryPool.Priority.TRANSFER, reservedBytes + bytes)) {
         throw ErrorCode.OVERLOADED.because(
             "Other requests hold the heap that %s needs. Try again shortly.".formatted(what));
       }

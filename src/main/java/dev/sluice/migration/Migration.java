@@ -2,16 +2,16 @@ package dev.sluice.migration;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.embedded.storage.Report;
 import dev.sluice.embedded.storage.StoppedDirectory;
 import dev.sluice.embedded.storage.StoredRecords;
+import dev.sluice.embedded.storage.ToolReport;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.KafkaOptions;
-import dev.sluice.kafka.client.Clients;
-import dev.sluice.kafka.client.Failures;
-import dev.sluice.migration.Ledger.Entry;
-import dev.sluice.migration.Ledger.Stage;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.migration.MigrationProgress.MigrationStage;
+import dev.sluice.migration.MigrationProgress.TopicProgress;
 import dev.sluice.store.TopicRow;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -21,7 +21,9 @@ import java.util.function.Consumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 
-/** Takes each topic through the stages of the {@link Ledger}, from wherever it stands. */
+/**
+ * Takes each topic through the stages of the {@link MigrationProgress}, from wherever it stands.
+ */
 public final class Migration {
   private static final String NOT_CARRIED =
       """
@@ -32,14 +34,14 @@ public final class Migration {
       Start Sluice with sluice.engine=kafka.""";
 
   private final StoppedDirectory source;
-  private final Survey survey;
-  private final Cluster cluster;
+  private final SourceScan survey;
+  private final TargetCluster cluster;
   private final Limits limits;
-  private final Input input;
-  private final Output output;
-  private final Ledger ledger;
-  private final SluiceGroups groups;
-  private final Report report;
+  private final TargetReader input;
+  private final TargetWriter output;
+  private final MigrationProgress ledger;
+  private final GroupOffsetImporter groups;
+  private final ToolReport report;
   private final Map<String, String> duringCopy;
 
   /** Copying and verifying each count the source's bytes once. */
@@ -47,24 +49,25 @@ public final class Migration {
 
   private Migration(
       StoppedDirectory source,
-      Survey survey,
-      Clients clients,
-      Cluster cluster,
-      Input input,
-      Output output,
-      SluiceGroups groups,
-      Report report) {
+      SourceScan survey,
+      KafkaClients clients,
+      TargetCluster cluster,
+      TargetReader input,
+      TargetWriter output,
+      GroupOffsetImporter groups,
+      ToolReport report) {
     this.source = source;
     this.survey = survey;
     this.cluster = cluster;
     this.limits = clients.options().limits();
     this.input = input;
     this.output = output;
-    this.ledger = new Ledger(clients, cluster, input, output);
+    this.ledger = new MigrationProgress(clients, cluster, input, output);
     this.groups = groups;
     this.report = report;
     this.duringCopy =
-        TopicSettings.duringCopy(survey.largestRecord(), cluster.settings(ledger.topic()).keySet());
+        TargetTopicSettings.duringCopy(
+            survey.largestRecord(), cluster.settings(ledger.topic()).keySet());
   }
 
   /**
@@ -72,28 +75,29 @@ public final class Migration {
    *
    * @throws MigrationException if the cluster refuses, fails, or holds something else
    */
-  public static void run(Path directory, KafkaOptions options, Report report) throws IOException {
+  public static void run(Path directory, KafkaOptions options, ToolReport report)
+      throws IOException {
     try (var source = StoppedDirectory.open(directory);
-        var clients = new Clients(options)) {
-      var cluster = new Cluster(clients);
+        var clients = new KafkaClients(options)) {
+      var cluster = new TargetCluster(clients);
       report.say("Checking %s.".formatted(directory));
-      Survey survey = Survey.of(source, report);
-      try (var output = new Output(clients, survey.largestRecord());
-          var input = new Input(clients);
-          var groups = new SluiceGroups(options)) {
+      SourceScan survey = SourceScan.of(source, report);
+      try (var output = new TargetWriter(clients, survey.largestRecord());
+          var input = new TargetReader(clients);
+          var groups = new GroupOffsetImporter(options)) {
         new Migration(source, survey, clients, cluster, input, output, groups, report).migrateAll();
       }
     } catch (SluiceException | KafkaException e) {
       throw new MigrationException(
           "The migration to %s stopped. %s The same command goes on from where it stopped."
-              .formatted(options.bootstrapServers(), Failures.of(e).detail()),
+              .formatted(options.bootstrapServers(), KafkaFailures.of(e).detail()),
           e);
     }
   }
 
   private void migrateAll() throws IOException {
     Map<String, String> ids = cluster.topicIds();
-    var begun = new HashMap<String, Entry>();
+    var begun = new HashMap<String, TopicProgress>();
     for (TopicRow topic : source.topics()) {
       String id = ids.get(topic.name());
       if (id == null) {
@@ -108,7 +112,7 @@ public final class Migration {
             .formatted(source.topics().size(), survey.records(), cluster.replicationFactor()));
     for (TopicRow topic : source.topics()) {
       long passedAfter = passedBytes + 2 * source.sizeBytes(topic);
-      Entry entry = begun.get(topic.name());
+      TopicProgress entry = begun.get(topic.name());
       migrate(topic, entry != null ? entry : create(topic));
       advance(passedAfter - passedBytes);
     }
@@ -116,12 +120,12 @@ public final class Migration {
     NOT_CARRIED.lines().forEach(report::say);
   }
 
-  private Entry requireOurs(String topic, String id) {
-    Entry entry = ledger.get(topic);
+  private TopicProgress requireOurs(String topic, String id) {
+    TopicProgress entry = ledger.get(topic);
     if (entry != null
-        && entry.stage() == Stage.CLAIMED
+        && entry.stage() == MigrationStage.CLAIMED
         && cluster.settings(topic).entrySet().containsAll(duringCopy.entrySet())) {
-      entry = ledger.put(topic, new Entry(Stage.CREATED, entry.source(), id));
+      entry = ledger.put(topic, new TopicProgress(MigrationStage.CREATED, entry.source(), id));
     }
     if (entry == null || !entry.topicId().equals(id)) {
       throw new MigrationException(
@@ -136,36 +140,37 @@ public final class Migration {
     return entry;
   }
 
-  private Entry create(TopicRow topic) {
-    ledger.put(topic.name(), new Entry(Stage.CLAIMED, source.version(), "-"));
+  private TopicProgress create(TopicRow topic) {
+    ledger.put(topic.name(), new TopicProgress(MigrationStage.CLAIMED, source.version(), "-"));
     String id = cluster.create(topic, duringCopy);
-    return ledger.put(topic.name(), new Entry(Stage.CREATED, source.version(), id));
+    return ledger.put(
+        topic.name(), new TopicProgress(MigrationStage.CREATED, source.version(), id));
   }
 
-  private void migrate(TopicRow topic, Entry from) throws IOException {
+  private void migrate(TopicRow topic, TopicProgress from) throws IOException {
     String name = topic.name();
-    Entry entry = from;
-    if (entry.stage() == Stage.CREATED) {
+    TopicProgress entry = from;
+    if (entry.stage() == MigrationStage.CREATED) {
       copy(topic);
-      entry = ledger.put(name, entry.at(Stage.COPIED));
+      entry = ledger.put(name, entry.at(MigrationStage.COPIED));
     }
-    if (entry.stage() == Stage.COPIED) {
+    if (entry.stage() == MigrationStage.COPIED) {
       verifyAndCommit(topic);
-      entry = ledger.put(name, entry.at(Stage.VERIFIED));
+      entry = ledger.put(name, entry.at(MigrationStage.VERIFIED));
     } else {
       report.say("%s: copied and verified by an earlier run.".formatted(name));
     }
-    if (entry.stage() == Stage.VERIFIED) {
+    if (entry.stage() == MigrationStage.VERIFIED) {
       cluster.replaceSettings(name, duringCopy.keySet(), afterCopy(topic, report::say));
-      ledger.put(name, entry.at(Stage.DONE));
+      ledger.put(name, entry.at(MigrationStage.DONE));
     }
   }
 
   private Map<String, String> afterCopy(TopicRow topic, Consumer<String> say) {
-    var settings = new HashMap<>(TopicSettings.afterCopy(topic, limits));
-    Survey.Extent extent = requireNonNull(survey.extents().get(topic.name()));
+    var settings = new HashMap<>(TargetTopicSettings.afterCopy(topic, limits));
+    SourceScan.TopicExtent extent = requireNonNull(survey.extents().get(topic.name()));
     for (var raised :
-        TopicSettings.raised(topic, limits, extent, System.currentTimeMillis()).entrySet()) {
+        TargetTopicSettings.raised(topic, limits, extent, System.currentTimeMillis()).entrySet()) {
       String own = settings.put(raised.getKey(), raised.getValue());
       say.accept(
           "%s: %s is raised from %s to %s, or Kafka would delete records at once. Set it back when they may go."
@@ -175,7 +180,7 @@ public final class Migration {
   }
 
   private void copy(TopicRow topic) throws IOException {
-    long[] ends = cluster.ends(topic.name(), topic.partitionCount());
+    long[] ends = cluster.endOffsets(topic.name(), topic.partitionCount());
     long present = 0;
     for (int index = 0; index < ends.length; index++) {
       var partition = new TopicPartition(topic.name(), index);
@@ -191,17 +196,18 @@ public final class Migration {
   }
 
   private void verifyAndCommit(TopicRow topic) throws IOException {
-    long[] ends = cluster.ends(topic.name(), topic.partitionCount());
-    var commits = new Commits(source.offsets(topic));
+    long[] ends = cluster.endOffsets(topic.name(), topic.partitionCount());
+    var commits = new OffsetTranslator(source.offsets(topic));
     long count = 0;
     for (int index = 0; index < ends.length; index++) {
       var partition = new TopicPartition(topic.name(), index);
       try (StoredRecords records = source.read(topic, index, this::advance)) {
         count +=
             new PartitionCopy(partition, records, input.read(partition, ends[index]))
-                .verify((oldOffset, newOffset) -> commits.reach(partition, oldOffset, newOffset));
+                .verify(
+                    (oldOffset, newOffset) -> commits.onRecord(partition, oldOffset, newOffset));
       }
-      commits.reach(partition, Long.MAX_VALUE, ends[index]);
+      commits.onRecord(partition, Long.MAX_VALUE, ends[index]);
     }
     commits.byGroup().forEach(cluster::commit);
     commits.byGroup().forEach(groups::commit);

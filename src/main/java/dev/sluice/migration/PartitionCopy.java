@@ -18,21 +18,22 @@ final class PartitionCopy {
 
   private final TopicPartition partition;
   private final StoredRecords source;
-  private final Input.Reading copy;
+  private final TargetReader.PartitionRecords copy;
 
   /** Hears of a record that is the same on both sides. */
-  interface Match {
+  interface MatchListener {
     void found(long oldOffset, long newOffset);
   }
 
-  PartitionCopy(TopicPartition partition, StoredRecords source, Input.Reading copy) {
+  PartitionCopy(
+      TopicPartition partition, StoredRecords source, TargetReader.PartitionRecords copy) {
     this.partition = partition;
     this.source = source;
     this.copy = copy;
   }
 
   /** Sends what the copy lacks, and says how many records it had already. */
-  long complete(Output output) throws IOException {
+  long complete(TargetWriter output) throws IOException {
     long present = comparePrefix((oldOffset, newOffset) -> {});
     for (RecordCursor record = source.next(); record != null; record = source.next()) {
       output.send(convert(record), record.bodyLength() + RECORD_OVERHEAD);
@@ -41,7 +42,7 @@ final class PartitionCopy {
   }
 
   /** Fails unless both sides have the same records, and says how many those are. */
-  long verify(Match match) throws IOException {
+  long verify(MatchListener match) throws IOException {
     long count = comparePrefix(match);
     if (source.next() != null) {
       throw differs("it ends after " + count + " records");
@@ -49,7 +50,7 @@ final class PartitionCopy {
     return count;
   }
 
-  private long comparePrefix(Match match) throws IOException {
+  private long comparePrefix(MatchListener match) throws IOException {
     long count = 0;
     for (var copied = copy.next(); copied != null; copied = copy.next(), count++) {
       RecordCursor record = source.next();

@@ -1,8 +1,8 @@
 package dev.sluice.ops;
 
 import dev.sluice.engine.Engine;
-import dev.sluice.engine.Vitals;
-import dev.sluice.engine.Vitals.TopicState;
+import dev.sluice.engine.EngineStats;
+import dev.sluice.engine.EngineStats.TopicState;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -13,7 +13,7 @@ import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 
 /** The gauges that an engine must be asked for, in parts that can each fail or hang alone. */
-record EngineGauges(Engine engine, Traffic traffic, int maxTopics, int maxGroups) {
+record EngineGauges(Engine engine, TopicTrafficCounters traffic, int maxTopics, int maxGroups) {
   Map<String, Supplier<List<MetricSnapshot>>> parts() {
     return Map.of(
         "health", this::health, "topics", this::topics, "groups", this::groups, "disk", this::disk);
@@ -24,14 +24,14 @@ record EngineGauges(Engine engine, Traffic traffic, int maxTopics, int maxGroups
     var faults = new HashMap<String, Long>();
     health.faults().keySet().forEach(kind -> faults.put(kind, 1L));
     return List.of(
-        Series.gauge("engine_ready", "1 if the engine can take traffic", health.ready() ? 1 : 0),
-        Series.gauges("engine_fault", "1 for each fault that readiness shows", "fault", faults));
+        Snapshots.gauge("engine_ready", "1 if the engine can take traffic", health.ready() ? 1 : 0),
+        Snapshots.gauges("engine_fault", "1 for each fault that readiness shows", "fault", faults));
   }
 
   private List<MetricSnapshot> topics() {
     // Taken first, or a topic made during the listing would pass for deleted.
     var deleted = new HashSet<>(traffic.topics());
-    List<TopicState> all = engine.vitals().topics();
+    List<TopicState> all = engine.stats().topics();
     all.forEach(topic -> deleted.remove(topic.name()));
     deleted.forEach(traffic::forget);
 
@@ -39,26 +39,27 @@ record EngineGauges(Engine engine, Traffic traffic, int maxTopics, int maxGroups
     for (TopicState topic : all.stream().sorted(Comparator.comparing(TopicState::name)).toList()) {
       Long size = topic.sizeBytes();
       if (size != null) {
-        sizes.merge(sizes.size() < maxTopics ? topic.name() : Traffic.OTHERS, size, Long::sum);
+        sizes.merge(
+            sizes.size() < maxTopics ? topic.name() : TopicTrafficCounters.OTHERS, size, Long::sum);
       }
     }
     return List.of(
-        Series.gauge("topics", "Topics", all.size()),
-        Series.gauge("partitions", "Partitions", sum(all, TopicState::partitions)),
-        Series.gauge(
+        Snapshots.gauge("topics", "Topics", all.size()),
+        Snapshots.gauge("partitions", "Partitions", sum(all, TopicState::partitions)),
+        Snapshots.gauge(
             "under_replicated_partitions",
             "Partitions with a replica that is out of sync",
             sum(all, TopicState::underReplicated)),
-        Series.gauge(
+        Snapshots.gauge(
             "offline_partitions", "Partitions with no leader", sum(all, TopicState::offline)),
-        Series.gauges("topic_size_bytes", "The size of a topic's logs", "topic", sizes));
+        Snapshots.gauges("topic_size_bytes", "The size of a topic's logs", "topic", sizes));
   }
 
   private List<MetricSnapshot> groups() {
-    Vitals.GroupStates groups = engine.vitals().groups(maxGroups);
+    EngineStats.GroupStates groups = engine.stats().groups(maxGroups);
     var members = new HashMap<String, Long>();
     var lags = new HashMap<String, Long>();
-    for (Vitals.GroupState group : groups.first()) {
+    for (EngineStats.GroupState group : groups.first()) {
       members.put(group.name(), (long) group.members());
       Long lag = group.lag();
       if (lag != null) {
@@ -66,23 +67,23 @@ record EngineGauges(Engine engine, Traffic traffic, int maxTopics, int maxGroups
       }
     }
     return List.of(
-        Series.gauge("groups", "Consumer groups", groups.total()),
-        Series.gauge(
+        Snapshots.gauge("groups", "Consumer groups", groups.total()),
+        Snapshots.gauge(
             "groups_without_lag",
             "Groups whose lag is unknown, or that are beyond sluice.metrics.max-groups",
             Math.max(0, groups.total() - lags.size())),
-        Series.gauges("group_members", "Consumers in a group", "group", members),
-        Series.gauges("group_lag_records", "Records after a group's commits", "group", lags));
+        Snapshots.gauges("group_members", "Consumers in a group", "group", members),
+        Snapshots.gauges("group_lag_records", "Records after a group's commits", "group", lags));
   }
 
   private List<MetricSnapshot> disk() {
-    Vitals.Space space = engine.vitals().space();
+    EngineStats.DiskSpace space = engine.stats().space();
     return space == null
         ? List.of()
         : List.of(
-            Series.gauge("disk_size_bytes", "The size of the data's disk", space.totalBytes()),
-            Series.gauge("disk_free_bytes", "Free space on the data's disk", space.freeBytes()),
-            Series.gauge("disk_floor_bytes", "Produce stops below this", space.floorBytes()));
+            Snapshots.gauge("disk_size_bytes", "The size of the data's disk", space.totalBytes()),
+            Snapshots.gauge("disk_free_bytes", "Free space on the data's disk", space.freeBytes()),
+            Snapshots.gauge("disk_floor_bytes", "Produce stops below this", space.floorBytes()));
   }
 
   private static long sum(List<TopicState> topics, ToLongFunction<TopicState> count) {

@@ -1,7 +1,7 @@
 package dev.sluice.ops;
 
 import dev.sluice.engine.Engine;
-import dev.sluice.security.Onlookers;
+import dev.sluice.security.OptionalAuthentication;
 import java.util.LinkedHashMap;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
@@ -17,9 +17,9 @@ final class EngineHealthIndicator implements HealthIndicator {
   private static final String WITHHELD = "A key with the grant metrics:* gets the details.";
 
   private final Engine engine;
-  private final Onlookers onlookers;
+  private final OptionalAuthentication onlookers;
 
-  EngineHealthIndicator(Engine engine, Onlookers onlookers) {
+  EngineHealthIndicator(Engine engine, OptionalAuthentication onlookers) {
     this.engine = engine;
     this.onlookers = onlookers;
   }

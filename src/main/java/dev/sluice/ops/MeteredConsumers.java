@@ -1,43 +1,43 @@
 package dev.sluice.ops;
 
-import dev.sluice.engine.ConsumerGuard;
+import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
-import dev.sluice.engine.Fetch;
-import dev.sluice.engine.Interest;
+import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Counts what polls deliver. */
-record MeteredConsumers(Consumers engine, Traffic traffic) implements Consumers {
+record MeteredConsumers(Consumers engine, TopicTrafficCounters traffic) implements Consumers {
   @Override
-  public CompletableFuture<Delivery> poll(String id, @Nullable String cursor, Fetch fetch) {
+  public CompletableFuture<Delivery> poll(String id, @Nullable String cursor, FetchOptions fetch) {
     CompletableFuture<Delivery> answer = engine.poll(id, cursor, fetch);
-    var unused = answer.thenAccept(delivery -> delivery.slices().forEach(traffic::read));
+    var unused = answer.thenAccept(delivery -> delivery.slices().forEach(traffic::countRead));
     return answer; // The engine's own, so that cancelling it ends the wait.
   }
 
   @Override
-  public Consumers guardedBy(ConsumerGuard guard) {
-    return new MeteredConsumers(engine.guardedBy(guard), traffic);
+  public Consumers authorizedBy(ConsumerAuthorizer guard) {
+    return new MeteredConsumers(engine.authorizedBy(guard), traffic);
   }
 
   @Override
-  public CompletableFuture<View> create(ConsumerOptions options, Interest interest) {
+  public CompletableFuture<ConsumerInfo> create(ConsumerOptions options, Subscription interest) {
     return engine.create(options, interest);
   }
 
   @Override
-  public CompletableFuture<View> describe(String id) {
+  public CompletableFuture<ConsumerInfo> describe(String id) {
     return engine.describe(id);
   }
 
   @Override
-  public CompletableFuture<View> findInstance(String group, String name) {
-    return engine.findInstance(group, name);
+  public CompletableFuture<ConsumerInfo> findByName(String group, String name) {
+    return engine.findByName(group, name);
   }
 
   @Override
@@ -46,17 +46,17 @@ record MeteredConsumers(Consumers engine, Traffic traffic) implements Consumers 
   }
 
   @Override
-  public CompletableFuture<Void> takeBack(String id, String cursor) {
-    return engine.takeBack(id, cursor);
+  public CompletableFuture<Void> redeliver(String id, String cursor) {
+    return engine.redeliver(id, cursor);
   }
 
   @Override
-  public CompletableFuture<View> subscribe(String id, Interest interest) {
+  public CompletableFuture<ConsumerInfo> subscribe(String id, Subscription interest) {
     return engine.subscribe(id, interest);
   }
 
   @Override
-  public CompletableFuture<View> assign(String id, List<TopicPartition> partitions) {
+  public CompletableFuture<ConsumerInfo> assign(String id, List<TopicPartition> partitions) {
     return engine.assign(id, partitions);
   }
 
@@ -71,7 +71,7 @@ record MeteredConsumers(Consumers engine, Traffic traffic) implements Consumers 
   }
 
   @Override
-  public CompletableFuture<View> seek(String id, @Nullable String cursor, Seek seek) {
+  public CompletableFuture<ConsumerInfo> seek(String id, @Nullable String cursor, Seek seek) {
     return engine.seek(id, cursor, seek);
   }
 

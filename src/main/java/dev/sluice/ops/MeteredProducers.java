@@ -3,7 +3,7 @@ package dev.sluice.ops;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.engine.Producers;
-import dev.sluice.engine.Written;
+import dev.sluice.engine.WrittenOffsets;
 import io.micrometer.core.instrument.Timer;
 import java.util.List;
 import java.util.Map;
@@ -13,44 +13,44 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Counts and times the writes that succeed. A repeat of a numbered request is not one. */
-record MeteredProducers(Producers engine, Traffic traffic, Map<Acks, Timer> timers)
+record MeteredProducers(Producers engine, TopicTrafficCounters traffic, Map<Acks, Timer> timers)
     implements Producers {
   @Override
-  public CompletableFuture<Written> produce(Write write, Acks acks) {
+  public CompletableFuture<WrittenOffsets> produce(Write write, Acks acks) {
     long start = System.nanoTime();
-    CompletableFuture<Written> answer = engine.produce(write, acks);
+    CompletableFuture<WrittenOffsets> answer = engine.produce(write, acks);
     var unused =
         answer.thenRun(
             () -> {
               time(acks, start);
-              traffic.written(write);
+              traffic.countWrite(write);
             });
     return answer;
   }
 
   @Override
-  public CompletableFuture<Receipt> transact(
-      Attempt attempt, List<Write> writes, @Nullable CursorCommit commit) {
+  public CompletableFuture<WriteReceipt> transact(
+      SequencedRequest attempt, List<Write> writes, @Nullable CursorCommit commit) {
     long start = System.nanoTime();
-    CompletableFuture<Receipt> answer = engine.transact(attempt, writes, commit);
+    CompletableFuture<WriteReceipt> answer = engine.transact(attempt, writes, commit);
     var unused =
         answer.thenAccept(
             receipt -> {
               if (!receipt.duplicate()) {
                 time(Acks.ALL, start);
-                writes.forEach(traffic::written);
+                writes.forEach(traffic::countWrite);
               }
             });
     return answer;
   }
 
   @Override
-  public CompletableFuture<View> open(@Nullable String name, String mark) {
+  public CompletableFuture<ProducerInfo> open(@Nullable String name, String mark) {
     return engine.open(name, mark);
   }
 
   @Override
-  public CompletableFuture<View> describe(String producer) {
+  public CompletableFuture<ProducerInfo> describe(String producer) {
     return engine.describe(producer);
   }
 
@@ -60,7 +60,7 @@ record MeteredProducers(Producers engine, Traffic traffic, Map<Acks, Timer> time
   }
 
   @Override
-  public CompletableFuture<Optional<Receipt>> recall(Attempt attempt) {
+  public CompletableFuture<Optional<WriteReceipt>> recall(SequencedRequest attempt) {
     return engine.recall(attempt);
   }
 

@@ -25,7 +25,7 @@ public final class BatchBuilder {
   private static final byte[] NO_BYTES = {};
 
   private byte[] bytes = NO_BYTES;
-  private int size = Batch.HEADER_BYTES;
+  private int size = BatchFormat.HEADER_BYTES;
   private int count;
   private int lastAttributes;
   private long baseOffset;
@@ -124,7 +124,7 @@ public final class BatchBuilder {
     maxTimestamp = -1;
     logAppendTime = false;
     count = 0;
-    size = Batch.HEADER_BYTES;
+    size = BatchFormat.HEADER_BYTES;
     if (bytes.length > keepBytes) {
       bytes = NO_BYTES;
     }
@@ -137,9 +137,9 @@ public final class BatchBuilder {
   }
 
   private ByteBuffer withHeader(byte[] batch) {
-    return Batch.writeHeader(
+    return BatchFormat.writeHeader(
         ByteBuffer.wrap(batch, 0, size),
-        new Batch.Header(
+        new BatchFormat.BatchHeader(
             baseOffset, nextOffset, baseTimestamp, maxTimestamp, logAppendTime, count));
   }
 }

@@ -1,6 +1,6 @@
 package dev.sluice.record;
 
-import dev.sluice.engine.Slice;
+import dev.sluice.engine.RecordSlice;
 import java.nio.ByteBuffer;
 import java.util.Iterator;
 import java.util.List;
@@ -10,7 +10,7 @@ import java.util.List;
  * is a range of {@link #bytes}, with length -1 for null. {@link BatchBuilder} shows the layout.
  *
  * <p>Bytes that break the layout raise {@link MalformedBytesException}. That never happens for a
- * {@link Slice}, whose records the engine has already walked.
+ * {@link RecordSlice}, whose records the engine has already walked.
  */
 public final class RecordCursor {
   private final Iterator<ByteBuffer> batches;
@@ -41,7 +41,7 @@ public final class RecordCursor {
   private int headerValueStart;
   private int headerValueLength;
 
-  public RecordCursor(Slice slice) {
+  public RecordCursor(RecordSlice slice) {
     this(slice.batches(), slice.fromOffset(), slice.nextOffset());
   }
 
@@ -164,16 +164,17 @@ public final class RecordCursor {
     }
     ByteBuffer batch = batches.next();
     int start = batch.arrayOffset() + batch.position();
-    records.on(batch.array(), start + Batch.HEADER_BYTES, start + batch.remaining());
+    records.on(batch.array(), start + BatchFormat.HEADER_BYTES, start + batch.remaining());
     fields.on(batch.array(), start, start);
-    recordsLeft = Batch.recordCount(batch);
+    recordsLeft = BatchFormat.recordCount(batch);
     if (recordsLeft < 0) {
       throw new MalformedBytesException("the record count is negative");
     }
-    baseOffset = Batch.baseOffset(batch);
-    batchNextOffset = Batch.nextOffset(batch);
-    logAppendTime = Batch.hasLogAppendTime(batch);
-    baseTimestamp = logAppendTime ? Batch.maxTimestamp(batch) : Batch.baseTimestamp(batch);
+    baseOffset = BatchFormat.baseOffset(batch);
+    batchNextOffset = BatchFormat.nextOffset(batch);
+    logAppendTime = BatchFormat.hasLogAppendTime(batch);
+    baseTimestamp =
+        logAppendTime ? BatchFormat.maxTimestamp(batch) : BatchFormat.baseTimestamp(batch);
     return true;
   }
 

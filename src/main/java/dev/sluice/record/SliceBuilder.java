@@ -1,6 +1,6 @@
 package dev.sluice.record;
 
-import dev.sluice.engine.Slice;
+import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.TopicPartition;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -46,7 +46,7 @@ public final class SliceBuilder {
   public void add(ByteBuffer batch) {
     int taken = count;
     long bytes = payloadBytes;
-    long end = Math.min(highWatermark, Batch.nextOffset(batch));
+    long end = Math.min(highWatermark, BatchFormat.nextOffset(batch));
     var records = new RecordCursor(List.of(batch), nextOffset, end);
     while (records.next()) {
       int size = records.measure();
@@ -70,8 +70,8 @@ public final class SliceBuilder {
     return count == 0;
   }
 
-  public Slice build(TopicPartition partition) {
-    return new Slice(
+  public RecordSlice build(TopicPartition partition) {
+    return new RecordSlice(
         partition, batches, fromOffset, nextOffset, count, payloadBytes, highWatermark);
   }
 }

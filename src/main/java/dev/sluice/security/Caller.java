@@ -2,12 +2,12 @@ package dev.sluice.security;
 
 import static dev.sluice.engine.ErrorCode.FORBIDDEN;
 
-import dev.sluice.engine.ConsumerGuard;
+import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.Consumers;
+import dev.sluice.engine.GlobSet;
 import dev.sluice.engine.Groups;
-import dev.sluice.engine.NameSet;
 import dev.sluice.engine.Names;
-import dev.sluice.engine.Sequences;
+import dev.sluice.engine.ProducerSequence;
 import dev.sluice.engine.SluiceException;
 import jakarta.servlet.http.HttpServletRequest;
 import java.time.Instant;
@@ -28,37 +28,38 @@ public final class Caller {
 
   static final String ATTRIBUTE = Caller.class.getName();
 
-  private static final int MARK_BYTES = 12;
+  private static final int ID_SUFFIX_BYTES = 12;
 
   final Quota quota;
 
   private final @Nullable String name;
   private final String title;
-  private final String mark;
+  private final String producerIdSuffix;
   private final Grants grants;
   private final long expiryMs;
-  private final ConsumerGuard guard;
+  private final ConsumerAuthorizer guard;
 
   private Caller(
       @Nullable String name, String title, String mark, Grants grants, Quota quota, long expiryMs) {
     this.name = name;
     this.title = title;
-    this.mark = mark;
+    this.producerIdSuffix = mark;
     this.grants = grants;
     this.quota = quota;
     this.expiryMs = expiryMs;
-    boolean unconfined = has(Right.CONSUME, NameSet.ANY) && has(Right.GROUP, NameSet.ANY);
-    guard = unconfined ? ConsumerGuard.NONE : new GrantedConsumers(this);
+    boolean unconfined = has(Right.CONSUME, GlobSet.ANY) && has(Right.GROUP, GlobSet.ANY);
+    guard = unconfined ? ConsumerAuthorizer.NONE : new CallerConsumerAuthorizer(this);
   }
 
   static Caller ofKey(String name, Grants grants, Quota quota) {
     String title = "The key " + Names.quote(name);
-    return new Caller(name, title, mark("key:" + name), grants, quota, Long.MAX_VALUE);
+    return new Caller(name, title, producerIdSuffix("key:" + name), grants, quota, Long.MAX_VALUE);
   }
 
   static Caller ofToken(String subject, Grants grants, Quota quota, Instant expiry) {
     String title = "The token of " + Names.quote(subject);
-    return new Caller(subject, title, mark("jwt:" + subject), grants, quota, expiry.toEpochMilli());
+    return new Caller(
+        subject, title, producerIdSuffix("jwt:" + subject), grants, quota, expiry.toEpochMilli());
   }
 
   /** For a request that has reached its handler. */
@@ -93,29 +94,30 @@ public final class Caller {
 
   /** The consumers as this caller may use them. */
   public Consumers restrict(Consumers consumers) {
-    return consumers.guardedBy(guard);
+    return consumers.authorizedBy(guard);
   }
 
   /** The groups as this caller may see and change them. */
   public Groups restrict(Groups groups) {
-    return new GrantedGroups(groups, this);
+    return new AuthorizedGroups(groups, this);
   }
 
   /** For the consumer that a transaction names. */
-  public ConsumerGuard guard() {
+  public ConsumerAuthorizer guard() {
     return guard;
   }
 
   /** What ends the id of an unnamed producer that this caller opens. */
-  public String mark() {
-    return mark;
+  public String producerIdSuffix() {
+    return producerIdSuffix;
   }
 
   /** Refuses a name that is not granted, and an unnamed producer that another caller opened. */
   public void requireProducer(String producer) {
-    if (Sequences.isNamed(producer)) {
+    if (ProducerSequence.isNamed(producer)) {
       require(Right.PRODUCER, producer);
-    } else if (!has(Right.PRODUCER, NameSet.ANY) && (mark.isEmpty() || !producer.endsWith(mark))) {
+    } else if (!has(Right.PRODUCER, GlobSet.ANY)
+        && (producerIdSuffix.isEmpty() || !producer.endsWith(producerIdSuffix))) {
       throw refusal("did not open this producer. Open another with POST /v1/producers.");
     }
   }
@@ -131,11 +133,11 @@ public final class Caller {
   }
 
   /** Whether a stream must pause, because the caller has had more bytes than its quota. */
-  public boolean isInDebt() {
-    return quota.nanosInDebt() > 0;
+  public boolean isOverByteQuota() {
+    return quota.nanosUntilBytesAvailable() > 0;
   }
 
-  NameSet names(Right right) {
+  GlobSet names(Right right) {
     return grants.names(right);
   }
 
@@ -150,8 +152,8 @@ public final class Caller {
     return FORBIDDEN.because(title + " " + predicate);
   }
 
-  private static String mark(String identity) {
-    return "_" + Digest.of(identity).hex(MARK_BYTES);
+  private static String producerIdSuffix(String identity) {
+    return "_" + SecretDigest.of(identity).hex(ID_SUFFIX_BYTES);
   }
 
   @Override

@@ -2,7 +2,7 @@ package dev.sluice.security;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.engine.NameSet;
+import dev.sluice.engine.GlobSet;
 import dev.sluice.engine.Names;
 import java.util.Collection;
 import java.util.EnumMap;
@@ -16,13 +16,13 @@ public final class Grants {
   private static final Pattern GLOB = Pattern.compile("[\\w.*-]{1," + Names.MAX_LENGTH + "}");
 
   static final Grants NONE = of(List.of());
-  static final Grants ALL = of(Stream.of(Right.values()).map(r -> r.on(NameSet.ANY)).toList());
+  static final Grants ALL = of(Stream.of(Right.values()).map(r -> r.on(GlobSet.ANY)).toList());
 
-  private final Map<Right, NameSet> names = new EnumMap<>(Right.class);
+  private final Map<Right, GlobSet> names = new EnumMap<>(Right.class);
 
   private Grants(Collection<String> texts) {
     for (Right right : Right.values()) {
-      names.put(right, NameSet.of(globs(right, texts)));
+      names.put(right, GlobSet.of(globs(right, texts)));
     }
   }
 
@@ -35,7 +35,7 @@ public final class Grants {
     return Stream.of(Right.values()).anyMatch(right -> !globs(right, List.of(text)).isEmpty());
   }
 
-  NameSet names(Right right) {
+  GlobSet names(Right right) {
     return requireNonNull(names.get(right));
   }
 
@@ -52,7 +52,7 @@ public final class Grants {
         .map(text -> text.substring(prefix.length()))
         .filter(
             glob ->
-                right == Right.METRICS ? glob.equals(NameSet.ANY) : GLOB.matcher(glob).matches())
+                right == Right.METRICS ? glob.equals(GlobSet.ANY) : GLOB.matcher(glob).matches())
         .toList();
   }
 }

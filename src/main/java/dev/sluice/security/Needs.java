@@ -1,6 +1,6 @@
 package dev.sluice.security;
 
-import dev.sluice.engine.NameSet;
+import dev.sluice.engine.GlobSet;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
@@ -11,7 +11,7 @@ import java.lang.annotation.Target;
 @Retention(RetentionPolicy.RUNTIME)
 public @interface Needs {
   /** For {@link #on}: the right is needed on every name. */
-  String ALL = NameSet.ANY;
+  String ALL = GlobSet.ANY;
 
   /** Any one of these will do. With none, any key will. */
   Right[] value();

@@ -1,6 +1,6 @@
 package dev.sluice.security;
 
-import dev.sluice.security.SecurityOptions.Rates;
+import dev.sluice.security.SecurityOptions.RateLimits;
 import io.github.bucket4j.Bucket;
 import io.github.bucket4j.TimeMeter;
 import java.time.Duration;
@@ -21,17 +21,17 @@ final class Quota {
     this.bytes = bytes;
   }
 
-  static Quota of(Rates rates) {
+  static Quota of(RateLimits rates) {
     return of(rates, TimeMeter.SYSTEM_NANOTIME);
   }
 
-  static Quota of(Rates rates, TimeMeter clock) {
+  static Quota of(RateLimits rates, TimeMeter clock) {
     return new Quota(bucket(rates.requests(), clock), bucket(rates.bytes(), clock));
   }
 
   /** Takes a request and its body, or takes nothing and returns the nanoseconds to wait. */
   long admit(long bodyBytes) {
-    long wait = nanosInDebt();
+    long wait = nanosUntilBytesAvailable();
     if (wait == 0 && requests != null) {
       wait = requests.tryConsumeAndReturnRemaining(1).getNanosToWaitForRefill();
     }
@@ -47,7 +47,7 @@ final class Quota {
     }
   }
 
-  long nanosInDebt() {
+  long nanosUntilBytesAvailable() {
     return bytes == null ? 0 : bytes.estimateAbilityToConsume(1).getNanosToWaitForRefill();
   }
 

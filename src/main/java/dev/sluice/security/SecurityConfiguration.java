@@ -26,19 +26,19 @@ import org.springframework.web.servlet.handler.MappedInterceptor;
 @Configuration(proxyBeanMethods = false)
 class SecurityConfiguration implements WebMvcConfigurer {
   private final boolean needsKey;
-  private final Door door;
+  private final Authenticator door;
 
   SecurityConfiguration(SecurityOptions options, Limits limits) {
     needsKey = options.needsKey();
-    door = new Door(options, limits);
+    door = new Authenticator(options, limits);
   }
 
   /** After the browser's rules, so that a preflight needs no key and a page can read a 401. */
   @Bean
-  FilterRegistrationBean<KeyFilter> keyFilter(
+  FilterRegistrationBean<AuthenticationFilter> keyFilter(
       @Lazy @Qualifier("handlerExceptionResolver") HandlerExceptionResolver errors) {
-    var registration = new FilterRegistrationBean<>(new KeyFilter(door, errors));
-    registration.setOrder(BrowserFilter.ORDER + 1);
+    var registration = new FilterRegistrationBean<>(new AuthenticationFilter(door, errors));
+    registration.setOrder(OriginFilter.ORDER + 1);
     registration.setEnabled(needsKey);
     return registration;
   }
@@ -46,12 +46,12 @@ class SecurityConfiguration implements WebMvcConfigurer {
   /** As a bean it comes first in every handler mapping, Actuator's included. */
   @Bean
   @Nullable MappedInterceptor routeGuard() {
-    return needsKey ? new MappedInterceptor(null, new RouteGuard(door)) : null;
+    return needsKey ? new MappedInterceptor(null, new AuthorizationInterceptor(door)) : null;
   }
 
   @Bean
-  Onlookers onlookers() {
-    return new Onlookers(needsKey ? door : null);
+  OptionalAuthentication onlookers() {
+    return new OptionalAuthentication(needsKey ? door : null);
   }
 
   @Bean
@@ -59,7 +59,7 @@ class SecurityConfiguration implements WebMvcConfigurer {
       SecurityOptions options, Limits limits) {
     return factory -> {
       if (options.countsBytes()) {
-        factory.addContextValves(new ByteCounter(limits));
+        factory.addContextValves(new ByteQuotaValve(limits));
       }
     };
   }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param loopback whether the server listens on a loopback address only
  */
 public record SecurityOptions(
-    List<Key> keys, @Nullable Issuer issuer, List<String> allowedOrigins, boolean loopback) {
+    List<ApiKey> keys, @Nullable JwtIssuer issuer, List<String> allowedOrigins, boolean loopback) {
 
   /** Whether callers must say who they are. */
   public boolean needsKey() {
@@ -24,15 +24,15 @@ public record SecurityOptions(
   }
 
   /** A key. No two have the same secret. */
-  public record Key(String name, Digest secret, Grants grants, Rates rates) {}
+  public record ApiKey(String name, SecretDigest secret, Grants grants, RateLimits rates) {}
 
   /**
    * An OpenID Connect issuer whose tokens are taken.
    *
    * @param rates for each subject
    */
-  public record Issuer(String uri, String audience, String grantsClaim, Rates rates) {}
+  public record JwtIssuer(String uri, String audience, String grantsClaim, RateLimits rates) {}
 
   /** How much a caller may use in a second. Zero is no limit. */
-  public record Rates(long requests, long bytes) {}
+  public record RateLimits(long requests, long bytes) {}
 }

@@ -3,8 +3,8 @@ package dev.sluice.store;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.ConsumerOptions.Instance;
-import dev.sluice.engine.Interest;
-import dev.sluice.engine.NameSet;
+import dev.sluice.engine.GlobSet;
+import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -42,9 +42,9 @@ import java.util.function.Supplier;
 public sealed interface ConsumerRow {
   String id();
 
-  void put(Edits edits);
+  void put(RowEdits edits);
 
-  static void forEach(Rows store, Consumer<ConsumerRow> visitor) {
+  static void forEach(RowSource store, Consumer<ConsumerRow> visitor) {
     store.scan(
         Table.CONSUMERS,
         new byte[0],
@@ -52,7 +52,7 @@ public sealed interface ConsumerRow {
   }
 
   /** Deletes a consumer that has no seeks left. */
-  static void delete(Edits edits, String id) {
+  static void delete(RowEdits edits, String id) {
     edits.delete(Table.CONSUMERS, key(id, 'D').toBytes());
     edits.delete(Table.CONSUMERS, key(id, 'H').toBytes());
   }
@@ -85,47 +85,47 @@ public sealed interface ConsumerRow {
    * @param since the journal's sequence when its interest began
    * @param rank its place among its group's subscribers
    */
-  record Definition(String id, ConsumerOptions options, Interest interest, long since, int rank)
+  record Definition(String id, ConsumerOptions options, Subscription interest, long since, int rank)
       implements ConsumerRow {
 
     @Override
-    public void put(Edits edits) {
+    public void put(RowEdits edits) {
       Assignor assignor = options.assignor();
       var row =
           new RowWriter()
               .putNullableString(options.group())
               .putNullableString(options.name())
-              .putString(StoredWords.of(options.autoOffsetReset()))
+              .putString(StoredEnumNames.of(options.autoOffsetReset()))
               .putBoolean(options.autoCommit())
               .putInt(options.autoCommitIntervalMs())
               .putInt(options.sessionTimeoutMs())
               .putInt(options.maxPollIntervalMs())
               .putInt(options.handoverTimeoutMs())
-              .putNullableString(assignor == null ? null : StoredWords.of(assignor))
-              .putString(StoredWords.of(options.keyFormat()))
-              .putString(StoredWords.of(options.valueFormat()));
+              .putNullableString(assignor == null ? null : StoredEnumNames.of(assignor))
+              .putString(StoredEnumNames.of(options.keyFormat()))
+              .putString(StoredEnumNames.of(options.valueFormat()));
       writeInterest(row);
       row.putLong(since).putInt(rank);
       Instance instance = options.instance();
       if (instance != null) {
-        row.putByte((byte) 'V').putString(StoredWords.of(instance.dialect()));
+        row.putByte((byte) 'V').putString(StoredEnumNames.of(instance.dialect()));
         row.putInt(instance.waitMs()).putInt(instance.minBytes());
       }
       edits.put(Table.CONSUMERS, key(id, 'D').toBytes(), row.toBytes());
     }
 
     private void writeInterest(RowWriter row) {
-      if (interest instanceof Interest.Named named) {
+      if (interest instanceof Subscription.ByName named) {
         row.putByte((byte) 'T').putInt(named.topics().size());
         named.topics().forEach(row::putString);
-      } else if (interest instanceof Interest.Matching matching) {
-        boolean confined = !matching.within().equals(NameSet.ALL);
+      } else if (interest instanceof Subscription.ByPattern matching) {
+        boolean confined = !matching.within().equals(GlobSet.ALL);
         row.putByte((byte) (confined ? 'W' : 'P')).putString(matching.pattern());
         if (confined) {
           row.putInt(matching.within().globs().size());
           matching.within().globs().forEach(row::putString);
         }
-      } else if (interest instanceof Interest.ByHand byHand) {
+      } else if (interest instanceof Subscription.Manual byHand) {
         row.putByte((byte) 'H').putInt(byHand.partitions().size());
         byHand.partitions().forEach(p -> row.putString(p.topic()).putInt(p.partition()));
       } else {
@@ -138,17 +138,19 @@ public sealed interface ConsumerRow {
           new ConsumerOptions(
               row.getNullableString(),
               row.getNullableString(),
-              StoredWords.offsetReset(row.getString()),
+              StoredEnumNames.offsetReset(row.getString()),
               row.getBoolean(),
               row.getInt(),
               row.getInt(),
               row.getInt(),
               row.getInt(),
-              Optional.ofNullable(row.getNullableString()).map(StoredWords::assignor).orElse(null),
-              StoredWords.format(row.getString()),
-              StoredWords.format(row.getString()),
+              Optional.ofNullable(row.getNullableString())
+                  .map(StoredEnumNames::assignor)
+                  .orElse(null),
+              StoredEnumNames.format(row.getString()),
+              StoredEnumNames.format(row.getString()),
               null);
-      Interest interest = readInterest(row);
+      Subscription interest = readInterest(row);
       long since = row.getLong();
       int rank = row.getInt();
       return new Definition(
@@ -159,18 +161,18 @@ public sealed interface ConsumerRow {
       if (row.getByte() != 'V') {
         throw RowReader.malformed();
       }
-      return new Instance(StoredWords.dialect(row.getString()), row.getInt(), row.getInt());
+      return new Instance(StoredEnumNames.dialect(row.getString()), row.getInt(), row.getInt());
     }
 
-    private static Interest readInterest(RowReader row) {
+    private static Subscription readInterest(RowReader row) {
       return switch (row.getByte()) {
-        case '-' -> new Interest.Nothing();
-        case 'T' -> new Interest.Named(readList(row, row::getString));
-        case 'P' -> new Interest.Matching(row.getString());
+        case '-' -> new Subscription.None();
+        case 'T' -> new Subscription.ByName(readList(row, row::getString));
+        case 'P' -> new Subscription.ByPattern(row.getString());
         case 'W' ->
-            new Interest.Matching(row.getString(), NameSet.of(readList(row, row::getString)));
+            new Subscription.ByPattern(row.getString(), GlobSet.of(readList(row, row::getString)));
         case 'H' ->
-            new Interest.ByHand(
+            new Subscription.Manual(
                 readList(row, () -> new TopicPartition(row.getString(), row.getInt())));
         default -> throw RowReader.malformed();
       };
@@ -180,7 +182,7 @@ public sealed interface ConsumerRow {
   /** The partitions that a consumer holds, by topic id. */
   record Held(String id, Map<UUID, List<Integer>> partitions) implements ConsumerRow {
     @Override
-    public void put(Edits edits) {
+    public void put(RowEdits edits) {
       var row = new RowWriter().putInt(partitions.size());
       partitions.forEach(
           (topicId, numbers) -> {
@@ -201,12 +203,12 @@ public sealed interface ConsumerRow {
 
   /** A seek that still holds. */
   record Seek(String id, UUID topicId, int partition, long offset) implements ConsumerRow {
-    public static void delete(Edits edits, String id, UUID topicId, int partition) {
+    public static void delete(RowEdits edits, String id, UUID topicId, int partition) {
       edits.delete(Table.CONSUMERS, seekKey(id, topicId, partition));
     }
 
     @Override
-    public void put(Edits edits) {
+    public void put(RowEdits edits) {
       edits.put(
           Table.CONSUMERS,
           seekKey(id, topicId, partition),

@@ -12,7 +12,7 @@ import java.util.function.Consumer;
  */
 public record EvictionRow(long number, String consumer, String reason) {
   /** Visits the oldest first. */
-  public static void forEach(Rows store, Consumer<EvictionRow> visitor) {
+  public static void forEach(RowSource store, Consumer<EvictionRow> visitor) {
     store.scan(
         Table.EVICTIONS,
         new byte[0],
@@ -23,12 +23,12 @@ public record EvictionRow(long number, String consumer, String reason) {
         });
   }
 
-  public void put(Edits edits) {
+  public void put(RowEdits edits) {
     edits.put(
         Table.EVICTIONS, key(), new RowWriter().putString(consumer).putString(reason).toBytes());
   }
 
-  public void delete(Edits edits) {
+  public void delete(RowEdits edits) {
     edits.delete(Table.EVICTIONS, key());
   }
 

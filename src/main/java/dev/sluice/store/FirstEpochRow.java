@@ -19,7 +19,7 @@ public record FirstEpochRow(int bucket, long epoch) {
     return Math.floorMod(name.hashCode(), BUCKETS);
   }
 
-  public static void forEach(Store store, Consumer<FirstEpochRow> visitor) {
+  public static void forEach(MetadataStore store, Consumer<FirstEpochRow> visitor) {
     store.scan(
         Table.FIRST_EPOCHS,
         new byte[0],
@@ -28,7 +28,7 @@ public record FirstEpochRow(int bucket, long epoch) {
                 new FirstEpochRow(new RowReader(key).getInt(), new RowReader(value).getLong())));
   }
 
-  public Edits put(Edits edits) {
+  public RowEdits put(RowEdits edits) {
     return edits.put(
         Table.FIRST_EPOCHS,
         new RowWriter().putInt(bucket).toBytes(),

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record GroupRow(
     String name, int generation, Assignor assignor, @Nullable List<UUID> topics) {
-  public static void forEach(Rows store, Consumer<GroupRow> visitor) {
+  public static void forEach(RowSource store, Consumer<GroupRow> visitor) {
     store.scan(
         Table.GROUPS,
         new byte[0],
@@ -29,17 +29,17 @@ public record GroupRow(
               new GroupRow(
                   new RowReader(key).getString(),
                   row.getInt(),
-                  StoredWords.assignor(row.getString()),
+                  StoredEnumNames.assignor(row.getString()),
                   row.hasMore() ? row.getUuids() : null));
         });
   }
 
-  public static void delete(Edits edits, String name) {
+  public static void delete(RowEdits edits, String name) {
     edits.delete(Table.GROUPS, key(name));
   }
 
-  public void put(Edits edits) {
-    var row = new RowWriter().putInt(generation).putString(StoredWords.of(assignor));
+  public void put(RowEdits edits) {
+    var row = new RowWriter().putInt(generation).putString(StoredEnumNames.of(assignor));
     edits.put(Table.GROUPS, key(name), (topics == null ? row : row.putUuids(topics)).toBytes());
   }
 

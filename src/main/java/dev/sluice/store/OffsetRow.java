@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public record OffsetRow(
     String group, UUID topicId, int partition, long offset, @Nullable String metadata) {
 
-  public static void forEach(Rows store, Consumer<OffsetRow> visitor) {
+  public static void forEach(RowSource store, Consumer<OffsetRow> visitor) {
     store.scan(
         Table.OFFSETS,
         new byte[0],
@@ -32,11 +32,11 @@ public record OffsetRow(
         });
   }
 
-  public static void delete(Edits edits, String group, UUID topicId, int partition) {
+  public static void delete(RowEdits edits, String group, UUID topicId, int partition) {
     edits.delete(Table.OFFSETS, key(group, topicId, partition));
   }
 
-  public void put(Edits edits) {
+  public void put(RowEdits edits) {
     edits.put(
         Table.OFFSETS,
         key(group, topicId, partition),

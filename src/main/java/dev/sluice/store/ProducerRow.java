@@ -2,8 +2,8 @@ package dev.sluice.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.engine.Fingerprint;
-import dev.sluice.engine.Sequences;
+import dev.sluice.engine.ProducerSequence;
+import dev.sluice.engine.RequestFingerprint;
 import java.util.ArrayList;
 import java.util.function.Consumer;
 
@@ -18,15 +18,15 @@ import java.util.function.Consumer;
  *           value  the encoded receipt
  * </pre>
  */
-public record ProducerRow(String id, Sequences sequences, long lastUsedAt) {
-  public static void forEach(Store store, Consumer<ProducerRow> visitor) {
+public record ProducerRow(String id, ProducerSequence sequences, long lastUsedAt) {
+  public static void forEach(MetadataStore store, Consumer<ProducerRow> visitor) {
     store.scan(
         Table.PRODUCERS,
         new byte[0],
         (key, value) -> visitor.accept(read(new String(key, UTF_8), new RowReader(value))));
   }
 
-  public Edits put(Edits edits) {
+  public RowEdits put(RowEdits edits) {
     var row = new RowWriter().putLong(sequences.epoch()).putLong(sequences.next());
     row.putLong(lastUsedAt).putByte((byte) sequences.recent().size());
     sequences.recent().forEach(sent -> row.putLong(sent.high()).putLong(sent.low()));
@@ -34,7 +34,7 @@ public record ProducerRow(String id, Sequences sequences, long lastUsedAt) {
   }
 
   /** Deletes the producer and its receipts. */
-  public Edits delete(Edits edits) {
+  public RowEdits delete(RowEdits edits) {
     for (int slot = 0; slot < sequences.recent().size(); slot++) {
       edits.delete(Table.RECEIPTS, receiptKey(slot));
     }
@@ -42,12 +42,12 @@ public record ProducerRow(String id, Sequences sequences, long lastUsedAt) {
   }
 
   /** Stores a receipt in place of the one that has just left the window. */
-  public Edits putReceipt(Edits edits, long sequence, byte[] receipt) {
+  public RowEdits putReceipt(RowEdits edits, long sequence, byte[] receipt) {
     return edits.put(Table.RECEIPTS, receiptKey(sequence), receipt);
   }
 
   /** The receipt of a recent sequence that is durable. */
-  public byte[] receipt(Store store, long sequence) {
+  public byte[] receipt(MetadataStore store, long sequence) {
     byte[] receipt = store.get(Table.RECEIPTS, receiptKey(sequence));
     if (receipt == null) {
       throw RowReader.malformed();
@@ -56,17 +56,20 @@ public record ProducerRow(String id, Sequences sequences, long lastUsedAt) {
   }
 
   private byte[] receiptKey(long sequence) {
-    return new RowWriter().putString(id).putByte((byte) Sequences.slotOf(sequence)).toBytes();
+    return new RowWriter()
+        .putString(id)
+        .putByte((byte) ProducerSequence.slotOf(sequence))
+        .toBytes();
   }
 
   private static ProducerRow read(String id, RowReader row) {
     long epoch = row.getLong();
     long next = row.getLong();
     long lastUsedAt = row.getLong();
-    var recent = new ArrayList<Fingerprint>();
+    var recent = new ArrayList<RequestFingerprint>();
     for (int left = row.getByte(); left > 0; left--) {
-      recent.add(new Fingerprint(row.getLong(), row.getLong()));
+      recent.add(new RequestFingerprint(row.getLong(), row.getLong()));
     }
-    return new ProducerRow(id, new Sequences(epoch, next, recent), lastUsedAt);
+    return new ProducerRow(id, new ProducerSequence(epoch, next, recent), lastUsedAt);
   }
 }

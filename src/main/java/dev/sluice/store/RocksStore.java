@@ -2,7 +2,7 @@ package dev.sluice.store;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Refusals;
-import dev.sluice.memory.FileLimit;
+import dev.sluice.memory.FileDescriptorLimits;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -25,7 +25,7 @@ import org.rocksdb.WriteOptions;
  * The store, in one column family of RocksDB. RocksDB's own write-ahead log is off, because the
  * journal already is one; a sync is a flush of its memory table.
  */
-public final class RocksStore implements Store {
+public final class RocksStore implements MetadataStore {
   private static final long MEMORY_TABLE_BYTES = 16 << 20;
   private static final long SIDE_FILE_BYTES = 4 << 20;
 
@@ -58,17 +58,17 @@ public final class RocksStore implements Store {
     RocksLibrary.load();
   }
 
-  private interface Opening {
+  private interface RocksOpener {
     RocksDB open(Options options, String directory) throws RocksDBException;
   }
 
-  private static RocksStore open(Path directory, boolean create, Opening opening)
+  private static RocksStore open(Path directory, boolean create, RocksOpener opening)
       throws IOException {
     RocksLibrary.load();
     Options options = new Options();
     options
         .setCreateIfMissing(create)
-        .setMaxOpenFiles(FileLimit.ofProcess().forStore())
+        .setMaxOpenFiles(FileDescriptorLimits.ofProcess().forStore())
         .setWriteBufferSize(MEMORY_TABLE_BYTES)
         .setAvoidFlushDuringShutdown(true)
         .setAllowFAllocate(false)
@@ -117,11 +117,11 @@ public final class RocksStore implements Store {
   }
 
   @Override
-  public void write(Edits edits) throws IOException {
+  public void write(RowEdits edits) throws IOException {
     use(
         () -> {
           try (var batch = new WriteBatch()) {
-            for (Edits.Edit edit : edits.list()) {
+            for (RowEdits.RowEdit edit : edits.list()) {
               byte[] key = edit.table().storedKey(edit.key());
               switch (edit.kind()) {
                 case PUT -> batch.put(key, edit.value());
@@ -173,11 +173,11 @@ public final class RocksStore implements Store {
     }
   }
 
-  private interface Use<T> {
+  private interface RocksCall<T> {
     T run() throws RocksDBException;
   }
 
-  private <T> T use(Use<T> use) throws IOException {
+  private <T> T use(RocksCall<T> use) throws IOException {
     lifetime.readLock().lock();
     try {
       if (closed) {
@@ -191,7 +191,7 @@ public final class RocksStore implements Store {
     }
   }
 
-  private <T> T read(Use<T> use) {
+  private <T> T read(RocksCall<T> use) {
     try {
       return use(use);
     } catch (IOException e) {

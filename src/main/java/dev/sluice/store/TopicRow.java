@@ -14,21 +14,25 @@ import java.util.UUID;
  * value: name | stem | n | n x [partition count | catalog sequence] | m | m x [setting | value]
  * </pre>
  *
- * @param stem partition <i>p</i> lives in the directory {@code STEM-p}
+ * @param directoryName partition <i>p</i> lives in the directory {@code STEM-p}
  * @param growth the partition count at creation, and after each increase
  * @param overrides the settings that are not left at their defaults
  */
 public record TopicRow(
-    UUID id, String name, String stem, List<Growth> growth, Map<String, String> overrides) {
+    UUID id,
+    String name,
+    String directoryName,
+    List<Growth> growth,
+    Map<String, String> overrides) {
 
-  /** The topic had this many partitions from this value of {@link Counter#CATALOG} on. */
+  /** The topic had this many partitions from this value of {@link StoredCounter#CATALOG} on. */
   public record Growth(int partitionCount, long sequence) {}
 
   public static byte[] key(UUID id) {
     return new RowWriter().putUuid(id).toBytes();
   }
 
-  public static List<TopicRow> readAll(Store store, Table table) {
+  public static List<TopicRow> readAll(MetadataStore store, Table table) {
     var rows = new ArrayList<TopicRow>();
     store.scan(table, new byte[0], (key, value) -> rows.add(decode(key, value)));
     return rows;
@@ -53,8 +57,8 @@ public record TopicRow(
     return growth.get(growth.size() - 1).partitionCount();
   }
 
-  public Edits put(Edits edits, Table table) {
-    var row = new RowWriter().putString(name).putString(stem).putInt(growth.size());
+  public RowEdits put(RowEdits edits, Table table) {
+    var row = new RowWriter().putString(name).putString(directoryName).putInt(growth.size());
     growth.forEach(step -> row.putInt(step.partitionCount()).putLong(step.sequence()));
     row.putInt(overrides.size());
     overrides.forEach((setting, value) -> row.putString(setting).putString(value));

@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.group.LossyClients;
-import dev.sluice.group.LossyClients.Read;
-import dev.sluice.group.LossyClients.Response;
+import dev.sluice.group.LossyClients.DeliveredRecord;
+import dev.sluice.group.LossyClients.LossyResponse;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Only a cursor acknowledges, so a lost response loses no record whatever follows it. */
-class AcknowledgementTest extends ConsumerBehaviour {
+class AcknowledgementTest extends ConsumerTestBase {
   @ParameterizedTest
   @ValueSource(strings = {"'autoCommit':false", "'autoCommit':true"})
   void aPollOrACommitWithoutACursorIsRefusedWhileADeliveryIsUnacknowledged(String option) {
@@ -101,10 +101,10 @@ class AcknowledgementTest extends ConsumerBehaviour {
   void noCommitPassesARecordThatNobodyReceived(long seed) {
     topicWith(LossyClients.PARTITIONS, 0);
 
-    new LossyClients(new OverHttp(), seed, new HashMap<>()).run(100);
+    new LossyClients(new HttpServerUnderTest(), seed, new HashMap<>()).run(100);
   }
 
-  private final class OverHttp implements LossyClients.Server {
+  private final class HttpServerUnderTest implements LossyClients.GroupUnderTest {
     private final TestProducer producer = TestProducer.open(http, "{}");
     private int sequence;
 
@@ -114,37 +114,37 @@ class AcknowledgementTest extends ConsumerBehaviour {
     }
 
     @Override
-    public Response join(boolean byHand, boolean autoCommit, @Nullable String name) {
+    public LossyResponse join(boolean byHand, boolean autoCommit, @Nullable String name) {
       String options =
           "'autoCommit':%s,'autoCommitIntervalMs':1,'name':%s".formatted(autoCommit, json(name));
       return read(inGroup(interest(byHand, true), options).created());
     }
 
     @Override
-    public Response poll(String id, @Nullable String cursor, int maxRecords) {
+    public LossyResponse poll(String id, @Nullable String cursor, int maxRecords) {
       return post(id, "poll", "{'cursor':%s,'maxRecords':%s,'waitMs':0}", json(cursor), maxRecords);
     }
 
     @Override
-    public Response commit(String id, @Nullable String cursor) {
+    public LossyResponse commit(String id, @Nullable String cursor) {
       return post(id, "commit", "{'cursor':%s}", json(cursor));
     }
 
     @Override
-    public Response commitOffset(String id, int partition, int offset) {
+    public LossyResponse commitOffset(String id, int partition, int offset) {
       return post(id, "commit", offsets(partition, offset));
     }
 
     @Override
-    public Response transact(String id, String cursor) {
+    public LossyResponse transact(String id, String cursor) {
       String body = "{'writes':[],'commit':{'consumer':'%s','cursor':'%s'}}".formatted(id, cursor);
-      Response response = read(producer.transact(sequence, body));
+      LossyResponse response = read(producer.transact(sequence, body));
       sequence += response.refusal() == null ? 1 : 0;
       return response;
     }
 
     @Override
-    public Response seek(
+    public LossyResponse seek(
         String id, @Nullable String cursor, int partition, @Nullable Integer offset) {
       String target =
           offset == null
@@ -154,30 +154,31 @@ class AcknowledgementTest extends ConsumerBehaviour {
     }
 
     @Override
-    public Response describe(String id) {
+    public LossyResponse describe(String id) {
       return read(http.get(path(id)));
     }
 
     @Override
-    public Response change(String id, boolean byHand, boolean reads) {
+    public LossyResponse change(String id, boolean byHand, boolean reads) {
       String route = byHand ? "/assignment" : "/subscription";
       return read(http.put(path(id) + route, "{" + interest(byHand, reads) + "}"));
     }
 
     @Override
-    public Response heartbeat(String id) {
+    public LossyResponse heartbeat(String id) {
       return post(id, "heartbeat", "");
     }
 
     @Override
-    public Response leave(String id, @Nullable String cursor) {
+    public LossyResponse leave(String id, @Nullable String cursor) {
       return read(http.delete(path(id) + (cursor == null ? "" : "?cursor=" + cursor)));
     }
 
     /** The server is shared, so it cannot be restarted. A member comes and goes instead. */
     @Override
     public void disturb(SplittableRandom random) {
-      Reply joined = http.post("/v1/consumers", "{'group':'%s','topics':['%s']}", group, topic);
+      TestResponse joined =
+          http.post("/v1/consumers", "{'group':'%s','topics':['%s']}", group, topic);
       if (joined.status() == 201) {
         http.delete(path(joined.at("/id").stringValue())).expect(204);
       }
@@ -188,7 +189,7 @@ class AcknowledgementTest extends ConsumerBehaviour {
       return AcknowledgementTest.this.committed();
     }
 
-    private Response post(String id, String route, String body, Object... arguments) {
+    private LossyResponse post(String id, String route, String body, Object... arguments) {
       return read(http.post(path(id) + "/" + route, body, arguments));
     }
 
@@ -201,17 +202,20 @@ class AcknowledgementTest extends ConsumerBehaviour {
           .collect(joining(",", "'partitions':[", "]"));
     }
 
-    private static Response read(Reply reply) {
+    private static LossyResponse read(TestResponse reply) {
       if (reply.status() >= 400) {
-        return Response.refused(reply.at("/code").stringValue());
+        return LossyResponse.refused(reply.at("/code").stringValue());
       }
-      List<Read> records =
+      List<DeliveredRecord> records =
           reply
               .at("/records")
               .valueStream()
-              .map(each -> new Read(each.get("partition").asInt(), each.get("offset").asInt()))
+              .map(
+                  each ->
+                      new DeliveredRecord(
+                          each.get("partition").asInt(), each.get("offset").asInt()))
               .toList();
-      return new Response(
+      return new LossyResponse(
           null, reply.at("/id").stringValue(null), reply.at("/cursor").stringValue(null), records);
     }
 

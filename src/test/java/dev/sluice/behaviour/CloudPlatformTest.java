@@ -17,7 +17,7 @@ class CloudPlatformTest {
   @Test
   void aTrustedProxyIsKnownByItsOwnAddress() {
     try (TestServer server = onKubernetes("127.0.0.1")) {
-      new RestV2(server.client())
+      new RestV2Client(server.client())
           .send("POST", PATH, "{'name':'a'}", FORWARDED)
           .has("/base_uri", "'https://public.example%s/instances/a'", PATH);
     }
@@ -26,7 +26,7 @@ class CloudPlatformTest {
   @Test
   void noOtherClientIsBelievedAndRedirectsKeepTheCallersScheme() {
     try (TestServer server = onKubernetes("203.0.113.7")) {
-      new RestV2(server.client())
+      new RestV2Client(server.client())
           .send("POST", PATH, "{'name':'a'}", FORWARDED)
           .has("/base_uri", "'%s%s/instances/a'", server.url(), PATH);
       assertThat(server.client().get("/swagger-ui.html").header("Location"))

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-class CommitTest extends ConsumerBehaviour {
+class CommitTest extends ConsumerTestBase {
   private static final String AUTO = "'autoCommit':true";
   private static final String RARELY = "'autoCommitIntervalMs':600000";
 

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 /** The settings that change what the API does, on a server where none is at its default. */
 class ConfiguredServerTest {
   private static TestServer server;
-  private static Client http;
+  private static TestClient http;
 
   @BeforeAll
   static void start() {
@@ -80,9 +80,11 @@ class ConfiguredServerTest {
     http.produce("counted-1", "{'value':1}").expect(200);
     http.produce("counted-2", "{'value':1}").expect(200);
 
-    Behaviour.eventually()
-        .until(() -> Scrape.of(http).value("sluice_produced_records_total{topic='(other)'}") > 0);
-    var series = Scrape.of(http).samples().keySet();
+    SharedServerTestBase.eventually()
+        .until(
+            () ->
+                MetricsScrape.of(http).value("sluice_produced_records_total{topic='(other)'}") > 0);
+    var series = MetricsScrape.of(http).samples().keySet();
     assertThat(series)
         .filteredOn(each -> each.startsWith("sluice_produced_records"))
         .hasSizeLessThan(3);

@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Requests that follow each other on a connection without waiting for their responses. */
 @OnEmbedded
-class ConnectionReuseTest extends Behaviour {
+class ConnectionReuseTest extends SharedServerTestBase {
   private static final String LAST =
       "GET /v1/cluster HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n";
 
@@ -55,7 +55,7 @@ class ConnectionReuseTest extends Behaviour {
   @Test
   void aRequestBehindAPollThatWaitsIsKeptWhole() throws IOException {
     TestConsumer consumer = http.consumer("{'group':'%s','topics':['%s']}", group, topic);
-    String poll = Json.text("{'cursor':'%s','waitMs':2200}", consumer.poll().cursor());
+    String poll = TestJson.text("{'cursor':'%s','waitMs':2200}", consumer.poll().cursor());
     String value = "b".repeat(20_000);
 
     assertThat(statuses(sized(consumer.path() + "/poll", poll) + sized(raw, value) + LAST, false))

@@ -8,7 +8,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** How the console's files are served. What they do is tested in a browser, in src/test/node. */
-class ConsoleFilesTest extends Behaviour {
+class ConsoleFilesTest extends SharedServerTestBase {
   @ParameterizedTest
   @CsvSource({
     "'', text/html",
@@ -19,7 +19,7 @@ class ConsoleFilesTest extends Behaviour {
     "vendor/uplot.css, text/css"
   })
   void aFileComesWithItsTypeAndThePolicy(String path, String mediaType) {
-    Reply file = http.get("/console/" + path).expect(200);
+    TestResponse file = http.get("/console/" + path).expect(200);
 
     assertThat(file.text()).isNotEmpty();
     assertThat(file.header("Content-Type").orElseThrow()).startsWith(mediaType);
@@ -31,7 +31,7 @@ class ConsoleFilesTest extends Behaviour {
 
   @Test
   void aBrowserKeepsAFileOnlyWhileItsBytesAreTheSame() {
-    Reply file = http.get("/console/main.js");
+    TestResponse file = http.get("/console/main.js");
     String tag = file.header("ETag").orElseThrow();
 
     assertThat(file.header("Cache-Control")).hasValue("no-cache");
@@ -42,7 +42,7 @@ class ConsoleFilesTest extends Behaviour {
   @ParameterizedTest
   @ValueSource(strings = {"/", "/console"})
   void aBrowserIsLedToTheConsoleByARelativeAddress(String path) {
-    Reply reply = http.send(http.request(path).header("Accept", "text/html,*/*;q=0.8"));
+    TestResponse reply = http.send(http.request(path).header("Accept", "text/html,*/*;q=0.8"));
 
     assertThat(reply.expect(302).header("Location")).hasValue("console/");
   }

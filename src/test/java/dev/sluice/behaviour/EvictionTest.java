@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class EvictionTest extends ConsumerBehaviour {
+class EvictionTest extends ConsumerTestBase {
   private static final String SHORT_SESSION = "'sessionTimeoutMs':700";
   private static final String SHORT_INTERVAL = "'maxPollIntervalMs':700";
   private static final Duration BEYOND_THE_TIMEOUT = Duration.ofSeconds(1);
@@ -60,7 +60,7 @@ class EvictionTest extends ConsumerBehaviour {
     long start = System.nanoTime();
     TestConsumer consumer = member(SHORT_SESSION, "'maxPollIntervalMs':1200");
 
-    Reply last = eventually().until(consumer::heartbeat, reply -> reply.status() != 200);
+    TestResponse last = eventually().until(consumer::heartbeat, reply -> reply.status() != 200);
 
     last.refused(410, "consumer-evicted").has("/reason", "'poll-interval'");
     assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofMillis(1_190));

@@ -1,6 +1,6 @@
 package dev.sluice.behaviour;
 
-import static dev.sluice.behaviour.Behaviour.unique;
+import static dev.sluice.behaviour.SharedServerTestBase.unique;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.kafka.SharedBroker;
@@ -27,7 +27,7 @@ class ExtraJarsIT {
     String cluster = "sluice.kafka.bootstrap-servers=" + SharedBroker.get().address();
     String namespace = "sluice.kafka.namespace=" + topic;
     try (var server = new ServerProcess(folder).start()) {
-      Client http = server.client();
+      TestClient http = server.client();
       http.createTopic(topic, 1);
       http.fill(topic, 0, 0, 2);
       server.stop();

@@ -19,7 +19,7 @@ import org.springframework.core.io.support.PropertiesLoaderUtils;
 
 /** Opens the rows that the first release wrote to Kafka. Their README says what they hold. */
 @OnKafka
-class FirstReleaseOnKafkaTest extends KafkaBehaviour {
+class FirstReleaseOnKafkaTest extends KafkaTestBase {
   private static final String TOPIC = "first-release";
   private static final String OUTPUT = TOPIC + "-out";
 
@@ -38,7 +38,7 @@ class FirstReleaseOnKafkaTest extends KafkaBehaviour {
     }
   }
 
-  private static void assertOpensWhole(Client http, Properties responses) {
+  private static void assertOpensWhole(TestClient http, Properties responses) {
     assertThat(http.get("/v1/groups").strings("groups", "name"))
         .containsExactly("first-etl", "first-live", "first-stopped", "first-v2");
     http.get("/v1/groups/first-stopped")
@@ -50,9 +50,9 @@ class FirstReleaseOnKafkaTest extends KafkaBehaviour {
     assertProducersGoOn(http, responses);
   }
 
-  private static void assertConsumersGoOn(Client http, Properties responses) {
+  private static void assertConsumersGoOn(TestClient http, Properties responses) {
     String poll = "/v1/consumers/%s/poll";
-    Reply uncommitted =
+    TestResponse uncommitted =
         http.post(
             poll.formatted(responses.get("member")),
             "{'cursor':'%s','waitMs':0}",
@@ -63,14 +63,14 @@ class FirstReleaseOnKafkaTest extends KafkaBehaviour {
     assertThat(http.post(poll.formatted(responses.get("seeker")), "{'waitMs':0}").values())
         .containsExactly(12);
 
-    Reply v2 = http.get("/consumers/first-v2/instances/one/records?timeout=0").expect(200);
+    TestResponse v2 = http.get("/consumers/first-v2/instances/one/records?timeout=0").expect(200);
     assertThat(v2.json().valueStream().map(record -> record.get("value").asInt()))
         .containsExactly(5, 6, 7);
   }
 
-  private static void assertProducersGoOn(Client http, Properties responses) {
+  private static void assertProducersGoOn(TestClient http, Properties responses) {
     var etl = new TestProducer(http, "etl", Long.parseLong(responses.getProperty("epoch")));
-    List<Reply> retries =
+    List<TestResponse> retries =
         List.of(
             etl.produce(0, OUTPUT, "{'key':'k','value':20},{'value':21}"),
             etl.transact(1, responses.getProperty("transaction")));

@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class FormatsTest extends Behaviour {
+class FormatsTest extends SharedServerTestBase {
   @BeforeEach
   void createTopic() {
     http.createTopic(topic, 1);
@@ -100,9 +100,9 @@ class FormatsTest extends Behaviour {
     http.produce(topic, "{'value':'{oops','valueFormat':'text'}").expect(200);
     http.fill(topic, 0, 5, 10);
 
-    Reply polled = http.consumer("{'group':'%s','topics':['%s']}", group, topic).poll();
+    TestResponse polled = http.consumer("{'group':'%s','topics':['%s']}", group, topic).poll();
 
-    for (Reply reply : List.of(read(""), polled)) {
+    for (TestResponse reply : List.of(read(""), polled)) {
       assertThat(reply.at("/records").size()).isEqualTo(10);
       reply
           .has("/records/4/value", "'{oops'")
@@ -160,18 +160,18 @@ class FormatsTest extends Behaviour {
                 + "{'partition':3,'value':'/w==','valueFormat':'base64'},"
                 + "{'partition':3,'key':'k','value':null}")
         .expect(200);
-    Reply original = http.read(source, 3, "");
+    TestResponse original = http.read(source, 3, "");
 
     http.post("/v1/topics/" + topic + "/records", "{'records':%s}", original.at("/records"))
         .expect(200);
 
-    Reply copy = read("");
+    TestResponse copy = read("");
     for (String field : List.of("key", "value", "valueFormat", "headers", "timestamp")) {
       assertThat(copy.each("records", field)).hasSize(3).isEqualTo(original.each("records", field));
     }
   }
 
-  private Reply read(String query) {
+  private TestResponse read(String query) {
     return http.read(topic, 0, query).expect(200);
   }
 }

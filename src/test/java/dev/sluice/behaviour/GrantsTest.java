@@ -1,26 +1,26 @@
 package dev.sluice.behaviour;
 
-import static dev.sluice.behaviour.Behaviour.eventually;
-import static dev.sluice.behaviour.Behaviour.unique;
+import static dev.sluice.behaviour.SharedServerTestBase.eventually;
+import static dev.sluice.behaviour.SharedServerTestBase.unique;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
-import dev.sluice.engine.Format;
-import dev.sluice.engine.Interest;
+import dev.sluice.engine.DataFormat;
+import dev.sluice.engine.Subscription;
 import dev.sluice.kafka.SharedBroker;
-import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.client.KafkaFailures;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** What grants allow where the names are in a body, behind an id, or matched by a pattern. */
-class GrantsTest extends SecuredBehaviour {
+class GrantsTest extends SecuredTestBase {
   private static final String ONE = "{'value':1}";
   private static final String BY_HAND = "{'partitions':[{'topic':'%s','partition':0}]}";
   private static final String COMMIT = "{'writes':[],'commit':{'consumer':'%s','cursor':'%s'}}";
 
   /** It has the group and {@code topic}, and not {@code secret}. */
-  private final Client confined =
+  private final TestClient confined =
       holding("consume:" + topic + "*", "produce:" + topic + "*", "group:" + group);
 
   @Test
@@ -30,13 +30,13 @@ class GrantsTest extends SecuredBehaviour {
       root.put("/v1/groups/" + topic + end + "/offsets", "{'topic':'%sa','to':'latest'}", topic)
           .expect(200);
     }
-    Client client = holding("produce:" + topic + "*-mine", "group:" + topic + "*-mine");
+    TestClient client = holding("produce:" + topic + "*-mine", "group:" + topic + "*-mine");
 
     for (String list : List.of("topics", "groups")) {
       String path = "/v1/" + list;
       eventually().until(() -> client.get(path).strings(list, "name").size() == 3);
-      Reply first = client.get(path + "?limit=2").has("/next", "'%sd-mine'", topic);
-      Reply last = client.get(path + "?limit=1&after=" + topic + "d-mine").lacks("/next");
+      TestResponse first = client.get(path + "?limit=2").has("/next", "'%sd-mine'", topic);
+      TestResponse last = client.get(path + "?limit=1&after=" + topic + "d-mine").lacks("/next");
 
       assertThat(first.strings(list, "name")).containsExactly(topic + "b-mine", topic + "d-mine");
       assertThat(last.strings(list, "name")).containsExactly(topic + "e-mine");
@@ -69,7 +69,7 @@ class GrantsTest extends SecuredBehaviour {
     forbidden(confined.put(consumer.path() + "/assignment", BY_HAND, secret));
     forbidden(confined.put(subscription, "{'topics':['%s','%s']}", topic, secret))
         .saying("consume:" + secret);
-    Reply matched = confined.put(subscription, "{'pattern':'.*'}").expect(200);
+    TestResponse matched = confined.put(subscription, "{'pattern':'.*'}").expect(200);
 
     assertThat(matched.strings("assignment", "topic")).containsExactly(topic);
     String offsets = "{'offsets':[{'topic':'%s','partition':0,'offset':0}]}";
@@ -91,11 +91,11 @@ class GrantsTest extends SecuredBehaviour {
             60_000,
             10_000,
             null,
-            Format.TEXT,
-            Format.JSON,
+            DataFormat.TEXT,
+            DataFormat.JSON,
             new ConsumerOptions.Instance(ConsumerOptions.Dialect.CONFLUENT, 0, 0));
     Consumers consumers = server.context().getBean(Consumers.class);
-    String path = "/v1/consumers/" + consumers.create(options, new Interest.Nothing()).join().id();
+    String path = "/v1/consumers/" + consumers.create(options, new Subscription.None()).join().id();
     String offsets = "{'offsets':[{'topic':'%s','partition':0,'offset':1}]}";
 
     forbidden(confined.post(path + "/commit", offsets, secret)).saying("consume:" + secret);
@@ -128,7 +128,7 @@ class GrantsTest extends SecuredBehaviour {
 
     confined.post(open.path() + "/poll", "{}").expect(200).has("/records/0/value", "1");
     for (TestConsumer consumer : closed) {
-      Reply refused = forbidden(confined.post(consumer.path() + "/poll", "{}"));
+      TestResponse refused = forbidden(confined.post(consumer.path() + "/poll", "{}"));
       forbidden(confined.put(consumer.path() + "/subscription", "{'topics':[]}"));
 
       assertThat(refused.text()).doesNotContain(secret);
@@ -143,11 +143,11 @@ class GrantsTest extends SecuredBehaviour {
     root.produce(secret, ONE).expect(200);
     TestConsumer consumer = confined.consumer("{'group':'%s','topics':['%s']}", group, topic);
     consumer.poll();
-    var poll = Behaviour.waiting(consumer.pollWith("'waitMs':30000"));
+    var poll = SharedServerTestBase.waiting(consumer.pollWith("'waitMs':30000"));
 
     root.put(consumer.path() + "/subscription", "{'topics':['%s']}", secret).expect(200);
 
-    forbidden(Behaviour.promptly(poll));
+    forbidden(SharedServerTestBase.promptly(poll));
     root.post(consumer.path() + "/poll", "{}").has("/records/0/topic", "'%s'", secret);
   }
 
@@ -157,7 +157,7 @@ class GrantsTest extends SecuredBehaviour {
     String named = "{'group':'%s','name':'%s','topics':['%s']}";
     TestConsumer inGroup = root.consumer(named, group, "worker", secret);
     TestConsumer inDefault = root.consumer(named, "default", group, secret);
-    Client client = holding("consume:" + topic, "group:*");
+    TestClient client = holding("consume:" + topic, "group:*");
     TestConsumer groupless = client.consumer("{'name':'%s'}", group);
 
     forbidden(client.post("/v1/consumers", named, group, "worker", topic));
@@ -175,7 +175,7 @@ class GrantsTest extends SecuredBehaviour {
     TestConsumer consumer =
         root.consumer("{'group':'%s','topics':['%s','%s']}", group, topic, secret);
 
-    Reply seen = confined.get(path).expect(200).has("/lag", "1");
+    TestResponse seen = confined.get(path).expect(200).has("/lag", "1");
     assertThat(seen.text()).contains(topic).doesNotContain(secret);
     root.get(path).has("/lag", "2");
 
@@ -197,7 +197,7 @@ class GrantsTest extends SecuredBehaviour {
     root.put(path + "/offsets", "{'offsets':[{'topic':'%s','partition':0,'offset':1}]}", secret)
         .expect(200);
     try (var admin = SharedBroker.get().admin()) { // To Sluice the topic is then only missing.
-      Failures.await(admin.deleteTopics(List.of(secret)).all());
+      KafkaFailures.await(admin.deleteTopics(List.of(secret)).all());
     }
     eventually().untilAsserted(() -> root.get(path).has("/offsets", "[]"));
 
@@ -227,7 +227,7 @@ class GrantsTest extends SecuredBehaviour {
     root.createTopic(topic, 1);
     TestProducer own = TestProducer.open(confined, "{}");
     TestProducer named = TestProducer.named(root, unique("producer"));
-    Client other = holding("produce:*", "producer:_*");
+    TestClient other = holding("produce:*", "producer:_*");
 
     for (TestProducer producer : List.of(own, named)) {
       var borrowed = new TestProducer(other, producer.id(), producer.epoch());
@@ -254,7 +254,7 @@ class GrantsTest extends SecuredBehaviour {
     root.produce(secret, ONE).expect(200);
   }
 
-  private static Reply forbidden(Reply reply) {
+  private static TestResponse forbidden(TestResponse reply) {
     return reply.refused(403, "forbidden");
   }
 }

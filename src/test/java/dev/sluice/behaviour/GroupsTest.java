@@ -9,7 +9,7 @@ import java.time.Instant;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-class GroupsTest extends ConsumerBehaviour {
+class GroupsTest extends ConsumerTestBase {
   private final String offsetsPath = groupPath + "/offsets";
 
   @Test

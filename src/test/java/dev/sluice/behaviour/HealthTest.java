@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-class HealthTest extends Behaviour {
+class HealthTest extends SharedServerTestBase {
   @Test
   void aRunningServerIsLiveAndItsEngineReady() {
     http.get("/actuator/health/liveness").expect(200).has("/status", "'UP'");
@@ -17,7 +17,7 @@ class HealthTest extends Behaviour {
   @OnEmbedded
   void aFullDiskRefusesProduceAndShowsInReadinessButNotInLiveness() {
     try (TestServer server = TestServer.start("sluice.storage.min-free-space=1000TB")) {
-      Client full = server.client();
+      TestClient full = server.client();
       full.createTopic(topic, 1);
 
       full.produce(topic, "{'value':1}").refused(507, "disk-full").has("/retriable", "true");
@@ -33,14 +33,14 @@ class HealthTest extends Behaviour {
   void withKeysAFaultIsNamedToAnyoneAndDescribedToThoseWhoMaySeeMetrics() {
     String readiness = "/actuator/health/readiness";
     try (TestServer server =
-        SecuredBehaviour.start(
-            SecuredBehaviour.key("monitor", "secret-of-the-monitor", "metrics:*"),
-            SecuredBehaviour.key("app", "secret-of-the-application", "admin:*"),
+        SecuredTestBase.start(
+            SecuredTestBase.key("monitor", "secret-of-the-monitor", "metrics:*"),
+            SecuredTestBase.key("app", "secret-of-the-application", "admin:*"),
             Stream.of("sluice.storage.min-free-space=1000TB"))) {
-      Client anyone = server.client();
+      TestClient anyone = server.client();
       eventually().untilAsserted(() -> anyone.get(readiness).expect(200));
 
-      for (Client each :
+      for (TestClient each :
           List.of(anyone, anyone.as("stale"), anyone.as("secret-of-the-application"))) {
         for (String path : List.of(readiness, readiness + "/engine")) {
           assertThat(each.get(path).expect(200).text())

@@ -1,12 +1,12 @@
 package dev.sluice.behaviour;
 
-import static dev.sluice.behaviour.Behaviour.eventually;
-import static dev.sluice.behaviour.Behaviour.unique;
-import static dev.sluice.kafka.client.Failures.await;
+import static dev.sluice.behaviour.SharedServerTestBase.eventually;
+import static dev.sluice.behaviour.SharedServerTestBase.unique;
+import static dev.sluice.kafka.client.KafkaFailures.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.kafka.BrokerProcess;
-import dev.sluice.kafka.HostedPolicy;
+import dev.sluice.kafka.HostedTopicPolicy;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -34,7 +34,7 @@ class HostedKafkaTest {
   private static Admin admin;
   private static TestServer shared;
 
-  private final Client http = shared.client();
+  private final TestClient http = shared.client();
   private final String topic = unique("topic");
 
   @BeforeAll
@@ -42,7 +42,7 @@ class HostedKafkaTest {
     broker =
         BrokerProcess.single(folder)
             .settings(
-                "create.topic.policy.class.name=" + HostedPolicy.class.getName(),
+                "create.topic.policy.class.name=" + HostedTopicPolicy.class.getName(),
                 UNCLEAN + "=true",
                 "log.index.size.max.bytes=65536",
                 "transactional.id.expiration.ms=1500",
@@ -81,7 +81,7 @@ class HostedKafkaTest {
   @Test
   void whereItsOwnTopicsCannotBeMadeAReplicaIsNotReadyAndBlamesNoRequest() {
     try (var server = start("closed")) {
-      Client closed = server.client();
+      TestClient closed = server.client();
 
       eventually()
           .untilAsserted(
@@ -89,7 +89,7 @@ class HostedKafkaTest {
                   assertThat(closed.get(READINESS).expect(503).text())
                       .contains("__closed_groups", "platform team"));
       for (String route : List.of("/v1/consumers", "/v1/producers")) {
-        Reply refusal = closed.post(route, "{}").refused(503, "engine-unavailable");
+        TestResponse refusal = closed.post(route, "{}").refused(503, "engine-unavailable");
         assertThat(refusal.text())
             .contains("__closed_", "platform team")
             .doesNotContain("Change the request");
@@ -100,7 +100,7 @@ class HostedKafkaTest {
   @Test
   void noTopicThatSluiceCreatesInheritsUncleanElections(@TempDir Path data) throws IOException {
     String migrated = unique("migrated");
-    try (var old = Migrations.embedded(data)) {
+    try (var old = TestMigrations.embedded(data)) {
       old.client().createTopic(migrated, 1);
     }
     String foreign = unique("foreign");
@@ -108,7 +108,7 @@ class HostedKafkaTest {
 
     http.createTopic(topic, 1);
     assertThat(setting(topic, UNCLEAN)).isEqualTo("false");
-    Migrations.run(data, broker.address(), "hosted", share -> {});
+    TestMigrations.run(data, broker.address(), "hosted", share -> {});
 
     assertThat(setting(migrated, UNCLEAN)).isEqualTo("false");
     assertThat(setting("__hosted_migration", UNCLEAN)).isEqualTo("false");
@@ -157,7 +157,7 @@ class HostedKafkaTest {
     consumer.leave();
   }
 
-  private void useAGroupAndAProducer(Client client) {
+  private void useAGroupAndAProducer(TestClient client) {
     client.createTopic(topic, 1);
     TestProducer.named(client, topic).produce(0, topic, "{'value':7}").expect(200);
     TestConsumer consumer = subscriber(client);
@@ -166,7 +166,7 @@ class HostedKafkaTest {
     consumer.leave();
   }
 
-  private TestConsumer subscriber(Client client) {
+  private TestConsumer subscriber(TestClient client) {
     return client.consumer(
         "{'group':'%s','topics':['%s'],'sessionTimeoutMs':300000}", topic, topic);
   }

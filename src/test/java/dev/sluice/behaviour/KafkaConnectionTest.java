@@ -1,12 +1,12 @@
 package dev.sluice.behaviour;
 
-import static dev.sluice.behaviour.Behaviour.eventually;
-import static dev.sluice.behaviour.Behaviour.promptly;
-import static dev.sluice.behaviour.Behaviour.waiting;
+import static dev.sluice.behaviour.SharedServerTestBase.eventually;
+import static dev.sluice.behaviour.SharedServerTestBase.promptly;
+import static dev.sluice.behaviour.SharedServerTestBase.waiting;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.kafka.BrokerProcess;
-import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.client.KafkaFailures;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -87,7 +87,7 @@ class KafkaConnectionTest {
   @Test
   void overTlsTheListedPermissionsAreEnoughAndWhatKafkaDeniesIsForbidden() {
     try (var server = startOverTls(certificate.kafkaSettings())) {
-      Client http = server.client();
+      TestClient http = server.client();
       http.createTopic("app-orders", 1).has("/partitions/0/sizeBytes", "null");
       http.patch("/v1/topics/app-orders", "{'partitions':2,'config':{'retention.ms':-1}}")
           .expect(200);
@@ -112,7 +112,7 @@ class KafkaConnectionTest {
   @Test
   void aReplicaThatMayNotUseItsOwnTopicsIsNotReady() {
     try (var server = start("right-password", "sluice.kafka.namespace=denied")) {
-      Client http = server.client();
+      TestClient http = server.client();
 
       eventually()
           .untilAsserted(
@@ -133,7 +133,7 @@ class KafkaConnectionTest {
             new AccessControlEntry("User:sluice", "*", AclOperation.ALL, AclPermissionType.DENY));
     try (var server = start("right-password");
         Admin admin = root()) {
-      Client http = server.client();
+      TestClient http = server.client();
       http.createTopic(name, 1);
       http.fill(name, 0, 0, 3);
       TestConsumer consumer = http.consumer("{'group':'%s','topics':['%s']}", name, name);
@@ -141,11 +141,11 @@ class KafkaConnectionTest {
       consumer.commit();
       consumer.leave();
 
-      Failures.await(admin.createAcls(List.of(denial)).all());
+      KafkaFailures.await(admin.createAcls(List.of(denial)).all());
       eventually().untilAsserted(() -> http.get(group).has("/offsets", "[]"));
       server.restart();
       eventually().untilAsserted(() -> server.client().get(group).has("/offsets", "[]"));
-      Failures.await(admin.deleteAcls(List.of(denial.toFilter())).all());
+      KafkaFailures.await(admin.deleteAcls(List.of(denial.toFilter())).all());
 
       eventually().untilAsserted(() -> server.client().get(group).has("/offsets/0/committed", "2"));
     }
@@ -154,7 +154,7 @@ class KafkaConnectionTest {
   @Test
   void aWrongPasswordIsNamedAsTheCauseAndNeverShown() {
     try (var server = start("wrong-password")) {
-      Client http = server.client();
+      TestClient http = server.client();
 
       assertThat(http.get(READINESS).expect(503).text())
           .contains("Authentication failed")
@@ -177,10 +177,10 @@ class KafkaConnectionTest {
     try (var server =
         start(
             "right-password", "server.tomcat.threads.max=2", "server.tomcat.threads.min-spare=1")) {
-      Client http = server.client();
+      TestClient http = server.client();
       http.createTopic(topic, 1);
-      var requests = new ArrayList<CompletableFuture<Reply>>();
-      Signal.STOP.sendTo(broker.pid());
+      var requests = new ArrayList<CompletableFuture<TestResponse>>();
+      ProcessSignal.STOP.sendTo(broker.pid());
       try {
         for (String path :
             List.of(
@@ -192,12 +192,12 @@ class KafkaConnectionTest {
           requests.add(http.sendAsync(http.request(path)));
         }
 
-        Behaviour.assertWaiting(requests.get(0));
+        SharedServerTestBase.assertWaiting(requests.get(0));
         http.get("/actuator/health/liveness").expect(200);
         assertThat(requests).noneMatch(CompletableFuture::isDone);
         requests.forEach(request -> request.join().refused(503, "engine-unavailable"));
       } finally {
-        Signal.CONT.sendTo(broker.pid());
+        ProcessSignal.CONT.sendTo(broker.pid());
       }
       eventually().untilAsserted(() -> http.fill(topic, 0, 0, 1));
     }
@@ -210,14 +210,14 @@ class KafkaConnectionTest {
     String body = "{'records':[{'partition':1,'value':9}]}";
     try (var server =
         start("right-password", "sluice.produce.buffer-size=200B", "sluice.produce.max-block=0s")) {
-      Client http = server.client();
+      TestClient http = server.client();
       http.createTopic(topic, 2);
       String read = "/v1/topics/" + topic + "/partitions/0/records?offset=1&waitMs=60000";
       http.fill(topic, 0, 0, 1);
       var throughout = waiting(http.sendAsync(http.request(read).timeout(Duration.ofMinutes(2))));
 
-      List<CompletableFuture<Reply>> writes;
-      try (var stream = new EventReader(server.url(), "/v1/topics/" + topic + "/stream")) {
+      List<CompletableFuture<TestResponse>> writes;
+      try (var stream = new EventStreamReader(server.url(), "/v1/topics/" + topic + "/stream")) {
         assertThat(stream.next().id()).isNotNull();
 
         broker.kill();
@@ -239,7 +239,7 @@ class KafkaConnectionTest {
         broker.start();
 
         // A record that woke the waiting read before its replica was ready would get it a 503.
-        List<Client> both = List.of(late.client(), http);
+        List<TestClient> both = List.of(late.client(), http);
         both.forEach(each -> eventually().untilAsserted(() -> each.get(READINESS).expect(200)));
         both.forEach(each -> eventually().untilAsserted(() -> each.fill(topic, 0, 1, 2)));
       }
@@ -254,7 +254,7 @@ class KafkaConnectionTest {
     return Admin.create(config);
   }
 
-  private static void useAGroupAndAProducer(Client http) {
+  private static void useAGroupAndAProducer(TestClient http) {
     TestConsumer consumer = http.consumer("{'group':'app-billing','topics':['app-orders']}");
     String cursor = consumer.poll().cursor();
     TestProducer producer = TestProducer.named(http, "etl");
@@ -272,13 +272,13 @@ class KafkaConnectionTest {
     http.delete("/v1/groups/app-billing").expect(204);
   }
 
-  private static void assertDown(Client http, String topic) {
+  private static void assertDown(TestClient http, String topic) {
     assertThat(http.get(READINESS).expect(503).text()).contains("No Kafka broker answers");
     http.get("/actuator/health/liveness").expect(200);
     eventually()
         .untilAsserted(
             () ->
-                Scrape.of(http)
+                MetricsScrape.of(http)
                     .has(0, "sluice_engine_ready")
                     .has(1, "sluice_engine_fault{fault='kafka'}")
                     .has(0, "sluice_survey_up{part='topics'}")
@@ -324,6 +324,6 @@ class KafkaConnectionTest {
             .map(each -> new AccessControlEntry("User:sluice", "*", each, AclPermissionType.ALLOW))
             .map(entry -> new AclBinding(resources, entry))
             .toList();
-    Failures.await(admin.createAcls(grants).all());
+    KafkaFailures.await(admin.createAcls(grants).all());
   }
 }

@@ -14,10 +14,10 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Pins the rows about topics and produce in the table of differences in docs/kafka.md. */
 @OnKafka
-class KafkaDifferencesTest extends KafkaBehaviour {
+class KafkaDifferencesTest extends KafkaTestBase {
   @Test
   void theClusterNamesItsBrokersAndNoLogEndOffset() {
-    Reply cluster = http.get("/v1/cluster").has("/engine", "'kafka'");
+    TestResponse cluster = http.get("/v1/cluster").has("/engine", "'kafka'");
 
     assertThat(cluster.at("/brokers/0/host").stringValue() + ":" + cluster.at("/brokers/0/port"))
         .isEqualTo(SharedBroker.get().address());

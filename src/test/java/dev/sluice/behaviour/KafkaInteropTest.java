@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Records and topics pass both ways between the API and Kafka's own clients. */
 @OnKafka
-class KafkaInteropTest extends KafkaBehaviour {
+class KafkaInteropTest extends KafkaTestBase {
   @ParameterizedTest
   @ValueSource(strings = {"none", "gzip", "snappy", "lz4", "zstd"})
   void aNativeRecordIsReadWithAllItsParts(String codec) {
@@ -36,7 +36,7 @@ class KafkaInteropTest extends KafkaBehaviour {
     var unused = producer.send(full);
     done(producer.send(new ProducerRecord<>(topic, 0, 999L, "", (String) null)));
 
-    Reply read = http.read(topic, 0, "").has("/nextOffset", "2");
+    TestResponse read = http.read(topic, 0, "").has("/nextOffset", "2");
 
     assertThat(read.text()).contains("{\"total\":19.90}");
     read.has("/records/0/key", "'é'")
@@ -86,7 +86,7 @@ class KafkaInteropTest extends KafkaBehaviour {
     var sent =
         keys.stream().map(key -> producer.send(new ProducerRecord<>(topic, key, "1"))).toList();
 
-    Reply ours =
+    TestResponse ours =
         http.produce(
             topic,
             keys.stream()
@@ -102,7 +102,7 @@ class KafkaInteropTest extends KafkaBehaviour {
     http.createTopic(topic, 1);
     var producer = nativeProducer(Map.of("transactional.id", topic));
     producer.initTransactions();
-    try (var stream = new EventReader(url, path + "/stream")) {
+    try (var stream = new EventStreamReader(url, path + "/stream")) {
       var read = waiting(http.sendAsync(http.request(path + "/partitions/0/records?waitMs=30000")));
       begin(producer, "1");
       producer.abortTransaction();

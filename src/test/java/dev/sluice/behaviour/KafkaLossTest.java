@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 
 /** What a broker with Kafka's default settings would delete, forget or bring back by itself. */
 @OnKafka
-class KafkaLossTest extends KafkaBehaviour {
+class KafkaLossTest extends KafkaTestBase {
   @Test
   void aRecordThatRetentionWouldDeleteAtOnceIsRefusedOnEveryRoute() {
     http.createTopic(topic, 1);
@@ -25,7 +25,7 @@ class KafkaLossTest extends KafkaBehaviour {
     for (long timestamp : List.of(monthAgo, now.getEpochSecond())) {
       String records = "{'value':1},{'value':2,'timestamp':" + timestamp + "}";
       String writes = "{'writes':[{'topic':'" + topic + "','records':[" + records + "]}]}";
-      for (Reply reply :
+      for (TestResponse reply :
           List.of(
               http.produce(topic, records),
               http.post(path + "/records?acks=0", "{'records':[" + records + "]}"),
@@ -36,7 +36,7 @@ class KafkaLossTest extends KafkaBehaviour {
             .has("/outcome", "'not-written'")
             .saying("Record 1", "retention.ms");
       }
-      assertThat(new RestV2(http).produce(topic, "json", records).expect(422).text())
+      assertThat(new RestV2Client(http).produce(topic, "json", records).expect(422).text())
           .contains("retention.ms");
     }
 
@@ -68,7 +68,7 @@ class KafkaLossTest extends KafkaBehaviour {
     http.fill(topic, 0, 0, 1);
     TestConsumer consumer = http.consumer("{'group':'%s','topics':['%s']}", group, topic);
     consumer.poll();
-    CompletableFuture<Reply> poll = waiting(consumer.pollWith("'waitMs':1500"));
+    CompletableFuture<TestResponse> poll = waiting(consumer.pollWith("'waitMs':1500"));
     var read =
         waiting(http.sendAsync(http.request(path + "/partitions/0/records?offset=4&waitMs=1500")));
     http.read(topic, 0, "").expect(200); // So the replica's knowledge of the topic is fresh.
@@ -76,7 +76,7 @@ class KafkaLossTest extends KafkaBehaviour {
     done(admin().deleteTopics(List.of(topic)).all());
     eventually().until(() -> !exists());
     String one = "{'records':[{'value':2}]}";
-    List<CompletableFuture<Reply>> writes =
+    List<CompletableFuture<TestResponse>> writes =
         List.of(
             http.postAsync(path + "/records", one),
             http.postAsync(path + "/records?acks=1", one),
@@ -94,7 +94,7 @@ class KafkaLossTest extends KafkaBehaviour {
     var lost = new TopicPartition(topic, 0);
     var moved = new TopicPartition(topic, 1);
     try (var server = TestServer.start()) {
-      Client client = server.client();
+      TestClient client = server.client();
       client.createTopic(topic, 2);
       client.fill(topic, 0, 0, 5);
       client.fill(topic, 1, 0, 5);

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
 
 /** A group's lag matters most once its consumers have gone. */
-class LagTest extends ConsumerBehaviour {
+class LagTest extends ConsumerTestBase {
   @Test
   void aGroupWhoseOnlyMemberLeftWithoutACommitLagsByEveryRecord() {
     topicWith(2, 250);
@@ -19,7 +19,7 @@ class LagTest extends ConsumerBehaviour {
     eventually()
         .untilAsserted(
             () ->
-                Scrape.of(http)
+                MetricsScrape.of(http)
                     .has(0, "sluice_group_members{group='%s'}", group)
                     .has(500, "sluice_group_lag_records{group='%s'}", group));
   }

@@ -28,10 +28,10 @@ class MemoryMetricsTest {
   }
 
   private static void awaitBeyondConnections(TestServer server, int bytes) {
-    Behaviour.eventually()
+    SharedServerTestBase.eventually()
         .untilAsserted(
             () -> {
-              Scrape now = Scrape.of(server.client());
+              MetricsScrape now = MetricsScrape.of(server.client());
               double connections = now.value("sluice_connections") * 14 * KIB;
               assertThat(
                       now.value("sluice_memory_used_bytes")

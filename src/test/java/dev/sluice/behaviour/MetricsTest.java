@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
-class MetricsTest extends Behaviour {
+class MetricsTest extends SharedServerTestBase {
   /** A key of 1 byte, a value of 4 and a header of 1 + 2. */
   private static final String EIGHT_BYTES =
       "{'key':'k','value':1234,'headers':[{'key':'h','value':'hi'}]}";
@@ -77,7 +77,7 @@ class MetricsTest extends Behaviour {
     String produces = "sluice_produce_seconds_count{acks='1'}";
     String member = "{'group':'%s','name':'twin','topics':['%s']}";
     http.createTopic(topic, 1);
-    Scrape before = Scrape.of(http);
+    MetricsScrape before = MetricsScrape.of(http);
 
     http.post("/v1/topics", "{'name':'%s'}", topic).expect(409);
     http.consumer(member, group, topic);
@@ -116,7 +116,7 @@ class MetricsTest extends Behaviour {
         });
   }
 
-  private void scrapeUntil(Consumer<Scrape> check) {
-    eventually().untilAsserted(() -> check.accept(Scrape.of(http)));
+  private void scrapeUntil(Consumer<MetricsScrape> check) {
+    eventually().untilAsserted(() -> check.accept(MetricsScrape.of(http)));
   }
 }

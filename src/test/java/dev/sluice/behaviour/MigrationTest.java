@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.sluice.Sluice;
 import dev.sluice.embedded.DataDirectoryException;
 import dev.sluice.kafka.SharedBroker;
-import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.migration.MigrationException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -38,7 +38,7 @@ import tools.jackson.databind.node.ObjectNode;
 /** Fills an embedded server, migrates its directory, and looks through the Kafka engine. */
 @OnKafka
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
-class MigrationTest extends ConsumerBehaviour {
+class MigrationTest extends ConsumerTestBase {
   private static final int BULK_RECORDS = 64;
   private static final String BULK_VALUE = "x".repeat(500_000);
 
@@ -52,7 +52,7 @@ class MigrationTest extends ConsumerBehaviour {
     List<JsonNode> plainRecords;
     List<JsonNode> stampedRecords;
     try (TestServer old = embedded()) {
-      Client client = old.client();
+      TestClient client = old.client();
       client.createTopic(topic, 3);
       client.fill(topic, 0, 0, 10);
       client.deleteRecords(topic, 0, 4);
@@ -114,10 +114,10 @@ class MigrationTest extends ConsumerBehaviour {
 
     try (TestServer running = TestServer.start("sluice.kafka.namespace=" + namespace);
         Admin admin = SharedBroker.get().admin()) {
-      Client client = running.client();
+      TestClient client = running.client();
       client.get(groupPath).refused(404, "group-not-found"); // It owns the group's shard now.
       migrate();
-      Failures.await(admin.deleteConsumerGroups(List.of(group)).all()); // As expiry does.
+      KafkaFailures.await(admin.deleteConsumerGroups(List.of(group)).all()); // As expiry does.
 
       assertThat(client.get("/v1/groups").strings("groups", "name")).containsExactly(group);
       eventually()
@@ -161,7 +161,7 @@ class MigrationTest extends ConsumerBehaviour {
 
     migrate();
 
-    Reply copy = http.get("/v1/topics/" + topic);
+    TestResponse copy = http.get("/v1/topics/" + topic);
     assertThat(copy.at("/partitions/0/sizeBytes").asLong()).isGreaterThan(100_000);
     assertThat(Long.parseLong(copy.at("/config/retention.bytes").stringValue()))
         .isBetween((long) BULK_VALUE.length(), 2L * BULK_VALUE.length());
@@ -185,7 +185,7 @@ class MigrationTest extends ConsumerBehaviour {
     try {
       var unused =
           thread.submit(
-              () -> Migrations.run(data(), SharedBroker.get().address(), namespace, delete));
+              () -> TestMigrations.run(data(), SharedBroker.get().address(), namespace, delete));
       assertThat(deleted.await(1, TimeUnit.MINUTES)).isTrue();
 
       eventually()
@@ -201,7 +201,7 @@ class MigrationTest extends ConsumerBehaviour {
   void aCommitInACompactedGapMovesToTheNextRecord() throws IOException {
     List<Integer> kept;
     try (TestServer old = embedded("sluice.storage.cleanup-interval=50ms")) {
-      Client client = old.client();
+      TestClient client = old.client();
       client
           .post(
               "/v1/topics",
@@ -312,7 +312,7 @@ class MigrationTest extends ConsumerBehaviour {
   }
 
   private TestServer embedded(String... more) {
-    return Migrations.embedded(data(), more);
+    return TestMigrations.embedded(data(), more);
   }
 
   private void migrate() throws IOException {
@@ -331,7 +331,7 @@ class MigrationTest extends ConsumerBehaviour {
             throw new CancellationException();
           }
         };
-    said.addAll(Migrations.run(directory, SharedBroker.get().address(), namespace, stop));
+    said.addAll(TestMigrations.run(directory, SharedBroker.get().address(), namespace, stop));
   }
 
   /** The real command, with one setting from an argument and one from a variable. */
@@ -371,12 +371,12 @@ class MigrationTest extends ConsumerBehaviour {
   }
 
   /** Every record of a topic, without its offset. */
-  private static List<JsonNode> records(Client client, String topic, int partitions) {
+  private static List<JsonNode> records(TestClient client, String topic, int partitions) {
     var all = new ArrayList<JsonNode>();
     for (int partition = 0; partition < partitions; partition++) {
       int end = client.highWatermarks(topic).get(partition);
       for (String query = ""; ; ) {
-        Reply page = client.read(topic, partition, query).expect(200);
+        TestResponse page = client.read(topic, partition, query).expect(200);
         page.at("/records").forEach(record -> all.add(((ObjectNode) record).without("offset")));
         if (page.at("/nextOffset").asInt() >= end) {
           break;

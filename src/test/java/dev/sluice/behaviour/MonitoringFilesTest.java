@@ -18,19 +18,19 @@ import org.junit.jupiter.params.provider.ValueSource;
 class MonitoringFilesTest {
   private static final String ALERTS = "config/prometheus-alerts.yml";
   private static final String MANUAL = "docs/operations.md";
-  private static Scrape served;
+  private static MetricsScrape served;
 
   /** A full disk, a topic and a group bring out the series that need a subject. */
   @BeforeAll
   static void scrape() {
     try (TestServer server = TestServer.start("sluice.storage.min-free-space=1000TB")) {
-      Client http = server.client();
+      TestClient http = server.client();
       http.createTopic("orders", 1);
       http.consumer("{'group':'billing','topics':['orders']}");
-      Behaviour.eventually()
+      SharedServerTestBase.eventually()
           .untilAsserted(
               () -> {
-                served = Scrape.of(http).has(1, "sluice_engine_fault{fault='diskFull'}");
+                served = MetricsScrape.of(http).has(1, "sluice_engine_fault{fault='diskFull'}");
                 for (String part : List.of("topics", "groups", "disk")) {
                   served.has(1, "sluice_survey_up{part='%s'}", part);
                 }

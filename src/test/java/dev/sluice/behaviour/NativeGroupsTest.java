@@ -3,7 +3,7 @@ package dev.sluice.behaviour;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.kafka.SharedBroker;
-import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.client.KafkaFailures;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** How a group relates to Kafka's own group of the same name. */
 @OnKafka
-class NativeGroupsTest extends ConsumerBehaviour {
+class NativeGroupsTest extends ConsumerTestBase {
   private final TopicPartition partition = new TopicPartition(topic, 0);
   private final KafkaConsumer<byte[], byte[]> nativeConsumer =
       new KafkaConsumer<>(
@@ -100,7 +100,7 @@ class NativeGroupsTest extends ConsumerBehaviour {
   void anInstanceIsResetToo() {
     commitFiftyOfTen();
 
-    assertThat(new RestV2(http).subscribed(group, topic, "").values()).hasSize(10);
+    assertThat(new RestV2Client(http).subscribed(group, topic, "").values()).hasSize(10);
   }
 
   @Test
@@ -111,7 +111,7 @@ class NativeGroupsTest extends ConsumerBehaviour {
     try (var open = new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
       open.initTransactions();
       open.beginTransaction();
-      Failures.await(open.send(new ProducerRecord<>(topic, "2")));
+      KafkaFailures.await(open.send(new ProducerRecord<>(topic, "2")));
       nativeConsumer.commitSync(Map.of(partition, new OffsetAndMetadata(3)));
 
       member().poll().lacks("/reset").has("/records", "[]");

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class NewTopicTest extends Behaviour {
+class NewTopicTest extends SharedServerTestBase {
   private static final int PARTITIONS = 4;
   private static final int RECORDS = 8_000;
 
@@ -22,7 +22,8 @@ class NewTopicTest extends Behaviour {
     for (int round = 0; round < 25; round++) {
       http.createTopic(topic, PARTITIONS);
 
-      Reply reply = http.postBytes("/v1/topics/" + topic + "/raw?split=lines", lines).expect(200);
+      TestResponse reply =
+          http.postBytes("/v1/topics/" + topic + "/raw?split=lines", lines).expect(200);
 
       assertThat(reply.ints("offsets", "offset")).isEqualTo(inTurn);
       http.delete("/v1/topics/" + topic).expect(204);

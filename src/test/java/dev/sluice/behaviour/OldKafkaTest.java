@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.kafka.BrokerProcess;
-import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.migration.MigrationException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -40,12 +40,12 @@ class OldKafkaTest {
     start(BrokerProcess.withZooKeeper(folder, 1, "2.7"));
     try (var server = TestServer.on(brokers);
         Admin admin = brokers.get(0).admin()) {
-      Client http = server.client();
+      TestClient http = server.client();
       eventually()
           .untilAsserted(
               () -> assertThat(http.get(READINESS).expect(503).text()).contains("topic ids"));
 
-      Failures.await(admin.createTopics(List.of(new NewTopic("orders", 1, (short) 1))).all());
+      KafkaFailures.await(admin.createTopics(List.of(new NewTopic("orders", 1, (short) 1))).all());
       eventually()
           .untilAsserted(
               () ->
@@ -86,7 +86,7 @@ class OldKafkaTest {
     stopOneOfThree();
 
     try (var server = TestServer.on(brokers)) {
-      Client http = server.client();
+      TestClient http = server.client();
       http.createTopic("first", 1)
           .has("/replicationFactor", "3")
           .has("/config/min.insync.replicas", "'2'");
@@ -95,8 +95,8 @@ class OldKafkaTest {
     }
     migrateAndUse();
     try (Admin admin = brokers.get(0).admin()) {
-      var names = Failures.await(admin.listTopics().names());
-      assertThat(Failures.await(admin.describeTopics(names).allTopicNames()).values())
+      var names = KafkaFailures.await(admin.listTopics().names());
+      assertThat(KafkaFailures.await(admin.describeTopics(names).allTopicNames()).values())
           .hasSize(7)
           .allSatisfy(topic -> assertThat(topic.partitions().get(0).replicas()).hasSize(3));
     }
@@ -106,7 +106,7 @@ class OldKafkaTest {
   void withZooKeeperANewTopicWaitsForABrokerThatIsDown() {
     start(BrokerProcess.withZooKeeper(folder, 3, "3.9"));
     try (var server = TestServer.on(brokers)) {
-      Client http = server.client();
+      TestClient http = server.client();
       http.createTopic("before", 1).has("/replicationFactor", "3");
       stopOneOfThree();
 
@@ -140,11 +140,11 @@ class OldKafkaTest {
           .during(Duration.ofSeconds(75))
           .until(
               () ->
-                  Failures.await(
+                  KafkaFailures.await(
                           admin.listConsumerGroupOffsets("quiet").partitionsToOffsetAndMetadata())
                       .containsKey(new TopicPartition("orders", 0)));
 
-      assertThat(Failures.await(admin.listTransactions().all())).isEmpty();
+      assertThat(KafkaFailures.await(admin.listTransactions().all())).isEmpty();
       server.client().delete("/v1/groups/quiet").expect(204);
     }
   }
@@ -159,15 +159,15 @@ class OldKafkaTest {
     try (Admin admin = brokers.get(0).admin()) {
       eventually()
           .ignoreExceptions()
-          .until(() -> Failures.await(admin.describeCluster().nodes()).size() == 2);
+          .until(() -> KafkaFailures.await(admin.describeCluster().nodes()).size() == 2);
     }
   }
 
   /** The directory has the records 0 to 2, of which the first is a day old and is committed. */
   private void migrate() throws IOException {
     Path data = folder.resolve("data");
-    try (var old = Migrations.embedded(data)) {
-      Client http = old.client();
+    try (var old = TestMigrations.embedded(data)) {
+      TestClient http = old.client();
       http.createTopic("moved", 1);
       long yesterday = System.currentTimeMillis() - Duration.ofDays(1).toMillis();
       http.produce("moved", "{'value':0,'timestamp':%s},{'value':1},{'value':2}", yesterday)
@@ -175,13 +175,13 @@ class OldKafkaTest {
       http.put("/v1/groups/g/offsets", "{'offsets':[{'topic':'moved','partition':0,'offset':1}]}")
           .expect(200);
     }
-    Migrations.run(data, BrokerProcess.bootstrapServers(brokers), "sluice", share -> {});
+    TestMigrations.run(data, BrokerProcess.bootstrapServers(brokers), "sluice", share -> {});
   }
 
   private void migrateAndUse() throws IOException {
     migrate();
     try (var server = TestServer.on(brokers, "sluice.kafka.namespace=sluice")) {
-      Client http = server.client();
+      TestClient http = server.client();
       http.get(READINESS).expect(200);
       TestConsumer consumer = http.consumer("{'group':'g','topics':['moved']}");
       assertThat(consumer.poll().values()).containsExactly(1, 2);
@@ -190,7 +190,7 @@ class OldKafkaTest {
           "{'writes':[{'topic':'moved','records':[{'value':3}]}],'commit':{'consumer':'%s','cursor':'%s'}}"
               .formatted(consumer.id(), consumer.cursor());
 
-      Reply first = producer.transact(0, transaction);
+      TestResponse first = producer.transact(0, transaction);
 
       TestProducer.assertRepeats(producer.transact(0, transaction), first);
       http.fill("moved", 0, 4, 5);

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.ApiDocument.Example;
-import dev.sluice.behaviour.ApiDocument.Route;
+import dev.sluice.behaviour.OpenApiExamples.DocumentedRoute;
+import dev.sluice.behaviour.OpenApiExamples.ExampleBody;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.http.HttpClient;
@@ -21,7 +21,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** The OpenAPI document is complete, true, and the one that is committed. */
-class OpenApiTest extends Behaviour {
+class OpenApiTest extends SharedServerTestBase {
   private static final Path COMMITTED = Path.of("docs", "openapi.json");
 
   private static final HttpClient STREAMING =
@@ -34,15 +34,16 @@ class OpenApiTest extends Behaviour {
   private static final List<String> LAST =
       List.of("deleteProducer", "deleteConsumer", "resetOffsets", "deleteGroup", "deleteTopic");
 
-  private final Reply served = http.get("/v3/api-docs").expect(200);
-  private final ApiDocument api = new ApiDocument(served.json());
+  private final TestResponse served = http.get("/v3/api-docs").expect(200);
+  private final OpenApiExamples api = new OpenApiExamples(served.json());
 
   @Test
   void theCommittedDocumentIsTheOneServed() throws IOException {
     assertCommitted(served, COMMITTED, getClass());
   }
 
-  static void assertCommitted(Reply served, Path committed, Class<?> test) throws IOException {
+  static void assertCommitted(TestResponse served, Path committed, Class<?> test)
+      throws IOException {
     String text = served.text().replace("\r\n", "\n") + "\n";
     if (Boolean.getBoolean("openapi.rewrite")) {
       Files.writeString(committed, text);
@@ -84,7 +85,7 @@ class OpenApiTest extends Behaviour {
 
   @Test
   void anErrorFitsItsSchema() {
-    Reply refused = http.produce(topic, "{'value':1}").expect(404);
+    TestResponse refused = http.produce(topic, "{'value':1}").expect(404);
 
     api.assertFits(
         refused.text(),
@@ -94,7 +95,7 @@ class OpenApiTest extends Behaviour {
             .at("/responses/404/content/application~1problem+json/schema"));
   }
 
-  private void runExamples(Client server) throws Exception {
+  private void runExamples(TestClient server) throws Exception {
     var order = new LinkedHashSet<>(FIRST);
     api.routes().keySet().stream().filter(id -> !LAST.contains(id)).forEach(order::add);
     order.addAll(LAST);
@@ -105,8 +106,8 @@ class OpenApiTest extends Behaviour {
     String cursor = "";
 
     for (String id : order) {
-      Route route = requireNonNull(api.routes().get(id), id);
-      for (Example example : route.examples()) {
+      DocumentedRoute route = requireNonNull(api.routes().get(id), id);
+      for (ExampleBody example : route.examples()) {
         // As its description says, this one needs the consumer that holds partitions by hand.
         String consumer = consumers.isEmpty() ? "" : consumers.get(id.equals("assign") ? 1 : 0);
         String answer = run(server, route, example, consumer, cursor);
@@ -121,7 +122,8 @@ class OpenApiTest extends Behaviour {
   }
 
   /** Sends an example and checks the answer. Returns its JSON, or "" if it has none. */
-  private String run(Client server, Route route, Example example, String consumer, String cursor)
+  private String run(
+      TestClient server, DocumentedRoute route, ExampleBody example, String consumer, String cursor)
       throws Exception {
     if (example.schema() != null) {
       api.assertFits(example.text(), example.schema());

@@ -8,7 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-class PollTest extends ConsumerBehaviour {
+class PollTest extends ConsumerTestBase {
   @Test
   void theNewestCursorGoesOn() {
     topicWith(1, 4);
@@ -23,10 +23,10 @@ class PollTest extends ConsumerBehaviour {
     topicWith(1, 4);
     TestConsumer consumer = member();
     String received = consumer.poll(2).cursor();
-    Reply lost = consumer.poll();
-    Reply lostAgain = consumer.pollFrom(received);
+    TestResponse lost = consumer.poll();
+    TestResponse lostAgain = consumer.pollFrom(received);
 
-    Reply repeated = consumer.pollFrom(received).has("/rewound", "false");
+    TestResponse repeated = consumer.pollFrom(received).has("/rewound", "false");
 
     assertThat(repeated.values()).containsExactly(2, 3).isEqualTo(lost.values());
     assertThat(List.of(received, lost.cursor(), lostAgain.cursor(), repeated.cursor()))
@@ -139,7 +139,7 @@ class PollTest extends ConsumerBehaviour {
     topicWith(4, 0);
     List<TestConsumer> members = Stream.generate(this::member).limit(4).toList();
     members.forEach(TestConsumer::poll);
-    List<CompletableFuture<Reply>> polls =
+    List<CompletableFuture<TestResponse>> polls =
         members.stream().map(each -> each.pollWith(LONG_WAIT)).toList();
     assertWaiting(polls.get(3));
     String other = unique("other");

@@ -9,7 +9,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Where a consumer starts, and how its position moves other than by reading. */
-class PositionTest extends ConsumerBehaviour {
+class PositionTest extends ConsumerTestBase {
   private static final String LATEST = "'autoOffsetReset':'latest'";
   private static final String NONE = "'autoOffsetReset':'none'";
 

@@ -16,7 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ProduceTest extends Behaviour {
+class ProduceTest extends SharedServerTestBase {
   private final String records = "/v1/topics/" + topic + "/records";
 
   @Test
@@ -43,7 +43,7 @@ class ProduceTest extends Behaviour {
     assertThat(http.highWatermarks(topic)).containsExactly(25, 25, 25, 25);
     assertThat(http.read(topic, 2, "").each("records", "key"))
         .hasSize(25)
-        .containsOnly(Json.tree("null"));
+        .containsOnly(TestJson.tree("null"));
   }
 
   @Test
@@ -116,7 +116,7 @@ class ProduceTest extends Behaviour {
   @Test
   void aCharsetParameterAndAGzipBodyAreUnderstood() throws IOException {
     http.createTopic(topic, 1);
-    byte[] body = Json.text("{'records':[{'value':'é'}]}").getBytes(UTF_8);
+    byte[] body = TestJson.text("{'records':[{'value':'é'}]}").getBytes(UTF_8);
     var zipped = new ByteArrayOutputStream();
     try (var out = new GZIPOutputStream(zipped)) {
       out.write(body);
@@ -152,7 +152,7 @@ class ProduceTest extends Behaviour {
             now + 3_500_000)
         .expect(200);
 
-    Reply read =
+    TestResponse read =
         http.read(topic, 0, "")
             .has("/records/0/timestamp", "5")
             .has("/records/1/timestamp", "%s", now + 3_500_000);
@@ -205,7 +205,7 @@ class ProduceTest extends Behaviour {
   void concurrentRequestsAreToldWhereEachOfThemLanded() {
     http.createTopic(topic, 1);
 
-    List<CompletableFuture<Reply>> requests =
+    List<CompletableFuture<TestResponse>> requests =
         IntStream.range(0, 40)
             .mapToObj(i -> http.postAsync(records, "{'records':[{'value':%s}]}", i))
             .toList();

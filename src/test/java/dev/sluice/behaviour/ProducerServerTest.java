@@ -12,7 +12,7 @@ class ProducerServerTest {
   private static final String WRITE = "{'topic':'%s','records':[{'value':1},{'value':2}]}";
 
   private static TestServer server;
-  private static Client http;
+  private static TestClient http;
   private static TestProducer producer;
 
   @BeforeAll
@@ -34,7 +34,7 @@ class ProducerServerTest {
   @Test
   void sequencesAnswersAndEpochsOutliveARestart() {
     long sequence = producer.nextSequence();
-    Reply first = producer.produce(sequence, "kept", "{'value':1}");
+    TestResponse first = producer.produce(sequence, "kept", "{'value':1}");
     TestProducer deleted = TestProducer.named(http, "deleted");
     http.delete(deleted.path()).expect(204);
 
@@ -70,7 +70,7 @@ class ProducerServerTest {
         .saying("sluice.limits.records");
     http.get("/v1/topics/novel").expect(404);
 
-    Reply first = producer.transact(sequence, good, "novel");
+    TestResponse first = producer.transact(sequence, good, "novel");
     http.delete("/v1/topics/novel").expect(204);
     assertRepeats(producer.transact(sequence, good, "novel"), first);
     http.get("/v1/topics/novel").expect(404);

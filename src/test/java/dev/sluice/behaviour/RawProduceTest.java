@@ -13,7 +13,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class RawProduceTest extends Behaviour {
+class RawProduceTest extends SharedServerTestBase {
   private static final String TYPE = "Content-Type";
 
   private final String raw = "/v1/topics/" + topic + "/raw";
@@ -122,7 +122,7 @@ class RawProduceTest extends Behaviour {
   void bytesThatAreNotTextAreRefusedAtTheirLineWithHowToSendThem() throws IOException {
     http.createTopic(topic, 1);
     String lines = raw + "?split=lines";
-    byte[] packed = RequestBodyTest.gzip("a\nb\n".getBytes(UTF_8));
+    byte[] packed = RequestBodyEncodingTest.gzip("a\nb\n".getBytes(UTF_8));
 
     http.postBytes(lines, packed)
         .refused(400, "invalid-request")
@@ -206,7 +206,7 @@ class RawProduceTest extends Behaviour {
   void aPointerTakesEachKeyFromItsLine() {
     http.createTopic(topic, 12);
 
-    Reply written =
+    TestResponse written =
         http.post(
             raw + "?split=lines&keyPointer=/user/id",
             "{'id':'x','user':{'id':'abc'}}\n{'user':{'id':21}}\n");
@@ -222,7 +222,7 @@ class RawProduceTest extends Behaviour {
   void aLineWithoutTheKeyIsRefusedByItsNumberInTheFile(String line) {
     http.createTopic(topic, 1);
 
-    Reply refusal =
+    TestResponse refusal =
         http.post(raw + "?split=lines&keyPointer=/id", "{'id':1}\n\n" + line + "\n")
             .refused(400, "invalid-request");
 

@@ -13,7 +13,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ReadTest extends Behaviour {
+class ReadTest extends SharedServerTestBase {
   private final String records = "/v1/topics/" + topic + "/partitions/0/records";
 
   @BeforeEach
@@ -154,7 +154,8 @@ class ReadTest extends Behaviour {
 
   @Test
   void moreWaitingReadsThanTheServerHasThreadsDelayNoProduce() {
-    List<CompletableFuture<Reply>> reads = Stream.generate(this::longRead).limit(250).toList();
+    List<CompletableFuture<TestResponse>> reads =
+        Stream.generate(this::longRead).limit(250).toList();
     assertWaiting(reads.get(249));
 
     promptly(http.postAsync("/v1/topics/" + topic + "/records", "{'records':[{'value':7}]}"))
@@ -163,11 +164,11 @@ class ReadTest extends Behaviour {
     assertThat(reads).allSatisfy(read -> assertThat(promptly(read).values()).containsExactly(7));
   }
 
-  private CompletableFuture<Reply> longRead() {
+  private CompletableFuture<TestResponse> longRead() {
     return http.sendAsync(http.request(records + "?waitMs=30000"));
   }
 
-  private Reply read(String query) {
+  private TestResponse read(String query) {
     return http.read(topic, 0, query).expect(200);
   }
 }

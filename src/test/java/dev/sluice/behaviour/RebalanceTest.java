@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class RebalanceTest extends ConsumerBehaviour {
+class RebalanceTest extends ConsumerTestBase {
   @Test
   void eachPartitionHasOneOwnerAndSpareMembersIdle() {
     topicWith(2, 1);
@@ -75,7 +75,7 @@ class RebalanceTest extends ConsumerBehaviour {
     member("'assignor':'range'");
 
     member().created().has("/assignor", "'range'");
-    Reply refusal =
+    TestResponse refusal =
         http.post(
             "/v1/consumers", "{'group':'%s','topics':['%s'],'assignor':'sticky'}", group, topic);
 
@@ -113,7 +113,7 @@ class RebalanceTest extends ConsumerBehaviour {
 
   @Test
   void aPartitionInMidBatchStopsAndMovesWithTheCommitWhileTheOtherFlows() {
-    Handover handover = beginHandover();
+    PendingHandover handover = beginHandover();
     int moving = handover.moving();
     assertThat(handover.owner().partitions()).containsExactly(0, 1);
     assertThat(handover.heir().partitions()).isEmpty();
@@ -147,7 +147,7 @@ class RebalanceTest extends ConsumerBehaviour {
 
   @Test
   void aPartitionMovesWhenItsDeliveriesAreDropped() {
-    Handover handover = beginHandover();
+    PendingHandover handover = beginHandover();
 
     handover.owner().seek("{'to':'committed'}").expect(200);
 
@@ -156,7 +156,7 @@ class RebalanceTest extends ConsumerBehaviour {
 
   @Test
   void anOwnerThatLeavesWakesTheWaitingHeir() {
-    Handover handover = beginHandover();
+    PendingHandover handover = beginHandover();
     handover.heir().poll();
     var poll = waiting(handover.heir().pollWith(LONG_WAIT));
 
@@ -167,7 +167,7 @@ class RebalanceTest extends ConsumerBehaviour {
 
   @Test
   void afterTheHandoverTimeoutAPartitionMovesAtItsOwnersNextPollAndIsReportedLost() {
-    Handover handover = beginHandover("'handoverTimeoutMs':200");
+    PendingHandover handover = beginHandover("'handoverTimeoutMs':200");
     TestConsumer owner = handover.owner();
     eventually()
         .during(Duration.ofMillis(300))
@@ -181,15 +181,15 @@ class RebalanceTest extends ConsumerBehaviour {
   }
 
   /** A second member joins while the first has a record of each of two partitions in hand. */
-  private Handover beginHandover(String... ownerOptions) {
+  private PendingHandover beginHandover(String... ownerOptions) {
     topicWith(2, 1);
     TestConsumer owner = member(ownerOptions);
     assertThat(owner.poll().values()).hasSize(2);
     TestConsumer heir = member();
     List<Integer> revoking = owner.heartbeat().expect(200).ints("revoking", "partition");
     assertThat(revoking).hasSize(1);
-    return new Handover(owner, heir, revoking.get(0));
+    return new PendingHandover(owner, heir, revoking.get(0));
   }
 
-  private record Handover(TestConsumer owner, TestConsumer heir, int moving) {}
+  private record PendingHandover(TestConsumer owner, TestConsumer heir, int moving) {}
 }

@@ -9,7 +9,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The corners of a produce request's JSON. */
-class RecordSyntaxTest extends Behaviour {
+class RecordSyntaxTest extends SharedServerTestBase {
   private final String records = "/v1/topics/" + topic + "/records";
 
   @BeforeEach
@@ -52,7 +52,8 @@ class RecordSyntaxTest extends Behaviour {
   @Test
   void aBodyCutAnywhereOrWithMoreAfterItIsRefused() {
     String body =
-        Json.text("{'records':[{'key':'k','value':[1],'headers':[{'key':'a'}]}],'keyFormat':null}");
+        TestJson.text(
+            "{'records':[{'key':'k','value':[1],'headers':[{'key':'a'}]}],'keyFormat':null}");
     for (int length = 1; length < body.length(); length++) {
       http.postBytes(records, body.substring(0, length).getBytes(UTF_8))
           .refused(400, "invalid-request")
@@ -83,7 +84,8 @@ class RecordSyntaxTest extends Behaviour {
                 + "{'value':2,'partition':null,'timestamp':null,'headers':null,'tombstone':null,'topic':null}")
         .expect(200);
 
-    Reply read = http.read(topic, 0, "").has("/records/1/key", "null").lacks("/records/1/headers");
+    TestResponse read =
+        http.read(topic, 0, "").has("/records/1/key", "null").lacks("/records/1/headers");
     assertThat(read.at("/records/1/timestamp").longValue()).isGreaterThan(5);
   }
 
@@ -91,7 +93,7 @@ class RecordSyntaxTest extends Behaviour {
   @CsvSource({"/a~1b/1/id, é", "/n, 1.50", "/twice, last", "/0, zero"})
   void aKeyPointerFollowsEscapesListsAndNumbers(String pointer, String key) {
     String line =
-        Json.text(
+        TestJson.text(
             "{'a/b':[0,{'\\u0069d':'\\u00e9'}],'n':1.50,'twice':'first','twice':'last','0':'zero'}");
     http.postBytes(
             "/v1/topics/" + topic + "/raw?split=lines&partition=0&keyPointer=" + pointer,

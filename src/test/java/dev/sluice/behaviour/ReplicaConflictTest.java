@@ -1,7 +1,7 @@
 package dev.sluice.behaviour;
 
-import static dev.sluice.behaviour.Behaviour.eventually;
-import static dev.sluice.behaviour.Behaviour.unique;
+import static dev.sluice.behaviour.SharedServerTestBase.eventually;
+import static dev.sluice.behaviour.SharedServerTestBase.unique;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -108,7 +108,7 @@ class ReplicaConflictTest {
       TestServer second = start(ADVERTISED + gate.url());
       first.client().createTopic(name, 1);
       TestProducer producer = TestProducer.named(first.client(), name);
-      Function<TestServer, Reply> produce =
+      Function<TestServer, TestResponse> produce =
           server ->
               new TestProducer(server.client(), producer.id(), producer.epoch())
                   .produce(first.client().highWatermarks(name).get(0) / 2, name, "{'value':1}");
@@ -122,7 +122,7 @@ class ReplicaConflictTest {
   }
 
   private static TestServer askBothUntilOneIsUnready(
-      TestServer first, TestServer second, Function<TestServer, Reply> request) {
+      TestServer first, TestServer second, Function<TestServer, TestResponse> request) {
     return eventually()
         .until(
             () ->
@@ -140,7 +140,7 @@ class ReplicaConflictTest {
     return consumer;
   }
 
-  private static Reply describe(TestServer server, TestConsumer consumer) {
+  private static TestResponse describe(TestServer server, TestConsumer consumer) {
     return server.client().get(consumer.path());
   }
 

@@ -1,8 +1,8 @@
 package dev.sluice.behaviour;
 
-import static dev.sluice.behaviour.Behaviour.eventually;
-import static dev.sluice.behaviour.Behaviour.promptly;
-import static dev.sluice.behaviour.Behaviour.unique;
+import static dev.sluice.behaviour.SharedServerTestBase.eventually;
+import static dev.sluice.behaviour.SharedServerTestBase.promptly;
+import static dev.sluice.behaviour.SharedServerTestBase.unique;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -35,8 +35,8 @@ class ReplicasTest {
 
   private final String topic = unique("shared");
   private final String group = unique("shared");
-  private final Client owner = ownerServer.client();
-  private final Client other = otherServer.client();
+  private final TestClient owner = ownerServer.client();
+  private final TestClient other = otherServer.client();
 
   /** One consumer, as driven through the other server. */
   private TestConsumer consumer;
@@ -86,8 +86,8 @@ class ReplicasTest {
   @Test
   void anInstanceOfRestV2IsTheSameThroughEitherReplicaAndLinksToTheOneThatWasCalled() {
     consumer.leave();
-    var v2 = new RestV2(other);
-    RestV2.Instance instance = v2.subscribed(group, topic, "'auto.commit.enable':false");
+    var v2 = new RestV2Client(other);
+    RestV2Client.TestInstance instance = v2.subscribed(group, topic, "'auto.commit.enable':false");
 
     instance.created().has("/base_uri", "'%s%s'", otherServer.url(), instance.path());
     assertThat(instance.values()).containsExactly(0, 1, 2, 3);
@@ -102,7 +102,7 @@ class ReplicasTest {
   @Test
   void aDeliveryOfRestV2ThatIsResetAtTheOtherReplicaComesAgainThroughTheOwner() {
     consumer.leave();
-    RestV2.Instance instance = new RestV2(owner).subscribed(group, topic, "");
+    RestV2Client.TestInstance instance = new RestV2Client(owner).subscribed(group, topic, "");
 
     RawExchange.readAndReset(otherServer.url(), instance.path() + "/records");
 
@@ -114,16 +114,16 @@ class ReplicasTest {
     consumer.poll();
 
     try (var socket = new Socket(otherServer.url().getHost(), otherServer.url().getPort())) {
-      String body = Json.text("{'cursor':'%s','waitMs':60000}", consumer.cursor());
+      String body = TestJson.text("{'cursor':'%s','waitMs':60000}", consumer.cursor());
       String head = "POST %s/poll HTTP/1.1\r\nHost: localhost\r\nContent-Length: %s\r\n\r\n";
       socket
           .getOutputStream()
           .write((head.formatted(consumer.path(), body.length()) + body).getBytes(UTF_8));
-      eventually().until(() -> Scrape.of(owner).value("sluice_waiting_requests") == 1);
+      eventually().until(() -> MetricsScrape.of(owner).value("sluice_waiting_requests") == 1);
     }
 
-    eventually().until(() -> Scrape.of(owner).value("sluice_waiting_requests") == 0);
-    Scrape.of(other).has(0, "sluice_waiting_requests");
+    eventually().until(() -> MetricsScrape.of(owner).value("sluice_waiting_requests") == 0);
+    MetricsScrape.of(other).has(0, "sluice_waiting_requests");
   }
 
   @Test
@@ -133,8 +133,8 @@ class ReplicasTest {
     String commit = "{'writes':[],'commit':{'consumer':'%s','cursor':'%s'}}";
     String cursor = consumer.poll(2).cursor();
 
-    Reply produced = forwarded.produce(0, topic, "{'value':4}");
-    Reply committed = forwarded.transact(1, commit, consumer.id(), cursor);
+    TestResponse produced = forwarded.produce(0, topic, "{'value':4}");
+    TestResponse committed = forwarded.transact(1, commit, consumer.id(), cursor);
 
     TestProducer.assertRepeats(direct.produce(0, topic, "{'value':4}"), produced);
     TestProducer.assertRepeats(direct.transact(1, commit, consumer.id(), cursor), committed);
@@ -163,10 +163,12 @@ class ReplicasTest {
   }
 
   private void assertEitherReportsLag(int lag) {
-    for (Client replica : List.of(owner, other)) {
+    for (TestClient replica : List.of(owner, other)) {
       eventually()
           .untilAsserted(
-              () -> Scrape.of(replica).has(lag, "sluice_group_lag_records{group='%s'}", group));
+              () ->
+                  MetricsScrape.of(replica)
+                      .has(lag, "sluice_group_lag_records{group='%s'}", group));
     }
   }
 
@@ -174,9 +176,9 @@ class ReplicasTest {
   void eitherReplicaListsEveryGroup() {
     String before = group.substring(0, group.length() - 1);
 
-    for (Client replica : List.of(owner, other)) {
+    for (TestClient replica : List.of(owner, other)) {
       assertThat(replica.get("/v1/groups?after=" + before).text())
-          .contains(Json.text("{'name':'%s','state':'stable','memberCount':1}", group));
+          .contains(TestJson.text("{'name':'%s','state':'stable','memberCount':1}", group));
     }
   }
 
@@ -189,7 +191,7 @@ class ReplicasTest {
       gzip.write("{\"maxRecords\":5}".getBytes(UTF_8));
     }
 
-    Reply reply =
+    TestResponse reply =
         other.postBytes(
             consumer.path() + "/poll",
             packed.toByteArray(),
@@ -205,7 +207,7 @@ class ReplicasTest {
   @Test
   void aForwardedPollOutwaitsTheProbesAndIsWokenByARecord() {
     consumer.poll();
-    CompletableFuture<Reply> poll = consumer.pollWith("'waitMs':30000");
+    CompletableFuture<TestResponse> poll = consumer.pollWith("'waitMs':30000");
     eventually().until(() -> ownersGate.requests().split("/health/replica", -1).length > 2);
 
     other.fill(topic, 0, 4, 5);
@@ -250,7 +252,7 @@ class ReplicasTest {
   @Test
   void aBrokenConnectionToAnOwnerThatRunsMovesNothing() throws IOException {
     consumer.poll();
-    CompletableFuture<Reply> poll = consumer.pollWith("'waitMs':29999");
+    CompletableFuture<TestResponse> poll = consumer.pollWith("'waitMs':29999");
     eventually().until(() -> ownersGate.requests().contains("29999"));
 
     ownersGate.cut();
@@ -332,7 +334,7 @@ class ReplicasTest {
     String readiness = "/actuator/health/readiness";
     try (TestServer stranger =
         TestServer.start(NAMESPACE, "sluice.replicas.peers=" + othersGate.url())) {
-      Reply reply = stranger.client().post(consumer.path() + "/poll", "{'maxRecords':1}");
+      TestResponse reply = stranger.client().post(consumer.path() + "/poll", "{'maxRecords':1}");
 
       assertThat(reply.expect(200).values()).containsExactly(0);
       assertThat(ownersGate.requests()).doesNotContain("/poll");
@@ -342,7 +344,7 @@ class ReplicasTest {
     eventually().until(() -> owner.get(readiness).status() == 200);
   }
 
-  private void describeTraced(Client replica) {
+  private void describeTraced(TestClient replica) {
     var request =
         replica
             .request(consumer.path())
@@ -351,8 +353,8 @@ class ReplicasTest {
   }
 
   /** A pooled connection may not have been seen to close yet, which costs one refusal. */
-  private Reply served(String fields) {
-    Reply first = consumer.pollWith(fields).join();
+  private TestResponse served(String fields) {
+    TestResponse first = consumer.pollWith(fields).join();
     return (first.status() == 503 ? consumer.pollWith(fields).join() : first).expect(200);
   }
 

@@ -10,7 +10,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The whole response of a read or of a poll is a body that a topic takes. */
-class RepostTest extends Behaviour {
+class RepostTest extends SharedServerTestBase {
   private static final String AS_BYTES = "keyFormat=base64&valueFormat=base64";
 
   private final String copy = unique("copy");
@@ -31,18 +31,19 @@ class RepostTest extends Behaviour {
                 + "{'partition':1,'key':'k','value':'/w==','valueFormat':'base64'},"
                 + "{'partition':1,'key':'k','value':null}")
         .expect(200);
-    Reply read = http.read(topic, 1, "keyFormat=" + keyFormat + "&valueFormat=" + valueFormat);
-    Reply poll =
+    TestResponse read =
+        http.read(topic, 1, "keyFormat=" + keyFormat + "&valueFormat=" + valueFormat);
+    TestResponse poll =
         http.consumer(
                 "{'group':'%s','topics':['%s'],'keyFormat':'%s','valueFormat':'%s'}",
                 group, topic, keyFormat, valueFormat)
             .poll();
-    Reply original = http.read(topic, 1, AS_BYTES);
+    TestResponse original = http.read(topic, 1, AS_BYTES);
 
-    for (Reply response : List.of(read, poll)) {
+    for (TestResponse response : List.of(read, poll)) {
       int first = repost(response, "").expect(200).ints("offsets", "offset").get(0);
 
-      Reply copied = http.read(copy, 0, AS_BYTES + "&offset=" + first);
+      TestResponse copied = http.read(copy, 0, AS_BYTES + "&offset=" + first);
       for (String field : List.of("key", "value", "headers", "timestamp")) {
         assertThat(copied.each("records", field))
             .hasSize(3)
@@ -53,9 +54,9 @@ class RepostTest extends Behaviour {
 
   @Test
   void aResponseWithoutRecordsWritesNothingAndSucceeds() {
-    Reply read = http.read(topic, 0, "");
-    Reply poll = http.consumer("{'group':'%s','topics':['%s']}", group, topic).poll();
-    Reply producer = http.post("/v1/producers", "{}");
+    TestResponse read = http.read(topic, 0, "");
+    TestResponse poll = http.consumer("{'group':'%s','topics':['%s']}", group, topic).poll();
+    TestResponse producer = http.post("/v1/producers", "{}");
     String numbered =
         "?producer=%s&epoch=%s&sequence=0"
             .formatted(producer.at("/producer").stringValue(), producer.at("/epoch"));
@@ -72,7 +73,7 @@ class RepostTest extends Behaviour {
 
   @Test
   void everyFieldThatAReadOrAPollCanHaveIsTakenAndDocumented() {
-    Reply document = http.get("/v3/api-docs");
+    TestResponse document = http.get("/v3/api-docs");
     String fields = "/components/schemas/%s/properties";
 
     for (String schema : List.of("RecordPage", "PollResult")) {
@@ -86,7 +87,7 @@ class RepostTest extends Behaviour {
     }
   }
 
-  private Reply repost(Reply response, String query) {
+  private TestResponse repost(TestResponse response, String query) {
     return http.postBytes(records + query, response.expect(200).text().getBytes(UTF_8));
   }
 }

@@ -30,9 +30,9 @@ class RequestThreadsTest {
       "GET /v1/topics/big/partitions/0/records?maxBytes=8000000 HTTP/1.1\r\nHost: localhost\r\n\r\n";
 
   private static TestServer server;
-  private static Client http;
+  private static TestClient http;
 
-  private final String topic = Behaviour.unique("slow");
+  private final String topic = SharedServerTestBase.unique("slow");
   private final List<Socket> sockets = new ArrayList<>();
 
   @BeforeAll
@@ -64,14 +64,14 @@ class RequestThreadsTest {
     for (Socket socket : sockets) {
       socket.close();
     }
-    Behaviour.eventually()
+    SharedServerTestBase.eventually()
         .untilAsserted(
             () ->
-                Scrape.of(http)
+                MetricsScrape.of(http)
                     .has(0, "sluice_pending_requests")
                     .has(0, "sluice_waiting_requests"));
-    Behaviour.eventually()
-        .until(() -> Scrape.of(http).value("sluice_memory_used_bytes") < MEGABYTE / 2);
+    SharedServerTestBase.eventually()
+        .until(() -> MetricsScrape.of(http).value("sluice_memory_used_bytes") < MEGABYTE / 2);
   }
 
   @ParameterizedTest
@@ -137,32 +137,37 @@ class RequestThreadsTest {
   void pipelinedRequestsWaitUntilTheAnswersBeforeThemAreRead(String request) throws IOException {
     assertThat(status(connect(request.repeat(50)))).isEqualTo(200);
 
-    Behaviour.eventually().until(() -> Scrape.of(http).value("sluice_memory_used_bytes") > 200_000);
-    Behaviour.eventually()
+    SharedServerTestBase.eventually()
+        .until(() -> MetricsScrape.of(http).value("sluice_memory_used_bytes") > 200_000);
+    SharedServerTestBase.eventually()
         .during(Duration.ofMillis(500))
-        .until(() -> Scrape.of(http).value("sluice_memory_used_bytes") < 16 * MEGABYTE);
+        .until(() -> MetricsScrape.of(http).value("sluice_memory_used_bytes") < 16 * MEGABYTE);
   }
 
   @Test
   void aPollOrAReadWhoseClientHasGoneEnds() throws IOException {
     TestConsumer consumer = http.consumer("{'group':'%s','topics':['%s']}", topic, topic);
-    String body = Json.text("{'cursor':'%s','waitMs':60000}", consumer.poll().cursor());
+    String body = TestJson.text("{'cursor':'%s','waitMs':60000}", consumer.poll().cursor());
     connect(post(consumer.path() + "/poll", "Content-Length: " + body.length()) + body);
     connect(
         "GET /v1/topics/%s/partitions/0/records?waitMs=60000 HTTP/1.1\r\nHost: localhost\r\n\r\n"
             .formatted(topic));
-    Behaviour.eventually().until(() -> Scrape.of(http).value("sluice_waiting_requests") == 2);
+    SharedServerTestBase.eventually()
+        .until(() -> MetricsScrape.of(http).value("sluice_waiting_requests") == 2);
 
     for (Socket socket : sockets) {
       socket.close();
     }
 
-    Behaviour.eventually().until(() -> Scrape.of(http).value("sluice_waiting_requests") == 0);
+    SharedServerTestBase.eventually()
+        .until(() -> MetricsScrape.of(http).value("sluice_waiting_requests") == 0);
   }
 
   private void assertOthersAreServed() {
-    Behaviour.promptly(http.sendAsync(http.request("/actuator/health/liveness"))).expect(200);
-    Behaviour.promptly(http.sendAsync(http.request("/v1/topics/big/partitions/0/records")))
+    SharedServerTestBase.promptly(http.sendAsync(http.request("/actuator/health/liveness")))
+        .expect(200);
+    SharedServerTestBase.promptly(
+            http.sendAsync(http.request("/v1/topics/big/partitions/0/records")))
         .expect(200);
   }
 

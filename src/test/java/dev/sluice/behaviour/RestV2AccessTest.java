@@ -8,10 +8,10 @@ import org.junit.jupiter.api.Test;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
 
 /** Keys, grants and quotas on Kafka REST v2. {@link RouteRulesTest} walks its routes. */
-class RestV2AccessTest extends SecuredBehaviour {
+class RestV2AccessTest extends SecuredTestBase {
   @Test
   void theDocumentThatIsWalkedHasEveryRoute() {
-    var api = new ApiDocument(anonymous.get("/v3/api-docs/rest-v2").json());
+    var api = new OpenApiExamples(anonymous.get("/v3/api-docs/rest-v2").json());
     var served = new TreeSet<String>();
     server
         .context()
@@ -38,8 +38,8 @@ class RestV2AccessTest extends SecuredBehaviour {
     assertThat(anonymous.get("/topics").failed(40101).header("WWW-Authenticate")).isPresent();
     anonymous.as(IDLE).get("/topics/" + topic).failed(40301, "consume:" + topic);
 
-    Reply limited =
-        Behaviour.eventually()
+    TestResponse limited =
+        SharedServerTestBase.eventually()
             .until(
                 () -> anonymous.as(FEW_BYTES + "v2").get("/brokers"),
                 reply -> reply.status() != 200);
@@ -50,8 +50,8 @@ class RestV2AccessTest extends SecuredBehaviour {
   void listsAndPatternsShowOnlyWhatIsGrantedAndOtherTopicsOffsetsAreOutOfReach() {
     root.createTopic(topic, 1);
     root.createTopic(secret, 1);
-    Client reader = holding("consume:" + topic, "group:" + group);
-    RestV2.Instance instance = new RestV2(reader).create(group, "{}");
+    TestClient reader = holding("consume:" + topic, "group:" + group);
+    RestV2Client.TestInstance instance = new RestV2Client(reader).create(group, "{}");
 
     reader.get("/topics").has("", "['%s']", topic);
     instance.post("subscription", "{'topic_pattern':'.*'}").expect(204);
@@ -63,21 +63,23 @@ class RestV2AccessTest extends SecuredBehaviour {
         .send(
             "GET",
             instance.path() + "/offsets",
-            Json.text("{'partitions':[{'topic':'%s','partition':0}]}", secret))
+            TestJson.text("{'partitions':[{'topic':'%s','partition':0}]}", secret))
         .failed(40301);
   }
 
   @Test
   void aProduceCreatesItsTopicIfTheServerAndTheKeyAllowIt() {
-    new RestV2(holding("produce:*")).produce(topic, "json", "{'value':1}").failed(40301, "admin:");
+    new RestV2Client(holding("produce:*"))
+        .produce(topic, "json", "{'value':1}")
+        .failed(40301, "admin:");
 
-    new RestV2(root)
+    new RestV2Client(root)
         .produce(topic, "json", "{'value':1},{'partition':1}")
         .has("/offsets/0/offset", "0")
         .has("/offsets/1/error_code", "50002")
         .lacks("/offsets/2");
 
-    assertThat(Scrape.of(root).value("sluice_produced_records_total{topic='%s'}", topic))
+    assertThat(MetricsScrape.of(root).value("sluice_produced_records_total{topic='%s'}", topic))
         .isEqualTo(1);
   }
 }

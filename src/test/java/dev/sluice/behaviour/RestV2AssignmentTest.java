@@ -7,14 +7,14 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Like a Kafka consumer, an instance may take a partition that does not exist yet. */
-class RestV2AssignmentTest extends RestV2Behaviour {
+class RestV2AssignmentTest extends RestV2TestBase {
   private static final String LATEST = "{'format':'json','auto.offset.reset':'latest'}";
 
   private final String future = unique("future");
 
   @Test
   void recordsComeOnceTheTopicExists() {
-    RestV2.Instance instance = v2.create(group, LATEST);
+    RestV2Client.TestInstance instance = v2.create(group, LATEST);
 
     instance.assign(future, 1).expect(204);
     instance.get("assignments").has("/partitions", "[{'topic':'%s','partition':1}]", future);
@@ -23,12 +23,12 @@ class RestV2AssignmentTest extends RestV2Behaviour {
     http.createTopic(future, 2);
     http.fill(future, 1, 7, 8);
 
-    assertThat(RestV2.valuesOf(promptly(poll))).containsExactly(7);
+    assertThat(RestV2Client.valuesOf(promptly(poll))).containsExactly(7);
   }
 
   @Test
   void recordsComeOnceTheTopicHasGrown() {
-    RestV2.Instance instance = v2.create(group, LATEST);
+    RestV2Client.TestInstance instance = v2.create(group, LATEST);
 
     instance.assign(topic, 2).expect(204);
     http.patch("/v1/topics/" + topic, "{'partitions':3}").expect(200);
@@ -39,7 +39,7 @@ class RestV2AssignmentTest extends RestV2Behaviour {
 
   @Test
   void untilThenItCanBeSoughtToEitherEndOfItsEmptyLog() {
-    RestV2.Instance instance = v2.create(group, LATEST);
+    RestV2Client.TestInstance instance = v2.create(group, LATEST);
     String partitions = "{'partitions':[{'topic':'" + future + "','partition':0}]}";
     instance.assign(future, 0).expect(204);
 

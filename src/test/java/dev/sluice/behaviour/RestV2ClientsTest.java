@@ -17,24 +17,24 @@ import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 
 /** What well-known clients send, and what each insists on getting back. */
-class RestV2ClientsTest extends RestV2Behaviour {
+class RestV2ClientsTest extends RestV2TestBase {
   private static final String TYPE = "Content-Type";
   private static final String ACCEPT = "Accept";
   private static final String DROPPED = "sluice_dropped_records_total";
 
   private final String instance = "/consumers/" + group + "/instances/c";
-  private final String subscription = Json.text("{'topics':['%s']}", topic);
+  private final String subscription = TestJson.text("{'topics':['%s']}", topic);
   private final String partitions =
-      Json.text("{'partitions':[{'topic':'%s','partition':0}]}", topic);
+      TestJson.text("{'partitions':[{'topic':'%s','partition':0}]}", topic);
   private final String commit =
-      Json.text("{'offsets':[{'topic':'%s','partition':0,'offset':1}]}", topic);
+      TestJson.text("{'offsets':[{'topic':'%s','partition':0,'offset':1}]}", topic);
 
   @Test
   void fluentBitGetsAShortAnswerToALargeChunkAndAFailureThatItCanRetry() {
-    String[] headers = {TYPE, RestV2.typeOf("json"), "User-Agent", "Fluent-Bit"};
+    String[] headers = {TYPE, RestV2Client.typeOf("json"), "User-Agent", "Fluent-Bit"};
     String line = "{'value':{'@timestamp':1767225600.5,'log':'" + "x".repeat(400) + "'}}";
 
-    Reply reply =
+    TestResponse reply =
         v2.send(
                 "POST",
                 "/topics/" + topic,
@@ -55,19 +55,19 @@ class RestV2ClientsTest extends RestV2Behaviour {
   @Test
   @ExtendWith(OutputCaptureExtension.class)
   void aLineThatIsTooLargeCostsFluentBitOnlyThatLine(CapturedOutput log) {
-    String[] headers = {TYPE, RestV2.typeOf("json"), "User-Agent", "Fluent-Bit"};
+    String[] headers = {TYPE, RestV2Client.typeOf("json"), "User-Agent", "Fluent-Bit"};
     String large = "{'value':{'log':'" + "x".repeat(1 << 20) + "'}}";
     String small = "{'value':{'log':'x'}},";
-    Function<String, Reply> send =
+    Function<String, TestResponse> send =
         records -> v2.send("POST", "/topics/" + topic, "{'records':[" + records + "]}", headers);
 
     send.apply(small.repeat(4) + large + "," + small.repeat(4) + "{'value':1}").expect(200);
-    double counted = Scrape.of(http).value(DROPPED);
+    double counted = MetricsScrape.of(http).value(DROPPED);
     send.apply(small + large + ",{'partition':2}").failed(50002, "partition");
     send.apply(large + "," + large).expect(200).has("/offsets", "[]");
 
     assertThat(http.highWatermarks(topic).stream().mapToInt(end -> end).sum()).isEqualTo(9);
-    Scrape.of(http).has(counted + 2, DROPPED);
+    MetricsScrape.of(http).has(counted + 2, DROPPED);
     assertThat(log.getOut().lines().filter(line -> line.contains("Dropped")))
         .satisfiesExactly(
             first ->
@@ -79,15 +79,15 @@ class RestV2ClientsTest extends RestV2Behaviour {
   void npmKafkaRestSpeaksVersionOneInChunks() {
     String v1 = "application/vnd.kafka.v1+json";
     String accept = v1 + ", application/vnd.kafka+json; q=0.9, application/json; q=0.8";
-    BiFunction<String, String, Reply> chunked =
+    BiFunction<String, String, TestResponse> chunked =
         (path, body) ->
             http.send(
                 http.request(path)
                     .headers(TYPE, v1, ACCEPT, accept)
                     .POST(
                         BodyPublishers.ofInputStream(
-                            () -> new ByteArrayInputStream(Json.text(body).getBytes(UTF_8)))));
-    Function<String, Reply> read =
+                            () -> new ByteArrayInputStream(TestJson.text(body).getBytes(UTF_8)))));
+    Function<String, TestResponse> read =
         name ->
             v2.send(
                 "GET",
@@ -113,7 +113,7 @@ class RestV2ClientsTest extends RestV2Behaviour {
   @Test
   void pythonSendsAnEmptyObjectWithEverythingAndDeletesFirst() {
     http.fill(topic, 0, 0, 2);
-    String[] headers = {TYPE, RestV2.GENERIC, ACCEPT, RestV2.typeOf("json")};
+    String[] headers = {TYPE, RestV2Client.GENERIC, ACCEPT, RestV2Client.typeOf("json")};
     v2.send("DELETE", instance, "{}", headers).expect(404);
 
     Map.of("enable.auto.commit", 204, "auto.commit.enable", 200)
@@ -129,7 +129,8 @@ class RestV2ClientsTest extends RestV2Behaviour {
                   .expect(200);
               v2.send("POST", instance + "/subscription", subscription, headers).expect(204);
               v2.send("POST", instance + "/positions/beginning", partitions, headers).expect(204);
-              assertThat(RestV2.valuesOf(v2.send("GET", instance + "/records", "{}", headers)))
+              assertThat(
+                      RestV2Client.valuesOf(v2.send("GET", instance + "/records", "{}", headers)))
                   .containsExactly(0, 1);
               v2.send("POST", instance + "/offsets", commit, headers).expect(committed);
               v2.send("DELETE", instance, "{}", headers).expect(204);
@@ -138,15 +139,16 @@ class RestV2ClientsTest extends RestV2Behaviour {
 
   @Test
   void phpLabelsEveryBodyAsBinaryAndFollowsTheBaseUri() {
-    String[] headers = {TYPE, RestV2.typeOf("binary"), ACCEPT, RestV2.GENERIC};
+    String[] headers = {TYPE, RestV2Client.typeOf("binary"), ACCEPT, RestV2Client.GENERIC};
     v2.send("POST", "/topics/" + topic, "{'records':[{'value':'YQ=='}]}", headers).expect(200);
-    Reply created =
+    TestResponse created =
         v2.send("POST", "/consumers/" + group, "{'auto.offset.reset':'earliest'}", headers);
-    var linked = new RestV2(new Client(URI.create(created.at("/base_uri").stringValue())));
+    var linked =
+        new RestV2Client(new TestClient(URI.create(created.at("/base_uri").stringValue())));
 
     linked.send("POST", "/subscription", subscription, headers).expect(204);
     linked
-        .send("GET", "/records?timeout=1000&maxBytes=10", "", ACCEPT, RestV2.GENERIC)
+        .send("GET", "/records?timeout=1000&maxBytes=10", "", ACCEPT, RestV2Client.GENERIC)
         .has("/0/value", "'YQ=='");
     linked.send("DELETE", "", "", headers).expect(204);
   }
@@ -169,7 +171,7 @@ class RestV2ClientsTest extends RestV2Behaviour {
         .expect(200);
     v2.send("POST", instance + "/assignments", partitions, headers).expect(204);
 
-    assertThat(RestV2.valuesOf(v2.send("GET", instance + "/records", "", headers)))
+    assertThat(RestV2Client.valuesOf(v2.send("GET", instance + "/records", "", headers)))
         .containsExactly(0, 1);
     v2.send("POST", instance + "/offsets", commit, headers).expect(200);
     v2.send("GET", instance + "/offsets", partitions).has("/offsets/0/offset", "1");
@@ -178,14 +180,15 @@ class RestV2ClientsTest extends RestV2Behaviour {
   @Test
   void http4kSendsStringsAndEmptyCredentialsAndReliesOnPlusOne() {
     http.fill(topic, 0, 0, 3);
-    String[] headers = {TYPE, RestV2.GENERIC, "Authorization", "Basic Og=="};
+    String[] headers = {TYPE, RestV2Client.GENERIC, "Authorization", "Basic Og=="};
     String options =
         "{'name':'c','format':'json','auto.offset.reset':'earliest','auto.commit.enable':'false','fetch.min.bytes':'1','consumer.request.timeout.ms':'1'}";
 
     for (List<Integer> expected : List.of(List.of(0, 1, 2), List.of(2))) {
       v2.send("POST", "/consumers/" + group, options, headers).expect(200);
       v2.send("POST", instance + "/subscription", subscription, headers).expect(204);
-      assertThat(RestV2.valuesOf(v2.send("GET", instance + "/records?timeout=1", "", headers)))
+      assertThat(
+              RestV2Client.valuesOf(v2.send("GET", instance + "/records?timeout=1", "", headers)))
           .isEqualTo(expected);
       v2.send("POST", instance + "/offsets", commit, headers).expect(200);
       v2.send("DELETE", instance, "", headers).expect(204);
@@ -197,7 +200,7 @@ class RestV2ClientsTest extends RestV2Behaviour {
     http.fill(topic, 0, 0, 1);
     v2.subscribed(group, topic, "'name':'c'");
 
-    assertThat(RestV2.valuesOf(v2.send("GET", instance + "/records", "", ACCEPT, "*/*")))
+    assertThat(RestV2Client.valuesOf(v2.send("GET", instance + "/records", "", ACCEPT, "*/*")))
         .containsExactly(0);
     v2.send("POST", instance + "/offsets", "", TYPE, "text/xml", ACCEPT, "*/*").expect(200);
     v2.send("DELETE", instance, "", TYPE, "text/xml", ACCEPT, "*/*").expect(204);

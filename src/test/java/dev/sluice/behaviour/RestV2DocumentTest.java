@@ -8,11 +8,11 @@ import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 /** The OpenAPI document of Kafka REST v2 is true, and the one that is committed. */
-class RestV2DocumentTest extends Behaviour {
+class RestV2DocumentTest extends SharedServerTestBase {
   private static final Path COMMITTED = Path.of("docs", "openapi-rest-v2.json");
 
-  private final Reply served = http.get("/v3/api-docs/rest-v2").expect(200);
-  private final ApiDocument api = new ApiDocument(served.json());
+  private final TestResponse served = http.get("/v3/api-docs/rest-v2").expect(200);
+  private final OpenApiExamples api = new OpenApiExamples(served.json());
 
   @Test
   void theCommittedDocumentIsTheOneServed() throws IOException {
@@ -21,7 +21,8 @@ class RestV2DocumentTest extends Behaviour {
 
   @Test
   void swaggerUiOffersBothDocumentsAndOpensTheNativeOne() {
-    Reply config = http.get("/v3/api-docs/swagger-config").has("/urls.primaryName", "'Sluice'");
+    TestResponse config =
+        http.get("/v3/api-docs/swagger-config").has("/urls.primaryName", "'Sluice'");
 
     assertThat(config.strings("urls", "url"))
         .containsExactlyInAnyOrder("/v3/api-docs", "/v3/api-docs/rest-v2");
@@ -37,12 +38,12 @@ class RestV2DocumentTest extends Behaviour {
                 http.delete(target.substring(0, target.indexOf("/topics")) + "/subscription")
                     .expect(204);
               }
-              for (ApiDocument.Example example : route.examples()) {
+              for (OpenApiExamples.ExampleBody example : route.examples()) {
                 if (example.schema() != null) {
                   api.assertFits(example.text(), example.schema());
                 }
-                Reply reply =
-                    new RestV2(http)
+                TestResponse reply =
+                    new RestV2Client(http)
                         .send(
                             route.method(),
                             target,

@@ -14,11 +14,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Creating instances, what they read, and their commits and positions in both dialects. */
-class RestV2InstanceTest extends RestV2Behaviour {
+class RestV2InstanceTest extends RestV2TestBase {
   @Test
   void anInstanceHasANameAndAUrlUntilItIsDeleted() {
     String path = "/consumers/" + group;
-    RestV2.Instance instance =
+    RestV2Client.TestInstance instance =
         v2.create(
             group,
             "{'id':'old','name':'new','format':'JSON','other':{'a':[1]},'fetch.min.bytes':null}");
@@ -115,16 +115,16 @@ class RestV2InstanceTest extends RestV2Behaviour {
   @Test
   void anInstanceStartsWhereItSaysOrElseWhereItsDialectDoes() {
     http.fill(topic, 0, 0, 1);
-    Function<String, RestV2.Instance> with =
+    Function<String, RestV2Client.TestInstance> with =
         option -> v2.create(unique("group"), "{'format':'json'," + option + "}").subscribe(topic);
-    List<RestV2.Instance> late =
+    List<RestV2Client.TestInstance> late =
         Stream.of(
                 "'auto.commit.enable':true",
                 "'auto.offset.reset':'largest'",
                 "'enable.auto.commit':true,'auto.offset.reset':'latest'")
             .map(with)
             .toList();
-    List<RestV2.Instance> early =
+    List<RestV2Client.TestInstance> early =
         Stream.of(
                 "'auto.offset.reset':null",
                 "'enable.auto.commit':true",
@@ -141,7 +141,7 @@ class RestV2InstanceTest extends RestV2Behaviour {
   @Test
   void aSubscriptionIsReplacedAndItsPatternMatchesWholeNamesOfLaterTopicsToo() {
     String later = topic + "-later";
-    RestV2.Instance instance = v2.subscribed(group, later, "");
+    RestV2Client.TestInstance instance = v2.subscribed(group, later, "");
     instance.get("subscription").has("", "{'topics':['%s']}", later);
 
     instance.post("subscription", "{'topic_pattern':'%s-.+'}", topic).expect(204);
@@ -149,19 +149,19 @@ class RestV2InstanceTest extends RestV2Behaviour {
     http.createTopic(later, 1);
     http.fill(later, 0, 0, 1);
 
-    assertThat(RestV2.valuesOf(promptly(instance.pollLater()))).containsExactly(0);
+    assertThat(RestV2Client.valuesOf(promptly(instance.pollLater()))).containsExactly(0);
     instance.get("subscription").has("", "{'topics':['%s']}", later);
   }
 
   @Test
   void subscribersShareThePartitionsAndAnAssignmentIsReplacedAndCleared() {
-    List<RestV2.Instance> pair =
+    List<RestV2Client.TestInstance> pair =
         List.of(v2.subscribed(group, topic, ""), v2.subscribed(group, topic, ""));
     assertThat(pair)
         .map(each -> each.get("assignments").ints("partitions", "partition"))
         .containsExactlyInAnyOrder(List.of(0), List.of(1));
 
-    RestV2.Instance byHand = v2.create(unique("group"), "{}");
+    RestV2Client.TestInstance byHand = v2.create(unique("group"), "{}");
     byHand.assign(topic, 0).expect(204);
     byHand.assign(topic, 1).expect(204);
     byHand.get("assignments").has("", "{'partitions':[{'topic':'%s','partition':1}]}", topic);
@@ -171,7 +171,7 @@ class RestV2InstanceTest extends RestV2Behaviour {
 
   @Test
   void mixedAndInvalidWishesAreRefused() {
-    RestV2.Instance instance = v2.create(group, "{}");
+    RestV2Client.TestInstance instance = v2.create(group, "{}");
     instance.poll().failed(40903);
     instance.post("subscription", "{'topics':['a'],'topic_pattern':'b'}").failed(40903);
     for (String body :
@@ -190,7 +190,7 @@ class RestV2InstanceTest extends RestV2Behaviour {
   void aCommitWithoutOffsetsStoresWhatWasDeliveredAndAnEmptyListNothing() {
     http.fill(topic, 0, 0, 5);
     v2.create(group, "{}").post("offsets", "").expect(200);
-    RestV2.Instance instance = v2.subscribed(group, topic, MANUAL);
+    RestV2Client.TestInstance instance = v2.subscribed(group, topic, MANUAL);
     int delivered = 0;
     for (String body : List.of("", "null", "{}")) {
       instance.get("records?max_bytes=1").has("/0/offset", "%s", delivered).lacks("/1");
@@ -214,7 +214,7 @@ class RestV2InstanceTest extends RestV2Behaviour {
   @Test
   void confluentAddsOneToACommitAndRedpandasBodyDoesNot() {
     http.fill(topic, 0, 0, 5);
-    RestV2.Instance instance = v2.subscribed(group, topic, MANUAL);
+    RestV2Client.TestInstance instance = v2.subscribed(group, topic, MANUAL);
     String entry = "{'topic':'" + topic + "','partition':0,'offset':%s,'metadata':'note'}";
     instance.committed(topic, 0).has("/offsets", "[]");
 
@@ -234,7 +234,7 @@ class RestV2InstanceTest extends RestV2Behaviour {
   @Test
   void anInstanceOfUnknownDialectCommitsSoThatNoClientSkipsARecord() {
     http.fill(topic, 0, 0, 5);
-    RestV2.Instance instance = v2.create(group, "{}");
+    RestV2Client.TestInstance instance = v2.create(group, "{}");
 
     instance.send("offsets", topic, 5).expect(200);
     instance.send("offsets", topic, -1).expect(200);
@@ -248,7 +248,7 @@ class RestV2InstanceTest extends RestV2Behaviour {
   @Test
   void aRefusedCommitQuotesTheOffsetAsItWasSent() {
     http.fill(topic, 0, 0, 5);
-    RestV2.Instance confluent = v2.create(group, "{" + MANUAL + "}");
+    RestV2Client.TestInstance confluent = v2.create(group, "{" + MANUAL + "}");
     String entry = "{'topic':'" + topic + "','partition':%s,'offset':%s}";
 
     confluent.send("offsets", topic, 5).failed(422, "Offset 5 ", "from -1 to 4");
@@ -277,7 +277,7 @@ class RestV2InstanceTest extends RestV2Behaviour {
             "'enable.auto.commit':false",
             "'isolation.level':'read_committed'",
             "'format':'text'")) {
-      RestV2.Instance instance = v2.create(unique("group"), "{" + option + "}");
+      RestV2Client.TestInstance instance = v2.create(unique("group"), "{" + option + "}");
       instance.poll().failed(409);
       instance.send("positions", topic, 0).failed(404);
       instance.subscribe(topic).send("positions", unique("other"), 0).failed(404);
@@ -294,7 +294,7 @@ class RestV2InstanceTest extends RestV2Behaviour {
   @Test
   void aPartitionThatNobodyHoldsCanBeCommittedButAnothersCannot() {
     http.fill(topic, 0, 0, 5);
-    RestV2.Instance idle = v2.create(group, "{" + MANUAL + "}");
+    RestV2Client.TestInstance idle = v2.create(group, "{" + MANUAL + "}");
 
     idle.send("offsets", topic, 2).expect(200);
     idle.send("offsets", unique("missing"), 0).failed(40401);
@@ -307,13 +307,13 @@ class RestV2InstanceTest extends RestV2Behaviour {
   @Test
   void autoCommitStoresWhatTheNextPollOrADeleteAcknowledges() {
     http.fill(topic, 0, 0, 3);
-    RestV2.Instance instance = v2.subscribed(group, topic, "");
+    RestV2Client.TestInstance instance = v2.subscribed(group, topic, "");
     instance.get("records?max_bytes=1").expect(200);
     instance.get("records?max_bytes=1").expect(200);
     instance.committed(topic, 0).has("/offsets/0/offset", "1");
     instance.delete().expect(204);
 
-    RestV2.Instance manual = v2.subscribed(group, topic, MANUAL);
+    RestV2Client.TestInstance manual = v2.subscribed(group, topic, MANUAL);
     assertThat(manual.values()).containsExactly(2);
     manual.delete().expect(204);
     assertThat(v2.subscribed(group, topic, MANUAL).values()).containsExactly(2);
@@ -330,7 +330,7 @@ class RestV2InstanceTest extends RestV2Behaviour {
               start.plusSeconds(i).toEpochMilli())
           .expect(200);
     }
-    RestV2.Instance instance = v2.create(group, "{'format':'json'}");
+    RestV2Client.TestInstance instance = v2.create(group, "{'format':'json'}");
     instance.assign(topic, 0).expect(204);
     String partitions = "{'partitions':[{'topic':'%s','partition':%s}]}";
     String times = "{'timestamps':[{'topic':'%s','partition':%s,'timestamp':'%s'}]}";
@@ -352,7 +352,7 @@ class RestV2InstanceTest extends RestV2Behaviour {
   @Test
   void bothApisShareAGroupButANativeConsumerIsNoInstance() {
     http.fill(topic, 0, 0, 3);
-    RestV2.Instance instance = v2.subscribed(group, topic, "'name':'old'");
+    RestV2Client.TestInstance instance = v2.subscribed(group, topic, "'name':'old'");
     instance.get("records?max_bytes=1");
     instance.post("offsets", "").expect(200);
     http.get("/v1/groups/" + group)

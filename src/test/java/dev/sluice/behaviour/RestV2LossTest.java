@@ -19,12 +19,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.json.JsonMapper;
 
 /** A client of Kafka REST v2 throws answers away, and its connection's reset is all that tells. */
-class RestV2LossTest extends RestV2Behaviour {
+class RestV2LossTest extends RestV2TestBase {
   private static final int RECORDS = 200;
   private static final int STEPS = 60;
 
   private final List<Socket> open = new ArrayList<>();
-  private RestV2.Instance instance;
+  private RestV2Client.TestInstance instance;
 
   @AfterEach
   void hangUp() throws IOException {
@@ -73,11 +73,11 @@ class RestV2LossTest extends RestV2Behaviour {
     for (int i = 0; i < STEPS; i++) {
       String connection = random.nextBoolean() ? "keep-alive" : "close";
       int maxBytes = 1 + random.nextInt(8);
-      Step step = Step.values()[random.nextInt(Step.values().length)];
+      ClientStep step = ClientStep.values()[random.nextInt(ClientStep.values().length)];
       history.add(step + " " + connection);
       switch (step) {
         case POLL, POLL_AND_CLOSE ->
-            readAnswer(poll(connection, maxBytes), step == Step.POLL_AND_CLOSE)
+            readAnswer(poll(connection, maxBytes), step == ClientStep.POLL_AND_CLOSE)
                 .forEach(received::set);
         case POLL_AND_DROP -> dropAnswer(connection, maxBytes);
         case POLL_AND_ABORT -> abort(poll(connection, maxBytes));
@@ -110,7 +110,7 @@ class RestV2LossTest extends RestV2Behaviour {
     assertThat(received.cardinality()).as("the client got on").isGreaterThan(10);
   }
 
-  private enum Step {
+  private enum ClientStep {
     POLL,
     POLL_AND_CLOSE,
     POLL_AND_DROP,

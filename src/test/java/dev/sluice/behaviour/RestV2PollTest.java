@@ -3,8 +3,8 @@ package dev.sluice.behaviour;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.engine.Fetch;
-import dev.sluice.engine.Slice;
+import dev.sluice.engine.FetchOptions;
+import dev.sluice.engine.RecordSlice;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -13,51 +13,54 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 /** What a poll returns and when, and that one which fails moves nothing. */
-class RestV2PollTest extends RestV2Behaviour {
+class RestV2PollTest extends RestV2TestBase {
   @Test
   void theFirstPollDeliversAndALaterOneReturnsOnData() {
     http.fill(topic, 0, 0, 2);
-    RestV2.Instance instance = v2.subscribed(group, topic, "'consumer.request.timeout.ms':'30000'");
+    RestV2Client.TestInstance instance =
+        v2.subscribed(group, topic, "'consumer.request.timeout.ms':'30000'");
     assertThat(instance.values()).containsExactly(0, 1);
     instance.poll().has("", "[]");
 
-    CompletableFuture<Reply> poll =
+    CompletableFuture<TestResponse> poll =
         waiting(http.sendAsync(http.request(instance.path() + "/records")));
     http.fill(topic, 0, 2, 3);
 
-    assertThat(RestV2.valuesOf(promptly(poll))).containsExactly(2);
-    assertThat(poll.join().header("Content-Type")).hasValue(RestV2.typeOf("json"));
+    assertThat(RestV2Client.valuesOf(promptly(poll))).containsExactly(2);
+    assertThat(poll.join().header("Content-Type")).hasValue(RestV2Client.typeOf("json"));
     assertThat(poll.join().header("Cache-Control")).hasValue("no-store");
   }
 
   @Test
   void maxBytesAllowsOneRecordAndKeepsTheRestAndWhatIsTooLargeIsCapped() {
     http.fill(topic, 0, 100, 105);
-    RestV2.Instance instance = v2.subscribed(group, topic, "");
+    RestV2Client.TestInstance instance = v2.subscribed(group, topic, "");
 
-    assertThat(RestV2.valuesOf(instance.get("records?max_bytes=1"))).containsExactly(100);
-    assertThat(RestV2.valuesOf(instance.get("records?max_bytes=8"))).containsExactly(101, 102);
-    assertThat(RestV2.valuesOf(instance.get("records?max_bytes=9999999999&timeout=9999999999")))
+    assertThat(RestV2Client.valuesOf(instance.get("records?max_bytes=1"))).containsExactly(100);
+    assertThat(RestV2Client.valuesOf(instance.get("records?max_bytes=8")))
+        .containsExactly(101, 102);
+    assertThat(
+            RestV2Client.valuesOf(instance.get("records?max_bytes=9999999999&timeout=9999999999")))
         .containsExactly(103, 104);
   }
 
   @Test
   void aPollWaitsForItsMinimumOfBytesOrItsTimeout() {
     http.fill(topic, 0, 10, 11);
-    RestV2.Instance instance = v2.subscribed(group, topic, "'fetch.min.bytes':4");
+    RestV2Client.TestInstance instance = v2.subscribed(group, topic, "'fetch.min.bytes':4");
 
-    CompletableFuture<Reply> poll = waiting(instance.pollLater());
+    CompletableFuture<TestResponse> poll = waiting(instance.pollLater());
     http.fill(topic, 1, 11, 12);
-    assertThat(RestV2.valuesOf(promptly(poll))).containsExactlyInAnyOrder(10, 11);
+    assertThat(RestV2Client.valuesOf(promptly(poll))).containsExactlyInAnyOrder(10, 11);
 
     http.fill(topic, 0, 12, 13);
-    assertThat(RestV2.valuesOf(instance.get("records?timeout=20"))).containsExactly(12);
+    assertThat(RestV2Client.valuesOf(instance.get("records?timeout=20"))).containsExactly(12);
   }
 
   @Test
   void ofTwoPollsTheEarlierEndsEmpty() {
-    RestV2.Instance instance = v2.subscribed(group, topic, "");
-    CompletableFuture<Reply> earlier = waiting(instance.pollLater());
+    RestV2Client.TestInstance instance = v2.subscribed(group, topic, "");
+    CompletableFuture<TestResponse> earlier = waiting(instance.pollLater());
 
     eventually().until(() -> instance.values().isEmpty() && earlier.isDone());
 
@@ -67,23 +70,23 @@ class RestV2PollTest extends RestV2Behaviour {
   @Test
   void aRefusedPollMovesNothing() {
     http.fill(topic, 0, 0, 1);
-    RestV2.Instance instance = v2.subscribed(group, topic, "");
+    RestV2Client.TestInstance instance = v2.subscribed(group, topic, "");
     String path = instance.path() + "/records";
 
-    v2.send("GET", path, "", "Accept", RestV2.typeOf("binary")).failed(40601, "json");
+    v2.send("GET", path, "", "Accept", RestV2Client.typeOf("binary")).failed(40601, "json");
     v2.send("GET", path, "", "Accept", "text/html").failed(406);
     v2.send("GET", path + "?timeout=soon", "").failed(400, "timeout");
     v2.send("GET", path, "", "Sec-Fetch-Site", "cross-site").failed(40301);
     v2.send("HEAD", path, "").expect(405);
 
     assertThat(
-            RestV2.valuesOf(
+            RestV2Client.valuesOf(
                 v2.send(
                     "GET",
                     path,
                     "",
                     "Accept",
-                    RestV2.typeOf("binary") + ", " + RestV2.typeOf("json") + ";q=0.5")))
+                    RestV2Client.typeOf("binary") + ", " + RestV2Client.typeOf("json") + ";q=0.5")))
         .containsExactly(0);
   }
 
@@ -95,7 +98,7 @@ class RestV2PollTest extends RestV2Behaviour {
             "text",
             "{'value':'two'},{'value':' null\\n'},{'key':'k','value':'4'}")
         .expect(200);
-    RestV2.Instance instance = v2.subscribed(group, topic, "");
+    RestV2Client.TestInstance instance = v2.subscribed(group, topic, "");
 
     assertThat(instance.values()).containsExactly(0, 1);
     instance.poll().failed(422, "value at offset 2 of " + topic + "-0");
@@ -114,7 +117,7 @@ class RestV2PollTest extends RestV2Behaviour {
   void bytesThatAreNotUtf8FailATextPollAndComeWholeInBinary() {
     v2.produce(topic + "/partitions/0", "binary", "{'value':'w6k='},{'value':'/w=='}").expect(200);
     String options = "{'auto.offset.reset':'earliest','format':'%s'}";
-    RestV2.Instance text = v2.create(group, options.formatted("text")).subscribe(topic);
+    RestV2Client.TestInstance text = v2.create(group, options.formatted("text")).subscribe(topic);
 
     text.poll().has("/0/value", "'é'").lacks("/1");
     text.poll().failed(422, "offset 1", "UTF-8");
@@ -126,7 +129,7 @@ class RestV2PollTest extends RestV2Behaviour {
 
   @Test
   void whatArrivesForAClientThatGaveUpWaitingComesWithTheNextPoll() throws IOException {
-    RestV2.Instance instance = v2.subscribed(group, topic, "");
+    RestV2Client.TestInstance instance = v2.subscribed(group, topic, "");
     http.fill(topic, 0, 0, 1);
     assertThat(instance.values()).containsExactly(0);
 
@@ -147,7 +150,7 @@ class RestV2PollTest extends RestV2Behaviour {
 
   @Test
   void anAnswerThatBreaksOffComesAgain() throws IOException {
-    RestV2.Instance instance = withMoreThanASocketHolds();
+    RestV2Client.TestInstance instance = withMoreThanASocketHolds();
 
     stalledPoll(instance).close();
 
@@ -156,7 +159,7 @@ class RestV2PollTest extends RestV2Behaviour {
 
   @Test
   void noRequestAcknowledgesAnAnswerThatIsStillBeingWritten() throws IOException {
-    RestV2.Instance instance = withMoreThanASocketHolds();
+    RestV2Client.TestInstance instance = withMoreThanASocketHolds();
     String other = "{'partitions':[{'topic':'%s','partition':1}]}";
 
     whileStalled(instance, () -> instance.post("offsets", "").expect(200));
@@ -171,7 +174,7 @@ class RestV2PollTest extends RestV2Behaviour {
   @Test
   void noRequestAcknowledgesADeliveryWhoseAnswerHasNotBegun() {
     http.fill(topic, 0, 0, 1);
-    RestV2.Instance instance = v2.subscribed(group, topic, "");
+    RestV2Client.TestInstance instance = v2.subscribed(group, topic, "");
 
     deliverAndWriteNothing(0);
     instance.post("offsets", "").expect(200);
@@ -192,18 +195,19 @@ class RestV2PollTest extends RestV2Behaviour {
   /** The engine's half of a poll, as when its thread is held up or its answer is dropped. */
   private void deliverAndWriteNothing(long offset) {
     String id = http.get("/v1/groups/" + group).strings("members", "id").get(0);
-    Fetch fetch = new Fetch(1, 100, 30_000).asTentative();
+    FetchOptions fetch = new FetchOptions(1, 100, 30_000).asTentative();
     var delivery = engine().consumers().poll(id, null, fetch).join();
-    assertThat(delivery.slices()).map(Slice::nextOffset).containsExactly(offset + 1);
+    assertThat(delivery.slices()).map(RecordSlice::nextOffset).containsExactly(offset + 1);
   }
 
-  private RestV2.Instance withMoreThanASocketHolds() {
+  private RestV2Client.TestInstance withMoreThanASocketHolds() {
     String record = "{'partition':0,'value':'" + "x".repeat(1_000_000) + "'}";
     http.produce(topic, String.join(",", Collections.nCopies(12, record))).expect(200);
     return v2.subscribed(group, topic, "");
   }
 
-  private void whileStalled(RestV2.Instance instance, Runnable request) throws IOException {
+  private void whileStalled(RestV2Client.TestInstance instance, Runnable request)
+      throws IOException {
     Socket poll = stalledPoll(instance);
     try (poll) {
       request.run();
@@ -211,7 +215,7 @@ class RestV2PollTest extends RestV2Behaviour {
   }
 
   /** A poll whose answer has begun, and is read no further. */
-  private Socket stalledPoll(RestV2.Instance instance) throws IOException {
+  private Socket stalledPoll(RestV2Client.TestInstance instance) throws IOException {
     var socket = new Socket();
     socket.setReceiveBufferSize(4096);
     socket.setSoTimeout(30_000);
@@ -221,7 +225,7 @@ class RestV2PollTest extends RestV2Behaviour {
     return socket;
   }
 
-  private byte[] request(RestV2.Instance instance, String ending) {
+  private byte[] request(RestV2Client.TestInstance instance, String ending) {
     return ("GET "
             + instance.path()
             + "/records?timeout=30000&max_bytes=13000000 HTTP/1.1\r\nHost: "

@@ -11,14 +11,14 @@ import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 /** Metadata, and writing and reading without an instance. */
-class RestV2ProduceTest extends RestV2Behaviour {
+class RestV2ProduceTest extends RestV2TestBase {
   private final String first = topic + "/partitions/0";
 
   @Test
   void theServerItsTopicsAndTheirPartitionsAreDescribed() {
     int broker = http.get("/v1/cluster").ints("brokers", "id").get(0);
     String partition =
-        Json.text(
+        TestJson.text(
             "{'partition':1,'leader':%1$s,'replicas':[{'broker':%1$s,'leader':true,'in_sync':true}]}",
             broker);
     http.fill(topic, 1, 0, 5);
@@ -26,7 +26,7 @@ class RestV2ProduceTest extends RestV2Behaviour {
 
     for (String path : List.of("/", "/healthy", "/ready", "/_health", "/status/ready")) {
       assertThat(http.get(path).expect(200).has("", "{}").header("Content-Type"))
-          .hasValue(RestV2.GENERIC);
+          .hasValue(RestV2Client.GENERIC);
     }
     for (String probed : List.of("/healthy", "/ready", "/ready/", "/_health", "/status/ready")) {
       v2.send("GET", probed, "", "Accept", "text/plain").expect(200).has("", "{}");
@@ -49,9 +49,9 @@ class RestV2ProduceTest extends RestV2Behaviour {
   void aTopicIsCreatedAsStrimziDoesIt() {
     String name = unique("created");
     String body =
-        Json.text("{'topic_name':'%s','partitions_count':3,'replication_factor':-1}", name);
+        TestJson.text("{'topic_name':'%s','partitions_count':3,'replication_factor':-1}", name);
 
-    v2.send("POST", "/admin/topics", body, "Content-Type", RestV2.typeOf("json"))
+    v2.send("POST", "/admin/topics", body, "Content-Type", RestV2Client.typeOf("json"))
         .expect(201)
         .has("", "{}");
 
@@ -106,7 +106,7 @@ class RestV2ProduceTest extends RestV2Behaviour {
         .expect(200);
 
     assertThat(stored().strings("records", "value"))
-        .containsExactly(Json.text("{'z':1e400,'a':['é /😀','\\n']}"));
+        .containsExactly(TestJson.text("{'z':1e400,'a':['é /😀','\\n']}"));
     assertThat(stored().strings("records", "key")).containsExactly("[]");
   }
 
@@ -115,7 +115,7 @@ class RestV2ProduceTest extends RestV2Behaviour {
     String wide = unique("wide");
     http.createTopic(wide, 12);
 
-    Reply reply = v2.produce(wide, "json", "{'key':'🎉'},{'key':{'id':1e3}}").expect(200);
+    TestResponse reply = v2.produce(wide, "json", "{'key':'🎉'},{'key':{'id':1e3}}").expect(200);
 
     assertThat(reply.ints("offsets", "partition")).containsExactly(5, 10);
     assertThat(http.read(wide, 5, "").strings("records", "key"))
@@ -152,19 +152,19 @@ class RestV2ProduceTest extends RestV2Behaviour {
   @Test
   void headersAndTimestampsGoBothWaysBetweenTheApis() {
     long time = System.currentTimeMillis() - 5000;
-    String headers = Json.text("[{'key':'h','value':'YTE='},{'key':'n','value':null}]");
+    String headers = TestJson.text("[{'key':'h','value':'YTE='},{'key':'n','value':null}]");
     v2.produce(first, "json", "{'value':1,'timestamp':%s,'headers':%s}", time, headers).expect(200);
     http.produce(topic, "{'partition':0,'key':'7','value':{'a':2},'timestamp':%s}", time)
         .expect(200);
 
     stored().has("/records/0/headers", "[{'key':'h','value':'a1'},{'key':'n','value':null}]");
-    Reply read =
+    TestResponse read =
         v2.send(
             "GET",
             "/topics/" + first + "/records?offset=0&timeout=0&max_bytes=1000",
             "",
             "Accept",
-            RestV2.typeOf("json"));
+            RestV2Client.typeOf("json"));
 
     read.has(
             "/0",
@@ -177,13 +177,13 @@ class RestV2ProduceTest extends RestV2Behaviour {
             "{'topic':'%s','partition':0,'offset':1,'timestamp':%s,'key':7,'value':{'a':2}}",
             topic,
             time);
-    assertThat(read.header("Content-Type")).hasValue(RestV2.typeOf("json"));
+    assertThat(read.header("Content-Type")).hasValue(RestV2Client.typeOf("json"));
     http.get("/topics/" + first + "/records?offset=1").has("/0/key", "'Nw=='");
   }
 
   @Test
   void aReadWaitsAndAnAsyncProduceAnswersWithNothing() {
-    CompletableFuture<Reply> read =
+    CompletableFuture<TestResponse> read =
         waiting(http.sendAsync(http.request("/topics/" + first + "/records?timeout=30000")));
 
     assertThat(v2.produce(first + "?async=true", "text", "{'value':'a'}").expect(204).text())
@@ -197,7 +197,7 @@ class RestV2ProduceTest extends RestV2Behaviour {
     String body = "{'records':[{'value':'YQ=='}],'value_schema_id':null}";
     for (String type :
         List.of(
-            RestV2.GENERIC,
+            RestV2Client.GENERIC,
             "application/vnd.kafka.v1+json",
             "application/vnd.kafka+json",
             "application/vnd.kafka.binary+json",
@@ -220,7 +220,7 @@ class RestV2ProduceTest extends RestV2Behaviour {
 
   @Test
   void aRecordThatItsTopicCannotTakeFailsAloneAndTheAnswerAgreesWithTheLog() {
-    Reply reply =
+    TestResponse reply =
         v2.produce(
             first,
             "text",
@@ -307,13 +307,13 @@ class RestV2ProduceTest extends RestV2Behaviour {
 
   @Test
   void theFormatsOfASchemaRegistryAreRefusedWithThoseThatAreSupported() {
-    RestV2.Instance instance = v2.subscribed(group, topic, "");
+    RestV2Client.TestInstance instance = v2.subscribed(group, topic, "");
     for (String format : List.of("avro", "protobuf", "jsonschema")) {
       String supported = "binary, json and text";
       v2.produce(topic, format, "{'value':1}").failed(415, supported);
       v2.post("/consumers/" + group, "{'format':'%s'}", format).failed(42204, supported);
       for (String path : List.of(instance.path(), "/topics/" + first)) {
-        v2.send("GET", path + "/records", "", "Accept", RestV2.typeOf(format))
+        v2.send("GET", path + "/records", "", "Accept", RestV2Client.typeOf(format))
             .failed(40601, supported);
       }
     }

@@ -11,11 +11,11 @@ import org.junit.jupiter.api.Timeout;
 @Timeout(60)
 class RestV2SettingsTest {
   private static TestServer server;
-  private static Client http;
-  private static RestV2 v2;
+  private static TestClient http;
+  private static RestV2Client v2;
 
-  private final String topic = Behaviour.unique("topic");
-  private final String group = Behaviour.unique("group");
+  private final String topic = SharedServerTestBase.unique("topic");
+  private final String group = SharedServerTestBase.unique("group");
 
   @BeforeAll
   static void start() {
@@ -27,7 +27,7 @@ class RestV2SettingsTest {
             "sluice.rest-v2.repeat-after-reset=false",
             "sluice.rest-v2.trusted-proxies=127.0.0.0/8");
     http = server.client();
-    v2 = new RestV2(http);
+    v2 = new RestV2Client(http);
   }
 
   @AfterAll
@@ -39,7 +39,7 @@ class RestV2SettingsTest {
   void behindAProxyThatEndsEveryConnectionWithAResetADeliveryComesOnce() {
     http.createTopic(topic, 1);
     http.fill(topic, 0, 0, 2);
-    RestV2.Instance instance = v2.subscribed(group, topic, "");
+    RestV2Client.TestInstance instance = v2.subscribed(group, topic, "");
 
     RawExchange.readAndReset(server.url(), instance.path() + "/records");
 
@@ -51,7 +51,8 @@ class RestV2SettingsTest {
     http.get("/topics/" + topic).failed(404);
     http.createTopic(topic, 1);
 
-    Reply reply = v2.produce(topic, "text", "{'partition':1},{'timestamp':9999999999999},{}");
+    TestResponse reply =
+        v2.produce(topic, "text", "{'partition':1},{'timestamp':9999999999999},{}");
 
     reply
         .has("/offsets/0/error_code", "404")
@@ -66,10 +67,10 @@ class RestV2SettingsTest {
     v2.create(group, "{'name':'spare'}");
 
     // On a slow machine it can expire between two steps, and then starts over as a client would.
-    Behaviour.eventually()
+    SharedServerTestBase.eventually()
         .untilAsserted(
             () -> {
-              RestV2.Instance instance =
+              RestV2Client.TestInstance instance =
                   v2.create(
                           group,
                           "{'name':'c','format':'json','auto.commit.enable':false,'auto.offset.reset':'earliest'}")
@@ -77,7 +78,7 @@ class RestV2SettingsTest {
               assertThat(instance.values()).containsExactly(0, 1);
               instance.send("offsets", topic, 0).expect(204);
             });
-    Behaviour.eventually()
+    SharedServerTestBase.eventually()
         .untilAsserted(
             () ->
                 http.get("/v1/groups/" + group)
@@ -92,7 +93,7 @@ class RestV2SettingsTest {
   void theSettingOutranksTheDialectsStartingPoint() {
     http.createTopic(topic, 1);
 
-    Behaviour.eventually()
+    SharedServerTestBase.eventually()
         .untilAsserted(() -> v2.create(group, "{}").subscribe(topic).poll().failed(409));
   }
 

@@ -13,14 +13,14 @@ import tools.jackson.databind.JsonNode;
 /** What outlives the server. One restart serves every test, and each has a topic of its own. */
 class RestartTest {
   private static TestServer server;
-  private static Client http;
-  private static Reply topicBefore;
+  private static TestClient http;
+  private static TestResponse topicBefore;
   private static TestConsumer reader;
   private static TestConsumer seeker;
   private static TestConsumer departed;
-  private static RestV2.Instance instance;
+  private static RestV2Client.TestInstance instance;
   private static List<TestConsumer> pair;
-  private static CompletableFuture<Reply> waitingRead;
+  private static CompletableFuture<TestResponse> waitingRead;
   private static final List<String> CURSORS_BEFORE = new ArrayList<>();
 
   @BeforeAll
@@ -35,7 +35,7 @@ class RestartTest {
     http.deleteRecords("changed", 0, 2);
     http.patch("/v1/topics/changed", "{'partitions':4,'config':{'segment.ms':90000}}");
     topicBefore = // A broker reports a new partition's size a moment later.
-        Behaviour.eventually()
+        SharedServerTestBase.eventually()
             .until(
                 () -> http.get("/v1/topics/changed"),
                 reply ->
@@ -53,7 +53,7 @@ class RestartTest {
     seeker.poll();
 
     instance =
-        new RestV2(http)
+        new RestV2Client(http)
             .create("old", "{'format':'text','auto.offset.reset':'earliest'}")
             .subscribe("read");
     instance.get("records?max_bytes=2").has("/1/value", "'1'");
@@ -65,7 +65,7 @@ class RestartTest {
     departed.leave();
 
     waitingRead =
-        Behaviour.waiting(
+        SharedServerTestBase.waiting(
             http.sendAsync(http.request("/v1/topics/changed/partitions/3/records?waitMs=30000")));
     http.post("/v1/topics/queued/records?acks=0", "{'records':[{'value':5}]}").expect(202);
     server.restart();
@@ -98,7 +98,7 @@ class RestartTest {
   void aConsumerGoesOnFromItsCommitUnderTheSameIdAndANewCursor() {
     reader.post("commit", "{'cursor':'%s'}", reader.cursor()).refused(409, "stale-cursor");
 
-    Reply first = reader.poll().has("/rewound", "true");
+    TestResponse first = reader.poll().has("/rewound", "true");
 
     assertThat(first.values()).containsExactly(2, 3, 4);
     assertThat(first.cursor()).isNotIn(CURSORS_BEFORE);
@@ -115,7 +115,7 @@ class RestartTest {
 
   @Test
   void aSeekAndTheOptionsHold() {
-    Reply first = seeker.post("poll", "").has("/rewound", "true");
+    TestResponse first = seeker.post("poll", "").has("/rewound", "true");
 
     assertThat(first.strings("records", "value")).containsExactly("3", "4");
   }

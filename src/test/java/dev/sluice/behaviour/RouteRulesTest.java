@@ -1,11 +1,11 @@
 package dev.sluice.behaviour;
 
-import static dev.sluice.behaviour.Behaviour.unique;
+import static dev.sluice.behaviour.SharedServerTestBase.unique;
 import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.ApiDocument.Example;
-import dev.sluice.behaviour.ApiDocument.Route;
+import dev.sluice.behaviour.OpenApiExamples.DocumentedRoute;
+import dev.sluice.behaviour.OpenApiExamples.ExampleBody;
 import dev.sluice.security.Needs;
 import java.io.InputStream;
 import java.net.http.HttpClient;
@@ -22,7 +22,7 @@ import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
 
 /** Every route of the served OpenAPI document takes exactly the grants that are listed here. */
-class RouteRulesTest extends SecuredBehaviour {
+class RouteRulesTest extends SecuredTestBase {
   private static final HttpClient STREAMING =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
@@ -95,7 +95,8 @@ class RouteRulesTest extends SecuredBehaviour {
       List.of("produce:", "consume:", "admin:", "group:", "producer:");
 
   private final String producer = unique("producer");
-  private final ApiDocument api = new ApiDocument(anonymous.get("/v3/api-docs").expect(200).json());
+  private final OpenApiExamples api =
+      new OpenApiExamples(anonymous.get("/v3/api-docs").expect(200).json());
   private String consumer = "";
 
   @TestFactory
@@ -118,7 +119,7 @@ class RouteRulesTest extends SecuredBehaviour {
   Stream<DynamicTest> soDoesARouteOfKafkaRestV2() {
     root.createTopic(topic, 1);
     root.fill(topic, 0, 0, 1);
-    var v2 = new ApiDocument(anonymous.get("/v3/api-docs/rest-v2").expect(200).json());
+    var v2 = new OpenApiExamples(anonymous.get("/v3/api-docs/rest-v2").expect(200).json());
     return v2.routes().entrySet().stream()
         .map(
             each ->
@@ -129,7 +130,7 @@ class RouteRulesTest extends SecuredBehaviour {
 
   @Test
   void aRouteWithoutARuleIsRefusedEvenToEveryGrant() {
-    root.get(UnruledRoute.PATH).refused(403, "forbidden").saying("no access rule");
+    root.get(RouteWithoutRule.PATH).refused(403, "forbidden").saying("no access rule");
   }
 
   @Test
@@ -143,10 +144,10 @@ class RouteRulesTest extends SecuredBehaviour {
         .filteredOn(handler -> handler.getBeanType().getName().startsWith("dev.sluice."))
         .filteredOn(handler -> !handler.hasMethodAnnotation(Needs.class))
         .<Class<?>>extracting(HandlerMethod::getBeanType)
-        .containsExactly(UnruledRoute.class);
+        .containsExactly(RouteWithoutRule.class);
   }
 
-  private void walkV2(Route route, String rule) throws Exception {
+  private void walkV2(DocumentedRoute route, String rule) throws Exception {
     if (rule.equals(OPEN)) {
       assertThat(statusOf(anonymous, route)).isEqualTo(200);
       return;
@@ -157,7 +158,7 @@ class RouteRulesTest extends SecuredBehaviour {
     walk(route, rule);
   }
 
-  private void walk(Route route, String rule) throws Exception {
+  private void walk(DocumentedRoute route, String rule) throws Exception {
     List<List<String>> needs =
         Stream.of(named(rule).split(" ", -1))
             .filter(need -> !need.isEmpty())
@@ -182,7 +183,7 @@ class RouteRulesTest extends SecuredBehaviour {
   }
 
   /** Every other right on every name, and the missing ones on a name that is nearly right. */
-  private Client holdingAllBut(List<String> missing) {
+  private TestClient holdingAllBut(List<String> missing) {
     Stream<String> others =
         RIGHTS.stream()
             .filter(right -> missing.stream().noneMatch(grant -> grant.startsWith(right)))
@@ -191,8 +192,8 @@ class RouteRulesTest extends SecuredBehaviour {
     return holding(Stream.concat(others, near).toArray(String[]::new));
   }
 
-  private int statusOf(Client client, Route route) throws Exception {
-    Example example = route.examples().get(0);
+  private int statusOf(TestClient client, DocumentedRoute route) throws Exception {
+    ExampleBody example = route.examples().get(0);
     String target = named(route.target(consumer));
     if (target.contains("epoch=0")) {
       target = target.replace("epoch=0", "epoch=" + TestProducer.named(root, producer).epoch());

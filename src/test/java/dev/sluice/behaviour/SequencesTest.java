@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Producers, and produce with a sequence. */
-class SequencesTest extends Behaviour {
+class SequencesTest extends SharedServerTestBase {
   private static final String ONE = "{'value':1}";
 
   private final String name = unique("producer");
@@ -45,7 +45,7 @@ class SequencesTest extends Behaviour {
 
   @Test
   void theLastFiveAreAnsweredAgainAndOthersAreToldTheNextSequence() {
-    List<Reply> first =
+    List<TestResponse> first =
         IntStream.range(0, 7).mapToObj(i -> producer.produce(i, topic, valued(i))).toList();
 
     for (int i = 2; i < 7; i++) {
@@ -93,9 +93,10 @@ class SequencesTest extends Behaviour {
 
   @Test
   void aRetryIsKnownWhateverItsLayoutAndEncoding() throws IOException {
-    Reply first = producer.produce(0, topic, "{'key':'é','value':[1, 2]},{'value':3}");
+    TestResponse first = producer.produce(0, topic, "{'key':'é','value':[1, 2]},{'value':3}");
     String path = recordsPath + producer.query(0);
-    String other = Json.text("{ 'records': [ {'value': [1, 2], 'key': 'é'},\r\n {'value': 3} ] }");
+    String other =
+        TestJson.text("{ 'records': [ {'value': [1, 2], 'key': 'é'},\r\n {'value': 3} ] }");
     var zipped = new ByteArrayOutputStream();
     try (var gzip = new GZIPOutputStream(zipped)) {
       gzip.write(other.getBytes(UTF_8));
@@ -109,7 +110,7 @@ class SequencesTest extends Behaviour {
   void aRetryIsKnownWhateverHasBecomeOfItsTopic() {
     String records = "{'key':'abc','value':'0123456789'},{'value':2},{'value':3,'partition':2}";
     String topicPath = "/v1/topics/" + topic;
-    Reply first = producer.produce(0, topic, records);
+    TestResponse first = producer.produce(0, topic, records);
 
     http.patch(topicPath, "{'partitions':7}").expect(200);
     assertRepeats(producer.produce(0, topic, records), first);
@@ -126,7 +127,7 @@ class SequencesTest extends Behaviour {
 
   @Test
   void aSequenceOutlivesItsRecords() {
-    Reply first = producer.produce(0, topic, "{'value':1,'partition':0}");
+    TestResponse first = producer.produce(0, topic, "{'value':1,'partition':0}");
     http.deleteRecords(topic, 0, 1);
 
     assertRepeats(producer.produce(0, topic, "{'value':1,'partition':0}"), first);
@@ -135,7 +136,7 @@ class SequencesTest extends Behaviour {
   @Test
   void aRawBodyTakesASequenceToo() {
     String path = "/v1/topics/" + topic + "/raw" + producer.query(0) + "&split=lines";
-    Reply first = http.post(path, "a\nb\n");
+    TestResponse first = http.post(path, "a\nb\n");
 
     assertRepeats(http.post(path, "a\r\nb"), first);
     http.post(path + "&key=k", "a\nb\n").refused(409, "sequence-reused");
@@ -162,7 +163,7 @@ class SequencesTest extends Behaviour {
 
   @Test
   void openingANameAgainFencesTheOldHolderAndTheSequenceGoesOn() {
-    Reply first = producer.produce(0, topic, ONE);
+    TestResponse first = producer.produce(0, topic, ONE);
     long epoch = producer.epoch() + 1;
 
     http.post("/v1/producers", "{'name':'%s'}", name)
@@ -208,7 +209,7 @@ class SequencesTest extends Behaviour {
   void concurrentCopiesAreWrittenOnceAndAllGetTheSameOffsets() {
     for (int sequence = 0; sequence < 10; sequence++) {
       String path = recordsPath + producer.query(sequence);
-      List<CompletableFuture<Reply>> copies =
+      List<CompletableFuture<TestResponse>> copies =
           IntStream.range(0, 6)
               .mapToObj(i -> http.postAsync(path, "{'records':[" + ONE + "]}"))
               .toList();

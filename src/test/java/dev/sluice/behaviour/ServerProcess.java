@@ -30,7 +30,7 @@ public final class ServerProcess implements AutoCloseable {
   private static final Pattern LISTENING =
       Pattern.compile(
           "listening on https?://\\S+:(\\d+)(\\R.*swagger-ui\\.html|\\. .*})\\R", Pattern.DOTALL);
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
   private final Path folder;
   private final Map<String, String> environment = new HashMap<>();
@@ -91,7 +91,7 @@ public final class ServerProcess implements AutoCloseable {
     launch();
     Awaitility.await()
         .pollInterval(Duration.ofMillis(20))
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .until(() -> !process.isAlive() || LISTENING.matcher(output()).find());
     Matcher listening = LISTENING.matcher(output());
     assertThat(listening.find()).as(() -> "The server started. It said: " + output()).isTrue();
@@ -139,8 +139,8 @@ public final class ServerProcess implements AutoCloseable {
     return URI.create("http://127.0.0.1:" + port);
   }
 
-  public Client client() {
-    return new Client(url());
+  public TestClient client() {
+    return new TestClient(url());
   }
 
   public long pid() {
@@ -192,6 +192,6 @@ public final class ServerProcess implements AutoCloseable {
   }
 
   private int awaitExit() {
-    return process.onExit().orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS).join().exitValue();
+    return process.onExit().orTimeout(TIMEOUT.toSeconds(), TimeUnit.SECONDS).join().exitValue();
   }
 }

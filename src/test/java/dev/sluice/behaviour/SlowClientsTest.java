@@ -27,7 +27,7 @@ class SlowClientsTest {
       "GET /v1/topics/big/partitions/0/records?valueFormat=text HTTP/1.1\r\nHost: localhost\r\n\r\n";
 
   private static TestServer server;
-  private static Client http;
+  private static TestClient http;
 
   @BeforeAll
   static void start() {
@@ -37,19 +37,20 @@ class SlowClientsTest {
             "sluice.connections.idle-timeout=3s",
             "sluice.connections.min-rate=1GB");
     http = server.client();
-    Behaviour.eventually().until(() -> http.post("/v1/topics", "{'name':'big'}").status() == 409);
+    SharedServerTestBase.eventually()
+        .until(() -> http.post("/v1/topics", "{'name':'big'}").status() == 409);
     byte[] value = "x".repeat(MEGABYTE).getBytes(UTF_8);
-    Behaviour.eventually()
+    SharedServerTestBase.eventually()
         .untilAsserted(() -> http.postBytes("/v1/topics/big/raw", value).expect(200));
   }
 
   @AfterAll
   static void stop() {
     try (TestServer closing = server) {
-      Behaviour.eventually()
+      SharedServerTestBase.eventually()
           .untilAsserted(
               () -> {
-                Scrape now = Scrape.of(closing.client());
+                MetricsScrape now = MetricsScrape.of(closing.client());
                 assertThat(
                         now.value("sluice_memory_used_bytes")
                             - now.value("sluice_memory_state_bytes"))
@@ -90,7 +91,7 @@ class SlowClientsTest {
   void answersThatAreReadTooSlowlyAreCutShort() throws IOException {
     var received = new AtomicLong();
     try (Socket socket = open(READ.repeat(50))) {
-      Behaviour.eventually()
+      SharedServerTestBase.eventually()
           .pollInterval(Duration.ofMillis(50))
           .atMost(Duration.ofSeconds(50))
           .until(

@@ -27,7 +27,7 @@ class StalledDiskTest {
 
   private final CompletableFuture<Void> diskAnswers = new CompletableFuture<>();
   private TestServer server;
-  private Client http;
+  private TestClient http;
   private TestConsumer consumer;
   private TestProducer producer;
 
@@ -40,12 +40,12 @@ class StalledDiskTest {
   @Test
   void livenessMetricsAndReadsGoOnAndEveryWriteFinishesOnceTheDiskDoes() {
     startAndStall("sluice.produce.buffer-size=1KB", "sluice.produce.max-block=1m");
-    var writes = new ArrayList<CompletableFuture<Reply>>();
+    var writes = new ArrayList<CompletableFuture<TestResponse>>();
     for (int i = 0; i < REQUESTS; i++) {
       writes.addAll(oneOfEachChange(i));
     }
-    Behaviour.eventually()
-        .until(() -> Scrape.of(http).value("sluice_pending_requests") == writes.size());
+    SharedServerTestBase.eventually()
+        .until(() -> MetricsScrape.of(http).value("sluice_pending_requests") == writes.size());
 
     http.get("/actuator/health/liveness").expect(200);
     assertThat(http.read("orders", 0, "").values()).containsExactly(0, 1, 2);
@@ -63,7 +63,7 @@ class StalledDiskTest {
   void eachWaitEndsAtTheDeadlineWithItsOutcomeAndLaterChangesAreRefusedAtOnce() {
     startAndStall("sluice.limits.engine-timeout=1s");
 
-    for (CompletableFuture<Reply> write : oneOfEachChange(1)) {
+    for (CompletableFuture<TestResponse> write : oneOfEachChange(1)) {
       write
           .join()
           .refused(503, "engine-unavailable")
@@ -82,11 +82,11 @@ class StalledDiskTest {
         .has("/outcome", "'not-written'");
 
     diskAnswers.complete(null);
-    Behaviour.eventually()
+    SharedServerTestBase.eventually()
         .untilAsserted(
             () ->
                 producer.produce(0, "orders", "{'value':4}").expect(200).has("/duplicate", "true"));
-    Behaviour.eventually()
+    SharedServerTestBase.eventually()
         .untilAsserted(() -> http.get("/v1/groups/billing").has("/offsets/0/committed", "2"));
     assertThat(http.highWatermarks("orders")).containsExactly(5);
     http.createTopic("later", 1);
@@ -101,17 +101,19 @@ class StalledDiskTest {
         http.consumer("{'group':'audit','topics':['orders'],'sessionTimeoutMs':1500}");
     String cursor = retrying.poll().cursor();
     String transaction = "{'writes':[],'commit':{'consumer':'%s','cursor':'%s'}}";
-    Supplier<Reply> commit =
+    Supplier<TestResponse> commit =
         () ->
             inTransactions
                 ? producer.transact(0, transaction, retrying.id(), cursor)
                 : retrying.post("commit", "{'cursor':'%s'}", cursor);
     stall();
 
-    Behaviour.eventually().during(Duration.ofSeconds(2)).until(() -> commit.get().status() == 503);
+    SharedServerTestBase.eventually()
+        .during(Duration.ofSeconds(2))
+        .until(() -> commit.get().status() == 503);
 
     diskAnswers.complete(null);
-    Behaviour.eventually().until(() -> commit.get().status() != 503);
+    SharedServerTestBase.eventually().until(() -> commit.get().status() != 503);
     retrying.heartbeat().expect(200);
   }
 
@@ -130,7 +132,7 @@ class StalledDiskTest {
                     Stream.of(settings))
                 .toArray(String[]::new));
     http = server.client();
-    Behaviour.eventually()
+    SharedServerTestBase.eventually()
         .until(() -> http.post("/v1/topics", "{'name':'orders'}").status() == 409);
     http.fill("orders", 0, 0, 3);
     consumer = http.consumer("{'group':'billing','topics':['orders']}");
@@ -138,10 +140,10 @@ class StalledDiskTest {
   }
 
   private void stall() {
-    server.context().getBean(Engine.class).vitals().onSync(took -> diskAnswers.join());
+    server.context().getBean(Engine.class).stats().onSync(took -> diskAnswers.join());
   }
 
-  private List<CompletableFuture<Reply>> oneOfEachChange(int number) {
+  private List<CompletableFuture<TestResponse>> oneOfEachChange(int number) {
     String numbered =
         "/v1/topics/orders/records?producer=shop&sequence=0&epoch=" + producer.epoch();
     return List.of(

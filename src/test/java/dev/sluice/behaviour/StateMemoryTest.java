@@ -6,23 +6,23 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.sluice.embedded.EmbeddedEngine;
 import dev.sluice.embedded.EmbeddedOptions;
 import dev.sluice.embedded.storage.TestStorage;
-import dev.sluice.embedded.storage.TestStorage.Rec;
+import dev.sluice.embedded.storage.TestStorage.TextRecord;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.Fetch;
+import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.Groups;
-import dev.sluice.engine.Interest;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
-import dev.sluice.group.Options;
+import dev.sluice.group.ConsumerOptionsBuilder;
 import dev.sluice.kafka.KafkaEngine;
 import dev.sluice.kafka.KafkaOptions;
 import dev.sluice.kafka.SharedBroker;
@@ -77,13 +77,13 @@ class StateMemoryTest {
   @Test
   void eachKindOfStateIsRefusedWhenThereIsNoRoom() {
     String consumer = join("g", subscription()).join().id();
-    String idle = join("g", new Interest.Nothing()).join().id();
+    String idle = join("g", new Subscription.None()).join().id();
     leave(REQUEST_LIMIT, 0);
 
     refused(() -> create(name + "-more", 1));
-    refused(() -> engine.topics().alter(name, new Topics.Alteration(3, Map.of(), List.of())));
+    refused(() -> engine.topics().alter(name, new Topics.TopicUpdate(3, Map.of(), List.of())));
     refused(() -> join("g", subscription()));
-    refused(() -> engine.consumers().subscribe(idle, new Interest.Matching(name + ".*")));
+    refused(() -> engine.consumers().subscribe(idle, new Subscription.ByPattern(name + ".*")));
     refused(() -> reset("another", null));
     refused(() -> engine.consumers().commitOffsets(consumer, offset("a note")));
     refused(() -> engine.producers().open("p"));
@@ -94,20 +94,24 @@ class StateMemoryTest {
 
   @Test
   void whatExistsGoesOnWithoutRoom() {
-    ConsumerOptions named = new Options().longTimeouts().group(name).name("worker").build();
+    ConsumerOptions named =
+        new ConsumerOptionsBuilder().longTimeouts().group(name).name("worker").build();
     engine.consumers().create(named, subscription()).join();
     engine.producers().open("p").join();
     leave(REQUEST_LIMIT, 0);
 
-    Consumers.View again = engine.consumers().create(named, subscription()).join();
+    Consumers.ConsumerInfo again = engine.consumers().create(named, subscription()).join();
     produce(name, 1).join();
     Consumers.Delivery delivery =
-        engine.consumers().poll(again.id(), again.cursor(), new Fetch(10, 10_000, 20_000)).join();
+        engine
+            .consumers()
+            .poll(again.id(), again.cursor(), new FetchOptions(10, 10_000, 20_000))
+            .join();
     engine.consumers().commitCursor(again.id(), delivery.cursor()).join();
     engine.consumers().commitOffsets(again.id(), offset(null)).join();
     engine
         .topics()
-        .alter(name, new Topics.Alteration(null, Map.of("retention.ms", "1000000"), List.of()))
+        .alter(name, new Topics.TopicUpdate(null, Map.of("retention.ms", "1000000"), List.of()))
         .join();
 
     assertThat(delivery.slices()).hasSize(1);
@@ -116,11 +120,12 @@ class StateMemoryTest {
 
   @Test
   void partitionsAreRefusedIfTheGroupsThatWouldReadThemDoNotFit() {
-    IntStream.range(0, 8).forEach(i -> join("g" + i, new Interest.Matching(name + ".*")).join());
+    IntStream.range(0, 8)
+        .forEach(i -> join("g" + i, new Subscription.ByPattern(name + ".*")).join());
     leave(REQUEST_LIMIT, 45_000);
 
     refused(() -> create(name + "-matched", 20));
-    refused(() -> engine.topics().alter(name, new Topics.Alteration(22, Map.of(), List.of())));
+    refused(() -> engine.topics().alter(name, new Topics.TopicUpdate(22, Map.of(), List.of())));
 
     assertThat(create("unread-" + name, 20).join().partitions()).hasSize(20);
   }
@@ -128,7 +133,7 @@ class StateMemoryTest {
   @Test
   @OnKafka
   void aTopicMadeInKafkaEvictsThoseWhoHaveNoRoomToReadIt() {
-    String matching = join("g", new Interest.Matching(name + ".*")).join().id();
+    String matching = join("g", new Subscription.ByPattern(name + ".*")).join().id();
     String other = join("g", subscription()).join().id();
     leave(LIMIT, 0);
 
@@ -136,7 +141,7 @@ class StateMemoryTest {
       admin.createTopics(List.of(new NewTopic(name + "-native", 3, (short) 1)));
     }
 
-    Behaviour.eventually()
+    SharedServerTestBase.eventually()
         .untilAsserted(
             () ->
                 assertThatThrownBy(() -> engine.consumers().heartbeat(matching).join())
@@ -160,7 +165,9 @@ class StateMemoryTest {
     produce(name, 1).join();
 
     engine.topics().deleteRecords(partition, 5).join();
-    Behaviour.eventually().ignoreExceptions().until(() -> produce("small", 1).join() != null);
+    SharedServerTestBase.eventually()
+        .ignoreExceptions()
+        .until(() -> produce("small", 1).join() != null);
     assertThat(engine.topics().partition(partition).join().highWatermark()).isEqualTo(101);
   }
 
@@ -169,7 +176,10 @@ class StateMemoryTest {
   void aRestartChargesTheSameEvenAboveTheLimitAndDeletionGivesAllBack() {
     reset("stopped", "a note").join();
     List<String> consumers =
-        Stream.of(subscription(), new Interest.Matching("h.*"), new Interest.ByHand(List.of(first)))
+        Stream.of(
+                subscription(),
+                new Subscription.ByPattern("h.*"),
+                new Subscription.Manual(List.of(first)))
             .map(interest -> join(interest.getClass().getSimpleName(), interest).join().id())
             .toList();
     engine.producers().open("p").join();
@@ -199,7 +209,7 @@ class StateMemoryTest {
     var state = new StateMemory(pool);
 
     state.charge(2 * pool.poolBytes());
-    assertThat(pool.hasRoom(MemoryPool.Use.TRANSFER, pool.poolBytes() / 5)).isTrue();
+    assertThat(pool.hasRoom(MemoryPool.Priority.TRANSFER, pool.poolBytes() / 5)).isTrue();
 
     state.charge(1_000 - 2 * pool.poolBytes());
     assertThat(pool.usedBytes()).isEqualTo(1_000);
@@ -246,31 +256,33 @@ class StateMemoryTest {
         .hasMessageContaining("The heap has no room");
   }
 
-  private Interest subscription() {
-    return new Interest.Named(List.of(name));
+  private Subscription subscription() {
+    return new Subscription.ByName(List.of(name));
   }
 
   private List<PartitionOffset> offset(@Nullable String metadata) {
     return List.of(new PartitionOffset(first, 0, metadata));
   }
 
-  private CompletableFuture<Topics.Description> create(String topic, int partitions) {
+  private CompletableFuture<Topics.TopicInfo> create(String topic, int partitions) {
     return engine.topics().create(new Topics.NewTopic(topic, partitions, null, Map.of()));
   }
 
-  private CompletableFuture<Consumers.View> join(String group, Interest interest) {
+  private CompletableFuture<Consumers.ConsumerInfo> join(String group, Subscription interest) {
     return engine
         .consumers()
-        .create(new Options().longTimeouts().group(name + group).build(), interest);
+        .create(new ConsumerOptionsBuilder().longTimeouts().group(name + group).build(), interest);
   }
 
   private CompletableFuture<?> reset(String group, @Nullable String metadata) {
-    return engine.groups().reset(name + group, new Groups.Reset.ToOffsets(offset(metadata)), false);
+    return engine
+        .groups()
+        .reset(name + group, new Groups.ResetTarget.ExactOffsets(offset(metadata)), false);
   }
 
   private CompletableFuture<?> produce(String topic, int count) {
     NewRecords records =
-        TestStorage.encode(0, Collections.nCopies(count, Rec.of("k", "x".repeat(900))));
+        TestStorage.encode(0, Collections.nCopies(count, TextRecord.of("k", "x".repeat(900))));
     var write = new Producers.Write(engine.topics().get(topic).join(), records);
     return engine.producers().produce(write, Producers.Acks.ALL);
   }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.EventReader.Event;
+import dev.sluice.behaviour.EventStreamReader.StreamEvent;
 import java.io.IOException;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.util.ArrayList;
@@ -14,7 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class StreamTest extends Behaviour {
+class StreamTest extends SharedServerTestBase {
   private final String path = "/v1/topics/" + topic + "/stream";
 
   @Test
@@ -23,16 +23,16 @@ class StreamTest extends Behaviour {
         .expect(201);
     http.fill(topic, 0, 0, 3);
     try (var stream = open("")) {
-      Event first = stream.next();
+      StreamEvent first = stream.next();
       http.produce(topic, "{'partition':1,'key':'k','value':{'a':1.10},'timestamp':5}").expect(200);
-      Event record = stream.next();
+      StreamEvent record = stream.next();
 
       assertThat(stream.head()).contains("Content-Type: text/event-stream");
-      assertThat(first).isEqualTo(new Event(requireNonNull(first.id()), null, null, null));
+      assertThat(first).isEqualTo(new StreamEvent(requireNonNull(first.id()), null, null, null));
       assertThat(record.name()).isNull();
       assertThat(record.data())
           .isEqualTo(
-              Json.text(
+              TestJson.text(
                   "{'topic':'%s','partition':1,'offset':0,'timestamp':5,'key':'k','value':{'a':1.10}}",
                   topic));
     }
@@ -44,16 +44,16 @@ class StreamTest extends Behaviour {
     for (int partition = 0; partition < 3; partition++) {
       http.fill(topic, partition, 4 * partition, 4 * partition + 4);
     }
-    List<Event> events = new ArrayList<>();
+    List<StreamEvent> events = new ArrayList<>();
     try (var stream = open("?from=earliest")) {
       events.add(stream.next());
       events.addAll(stream.take(12));
     }
     for (int seen = 0; seen < 12; seen++) {
       try (var resumed = open("", "Last-Event-ID: " + events.get(seen).id())) {
-        assertThat(resumed.take(12 - seen).stream().map(Event::data))
+        assertThat(resumed.take(12 - seen).stream().map(StreamEvent::data))
             .containsExactlyInAnyOrderElementsOf(
-                events.stream().skip(seen + 1).map(Event::data).toList());
+                events.stream().skip(seen + 1).map(StreamEvent::data).toList());
       }
     }
   }
@@ -77,7 +77,7 @@ class StreamTest extends Behaviour {
     raw("[1,\r\n\r\n 2,\r3,\n4]\n".getBytes(UTF_8));
     raw("x\n\nid: forged\r".getBytes(UTF_8));
     try (var stream = open("?from=earliest")) {
-      List<Event> events = stream.take(2);
+      List<StreamEvent> events = stream.take(2);
 
       assertThat(events.get(0).data()).endsWith("\"value\":[1,\n\n 2,\n3,\n4]}");
       assertThat(events.get(1).json().get("value").stringValue()).isEqualTo("x\n\nid: forged\r");
@@ -127,11 +127,11 @@ class StreamTest extends Behaviour {
     http.fill(topic, 0, 0, 5);
     http.deleteRecords(topic, 0, 3);
     try (var resumed = open("", "Last-Event-ID: " + start)) {
-      Event skipped = resumed.take(1).get(0);
+      StreamEvent skipped = resumed.take(1).get(0);
 
       assertThat(skipped.name()).isEqualTo("skipped");
       assertThat(skipped.data())
-          .isEqualTo(Json.text("{'topic':'%s','partition':0,'from':0,'to':3}", topic));
+          .isEqualTo(TestJson.text("{'topic':'%s','partition':0,'from':0,'to':3}", topic));
       assertThat(resumed.values(2)).containsExactly(3, 4);
     }
   }
@@ -147,7 +147,7 @@ class StreamTest extends Behaviour {
       }
       http.fill(topic, 0, 0, small);
 
-      for (EventReader reader : List.of(lively, stalled)) {
+      for (EventStreamReader reader : List.of(lively, stalled)) {
         assertThat(reader.take(8))
             .allMatch(e -> e.json().get("value").stringValue().length() == 1_000_000);
         assertThat(reader.values(small)).isEqualTo(IntStream.range(0, small).boxed().toList());
@@ -182,12 +182,12 @@ class StreamTest extends Behaviour {
     try (var server =
         TestServer.start(
             "sluice.limits.streams=2", "spring.lifecycle.timeout-per-shutdown-phase=5m")) {
-      Client own = server.client();
+      TestClient own = server.client();
       own.createTopic(topic, 2);
-      CompletableFuture<Reply> waiting =
+      CompletableFuture<TestResponse> waiting =
           own.sendAsync(own.request("/v1/topics/" + topic + "/partitions/1/records?waitMs=60000"));
-      try (var idle = new EventReader(server.url(), path + "?partition=1")) {
-        try (var vanishing = new EventReader(server.url(), path)) {
+      try (var idle = new EventStreamReader(server.url(), path + "?partition=1")) {
+        try (var vanishing = new EventStreamReader(server.url(), path)) {
           assertThat(vanishing.next().id()).isNotNull();
           own.get(path).refused(422, "limit-exceeded").saying("sluice.limits.streams");
         }
@@ -213,16 +213,16 @@ class StreamTest extends Behaviour {
     }
   }
 
-  private EventReader writeAndOpen(TestServer server) throws IOException {
+  private EventStreamReader writeAndOpen(TestServer server) throws IOException {
     server.client().fill(topic, 0, 0, 1);
-    return new EventReader(server.url(), path);
+    return new EventStreamReader(server.url(), path);
   }
 
-  private EventReader open(String query, String... headers) throws IOException {
-    return new EventReader(url, path + query, headers);
+  private EventStreamReader open(String query, String... headers) throws IOException {
+    return new EventStreamReader(url, path + query, headers);
   }
 
-  private Reply resume(String query, String id) {
+  private TestResponse resume(String query, String id) {
     return http.send(http.request(path + query).header("Last-Event-ID", id));
   }
 

@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class SubscriptionTest extends ConsumerBehaviour {
+class SubscriptionTest extends ConsumerTestBase {
   @Test
   void aConsumerShowsItsOptionsWithTheirDefaults() {
     topicWith(1, 0);
@@ -197,15 +197,15 @@ class SubscriptionTest extends ConsumerBehaviour {
     http.post("/v1/consumers/nobody/poll", "").refused(404, "consumer-not-found");
   }
 
-  private Reply create(String fields) {
+  private TestResponse create(String fields) {
     return http.post("/v1/consumers", "{'group':'" + group + "'," + fields + "}");
   }
 
-  private Reply subscribe(TestConsumer consumer, String body) {
+  private TestResponse subscribe(TestConsumer consumer, String body) {
     return http.put(consumer.path() + "/subscription", body);
   }
 
-  private Reply assign(TestConsumer consumer, String partitions) {
+  private TestResponse assign(TestConsumer consumer, String partitions) {
     return http.put(consumer.path() + "/assignment", "{'partitions':" + partitions + "}");
   }
 

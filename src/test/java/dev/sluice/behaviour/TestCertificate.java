@@ -81,7 +81,7 @@ public final class TestCertificate {
     return trusting.sslContext();
   }
 
-  Client client(int port) {
-    return new Client(URI.create("https://127.0.0.1:" + port), trusting, null);
+  TestClient client(int port) {
+    return new TestClient(URI.create("https://127.0.0.1:" + port), trusting, null);
   }
 }

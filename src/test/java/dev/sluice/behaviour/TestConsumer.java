@@ -5,18 +5,18 @@ import java.util.concurrent.CompletableFuture;
 
 /** A consumer as a well-behaved client drives it: each poll sends the last cursor received. */
 public final class TestConsumer {
-  private final Client http;
-  private final Reply created;
+  private final TestClient http;
+  private final TestResponse created;
   private volatile String cursor;
 
-  TestConsumer(Client http, Reply created) {
+  TestConsumer(TestClient http, TestResponse created) {
     this.http = http;
     this.created = created;
     this.cursor = created.cursor();
   }
 
   /** The answer to its creation. */
-  public Reply created() {
+  public TestResponse created() {
     return created;
   }
 
@@ -34,39 +34,39 @@ public final class TestConsumer {
   }
 
   /** Takes what is there, without waiting. */
-  public Reply poll() {
+  public TestResponse poll() {
     return poll(500);
   }
 
-  public Reply poll(int maxRecords) {
+  public TestResponse poll(int maxRecords) {
     return pollWith("'waitMs':0,'maxRecords':" + maxRecords).join().expect(200);
   }
 
   /** Starts a poll with these fields beside the cursor. */
-  public CompletableFuture<Reply> pollWith(String fields) {
+  public CompletableFuture<TestResponse> pollWith(String fields) {
     return http.postAsync(path() + "/poll", "{'cursor':'%s'," + fields + "}", cursor)
         .thenApply(this::remember);
   }
 
   /** Polls with some other cursor than the last, as after a lost response. */
-  public Reply pollFrom(String otherCursor) {
+  public TestResponse pollFrom(String otherCursor) {
     return remember(post("poll", "{'cursor':'%s','waitMs':0}", otherCursor));
   }
 
   /** Commits the last cursor. */
-  public Reply commit() {
+  public TestResponse commit() {
     return post("commit", "{'cursor':'%s'}", cursor).expect(200);
   }
 
-  public Reply seek(String body, Object... arguments) {
+  public TestResponse seek(String body, Object... arguments) {
     return remember(post("seek", body, arguments));
   }
 
-  public Reply heartbeat() {
+  public TestResponse heartbeat() {
     return post("heartbeat", "");
   }
 
-  public Reply describe() {
+  public TestResponse describe() {
     return http.get(path());
   }
 
@@ -81,11 +81,11 @@ public final class TestConsumer {
   }
 
   /** Posts to one of the consumer's routes, and does not remember a cursor in the answer. */
-  public Reply post(String route, String body, Object... arguments) {
+  public TestResponse post(String route, String body, Object... arguments) {
     return http.post(path() + "/" + route, body, arguments);
   }
 
-  private Reply remember(Reply reply) {
+  private TestResponse remember(TestResponse reply) {
     if (reply.status() == 200) {
       cursor = reply.cursor();
     }

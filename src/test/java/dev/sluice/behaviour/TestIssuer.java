@@ -32,7 +32,7 @@ final class TestIssuer implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    String discovery = Json.text("{'issuer':'%s','jwks_uri':'%s/keys'}", uri(), uri());
+    String discovery = TestJson.text("{'issuer':'%s','jwks_uri':'%s/keys'}", uri(), uri());
     server.createContext("/main/.well-known/openid-configuration", call -> answer(call, discovery));
     server.createContext("/main/keys", call -> answer(call, new JWKSet(key).toString()));
     server.start();

@@ -33,7 +33,7 @@ public final class TestServer implements AutoCloseable {
 
   /**
    * Starts a server for one test or class, which must close it. This takes a second or two, so use
-   * the shared one of {@link Behaviour} unless a test needs other settings or a restart.
+   * the shared one of {@link SharedServerTestBase} unless a test needs other settings or a restart.
    *
    * @param settings each as {@code name=value}; the last value of a name counts
    */
@@ -62,8 +62,8 @@ public final class TestServer implements AutoCloseable {
     return context;
   }
 
-  public Client client() {
-    return new Client(url());
+  public TestClient client() {
+    return new TestClient(url());
   }
 
   /** Stops the server cleanly, and starts it again on the same port and storage. */

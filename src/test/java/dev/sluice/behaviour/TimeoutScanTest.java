@@ -27,7 +27,7 @@ class TimeoutScanTest {
   void aLateLookAtARequestCostsTheNextOneNothing() {
     ExecutorService threads = Executors.newCachedThreadPool();
     try (var server = TestServer.start()) {
-      Client http = server.client();
+      TestClient http = server.client();
       String topic = "scanned";
       http.createTopic(topic, 1);
       Runnable producer =

@@ -1,10 +1,10 @@
 package dev.sluice.behaviour;
 
-import static dev.sluice.behaviour.Behaviour.eventually;
-import static dev.sluice.behaviour.Behaviour.unique;
-import static dev.sluice.behaviour.SecuredBehaviour.EVERY_GRANT;
-import static dev.sluice.behaviour.SecuredBehaviour.ROOT;
-import static dev.sluice.behaviour.SecuredBehaviour.key;
+import static dev.sluice.behaviour.SecuredTestBase.EVERY_GRANT;
+import static dev.sluice.behaviour.SecuredTestBase.ROOT;
+import static dev.sluice.behaviour.SecuredTestBase.key;
+import static dev.sluice.behaviour.SharedServerTestBase.eventually;
+import static dev.sluice.behaviour.SharedServerTestBase.unique;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -40,8 +40,8 @@ class TlsTest {
       assertThat(server.context().getBean(ManagementServerProperties.class).getAddress())
           .as("the second port is on the address of the first")
           .hasToString("/127.0.0.1");
-      Client client = certificate.client(server.url().getPort());
-      Client management =
+      TestClient client = certificate.client(server.url().getPort());
+      TestClient management =
           certificate.client(
               server
                   .context()
@@ -68,11 +68,11 @@ class TlsTest {
   @OnEmbedded
   void aLargeDeliveryOfRestV2IsWholeOverTlsAndComesAgainOnlyAfterAReset() throws IOException {
     try (TestServer server = start()) {
-      Client root = certificate.client(server.url().getPort()).as(ROOT);
+      TestClient root = certificate.client(server.url().getPort()).as(ROOT);
       for (int i = 0; i < 8; i++) {
         root.produce(topic, "{'value':'%s'}", "x".repeat(1_000_000)).expect(200);
       }
-      RestV2.Instance instance = new RestV2(root).subscribed(group, topic, "");
+      RestV2Client.TestInstance instance = new RestV2Client(root).subscribed(group, topic, "");
       String poll =
           "GET %s/records?max_bytes=9000000 HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nConnection: close\r\n\r\n"
               .formatted(instance.path(), ROOT);
@@ -113,8 +113,8 @@ class TlsTest {
                   advertised + "https://127.0.0.1:1",
                   "sluice.replicas.peers=" + ownersUrl)) {
         gate.openTo(owning.url());
-        Client owner = certificate.client(owning.url().getPort()).as(ROOT);
-        Client other = certificate.client(passing.url().getPort());
+        TestClient owner = certificate.client(owning.url().getPort()).as(ROOT);
+        TestClient other = certificate.client(passing.url().getPort());
         owner.produce(topic, ONE).expect(200);
         TestConsumer closed = owner.consumer("{'group':'%s','topics':['%s']}", group, secret);
         closed.poll();
@@ -137,17 +137,17 @@ class TlsTest {
     }
   }
 
-  private void assertStillConfined(Client root, TestConsumer consumer) {
+  private void assertStillConfined(TestClient root, TestConsumer consumer) {
     root.produce(secret + "-later", ONE).expect(200);
     root.produce(topic + "-later", ONE).expect(200);
 
     eventually().until(() -> consumer.partitions().size() > 1);
-    Reply polled = consumer.poll().has("/rewound", "true");
+    TestResponse polled = consumer.poll().has("/rewound", "true");
     assertThat(polled.strings("assignment", "topic")).containsExactly(topic, topic + "-later");
   }
 
   private TestServer start(String... settings) {
-    return SecuredBehaviour.start(
+    return SecuredTestBase.start(
         certificate.settings(),
         key("root", ROOT, EVERY_GRANT),
         key("confined", CONFINED, "consume:" + topic + "*,group:" + group),

@@ -16,7 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class TopicsTest extends Behaviour {
+class TopicsTest extends SharedServerTestBase {
   private final String path = "/v1/topics/" + topic;
 
   @Test

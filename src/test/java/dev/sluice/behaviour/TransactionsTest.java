@@ -12,7 +12,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Transactions that read {@link #topic} and write {@link #output}. */
-class TransactionsTest extends ConsumerBehaviour {
+class TransactionsTest extends ConsumerTestBase {
   private final String output = unique("output");
   private final TestProducer producer = TestProducer.open(http, "{}");
 
@@ -27,7 +27,7 @@ class TransactionsTest extends ConsumerBehaviour {
     TestConsumer consumer = member();
     consumer.poll(2);
 
-    Reply first = producer.transact(0, committing(consumer));
+    TestResponse first = producer.transact(0, committing(consumer));
 
     first.has("/writes", "[{'topic':'%s','offsets':[{'partition':0,'offset':0}]}]", output);
     first.has("/committed", "[" + offset(0, 2) + "]");
@@ -45,7 +45,7 @@ class TransactionsTest extends ConsumerBehaviour {
         {'writes':[{'records':[{'value':'NQ=='}],'valueFormat':'base64','topic':'%s'},
         {'topic':'%s','records':[]},{'topic':'%1$s','records':[{'value':6}]}]}""";
 
-    Reply first = producer.transact(0, body, output, topic);
+    TestResponse first = producer.transact(0, body, output, topic);
 
     first.has("/writes/1", "{'topic':'%s','offsets':[]}", topic).has("/committed", "[]");
     first.has("/writes/2/offsets", "[{'partition':0,'offset':1}]");
@@ -71,7 +71,7 @@ class TransactionsTest extends ConsumerBehaviour {
     String body = "{'writes':[" + write(output) + "," + write("missing") + "],%s}";
 
     producer
-        .transact(0, body, Json.text(commitOf(consumer)))
+        .transact(0, body, TestJson.text(commitOf(consumer)))
         .refused(404, "topic-not-found")
         .has("/field", "'writes[1].topic'")
         .has("/outcome", "'not-written'");
@@ -84,7 +84,7 @@ class TransactionsTest extends ConsumerBehaviour {
   void theSequenceIsJudgedBeforeTheConsumer() {
     TestConsumer consumer = member();
     consumer.poll();
-    Reply first = producer.transact(0, committing(consumer));
+    TestResponse first = producer.transact(0, committing(consumer));
     consumer.leave();
 
     assertRepeats(producer.transact(0, committing(consumer)), first);
@@ -141,7 +141,7 @@ class TransactionsTest extends ConsumerBehaviour {
 
     producer
         .transact(0, committing(first))
-        .has("/committed", "[%s,%s]", Json.text(offset(0, 3)), Json.text(offset(1, 3)));
+        .has("/committed", "[%s,%s]", TestJson.text(offset(0, 3)), TestJson.text(offset(1, 3)));
 
     eventually().untilAsserted(() -> assertThat(second.partitions()).hasSize(1));
     second.describe().has("/assignment/0/position", "3");
@@ -170,7 +170,7 @@ class TransactionsTest extends ConsumerBehaviour {
       producer.transact(sequence, body).has("/writes/1/offsets/0/offset", "%s", 2 * sequence);
 
       for (String each : List.of(output, second)) {
-        Reply read = http.read(each, 0, "").has("/nextOffset", "%s", 2 * sequence + 2);
+        TestResponse read = http.read(each, 0, "").has("/nextOffset", "%s", 2 * sequence + 2);
         assertThat(read.values()).hasSize(sequence + 1);
       }
     }
@@ -190,7 +190,7 @@ class TransactionsTest extends ConsumerBehaviour {
             () -> {
               for (int sequence = 0; sequence < 25; sequence++) {
                 consumer.poll(1);
-                producer.transact(sequence, body, Json.text(commitOf(consumer))).expect(200);
+                producer.transact(sequence, body, TestJson.text(commitOf(consumer))).expect(200);
               }
             });
 

@@ -9,8 +9,8 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
 /**
- * The least that a Spring MVC route can do. {@link SluiceServer} puts this class beside the jar.
- * The condition keeps it out of servers that tests start from this classpath.
+ * The least that a Spring MVC route can do. {@link BenchServer} puts this class beside the jar. The
+ * condition keeps it out of servers that tests start from this classpath.
  */
 @Hidden
 @RestController

@@ -14,7 +14,7 @@ final class Latencies {
   /** Repeats a step, which gives its own time in nanoseconds. */
   static Latencies of(Duration length, LongSupplier step) {
     var latencies = new Latencies();
-    BooleanSupplier more = Threads.during(length);
+    BooleanSupplier more = LoadThreads.during(length);
     do {
       latencies.nanos.recordValue(step.getAsLong());
     } while (more.getAsBoolean());
@@ -32,7 +32,7 @@ final class Latencies {
   }
 
   /** Records two figures, whose names end in " p50" and " p99". */
-  void record(Run run, String figure) {
+  void record(BenchRun run, String figure) {
     run.record(figure + " p50", "ms", nanos.getValueAtPercentile(50) / 1e6);
     run.record(figure + " p99", "ms", nanos.getValueAtPercentile(99) / 1e6);
   }

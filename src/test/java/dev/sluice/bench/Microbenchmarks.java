@@ -18,14 +18,14 @@ import org.openjdk.jmh.runner.options.TimeValue;
 final class Microbenchmarks {
   private Microbenchmarks() {}
 
-  static void run(Options options) throws RunnerException {
+  static void run(BenchOptions options) throws RunnerException {
     TimeValue iteration = TimeValue.milliseconds(options.runLength().toMillis() / 4 + 1);
     ChainedOptionsBuilder jmh =
         new OptionsBuilder()
             .mode(Mode.AverageTime)
             .timeUnit(TimeUnit.NANOSECONDS)
             .forks(1)
-            .jvmArgs(options.jvmOptions(Rig.HEAP).toArray(String[]::new))
+            .jvmArgs(options.jvmOptions(BenchHarness.HEAP).toArray(String[]::new))
             .warmupIterations(options.warmupCount())
             .warmupTime(TimeValue.milliseconds(options.runLength().toMillis() / 4 + 1))
             .measurementIterations(options.runCount())

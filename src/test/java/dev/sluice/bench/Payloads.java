@@ -49,14 +49,14 @@ public final class Payloads {
   }
 
   /** Requests of {@link #BATCH} records, which together use every key. */
-  static List<Request> batches(String topic, int valueBytes) {
+  static List<BenchRequest> batches(String topic, int valueBytes) {
     return requests(path(topic), BATCH, valueBytes);
   }
 
-  static List<Request> requests(String path, int recordsEach, int valueBytes) {
+  static List<BenchRequest> requests(String path, int recordsEach, int valueBytes) {
     return IntStream.range(0, KEYS / BATCH)
         .mapToObj(
-            i -> Request.post(path, body(i * recordsEach, recordsEach, valueBytes)).forReuse())
+            i -> BenchRequest.post(path, body(i * recordsEach, recordsEach, valueBytes)).forReuse())
         .toList();
   }
 }

@@ -10,42 +10,42 @@ import java.util.function.ToLongFunction;
  * @param send writes for as long as its argument says, and gives the number of records
  */
 record ProduceLoad(
-    SluiceServer server,
+    BenchServer server,
     String figure,
     String topic,
     int partitions,
     ToLongFunction<BooleanSupplier> send) {
 
-  /** Requests of {@link Payloads#BATCH} records each, on {@link ProduceRow#CONNECTIONS}. */
-  static ProduceLoad batched(SluiceServer server, String figure, String topic, int partitions) {
-    List<Request> batches = Payloads.batches(topic, Payloads.VALUE_BYTES);
+  /** Requests of {@link Payloads#BATCH} records each, on {@link ProduceScenario#CONNECTIONS}. */
+  static ProduceLoad batched(BenchServer server, String figure, String topic, int partitions) {
+    List<BenchRequest> batches = Payloads.batches(topic, Payloads.VALUE_BYTES);
     return new ProduceLoad(
         server,
         figure,
         topic,
         partitions,
-        more -> Payloads.BATCH * server.load(ProduceRow.CONNECTIONS, batches, more));
+        more -> Payloads.BATCH * server.load(ProduceScenario.CONNECTIONS, batches, more));
   }
 
   /**
    * Measures each twice in a run, in the order base, other, other, base. Neither then gains from a
    * machine whose speed drifts, or from always coming first.
    */
-  static void compare(Rig rig, ProduceLoad base, ProduceLoad other) {
+  static void compare(BenchHarness rig, ProduceLoad base, ProduceLoad other) {
     rig.warmAndRepeat(
         run ->
             (run.isWarmup() ? List.of(base, other) : List.of(base, other, other, base))
                 .forEach(load -> load.measure(run)));
   }
 
-  void measure(Run run) {
+  void measure(BenchRun run) {
     server.createTopic(topic, partitions);
     long acknowledged =
         server.measure(
             run,
             figure,
             "record",
-            () -> Work.timed(() -> send.applyAsLong(Threads.during(run.length()))));
+            () -> Throughput.timed(() -> send.applyAsLong(LoadThreads.during(run.length()))));
     if (!run.isWarmup()) {
       server.checkHolds(topic, acknowledged);
     }

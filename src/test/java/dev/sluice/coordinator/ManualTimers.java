@@ -10,10 +10,11 @@ import java.util.concurrent.TimeUnit;
 
 /** A clock that only a test moves, and timers that run on the test's thread when it does. */
 final class ManualTimers extends ScheduledThreadPoolExecutor {
-  private final Queue<Timer> timers = new PriorityQueue<>(Comparator.comparingLong(Timer::dueAt));
+  private final Queue<DueTask> timers =
+      new PriorityQueue<>(Comparator.comparingLong(DueTask::dueAt));
   private long now;
 
-  private record Timer(long dueAt, Runnable task, Future<?> handle) {}
+  private record DueTask(long dueAt, Runnable task, Future<?> handle) {}
 
   ManualTimers() {
     super(1);
@@ -27,7 +28,7 @@ final class ManualTimers extends ScheduledThreadPoolExecutor {
   void run(long ms) {
     long until = now + ms;
     while (!timers.isEmpty() && timers.peek().dueAt() <= until) {
-      Timer timer = timers.remove();
+      DueTask timer = timers.remove();
       now = Math.max(now, timer.dueAt());
       if (timer.handle().cancel(false)) {
         timer.task().run();
@@ -49,7 +50,7 @@ final class ManualTimers extends ScheduledThreadPoolExecutor {
   @Override
   public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
     ScheduledFuture<?> handle = super.schedule(() -> {}, 1, TimeUnit.DAYS);
-    timers.add(new Timer(now + unit.toMillis(delay), task, handle));
+    timers.add(new DueTask(now + unit.toMillis(delay), task, handle));
     return handle;
   }
 }

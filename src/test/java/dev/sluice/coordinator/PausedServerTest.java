@@ -5,14 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
-import dev.sluice.engine.Fetch;
+import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.Groups;
-import dev.sluice.engine.Interest;
-import dev.sluice.engine.Place;
+import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.Reads;
-import dev.sluice.engine.Slice;
+import dev.sluice.engine.RecordSlice;
+import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.group.Options;
+import dev.sluice.group.ConsumerOptionsBuilder;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
@@ -22,11 +22,12 @@ import org.junit.jupiter.api.Test;
 /** Time in which the server did not run is nobody's silence. Both engines run this coordinator. */
 class PausedServerTest {
   private static final long PAUSE_MS = Duration.ofDays(1).toMillis();
-  private static final Interest ORDERS = new Interest.Named(List.of("orders"));
-  private static final ConsumerOptions OPTIONS = new Options().build();
-  private static final Fetch AT_ONCE = new Fetch(10, 100, 0);
+  private static final Subscription ORDERS = new Subscription.ByName(List.of("orders"));
+  private static final ConsumerOptions OPTIONS = new ConsumerOptionsBuilder().build();
+  private static final FetchOptions AT_ONCE = new FetchOptions(10, 100, 0);
 
-  private final TestHost host = new TestHost(0, new OneRecordEach(UUID.randomUUID(), "orders", 2));
+  private final CoordinatorHarness host =
+      new CoordinatorHarness(0, new OneRecordEach(UUID.randomUUID(), "orders", 2));
   private final Consumers consumers = host.coordinator.consumers();
 
   @AfterEach
@@ -73,7 +74,7 @@ class PausedServerTest {
 
   @Test
   void soDoesTheIdleHourOfAConsumerWithoutASubscription() {
-    join(new Interest.ByHand(List.of(new TopicPartition("orders", 0))));
+    join(new Subscription.Manual(List.of(new TopicPartition("orders", 0))));
 
     host.time.pause(PAUSE_MS);
 
@@ -92,17 +93,17 @@ class PausedServerTest {
     host.time.pause(PAUSE_MS);
 
     cursor = await(consumers.poll(id, cursor, AT_ONCE)).cursor();
-    assertThat(group().state()).isEqualTo(Groups.State.REBALANCING);
+    assertThat(group().state()).isEqualTo(Groups.GroupPhase.REBALANCING);
     host.time.run(OPTIONS.handoverTimeoutMs());
     await(consumers.poll(id, cursor, AT_ONCE));
-    assertThat(group().state()).isEqualTo(Groups.State.STABLE);
+    assertThat(group().state()).isEqualTo(Groups.GroupPhase.STABLE);
   }
 
-  private String join(Interest interest) {
+  private String join(Subscription interest) {
     return await(consumers.create(OPTIONS, interest)).id();
   }
 
-  private Groups.Description group() {
+  private Groups.GroupDescription group() {
     return await(host.coordinator.groups().describe("g"));
   }
 
@@ -123,12 +124,13 @@ class PausedServerTest {
     }
 
     @Override
-    public Slice read(int partition, long from, int maxRecords, long maxBytes, boolean atLeastOne) {
-      return new Slice(new TopicPartition(name, partition), List.of(), 0, 1, 1, 1, 1);
+    public RecordSlice read(
+        int partition, long from, int maxRecords, long maxBytes, boolean atLeastOne) {
+      return new RecordSlice(new TopicPartition(name, partition), List.of(), 0, 1, 1, 1, 1);
     }
 
     @Override
-    public long offsetOf(int partition, Place place) {
+    public long offsetOf(int partition, OffsetQuery place) {
       return 0;
     }
 

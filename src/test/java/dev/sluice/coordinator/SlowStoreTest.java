@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
-import dev.sluice.engine.Interest;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.group.Options;
+import dev.sluice.engine.Subscription;
+import dev.sluice.group.ConsumerOptionsBuilder;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -16,10 +16,10 @@ import org.junit.jupiter.api.Test;
 class SlowStoreTest {
   @Test
   void aConsumersSessionBeginsWhenItsCreationIsAnswered() {
-    ConsumerOptions options = new Options().build();
-    try (var host = new TestHost(60_000)) {
+    ConsumerOptions options = new ConsumerOptionsBuilder().build();
+    try (var host = new CoordinatorHarness(60_000)) {
       Consumers consumers = host.coordinator.consumers();
-      String id = await(consumers.create(options, new Interest.Named(List.of("orders")))).id();
+      String id = await(consumers.create(options, new Subscription.ByName(List.of("orders")))).id();
 
       host.time.run(options.sessionTimeoutMs() - 1);
       assertThat(await(consumers.describe(id)).id()).isEqualTo(id);

@@ -1,11 +1,11 @@
 package dev.sluice.fuzz;
 
 import dev.sluice.disk.DiskFile;
-import dev.sluice.log.Piece;
-import dev.sluice.log.Pieces;
-import dev.sluice.record.Batch;
+import dev.sluice.log.SegmentPart;
+import dev.sluice.log.SegmentParts;
 import dev.sluice.record.BatchBuilder;
-import dev.sluice.record.Codec;
+import dev.sluice.record.BatchFormat;
+import dev.sluice.record.CompressionCodec;
 import dev.sluice.record.MalformedBytesException;
 import dev.sluice.record.RecordCursor;
 import java.io.ByteArrayOutputStream;
@@ -36,7 +36,7 @@ public final class BatchFuzzer {
   private BatchFuzzer() {}
 
   public static void fuzzerTestOneInput(byte[] input) throws IOException {
-    if (input.length < Batch.HEADER_BYTES) {
+    if (input.length < BatchFormat.HEADER_BYTES) {
       return;
     }
     ByteBuffer segment = ByteBuffer.wrap(input.clone());
@@ -47,37 +47,37 @@ public final class BatchFuzzer {
 
     long offset = 0;
     int position = 0;
-    for (Piece piece : Pieces.of(file, input.length, nextOffset)) {
-      if (piece instanceof Piece.Intact intact) {
-        Promise.that(
-            intact.position() == position && Batch.baseOffset(intact.batch()) == offset,
+    for (SegmentPart piece : SegmentParts.of(file, input.length, nextOffset)) {
+      if (piece instanceof SegmentPart.IntactBatch intact) {
+        FuzzCheck.that(
+            intact.position() == position && BatchFormat.baseOffset(intact.batch()) == offset,
             "a batch follows the last piece");
         position += intact.batch().remaining();
         decode(intact.batch());
-      } else if (piece instanceof Piece.Damaged damage) {
-        Promise.that(
+      } else if (piece instanceof SegmentPart.DamagedRange damage) {
+        FuzzCheck.that(
             damage.position() == position && damage.baseOffset() == offset,
             "damage follows the last piece");
         position = damage.endPosition();
       }
-      Promise.that(
+      FuzzCheck.that(
           piece.nextOffset() > offset && position <= input.length,
           "a piece covers offsets, within the file");
       offset = piece.nextOffset();
     }
-    Promise.that(offset == nextOffset, "every offset is accounted for");
+    FuzzCheck.that(offset == nextOffset, "every offset is accounted for");
   }
 
   static List<byte[]> seeds() {
     var seeds = new ArrayList<byte[]>();
     byte[] body = {2, 'k', 6, 'a', 'b', 'c', 4, 2, 'h', 1, 0, 2, 'v'};
-    for (Codec codec : Codec.values()) {
+    for (CompressionCodec codec : CompressionCodec.values()) {
       var segment = new ByteArrayOutputStream();
       var batch = new BatchBuilder(0);
       for (int offset = 0; offset < 6; offset++) {
         batch.append(offset, 1_000, offset >= 3, body, 0, body.length);
         if (offset % 3 == 2) {
-          segment.writeBytes(Batch.compress(batch.copy(), codec).array());
+          segment.writeBytes(BatchFormat.compress(batch.copy(), codec).array());
           batch.startNext(0);
         }
       }
@@ -89,11 +89,14 @@ public final class BatchFuzzer {
   /** Returns the offset at which the segment claims to end. */
   private static long putRight(ByteBuffer segment) {
     long offset = 0;
-    while (segment.remaining() >= Batch.HEADER_BYTES) {
+    while (segment.remaining() >= BatchFormat.HEADER_BYTES) {
       int start = segment.position();
       int flags = segment.get(start + FLAGS);
       int size =
-          (int) Math.min(segment.remaining(), Math.max(Batch.HEADER_BYTES, Batch.size(segment)));
+          (int)
+              Math.min(
+                  segment.remaining(),
+                  Math.max(BatchFormat.HEADER_BYTES, BatchFormat.size(segment)));
       if ((flags & LEAVE_LENGTH) == 0) {
         segment.putInt(start + LENGTH, size - LENGTH - Integer.BYTES);
       }
@@ -105,7 +108,7 @@ public final class BatchFuzzer {
         crc.update(segment.slice(start + CHECKED_FROM, size - CHECKED_FROM));
         segment.putInt(start + CRC, (int) crc.getValue());
       }
-      offset += Math.max(1, Batch.nextOffset(segment) - Batch.baseOffset(segment));
+      offset += Math.max(1, BatchFormat.nextOffset(segment) - BatchFormat.baseOffset(segment));
       segment.position(start + size);
     }
     return offset;
@@ -113,14 +116,14 @@ public final class BatchFuzzer {
 
   private static void decode(ByteBuffer stored) {
     try {
-      ByteBuffer batch = Batch.decompress(stored);
+      ByteBuffer batch = BatchFormat.decompress(stored);
       int count = 0;
-      long previous = Batch.baseOffset(batch) - 1;
+      long previous = BatchFormat.baseOffset(batch) - 1;
       for (var record = new RecordCursor(List.of(batch), 0, Long.MAX_VALUE);
           record.next();
           count++) {
-        Promise.that(
-            record.offset() > previous && record.offset() < Batch.nextOffset(batch),
+        FuzzCheck.that(
+            record.offset() > previous && record.offset() < BatchFormat.nextOffset(batch),
             "offsets rise within the batch");
         previous = record.offset();
         checkRange(record, record.keyStart(), record.keyLength());
@@ -130,14 +133,15 @@ public final class BatchFuzzer {
           checkRange(record, record.headerValueStart(), record.headerValueLength());
         }
       }
-      Promise.that(count == Batch.recordCount(batch), "a batch has as many records as it says");
+      FuzzCheck.that(
+          count == BatchFormat.recordCount(batch), "a batch has as many records as it says");
     } catch (MalformedBytesException expected) {
       // A reader turns this into corrupt-data.
     }
   }
 
   private static void checkRange(RecordCursor record, int start, int length) {
-    Promise.that(
+    FuzzCheck.that(
         length >= -1
             && start >= record.bodyStart()
             && (long) start + length <= record.bodyStart() + record.bodyLength(),

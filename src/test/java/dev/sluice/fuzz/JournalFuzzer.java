@@ -6,12 +6,12 @@ import dev.sluice.disk.DiskFile;
 import dev.sluice.embedded.DataDirectoryException;
 import dev.sluice.embedded.EmbeddedOptions;
 import dev.sluice.embedded.storage.DataDirectory;
-import dev.sluice.embedded.storage.Identity;
+import dev.sluice.embedded.storage.DirectoryIdentity;
 import dev.sluice.embedded.storage.OpenTopic;
-import dev.sluice.embedded.storage.Platform;
 import dev.sluice.embedded.storage.Storage;
+import dev.sluice.embedded.storage.StoragePlatform;
 import dev.sluice.embedded.storage.TestStorage;
-import dev.sluice.embedded.storage.TestStorage.Rec;
+import dev.sluice.embedded.storage.TestStorage.TextRecord;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Producers;
@@ -19,8 +19,8 @@ import dev.sluice.engine.Topics;
 import dev.sluice.log.PartitionLog;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.StateMemory;
-import dev.sluice.store.Edits;
 import dev.sluice.store.OffsetRow;
+import dev.sluice.store.RowEdits;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -69,10 +69,11 @@ public final class JournalFuzzer {
           new StateMemory(new MemoryPool()));
 
   private final MemoryDisk disk = new MemoryDisk();
-  private final MemoryStore store = new MemoryStore();
+  private final FuzzStore store = new FuzzStore();
 
   private JournalFuzzer() throws IOException {
-    String identity = new Identity(DataDirectory.FORMAT_VERSION, new UUID(0, 1), SALT).text();
+    String identity =
+        new DirectoryIdentity(DataDirectory.FORMAT_VERSION, new UUID(0, 1), SALT).text();
     disk.openOrCreate(ROOT.resolve("sluice.properties")).write(UTF_8.encode(identity), 0);
     disk.openOrCreate(journalFile(1));
   }
@@ -84,13 +85,13 @@ public final class JournalFuzzer {
     try (Storage storage = directory.open()) {
       first = contentsOf(storage);
     } catch (DataDirectoryException refusal) {
-      Promise.that(refusal.getMessage().contains("journal"), "a refusal names the journal");
+      FuzzCheck.that(refusal.getMessage().contains("journal"), "a refusal names the journal");
       return;
     }
     try (Storage storage = directory.open()) {
-      Promise.that(contentsOf(storage).equals(first), "a restart changes nothing");
+      FuzzCheck.that(contentsOf(storage).equals(first), "a restart changes nothing");
     }
-    Promise.that(directory.disk.holdsOnly(ROOT), "no file is outside the data directory");
+    FuzzCheck.that(directory.disk.holdsOnly(ROOT), "no file is outside the data directory");
   }
 
   static List<byte[]> seeds() throws IOException {
@@ -104,16 +105,17 @@ public final class JournalFuzzer {
       seeds.add(directory.readJournal());
       for (int partition : new int[] {0, 1, 0}) {
         NewRecords records =
-            TestStorage.encode(partition, List.of(Rec.of("k", "v"), Rec.of(null, null)));
+            TestStorage.encode(
+                partition, List.of(TextRecord.of("k", "v"), TextRecord.of(null, null)));
         storage.append(new Producers.Write(topic.topic(), records), Producers.Acks.ALL).join();
         seeds.add(directory.readJournal());
       }
       storage.admin().advanceStarts(Map.of(topic.log(0), 1L));
       seeds.add(directory.readJournal());
-      var commit = new Edits();
+      var commit = new RowEdits();
       new OffsetRow("g", topic.topic().id(), 0, 2, null).put(commit);
       storage.submit(commit).join();
-      storage.admin().alter("t", new Topics.Alteration(3, Map.of(), List.of()));
+      storage.admin().alter("t", new Topics.TopicUpdate(3, Map.of(), List.of()));
       seeds.add(directory.readJournal());
       storage.admin().delete("t");
       seeds.add(directory.readJournal());
@@ -124,7 +126,7 @@ public final class JournalFuzzer {
   private Storage open() {
     Executor direct = Runnable::run;
     return Storage.open(
-        new Platform(
+        new StoragePlatform(
             disk, (path, create) -> store, () -> Instant.EPOCH, direct, direct, direct, 10),
         OPTIONS);
   }

@@ -3,11 +3,11 @@ package dev.sluice.fuzz;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.behaviour.Json;
+import dev.sluice.behaviour.TestJson;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.http.json.Utf8;
-import dev.sluice.http.produce.Parsers;
+import dev.sluice.http.produce.ParserFixtures;
 import dev.sluice.record.BatchBuilder;
 import dev.sluice.record.RecordCursor;
 import java.math.BigDecimal;
@@ -59,7 +59,7 @@ public final class ProduceFuzzer {
         checkRecords(body);
       }
     } catch (SluiceException refusal) {
-      Promise.that(refusal.code().status() / 100 == 4, "a refusal is a 4xx");
+      FuzzCheck.that(refusal.code().status() / 100 == 4, "a refusal is a 4xx");
     }
   }
 
@@ -72,35 +72,35 @@ public final class ProduceFuzzer {
             "1one\r\n\n two é\n",
             "2{'id':'a'}\n{'x':[],'id':1.50}\r\n",
             "3{'a':[0,{'b':'\\t'}]}\n")
-        .map(seed -> Json.text(seed).getBytes(UTF_8))
+        .map(seed -> TestJson.text(seed).getBytes(UTF_8))
         .toList();
   }
 
   private static void checkRecords(byte[] body) {
-    RecordCursor stored = stored(Parsers.records(body));
+    RecordCursor stored = stored(ParserFixtures.records(body));
     var request = (Map<?, ?>) parse(body);
     for (Object element : (List<?>) request.get("records")) {
       var sent = (Map<?, ?>) element;
-      Promise.that(stored.next(), "every record is stored");
+      FuzzCheck.that(stored.next(), "every record is stored");
       String keyFormat = format("keyFormat", sent, format("keyFormat", request, "text"));
       String valueFormat = format("valueFormat", sent, format("valueFormat", request, "json"));
       check(sent.get("key"), keyFormat, field(stored, stored.keyStart(), stored.keyLength()));
       check(
           sent.get("value"), valueFormat, field(stored, stored.valueStart(), stored.valueLength()));
       if (sent.get("timestamp") instanceof Digits time) {
-        Promise.that(
+        FuzzCheck.that(
             new BigDecimal(time.text()).longValueExact() == stored.timestamp(),
             "a timestamp is kept");
       }
       checkHeaders(sent.get("headers") instanceof List<?> headers ? headers : List.of(), stored);
     }
-    Promise.that(!stored.next(), "no record is made up");
+    FuzzCheck.that(!stored.next(), "no record is made up");
   }
 
   private static void checkHeaders(List<?> headers, RecordCursor stored) {
     for (Object element : headers) {
       var sent = (Map<?, ?>) element;
-      Promise.that(stored.nextHeader(), "every header is stored");
+      FuzzCheck.that(stored.nextHeader(), "every header is stored");
       check(
           sent.get("key"),
           "text",
@@ -110,19 +110,19 @@ public final class ProduceFuzzer {
           format("format", sent, "text"),
           field(stored, stored.headerValueStart(), stored.headerValueLength()));
     }
-    Promise.that(!stored.nextHeader(), "no header is made up");
+    FuzzCheck.that(!stored.nextHeader(), "no header is made up");
   }
 
   private static void checkLines(byte[] body, @Nullable String pointer) {
-    RecordCursor stored = stored(Parsers.lines(body, pointer));
+    RecordCursor stored = stored(ParserFixtures.lines(body, pointer));
     for (String line : new String(body, ISO_8859_1).split("\n", -1)) {
       if (line.chars().allMatch(c -> c == ' ' || c == '\t' || c == '\r')) {
         continue;
       }
       byte[] sent =
           line.substring(0, line.length() - (line.endsWith("\r") ? 1 : 0)).getBytes(ISO_8859_1);
-      Promise.that(stored.next(), "every line is stored");
-      Promise.that(
+      FuzzCheck.that(stored.next(), "every line is stored");
+      FuzzCheck.that(
           Arrays.equals(sent, field(stored, stored.valueStart(), stored.valueLength())),
           "a line is kept");
       check(
@@ -130,27 +130,27 @@ public final class ProduceFuzzer {
           "text",
           field(stored, stored.keyStart(), stored.keyLength()));
     }
-    Promise.that(!stored.next(), "no line is made up");
+    FuzzCheck.that(!stored.next(), "no line is made up");
   }
 
   private static void check(@Nullable Object sent, String format, byte @Nullable [] stored) {
     if (sent == null || stored == null) {
-      Promise.that(sent == null && stored == null, "null, and only null, is stored as null");
+      FuzzCheck.that(sent == null && stored == null, "null, and only null, is stored as null");
     } else if (format.equalsIgnoreCase("json")) {
-      Promise.that(sent.equals(parse(stored)), "JSON is kept");
+      FuzzCheck.that(sent.equals(parse(stored)), "JSON is kept");
     } else if (format.equalsIgnoreCase("base64")) {
-      Promise.that(
+      FuzzCheck.that(
           Arrays.equals(Base64.getDecoder().decode((String) sent), stored), "bytes are kept");
     } else {
       Object text = sent instanceof Digits digits ? digits.text() : sent;
-      Promise.that(text.equals(new String(stored, UTF_8)), "text is kept");
+      FuzzCheck.that(text.equals(new String(stored, UTF_8)), "text is kept");
     }
   }
 
   private static RecordCursor stored(NewRecords records) {
     var batch = new BatchBuilder(0);
     for (int i = 0; i < records.count(); i++) {
-      Promise.that(records.partition(i) >= 0 && records.partition(i) < 3, "the partition exists");
+      FuzzCheck.that(records.partition(i) >= 0 && records.partition(i) < 3, "the partition exists");
       batch.append(
           i,
           records.timestamp(i),
@@ -186,7 +186,7 @@ public final class ProduceFuzzer {
         JACKSON.createParser(ObjectReadContext.empty(), new String(json, UTF_8))) {
       parser.nextToken();
       Object value = read(parser);
-      Promise.that(parser.nextToken() == null, "nothing follows accepted JSON");
+      FuzzCheck.that(parser.nextToken() == null, "nothing follows accepted JSON");
       return value;
     }
   }

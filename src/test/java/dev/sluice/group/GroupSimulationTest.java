@@ -5,7 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 
-/** Runs seeded {@link Schedule}s past the {@link Oracle}. {@code -Dschedules=N} runs more. */
+/**
+ * Runs seeded {@link GroupSimulation}s past the {@link GroupOracle}. {@code -Dschedules=N} runs
+ * more.
+ */
 class GroupSimulationTest {
   private static final int SCHEDULES = Integer.getInteger("schedules", 2_000);
 
@@ -15,7 +18,7 @@ class GroupSimulationTest {
 
     for (long seed = 0; seed < SCHEDULES; seed++) {
       try {
-        new Schedule(seed, tally).run();
+        new GroupSimulation(seed, tally).run();
       } catch (AssertionError | RuntimeException e) {
         throw new AssertionError("Seed " + seed + ": " + e.getMessage(), e);
       }

@@ -1,21 +1,21 @@
 package dev.sluice.group;
 
-import static dev.sluice.group.Options.HANDOVER_MS;
-import static dev.sluice.group.Options.SESSION_MS;
+import static dev.sluice.group.ConsumerOptionsBuilder.HANDOVER_MS;
+import static dev.sluice.group.ConsumerOptionsBuilder.SESSION_MS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
+import dev.sluice.engine.Consumers.ConsumerInfo;
 import dev.sluice.engine.Consumers.Delivery;
 import dev.sluice.engine.Consumers.Position;
-import dev.sluice.engine.Consumers.Reset;
-import dev.sluice.engine.Consumers.View;
+import dev.sluice.engine.Consumers.PositionReset;
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.Interest;
 import dev.sluice.engine.PartitionOffset;
-import dev.sluice.engine.Slice;
+import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import java.time.Duration;
 import java.util.HashMap;
@@ -31,11 +31,11 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Scenarios that need exact times, or orders of events that HTTP cannot arrange. */
 class GroupTest {
-  private static final Interest ORDERS = new Interest.Named(List.of("orders"));
+  private static final Subscription ORDERS = new Subscription.ByName(List.of("orders"));
   private static final TopicPartition FIRST = new TopicPartition("orders", 0);
   private static final TopicPartition SECOND = new TopicPartition("orders", 1);
 
-  private final Host host = new Host();
+  private final GroupHarness host = new GroupHarness();
 
   /** The cursor of each consumer's last poll. */
   private final Map<String, String> received = new HashMap<>();
@@ -57,24 +57,24 @@ class GroupTest {
   @Test
   void neitherClockRunsWhileAPollWaitsAndBothStartWhenItIsAbandoned() {
     join("a");
-    Poll poll = begin("a");
+    ActivePoll poll = begin("a");
     host.pass(60_000);
     host.run(g -> g.abandon(poll, host.now));
 
     host.pass(SESSION_MS - 1);
     assertThat(host.evictions).isEmpty();
     host.pass(1);
-    assertThat(host.evictions).containsEntry("a", Eviction.SESSION_TIMEOUT);
+    assertThat(host.evictions).containsEntry("a", EvictionReason.SESSION_TIMEOUT);
   }
 
   @Test
   void aConsumerWithPartitionsTakenByHandIsEvictedOnlyAfterAnIdleHour() {
-    join("a", new Options(), new Interest.ByHand(List.of(FIRST)));
+    join("a", new ConsumerOptionsBuilder(), new Subscription.Manual(List.of(FIRST)));
 
     host.pass(Duration.ofHours(1).toMillis() - 1);
     assertThat(host.evictions).isEmpty();
     host.pass(1);
-    assertThat(host.evictions).containsEntry("a", Eviction.IDLE);
+    assertThat(host.evictions).containsEntry("a", EvictionReason.IDLE);
   }
 
   @Test
@@ -116,19 +116,19 @@ class GroupTest {
 
     host.run(g -> g.leave("b", null, host.now));
 
-    assertThat(poll("a").slices()).extracting(Slice::fromOffset).containsExactly(3L);
+    assertThat(poll("a").slices()).extracting(RecordSlice::fromOffset).containsExactly(3L);
   }
 
   @Test
   void recordsReadFromAPartitionThatMovesMeanwhileAreNotDelivered() {
     join("a");
-    Poll poll = begin("a");
-    List<Poll.Fetched> fetched = host.read(poll, 10);
+    ActivePoll poll = begin("a");
+    List<ActivePoll.CompletedRead> fetched = host.read(poll, 10);
 
     join("b");
 
     assertThat(host.call(g -> g.deliver(poll, fetched, true, host.now)).slices())
-        .extracting(Slice::partition)
+        .extracting(RecordSlice::partition)
         .containsExactly(FIRST);
   }
 
@@ -150,7 +150,7 @@ class GroupTest {
 
   @Test
   void aPartitionBornJustBeforeACrashStillStartsAtItsBeginning() {
-    join("a", new Options().reset(OffsetReset.LATEST), ORDERS);
+    join("a", new ConsumerOptionsBuilder().reset(OffsetReset.LATEST), ORDERS);
     host.logs.grow("orders", 3);
     host.produce(host.logs.partition(new TopicPartition("orders", 2)), 5);
 
@@ -165,7 +165,7 @@ class GroupTest {
   @EnumSource
   void aRestartMovesNothingAndKeepsSeeks(Assignor assignor) {
     for (String id : List.of("c", "b", "a")) {
-      join(id, new Options().assignor(assignor), ORDERS);
+      join(id, new ConsumerOptionsBuilder().assignor(assignor), ORDERS);
     }
     host.run(g -> g.seekToOffsets("b", List.of(new PartitionOffset(SECOND, 2)), host.now));
 
@@ -177,11 +177,15 @@ class GroupTest {
 
   @Test
   void aRefusedNamesakeReplacesNobody() {
-    join("a", new Options().name("worker"), ORDERS);
+    join("a", new ConsumerOptionsBuilder().name("worker"), ORDERS);
     join("b");
 
     assertThatThrownBy(
-            () -> join("c", new Options().name("worker").assignor(Assignor.RANGE), ORDERS))
+            () ->
+                join(
+                    "c",
+                    new ConsumerOptionsBuilder().name("worker").assignor(Assignor.RANGE),
+                    ORDERS))
         .hasMessageContaining("sticky");
 
     assertThat(held("a")).containsExactly(FIRST);
@@ -189,7 +193,7 @@ class GroupTest {
 
   @Test
   void anAutoCommitDoesNotTakeBackAnOffsetCommittedAhead() {
-    join("a", new Options().autoCommit(true), ORDERS);
+    join("a", new ConsumerOptionsBuilder().autoCommit(true), ORDERS);
     host.run(g -> g.commitOffsets("a", List.of(new PartitionOffset(FIRST, 2)), host.now));
 
     host.run(g -> g.leave("a", null, host.now));
@@ -217,16 +221,16 @@ class GroupTest {
 
     expect(ErrorCode.STALE_CURSOR, g -> g.checkTransaction("a", cursor, host.now));
 
-    View view = host.call(g -> g.seekToCommitted("a", List.of(), host.now));
+    ConsumerInfo view = host.call(g -> g.seekToCommitted("a", List.of(), host.now));
     host.run(g -> g.checkTransaction("a", view.cursor(), host.now));
     assertThat(view.assignment()).containsExactly(new Position(FIRST, 0L));
   }
 
   @Test
   void aTransactionIsRefusedWithAutoCommitOrASharedPartition() {
-    var byHand = new Interest.ByHand(List.of(FIRST));
-    String manual = join("a", new Options(), byHand).cursor();
-    String automatic = join("b", new Options().autoCommit(true), byHand).cursor();
+    var byHand = new Subscription.Manual(List.of(FIRST));
+    String manual = join("a", new ConsumerOptionsBuilder(), byHand).cursor();
+    String automatic = join("b", new ConsumerOptionsBuilder().autoCommit(true), byHand).cursor();
 
     expect(ErrorCode.SUBSCRIPTION_CONFLICT, g -> g.checkTransaction("a", manual, host.now));
     expect(ErrorCode.INVALID_REQUEST, g -> g.checkTransaction("b", automatic, host.now));
@@ -269,10 +273,10 @@ class GroupTest {
   @CsvSource({"EARLIEST,0", "LATEST,3"})
   void aMemberThatStandsBeyondTheEndIsResetForGood(OffsetReset policy, long start) {
     host.run(g -> g.inherit(List.of(new PartitionOffset(FIRST, 50))));
-    join("a", new Options().reset(policy), ORDERS);
+    join("a", new ConsumerOptionsBuilder().reset(policy), ORDERS);
 
     host.run(g -> g.dropOutOfRange(g.commitsBeyondKnownEnd()));
-    assertThat(poll("a").reset()).containsExactly(new Reset(FIRST, 50, start));
+    assertThat(poll("a").reset()).containsExactly(new PositionReset(FIRST, 50, start));
 
     host.produce(host.logs.partition(FIRST), 100);
     host.restart();
@@ -282,7 +286,7 @@ class GroupTest {
   @Test
   void aCommitThatHasChangedSinceItWasFoundOutOfRangeStays() {
     host.run(g -> g.inherit(List.of(new PartitionOffset(FIRST, 50))));
-    List<PartitionOffset> found = host.call(Group::commitsBeyondKnownEnd);
+    List<PartitionOffset> found = host.call(ConsumerGroup::commitsBeyondKnownEnd);
     host.run(g -> g.reset(List.of(new PartitionOffset(FIRST, 2)), false, host.now));
 
     host.run(g -> g.dropOutOfRange(found));
@@ -294,15 +298,15 @@ class GroupTest {
     return host.call(g -> g.description(host.now)).lag();
   }
 
-  private View join(String id) {
-    return join(id, new Options(), ORDERS);
+  private ConsumerInfo join(String id) {
+    return join(id, new ConsumerOptionsBuilder(), ORDERS);
   }
 
-  private View join(String id, Options options, Interest interest) {
+  private ConsumerInfo join(String id, ConsumerOptionsBuilder options, Subscription interest) {
     return host.call(g -> g.join(id, options.build(), interest, host.now));
   }
 
-  private View describe(String id) {
+  private ConsumerInfo describe(String id) {
     return host.call(g -> g.describe(id, host.now));
   }
 
@@ -310,7 +314,7 @@ class GroupTest {
     return describe(id).assignment().stream().map(Position::partition).toList();
   }
 
-  private Poll begin(String id) {
+  private ActivePoll begin(String id) {
     return host.call(g -> g.beginPoll(id, received.get(id), host.now));
   }
 
@@ -326,7 +330,7 @@ class GroupTest {
     return delivery;
   }
 
-  private void expect(ErrorCode code, Consumer<Group> call) {
+  private void expect(ErrorCode code, Consumer<ConsumerGroup> call) {
     assertThatThrownBy(() -> host.run(call))
         .isInstanceOfSatisfying(SluiceException.class, e -> assertThat(e.code()).isEqualTo(code));
   }

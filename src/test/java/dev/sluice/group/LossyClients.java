@@ -32,31 +32,31 @@ public final class LossyClients {
           "consumer-evicted");
 
   /** The native API of one group, which reads one topic of {@link #PARTITIONS} partitions. */
-  public interface Server {
+  public interface GroupUnderTest {
     void produce(int partition, int records);
 
     /** Creates a consumer that reads the whole topic, by subscription or by hand. */
-    Response join(boolean byHand, boolean autoCommit, @Nullable String name);
+    LossyResponse join(boolean byHand, boolean autoCommit, @Nullable String name);
 
-    Response poll(String id, @Nullable String cursor, int maxRecords);
+    LossyResponse poll(String id, @Nullable String cursor, int maxRecords);
 
-    Response commit(String id, @Nullable String cursor);
+    LossyResponse commit(String id, @Nullable String cursor);
 
-    Response commitOffset(String id, int partition, int offset);
+    LossyResponse commitOffset(String id, int partition, int offset);
 
-    Response transact(String id, String cursor);
+    LossyResponse transact(String id, String cursor);
 
     /** Moves one partition to an offset, or without one to its commit. */
-    Response seek(String id, @Nullable String cursor, int partition, @Nullable Integer offset);
+    LossyResponse seek(String id, @Nullable String cursor, int partition, @Nullable Integer offset);
 
-    Response describe(String id);
+    LossyResponse describe(String id);
 
     /** Subscribes or assigns again: to the whole topic, or to nothing. */
-    Response change(String id, boolean byHand, boolean reads);
+    LossyResponse change(String id, boolean byHand, boolean reads);
 
-    Response heartbeat(String id);
+    LossyResponse heartbeat(String id);
 
-    Response leave(String id, @Nullable String cursor);
+    LossyResponse leave(String id, @Nullable String cursor);
 
     /** Lets time pass or restarts, as far as this kind of server can. */
     void disturb(SplittableRandom random);
@@ -66,23 +66,26 @@ public final class LossyClients {
   }
 
   /** What a client can learn from a response. */
-  public record Response(
-      @Nullable String refusal, @Nullable String id, @Nullable String cursor, List<Read> records) {
-    public static Response refused(String code) {
-      return new Response(code, null, null, List.of());
+  public record LossyResponse(
+      @Nullable String refusal,
+      @Nullable String id,
+      @Nullable String cursor,
+      List<DeliveredRecord> records) {
+    public static LossyResponse refused(String code) {
+      return new LossyResponse(code, null, null, List.of());
     }
   }
 
   /** One record in a response. */
-  public record Read(int partition, int offset) {}
+  public record DeliveredRecord(int partition, int offset) {}
 
-  private record Client(String id, boolean autoCommit, List<String> cursors) {}
+  private record LossyClient(String id, boolean autoCommit, List<String> cursors) {}
 
-  private final Server server;
+  private final GroupUnderTest server;
   private final SplittableRandom random;
   private final Map<String, Integer> tally;
   private final boolean byHand;
-  private final List<Client> clients = new ArrayList<>();
+  private final List<LossyClient> clients = new ArrayList<>();
   private final int[] ends = new int[PARTITIONS];
 
   /** By partition: the offsets that were received, or lie below one that a client named. */
@@ -91,7 +94,7 @@ public final class LossyClients {
   private final List<String> log = new ArrayList<>();
 
   /** The tally counts each request's outcomes, to show what the runs have reached. */
-  public LossyClients(Server server, long seed, Map<String, Integer> tally) {
+  public LossyClients(GroupUnderTest server, long seed, Map<String, Integer> tally) {
     this.server = server;
     this.tally = tally;
     random = new SplittableRandom(seed);
@@ -125,13 +128,13 @@ public final class LossyClients {
 
   private void join() {
     boolean autoCommit = chance(40);
-    Response joined = server.join(byHand, autoCommit, chance(30) ? "worker" : null);
-    var client = new Client(joined.id(), autoCommit, new ArrayList<>());
+    LossyResponse joined = server.join(byHand, autoCommit, chance(30) ? "worker" : null);
+    var client = new LossyClient(joined.id(), autoCommit, new ArrayList<>());
     clients.add(client);
     receive(client, "join", joined);
   }
 
-  private void request(Client client) {
+  private void request(LossyClient client) {
     String id = client.id();
     String cursor = chooseCursor(client);
     String with = cursor == null ? " without a cursor" : " with a cursor";
@@ -161,7 +164,7 @@ public final class LossyClients {
     }
   }
 
-  private @Nullable String chooseCursor(Client client) {
+  private @Nullable String chooseCursor(LossyClient client) {
     List<String> seen = client.cursors();
     if (chance(30)) {
       return null;
@@ -177,7 +180,7 @@ public final class LossyClients {
     return offset;
   }
 
-  private void mayReceive(Client client, String request, Response response) {
+  private void mayReceive(LossyClient client, String request, LossyResponse response) {
     if (response.refusal() == null && chance(35)) {
       note(request + ": lost", response);
     } else {
@@ -185,7 +188,7 @@ public final class LossyClients {
     }
   }
 
-  private void receive(Client client, String request, Response response) {
+  private void receive(LossyClient client, String request, LossyResponse response) {
     String refusal = response.refusal();
     note(request + ": " + (refusal == null ? "received" : refusal), response);
     if (refusal != null) {
@@ -212,8 +215,8 @@ public final class LossyClients {
   /** A careful successor gets all that the others missed. */
   private void readTheRest() {
     clients.forEach(client -> server.leave(client.id(), null));
-    Response response = server.join(byHand, false, null);
-    var successor = new Client(response.id(), false, new ArrayList<>());
+    LossyResponse response = server.join(byHand, false, null);
+    var successor = new LossyClient(response.id(), false, new ArrayList<>());
     do {
       response = server.poll(successor.id(), response.cursor(), 500);
       receive(successor, "last poll", response);
@@ -224,7 +227,7 @@ public final class LossyClients {
     server.leave(successor.id(), null);
   }
 
-  private void note(String event, Response response) {
+  private void note(String event, LossyResponse response) {
     tally.merge(event, 1, Integer::sum);
     log.add(event + " " + response);
   }

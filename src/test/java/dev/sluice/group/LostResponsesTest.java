@@ -3,14 +3,14 @@ package dev.sluice.group;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.engine.Consumers.ConsumerInfo;
 import dev.sluice.engine.Consumers.Delivery;
-import dev.sluice.engine.Consumers.View;
-import dev.sluice.engine.Interest;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.group.LossyClients.Read;
-import dev.sluice.group.LossyClients.Response;
+import dev.sluice.group.LossyClients.DeliveredRecord;
+import dev.sluice.group.LossyClients.LossyResponse;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
@@ -45,10 +45,10 @@ class LostResponsesTest {
             "transaction: received");
   }
 
-  private static final class InMemory implements LossyClients.Server {
+  private static final class InMemory implements LossyClients.GroupUnderTest {
     private static final String TOPIC = "orders";
 
-    private final Host host = new Host();
+    private final GroupHarness host = new GroupHarness();
     private int joined;
 
     InMemory() {
@@ -61,40 +61,40 @@ class LostResponsesTest {
     }
 
     @Override
-    public Response join(boolean byHand, boolean autoCommit, @Nullable String name) {
+    public LossyResponse join(boolean byHand, boolean autoCommit, @Nullable String name) {
       String id = "c" + joined++;
-      var options = new Options().autoCommit(autoCommit).name(name).build();
+      var options = new ConsumerOptionsBuilder().autoCommit(autoCommit).name(name).build();
       return show(id, g -> g.join(id, options, wholeTopic(byHand), host.now));
     }
 
     @Override
-    public Response poll(String id, @Nullable String cursor, int maxRecords) {
+    public LossyResponse poll(String id, @Nullable String cursor, int maxRecords) {
       return answer(
           id,
           g -> {
             Delivery delivery = host.attempt(g.beginPoll(id, cursor, host.now), maxRecords, true);
-            return new Response(null, id, delivery.cursor(), recordsOf(delivery));
+            return new LossyResponse(null, id, delivery.cursor(), recordsOf(delivery));
           });
     }
 
     @Override
-    public Response commit(String id, @Nullable String cursor) {
+    public LossyResponse commit(String id, @Nullable String cursor) {
       return run(id, g -> g.commitCursor(id, cursor, host.now));
     }
 
     @Override
-    public Response commitOffset(String id, int partition, int offset) {
+    public LossyResponse commitOffset(String id, int partition, int offset) {
       return run(id, g -> g.commitOffsets(id, offsets(partition, offset), host.now));
     }
 
     @Override
-    public Response transact(String id, String cursor) {
-      Response checked = run(id, g -> g.checkTransaction(id, cursor, host.now));
+    public LossyResponse transact(String id, String cursor) {
+      LossyResponse checked = run(id, g -> g.checkTransaction(id, cursor, host.now));
       return checked.refusal() == null ? commit(id, cursor) : checked;
     }
 
     @Override
-    public Response seek(
+    public LossyResponse seek(
         String id, @Nullable String cursor, int partition, @Nullable Integer offset) {
       return show(
           id,
@@ -107,23 +107,23 @@ class LostResponsesTest {
     }
 
     @Override
-    public Response describe(String id) {
+    public LossyResponse describe(String id) {
       return show(id, g -> g.describe(id, host.now));
     }
 
     @Override
-    public Response change(String id, boolean byHand, boolean reads) {
-      Interest interest = reads ? wholeTopic(byHand) : new Interest.Nothing();
+    public LossyResponse change(String id, boolean byHand, boolean reads) {
+      Subscription interest = reads ? wholeTopic(byHand) : new Subscription.None();
       return show(id, g -> g.change(id, interest, host.now));
     }
 
     @Override
-    public Response heartbeat(String id) {
+    public LossyResponse heartbeat(String id) {
       return run(id, g -> g.heartbeat(id, host.now));
     }
 
     @Override
-    public Response leave(String id, @Nullable String cursor) {
+    public LossyResponse leave(String id, @Nullable String cursor) {
       return run(id, g -> g.leave(id, cursor, host.now));
     }
 
@@ -132,7 +132,7 @@ class LostResponsesTest {
       if (random.nextInt(5) == 0) {
         host.restart();
       } else {
-        host.pass(random.nextInt(2 * Options.HANDOVER_MS));
+        host.pass(random.nextInt(2 * ConsumerOptionsBuilder.HANDOVER_MS));
       }
     }
 
@@ -143,43 +143,45 @@ class LostResponsesTest {
               toMap(each -> each.getKey().partition(), each -> (int) each.getValue().offset()));
     }
 
-    private Response run(String id, Consumer<Group> request) {
+    private LossyResponse run(String id, Consumer<ConsumerGroup> request) {
       return answer(
           id,
           g -> {
             request.accept(g);
-            return new Response(null, id, null, List.of());
+            return new LossyResponse(null, id, null, List.of());
           });
     }
 
-    private Response show(String id, Function<Group, View> request) {
-      return answer(id, g -> new Response(null, id, request.apply(g).cursor(), List.of()));
+    private LossyResponse show(String id, Function<ConsumerGroup, ConsumerInfo> request) {
+      return answer(id, g -> new LossyResponse(null, id, request.apply(g).cursor(), List.of()));
     }
 
-    private Response answer(String id, Function<Group, Response> request) {
+    private LossyResponse answer(String id, Function<ConsumerGroup, LossyResponse> request) {
       try {
         return host.evictions.containsKey(id)
-            ? Response.refused("consumer-evicted")
+            ? LossyResponse.refused("consumer-evicted")
             : host.call(request);
       } catch (SluiceException e) {
-        return Response.refused(e.code().code());
+        return LossyResponse.refused(e.code().code());
       }
     }
 
-    private static List<Read> recordsOf(Delivery delivery) {
+    private static List<DeliveredRecord> recordsOf(Delivery delivery) {
       return delivery.slices().stream()
           .flatMap(
               slice ->
                   LongStream.range(slice.fromOffset(), slice.nextOffset())
-                      .mapToObj(offset -> new Read(slice.partition().partition(), (int) offset)))
+                      .mapToObj(
+                          offset ->
+                              new DeliveredRecord(slice.partition().partition(), (int) offset)))
           .toList();
     }
 
-    private static Interest wholeTopic(boolean byHand) {
+    private static Subscription wholeTopic(boolean byHand) {
       return byHand
-          ? new Interest.ByHand(
+          ? new Subscription.Manual(
               IntStream.range(0, LossyClients.PARTITIONS).mapToObj(InMemory::at).toList())
-          : new Interest.Named(List.of(TOPIC));
+          : new Subscription.ByName(List.of(TOPIC));
     }
 
     private static List<PartitionOffset> offsets(int partition, int offset) {

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import dev.sluice.engine.Consumers.Position;
-import dev.sluice.engine.Groups.Progress;
-import dev.sluice.engine.Interest;
+import dev.sluice.engine.Groups.PartitionProgress;
 import dev.sluice.engine.PartitionOffset;
-import dev.sluice.group.MemoryLogs.Log;
+import dev.sluice.engine.Subscription;
+import dev.sluice.group.FakeTopicLookup.FakeTopicLog;
 import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -19,8 +19,8 @@ import org.junit.jupiter.api.Test;
 class MissingTopicTest {
   private static final String ORDERS = "orders";
 
-  private final Host host = new Host();
-  private Log orders;
+  private final GroupHarness host = new GroupHarness();
+  private FakeTopicLog orders;
 
   @BeforeEach
   void commit() {
@@ -51,7 +51,8 @@ class MissingTopicTest {
 
   @Test
   void theyOutlastARestartAtWhichAPartitionIsMissing() {
-    host.logs.showInstead(ORDERS, new Log(orders.id(), ORDERS, orders.partitions().subList(0, 1)));
+    host.logs.showInstead(
+        ORDERS, new FakeTopicLog(orders.id(), ORDERS, orders.partitions().subList(0, 1)));
     host.restart();
 
     list(ORDERS, orders);
@@ -61,7 +62,7 @@ class MissingTopicTest {
 
   @Test
   void anotherTopicOfTheNameNeitherGetsThemNorErasesThem() {
-    list(ORDERS, new Log(new UUID(1, 1), ORDERS, orders.partitions()));
+    list(ORDERS, new FakeTopicLog(new UUID(1, 1), ORDERS, orders.partitions()));
     assertThat(committed()).isEmpty();
 
     list(ORDERS, orders);
@@ -80,7 +81,7 @@ class MissingTopicTest {
   @Test
   void noTransactionCommitsWhatWillBeDeliveredAgain() {
     join();
-    Poll poll = host.call(g -> g.beginPoll("a", null, host.now));
+    ActivePoll poll = host.call(g -> g.beginPoll("a", null, host.now));
     String cursor = host.attempt(poll, 10, true).cursor();
 
     list(ORDERS, null);
@@ -101,44 +102,44 @@ class MissingTopicTest {
 
   @Test
   void beyondTheLimitTheLongestMissingGoAfterTheirGrace() {
-    Log wide = commitInNewTopic("wide", DormantOffsets.KEPT);
+    FakeTopicLog wide = commitInNewTopic("wide", MissingTopicOffsets.KEPT);
     list(ORDERS, null);
     list("wide", null);
 
-    host.pass(DormantOffsets.GRACE_MS - 1);
+    host.pass(MissingTopicOffsets.GRACE_MS - 1);
     host.growTopic("other", 1);
-    assertThat(host.offsets).hasSize(DormantOffsets.KEPT + 2);
+    assertThat(host.offsets).hasSize(MissingTopicOffsets.KEPT + 2);
     host.pass(1);
     host.growTopic("other", 2);
 
     assertThat(host.offsets.keySet())
-        .hasSize(DormantOffsets.KEPT)
+        .hasSize(MissingTopicOffsets.KEPT)
         .allMatch(partition -> partition.topicId().equals(wide.id()));
   }
 
-  private Log commitInNewTopic(String name, int partitions) {
+  private FakeTopicLog commitInNewTopic(String name, int partitions) {
     host.growTopic(name, partitions);
-    Log log = host.logs.find(name);
+    FakeTopicLog log = host.logs.find(name);
     log.partitions().forEach(partition -> host.produce(partition, 5));
     var offsets = log.partitions().stream().map(p -> new PartitionOffset(p.name, 2, null)).toList();
     host.run(g -> g.reset(offsets, false, host.now));
     return log;
   }
 
-  private void list(String name, @Nullable Log log) {
+  private void list(String name, @Nullable FakeTopicLog log) {
     host.logs.showInstead(name, log);
     host.run(g -> g.topicsChanged(List.of(name), host.now));
   }
 
   private List<Position> join() {
-    var options = new Options().reset(OffsetReset.LATEST).build();
-    var interest = new Interest.Named(List.of(ORDERS));
+    var options = new ConsumerOptionsBuilder().reset(OffsetReset.LATEST).build();
+    var interest = new Subscription.ByName(List.of(ORDERS));
     return host.call(g -> g.join("a", options, interest, host.now)).assignment();
   }
 
   private List<Long> committed() {
     return host.call(g -> g.description(host.now)).offsets().stream()
-        .map(Progress::committed)
+        .map(PartitionProgress::committed)
         .toList();
   }
 }

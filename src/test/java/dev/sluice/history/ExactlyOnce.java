@@ -1,7 +1,7 @@
 package dev.sluice.history;
 
 import dev.sluice.behaviour.ServerProcess;
-import dev.sluice.history.Workload.ServerFault;
+import dev.sluice.history.TransferWorkload.ServerFault;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -16,17 +16,22 @@ public final class ExactlyOnce {
     long seed = Long.parseLong(arguments[0]);
     Path folder = Files.createTempDirectory(Path.of("target"), "exactly-once-");
     System.out.println("Running in " + folder + " with seed " + seed);
-    Report report = run(folder, 100_000, 3, seed);
+    WorkloadReport report = run(folder, 100_000, 3, seed);
     report.verify();
     System.out.println(report);
     FileSystemUtils.deleteRecursively(folder);
   }
 
-  static Report run(Path folder, int transfers, int rounds, long seed) throws Exception {
+  static WorkloadReport run(Path folder, int transfers, int rounds, long seed) throws Exception {
     try (var server = new ServerProcess(folder).start()) {
       var faults = List.of(new ServerFault("server killed with -9", server::killAndRestart));
-      return new Workload(
-              List.of(server.url()), Visibility.TOGETHER, faults, transfers, rounds, seed)
+      return new TransferWorkload(
+              List.of(server.url()),
+              TransactionVisibility.TOGETHER,
+              faults,
+              transfers,
+              rounds,
+              seed)
           .run();
     }
   }

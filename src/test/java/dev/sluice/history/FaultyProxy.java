@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import dev.sluice.behaviour.Reply;
-import dev.sluice.history.Gateways.Request;
+import dev.sluice.behaviour.TestResponse;
+import dev.sluice.history.RetryingClient.ApiCall;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -55,15 +55,15 @@ final class FaultyProxy implements AutoCloseable {
     System.setProperty("sun.net.httpserver.nodelay", "true");
   }
 
-  private final Gateways upstream;
-  private final Tally tally;
+  private final RetryingClient upstream;
+  private final FaultCounts tally;
   private final Random random;
   private final List<Fate> deck = new ArrayList<>();
-  private final Map<Request, Reply> withheld = new ConcurrentHashMap<>();
+  private final Map<ApiCall, TestResponse> withheld = new ConcurrentHashMap<>();
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final HttpServer server;
 
-  FaultyProxy(Gateways upstream, long seed, Tally tally) throws IOException {
+  FaultyProxy(RetryingClient upstream, long seed, FaultCounts tally) throws IOException {
     this.upstream = upstream;
     this.tally = tally;
     this.random = new Random(seed);
@@ -88,9 +88,9 @@ final class FaultyProxy implements AutoCloseable {
   private void serve(HttpExchange exchange) throws IOException {
     try (exchange) {
       String body = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
-      Optional<Reply> reply =
+      Optional<TestResponse> reply =
           relay(
-              new Request(exchange.getRequestMethod(), exchange.getRequestURI().toString(), body));
+              new ApiCall(exchange.getRequestMethod(), exchange.getRequestURI().toString(), body));
       if (reply.isPresent()) {
         byte[] answer = reply.get().text().getBytes(UTF_8);
         exchange.sendResponseHeaders(reply.get().status(), answer.length == 0 ? -1 : answer.length);
@@ -101,8 +101,8 @@ final class FaultyProxy implements AutoCloseable {
     }
   }
 
-  private Optional<Reply> relay(Request request) throws InterruptedException {
-    Reply earlier = withheld.remove(request);
+  private Optional<TestResponse> relay(ApiCall request) throws InterruptedException {
+    TestResponse earlier = withheld.remove(request);
     if (earlier != null) {
       forward(request, Fate.ANSWER_REPLAYED);
       return Optional.of(earlier);
@@ -131,7 +131,7 @@ final class FaultyProxy implements AutoCloseable {
         yield Optional.empty();
       }
       case ANSWER_DELAYED -> {
-        Optional<Reply> reply = forward(request, fate);
+        Optional<TestResponse> reply = forward(request, fate);
         Thread.sleep(delayMs());
         yield reply;
       }
@@ -143,15 +143,15 @@ final class FaultyProxy implements AutoCloseable {
   }
 
   /** Counts the fault only if a server was there to suffer it. */
-  private Optional<Reply> forward(Request request, Fate fate) throws InterruptedException {
-    Optional<Reply> reply = upstream.attempt(request);
+  private Optional<TestResponse> forward(ApiCall request, Fate fate) throws InterruptedException {
+    Optional<TestResponse> reply = upstream.attempt(request);
     if (reply.isPresent()) {
       tally.count(fate.label());
     }
     return reply;
   }
 
-  private void forwardAside(Request request, Fate fate, int afterMs) {
+  private void forwardAside(ApiCall request, Fate fate, int afterMs) {
     threads.execute(
         () -> {
           try {

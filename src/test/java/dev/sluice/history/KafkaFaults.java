@@ -2,7 +2,7 @@ package dev.sluice.history;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.history.Workload.ServerFault;
+import dev.sluice.history.TransferWorkload.ServerFault;
 import dev.sluice.kafka.LocalCluster;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,9 +41,14 @@ public final class KafkaFaults {
             kill,
             kill,
             new ServerFault("gateway paused past takeover", owners::pause));
-    Report report =
-        new Workload(
-                cluster.urls(), Visibility.PARTITION_BY_PARTITION, faults, transfers, rounds, seed)
+    WorkloadReport report =
+        new TransferWorkload(
+                cluster.urls(),
+                TransactionVisibility.PARTITION_BY_PARTITION,
+                faults,
+                transfers,
+                rounds,
+                seed)
             .run();
     report.verify();
     System.out.println(report);

@@ -1,7 +1,7 @@
 package dev.sluice.history;
 
-import dev.sluice.behaviour.Client;
-import dev.sluice.behaviour.Reply;
+import dev.sluice.behaviour.TestClient;
+import dev.sluice.behaviour.TestResponse;
 import dev.sluice.kafka.BrokerProcess;
 import dev.sluice.kafka.LocalCluster;
 import java.time.Duration;
@@ -47,13 +47,13 @@ final class LeaderFault implements Runnable {
   }
 
   private JsonNode await(String what, Predicate<JsonNode> condition) {
-    Client http = cluster.gateways().get(0).client();
+    TestClient http = cluster.gateways().get(0).client();
     return Awaitility.await(what)
         .pollInterval(Duration.ofMillis(250))
         .atMost(Duration.ofSeconds(90))
         .until(
             () -> http.get(PARTITION.formatted(Transfers.OUTPUTS.get(0))),
-            (Reply reply) -> reply.status() == 200 && condition.test(reply.json()))
+            (TestResponse reply) -> reply.status() == 200 && condition.test(reply.json()))
         .json();
   }
 

@@ -2,9 +2,9 @@ package dev.sluice.history;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.Reply;
+import dev.sluice.behaviour.ProcessSignal;
 import dev.sluice.behaviour.ServerProcess;
-import dev.sluice.behaviour.Signal;
+import dev.sluice.behaviour.TestResponse;
 import dev.sluice.kafka.LocalCluster;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,7 +21,7 @@ final class OwnerFaults {
 
   private final LocalCluster cluster;
   private final Consumer<String> notes;
-  private final List<Gateways> each;
+  private final List<RetryingClient> each;
   private final List<Duration> takeovers = new ArrayList<>();
   private final String poll;
   private String cursor;
@@ -31,11 +31,11 @@ final class OwnerFaults {
   OwnerFaults(LocalCluster cluster, Consumer<String> notes) throws InterruptedException {
     this.cluster = cluster;
     this.notes = notes;
-    each = cluster.urls().stream().map(url -> new Gateways(List.of(url), 0)).toList();
-    Gateways first = each.get(owner);
+    each = cluster.urls().stream().map(url -> new RetryingClient(List.of(url), 0)).toList();
+    RetryingClient first = each.get(owner);
     first.createTopic(TOPIC, 1);
     first.post("/v1/topics/" + TOPIC + "/raw", "1").expect(200);
-    Reply probe =
+    TestResponse probe =
         first
             .post(
                 "/v1/consumers",
@@ -54,8 +54,8 @@ final class OwnerFaults {
   void pause() {
     strike(
         "paused",
-        gateway -> Signal.STOP.sendTo(gateway.pid()),
-        gateway -> Signal.CONT.sendTo(gateway.pid()));
+        gateway -> ProcessSignal.STOP.sendTo(gateway.pid()),
+        gateway -> ProcessSignal.CONT.sendTo(gateway.pid()));
   }
 
   /** For each fault, the time from it until the other gateway delivered a record. */
@@ -84,7 +84,7 @@ final class OwnerFaults {
     }
     long start = System.nanoTime();
     harm.accept(cluster.gateways().get(victim));
-    Reply served = poll(owner, 0);
+    TestResponse served = poll(owner, 0);
     boolean moved = served.at("/rewound").asBoolean();
     if (moved) {
       assertThat((served.values().isEmpty() ? poll(owner, 4_000) : served).values())
@@ -99,8 +99,8 @@ final class OwnerFaults {
     return moved;
   }
 
-  private Reply poll(int gateway, int waitMs) throws InterruptedException {
-    Reply reply =
+  private TestResponse poll(int gateway, int waitMs) throws InterruptedException {
+    TestResponse reply =
         each.get(gateway).post(poll, "{'cursor':'%s','waitMs':%s}", cursor, waitMs).expect(200);
     cursor = reply.cursor();
     return reply;

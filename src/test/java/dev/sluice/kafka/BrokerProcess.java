@@ -30,7 +30,7 @@ public final class BrokerProcess implements AutoCloseable {
   /** The property that names a folder with a class path for each release, such as {@code 3.9}. */
   public static final String RELEASES = "test.kafka.releases";
 
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration TIMEOUT = Duration.ofMinutes(2);
   private static final Pattern STARTED =
       Pattern.compile("Kafka Server started|\\[KafkaServer id=\\d+] started");
   private static final String LOGGING =
@@ -120,7 +120,7 @@ public final class BrokerProcess implements AutoCloseable {
               "broker.id=" + broker.id,
               "listeners=PLAINTEXT://" + broker.address(),
               "zookeeper.connect=127.0.0.1:" + first.zooKeeperPort,
-              "zookeeper.connection.timeout.ms=" + PATIENCE.toMillis(),
+              "zookeeper.connection.timeout.ms=" + TIMEOUT.toMillis(),
               "zookeeper.session.timeout.ms=6000");
     }
     return brokers;
@@ -289,13 +289,13 @@ public final class BrokerProcess implements AutoCloseable {
   private void awaitReady() {
     Awaitility.await()
         .pollInterval(Duration.ofMillis(50))
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .until(() -> !process.isAlive() || STARTED.matcher(output()).find());
     assertThat(output()).as("what broker %s said", id).containsPattern(STARTED);
   }
 
   private int awaitExit() {
-    return process.onExit().orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS).join().exitValue();
+    return process.onExit().orTimeout(TIMEOUT.toSeconds(), TimeUnit.SECONDS).join().exitValue();
   }
 
   private String absoluteClasspath() {

@@ -6,21 +6,21 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.behaviour.OnKafka;
 import dev.sluice.engine.ConsumerOptions;
-import dev.sluice.engine.Fetch;
+import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.Groups;
-import dev.sluice.engine.Interest;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.NewRecords;
-import dev.sluice.engine.Place;
+import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Producers.Acks;
-import dev.sluice.engine.Slice;
+import dev.sluice.engine.RecordSlice;
+import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
-import dev.sluice.group.Options;
+import dev.sluice.group.ConsumerOptionsBuilder;
 import dev.sluice.kafka.client.ClientProperties;
-import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.record.NewRecordsBuilder;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -65,7 +65,7 @@ class KafkaEngineTest {
     try (Admin admin = SharedBroker.get().admin()) {
       var lossy =
           new NewTopic(topic, 1, (short) 1).configs(Map.of("cleanup.policy", "compact,delete"));
-      Failures.await(admin.createTopics(List.of(lossy)).all());
+      KafkaFailures.await(admin.createTopics(List.of(lossy)).all());
       KafkaEngine replica = start();
 
       eventually().until(() -> !replica.health().ready());
@@ -76,7 +76,7 @@ class KafkaEngineTest {
       var mend =
           new AlterConfigOp(new ConfigEntry("cleanup.policy", "compact"), AlterConfigOp.OpType.SET);
       var resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
-      Failures.await(admin.incrementalAlterConfigs(Map.of(resource, List.of(mend))).all());
+      KafkaFailures.await(admin.incrementalAlterConfigs(Map.of(resource, List.of(mend))).all());
 
       eventually().until(() -> replica.health().ready());
       assertThat(await(replica.producers().open("p")).epoch()).isZero();
@@ -103,7 +103,9 @@ class KafkaEngineTest {
 
     var partition = new TopicPartition(name, 0);
     eventually().until(() -> await(replica.topics().partition(partition)).highWatermark() > 0);
-    Slice first = await(replica.reads().read(partition, new Place.Earliest(), new Fetch(1, 1, 0)));
+    RecordSlice first =
+        await(
+            replica.reads().read(partition, new OffsetQuery.Earliest(), new FetchOptions(1, 1, 0)));
     assertThat(first.payloadBytes()).isEqualTo(2_000);
   }
 
@@ -112,7 +114,7 @@ class KafkaEngineTest {
     KafkaEngine owner = start();
     KafkaEngine other = start();
     createTopic(owner);
-    var toStart = new Groups.Reset.ToPlace(name, new Place.Earliest());
+    var toStart = new Groups.ResetTarget.WholeTopic(name, new OffsetQuery.Earliest());
     assertThat(await(owner.groups().reset(name, toStart, false))).hasSize(1);
 
     await(other.topics().delete(name));
@@ -135,7 +137,7 @@ class KafkaEngineTest {
     join(second, OTHER);
 
     assertThat(await(second.groups().list(null, 10)).items())
-        .map(Groups.Summary::name)
+        .map(Groups.GroupListing::name)
         .containsExactly(ONE, OTHER);
   }
 
@@ -143,13 +145,14 @@ class KafkaEngineTest {
   void aGoneReplicasGroupsAreListedAsStoredAndEvictNobodyUntilTheyAreAskedFor() {
     KafkaEngine survivor = start();
     KafkaEngine gone = start();
-    var subscribed = new Interest.Named(List.of(name));
-    await(gone.consumers().create(new Options().group(ONE).build(), subscribed));
+    var subscribed = new Subscription.ByName(List.of(name));
+    await(gone.consumers().create(new ConsumerOptionsBuilder().group(ONE).build(), subscribed));
     replicas.remove(gone);
     gone.close();
 
     // This one is younger, so its eviction shows that the first one's session is over too.
-    await(survivor.consumers().create(new Options().group(OTHER).build(), subscribed));
+    await(
+        survivor.consumers().create(new ConsumerOptionsBuilder().group(OTHER).build(), subscribed));
     eventually().until(() -> members(survivor, OTHER) == 0);
 
     assertThat(members(survivor, ONE)).isOne();
@@ -211,14 +214,14 @@ class KafkaEngineTest {
 
   /** With no interest, a consumer is safe from eviction for an hour. */
   private static String join(KafkaEngine replica, String group) {
-    ConsumerOptions options = new Options().group(group).build();
-    return await(replica.consumers().create(options, new Interest.Nothing())).id();
+    ConsumerOptions options = new ConsumerOptionsBuilder().group(group).build();
+    return await(replica.consumers().create(options, new Subscription.None())).id();
   }
 
   private static int members(KafkaEngine replica, String group) {
     return await(replica.groups().list(null, 10)).items().stream()
         .filter(each -> each.name().equals(group))
-        .mapToInt(Groups.Summary::memberCount)
+        .mapToInt(Groups.GroupListing::memberCount)
         .sum();
   }
 

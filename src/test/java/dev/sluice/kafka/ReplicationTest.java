@@ -2,11 +2,11 @@ package dev.sluice.kafka;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.Client;
+import dev.sluice.behaviour.MetricsScrape;
 import dev.sluice.behaviour.OnKafka;
-import dev.sluice.behaviour.Reply;
-import dev.sluice.behaviour.Scrape;
+import dev.sluice.behaviour.TestClient;
 import dev.sluice.behaviour.TestConsumer;
+import dev.sluice.behaviour.TestResponse;
 import dev.sluice.behaviour.TestServer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -30,7 +30,7 @@ class ReplicationTest {
     try (var server =
         TestServer.start(
             "sluice.kafka.bootstrap-servers=" + BrokerProcess.bootstrapServers(brokers))) {
-      Client http = server.client();
+      TestClient http = server.client();
       http.createTopic("usual", 1)
           .has("/replicationFactor", "3")
           .has("/config/min.insync.replicas", "'2'");
@@ -51,7 +51,7 @@ class ReplicationTest {
       eventually()
           .untilAsserted(
               () ->
-                  Scrape.of(http)
+                  MetricsScrape.of(http)
                       .has(3, "sluice_under_replicated_partitions")
                       .has(1, "sluice_offline_partitions"));
       for (String query : List.of("", "?acks=all", NUMBERED)) {
@@ -76,7 +76,7 @@ class ReplicationTest {
     }
   }
 
-  private static void assertOnlyTheLeaderlessPartitionStops(Client http, int orphan) {
+  private static void assertOnlyTheLeaderlessPartitionStops(TestClient http, int orphan) {
     int other = (orphan + 1) % 3;
     http.get("/v1/topics/lone/partitions/" + orphan)
         .has("/leader", "null")
@@ -89,7 +89,7 @@ class ReplicationTest {
     assertThat(http.read("lone", other, "").values()).containsExactly(7);
   }
 
-  private static void assertOnlyItsLagIsUnknown(Client http, int orphan) {
+  private static void assertOnlyItsLagIsUnknown(TestClient http, int orphan) {
     eventually()
         .untilAsserted(
             () ->
@@ -99,7 +99,7 @@ class ReplicationTest {
                     .has("/offsets/" + (orphan + 1) % 3 + "/lag", "1"));
   }
 
-  private static void assertTooFewReplicas(Reply reply) {
+  private static void assertTooFewReplicas(TestResponse reply) {
     reply
         .refused(503, "not-enough-replicas")
         .has("/retriable", "true")
@@ -108,15 +108,15 @@ class ReplicationTest {
     assertThat(reply.header("Retry-After")).isPresent();
   }
 
-  private static Reply write(Client http, String query, int value) {
+  private static TestResponse write(TestClient http, String query, int value) {
     return http.post(STRICT + "/records" + query, "{'records':[{'value':%s}]}", value);
   }
 
-  private static Reply partition(Client http) {
+  private static TestResponse partition(TestClient http) {
     return http.get(STRICT + "/partitions/0").expect(200);
   }
 
-  private static List<Integer> values(Client http) {
+  private static List<Integer> values(TestClient http) {
     return http.read("strict", 0, "").expect(200).values();
   }
 

@@ -2,7 +2,7 @@ package dev.sluice.memory;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.memory.MemoryPool.Use;
+import dev.sluice.memory.MemoryPool.Priority;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -33,14 +33,14 @@ class MemoryPoolTest {
     assertThat(bodies.tryTake(64 * MIB)).as("within its share, but not within the pool").isFalse();
     assertThat(bodies.tryTake(51 * MIB)).isTrue();
     assertThat(heap.share(2).tryTake(MIB)).isFalse();
-    assertThat(heap.tryTake(Use.CONNECTION, 20 * MIB)).isTrue();
+    assertThat(heap.tryTake(Priority.CONNECTION, 20 * MIB)).isTrue();
   }
 
   private static int fillWithWaiting(MemoryPool heap, boolean tls) {
-    Footprint each = Footprint.of(tls);
+    ConnectionFootprint each = ConnectionFootprint.of(tls);
     int count = 0;
     while (count < heap.maxWaiting(each)
-        && heap.tryTake(Use.WAITING, each.connectionBytes() + each.requestBytes())) {
+        && heap.tryTake(Priority.WAITING, each.connectionBytes() + each.requestBytes())) {
       count++;
     }
     return count;

@@ -24,7 +24,7 @@ final class CommitsModel {
   private record Commit(OffsetRow witness, List<OffsetRow> rows) {}
 
   /** A commit of these rows, the last of which no other commit writes over. */
-  Request.Part commit(List<OffsetRow> rows) {
+  QueuedRequest.Part commit(List<OffsetRow> rows) {
     var commit = new Commit(rows.get(rows.size() - 1), rows);
     unsettled.add(commit);
     return () -> survived(commit);
@@ -38,10 +38,11 @@ final class CommitsModel {
         .filter(this::survived)
         .forEach(commit -> commit.rows().forEach(row -> settled.put(Key.of(row), row)));
     unsettled.clear();
-    Violation.require(found.equals(settled), "The offsets are not those committed", found, settled);
+    BrokenPromise.require(
+        found.equals(settled), "The offsets are not those committed", found, settled);
     for (OffsetRow row : found.values()) {
       OpenTopic topic = storage.catalog().find(row.topicId());
-      Violation.require(
+      BrokenPromise.require(
           topic == null || row.offset() <= topic.log(row.partition()).highWatermark(),
           "A commit is ahead of the log",
           row);

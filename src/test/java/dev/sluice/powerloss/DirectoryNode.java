@@ -10,14 +10,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * A directory's names. Each unsynced creation, rename and deletion is whole, and has its own fate.
  */
-final class DirectoryNode implements Node {
-  private final Map<String, Node> cached = new TreeMap<>();
-  private final Map<String, Node> durable = new TreeMap<>();
-  private final List<Change> unsynced = new ArrayList<>();
+final class DirectoryNode implements DiskNode {
+  private final Map<String, DiskNode> cached = new TreeMap<>();
+  private final Map<String, DiskNode> durable = new TreeMap<>();
+  private final List<NameChange> unsynced = new ArrayList<>();
 
   /** The node loses the name that it has, and gets this one, if any. */
-  private record Change(Node node, @Nullable String name) {
-    void applyTo(Map<String, Node> names) {
+  private record NameChange(DiskNode node, @Nullable String name) {
+    void applyTo(Map<String, DiskNode> names) {
       names.values().remove(node);
       if (name != null) {
         names.put(name, node);
@@ -25,7 +25,7 @@ final class DirectoryNode implements Node {
     }
   }
 
-  @Nullable Node get(String name) {
+  @Nullable DiskNode get(String name) {
     return cached.get(name);
   }
 
@@ -34,8 +34,8 @@ final class DirectoryNode implements Node {
   }
 
   /** Adds or renames a node, or with no name deletes it. */
-  void name(Node node, @Nullable String name) {
-    var change = new Change(node, name);
+  void name(DiskNode node, @Nullable String name) {
+    var change = new NameChange(node, name);
     change.applyTo(cached);
     unsynced.add(change);
   }
@@ -48,7 +48,7 @@ final class DirectoryNode implements Node {
 
   @Override
   public void losePower(Random random) {
-    for (Change change : unsynced) {
+    for (NameChange change : unsynced) {
       if (random.nextBoolean()) {
         change.applyTo(durable);
       }
@@ -61,6 +61,6 @@ final class DirectoryNode implements Node {
 
   @Override
   public void evictCleanPages() {
-    cached.values().forEach(Node::evictCleanPages);
+    cached.values().forEach(DiskNode::evictCleanPages);
   }
 }

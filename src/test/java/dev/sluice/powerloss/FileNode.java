@@ -9,17 +9,17 @@ import java.util.Random;
 import org.jspecify.annotations.Nullable;
 
 /** A file's bytes. Each sector of an unsynced write, and each truncation, has its own fate. */
-final class FileNode implements Node {
+final class FileNode implements DiskNode {
   private static final int SECTOR_BYTES = 512;
   private static final double[] SURVIVAL_RATES = {0, 0.5, 0.9, 1};
 
-  private final List<Change> unsynced = new ArrayList<>();
+  private final List<FileChange> unsynced = new ArrayList<>();
   private final Bytes durable = new Bytes();
   private Bytes cached = new Bytes();
 
   /** A write, or with no bytes a truncation. */
   @SuppressWarnings("ArrayRecordComponent") // Changes are never compared.
-  private record Change(int position, byte @Nullable [] bytes) {
+  private record FileChange(int position, byte @Nullable [] bytes) {
     void applyTo(Bytes target) {
       if (bytes == null) {
         target.resize(Math.min(target.size, position));
@@ -44,13 +44,13 @@ final class FileNode implements Node {
     if (length > 0) {
       byte[] bytes = new byte[length];
       from.get(bytes);
-      change(new Change(position, bytes));
+      change(new FileChange(position, bytes));
     }
   }
 
   void truncate(int size) {
     if (size < cached.size) {
-      change(new Change(size, null));
+      change(new FileChange(size, null));
     }
   }
 
@@ -82,14 +82,14 @@ final class FileNode implements Node {
     cached.resize(size);
   }
 
-  private void change(Change change) {
+  private void change(FileChange change) {
     change.applyTo(cached);
     unsynced.add(change);
   }
 
   private void writeSomeBack(Random random, boolean keepTruncations) {
     double rate = SURVIVAL_RATES[random.nextInt(SURVIVAL_RATES.length)];
-    for (Change change : unsynced) {
+    for (FileChange change : unsynced) {
       byte[] bytes = change.bytes();
       if (bytes == null) {
         if (keepTruncations || random.nextBoolean()) {

@@ -1,8 +1,8 @@
 package dev.sluice.powerloss;
 
-import dev.sluice.store.Edits;
+import dev.sluice.store.MetadataStore;
 import dev.sluice.store.RocksStore;
-import dev.sluice.store.Store;
+import dev.sluice.store.RowEdits;
 import dev.sluice.store.Table;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -17,7 +17,7 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A store that behaves as {@link RocksStore} does, and opens in no time. */
-final class MemoryStore implements Store {
+final class MemoryStore implements MetadataStore {
   private final Map<Table, NavigableMap<byte[], byte[]>> synced;
   private final Map<Table, NavigableMap<byte[], byte[]>> tables = new EnumMap<>(Table.class);
 
@@ -30,7 +30,7 @@ final class MemoryStore implements Store {
   }
 
   /** Opens stores that hold what the last one in the same directory had synced. */
-  static Store.Opener opener() {
+  static MetadataStore.Opener opener() {
     var directories = new HashMap<Path, Map<Table, NavigableMap<byte[], byte[]>>>();
     return (directory, create) -> {
       if (!create && !directories.containsKey(directory)) {
@@ -52,8 +52,8 @@ final class MemoryStore implements Store {
   }
 
   @Override
-  public void write(Edits edits) {
-    for (Edits.Edit edit : edits.list()) {
+  public void write(RowEdits edits) {
+    for (RowEdits.RowEdit edit : edits.list()) {
       Map<byte[], byte[]> rows = tables.get(edit.table());
       switch (edit.kind()) {
         case PUT -> rows.put(edit.key().clone(), edit.value().clone());

@@ -2,9 +2,9 @@ package dev.sluice.powerloss;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.store.Edits;
+import dev.sluice.store.MetadataStore;
 import dev.sluice.store.RocksStore;
-import dev.sluice.store.Store;
+import dev.sluice.store.RowEdits;
 import dev.sluice.store.Table;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -24,14 +24,14 @@ class MemoryStoreTest {
   @Test
   void itAnswersAsRocksDbDoesAndLosesTheSameWritesWhenClosed(@TempDir Path directory)
       throws IOException {
-    Store.Opener memories = MemoryStore.opener();
+    MetadataStore.Opener memories = MemoryStore.opener();
     for (int life = 0; life < 5; life++) {
-      try (Store rocks = RocksStore.open(directory, life == 0);
-          Store memory = memories.open(directory, life == 0)) {
+      try (MetadataStore rocks = RocksStore.open(directory, life == 0);
+          MetadataStore memory = memories.open(directory, life == 0)) {
         for (int write = 0; write < 100; write++) {
           assertSame(memory, rocks, key());
-          Edits edits = edit(edit(new Edits()));
-          for (Store store : List.of(rocks, memory)) {
+          RowEdits edits = edit(edit(new RowEdits()));
+          for (MetadataStore store : List.of(rocks, memory)) {
             store.write(edits);
             if (write == 50) {
               store.sync();
@@ -42,21 +42,21 @@ class MemoryStoreTest {
     }
   }
 
-  private static void assertSame(Store memory, Store rocks, byte[] key) {
+  private static void assertSame(MetadataStore memory, MetadataStore rocks, byte[] key) {
     for (Table table : TABLES) {
       assertThat(memory.get(table, key)).isEqualTo(rocks.get(table, key));
       assertThat(rows(memory, table, key)).isEqualTo(rows(rocks, table, key));
     }
   }
 
-  private static List<String> rows(Store store, Table table, byte[] prefix) {
+  private static List<String> rows(MetadataStore store, Table table, byte[] prefix) {
     var rows = new ArrayList<String>();
     store.scan(
         table, prefix, (key, value) -> rows.add(Arrays.toString(key) + Arrays.toString(value)));
     return rows;
   }
 
-  private Edits edit(Edits edits) {
+  private RowEdits edit(RowEdits edits) {
     Table table = TABLES.get(random.nextInt(TABLES.size()));
     return switch (random.nextInt(12)) {
       case 0 -> edits.deletePrefix(table, key());

@@ -1,12 +1,12 @@
 package dev.sluice.powerloss;
 
-import static dev.sluice.powerloss.Violation.require;
+import static dev.sluice.powerloss.BrokenPromise.require;
 
 import dev.sluice.embedded.storage.TestStorage;
-import dev.sluice.embedded.storage.TestStorage.Rec;
+import dev.sluice.embedded.storage.TestStorage.TextRecord;
 import dev.sluice.engine.NewRecords;
-import dev.sluice.engine.Place;
-import dev.sluice.engine.Slice;
+import dev.sluice.engine.OffsetQuery;
+import dev.sluice.engine.RecordSlice;
 import dev.sluice.log.PartitionLog;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -31,7 +31,7 @@ final class PartitionModel {
   private long askedStart;
   private long promisedStart;
 
-  private record Sent(Rec record, long arrival) {}
+  private record Sent(TextRecord record, long arrival) {}
 
   PartitionModel(TopicModel topic, int index) {
     this.topic = topic;
@@ -51,10 +51,10 @@ final class PartitionModel {
   }
 
   /** Notes a record that storage has queued, and returns the offset that it must get. */
-  long append(Rec record, long now) {
+  long append(TextRecord record, long now) {
     boolean stamped = topic.stampsArrival() || record.timestamp() == NewRecords.NO_TIMESTAMP;
     long timestamp = stamped ? now : record.timestamp();
-    sent.add(new Sent(new Rec(sent.size(), timestamp, record.key(), record.value()), now));
+    sent.add(new Sent(new TextRecord(sent.size(), timestamp, record.key(), record.value()), now));
     return sent.size() - 1L;
   }
 
@@ -81,9 +81,9 @@ final class PartitionModel {
 
   /** Reads, and checks each record and each gap. Returns the offset to commit. */
   long checkRead(PartitionLog log, long from, int maxRecords, long now) {
-    Slice slice = log.read(from, maxRecords, Long.MAX_VALUE, true);
+    RecordSlice slice = log.read(from, maxRecords, Long.MAX_VALUE, true);
     int next = (int) from;
-    for (Rec found : TestStorage.decode(slice)) {
+    for (TextRecord found : TestStorage.decode(slice)) {
       checkGap(next, found.offset(), now);
       require(
           found.offset() >= next && found.offset() < seenEnd,
@@ -117,7 +117,7 @@ final class PartitionModel {
     long time = seenEnd == 0 ? now : record(random.nextInt((int) seenEnd)).timestamp();
     long firstAtTime = seenEnd;
     for (int offset = (int) seenEnd - 1; offset >= seenStart; offset--) {
-      Rec record = record(offset);
+      TextRecord record = record(offset);
       if (compactedAway.get(offset)) {
         removedKeys.add(record.key());
       } else {
@@ -125,7 +125,7 @@ final class PartitionModel {
         firstAtTime = record.timestamp() >= time ? offset : firstAtTime;
       }
     }
-    long found = log.offsetOf(new Place.Time(time));
+    long found = log.offsetOf(new OffsetQuery.AtTime(time));
     require(found == firstAtTime, "A search by time is wrong", this, time, found, firstAtTime);
   }
 
@@ -140,7 +140,7 @@ final class PartitionModel {
     if (compactedAway.get(offset) || !topic.cleansBy("compact")) {
       return compactedAway.get(offset);
     }
-    Rec record = record(offset);
+    TextRecord record = record(offset);
     long age = now - sent.get(offset).arrival();
     return (record.value() == null && age >= topic.limit("delete.retention.ms"))
         || IntStream.range(offset + 1, (int) seenEnd)
@@ -162,7 +162,7 @@ final class PartitionModel {
         .sum();
   }
 
-  private Rec record(int offset) {
+  private TextRecord record(int offset) {
     return sent.get(offset).record();
   }
 

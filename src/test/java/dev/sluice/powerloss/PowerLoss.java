@@ -65,11 +65,11 @@ public final class PowerLoss {
   }
 
   private boolean crash() throws IOException {
-    var tally = new Tally();
+    var tally = new CrashCounts();
     long began = System.nanoTime();
     try {
-      new Simulation(sites, rocksEvery, trace).run(seed, crashes, tally);
-    } catch (Violation violation) {
+      new CrashSimulation(sites, rocksEvery, trace).run(seed, crashes, tally);
+    } catch (BrokenPromise violation) {
       violation.printStackTrace(System.out);
       return false;
     }
@@ -86,16 +86,16 @@ public final class PowerLoss {
 
   private boolean skipEachSync() throws IOException {
     SyncSites all = SyncSites.recorded();
-    new Simulation(all, 0, null).run(seed, CRASHES_TO_FIND_SITES, new Tally());
+    new CrashSimulation(all, 0, null).run(seed, CRASHES_TO_FIND_SITES, new CrashCounts());
     int unnoticed = 0;
     for (String site : all.seen()) {
-      var tally = new Tally();
+      var tally = new CrashCounts();
       String result;
       try {
-        new Simulation(SyncSites.without(site), 0, null).run(seed, crashes, tally);
+        new CrashSimulation(SyncSites.without(site), 0, null).run(seed, crashes, tally);
         result = "NOT CAUGHT";
         unnoticed++;
-      } catch (Violation violation) {
+      } catch (BrokenPromise violation) {
         result = violation.getMessage().split("[:\n]", 2)[0];
       }
       System.out.printf("%-82s %6d crashes  %s%n", site, tally.crashes(), result);

@@ -16,9 +16,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class PowerLossTest {
   @Test
   void everyPromiseHoldsThrough500CrashesWithRocksDb() throws IOException {
-    var tally = new Tally();
+    var tally = new CrashCounts();
 
-    new Simulation(SyncSites.ignored(), 1, null).run(1, 500, tally);
+    new CrashSimulation(SyncSites.ignored(), 1, null).run(1, 500, tally);
 
     assertThat(tally.names())
         .contains(
@@ -42,8 +42,8 @@ class PowerLossTest {
     var onRocks = new ArrayList<String>();
     var inMemory = new ArrayList<String>();
 
-    new Simulation(SyncSites.ignored(), 1, onRocks::add).run(7, 1, new Tally());
-    new Simulation(SyncSites.ignored(), 0, inMemory::add).run(7, 1, new Tally());
+    new CrashSimulation(SyncSites.ignored(), 1, onRocks::add).run(7, 1, new CrashCounts());
+    new CrashSimulation(SyncSites.ignored(), 0, inMemory::add).run(7, 1, new CrashCounts());
 
     assertThat(inMemory).hasSizeGreaterThan(500).isEqualTo(onRocks);
   }
@@ -51,10 +51,10 @@ class PowerLossTest {
   @ParameterizedTest
   @ValueSource(strings = {"Journal.sync", "(directory)", "(store)"})
   void aMissingSyncIsNoticedAndNamesItsSeed(String site) {
-    var simulation = new Simulation(SyncSites.without(site), 0, null);
+    var simulation = new CrashSimulation(SyncSites.without(site), 0, null);
 
-    assertThatThrownBy(() -> simulation.run(1, 500, new Tally()))
-        .isInstanceOf(Violation.class)
+    assertThatThrownBy(() -> simulation.run(1, 500, new CrashCounts()))
+        .isInstanceOf(BrokenPromise.class)
         .hasMessageContaining("--seed");
   }
 }

@@ -1,13 +1,13 @@
 package dev.sluice.powerloss;
 
-import static dev.sluice.powerloss.Violation.require;
+import static dev.sluice.powerloss.BrokenPromise.require;
 
-import dev.sluice.engine.Fingerprint;
-import dev.sluice.engine.Producers.Attempt;
 import dev.sluice.engine.Producers.CursorCommit;
-import dev.sluice.engine.Producers.Receipt;
-import dev.sluice.engine.Producers.View;
-import dev.sluice.engine.Written;
+import dev.sluice.engine.Producers.ProducerInfo;
+import dev.sluice.engine.Producers.SequencedRequest;
+import dev.sluice.engine.Producers.WriteReceipt;
+import dev.sluice.engine.RequestFingerprint;
+import dev.sluice.engine.WrittenOffsets;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -39,8 +39,8 @@ final class ProducerModel {
     return sent.size();
   }
 
-  Attempt attempt(int sequence, Sent request) {
-    return new Attempt(name, epoch, sequence, new Fingerprint(0, request.serial()));
+  SequencedRequest attempt(int sequence, Sent request) {
+    return new SequencedRequest(name, epoch, sequence, new RequestFingerprint(0, request.serial()));
   }
 
   Sent get(int sequence) {
@@ -56,17 +56,17 @@ final class ProducerModel {
     return valuesBefore(sent.size());
   }
 
-  void opened(View view) {
+  void opened(ProducerInfo view) {
     require(view.epoch() > epoch, "An epoch is used again", view);
     require(view.nextSequence() == sent.size(), "Opening misses a request", view, sent.size());
     epoch = view.epoch();
     atLeast = sent.size();
   }
 
-  void answered(int sequence, Receipt receipt) {
+  void answered(int sequence, WriteReceipt receipt) {
     atLeast = Math.max(atLeast, sequence + 1L);
     long first = valuesBefore(sequence).size();
-    for (Written written : receipt.writes()) {
+    for (WrittenOffsets written : receipt.writes()) {
       require(
           written.count() == get(sequence).values().size(), "An answer has the wrong size", name);
       for (int i = 0; i < written.count(); i++) {
@@ -75,12 +75,12 @@ final class ProducerModel {
     }
   }
 
-  void failed(int sequence, Outcome outcome) {
-    atMost = outcome == Outcome.REFUSED ? Math.min(atMost, sequence) : atMost;
+  void failed(int sequence, RequestOutcome outcome) {
+    atMost = outcome == RequestOutcome.REFUSED ? Math.min(atMost, sequence) : atMost;
   }
 
   /** Takes on what a restart shows, and returns the requests that it has lost. */
-  List<Sent> settle(View view) {
+  List<Sent> settle(ProducerInfo view) {
     long next = view.nextSequence();
     require(view.epoch() >= epoch, "An epoch is taken back", view, epoch);
     require(next >= atLeast, "An acknowledged sequence is lost", view, atLeast);

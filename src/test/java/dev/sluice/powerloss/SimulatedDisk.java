@@ -19,11 +19,11 @@ final class SimulatedDisk implements Disk {
   static final long ROOMY = 1L << 40;
 
   private final DirectoryNode root = new DirectoryNode();
-  private final Machine machine;
+  private final CrashingMachine machine;
   private final Random random;
   private long freeBytes = ROOMY;
 
-  SimulatedDisk(Machine machine, Random random) {
+  SimulatedDisk(CrashingMachine machine, Random random) {
     this.machine = machine;
     this.random = random;
   }
@@ -76,16 +76,16 @@ final class SimulatedDisk implements Disk {
 
   @Override
   public void syncDirectory(Path directory) throws IOException {
-    if (!machine.skips(Step.DIRECTORY_SYNC)) {
-      machine.step(Step.DIRECTORY_SYNC, directory);
+    if (!machine.skips(DiskStep.DIRECTORY_SYNC)) {
+      machine.step(DiskStep.DIRECTORY_SYNC, directory);
       directory(directory).sync();
     }
   }
 
   @Override
   public void rename(Path from, Path to) throws IOException {
-    machine.step(Step.RENAME, from);
-    Node node = find(from);
+    machine.step(DiskStep.RENAME, from);
+    DiskNode node = find(from);
     if (node == null) {
       throw new NoSuchFileException(from.toString());
     }
@@ -95,11 +95,11 @@ final class SimulatedDisk implements Disk {
 
   @Override
   public void delete(Path path) throws IOException {
-    machine.step(Step.DELETE, path);
+    machine.step(DiskStep.DELETE, path);
     if (!list(path).isEmpty()) {
       throw new DirectoryNotEmptyException(path.toString());
     }
-    Node node = find(path);
+    DiskNode node = find(path);
     if (node != null) {
       freeBytes += size(path);
       directory(path.getParent()).name(node, null);
@@ -117,9 +117,9 @@ final class SimulatedDisk implements Disk {
     return openOrCreate(file);
   }
 
-  private void create(Path path, Supplier<Node> node) throws IOException {
+  private void create(Path path, Supplier<DiskNode> node) throws IOException {
     if (!exists(path)) {
-      machine.step(Step.CREATE, path);
+      machine.step(DiskStep.CREATE, path);
       directory(path.getParent()).name(node.get(), path.getFileName().toString());
     }
   }
@@ -131,8 +131,8 @@ final class SimulatedDisk implements Disk {
     throw new NoSuchFileException(path.toString());
   }
 
-  private @Nullable Node find(Path path) {
-    Node node = root;
+  private @Nullable DiskNode find(Path path) {
+    DiskNode node = root;
     for (Path name : path) {
       node = node instanceof DirectoryNode directory ? directory.get(name.toString()) : null;
     }
@@ -166,22 +166,22 @@ final class SimulatedDisk implements Disk {
       checkOpen();
       boolean begun = machine.isAlive();
       try {
-        machine.step(Step.WRITE, path);
-      } catch (Machine.Fault fault) {
+        machine.step(DiskStep.WRITE, path);
+      } catch (CrashingMachine.InjectedFault fault) {
         if (begun) {
           writePart(from, random.nextInt(from.remaining() + 1), position);
         }
         throw fault;
       }
       if (!writePart(from, from.remaining(), position)) {
-        throw machine.fail(Step.WRITE, "No space left on device");
+        throw machine.fail(DiskStep.WRITE, "No space left on device");
       }
     }
 
     @Override
     public void truncate(long size) throws IOException {
       checkOpen();
-      machine.step(Step.TRUNCATE, path);
+      machine.step(DiskStep.TRUNCATE, path);
       freeBytes += Math.max(0, node.size() - size);
       node.truncate(Math.toIntExact(size));
     }
@@ -189,12 +189,12 @@ final class SimulatedDisk implements Disk {
     @Override
     public void sync() throws IOException {
       checkOpen();
-      if (machine.skips(Step.FILE_SYNC)) {
+      if (machine.skips(DiskStep.FILE_SYNC)) {
         return;
       }
       try {
-        machine.step(Step.FILE_SYNC, path);
-      } catch (Machine.Fault fault) {
+        machine.step(DiskStep.FILE_SYNC, path);
+      } catch (CrashingMachine.InjectedFault fault) {
         if (machine.isAlive()) {
           node.failSync(random);
         }

@@ -1,8 +1,8 @@
 package dev.sluice.powerloss;
 
 import dev.sluice.disk.Disk;
-import dev.sluice.store.Edits;
-import dev.sluice.store.Store;
+import dev.sluice.store.MetadataStore;
+import dev.sluice.store.RowEdits;
 import dev.sluice.store.Table;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -16,18 +16,22 @@ import org.jspecify.annotations.Nullable;
  * its own accord, and it is lost if its directory is. The end of a process rolls it back to its
  * last flush.
  */
-final class SimulatedStores implements Store.Opener {
-  private final Store.Opener backing;
+final class SimulatedStores implements MetadataStore.Opener {
+  private final MetadataStore.Opener backing;
   private final Path backingDirectory;
-  private final Machine machine;
+  private final CrashingMachine machine;
   private final Disk disk;
   private final Random random;
   private final double flushRate;
   private int generation;
-  private @Nullable Store opened;
+  private @Nullable MetadataStore opened;
 
   SimulatedStores(
-      Store.Opener backing, Path backingDirectory, Machine machine, Disk disk, Random random) {
+      MetadataStore.Opener backing,
+      Path backingDirectory,
+      CrashingMachine machine,
+      Disk disk,
+      Random random) {
     this.backing = backing;
     this.backingDirectory = backingDirectory;
     this.machine = machine;
@@ -37,7 +41,7 @@ final class SimulatedStores implements Store.Opener {
   }
 
   @Override
-  public Store open(Path directory, boolean create) throws IOException {
+  public MetadataStore open(Path directory, boolean create) throws IOException {
     if (!disk.exists(directory)) {
       if (!create) {
         throw new NoSuchFileException(directory.toString());
@@ -56,11 +60,11 @@ final class SimulatedStores implements Store.Opener {
     }
   }
 
-  private final class OpenStore implements Store {
+  private final class OpenStore implements MetadataStore {
     private final Path directory;
-    private final Store store;
+    private final MetadataStore store;
 
-    OpenStore(Path directory, Store store) {
+    OpenStore(Path directory, MetadataStore store) {
       this.directory = directory;
       this.store = store;
     }
@@ -76,22 +80,22 @@ final class SimulatedStores implements Store.Opener {
     }
 
     @Override
-    public void write(Edits edits) throws IOException {
-      machine.step(Step.STORE_WRITE, directory);
+    public void write(RowEdits edits) throws IOException {
+      machine.step(DiskStep.STORE_WRITE, directory);
       store.write(edits);
       if (random.nextDouble() < flushRate) {
         machine.note("the store flushes");
         store.sync();
       }
-      machine.step(Step.STORE_RETURN, directory);
+      machine.step(DiskStep.STORE_RETURN, directory);
     }
 
     @Override
     public void sync() throws IOException {
-      if (!machine.skips(Step.STORE_SYNC)) {
-        machine.step(Step.STORE_SYNC, directory);
+      if (!machine.skips(DiskStep.STORE_SYNC)) {
+        machine.step(DiskStep.STORE_SYNC, directory);
         store.sync();
-        machine.step(Step.STORE_RETURN, directory);
+        machine.step(DiskStep.STORE_RETURN, directory);
       }
     }
 

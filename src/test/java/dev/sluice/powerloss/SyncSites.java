@@ -43,7 +43,7 @@ final class SyncSites {
     return watching && seen.stream().noneMatch(skipped);
   }
 
-  boolean skipsCaller(Step sync) {
+  boolean skipsCaller(DiskStep sync) {
     if (!watching) {
       return false;
     }

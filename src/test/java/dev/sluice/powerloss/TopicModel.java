@@ -2,8 +2,8 @@ package dev.sluice.powerloss;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.embedded.storage.Catalog;
 import dev.sluice.embedded.storage.OpenTopic;
+import dev.sluice.embedded.storage.TopicCatalog;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -65,9 +65,9 @@ final class TopicModel {
     proposed = changed;
   }
 
-  void answered(Outcome outcome, Catalog catalog) {
-    if (outcome != Outcome.UNKNOWN) {
-      shape = outcome == Outcome.REFUSED ? shape : requireNonNull(proposed);
+  void answered(RequestOutcome outcome, TopicCatalog catalog) {
+    if (outcome != RequestOutcome.UNKNOWN) {
+      shape = outcome == RequestOutcome.REFUSED ? shape : requireNonNull(proposed);
       proposed = null;
       settle(catalog.find(name));
     }
@@ -76,7 +76,7 @@ final class TopicModel {
   /** Checks what storage shows of the topic, which then holds for good. */
   void settle(@Nullable OpenTopic found) {
     Shape actual = Shape.of(found);
-    Violation.require(
+    BrokenPromise.require(
         actual.equals(shape) || actual.equals(proposed),
         "A topic is not as acknowledged",
         name,
@@ -85,7 +85,7 @@ final class TopicModel {
     shape = actual;
     proposed = null;
     if (found != null) {
-      Violation.require(
+      BrokenPromise.require(
           id == null || id.equals(found.topic().id()), "A topic has another id", name);
       id = found.topic().id();
     }

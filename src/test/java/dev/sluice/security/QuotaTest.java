@@ -3,7 +3,7 @@ package dev.sluice.security;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.security.SecurityOptions.Rates;
+import dev.sluice.security.SecurityOptions.RateLimits;
 import io.github.bucket4j.TimeMeter;
 import org.junit.jupiter.api.Test;
 
@@ -12,7 +12,7 @@ class QuotaTest implements TimeMeter {
 
   @Test
   void aSecondsRequestsPassAtOnceHoweverLongItWasQuiet() {
-    Quota quota = Quota.of(new Rates(4, 0), this);
+    Quota quota = Quota.of(new RateLimits(4, 0), this);
     nowMs = 60_000;
 
     for (int i = 0; i < 4; i++) {
@@ -25,7 +25,7 @@ class QuotaTest implements TimeMeter {
 
   @Test
   void aDebtIsPaidOffAtTheRateAndRefusalsAddNothingToIt() {
-    Quota quota = Quota.of(new Rates(1, 1000), this);
+    Quota quota = Quota.of(new RateLimits(1, 1000), this);
 
     assertThat(quota.admit(2500)).isZero();
     quota.charge(500);

@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
-import dev.sluice.engine.Format;
-import dev.sluice.engine.Interest;
-import dev.sluice.engine.NameSet;
+import dev.sluice.engine.DataFormat;
+import dev.sluice.engine.GlobSet;
+import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -35,8 +35,8 @@ class ConsumerRowsTest {
           3,
           4,
           Assignor.RANGE,
-          Format.TEXT,
-          Format.JSON,
+          DataFormat.TEXT,
+          DataFormat.JSON,
           null);
 
   private static final ConsumerOptions INSTANCE =
@@ -50,18 +50,19 @@ class ConsumerRowsTest {
           3,
           4,
           null,
-          Format.TEXT,
-          Format.TEXT,
+          DataFormat.TEXT,
+          DataFormat.TEXT,
           new ConsumerOptions.Instance(ConsumerOptions.Dialect.STRIMZI, 5, 7));
 
   @Test
   void theLayoutsNeverChange() {
-    var edits = new Edits();
+    var edits = new RowEdits();
     new GroupRow("g", 7, Assignor.ROUND_ROBIN, null).put(edits);
     new GroupRow("g", 7, Assignor.RANGE, List.of(TOPIC)).put(edits);
     new OffsetRow("g", TOPIC, 3, 9, null).put(edits);
     new EvictionRow(5, "c", "idle").put(edits);
-    new ConsumerRow.Definition("c", OPTIONS, new Interest.Named(List.of("t")), 6, 8).put(edits);
+    new ConsumerRow.Definition("c", OPTIONS, new Subscription.ByName(List.of("t")), 6, 8)
+        .put(edits);
     new ConsumerRow.Held("c", Map.of(TOPIC, List.of(3))).put(edits);
     new ConsumerRow.Seek("c", TOPIC, 3, 9).put(edits);
 
@@ -81,8 +82,8 @@ class ConsumerRowsTest {
 
   @Test
   void anInstanceFollowsTheRestOfItsDefinition() {
-    var edits = new Edits();
-    new ConsumerRow.Definition("c", INSTANCE, new Interest.Nothing(), 6, 8).put(edits);
+    var edits = new RowEdits();
+    new ConsumerRow.Definition("c", INSTANCE, new Subscription.None(), 6, 8).put(edits);
 
     assertThat(hex(edits.list().get(0).value()))
         .endsWith("2d000000000000000600000008" + "56" + text("strimzi") + "0000000500000007");
@@ -90,22 +91,28 @@ class ConsumerRowsTest {
 
   @Test
   void everyKindOfConsumerRowIsReadBackInOrder(@TempDir Path directory) throws IOException {
-    var byHand = new Interest.ByHand(List.of(new TopicPartition("t", 3)));
+    var byHand = new Subscription.Manual(List.of(new TopicPartition("t", 3)));
     List<ConsumerRow> rows =
         List.of(
             new ConsumerRow.Definition("a", INSTANCE, byHand, 6, 8),
             new ConsumerRow.Held("a", Map.of(TOPIC, List.of(3, 1))),
             new ConsumerRow.Seek("a", TOPIC, 3, 9),
-            new ConsumerRow.Definition("b", ConsumerOptions.DEFAULTS, new Interest.Nothing(), 0, 0),
-            new ConsumerRow.Definition("c", OPTIONS, new Interest.Matching("é.*"), 1, 2),
-            new ConsumerRow.Definition("d", OPTIONS, new Interest.Named(List.of("t", "s")), 1, 3),
             new ConsumerRow.Definition(
-                "e", OPTIONS, new Interest.Matching(".*", NameSet.of(List.of("a-*", "b"))), 1, 4));
-    var edits = new Edits();
+                "b", ConsumerOptions.DEFAULTS, new Subscription.None(), 0, 0),
+            new ConsumerRow.Definition("c", OPTIONS, new Subscription.ByPattern("é.*"), 1, 2),
+            new ConsumerRow.Definition(
+                "d", OPTIONS, new Subscription.ByName(List.of("t", "s")), 1, 3),
+            new ConsumerRow.Definition(
+                "e",
+                OPTIONS,
+                new Subscription.ByPattern(".*", GlobSet.of(List.of("a-*", "b"))),
+                1,
+                4));
+    var edits = new RowEdits();
     rows.forEach(row -> row.put(edits));
     var read = new ArrayList<ConsumerRow>();
 
-    try (Store store = RocksStore.open(directory, true)) {
+    try (MetadataStore store = RocksStore.open(directory, true)) {
       store.write(edits);
       ConsumerRow.forEach(store, read::add);
     }

@@ -1,12 +1,12 @@
 package dev.sluice.embedded.consumer;
 
-import dev.sluice.coordinator.Census;
 import dev.sluice.coordinator.Coordinator;
-import dev.sluice.coordinator.Host;
-import dev.sluice.embedded.storage.Catalog;
+import dev.sluice.coordinator.CoordinatorContext;
+import dev.sluice.coordinator.CoordinatorCounters;
 import dev.sluice.embedded.storage.Storage;
+import dev.sluice.embedded.storage.TopicCatalog;
 import dev.sluice.engine.Limits;
-import dev.sluice.engine.Workers;
+import dev.sluice.engine.WorkerPool;
 import java.util.UUID;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.LongSupplier;
@@ -21,12 +21,12 @@ public final class EmbeddedCoordinator {
       Limits limits,
       LongSupplier clock,
       ScheduledExecutorService scheduler,
-      Workers readers) {
+      WorkerPool readers) {
     var host =
-        new Host(
-            new CatalogTopics(storage.catalog()),
-            new JournalWrites(storage),
-            new Census(limits, storage.memory()),
+        new CoordinatorContext(
+            new EmbeddedTopicSource(storage.catalog()),
+            new JournalCoordinatorWriter(storage),
+            new CoordinatorCounters(limits, storage.memory()),
             () -> UUID.randomUUID().toString(),
             clock,
             scheduler,
@@ -34,8 +34,8 @@ public final class EmbeddedCoordinator {
     var coordinator = new Coordinator(host, storage.store());
     storage
         .catalog()
-        .listen(
-            new Catalog.Listener() {
+        .addListener(
+            new TopicCatalog.TopicListener() {
               @Override
               public long bytesToFollow(String name, int addedPartitions) {
                 return coordinator.bytesToFollow(name, addedPartitions);

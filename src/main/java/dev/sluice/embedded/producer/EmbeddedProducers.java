@@ -9,10 +9,10 @@ import dev.sluice.engine.Futures;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.engine.Workers;
+import dev.sluice.engine.WorkerPool;
 import dev.sluice.engine.WriteDeadline;
-import dev.sluice.engine.Written;
-import dev.sluice.record.Receipts;
+import dev.sluice.engine.WrittenOffsets;
+import dev.sluice.record.ReceiptCodec;
 import dev.sluice.store.ProducerRow;
 import java.time.InstantSource;
 import java.util.List;
@@ -30,8 +30,8 @@ public final class EmbeddedProducers implements Producers {
   private final Storage storage;
   private final Coordinator coordinator;
   private final InstantSource clock;
-  private final Roster roster;
-  private final Workers readers;
+  private final EmbeddedProducerRegistry roster;
+  private final WorkerPool readers;
   private final WriteDeadline deadline;
 
   /** Loads the stored producers. The owner calls {@link #expire} from time to time. */
@@ -40,30 +40,30 @@ public final class EmbeddedProducers implements Producers {
       Coordinator coordinator,
       Limits limits,
       InstantSource clock,
-      Workers readers) {
+      WorkerPool readers) {
     this.readers = readers;
     deadline = new WriteDeadline(limits.engineTimeout());
     this.storage = storage;
     this.coordinator = coordinator;
     this.clock = clock;
-    roster = new Roster(storage, limits.producers(), clock);
+    roster = new EmbeddedProducerRegistry(storage, limits.producers(), clock);
   }
 
   @Override
-  public CompletableFuture<Written> produce(Write write, Acks acks) {
+  public CompletableFuture<WrittenOffsets> produce(Write write, Acks acks) {
     deadline.requireProgress();
     return deadline.forChange(storage.append(write, acks));
   }
 
   @Override
-  public CompletableFuture<View> open(@Nullable String name, String mark) {
+  public CompletableFuture<ProducerInfo> open(@Nullable String name, String mark) {
     deadline.requireProgress();
     return deadline.forChange(roster.open(name, mark));
   }
 
   @Override
-  public CompletableFuture<View> describe(String producer) {
-    return deadline.forQuery(roster.with(producer, Producer::view));
+  public CompletableFuture<ProducerInfo> describe(String producer) {
+    return deadline.forQuery(roster.withLock(producer, EmbeddedProducerState::view));
   }
 
   @Override
@@ -73,15 +73,15 @@ public final class EmbeddedProducers implements Producers {
   }
 
   @Override
-  public CompletableFuture<Optional<Receipt>> recall(Attempt attempt) {
+  public CompletableFuture<Optional<WriteReceipt>> recall(SequencedRequest attempt) {
     return deadline.forChange(decided(attempt));
   }
 
   @Override
-  public CompletableFuture<Receipt> transact(
-      Attempt attempt, List<Write> writes, @Nullable CursorCommit commit) {
+  public CompletableFuture<WriteReceipt> transact(
+      SequencedRequest attempt, List<Write> writes, @Nullable CursorCommit commit) {
     if (commit != null && deadline.isOverdue()) {
-      coordinator.hearFrom(commit);
+      coordinator.heartbeat(commit);
     }
     // A retry needs no room, so it is answered even while the disk or the buffer is full.
     return deadline.forChange(
@@ -103,49 +103,52 @@ public final class EmbeddedProducers implements Producers {
   }
 
   /** What the sequence alone decides. For the next it is empty and complete, so nothing waits. */
-  private CompletableFuture<Optional<Receipt>> decided(Attempt attempt) {
-    return roster.with(
+  private CompletableFuture<Optional<WriteReceipt>> decided(SequencedRequest attempt) {
+    return roster.withLock(
         attempt.producer(),
         producer -> {
-          CompletableFuture<Receipt> answer = judge(producer, attempt);
+          CompletableFuture<WriteReceipt> answer = judge(producer, attempt);
           return answer == null
               ? CompletableFuture.completedFuture(Optional.empty())
               : answer.thenApply(Optional::of);
         });
   }
 
-  private @Nullable CompletableFuture<Receipt> judge(Producer producer, Attempt attempt) {
+  private @Nullable CompletableFuture<WriteReceipt> judge(
+      EmbeddedProducerState producer, SequencedRequest attempt) {
     return producer.judge(attempt, row -> storedReceipt(row, attempt));
   }
 
   /**
    * Reads with no lock held, and judges again: a later request may have taken the slot meanwhile.
    */
-  private CompletableFuture<Receipt> storedReceipt(ProducerRow row, Attempt attempt) {
-    CompletableFuture<Receipt> read =
-        readers.query(() -> Receipts.decode(row.receipt(storage.store(), attempt.sequence())));
+  private CompletableFuture<WriteReceipt> storedReceipt(ProducerRow row, SequencedRequest attempt) {
+    CompletableFuture<WriteReceipt> read =
+        readers.query(() -> ReceiptCodec.decode(row.receipt(storage.store(), attempt.sequence())));
     return read.handle((receipt, failure) -> true)
         .thenCompose(
             ended ->
-                roster.with(
+                roster.withLock(
                     attempt.producer(),
                     producer -> requireNonNull(producer.judge(attempt, same -> read))));
   }
 
-  private CompletableFuture<Receipt> admit(
-      Attempt attempt, List<Write> writes, @Nullable CursorCommit commit) {
+  private CompletableFuture<WriteReceipt> admit(
+      SequencedRequest attempt, List<Write> writes, @Nullable CursorCommit commit) {
     deadline.requireProgress();
     // Whoever frees the room may hold another producer's lock, so its thread goes no further.
-    CompletableFuture<Storage.Room> claim =
-        Futures.resumeOn(readers, Futures.attempt(() -> storage.claim(writes)));
+    CompletableFuture<Storage.WriteReservation> claim =
+        Futures.resumeOn(readers, Futures.attempt(() -> storage.reserve(writes)));
     return claim
         .handle((room, refusal) -> true)
         .thenCompose(ended -> writeIn(claim, attempt, commit));
   }
 
-  private CompletableFuture<Receipt> writeIn(
-      CompletableFuture<Storage.Room> claim, Attempt attempt, @Nullable CursorCommit commit) {
-    Storage.Room room;
+  private CompletableFuture<WriteReceipt> writeIn(
+      CompletableFuture<Storage.WriteReservation> claim,
+      SequencedRequest attempt,
+      @Nullable CursorCommit commit) {
+    Storage.WriteReservation room;
     try {
       room = SluiceException.await(claim);
     } catch (SluiceException refusal) { // A copy may have got in while this one waited.
@@ -156,18 +159,22 @@ public final class EmbeddedProducers implements Producers {
     }
   }
 
-  private CompletableFuture<Receipt> ifStillNext(
-      Attempt attempt, Function<Producer, CompletableFuture<Receipt>> step) {
-    return roster.with(
+  private CompletableFuture<WriteReceipt> ifStillNext(
+      SequencedRequest attempt,
+      Function<EmbeddedProducerState, CompletableFuture<WriteReceipt>> step) {
+    return roster.withLock(
         attempt.producer(),
         producer -> {
-          CompletableFuture<Receipt> answer = judge(producer, attempt);
+          CompletableFuture<WriteReceipt> answer = judge(producer, attempt);
           return answer == null ? step.apply(producer) : answer;
         });
   }
 
-  private CompletableFuture<Receipt> write(
-      Producer producer, Attempt attempt, Storage.Room room, @Nullable CursorCommit commit) {
+  private CompletableFuture<WriteReceipt> write(
+      EmbeddedProducerState producer,
+      SequencedRequest attempt,
+      Storage.WriteReservation room,
+      @Nullable CursorCommit commit) {
     var next =
         new ProducerRow(
             attempt.producer(),

@@ -8,12 +8,12 @@ import dev.sluice.engine.Names;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.journal.DamagedJournalException;
-import dev.sluice.journal.JournalWalk;
-import dev.sluice.log.SegmentName;
+import dev.sluice.journal.JournalScanner;
+import dev.sluice.log.SegmentFileName;
 import dev.sluice.log.SegmentState;
-import dev.sluice.store.Counter;
+import dev.sluice.store.MetadataStore;
 import dev.sluice.store.RocksStore;
-import dev.sluice.store.Store;
+import dev.sluice.store.StoredCounter;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -41,20 +41,20 @@ final class BackupWriter {
   private static final Logger LOG = LoggerFactory.getLogger(BackupWriter.class);
   private static final String DRAFT_PREFIX = "__unfinished-";
 
-  private final Platform platform;
-  private final Contents contents;
+  private final StoragePlatform platform;
+  private final OpenDirectory contents;
   private final long minFreeBytes;
-  private final Cleaner cleaner;
+  private final LogCleaner cleaner;
   private final Runnable checkpoint;
   private final AtomicBoolean busy = new AtomicBoolean();
   private volatile boolean stopping;
 
   /** The checkpoint must cover every change that is queued when it is run. */
   BackupWriter(
-      Platform platform,
-      Contents contents,
+      StoragePlatform platform,
+      OpenDirectory contents,
       long minFreeBytes,
-      Cleaner cleaner,
+      LogCleaner cleaner,
       Runnable checkpoint) {
     this.platform = platform;
     this.contents = contents;
@@ -71,7 +71,7 @@ final class BackupWriter {
   Backups.Backup write(Path parent, @Nullable String chosenName) {
     String name =
         chosenName == null
-            ? Copies.nameFor(platform.clock().instant())
+            ? FileCopies.nameFor(platform.clock().instant())
             : Names.check("name", chosenName);
     if (!busy.compareAndSet(false, true)) {
       throw ErrorCode.OVERLOADED.because(
@@ -86,9 +86,9 @@ final class BackupWriter {
             .at("name");
       }
       DataDirectory.createDirectories(platform.disk(), parent);
-      Copies.deleteTree(draft);
+      FileCopies.deleteTree(draft);
       fill(Files.createDirectory(draft));
-      long sizeBytes = Copies.syncTree(draft);
+      long sizeBytes = FileCopies.syncTree(draft);
       platform.disk().rename(draft, target);
       platform.disk().syncDirectory(parent);
       return new Backups.Backup(name, target.toString(), sizeBytes);
@@ -107,14 +107,14 @@ final class BackupWriter {
   private void fill(Path draft) throws IOException {
     DataDirectory original = contents.directory();
     checkRoom(draft, 0);
-    copy(original.root().resolve(Identity.FILE), Long.MAX_VALUE, draft);
+    copy(original.root().resolve(DirectoryIdentity.FILE), Long.MAX_VALUE, draft);
     Files.createFile(draft.resolve(DataDirectory.LOCK_FILE));
     Files.createDirectory(within(draft, original.topics()));
     synchronized (cleaner) {
       checkpoint.run();
       copyStoreAndJournal(draft);
       List<StoredLog> logs;
-      try (Store copied = RocksStore.openReadOnly(within(draft, original.store()))) {
+      try (MetadataStore copied = RocksStore.openReadOnly(within(draft, original.store()))) {
         logs = StoredLog.readAll(original, copied);
       }
       for (StoredLog log : logs) {
@@ -130,10 +130,10 @@ final class BackupWriter {
   private void copyStoreAndJournal(Path draft) throws IOException {
     // Like hard links, this is outside what a simulated platform offers.
     var store = (RocksStore) contents.store();
-    synchronized (contents.segmentRows()) {
+    synchronized (contents.checkpointLock()) {
       store.copyTo(within(draft, contents.directory().store()));
-      var journal = new JournalWalk(contents.journal(), Counter.CHECKPOINT.get(store));
-      for (JournalWalk.Stretch stretch : journal.through(Counter.APPLIED.get(store))) {
+      var journal = new JournalScanner(contents.journal(), StoredCounter.CHECKPOINT.get(store));
+      for (JournalScanner.FilePrefix stretch : journal.through(StoredCounter.APPLIED.get(store))) {
         copy(stretch.file(), stretch.endPosition(), draft);
       }
     }
@@ -149,7 +149,7 @@ final class BackupWriter {
     if (!isFrozen || !tryLink(file, within(draft, file))) {
       copy(file, segment.size(), draft);
     }
-    List<SegmentName> names = SegmentName.of(segment.baseOffset());
+    List<SegmentFileName> names = SegmentFileName.of(segment.baseOffset());
     for (int i = 1; i < names.size(); i++) {
       Path index = names.get(i).in(log.identity().directory());
       if (Files.exists(index)) { // One that is missing or wrong is rebuilt after a restore.
@@ -173,7 +173,7 @@ final class BackupWriter {
       throw Refusals.shuttingDown();
     }
     checkRoom(draft, Math.min(bytes, Files.size(file)));
-    Copies.copy(file, 0, bytes, within(draft, file));
+    FileCopies.copy(file, 0, bytes, within(draft, file));
   }
 
   /** The disk may be the data directory's, which must never fill. */
@@ -196,7 +196,7 @@ final class BackupWriter {
 
   private static void discard(Path draft) {
     try {
-      Copies.deleteTree(draft);
+      FileCopies.deleteTree(draft);
     } catch (IOException e) {
       LOG.warn("{} is left over, and the next backup will remove it", draft, e);
     }

@@ -6,8 +6,8 @@ import dev.sluice.disk.Disk;
 import dev.sluice.disk.DiskFile;
 import dev.sluice.embedded.DataDirectoryException;
 import dev.sluice.journal.JournalFiles;
+import dev.sluice.store.MetadataStore;
 import dev.sluice.store.RocksLibrary;
-import dev.sluice.store.Store;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -18,7 +18,7 @@ import java.nio.file.Path;
  * A locked data directory of a format that this release knows.
  *
  * <pre>
- * sluice.properties  the format version and the {@link Identity}; written last
+ * sluice.properties  the format version and the {@link DirectoryIdentity}; written last
  * sluice.lock        locked while a process uses the directory
  * journal/  store/  topics/
  * </pre>
@@ -34,9 +34,9 @@ public final class DataDirectory implements Closeable {
   private final Disk disk;
   private final Path root;
   private final Closeable lock;
-  private Identity identity;
+  private DirectoryIdentity identity;
 
-  private DataDirectory(Disk disk, Path root, Closeable lock, Identity identity) {
+  private DataDirectory(Disk disk, Path root, Closeable lock, DirectoryIdentity identity) {
     this.disk = disk;
     this.root = root;
     this.lock = lock;
@@ -44,9 +44,10 @@ public final class DataDirectory implements Closeable {
   }
 
   /** Opens the directory, and sets it up if it is new. */
-  static DataDirectory openOrCreate(Platform platform, Disk disk, Path root) throws IOException {
+  static DataDirectory openOrCreate(StoragePlatform platform, Disk disk, Path root)
+      throws IOException {
     // A newer format is refused before even the lock file is touched.
-    if (Identity.read(disk, root) == null) {
+    if (DirectoryIdentity.read(disk, root) == null) {
       createDirectories(disk, root);
     }
     Closeable lock = disk.tryLock(root.resolve(LOCK_FILE));
@@ -56,7 +57,7 @@ public final class DataDirectory implements Closeable {
               .formatted(root));
     }
     try {
-      Identity identity = Identity.read(disk, root);
+      DirectoryIdentity identity = DirectoryIdentity.read(disk, root);
       if (identity == null) {
         identity = initialize(platform, root);
       }
@@ -79,11 +80,11 @@ public final class DataDirectory implements Closeable {
           "There is no directory %s that this user can reach. Name a data directory."
               .formatted(root));
     }
-    Identity identity = Identity.read(disk, root);
+    DirectoryIdentity identity = DirectoryIdentity.read(disk, root);
     if (identity == null) {
       throw new DataDirectoryException(
           "%s has no %s. Name a data directory, or restore that file from a backup."
-              .formatted(root, Identity.FILE));
+              .formatted(root, DirectoryIdentity.FILE));
     }
     Closeable lock = disk.tryLock(root.resolve(LOCK_FILE));
     if (lock == null) {
@@ -96,7 +97,7 @@ public final class DataDirectory implements Closeable {
   /** Must precede any write. A crash leaves the old identity file or the new one, whole. */
   void upgradeFormat() throws IOException {
     if (identity.formatVersion() < FORMAT_VERSION) {
-      identity = new Identity(FORMAT_VERSION, identity.clusterId(), identity.salt());
+      identity = new DirectoryIdentity(FORMAT_VERSION, identity.clusterId(), identity.salt());
       writeIdentity();
       disk.syncDirectory(root);
     }
@@ -118,7 +119,7 @@ public final class DataDirectory implements Closeable {
     return root.resolve("store");
   }
 
-  Store openStore(Platform platform, boolean create) throws IOException {
+  MetadataStore openStore(StoragePlatform platform, boolean create) throws IOException {
     try {
       return platform.stores().open(store(), create);
     } catch (RocksLibrary.UnavailableException e) {
@@ -154,14 +155,16 @@ public final class DataDirectory implements Closeable {
     }
   }
 
-  private static Identity initialize(Platform platform, Path root) throws IOException {
+  private static DirectoryIdentity initialize(StoragePlatform platform, Path root)
+      throws IOException {
     Disk disk = platform.disk();
-    var identity = new Identity(FORMAT_VERSION, platform.newId(), platform.random().nextLong());
+    var identity =
+        new DirectoryIdentity(FORMAT_VERSION, platform.newId(), platform.random().nextLong());
     var directory = new DataDirectory(disk, root, () -> {}, identity);
     if (!disk.list(directory.topics()).isEmpty() || !directory.journal().isUnused()) {
       throw new DataDirectoryException(
           "The data directory %s holds data but no %s. Restore that file from a backup, or set sluice.data-dir to another directory."
-              .formatted(root, Identity.FILE));
+              .formatted(root, DirectoryIdentity.FILE));
     }
     directory.journal().initialize();
     disk.createDirectory(directory.topics());
@@ -172,13 +175,13 @@ public final class DataDirectory implements Closeable {
   }
 
   private void writeIdentity() throws IOException {
-    Path draft = root.resolve(Identity.FILE + ".new");
+    Path draft = root.resolve(DirectoryIdentity.FILE + ".new");
     try (DiskFile file = disk.openOrCreate(draft)) {
       file.truncate(0);
       file.write(ByteBuffer.wrap(identity.text().getBytes(UTF_8)), 0);
       file.sync();
     }
     disk.syncDirectory(root); // The identity file vouches for the rest, so the rest goes first.
-    disk.rename(draft, root.resolve(Identity.FILE));
+    disk.rename(draft, root.resolve(DirectoryIdentity.FILE));
   }
 }

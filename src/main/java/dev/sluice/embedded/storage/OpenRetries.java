@@ -22,32 +22,32 @@ final class OpenRetries {
   private static final Logger LOG = LoggerFactory.getLogger(OpenRetries.class);
   private static final Duration PAUSE = Duration.ofMillis(100);
 
-  private final ThreadLocal<Mode> mode = ThreadLocal.withInitial(() -> Mode.FAIL);
+  private final ThreadLocal<RetryMode> mode = ThreadLocal.withInitial(() -> RetryMode.FAIL);
   private final Map<Thread, String> failures = new ConcurrentHashMap<>();
   private volatile boolean postponed;
   private volatile boolean stopped;
 
-  private enum Mode {
+  private enum RetryMode {
     FAIL,
     RETRY,
     POSTPONE
   }
 
   /** A step that fails with a {@link FileSystemException} only if it could not open its path. */
-  interface Opening<T> {
+  interface OpenCall<T> {
     T run() throws IOException;
   }
 
   /** Runs work that cannot be given up halfway. */
-  void retrying(Faults.Write work) throws IOException {
-    run(Mode.RETRY, work);
+  void retrying(DiskFaults.DiskWrite work) throws IOException {
+    run(RetryMode.RETRY, work);
   }
 
   /** Runs work that can be given up at any open, and begun again later. */
-  void postponing(Faults.Write work) throws IOException {
+  void postponing(DiskFaults.DiskWrite work) throws IOException {
     try {
-      run(Mode.POSTPONE, work);
-    } catch (Postponed e) {
+      run(RetryMode.POSTPONE, work);
+    } catch (PostponedException e) {
       LOG.atLevel(postponed ? Level.DEBUG : Level.WARN)
           .log("Cleaning is put off until a file can be opened ({})", e.getMessage());
       postponed = true;
@@ -64,7 +64,7 @@ final class OpenRetries {
     stopped = true;
   }
 
-  <T> T open(Opening<T> opening) throws IOException {
+  <T> T open(OpenCall<T> opening) throws IOException {
     try {
       while (true) {
         try {
@@ -81,10 +81,10 @@ final class OpenRetries {
   }
 
   private void pauseOrThrow(FileSystemException failure) throws IOException {
-    if (mode.get() == Mode.POSTPONE) {
-      throw new Postponed(failure);
+    if (mode.get() == RetryMode.POSTPONE) {
+      throw new PostponedException(failure);
     }
-    if (mode.get() == Mode.FAIL || stopped) {
+    if (mode.get() == RetryMode.FAIL || stopped) {
       throw failure;
     }
     String detail =
@@ -96,8 +96,8 @@ final class OpenRetries {
     LockSupport.parkNanos(PAUSE.toNanos());
   }
 
-  private void run(Mode wanted, Faults.Write work) throws IOException {
-    Mode outer = mode.get();
+  private void run(RetryMode wanted, DiskFaults.DiskWrite work) throws IOException {
+    RetryMode outer = mode.get();
     mode.set(wanted);
     try {
       work.run();
@@ -106,10 +106,10 @@ final class OpenRetries {
     }
   }
 
-  private static final class Postponed extends IOException {
+  private static final class PostponedException extends IOException {
     private static final long serialVersionUID = 1;
 
-    Postponed(FileSystemException cause) {
+    PostponedException(FileSystemException cause) {
       super(cause);
     }
   }

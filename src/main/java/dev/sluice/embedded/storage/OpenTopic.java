@@ -4,7 +4,7 @@ import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicConfig;
-import dev.sluice.engine.Written;
+import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.log.PartitionLog;
 import dev.sluice.store.TopicRow;
 import java.util.Arrays;
@@ -12,14 +12,14 @@ import java.util.List;
 
 /** A topic and its logs. It keeps its identity through changes, and ends when it is deleted. */
 public final class OpenTopic {
-  private volatile Version version;
+  private volatile TopicVersion version;
 
   /** The offsets that the next records queued will get. Guarded by the committer's monitor. */
   private long[] nextOffsets = {};
 
   private boolean deleting;
 
-  private record Version(TopicRow row, Topic topic, List<PartitionLog> logs) {}
+  private record TopicVersion(TopicRow row, Topic topic, List<PartitionLog> logs) {}
 
   OpenTopic(TopicRow row, TopicConfig config, List<PartitionLog> logs) {
     version = version(row, config, logs);
@@ -42,7 +42,7 @@ public final class OpenTopic {
     return logs.get(partition);
   }
 
-  /** The {@link Catalog#sequence} from which the partition has existed. */
+  /** The {@link TopicCatalog#sequence} from which the partition has existed. */
   public long createdSequence(int partition) {
     return row().growth().stream()
         .filter(step -> partition < step.partitionCount())
@@ -82,7 +82,7 @@ public final class OpenTopic {
   }
 
   /** Gives each record the next offset of its partition. */
-  Written assignOffsets(NewRecords records) {
+  WrittenOffsets assignOffsets(NewRecords records) {
     List<PartitionLog> logs = logs();
     if (nextOffsets.length < logs.size()) {
       long[] grown = new long[logs.size()];
@@ -93,11 +93,11 @@ public final class OpenTopic {
     for (int i = 0; i < offsets.length; i++) {
       offsets[i] = nextOffsets[records.partition(i)]++;
     }
-    return new Written(offsets.length, records::partition, offsets);
+    return new WrittenOffsets(offsets.length, records::partition, offsets);
   }
 
-  private static Version version(TopicRow row, TopicConfig config, List<PartitionLog> logs) {
-    return new Version(
+  private static TopicVersion version(TopicRow row, TopicConfig config, List<PartitionLog> logs) {
+    return new TopicVersion(
         row, new Topic(row.id(), row.name(), logs.size(), config), List.copyOf(logs));
   }
 }

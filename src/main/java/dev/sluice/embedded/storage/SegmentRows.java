@@ -2,11 +2,11 @@ package dev.sluice.embedded.storage;
 
 import dev.sluice.log.LogIdentity;
 import dev.sluice.log.SegmentState;
-import dev.sluice.store.Edits;
+import dev.sluice.store.MetadataStore;
 import dev.sluice.store.PartitionKey;
+import dev.sluice.store.RowEdits;
 import dev.sluice.store.RowReader;
 import dev.sluice.store.RowWriter;
-import dev.sluice.store.Store;
 import dev.sluice.store.Table;
 import dev.sluice.store.TopicRow;
 import java.util.ArrayList;
@@ -24,7 +24,7 @@ final class SegmentRows {
   }
 
   /** A topic's segments by partition, both in rising order. */
-  static Map<Integer, List<SegmentState>> ofTopic(Store store, UUID topicId) {
+  static Map<Integer, List<SegmentState>> ofTopic(MetadataStore store, UUID topicId) {
     var segments = new TreeMap<Integer, List<SegmentState>>();
     store.scan(
         Table.SEGMENTS,
@@ -37,14 +37,17 @@ final class SegmentRows {
     return segments;
   }
 
-  static Edits put(Edits edits, LogIdentity log, SegmentState segment) {
+  static RowEdits put(RowEdits edits, LogIdentity log, SegmentState segment) {
     return edits.put(Table.SEGMENTS, keyOf(log).segment(segment.baseOffset()), segment.encode());
   }
 
   /** Moves a segment's row to those whose files are to be deleted. */
-  static void discard(Edits edits, OpenTopic topic, LogIdentity log, SegmentState segment) {
+  static void discard(RowEdits edits, OpenTopic topic, LogIdentity log, SegmentState segment) {
     byte[] key = keyOf(log).segment(segment.baseOffset());
     edits.delete(Table.SEGMENTS, key);
-    edits.put(Table.DELETED_SEGMENTS, key, new RowWriter().putString(topic.row().stem()).toBytes());
+    edits.put(
+        Table.DELETED_SEGMENTS,
+        key,
+        new RowWriter().putString(topic.row().directoryName()).toBytes());
   }
 }

@@ -3,14 +3,14 @@ package dev.sluice.embedded.storage;
 import dev.sluice.disk.ReadOnlyDisk;
 import dev.sluice.embedded.DataDirectoryException;
 import dev.sluice.journal.DamagedJournalException;
-import dev.sluice.journal.Replay;
+import dev.sluice.journal.JournalReplay;
 import dev.sluice.log.SegmentState;
-import dev.sluice.store.Counter;
+import dev.sluice.store.MetadataStore;
 import dev.sluice.store.OffsetRow;
 import dev.sluice.store.PartitionKey;
 import dev.sluice.store.RocksStore;
 import dev.sluice.store.RowReader;
-import dev.sluice.store.Store;
+import dev.sluice.store.StoredCounter;
 import dev.sluice.store.Table;
 import dev.sluice.store.TopicRow;
 import java.io.Closeable;
@@ -37,9 +37,9 @@ public final class StoppedDirectory implements Closeable {
   private final Map<PartitionKey, List<SegmentState>> segments = new HashMap<>();
   private final Map<UUID, List<OffsetRow>> offsets = new HashMap<>();
 
-  private StoppedDirectory(DataDirectory directory, Store store) throws IOException {
+  private StoppedDirectory(DataDirectory directory, MetadataStore store) throws IOException {
     this.directory = directory;
-    checkpoint = Counter.CHECKPOINT.get(store);
+    checkpoint = StoredCounter.CHECKPOINT.get(store);
     requireNothingToReplay(store);
     topics =
         TopicRow.readAll(store, Table.TOPICS).stream()
@@ -65,7 +65,7 @@ public final class StoppedDirectory implements Closeable {
    */
   public static StoppedDirectory open(Path root) throws IOException {
     DataDirectory directory = DataDirectory.openExisting(new ReadOnlyDisk(), root);
-    try (Store store = RocksStore.openReadOnly(directory.store())) {
+    try (MetadataStore store = RocksStore.openReadOnly(directory.store())) {
       return new StoppedDirectory(directory, store);
     } catch (IOException | RuntimeException e) {
       directory.close();
@@ -102,7 +102,7 @@ public final class StoppedDirectory implements Closeable {
   public StoredRecords read(TopicRow topic, int partition, LongConsumer onRead) {
     var key = new PartitionKey(topic.id(), partition);
     return new StoredRecords(
-        directory.partition(topic.stem(), partition), visible(key), startOf(key), onRead);
+        directory.partition(topic.directoryName(), partition), visible(key), startOf(key), onRead);
   }
 
   @Override
@@ -120,9 +120,9 @@ public final class StoppedDirectory implements Closeable {
         .toList();
   }
 
-  private void requireNothingToReplay(Store store) throws IOException {
+  private void requireNothingToReplay(MetadataStore store) throws IOException {
     try {
-      Replay.find(directory.journal(), checkpoint, Counter.APPLIED.get(store))
+      JournalReplay.find(directory.journal(), checkpoint, StoredCounter.APPLIED.get(store))
           .forEach(
               (sequence, payload) -> {
                 throw new DataDirectoryException(

@@ -11,13 +11,13 @@ import dev.sluice.engine.Producers;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
-import dev.sluice.engine.Written;
+import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.journal.DamagedJournalException;
-import dev.sluice.log.Arrival;
+import dev.sluice.log.AppendTime;
 import dev.sluice.memory.StateMemory;
-import dev.sluice.store.Counter;
-import dev.sluice.store.Edits;
-import dev.sluice.store.Store;
+import dev.sluice.store.MetadataStore;
+import dev.sluice.store.RowEdits;
+import dev.sluice.store.StoredCounter;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
@@ -37,40 +37,40 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The storage service's public face. It starts no thread: its {@link Platform} runs the writer, and
- * its owner calls {@link #tick} and {@link #clean} from time to time.
+ * The storage service's public face. It starts no thread: its {@link StoragePlatform} runs the
+ * writer, and its owner calls {@link #tick} and {@link #clean} from time to time.
  */
 public final class Storage implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Storage.class);
 
-  private final Platform platform;
-  private final Contents contents;
+  private final StoragePlatform platform;
+  private final OpenDirectory contents;
   private final Deque<Closeable> opened;
   private final StateMemory memory;
-  private final FreeSpace space;
-  private final Admission admission;
-  private final Checkpoints checkpoints;
-  private final Syncs syncs;
-  private final Committer committer;
+  private final FreeSpaceMonitor space;
+  private final WriteAdmission admission;
+  private final Checkpointer checkpoints;
+  private final JournalSyncTimer syncs;
+  private final GroupCommitter committer;
   private final TopicAdmin admin;
-  private final Compactor compactor;
-  private final Cleaner cleaner;
+  private final LogCompactor compactor;
+  private final LogCleaner cleaner;
   private final BackupWriter backups;
 
-  private Storage(Platform platform, EmbeddedOptions options, Deque<Closeable> opened)
+  private Storage(StoragePlatform platform, EmbeddedOptions options, Deque<Closeable> opened)
       throws IOException {
-    Recovery recovered = Recovery.run(platform, options, opened);
+    StartupRecovery recovered = StartupRecovery.run(platform, options, opened);
     this.platform = platform;
     this.opened = opened;
     memory = options.memory();
     contents = recovered.contents();
-    space = new FreeSpace(platform, options.dataDir(), options.minFreeBytes());
-    admission = new Admission(options, contents.faults(), space);
+    space = new FreeSpaceMonitor(platform, options.dataDir(), options.minFreeBytes());
+    admission = new WriteAdmission(options, contents.faults(), space);
     checkpoints =
-        new Checkpoints(platform, options, contents, recovered.journal(), admission, space);
-    syncs = new Syncs(platform.clock());
+        new Checkpointer(platform, options, contents, recovered.journal(), admission, space);
+    syncs = new JournalSyncTimer(platform.clock());
     committer =
-        new Committer(
+        new GroupCommitter(
             platform,
             recovered.journal(),
             recovered.applier(),
@@ -79,20 +79,25 @@ public final class Storage implements AutoCloseable {
             contents.faults(),
             checkpoints,
             syncs);
-    compactor = new Compactor(platform, contents, space);
-    var stems = new Stems(platform.disk(), contents);
+    compactor = new LogCompactor(platform, contents, space);
+    var stems = new TopicDirectoryNames(platform.disk(), contents);
     admin =
         new TopicAdmin(contents.catalog(), stems, options.limits(), platform::newId, this::submit);
     cleaner =
-        new Cleaner(
-            platform, contents, admin, new Sweeper(contents, stems), compactor, this::checkpoint);
+        new LogCleaner(
+            platform,
+            contents,
+            admin,
+            new DeletedFileSweeper(contents, stems),
+            compactor,
+            this::checkpoint);
     backups =
         new BackupWriter(
             platform, contents, options.minFreeBytes(), cleaner, this::checkpointQueued);
   }
 
   /** Opens and recovers a data directory. */
-  public static Storage open(Platform platform, EmbeddedOptions options) {
+  public static Storage open(StoragePlatform platform, EmbeddedOptions options) {
     var opened = new ArrayDeque<Closeable>();
     try {
       return new Storage(platform, options, opened);
@@ -107,11 +112,11 @@ public final class Storage implements AutoCloseable {
   }
 
   /** For reading. Writes go through {@link #submit}. */
-  public Store store() {
+  public MetadataStore store() {
     return contents.store();
   }
 
-  public Catalog catalog() {
+  public TopicCatalog catalog() {
     return contents.catalog();
   }
 
@@ -128,60 +133,62 @@ public final class Storage implements AutoCloseable {
    * Queues edits as one journal entry, without blocking. Entries keep the order of these calls. The
    * future completes, on an engine thread, once the edits are durable and in the store.
    */
-  public CompletableFuture<Void> submit(Edits edits) {
+  public CompletableFuture<Void> submit(RowEdits edits) {
     return submit(() -> edits);
   }
 
   /** Appends records. The future waits a bounded time for room. */
-  public CompletableFuture<Written> append(Producers.Write write, Producers.Acks acks) {
+  public CompletableFuture<WrittenOffsets> append(Producers.Write write, Producers.Acks acks) {
     List<Producers.Write> writes = List.of(write);
-    Supplier<Change> maker = () -> new Change(assignOffsets(writes, () -> {}), new Edits());
+    Supplier<JournalEntry> maker =
+        () -> new JournalEntry(assignOffsets(writes, () -> {}), new RowEdits());
     return admission
-        .admit(writes, this::hastenCheckpoint)
+        .admit(writes, this::requestCheckpoint)
         .thenCompose(ticket -> committer.enqueue(maker, acks, ticket))
         .thenApply(change -> change.appends().get(0).written());
   }
 
   /** Claims room for a transaction's records. The future waits a bounded time for it. */
-  public CompletableFuture<Room> claim(List<Producers.Write> writes) {
+  public CompletableFuture<WriteReservation> reserve(List<Producers.Write> writes) {
     if (writes.stream().anyMatch(write -> write.records().count() > 0)) {
       return admission
-          .admit(writes, this::hastenCheckpoint)
-          .thenApply(ticket -> new Room(writes, ticket));
+          .admit(writes, this::requestCheckpoint)
+          .thenApply(ticket -> new WriteReservation(writes, ticket));
     }
     if (!space.hasRoomFor(0)) { // Like any commit, it goes on below the floor.
       throw space.refusal();
     }
-    return completedFuture(new Room(writes, Admission.Ticket.NONE));
+    return completedFuture(new WriteReservation(writes, WriteAdmission.BufferPermit.NONE));
   }
 
   /** Room for some writes. Closing gives it back unless they were appended. */
-  public final class Room implements AutoCloseable {
+  public final class WriteReservation implements AutoCloseable {
     private final List<Producers.Write> writes;
-    private Admission.Ticket ticket;
+    private WriteAdmission.BufferPermit ticket;
 
-    private Room(List<Producers.Write> writes, Admission.Ticket ticket) {
+    private WriteReservation(List<Producers.Write> writes, WriteAdmission.BufferPermit ticket) {
       this.writes = writes;
       this.ticket = ticket;
     }
 
     /** Queues the writes and the rider's rows as one entry, as {@link Storage#submit} does. */
-    public CompletableFuture<Void> append(Rider rider) {
-      Supplier<Change> maker =
+    public CompletableFuture<Void> append(EntryRows rider) {
+      Supplier<JournalEntry> maker =
           () -> {
-            List<Change.Append> appends = assignOffsets(writes, rider::accepted);
-            return new Change(
-                appends, rider.rows(appends.stream().map(Change.Append::written).toList()));
+            List<JournalEntry.TopicAppend> appends = assignOffsets(writes, rider::accepted);
+            return new JournalEntry(
+                appends,
+                rider.rows(appends.stream().map(JournalEntry.TopicAppend::written).toList()));
           };
-      CompletableFuture<Change> queued = committer.enqueue(maker, Producers.Acks.ALL, ticket);
-      ticket = Admission.Ticket.NONE;
+      CompletableFuture<JournalEntry> queued = committer.enqueue(maker, Producers.Acks.ALL, ticket);
+      ticket = WriteAdmission.BufferPermit.NONE;
       return queued.thenAccept(change -> {});
     }
 
     @Override
     public void close() {
       admission.cancel(ticket);
-      ticket = Admission.Ticket.NONE;
+      ticket = WriteAdmission.BufferPermit.NONE;
     }
   }
 
@@ -194,7 +201,7 @@ public final class Storage implements AutoCloseable {
 
   /** Starts a checkpoint if the last was long enough ago. */
   public void tick() {
-    committer.stir();
+    committer.wakeWriter();
   }
 
   /** Keeps the free space fresh while nothing asks for it. It does not block. */
@@ -205,7 +212,7 @@ public final class Storage implements AutoCloseable {
   /** A checkpoint of everything that has been applied. */
   public CompletableFuture<Void> checkpoint() {
     CompletableFuture<Void> done = checkpoints.request();
-    committer.stir();
+    committer.wakeWriter();
     return done;
   }
 
@@ -239,7 +246,7 @@ public final class Storage implements AutoCloseable {
       faults.put(
           "writeStalled",
           "A sync of the journal has not returned for %s s, and all writes wait for it. Check the disk."
-              .formatted(Syncs.STALLED_AFTER.toSeconds()));
+              .formatted(JournalSyncTimer.STALLED_AFTER.toSeconds()));
     }
     return new Engine.Health(contents.faults().canWrite() && !stalled && !opening, faults);
   }
@@ -256,7 +263,7 @@ public final class Storage implements AutoCloseable {
     contents.faults().opens().stop();
     try {
       SluiceException.await(checkpoint());
-      contents.journal().release(Counter.CHECKPOINT.get(store()), false);
+      contents.journal().release(StoredCounter.CHECKPOINT.get(store()), false);
     } catch (SluiceException | IOException e) {
       LOG.warn(
           "No checkpoint was made, so the next start will replay the journal: {}", e.getMessage());
@@ -273,28 +280,31 @@ public final class Storage implements AutoCloseable {
 
   /** Waits for what is queued, which an empty entry follows, and then for a checkpoint. */
   private void checkpointQueued() {
-    SluiceException.await(submit(new Edits()));
+    SluiceException.await(submit(new RowEdits()));
     SluiceException.await(checkpoint());
   }
 
-  private CompletableFuture<Void> submit(Supplier<Edits> edits) {
+  private CompletableFuture<Void> submit(Supplier<RowEdits> edits) {
     if (!space.hasRoomFor(0)) {
       return CompletableFuture.failedFuture(space.refusal());
     }
     return committer
         .enqueue(
-            () -> new Change(List.of(), edits.get()), Producers.Acks.ALL, Admission.Ticket.NONE)
+            () -> new JournalEntry(List.of(), edits.get()),
+            Producers.Acks.ALL,
+            WriteAdmission.BufferPermit.NONE)
         .thenAccept(change -> {});
   }
 
   @SuppressWarnings(
       "FutureReturnValueIgnored") // The caller waits for room, not for the checkpoint.
-  private void hastenCheckpoint() {
+  private void requestCheckpoint() {
     checkpoint();
   }
 
   /** Under the committer's monitor. It refuses before it hands out any offset. */
-  private List<Change.Append> assignOffsets(List<Producers.Write> writes, Runnable accepted) {
+  private List<JournalEntry.TopicAppend> assignOffsets(
+      List<Producers.Write> writes, Runnable accepted) {
     var topics = new ArrayList<OpenTopic>(writes.size());
     for (Producers.Write write : writes) {
       OpenTopic topic = catalog().find(write.topic().id());
@@ -306,13 +316,14 @@ public final class Storage implements AutoCloseable {
     }
     accepted.run();
     long now = platform.clock().millis();
-    var appends = new ArrayList<Change.Append>(writes.size());
+    var appends = new ArrayList<JournalEntry.TopicAppend>(writes.size());
     for (int i = 0; i < writes.size(); i++) {
       Topic topic = writes.get(i).topic();
       NewRecords records = writes.get(i).records();
-      var arrival = new Arrival(now, topic.config().logAppendTime());
+      var arrival = new AppendTime(now, topic.config().logAppendTime());
       appends.add(
-          new Change.Append(topic.id(), arrival, records, topics.get(i).assignOffsets(records)));
+          new JournalEntry.TopicAppend(
+              topic.id(), arrival, records, topics.get(i).assignOffsets(records)));
     }
     return appends;
   }

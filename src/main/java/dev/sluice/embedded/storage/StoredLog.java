@@ -2,9 +2,9 @@ package dev.sluice.embedded.storage;
 
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.log.LogIdentity;
-import dev.sluice.log.SegmentName;
+import dev.sluice.log.SegmentFileName;
 import dev.sluice.log.SegmentState;
-import dev.sluice.store.Store;
+import dev.sluice.store.MetadataStore;
 import dev.sluice.store.Table;
 import dev.sluice.store.TopicRow;
 import java.nio.file.Path;
@@ -15,7 +15,7 @@ import java.util.List;
 /** A log as the last checkpoint recorded it. The last of its segments is the active one. */
 record StoredLog(LogIdentity identity, List<SegmentState> segments) {
   /** Every log that has a segment, by the name of its topic. */
-  static List<StoredLog> readAll(DataDirectory directory, Store store) {
+  static List<StoredLog> readAll(DataDirectory directory, MetadataStore store) {
     var logs = new ArrayList<StoredLog>();
     List<TopicRow> topics = TopicRow.readAll(store, Table.TOPICS);
     for (TopicRow topic : topics.stream().sorted(Comparator.comparing(TopicRow::name)).toList()) {
@@ -27,7 +27,7 @@ record StoredLog(LogIdentity identity, List<SegmentState> segments) {
                           new LogIdentity(
                               topic.id(),
                               new TopicPartition(topic.name(), partition),
-                              directory.partition(topic.stem(), partition)),
+                              directory.partition(topic.directoryName(), partition)),
                           segments)));
     }
     return logs;
@@ -38,7 +38,7 @@ record StoredLog(LogIdentity identity, List<SegmentState> segments) {
   }
 
   Path fileOf(SegmentState segment) {
-    return SegmentName.of(segment.baseOffset()).get(0).in(identity.directory());
+    return SegmentFileName.of(segment.baseOffset()).get(0).in(identity.directory());
   }
 
   long sizeBytes() {

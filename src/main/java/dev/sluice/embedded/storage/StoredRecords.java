@@ -2,8 +2,8 @@ package dev.sluice.embedded.storage;
 
 import dev.sluice.disk.ReadOnlyDisk;
 import dev.sluice.embedded.DataDirectoryException;
-import dev.sluice.log.Piece;
-import dev.sluice.log.SegmentBatches;
+import dev.sluice.log.OfflineSegmentReader;
+import dev.sluice.log.SegmentPart;
 import dev.sluice.log.SegmentState;
 import dev.sluice.record.RecordCursor;
 import java.io.Closeable;
@@ -20,7 +20,7 @@ public final class StoredRecords implements Closeable {
   private final Iterator<SegmentState> segments;
   private final long start;
   private final LongConsumer onRead;
-  private @Nullable SegmentBatches batches;
+  private @Nullable OfflineSegmentReader batches;
   private RecordCursor cursor = new RecordCursor(List.of(), 0, 0);
 
   StoredRecords(Path directory, List<SegmentState> segments, long start, LongConsumer onRead) {
@@ -37,13 +37,13 @@ public final class StoredRecords implements Closeable {
    */
   public @Nullable RecordCursor next() throws IOException {
     while (!cursor.next()) {
-      Piece piece = nextPiece();
+      SegmentPart piece = nextPiece();
       if (piece == null) {
         return null;
       }
-      if (piece instanceof Piece.Intact intact) {
+      if (piece instanceof SegmentPart.IntactBatch intact) {
         cursor = new RecordCursor(List.of(intact.batch()), start, Long.MAX_VALUE);
-      } else if (piece instanceof Piece.Damaged damage && damage.nextOffset() > start) {
+      } else if (piece instanceof SegmentPart.DamagedRange damage && damage.nextOffset() > start) {
         throw new DataDirectoryException(
             damage.describe()
                 + " Restore a backup, or run the repair command to go on without what is damaged.");
@@ -60,11 +60,11 @@ public final class StoredRecords implements Closeable {
     }
   }
 
-  private @Nullable Piece nextPiece() throws IOException {
-    Piece piece = batches == null ? null : batches.next();
+  private @Nullable SegmentPart nextPiece() throws IOException {
+    SegmentPart piece = batches == null ? null : batches.next();
     while (piece == null && segments.hasNext()) {
       close();
-      batches = new SegmentBatches(new ReadOnlyDisk(), directory, segments.next(), onRead);
+      batches = new OfflineSegmentReader(new ReadOnlyDisk(), directory, segments.next(), onRead);
       piece = batches.next();
     }
     return piece;

@@ -9,9 +9,9 @@ import dev.sluice.engine.TopicSetting;
 import dev.sluice.engine.Topics;
 import dev.sluice.log.PartitionLog;
 import dev.sluice.memory.StateMemory;
-import dev.sluice.store.Counter;
-import dev.sluice.store.Edits;
+import dev.sluice.store.RowEdits;
 import dev.sluice.store.RowWriter;
+import dev.sluice.store.StoredCounter;
 import dev.sluice.store.Table;
 import dev.sluice.store.TopicRow;
 import java.util.ArrayList;
@@ -28,18 +28,18 @@ import java.util.function.Supplier;
  * is judged against the one before.
  */
 public final class TopicAdmin {
-  private final Catalog catalog;
-  private final Stems stems;
+  private final TopicCatalog catalog;
+  private final TopicDirectoryNames stems;
   private final Limits limits;
   private final Supplier<UUID> ids;
-  private final Function<Supplier<Edits>, CompletableFuture<Void>> journal;
+  private final Function<Supplier<RowEdits>, CompletableFuture<Void>> journal;
 
   TopicAdmin(
-      Catalog catalog,
-      Stems stems,
+      TopicCatalog catalog,
+      TopicDirectoryNames stems,
       Limits limits,
       Supplier<UUID> ids,
-      Function<Supplier<Edits>, CompletableFuture<Void>> journal) {
+      Function<Supplier<RowEdits>, CompletableFuture<Void>> journal) {
     this.catalog = catalog;
     this.stems = stems;
     this.limits = limits;
@@ -63,7 +63,7 @@ public final class TopicAdmin {
     return catalog.get(name);
   }
 
-  public synchronized OpenTopic alter(String name, Topics.Alteration alteration) {
+  public synchronized OpenTopic alter(String name, Topics.TopicUpdate alteration) {
     OpenTopic topic = catalog.get(name);
     TopicRow row = topic.row();
     TopicConfig config =
@@ -72,7 +72,7 @@ public final class TopicAdmin {
     List<TopicRow.Growth> growth = grow(row.growth(), row.partitionCount(), partitions);
     StateMemory.Reservation room = catalog.reserve(name, row.partitionCount(), partitions);
     try (room) {
-      store(new TopicRow(row.id(), name, row.stem(), growth, config.overrides()));
+      store(new TopicRow(row.id(), name, row.directoryName(), growth, config.overrides()));
     }
     return topic;
   }
@@ -80,10 +80,10 @@ public final class TopicAdmin {
   /** Records the deletion. The files go later. */
   public synchronized void delete(String name) {
     OpenTopic topic = catalog.get(name);
-    Edits edits =
+    RowEdits edits =
         topic
             .row()
-            .put(new Edits(), Table.DELETED_TOPICS)
+            .put(new RowEdits(), Table.DELETED_TOPICS)
             .delete(Table.TOPICS, TopicRow.key(topic.row().id()));
     SluiceException.await(
         journal.apply(
@@ -91,12 +91,12 @@ public final class TopicAdmin {
               topic.markDeleting();
               return edits;
             }));
-    catalog.announce(name);
+    catalog.notifyListeners(name);
   }
 
   /** Moves log starts up, each to an offset that is at most its high watermark. */
   public synchronized void advanceStarts(Map<PartitionLog, Long> starts) {
-    var edits = new Edits();
+    var edits = new RowEdits();
     starts.forEach(
         (log, offset) -> {
           if (!log.isClosed() && offset > log.logStartOffset()) {
@@ -114,9 +114,9 @@ public final class TopicAdmin {
   private void store(TopicRow row) {
     long sequence =
         Math.max(catalog.sequence(), row.growth().get(row.growth().size() - 1).sequence());
-    Edits edits = row.put(Counter.CATALOG.put(new Edits(), sequence), Table.TOPICS);
+    RowEdits edits = row.put(StoredCounter.CATALOG.put(new RowEdits(), sequence), Table.TOPICS);
     SluiceException.await(journal.apply(() -> edits));
-    catalog.announce(row.name());
+    catalog.notifyListeners(row.name());
   }
 
   private List<TopicRow.Growth> grow(List<TopicRow.Growth> growth, int from, int to) {

@@ -24,15 +24,15 @@ import tools.jackson.databind.json.JsonMapper;
 /** Makes Spring MVC work with open requests. */
 @Configuration(proxyBeanMethods = false)
 class AsyncConfiguration implements WebMvcConfigurer {
-  private final OpenRequests requests;
+  private final AsyncRequests requests;
 
-  AsyncConfiguration(OpenRequests requests) {
+  AsyncConfiguration(AsyncRequests requests) {
     this.requests = requests;
   }
 
   @Override
   public void addInterceptors(InterceptorRegistry registry) {
-    registry.addInterceptor(new Admission(requests)).order(Ordered.HIGHEST_PRECEDENCE);
+    registry.addInterceptor(new AdmissionInterceptor(requests)).order(Ordered.HIGHEST_PRECEDENCE);
   }
 
   @Override
@@ -40,30 +40,30 @@ class AsyncConfiguration implements WebMvcConfigurer {
     resolvers.add(
         0,
         (request, response, handler, failure) ->
-            failure instanceof Suspended ? new ModelAndView() : null);
+            failure instanceof HandlerSuspendedException ? new ModelAndView() : null);
   }
 
   /** A handler added through {@link WebMvcConfigurer} would come after Spring's own. */
   @Bean
   SmartInitializingSingleton futureResultsFirst(
-      RequestMappingHandlerAdapter adapter, Responder responder, JsonMapper json) {
+      RequestMappingHandlerAdapter adapter, AsyncResponder responder, JsonMapper json) {
     return () -> {
       var handlers = new ArrayList<HandlerMethodReturnValueHandler>();
-      handlers.add(new FutureResults(responder, json));
+      handlers.add(new FutureReturnValueHandler(responder, json));
       handlers.addAll(requireNonNull(adapter.getReturnValueHandlers()));
       adapter.setReturnValueHandlers(handlers);
     };
   }
 
   /** Admits a new request to the API, and throws the failure that an open one came back with. */
-  private record Admission(OpenRequests requests) implements HandlerInterceptor {
+  private record AdmissionInterceptor(AsyncRequests requests) implements HandlerInterceptor {
     @Override
     public boolean preHandle(
         HttpServletRequest request, HttpServletResponse response, Object handler) {
       if (request.getDispatcherType() == DispatcherType.REQUEST) {
         requests.admit(request);
-      } else if (request.getAttribute(OpenRequest.FAILURE) instanceof SluiceException refusal) {
-        request.removeAttribute(OpenRequest.FAILURE);
+      } else if (request.getAttribute(AsyncRequest.FAILURE) instanceof SluiceException refusal) {
+        request.removeAttribute(AsyncRequest.FAILURE);
         throw refusal;
       }
       return true;

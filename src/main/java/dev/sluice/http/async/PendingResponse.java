@@ -10,17 +10,17 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** A request that waits for the engine's result. The engine keeps the time. */
-public class PendingResponse<T extends @Nullable Object> extends OpenRequest {
+public class PendingResponse<T extends @Nullable Object> extends AsyncRequest {
   protected final CompletableFuture<T> result;
 
-  private final Renderer<T> renderer;
+  private final ResponseRenderer<T> renderer;
   private final int bufferBytes;
 
   protected PendingResponse(
-      OpenRequests requests,
+      AsyncRequests requests,
       HttpServletRequest request,
       CompletableFuture<T> result,
-      Renderer<T> renderer,
+      ResponseRenderer<T> renderer,
       long ownBytes) {
     super(requests, request, ownBytes);
     this.result = result;
@@ -37,11 +37,11 @@ public class PendingResponse<T extends @Nullable Object> extends OpenRequest {
   @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled here.
   protected final void start() {
     Thread handler = Thread.currentThread();
-    ClientConnection connection = Container.connectionOf(request());
+    ClientConnection connection = TomcatAccess.connectionOf(request());
     result.whenComplete(
         (value, failure) -> {
           if (failure != null) {
-            requests.execute(() -> explain(Futures.causeOf(failure)));
+            requests.execute(() -> respondWithFailure(Futures.causeOf(failure)));
           } else if (Thread.currentThread().equals(handler) || rendersAtOnce(value)) {
             respond(value);
           } else if (connection != null) {
@@ -71,11 +71,11 @@ public class PendingResponse<T extends @Nullable Object> extends OpenRequest {
     }
   }
 
-  private synchronized void explain(Throwable failure) {
+  private synchronized void respondWithFailure(Throwable failure) {
     try {
       if (failure instanceof SluiceException refusal && refusal.owner() != null) {
         failInHandler(refusal);
-      } else if (isOpen() && !renderer.tryToExplain(failure, response())) {
+      } else if (isOpen() && !renderer.tryRenderFailure(failure, response())) {
         fail(failure);
       }
     } catch (IOException clientLeft) {
@@ -87,6 +87,6 @@ public class PendingResponse<T extends @Nullable Object> extends OpenRequest {
 
   /** The body stays, in case another replica has to be asked, and so does what was made of it. */
   public static long keptBodyBytes(HttpServletRequest request) {
-    return 2 * Container.exchangeOf(request).getBytesRead();
+    return 2 * TomcatAccess.coyoteRequestOf(request).getBytesRead();
   }
 }

@@ -23,7 +23,7 @@ import org.apache.commons.io.input.ReaderInputStream;
  *
  * @param body without its byte order mark
  */
-record EncodedText(Body body, Charset charset) {
+record EncodedText(BufferedBody body, Charset charset) {
   private static final ByteOrderMark[] MARKS = {
     ByteOrderMark.UTF_32LE,
     ByteOrderMark.UTF_32BE,
@@ -33,7 +33,7 @@ record EncodedText(Body body, Charset charset) {
   };
 
   /** Copies nothing. A byte order mark outranks the charset that the request declares. */
-  static EncodedText of(Body body, Charset declared) {
+  static EncodedText of(BufferedBody body, Charset declared) {
     var bytes = new ByteArrayInputStream(body.bytes(), body.start(), body.length());
     try (var in = BOMInputStream.builder().setInputStream(bytes).setByteOrderMarks(MARKS).get()) {
       ByteOrderMark mark = in.getBOM();
@@ -69,7 +69,7 @@ record EncodedText(Body body, Charset charset) {
    * @param utf8 the body, converted if it had to be
    * @param forOtherBytes how the route takes bytes that are not text
    */
-  void check(Body utf8, String forOtherBytes) {
+  void check(BufferedBody utf8, String forOtherBytes) {
     int fault = Utf8.firstNonText(utf8.bytes(), utf8.start(), utf8.end());
     if (fault < utf8.end()) {
       TextPosition place = TextPosition.of(utf8.bytes(), utf8.start(), fault);

@@ -16,7 +16,7 @@ final class PartialBody {
   /** A slow body holds its array for long, so it takes smaller steps. */
   private static final int SLOW_GROWTH = 2;
 
-  final BodyReader reader;
+  final NonBlockingBodyInput reader;
 
   private final int longest;
   private byte[] bytes = new byte[0];
@@ -24,7 +24,7 @@ final class PartialBody {
   private long wantedBytes;
 
   /** Why reading has stopped. */
-  enum State {
+  enum ReadOutcome {
     WHOLE,
     TOO_LARGE,
     AWAITS_CLIENT,
@@ -33,7 +33,7 @@ final class PartialBody {
   }
 
   private PartialBody(HttpServletRequest request, int longest) {
-    this.reader = new BodyReader(request);
+    this.reader = new NonBlockingBodyInput(request);
     this.longest = longest;
   }
 
@@ -49,38 +49,38 @@ final class PartialBody {
   }
 
   /** Takes all that can be had without waiting. */
-  State read(MemoryBudget.Lease lease) throws IOException {
+  ReadOutcome read(BodyMemory.Lease lease) throws IOException {
     for (ByteBuffer piece = reader.next(); piece.hasRemaining(); piece = reader.next()) {
       if (piece.remaining() > longest - size) {
-        return State.TOO_LARGE;
+        return ReadOutcome.TOO_LARGE;
       }
       int needed = size + piece.remaining();
       if (needed > bytes.length) {
         int capacity = capacityFor(needed, lease.isSlow() ? SLOW_GROWTH : GROWTH);
         wantedBytes = (long) bytes.length + capacity;
-        if (capacity > Bodies.SMALL_BYTES && !lease.tryGrowTo(wantedBytes)) {
-          return State.AWAITS_MEMORY;
+        if (capacity > RequestBodyReader.SMALL_BYTES && !lease.tryGrowTo(wantedBytes)) {
+          return ReadOutcome.AWAITS_MEMORY;
         }
         bytes = Arrays.copyOf(bytes, capacity);
       }
       piece.get(bytes, size, piece.remaining());
       size = needed;
     }
-    return reader.hasEnded() ? State.WHOLE : State.AWAITS_CLIENT;
+    return reader.hasEnded() ? ReadOutcome.WHOLE : ReadOutcome.AWAITS_CLIENT;
   }
 
   long wantedBytes() {
     return wantedBytes;
   }
 
-  WireBody toWireBody() {
-    return new WireBody(bytes, size);
+  ReceivedBody toWireBody() {
+    return new ReceivedBody(bytes, size);
   }
 
   /** The steps end exactly at the longest, so that a body of a declared length wastes nothing. */
   private int capacityFor(int needed, int growth) {
     int capacity = longest;
-    while (capacity / growth >= Math.max(needed, Bodies.SMALL_BYTES / growth)) {
+    while (capacity / growth >= Math.max(needed, RequestBodyReader.SMALL_BYTES / growth)) {
       capacity /= growth;
     }
     return capacity;

@@ -1,7 +1,7 @@
 package dev.sluice.http.body;
 
-import dev.sluice.http.async.OpenRequest;
-import dev.sluice.http.async.OpenRequests;
+import dev.sluice.http.async.AsyncRequest;
+import dev.sluice.http.async.AsyncRequests;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
@@ -20,10 +20,10 @@ import org.apache.coyote.ActionCode;
  * that, they would see a broken pipe in place of a refusal.
  */
 final class UnreadBodyValve extends ValveBase {
-  private final Supplier<OpenRequests> requests;
+  private final Supplier<AsyncRequests> requests;
   private final long maxDroppedBytes;
 
-  UnreadBodyValve(Supplier<OpenRequests> requests, long maxDroppedBytes) {
+  UnreadBodyValve(Supplier<AsyncRequests> requests, long maxDroppedBytes) {
     super(/* asyncSupported= */ true);
     this.requests = requests;
     this.maxDroppedBytes = maxDroppedBytes;
@@ -34,10 +34,10 @@ final class UnreadBodyValve extends ValveBase {
     getNext().invoke(request, response);
     if (!request.isAsync()
         && request.getContext() != null
-        && BodyReader.isDeclared(request)
+        && NonBlockingBodyInput.isDeclared(request)
         && !request.isFinished()
         && request.getContentLengthLong() <= maxDroppedBytes
-        && !new BodyReader(request).hasArrived()) {
+        && !new NonBlockingBodyInput(request).hasArrived()) {
       response.finishResponse();
       var canRead = new AtomicBoolean();
       response.getCoyoteResponse().action(ActionCode.IS_IO_ALLOWED, canRead);
@@ -47,14 +47,14 @@ final class UnreadBodyValve extends ValveBase {
     }
   }
 
-  private final class Discard extends OpenRequest {
-    private final BodyReader reader;
+  private final class Discard extends AsyncRequest {
+    private final NonBlockingBodyInput reader;
     private long dropped;
     private boolean checked;
 
     Discard(HttpServletRequest request) {
       super(UnreadBodyValve.this.requests.get(), request, 0);
-      reader = new BodyReader(request);
+      reader = new NonBlockingBodyInput(request);
     }
 
     @Override
@@ -64,7 +64,7 @@ final class UnreadBodyValve extends ValveBase {
     }
 
     @Override
-    protected void check() {
+    protected void checkPeriodically() {
       if (!checked && !requests.hasRoomToWait(request())) {
         end(); // Tomcat closes a connection whose body is unfinished.
       }

@@ -24,25 +24,25 @@ final class ConsoleFiles {
   private static final Map<String, String> FROM_UPLOT =
       Map.of("vendor/uplot.js", "dist/uPlot.esm.js", "vendor/uplot.css", "dist/uPlot.min.css");
 
-  private final Map<String, Content> found = new ConcurrentHashMap<>();
+  private final Map<String, ConsoleFile> found = new ConcurrentHashMap<>();
 
   /** The tag depends on the bytes alone, so replicas agree on it and an upgrade changes it. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  record Content(byte[] bytes, String mediaType, String tag) {}
+  record ConsoleFile(byte[] bytes, String mediaType, String tag) {}
 
   /** The file at a path below {@code /console/}, or null if there is none. */
-  @Nullable Content find(String path) {
+  @Nullable ConsoleFile find(String path) {
     return PATH.matcher(path).matches() ? found.computeIfAbsent(path, ConsoleFiles::read) : null;
   }
 
-  private static @Nullable Content read(String path) {
+  private static @Nullable ConsoleFile read(String path) {
     try (InputStream in = ConsoleFiles.class.getResourceAsStream(resource(path))) {
       if (in == null) {
         return null;
       }
       byte[] bytes = in.readAllBytes();
       String mediaType = requireNonNull(MEDIA_TYPES.get(path.substring(path.indexOf('.') + 1)));
-      return new Content(bytes, mediaType, DigestUtils.md5DigestAsHex(bytes));
+      return new ConsoleFile(bytes, mediaType, DigestUtils.md5DigestAsHex(bytes));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

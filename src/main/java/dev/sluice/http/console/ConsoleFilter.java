@@ -1,6 +1,6 @@
 package dev.sluice.http.console;
 
-import dev.sluice.http.console.ConsoleFiles.Content;
+import dev.sluice.http.console.ConsoleFiles.ConsoleFile;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -51,7 +51,7 @@ record ConsoleFilter(ConsoleFiles files) implements Filter {
     if (!path.startsWith(ROOT)) {
       return false;
     }
-    Content file = files.find(path.equals(ROOT) ? "index.html" : path.substring(ROOT.length()));
+    ConsoleFile file = files.find(path.equals(ROOT) ? "index.html" : path.substring(ROOT.length()));
     if (file != null) {
       send(file, request, response);
     }
@@ -63,7 +63,8 @@ record ConsoleFilter(ConsoleFiles files) implements Filter {
     return accept != null && ASKS_FOR_A_PAGE.matcher(accept).lookingAt();
   }
 
-  private static void send(Content file, HttpServletRequest request, HttpServletResponse response)
+  private static void send(
+      ConsoleFile file, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
     response.setHeader("Content-Security-Policy", POLICY);
     response.setHeader("X-Content-Type-Options", "nosniff");

@@ -3,8 +3,8 @@ package dev.sluice.http.consumers;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
-import dev.sluice.engine.Interest;
-import dev.sluice.http.request.Choices;
+import dev.sluice.engine.Subscription;
+import dev.sluice.http.request.EnumNames;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -34,9 +34,9 @@ record ConsumerResponse(
     String keyFormat,
     String valueFormat) {
 
-  static ConsumerResponse of(Consumers.View view) {
+  static ConsumerResponse of(Consumers.ConsumerInfo view) {
     ConsumerOptions options = view.options();
-    Interest interest = view.interest();
+    Subscription interest = view.subscription();
     return new ConsumerResponse(
         view.id(),
         view.cursor(),
@@ -44,17 +44,19 @@ record ConsumerResponse(
         PositionJson.of(view.assignment()),
         options.group(),
         options.name(),
-        interest instanceof Interest.Named named ? named.topics() : null,
-        interest instanceof Interest.Matching matching ? matching.pattern() : null,
-        interest instanceof Interest.ByHand byHand ? PartitionJson.of(byHand.partitions()) : null,
-        Choices.wireName(options.autoOffsetReset()),
+        interest instanceof Subscription.ByName named ? named.topics() : null,
+        interest instanceof Subscription.ByPattern matching ? matching.pattern() : null,
+        interest instanceof Subscription.Manual byHand
+            ? PartitionJson.of(byHand.partitions())
+            : null,
+        EnumNames.wireName(options.autoOffsetReset()),
         options.autoCommit(),
         options.autoCommitIntervalMs(),
         options.sessionTimeoutMs(),
         options.maxPollIntervalMs(),
         options.handoverTimeoutMs(),
-        options.assignor() == null ? null : Choices.wireName(options.assignor()),
-        Choices.wireName(options.keyFormat()),
-        Choices.wireName(options.valueFormat()));
+        options.assignor() == null ? null : EnumNames.wireName(options.assignor()),
+        EnumNames.wireName(options.keyFormat()),
+        EnumNames.wireName(options.valueFormat()));
   }
 }

@@ -20,7 +20,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.sluice.engine.Consumers;
 import dev.sluice.http.openapi.BodyExample;
 import dev.sluice.http.openapi.Refuses;
-import dev.sluice.http.request.Fields;
+import dev.sluice.http.request.FieldChecks;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.Operation;
@@ -210,7 +210,7 @@ final class ConsumersController {
   @Needs(CONSUME)
   CompletableFuture<CommitResponse> commit(
       @PathVariable String id, @RequestBody CommitRequest request, Caller caller) {
-    Fields.notBoth("cursor", request.cursor(), "offsets", request.offsets());
+    FieldChecks.notBoth("cursor", request.cursor(), "offsets", request.offsets());
     // A client that lists what it has processed, and has processed nothing, must commit nothing.
     CompletableFuture<Consumers.Committed> committed =
         request.cursor() == null && request.offsets() != null

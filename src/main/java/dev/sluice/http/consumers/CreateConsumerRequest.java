@@ -8,11 +8,11 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
-import dev.sluice.engine.Format;
-import dev.sluice.engine.Interest;
+import dev.sluice.engine.DataFormat;
 import dev.sluice.engine.Names;
-import dev.sluice.http.request.Fields;
-import dev.sluice.http.request.Numbers;
+import dev.sluice.engine.Subscription;
+import dev.sluice.http.request.FieldChecks;
+import dev.sluice.http.request.WholeNumbers;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -58,9 +58,10 @@ record CreateConsumerRequest(
         @Nullable Integer handoverTimeoutMs,
     @Schema(description = "How partitions are shared. The default is the group's, else `sticky`.")
         @Nullable Assignor assignor,
-    @Schema(description = "How polls show keys. The default is `text`.") @Nullable Format keyFormat,
+    @Schema(description = "How polls show keys. The default is `text`.")
+        @Nullable DataFormat keyFormat,
     @Schema(description = "How polls show values. The default is `json`.")
-        @Nullable Format valueFormat) {
+        @Nullable DataFormat valueFormat) {
 
   ConsumerOptions toOptions() {
     return new ConsumerOptions(
@@ -78,19 +79,19 @@ record CreateConsumerRequest(
         null);
   }
 
-  Interest toInterest() {
-    Fields.notBoth("topics", topics, "partitions", partitions);
-    Fields.notBoth("pattern", pattern, "partitions", partitions);
-    return Fields.isGiven(partitions)
-        ? new Interest.ByHand(PartitionJson.check(partitions))
+  Subscription toInterest() {
+    FieldChecks.notBoth("topics", topics, "partitions", partitions);
+    FieldChecks.notBoth("pattern", pattern, "partitions", partitions);
+    return FieldChecks.isGiven(partitions)
+        ? new Subscription.Manual(PartitionJson.check(partitions))
         : new SubscriptionRequest(requireNonNullElse(topics, List.of()), pattern).toInterest();
   }
 
   private static int delay(String field, @Nullable Integer ms, int absent) {
-    return Numbers.checkOr(field, ms, 0, MAX_TIMEOUT_MS, absent);
+    return WholeNumbers.checkOr(field, ms, 0, MAX_TIMEOUT_MS, absent);
   }
 
   private static int timeout(String field, @Nullable Integer ms, int absent) {
-    return Numbers.checkOr(field, ms, MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, absent);
+    return WholeNumbers.checkOr(field, ms, MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, absent);
   }
 }

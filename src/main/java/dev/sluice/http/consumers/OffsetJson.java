@@ -3,8 +3,8 @@ package dev.sluice.http.consumers;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.http.request.Fields;
-import dev.sluice.http.request.Numbers;
+import dev.sluice.http.request.FieldChecks;
+import dev.sluice.http.request.WholeNumbers;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -33,19 +33,20 @@ public record OffsetJson(
 
   /** Checks a request's {@code offsets}. */
   public static List<PartitionOffset> check(@Nullable List<OffsetJson> offsets) {
-    return Fields.distinct("offsets", offsets, OffsetJson::checked, PartitionOffset::partition);
+    return FieldChecks.distinct(
+        "offsets", offsets, OffsetJson::checked, PartitionOffset::partition);
   }
 
   private PartitionOffset checked(String path) {
     if (metadata != null && metadata.length() > PartitionOffset.MAX_METADATA_LENGTH) {
-      throw Fields.mustBe(
+      throw FieldChecks.mustBe(
           path + ".metadata",
           "at most " + PartitionOffset.MAX_METADATA_LENGTH + " characters long",
           Integer.toString(metadata.length()));
     }
     return new PartitionOffset(
         new PartitionJson(topic, partition).checked(path),
-        Numbers.check(path + ".offset", offset, 0, Long.MAX_VALUE),
+        WholeNumbers.check(path + ".offset", offset, 0, Long.MAX_VALUE),
         metadata);
   }
 }

@@ -2,8 +2,8 @@ package dev.sluice.http.consumers;
 
 import dev.sluice.engine.Names;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.http.request.Fields;
-import dev.sluice.http.request.Numbers;
+import dev.sluice.http.request.FieldChecks;
+import dev.sluice.http.request.WholeNumbers;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,11 +17,11 @@ public record PartitionJson(String topic, @Schema(minimum = "0") int partition) 
 
   /** Checks a request's {@code partitions}. */
   static List<TopicPartition> check(@Nullable List<PartitionJson> partitions) {
-    return Fields.distinct("partitions", partitions, PartitionJson::checked, p -> p);
+    return FieldChecks.distinct("partitions", partitions, PartitionJson::checked, p -> p);
   }
 
   TopicPartition checked(String path) {
-    Numbers.check(path + ".partition", partition, 0, Integer.MAX_VALUE);
+    WholeNumbers.check(path + ".partition", partition, 0, Integer.MAX_VALUE);
     return new TopicPartition(Names.check(path + ".topic", topic), partition);
   }
 }

@@ -3,10 +3,10 @@ package dev.sluice.http.consumers;
 import static dev.sluice.engine.ErrorCode.INVALID_REQUEST;
 
 import dev.sluice.engine.Consumers.Seek;
-import dev.sluice.engine.Place;
+import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.http.request.Fields;
-import dev.sluice.http.request.Times;
+import dev.sluice.http.request.FieldChecks;
+import dev.sluice.http.request.Rfc3339Times;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +16,7 @@ record SeekRequest(
     @Schema(description = "An offset for each partition to move.")
         @Nullable List<OffsetJson> offsets,
     @Schema(description = "The log start, the end, or what the group has committed.")
-        @Nullable Target to,
+        @Nullable SeekTarget to,
     @Schema(
             description = "Moves to the first record at or after this RFC 3339 time, else the end.",
             format = "date-time")
@@ -28,30 +28,30 @@ record SeekRequest(
                 "The last cursor received. Unless it acknowledges the last batch, that is delivered again in the partitions that do not move.")
         @Nullable String cursor) {
 
-  enum Target {
+  enum SeekTarget {
     EARLIEST,
     LATEST,
     COMMITTED
   }
 
   Seek toSeek() {
-    Fields.notBoth("offsets", offsets, "to", to);
-    Fields.notBoth("offsets", offsets, "time", time);
-    Fields.notBoth("offsets", offsets, "partitions", partitions);
-    Fields.notBoth("to", to, "time", time);
-    if (Fields.isGiven(offsets)) {
+    FieldChecks.notBoth("offsets", offsets, "to", to);
+    FieldChecks.notBoth("offsets", offsets, "time", time);
+    FieldChecks.notBoth("offsets", offsets, "partitions", partitions);
+    FieldChecks.notBoth("to", to, "time", time);
+    if (FieldChecks.isGiven(offsets)) {
       return new Seek.ToOffsets(OffsetJson.check(offsets));
     }
     List<TopicPartition> moved = PartitionJson.check(partitions);
     if (time != null) {
-      return new Seek.ToPlace(new Place.Time(Times.parse("time", time)), moved);
+      return new Seek.ToSpec(new OffsetQuery.AtTime(Rfc3339Times.parse("time", time)), moved);
     }
     if (to == null) {
       throw INVALID_REQUEST.because("Say where to seek: send offsets (at least one), to or time.");
     }
     return switch (to) {
-      case EARLIEST -> new Seek.ToPlace(new Place.Earliest(), moved);
-      case LATEST -> new Seek.ToPlace(new Place.Latest(), moved);
+      case EARLIEST -> new Seek.ToSpec(new OffsetQuery.Earliest(), moved);
+      case LATEST -> new Seek.ToSpec(new OffsetQuery.Latest(), moved);
       case COMMITTED -> new Seek.ToCommitted(moved);
     };
   }

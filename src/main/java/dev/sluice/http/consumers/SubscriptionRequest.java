@@ -2,9 +2,9 @@ package dev.sluice.http.consumers;
 
 import static dev.sluice.engine.ErrorCode.INVALID_REQUEST;
 
-import dev.sluice.engine.Interest;
 import dev.sluice.engine.Names;
-import dev.sluice.http.request.Fields;
+import dev.sluice.engine.Subscription;
+import dev.sluice.http.request.FieldChecks;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -16,18 +16,19 @@ record SubscriptionRequest(
     @Schema(description = "A regular expression (RE2) that matches whole topic names.")
         @Nullable String pattern) {
 
-  Interest toInterest() {
-    Fields.notBoth("topics", topics, "pattern", pattern);
+  Subscription toInterest() {
+    FieldChecks.notBoth("topics", topics, "pattern", pattern);
     if (pattern != null) {
-      return new Interest.Matching(pattern);
+      return new Subscription.ByPattern(pattern);
     }
     if (topics == null) {
       throw INVALID_REQUEST.because(
           "Send topics or pattern. To give everything up, send an empty list of topics.");
     }
     return topics.isEmpty()
-        ? new Interest.Nothing()
-        : new Interest.Named(
-            Fields.distinct("topics", topics, (name, path) -> Names.check(path, name), n -> n));
+        ? new Subscription.None()
+        : new Subscription.ByName(
+            FieldChecks.distinct(
+                "topics", topics, (name, path) -> Names.check(path, name), n -> n));
   }
 }

@@ -41,7 +41,7 @@ final class PeerClient {
   private static final Duration PROBE_INTERVAL = Duration.ofMillis(500);
 
   /** With the interval and the loading of a shard, it bounds how long a takeover takes. */
-  private static final Duration PATIENCE = Duration.ofSeconds(2);
+  private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(2);
 
   /** Nothing blocks on them but the look-up of a name. */
   private final ExecutorService threads =
@@ -50,22 +50,22 @@ final class PeerClient {
   private final HttpClient http;
 
   /** Peers that have a probe due or under way, each with its outstanding answers. */
-  private final Map<URI, Set<CompletableFuture<Result>>> watched = new HashMap<>();
+  private final Map<URI, Set<CompletableFuture<ForwardResult>>> watched = new HashMap<>();
 
   /** Guarded by this, like the above. */
-  private final Map<URI, CompletableFuture<Status>> probes = new HashMap<>();
+  private final Map<URI, CompletableFuture<PeerStatus>> probes = new HashMap<>();
 
   /**
-   * What {@link ReplicaStatus} has said. Any answer shows that something runs there.
+   * What {@link ReplicaStatusServlet} has said. Any answer shows that something runs there.
    *
    * @param replicaId empty if the answer has none
    */
-  record Status(boolean answered, boolean unready, String replicaId) {
-    static final Status NO_ANSWER = new Status(false, false, "");
+  record PeerStatus(boolean answered, boolean unready, String replicaId) {
+    static final PeerStatus NO_ANSWER = new PeerStatus(false, false, "");
   }
 
   /** What became of a request. */
-  sealed interface Result {
+  sealed interface ForwardResult {
     /**
      * The peer has begun its answer.
      *
@@ -73,16 +73,16 @@ final class PeerClient {
      *     the cluster
      */
     record Answered(HttpResponse<Publisher<List<ByteBuffer>>> response, boolean unfit)
-        implements Result {}
+        implements ForwardResult {}
 
     /** The peer takes no connection, so it never got the request. */
-    record Unreachable() implements Result {}
+    record Unreachable() implements ForwardResult {}
 
     /** The peer may have acted on the request, and now answers no probe. */
-    record Stopped() implements Result {}
+    record Stopped() implements ForwardResult {}
 
     /** The peer may have acted on the request, and still runs. */
-    record Unanswered() implements Result {}
+    record Unanswered() implements ForwardResult {}
   }
 
   /**
@@ -96,8 +96,8 @@ final class PeerClient {
 
   /** The future never fails. Cancelling it closes the connection. */
   @SuppressWarnings("FutureReturnValueIgnored") // Every outcome ends in the result.
-  CompletableFuture<Result> send(URI peer, HttpRequest request) {
-    var result = new CompletableFuture<Result>();
+  CompletableFuture<ForwardResult> send(URI peer, HttpRequest request) {
+    var result = new CompletableFuture<ForwardResult>();
     var exchange = http.sendAsync(request, HttpResponse.BodyHandlers.ofPublisher());
     watch(peer, result);
     exchange.whenComplete(
@@ -105,22 +105,22 @@ final class PeerClient {
           if (failure == null) {
             accept(peer, result, response);
           } else if (neverConnected(failure)) {
-            result.complete(new Result.Unreachable());
+            result.complete(new ForwardResult.Unreachable());
           } else if (NestedExceptionUtils.getRootCause(failure)
               instanceof GeneralSecurityException refused) {
             LOG.warn(
                 "The replica {} counts as gone, since its certificate is refused: {}",
                 peer,
                 refused.getMessage());
-            result.complete(new Result.Unreachable());
+            result.complete(new ForwardResult.Unreachable());
           } else {
-            settle(peer, result);
+            completeAfterProbe(peer, result);
           }
         });
     result.whenComplete(
         (done, cancelled) -> {
           forget(peer, result);
-          if (!(done instanceof Result.Answered)) {
+          if (!(done instanceof ForwardResult.Answered)) {
             exchange.cancel(true);
           }
         });
@@ -130,7 +130,7 @@ final class PeerClient {
   @SuppressWarnings("FutureReturnValueIgnored") // A probe never fails.
   private void accept(
       URI peer,
-      CompletableFuture<Result> result,
+      CompletableFuture<ForwardResult> result,
       HttpResponse<Publisher<List<ByteBuffer>>> answer) {
     // Kafka REST v2 says "try again" with a 500.
     boolean unavailable =
@@ -139,27 +139,29 @@ final class PeerClient {
                 && answer.headers().firstValue("Retry-After").isPresent());
     CompletableFuture<Boolean> unfit =
         unavailable
-            ? statusOf(peer).thenApply(Status::unready)
+            ? statusOf(peer).thenApply(PeerStatus::unready)
             : CompletableFuture.completedFuture(false);
     unfit.thenAccept(
         verdict -> {
-          if (!result.complete(new Result.Answered(answer, verdict))) {
-            Relay.discard(answer);
+          if (!result.complete(new ForwardResult.Answered(answer, verdict))) {
+            ResponseRelay.discard(answer);
           }
         });
   }
 
   /** Ends a request whose connection broke, once a probe has shown whether the peer lives. */
   @SuppressWarnings("FutureReturnValueIgnored") // A probe never fails.
-  private void settle(URI peer, CompletableFuture<Result> result) {
+  private void completeAfterProbe(URI peer, CompletableFuture<ForwardResult> result) {
     if (!result.isDone()) {
       probe(peer)
           .thenAccept(
-              alive -> result.complete(alive ? new Result.Unanswered() : new Result.Stopped()));
+              alive ->
+                  result.complete(
+                      alive ? new ForwardResult.Unanswered() : new ForwardResult.Stopped()));
     }
   }
 
-  private synchronized void watch(URI peer, CompletableFuture<Result> result) {
+  private synchronized void watch(URI peer, CompletableFuture<ForwardResult> result) {
     if (!watched.containsKey(peer)) {
       probeLater(peer);
     }
@@ -167,8 +169,8 @@ final class PeerClient {
   }
 
   @SuppressWarnings("CollectionUndefinedEquality") // Identity is what is meant.
-  private synchronized void forget(URI peer, CompletableFuture<Result> result) {
-    Set<CompletableFuture<Result>> outstanding = watched.get(peer);
+  private synchronized void forget(URI peer, CompletableFuture<ForwardResult> result) {
+    Set<CompletableFuture<ForwardResult>> outstanding = watched.get(peer);
     if (outstanding != null) {
       outstanding.remove(result);
     }
@@ -179,7 +181,7 @@ final class PeerClient {
     return !watched.remove(peer, Set.of());
   }
 
-  private synchronized List<CompletableFuture<Result>> outstandingAt(URI peer) {
+  private synchronized List<CompletableFuture<ForwardResult>> outstandingAt(URI peer) {
     return List.copyOf(watched.getOrDefault(peer, Set.of()));
   }
 
@@ -196,18 +198,19 @@ final class PeerClient {
               alive -> {
                 probeLater(peer);
                 if (!alive) {
-                  outstandingAt(peer).forEach(result -> result.complete(new Result.Stopped()));
+                  outstandingAt(peer)
+                      .forEach(result -> result.complete(new ForwardResult.Stopped()));
                 }
               });
     }
   }
 
   private CompletableFuture<Boolean> probe(URI peer) {
-    return statusOf(peer).thenApply(Status::answered);
+    return statusOf(peer).thenApply(PeerStatus::answered);
   }
 
   /** It never fails, and callers share a request that is under way. */
-  synchronized CompletableFuture<Status> statusOf(URI replica) {
+  synchronized CompletableFuture<PeerStatus> statusOf(URI replica) {
     probes.values().removeIf(CompletableFuture::isDone);
     return probes.computeIfAbsent(replica, this::askStatus);
   }
@@ -215,19 +218,19 @@ final class PeerClient {
   /** A question that a peer answers at once, in its status and headers. */
   CompletableFuture<HttpResponse<Void>> ask(HttpRequest.Builder question) {
     return http.sendAsync(
-            question.timeout(PATIENCE).build(), HttpResponse.BodyHandlers.discarding())
-        .orTimeout(PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+            question.timeout(PROBE_TIMEOUT).build(), HttpResponse.BodyHandlers.discarding())
+        .orTimeout(PROBE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
   }
 
-  private CompletableFuture<Status> askStatus(URI replica) {
-    return ask(HttpRequest.newBuilder(replica.resolve(ReplicaStatus.PATH)))
+  private CompletableFuture<PeerStatus> askStatus(URI replica) {
+    return ask(HttpRequest.newBuilder(replica.resolve(ReplicaStatusServlet.PATH)))
         .thenApply(
             response ->
-                new Status(
+                new PeerStatus(
                     true,
                     response.statusCode() == UNAVAILABLE,
-                    response.headers().firstValue(ReplicaStatus.ID_HEADER).orElse("")))
-        .exceptionally(failure -> Status.NO_ANSWER);
+                    response.headers().firstValue(ReplicaStatusServlet.ID_HEADER).orElse("")))
+        .exceptionally(failure -> PeerStatus.NO_ANSWER);
   }
 
   private HttpClient newClient(@Nullable SslBundle tls, @Nullable String sharedName) {
@@ -244,7 +247,7 @@ final class PeerClient {
     return client
         .version(HttpClient.Version.HTTP_1_1)
         .proxy(HttpClient.Builder.NO_PROXY)
-        .connectTimeout(PATIENCE)
+        .connectTimeout(PROBE_TIMEOUT)
         .executor(threads)
         .build();
   }

@@ -4,7 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.http.forward.Conflicts.Probe;
+import dev.sluice.http.forward.ReplicaConflicts.ProbeResult;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Objects;
@@ -23,8 +23,8 @@ import org.springframework.stereotype.Component;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * Probes the replicas that this one may be in conflict with, for {@link Conflicts}. A probe carries
- * no credential, so it may also go to a URL that is no peer's.
+ * Probes the replicas that this one may be in conflict with, for {@link ReplicaConflicts}. A probe
+ * carries no credential, so it may also go to a URL that is no peer's.
  */
 @Component
 final class PeerMonitor implements LocalReplica, AutoCloseable {
@@ -36,8 +36,8 @@ final class PeerMonitor implements LocalReplica, AutoCloseable {
   /** Made at the first use, since it has threads. */
   final Supplier<PeerClient> client;
 
-  private final Peers peers;
-  private final Conflicts conflicts = new Conflicts();
+  private final PeerList peers;
+  private final ReplicaConflicts conflicts = new ReplicaConflicts();
 
   /** Its thread starts with the first task, and waits only for the look-up of a name. */
   private final ScheduledThreadPoolExecutor timer =
@@ -47,7 +47,7 @@ final class PeerMonitor implements LocalReplica, AutoCloseable {
   private boolean probing; // Guarded by this, like the next.
   private @Nullable String logged;
 
-  PeerMonitor(Peers peers, SslBundles bundles, @Value("${server.ssl.bundle:}") String bundle) {
+  PeerMonitor(PeerList peers, SslBundles bundles, @Value("${server.ssl.bundle:}") String bundle) {
     this.peers = peers;
     client =
         SingletonSupplier.of(
@@ -124,22 +124,22 @@ final class PeerMonitor implements LocalReplica, AutoCloseable {
   }
 
   private CompletableFuture<Void> probe(String url) {
-    return look(url).thenAccept(found -> conflicts.probed(url, found, now()));
+    return classify(url).thenAccept(found -> conflicts.probed(url, found, now()));
   }
 
-  private CompletableFuture<Probe> look(String url) {
+  private CompletableFuture<ProbeResult> classify(String url) {
     if (url.equals(url())) {
-      return completedFuture(Probe.SAME_URL);
+      return completedFuture(ProbeResult.SAME_URL);
     }
     URI peer;
     try {
       peer = peers.find(url);
     } catch (SluiceException noAddress) {
-      return completedFuture(Probe.SILENT);
+      return completedFuture(ProbeResult.SILENT);
     }
-    URI target = peer == null ? Peers.parse(url) : peer;
+    URI target = peer == null ? PeerList.parse(url) : peer;
     if (target == null) {
-      return completedFuture(Probe.SILENT);
+      return completedFuture(ProbeResult.SILENT);
     }
     return client
         .get()
@@ -147,12 +147,12 @@ final class PeerMonitor implements LocalReplica, AutoCloseable {
         .thenApply(
             status -> {
               if (peer != null) {
-                return status.answered() ? Probe.NO_OBSTACLE : Probe.SILENT;
+                return status.answered() ? ProbeResult.NO_OBSTACLE : ProbeResult.SILENT;
               }
               if (!status.replicaId().equals(peers.idOf(url))) {
-                return Probe.SILENT; // Something else may have got a dead replica's address.
+                return ProbeResult.SILENT; // Something else may have got a dead replica's address.
               }
-              return status.unready() ? Probe.NO_OBSTACLE : Probe.UNLISTED;
+              return status.unready() ? ProbeResult.NO_OBSTACLE : ProbeResult.UNLISTED;
             });
   }
 

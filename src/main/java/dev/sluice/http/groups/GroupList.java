@@ -3,7 +3,7 @@ package dev.sluice.http.groups;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Page;
-import dev.sluice.http.request.Choices;
+import dev.sluice.http.request.EnumNames;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,10 +18,10 @@ record GroupList(
   record GroupSummary(
       String name, @Schema(description = GroupResponse.STATES) String state, int memberCount) {}
 
-  static GroupList of(Page<Groups.Summary> page) {
+  static GroupList of(Page<Groups.GroupListing> page) {
     return new GroupList(
         page.items().stream()
-            .map(g -> new GroupSummary(g.name(), Choices.wireName(g.state()), g.memberCount()))
+            .map(g -> new GroupSummary(g.name(), EnumNames.wireName(g.state()), g.memberCount()))
             .toList(),
         page.next());
   }

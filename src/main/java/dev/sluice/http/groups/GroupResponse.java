@@ -2,7 +2,7 @@ package dev.sluice.http.groups;
 
 import dev.sluice.engine.Groups;
 import dev.sluice.http.consumers.PartitionJson;
-import dev.sluice.http.request.Choices;
+import dev.sluice.http.request.EnumNames;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -37,21 +37,21 @@ record GroupResponse(
       @Schema(description = "The id of the consumer that holds the partition.")
           @Nullable String owner) {}
 
-  static GroupResponse of(Groups.Description group) {
+  static GroupResponse of(Groups.GroupDescription group) {
     return new GroupResponse(
         group.name(),
-        Choices.wireName(group.state()),
+        EnumNames.wireName(group.state()),
         group.generation(),
         group.lag(),
         group.members().stream().map(GroupResponse::member).toList(),
         group.offsets().stream().map(GroupResponse::offset).toList());
   }
 
-  private static GroupMember member(Groups.Member member) {
+  private static GroupMember member(Groups.MemberDescription member) {
     return new GroupMember(member.id(), member.name(), PartitionJson.of(member.assignment()));
   }
 
-  private static GroupOffset offset(Groups.Progress progress) {
+  private static GroupOffset offset(Groups.PartitionProgress progress) {
     return new GroupOffset(
         progress.partition().topic(),
         progress.partition().partition(),

@@ -2,12 +2,12 @@ package dev.sluice.http.groups;
 
 import static dev.sluice.engine.ErrorCode.INVALID_REQUEST;
 
-import dev.sluice.engine.Groups.Reset;
+import dev.sluice.engine.Groups.ResetTarget;
 import dev.sluice.engine.Names;
-import dev.sluice.engine.Place;
+import dev.sluice.engine.OffsetQuery;
 import dev.sluice.http.consumers.OffsetJson;
-import dev.sluice.http.request.Fields;
-import dev.sluice.http.request.Times;
+import dev.sluice.http.request.FieldChecks;
+import dev.sluice.http.request.Rfc3339Times;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +17,7 @@ record ResetOffsetsRequest(
     @Schema(description = "An offset for each partition to set.")
         @Nullable List<OffsetJson> offsets,
     @Schema(description = "The topic whose partitions are all set.") @Nullable String topic,
-    @Schema(description = "The log start or the end.") @Nullable End to,
+    @Schema(description = "The log start or the end.") @Nullable PartitionEnd to,
     @Schema(
             description = "Sets the first record at or after this RFC 3339 time, else the end.",
             format = "date-time")
@@ -25,37 +25,37 @@ record ResetOffsetsRequest(
     @Schema(description = "Only shows what would be stored. The default is false.")
         @Nullable Boolean dryRun) {
 
-  enum End {
+  enum PartitionEnd {
     EARLIEST,
     LATEST
   }
 
-  Reset toReset() {
-    Fields.notBoth("offsets", offsets, "topic", topic);
-    Fields.notBoth("offsets", offsets, "to", to);
-    Fields.notBoth("offsets", offsets, "time", time);
-    Fields.notBoth("to", to, "time", time);
-    if (Fields.isGiven(offsets)) {
-      return new Reset.ToOffsets(OffsetJson.check(offsets));
+  ResetTarget toReset() {
+    FieldChecks.notBoth("offsets", offsets, "topic", topic);
+    FieldChecks.notBoth("offsets", offsets, "to", to);
+    FieldChecks.notBoth("offsets", offsets, "time", time);
+    FieldChecks.notBoth("to", to, "time", time);
+    if (FieldChecks.isGiven(offsets)) {
+      return new ResetTarget.ExactOffsets(OffsetJson.check(offsets));
     }
     if (topic == null) {
       throw INVALID_REQUEST
           .because("Say what to reset: send offsets (at least one), or topic with to or time.")
           .at("topic");
     }
-    return new Reset.ToPlace(Names.check("topic", topic), place());
+    return new ResetTarget.WholeTopic(Names.check("topic", topic), place());
   }
 
-  private Place place() {
+  private OffsetQuery place() {
     if (time != null) {
-      return new Place.Time(Times.parse("time", time));
+      return new OffsetQuery.AtTime(Rfc3339Times.parse("time", time));
     }
     if (to == null) {
       throw INVALID_REQUEST.because("Say where to reset the topic: send to or time.").at("to");
     }
     return switch (to) {
-      case EARLIEST -> new Place.Earliest();
-      case LATEST -> new Place.Latest();
+      case EARLIEST -> new OffsetQuery.Earliest();
+      case LATEST -> new OffsetQuery.Latest();
     };
   }
 }

@@ -72,21 +72,21 @@ public final class JsonOutput {
   public JsonOutput string(byte[] bytes, int start, int end) throws IOException {
     raw('"');
     int unwritten = start;
-    int at = Words.skipPlain(bytes, start, end);
+    int at = WordAtATimeScan.skipPlain(bytes, start, end);
     while (at < end) {
       int length = bytes[at] < 0 ? Utf8.sequenceLength(bytes, at, end) : 0;
       if (length == 0) {
         raw(bytes, unwritten, at).escape(bytes[at]);
         unwritten = at + 1;
       }
-      at = Words.skipPlain(bytes, at + Math.max(1, length), end);
+      at = WordAtATimeScan.skipPlain(bytes, at + Math.max(1, length), end);
     }
     return raw(bytes, unwritten, end).raw('"');
   }
 
   /** Writes ASCII that needs no escape as a string. For other bytes it writes nothing. */
   public boolean tryPlainString(byte[] bytes, int start, int end) throws IOException {
-    if (Words.skipPlain(bytes, start, end) < end) {
+    if (WordAtATimeScan.skipPlain(bytes, start, end) < end) {
       return false;
     }
     raw('"').raw(bytes, start, end).raw('"');

@@ -6,8 +6,8 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.http.json.JsonScanner.Fault;
-import dev.sluice.http.request.Fields;
+import dev.sluice.http.json.JsonScanner.SyntaxFault;
+import dev.sluice.http.request.FieldChecks;
 
 /**
  * Steps through a JSON text whose shape the caller knows, and refuses bad syntax with its line and
@@ -19,7 +19,7 @@ import dev.sluice.http.request.Fields;
  */
 public final class JsonReader {
   /** What a value is, as its first byte tells. */
-  public enum Kind {
+  public enum JsonKind {
     OBJECT("an object"),
     ARRAY("a list"),
     STRING("a string"),
@@ -29,12 +29,12 @@ public final class JsonReader {
 
     private final String phrase;
 
-    Kind(String phrase) {
+    JsonKind(String phrase) {
       this.phrase = phrase;
     }
 
     /** The kind of the well-formed value that starts with this byte. */
-    public static Kind of(byte first) {
+    public static JsonKind of(byte first) {
       return switch (first) {
         case '{' -> OBJECT;
         case '[' -> ARRAY;
@@ -58,7 +58,7 @@ public final class JsonReader {
   private final int start;
   private final int maxDepth;
   private final JsonScanner scanner;
-  private final Span text = new Span();
+  private final JsonSpan text = new JsonSpan();
   private int end;
   private int position;
 
@@ -103,13 +103,13 @@ public final class JsonReader {
 
   public void expectEnd() {
     if (!isAtEnd()) {
-      throw malformed(Fault.END, position);
+      throw malformed(SyntaxFault.END, position);
     }
   }
 
   /** The kind of the next value, should it prove well-formed. */
-  public Kind peek() {
-    return Kind.of(nextByte());
+  public JsonKind peek() {
+    return JsonKind.of(nextByte());
   }
 
   /** Steps over a value and returns where it starts. It ends at {@link #position}. */
@@ -132,7 +132,7 @@ public final class JsonReader {
   }
 
   /** Refuses the next value unless it is of this kind. */
-  public void expect(Kind kind, String what) {
+  public void expect(JsonKind kind, String what) {
     if (peek() != kind) {
       throw ErrorCode.INVALID_REQUEST.because(
           "%s must be %s, not %s.".formatted(what, kind.phrase, describeValue()));
@@ -140,24 +140,25 @@ public final class JsonReader {
   }
 
   /** Enters the object or array that is next, and says whether it has a first entry. */
-  public boolean enter(Kind container) {
+  public boolean enter(JsonKind container) {
     position = JsonScanner.skipSpace(bytes, position, end) + 1;
-    return !skipByte(container == Kind.OBJECT ? '}' : ']');
+    return !skipByte(container == JsonKind.OBJECT ? '}' : ']');
   }
 
   /** Goes on after an entry, and says whether another follows. */
-  public boolean next(Kind container) {
+  public boolean next(JsonKind container) {
     if (skipByte(',')) {
       return true;
     }
-    if (skipByte(container == Kind.OBJECT ? '}' : ']')) {
+    if (skipByte(container == JsonKind.OBJECT ? '}' : ']')) {
       return false;
     }
-    throw malformed(container == Kind.OBJECT ? Fault.OBJECT_END : Fault.ARRAY_END, position);
+    throw malformed(
+        container == JsonKind.OBJECT ? SyntaxFault.OBJECT_END : SyntaxFault.ARRAY_END, position);
   }
 
   /** Reads a field's name and its colon. The name is good until the next string is read. */
-  public Span readName() {
+  public JsonSpan readName() {
     int nameStart = JsonScanner.skipSpace(bytes, position, end);
     int nameEnd = scanner.name(bytes, nameStart, end);
     advance(scanner, scanner.colon(bytes, nameEnd, end));
@@ -177,9 +178,9 @@ public final class JsonReader {
   }
 
   /** Reads a string, which is good until the next string or name is read. */
-  public Span readString(String field) {
-    if (peek() != Kind.STRING) {
-      throw Fields.mustBe(field, Kind.STRING.phrase, describeValue());
+  public JsonSpan readString(String field) {
+    if (peek() != JsonKind.STRING) {
+      throw FieldChecks.mustBe(field, JsonKind.STRING.phrase, describeValue());
     }
     int from = skipValue();
     try {
@@ -190,8 +191,8 @@ public final class JsonReader {
   }
 
   public boolean readBoolean(String field) {
-    if (peek() != Kind.BOOLEAN) {
-      throw Fields.mustBe(field, Kind.BOOLEAN.phrase, describeValue());
+    if (peek() != JsonKind.BOOLEAN) {
+      throw FieldChecks.mustBe(field, JsonKind.BOOLEAN.phrase, describeValue());
     }
     return bytes[skipValue()] == 't';
   }
@@ -204,7 +205,7 @@ public final class JsonReader {
       int digit = bytes[at] - '0';
       if (!JsonScanner.isDigit(bytes[at]) || number > (max - digit) / 10) {
         position = from;
-        throw Fields.mustBe(field, "a whole number from 0 to " + max, describeValue());
+        throw FieldChecks.mustBe(field, "a whole number from 0 to " + max, describeValue());
       }
       number = 10 * number + digit;
     }
@@ -214,8 +215,8 @@ public final class JsonReader {
   /** Reads a value to name it in a refusal. Bad syntax is refused first, as the likelier cause. */
   private String describeValue() {
     int from = skipValue();
-    Kind kind = Kind.of(bytes[from]);
-    boolean brief = kind == Kind.NUMBER || kind == Kind.BOOLEAN;
+    JsonKind kind = JsonKind.of(bytes[from]);
+    boolean brief = kind == JsonKind.NUMBER || kind == JsonKind.BOOLEAN;
     return brief ? Names.quote(text.set(bytes, from, position).text()) : kind.phrase;
   }
 
@@ -244,8 +245,8 @@ public final class JsonReader {
     return true;
   }
 
-  private SluiceException malformed(Fault fault, int at) {
-    if (fault == Fault.TOO_DEEP) {
+  private SluiceException malformed(SyntaxFault fault, int at) {
+    if (fault == SyntaxFault.TOO_DEEP) {
       return Refusals.limitExceeded("levels of nesting in a JSON value", maxDepth, "json-depth");
     }
     return ErrorCode.INVALID_REQUEST.because(

@@ -19,7 +19,7 @@ public final class JsonScanner {
   private static final byte[] NULL = "null".getBytes(US_ASCII);
 
   /** Why a scan failed. */
-  enum Fault {
+  enum SyntaxFault {
     VALUE("a value"),
     NAME("a field name in double quotes"),
     COLON("':'"),
@@ -34,7 +34,7 @@ public final class JsonScanner {
 
     private final String expected;
 
-    Fault(String expected) {
+    SyntaxFault(String expected) {
       this.expected = expected;
     }
 
@@ -48,7 +48,7 @@ public final class JsonScanner {
   /** The bracket that closes each open container, outermost first. */
   private final byte[] closers;
 
-  private Fault fault = Fault.VALUE;
+  private SyntaxFault fault = SyntaxFault.VALUE;
   private int faultPosition;
 
   public JsonScanner(int maxDepth) {
@@ -80,7 +80,7 @@ public final class JsonScanner {
     return b <= ' ' && (b == ' ' || b == '\n' || b == '\r' || b == '\t');
   }
 
-  Fault fault() {
+  SyntaxFault fault() {
     return fault;
   }
 
@@ -98,7 +98,7 @@ public final class JsonScanner {
       boolean entered = false;
       if (first == '{' || first == '[') {
         if (depth == maxDepth) {
-          return fail(Fault.TOO_DEEP, at);
+          return fail(SyntaxFault.TOO_DEEP, at);
         }
         byte closer = (byte) (first == '{' ? '}' : ']');
         closers[depth++] = closer;
@@ -119,7 +119,8 @@ public final class JsonScanner {
         } else if (next == closers[depth - 1]) {
           depth--;
         } else {
-          return fail(closers[depth - 1] == '}' ? Fault.OBJECT_END : Fault.ARRAY_END, at);
+          return fail(
+              closers[depth - 1] == '}' ? SyntaxFault.OBJECT_END : SyntaxFault.ARRAY_END, at);
         }
         at++;
       }
@@ -135,7 +136,7 @@ public final class JsonScanner {
   /** The position after a field's name. */
   int name(byte[] bytes, int start, int end) {
     int at = skipSpace(bytes, start, end);
-    return at < end && bytes[at] == '"' ? string(bytes, at, end) : fail(Fault.NAME, at);
+    return at < end && bytes[at] == '"' ? string(bytes, at, end) : fail(SyntaxFault.NAME, at);
   }
 
   /** The position after the colon that follows what {@link #name} returned. */
@@ -144,7 +145,7 @@ public final class JsonScanner {
       return FAILED;
     }
     int at = skipSpace(bytes, nameEnd, end);
-    return at < end && bytes[at] == ':' ? at + 1 : fail(Fault.COLON, at);
+    return at < end && bytes[at] == ':' ? at + 1 : fail(SyntaxFault.COLON, at);
   }
 
   private int scalar(byte[] bytes, byte first, int start, int end) {
@@ -157,11 +158,11 @@ public final class JsonScanner {
     byte[] literal = first == 't' ? TRUE : first == 'f' ? FALSE : NULL;
     return startsWith(bytes, start, end, literal)
         ? start + literal.length
-        : fail(Fault.VALUE, start);
+        : fail(SyntaxFault.VALUE, start);
   }
 
   private int string(byte[] bytes, int start, int end) {
-    int at = Words.skipPlain(bytes, start + 1, end);
+    int at = WordAtATimeScan.skipPlain(bytes, start + 1, end);
     return at < end && bytes[at] == '"' ? at + 1 : restOfString(bytes, at, end);
   }
 
@@ -171,17 +172,17 @@ public final class JsonScanner {
       boolean escape = bytes[at] == '\\';
       int length = escape ? escapeLength(bytes, at, end) : Utf8.sequenceLength(bytes, at, end);
       if (length == 0) {
-        return fail(escape ? Fault.ESCAPE : Fault.UTF_8, at);
+        return fail(escape ? SyntaxFault.ESCAPE : SyntaxFault.UTF_8, at);
       }
-      at = Words.skipPlain(bytes, at + length, end);
+      at = WordAtATimeScan.skipPlain(bytes, at + length, end);
     }
-    return at < end && bytes[at] == '"' ? at + 1 : fail(Fault.STRING_END, at);
+    return at < end && bytes[at] == '"' ? at + 1 : fail(SyntaxFault.STRING_END, at);
   }
 
   private static int escapeLength(byte[] bytes, int at, int end) {
     return switch (at + 1 < end ? bytes[at + 1] : 0) {
       case '"', '\\', '/', 'b', 'f', 'n', 'r', 't' -> 2;
-      case 'u' -> end - at >= 6 && Escapes.codeUnit(bytes, at) >= 0 ? 6 : 0;
+      case 'u' -> end - at >= 6 && JsonEscapes.codeUnit(bytes, at) >= 0 ? 6 : 0;
       default -> 0;
     };
   }
@@ -200,8 +201,8 @@ public final class JsonScanner {
   }
 
   private int digits(byte[] bytes, int start, int end) {
-    int at = Words.skipDigits(bytes, start, end);
-    return at > start ? at : fail(Fault.DIGIT, at);
+    int at = WordAtATimeScan.skipDigits(bytes, start, end);
+    return at > start ? at : fail(SyntaxFault.DIGIT, at);
   }
 
   static boolean isDigit(byte b) {
@@ -213,7 +214,7 @@ public final class JsonScanner {
         && Arrays.equals(bytes, start, start + prefix.length, prefix, 0, prefix.length);
   }
 
-  private int fail(Fault why, int position) {
+  private int fail(SyntaxFault why, int position) {
     fault = why;
     faultPosition = position;
     return FAILED;

@@ -1,6 +1,6 @@
 package dev.sluice.http.json;
 
-import dev.sluice.engine.Format;
+import dev.sluice.engine.DataFormat;
 import io.swagger.v3.oas.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -11,4 +11,4 @@ public record RecordHeader(
     @Schema(description = "The value, in its format. It may be null.", example = "a1")
         @Nullable Object value,
     @Schema(description = "The format of the value. The default is `text`.")
-        @Nullable Format format) {}
+        @Nullable DataFormat format) {}

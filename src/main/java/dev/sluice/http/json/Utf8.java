@@ -14,13 +14,13 @@ public final class Utf8 {
 
   /** The position of the first NUL or sequence that is not UTF-8, or {@code end}. */
   public static int firstNonText(byte[] bytes, int start, int end) {
-    int at = Words.skipAsciiText(bytes, start, end);
+    int at = WordAtATimeScan.skipAsciiText(bytes, start, end);
     while (at < end) {
       int length = sequenceLength(bytes, at, end);
       if (length == 0) {
         return at;
       }
-      at = Words.skipAsciiText(bytes, at + length, end);
+      at = WordAtATimeScan.skipAsciiText(bytes, at + length, end);
     }
     return end;
   }

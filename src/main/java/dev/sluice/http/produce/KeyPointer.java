@@ -2,14 +2,14 @@ package dev.sluice.http.produce;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.engine.DataFormat;
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.Format;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.http.json.JsonReader;
-import dev.sluice.http.json.JsonReader.Kind;
-import dev.sluice.http.json.Span;
-import dev.sluice.http.request.Fields;
+import dev.sluice.http.json.JsonReader.JsonKind;
+import dev.sluice.http.json.JsonSpan;
+import dev.sluice.http.request.FieldChecks;
 import java.util.ArrayList;
 import java.util.List;
 import tools.jackson.core.JsonPointer;
@@ -19,22 +19,23 @@ final class KeyPointer {
   private static final int ABSENT = -1;
 
   private final String text;
-  private final List<Step> steps = new ArrayList<>();
+  private final List<PointerToken> steps = new ArrayList<>();
 
   KeyPointer(String text) {
     if (!text.startsWith("/")) {
-      throw Fields.mustBe("keyPointer", "a JSON Pointer such as /id", Names.quote(text));
+      throw FieldChecks.mustBe("keyPointer", "a JSON Pointer such as /id", Names.quote(text));
     }
     this.text = text;
     for (var rest = JsonPointer.compile(text); !rest.matches(); rest = rest.tail()) {
-      steps.add(new Step(rest.getMatchingProperty().getBytes(UTF_8), rest.getMatchingIndex()));
+      steps.add(
+          new PointerToken(rest.getMatchingProperty().getBytes(UTF_8), rest.getMatchingIndex()));
     }
   }
 
   /** Sets {@code key} from the line that the reader is on, all of which must be JSON. */
-  void extract(JsonReader line, Span key) {
+  void extract(JsonReader line, JsonSpan key) {
     int start = skipWholeLine(line);
-    for (Step step : steps) {
+    for (PointerToken step : steps) {
       line.moveTo(start);
       start = step.find(line);
       if (start == ABSENT) {
@@ -42,12 +43,12 @@ final class KeyPointer {
       }
     }
     line.moveTo(start);
-    Kind kind = line.peek();
-    if (kind != Kind.STRING && kind != Kind.NUMBER) {
+    JsonKind kind = line.peek();
+    if (kind != JsonKind.STRING && kind != JsonKind.NUMBER) {
       throw noKey(kind.phrase());
     }
     line.skipValue();
-    Formats.decode(line.bytes(), start, line.position(), Format.TEXT, "keyPointer", key);
+    RecordFormats.decode(line.bytes(), start, line.position(), DataFormat.TEXT, "keyPointer", key);
   }
 
   /** Returns where the line's value starts. */
@@ -73,23 +74,24 @@ final class KeyPointer {
   }
 
   /** One token of the pointer: a field's name, and an index if it can be read as one. */
-  private static final class Step {
+  private static final class PointerToken {
     private final byte[] name;
     private final int index;
 
-    Step(byte[] name, int index) {
+    PointerToken(byte[] name, int index) {
       this.name = name;
       this.index = index;
     }
 
     /** Where the entry starts. Of a repeated field the last counts, as most parsers have it. */
     int find(JsonReader json) {
-      Kind kind = json.peek();
+      JsonKind kind = json.peek();
       int found = ABSENT;
-      if (kind == Kind.OBJECT || kind == Kind.ARRAY) {
+      if (kind == JsonKind.OBJECT || kind == JsonKind.ARRAY) {
         int entry = 0;
         for (boolean more = json.enter(kind); more; more = json.next(kind)) {
-          boolean matches = kind == Kind.OBJECT ? json.readName().holds(name) : entry++ == index;
+          boolean matches =
+              kind == JsonKind.OBJECT ? json.readName().holds(name) : entry++ == index;
           int start = json.skipValue();
           found = matches ? start : found;
         }

@@ -20,15 +20,15 @@ import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Producers.Acks;
-import dev.sluice.engine.Producers.Receipt;
-import dev.sluice.http.async.Renderer;
-import dev.sluice.http.async.Responder;
-import dev.sluice.http.body.Bodies;
-import dev.sluice.http.body.Body;
+import dev.sluice.engine.Producers.WriteReceipt;
+import dev.sluice.http.async.AsyncResponder;
+import dev.sluice.http.async.ResponseRenderer;
+import dev.sluice.http.body.BufferedBody;
+import dev.sluice.http.body.RequestBodyReader;
 import dev.sluice.http.json.JsonReader;
 import dev.sluice.http.openapi.BodyExample;
 import dev.sluice.http.openapi.Refuses;
-import dev.sluice.http.request.Fields;
+import dev.sluice.http.request.FieldChecks;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.Operation;
@@ -58,17 +58,21 @@ final class ProduceController {
       "When to answer. `all` or `-1`: once the records are durable. `1`: once they would survive"
           + " the end of the server's process. `0`: once they are validated and queued. With a `sequence` it is always `all`.";
 
-  private static final Renderer<Receipt> ACCEPTED =
+  private static final ResponseRenderer<WriteReceipt> ACCEPTED =
       (queued, response) -> response.setStatus(HttpServletResponse.SC_ACCEPTED);
 
-  private final Bodies bodies;
-  private final Ingest ingest;
+  private final RequestBodyReader bodies;
+  private final RecordIngest ingest;
   private final SequencedIngest sequenced;
-  private final Responder responder;
+  private final AsyncResponder responder;
   private final Limits limits;
 
   ProduceController(
-      Bodies bodies, Ingest ingest, SequencedIngest sequenced, Responder responder, Limits limits) {
+      RequestBodyReader bodies,
+      RecordIngest ingest,
+      SequencedIngest sequenced,
+      AsyncResponder responder,
+      Limits limits) {
     this.bodies = bodies;
     this.ingest = ingest;
     this.sequenced = sequenced;
@@ -133,11 +137,11 @@ final class ProduceController {
       throws IOException {
     Names.check("topic", topic);
     Acks acks = acksOf(request);
-    Body body = bodies.readJson(request);
-    Consumer<Draft> reader =
+    BufferedBody body = bodies.readJson(request);
+    Consumer<ProduceBatchBuilder> reader =
         draft -> {
           var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
-          new RequestParser(json, draft, limits).read();
+          new ProduceRequestParser(json, draft, limits).read();
         };
     write(topic, body, reader, acks, request, response);
   }
@@ -224,42 +228,43 @@ final class ProduceController {
       throws IOException {
     Names.check("topic", topic);
     Acks acks = acksOf(request);
-    RawQuery query = RawQuery.of(request);
-    Body body =
+    RawProduceQuery query = RawProduceQuery.of(request);
+    BufferedBody body =
         query.splitsLines() ? bodies.readLines(request, query.keyBytes()) : bodies.readRaw(request);
-    Consumer<Draft> reader =
-        draft -> new RawParser(query, draft, limits).read(body.bytes(), body.start(), body.end());
+    Consumer<ProduceBatchBuilder> reader =
+        draft ->
+            new RawBodyParser(query, draft, limits).read(body.bytes(), body.start(), body.end());
     write(topic, body, reader, acks, request, response);
   }
 
   private void write(
       String topic,
-      Body body,
-      Consumer<Draft> reader,
+      BufferedBody body,
+      Consumer<ProduceBatchBuilder> reader,
       Acks acks,
       HttpServletRequest request,
       HttpServletResponse response)
       throws IOException {
     Caller caller = Caller.of(request);
     boolean queuedOnly = acks == Acks.NONE && request.getParameter("sequence") == null;
-    CompletableFuture<Receipt> receipt =
+    CompletableFuture<WriteReceipt> receipt =
         body.closeAfter(
             () -> {
-              Numbering numbering = Numbering.ifGiven(request);
+              SequenceQuery numbering = SequenceQuery.ifGiven(request);
               if (numbering != null) {
                 return sequenced.write(
-                    numbering, Transaction.ofProduce(topic, body.length(), reader), caller);
+                    numbering, TransactionRequest.ofProduce(topic, body.length(), reader), caller);
               }
               return ingest
                   .prepare(topic, body.length(), reader, caller)
-                  .thenCompose(write -> ingest.start(write, acks))
-                  .thenApply(written -> new Receipt(List.of(written), List.of(), false));
+                  .thenCompose(write -> ingest.produce(write, acks))
+                  .thenApply(written -> new WriteReceipt(List.of(written), List.of(), false));
             });
     responder.send(
         request,
         response,
         receipt,
-        queuedOnly ? ACCEPTED : OffsetsJson.PRODUCED,
+        queuedOnly ? ACCEPTED : ProduceResponseWriter.PRODUCED,
         body.unleasedBytes());
   }
 
@@ -270,7 +275,8 @@ final class ProduceController {
       case "1" -> Acks.LEADER;
       case "0" -> Acks.NONE;
       default ->
-          throw Fields.mustBe("acks", "one of all, -1, 1, 0", Names.quote(requireNonNull(acks)));
+          throw FieldChecks.mustBe(
+              "acks", "one of all, -1, 1, 0", Names.quote(requireNonNull(acks)));
     };
   }
 }

@@ -1,6 +1,6 @@
 package dev.sluice.http.produce;
 
-import dev.sluice.engine.Format;
+import dev.sluice.engine.DataFormat;
 import dev.sluice.http.json.RecordHeader;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
@@ -28,9 +28,9 @@ final class ProduceSchemas {
       @Schema(description = "At least one record, unless this is the response of a read or a poll.")
           List<NewRecord> records,
       @Schema(description = "The format of keys. The default is `text`.")
-          @Nullable Format keyFormat,
+          @Nullable DataFormat keyFormat,
       @Schema(description = "The format of values. The default is `json`.")
-          @Nullable Format valueFormat,
+          @Nullable DataFormat valueFormat,
       @Schema(description = OF_A_READ) @Nullable Long nextOffset,
       @Schema(description = OF_A_READ) @Nullable Long highWatermark,
       @Schema(description = OF_A_POLL + " It is neither acknowledged nor committed.")
@@ -61,8 +61,8 @@ final class ProduceSchemas {
           @Nullable Long timestamp,
       @Schema(description = "They keep their order, and may repeat.")
           @Nullable List<RecordHeader> headers,
-      @Schema(description = "Overrides the request's.") @Nullable Format keyFormat,
-      @Schema(description = "Overrides the request's.") @Nullable Format valueFormat,
+      @Schema(description = "Overrides the request's.") @Nullable DataFormat keyFormat,
+      @Schema(description = "Overrides the request's.") @Nullable DataFormat valueFormat,
       @Schema(
               description =
                   "Where the record was read. If that is another topic, `partition` is ignored.")

@@ -2,17 +2,17 @@ package dev.sluice.http.produce;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.sluice.engine.Fingerprint;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Producers;
-import dev.sluice.engine.Producers.Receipt;
 import dev.sluice.engine.Producers.Write;
+import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.engine.Refusals;
+import dev.sluice.engine.RequestFingerprint;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.TopicSetting;
-import dev.sluice.http.produce.Transaction.Part;
+import dev.sluice.http.produce.TransactionRequest.TopicRecords;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Right;
 import java.util.ArrayList;
@@ -36,16 +36,16 @@ final class SequencedIngest {
   private static final UUID NO_ID = new UUID(0, 0);
   private static final long END_OF_TIME = Long.MAX_VALUE / 2;
 
-  private final Ingest ingest;
+  private final RecordIngest ingest;
 
   private final Producers producers;
   private final Limits limits;
 
   private final TopicConfig takesAnything;
 
-  private record Reading(List<Write> writes, Fingerprint fingerprint) {}
+  private record EncodedRequest(List<Write> writes, RequestFingerprint fingerprint) {}
 
-  SequencedIngest(Ingest ingest, Producers producers, Limits limits) {
+  SequencedIngest(RecordIngest ingest, Producers producers, Limits limits) {
     this.ingest = ingest;
 
     this.producers = producers;
@@ -59,14 +59,15 @@ final class SequencedIngest {
   }
 
   /** Writes the request unless it has been, and completes once that is durable. */
-  CompletableFuture<Receipt> write(Numbering numbering, Transaction transaction, Caller caller) {
+  CompletableFuture<WriteReceipt> write(
+      SequenceQuery numbering, TransactionRequest transaction, Caller caller) {
     authorize(numbering, transaction, caller);
-    var topics = new PartTopics(ingest, transaction.parts());
+    var topics = new TransactionTopics(ingest, transaction.parts());
     return topics
         .find()
         .thenCompose(
             found -> {
-              Reading reading;
+              EncodedRequest reading;
               try {
                 reading = readAgainst(transaction, topics::get);
               } catch (SluiceException refusal) {
@@ -82,10 +83,10 @@ final class SequencedIngest {
   }
 
   /** No topic is created unless the whole request is valid. */
-  private CompletableFuture<Receipt> createAndWrite(
-      Numbering numbering,
-      Transaction transaction,
-      PartTopics topics,
+  private CompletableFuture<WriteReceipt> createAndWrite(
+      SequenceQuery numbering,
+      TransactionRequest transaction,
+      TransactionTopics topics,
       SluiceException refusal,
       Caller caller) {
     if (!ingest.mayCreateAfter(refusal)) {
@@ -93,7 +94,7 @@ final class SequencedIngest {
     }
     readAgainst(
         transaction,
-        name -> topics.isMissing(name) ? ingest.planned(name, caller) : topics.get(name));
+        name -> topics.isMissing(name) ? ingest.topicToCreate(name, caller) : topics.get(name));
     return topics
         .createMissing()
         .thenCompose(
@@ -101,9 +102,10 @@ final class SequencedIngest {
   }
 
   /** The engine asks about the consumer, once the sequence is known to be the next. */
-  private static void authorize(Numbering numbering, Transaction transaction, Caller caller) {
+  private static void authorize(
+      SequenceQuery numbering, TransactionRequest transaction, Caller caller) {
     caller.requireProducer(numbering.producer());
-    for (Part part : transaction.parts()) {
+    for (TopicRecords part : transaction.parts()) {
       try {
         caller.require(Right.PRODUCE, part.topic());
       } catch (SluiceException refusal) {
@@ -112,55 +114,58 @@ final class SequencedIngest {
     }
   }
 
-  private CompletableFuture<Receipt> transact(
-      Numbering numbering, Reading reading, Transaction transaction) {
-    Producers.Attempt attempt = numbering.attempt(reading.fingerprint());
-    return Ingest.fromEngine(
+  private CompletableFuture<WriteReceipt> transact(
+      SequenceQuery numbering, EncodedRequest reading, TransactionRequest transaction) {
+    Producers.SequencedRequest attempt = numbering.attempt(reading.fingerprint());
+    return RecordIngest.fromEngine(
         () -> producers.transact(attempt, reading.writes(), transaction.commit()));
   }
 
-  private CompletableFuture<Optional<Receipt>> recall(
-      Numbering numbering, Transaction transaction) {
-    Fingerprint sent;
+  private CompletableFuture<Optional<WriteReceipt>> recall(
+      SequenceQuery numbering, TransactionRequest transaction) {
+    RequestFingerprint sent;
     try {
-      sent = read(transaction, this::uncheckedDraft).fingerprint();
+      sent = read(transaction, this::uncheckedBatch).fingerprint();
     } catch (SluiceException malformed) {
       return completedFuture(Optional.empty()); // No topic would ever have taken it.
     }
     return ingest.onRequestThread(
-        Ingest.fromEngine(() -> producers.recall(numbering.attempt(sent))));
+        RecordIngest.fromEngine(() -> producers.recall(numbering.attempt(sent))));
   }
 
-  private Reading readAgainst(Transaction transaction, Function<String, Topic> topicNamed) {
+  private EncodedRequest readAgainst(
+      TransactionRequest transaction, Function<String, Topic> topicNamed) {
     return read(
-        transaction, part -> ingest.draft(topicNamed.apply(part.topic()), part.sourceBytes()));
+        transaction, part -> ingest.newBatch(topicNamed.apply(part.topic()), part.sourceBytes()));
   }
 
-  private Reading read(Transaction transaction, Function<Part, Draft> newDraft) {
+  private EncodedRequest read(
+      TransactionRequest transaction, Function<TopicRecords, ProduceBatchBuilder> newDraft) {
     var writes = new ArrayList<Write>(transaction.parts().size());
-    var fingerprinter = new Fingerprinter();
+    var fingerprinter = new RequestFingerprinter();
     long records = 0;
-    for (Part part : transaction.parts()) {
+    for (TopicRecords part : transaction.parts()) {
       try {
-        Draft draft = newDraft.apply(part);
+        ProduceBatchBuilder draft = newDraft.apply(part);
         part.reader().accept(draft);
         records += draft.count();
         if (records > limits.records()) {
           throw Refusals.limitExceeded("records in a request", limits.records(), "records");
         }
         Write write = draft.finish();
-        fingerprinter.add(write, draft.placedByHand());
+        fingerprinter.add(write, draft.explicitPartitions());
         writes.add(write);
       } catch (SluiceException refusal) {
         throw part.locate().apply(refusal);
       }
     }
-    return new Reading(writes, fingerprinter.finish(transaction.commit()));
+    return new EncodedRequest(writes, fingerprinter.finish(transaction.commit()));
   }
 
   /** A draft for a topic with every partition and no rules, at a time that nothing is ahead of. */
-  private Draft uncheckedDraft(Part part) {
+  private ProduceBatchBuilder uncheckedBatch(TopicRecords part) {
     var topic = new Topic(NO_ID, part.topic(), Integer.MAX_VALUE, takesAnything);
-    return new Draft(topic, limits, new RoundRobin(1), END_OF_TIME, part.sourceBytes());
+    return new ProduceBatchBuilder(
+        topic, limits, new RoundRobinCounters(1), END_OF_TIME, part.sourceBytes());
   }
 }

@@ -24,10 +24,10 @@ import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.PartitionOffset;
-import dev.sluice.engine.Producers.Receipt;
-import dev.sluice.http.async.Responder;
-import dev.sluice.http.body.Bodies;
-import dev.sluice.http.body.Body;
+import dev.sluice.engine.Producers.WriteReceipt;
+import dev.sluice.http.async.AsyncResponder;
+import dev.sluice.http.body.BufferedBody;
+import dev.sluice.http.body.RequestBodyReader;
 import dev.sluice.http.json.JsonOutput;
 import dev.sluice.http.json.JsonReader;
 import dev.sluice.http.json.JsonResponse;
@@ -54,12 +54,13 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @Tag(name = "Exactly once")
 final class TransactionController {
-  private final Bodies bodies;
+  private final RequestBodyReader bodies;
   private final SequencedIngest ingest;
-  private final Responder responder;
+  private final AsyncResponder responder;
   private final Limits limits;
 
-  TransactionController(Bodies bodies, SequencedIngest ingest, Responder responder, Limits limits) {
+  TransactionController(
+      RequestBodyReader bodies, SequencedIngest ingest, AsyncResponder responder, Limits limits) {
     this.responder = responder;
     this.bodies = bodies;
     this.ingest = ingest;
@@ -113,36 +114,37 @@ final class TransactionController {
   @PostMapping(path = "/v1/transactions", produces = APPLICATION_JSON_VALUE)
   @Needs({PRODUCE, PRODUCER})
   void transact(HttpServletRequest request, HttpServletResponse response) throws IOException {
-    Numbering numbering = Numbering.of(request);
+    SequenceQuery numbering = SequenceQuery.of(request);
     Caller caller = Caller.of(request);
-    Body body = bodies.readJson(request);
-    CompletableFuture<Outcome> outcome =
+    BufferedBody body = bodies.readJson(request);
+    CompletableFuture<TopicsAndReceipt> outcome =
         body.closeAfter(
             () -> {
               var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
-              Transaction transaction = new TransactionParser(json, limits, caller.guard()).read();
+              TransactionRequest transaction =
+                  new TransactionParser(json, limits, caller.guard()).read();
               List<String> topics =
-                  transaction.parts().stream().map(Transaction.Part::topic).toList();
+                  transaction.parts().stream().map(TransactionRequest.TopicRecords::topic).toList();
               return ingest
                   .write(numbering, transaction, caller)
-                  .thenApply(receipt -> new Outcome(topics, receipt));
+                  .thenApply(receipt -> new TopicsAndReceipt(topics, receipt));
             });
     responder.send(
         request,
         response,
         outcome,
-        (done, later) -> answer(done.topics(), done.receipt(), JsonResponse.open(later)),
+        (done, later) -> writeResult(done.topics(), done.receipt(), JsonResponse.open(later)),
         body.unleasedBytes());
   }
 
-  private record Outcome(List<String> topics, Receipt receipt) {}
+  private record TopicsAndReceipt(List<String> topics, WriteReceipt receipt) {}
 
-  private static void answer(List<String> topics, Receipt receipt, JsonOutput out)
+  private static void writeResult(List<String> topics, WriteReceipt receipt, JsonOutput out)
       throws IOException {
     out.raw("{\"writes\":[");
     for (int i = 0; i < topics.size(); i++) {
       out.raw(i == 0 ? "{\"topic\":" : ",{\"topic\":").string(topics.get(i)).raw(",\"offsets\":[");
-      OffsetsJson.entries(receipt.writes().get(i), out);
+      ProduceResponseWriter.entries(receipt.writes().get(i), out);
       out.raw("]}");
     }
     out.raw("],\"committed\":[");

@@ -1,18 +1,18 @@
 package dev.sluice.http.produce;
 
-import static dev.sluice.http.json.JsonReader.Kind.ARRAY;
-import static dev.sluice.http.json.JsonReader.Kind.OBJECT;
+import static dev.sluice.http.json.JsonReader.JsonKind.ARRAY;
+import static dev.sluice.http.json.JsonReader.JsonKind.OBJECT;
 
-import dev.sluice.engine.ConsumerGuard;
+import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.http.json.JsonFieldNames;
 import dev.sluice.http.json.JsonReader;
-import dev.sluice.http.json.Members;
-import dev.sluice.http.produce.Transaction.Part;
+import dev.sluice.http.produce.TransactionRequest.TopicRecords;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * cursor}}}. A write's topic and formats may follow its records, so it only notes where those lie.
  */
 final class TransactionParser {
-  private enum Field {
+  private enum TransactionField {
     WRITES,
     COMMIT
   }
@@ -39,37 +39,40 @@ final class TransactionParser {
     CURSOR
   }
 
-  private static final Members<Field> FIELDS = new Members<>(Field.class);
-  private static final Members<WriteField> WRITE_FIELDS = new Members<>(WriteField.class);
-  private static final Members<CommitField> COMMIT_FIELDS = new Members<>(CommitField.class);
+  private static final JsonFieldNames<TransactionField> FIELDS =
+      new JsonFieldNames<>(TransactionField.class);
+  private static final JsonFieldNames<WriteField> WRITE_FIELDS =
+      new JsonFieldNames<>(WriteField.class);
+  private static final JsonFieldNames<CommitField> COMMIT_FIELDS =
+      new JsonFieldNames<>(CommitField.class);
   private static final String WRITE = "{\"topic\": \"orders\", \"records\": [{\"value\": 1}]}";
   private static final String BODY = "{\"writes\": [" + WRITE + "]}";
   private static final String COMMIT = "{\"consumer\": \"ID\", \"cursor\": \"CURSOR\"}";
 
   private final JsonReader json;
   private final Limits limits;
-  private final ConsumerGuard guard;
+  private final ConsumerAuthorizer guard;
 
   /** Where a write's records lie in the body. */
-  private record Range(int start, int end) {}
+  private record RecordsRange(int start, int end) {}
 
-  TransactionParser(JsonReader json, Limits limits, ConsumerGuard guard) {
+  TransactionParser(JsonReader json, Limits limits, ConsumerAuthorizer guard) {
     this.json = json;
     this.limits = limits;
     this.guard = guard;
   }
 
-  Transaction read() {
+  TransactionRequest read() {
     if (json.isAtEnd()) {
       throw missing("writes", BODY);
     }
     json.expect(OBJECT, "The body, such as " + BODY + ",");
-    List<Part> parts = null;
+    List<TopicRecords> parts = null;
     CursorCommit commit = null;
     int seen = 0;
     for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
-      Field field = FIELDS.read(json, seen);
-      seen |= Members.bit(field);
+      TransactionField field = FIELDS.read(json, seen);
+      seen |= JsonFieldNames.bit(field);
       if (!json.skipNull()) {
         switch (field) {
           case WRITES -> parts = readWrites();
@@ -78,16 +81,16 @@ final class TransactionParser {
       }
     }
     json.expectEnd();
-    return new Transaction(required(parts, "writes", BODY), commit);
+    return new TransactionRequest(required(parts, "writes", BODY), commit);
   }
 
-  private List<Part> readWrites() {
+  private List<TopicRecords> readWrites() {
     try {
       json.expect(ARRAY, "writes");
     } catch (SluiceException e) {
       throw e.at("writes");
     }
-    var parts = new ArrayList<Part>();
+    var parts = new ArrayList<TopicRecords>();
     for (boolean more = json.enter(ARRAY); more; more = json.next(ARRAY)) {
       if (parts.size() == limits.records()) {
         throw Refusals.limitExceeded("writes in a transaction", limits.records(), "records")
@@ -102,25 +105,27 @@ final class TransactionParser {
     return parts;
   }
 
-  private Part readWrite(int index) {
+  private TopicRecords readWrite(int index) {
     json.expect(OBJECT, "A write, such as " + WRITE + ",");
     String topic = null;
-    Range records = null;
-    Formats formats = Formats.DEFAULTS;
+    RecordsRange records = null;
+    RecordFormats formats = RecordFormats.DEFAULTS;
     int seen = 0;
     for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
       WriteField field = WRITE_FIELDS.read(json, seen);
-      seen |= Members.bit(field);
+      seen |= JsonFieldNames.bit(field);
       if (!json.skipNull()) {
         switch (field) {
           case TOPIC -> topic = Names.check("topic", json.readString("topic").text());
           case RECORDS -> records = skipRecords();
           case KEY_FORMAT ->
               formats =
-                  new Formats(Formats.read(json, "keyFormat", formats.key()), formats.value());
+                  new RecordFormats(
+                      RecordFormats.read(json, "keyFormat", formats.key()), formats.value());
           case VALUE_FORMAT ->
               formats =
-                  new Formats(formats.key(), Formats.read(json, "valueFormat", formats.value()));
+                  new RecordFormats(
+                      formats.key(), RecordFormats.read(json, "valueFormat", formats.value()));
         }
       }
     }
@@ -128,19 +133,19 @@ final class TransactionParser {
         index, required(topic, "topic", WRITE), required(records, "records", WRITE), formats);
   }
 
-  private Range skipRecords() {
+  private RecordsRange skipRecords() {
     int start = json.position();
     json.skipEnvelope();
-    return new Range(start, json.position());
+    return new RecordsRange(start, json.position());
   }
 
-  private Part part(int index, String topic, Range records, Formats formats) {
-    return new Part(
+  private TopicRecords part(int index, String topic, RecordsRange records, RecordFormats formats) {
+    return new TopicRecords(
         topic,
         records.end() - records.start(),
         draft -> {
           json.moveTo(records.start());
-          new RecordsParser(json, draft, formats, limits).read();
+          new RecordListParser(json, draft, formats, limits).read();
         },
         refusal -> locate(index, refusal));
   }
@@ -153,7 +158,7 @@ final class TransactionParser {
       int seen = 0;
       for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
         CommitField field = COMMIT_FIELDS.read(json, seen);
-        seen |= Members.bit(field);
+        seen |= JsonFieldNames.bit(field);
         if (!json.skipNull()) {
           switch (field) {
             case CONSUMER -> consumer = json.readString("consumer").text();
@@ -164,14 +169,14 @@ final class TransactionParser {
       return new CursorCommit(
           required(consumer, "consumer", COMMIT), required(cursor, "cursor", COMMIT), guard);
     } catch (SluiceException e) {
-      throw Paths.within("commit", e);
+      throw FieldPaths.within("commit", e);
     }
   }
 
   private static SluiceException locate(int index, SluiceException refusal) {
     boolean blamesTopic =
         refusal.code() == ErrorCode.TOPIC_NOT_FOUND || refusal.code() == ErrorCode.FORBIDDEN;
-    return Paths.within("writes", index, blamesTopic ? refusal.at("topic") : refusal);
+    return FieldPaths.within("writes", index, blamesTopic ? refusal.at("topic") : refusal);
   }
 
   private static <T> T required(@Nullable T value, String field, String example) {

@@ -1,6 +1,6 @@
 package dev.sluice.http.produce;
 
-import dev.sluice.engine.Format;
+import dev.sluice.engine.DataFormat;
 import dev.sluice.http.produce.ProduceSchemas.NewRecord;
 import dev.sluice.http.produce.ProduceSchemas.RecordOffset;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -29,9 +29,9 @@ final class TransactionSchemas {
       @Schema(description = "The topic's name.") String topic,
       @Schema(description = "May be empty.") List<NewRecord> records,
       @Schema(description = "The format of keys. The default is `text`.")
-          @Nullable Format keyFormat,
+          @Nullable DataFormat keyFormat,
       @Schema(description = "The format of values. The default is `json`.")
-          @Nullable Format valueFormat) {}
+          @Nullable DataFormat valueFormat) {}
 
   @Schema(description = "The poll whose records the writes were made from.")
   record TransactionCommit(

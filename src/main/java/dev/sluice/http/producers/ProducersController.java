@@ -52,7 +52,7 @@ final class ProducersController {
       @Schema(description = "Its name, or else an id.") String producer,
       @Schema(description = "Rises each time the name is opened.") long epoch,
       @Schema(description = "How many requests it has written, in all epochs.") long nextSequence) {
-    static ProducerResponse of(Producers.View view) {
+    static ProducerResponse of(Producers.ProducerInfo view) {
       return new ProducerResponse(view.producer(), view.epoch(), view.nextSequence());
     }
   }
@@ -79,7 +79,7 @@ final class ProducersController {
       caller.requireProducer(name);
     }
     return producers
-        .open(name, caller.mark())
+        .open(name, caller.producerIdSuffix())
         .thenApply(ProducerResponse::of)
         .thenApply(
             opened ->

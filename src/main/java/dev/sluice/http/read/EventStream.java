@@ -7,9 +7,9 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Futures;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.http.async.Container;
-import dev.sluice.http.async.OpenRequest;
-import dev.sluice.http.async.OpenRequests;
+import dev.sluice.http.async.AsyncRequest;
+import dev.sluice.http.async.AsyncRequests;
+import dev.sluice.http.async.TomcatAccess;
 import dev.sluice.http.json.JsonOutput;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.security.Caller;
@@ -33,14 +33,14 @@ import org.springframework.http.MediaType;
  * One open stream. Whatever happens to it (records, a socket with room, a keep-alive falling due)
  * only wakes it. It then takes one step after another, and holds no thread while the engine reads.
  */
-final class EventStream extends OpenRequest implements WriteListener {
+final class EventStream extends AsyncRequest implements WriteListener {
   private static final Logger LOG = LoggerFactory.getLogger(EventStream.class);
 
   private static final int CHUNK_BYTES = 4096;
 
-  private final CompletableFuture<TopicFeed> opening;
+  private final CompletableFuture<StreamReader> opening;
   private final Consumer<EventStream> onEnd;
-  private final Runnable hangUp;
+  private final Runnable closeConnection;
   private final ServletOutputStream socket;
   private final Caller caller;
   private final EventSink sink;
@@ -56,13 +56,13 @@ final class EventStream extends OpenRequest implements WriteListener {
   private volatile boolean keepAliveDue;
   private volatile boolean throttled;
   private volatile long lastSentNanos = System.nanoTime();
-  private boolean greeted;
-  private int chargedLanes;
+  private boolean headersSent;
+  private int chargedPartitions;
 
   EventStream(
-      OpenRequests requests,
+      AsyncRequests requests,
       HttpServletRequest request,
-      CompletableFuture<TopicFeed> opening,
+      CompletableFuture<StreamReader> opening,
       MemoryPool pool,
       MemoryPool.Share backlogs,
       Consumer<EventStream> onEnd)
@@ -70,7 +70,7 @@ final class EventStream extends OpenRequest implements WriteListener {
     super(requests, request, 0);
     this.opening = opening;
     this.onEnd = onEnd;
-    hangUp = Container.hangUp(request);
+    closeConnection = TomcatAccess.connectionCloser(request);
     response().setBufferSize(CHUNK_BYTES);
     socket = response().getOutputStream();
     caller = Caller.of(request);
@@ -159,7 +159,7 @@ final class EventStream extends OpenRequest implements WriteListener {
     onEnd.accept(this);
   }
 
-  private TopicFeed feed() {
+  private StreamReader feed() {
     return opening.join();
   }
 
@@ -182,7 +182,7 @@ final class EventStream extends OpenRequest implements WriteListener {
   }
 
   /** The result is null if nothing can be sent now. */
-  private synchronized CompletableFuture<TopicFeed.@Nullable Step> beginStep() {
+  private synchronized CompletableFuture<StreamReader.@Nullable ReadStep> beginStep() {
     try {
       return isOpen() && sink.flush() && prepare()
           ? feed().read(reservation)
@@ -197,8 +197,8 @@ final class EventStream extends OpenRequest implements WriteListener {
     if (caller.hasExpired()) {
       throw ErrorCode.UNAUTHENTICATED.because("The token has expired. Reconnect with a new one.");
     }
-    if (!greeted) {
-      greeted = true;
+    if (!headersSent) {
+      headersSent = true;
       setHeaders(response());
       feed().writeIdAlone(sink);
     }
@@ -206,13 +206,13 @@ final class EventStream extends OpenRequest implements WriteListener {
       keepAliveDue = false;
       comment("keep-alive");
     }
-    throttled = caller.isInDebt();
+    throttled = caller.isOverByteQuota();
     return sink.flush() && !throttled;
   }
 
   /** Returns whether there is more to do at once. */
   private synchronized boolean finishStep(
-      TopicFeed.@Nullable Step step, @Nullable Throwable failure) {
+      StreamReader.@Nullable ReadStep step, @Nullable Throwable failure) {
     try {
       if (failure != null) {
         endAfter(Futures.causeOf(failure));
@@ -227,13 +227,13 @@ final class EventStream extends OpenRequest implements WriteListener {
     return false;
   }
 
-  private boolean send(TopicFeed.Step step) throws IOException {
+  private boolean send(StreamReader.ReadStep step) throws IOException {
     if (feed().write(step, sink)) {
       lastSentNanos = System.nanoTime();
     }
-    charge((feed().width() - chargedLanes) * TopicFeed.LANE_BYTES);
-    chargedLanes = feed().width();
-    return sink.flush() && feed().hasNews();
+    charge((feed().partitionCount() - chargedPartitions) * StreamReader.PARTITION_BYTES);
+    chargedPartitions = feed().partitionCount();
+    return sink.flush() && feed().hasUnread();
   }
 
   private void endAfter(Throwable failure) {
@@ -251,7 +251,7 @@ final class EventStream extends OpenRequest implements WriteListener {
 
   /** Once the status has been sent, the reason goes in a comment. A reconnect learns more. */
   private void endWith(SluiceException reason) {
-    if (!isOpen() || !greeted) {
+    if (!isOpen() || !headersSent) {
       var unused = writable.thenRun(() -> fail(reason));
       return;
     }
@@ -269,7 +269,7 @@ final class EventStream extends OpenRequest implements WriteListener {
   /** Closes the connection. An orderly end would wait until the reader read again. */
   private void drop() {
     if (isOpen()) {
-      hangUp.run();
+      closeConnection.run();
       end();
     }
   }

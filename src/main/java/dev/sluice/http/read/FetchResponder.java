@@ -1,11 +1,11 @@
 package dev.sluice.http.read;
 
-import dev.sluice.engine.Fetch;
+import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.Refusals;
-import dev.sluice.http.async.Container;
-import dev.sluice.http.async.OpenRequests;
+import dev.sluice.http.async.AsyncRequests;
 import dev.sluice.http.async.PendingResponse;
-import dev.sluice.http.async.Renderer;
+import dev.sluice.http.async.ResponseRenderer;
+import dev.sluice.http.async.TomcatAccess;
 import dev.sluice.memory.MemoryPool;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.concurrent.CompletableFuture;
@@ -17,23 +17,26 @@ import org.springframework.stereotype.Component;
 /** Answers a read or a poll, from the thread that read its records. */
 @Component
 public final class FetchResponder {
-  private final OpenRequests requests;
+  private final AsyncRequests requests;
   private final MemoryPool pool;
 
   /** A read or a poll. */
-  public interface Call<T> {
+  public interface FetchCall<T> {
     /** Asks the engine, for a fetch that has been passed through {@code withinMemory}. */
-    CompletableFuture<T> start(UnaryOperator<Fetch> withinMemory);
+    CompletableFuture<T> start(UnaryOperator<FetchOptions> withinMemory);
   }
 
-  FetchResponder(OpenRequests requests, MemoryPool pool) {
+  FetchResponder(AsyncRequests requests, MemoryPool pool) {
     this.requests = requests;
     this.pool = pool;
   }
 
   /** A handler's last act. */
   public <T> void send(
-      HttpServletRequest request, Call<T> call, Predicate<T> saysNothing, Renderer<T> renderer) {
+      HttpServletRequest request,
+      FetchCall<T> call,
+      Predicate<T> saysNothing,
+      ResponseRenderer<T> renderer) {
     // Ending a wait that has begun could drop a delivery, so one without room does not begin.
     boolean mayWait = requests.hasRoomToWait(request);
     var wantsToWait = new AtomicBoolean();
@@ -44,7 +47,7 @@ public final class FetchResponder {
               wantsToWait.set(fetch.waitMs() > 0);
               return (mayWait ? fetch : fetch.withoutWaiting()).borrowingFrom(reservation);
             });
-    Renderer<T> flushing =
+    ResponseRenderer<T> flushing =
         (value, response) -> {
           if (!mayWait && wantsToWait.get() && saysNothing.test(value)) {
             throw requests.noRoomToWait();
@@ -63,16 +66,16 @@ public final class FetchResponder {
     private final boolean writesCanBlock;
 
     PendingFetch(
-        OpenRequests requests,
+        AsyncRequests requests,
         HttpServletRequest request,
         CompletableFuture<T> result,
-        Renderer<T> renderer,
+        ResponseRenderer<T> renderer,
         ReadReservation reservation,
         boolean mayWait) {
       super(requests, request, result, renderer, keptBodyBytes(request));
       this.reservation = reservation;
       this.mayWait = mayWait;
-      writesCanBlock = Container.connectionOf(request) == null;
+      writesCanBlock = TomcatAccess.connectionOf(request) == null;
     }
 
     @Override
@@ -86,9 +89,9 @@ public final class FetchResponder {
     }
 
     @Override
-    protected void check() {
-      if (!result.isDone() && Container.hasClientClosed(request())) {
-        fail(Container.clientClosed());
+    protected void checkPeriodically() {
+      if (!result.isDone() && TomcatAccess.hasClientClosed(request())) {
+        fail(TomcatAccess.clientClosed());
       }
     }
 

@@ -14,13 +14,13 @@ import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Consumers.Delivery;
-import dev.sluice.engine.Fetch;
+import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.Limits;
 import dev.sluice.http.json.JsonOutput;
 import dev.sluice.http.json.JsonResponse;
 import dev.sluice.http.openapi.BodyExample;
 import dev.sluice.http.openapi.Refuses;
-import dev.sluice.http.read.RecordWriter.Style;
+import dev.sluice.http.read.RecordJsonWriter.RecordStyle;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.Operation;
@@ -48,11 +48,12 @@ final class PollController {
   private static final PollRequest DEFAULTS = new PollRequest(null, null, null, null);
 
   private final Consumers consumers;
-  private final Fetches fetches;
+  private final FetchLimits fetches;
   private final FetchResponder responder;
   private final Limits limits;
 
-  PollController(Consumers consumers, Fetches fetches, FetchResponder responder, Limits limits) {
+  PollController(
+      Consumers consumers, FetchLimits fetches, FetchResponder responder, Limits limits) {
     this.consumers = consumers;
     this.fetches = fetches;
     this.responder = responder;
@@ -69,13 +70,13 @@ final class PollController {
               description = ReadSchemas.MAX_RECORDS,
               format = "int32",
               minimum = "1",
-              defaultValue = "" + Fetches.DEFAULT_MAX_RECORDS)
+              defaultValue = "" + FetchLimits.DEFAULT_MAX_RECORDS)
           @Nullable Long maxRecords,
       @Schema(
               description = ReadSchemas.MAX_BYTES,
               format = "int32",
               minimum = "1",
-              defaultValue = "" + Fetches.DEFAULT_MAX_BYTES)
+              defaultValue = "" + FetchLimits.DEFAULT_MAX_BYTES)
           @Nullable Long maxBytes,
       @Schema(
               description = ReadSchemas.WAIT_MS,
@@ -119,16 +120,16 @@ final class PollController {
       HttpServletResponse response) {
     Consumers granted = Caller.of(request).restrict(consumers);
     PollRequest poll = body == null ? DEFAULTS : body;
-    Fetch wanted =
+    FetchOptions wanted =
         fetches.check(poll.maxRecords(), poll.maxBytes(), poll.waitMs(), DEFAULT_WAIT_MS);
     responder.send(
         request,
         withinMemory -> granted.poll(id, poll.cursor(), withinMemory.apply(wanted)),
-        PollController::saysNothing,
+        PollController::isEmpty,
         this::write);
   }
 
-  private static boolean saysNothing(Delivery delivery) {
+  private static boolean isEmpty(Delivery delivery) {
     return delivery.slices().isEmpty()
         && !delivery.rewound()
         && delivery.assignment() == null
@@ -139,22 +140,22 @@ final class PollController {
 
   private void write(Delivery delivery, HttpServletResponse response) throws IOException {
     JsonOutput out = JsonResponse.open(response);
-    var style = new Style(delivery.keyFormat(), delivery.valueFormat(), /* inEvent= */ false);
-    new RecordWriter(out, style, limits).openResponse(delivery.slices());
+    var style = new RecordStyle(delivery.keyFormat(), delivery.valueFormat(), /* inEvent= */ false);
+    new RecordJsonWriter(out, style, limits).openResponse(delivery.slices());
     out.raw(",\"cursor\":").string(delivery.cursor());
     out.raw(",\"generation\":").number(delivery.generation());
     out.raw(delivery.rewound() ? ",\"rewound\":true" : ",\"rewound\":false");
     if (delivery.assignment() != null) {
-      writeList(out, "assignment", delivery.assignment(), PartitionObjects::of);
+      writeList(out, "assignment", delivery.assignment(), PartitionJsonWriter::of);
     }
     if (!delivery.revoking().isEmpty()) {
-      writeList(out, "revoking", delivery.revoking(), PartitionObjects::of);
+      writeList(out, "revoking", delivery.revoking(), PartitionJsonWriter::of);
     }
     if (!delivery.skipped().isEmpty()) {
-      writeList(out, "skipped", delivery.skipped(), PartitionObjects::of);
+      writeList(out, "skipped", delivery.skipped(), PartitionJsonWriter::of);
     }
     if (!delivery.reset().isEmpty()) {
-      writeList(out, "reset", delivery.reset(), PartitionObjects::of);
+      writeList(out, "reset", delivery.reset(), PartitionJsonWriter::of);
     }
     out.raw('}').finish();
   }

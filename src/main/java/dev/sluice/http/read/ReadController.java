@@ -11,22 +11,22 @@ import static io.swagger.v3.oas.annotations.enums.ParameterIn.QUERY;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 import static org.springframework.http.MediaType.TEXT_EVENT_STREAM_VALUE;
 
-import dev.sluice.engine.Fetch;
-import dev.sluice.engine.Format;
+import dev.sluice.engine.DataFormat;
+import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
-import dev.sluice.engine.Place;
+import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.http.json.JsonOutput;
 import dev.sluice.http.json.JsonResponse;
 import dev.sluice.http.openapi.Refuses;
-import dev.sluice.http.read.RecordWriter.Style;
-import dev.sluice.http.request.Choices;
-import dev.sluice.http.request.Fields;
-import dev.sluice.http.request.Numbers;
-import dev.sluice.http.request.Times;
+import dev.sluice.http.read.RecordJsonWriter.RecordStyle;
+import dev.sluice.http.request.EnumNames;
+import dev.sluice.http.request.FieldChecks;
+import dev.sluice.http.request.Rfc3339Times;
+import dev.sluice.http.request.WholeNumbers;
 import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
@@ -53,13 +53,17 @@ final class ReadController {
   private static final String VALUE_FORMAT = "How values appear, with the same fallback.";
 
   private final Reads reads;
-  private final Fetches fetches;
+  private final FetchLimits fetches;
   private final FetchResponder responder;
-  private final Streams streams;
+  private final EventStreams streams;
   private final Limits limits;
 
   ReadController(
-      Reads reads, Fetches fetches, FetchResponder responder, Streams streams, Limits limits) {
+      Reads reads,
+      FetchLimits fetches,
+      FetchResponder responder,
+      EventStreams streams,
+      Limits limits) {
     this.reads = reads;
     this.fetches = fetches;
     this.responder = responder;
@@ -93,7 +97,7 @@ final class ReadController {
               type = "integer",
               format = "int32",
               minimum = "1",
-              defaultValue = "" + Fetches.DEFAULT_MAX_RECORDS))
+              defaultValue = "" + FetchLimits.DEFAULT_MAX_RECORDS))
   @Parameter(
       in = QUERY,
       name = "maxBytes",
@@ -103,7 +107,7 @@ final class ReadController {
               type = "integer",
               format = "int32",
               minimum = "1",
-              defaultValue = "" + Fetches.DEFAULT_MAX_BYTES))
+              defaultValue = "" + FetchLimits.DEFAULT_MAX_BYTES))
   @Parameter(
       in = QUERY,
       name = "waitMs",
@@ -147,10 +151,10 @@ final class ReadController {
       @PathVariable String partition,
       HttpServletRequest request,
       HttpServletResponse response) {
-    var source = new TopicPartition(Names.check("topic", topic), Numbers.partition(partition));
-    Place from = readStart(request);
-    Style style = styleOf(request, /* inEvent= */ false);
-    Fetch wanted =
+    var source = new TopicPartition(Names.check("topic", topic), WholeNumbers.partition(partition));
+    OffsetQuery from = readStart(request);
+    RecordStyle style = styleOf(request, /* inEvent= */ false);
+    FetchOptions wanted =
         fetches.check(
             number(request, "maxRecords"),
             number(request, "maxBytes"),
@@ -162,7 +166,7 @@ final class ReadController {
         slice -> slice.count() == 0,
         (slice, later) -> {
           JsonOutput out = JsonResponse.open(later);
-          new RecordWriter(out, style, limits).openResponse(List.of(slice));
+          new RecordJsonWriter(out, style, limits).openResponse(List.of(slice));
           out.raw(",\"nextOffset\":").number(slice.nextOffset());
           out.raw(",\"highWatermark\":").number(slice.highWatermark()).raw('}').finish();
         });
@@ -186,7 +190,7 @@ final class ReadController {
       name = "partition",
       description =
           "Follows only this partition. Required if the topic has more than "
-              + StreamId.MAX_PARTITIONS
+              + StreamEventId.MAX_PARTITIONS
               + ".",
       schema = @Schema(type = "integer", format = "int32", minimum = "0"))
   @Parameter(
@@ -209,7 +213,7 @@ final class ReadController {
               defaultValue = "json"))
   @Parameter(
       in = HEADER,
-      name = StreamId.HEADER,
+      name = StreamEventId.HEADER,
       description =
           "Resumes after this event, with no gap or repeat, whatever `from` says. If the topic has since been deleted and created again, the stream starts at the new topic's beginning.",
       schema = @Schema(type = "string"))
@@ -226,52 +230,54 @@ final class ReadController {
   void stream(@PathVariable String topic, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
     String partition = request.getParameter("partition");
-    String lastId = request.getHeader(StreamId.HEADER);
+    String lastId = request.getHeader(StreamEventId.HEADER);
     var query =
         new StreamQuery(
             Names.check("topic", topic),
-            partition == null ? null : Numbers.partition(partition),
+            partition == null ? null : WholeNumbers.partition(partition),
             streamStart(request.getParameter("from")),
-            lastId == null || lastId.isEmpty() ? null : StreamId.parse(lastId));
+            lastId == null || lastId.isEmpty() ? null : StreamEventId.parse(lastId));
     streams.open(query, styleOf(request, /* inEvent= */ true), request, response);
   }
 
-  private static Place readStart(HttpServletRequest request) {
+  private static OffsetQuery readStart(HttpServletRequest request) {
     String offset = request.getParameter("offset");
     String time = request.getParameter("time");
-    Fields.notBoth("offset", offset, "time", time);
+    FieldChecks.notBoth("offset", offset, "time", time);
     if (offset != null) {
-      return new Place.Offset(Numbers.parseLong("offset", offset, 0, Long.MAX_VALUE));
+      return new OffsetQuery.AtOffset(WholeNumbers.parseLong("offset", offset, 0, Long.MAX_VALUE));
     }
-    return time == null ? new Place.Earliest() : new Place.Time(Times.parse("time", time));
+    return time == null
+        ? new OffsetQuery.Earliest()
+        : new OffsetQuery.AtTime(Rfc3339Times.parse("time", time));
   }
 
-  private static Place streamStart(@Nullable String from) {
+  private static OffsetQuery streamStart(@Nullable String from) {
     if (from == null || from.equalsIgnoreCase("latest")) {
-      return new Place.Latest();
+      return new OffsetQuery.Latest();
     }
     if (from.equalsIgnoreCase("earliest")) {
-      return new Place.Earliest();
+      return new OffsetQuery.Earliest();
     }
     try {
-      return new Place.Time(Times.parse("from", from));
+      return new OffsetQuery.AtTime(Rfc3339Times.parse("from", from));
     } catch (SluiceException e) {
-      throw Fields.mustBe(
+      throw FieldChecks.mustBe(
           "from",
           "latest, earliest or an RFC 3339 time such as 2026-01-01T09:30:00Z",
           Names.quote(from));
     }
   }
 
-  private static Style styleOf(HttpServletRequest request, boolean inEvent) {
-    return new Style(
-        Choices.parseOr("keyFormat", request.getParameter("keyFormat"), Format.TEXT),
-        Choices.parseOr("valueFormat", request.getParameter("valueFormat"), Format.JSON),
+  private static RecordStyle styleOf(HttpServletRequest request, boolean inEvent) {
+    return new RecordStyle(
+        EnumNames.parseOr("keyFormat", request.getParameter("keyFormat"), DataFormat.TEXT),
+        EnumNames.parseOr("valueFormat", request.getParameter("valueFormat"), DataFormat.JSON),
         inEvent);
   }
 
   private static @Nullable Long number(HttpServletRequest request, String name) {
     String text = request.getParameter(name);
-    return text == null ? null : Numbers.parseLong(name, text, 0, Long.MAX_VALUE);
+    return text == null ? null : WholeNumbers.parseLong(name, text, 0, Long.MAX_VALUE);
   }
 }

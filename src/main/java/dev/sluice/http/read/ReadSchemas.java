@@ -1,7 +1,7 @@
 package dev.sluice.http.read;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import dev.sluice.engine.Format;
+import dev.sluice.engine.DataFormat;
 import dev.sluice.http.consumers.PartitionJson;
 import dev.sluice.http.consumers.PositionJson;
 import dev.sluice.http.json.RecordHeader;
@@ -44,14 +44,14 @@ final class ReadSchemas {
           @Nullable Object value,
       @Schema(description = "Present if the record has any.") @Nullable List<RecordHeader> headers,
       @Schema(description = "Present if the key did not fit the format asked for.")
-          @Nullable Format keyFormat,
+          @Nullable DataFormat keyFormat,
       @Schema(description = "Present if the value did not fit the format asked for.")
-          @Nullable Format valueFormat) {}
+          @Nullable DataFormat valueFormat) {}
 
   @Schema(description = "Consecutive records of one partition.")
   record RecordPage(
-      @Schema(description = KEY_FORMAT) @Nullable Format keyFormat,
-      @Schema(description = VALUE_FORMAT) @Nullable Format valueFormat,
+      @Schema(description = KEY_FORMAT) @Nullable DataFormat keyFormat,
+      @Schema(description = VALUE_FORMAT) @Nullable DataFormat valueFormat,
       @Schema(description = "In the order of their offsets.") List<StoredRecord> records,
       @Schema(description = "Where the next read starts.", example = "43") long nextOffset,
       @Schema(description = "The offset after the last record that can be read.", example = "43")
@@ -62,8 +62,8 @@ final class ReadSchemas {
           "A delivery. `assignment`, `rewound`, `skipped` and `reset` are repeated until it is acknowledged.")
   @JsonInclude(JsonInclude.Include.NON_NULL)
   record PollResult(
-      @Schema(description = KEY_FORMAT) @Nullable Format keyFormat,
-      @Schema(description = VALUE_FORMAT) @Nullable Format valueFormat,
+      @Schema(description = KEY_FORMAT) @Nullable DataFormat keyFormat,
+      @Schema(description = VALUE_FORMAT) @Nullable DataFormat valueFormat,
       @Schema(description = "Those of one partition are in the order of their offsets.")
           List<StoredRecord> records,
       @Schema(

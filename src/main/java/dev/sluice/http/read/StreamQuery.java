@@ -1,7 +1,7 @@
 package dev.sluice.http.read;
 
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.Place;
+import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.Topic;
 import org.jspecify.annotations.Nullable;
@@ -13,13 +13,13 @@ import org.jspecify.annotations.Nullable;
  * @param lastId outranks {@code from}
  */
 record StreamQuery(
-    String topic, @Nullable Integer partition, Place from, @Nullable StreamId lastId) {
+    String topic, @Nullable Integer partition, OffsetQuery from, @Nullable StreamEventId lastId) {
   int firstPartition() {
     return partition == null ? 0 : partition;
   }
 
   /** How many partitions of the topic the stream follows. Refuses a topic that it cannot. */
-  int width(Topic current) {
+  int partitionCount(Topic current) {
     int count = current.partitionCount();
     if (partition != null) {
       if (partition >= count) {
@@ -27,11 +27,11 @@ record StreamQuery(
       }
       return 1;
     }
-    if (count > StreamId.MAX_PARTITIONS) {
+    if (count > StreamEventId.MAX_PARTITIONS) {
       throw ErrorCode.INVALID_REQUEST
           .because(
               "Topic '%s' has %s partitions, and a stream follows at most %s. Name one with partition."
-                  .formatted(topic, count, StreamId.MAX_PARTITIONS))
+                  .formatted(topic, count, StreamEventId.MAX_PARTITIONS))
           .at("partition");
     }
     return count;

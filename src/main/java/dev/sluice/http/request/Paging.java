@@ -9,6 +9,8 @@ public final class Paging {
   private Paging() {}
 
   public static int limit(@Nullable String text) {
-    return text == null ? DEFAULT_LIMIT : Numbers.parseInt("limit", text, 1, Integer.MAX_VALUE);
+    return text == null
+        ? DEFAULT_LIMIT
+        : WholeNumbers.parseInt("limit", text, 1, Integer.MAX_VALUE);
   }
 }

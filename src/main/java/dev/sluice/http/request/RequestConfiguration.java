@@ -3,7 +3,7 @@ package dev.sluice.http.request;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.engine.Limits;
-import dev.sluice.http.body.Bodies;
+import dev.sluice.http.body.RequestBodyReader;
 import java.util.ArrayList;
 import java.util.List;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -24,21 +24,21 @@ import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandl
 @Configuration(proxyBeanMethods = false)
 @PropertySource("classpath:dev/sluice/http/mvc.properties")
 class RequestConfiguration implements WebMvcConfigurer {
-  private final Bodies bodies;
+  private final RequestBodyReader bodies;
 
-  RequestConfiguration(Bodies bodies) {
+  RequestConfiguration(RequestBodyReader bodies) {
     this.bodies = bodies;
   }
 
   @Override
   public void addInterceptors(InterceptorRegistry registry) {
-    registry.addInterceptor(new UrlCheck());
-    registry.addInterceptor(new StrayBodyCheck(bodies));
+    registry.addInterceptor(new StrictUrlInterceptor());
+    registry.addInterceptor(new UnexpectedBodyInterceptor(bodies));
   }
 
   @Override
   public void configureContentNegotiation(ContentNegotiationConfigurer negotiation) {
-    negotiation.strategies(List.of(new AcceptedTypes()));
+    negotiation.strategies(List.of(new CharsetIgnoringNegotiation()));
   }
 
   @Bean
@@ -46,7 +46,7 @@ class RequestConfiguration implements WebMvcConfigurer {
     return new WebMvcRegistrations() {
       @Override
       public RequestMappingHandlerMapping getRequestMappingHandlerMapping() {
-        return new RouteIndex();
+        return new IndexedHandlerMapping();
       }
     };
   }
@@ -65,7 +65,7 @@ class RequestConfiguration implements WebMvcConfigurer {
       RequestMappingHandlerAdapter adapter, Limits limits) {
     return () -> {
       var resolvers = new ArrayList<HandlerMethodArgumentResolver>();
-      resolvers.add(new RecordBodies(bodies, limits));
+      resolvers.add(new JsonBodyArgumentResolver(bodies, limits));
       resolvers.addAll(requireNonNull(adapter.getArgumentResolvers()));
       adapter.setArgumentResolvers(resolvers);
     };

@@ -24,7 +24,7 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
 
   private final SendBacklog backlog;
   private @Nullable IOException failure;
-  private volatile @Nullable ResetWatch watch;
+  private volatile @Nullable DeliveryWatch watch;
 
   /** What Tomcat does next, once the backlog is sent. Guarded by its lock of the connection. */
   @Nullable SocketState postponed;
@@ -52,7 +52,7 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
    * buffer, and finding nothing is no stall.
    */
   public boolean hasClientClosed() {
-    GuardedEndpoint.guardOf(this).ifPresent(Guard::rest);
+    LimitingEndpoint.limiterOf(this).ifPresent(ConnectionLimiter::endClientsTurn);
     try {
       isReadyForRead();
       return false;
@@ -70,7 +70,7 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
     processSocket(SocketEvent.OPEN_READ, /* dispatch= */ true);
   }
 
-  void setWatch(ResetWatch next) {
+  void setWatch(DeliveryWatch next) {
     watch = next;
   }
 
@@ -80,9 +80,9 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
     if (bytes == 0 && block) {
       throw new IOException("The rest of the request has not arrived");
     }
-    ResetWatch current = watch;
+    DeliveryWatch current = watch;
     if (bytes > 0 && current != null) {
-      current.clientWentOn();
+      current.onNextRequest();
     }
     return bytes;
   }
@@ -94,7 +94,7 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
 
   @Override
   public void close() {
-    ResetWatch current = watch;
+    DeliveryWatch current = watch;
     if (current == null || !current.keepOpen()) {
       closeNow();
     }

@@ -85,9 +85,9 @@ final class DrainingProcessor extends Http11Processor {
       throws IOException {
     SocketState next = super.process(socket, event);
     if (next == SocketState.OPEN) {
-      GuardedEndpoint.rest(socket); // The last bytes may have followed a refusal.
+      LimitingEndpoint.markIdle(socket); // The last bytes may have followed a refusal.
     } else if (next == SocketState.LONG && !isAsync()) {
-      GuardedEndpoint.guardOf(socket).orElseThrow(ClosedChannelException::new).holdRequest();
+      LimitingEndpoint.limiterOf(socket).orElseThrow(ClosedChannelException::new).holdRequest();
     }
     return next;
   }

@@ -12,7 +12,7 @@ import java.util.Queue;
  */
 final class SendBacklog {
   /** Writes as much as the socket takes at once. */
-  interface Socket {
+  interface NonBlockingWriter {
     void write(ByteBuffer bytes) throws IOException;
   }
 
@@ -41,7 +41,7 @@ final class SendBacklog {
   }
 
   /** Returns whether all is sent. */
-  boolean sendTo(Socket socket) throws IOException {
+  boolean sendTo(NonBlockingWriter socket) throws IOException {
     for (ByteBuffer piece = pieces.peek(); piece != null; piece = pieces.peek()) {
       socket.write(piece);
       if (piece.hasRemaining()) {

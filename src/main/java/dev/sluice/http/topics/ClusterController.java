@@ -46,10 +46,10 @@ final class ClusterController {
                 new Cluster(
                     cluster.engine(),
                     cluster.clusterId(),
-                    cluster.brokers().stream().map(broker -> addressed(broker, self)).toList()));
+                    cluster.brokers().stream().map(broker -> withAddress(broker, self)).toList()));
   }
 
-  private static Broker addressed(Engine.Broker broker, Broker self) {
+  private static Broker withAddress(Engine.BrokerInfo broker, Broker self) {
     return new Broker(
         broker.id(),
         Objects.requireNonNullElse(broker.host(), self.host()),

@@ -4,7 +4,7 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.Topics;
-import dev.sluice.http.request.Numbers;
+import dev.sluice.http.request.WholeNumbers;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +27,7 @@ record CreateTopicRequest(
   Topics.NewTopic toNewTopic(Limits limits) {
     Names.check("name", name);
     if (replicationFactor != null) {
-      Numbers.check("replicationFactor", replicationFactor, 1, Short.MAX_VALUE);
+      WholeNumbers.check("replicationFactor", replicationFactor, 1, Short.MAX_VALUE);
     }
     return new Topics.NewTopic(
         name,
@@ -42,6 +42,6 @@ record CreateTopicRequest(
               "partitions in one topic", limits.topicPartitions(), "topic-partitions")
           .at("partitions");
     }
-    return (int) Numbers.check("partitions", partitions, 1, limits.topicPartitions());
+    return (int) WholeNumbers.check("partitions", partitions, 1, limits.topicPartitions());
   }
 }

@@ -3,8 +3,8 @@ package dev.sluice.http.topics;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.sluice.engine.Page;
 import dev.sluice.engine.Topic;
-import dev.sluice.engine.Topics.Description;
 import dev.sluice.engine.Topics.PartitionState;
+import dev.sluice.engine.Topics.TopicInfo;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import java.util.function.Function;
@@ -17,7 +17,7 @@ record TopicList(
     @Schema(description = "Present when more follow: send it as `after`.") @Nullable String next) {
 
   /** What a list has only on request. */
-  enum Extra {
+  enum Include {
     TOTALS
   }
 
@@ -59,7 +59,7 @@ record TopicList(
     return new TopicList(page.map(topic -> TopicSummary.of(topic, null)).items(), page.next());
   }
 
-  static TopicList withTotals(Page<Description> page) {
+  static TopicList withTotals(Page<TopicInfo> page) {
     return new TopicList(
         page.map(each -> TopicSummary.of(each.topic(), TopicTotals.of(each.partitions()))).items(),
         page.next());

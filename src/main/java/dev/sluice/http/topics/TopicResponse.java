@@ -15,7 +15,7 @@ record TopicResponse(
     @Schema(description = "The value in force of every setting.") Map<String, String> config,
     List<PartitionResponse> partitions) {
 
-  static TopicResponse of(Topics.Description description) {
+  static TopicResponse of(Topics.TopicInfo description) {
     Topic topic = description.topic();
     return new TopicResponse(
         topic.id().toString(),

@@ -16,9 +16,9 @@ import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
 import dev.sluice.http.openapi.BodyExample;
 import dev.sluice.http.openapi.Refuses;
-import dev.sluice.http.request.Choices;
-import dev.sluice.http.request.Numbers;
+import dev.sluice.http.request.EnumNames;
 import dev.sluice.http.request.Paging;
+import dev.sluice.http.request.WholeNumbers;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.Operation;
@@ -92,7 +92,7 @@ final class TopicsController {
     if (include == null) {
       return topics.list(after, most, caller::sees).thenApply(TopicList::of);
     }
-    return switch (Choices.parse("include", include, TopicList.Extra.class)) {
+    return switch (EnumNames.parse("include", include, TopicList.Include.class)) {
       case TOTALS ->
           topics.listDescribed(after, most, caller::sees).thenApply(TopicList::withTotals);
     };
@@ -150,7 +150,7 @@ final class TopicsController {
       on = "topic")
   CompletableFuture<PartitionResponse> getPartition(
       @PathVariable String topic, @PathVariable String partition) {
-    return topics.partition(named(topic, partition)).thenApply(PartitionResponse::of);
+    return topics.partition(parsePartition(topic, partition)).thenApply(PartitionResponse::of);
   }
 
   @DeleteMapping(
@@ -165,11 +165,12 @@ final class TopicsController {
       @PathVariable String topic, @PathVariable String partition, @RequestParam String before) {
     return topics
         .deleteRecords(
-            named(topic, partition), Numbers.parseLong("before", before, 0, Long.MAX_VALUE))
+            parsePartition(topic, partition),
+            WholeNumbers.parseLong("before", before, 0, Long.MAX_VALUE))
         .thenApply(PartitionResponse::of);
   }
 
-  private static TopicPartition named(String topic, String partition) {
-    return new TopicPartition(Names.check("topic", topic), Numbers.partition(partition));
+  private static TopicPartition parsePartition(String topic, String partition) {
+    return new TopicPartition(Names.check("topic", topic), WholeNumbers.partition(partition));
   }
 }

@@ -2,7 +2,7 @@ package dev.sluice.http.topics;
 
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Topics;
-import dev.sluice.http.request.Fields;
+import dev.sluice.http.request.FieldChecks;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import java.util.Map;
@@ -20,10 +20,10 @@ record UpdateTopicRequest(
     @Schema(description = "Names of settings that go back to their defaults.")
         @Nullable List<String> resetConfig) {
 
-  Topics.Alteration toAlteration(Limits limits) {
-    return new Topics.Alteration(
+  Topics.TopicUpdate toAlteration(Limits limits) {
+    return new Topics.TopicUpdate(
         partitions == null ? null : CreateTopicRequest.checkPartitions(partitions, limits),
         config == null ? Map.of() : config,
-        Fields.distinct("resetConfig", resetConfig, (name, path) -> name, name -> name));
+        FieldChecks.distinct("resetConfig", resetConfig, (name, path) -> name, name -> name));
   }
 }

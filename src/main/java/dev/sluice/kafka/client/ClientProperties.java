@@ -28,11 +28,11 @@ public final class ClientProperties {
           ProducerConfig.configDef(), ConsumerConfig.configDef(), AdminClientConfig.configDef());
 
   private final Map<String, String> values;
-  private final Timeouts timeouts;
+  private final ClientTimeouts timeouts;
 
   private ClientProperties(Map<String, String> values) {
     this.values = values;
-    this.timeouts = Timeouts.of(values);
+    this.timeouts = ClientTimeouts.of(values);
   }
 
   /**
@@ -45,7 +45,7 @@ public final class ClientProperties {
     return new ClientProperties(Map.copyOf(values));
   }
 
-  Timeouts timeouts() {
+  ClientTimeouts timeouts() {
     return timeouts;
   }
 

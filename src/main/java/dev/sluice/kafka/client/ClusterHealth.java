@@ -32,15 +32,15 @@ public final class ClusterHealth {
   /** One failed round may only mean that this process was paused. */
   private static final int FAILURES_TO_BE_DOWN = 2;
 
-  private final Clients clients;
+  private final KafkaClients clients;
   private final ScheduledExecutorService timer;
-  private final CompletableFuture<Boolean> firstVerdict = new CompletableFuture<>();
+  private final CompletableFuture<Boolean> firstResult = new CompletableFuture<>();
   private volatile List<Node> brokers = List.of();
   private volatile @Nullable String fault;
   private int failures;
 
   /** Starts probing, which ends with the timer. */
-  public ClusterHealth(Clients clients, ScheduledExecutorService timer) {
+  public ClusterHealth(KafkaClients clients, ScheduledExecutorService timer) {
     this.clients = clients;
     this.timer = timer;
     timer.execute(this::probe);
@@ -56,23 +56,23 @@ public final class ClusterHealth {
 
   /** Right after the start, this waits for the first probes. */
   public Engine.Health health() {
-    Failures.await(firstVerdict);
+    KafkaFailures.await(firstResult);
     String cause = fault;
     return new Engine.Health(cause == null, cause == null ? Map.of() : Map.of("kafka", cause));
   }
 
   /** Waits for the answer to a call, but not through an outage. */
   public <T> T await(Future<T> answer) {
-    while (!Failures.isDoneWithin(answer, Failures.GLANCE)) {
+    while (!KafkaFailures.isDoneWithin(answer, KafkaFailures.CHECK_INTERVAL)) {
       requireReachable();
     }
-    return Failures.await(answer);
+    return KafkaFailures.await(answer);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Each outcome ends in the verdict.
   private void probe() {
     var verdict = new CompletableFuture<@Nullable Throwable>();
-    verdict.thenAccept(this::judge);
+    verdict.thenAccept(this::recordProbeResult);
     try {
       List<CompletableFuture<?>> probes = startProbes();
       probes.forEach(probe -> probe.thenRun(() -> verdict.complete(null)));
@@ -88,20 +88,20 @@ public final class ClusterHealth {
     var probes = new ArrayList<CompletableFuture<?>>();
     var anyBroker = new DescribeClusterOptions().timeoutMs(PROBE_TIMEOUT_MS);
     probes.add(
-        Failures.stage(admin.describeCluster(anyBroker).nodes())
+        KafkaFailures.toCompletable(admin.describeCluster(anyBroker).nodes())
             .thenAccept(nodes -> brokers = nodes.stream().limit(BROKERS_PROBED).toList()));
     for (Node broker : brokers) {
       var thisBroker =
           new DescribeFeaturesOptions().nodeId(broker.id()).timeoutMs(PROBE_TIMEOUT_MS);
-      probes.add(Failures.stage(admin.describeFeatures(thisBroker).featureMetadata()));
+      probes.add(KafkaFailures.toCompletable(admin.describeFeatures(thisBroker).featureMetadata()));
     }
     return probes;
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The next round is never cancelled.
-  private synchronized void judge(@Nullable Throwable failure) {
+  private synchronized void recordProbeResult(@Nullable Throwable failure) {
     if (timer.isShutdown()) {
-      firstVerdict.complete(false);
+      firstResult.complete(false);
       return;
     }
     timer.schedule(this::probe, INTERVAL_MS, TimeUnit.MILLISECONDS);
@@ -111,21 +111,21 @@ public final class ClusterHealth {
       }
       failures = 0;
       fault = null;
-      firstVerdict.complete(true);
+      firstResult.complete(true);
     } else if (++failures >= FAILURES_TO_BE_DOWN) {
       String cause = explain(failure);
       if (fault == null) {
         LOG.warn("{}", cause);
       }
       fault = cause;
-      firstVerdict.complete(false);
+      firstResult.complete(false);
     }
   }
 
   private static String explain(Throwable failure) {
-    return Failures.is(failure, AuthenticationException.class)
-            || Failures.is(failure, SluiceException.class)
-        ? Failures.of(failure).detail()
+    return KafkaFailures.is(failure, AuthenticationException.class)
+            || KafkaFailures.is(failure, SluiceException.class)
+        ? KafkaFailures.of(failure).detail()
         : "No Kafka broker answers. Check that the cluster runs, and the settings under sluice.kafka.";
   }
 }

@@ -31,13 +31,13 @@ public final class InternalTopics {
           + " Set it to compact.";
 
   /** How long it is believed that the cluster would create a missing topic. */
-  private static final Duration TRIAL_HOLDS = Duration.ofSeconds(30);
+  private static final Duration VALIDATION_TTL = Duration.ofSeconds(30);
 
-  private final Clients clients;
+  private final KafkaClients clients;
   private final Map<InternalTopic, Integer> partitionCounts = new ConcurrentHashMap<>();
-  private final Map<InternalTopic, Long> trialPassedAt = new ConcurrentHashMap<>();
+  private final Map<InternalTopic, Long> validatedAt = new ConcurrentHashMap<>();
 
-  public InternalTopics(Clients clients) {
+  public InternalTopics(KafkaClients clients) {
     this.clients = clients;
   }
 
@@ -84,7 +84,7 @@ public final class InternalTopics {
           throw e;
         }
       }
-      tryOut(topic);
+      validateCreation(topic);
       return Optional.empty();
     } catch (SluiceException e) {
       if (e.code().retriable()) {
@@ -96,7 +96,7 @@ public final class InternalTopics {
 
   private int awaitOrCreate(InternalTopic topic) {
     String name = name(topic);
-    long deadline = System.nanoTime() + Clients.PATIENCE.toNanos();
+    long deadline = System.nanoTime() + KafkaClients.CALL_TIMEOUT.toNanos();
     boolean created = false;
     while (true) {
       try {
@@ -124,16 +124,16 @@ public final class InternalTopics {
 
   private Optional<String> policyFault(String name) {
     var topic = new ConfigResource(ConfigResource.Type.TOPIC, name);
-    return Failures.await(clients.setting(topic, "cleanup.policy"))
+    return KafkaFailures.await(clients.setting(topic, "cleanup.policy"))
         .filter(policy -> !policy.equals("compact"))
         .map(policy -> WRONG_POLICY.formatted(name, policy));
   }
 
-  private void tryOut(InternalTopic topic) {
-    Long passedAt = trialPassedAt.get(topic);
-    if (passedAt == null || System.nanoTime() - passedAt > TRIAL_HOLDS.toNanos()) {
-      create(topic, creation -> creation.tryOut(clients.admin()));
-      trialPassedAt.put(topic, System.nanoTime());
+  private void validateCreation(InternalTopic topic) {
+    Long passedAt = validatedAt.get(topic);
+    if (passedAt == null || System.nanoTime() - passedAt > VALIDATION_TTL.toNanos()) {
+      create(topic, creation -> creation.validate(clients.admin()));
+      validatedAt.put(topic, System.nanoTime());
     }
   }
 
@@ -141,21 +141,21 @@ public final class InternalTopics {
     Admin admin = clients.admin();
     TopicDescription topic =
         requireNonNull(
-            Failures.await(admin.describeTopics(List.of(name)).allTopicNames()).get(name));
+            KafkaFailures.await(admin.describeTopics(List.of(name)).allTopicNames()).get(name));
     var ends = new HashMap<TopicPartition, OffsetSpec>();
     topic
         .partitions()
         .forEach(each -> ends.put(new TopicPartition(name, each.partition()), OffsetSpec.latest()));
-    Failures.await(admin.listOffsets(ends).all());
+    KafkaFailures.await(admin.listOffsets(ends).all());
     return ends.size();
   }
 
   /** Submits each choice of settings in turn, until the cluster takes one. */
   private void create(InternalTopic topic, Function<TopicCreation, Future<?>> submit) {
-    int factor = Failures.await(Replication.defaultFactor(clients));
+    int factor = KafkaFailures.await(ReplicationDefaults.defaultFactor(clients));
     for (var choices = topic.settings().iterator(); ; ) {
       try {
-        Failures.await(
+        KafkaFailures.await(
             submit.apply(
                 new TopicCreation(name(topic), topic.partitions(), factor, choices.next())));
         return;
@@ -172,6 +172,6 @@ public final class InternalTopics {
 
   private String unusable(InternalTopic topic, SluiceException refusal) {
     return "Sluice cannot create or use its own topic %s. %s"
-        .formatted(name(topic), refusal.detail().replace(Failures.CHANGE, ALLOW));
+        .formatted(name(topic), refusal.detail().replace(KafkaFailures.CHANGE, ALLOW));
   }
 }

@@ -18,9 +18,9 @@ import org.apache.kafka.common.errors.PolicyViolationException;
 /**
  * Creates every topic that Sluice makes, with the settings under which an acknowledged record
  * outlives a broker: no leader from outside the in-sync replicas, and {@link
- * Replication#defaultMinInSync} unless the settings have a minimum.
+ * ReplicationDefaults#defaultMinInSync} unless the settings have a minimum.
  *
- * @param factor no more than {@link Replication#brokerCount}
+ * @param factor no more than {@link ReplicationDefaults#brokerCount}
  */
 public record TopicCreation(String name, int partitions, int factor, Map<String, String> settings) {
   private static final String UNCLEAN_ELECTION = "unclean.leader.election.enable";
@@ -31,20 +31,21 @@ public record TopicCreation(String name, int partitions, int factor, Map<String,
   }
 
   /** Fails as {@link #run} would, and creates nothing. */
-  public CompletableFuture<?> tryOut(Admin admin) {
+  public CompletableFuture<?> validate(Admin admin) {
     return submit(admin, true);
   }
 
   private CompletableFuture<Uuid> submit(Admin admin, boolean trial) {
-    return Failures.stage(send(admin, Map.of(UNCLEAN_ELECTION, "false"), trial).topicId(name))
+    return KafkaFailures.toCompletable(
+            send(admin, Map.of(UNCLEAN_ELECTION, "false"), trial).topicId(name))
         .exceptionallyCompose(
             failure -> {
-              if (Failures.is(failure, InvalidReplicationFactorException.class)) {
+              if (KafkaFailures.is(failure, InvalidReplicationFactorException.class)) {
                 throw ErrorCode.ENGINE_UNAVAILABLE.because(
                     "Topic '%s' needs %s brokers, and fewer are up. Try again when they are back."
                         .formatted(name, factor));
               }
-              return Failures.is(failure, PolicyViolationException.class)
+              return KafkaFailures.is(failure, PolicyViolationException.class)
                   ? inheritCleanElections(admin, trial, failure)
                   : failedFuture(failure);
             });
@@ -53,18 +54,19 @@ public record TopicCreation(String name, int partitions, int factor, Map<String,
   /** A hosted cluster may forbid that setting. That does no harm where its default is the same. */
   private CompletableFuture<Uuid> inheritCleanElections(
       Admin admin, boolean trial, Throwable refusal) {
-    return Failures.stage(send(admin, Map.of(), true).config(name))
+    return KafkaFailures.toCompletable(send(admin, Map.of(), true).config(name))
         .thenApply(config -> config.get(UNCLEAN_ELECTION))
         .thenCompose(
             inherited ->
                 inherited != null && Boolean.parseBoolean(inherited.value())
                     ? failedFuture(refusal)
-                    : Failures.stage(send(admin, Map.of(), trial).topicId(name)));
+                    : KafkaFailures.toCompletable(send(admin, Map.of(), trial).topicId(name)));
   }
 
   private CreateTopicsResult send(Admin admin, Map<String, String> more, boolean trial) {
     var all = new HashMap<>(settings);
-    all.putIfAbsent("min.insync.replicas", Integer.toString(Replication.defaultMinInSync(factor)));
+    all.putIfAbsent(
+        "min.insync.replicas", Integer.toString(ReplicationDefaults.defaultMinInSync(factor)));
     all.putAll(more);
     var topic = new NewTopic(name, partitions, (short) factor).configs(all);
     return admin.createTopics(List.of(topic), new CreateTopicsOptions().validateOnly(trial));

@@ -42,12 +42,13 @@ public final class TopicIds {
   /** Asks the cluster. Looking up an id that no topic has works on an empty one too. */
   public static Support support(Admin admin) {
     var lookUp = admin.describeTopics(TopicCollection.ofTopicIds(List.of(Uuid.randomUuid())));
-    Throwable failure = Failures.failureOf(lookUp.allTopicIds());
-    if (failure != null && Failures.is(failure, UnsupportedVersionException.class)) {
+    Throwable failure = KafkaFailures.failureOf(lookUp.allTopicIds());
+    if (failure != null && KafkaFailures.is(failure, UnsupportedVersionException.class)) {
       return Support.MISSING;
     }
     Collection<TopicListing> topics =
-        Failures.await(admin.listTopics(new ListTopicsOptions().listInternal(true)).listings());
+        KafkaFailures.await(
+            admin.listTopics(new ListTopicsOptions().listInternal(true)).listings());
     if (topics.stream().map(TopicListing::topicId).anyMatch(Uuid.ZERO_UUID::equals)) {
       return Support.MISSING;
     }

@@ -1,16 +1,16 @@
 package dev.sluice.kafka.groups;
 
-import dev.sluice.coordinator.Census;
-import dev.sluice.engine.ConsumerGuard;
+import dev.sluice.coordinator.CoordinatorCounters;
+import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.Consumers;
+import dev.sluice.engine.EngineStats;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.engine.Vitals;
-import dev.sluice.kafka.CursorCommits;
 import dev.sluice.kafka.KafkaLogs;
-import dev.sluice.kafka.client.Clients;
+import dev.sluice.kafka.TransactionalCommits;
 import dev.sluice.kafka.client.ClusterHealth;
-import dev.sluice.kafka.client.RequestWorkers;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaWorkerPools;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -19,7 +19,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The Kafka engine's consumers and groups. It creates no topic until it is used. */
-public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
+public final class KafkaCoordinator implements TransactionalCommits, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(KafkaCoordinator.class);
 
   /** How soon groups hear of a topic that was changed through another replica or client. */
@@ -32,44 +32,44 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
   private static final Duration LAST_COPY = Duration.ofSeconds(2);
 
   private final ScheduledThreadPoolExecutor timers =
-      new ScheduledThreadPoolExecutor(1, Cluster.threads("timer"));
+      new ScheduledThreadPoolExecutor(1, GroupClients.threads("timer"));
 
   /** A thread for each task that may wait for Kafka: four repeated ones, and two shared calls. */
   private final ScheduledThreadPoolExecutor background =
-      new ScheduledThreadPoolExecutor(6, Cluster.threads("background"));
+      new ScheduledThreadPoolExecutor(6, GroupClients.threads("background"));
 
-  private final Shard.Surroundings around;
-  private final Shards shards;
+  private final Shard.ShardContext context;
+  private final ShardManager shards;
   private final Consumers consumers;
   private final Groups groups;
-  private final Lags lags;
+  private final GroupLagCollector lags;
   private volatile long listingDueAt = System.nanoTime();
 
   public KafkaCoordinator(
-      Clients clients, ClusterHealth health, KafkaLogs logs, RequestWorkers workers) {
+      KafkaClients clients, ClusterHealth health, KafkaLogs logs, KafkaWorkerPools workers) {
     timers.setRemoveOnCancelPolicy(true);
-    Cluster cluster = Cluster.of(clients, health);
+    GroupClients cluster = GroupClients.of(clients, health);
     var topics =
-        new ClusterTopics(logs, clients.options().memory(), background, this::topicsChanged);
-    var nativeGroups = new NativeGroups(cluster, topics);
-    around =
-        new Shard.Surroundings(
+        new KafkaTopicSource(logs, clients.options().memory(), background, this::topicsChanged);
+    var nativeGroups = new NativeGroupOffsets(cluster, topics);
+    context =
+        new Shard.ShardContext(
             cluster,
-            new Directory(cluster, clients.options().memory(), this::claimed),
+            new ShardDirectory(cluster, clients.options().memory(), this::claimed),
             topics,
             nativeGroups,
             clients.options().replica(),
-            new Census(clients.options().limits(), clients.options().memory()),
+            new CoordinatorCounters(clients.options().limits(), clients.options().memory()),
             timers,
             workers);
-    shards = new Shards(around);
-    consumers = new ShardedConsumers(shards, around, ConsumerGuard.NONE);
-    groups = new ShardedGroups(shards, around);
-    lags = new Lags(shards, around, logs);
+    shards = new ShardManager(context);
+    consumers = new ShardedConsumers(shards, context, ConsumerAuthorizer.NONE);
+    groups = new ShardedGroups(shards, context);
+    lags = new GroupLagCollector(shards, context, logs);
     logs.onTopicChange(new OwnTopicChanges());
     repeat(this::refreshTopicsIfDue, LISTING_PAUSE);
     repeat(nativeGroups::copy, SHORT_PAUSE);
-    repeat(new OffsetRenewal(cluster, topics, nativeGroups)::renewIfDue, SHORT_PAUSE);
+    repeat(new NativeOffsetRenewal(cluster, topics, nativeGroups)::renewIfDue, SHORT_PAUSE);
     repeat(this::dropShardsInAnOutage, SHORT_PAUSE);
   }
 
@@ -81,17 +81,17 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
     return groups;
   }
 
-  public Vitals.Membership membership() {
-    return around.census().membership();
+  public EngineStats.ConsumerStats membership() {
+    return context.census().consumerStats();
   }
 
   /** The first groups of all replicas. */
-  public Vitals.GroupStates states(int limit) {
-    return lags.survey(limit);
+  public EngineStats.GroupStates states(int limit) {
+    return lags.collect(limit);
   }
 
   @Override
-  public Tenure hold(String consumer) {
+  public OwnedShard shardOf(String consumer) {
     return shards.ofConsumer(consumer);
   }
 
@@ -99,10 +99,10 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
   @Override
   public void close() {
     shards.handOver();
-    CompletableFuture.runAsync(() -> attempt(around.nativeGroups()::copy), background)
+    CompletableFuture.runAsync(() -> attempt(context.nativeGroups()::copy), background)
         .completeOnTimeout(null, LAST_COPY.toMillis(), TimeUnit.MILLISECONDS)
         .join();
-    around.directory().close();
+    context.directory().close();
     background.shutdown();
     timers.shutdownNow();
   }
@@ -117,14 +117,14 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
 
   private void refreshTopics() {
     if (shards.owned().findAny().isPresent()) {
-      around.topics().refresh();
+      context.topics().refresh();
     }
   }
 
   /** Waiting requests learn of it at once, and no member is evicted for not getting through. */
   private void dropShardsInAnOutage() {
     try {
-      around.cluster().health().requireReachable();
+      context.cluster().health().requireReachable();
     } catch (SluiceException outage) {
       shards.owned().forEach(shard -> shard.end(outage));
     }
@@ -135,7 +135,7 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
   }
 
   private void claimed() {
-    shards.owned().forEach(Shard::yieldToSuccessor);
+    shards.owned().forEach(Shard::endIfClaimedElsewhere);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The task throws nothing, and ends with its pool.
@@ -158,7 +158,7 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
   private final class OwnTopicChanges implements KafkaLogs.TopicListener {
     @Override
     public long bytesToFollow(String name, int addedPartitions) {
-      return ClusterTopics.heapBytesOf(name, addedPartitions)
+      return KafkaTopicSource.heapBytesOf(name, addedPartitions)
           + shards
               .owned()
               .mapToLong(shard -> shard.coordinator.bytesToFollow(name, addedPartitions))
@@ -167,9 +167,9 @@ public final class KafkaCoordinator implements CursorCommits, AutoCloseable {
 
     /** It lists no other topic, so its cost does not grow with their number. */
     @Override
-    public void created(KafkaLogs.Listed topic) {
+    public void created(KafkaLogs.TopicSummary topic) {
       if (shards.owned().findAny().isPresent()) {
-        around
+        context
             .topics()
             .add(
                 topic,

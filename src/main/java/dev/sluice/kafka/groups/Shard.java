@@ -2,9 +2,9 @@ package dev.sluice.kafka.groups;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.coordinator.Census;
 import dev.sluice.coordinator.Coordinator;
-import dev.sluice.coordinator.Host;
+import dev.sluice.coordinator.CoordinatorContext;
+import dev.sluice.coordinator.CoordinatorCounters;
 import dev.sluice.coordinator.TransactionEntry;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Groups;
@@ -13,9 +13,9 @@ import dev.sluice.engine.Names;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.kafka.CursorCommits;
-import dev.sluice.kafka.client.Failures;
-import dev.sluice.kafka.client.RequestWorkers;
+import dev.sluice.kafka.TransactionalCommits;
+import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.kafka.client.KafkaWorkerPools;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -34,9 +34,9 @@ import org.slf4j.LoggerFactory;
  * Memory runs ahead of Kafka, so a write that fails or is in doubt ends it. The next request then
  * loads the shard again, here or on another replica.
  */
-final class Shard implements CursorCommits.Tenure {
+final class Shard implements TransactionalCommits.OwnedShard {
   private static final Logger LOG = LoggerFactory.getLogger(Shard.class);
-  private static final Set<ErrorCode> VERDICTS =
+  private static final Set<ErrorCode> FINAL_REFUSALS =
       Set.of(
           ErrorCode.CONSUMER_NOT_FOUND,
           ErrorCode.CONSUMER_EVICTED,
@@ -45,35 +45,35 @@ final class Shard implements CursorCommits.Tenure {
 
   final Coordinator coordinator;
 
-  private final Surroundings around;
+  private final ShardContext context;
   private final int number;
   private final long claimOffset;
-  private final WriteQueue queue = new WriteQueue();
+  private final ShardWriteQueue queue = new ShardWriteQueue();
   private final ShardWrites writes;
 
   /** What all shards of a replica share. */
-  record Surroundings(
-      Cluster cluster,
-      Directory directory,
-      ClusterTopics topics,
-      NativeGroups nativeGroups,
+  record ShardContext(
+      GroupClients cluster,
+      ShardDirectory directory,
+      KafkaTopicSource topics,
+      NativeGroupOffsets nativeGroups,
       LocalReplica replica,
-      Census census,
+      CoordinatorCounters census,
       ScheduledExecutorService timers,
-      RequestWorkers workers) {}
+      KafkaWorkerPools workers) {}
 
-  private Shard(Surroundings around, int number, long claimOffset, ShardRows stored) {
-    this.around = around;
+  private Shard(ShardContext around, int number, long claimOffset, ShardRows stored) {
+    this.context = around;
     this.number = number;
     this.claimOffset = claimOffset;
     writes = new ShardWrites(around.cluster().layout(), number, queue);
-    writes.strikeOut(stored.enrolled());
+    writes.unenrol(stored.enrolled());
     var host =
-        new Host(
+        new CoordinatorContext(
             around.topics(),
             writes,
             around.census(),
-            () -> Layout.newConsumerId(number),
+            () -> ShardLayout.newConsumerId(number),
             () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()),
             around.timers(),
             around.workers().reads());
@@ -82,8 +82,8 @@ final class Shard implements CursorCommits.Tenure {
   }
 
   /** Fences whoever had the shard, says so in the directory, and loads it. */
-  static Shard claim(Surroundings around, int number, String url) {
-    Cluster cluster = around.cluster();
+  static Shard claim(ShardContext around, int number, String url) {
+    GroupClients cluster = around.cluster();
     if (around.census().isOverfull()) { // Replicas together can hold more than one of them can.
       throw ErrorCode.OVERLOADED.because(
           "This replica's heap has no room for more groups. Add replicas, or give each a larger heap (-Xmx).");
@@ -91,7 +91,7 @@ final class Shard implements CursorCommits.Tenure {
     var producer = ShardProducer.of(cluster, number);
     try {
       long claimOffset = producer.claim(cluster.layout().owner(number, url));
-      ShardRows stored = Failures.translate(() -> ShardLoader.load(cluster, number));
+      ShardRows stored = KafkaFailures.translate(() -> ShardLoader.load(cluster, number));
       around.directory().catchUp();
       around.topics().refresh();
       around
@@ -99,7 +99,7 @@ final class Shard implements CursorCommits.Tenure {
           .tryRefreshBounds(
               stored.held().stream().flatMap(id -> around.topics().find(id).stream()));
       var shard = new Shard(around, number, claimOffset, stored);
-      Cluster.threads("writer-" + number).newThread(() -> shard.writeWith(producer)).start();
+      GroupClients.threads("writer-" + number).newThread(() -> shard.writeWith(producer)).start();
       return shard;
     } catch (RuntimeException e) {
       producer.close();
@@ -124,8 +124,8 @@ final class Shard implements CursorCommits.Tenure {
     try {
       return request.apply(coordinator);
     } catch (SluiceException refusal) {
-      if (VERDICTS.contains(refusal.code())) {
-        around.directory().catchUp();
+      if (FINAL_REFUSALS.contains(refusal.code())) {
+        context.directory().catchUp();
         SluiceException.await(writes.flush());
       }
       throw refusal;
@@ -133,11 +133,11 @@ final class Shard implements CursorCommits.Tenure {
   }
 
   /** Ends it if the directory shows a later claim. */
-  void yieldToSuccessor() {
-    Directory.Claim claim = around.directory().claimOn(number);
+  void endIfClaimedElsewhere() {
+    ShardDirectory.ShardClaim claim = context.directory().claimOn(number);
     if (claim != null && claim.offset() > claimOffset && end(moved())) {
       LOG.info("Shard {} of the groups has moved to {}", number, Names.quote(claim.url()));
-      around.replica().lostTo(claim.url(), "shard " + number);
+      context.replica().lostTo(claim.url(), "shard " + number);
     }
   }
 
@@ -164,20 +164,22 @@ final class Shard implements CursorCommits.Tenure {
   }
 
   @Override
-  public CursorCommits.Carried carry(CursorCommit commit, String transactionalId, Object client) {
-    CarriedCommit queued = serve(groups -> enqueue(commit, transactionalId, client));
+  public TransactionalCommits.PendingOffsetCommit addToTransaction(
+      CursorCommit commit, String transactionalId, Object client) {
+    QueuedOffsetCommit queued = serve(groups -> enqueue(commit, transactionalId, client));
     SluiceException.await(queued.entry.turn);
     return queued;
   }
 
-  private CarriedCommit enqueue(CursorCommit commit, String transactionalId, Object client) {
-    var carried = new AtomicReference<@Nullable CarriedCommit>();
+  private QueuedOffsetCommit enqueue(CursorCommit commit, String transactionalId, Object client) {
+    var carried = new AtomicReference<@Nullable QueuedOffsetCommit>();
     coordinator.transact(
         commit,
         makeCommit -> {
           TransactionEntry.Commit made = makeCommit.get();
-          var entry = writes.carry(commit.consumer(), made.rows(), transactionalId, client);
-          carried.set(new CarriedCommit(made.offsets(), entry));
+          var entry =
+              writes.queueForTransaction(commit.consumer(), made.rows(), transactionalId, client);
+          carried.set(new QueuedOffsetCommit(made.offsets(), entry));
           return entry.durable;
         });
     return requireNonNull(carried.get());
@@ -186,24 +188,25 @@ final class Shard implements CursorCommits.Tenure {
   /** Mends the copies that a former owner may have left behind the rows, or ahead of them. */
   private void republish(ShardRows stored) {
     var active = new HashSet<String>();
-    for (Groups.Summary group :
+    for (Groups.GroupListing group :
         SluiceException.await(coordinator.groups().list(null, Integer.MAX_VALUE)).items()) {
       writes.summarize(group.name(), group);
       if (group.memberCount() > 0) {
         active.add(group.name());
       }
     }
-    for (Groups.Summary listed : around.directory().groupsAfter(null)) {
-      if (Layout.shardOfGroup(listed.name()) == number && !coordinator.hasGroup(listed.name())) {
+    for (Groups.GroupListing listed : context.directory().groupsAfter(null)) {
+      if (ShardLayout.shardOfGroup(listed.name()) == number
+          && !coordinator.hasGroup(listed.name())) {
         writes.summarize(listed.name(), null);
       }
     }
-    around.nativeGroups().copyLater(stored, active::contains);
+    context.nativeGroups().copyLater(stored, active::contains);
   }
 
   private void writeWith(ShardProducer producer) {
     try (producer) {
-      for (WriteQueue.Entry batch; (batch = queue.awaitOwnTurn()) != null; ) {
+      for (ShardWriteQueue.QueuedWrite batch; (batch = queue.awaitOwnTurn()) != null; ) {
         producer.write(batch.records(), this::requireUnclaimedSince);
         finish(batch);
       }
@@ -217,28 +220,28 @@ final class Shard implements CursorCommits.Tenure {
   }
 
   private void requireUnclaimedSince() {
-    around.directory().catchUp();
-    Directory.Claim latest = around.directory().claimOn(number);
+    context.directory().catchUp();
+    ShardDirectory.ShardClaim latest = context.directory().claimOn(number);
     if (latest == null || latest.offset() != claimOffset) {
       throw moved();
     }
   }
 
-  private void finish(WriteQueue.Entry entry) {
+  private void finish(ShardWriteQueue.QueuedWrite entry) {
     var written = new ShardRows();
     entry.records().stream()
-        .filter(each -> each.topic().equals(around.cluster().layout().groupsTopic))
+        .filter(each -> each.topic().equals(context.cluster().layout().groupsTopic))
         .forEach(each -> written.apply(each.key(), each.value()));
-    around.nativeGroups().copyLater(written, group -> true);
+    context.nativeGroups().copyLater(written, group -> true);
     queue.finish(entry);
   }
 
-  private final class CarriedCommit implements CursorCommits.Carried {
+  private final class QueuedOffsetCommit implements TransactionalCommits.PendingOffsetCommit {
     private final List<PartitionOffset> offsets;
-    private final WriteQueue.Entry entry;
+    private final ShardWriteQueue.QueuedWrite entry;
     private boolean committed;
 
-    CarriedCommit(List<PartitionOffset> offsets, WriteQueue.Entry entry) {
+    QueuedOffsetCommit(List<PartitionOffset> offsets, ShardWriteQueue.QueuedWrite entry) {
       this.offsets = offsets;
       this.entry = entry;
     }

@@ -1,8 +1,8 @@
 package dev.sluice.kafka.groups;
 
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.kafka.client.Clients;
-import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaFailures;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -20,7 +20,7 @@ final class ShardLoader {
    * An id is enrolled before its transaction writes here. So even a read that such a transaction
    * holds up has seen the id, and can end the transaction.
    */
-  static ShardRows load(Cluster cluster, int shard) {
+  static ShardRows load(GroupClients cluster, int shard) {
     var partition = new TopicPartition(cluster.layout().groupsTopic, shard);
     var rows = new ShardRows();
     long end = cluster.highWatermark(partition);
@@ -42,22 +42,22 @@ final class ShardLoader {
           movedAt = System.nanoTime();
         } else if (fence(cluster, rows.enrolled(), fenced)) {
           end = cluster.highWatermark(partition);
-        } else if (System.nanoTime() - movedAt > Clients.PATIENCE.toNanos()) {
+        } else if (System.nanoTime() - movedAt > KafkaClients.CALL_TIMEOUT.toNanos()) {
           throw ErrorCode.ENGINE_UNAVAILABLE.because(
               "Kafka did not deliver " + partition + " in time. Try again shortly.");
         }
       }
       return rows;
     } finally {
-      Cluster.discard(reader);
+      GroupClients.discard(reader);
     }
   }
 
   /** Returns whether any id was left to fence. */
-  private static boolean fence(Cluster cluster, Set<String> enrolled, Set<String> fenced) {
+  private static boolean fence(GroupClients cluster, Set<String> enrolled, Set<String> fenced) {
     List<String> ids = enrolled.stream().filter(id -> !fenced.contains(id)).toList();
     if (!ids.isEmpty()) {
-      Failures.await(cluster.admin().fenceProducers(ids).all());
+      KafkaFailures.await(cluster.admin().fenceProducers(ids).all());
     }
     return fenced.addAll(ids);
   }

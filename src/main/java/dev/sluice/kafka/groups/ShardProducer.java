@@ -4,9 +4,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.kafka.client.Clients;
-import dev.sluice.kafka.client.Failures;
-import dev.sluice.kafka.client.Transactions;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.kafka.client.KafkaTransactions;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -43,21 +43,21 @@ final class ShardProducer implements AutoCloseable {
     producer = newClient.get();
   }
 
-  static ShardProducer of(Cluster cluster, int shard) {
+  static ShardProducer of(GroupClients cluster, int shard) {
     Map<String, Object> config =
         Map.of(
             "transactional.id", cluster.layout().transactionalId(shard),
             "linger.ms", 0, // No other write can join a batch.
-            "max.block.ms", Clients.PATIENCE.toMillis(),
+            "max.block.ms", KafkaClients.CALL_TIMEOUT.toMillis(),
             "metadata.max.idle.ms", Duration.ofHours(1).toMillis());
-    return new ShardProducer(() -> cluster.clients().producer(Cluster.ROLE, config));
+    return new ShardProducer(() -> cluster.clients().producer(GroupClients.ROLE, config));
   }
 
   /** Fences the former owner, ends its transaction, and returns the offset of the claim. */
   long claim(ProducerRecord<byte[], byte[]> claim) {
     try {
       producer.initTransactions();
-      return Failures.await(commitOrRepeat(List.of(claim), () -> {}).get(0)).offset();
+      return KafkaFailures.await(commitOrRepeat(List.of(claim), () -> {}).get(0)).offset();
     } catch (KafkaException e) {
       throw refusalFor(e);
     }
@@ -86,8 +86,8 @@ final class ShardProducer implements AutoCloseable {
     try {
       return commit(records);
     } catch (KafkaException e) {
-      if (!Failures.is(e, InvalidTxnStateException.class)
-          && !Failures.is(e, InvalidPidMappingException.class)) {
+      if (!KafkaFailures.is(e, InvalidTxnStateException.class)
+          && !KafkaFailures.is(e, InvalidPidMappingException.class)) {
         throw e;
       }
       LOG.info(
@@ -105,17 +105,17 @@ final class ShardProducer implements AutoCloseable {
     producer.beginTransaction();
     List<Future<RecordMetadata>> sent = records.stream().map(producer::send).toList();
     Future<?> last = sent.isEmpty() ? completedFuture(null) : sent.get(sent.size() - 1);
-    Transactions.commit(producer, last, Clients.PATIENCE);
+    KafkaTransactions.commit(producer, last, KafkaClients.CALL_TIMEOUT);
     return sent;
   }
 
   /** A topic or a record that Kafka objects to is ours here, and no mistake of the client's. */
   private static SluiceException refusalFor(KafkaException failure) {
-    if (Failures.is(failure, ProducerFencedException.class)
-        || Failures.is(failure, InvalidProducerEpochException.class)) {
+    if (KafkaFailures.is(failure, ProducerFencedException.class)
+        || KafkaFailures.is(failure, InvalidProducerEpochException.class)) {
       return Shard.moved();
     }
-    SluiceException refusal = Failures.of(failure);
+    SluiceException refusal = KafkaFailures.of(failure);
     LOG.warn("Cannot store consumer groups: {}", refusal.detail());
     return refusal.code().retriable() || refusal.code() == ErrorCode.FORBIDDEN
         ? refusal

@@ -1,11 +1,11 @@
 package dev.sluice.kafka.groups;
 
 import dev.sluice.group.PartitionId;
-import dev.sluice.kafka.client.RowFormat;
+import dev.sluice.kafka.client.RowVersion;
 import dev.sluice.store.ConsumerRow;
 import dev.sluice.store.GroupRow;
 import dev.sluice.store.RowReader;
-import dev.sluice.store.Rows;
+import dev.sluice.store.RowSource;
 import dev.sluice.store.Table;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,20 +19,20 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** What some of a shard's records add up to. */
-final class ShardRows implements Rows {
+final class ShardRows implements RowSource {
   private final NavigableMap<byte[], byte[]> rows = new TreeMap<>(Arrays::compareUnsigned);
   private final Set<String> enrolled = new HashSet<>();
 
   void apply(byte[] key, byte @Nullable [] value) {
-    RowReader reader = Layout.readKey(key);
+    RowReader reader = ShardLayout.readKey(key);
     byte kind = reader.getByte();
-    byte[] row = value == null ? null : RowFormat.unwrap(value);
-    if (kind == Layout.ROW && row != null) {
+    byte[] row = value == null ? null : RowVersion.unwrap(value);
+    if (kind == ShardLayout.ROW && row != null) {
       rows.put(key, row);
-    } else if (kind == Layout.ROW) {
+    } else if (kind == ShardLayout.ROW) {
       rows.remove(key);
-    } else if (kind != Layout.ENROLMENT) {
-      throw RowFormat.unknownRecord();
+    } else if (kind != ShardLayout.ENROLMENT) {
+      throw RowVersion.unknownRecord();
     } else if (row != null) {
       enrolled.add(reader.getString());
     } else {
@@ -68,7 +68,7 @@ final class ShardRows implements Rows {
 
   @Override
   public void scan(Table table, byte[] prefix, BiConsumer<byte[], byte[]> visitor) {
-    byte[] start = Layout.rowKey(table, prefix);
+    byte[] start = ShardLayout.rowKey(table, prefix);
     for (Map.Entry<byte[], byte[]> row : rows.tailMap(start).entrySet()) {
       byte[] key = row.getKey();
       if (key.length < start.length

@@ -1,8 +1,8 @@
 package dev.sluice.kafka.groups;
 
-import dev.sluice.coordinator.Writes;
+import dev.sluice.coordinator.CoordinatorWriter;
 import dev.sluice.engine.Groups;
-import dev.sluice.store.Edits;
+import dev.sluice.store.RowEdits;
 import dev.sluice.store.Table;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
@@ -17,34 +17,34 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Turns what a shard's groups decide into records, and queues them. */
-final class ShardWrites implements Writes {
+final class ShardWrites implements CoordinatorWriter {
   /** The most transactional ids that a shard's next owner has to fence. */
   private static final int MAX_ENROLLED = 256;
 
-  private final Layout layout;
+  private final ShardLayout layout;
   private final int shard;
-  private final WriteQueue queue;
+  private final ShardWriteQueue queue;
 
   /** What the directory has, or will have. Guarded by this, like the next. */
-  private final Map<String, Groups.Summary> summaries = new HashMap<>();
+  private final Map<String, Groups.GroupListing> summaries = new HashMap<>();
 
   /** Each id's latest client, the least recently used first. */
   private final Map<String, WeakReference<Object>> enrolled = new LinkedHashMap<>();
 
-  ShardWrites(Layout layout, int shard, WriteQueue queue) {
+  ShardWrites(ShardLayout layout, int shard, ShardWriteQueue queue) {
     this.layout = layout;
     this.shard = shard;
     this.queue = queue;
   }
 
   @Override
-  public CompletableFuture<Void> submit(Edits edits) {
+  public CompletableFuture<Void> submit(RowEdits edits) {
     return queue.add(records(edits));
   }
 
   @Override
-  public CompletableFuture<Void> submitThrough(Function<Edits, CompletableFuture<Void>> queue) {
-    return queue.apply(new Edits());
+  public CompletableFuture<Void> submitThrough(Function<RowEdits, CompletableFuture<Void>> queue) {
+    return queue.apply(new RowEdits());
   }
 
   /** There is never anything to write again: a refused write ends the shard. */
@@ -57,7 +57,7 @@ final class ShardWrites implements Writes {
   }
 
   @Override
-  public synchronized void summarize(String group, Groups.@Nullable Summary summary) {
+  public synchronized void summarize(String group, Groups.@Nullable GroupListing summary) {
     if (summary == null) {
       summaries.remove(group);
     } else if (summary.equals(summaries.put(group, summary))) {
@@ -71,8 +71,8 @@ final class ShardWrites implements Writes {
    * that write proves that the shard was still ours after the client began, so that any successor
    * fences it.
    */
-  synchronized WriteQueue.Entry carry(
-      String consumer, Edits edits, String transactionalId, Object client) {
+  synchronized ShardWriteQueue.QueuedWrite queueForTransaction(
+      String consumer, RowEdits edits, String transactionalId, Object client) {
     var enrolments = new ArrayList<ProducerRecord<byte[], byte[]>>();
     WeakReference<Object> known = enrolled.remove(transactionalId);
     enrolled.put(transactionalId, new WeakReference<>(client));
@@ -86,22 +86,22 @@ final class ShardWrites implements Writes {
     }
     var unused = queue.add(enrolments);
     boolean onlyOffsets = edits.list().stream().allMatch(edit -> edit.table() == Table.OFFSETS);
-    return queue.addCarried(records(edits), onlyOffsets ? consumer : null);
+    return queue.addExternal(records(edits), onlyOffsets ? consumer : null);
   }
 
   /** Strikes out ids that can no longer write here. */
-  void strikeOut(Collection<String> transactionalIds) {
+  void unenrol(Collection<String> transactionalIds) {
     var unused =
         queue.add(transactionalIds.stream().map(id -> layout.enrolment(shard, id, false)).toList());
   }
 
   /** Queues the last write, after which the shard is free and nobody needs fencing. */
   synchronized CompletableFuture<Void> release() {
-    strikeOut(enrolled.keySet());
+    unenrol(enrolled.keySet());
     return queue.add(List.of(layout.owner(shard, null)));
   }
 
-  private List<ProducerRecord<byte[], byte[]>> records(Edits edits) {
+  private List<ProducerRecord<byte[], byte[]>> records(RowEdits edits) {
     return edits.list().stream().map(edit -> layout.row(shard, edit)).toList();
   }
 }

@@ -1,17 +1,17 @@
 package dev.sluice.kafka.groups;
 
 import dev.sluice.coordinator.Coordinator;
-import dev.sluice.engine.ConsumerGuard;
+import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.Fetch;
-import dev.sluice.engine.Interest;
+import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.group.Group;
-import dev.sluice.kafka.topic.Offsets;
+import dev.sluice.group.ConsumerGroup;
+import dev.sluice.kafka.topic.PartitionOffsetLookup;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -24,67 +24,69 @@ import org.jspecify.annotations.Nullable;
  * waits for Kafka on a worker, and the wait for the shard's write needs none.
  */
 final class ShardedConsumers implements Consumers {
-  private final Shards shards;
-  private final Shard.Surroundings around;
-  private final ClusterTopics topics;
-  private final NativeGroups nativeGroups;
-  private final ConsumerGuard guard;
+  private final ShardManager shards;
+  private final Shard.ShardContext context;
+  private final KafkaTopicSource topics;
+  private final NativeGroupOffsets nativeGroups;
+  private final ConsumerAuthorizer guard;
 
-  ShardedConsumers(Shards shards, Shard.Surroundings around, ConsumerGuard guard) {
+  ShardedConsumers(ShardManager shards, Shard.ShardContext around, ConsumerAuthorizer guard) {
     this.shards = shards;
-    this.around = around;
+    this.context = around;
     this.topics = around.topics();
     this.nativeGroups = around.nativeGroups();
     this.guard = guard;
   }
 
   @Override
-  public Consumers guardedBy(ConsumerGuard other) {
-    return new ShardedConsumers(shards, around, other);
+  public Consumers authorizedBy(ConsumerAuthorizer other) {
+    return new ShardedConsumers(shards, context, other);
   }
 
   @Override
-  public CompletableFuture<View> create(ConsumerOptions options, Interest wanted) {
+  public CompletableFuture<ConsumerInfo> create(ConsumerOptions options, Subscription wanted) {
     return change(() -> join(options, wanted));
   }
 
-  private CompletableFuture<View> join(ConsumerOptions options, Interest wanted) {
-    String group = Group.nameFor(options, wanted);
-    Interest interest = guard.admit(group, wanted); // Before the group is inherited.
+  private CompletableFuture<ConsumerInfo> join(ConsumerOptions options, Subscription wanted) {
+    String group = ConsumerGroup.nameFor(options, wanted);
+    Subscription interest =
+        guard.authorizeSubscription(group, wanted); // Before the group is inherited.
     Shard shard = shards.ofGroup(options.group());
     topics.refresh(interest);
     if (group != null) {
       nativeGroups.inherit(shard.coordinator, group, ErrorCode.SUBSCRIPTION_CONFLICT);
       dropCommitsBeyondTheEnd(shard.coordinator, group);
     }
-    return shard.coordinator.consumers().guardedBy(guard).create(options, interest);
+    return shard.coordinator.consumers().authorizedBy(guard).create(options, interest);
   }
 
   @Override
-  public CompletableFuture<View> describe(String id) {
+  public CompletableFuture<ConsumerInfo> describe(String id) {
     return query(id, consumers -> consumers.describe(id));
   }
 
   @Override
-  public CompletableFuture<View> findInstance(String group, String name) {
+  public CompletableFuture<ConsumerInfo> findByName(String group, String name) {
     return query(
         () ->
             shards
                 .ofGroup(group)
                 .serve(
                     coordinator ->
-                        coordinator.consumers().guardedBy(guard).findInstance(group, name)));
+                        coordinator.consumers().authorizedBy(guard).findByName(group, name)));
   }
 
   @Override
-  public CompletableFuture<View> subscribe(String id, Interest interest) {
+  public CompletableFuture<ConsumerInfo> subscribe(String id, Subscription interest) {
     return change(() -> resubscribe(id, interest));
   }
 
-  private CompletableFuture<View> resubscribe(String id, Interest interest) {
-    View before = SluiceException.await(serve(id, consumers -> consumers.describe(id)));
-    topics.refresh(guard.admit(Group.nameFor(before.options(), interest), interest));
-    if (before.options().group() == null && !(interest instanceof Interest.Nothing)) {
+  private CompletableFuture<ConsumerInfo> resubscribe(String id, Subscription interest) {
+    ConsumerInfo before = SluiceException.await(serve(id, consumers -> consumers.describe(id)));
+    topics.refresh(
+        guard.authorizeSubscription(ConsumerGroup.nameFor(before.options(), interest), interest));
+    if (before.options().group() == null && !(interest instanceof Subscription.None)) {
       Coordinator coordinator = shards.ofConsumer(id).coordinator;
       nativeGroups.inherit(
           coordinator, ConsumerOptions.DEFAULT_GROUP, ErrorCode.SUBSCRIPTION_CONFLICT);
@@ -94,22 +96,22 @@ final class ShardedConsumers implements Consumers {
   }
 
   @Override
-  public CompletableFuture<View> assign(String id, List<TopicPartition> partitions) {
+  public CompletableFuture<ConsumerInfo> assign(String id, List<TopicPartition> partitions) {
     return change(
         id,
         consumers -> {
-          topics.refresh(new Interest.ByHand(partitions));
+          topics.refresh(new Subscription.Manual(partitions));
           return consumers.assign(id, partitions);
         });
   }
 
   /** Unless a full answer is known to be waiting, it looks for all that was produced before it. */
   @Override
-  public CompletableFuture<Delivery> poll(String id, @Nullable String cursor, Fetch fetch) {
+  public CompletableFuture<Delivery> poll(String id, @Nullable String cursor, FetchOptions fetch) {
     return query(
         id,
         consumers -> {
-          View consumer = SluiceException.await(consumers.describe(id));
+          ConsumerInfo consumer = SluiceException.await(consumers.describe(id));
           List<Position> held = consumer.assignment();
           String group = consumer.options().group();
           if (group != null && held.stream().anyMatch(each -> knownBacklog(each) < 0)) {
@@ -130,8 +132,8 @@ final class ShardedConsumers implements Consumers {
   }
 
   @Override
-  public CompletableFuture<Void> takeBack(String id, String cursor) {
-    return query(id, consumers -> consumers.takeBack(id, cursor));
+  public CompletableFuture<Void> redeliver(String id, String cursor) {
+    return query(id, consumers -> consumers.redeliver(id, cursor));
   }
 
   @Override
@@ -156,13 +158,13 @@ final class ShardedConsumers implements Consumers {
   }
 
   @Override
-  public CompletableFuture<View> seek(String id, @Nullable String cursor, Seek seek) {
+  public CompletableFuture<ConsumerInfo> seek(String id, @Nullable String cursor, Seek seek) {
     return change(
         id,
         consumers -> {
           if (seek instanceof Seek.ToOffsets to) {
             topics.refreshBounds(to.offsets().stream().map(PartitionOffset::partition));
-          } else if (seek instanceof Seek.ToPlace to) {
+          } else if (seek instanceof Seek.ToSpec to) {
             topics.refreshBounds(
                 to.partitions().isEmpty()
                     ? SluiceException.await(consumers.describe(id)).assignment().stream()
@@ -189,7 +191,7 @@ final class ShardedConsumers implements Consumers {
   }
 
   private <T> CompletableFuture<T> query(Supplier<CompletableFuture<T>> request) {
-    return around.workers().groups().startQuery(request);
+    return context.workers().groups().startQuery(request);
   }
 
   private <T> CompletableFuture<T> change(
@@ -198,13 +200,13 @@ final class ShardedConsumers implements Consumers {
   }
 
   private <T> CompletableFuture<T> change(Supplier<CompletableFuture<T>> request) {
-    return around.workers().groups().startChange(request);
+    return context.workers().groups().startChange(request);
   }
 
   private <T> T serve(String id, Function<Consumers, T> request) {
     return shards
         .ofConsumer(id)
-        .serve(coordinator -> request.apply(coordinator.consumers().guardedBy(guard)));
+        .serve(coordinator -> request.apply(coordinator.consumers().authorizedBy(guard)));
   }
 
   /**
@@ -227,7 +229,9 @@ final class ShardedConsumers implements Consumers {
             .filter(
                 each ->
                     each.offset()
-                        > around.cluster().highWatermark(Offsets.toKafka(each.partition())))
+                        > context
+                            .cluster()
+                            .highWatermark(PartitionOffsetLookup.toKafka(each.partition())))
             .toList());
   }
 
@@ -238,6 +242,6 @@ final class ShardedConsumers implements Consumers {
   }
 
   private long knownEnd(TopicPartition partition) {
-    return topics.find(partition).map(KnownPartition::end).orElse(0L);
+    return topics.find(partition).map(TrackedPartition::end).orElse(0L);
   }
 }

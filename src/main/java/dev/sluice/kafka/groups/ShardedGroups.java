@@ -3,12 +3,12 @@ package dev.sluice.kafka.groups;
 import dev.sluice.coordinator.Coordinator;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Groups;
-import dev.sluice.engine.Interest;
 import dev.sluice.engine.Page;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.engine.Workers;
+import dev.sluice.engine.WorkerPool;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -17,13 +17,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes each request to its group's shard. Only the list needs no owner. */
 final class ShardedGroups implements Groups {
-  private final Shards shards;
-  private final Directory directory;
-  private final ClusterTopics topics;
-  private final NativeGroups nativeGroups;
-  private final Workers workers;
+  private final ShardManager shards;
+  private final ShardDirectory directory;
+  private final KafkaTopicSource topics;
+  private final NativeGroupOffsets nativeGroups;
+  private final WorkerPool workers;
 
-  ShardedGroups(Shards shards, Shard.Surroundings around) {
+  ShardedGroups(ShardManager shards, Shard.ShardContext around) {
     this.shards = shards;
     directory = around.directory();
     topics = around.topics();
@@ -32,26 +32,26 @@ final class ShardedGroups implements Groups {
   }
 
   @Override
-  public CompletableFuture<Page<Summary>> list(
+  public CompletableFuture<Page<GroupListing>> list(
       @Nullable String after, int limit, Predicate<String> shown) {
     return workers.query(
         () -> {
           directory.catchUp();
           var groups =
               directory.groupsAfter(after).stream().filter(group -> shown.test(group.name()));
-          return Page.of(groups.iterator(), limit, Summary::name);
+          return Page.of(groups.iterator(), limit, GroupListing::name);
         });
   }
 
   @Override
-  public CompletableFuture<Description> describe(String group) {
+  public CompletableFuture<GroupDescription> describe(String group) {
     return workers.startQuery(
         () ->
             shards
                 .ofGroup(group)
                 .serve(
                     coordinator -> {
-                      List<Progress> offsets = describeIn(coordinator, group).offsets();
+                      List<PartitionProgress> offsets = describeIn(coordinator, group).offsets();
                       Set<TopicPartition> fresh =
                           topics.tryRefreshBounds(
                               offsets.stream()
@@ -64,17 +64,19 @@ final class ShardedGroups implements Groups {
   }
 
   @Override
-  public CompletableFuture<List<PartitionOffset>> reset(String group, Reset reset, boolean dryRun) {
+  public CompletableFuture<List<PartitionOffset>> reset(
+      String group, ResetTarget reset, boolean dryRun) {
     return workers.startChange(() -> startReset(group, reset, dryRun));
   }
 
   private CompletableFuture<List<PartitionOffset>> startReset(
-      String group, Reset reset, boolean dryRun) {
+      String group, ResetTarget reset, boolean dryRun) {
     Coordinator coordinator = shards.ofGroup(group).coordinator;
     topics.refresh(
-        reset instanceof Reset.ToOffsets to
-            ? new Interest.ByHand(to.offsets().stream().map(PartitionOffset::partition).toList())
-            : new Interest.Named(List.of(((Reset.ToPlace) reset).topic())));
+        reset instanceof ResetTarget.ExactOffsets to
+            ? new Subscription.Manual(
+                to.offsets().stream().map(PartitionOffset::partition).toList())
+            : new Subscription.ByName(List.of(((ResetTarget.WholeTopic) reset).topic())));
     if (!dryRun) {
       nativeGroups.inherit(coordinator, group, ErrorCode.GROUP_ACTIVE);
     }
@@ -101,20 +103,20 @@ final class ShardedGroups implements Groups {
   }
 
   /** A partition whose leader has not just named its end may have grown by any amount. */
-  private static Description withLagOnlyIn(Set<TopicPartition> fresh, Description group) {
+  private static GroupDescription withLagOnlyIn(Set<TopicPartition> fresh, GroupDescription group) {
     if (group.offsets().stream().allMatch(each -> fresh.contains(each.partition()))) {
       return group;
     }
-    List<Progress> offsets =
+    List<PartitionProgress> offsets =
         group.offsets().stream()
             .map(
                 p ->
                     fresh.contains(p.partition())
                         ? p
-                        : new Progress(
+                        : new PartitionProgress(
                             p.partition(), p.committed(), p.metadata(), null, null, p.owner()))
             .toList();
-    return new Description(
+    return new GroupDescription(
         group.name(),
         group.state(),
         group.generation(),
@@ -124,7 +126,7 @@ final class ShardedGroups implements Groups {
         group.hasHiddenOffsets());
   }
 
-  private static Description describeIn(Coordinator coordinator, String group) {
+  private static GroupDescription describeIn(Coordinator coordinator, String group) {
     return SluiceException.await(coordinator.groups().describe(group));
   }
 }

@@ -4,14 +4,14 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.engine.Written;
-import dev.sluice.kafka.CursorCommits;
-import dev.sluice.kafka.client.Clients;
+import dev.sluice.engine.WrittenOffsets;
+import dev.sluice.kafka.TransactionalCommits;
 import dev.sluice.kafka.client.ClusterHealth;
 import dev.sluice.kafka.client.InternalTopics;
-import dev.sluice.kafka.client.RequestWorkers;
-import dev.sluice.kafka.topic.Catalog;
-import dev.sluice.kafka.write.PlainWrites;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaWorkerPools;
+import dev.sluice.kafka.topic.TopicMetadataCache;
+import dev.sluice.kafka.write.KafkaPlainWriter;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
@@ -26,19 +26,19 @@ import org.slf4j.LoggerFactory;
 /** Writing records to Kafka, with a sequence or without. */
 public final class KafkaProducers implements Producers, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(KafkaProducers.class);
-  private static final int MOST_CLIENTS = 256;
-  private static final long MOST_BUFFER_BYTES = 64 << 20;
-  private static final long TEND_SECONDS = 5;
+  private static final int MAX_CLIENTS = 256;
+  private static final long MAX_BUFFER_BYTES = 64 << 20;
+  private static final long MAINTENANCE_SECONDS = 5;
 
   private final ClusterHealth health;
-  private final PlainWrites plain;
-  private final RequestWorkers workers;
-  private final Seats seats = new Seats(MOST_CLIENTS, MOST_BUFFER_BYTES);
-  private final StateLog log;
-  private final Custody custody;
-  private final Roster roster;
-  private final NumberedWrites numbered;
-  private final ScheduledExecutorService tender =
+  private final KafkaPlainWriter plain;
+  private final KafkaWorkerPools workers;
+  private final ProducerSessions sessions = new ProducerSessions(MAX_CLIENTS, MAX_BUFFER_BYTES);
+  private final ProducerStateLog log;
+  private final ProducerOwnership ownership;
+  private final ProducerLifecycle lifecycle;
+  private final KafkaSequencedWriter sequenced;
+  private final ScheduledExecutorService maintenance =
       Executors.newSingleThreadScheduledExecutor(
           task -> {
             var thread = new Thread(task, "sluice-producers");
@@ -49,82 +49,85 @@ public final class KafkaProducers implements Producers, AutoCloseable {
   /** Asks nothing of the cluster yet. */
   @SuppressWarnings("FutureReturnValueIgnored") // The task catches everything, and ends with us.
   public KafkaProducers(
-      Clients clients,
+      KafkaClients clients,
       ClusterHealth health,
-      Catalog catalog,
-      PlainWrites plain,
-      CursorCommits commits,
+      TopicMetadataCache catalog,
+      KafkaPlainWriter plain,
+      TransactionalCommits commits,
       InstantSource clock,
-      RequestWorkers workers) {
+      KafkaWorkerPools workers) {
     var topics = new InternalTopics(clients);
-    var rows = new Rows(topics.name("producers"));
-    var ids = new TransactionalIds(clients);
+    var rows = new ProducerTopicLayout(topics.name("producers"));
+    var ids = new TransactionAdmin(clients);
     this.health = health;
     this.plain = plain;
     this.workers = workers;
-    log = new StateLog(clients, topics, rows, ids);
-    custody = new Custody(clients, ids, log, seats, clock);
-    roster = new Roster(clients, log, rows, seats, custody, clock);
-    numbered =
-        new NumberedWrites(
-            log, rows, seats, custody, new Destinations(health, catalog), commits, clock);
-    tender.scheduleWithFixedDelay(this::tend, TEND_SECONDS, TEND_SECONDS, TimeUnit.SECONDS);
+    log = new ProducerStateLog(clients, topics, rows, ids);
+    ownership = new ProducerOwnership(clients, ids, log, sessions, clock);
+    lifecycle = new ProducerLifecycle(clients, log, rows, sessions, ownership, clock);
+    sequenced =
+        new KafkaSequencedWriter(
+            log, rows, sessions, ownership, new WritabilityCheck(health, catalog), commits, clock);
+    maintenance.scheduleWithFixedDelay(
+        this::runMaintenance, MAINTENANCE_SECONDS, MAINTENANCE_SECONDS, TimeUnit.SECONDS);
   }
 
   @Override
-  public CompletableFuture<Written> produce(Write write, Acks acks) {
+  public CompletableFuture<WrittenOffsets> produce(Write write, Acks acks) {
     health.requireReachable();
     return workers
         .writes()
         .startChange(
             () -> {
-              CompletableFuture<Written> sent = plain.produce(write, acks);
-              return acks == Acks.NONE && !sent.isDone() ? completedFuture(Written.NONE) : sent;
+              CompletableFuture<WrittenOffsets> sent = plain.produce(write, acks);
+              return acks == Acks.NONE && !sent.isDone()
+                  ? completedFuture(WrittenOffsets.NONE)
+                  : sent;
             });
   }
 
   @Override
-  public CompletableFuture<View> open(@Nullable String name, String mark) {
+  public CompletableFuture<ProducerInfo> open(@Nullable String name, String mark) {
     health.requireReachable();
     return workers
         .producers()
-        .change(() -> name == null ? roster.openUnnamed(mark) : roster.open(name));
+        .change(() -> name == null ? lifecycle.openUnnamed(mark) : lifecycle.open(name));
   }
 
   @Override
-  public CompletableFuture<View> describe(String producer) {
+  public CompletableFuture<ProducerInfo> describe(String producer) {
     health.requireReachable();
-    return workers.producers().query(() -> custody.get(producer).view());
+    return workers.producers().query(() -> ownership.get(producer).view());
   }
 
   @Override
   public CompletableFuture<Void> delete(String producer) {
     health.requireReachable();
-    return workers.producers().run(() -> roster.delete(producer));
+    return workers.producers().run(() -> lifecycle.delete(producer));
   }
 
   @Override
-  public CompletableFuture<Receipt> transact(
-      Attempt attempt, List<Write> writes, @Nullable CursorCommit commit) {
+  public CompletableFuture<WriteReceipt> transact(
+      SequencedRequest attempt, List<Write> writes, @Nullable CursorCommit commit) {
     health.requireReachable();
-    return workers.producers().change(() -> numbered.transact(attempt, writes, commit));
+    return workers.producers().change(() -> sequenced.transact(attempt, writes, commit));
   }
 
   @Override
-  public CompletableFuture<Optional<Receipt>> recall(Attempt attempt) {
+  public CompletableFuture<Optional<WriteReceipt>> recall(SequencedRequest attempt) {
     health.requireReachable();
     return workers
         .producers()
-        .query(() -> numbered.judge(custody.get(attempt.producer()), attempt));
+        .query(() -> sequenced.findDuplicate(ownership.get(attempt.producer()), attempt));
   }
 
   /** Closes idle clients, reads what other replicas have written, and removes what has expired. */
-  void tend() {
+  void runMaintenance() {
     try {
-      seats.trim();
+      sessions.trim();
       health.requireReachable();
       log.follow();
-      roster.expire();
+      lifecycle.expire();
     } catch (SluiceException e) {
       LOG.debug("The producers' state waits for the cluster: {}", e.detail());
     } catch (RuntimeException e) { // It would silently end the repetition.
@@ -134,9 +137,9 @@ public final class KafkaProducers implements Producers, AutoCloseable {
 
   @Override
   public void close() {
-    tender.shutdown();
-    seats.close();
-    roster.close();
+    maintenance.shutdown();
+    sessions.close();
+    lifecycle.close();
     log.close();
   }
 }

@@ -2,10 +2,10 @@ package dev.sluice.kafka.producer;
 
 import dev.sluice.engine.Producers.Write;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.engine.Written;
-import dev.sluice.kafka.client.Clients;
-import dev.sluice.kafka.client.Failures;
-import dev.sluice.kafka.write.Sending;
+import dev.sluice.engine.WrittenOffsets;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.kafka.write.InFlightWrite;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -29,7 +29,7 @@ final class TransactionalClient implements AutoCloseable {
   private static final Map<String, Object> CONFIG =
       Map.of("linger.ms", 1, "batch.size", BATCH_BYTES, "max.block.ms", 5_000);
 
-  private enum Phase {
+  private enum TransactionPhase {
     READY,
     OPEN,
     /** A send may still be under way, and an abort would wait for it. */
@@ -40,17 +40,17 @@ final class TransactionalClient implements AutoCloseable {
     FAILED
   }
 
-  private final TransactionalIds ids;
+  private final TransactionAdmin ids;
   private final String id;
   private final long bufferBytes;
   private final Producer<byte[], byte[]> kafka;
-  private Phase phase = Phase.READY;
+  private TransactionPhase phase = TransactionPhase.READY;
   private long retainedBytes;
 
   /** Fences the id's earlier clients, and waits until their transaction has ended. */
-  TransactionalClient(Clients clients, TransactionalIds ids, String producer) {
+  TransactionalClient(KafkaClients clients, TransactionAdmin ids, String producer) {
     this.ids = ids;
-    this.id = ids.of(producer);
+    this.id = ids.transactionalIdOf(producer);
     this.bufferBytes = clients.options().bufferBytes();
     var config = new HashMap<>(CONFIG);
     config.put("transactional.id", id);
@@ -59,7 +59,7 @@ final class TransactionalClient implements AutoCloseable {
       kafka.initTransactions();
     } catch (KafkaException e) {
       close();
-      throw Failures.of(e);
+      throw KafkaFailures.of(e);
     }
   }
 
@@ -70,30 +70,30 @@ final class TransactionalClient implements AutoCloseable {
 
   /** Runs steps that end in {@link #commit}, and aborts if they fail before it. */
   <T> T inTransaction(Supplier<T> steps) {
-    phase = Phase.OPEN;
+    phase = TransactionPhase.OPEN;
     ids.begun(id);
     T result;
     try {
       kafka.beginTransaction();
       result = steps.get();
     } catch (RuntimeException e) {
-      boolean inDoubt = phase == Phase.COMMITTING;
+      boolean inDoubt = phase == TransactionPhase.COMMITTING;
       phase = giveUp();
-      SluiceException refusal = Failures.of(e);
+      SluiceException refusal = KafkaFailures.of(e);
       throw inDoubt ? refusal.outcomeUnknown() : refusal;
     } finally {
       ids.ended(id);
     }
-    phase = Phase.READY;
+    phase = TransactionPhase.READY;
     ids.awaitMarkers(id);
     return result;
   }
 
   /** Sends records and waits for their offsets, for as long as the check does not throw. */
-  List<Written> write(List<Write> writes, Runnable requireHope) {
+  List<WrittenOffsets> write(List<Write> writes, Runnable requireHope) {
     retainedBytes = Math.max(retainedBytes, Math.min(bufferBytes, buffersFor(writes)));
     return awaitAll(
-        writes.stream().map(write -> Sending.start(kafka, write)).toList(), requireHope);
+        writes.stream().map(write -> InFlightWrite.start(kafka, write)).toList(), requireHope);
   }
 
   void send(List<ProducerRecord<byte[], byte[]>> records) {
@@ -102,16 +102,16 @@ final class TransactionalClient implements AutoCloseable {
 
   /** Every record has been confirmed by now, so the commit can overtake none. */
   void commit() {
-    phase = Phase.COMMITTING;
+    phase = TransactionPhase.COMMITTING;
     kafka.commitTransaction();
   }
 
   boolean hasFailed() {
-    return phase != Phase.READY;
+    return phase != TransactionPhase.READY;
   }
 
   boolean wasFencedInTime() {
-    return phase == Phase.FENCED;
+    return phase == TransactionPhase.FENCED;
   }
 
   /** About what Kafka's client keeps: it never frees a buffer that it has used. */
@@ -124,33 +124,33 @@ final class TransactionalClient implements AutoCloseable {
     kafka.close(Duration.ZERO);
   }
 
-  private Phase giveUp() {
-    if (phase == Phase.OPEN) {
+  private TransactionPhase giveUp() {
+    if (phase == TransactionPhase.OPEN) {
       try {
         kafka.abortTransaction();
-        return Phase.FAILED;
+        return TransactionPhase.FAILED;
       } catch (KafkaException | IllegalStateException e) {
-        if (Failures.is(e, ProducerFencedException.class)
-            || Failures.is(e, InvalidPidMappingException.class)) {
-          return Phase.FENCED;
+        if (KafkaFailures.is(e, ProducerFencedException.class)
+            || KafkaFailures.is(e, InvalidPidMappingException.class)) {
+          return TransactionPhase.FENCED;
         }
       }
     }
     close();
     ids.fence(id);
-    return Phase.FAILED;
+    return TransactionPhase.FAILED;
   }
 
   /** The client's {@code delivery.timeout.ms} bounds the wait. */
   private <T> List<T> awaitAll(List<? extends Future<T>> answers, Runnable requireHope) {
-    phase = Phase.WAITING;
+    phase = TransactionPhase.WAITING;
     for (Future<T> answer : answers) {
-      while (!Failures.isDoneWithin(answer, Failures.GLANCE)) {
+      while (!KafkaFailures.isDoneWithin(answer, KafkaFailures.CHECK_INTERVAL)) {
         requireHope.run();
       }
     }
-    phase = Phase.OPEN;
-    return answers.stream().<T>map(Failures::await).toList();
+    phase = TransactionPhase.OPEN;
+    return answers.stream().<T>map(KafkaFailures::await).toList();
   }
 
   /** The records' bytes, and a batch that is not full for each partition. */

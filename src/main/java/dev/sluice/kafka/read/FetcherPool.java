@@ -1,7 +1,7 @@
 package dev.sluice.kafka.read;
 
-import dev.sluice.kafka.client.Clients;
-import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaFailures;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -19,16 +19,16 @@ import org.jspecify.annotations.Nullable;
 final class FetcherPool implements AutoCloseable {
   static final int SIZE = 32;
 
-  private final Clients clients;
-  private final Semaphore turns = new Semaphore(SIZE, true);
+  private final KafkaClients clients;
+  private final Semaphore permits = new Semaphore(SIZE, true);
 
   /** The longest unused comes first. */
-  private final Deque<Idle> idle = new ArrayDeque<>();
+  private final Deque<IdleFetcher> idle = new ArrayDeque<>();
 
   private int busy;
   private boolean closed;
 
-  FetcherPool(Clients clients) {
+  FetcherPool(KafkaClients clients) {
     this.clients = clients;
   }
 
@@ -37,41 +37,41 @@ final class FetcherPool implements AutoCloseable {
    *
    * @throws KafkaException as the consumer does
    */
-  List<Stretch> fetch(LogId log, long offset, Duration wait) {
-    if (!Failures.acquire(turns, 1, wait)) {
+  List<CachedBatch> fetch(TopicIdAndPartition log, long offset, Duration wait) {
+    if (!KafkaFailures.acquire(permits, 1, wait)) {
       return List.of();
     }
-    Fetcher fetcher = take(log, offset);
+    PartitionFetcher fetcher = take(log, offset);
     boolean sound = false;
     boolean behind = false;
     try {
-      if (fetcher != null && !fetcher.suits(log)) {
+      if (fetcher != null && !fetcher.canRead(log)) {
         fetcher.close();
         fetcher = null;
       }
       if (fetcher == null) {
-        fetcher = new Fetcher(clients, "read", 0);
+        fetcher = new PartitionFetcher(clients, "read", 0);
       }
       fetcher.moveTo(Map.of(log, offset));
-      List<Stretch> stretches = fetcher.poll(wait).getOrDefault(log, List.of());
+      List<CachedBatch> stretches = fetcher.poll(wait).getOrDefault(log, List.of());
       behind = !fetcher.isAt(log, fetcher.endOf(log));
       sound = true;
       return stretches;
     } finally {
       boolean kept = giveBack(sound ? fetcher : null, log, behind);
-      turns.release();
+      permits.release();
       if (!kept && fetcher != null) {
         fetcher.close();
       }
     }
   }
 
-  synchronized boolean hasIdleOn(LogId log) {
+  synchronized boolean hasIdleOn(TopicIdAndPartition log) {
     return idle.stream().anyMatch(each -> each.log().equals(log));
   }
 
   /** Closes the idle consumers on a partition, with what they have fetched ahead. */
-  void drop(LogId log) {
+  void drop(TopicIdAndPartition log) {
     closeIdle(each -> each.log().equals(log));
   }
 
@@ -88,9 +88,9 @@ final class FetcherPool implements AutoCloseable {
   }
 
   /** A consumer to use, or null if one is to be made. */
-  private synchronized @Nullable Fetcher take(LogId log, long offset) {
-    Idle choice = null;
-    for (Idle each : idle) {
+  private synchronized @Nullable PartitionFetcher take(TopicIdAndPartition log, long offset) {
+    IdleFetcher choice = null;
+    for (IdleFetcher each : idle) {
       if (each.fetcher().isAt(log, offset) || (choice == null && each.isSpareFor(log))) {
         choice = each;
       }
@@ -105,15 +105,16 @@ final class FetcherPool implements AutoCloseable {
     return choice.fetcher();
   }
 
-  private synchronized boolean giveBack(@Nullable Fetcher fetcher, LogId log, boolean behind) {
+  private synchronized boolean giveBack(
+      @Nullable PartitionFetcher fetcher, TopicIdAndPartition log, boolean behind) {
     busy--;
     return fetcher != null
         && !closed
-        && idle.add(new Idle(fetcher, log, behind, System.nanoTime()));
+        && idle.add(new IdleFetcher(fetcher, log, behind, System.nanoTime()));
   }
 
-  private void closeIdle(Predicate<Idle> which) {
-    List<Idle> chosen;
+  private void closeIdle(Predicate<IdleFetcher> which) {
+    List<IdleFetcher> chosen;
     synchronized (this) {
       chosen = idle.stream().filter(which).toList();
       idle.removeAll(chosen);
@@ -121,11 +122,12 @@ final class FetcherPool implements AutoCloseable {
     chosen.forEach(each -> each.fetcher().close());
   }
 
-  private record Idle(Fetcher fetcher, LogId log, boolean behind, long sinceNanos) {
+  private record IdleFetcher(
+      PartitionFetcher fetcher, TopicIdAndPartition log, boolean behind, long sinceNanos) {
     /** One that is in the middle of a backlog is left to its reader for a moment. */
-    boolean isSpareFor(LogId wanted) {
+    boolean isSpareFor(TopicIdAndPartition wanted) {
       return log.equals(wanted)
-          && (!behind || System.nanoTime() - sinceNanos > Failures.GLANCE.toNanos());
+          && (!behind || System.nanoTime() - sinceNanos > KafkaFailures.CHECK_INTERVAL.toNanos());
     }
   }
 }

@@ -1,20 +1,20 @@
 package dev.sluice.kafka.read;
 
-import dev.sluice.engine.Fetch;
-import dev.sluice.engine.Place;
+import dev.sluice.engine.FetchOptions;
+import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.Reads;
-import dev.sluice.engine.Slice;
+import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.engine.Workers;
+import dev.sluice.engine.WorkerPool;
 import dev.sluice.kafka.KafkaLogs;
-import dev.sluice.kafka.KafkaLogs.Bounds;
-import dev.sluice.kafka.KafkaLogs.Listed;
-import dev.sluice.kafka.client.Clients;
-import dev.sluice.kafka.topic.Catalog;
+import dev.sluice.kafka.KafkaLogs.ReadableRange;
+import dev.sluice.kafka.KafkaLogs.TopicSummary;
+import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.topic.KafkaTopics;
-import dev.sluice.kafka.topic.Offsets;
+import dev.sluice.kafka.topic.PartitionOffsetLookup;
+import dev.sluice.kafka.topic.TopicMetadataCache;
 import dev.sluice.record.SliceBuilder;
 import java.util.Collection;
 import java.util.Map;
@@ -34,25 +34,25 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
   private static final long KEEP_NANOS = TimeUnit.SECONDS.toNanos(30);
 
   private final KafkaTopics topics;
-  private final Offsets offsets;
-  private final Catalog catalog;
-  private final Workers workers;
+  private final PartitionOffsetLookup offsets;
+  private final TopicMetadataCache catalog;
+  private final WorkerPool workers;
   private final ScheduledExecutorService timer;
-  private final ReadAhead readAhead =
-      new ReadAhead(
+  private final FetchCache cache =
+      new FetchCache(
           Math.min(MAX_READ_AHEAD_BYTES, Runtime.getRuntime().maxMemory() / HEAP_DIVISOR));
   private final FetcherPool fetchers;
   private final Prefetcher reader;
-  private final EndWatcher ends;
+  private final EndOffsetWatcher ends;
 
   @SuppressWarnings("FutureReturnValueIgnored") // The task ends with the timer.
   public KafkaReads(
-      Clients clients,
+      KafkaClients clients,
       KafkaTopics topics,
-      Catalog catalog,
-      Offsets offsets,
+      TopicMetadataCache catalog,
+      PartitionOffsetLookup offsets,
       ScheduledExecutorService timer,
-      Workers workers) {
+      WorkerPool workers) {
     this.workers = workers;
     this.topics = topics;
     this.offsets = offsets;
@@ -60,36 +60,39 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
     this.timer = timer;
     this.fetchers = new FetcherPool(clients);
     this.reader =
-        new Prefetcher(
-            new PartitionReader(catalog, offsets, readAhead, fetchers), readAhead, fetchers);
-    this.ends = new EndWatcher(clients, catalog, offsets, readAhead);
+        new Prefetcher(new KafkaSliceReader(catalog, offsets, cache, fetchers), cache, fetchers);
+    this.ends = new EndOffsetWatcher(clients, catalog, offsets, cache);
     topics.onChange(ends::review);
     topics.onTrim(this::forget);
     timer.scheduleWithFixedDelay(this::dropOld, 1, 1, TimeUnit.SECONDS);
   }
 
   @Override
-  public CompletableFuture<Slice> read(TopicPartition partition, Place from, Fetch fetch) {
+  public CompletableFuture<RecordSlice> read(
+      TopicPartition partition, OffsetQuery from, FetchOptions fetch) {
     return workers.startQuery(() -> readOrWait(partition, from, fetch));
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The stage only cleans up.
-  private CompletableFuture<Slice> readOrWait(TopicPartition partition, Place from, Fetch fetch) {
-    LogId log = idOf(partition);
-    Slice slice = read(log, from, fetch);
+  private CompletableFuture<RecordSlice> readOrWait(
+      TopicPartition partition, OffsetQuery from, FetchOptions fetch) {
+    TopicIdAndPartition log = idOf(partition);
+    RecordSlice slice = read(log, from, fetch);
     if (slice.count() > 0 || fetch.waitMs() == 0) {
       return CompletableFuture.completedFuture(slice);
     }
     fetch.memory().giveBack();
     var waiting =
-        new WaitingRead(
+        new KafkaWaitingRead(
             slice.nextOffset(),
             offset ->
                 workers.query(
                     () ->
                         read(
                             log,
-                            from instanceof Place.Earliest ? from : new Place.Offset(offset),
+                            from instanceof OffsetQuery.Earliest
+                                ? from
+                                : new OffsetQuery.AtOffset(offset),
                             fetch)),
             fetch.memory());
     ScheduledFuture<?> timeout =
@@ -106,7 +109,7 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
   }
 
   @Override
-  public Slice read(
+  public RecordSlice read(
       UUID topicId,
       TopicPartition partition,
       long fromOffset,
@@ -115,44 +118,44 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
       long maxBytes,
       boolean atLeastOne) {
     var slice = new SliceBuilder(fromOffset, end, maxRecords, maxBytes, atLeastOne);
-    return reader.read(new LogId(topicId, partition), slice);
+    return reader.read(new TopicIdAndPartition(topicId, partition), slice);
   }
 
   @Override
-  public CompletableFuture<Long> offsetOf(TopicPartition partition, Place place) {
+  public CompletableFuture<Long> offsetOf(TopicPartition partition, OffsetQuery place) {
     return workers.query(() -> lookUp(partition, place));
   }
 
   @Override
-  public long lookUp(TopicPartition partition, Place place) {
-    return offsets.offsetOf(partition, place, offsets.marks(partition));
+  public long lookUp(TopicPartition partition, OffsetQuery place) {
+    return offsets.offsetOf(partition, place, offsets.watermarks(partition));
   }
 
   @Override
-  public Map<TopicPartition, Bounds> bounds(Collection<TopicPartition> partitions) {
+  public Map<TopicPartition, ReadableRange> bounds(Collection<TopicPartition> partitions) {
     return offsets.bounds(partitions);
   }
 
   @Override
-  public Map<TopicPartition, CompletableFuture<Bounds>> askBounds(
+  public Map<TopicPartition, CompletableFuture<ReadableRange>> boundsAsync(
       Collection<TopicPartition> partitions) {
-    return offsets.askBounds(
+    return offsets.boundsAsync(
         partitions.stream().filter(each -> !catalog.isLeaderless(each)).toList());
   }
 
   @Override
   public Watch watch(Topic topic, int partition, Runnable onChange) {
-    var log = new LogId(topic.id(), new TopicPartition(topic.name(), partition));
+    var log = new TopicIdAndPartition(topic.id(), new TopicPartition(topic.name(), partition));
     return ends.watch(log, listener(end -> onChange.run(), onChange));
   }
 
   @Override
   public Watch watchEnd(UUID topicId, TopicPartition partition, LongConsumer listener) {
-    return ends.watch(new LogId(topicId, partition), listener(listener, () -> {}));
+    return ends.watch(new TopicIdAndPartition(topicId, partition), listener(listener, () -> {}));
   }
 
   @Override
-  public Collection<Listed> topics() {
+  public Collection<TopicSummary> topics() {
     return topics.listAll();
   }
 
@@ -174,9 +177,9 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
   }
 
   /** Asks the leader where the partition ends, so that a read sees every write before it. */
-  private Slice read(LogId log, Place from, Fetch fetch) {
+  private RecordSlice read(TopicIdAndPartition log, OffsetQuery from, FetchOptions fetch) {
     while (true) {
-      Offsets.Marks marks = offsets.marks(log.partition());
+      PartitionOffsetLookup.Watermarks marks = offsets.watermarks(log.partition());
       long offset = offsets.offsetOf(log.partition(), from, marks);
       var slice =
           new SliceBuilder(
@@ -186,31 +189,31 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
       } catch (SluiceException e) {
         // Retention may pass the place between finding and reading it. It is then found again.
         boolean passed = e.facts().get("logStartOffset") instanceof Long start && start > offset;
-        if (!passed || from instanceof Place.Offset) {
+        if (!passed || from instanceof OffsetQuery.AtOffset) {
           throw e;
         }
       }
     }
   }
 
-  private LogId idOf(TopicPartition partition) {
-    return new LogId(catalog.get(partition).topic().id(), partition);
+  private TopicIdAndPartition idOf(TopicPartition partition) {
+    return new TopicIdAndPartition(catalog.get(partition).topic().id(), partition);
   }
 
   private void forget(TopicPartition partition) {
-    LogId log = idOf(partition);
+    TopicIdAndPartition log = idOf(partition);
     fetchers.drop(log);
-    readAhead.drop(log, 0, Long.MAX_VALUE);
+    cache.drop(log, 0, Long.MAX_VALUE);
   }
 
   private void dropOld() {
     long before = System.nanoTime() - KEEP_NANOS;
-    readAhead.dropOlderThan(before);
+    cache.dropOlderThan(before);
     fetchers.dropOlderThan(before);
   }
 
-  private static Tail.Listener listener(LongConsumer onEnd, Runnable onDelete) {
-    return new Tail.Listener() {
+  private static WatchedEnd.EndListener listener(LongConsumer onEnd, Runnable onDelete) {
+    return new WatchedEnd.EndListener() {
       @Override
       public void reached(long end) {
         onEnd.accept(end);

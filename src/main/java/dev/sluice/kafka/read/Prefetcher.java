@@ -1,8 +1,8 @@
 package dev.sluice.kafka.read;
 
-import dev.sluice.engine.Slice;
+import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.record.Batch;
+import dev.sluice.record.BatchFormat;
 import dev.sluice.record.SliceBuilder;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -23,10 +23,10 @@ final class Prefetcher implements AutoCloseable {
   private static final int MIN_RECORDS = 2_000;
   private static final int MAX_BYTES = 2 << 20;
 
-  private final PartitionReader reader;
-  private final ReadAhead readAhead;
+  private final KafkaSliceReader reader;
+  private final FetchCache cache;
   private final FetcherPool fetchers;
-  private final Set<LogId> busy = ConcurrentHashMap.newKeySet();
+  private final Set<TopicIdAndPartition> busy = ConcurrentHashMap.newKeySet();
   private final ThreadPoolExecutor threads =
       new ThreadPoolExecutor(
           THREADS,
@@ -36,21 +36,21 @@ final class Prefetcher implements AutoCloseable {
           new LinkedBlockingQueue<>(FetcherPool.SIZE),
           Prefetcher::thread);
 
-  Prefetcher(PartitionReader reader, ReadAhead readAhead, FetcherPool fetchers) {
+  Prefetcher(KafkaSliceReader reader, FetchCache readAhead, FetcherPool fetchers) {
     this.reader = reader;
-    this.readAhead = readAhead;
+    this.cache = readAhead;
     this.fetchers = fetchers;
   }
 
   /** Fills a slice, and sees to it that about as much again is fetched. */
-  Slice read(LogId log, SliceBuilder builder) {
+  RecordSlice read(TopicIdAndPartition log, SliceBuilder builder) {
     boolean steady = busy.contains(log) || fetchers.hasIdleOn(log);
-    Slice slice = reader.read(log, builder);
+    RecordSlice slice = reader.read(log, builder);
     if (steady && slice.highWatermark() - slice.nextOffset() > MIN_RECORDS) {
       // Readers share the end of a log, and seldom a backlog. Kept, it only burdens the collector.
-      readAhead.drop(log, slice.fromOffset(), slice.nextOffset());
+      cache.drop(log, slice.fromOffset(), slice.nextOffset());
     }
-    if (steady && !walkOn(slice, offset -> readAhead.find(log, offset)) && busy.add(log)) {
+    if (steady && !visitNextSlice(slice, offset -> cache.find(log, offset)) && busy.add(log)) {
       try {
         threads.execute(() -> fetchAfter(log, slice));
       } catch (RejectedExecutionException e) {
@@ -65,9 +65,9 @@ final class Prefetcher implements AutoCloseable {
     threads.shutdown();
   }
 
-  private void fetchAfter(LogId log, Slice slice) {
+  private void fetchAfter(TopicIdAndPartition log, RecordSlice slice) {
     try {
-      walkOn(slice, offset -> threads.isShutdown() ? null : reader.stretchAt(log, offset));
+      visitNextSlice(slice, offset -> threads.isShutdown() ? null : reader.batchAt(log, offset));
     } catch (SluiceException e) {
       // The next read meets it, and has someone to tell.
     } finally {
@@ -76,16 +76,17 @@ final class Prefetcher implements AutoCloseable {
   }
 
   /** Visits the stretches that the next slice would take, and says whether all were there. */
-  private static boolean walkOn(Slice slice, Function<Long, @Nullable Stretch> stretches) {
+  private static boolean visitNextSlice(
+      RecordSlice slice, Function<Long, @Nullable CachedBatch> stretches) {
     long records = Math.max(slice.count(), MIN_RECORDS);
     long bytes = MAX_BYTES;
     long offset = slice.nextOffset();
     while (offset < slice.highWatermark() && records >= 0 && bytes > 0) {
-      Stretch stretch = stretches.apply(offset);
+      CachedBatch stretch = stretches.apply(offset);
       if (stretch == null) {
         return false;
       }
-      records -= Math.min(Batch.recordCount(stretch.batch()), stretch.next() - offset);
+      records -= Math.min(BatchFormat.recordCount(stretch.batch()), stretch.next() - offset);
       bytes -= stretch.batch().remaining();
       offset = stretch.next();
     }

@@ -3,18 +3,18 @@ package dev.sluice.kafka.topic;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.sluice.engine.EngineStats.TopicState;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Page;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
-import dev.sluice.engine.Vitals.TopicState;
-import dev.sluice.engine.Workers;
-import dev.sluice.kafka.KafkaLogs.Listed;
+import dev.sluice.engine.WorkerPool;
 import dev.sluice.kafka.KafkaLogs.TopicListener;
-import dev.sluice.kafka.client.Clients;
+import dev.sluice.kafka.KafkaLogs.TopicSummary;
 import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.TopicIds;
 import dev.sluice.memory.StateMemory;
 import java.util.ArrayList;
@@ -36,25 +36,29 @@ import org.jspecify.annotations.Nullable;
 
 /** The cluster's topics, whoever made them, except those whose names are reserved. */
 public final class KafkaTopics implements Topics {
-  private final Clients clients;
+  private final KafkaClients clients;
   private final ClusterHealth health;
-  private final Catalog catalog;
-  private final Offsets offsets;
-  private final TopicChanges changes;
-  private final TopicViews views;
-  private final Workers workers;
+  private final TopicMetadataCache catalog;
+  private final PartitionOffsetLookup offsets;
+  private final KafkaTopicAdmin changes;
+  private final KafkaTopicDescriber views;
+  private final WorkerPool workers;
   private final List<TopicListener> changeListeners = new CopyOnWriteArrayList<>();
   private final List<Consumer<TopicPartition>> trimListeners = new CopyOnWriteArrayList<>();
 
   public KafkaTopics(
-      Clients clients, ClusterHealth health, Catalog catalog, Offsets offsets, Workers workers) {
+      KafkaClients clients,
+      ClusterHealth health,
+      TopicMetadataCache catalog,
+      PartitionOffsetLookup offsets,
+      WorkerPool workers) {
     this.workers = workers;
     this.clients = clients;
     this.health = health;
     this.catalog = catalog;
     this.offsets = offsets;
-    this.changes = new TopicChanges(clients, health, catalog);
-    this.views = new TopicViews(clients, offsets);
+    this.changes = new KafkaTopicAdmin(clients, health, catalog);
+    this.views = new KafkaTopicDescriber(clients, offsets);
   }
 
   /** Calls the listener after this replica has created, altered or deleted a topic. */
@@ -68,27 +72,28 @@ public final class KafkaTopics implements Topics {
   }
 
   @Override
-  public CompletableFuture<Description> create(NewTopic topic) {
+  public CompletableFuture<TopicInfo> create(NewTopic topic) {
     return workers.change(() -> createNow(topic));
   }
 
   @Override
   public CompletableFuture<Page<Topic>> list(
       @Nullable String after, int limit, Predicate<String> shown) {
-    return workers.query(() -> page(after, limit, shown).map(KnownTopic::topic));
+    return workers.query(() -> page(after, limit, shown).map(KafkaTopicMetadata::topic));
   }
 
   @Override
-  public CompletableFuture<Page<Description>> listDescribed(
+  public CompletableFuture<Page<TopicInfo>> listDescribed(
       @Nullable String after, int limit, Predicate<String> shown) {
     return workers.query(
         () -> {
-          Page<KnownTopic> page = page(after, limit, shown);
+          Page<KafkaTopicMetadata> page = page(after, limit, shown);
           return new Page<>(views.describe(page.items()), page.next());
         });
   }
 
-  private Page<KnownTopic> page(@Nullable String after, int limit, Predicate<String> shown) {
+  private Page<KafkaTopicMetadata> page(
+      @Nullable String after, int limit, Predicate<String> shown) {
     Iterator<String> names =
         names()
             .filter(name -> after == null || name.compareTo(after) > 0)
@@ -96,8 +101,8 @@ public final class KafkaTopics implements Topics {
             .sorted()
             .iterator();
     Page<String> page = Page.of(names, limit, name -> name);
-    var found = catalog.look(page.items());
-    var topics = new ArrayList<KnownTopic>();
+    var found = catalog.loadAsync(page.items());
+    var topics = new ArrayList<KafkaTopicMetadata>();
     for (String name : page.items()) {
       ifShown(requireNonNull(found.get(name))).flatMap(known -> known).ifPresent(topics::add);
     }
@@ -105,9 +110,12 @@ public final class KafkaTopics implements Topics {
   }
 
   /** Every topic, without its settings. */
-  public List<Listed> listAll() {
+  public List<TopicSummary> listAll() {
     return describeAll()
-        .map(each -> new Listed(TopicIds.of(each.topicId()), each.name(), each.partitions().size()))
+        .map(
+            each ->
+                new TopicSummary(
+                    TopicIds.of(each.topicId()), each.name(), each.partitions().size()))
         .toList();
   }
 
@@ -130,12 +138,12 @@ public final class KafkaTopics implements Topics {
   }
 
   @Override
-  public CompletableFuture<Description> describe(String name) {
+  public CompletableFuture<TopicInfo> describe(String name) {
     return workers.query(() -> views.describe(catalog.load(name)));
   }
 
   @Override
-  public CompletableFuture<Description> alter(String name, Alteration alteration) {
+  public CompletableFuture<TopicInfo> alter(String name, TopicUpdate alteration) {
     return workers.change(() -> alterNow(name, alteration));
   }
 
@@ -164,7 +172,7 @@ public final class KafkaTopics implements Topics {
   }
 
   private PartitionState trim(TopicPartition partition, long before) {
-    Offsets.Marks marks = offsets.marks(partition);
+    PartitionOffsetLookup.Watermarks marks = offsets.watermarks(partition);
     if (before > marks.highWatermark()) {
       throw marks.outOfRange(partition, before).at("before");
     }
@@ -173,31 +181,33 @@ public final class KafkaTopics implements Topics {
         throw ErrorCode.INVALID_REQUEST.because(
             "Kafka deletes records only where cleanup.policy has 'delete'. Change the topic's policy.");
       }
-      var cut = Map.of(Offsets.toKafka(partition), RecordsToDelete.beforeOffset(before));
+      var cut =
+          Map.of(PartitionOffsetLookup.toKafka(partition), RecordsToDelete.beforeOffset(before));
       health.await(clients.admin().deleteRecords(cut).all());
       trimListeners.forEach(listener -> listener.accept(partition));
     }
     return stateOf(partition);
   }
 
-  private Description createNow(NewTopic topic) {
+  private TopicInfo createNow(NewTopic topic) {
     StateMemory.Reservation room = reserve(topic.name(), topic.partitions());
     try (room) {
-      Description created = views.describe(changes.create(topic));
-      var listed = new Listed(created.topic().id(), topic.name(), created.topic().partitionCount());
+      TopicInfo created = views.describe(changes.create(topic));
+      var listed =
+          new TopicSummary(created.topic().id(), topic.name(), created.topic().partitionCount());
       changeListeners.forEach(listener -> listener.created(listed));
       return created;
     }
   }
 
-  private Description alterNow(String name, Alteration alteration) {
+  private TopicInfo alterNow(String name, TopicUpdate alteration) {
     Integer partitions = alteration.partitions();
     StateMemory.Reservation room =
         reserve(
             name,
             partitions == null ? 0 : partitions - catalog.load(name).topic().partitionCount());
     try (room) {
-      Description altered = views.describe(changes.alter(name, alteration));
+      TopicInfo altered = views.describe(changes.alter(name, alteration));
       changeListeners.forEach(TopicListener::changed);
       return altered;
     }
@@ -222,7 +232,7 @@ public final class KafkaTopics implements Topics {
   private static TopicState replicationOf(TopicDescription topic) {
     List<TopicPartitionInfo> all = topic.partitions();
     long behind = all.stream().filter(each -> each.isr().size() < each.replicas().size()).count();
-    long offline = all.stream().filter(each -> KnownTopic.leaderOf(each) == null).count();
+    long offline = all.stream().filter(each -> KafkaTopicMetadata.leaderOf(each) == null).count();
     return new TopicState(topic.name(), all.size(), (int) behind, (int) offline, null);
   }
 

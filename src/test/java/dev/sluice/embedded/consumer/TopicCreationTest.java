@@ -3,9 +3,9 @@ package dev.sluice.embedded.consumer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
-import dev.sluice.engine.Consumers.View;
-import dev.sluice.engine.Interest;
-import dev.sluice.group.Options;
+import dev.sluice.engine.Consumers.ConsumerInfo;
+import dev.sluice.engine.Subscription;
+import dev.sluice.group.ConsumerOptionsBuilder;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -26,13 +26,14 @@ class TopicCreationTest {
    */
   @Test
   void creatingATopicTakesTheSameWorkAmongManyTopicsAndGroups() {
-    try (var rig = new Rig(directory, 10_000, 10_000)) {
+    try (var rig = new EmbeddedCoordinatorHarness(directory, 10_000, 10_000)) {
       workOfCreating(rig, "warm-up", 50);
       long alone = workOfCreating(rig, "early", 50);
 
       workOfCreating(rig, "other", 400);
       IntStream.range(0, 1_000)
-          .mapToObj(i -> join(rig, "g" + i, new Interest.Named(List.of("other-1", "missing-" + i))))
+          .mapToObj(
+              i -> join(rig, "g" + i, new Subscription.ByName(List.of("other-1", "missing-" + i))))
           .toList()
           .forEach(CompletableFuture::join);
 
@@ -42,31 +43,35 @@ class TopicCreationTest {
 
   @Test
   void noGroupMissesATopicThatIsCreatedWhileItJoins() {
-    try (var rig = new Rig(directory, 10_000, 10_000)) {
+    try (var rig = new EmbeddedCoordinatorHarness(directory, 10_000, 10_000)) {
       for (int i = 0; i < 100; i++) {
         String topic = "t" + i;
         CompletableFuture<Void> created =
             CompletableFuture.runAsync(() -> rig.createTopic(topic, 1), rig.workers);
-        var joined = new ArrayList<CompletableFuture<View>>();
+        var joined = new ArrayList<CompletableFuture<ConsumerInfo>>();
         for (int n = 0; n < 4; n++) {
-          Interest interest =
-              n % 2 == 0 ? new Interest.Named(List.of(topic)) : new Interest.Matching(topic);
+          Subscription interest =
+              n % 2 == 0
+                  ? new Subscription.ByName(List.of(topic))
+                  : new Subscription.ByPattern(topic);
           joined.add(join(rig, topic + "-" + n, interest));
         }
         created.join();
 
-        for (CompletableFuture<View> each : joined) {
+        for (CompletableFuture<ConsumerInfo> each : joined) {
           assertThat(rig.consumers.describe(each.join().id()).join().assignment()).hasSize(1);
         }
       }
     }
   }
 
-  private static CompletableFuture<View> join(Rig rig, String group, Interest interest) {
-    return rig.consumers.create(new Options().longTimeouts().group(group).build(), interest);
+  private static CompletableFuture<ConsumerInfo> join(
+      EmbeddedCoordinatorHarness rig, String group, Subscription interest) {
+    return rig.consumers.create(
+        new ConsumerOptionsBuilder().longTimeouts().group(group).build(), interest);
   }
 
-  private static long workOfCreating(Rig rig, String prefix, int topics) {
+  private static long workOfCreating(EmbeddedCoordinatorHarness rig, String prefix, int topics) {
     long before = THREADS.getCurrentThreadAllocatedBytes();
     for (int i = 0; i < topics; i++) {
       rig.createTopic(prefix + "-" + i, 1);

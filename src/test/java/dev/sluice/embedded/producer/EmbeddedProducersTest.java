@@ -6,20 +6,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.sluice.embedded.storage.TestStorage;
-import dev.sluice.embedded.storage.TestStorage.Rec;
+import dev.sluice.embedded.storage.TestStorage.TextRecord;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.Fetch;
-import dev.sluice.engine.Fingerprint;
-import dev.sluice.engine.Interest;
+import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.Producers;
-import dev.sluice.engine.Producers.Attempt;
 import dev.sluice.engine.Producers.CursorCommit;
-import dev.sluice.engine.Producers.Receipt;
-import dev.sluice.engine.Producers.View;
+import dev.sluice.engine.Producers.ProducerInfo;
+import dev.sluice.engine.Producers.SequencedRequest;
 import dev.sluice.engine.Producers.Write;
+import dev.sluice.engine.Producers.WriteReceipt;
+import dev.sluice.engine.RequestFingerprint;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.group.Options;
+import dev.sluice.engine.Subscription;
+import dev.sluice.group.ConsumerOptionsBuilder;
 import dev.sluice.store.Table;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -38,13 +38,13 @@ import org.junit.jupiter.api.io.TempDir;
 /** What only a held writer, a moved clock or a failing disk can show. */
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class EmbeddedProducersTest {
-  private Rig rig;
-  private View producer;
+  private ProducersFixture rig;
+  private ProducerInfo producer;
   private List<Write> writes;
 
   @BeforeEach
   void start(@TempDir Path directory) {
-    rig = new Rig(directory);
+    rig = new ProducersFixture(directory);
     rig.storage.admin().create("in", 1, Map.of());
     rig.storage.admin().create("out", 1, Map.of());
     await(rig.producers.produce(writeTo("in"), Producers.Acks.ALL));
@@ -61,7 +61,7 @@ class EmbeddedProducersTest {
   void consecutiveSequencesAreInFlightTogetherAndNothingIsSaidBeforeItIsDurable() {
     rig.hold();
     var answers = List.of(send(0), send(1), send(0));
-    CompletableFuture<Receipt> ahead = send(3);
+    CompletableFuture<WriteReceipt> ahead = send(3);
 
     assertThat(answers).noneMatch(CompletableFuture::isDone);
     assertThat(ahead).isNotDone();
@@ -79,13 +79,13 @@ class EmbeddedProducersTest {
   @Test
   void openingFencesAtOnceAndReportsWhatWasStillInFlight() {
     rig.hold();
-    CompletableFuture<Receipt> inFlight = send(0);
-    CompletableFuture<View> reopened = waiting(() -> await(rig.producers.open("named")));
-    CompletableFuture<Receipt> late = send(1);
+    CompletableFuture<WriteReceipt> inFlight = send(0);
+    CompletableFuture<ProducerInfo> reopened = waiting(() -> await(rig.producers.open("named")));
+    CompletableFuture<WriteReceipt> late = send(1);
     rig.release();
 
     assertThat(inFlight).isCompleted();
-    assertThat(reopened.join()).isEqualTo(new View("named", 1, 1));
+    assertThat(reopened.join()).isEqualTo(new ProducerInfo("named", 1, 1));
     assertThat(refusal(() -> await(late)).code()).isEqualTo(ErrorCode.PRODUCER_FENCED);
   }
 
@@ -93,7 +93,8 @@ class EmbeddedProducersTest {
   void aCommitIsNotShownBeforeItsRecords() {
     CursorCommit commit = poll();
     rig.hold();
-    CompletableFuture<Receipt> transaction = rig.producers.transact(attempt(0), writes, commit);
+    CompletableFuture<WriteReceipt> transaction =
+        rig.producers.transact(attempt(0), writes, commit);
 
     CompletableFuture<Long> look = waiting(this::committed);
     rig.release();
@@ -106,7 +107,7 @@ class EmbeddedProducersTest {
   void afterAnUnknownOutcomeNothingClaimsToKnowUntilARestart() {
     await(send(0));
     CursorCommit commit = poll();
-    Supplier<Receipt> second = () -> await(rig.producers.transact(attempt(1), writes, commit));
+    Supplier<WriteReceipt> second = () -> await(rig.producers.transact(attempt(1), writes, commit));
     rig.storeFails = true;
 
     for (Supplier<?> request :
@@ -161,7 +162,7 @@ class EmbeddedProducersTest {
         List.of(
             new Write(
                 writes.get(0).topic(),
-                TestStorage.encode(0, List.of(Rec.of("k", "x".repeat(600_000))))));
+                TestStorage.encode(0, List.of(TextRecord.of("k", "x".repeat(600_000))))));
     var gone = new CursorCommit("gone", "0");
 
     for (int i = 0; i < 3; i++) {
@@ -193,18 +194,19 @@ class EmbeddedProducersTest {
     assertThat(rows).containsExactly("named");
   }
 
-  private CompletableFuture<Receipt> send(long sequence) {
+  private CompletableFuture<WriteReceipt> send(long sequence) {
     return rig.producers.transact(attempt(sequence), writes, null);
   }
 
-  private Attempt attempt(long sequence) {
-    return new Attempt(
-        producer.producer(), producer.epoch(), sequence, new Fingerprint(1, sequence));
+  private SequencedRequest attempt(long sequence) {
+    return new SequencedRequest(
+        producer.producer(), producer.epoch(), sequence, new RequestFingerprint(1, sequence));
   }
 
   private Write writeTo(String topic) {
     return new Write(
-        rig.storage.catalog().get(topic).topic(), TestStorage.encode(0, List.of(Rec.of("k", "v"))));
+        rig.storage.catalog().get(topic).topic(),
+        TestStorage.encode(0, List.of(TextRecord.of("k", "v"))));
   }
 
   private CursorCommit poll() {
@@ -212,9 +214,11 @@ class EmbeddedProducersTest {
     String id =
         await(
                 consumers.create(
-                    new Options().group("workers").build(), new Interest.Named(List.of("in"))))
+                    new ConsumerOptionsBuilder().group("workers").build(),
+                    new Subscription.ByName(List.of("in"))))
             .id();
-    return new CursorCommit(id, await(consumers.poll(id, null, new Fetch(1, 100, 0))).cursor());
+    return new CursorCommit(
+        id, await(consumers.poll(id, null, new FetchOptions(1, 100, 0))).cursor());
   }
 
   private Long committed() {

@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.disk.LocalDisk;
 import dev.sluice.embedded.EmbeddedOptions;
-import dev.sluice.embedded.storage.TestStorage.Rec;
+import dev.sluice.embedded.storage.TestStorage.TextRecord;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.engine.Written;
+import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.StateMemory;
 import dev.sluice.store.RocksStore;
@@ -72,7 +72,7 @@ class BackPressureTest {
   void aFullWriteBufferRefusesAfterMaxBlockAndWritesNothingOfThatRequest() {
     open(MAX_BLOCK, 100_000, 64 << 20);
     writer.begin();
-    List<CompletableFuture<Written>> queued = List.of(produce(), produce(), produce());
+    List<CompletableFuture<WrittenOffsets>> queued = List.of(produce(), produce(), produce());
     long began = System.nanoTime();
 
     SluiceException overloaded =
@@ -90,8 +90,8 @@ class BackPressureTest {
   void aProduceThatWaitsGoesThroughOnceThereIsRoom() {
     open(Duration.ofMinutes(1), RECORD_BYTES, 64 << 20);
     writer.begin();
-    CompletableFuture<Written> first = produce();
-    CompletableFuture<Written> second = produce();
+    CompletableFuture<WrittenOffsets> first = produce();
+    CompletableFuture<WrittenOffsets> second = produce();
     assertThat(storage.logEndOffset(storage.catalog().get("orders"), 0)).isOne();
 
     writer.end();
@@ -115,7 +115,7 @@ class BackPressureTest {
   private void open(Duration maxBlock, long bufferBytes, long checkpointBytes) {
     storage =
         Storage.open(
-            new Platform(
+            new StoragePlatform(
                 new LocalDisk(),
                 RocksStore::open,
                 InstantSource.system(),
@@ -136,8 +136,9 @@ class BackPressureTest {
     storage.admin().create("orders", 1, Map.of());
   }
 
-  private CompletableFuture<Written> produce() {
-    NewRecords records = TestStorage.encode(0, List.of(Rec.of(null, "x".repeat(RECORD_BYTES))));
+  private CompletableFuture<WrittenOffsets> produce() {
+    NewRecords records =
+        TestStorage.encode(0, List.of(TextRecord.of(null, "x".repeat(RECORD_BYTES))));
     return storage.append(
         new Producers.Write(storage.catalog().get("orders").topic(), records), Producers.Acks.ALL);
   }

@@ -18,7 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class BackupTest extends OfflineScenario {
+class BackupTest extends OfflineToolScenario {
   @TempDir Path backups;
 
   @Test
@@ -46,7 +46,7 @@ class BackupTest extends OfflineScenario {
       copy.fill("t", 500);
       copy.storage()
           .admin()
-          .alter("t", new Topics.Alteration(null, Map.of("cleanup.policy", "compact"), List.of()));
+          .alter("t", new Topics.TopicUpdate(null, Map.of("cleanup.policy", "compact"), List.of()));
       copy.storage().admin().advanceStarts(Map.of(copy.log("t"), 45L));
       copy.storage().clean();
     }

@@ -2,7 +2,7 @@ package dev.sluice.embedded.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.embedded.storage.TestStorage.Rec;
+import dev.sluice.embedded.storage.TestStorage.TextRecord;
 import dev.sluice.log.PartitionLog;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,10 +31,11 @@ class CompactionTest extends StorageScenario {
     data.limitCompactionKeys(keysPerPass);
     create("segment.bytes=2000");
     var random = new Random(11);
-    var last = new HashMap<String, Rec>();
+    var last = new HashMap<String, TextRecord>();
     for (int offset = 0; offset < 300; offset++) {
       var record =
-          new Rec(offset, 1000 + random.nextInt(1000), "k" + random.nextInt(20), "v" + offset);
+          new TextRecord(
+              offset, 1000 + random.nextInt(1000), "k" + random.nextInt(20), "v" + offset);
       last.put(record.key(), record);
       data.append("t", List.of(record));
     }
@@ -44,7 +45,8 @@ class CompactionTest extends StorageScenario {
     }
     data.restart();
 
-    List<Rec> expected = last.values().stream().sorted(Comparator.comparing(Rec::offset)).toList();
+    List<TextRecord> expected =
+        last.values().stream().sorted(Comparator.comparing(TextRecord::offset)).toList();
     assertThat(data.readAll("t")).isEqualTo(expected);
     assertThat(data.read("t", 0, 1)).containsExactly(expected.get(0));
     assertThat(data.log("t").highWatermark()).isEqualTo(300);
@@ -53,27 +55,28 @@ class CompactionTest extends StorageScenario {
   @Test
   void aTombstoneStaysForItsRetentionAfterThePassThatHonouredIt() {
     create("delete.retention.ms=60000");
-    data.append("t", List.of(Rec.of("a", "1"), Rec.of("b", "2"), Rec.of("a", null)));
+    data.append(
+        "t", List.of(TextRecord.of("a", "1"), TextRecord.of("b", "2"), TextRecord.of("a", null)));
     compact();
     data.restart();
     data.pass(Duration.ofSeconds(58));
     compact();
-    assertThat(data.readAll("t")).extracting(Rec::offset).containsExactly(1L, 2L);
+    assertThat(data.readAll("t")).extracting(TextRecord::offset).containsExactly(1L, 2L);
 
     compact();
-    assertThat(data.readAll("t")).extracting(Rec::offset).containsExactly(1L);
+    assertThat(data.readAll("t")).extracting(TextRecord::offset).containsExactly(1L);
     assertThat(data.log("t").read(2, 10, 100, true).nextOffset()).isEqualTo(3);
   }
 
   @Test
   void aSegmentWithNothingLeftIsReadPastAndMergedAway() throws IOException {
     create("segment.bytes=1024");
-    data.append("t", Collections.nCopies(100, Rec.of("a", "x".repeat(100))));
+    data.append("t", Collections.nCopies(100, TextRecord.of("a", "x".repeat(100))));
     compact();
-    data.append("t", List.of(Rec.of("a", "last")));
+    data.append("t", List.of(TextRecord.of("a", "last")));
     compact();
 
-    assertThat(data.read("t", 0, 5)).extracting(Rec::value).containsExactly("last");
+    assertThat(data.read("t", 0, 5)).extracting(TextRecord::value).containsExactly("last");
     assertThat(data.files("t", ".log")).hasSizeLessThan(3);
   }
 
@@ -82,7 +85,7 @@ class CompactionTest extends StorageScenario {
     create("min.cleanable.dirty.ratio=0.5");
     data.fill("t", 100);
     compact();
-    data.append("t", List.of(Rec.of("k0", "new")));
+    data.append("t", List.of(TextRecord.of("k0", "new")));
     compact();
     assertThat(data.readAll("t")).hasSize(101);
 
@@ -95,10 +98,15 @@ class CompactionTest extends StorageScenario {
   void recordsWithoutAKeyFromBeforeTheTopicWasCompactedAreKept() {
     create();
     data.append(
-        "t", List.of(Rec.of(null, "1"), Rec.of(null, null), Rec.of("", "2"), Rec.of("", "3")));
+        "t",
+        List.of(
+            TextRecord.of(null, "1"),
+            TextRecord.of(null, null),
+            TextRecord.of("", "2"),
+            TextRecord.of("", "3")));
     compact();
 
-    assertThat(data.readAll("t")).extracting(Rec::value).containsExactly("1", null, "3");
+    assertThat(data.readAll("t")).extracting(TextRecord::value).containsExactly("1", null, "3");
   }
 
   @Test
@@ -115,13 +123,13 @@ class CompactionTest extends StorageScenario {
   void onceADamagedSegmentIsDeletedHealthIsClearAndCompactionGoesOn() throws IOException {
     damagedSegment();
     compact();
-    data.append("t", List.of(Rec.of("a", "old"), Rec.of("a", "new")));
+    data.append("t", List.of(TextRecord.of("a", "old"), TextRecord.of("a", "new")));
 
     data.storage().admin().advanceStarts(Map.of(data.log("t"), 10L));
     compact();
 
     assertThat(data.storage().health().faults()).isEmpty();
-    assertThat(data.readAll("t")).extracting(Rec::value).containsExactly("new");
+    assertThat(data.readAll("t")).extracting(TextRecord::value).containsExactly("new");
   }
 
   @Test
@@ -138,8 +146,8 @@ class CompactionTest extends StorageScenario {
   @Test
   void readersInMidReadAlwaysSeeEveryKeysLastRecord() {
     create("segment.bytes=5000");
-    List<Rec> everyKey =
-        IntStream.range(0, 200).mapToObj(i -> Rec.of("k" + i, "x".repeat(50))).toList();
+    List<TextRecord> everyKey =
+        IntStream.range(0, 200).mapToObj(i -> TextRecord.of("k" + i, "x".repeat(50))).toList();
     data.append("t", everyKey);
     PartitionLog log = data.log("t");
     var done = new AtomicBoolean();
@@ -147,9 +155,9 @@ class CompactionTest extends StorageScenario {
         CompletableFuture.runAsync(
             () -> {
               while (!done.get()) {
-                List<Rec> seen =
+                List<TextRecord> seen =
                     TestStorage.decode(log.read(0, Integer.MAX_VALUE, Long.MAX_VALUE, true));
-                assertThat(seen.stream().map(Rec::key).distinct().count()).isEqualTo(200);
+                assertThat(seen.stream().map(TextRecord::key).distinct().count()).isEqualTo(200);
               }
             });
 
@@ -174,7 +182,7 @@ class CompactionTest extends StorageScenario {
   /** Creates the topic with ten records, in a batch that cannot be read. */
   private Path damagedSegment() throws IOException {
     create();
-    data.append("t", Collections.nCopies(10, Rec.of("a", "x")));
+    data.append("t", Collections.nCopies(10, TextRecord.of("a", "x")));
     data.checkpoint();
     Path segment = data.files("t", ".log").get(0);
     TestStorage.flipByte(segment, 80);

@@ -9,8 +9,8 @@ import dev.sluice.embedded.DataDirectoryException;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.store.Edits;
 import dev.sluice.store.OffsetRow;
+import dev.sluice.store.RowEdits;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
@@ -222,7 +222,7 @@ class DiskFaultsTest extends StorageScenario {
   }
 
   private void commit(long offset) {
-    var edits = new Edits();
+    var edits = new RowEdits();
     new OffsetRow("billing", data.log("orders").identity().topicId(), 0, offset, null).put(edits);
     SluiceException.await(data.storage().submit(edits));
   }

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.sluice.disk.LocalDisk;
-import dev.sluice.embedded.storage.TestStorage.Rec;
+import dev.sluice.embedded.storage.TestStorage.TextRecord;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.fixture.FormatOneArchive;
-import dev.sluice.log.SegmentName;
+import dev.sluice.log.SegmentFileName;
 import dev.sluice.log.SegmentState;
 import java.io.IOException;
 import java.io.StringReader;
@@ -32,7 +32,7 @@ class FormatUpgradeTest {
 
   @Test
   void aCrashAtAnySyncOfTheFirstStartLosesNothing() throws IOException {
-    Map<String, List<Rec>> expected = recordsIn(unpack("undisturbed"));
+    Map<String, List<TextRecord>> expected = recordsIn(unpack("undisturbed"));
     var versionsLeft = new TreeSet<String>();
 
     for (int crashAt = 1; ; crashAt++) {
@@ -54,7 +54,7 @@ class FormatUpgradeTest {
       }
       versionsLeft.add(versionOf(directory));
 
-      assertThat(Verification.run(directory, new Findings())).isTrue();
+      assertThat(DirectoryVerifier.run(directory, new RecordedReport())).isTrue();
       assertThat(recordsIn(directory)).isEqualTo(expected);
       assertThat(versionOf(directory)).isEqualTo("2");
     }
@@ -76,9 +76,10 @@ class FormatUpgradeTest {
   @Test
   void aDirectoryThatIsRefusedOrOnlyReadKeepsItsFormat() throws IOException {
     Path directory = unpack("copy");
-    assertThat(Verification.run(directory, new Findings())).isTrue();
-    assertThat(Repair.run(new LocalDisk(), directory, false, new Findings())).isTrue();
-    Copies.deleteTree(directory.resolve("journal"));
+    assertThat(DirectoryVerifier.run(directory, new RecordedReport())).isTrue();
+    assertThat(DirectoryRepair.run(new LocalDisk(), directory, false, new RecordedReport()))
+        .isTrue();
+    FileCopies.deleteTree(directory.resolve("journal"));
 
     assertThatThrownBy(() -> new TestStorage(directory)).hasMessageContaining("journal");
 
@@ -88,12 +89,16 @@ class FormatUpgradeTest {
   @Test
   void aRepairMendsFormatOneAndUpgradesIt() throws IOException {
     Path directory = unpack("copy");
-    Files.delete(SegmentName.of(0).get(0).in(directory.resolve("topics/lz4-0")));
+    Files.delete(SegmentFileName.of(0).get(0).in(directory.resolve("topics/lz4-0")));
 
-    assertThat(Repair.run(new LocalDisk(), directory, false, new Findings())).isTrue();
+    assertThat(DirectoryRepair.run(new LocalDisk(), directory, false, new RecordedReport()))
+        .isTrue();
 
     assertThat(versionOf(directory)).isEqualTo("2");
-    assertThat(recordsIn(directory).get("lz4")).last().extracting(Rec::offset).isEqualTo(219L);
+    assertThat(recordsIn(directory).get("lz4"))
+        .last()
+        .extracting(TextRecord::offset)
+        .isEqualTo(219L);
   }
 
   @Test
@@ -126,7 +131,7 @@ class FormatUpgradeTest {
     return FormatOneArchive.unpack(Files.createDirectory(folder.resolve(name)));
   }
 
-  private static Map<String, List<Rec>> recordsIn(Path directory) {
+  private static Map<String, List<TextRecord>> recordsIn(Path directory) {
     try (var data = new TestStorage(directory)) {
       return data.storage().catalog().all().stream()
           .map(open -> open.topic().name())

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Producers;
-import dev.sluice.http.produce.Parsers;
+import dev.sluice.http.produce.ParserFixtures;
 import dev.sluice.record.RecordCursor;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -20,10 +20,10 @@ class JsonMarkTest extends StorageScenario {
         .isTrue();
     assertThat(parse("{'value':1},{'value':'{','valueFormat':'text'}").hasJsonValues()).isFalse();
     assertThat(parse("{'value':'ew==','valueFormat':'base64'}").hasJsonValues()).isFalse();
-    assertThat(Parsers.lines("{\n".getBytes(UTF_8), null).hasJsonValues()).isFalse();
+    assertThat(ParserFixtures.lines("{\n".getBytes(UTF_8), null).hasJsonValues()).isFalse();
     byte[] formatLast =
         "{\"records\":[{\"value\":\"{\"}],\"valueFormat\":\"text\"}".getBytes(UTF_8);
-    assertThat(Parsers.records(formatLast).hasJsonValues()).isFalse();
+    assertThat(ParserFixtures.records(formatLast).hasJsonValues()).isFalse();
   }
 
   @Test
@@ -43,7 +43,8 @@ class JsonMarkTest extends StorageScenario {
   }
 
   private static NewRecords parse(String records) {
-    return Parsers.records(("{'records':[" + records + "]}").replace('\'', '"').getBytes(UTF_8));
+    return ParserFixtures.records(
+        ("{'records':[" + records + "]}").replace('\'', '"').getBytes(UTF_8));
   }
 
   private void append(String records) {

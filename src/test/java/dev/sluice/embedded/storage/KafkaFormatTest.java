@@ -3,7 +3,7 @@ package dev.sluice.embedded.storage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.embedded.storage.TestStorage.Rec;
+import dev.sluice.embedded.storage.TestStorage.TextRecord;
 import dev.sluice.engine.Producers;
 import dev.sluice.record.NewRecordsBuilder;
 import java.io.ByteArrayOutputStream;
@@ -102,12 +102,12 @@ class KafkaFormatTest extends StorageScenario {
     return (int) data.log("t").highWatermark();
   }
 
-  private Rec randomRecord(int keys) {
+  private TextRecord randomRecord(int keys) {
     String value =
         random.nextInt(20) == 0
             ? null
             : Long.toHexString(random.nextLong()).repeat(1 + random.nextInt(6));
-    return new Rec(
+    return new TextRecord(
         0, TestStorage.START + random.nextInt(1_000_000), "k" + random.nextInt(keys), value);
   }
 
@@ -121,7 +121,7 @@ class KafkaFormatTest extends StorageScenario {
                 .results()
                 .map(
                     r ->
-                        new Rec(
+                        new TextRecord(
                             Long.parseLong(r.group(1)),
                             Long.parseLong(r.group(2)),
                             r.group(3),

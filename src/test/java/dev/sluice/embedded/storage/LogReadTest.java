@@ -2,10 +2,10 @@ package dev.sluice.embedded.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.embedded.storage.TestStorage.Rec;
+import dev.sluice.embedded.storage.TestStorage.TextRecord;
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.Place;
-import dev.sluice.record.Batch;
+import dev.sluice.engine.OffsetQuery;
+import dev.sluice.record.BatchFormat;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
@@ -26,13 +26,13 @@ class LogReadTest extends StorageScenario {
     var random = new Random(3);
     data.create(
         "t", "segment.bytes=50000", "index.interval.bytes=2000", "compression.type=" + codec);
-    var written = new ArrayList<Rec>();
+    var written = new ArrayList<TextRecord>();
     for (int request = 0; request < 80; request++) {
       int from = written.size();
       for (int n = 1 + random.nextInt(60); n > 0; n--) {
         int length = random.nextInt(200) == 0 ? 70_000 : random.nextInt(150);
         written.add(
-            new Rec(
+            new TextRecord(
                 written.size(),
                 10L * written.size() + random.nextInt(3000),
                 null,
@@ -50,11 +50,11 @@ class LogReadTest extends StorageScenario {
       assertThat(data.read("t", from, count))
           .isEqualTo(written.subList(from, Math.min(written.size(), from + count)));
       long time = random.nextInt(10 * written.size() + 3000);
-      assertThat(data.log("t").offsetOf(new Place.Time(time)))
+      assertThat(data.log("t").offsetOf(new OffsetQuery.AtTime(time)))
           .isEqualTo(
               written.stream()
                   .filter(r -> r.timestamp() >= time)
-                  .mapToLong(Rec::offset)
+                  .mapToLong(TextRecord::offset)
                   .findFirst()
                   .orElse(written.size()));
     }
@@ -89,7 +89,8 @@ class LogReadTest extends StorageScenario {
     data.checkpoint();
 
     assertThat(
-            Batch.recordCount(ByteBuffer.wrap(Files.readAllBytes(data.files("t", ".log").get(0)))))
+            BatchFormat.recordCount(
+                ByteBuffer.wrap(Files.readAllBytes(data.files("t", ".log").get(0)))))
         .isEqualTo(50);
   }
 
@@ -104,7 +105,7 @@ class LogReadTest extends StorageScenario {
     assertFilled("t", 0, 10);
     assertThat(refusal(ErrorCode.CORRUPT_DATA, () -> data.read("t", 15, 1)).detail())
         .contains("Offsets 10 to 19", segment.toString());
-    assertThat(data.read("t", 20, 100)).extracting(Rec::offset).hasSize(10).startsWith(20L);
+    assertThat(data.read("t", 20, 100)).extracting(TextRecord::offset).hasSize(10).startsWith(20L);
     assertThat(data.storage().health().ready()).isTrue();
     assertThat(data.storage().health().faults().get("corruptData")).contains("Offsets 10 to 19");
   }
@@ -135,7 +136,7 @@ class LogReadTest extends StorageScenario {
     assertThat(refusal(ErrorCode.CORRUPT_DATA, () -> data.read("t", 10, 1)).detail())
         .contains("Offsets 10 to 29");
     assertThat(data.read("t", 30, 9))
-        .extracting(Rec::value)
+        .extracting(TextRecord::value)
         .containsExactly(TestStorage.valueOf(30));
     assertThat(data.files("t", ".log")).hasSize(2);
   }
@@ -159,7 +160,8 @@ class LogReadTest extends StorageScenario {
     }
     data.open();
 
-    assertThat(data.log("t").offsetOf(new Place.Time(TestStorage.START + 6500))).isEqualTo(2100);
+    assertThat(data.log("t").offsetOf(new OffsetQuery.AtTime(TestStorage.START + 6500)))
+        .isEqualTo(2100);
     assertFilled("t", 0, 3000);
     assertThat(index).isNotEmptyFile().hasBinaryContent(original);
   }

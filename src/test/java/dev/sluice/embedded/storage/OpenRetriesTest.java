@@ -3,7 +3,7 @@ package dev.sluice.embedded.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.sluice.embedded.storage.TestStorage.Rec;
+import dev.sluice.embedded.storage.TestStorage.TextRecord;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.ErrorCode;
 import java.io.IOException;
@@ -49,7 +49,7 @@ class OpenRetriesTest {
       for (int failing = 1; untilFailure.get() <= 0; failing++) {
         untilFailure.set(-1);
         data.create("t", "cleanup.policy=compact", "segment.ms=1000");
-        data.append("t", List.of(Rec.of("k", "old"), Rec.of("k", "new")));
+        data.append("t", List.of(TextRecord.of("k", "old"), TextRecord.of("k", "new")));
         data.create("gone");
         data.fill("gone", 1);
         data.restart(); // Which closes the files.
@@ -62,7 +62,7 @@ class OpenRetriesTest {
         data.storage().clean();
 
         assertThat(data.storage().health()).isEqualTo(new Engine.Health(true, Map.of()));
-        assertThat(data.readAll("t")).extracting(Rec::value).containsExactly("new");
+        assertThat(data.readAll("t")).extracting(TextRecord::value).containsExactly("new");
         assertThat(data.files("gone", "")).isEmpty();
         data.storage().admin().delete("t");
         data.storage().clean();

@@ -2,9 +2,9 @@ package dev.sluice.embedded.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.embedded.storage.TestStorage.Rec;
+import dev.sluice.embedded.storage.TestStorage.TextRecord;
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.Place;
+import dev.sluice.engine.OffsetQuery;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -61,7 +61,7 @@ class RetentionTest extends StorageScenario {
     data.open();
     data.storage().clean();
     assertFilled("t", 250, 500);
-    assertThat(data.log("t").offsetOf(new Place.Time(0))).isEqualTo(250);
+    assertThat(data.log("t").offsetOf(new OffsetQuery.AtTime(0))).isEqualTo(250);
     assertThat(data.files("t", ".log")).hasSize(4);
   }
 
@@ -92,9 +92,9 @@ class RetentionTest extends StorageScenario {
   @ValueSource(longs = {TestStorage.START - 30 * DAY_MS, TestStorage.START / 1000})
   void recordsWithOldTimestampsAreKeptFromTheirArrival(long timestamp) {
     data.create("t");
-    data.append("t", List.of(new Rec(0, timestamp, "k", "first")));
+    data.append("t", List.of(new TextRecord(0, timestamp, "k", "first")));
     data.pass(Duration.ofDays(3));
-    data.append("t", List.of(new Rec(0, timestamp, "k", "second")));
+    data.append("t", List.of(new TextRecord(0, timestamp, "k", "second")));
     data.storage().clean();
     assertThat(data.readAll("t")).as("in the tail").hasSize(2);
 
@@ -115,7 +115,7 @@ class RetentionTest extends StorageScenario {
   @Test
   void aTimestampLaterThanTheArrivalStillCounts() {
     data.create("t");
-    data.append("t", List.of(new Rec(0, TestStorage.START + DAY_MS, "k", "v")));
+    data.append("t", List.of(new TextRecord(0, TestStorage.START + DAY_MS, "k", "v")));
     data.pass(Duration.ofDays(8));
     data.storage().clean();
 
@@ -126,17 +126,19 @@ class RetentionTest extends StorageScenario {
   void compactionKeepsTheArrivalOfWhatItMerges() {
     data.create("t", "cleanup.policy=compact,delete", "segment.ms=1000");
     for (String value : Arrays.asList("old", "new", null)) {
-      data.append("t", List.of(new Rec(0, 1, "k", value), new Rec(0, 1, "key of " + value, "v")));
+      data.append(
+          "t",
+          List.of(new TextRecord(0, 1, "k", value), new TextRecord(0, 1, "key of " + value, "v")));
       data.pass(Duration.ofDays(1));
     }
     data.storage().clean();
-    assertThat(data.readAll("t")).extracting(Rec::offset).containsExactly(1L, 3L, 4L, 5L);
+    assertThat(data.readAll("t")).extracting(TextRecord::offset).containsExactly(1L, 3L, 4L, 5L);
 
     data.pass(Duration.ofDays(6));
     data.storage().clean();
     data.restart();
     data.storage().clean();
-    assertThat(data.readAll("t")).extracting(Rec::offset).containsExactly(1L, 3L, 5L);
+    assertThat(data.readAll("t")).extracting(TextRecord::offset).containsExactly(1L, 3L, 5L);
 
     data.pass(Duration.ofMillis(1));
     data.storage().clean();

@@ -8,9 +8,9 @@ import dev.sluice.embedded.EmbeddedOptions;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Producers;
-import dev.sluice.engine.Slice;
+import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.engine.Written;
+import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.log.PartitionLog;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.StateMemory;
@@ -42,9 +42,9 @@ public final class TestStorage implements AutoCloseable {
   private Storage storage;
 
   /** A record as text. Its offset is ignored when it is written. */
-  public record Rec(long offset, long timestamp, String key, String value) {
-    public static Rec of(String key, String value) {
-      return new Rec(0, NewRecords.NO_TIMESTAMP, key, value);
+  public record TextRecord(long offset, long timestamp, String key, String value) {
+    public static TextRecord of(String key, String value) {
+      return new TextRecord(0, NewRecords.NO_TIMESTAMP, key, value);
     }
   }
 
@@ -71,13 +71,13 @@ public final class TestStorage implements AutoCloseable {
         new StateMemory(new MemoryPool()));
   }
 
-  public static NewRecords encode(int partition, List<Rec> records) {
+  public static NewRecords encode(int partition, List<TextRecord> records) {
     var builder = new NewRecordsBuilder(0, 0);
     records.forEach(record -> encode(builder, partition, record));
     return builder.build();
   }
 
-  public static void encode(NewRecordsBuilder builder, int partition, Rec record) {
+  public static void encode(NewRecordsBuilder builder, int partition, TextRecord record) {
     for (String field : Arrays.asList(record.key(), record.value())) {
       if (field == null) {
         builder.nullField();
@@ -88,11 +88,11 @@ public final class TestStorage implements AutoCloseable {
     builder.headerCount(0).endRecord(partition, record.timestamp());
   }
 
-  public static List<Rec> decode(Slice slice) {
-    var records = new ArrayList<Rec>();
+  public static List<TextRecord> decode(RecordSlice slice) {
+    var records = new ArrayList<TextRecord>();
     for (var cursor = new RecordCursor(slice); cursor.next(); ) {
       records.add(
-          new Rec(
+          new TextRecord(
               cursor.offset(),
               cursor.timestamp(),
               text(cursor.bytes(), cursor.keyStart(), cursor.keyLength()),
@@ -107,7 +107,7 @@ public final class TestStorage implements AutoCloseable {
 
   public void open() {
     var platform =
-        new Platform(
+        new StoragePlatform(
             disk,
             RocksStore::open,
             () -> Instant.ofEpochMilli(now),
@@ -150,7 +150,7 @@ public final class TestStorage implements AutoCloseable {
     storage.admin().create(topic, 1, config);
   }
 
-  public Written append(String topic, List<Rec> records) {
+  public WrittenOffsets append(String topic, List<TextRecord> records) {
     var write = new Producers.Write(storage.catalog().get(topic).topic(), encode(0, records));
     return SluiceException.await(storage.append(write, Producers.Acks.ALL));
   }
@@ -160,7 +160,9 @@ public final class TestStorage implements AutoCloseable {
     long first = log(topic).highWatermark();
     append(
         topic,
-        LongStream.range(first, first + count).mapToObj(i -> Rec.of("k" + i, valueOf(i))).toList());
+        LongStream.range(first, first + count)
+            .mapToObj(i -> TextRecord.of("k" + i, valueOf(i)))
+            .toList());
   }
 
   public static String valueOf(long offset) {
@@ -175,11 +177,11 @@ public final class TestStorage implements AutoCloseable {
     return storage.catalog().get(topic).log(0);
   }
 
-  public List<Rec> read(String topic, long from, int maxRecords) {
+  public List<TextRecord> read(String topic, long from, int maxRecords) {
     return decode(log(topic).read(from, maxRecords, Long.MAX_VALUE, true));
   }
 
-  public List<Rec> readAll(String topic) {
+  public List<TextRecord> readAll(String topic) {
     return read(topic, log(topic).logStartOffset(), Integer.MAX_VALUE);
   }
 

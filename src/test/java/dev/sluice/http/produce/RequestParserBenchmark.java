@@ -21,7 +21,7 @@ import org.openjdk.jmh.annotations.State;
 public class RequestParserBenchmark {
   private final Limits limits = Limits.DEFAULTS;
   private final Topic topic = new Topic(new UUID(0, 1), "orders", 4, TopicConfig.defaults(limits));
-  private final RoundRobin roundRobin = new RoundRobin(1);
+  private final RoundRobinCounters roundRobin = new RoundRobinCounters(1);
   private final byte[] body =
       Payloads.body(0, Payloads.BATCH, Payloads.VALUE_BYTES).getBytes(UTF_8);
 
@@ -33,8 +33,9 @@ public class RequestParserBenchmark {
   @Benchmark
   @OperationsPerInvocation(Payloads.BATCH)
   public Write parse() {
-    var draft = new Draft(topic, limits, roundRobin, 0, body.length);
-    new RequestParser(new JsonReader(body, 0, body.length, limits.jsonDepth()), draft, limits)
+    var draft = new ProduceBatchBuilder(topic, limits, roundRobin, 0, body.length);
+    new ProduceRequestParser(
+            new JsonReader(body, 0, body.length, limits.jsonDepth()), draft, limits)
         .read();
     return draft.finish();
   }

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.bench.Payloads;
-import dev.sluice.engine.Format;
+import dev.sluice.engine.DataFormat;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.NewRecords;
-import dev.sluice.engine.Slice;
+import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.http.json.JsonOutput;
 import dev.sluice.record.BatchBuilder;
@@ -28,9 +28,9 @@ public class RecordWriterBenchmark {
   private static final long FIRST_OFFSET = 1_000_000;
   private static final long TIMESTAMP = 1_767_225_600_000L;
 
-  private final RecordWriter.Style style =
-      new RecordWriter.Style(Format.TEXT, Format.JSON, /* inEvent= */ false);
-  private final List<Slice> slices = List.of(slice());
+  private final RecordJsonWriter.RecordStyle style =
+      new RecordJsonWriter.RecordStyle(DataFormat.TEXT, DataFormat.JSON, /* inEvent= */ false);
+  private final List<RecordSlice> slices = List.of(slice());
   private final ByteArrayOutputStream response = new ByteArrayOutputStream();
 
   @Setup
@@ -45,12 +45,12 @@ public class RecordWriterBenchmark {
   public int write() throws IOException {
     response.reset();
     var out = new JsonOutput((bytes, length, last) -> response.write(bytes, 0, length));
-    new RecordWriter(out, style, Limits.DEFAULTS).writeList(slices);
+    new RecordJsonWriter(out, style, Limits.DEFAULTS).writeList(slices);
     out.finish();
     return response.size();
   }
 
-  private static Slice slice() {
+  private static RecordSlice slice() {
     var batch = new BatchBuilder(FIRST_OFFSET);
     long payloadBytes = 0;
     for (int i = 0; i < Payloads.BATCH; i++) {
@@ -74,7 +74,7 @@ public class RecordWriterBenchmark {
       payloadBytes += key.length + value.length;
     }
     long end = batch.nextOffset();
-    return new Slice(
+    return new RecordSlice(
         new TopicPartition("orders", 0),
         List.of(batch.build()),
         FIRST_OFFSET,

@@ -3,13 +3,13 @@ package dev.sluice.http.v2;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.Json;
+import dev.sluice.behaviour.TestJson;
 import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.engine.Written;
-import dev.sluice.http.error.Problems;
+import dev.sluice.engine.WrittenOffsets;
+import dev.sluice.http.error.ErrorResponder;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -41,44 +41,47 @@ class BackendFailuresTest {
   void eachHasItsCode(
       ErrorCode failure, Dialect dialect, int status, int code, @Nullable String retryAfter) {
     var options =
-        new RestV2Options(dialect, OffsetReset.LATEST, Duration.ofMinutes(5), true, "", List.of());
+        new RestProxyOptions(
+            dialect, OffsetReset.LATEST, Duration.ofMinutes(5), true, "", List.of());
 
-    new Problems(List.of(new V2Errors(options)))
+    new ErrorResponder(List.of(new RestProxyErrors(options)))
         .write(new MockHttpServletRequest("POST", "/topics/t"), response, failure.because("Why."));
 
     assertThat(response.getStatus()).isEqualTo(status);
     assertThat(response.getHeader("Retry-After")).isEqualTo(retryAfter);
-    assertThat(body()).isEqualTo(Json.text("{'error_code':%s,'message':'Why.'}", code));
+    assertThat(body()).isEqualTo(TestJson.text("{'error_code':%s,'message':'Why.'}", code));
   }
 
   @Test
   void aWriteThatFailedInPartIsAnsweredInTheOrderOfTheRequest() throws IOException {
     var rejected = new TreeMap<>(Map.of(0, ErrorCode.RECORD_TOO_LARGE.because("Large.")));
-    var entries = List.of(new Written.Entry(1, 7L), new Written.Entry(2, null));
+    var entries =
+        List.of(new WrittenOffsets.RecordResult(1, 7L), new WrittenOffsets.RecordResult(2, null));
     String failed =
         "{'partition':null,'offset':null,'error_code':%s,'error':'%2$s','message':'%2$s'}";
 
     assertThat(
-            new ProduceAnswer(Dialect.CONFLUENT, rejected)
-                .tryToExplain(unconfirmed.with("offsets", entries), response))
+            new ProduceOffsetsRenderer(Dialect.CONFLUENT, rejected)
+                .tryRenderFailure(unconfirmed.with("offsets", entries), response))
         .isTrue();
 
     assertThat(body())
         .startsWith(
-            Json.text(
+            TestJson.text(
                 "{'offsets':[%s,%s,%s],",
-                Json.text(failed, 50002, "Large."),
-                Json.text("{'partition':1,'offset':7,'error_code':null,'error':null}"),
-                Json.text(failed, 50003, "No leader.")));
+                TestJson.text(failed, 50002, "Large."),
+                TestJson.text("{'partition':1,'offset':7,'error_code':null,'error':null}"),
+                TestJson.text(failed, 50003, "No leader.")));
   }
 
   @Test
   void aWriteOfWhichNothingIsConfirmedIsLeftToBeAnError() throws IOException {
-    var answer = new ProduceAnswer(Dialect.CONFLUENT, new TreeMap<>());
+    var answer = new ProduceOffsetsRenderer(Dialect.CONFLUENT, new TreeMap<>());
 
     assertThat(
-            answer.tryToExplain(
-                unconfirmed.with("offsets", List.of(new Written.Entry(2, null))), response))
+            answer.tryRenderFailure(
+                unconfirmed.with("offsets", List.of(new WrittenOffsets.RecordResult(2, null))),
+                response))
         .isFalse();
     assertThat(body()).isEmpty();
   }

@@ -9,14 +9,14 @@ import dev.sluice.behaviour.OnKafka;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.ProducerSequence;
 import dev.sluice.engine.Producers.CursorCommit;
-import dev.sluice.engine.Producers.Receipt;
-import dev.sluice.engine.Producers.View;
-import dev.sluice.engine.Sequences;
+import dev.sluice.engine.Producers.ProducerInfo;
+import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.kafka.CursorCommits;
-import dev.sluice.kafka.client.Failures;
+import dev.sluice.kafka.TransactionalCommits;
 import dev.sluice.kafka.client.InternalTopics;
+import dev.sluice.kafka.client.KafkaFailures;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -44,11 +44,14 @@ class KafkaProducersTest {
   private static final CursorCommit COMMIT = new CursorCommit("consumer", "cursor");
 
   private final String namespace = "producers-" + UUID.randomUUID();
-  private final Group group = new Group();
+  private final FakeShard group = new FakeShard();
   private volatile Instant now = Instant.now();
-  private final Replica a = new Replica(namespace, "http://a", consumer -> group, () -> now);
-  private final Replica b = new Replica(namespace, "http://b", consumer -> group, () -> now);
-  private final Rows rows = new Rows(new InternalTopics(a.clients).name("producers"));
+  private final ProducersReplica a =
+      new ProducersReplica(namespace, "http://a", consumer -> group, () -> now);
+  private final ProducersReplica b =
+      new ProducersReplica(namespace, "http://b", consumer -> group, () -> now);
+  private final ProducerTopicLayout rows =
+      new ProducerTopicLayout(new InternalTopics(a.clients).name("producers"));
 
   @BeforeEach
   void createTopic() {
@@ -63,15 +66,15 @@ class KafkaProducersTest {
 
   @Test
   void aReplicaDefersToTheOwnerUntilItTakesOverAndThenTheOldOwnerDefers() {
-    View holder = await(a.producers.open("p"));
-    Receipt first = a.write(holder, 0, "zero");
+    ProducerInfo holder = await(a.producers.open("p"));
+    WriteReceipt first = a.write(holder, 0, "zero");
 
     SluiceException elsewhere = refusal(() -> b.write(holder, 1, "one"));
     assertThat(elsewhere.owner().url()).isEqualTo("http://a");
     elsewhere.owner().takeOver();
 
     assertRepeats(b.write(holder, 0, "zero"), first);
-    Receipt second = b.write(holder, 1, "one");
+    WriteReceipt second = b.write(holder, 1, "one");
     assertRepeats(a.write(holder, 1, "one"), second);
     assertThat(refusal(() -> a.write(holder, 2, "two")).owner().url()).isEqualTo("http://b");
     assertThat(values()).containsExactly("zero", "one");
@@ -79,8 +82,8 @@ class KafkaProducersTest {
 
   @Test
   void aReplicaThatMissedAReopeningWritesNothingForTheOldEpoch() {
-    View old = await(a.producers.open("p"));
-    View successor = await(b.producers.open("p"));
+    ProducerInfo old = await(a.producers.open("p"));
+    ProducerInfo successor = await(b.producers.open("p"));
 
     assertThat(refusal(() -> a.write(old, 0, "late")).code()).isEqualTo(ErrorCode.PRODUCER_FENCED);
 
@@ -90,8 +93,8 @@ class KafkaProducersTest {
 
   @Test
   void aReplicaThatMissedAWriteGivesItsReceiptAndNotStaleCursor() {
-    View holder = await(a.producers.open("p"));
-    Receipt first = b.write(holder, 0, "zero", COMMIT);
+    ProducerInfo holder = await(a.producers.open("p"));
+    WriteReceipt first = b.write(holder, 0, "zero", COMMIT);
     group.onCheck = KafkaProducersTest::refuseCursor;
 
     assertRepeats(a.write(holder, 0, "zero", COMMIT), first);
@@ -99,7 +102,7 @@ class KafkaProducersTest {
 
   @Test
   void aWriteIsAnsweredOnlyOnceItsMarkerLetsReadersPass() {
-    View holder = await(a.producers.open("p"));
+    ProducerInfo holder = await(a.producers.open("p"));
     var partition = new TopicPartition(namespace, 0);
     try (var reader = a.clients.consumer("test", Map.of())) {
       for (int sequence = 0; sequence < 50; sequence++) {
@@ -112,8 +115,8 @@ class KafkaProducersTest {
 
   @Test
   void aClientFencedWhileIdleIsReplacedUnnoticed() {
-    View holder = await(a.producers.open("p"));
-    new TransactionalIds(b.clients).fence(namespace + ":producer:p");
+    ProducerInfo holder = await(a.producers.open("p"));
+    new TransactionAdmin(b.clients).fence(namespace + ":producer:p");
 
     assertThat(a.write(holder, 0, "zero").duplicate()).isFalse();
     assertThat(values()).containsExactly("zero");
@@ -121,7 +124,7 @@ class KafkaProducersTest {
 
   @Test
   void aCursorRefusedAfterTheRecordsWereSentAbortsThemAndKeepsTheSequence() {
-    View holder = await(a.producers.open("p"));
+    ProducerInfo holder = await(a.producers.open("p"));
     group.onCarry = KafkaProducersTest::refuseCursor;
 
     SluiceException refusal = refusal(() -> a.write(holder, 0, "aborted", COMMIT));
@@ -134,8 +137,8 @@ class KafkaProducersTest {
 
   @Test
   void aTransactionOvertakenByAReopeningIsNeverWritten() {
-    View old = await(a.producers.open("p"));
-    var successor = new CompletableFuture<View>();
+    ProducerInfo old = await(a.producers.open("p"));
+    var successor = new CompletableFuture<ProducerInfo>();
     group.onCarry = () -> successor.complete(await(b.producers.open("p")));
 
     refusal(() -> a.write(old, 0, "overtaken", COMMIT));
@@ -148,7 +151,7 @@ class KafkaProducersTest {
 
   @Test
   void twoReplicasThatRaceForEachSequenceWriteItOnce() {
-    View holder = await(a.producers.open("p"));
+    ProducerInfo holder = await(a.producers.open("p"));
     List<String> sent = IntStream.range(0, 8).mapToObj(Integer::toString).toList();
 
     for (String value : sent) {
@@ -167,8 +170,8 @@ class KafkaProducersTest {
     try (Producer<byte[], byte[]> dead = a.clients.producer("dead", config)) {
       dead.initTransactions();
       dead.beginTransaction();
-      var uncommitted = new ProducerState("dead", Sequences.start(7), 0, "");
-      Failures.await(dead.send(rows.state(uncommitted)));
+      var uncommitted = new StoredProducer("dead", ProducerSequence.start(7), 0, "");
+      KafkaFailures.await(dead.send(rows.state(uncommitted)));
 
       b.write(await(b.producers.open("other")), 0, "zero");
 
@@ -190,8 +193,8 @@ class KafkaProducersTest {
 
   @Test
   void onlyAnUnnamedProducerExpiresAndThenLeavesNoRow() {
-    View named = await(a.producers.open("p"));
-    View unnamed = await(a.producers.open(null));
+    ProducerInfo named = await(a.producers.open("p"));
+    ProducerInfo unnamed = await(a.producers.open(null));
     now = now.plus(Duration.ofDays(6));
     a.write(unnamed, 0, "zero");
     now = now.plus(Duration.ofDays(6));
@@ -201,20 +204,23 @@ class KafkaProducersTest {
 
     assertThat(refusal(() -> a.write(unnamed, 1, "late")).code())
         .isEqualTo(ErrorCode.PRODUCER_NOT_FOUND);
-    b.producers.tend();
-    var live = new HashSet<Rows.Key>();
+    b.producers.runMaintenance();
+    var live = new HashSet<ProducerTopicLayout.ProducerRowKey>();
     for (var record : read(rows.topic())) {
-      Rows.Key key = Rows.readKey(record.key());
+      ProducerTopicLayout.ProducerRowKey key = ProducerTopicLayout.readKey(record.key());
       var unused = record.value() == null ? live.remove(key) : live.add(key);
     }
-    assertThat(live).containsExactly(new Rows.Key(Rows.STATE, named.producer()));
+    assertThat(live)
+        .containsExactly(
+            new ProducerTopicLayout.ProducerRowKey(ProducerTopicLayout.STATE, named.producer()));
   }
 
   @Test
   void aRowOfALaterFormatIsRefusedAndNotPassedOver() {
     await(a.producers.open("p"));
     try (Producer<byte[], byte[]> later = a.clients.producer("later", Map.of())) {
-      Failures.await(later.send(new ProducerRecord<>(rows.topic(), new byte[5], new byte[] {2})));
+      KafkaFailures.await(
+          later.send(new ProducerRecord<>(rows.topic(), new byte[5], new byte[] {2})));
     }
 
     for (int tries = 0; tries < 2; tries++) {
@@ -238,8 +244,9 @@ class KafkaProducersTest {
           }
           return now;
         };
-    try (var limited = new Replica(namespace, "http://c", consumer -> group, clock, limitOfOne)) {
-      View late = await(limited.producers.open(null));
+    try (var limited =
+        new ProducersReplica(namespace, "http://c", consumer -> group, clock, limitOfOne)) {
+      ProducerInfo late = await(limited.producers.open(null));
 
       assertThat(await(b.producers.describe(late.producer()))).isEqualTo(late);
       assertThat(await(limited.producers.describe("between")).epoch()).isZero();
@@ -250,12 +257,12 @@ class KafkaProducersTest {
 
   @Test
   void idleClientsBeyondTheLimitAreClosedTheLongestIdleFirst() {
-    var ids = new TransactionalIds(a.clients);
-    var all = new ArrayList<Seat>();
-    try (var seats = new Seats(2, Long.MAX_VALUE)) {
+    var ids = new TransactionAdmin(a.clients);
+    var all = new ArrayList<ProducerSession>();
+    try (var seats = new ProducerSessions(2, Long.MAX_VALUE)) {
       for (String id : List.of("x", "y", "x", "z")) {
-        Seat used =
-            seats.with(
+        ProducerSession used =
+            seats.withLock(
                 id,
                 seat -> {
                   if (seat.client == null) {
@@ -274,7 +281,7 @@ class KafkaProducersTest {
     assertThat(all).allMatch(seat -> seat.client == null);
   }
 
-  private static Receipt insist(Replica replica, View holder, String value) {
+  private static WriteReceipt insist(ProducersReplica replica, ProducerInfo holder, String value) {
     while (true) {
       try {
         return replica.write(holder, Long.parseLong(value), value, COMMIT);
@@ -294,12 +301,12 @@ class KafkaProducersTest {
     return refusal;
   }
 
-  private static void assertRepeats(Receipt retry, Receipt first) {
+  private static void assertRepeats(WriteReceipt retry, WriteReceipt first) {
     assertThat(List.of(first.duplicate(), retry.duplicate())).containsExactly(false, true);
     assertThat(offset(retry)).isEqualTo(offset(first));
   }
 
-  private static long offset(Receipt receipt) {
+  private static long offset(WriteReceipt receipt) {
     return receipt.writes().get(0).offset(0);
   }
 
@@ -323,7 +330,8 @@ class KafkaProducersTest {
   }
 
   /** A group that both replicas believe they own, and at whose steps a test can step in. */
-  private static final class Group implements CursorCommits.Tenure, CursorCommits.Carried {
+  private static final class FakeShard
+      implements TransactionalCommits.OwnedShard, TransactionalCommits.PendingOffsetCommit {
     volatile Runnable onCheck = () -> {};
     volatile Runnable onCarry = () -> {};
     int commits;
@@ -334,7 +342,8 @@ class KafkaProducersTest {
     }
 
     @Override
-    public CursorCommits.Carried carry(CursorCommit commit, String transactionalId, Object client) {
+    public TransactionalCommits.PendingOffsetCommit addToTransaction(
+        CursorCommit commit, String transactionalId, Object client) {
       onCarry.run();
       return this;
     }

@@ -1,0 +1,125 @@
+package dev.sluice.coordinator;
+
+import dev.sluice.group.ConsumerGroup;
+import dev.sluice.group.TopicLookup;
+import dev.sluice.memory.CompactSet;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the groups that a new topic may concern, so that creating one costs the same however many
+ * other groups there are. The monitor guards everything.
+ */
+final class AwaitedTopicIndex {
+  private final TopicSnapshot topics;
+  private final Map<String, Set<GroupTopicLookup>> byMissingName = new HashMap<>();
+  private final Set<GroupTopicLookup> withPattern = CompactSet.create();
+
+  AwaitedTopicIndex(TopicSnapshot topics) {
+    this.topics = topics;
+  }
+
+  synchronized List<GroupRunner> concernedBy(String name) {
+    return Stream.concat(withPattern.stream(), byMissingName.getOrDefault(name, Set.of()).stream())
+        .distinct()
+        .map(view -> view.cell)
+        .toList();
+  }
+
+  private synchronized void add(GroupTopicLookup view, String name) {
+    byMissingName.computeIfAbsent(name, absent -> CompactSet.create()).add(view);
+  }
+
+  private synchronized void remove(GroupTopicLookup view, String name) {
+    byMissingName.computeIfPresent(
+        name, (same, views) -> views.remove(view) && views.isEmpty() ? null : views);
+  }
+
+  private synchronized void setPattern(GroupTopicLookup view, boolean hasPattern) {
+    if (hasPattern) {
+      withPattern.add(view);
+    } else {
+      withPattern.remove(view);
+    }
+  }
+
+  /**
+   * The topics as one group sees them, under its lock. The group enters the index before it is told
+   * that a topic is missing, so a creation at the same moment is either found or announced.
+   */
+  final class GroupTopicLookup implements TopicLookup {
+    private final GroupRunner cell;
+    private final Set<String> missing = CompactSet.create();
+    private boolean hasListed;
+    private boolean hasEntered;
+
+    GroupTopicLookup(GroupRunner cell) {
+      this.cell = cell;
+    }
+
+    @Override
+    public @Nullable TopicLog find(String name) {
+      TopicLog found = topics.find(name);
+      if (found != null || !missing.add(name)) {
+        return found;
+      }
+      add(this, name);
+      hasEntered = true;
+      return topics.find(name);
+    }
+
+    @Override
+    public @Nullable TopicLog find(UUID id) {
+      return topics.find(id);
+    }
+
+    @Override
+    public Collection<? extends TopicLog> all() {
+      setPattern(this, true);
+      hasListed = true;
+      hasEntered = true;
+      return topics.all();
+    }
+
+    @Override
+    public boolean isDeleted(UUID id) {
+      return topics.isDeleted(id);
+    }
+
+    @Override
+    public long sequence() {
+      return topics.sequence();
+    }
+
+    /** After each step: leaves the index wherever the group does not care after all. */
+    void prune(ConsumerGroup group, boolean membersChanged) {
+      if (hasEntered || membersChanged) {
+        hasEntered = false;
+        retain(missing.isEmpty() ? Set.of() : group.namedTopics(), hasListed && group.hasPattern());
+      }
+    }
+
+    void close() {
+      retain(Set.of(), false);
+    }
+
+    private void retain(Set<String> names, boolean hasPattern) {
+      for (String name : List.copyOf(missing)) {
+        if (!names.contains(name)) {
+          missing.remove(name);
+          remove(this, name);
+        }
+      }
+      if (hasListed && !hasPattern) {
+        hasListed = false;
+        setPattern(this, false);
+      }
+    }
+  }
+}

@@ -1,0 +1,275 @@
+package dev.sluice.coordinator;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.sluice.coordinator.GroupRunner.StepResult;
+import dev.sluice.engine.ConsumerAuthorizer;
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.Consumers;
+import dev.sluice.engine.FetchOptions;
+import dev.sluice.engine.OffsetQuery;
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.Subscription;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.group.ActivePoll;
+import dev.sluice.group.ConsumerGroup;
+import dev.sluice.group.PartitionId;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The requests of consumers, each as a step of its group. */
+final class ConsumerService implements Consumers {
+  private final GroupRegistry registry;
+  private final ConsumerAuthorizer guard;
+
+  ConsumerService(GroupRegistry registry, ConsumerAuthorizer guard) {
+    this.registry = registry;
+    this.guard = guard;
+  }
+
+  @Override
+  public Consumers authorizedBy(ConsumerAuthorizer other) {
+    return new ConsumerService(registry, other);
+  }
+
+  @Override
+  public CompletableFuture<ConsumerInfo> create(ConsumerOptions options, Subscription wanted) {
+    String name = ConsumerGroup.nameFor(options, wanted);
+    Subscription interest = guard.authorizeSubscription(name, wanted);
+    registry.deadline.requireProgress();
+    registry.writes.catchUp();
+    String id = registry.newConsumerId();
+    StepResult<ConsumerInfo> joined =
+        registry.<ConsumerInfo>withGroup(
+            name,
+            cell ->
+                (group, now) -> {
+                  if (options.instance() == null) { // An instance replaces nobody.
+                    group.authorizeReplacing(options.name(), guard);
+                  }
+                  return registry.admit(
+                      new ConsumerSession(id, cell),
+                      group.hasMemberNamed(options.name()),
+                      () -> {
+                        ConsumerInfo view = group.join(id, options, interest, now);
+                        group.suspendTimeouts(id);
+                        return view;
+                      });
+                });
+    return registry
+        .resumeOnScheduler(joined.onceDurable())
+        .whenComplete((view, failure) -> finishJoining(id, failure == null));
+  }
+
+  @Override
+  public CompletableFuture<ConsumerInfo> describe(String id) {
+    return step(id, (group, now) -> group.describe(id, now)).onceSettled();
+  }
+
+  @Override
+  public CompletableFuture<ConsumerInfo> findByName(String groupName, String name) {
+    return describe(
+        registry.withExistingGroup(groupName, (group, now) -> group.idOfNamed(name)).value());
+  }
+
+  @Override
+  public CompletableFuture<ConsumerInfo> subscribe(String id, Subscription interest) {
+    StepResult<Supplier<CompletableFuture<ConsumerInfo>>> outcome =
+        change(
+            id,
+            (group, now) -> {
+              if (group.name() == null && !(interest instanceof Subscription.None)) {
+                Subscription admitted =
+                    guard.authorizeSubscription(ConsumerOptions.DEFAULT_GROUP, interest);
+                return moveToDefaultGroup(group, id, admitted)::onceDurable;
+              }
+              ConsumerInfo view =
+                  group.change(id, guard.authorizeSubscription(group.name(), interest), now);
+              return () -> completedFuture(view);
+            });
+    CompletableFuture<ConsumerInfo> subscribed = outcome.value().get();
+    return outcome.onceDurable().thenCompose(written -> subscribed);
+  }
+
+  @Override
+  public CompletableFuture<ConsumerInfo> assign(String id, List<TopicPartition> partitions) {
+    Subscription interest =
+        partitions.isEmpty() ? new Subscription.None() : new Subscription.Manual(partitions);
+    return change(
+            id,
+            (group, now) ->
+                group.change(id, guard.authorizeSubscription(group.name(), interest), now))
+        .onceDurable();
+  }
+
+  @Override
+  public CompletableFuture<Delivery> poll(String id, @Nullable String cursor, FetchOptions fetch) {
+    ConsumerSession session = registry.session(id);
+    var superseded = new AtomicReference<@Nullable PendingPoll>();
+    StepResult<PendingPoll> begun =
+        step(
+            id,
+            (group, now) -> {
+              ActivePoll poll = group.beginPoll(id, cursor, now);
+              poll.setTentative(fetch.tentative());
+              var pending = new PendingPoll(registry, session, guard, poll, fetch);
+              superseded.set(session.attach(pending));
+              return pending;
+            });
+    Optional.ofNullable(superseded.get()).ifPresent(PendingPoll::wake);
+    return begun.value().startAfter(begun.onceSettled());
+  }
+
+  @Override
+  public CompletableFuture<Void> markSent(String id, String cursor) {
+    step(
+        id,
+        (group, now) -> {
+          group.markSent(id, cursor, now);
+          return true;
+        });
+    return completedFuture(null);
+  }
+
+  @Override
+  public CompletableFuture<Void> redeliver(String id, String cursor) {
+    step(
+        id,
+        (group, now) -> {
+          group.redeliver(id, cursor, now);
+          return true;
+        });
+    return completedFuture(null);
+  }
+
+  @Override
+  public CompletableFuture<Committed> commitCursor(String id, @Nullable String cursor) {
+    return change(id, (group, now) -> group.commitCursor(id, cursor, now)).onceDurable();
+  }
+
+  @Override
+  public CompletableFuture<Committed> commitOffsets(String id, List<PartitionOffset> offsets) {
+    // An instance may commit in topics that it does not read, so its interest does not cover these.
+    List<String> topics = offsets.stream().map(each -> each.partition().topic()).toList();
+    Subscription touched =
+        topics.isEmpty() ? new Subscription.None() : new Subscription.ByName(topics);
+    return change(
+            id,
+            (group, now) -> {
+              guard.authorizeSubscription(group.name(), touched);
+              return group.commitOffsets(id, offsets, now);
+            })
+        .onceDurable();
+  }
+
+  @Override
+  public CompletableFuture<ConsumerInfo> seek(String id, @Nullable String cursor, Seek seek) {
+    if (seek instanceof Seek.ToOffsets to) {
+      return move(id, cursor, (group, now) -> group.seekToOffsets(id, to.offsets(), now));
+    }
+    if (seek instanceof Seek.ToCommitted to) {
+      return move(id, cursor, (group, now) -> group.seekToCommitted(id, to.partitions(), now));
+    }
+    var to = (Seek.ToSpec) seek;
+    return lookUp(id, to)
+        .thenCompose(
+            found ->
+                move(
+                    id,
+                    cursor,
+                    (group, now) -> group.seekToFound(id, to.partitions(), found, now)));
+  }
+
+  private CompletableFuture<ConsumerInfo> move(
+      String id, @Nullable String cursor, GroupRunner.Step<ConsumerInfo> step) {
+    return change(
+            id,
+            (group, now) -> {
+              group.dropUnreceived(id, cursor, now);
+              return step.take(group, now);
+            })
+        .onceDurable();
+  }
+
+  @Override
+  public CompletableFuture<Heartbeat> heartbeat(String id) {
+    return step(id, (group, now) -> group.heartbeat(id, now)).onceSettled();
+  }
+
+  @Override
+  public CompletableFuture<Void> leave(String id, @Nullable String cursor) {
+    registry.deadline.requireProgress();
+    return end(id, cursor).onceDurable().thenAccept(left -> {});
+  }
+
+  /** Nobody learns the id of a consumer whose creation failed, so it must not sit on partitions. */
+  private void finishJoining(String id, boolean stored) {
+    ConsumerSession session = registry.find(id);
+    if (session != null && stored) {
+      session.runner.tell((group, now) -> group.startTimeouts(id, now));
+    } else if (session != null) {
+      end(id, null);
+    }
+  }
+
+  /** A step that stores something for the client. If that is refused, it is still a heartbeat. */
+  private <T> StepResult<T> change(String id, GroupRunner.Step<T> step) {
+    if (registry.deadline.isOverdue()) {
+      step(id, (group, now) -> group.heartbeat(id, now));
+    }
+    registry.deadline.requireProgress();
+    return step(id, step);
+  }
+
+  private <T> StepResult<T> step(String id, GroupRunner.Step<T> step) {
+    return registry.withConsumer(id, guard, step);
+  }
+
+  private StepResult<Boolean> end(String id, @Nullable String cursor) {
+    return step(
+        id,
+        (group, now) -> {
+          group.leave(id, cursor, now);
+          return true;
+        });
+  }
+
+  /** The only place that holds two locks: first that of a nameless group, then a named one's. */
+  private StepResult<ConsumerInfo> moveToDefaultGroup(
+      ConsumerGroup nameless, String id, Subscription interest) {
+    ConsumerSession session = registry.session(id);
+    return registry.withGroup(
+        ConsumerOptions.DEFAULT_GROUP,
+        cell ->
+            (group, now) -> {
+              group.authorizeReplacing(nameless.describe(id, now).options().name(), guard);
+              ConsumerInfo view = group.subscribeFrom(nameless, id, interest, now);
+              session.runner = cell;
+              return view;
+            });
+  }
+
+  /** Finding a time reads the log, so it happens between two steps. */
+  private CompletableFuture<Map<PartitionId, Long>> lookUp(String id, Seek.ToSpec seek) {
+    List<PartitionId> partitions =
+        step(id, (group, now) -> group.partitionsToSeek(id, seek.partitions(), now)).value();
+    return registry.readers.query(() -> offsetsOf(partitions, seek.place()));
+  }
+
+  private Map<PartitionId, Long> offsetsOf(List<PartitionId> partitions, OffsetQuery place) {
+    var found = new HashMap<PartitionId, Long>();
+    for (PartitionId partition : partitions) {
+      ReadableTopic topic = registry.topics.find(partition.topicId());
+      if (topic != null) {
+        found.put(partition, topic.offsetOf(partition.partition(), place));
+      }
+    }
+    return found;
+  }
+}

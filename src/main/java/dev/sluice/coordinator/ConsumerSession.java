@@ -1,0 +1,109 @@
+package dev.sluice.coordinator;
+
+import dev.sluice.engine.Reads;
+import dev.sluice.group.ConsumerGroup;
+import dev.sluice.group.PartitionId;
+import dev.sluice.memory.CompactSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What links one consumer to the world: its cell, its watches on logs, and its poll. An engine's
+ * thread reports new records here without taking the cell's lock.
+ */
+final class ConsumerSession {
+  final String id;
+
+  /** Changes once at most, when a consumer without a group subscribes. */
+  volatile GroupRunner runner;
+
+  private final AtomicReference<@Nullable PendingPoll> poll = new AtomicReference<>();
+
+  /** The partitions that have grown, in order. Guarded by this. */
+  private final Set<PartitionWatch> grown = CompactSet.create();
+
+  /** Guarded by the cell's lock. */
+  private final CompactSet<PartitionId, PartitionWatch> watches =
+      new CompactSet<>(watch -> watch.partition);
+
+  ConsumerSession(String id, GroupRunner cell) {
+    this.id = id;
+    this.runner = cell;
+  }
+
+  void watch(PartitionId partition, ReadableTopic topic) {
+    var watch = new PartitionWatch(partition, topic);
+    watches.add(watch);
+    flag(watch); // It may have grown since the group last looked.
+  }
+
+  void unwatch(PartitionId partition) {
+    PartitionWatch watch = watches.removeKey(partition);
+    if (watch != null) {
+      watch.close();
+    }
+  }
+
+  void unwatchAll() {
+    watches.forEach(PartitionWatch::close);
+    watches.clear();
+  }
+
+  /** Tells the group which partitions have grown since the last time. Under the cell's lock. */
+  void reportArrivals(ConsumerGroup group) {
+    takeGrown().forEach(watch -> group.recordsArrived(id, watch.partition));
+  }
+
+  /** Makes this the poll that is woken, and returns the one that was. Under the cell's lock. */
+  @Nullable PendingPoll attach(PendingPoll pending) {
+    return poll.getAndSet(pending);
+  }
+
+  void detach(PendingPoll pending) {
+    poll.compareAndSet(pending, null);
+  }
+
+  @Nullable PendingPoll poll() {
+    return poll.get();
+  }
+
+  private synchronized void flag(PartitionWatch watch) {
+    grown.add(watch);
+  }
+
+  private synchronized void unflag(PartitionWatch watch) {
+    grown.remove(watch);
+  }
+
+  private synchronized List<PartitionWatch> takeGrown() {
+    List<PartitionWatch> taken = List.copyOf(grown);
+    grown.clear();
+    return taken;
+  }
+
+  private final class PartitionWatch implements Runnable {
+    private final PartitionId partition;
+    private final Reads.Watch onLog;
+
+    PartitionWatch(PartitionId partition, ReadableTopic topic) {
+      this.partition = partition;
+      this.onLog = topic.watch(partition.partition(), this);
+    }
+
+    @Override
+    public void run() {
+      flag(this);
+      PendingPoll pending = poll.get();
+      if (pending != null) {
+        pending.wake();
+      }
+    }
+
+    void close() {
+      onLog.close();
+      unflag(this);
+    }
+  }
+}

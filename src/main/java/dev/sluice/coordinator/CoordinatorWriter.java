@@ -1,0 +1,36 @@
+package dev.sluice.coordinator;
+
+import dev.sluice.engine.Groups;
+import dev.sluice.store.RowEdits;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a coordinator's rows go. A group has already acted on what it writes, so what is stored may
+ * lag behind memory, but must never have a gap. Futures complete in the order of the calls.
+ */
+public interface CoordinatorWriter {
+  /** Queues puts and deletes of single rows, to take effect together. Never blocks or throws. */
+  CompletableFuture<Void> submit(RowEdits edits);
+
+  /**
+   * Has someone else queue a write, in turn with the others.
+   *
+   * @param queue gets the edits that must go in front of its own, and throws if it is refused
+   */
+  CompletableFuture<Void> submitThrough(Function<RowEdits, CompletableFuture<Void>> queue);
+
+  /** Queues what was refused earlier, if anything, or throws the reason why that still fails. */
+  void catchUp();
+
+  /** Completes once every edit so far is durable. */
+  CompletableFuture<Void> flush();
+
+  /**
+   * Learns how a group stands, just before its rows are queued. Never blocks.
+   *
+   * @param summary null if the group is gone
+   */
+  default void summarize(String group, Groups.@Nullable GroupListing summary) {}
+}

@@ -1,0 +1,142 @@
+package dev.sluice.coordinator;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.engine.ConsumerOptions.Assignor;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Names;
+import dev.sluice.group.GroupEffect;
+import dev.sluice.group.MemberDefinition;
+import dev.sluice.group.OffsetAndNote;
+import dev.sluice.group.PartitionId;
+import dev.sluice.group.SavedGroup;
+import dev.sluice.group.SavedGroup.SavedConsumer;
+import dev.sluice.store.ConsumerRow;
+import dev.sluice.store.GroupRow;
+import dev.sluice.store.OffsetRow;
+import dev.sluice.store.RowEdits;
+import dev.sluice.store.RowSource;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a group's effects into rows, and rows back into groups. */
+final class GroupRowMapper {
+  private GroupRowMapper() {}
+
+  /** Adds what an effect changes in the store, if anything. Evictions are not among it. */
+  static void write(@Nullable String group, GroupEffect effect, RowEdits edits) {
+    if (effect instanceof GroupEffect.SetOffset set) {
+      writeOffset(requireNonNull(group), set.partition(), set.commit(), edits);
+    } else if (effect instanceof GroupEffect.SetSeek set) {
+      writeSeek(set.consumer(), set.partition(), set.offset(), edits);
+    } else if (effect instanceof GroupEffect.SaveAssignment save) {
+      var byTopic = new LinkedHashMap<UUID, List<Integer>>();
+      for (PartitionId id : save.partitions()) {
+        byTopic.computeIfAbsent(id.topicId(), topic -> new ArrayList<>()).add(id.partition());
+      }
+      new ConsumerRow.Held(save.consumer(), byTopic).put(edits);
+    } else if (effect instanceof GroupEffect.SaveConsumer save) {
+      MemberDefinition d = save.definition();
+      new ConsumerRow.Definition(d.id(), d.options(), d.interest(), d.since(), d.rank()).put(edits);
+    } else if (effect instanceof GroupEffect.EndConsumer end) {
+      ConsumerRow.delete(edits, end.consumer());
+    } else if (effect instanceof GroupEffect.SaveGroup save) {
+      new GroupRow(requireNonNull(group), save.generation(), save.assignor(), save.topics())
+          .put(edits);
+    } else if (effect instanceof GroupEffect.DeleteGroup) {
+      GroupRow.delete(edits, requireNonNull(group));
+    }
+  }
+
+  /** Visits every stored group, and every consumer without one as a group with no name. */
+  static void read(
+      RowSource store, TopicSource topics, BiConsumer<@Nullable String, SavedGroup> visitor) {
+    var groups = new LinkedHashMap<String, SavedGroup>();
+    GroupRow.forEach(
+        store,
+        row -> groups.put(row.name(), empty(row.generation(), row.assignor(), row.topics())));
+    OffsetRow.forEach(
+        store,
+        row ->
+            parent(groups, row.group())
+                .offsets()
+                .put(
+                    new PartitionId(row.topicId(), row.partition()),
+                    new OffsetAndNote(row.offset(), row.metadata())));
+    var consumers = new LinkedHashMap<String, SavedConsumer>();
+    ConsumerRow.forEach(store, row -> add(row, topics, consumers));
+    for (SavedConsumer consumer : consumers.values()) {
+      String name = consumer.definition().options().group();
+      SavedGroup group = name == null ? empty(0, Assignor.STICKY, List.of()) : parent(groups, name);
+      group.consumers().add(consumer);
+      if (name == null) {
+        visitor.accept(null, group);
+      }
+    }
+    consumers.clear();
+    // Each is let go of as it is restored, so that the heap never holds all groups twice.
+    for (var each = groups.entrySet().iterator(); each.hasNext(); each.remove()) {
+      Map.Entry<String, SavedGroup> group = each.next();
+      visitor.accept(group.getKey(), group.getValue());
+    }
+  }
+
+  private static void writeOffset(
+      String group, PartitionId id, @Nullable OffsetAndNote commit, RowEdits edits) {
+    if (commit == null) {
+      OffsetRow.delete(edits, group, id.topicId(), id.partition());
+    } else {
+      new OffsetRow(group, id.topicId(), id.partition(), commit.offset(), commit.metadata())
+          .put(edits);
+    }
+  }
+
+  private static void writeSeek(
+      String consumer, PartitionId id, @Nullable Long offset, RowEdits edits) {
+    if (offset == null) {
+      ConsumerRow.Seek.delete(edits, consumer, id.topicId(), id.partition());
+    } else {
+      new ConsumerRow.Seek(consumer, id.topicId(), id.partition(), offset).put(edits);
+    }
+  }
+
+  private static void add(
+      ConsumerRow row, TopicSource topics, Map<String, SavedConsumer> consumers) {
+    if (row instanceof ConsumerRow.Definition d) {
+      long since = topics.restoreSequence(d.since());
+      var definition = new MemberDefinition(d.id(), d.options(), d.interest(), since, d.rank());
+      consumers.put(d.id(), new SavedConsumer(definition, new ArrayList<>(), new HashMap<>()));
+    } else if (row instanceof ConsumerRow.Held held) {
+      List<PartitionId> assignment = parent(consumers, row.id()).assignment();
+      held.partitions()
+          .forEach(
+              (topicId, numbers) ->
+                  numbers.forEach(number -> assignment.add(new PartitionId(topicId, number))));
+    } else if (row instanceof ConsumerRow.Seek seek) {
+      parent(consumers, row.id())
+          .seeks()
+          .put(new PartitionId(seek.topicId(), seek.partition()), seek.offset());
+    }
+  }
+
+  private static SavedGroup empty(int generation, Assignor assignor, @Nullable List<UUID> topics) {
+    return new SavedGroup(generation, assignor, topics, new HashMap<>(), new ArrayList<>());
+  }
+
+  private static <T> T parent(Map<String, T> parents, String name) {
+    T parent = parents.get(name);
+    if (parent == null) {
+      throw ErrorCode.CORRUPT_DATA.because(
+          "The store has rows for the group or consumer %s, but not its own."
+                  .formatted(Names.quote(name))
+              + " Restore the data directory from a backup.");
+    }
+    return parent;
+  }
+}

@@ -1,0 +1,72 @@
+package dev.sluice.coordinator;
+
+import dev.sluice.engine.SluiceException;
+import dev.sluice.group.EvictionReason;
+import dev.sluice.group.GroupRefusals;
+import dev.sluice.store.EvictionRow;
+import dev.sluice.store.RowEdits;
+import dev.sluice.store.RowSource;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** The latest evictions, so that their consumers learn why. An older one is simply not found. */
+final class RecentEvictions {
+  private static final int ROW_BYTES = 240;
+
+  /** All coordinators together keep at most this part of the heap for stored state. */
+  private static final int MEMORY_DIVISOR = 32;
+
+  private final CoordinatorCounters census;
+  private final long capacity;
+  private final Map<String, EvictionRow> rows = new LinkedHashMap<>();
+  private long nextNumber;
+
+  RecentEvictions(CoordinatorCounters census) {
+    this.census = census;
+    capacity =
+        Math.min(
+            census.limits.consumers(), census.memory.limitBytes() / MEMORY_DIVISOR / ROW_BYTES);
+  }
+
+  synchronized void load(RowSource store, RowEdits edits) {
+    EvictionRow.forEach(store, row -> keep(row, edits));
+  }
+
+  synchronized void remember(String consumer, EvictionReason eviction, RowEdits edits) {
+    var row = new EvictionRow(nextNumber, consumer, eviction.reason());
+    row.put(edits);
+    keep(row, edits);
+  }
+
+  /** The answer to a request for a consumer that does not exist. */
+  synchronized SluiceException refusalFor(String consumer) {
+    EvictionRow row = rows.get(consumer);
+    return row == null
+        ? GroupRefusals.consumerNotFound(consumer)
+        : EvictionReason.of(row.reason()).refusal();
+  }
+
+  /** Forgets them, in memory only. */
+  synchronized void close() {
+    count(-rows.size());
+    rows.clear();
+  }
+
+  private void count(int change) {
+    census.rememberedEvictions.addAndGet(change);
+    census.memory.charge((long) change * ROW_BYTES);
+  }
+
+  private void keep(EvictionRow row, RowEdits edits) {
+    nextNumber = row.number() + 1;
+    if (rows.put(row.consumer(), row) == null) {
+      count(1);
+    }
+    while (census.rememberedEvictions.get() > capacity && rows.size() > 1) {
+      EvictionRow oldest = rows.values().iterator().next();
+      rows.remove(oldest.consumer());
+      oldest.delete(edits);
+      count(-1);
+    }
+  }
+}

@@ -1,0 +1,148 @@
+package dev.sluice.embedded;
+
+import dev.sluice.disk.LocalDisk;
+import dev.sluice.embedded.producer.EmbeddedProducers;
+import dev.sluice.embedded.storage.Storage;
+import dev.sluice.embedded.storage.StoragePlatform;
+import dev.sluice.engine.WorkerPool;
+import dev.sluice.store.RocksStore;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Every thread of the embedded engine. None is ever interrupted. */
+final class EmbeddedThreads {
+  private static final Logger LOG = LoggerFactory.getLogger(EmbeddedThreads.class);
+  private static final int SYNCERS = 8;
+  private static final int READERS = 16;
+  private static final Duration MEASURING_PAUSE = Duration.ofMillis(50);
+
+  /** Each takes 32 bytes outside the pool, so their table gets a 32nd of the heap at most. */
+  private static final int COMPACTION_KEYS =
+      (int) Math.min(1 << 20, Runtime.getRuntime().maxMemory() / 1024);
+
+  private final ExecutorService writer = Executors.newSingleThreadExecutor(named("writer"));
+  private final ExecutorService applier = Executors.newSingleThreadExecutor(named("applier"));
+  private final ExecutorService checkpointer =
+      Executors.newSingleThreadExecutor(named("checkpoint"));
+  private final ExecutorService syncers = Executors.newFixedThreadPool(SYNCERS, named("sync"));
+  private final ExecutorService measurer = Executors.newSingleThreadExecutor(named("free-space"));
+  private final ScheduledThreadPoolExecutor cleaner = scheduler("cleaner");
+  private final ScheduledThreadPoolExecutor timers = scheduler("timer");
+
+  private final ExecutorService backup = Executors.newFixedThreadPool(2, named("backup"));
+
+  /** For whatever reads a log or the store. */
+  final WorkerPool readers;
+
+  /** For changes to topics, which take turns. */
+  final WorkerPool admin;
+
+  EmbeddedThreads(Duration timeout) {
+    readers = new WorkerPool("reader", READERS, timeout);
+    admin = new WorkerPool("admin", 1, timeout);
+  }
+
+  /** It has a second thread only to refuse a backup while another is being made. */
+  Executor backup() {
+    return backup;
+  }
+
+  StoragePlatform platform() {
+    return new StoragePlatform(
+        new LocalDisk(),
+        RocksStore::open,
+        InstantSource.system(),
+        writer,
+        applier,
+        checkpointer,
+        syncers,
+        measurer,
+        COMPACTION_KEYS,
+        new SecureRandom());
+  }
+
+  /** For short tasks that do not block. */
+  ScheduledExecutorService timers() {
+    return timers;
+  }
+
+  void start(Storage storage, EmbeddedProducers producers, EmbeddedOptions options) {
+    repeat(
+        timers,
+        storage::tick,
+        Duration.ofMillis(Math.min(1000, options.checkpointInterval().toMillis())));
+    repeat(timers, storage::measureFreeSpace, MEASURING_PAUSE);
+    repeat(cleaner, storage::clean, options.cleanupInterval());
+    repeat(cleaner, producers::expire, options.cleanupInterval());
+  }
+
+  /** Stops whatever starts work of its own accord. */
+  void stopTimers() {
+    stop(cleaner);
+    stop(timers);
+  }
+
+  void stopAll() {
+    stopTimers();
+    readers.close();
+    admin.close();
+    stop(backup);
+    stop(checkpointer);
+    stop(syncers);
+    stop(writer);
+    stop(applier);
+    measurer.shutdown();
+  }
+
+  @SuppressWarnings(
+      "FutureReturnValueIgnored") // The task catches everything, and ends with its pool.
+  private static void repeat(ScheduledExecutorService pool, Runnable task, Duration pause) {
+    pool.scheduleWithFixedDelay(
+        () -> {
+          try {
+            task.run();
+          } catch (RuntimeException e) { // An exception would silently end the repetition.
+            LOG.error("A periodic task failed", e);
+          }
+        },
+        0,
+        Math.max(1, pause.toMillis()),
+        TimeUnit.MILLISECONDS);
+  }
+
+  private static void stop(ExecutorService pool) {
+    pool.shutdown();
+    try {
+      if (!pool.awaitTermination(1, TimeUnit.MINUTES)) {
+        LOG.warn("A storage thread is still busy; the journal has what it was doing");
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private static ScheduledThreadPoolExecutor scheduler(String name) {
+    var pool = new ScheduledThreadPoolExecutor(1, named(name));
+    pool.setRemoveOnCancelPolicy(true);
+    pool.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+    return pool;
+  }
+
+  private static ThreadFactory named(String name) {
+    return task -> {
+      var thread = new Thread(task, "sluice-" + name);
+      thread.setDaemon(true);
+      return thread;
+    };
+  }
+}

@@ -1,0 +1,27 @@
+package dev.sluice.engine;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one caller may do with consumers. Only the engine knows what an id stands for, so it asks
+ * under the group's lock, before the request has any effect. Neither method may block.
+ */
+public interface ConsumerAuthorizer {
+  /** Allows everything. */
+  ConsumerAuthorizer NONE =
+      new ConsumerAuthorizer() {
+        @Override
+        public Subscription authorizeSubscription(@Nullable String group, Subscription wanted) {
+          return wanted;
+        }
+
+        @Override
+        public void authorizeUse(@Nullable String group, Subscription interest) {}
+      };
+
+  /** Refuses what the caller may not ask for, and confines a pattern to the topics it may read. */
+  Subscription authorizeSubscription(@Nullable String group, Subscription wanted);
+
+  /** Refuses a caller that may not use or replace a consumer with this group and interest. */
+  void authorizeUse(@Nullable String group, Subscription interest);
+}

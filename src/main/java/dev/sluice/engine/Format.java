@@ -1,8 +1,0 @@
-package dev.sluice.engine;
-
-/** How a key's, value's or header's bytes appear in JSON. */
-public enum Format {
-  JSON,
-  TEXT,
-  BASE64
-}

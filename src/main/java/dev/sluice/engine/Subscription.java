@@ -1,0 +1,26 @@
+package dev.sluice.engine;
+
+import java.util.List;
+
+/** What a consumer wants to read. */
+public sealed interface Subscription {
+  /** Nothing: it has not said yet, or has given everything up. */
+  record None() implements Subscription {}
+
+  /** Its share of these topics, which need not exist yet. The list is not empty. */
+  record ByName(List<String> topics) implements Subscription {}
+
+  /**
+   * Its share of every topic whose whole name matches. The engine checks the expression.
+   *
+   * @param within the topics that it may match at all, now or later
+   */
+  record ByPattern(String pattern, GlobSet within) implements Subscription {
+    public ByPattern(String pattern) {
+      this(pattern, GlobSet.ALL);
+    }
+  }
+
+  /** Exactly these partitions, outside any rebalance. The list is not empty. */
+  record Manual(List<TopicPartition> partitions) implements Subscription {}
+}

@@ -1,0 +1,80 @@
+package dev.sluice.kafka.client;
+
+import dev.sluice.engine.Engine;
+import dev.sluice.engine.SluiceException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Looks for what keeps Sluice from working on a cluster: no topic ids, or an internal topic that
+ * would lose rows or cannot be made. A question that gets no answer changes nothing, since {@link
+ * ClusterHealth} reports outages.
+ */
+public final class ClusterConfigCheck {
+  private static final Logger LOG = LoggerFactory.getLogger(ClusterConfigCheck.class);
+  private static final Duration INTERVAL = Duration.ofSeconds(2);
+  private static final List<InternalTopic> NEEDED =
+      List.of(InternalTopic.GROUPS, InternalTopic.DIRECTORY, InternalTopic.PRODUCERS);
+
+  private final KafkaClients clients;
+  private final InternalTopics topics;
+  private final Map<String, String> faults = new ConcurrentSkipListMap<>();
+  private final CompletableFuture<Boolean> firstRound = new CompletableFuture<>();
+  private TopicIds.Support ids = TopicIds.Support.LIKELY;
+
+  /** Starts a thread that looks until the timer is shut down. */
+  public ClusterConfigCheck(KafkaClients clients, ScheduledExecutorService timer) {
+    this.clients = clients;
+    this.topics = new InternalTopics(clients);
+    var thread = new Thread(() -> checkUntilShutdown(timer), "sluice-kafka-set-up");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  /** Not ready while there is a fault. At the start it waits briefly to know. */
+  public Engine.Health health() {
+    KafkaFailures.isDoneWithin(firstRound, INTERVAL);
+    String cause = String.join(" ", faults.values());
+    return new Engine.Health(cause.isEmpty(), cause.isEmpty() ? Map.of() : Map.of("kafka", cause));
+  }
+
+  private void checkUntilShutdown(ScheduledExecutorService timer) {
+    while (!timer.isShutdown()) {
+      check("topic ids", this::topicIdsFault);
+      NEEDED.forEach(topic -> check(topics.name(topic), () -> topics.fault(topic)));
+      firstRound.complete(true);
+      LockSupport.parkNanos(INTERVAL.toNanos());
+    }
+  }
+
+  private Optional<String> topicIdsFault() {
+    if (ids != TopicIds.Support.PRESENT) {
+      ids = TopicIds.support(clients.admin());
+    }
+    return ids == TopicIds.Support.MISSING ? Optional.of(TopicIds.REQUIRED) : Optional.empty();
+  }
+
+  private void check(String subject, Supplier<Optional<String>> question) {
+    try {
+      Optional<String> fault = question.get();
+      if (fault.isEmpty()) {
+        faults.remove(subject);
+      } else if (faults.put(subject, fault.get()) == null) {
+        LOG.warn("{}", fault.get());
+      }
+    } catch (SluiceException e) {
+      LOG.debug("The check of {} must wait for the cluster: {}", subject, e.detail());
+    } catch (RuntimeException e) { // It would silently end the repetition.
+      LOG.error("The check of {} failed", subject, e);
+    }
+  }
+}

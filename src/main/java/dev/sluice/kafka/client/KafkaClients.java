@@ -1,0 +1,186 @@
+package dev.sluice.kafka.client;
+
+import dev.sluice.engine.Refusals;
+import dev.sluice.kafka.KafkaOptions;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.Deserializer;
+
+/**
+ * Makes every Kafka client. A setting comes from the defaults here, then from the operator's
+ * properties, then from what the caller fixes, and the last one counts. The caller closes what it
+ * makes. A client that cannot be made, as when no broker's name resolves, is a 503.
+ */
+public final class KafkaClients implements AutoCloseable {
+  /** How long one question to the cluster may take, with its retries. */
+  public static final Duration CALL_TIMEOUT = Duration.ofSeconds(10);
+
+  /** Room in a request for what frames its largest record. */
+  private static final int FRAMING_BYTES = 64 * 1024;
+
+  private static final Map<String, Object> COMMON_DEFAULTS =
+      Map.of(
+          "request.timeout.ms", ClientTimeouts.REQUEST_MS,
+          "socket.connection.setup.timeout.ms", 3_000,
+          "retry.backoff.ms", 10,
+          "retry.backoff.max.ms", 250,
+          "reconnect.backoff.max.ms", 500,
+          "enable.metrics.push", false,
+          "metric.reporters", "");
+
+  private final KafkaOptions options;
+  private final ClientTimeouts timeouts;
+  private final AtomicLong serial = new AtomicLong();
+  private final Map<String, Admin> admins = new ConcurrentHashMap<>();
+  private volatile boolean closed;
+
+  public KafkaClients(KafkaOptions options) {
+    this.options = options;
+    this.timeouts = options.properties().timeouts();
+  }
+
+  public KafkaOptions options() {
+    return options;
+  }
+
+  /** The client for changes and other slow calls. It is shared, so the caller does not close it. */
+  public Admin admin() {
+    return admin("admin");
+  }
+
+  /**
+   * The shared client of a role. A client has one request at a time under way to each broker, so
+   * calls that must be quick keep to a role of their own.
+   */
+  public Admin admin(String role) {
+    if (closed) {
+      throw Refusals.shuttingDown();
+    }
+    return admins.computeIfAbsent(role, this::newAdmin);
+  }
+
+  /** One setting of a topic or a broker, if it has a value. This never blocks. */
+  CompletableFuture<Optional<String>> setting(ConfigResource resource, String name) {
+    return KafkaFailures.toCompletable(admin().describeConfigs(List.of(resource)).all())
+        .thenApply(
+            all ->
+                Optional.ofNullable(all.get(resource))
+                    .map(config -> config.get(name))
+                    .map(ConfigEntry::value));
+  }
+
+  /**
+   * An idempotent producer with {@code acks=all}, unless {@code fixed} says otherwise. It creates
+   * no topic.
+   *
+   * <p>It has one request at a time under way to a broker, since idempotence alone does not keep
+   * records in order: a partition that does not know the producer, as in a topic created again,
+   * takes any batch as the first, and then refuses an earlier one.
+   */
+  public KafkaProducer<byte[], byte[]> producer(String role, Map<String, ?> fixed) {
+    int largestRequest = options.limits().requestSize() + FRAMING_BYTES;
+    Map<String, Object> defaults =
+        Map.of(
+            "linger.ms",
+            ClientTimeouts.LINGER_MS,
+            "max.in.flight.requests.per.connection",
+            1,
+            "batch.size",
+            128 * 1024,
+            "delivery.timeout.ms",
+            timeouts.deliveryMs(),
+            "transaction.timeout.ms",
+            10_000,
+            "metadata.max.idle.ms",
+            5_000,
+            "max.block.ms",
+            CALL_TIMEOUT.toMillis() / 2,
+            "max.request.size",
+            largestRequest,
+            "buffer.memory",
+            Math.max(options.bufferBytes(), largestRequest));
+    var config = config(role, ProducerConfig.configNames(), defaults, fixed);
+    return make(() -> NoAutoCreateProducer.create(config));
+  }
+
+  /** A consumer to be assigned by hand. It reads what is committed, and never moves unasked. */
+  public KafkaConsumer<byte[], byte[]> consumer(String role, Map<String, ?> fixed) {
+    return consumer(role, fixed, new ByteArrayDeserializer());
+  }
+
+  /** The same, with keys and values of another type. */
+  public <T> KafkaConsumer<T, T> consumer(
+      String role, Map<String, ?> fixed, Deserializer<T> bytes) {
+    Map<String, Object> defaults =
+        Map.of(
+            "isolation.level",
+            "read_committed",
+            "enable.auto.commit",
+            false,
+            "auto.offset.reset",
+            "none",
+            "allow.auto.create.topics",
+            false,
+            "max.poll.records",
+            Integer.MAX_VALUE,
+            "receive.buffer.bytes",
+            -1,
+            "default.api.timeout.ms",
+            timeouts.callMs());
+    var config = config(role, ConsumerConfig.configNames(), defaults, fixed);
+    return make(() -> new KafkaConsumer<>(config, bytes, bytes));
+  }
+
+  /** Closes the shared clients. Calls that they have not answered fail. */
+  @Override
+  public void close() {
+    closed = true;
+    admins.values().forEach(admin -> admin.close(Duration.ZERO));
+  }
+
+  private Admin newAdmin(String role) {
+    Map<String, Object> defaults = Map.of("default.api.timeout.ms", timeouts.callMs());
+    // It asks a dead leader until it sees that the broker has left, and looks only this often.
+    Map<String, Object> fixed = Map.of("metadata.max.age.ms", 1_000);
+    var config = config(role, AdminClientConfig.configNames(), defaults, fixed);
+    return make(() -> Admin.create(config));
+  }
+
+  private Map<String, Object> config(
+      String role, Set<String> names, Map<String, Object> defaults, Map<String, ?> fixed) {
+    var config = new HashMap<>(COMMON_DEFAULTS);
+    config.putAll(defaults);
+    config.putAll(options.properties().knownTo(names));
+    config.putAll(fixed);
+    config.put("bootstrap.servers", options.bootstrapServers());
+    Object prefix = config.getOrDefault("client.id", "sluice");
+    config.put("client.id", prefix + "-" + role + "-" + serial.incrementAndGet());
+    return config;
+  }
+
+  private static <T> T make(Supplier<T> client) {
+    try {
+      return client.get();
+    } catch (KafkaException e) {
+      throw KafkaFailures.ofClientCreation(e);
+    }
+  }
+}

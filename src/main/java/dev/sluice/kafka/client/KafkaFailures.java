@@ -1,0 +1,255 @@
+package dev.sluice.kafka.client;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.BufferExhaustedException;
+import org.apache.kafka.common.InvalidRecordException;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.CorruptRecordException;
+import org.apache.kafka.common.errors.InvalidConfigurationException;
+import org.apache.kafka.common.errors.InvalidPartitionsException;
+import org.apache.kafka.common.errors.InvalidReplicationFactorException;
+import org.apache.kafka.common.errors.InvalidTimestampException;
+import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.NotEnoughReplicasAfterAppendException;
+import org.apache.kafka.common.errors.NotEnoughReplicasException;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.errors.RecordBatchTooLargeException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.SslAuthenticationException;
+import org.apache.kafka.common.errors.ThrottlingQuotaExceededException;
+import org.apache.kafka.common.errors.TopicDeletionDisabledException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicIdException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Kafka's exceptions as refusals from the catalogue. Whether a write may have happened is for the
+ * caller to add.
+ */
+public final class KafkaFailures {
+  /** How long a wait for Kafka lasts before we look whether it is in vain. */
+  public static final Duration CHECK_INTERVAL = Duration.ofMillis(250);
+
+  /** What tells a call that met the shutdown from a bug. */
+  private static final String CLOSING = "Cannot accept new calls when AdminClient is closing.";
+
+  private static final String RETRY = "Try again shortly.";
+  static final String CHANGE = "Change the request.";
+
+  /** The first rule that fits counts, so a class comes before those that it extends. */
+  private static final List<TranslationRule> RULES =
+      List.of(
+          new TranslationRule(
+              ErrorCode.ENGINE_UNAVAILABLE,
+              "Check the credentials in sluice.kafka.properties.",
+              List.of(AuthenticationException.class)),
+          new TranslationRule(
+              ErrorCode.FORBIDDEN,
+              "Grant this to the Kafka user that Sluice connects as.",
+              List.of(AuthorizationException.class)),
+          new TranslationRule(
+              ErrorCode.FORBIDDEN,
+              "Ask the cluster's operator.",
+              List.of(TopicDeletionDisabledException.class)),
+          new TranslationRule(
+              ErrorCode.TOPIC_NOT_FOUND,
+              "Create the topic with POST /v1/topics.",
+              List.of(UnknownTopicOrPartitionException.class, UnknownTopicIdException.class)),
+          new TranslationRule(
+              ErrorCode.TOPIC_EXISTS,
+              "Use it, or choose another name.",
+              List.of(TopicExistsException.class)),
+          new TranslationRule(
+              ErrorCode.NOT_ENOUGH_REPLICAS,
+              "Try again when more brokers are in sync.",
+              List.of(
+                  NotEnoughReplicasException.class, NotEnoughReplicasAfterAppendException.class)),
+          new TranslationRule(
+              ErrorCode.RECORD_TOO_LARGE,
+              "Send less, or raise the topic's max.message.bytes.",
+              List.of(RecordTooLargeException.class, RecordBatchTooLargeException.class)),
+          new TranslationRule(
+              ErrorCode.OVERLOADED,
+              "Send more slowly, and try again.",
+              List.of(BufferExhaustedException.class)),
+          new TranslationRule(
+              ErrorCode.QUOTA_EXCEEDED, RETRY, List.of(ThrottlingQuotaExceededException.class)),
+          new TranslationRule(
+              ErrorCode.CORRUPT_DATA,
+              "Check the broker's disk.",
+              List.of(CorruptRecordException.class)),
+          new TranslationRule(
+              ErrorCode.INVALID_REQUEST,
+              CHANGE,
+              List.of(
+                  InvalidConfigurationException.class,
+                  InvalidPartitionsException.class,
+                  InvalidRecordException.class,
+                  InvalidReplicationFactorException.class,
+                  InvalidTimestampException.class,
+                  InvalidTopicException.class,
+                  PolicyViolationException.class)));
+
+  private KafkaFailures() {}
+
+  /**
+   * The refusal for a failure, however it is wrapped. A refusal stays as it is, and what no rule
+   * knows is {@code engine-unavailable}.
+   *
+   * @throws IllegalStateException if the failure is not Kafka's, and so a bug
+   */
+  public static SluiceException of(Throwable failure) {
+    KafkaException innermost = null;
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof SluiceException refusal) {
+        return refusal;
+      }
+      if (cause instanceof IllegalStateException && CLOSING.equals(cause.getMessage())) {
+        return Refusals.shuttingDown();
+      }
+      if (cause instanceof SslAuthenticationException) { // Its own message gives no reason.
+        return ErrorCode.ENGINE_UNAVAILABLE.because(
+            "The TLS handshake with Kafka failed: %s Check ssl.truststore.* and ssl.keystore.* in sluice.kafka.properties, and that the broker's certificate names its address."
+                .formatted(sentence(rootOf(cause))));
+      }
+      for (TranslationRule rule : RULES) {
+        if (rule.fits(cause)) {
+          return rule.code().because("Kafka refused: " + sentence(cause) + " " + rule.remedy());
+        }
+      }
+      innermost = cause instanceof KafkaException known ? known : innermost;
+    }
+    if (innermost == null) {
+      throw new IllegalStateException("A call to Kafka failed unexpectedly", failure);
+    }
+    return ErrorCode.ENGINE_UNAVAILABLE.because(
+        "The Kafka cluster did not serve the request: " + sentence(innermost) + " " + RETRY);
+  }
+
+  /** Whether the failure or one of its causes is of a class. */
+  public static boolean is(Throwable failure, Class<? extends Throwable> type) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+        .anyMatch(type::isInstance);
+  }
+
+  /** Whether the failure says that a topic does not exist. */
+  public static boolean isMissingTopic(Throwable failure) {
+    return of(failure).code() == ErrorCode.TOPIC_NOT_FOUND;
+  }
+
+  /** Waits for a call to end, and gives its failure, if any. */
+  public static @Nullable Throwable failureOf(KafkaFuture<?> answer) {
+    return toCompletable(answer).<@Nullable Throwable>handle((value, failure) -> failure).join();
+  }
+
+  /** Waits for the answer to a call, which the client's own timeouts bound. */
+  public static <T> T await(Future<T> answer) {
+    try {
+      return answer.get();
+    } catch (ExecutionException e) {
+      throw of(e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw Refusals.shuttingDown();
+    }
+  }
+
+  /** Waits for an answer or a failure, at most for some time, and says whether one came. */
+  public static boolean isDoneWithin(Future<?> answer, Duration wait) {
+    try {
+      answer.get(wait.toNanos(), TimeUnit.NANOSECONDS);
+      return true;
+    } catch (ExecutionException e) {
+      return true;
+    } catch (TimeoutException e) {
+      return false;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw Refusals.shuttingDown();
+    }
+  }
+
+  /** Waits for permits, at most for some time, and says whether it got them. */
+  public static boolean acquire(Semaphore semaphore, int permits, Duration wait) {
+    try {
+      return semaphore.tryAcquire(permits, wait.toNanos(), TimeUnit.NANOSECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw Refusals.shuttingDown();
+    }
+  }
+
+  /** An answer to build on. Its stages run on the client's thread, and must not block. */
+  public static <T> CompletableFuture<T> toCompletable(KafkaFuture<T> answer) {
+    return answer.toCompletionStage().toCompletableFuture().thenApply(value -> value);
+  }
+
+  /** Whether a record that failed in this way is sure not to be in the log. */
+  public static boolean precludesWrite(Throwable failure) {
+    return switch (of(failure).code()) {
+      case FORBIDDEN, INVALID_REQUEST, RECORD_TOO_LARGE, OVERLOADED -> true;
+      default -> false;
+    };
+  }
+
+  /** Runs blocking calls of a producer or a consumer. */
+  public static <T> T translate(Supplier<T> calls) {
+    try {
+      return calls.get();
+    } catch (KafkaException e) {
+      throw of(e);
+    }
+  }
+
+  /** A client could not be made. Kafka's complaints about a JAAS line quote from it. */
+  static SluiceException ofClientCreation(KafkaException failure) {
+    Throwable root = rootOf(failure);
+    boolean aboutJaas =
+        Stream.of(root.getStackTrace()).anyMatch(frame -> frame.getClassName().contains("Jaas"));
+    String cause =
+        aboutJaas
+            ? "sasl.jaas.config is missing or malformed."
+            : root.getClass().getSimpleName() + ": " + sentence(root);
+    return ErrorCode.ENGINE_UNAVAILABLE.because(
+        "Sluice cannot make a Kafka client. " + cause + " Check the settings under sluice.kafka.");
+  }
+
+  private static Throwable rootOf(Throwable failure) {
+    return failure.getCause() == null ? failure : rootOf(failure.getCause());
+  }
+
+  private static String sentence(Throwable cause) {
+    String text = Objects.requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
+    return text.endsWith(".") ? text : text + ".";
+  }
+
+  private record TranslationRule(
+      ErrorCode code, String remedy, List<Class<? extends KafkaException>> types) {
+    /** Kafka also files faults of the cluster under invalid configuration, as its subclasses. */
+    boolean fits(Throwable cause) {
+      return types.stream()
+          .anyMatch(
+              type ->
+                  code == ErrorCode.INVALID_REQUEST
+                      ? type == cause.getClass()
+                      : type.isInstance(cause));
+    }
+  }
+}

@@ -1,0 +1,166 @@
+package dev.sluice.kafka.groups;
+
+import dev.sluice.engine.ConsumerLag;
+import dev.sluice.engine.EngineStats.GroupState;
+import dev.sluice.engine.EngineStats.GroupStates;
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.kafka.KafkaLogs;
+import dev.sluice.kafka.KafkaLogs.ReadableRange;
+import dev.sluice.kafka.client.KafkaFailures;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The lag of every group, whichever replica owns it. A group whose consumers and owner have all
+ * died is the one whose lag matters most. So the offsets of a group that is not in memory here come
+ * from Kafka's copy, which needs no claim on its shard, and its topics from the directory.
+ */
+final class GroupLagCollector {
+  /** For each of two rounds of questions. What is not answered by then is unknown. */
+  private static final Duration TIMEOUT = Duration.ofSeconds(3);
+
+  private final ShardManager shards;
+  private final Shard.ShardContext context;
+  private final KafkaLogs logs;
+
+  GroupLagCollector(ShardManager shards, Shard.ShardContext around, KafkaLogs logs) {
+    this.shards = shards;
+    this.context = around;
+    this.logs = logs;
+  }
+
+  GroupStates collect(int limit) {
+    context.directory().catchUp();
+    Collection<Groups.GroupListing> all = context.directory().groupsAfter(null);
+    List<Groups.GroupListing> first = all.stream().limit(limit).toList();
+    Map<String, Map<TopicPartition, Long>> offsets = offsetsOf(first);
+    var partitions = new HashSet<TopicPartition>();
+    offsets.values().forEach(ofGroup -> partitions.addAll(ofGroup.keySet()));
+    Map<TopicPartition, ReadableRange> bounds = answered(logs.boundsAsync(partitions), TIMEOUT);
+    return new GroupStates(
+        all.size(),
+        first.stream()
+            .map(g -> new GroupState(g.name(), g.memberCount(), lag(offsets.get(g.name()), bounds)))
+            .toList());
+  }
+
+  private Map<String, Map<TopicPartition, Long>> offsetsOf(List<Groups.GroupListing> groups) {
+    var offsets = new HashMap<String, Map<TopicPartition, Long>>();
+    var elsewhere = new HashMap<String, ListConsumerGroupOffsetsSpec>();
+    List<Shard> owned = shards.owned().toList();
+    for (Groups.GroupListing group : groups) {
+      owned.stream()
+          .filter(shard -> shard.coordinator.hasGroup(group.name()))
+          .flatMap(shard -> shard.coordinator.describeFromMemory(group.name()).stream())
+          .findAny()
+          .ifPresentOrElse(
+              here -> {
+                if (here.lag() != null || !here.offsets().isEmpty()) { // Or its topics are unknown.
+                  offsets.put(group.name(), offsetsIn(here));
+                }
+              },
+              () -> elsewhere.put(group.name(), new ListConsumerGroupOffsetsSpec()));
+    }
+    if (!elsewhere.isEmpty()) {
+      Map<String, Map<TopicPartition, Long>> copies = copiesOf(elsewhere);
+      context.topics().refresh();
+      for (Groups.GroupListing group : groups) {
+        Map<TopicPartition, Long> copy = copies.get(group.name());
+        Groups.ConsumedTopics reading = group.reading();
+        boolean hasCommits = reading == null || reading.hasCommits();
+        if (copy != null && !(hasCommits && copy.isEmpty())) { // Or the copy is late or gone.
+          offsets.put(group.name(), inEveryPartition(hasCommits ? copy : Map.of(), reading));
+        }
+      }
+    }
+    return offsets;
+  }
+
+  private Map<String, Map<TopicPartition, Long>> copiesOf(
+      Map<String, ListConsumerGroupOffsetsSpec> groups) {
+    var copies = context.cluster().clients().admin("metrics").listConsumerGroupOffsets(groups);
+    var asked = new HashMap<String, CompletableFuture<Map<TopicPartition, Long>>>();
+    for (String group : groups.keySet()) {
+      var copy = KafkaFailures.toCompletable(copies.partitionsToOffsetAndMetadata(group));
+      asked.put(group, copy.thenApply(GroupLagCollector::offsetsIn));
+    }
+    return answered(asked, TIMEOUT);
+  }
+
+  /** An offset for each partition of the topics that a group last read or has commits in. */
+  private Map<TopicPartition, Long> inEveryPartition(
+      Map<TopicPartition, Long> commits, Groups.@Nullable ConsumedTopics reading) {
+    var offsets = new HashMap<TopicPartition, Long>();
+    List<UUID> read = reading == null ? List.of() : reading.topicIds();
+    Stream<String> committed = commits.keySet().stream().map(TopicPartition::topic).distinct();
+    Stream.concat(
+            read.stream().map(context.topics()::topic), committed.map(context.topics()::topic))
+        .flatMap(Optional::stream)
+        .flatMap(topic -> topic.partitions().stream())
+        .forEach(each -> offsets.put(each.name, commits.getOrDefault(each.name, 0L)));
+    return offsets;
+  }
+
+  private static Map<TopicPartition, Long> offsetsIn(Groups.GroupDescription group) {
+    var offsets = new HashMap<TopicPartition, Long>();
+    for (Groups.PartitionProgress progress : group.offsets()) {
+      Long committed = progress.committed();
+      offsets.put(progress.partition(), committed == null ? 0 : committed);
+    }
+    return offsets;
+  }
+
+  private static Map<TopicPartition, Long> offsetsIn(
+      Map<org.apache.kafka.common.TopicPartition, OffsetAndMetadata> copy) {
+    var offsets = new HashMap<TopicPartition, Long>();
+    copy.forEach(
+        (at, offset) -> {
+          if (offset != null) {
+            offsets.put(new TopicPartition(at.topic(), at.partition()), offset.offset());
+          }
+        });
+    return offsets;
+  }
+
+  private static @Nullable Long lag(
+      @Nullable Map<TopicPartition, Long> offsets, Map<TopicPartition, ReadableRange> bounds) {
+    if (offsets == null) {
+      return null;
+    }
+    return ConsumerLag.total(
+        offsets.entrySet().stream()
+            .<@Nullable Long>map(
+                offset -> {
+                  ReadableRange log = bounds.get(offset.getKey());
+                  return log == null
+                      ? null
+                      : ConsumerLag.of(offset.getValue(), log.start(), log.end());
+                }));
+  }
+
+  /** The answers that come in time. */
+  static <K, V> Map<K, V> answered(Map<K, CompletableFuture<V>> asked, Duration timeout) {
+    KafkaFailures.isDoneWithin(
+        CompletableFuture.allOf(asked.values().toArray(CompletableFuture[]::new)), timeout);
+    var answers = new HashMap<K, V>();
+    asked.forEach(
+        (key, answer) -> {
+          if (answer.isDone() && !answer.isCompletedExceptionally()) {
+            answers.put(key, answer.join());
+          }
+        });
+    return answers;
+  }
+}

@@ -1,0 +1,254 @@
+package dev.sluice.kafka.groups;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.coordinator.TopicSource;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Subscription;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.group.PartitionId;
+import dev.sluice.group.TopicPattern;
+import dev.sluice.kafka.KafkaLogs;
+import dev.sluice.memory.StateMemory;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The cluster's topics, in memory. A group decides under its lock and cannot ask Kafka then, so
+ * each request first refreshes what its answer will rest on.
+ */
+final class KafkaTopicSource implements TopicSource {
+  /** How long a request waits for bounds that it can do without. */
+  private static final Duration OPTIONAL_BOUNDS_TIMEOUT = Duration.ofSeconds(1);
+
+  /** With its entries in the coordinators of all shards. */
+  private static final int TOPIC_BYTES = 1_700;
+
+  /** With its watch on the cluster. */
+  private static final int PARTITION_BYTES = 640;
+
+  private final KafkaLogs logs;
+  private final StateMemory memory;
+  private final Runnable onChange;
+  private final SharedCall listing;
+  private volatile TopicsSnapshot snapshot =
+      new TopicsSnapshot(0, new ConcurrentHashMap<>(), new ConcurrentHashMap<>());
+  private long chargedBytes; // Guarded by this, as are changes of the snapshot.
+
+  private record TopicsSnapshot(
+      long sequence, Map<UUID, TrackedTopic> byId, Map<String, TrackedTopic> byName) {}
+
+  KafkaTopicSource(KafkaLogs logs, StateMemory memory, Executor threads, Runnable onChange) {
+    this.logs = logs;
+    this.memory = memory;
+    this.onChange = onChange;
+    listing = new SharedCall(this::listAgain, threads);
+  }
+
+  @Override
+  public TopicSet list() {
+    TopicsSnapshot now = snapshot;
+    return new TopicSet(now.sequence(), now.byId().values());
+  }
+
+  @Override
+  public TopicSet list(String name) {
+    TopicsSnapshot now = snapshot;
+    return new TopicSet(now.sequence(), Stream.ofNullable(now.byName().get(name)).toList());
+  }
+
+  static long heapBytesOf(String name, int partitions) {
+    return TOPIC_BYTES + StateMemory.sizeOf(name) + (long) PARTITION_BYTES * partitions;
+  }
+
+  /**
+   * Takes in a topic that this replica has created, and has the groups told before any other
+   * change.
+   */
+  synchronized void add(KafkaLogs.TopicSummary created, Runnable tellGroups) {
+    TopicsSnapshot before = snapshot;
+    if (before.byId().containsKey(created.id())) {
+      return;
+    }
+    TrackedTopic topic = grow(null, created, before.sequence() + 1);
+    before.byId().put(topic.id(), topic);
+    TrackedTopic namesake = before.byName().put(topic.name(), topic);
+    if (namesake != null) {
+      before.byId().remove(namesake.id());
+    }
+    snapshot = new TopicsSnapshot(before.sequence() + 1, before.byId(), before.byName());
+    charge(heapBytesOf(topic.name(), topic.partitionCount()));
+    tellGroups.run();
+  }
+
+  /**
+   * Sequences count what this process has seen, so a stored one says only "before all that". With
+   * {@code latest}, a partition that appeared while nobody owned the group starts at its beginning.
+   */
+  @Override
+  public long restoreSequence(long stored) {
+    return 0;
+  }
+
+  /**
+   * A broker that lags leaves out a new topic, or shows an earlier one of its name. So no listing
+   * proves a deletion, and neither does the loss of the permission to see a topic.
+   */
+  @Override
+  public boolean isDeleted(UUID missing) {
+    return logs.wasDeletedHere(missing);
+  }
+
+  /** Returns once the groups know of every topic created, grown or deleted before now. */
+  void refresh() {
+    SluiceException.await(listing.request());
+  }
+
+  /** Refreshes the topics, and the bounds of the partitions that an interest stands for. */
+  void refresh(Subscription interest) {
+    if (interest instanceof Subscription.None) {
+      return;
+    }
+    refresh();
+    if (interest instanceof Subscription.Manual byHand) {
+      refreshBounds(byHand.partitions().stream());
+      return;
+    }
+    Predicate<String> wanted =
+        interest instanceof Subscription.ByPattern matching
+            ? TopicPattern.filterOf(matching)
+            : new HashSet<>(((Subscription.ByName) interest).topics())::contains;
+    refreshBounds(
+        snapshot.byId().values().stream()
+            .filter(topic -> wanted.test(topic.name()))
+            .flatMap(topic -> topic.partitions().stream())
+            .map(partition -> partition.name));
+  }
+
+  /** Passes over partitions that are not known. */
+  void refreshBounds(Stream<TopicPartition> partitions) {
+    Map<TopicPartition, TrackedPartition> known = new HashMap<>();
+    partitions.forEach(name -> find(name).ifPresent(partition -> known.put(name, partition)));
+    if (!known.isEmpty()) {
+      logs.bounds(known.keySet())
+          .forEach((name, bounds) -> requireNonNull(known.get(name)).updateBounds(bounds));
+    }
+  }
+
+  /**
+   * Waits briefly and never refuses, so that a partition without a leader stops no other.
+   *
+   * @return the partitions whose bounds are now fresh
+   */
+  Set<TopicPartition> tryRefreshBounds(Stream<TrackedPartition> partitions) {
+    Map<TopicPartition, TrackedPartition> known = new HashMap<>();
+    partitions.forEach(partition -> known.put(partition.name, partition));
+    var learnt = new HashMap<TopicPartition, CompletableFuture<Boolean>>();
+    logs.boundsAsync(known.keySet())
+        .forEach(
+            (name, answer) ->
+                learnt.put(
+                    name,
+                    answer
+                        .thenAccept(requireNonNull(known.get(name))::updateBounds)
+                        .thenApply(done -> true)));
+    return GroupLagCollector.answered(learnt, OPTIONAL_BOUNDS_TIMEOUT).keySet();
+  }
+
+  Optional<TrackedTopic> topic(String name) {
+    return Optional.ofNullable(snapshot.byName().get(name));
+  }
+
+  Optional<TrackedTopic> topic(UUID id) {
+    return Optional.ofNullable(snapshot.byId().get(id));
+  }
+
+  Optional<TrackedPartition> find(TopicPartition name) {
+    return partitionOf(snapshot.byName().get(name.topic()), name.partition());
+  }
+
+  Optional<TrackedPartition> find(PartitionId id) {
+    return partitionOf(snapshot.byId().get(id.topicId()), id.partition());
+  }
+
+  private static Optional<TrackedPartition> partitionOf(
+      @Nullable TrackedTopic topic, int partition) {
+    return topic == null || partition < 0 || partition >= topic.partitionCount()
+        ? Optional.empty()
+        : Optional.of(topic.partitions().get(partition));
+  }
+
+  private void listAgain() {
+    long began = snapshot.sequence();
+    Set<String> names = Set.copyOf(snapshot.byName().keySet());
+    Map<String, KafkaLogs.TopicSummary> listed = new HashMap<>();
+    logs.topics().forEach(topic -> listed.put(topic.name(), topic));
+    if (!listed.keySet().containsAll(names)) {
+      // A missing topic rewinds its consumers, so it is worth a second opinion.
+      logs.topics().forEach(topic -> listed.put(topic.name(), topic));
+    }
+    replaceAll(listed, began);
+  }
+
+  private synchronized void replaceAll(Map<String, KafkaLogs.TopicSummary> listed, long began) {
+    TopicsSnapshot before = snapshot;
+    for (TrackedTopic topic : before.byId().values()) {
+      if (topic.createdSequence(0) > began) { // It was added after the listing began.
+        listed.put(
+            topic.name(),
+            new KafkaLogs.TopicSummary(topic.id(), topic.name(), topic.partitionCount()));
+      }
+    }
+    var after =
+        new TopicsSnapshot(
+            before.sequence() + 1, new ConcurrentHashMap<>(), new ConcurrentHashMap<>());
+    boolean changed = listed.size() != before.byId().size();
+    for (KafkaLogs.TopicSummary each : listed.values()) {
+      TrackedTopic topic = before.byId().get(each.id());
+      if (topic == null || topic.partitionCount() < each.partitionCount()) {
+        topic = grow(topic, each, after.sequence());
+        changed = true;
+      }
+      after.byId().put(topic.id(), topic);
+      after.byName().put(topic.name(), topic);
+    }
+    if (changed) {
+      snapshot = after;
+      charge(
+          after.byId().values().stream()
+                  .mapToLong(topic -> heapBytesOf(topic.name(), topic.partitionCount()))
+                  .sum()
+              - chargedBytes);
+      onChange.run();
+    }
+  }
+
+  private void charge(long bytes) {
+    chargedBytes += bytes;
+    memory.charge(bytes);
+  }
+
+  private TrackedTopic grow(
+      @Nullable TrackedTopic known, KafkaLogs.TopicSummary to, long sequence) {
+    var partitions =
+        new ArrayList<TrackedPartition>(known == null ? List.of() : known.partitions());
+    while (partitions.size() < to.partitionCount()) {
+      var name = new TopicPartition(to.name(), partitions.size());
+      partitions.add(new TrackedPartition(logs, to.id(), name, sequence));
+    }
+    return new TrackedTopic(to.id(), to.name(), partitions);
+  }
+}

@@ -1,0 +1,205 @@
+package dev.sluice.kafka.groups;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.group.PartitionId;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.store.OffsetRow;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Writes Kafka's copy of the groups' offsets again, since Kafka drops an offset that nobody has
+ * committed for {@code offsets.retention.minutes}.
+ *
+ * <p>A quiet group's shard may have no live owner, so every replica does this for every shard, from
+ * the stored rows and without a claim. An offset that differs in Kafka is left alone: a native
+ * consumer has moved it, or the owner is about to. A commit, reset or deletion that overlaps a
+ * renewal could be undone by it, so the rows are read again afterwards, and what changed is copied.
+ */
+final class NativeOffsetRenewal {
+  private static final Logger LOG = LoggerFactory.getLogger(NativeOffsetRenewal.class);
+  private static final Duration FETCH_WAIT = Duration.ofMillis(25);
+
+  /** Less than Kafka's shortest {@code offsets.retention.minutes}. */
+  private static final long SHORTEST_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(20);
+
+  private static final long LONGEST_PAUSE_NANOS = TimeUnit.HOURS.toNanos(1);
+
+  /** With much state the pause grows, to so many times what a renewal takes. */
+  private static final int PAUSE_FACTOR = 100;
+
+  /** A group that changes in each round is busy, and its owner's next copy follows. */
+  private static final int CORRECTIONS = 3;
+
+  private final GroupClients cluster;
+  private final KafkaTopicSource topics;
+  private final NativeGroupOffsets nativeGroups;
+  private volatile long dueAt = System.nanoTime();
+  private volatile long lastTookNanos;
+
+  NativeOffsetRenewal(
+      GroupClients cluster, KafkaTopicSource topics, NativeGroupOffsets nativeGroups) {
+    this.cluster = cluster;
+    this.topics = topics;
+    this.nativeGroups = nativeGroups;
+  }
+
+  /** Renews the offsets of all groups, at the first call and then after each pause. */
+  void renewIfDue() {
+    long start = System.nanoTime();
+    if (start - dueAt < 0) {
+      return;
+    }
+    dueAt = start + SHORTEST_PAUSE_NANOS;
+    renewAll();
+    long took = System.nanoTime() - start;
+    // The quicker of two, so that a slow start or a passing fault does not put the next one off.
+    long pause = PAUSE_FACTOR * Math.min(took, lastTookNanos);
+    lastTookNanos = took;
+    dueAt = start + Math.max(SHORTEST_PAUSE_NANOS, Math.min(pause, LONGEST_PAUSE_NANOS));
+  }
+
+  /** It holds one shard's rows at a time. Before any group's first use it ends with a refusal. */
+  private void renewAll() {
+    cluster.health().requireReachable();
+    String groupsTopic = cluster.layout().groupsTopic;
+    KafkaFailures.await(admin().describeTopics(List.of(groupsTopic)).allTopicNames());
+    topics.refresh();
+    for (int shard = 0; shard < ShardLayout.SHARDS; shard++) {
+      var partition = new TopicPartition(groupsTopic, shard);
+      if (cluster.highWatermark(partition) > 0) {
+        var reader = cluster.reader(partition, "read_committed", (int) FETCH_WAIT.toMillis());
+        try {
+          renew(reader, partition);
+        } catch (KafkaException e) {
+          throw KafkaFailures.of(e);
+        } finally {
+          GroupClients.discard(reader);
+        }
+      }
+    }
+  }
+
+  private void renew(KafkaConsumer<byte[], byte[]> reader, TopicPartition partition) {
+    var rows = new ShardRows();
+    Set<OffsetRow> written = readOn(reader, partition, rows);
+    if (written.isEmpty()) {
+      return;
+    }
+    write(withoutMoved(byGroup(written)));
+    for (int round = 0; round < CORRECTIONS; round++) {
+      Set<OffsetRow> stored = readOn(reader, partition, rows);
+      if (stored.equals(written)) {
+        return;
+      }
+      Set<String> deleted = new HashSet<>(written.stream().map(OffsetRow::group).toList());
+      deleted.removeAll(rows.groups());
+      awaitAll(admin().deleteConsumerGroups(deleted).deletedGroups());
+      var changed = new HashSet<>(stored);
+      changed.removeAll(written);
+      write(byGroup(changed));
+      written = stored;
+    }
+  }
+
+  /** Reads up to the last stable offset, and gives all the offsets that are stored then. */
+  private Set<OffsetRow> readOn(
+      KafkaConsumer<byte[], byte[]> reader, TopicPartition partition, ShardRows rows) {
+    long end = Objects.requireNonNull(reader.endOffsets(List.of(partition)).get(partition));
+    long movedAt = System.nanoTime();
+    for (long position = reader.position(partition); position < end; ) {
+      reader.poll(FETCH_WAIT).forEach(entry -> rows.apply(entry.key(), entry.value()));
+      long before = position;
+      position = reader.position(partition);
+      if (position > before) {
+        movedAt = System.nanoTime();
+      } else if (System.nanoTime() - movedAt > KafkaClients.CALL_TIMEOUT.toNanos()) {
+        throw ErrorCode.ENGINE_UNAVAILABLE.because("Kafka did not deliver " + partition + ".");
+      }
+    }
+    var offsets = new HashSet<OffsetRow>();
+    OffsetRow.forEach(rows, offsets::add);
+    return offsets;
+  }
+
+  private Map<String, Map<TopicPartition, OffsetAndMetadata>> byGroup(Set<OffsetRow> offsets) {
+    return offsets.stream()
+        .collect(
+            Collectors.groupingBy(
+                OffsetRow::group,
+                Collectors.collectingAndThen(
+                    Collectors.toMap(
+                        row -> new PartitionId(row.topicId(), row.partition()),
+                        Function.identity()),
+                    nativeGroups::toKafka)));
+  }
+
+  /** Keeps the offsets that Kafka has lost, or has just as they are stored. */
+  private Map<String, Map<TopicPartition, OffsetAndMetadata>> withoutMoved(
+      Map<String, Map<TopicPartition, OffsetAndMetadata>> stored) {
+    var all = new HashMap<String, ListConsumerGroupOffsetsSpec>();
+    stored.keySet().forEach(group -> all.put(group, new ListConsumerGroupOffsetsSpec()));
+    var copies = admin().listConsumerGroupOffsets(all);
+    var kept = new HashMap<String, Map<TopicPartition, OffsetAndMetadata>>();
+    stored.forEach(
+        (group, offsets) -> {
+          var answer = copies.partitionsToOffsetAndMetadata(group);
+          if (KafkaFailures.failureOf(answer) == null) {
+            Map<TopicPartition, OffsetAndMetadata> copy = KafkaFailures.await(answer);
+            offsets.entrySet().removeIf(own -> differs(copy.get(own.getKey()), own.getValue()));
+            kept.put(group, offsets);
+          }
+        });
+    return kept;
+  }
+
+  private static boolean differs(@Nullable OffsetAndMetadata copy, OffsetAndMetadata own) {
+    return copy != null && copy.offset() != own.offset();
+  }
+
+  private void write(Map<String, Map<TopicPartition, OffsetAndMetadata>> groups) {
+    var answers = new HashMap<String, KafkaFuture<Void>>();
+    groups.forEach(
+        (group, offsets) -> {
+          if (!offsets.isEmpty()) {
+            answers.put(group, admin().alterConsumerGroupOffsets(group, offsets).all());
+          }
+        });
+    awaitAll(answers);
+  }
+
+  /** Kafka refuses a group that native consumers are in, and then keeps its offsets anyway. */
+  private static void awaitAll(Map<String, KafkaFuture<Void>> answers) {
+    answers.forEach(
+        (group, answer) -> {
+          Throwable failure = KafkaFailures.failureOf(answer);
+          if (failure != null) {
+            LOG.debug("Kafka's offsets for group {} were not renewed", group, failure);
+          }
+        });
+  }
+
+  /** Not that of the copy after each commit, which a large renewal must not hold up. */
+  private Admin admin() {
+    return cluster.clients().admin();
+  }
+}

@@ -1,0 +1,233 @@
+package dev.sluice.kafka.read;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.engine.Reads;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.kafka.topic.PartitionOffsetLookup;
+import dev.sluice.kafka.topic.TopicMetadataCache;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.errors.WakeupException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One thread and one consumer that wait at the end of every watched partition. What arrives there
+ * goes to the read-ahead, so those who are woken need no fetch of their own. The consumer never
+ * works off a backlog: it jumps to the end.
+ */
+final class EndOffsetWatcher implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(EndOffsetWatcher.class);
+
+  /** A newly watched partition joins the fetch after the one under way, so at most this late. */
+  private static final int BROKER_WAIT_MS = 100;
+
+  /** A partition stays watched between one waiting read and the next. */
+  private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(30);
+
+  private static final long RETRY_MS = 500;
+
+  private final KafkaClients clients;
+  private final TopicMetadataCache catalog;
+  private final PartitionOffsetLookup offsets;
+  private final FetchCache cache;
+  private final Map<TopicIdAndPartition, WatchedEnd> watched = new ConcurrentHashMap<>();
+  private final AtomicBoolean changed = new AtomicBoolean();
+  private final Thread thread = new Thread(this::run, "sluice-kafka-ends");
+  private volatile @Nullable PartitionFetcher fetcher;
+  private volatile boolean closed;
+
+  // Only the thread uses these. A partition is in the first until its end is known.
+  private final Map<TopicIdAndPartition, CompletableFuture<Long>> asked = new HashMap<>();
+  private final Map<TopicIdAndPartition, Long> followed = new HashMap<>();
+
+  EndOffsetWatcher(
+      KafkaClients clients,
+      TopicMetadataCache catalog,
+      PartitionOffsetLookup offsets,
+      FetchCache readAhead) {
+    this.clients = clients;
+    this.catalog = catalog;
+    this.offsets = offsets;
+    this.cache = readAhead;
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  Reads.Watch watch(TopicIdAndPartition log, WatchedEnd.EndListener listener) {
+    WatchedEnd tail =
+        watched.compute(
+            log,
+            (key, known) -> {
+              WatchedEnd chosen = known == null ? new WatchedEnd() : known;
+              chosen.add(listener);
+              return chosen;
+            });
+    Long end = tail.end();
+    if (end == null) {
+      review();
+    } else {
+      listener.reached(end);
+    }
+    return () -> tail.remove(listener);
+  }
+
+  /** Has the thread look at once for partitions that are new or gone. */
+  void review() {
+    if (!changed.getAndSet(true)) {
+      PartitionFetcher polling = fetcher;
+      if (polling != null) {
+        polling.wake();
+      }
+      LockSupport.unpark(thread);
+    }
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    review();
+    try {
+      thread.join(KafkaClients.CALL_TIMEOUT.toMillis());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void run() {
+    long reviewedNanos = System.nanoTime();
+    while (!closed) {
+      try {
+        long now = System.nanoTime();
+        if (changed.getAndSet(false)
+            || now - reviewedNanos > KafkaFailures.CHECK_INTERVAL.toNanos()) {
+          reviewedNanos = now;
+          update(now);
+        }
+        poll();
+      } catch (WakeupException e) {
+        changed.set(true);
+      } catch (OffsetOutOfRangeException e) {
+        askAgain(log -> e.partitions().contains(log.kafka()), 0);
+      } catch (TopicAuthorizationException e) {
+        askAgain(log -> e.unauthorizedTopics().contains(log.topic()), RETRY_MS);
+      } catch (RuntimeException e) {
+        if (!(e instanceof KafkaException || e instanceof SluiceException)) {
+          LOG.error("Watching the ends of partitions failed", e);
+        }
+        closeFetcher();
+        askAgain(log -> true, RETRY_MS);
+      }
+    }
+    closeFetcher();
+  }
+
+  private void poll() {
+    PartitionFetcher polling = fetcher;
+    if (changed.get()) {
+      return;
+    }
+    if (polling == null || followed.isEmpty()) {
+      LockSupport.parkNanos(KafkaFailures.CHECK_INTERVAL.toNanos());
+      return;
+    }
+    polling
+        .poll(KafkaFailures.CHECK_INTERVAL)
+        .forEach(
+            (log, stretches) -> {
+              cache.add(stretches, System.nanoTime());
+              long end = polling.endOf(log);
+              polling.seek(log, end);
+              followed.put(log, end);
+              requireNonNull(watched.get(log)).reach(end);
+            });
+  }
+
+  private void update(long now) {
+    for (TopicIdAndPartition log : watched.keySet()) {
+      if (!isWanted(log, now)) {
+        asked.remove(log);
+        followed.remove(log);
+      } else if (!followed.containsKey(log)) {
+        followOnceKnown(log);
+      }
+    }
+    PartitionFetcher current = fetcher;
+    if (watched.isEmpty()
+        || (current != null && !followed.keySet().stream().allMatch(current::canRead))) {
+      closeFetcher();
+      current = null;
+    }
+    if (current == null && !followed.isEmpty()) {
+      current = new PartitionFetcher(clients, "ends", BROKER_WAIT_MS);
+      fetcher = current;
+    }
+    if (current != null) {
+      current.moveTo(followed);
+    }
+  }
+
+  /** A topic that seems gone keeps its listeners: the catalog may only be behind its creation. */
+  private boolean isWanted(TopicIdAndPartition log, long now) {
+    boolean gone = catalog.isDeleted(log.topic(), log.topicId());
+    long cutoff = gone ? now : now - LINGER_NANOS;
+    WatchedEnd tail =
+        watched.computeIfPresent(log, (key, old) -> old.isUnwatchedSince(cutoff) ? null : old);
+    if (tail != null && gone) {
+      tail.delete();
+    }
+    return tail != null && !gone;
+  }
+
+  private void followOnceKnown(TopicIdAndPartition log) {
+    CompletableFuture<Long> answer = asked.get(log);
+    if (answer == null || answer.isCompletedExceptionally()) {
+      ask(log, answer == null ? 0 : RETRY_MS);
+    } else if (answer.isDone()) {
+      long end = answer.join();
+      asked.remove(log);
+      followed.put(log, end);
+      requireNonNull(watched.get(log)).reach(end);
+    }
+  }
+
+  private void askAgain(Predicate<TopicIdAndPartition> which, long delayMs) {
+    for (TopicIdAndPartition log : followed.keySet().stream().filter(which).toList()) {
+      followed.remove(log);
+      ask(log, delayMs);
+    }
+    changed.set(true);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A failure is found at the next review.
+  private void ask(TopicIdAndPartition log, long delayMs) {
+    CompletableFuture<Long> answer =
+        new CompletableFuture<TopicPartition>()
+            .completeOnTimeout(log.partition(), delayMs, TimeUnit.MILLISECONDS)
+            .thenCompose(offsets::stableEndAsync);
+    asked.put(log, answer);
+    answer.thenRun(this::review);
+  }
+
+  private void closeFetcher() {
+    PartitionFetcher old = fetcher;
+    fetcher = null;
+    if (old != null) {
+      old.close();
+    }
+  }
+}

@@ -1,0 +1,114 @@
+package dev.sluice.kafka.read;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.RecordSlice;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.kafka.topic.PartitionOffsetLookup;
+import dev.sluice.kafka.topic.TopicMetadataCache;
+import dev.sluice.record.SliceBuilder;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+
+/** Cuts slices from what was read ahead, and fetches what was not. */
+final class KafkaSliceReader {
+  private final TopicMetadataCache catalog;
+  private final PartitionOffsetLookup offsets;
+  private final FetchCache cache;
+  private final FetcherPool fetchers;
+
+  /** Fetches under way, so that readers at one offset share one. */
+  private final Map<FetchKey, CompletableFuture<Boolean>> inFlight = new ConcurrentHashMap<>();
+
+  KafkaSliceReader(
+      TopicMetadataCache catalog,
+      PartitionOffsetLookup offsets,
+      FetchCache readAhead,
+      FetcherPool fetchers) {
+    this.catalog = catalog;
+    this.offsets = offsets;
+    this.cache = readAhead;
+    this.fetchers = fetchers;
+  }
+
+  /** Fills a slice. It goes on to the record after the last, so as to pass the markers between. */
+  RecordSlice read(TopicIdAndPartition log, SliceBuilder slice) {
+    requireExists(log);
+    try {
+      while (!slice.isComplete()) {
+        batchAt(log, slice.nextOffset()).addTo(slice);
+      }
+    } catch (SluiceException e) {
+      if (slice.isEmpty()) { // Else the next read meets it.
+        throw e;
+      }
+    }
+    return slice.build(log.partition());
+  }
+
+  /** The stretch that holds an offset before the end, from memory if it is there. */
+  CachedBatch batchAt(TopicIdAndPartition log, long offset) {
+    long deadline = System.nanoTime() + KafkaClients.CALL_TIMEOUT.toNanos() / 2;
+    // A consumer goes back to the pool between attempts, so a dead leader's readers cannot keep
+    // all.
+    for (Duration wait = KafkaFailures.CHECK_INTERVAL;
+        ;
+        wait = wait.plus(KafkaFailures.CHECK_INTERVAL)) {
+      CachedBatch stretch = cache.find(log, offset);
+      if (stretch == null) {
+        catalog.get(log.partition()).requireLeader(log.partition().partition());
+        stretch = fetchOrShare(new FetchKey(log, offset), wait);
+      }
+      if (stretch != null) {
+        return stretch;
+      }
+      requireExists(log);
+      if (System.nanoTime() - deadline > 0) {
+        throw ErrorCode.ENGINE_UNAVAILABLE.because(
+            "The leader of " + log.partition() + " did not answer in time. Try again shortly.");
+      }
+    }
+  }
+
+  private @Nullable CachedBatch fetchOrShare(FetchKey start, Duration wait) {
+    var mine = new CompletableFuture<Boolean>();
+    CompletableFuture<Boolean> other = inFlight.putIfAbsent(start, mine);
+    if (other != null) {
+      KafkaFailures.isDoneWithin(other, wait);
+      return cache.find(start.log(), start.offset());
+    }
+    try {
+      List<CachedBatch> stretches = fetchers.fetch(start.log(), start.offset(), wait);
+      cache.add(stretches, System.nanoTime());
+      return stretches.isEmpty() ? null : stretches.get(0);
+    } catch (OffsetOutOfRangeException e) {
+      TopicPartition partition = start.log().partition();
+      catalog.load(partition.topic());
+      requireExists(start.log());
+      throw offsets.watermarks(partition).outOfRange(partition, start.offset());
+    } catch (KafkaException e) {
+      throw KafkaFailures.of(e);
+    } finally {
+      inFlight.remove(start);
+      mine.complete(true);
+    }
+  }
+
+  private void requireExists(TopicIdAndPartition log) {
+    if (!catalog.get(log.partition()).topic().id().equals(log.topicId())
+        && !catalog.load(log.topic()).topic().id().equals(log.topicId())) {
+      throw ErrorCode.TOPIC_NOT_FOUND.because(
+          "Topic '" + log.topic() + "' was deleted and created again. Read it from its start.");
+    }
+  }
+
+  private record FetchKey(TopicIdAndPartition log, long offset) {}
+}

@@ -1,0 +1,52 @@
+package dev.sluice.ops;
+
+import io.prometheus.metrics.model.snapshots.CounterSnapshot;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot.CounterDataPointSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot.GaugeDataPointSnapshot;
+import io.prometheus.metrics.model.snapshots.Labels;
+import io.prometheus.metrics.model.snapshots.MetricSnapshot;
+import java.util.Map;
+
+/**
+ * Builds one scrape's metrics. Names get {@code sluice_} before, and counters {@code _total} after.
+ */
+final class Snapshots {
+  private static final String PREFIX = "sluice_";
+
+  private Snapshots() {}
+
+  static MetricSnapshot gauge(String name, String help, long value) {
+    var point = GaugeDataPointSnapshot.builder().value((double) value).build();
+    return GaugeSnapshot.builder().name(PREFIX + name).help(help).dataPoint(point).build();
+  }
+
+  static MetricSnapshot gauges(String name, String help, String label, Map<String, Long> values) {
+    var metric = GaugeSnapshot.builder().name(PREFIX + name).help(help);
+    values.forEach(
+        (key, value) ->
+            metric.dataPoint(
+                GaugeDataPointSnapshot.builder()
+                    .labels(Labels.of(label, key))
+                    .value(value.doubleValue())
+                    .build()));
+    return metric.build();
+  }
+
+  static MetricSnapshot counter(String name, String help, long value) {
+    var point = CounterDataPointSnapshot.builder().value((double) value).build();
+    return CounterSnapshot.builder().name(PREFIX + name).help(help).dataPoint(point).build();
+  }
+
+  static MetricSnapshot counters(String name, String help, String label, Map<String, Long> values) {
+    var metric = CounterSnapshot.builder().name(PREFIX + name).help(help);
+    values.forEach(
+        (key, value) ->
+            metric.dataPoint(
+                CounterDataPointSnapshot.builder()
+                    .labels(Labels.of(label, key))
+                    .value(value.doubleValue())
+                    .build()));
+    return metric.build();
+  }
+}

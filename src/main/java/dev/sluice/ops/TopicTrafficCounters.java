@@ -1,0 +1,86 @@
+package dev.sluice.ops;
+
+import dev.sluice.engine.Producers.Write;
+import dev.sluice.engine.RecordSlice;
+import io.prometheus.metrics.model.snapshots.MetricSnapshot;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+
+/** Records and bytes by topic. Topics that come after the limit is reached are counted together. */
+final class TopicTrafficCounters {
+  /** No topic can have this name. */
+  static final String OTHERS = "(other)";
+
+  private final int maxTopics;
+  private final Map<String, TopicCounts> byTopic = new ConcurrentHashMap<>();
+  private final TopicCounts others = new TopicCounts();
+
+  private static final class TopicCounts {
+    final LongAdder recordsIn = new LongAdder();
+    final LongAdder bytesIn = new LongAdder();
+    final LongAdder recordsOut = new LongAdder();
+    final LongAdder bytesOut = new LongAdder();
+  }
+
+  TopicTrafficCounters(int maxTopics) {
+    this.maxTopics = maxTopics;
+  }
+
+  void countWrite(Write write) {
+    TopicCounts counts = of(write.topic().name());
+    counts.recordsIn.add(write.records().count());
+    counts.bytesIn.add(write.records().payloadBytes());
+  }
+
+  void countRead(RecordSlice slice) {
+    if (slice.count() > 0) {
+      TopicCounts counts = of(slice.partition().topic());
+      counts.recordsOut.add(slice.count());
+      counts.bytesOut.add(slice.payloadBytes());
+    }
+  }
+
+  Set<String> topics() {
+    return Set.copyOf(byTopic.keySet());
+  }
+
+  /** Ends a topic's series, and leaves its place to another. */
+  void forget(String topic) {
+    byTopic.remove(topic);
+  }
+
+  List<MetricSnapshot> series() {
+    return List.of(
+        series("produced_records", "Records written", counts -> counts.recordsIn),
+        series("produced_bytes", "Keys, values and headers written", counts -> counts.bytesIn),
+        series("consumed_records", "Records read", counts -> counts.recordsOut),
+        series("consumed_bytes", "Keys, values and headers read", counts -> counts.bytesOut));
+  }
+
+  private MetricSnapshot series(
+      String name, String help, Function<TopicCounts, LongAdder> counter) {
+    var values = new HashMap<String, Long>();
+    byTopic.forEach((topic, counts) -> values.put(topic, counter.apply(counts).sum()));
+    values.put(OTHERS, counter.apply(others).sum());
+    return Snapshots.counters(name, help, "topic", values);
+  }
+
+  private TopicCounts of(String topic) {
+    TopicCounts counts = byTopic.get(topic);
+    if (counts != null) {
+      return counts;
+    }
+    return byTopic.size() < maxTopics ? admit(topic) : others;
+  }
+
+  private synchronized TopicCounts admit(String topic) {
+    return byTopic.size() < maxTopics
+        ? byTopic.computeIfAbsent(topic, name -> new TopicCounts())
+        : byTopic.getOrDefault(topic, others);
+  }
+}

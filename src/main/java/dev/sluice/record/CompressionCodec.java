@@ -1,0 +1,113 @@
+package dev.sluice.record;
+
+import com.github.luben.zstd.RecyclingBufferPool;
+import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
+import com.github.luben.zstd.ZstdOutputStreamNoFinalizer;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
+import net.jpountz.lz4.LZ4FrameInputStream;
+import net.jpountz.lz4.LZ4FrameOutputStream;
+
+/** The ways a batch's records can be compressed, framed as Kafka frames them. */
+public enum CompressionCodec {
+  NONE(0),
+  GZIP(1),
+  LZ4(3),
+  ZSTD(4);
+
+  private static final int CHUNK_BYTES = 16 * 1024;
+
+  private final int id;
+
+  CompressionCodec(int id) {
+    this.id = id;
+  }
+
+  /** The codec for a topic's {@code compression.type}. HTTP producers bring none of their own. */
+  public static CompressionCodec forSetting(String compressionType) {
+    return switch (compressionType) {
+      case "gzip" -> GZIP;
+      case "lz4" -> LZ4;
+      case "zstd" -> ZSTD;
+      default -> NONE;
+    };
+  }
+
+  static CompressionCodec withId(int id) {
+    for (CompressionCodec codec : values()) {
+      if (codec.id == id) {
+        return codec;
+      }
+    }
+    throw new MalformedBytesException("codec " + id + " is not supported");
+  }
+
+  int id() {
+    return id;
+  }
+
+  /** A copy of the header, followed by the records compressed. */
+  ByteBuffer compress(ByteBuffer batch) {
+    ByteArrayOutputStream copy = withHeaderOf(batch);
+    try (OutputStream out = compressing(copy)) {
+      records(batch).transferTo(out);
+    } catch (IOException e) {
+      throw new UncheckedIOException("Compressing in memory failed", e);
+    }
+    return ByteBuffer.wrap(copy.toByteArray());
+  }
+
+  /** A copy of the header, followed by the records uncompressed. */
+  ByteBuffer decompress(ByteBuffer batch) {
+    ByteArrayOutputStream copy = withHeaderOf(batch);
+    try (InputStream in = decompressing(records(batch))) {
+      byte[] chunk = new byte[CHUNK_BYTES];
+      for (int read = in.read(chunk); read >= 0; read = in.read(chunk)) {
+        if (copy.size() + read > BatchFormat.MAX_BYTES) {
+          throw new IOException("larger than any batch");
+        }
+        copy.write(chunk, 0, read);
+      }
+    } catch (IOException | RuntimeException e) { // The libraries report bad frames both ways.
+      throw new MalformedBytesException("its records cannot be decompressed", e);
+    }
+    return ByteBuffer.wrap(copy.toByteArray());
+  }
+
+  private OutputStream compressing(OutputStream out) throws IOException {
+    return switch (this) {
+      case NONE -> out;
+      case GZIP -> new GZIPOutputStream(out, CHUNK_BYTES);
+      case LZ4 -> new LZ4FrameOutputStream(out, LZ4FrameOutputStream.BLOCKSIZE.SIZE_64KB);
+      case ZSTD -> new ZstdOutputStreamNoFinalizer(out, RecyclingBufferPool.INSTANCE);
+    };
+  }
+
+  private InputStream decompressing(InputStream in) throws IOException {
+    return switch (this) {
+      case NONE -> in;
+      case GZIP -> new GZIPInputStream(in, CHUNK_BYTES);
+      case LZ4 -> new LZ4FrameInputStream(in);
+      case ZSTD -> new ZstdInputStreamNoFinalizer(in, RecyclingBufferPool.INSTANCE);
+    };
+  }
+
+  private static ByteArrayOutputStream withHeaderOf(ByteBuffer batch) {
+    var copy = new ByteArrayOutputStream(batch.remaining());
+    copy.write(batch.array(), batch.arrayOffset() + batch.position(), BatchFormat.HEADER_BYTES);
+    return copy;
+  }
+
+  private static InputStream records(ByteBuffer batch) {
+    int start = batch.arrayOffset() + batch.position() + BatchFormat.HEADER_BYTES;
+    return new ByteArrayInputStream(
+        batch.array(), start, batch.remaining() - BatchFormat.HEADER_BYTES);
+  }
+}

@@ -1,0 +1,104 @@
+package dev.sluice.security;
+
+import dev.sluice.engine.ConsumerLag;
+import dev.sluice.engine.GlobSet;
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.Page;
+import dev.sluice.engine.PartitionOffset;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The groups that a caller has, each with only the topics that it sees. */
+final class AuthorizedGroups implements Groups {
+  private final Groups groups;
+  private final Caller caller;
+
+  AuthorizedGroups(Groups groups, Caller caller) {
+    this.groups = groups;
+    this.caller = caller;
+  }
+
+  @Override
+  public CompletableFuture<Page<GroupListing>> list(
+      @Nullable String after, int limit, Predicate<String> shown) {
+    return groups.list(after, limit, shown.and(name -> caller.has(Right.GROUP, name)));
+  }
+
+  @Override
+  public CompletableFuture<GroupDescription> describe(String name) {
+    caller.require(Right.GROUP, name);
+    return groups.describe(name).thenApply(this::visiblePart);
+  }
+
+  private GroupDescription visiblePart(GroupDescription group) {
+    List<PartitionProgress> offsets =
+        group.offsets().stream().filter(each -> caller.sees(each.partition().topic())).toList();
+    return new GroupDescription(
+        group.name(),
+        group.state(),
+        group.generation(),
+        offsets.size() == group.offsets().size()
+            ? group.lag()
+            : ConsumerLag.total(offsets.stream().map(PartitionProgress::lag)),
+        group.members().stream().map(this::visiblePart).toList(),
+        offsets,
+        group.hasHiddenOffsets());
+  }
+
+  @Override
+  public CompletableFuture<List<PartitionOffset>> reset(
+      String name, ResetTarget reset, boolean dryRun) {
+    caller.require(Right.GROUP, name);
+    List<String> topics =
+        reset instanceof ResetTarget.ExactOffsets to
+            ? to.offsets().stream().map(offset -> offset.partition().topic()).toList()
+            : List.of(((ResetTarget.WholeTopic) reset).topic());
+    for (String topic : topics) {
+      if (!mayReset(topic)) {
+        throw caller.lacks(topic, Right.CONSUME, Right.ADMIN);
+      }
+    }
+    return groups.reset(name, reset, dryRun);
+  }
+
+  /** Deleting a group resets it in every topic. */
+  @Override
+  public CompletableFuture<Void> delete(String name) {
+    caller.require(Right.GROUP, name);
+    if (mayReset(GlobSet.ANY)) {
+      return groups.delete(name);
+    }
+    return groups
+        .describe(name)
+        .thenAccept(this::requireEveryTopicOf)
+        .thenCompose(allowed -> groups.delete(name));
+  }
+
+  private void requireEveryTopicOf(GroupDescription group) {
+    if (!group.offsets().stream()
+        .filter(each -> each.committed() != null || each.owner() != null)
+        .allMatch(each -> mayReset(each.partition().topic()))) {
+      throw caller.refusal(
+          "lacks 'consume:' or 'admin:' on a topic in which the group has offsets. Use a key that"
+              + " has all of its topics.");
+    }
+    if (group.hasHiddenOffsets()) { // They are stored by their topic's id, which no grant names.
+      throw caller.refusal(
+          "cannot delete a group that has offsets in a topic which is missing and may come back."
+              + " Use a key that has 'consume:*' or 'admin:*'.");
+    }
+  }
+
+  private boolean mayReset(String topic) {
+    return caller.has(Right.CONSUME, topic) || caller.has(Right.ADMIN, topic);
+  }
+
+  private MemberDescription visiblePart(MemberDescription member) {
+    return new MemberDescription(
+        member.id(),
+        member.name(),
+        member.assignment().stream().filter(held -> caller.sees(held.topic())).toList());
+  }
+}

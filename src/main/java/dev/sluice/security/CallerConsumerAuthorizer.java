@@ -1,0 +1,62 @@
+package dev.sluice.security;
+
+import dev.sluice.engine.ConsumerAuthorizer;
+import dev.sluice.engine.GlobSet;
+import dev.sluice.engine.Subscription;
+import dev.sluice.engine.TopicPartition;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A consumer belongs to no key. It is for whoever could have made it: who has its group, and may
+ * read all that it reads or, with a pattern, could come to read.
+ */
+final class CallerConsumerAuthorizer implements ConsumerAuthorizer {
+  private final Caller caller;
+
+  CallerConsumerAuthorizer(Caller caller) {
+    this.caller = caller;
+  }
+
+  @Override
+  public Subscription authorizeSubscription(@Nullable String group, Subscription wanted) {
+    if (group != null) {
+      caller.require(Right.GROUP, group);
+    }
+    if (wanted instanceof Subscription.ByPattern matching) {
+      return new Subscription.ByPattern(matching.pattern(), caller.names(Right.CONSUME));
+    }
+    firstUnreadable(wanted).ifPresent(topic -> caller.require(Right.CONSUME, topic));
+    return wanted;
+  }
+
+  /** The refusal names neither group nor topic, since the caller may not know of them. */
+  @Override
+  public void authorizeUse(@Nullable String group, Subscription interest) {
+    if ((group != null && !caller.has(Right.GROUP, group))
+        || firstUnreadable(interest).isPresent()) {
+      throw caller.refusal(
+          "may not use or replace this consumer. That takes 'group:' on its group, and 'consume:'"
+              + " on all that it may read. Create a consumer of your own, under another name.");
+    }
+  }
+
+  private Optional<String> firstUnreadable(Subscription interest) {
+    GlobSet readable = caller.names(Right.CONSUME);
+    return namesIn(interest).filter(name -> !readable.contains(name)).findFirst();
+  }
+
+  /** Topics, or for a pattern the globs that confine it. */
+  private static Stream<String> namesIn(Subscription interest) {
+    if (interest instanceof Subscription.ByName named) {
+      return named.topics().stream();
+    }
+    if (interest instanceof Subscription.Manual byHand) {
+      return byHand.partitions().stream().map(TopicPartition::topic);
+    }
+    return interest instanceof Subscription.ByPattern matching
+        ? matching.within().globs().stream()
+        : Stream.empty();
+  }
+}

@@ -1,0 +1,167 @@
+package dev.sluice.security;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.security.SecurityOptions.JwtIssuer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+import org.springframework.security.authentication.AuthenticationProvider;
+import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
+import org.springframework.security.core.Authentication;
+import org.springframework.security.oauth2.core.DelegatingOAuth2TokenValidator;
+import org.springframework.security.oauth2.core.OAuth2Error;
+import org.springframework.security.oauth2.core.OAuth2ErrorCodes;
+import org.springframework.security.oauth2.core.OAuth2TokenValidatorResult;
+import org.springframework.security.oauth2.jose.jws.SignatureAlgorithm;
+import org.springframework.security.oauth2.jwt.BadJwtException;
+import org.springframework.security.oauth2.jwt.Jwt;
+import org.springframework.security.oauth2.jwt.JwtClaimNames;
+import org.springframework.security.oauth2.jwt.JwtClaimValidator;
+import org.springframework.security.oauth2.jwt.JwtException;
+import org.springframework.security.oauth2.jwt.JwtIssuerValidator;
+import org.springframework.security.oauth2.jwt.JwtTimestampValidator;
+import org.springframework.security.oauth2.jwt.JwtValidationException;
+import org.springframework.security.oauth2.jwt.NimbusJwtDecoder;
+
+/**
+ * JWTs from one issuer. Checking a signature costs as much as a small produce, so a token that has
+ * passed is remembered by its digest.
+ */
+final class JwtProvider implements AuthenticationProvider {
+  private static final Duration CLOCK_SKEW = Duration.ofSeconds(30);
+
+  /** In characters of token, to which the memory of its grants is proportional. */
+  private static final long MAX_CACHED_CHARS = 4 << 20;
+
+  private static final int MAX_SUBJECTS = 20_000;
+
+  /** A check may wait for the issuer, and keys must still find a request thread. */
+  private static final int MAX_CHECKS = 64;
+
+  private final JwtIssuer issuer;
+  private final NimbusJwtDecoder decoder;
+  private final Semaphore checks = new Semaphore(MAX_CHECKS);
+
+  private final Cache<SecretDigest, VerifiedToken> verified =
+      Caffeine.newBuilder()
+          .maximumWeight(MAX_CACHED_CHARS)
+          .<SecretDigest, VerifiedToken>weigher((digest, token) -> token.length())
+          .expireAfterWrite(IssuerJwkSource.CACHE_TTL)
+          .build();
+
+  /** By subject, so that a new token brings no new quota. */
+  private final Cache<SecretDigest, Quota> quotas =
+      Caffeine.newBuilder().maximumSize(MAX_SUBJECTS).build();
+
+  private record VerifiedToken(Caller caller, int length) {}
+
+  JwtProvider(JwtIssuer issuer) {
+    this.issuer = issuer;
+    decoder =
+        NimbusJwtDecoder.withJwkSource(new IssuerJwkSource(issuer.uri()))
+            .jwsAlgorithms(algorithms -> algorithms.addAll(List.of(SignatureAlgorithm.values())))
+            .build();
+    decoder.setJwtValidator(
+        new DelegatingOAuth2TokenValidator<>(
+            new JwtIssuerValidator(issuer.uri()),
+            this::checkAudience,
+            new JwtClaimValidator<>(JwtClaimNames.SUB, Objects::nonNull),
+            new JwtClaimValidator<>(JwtClaimNames.EXP, Objects::nonNull),
+            new JwtTimestampValidator(CLOCK_SKEW)));
+  }
+
+  @Override
+  public @Nullable Authentication authenticate(Authentication sent) {
+    String text = ((BearerToken) sent).getCredentials();
+    if (text.indexOf('.') == text.lastIndexOf('.')) { // A JWT has two.
+      return null;
+    }
+    SecretDigest digest = SecretDigest.of(text);
+    VerifiedToken token = verified.getIfPresent(digest);
+    if (token == null || token.caller().hasExpired()) {
+      token = new VerifiedToken(callerOf(verify(text)), text.length());
+      verified.put(digest, token);
+    }
+    return UsernamePasswordAuthenticationToken.authenticated(token.caller(), null, List.of());
+  }
+
+  @Override
+  public boolean supports(Class<?> type) {
+    return type == BearerToken.class;
+  }
+
+  private Jwt verify(String text) {
+    if (!checks.tryAcquire()) {
+      throw ErrorCode.OVERLOADED.because("Too many new tokens are being checked. Try again.");
+    }
+    try {
+      return decoder.decode(text);
+    } catch (JwtValidationException e) {
+      String fault = e.getErrors().iterator().next().getDescription();
+      throw ErrorCode.UNAUTHENTICATED.because(
+          "The token is refused: %s. Get a new one from %s, for the audience %s."
+              .formatted(fault, issuer.uri(), issuer.audience()));
+    } catch (BadJwtException e) {
+      throw ErrorCode.UNAUTHENTICATED.because(
+          "The token is malformed, or not signed by %s. Get one there.".formatted(issuer.uri()));
+    } catch (JwtException e) {
+      throw ErrorCode.ENGINE_UNAVAILABLE.because(
+          "The token cannot be checked, because its issuer's keys cannot be fetched. Try again"
+              + " shortly. The server's log has the cause.");
+    } finally {
+      checks.release();
+    }
+  }
+
+  /**
+   * Amazon Cognito's access tokens name their audience only in {@code client_id}. A token that has
+   * {@code aud} is for that audience, whichever client asked for it.
+   */
+  private OAuth2TokenValidatorResult checkAudience(Jwt token) {
+    List<String> audiences = token.getAudience();
+    boolean ours =
+        audiences == null
+            ? issuer.audience().equals(token.getClaims().get("client_id"))
+            : audiences.contains(issuer.audience());
+    if (ours) {
+      return OAuth2TokenValidatorResult.success();
+    }
+    String fault =
+        audiences == null
+            ? "It has no aud claim, and no client_id that is the audience"
+            : "The aud claim is not valid";
+    return OAuth2TokenValidatorResult.failure(
+        new OAuth2Error(OAuth2ErrorCodes.INVALID_TOKEN, fault, null));
+  }
+
+  private Caller callerOf(Jwt token) {
+    String subject = requireNonNull(token.getSubject());
+    Instant expiry = requireNonNull(token.getExpiresAt()).plus(CLOCK_SKEW);
+    Quota quota = quotas.get(SecretDigest.of(subject), unknown -> Quota.of(issuer.rates()));
+    return Caller.ofToken(subject, Grants.of(grantsIn(token.getClaims())), quota, expiry);
+  }
+
+  /** A list, or words as in {@code scope}. */
+  private List<String> grantsIn(Map<String, Object> claims) {
+    Object claim = claims.get(issuer.grantsClaim());
+    if (claim == null) {
+      claim = claims;
+      for (String step : issuer.grantsClaim().split("\\.", -1)) {
+        claim = claim instanceof Map<?, ?> object ? object.get(step) : null;
+      }
+    }
+    if (claim instanceof Collection<?> list) {
+      return list.stream().map(String::valueOf).toList();
+    }
+    return claim instanceof String words ? List.of(words.split("[ ,]+", -1)) : List.of();
+  }
+}

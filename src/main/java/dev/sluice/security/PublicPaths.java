@@ -1,0 +1,42 @@
+package dev.sluice.security;
+
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.List;
+
+/** What can be read without a key: health, the API's description, and static pages. */
+final class PublicPaths {
+  /** Each stands for itself and for what is below it. */
+  private static final List<String> ROOTS =
+      List.of(
+          "/actuator/health",
+          "/healthy",
+          "/ready",
+          "/_health",
+          "/status/ready",
+          "/v3/api-docs",
+          "/v3/api-docs.yaml",
+          "/swagger-ui",
+          "/swagger-ui.html",
+          "/console");
+
+  private PublicPaths() {}
+
+  /**
+   * Tomcat resolves escapes, dots and semicolons in a path, and Spring only some of them. A path
+   * that has any is never open, so it does not matter whose reading counts.
+   */
+  static boolean include(HttpServletRequest request) {
+    String method = request.getMethod();
+    if (!method.equals("GET") && !method.equals("HEAD")) {
+      return false;
+    }
+    String path = request.getServletPath();
+    for (String root : ROOTS) {
+      if (path.startsWith(root)
+          && (path.length() == root.length() || path.charAt(root.length()) == '/')) {
+        return request.getRequestURI().equals(request.getContextPath() + path);
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,73 @@
+package dev.sluice.behaviour;
+
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The base of a test whose consumers work on {@link #topic} in {@link #group}. */
+abstract class ConsumerTestBase extends SharedServerTestBase {
+  static final String LONG_WAIT = "'waitMs':30000";
+
+  final String groupPath = "/v1/groups/" + group;
+
+  /** Creates the topic. Partition {@code p} holds the values from {@code 100 * p} on. */
+  void topicWith(int partitions, int recordsInEach) {
+    http.createTopic(topic, partitions);
+    for (int partition = 0; partition < partitions && recordsInEach > 0; partition++) {
+      http.fill(topic, partition, 100 * partition, 100 * partition + recordsInEach);
+    }
+  }
+
+  /** Joins the group, subscribed to the topic. An option is written as {@code 'name':value}. */
+  TestConsumer member(String... options) {
+    return inGroup("'topics':['" + topic + "']", options);
+  }
+
+  /** Takes one partition by hand, under the group's name. */
+  TestConsumer holderOf(int partition, String... options) {
+    return inGroup("'partitions':" + partitionList(partition), options);
+  }
+
+  TestConsumer inGroup(String interest, String... options) {
+    var fields = new StringJoiner(",", "{", "}").add("'group':'" + group + "'").add(interest);
+    Stream.of(options).forEach(fields::add);
+    return http.consumer(fields.toString());
+  }
+
+  /** A JSON list that names one partition of the topic. */
+  String partitionList(int partition) {
+    return "[{'topic':'" + topic + "','partition':" + partition + "}]";
+  }
+
+  /** A body that gives an offset for one partition of the topic. */
+  String offsets(int partition, int offset) {
+    return "{'offsets':[" + offset(partition, offset) + "]}";
+  }
+
+  String offset(int partition, int offset) {
+    return "{'topic':'%s','partition':%s,'offset':%s}".formatted(topic, partition, offset);
+  }
+
+  /** What the group has committed, by partition. */
+  Map<Integer, Integer> committed() {
+    return http.get(groupPath)
+        .expect(200)
+        .at("/offsets")
+        .valueStream()
+        .filter(entry -> entry.hasNonNull("committed"))
+        .collect(
+            Collectors.toMap(
+                entry -> entry.get("partition").intValue(),
+                entry -> entry.get("committed").intValue()));
+  }
+
+  List<String> memberIds() {
+    return http.get(groupPath).expect(200).strings("members", "id");
+  }
+
+  static int generation(TestConsumer consumer) {
+    return consumer.describe().expect(200).at("/generation").intValue();
+  }
+}

@@ -1,0 +1,194 @@
+package dev.sluice.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.behaviour.MetricsScrape;
+import dev.sluice.behaviour.ServerProcess;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** The jar under measurement, and the steps that rows take on it. */
+final class BenchServer implements AutoCloseable {
+  private final ServerProcess process;
+  private final BenchOptions options;
+  private @Nullable SSLContext tls;
+
+  private BenchServer(ServerProcess process, BenchOptions options) {
+    this.process = process;
+    this.options = options;
+  }
+
+  static BenchServer start(Path folder, BenchOptions options, String heap) {
+    return start(folder, options, heap, 0, List.of());
+  }
+
+  /** Starts a server on this port, or on any for 0, with settings beside those of the options. */
+  static BenchServer start(
+      Path folder, BenchOptions options, String heap, int port, List<String> more) {
+    List<String> jvm = options.jvmOptions(heap);
+    // Otherwise a request's failure could hide it.
+    jvm.add("-XX:+ExitOnOutOfMemoryError");
+    if (options.profile) {
+      jvm.addAll(
+          List.of(
+              "-XX:+UnlockDiagnosticVMOptions",
+              "-XX:+DebugNonSafepoints",
+              "-XX:FlightRecorderOptions=stackdepth=256"));
+    }
+    var settings = new ArrayList<>(options.settings);
+    settings.addAll(more);
+    settings.add(EmptyRoute.SWITCH + "=true");
+    return new BenchServer(
+        new ServerProcess(folder)
+            .port(port)
+            .jvmOptions(jvm.toArray(String[]::new))
+            .settings(settings.toArray(String[]::new))
+            .extraClasses(copyEmptyRoute(folder.resolve("classes")))
+            .start(),
+        options);
+  }
+
+  JvmProbe jvm() {
+    return new JvmProbe(process.pid());
+  }
+
+  /** From now on connects over TLS, which the server's settings must have turned on. */
+  BenchServer overTls(SSLContext trusting) {
+    tls = trusting;
+    return this;
+  }
+
+  BenchConnection connect() {
+    int port = process.url().getPort();
+    return tls == null ? new BenchConnection(port) : new BenchConnection(port, tls);
+  }
+
+  /** The value of a series that has no labels. */
+  double metric(String name) {
+    try (BenchConnection connection = connect()) {
+      return MetricsScrape.parse(
+              connection.call(BenchRequest.of("GET", "/actuator/prometheus", "")).text())
+          .value(name);
+    }
+  }
+
+  /** A request outside any measurement, which must succeed. */
+  JsonNode call(String method, String path, String body) {
+    try (BenchConnection connection = connect()) {
+      return connection.call(BenchRequest.of(method, path, body)).json();
+    }
+  }
+
+  void createTopic(String name, int partitions) {
+    call("POST", "/v1/topics", "{\"name\":\"%s\",\"partitions\":%s}".formatted(name, partitions));
+  }
+
+  void deleteTopic(String name) {
+    call("DELETE", "/v1/topics/" + name, "");
+  }
+
+  /**
+   * Sends requests in turn on several connections, each waiting for its answer before the next.
+   *
+   * @param more asked before each request but a connection's first
+   * @return how many were answered, all with success
+   */
+  long load(int connections, List<BenchRequest> requests, BooleanSupplier more) {
+    return LoadThreads.sum(
+        connections,
+        index -> {
+          try (BenchConnection connection = connect()) {
+            long sent = 0;
+            do {
+              connection.call(requests.get((int) ((index + sent++) % requests.size())));
+            } while (more.getAsBoolean());
+            return sent;
+          }
+        });
+  }
+
+  /** Writes at least this many records in batches, and says how many. */
+  long fill(List<BenchRequest> batches, long records) {
+    int connections = ProduceScenario.CONNECTIONS;
+    var left = new AtomicLong(records / Payloads.BATCH + 1 - connections);
+    return Payloads.BATCH * load(connections, batches, () -> left.getAndDecrement() > 0);
+  }
+
+  /** Reads the whole topic, and fails unless it has exactly this many records. */
+  void checkHolds(String topic, long acknowledged) {
+    try (var consumer = BenchConsumer.subscribe(this, topic)) {
+      assertThat(consumer.drain(options.pollRecords, BenchConsumer::countRecords))
+          .as("records read back from %s, against those acknowledged", topic)
+          .isEqualTo(acknowledged);
+    }
+  }
+
+  /** Measures a rate and the CPU time behind it, and says how many things were done. */
+  long measure(BenchRun run, String figure, String thing, Supplier<Throughput> load) {
+    return profiled(
+        figure,
+        () -> {
+          Duration before = jvm().cpu();
+          Throughput work = load.get();
+          run.record(figure, thing, work, jvm().cpu().minus(before));
+          return work.count();
+        });
+  }
+
+  /** Does some work on a quiet server, under Flight Recorder if that was asked for. */
+  <T> T profiled(String name, Supplier<T> work) {
+    if (!options.smoke) {
+      jvm().awaitIdle();
+    }
+    Path file = options.out.resolve(name.replaceAll("\\W+", "-") + ".jfr");
+    return options.profile ? jvm().recordFlight(file, work) : work.get();
+  }
+
+  /** Kills the server, and gives the milliseconds from then until it answers for a topic. */
+  double restartMillis(String topic) {
+    process.kill();
+    long start = System.nanoTime();
+    process.start();
+    call("GET", "/v1/topics/" + topic, "");
+    return (System.nanoTime() - start) / 1e6;
+  }
+
+  /** Sends SIGTERM, and gives the milliseconds from then until the process has ended. */
+  double shutdownMillis() {
+    long start = System.nanoTime();
+    assertThat(process.stop()).as("the exit code after SIGTERM").isEqualTo(143);
+    return (System.nanoTime() - start) / 1e6;
+  }
+
+  String output() {
+    return process.output();
+  }
+
+  @Override
+  public void close() {
+    process.close();
+  }
+
+  private static Path copyEmptyRoute(Path classes) {
+    String name = EmptyRoute.class.getName().replace('.', '/') + ".class";
+    try (InputStream bytes = EmptyRoute.class.getResourceAsStream("/" + name)) {
+      Files.createDirectories(classes.resolve(name).getParent());
+      Files.copy(bytes, classes.resolve(name));
+      return classes;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,72 @@
+package dev.sluice.bench;
+
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * The Kafka engine against Kafka's own tools on the same broker, with the loads of {@link
+ * SequencedProduceScenario} and {@link ConsumeScenario}. The gateway writes with {@code acks=all},
+ * its default and what a sequence needs; the tool writes with {@code acks=1}. A "server CPU" figure
+ * counts the one process that the client talks to.
+ */
+final class KafkaEngineScenario implements BenchScenario {
+  private static final String TOOL_PRODUCE = "broker produce, acks=1";
+  private static final String TOOL_CONSUME = "broker consume";
+  private static final String PRODUCE = "gateway produce, acks=all";
+  private static final String SEQUENCES = "gateway sequences, acks=all";
+  private static final String CONSUME = "gateway consume";
+  private static final String FORWARDED = "gateway consume, forwarded";
+  private static final double SHARE_OF_KAFKA = 0.4;
+
+  @Override
+  public String name() {
+    return "kafka";
+  }
+
+  /** The embedded engine has no part in this row. */
+  @Override
+  public void measure(BenchHarness rig) {}
+
+  @Override
+  public void measureKafka(BenchHarness rig) {
+    rig.stopSluices();
+    var pair = new BenchReplicaPair(rig);
+    BenchServer owner = pair.start(0);
+    rig.compareWithKafka(
+        ProduceLoad.batched(owner, PRODUCE, "produce", ProduceScenario.PARTITIONS)::measure,
+        () -> new ProduceScenario().tool(rig, TOOL_PRODUCE));
+
+    long records = ConsumeScenario.fill(rig, owner);
+    rig.compareWithKafka(
+        run -> ConsumeScenario.measure(rig, owner, run, CONSUME, records),
+        () -> ConsumeScenario.tool(rig, TOOL_CONSUME));
+
+    SequencedProduceScenario.withLoad(owner, SEQUENCES, load -> rig.warmAndRepeat(load::measure));
+
+    // The group stays with the gateway that was first asked for it, so this one passes polls on.
+    BenchServer other = pair.start(1);
+    rig.warmAndRepeat(
+        run -> {
+          Duration before = owner.jvm().cpu();
+          long read = ConsumeScenario.measure(rig, other, run, FORWARDED, records);
+          Duration cpu = owner.jvm().cpu().minus(before);
+          run.record(FORWARDED + ", owner CPU", "ns/record", (double) cpu.toNanos() / read);
+        });
+    owner.deleteTopic(ConsumeScenario.TOPIC);
+  }
+
+  @Override
+  public List<PerformanceTarget> targets(BenchResults results) {
+    return List.of(
+        PerformanceTarget.atLeast(
+            "Kafka engine: produce",
+            results.bar(PRODUCE, "Sluice"),
+            results.bar(TOOL_PRODUCE, "Kafka"),
+            SHARE_OF_KAFKA),
+        PerformanceTarget.atLeast(
+            "Kafka engine: one consumer",
+            results.bar(CONSUME, "Sluice"),
+            results.bar(TOOL_CONSUME, "Kafka"),
+            SHARE_OF_KAFKA));
+  }
+}

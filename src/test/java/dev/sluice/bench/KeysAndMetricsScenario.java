@@ -1,0 +1,77 @@
+package dev.sluice.bench;
+
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
+
+/**
+ * The three produce loads on a server with keys and metrics, against one with neither. Both run,
+ * and they take the load in turn.
+ */
+final class KeysAndMetricsScenario implements BenchScenario {
+  private static final String TOPIC = "keys";
+  private static final String ON = ", keys and metrics";
+  private static final String OFF = ", neither";
+  private static final String SMALL = "one record";
+  private static final String BATCHED = "500 records";
+  private static final String WIDE = "1,000 partitions";
+
+  @Override
+  public String name() {
+    return TOPIC;
+  }
+
+  @Override
+  public void measure(BenchHarness rig) {
+    rig.stopServers();
+    BenchServer bare = rig.startServer("bare", 0, List.of("sluice.metrics.enabled=false"));
+    BenchServer guarded =
+        rig.startServer(
+            "guarded",
+            0,
+            List.of(
+                "sluice.security.keys.bench.secret=" + BenchRequest.SECRET,
+                "sluice.security.keys.bench.grants=produce:k*,consume:k*,admin:k*,group:k*"));
+    int wide = rig.options().size(1000, 50);
+    compare(rig, bare, guarded, SMALL, KeysAndMetricsScenario::oneRecordEach);
+    compare(
+        rig,
+        bare,
+        guarded,
+        BATCHED,
+        (on, figure) -> ProduceLoad.batched(on, figure, TOPIC, ProduceScenario.PARTITIONS));
+    compare(rig, bare, guarded, WIDE, (on, figure) -> ProduceLoad.batched(on, figure, TOPIC, wide));
+  }
+
+  @Override
+  public List<PerformanceTarget> targets(BenchResults results) {
+    return Stream.of(SMALL, BATCHED, WIDE)
+        .map(
+            load ->
+                PerformanceTarget.atLeast(
+                    "Keys and metrics: " + load,
+                    results.bar(load + ON, "With"),
+                    results.bar(load + OFF, "Without"),
+                    0.9))
+        .toList();
+  }
+
+  private static void compare(
+      BenchHarness rig,
+      BenchServer bare,
+      BenchServer guarded,
+      String name,
+      BiFunction<BenchServer, String, ProduceLoad> load) {
+    ProduceLoad.compare(rig, load.apply(bare, name + OFF), load.apply(guarded, name + ON));
+  }
+
+  private static ProduceLoad oneRecordEach(BenchServer server, String figure) {
+    List<BenchRequest> requests = Payloads.requests(Payloads.path(TOPIC), 1, Payloads.VALUE_BYTES);
+    return new ProduceLoad(
+        server,
+        figure,
+        TOPIC,
+        ProduceScenario.PARTITIONS,
+        more -> server.load(SingleRecordScenario.CONNECTIONS, requests, more));
+  }
+}

@@ -1,0 +1,35 @@
+package dev.sluice.bench;
+
+import java.util.List;
+
+/**
+ * The load of {@link ProduceScenario} over 1,000 partitions, so that most batches hold one record.
+ */
+final class ManyPartitionsScenario implements BenchScenario {
+  private static final String NARROW = "wide-off";
+
+  @Override
+  public String name() {
+    return "wide";
+  }
+
+  @Override
+  public void measure(BenchHarness rig) {
+    BenchServer server = rig.sluice();
+    ProduceLoad.compare(
+        rig,
+        ProduceLoad.batched(server, NARROW, NARROW, ProduceScenario.PARTITIONS),
+        ProduceLoad.batched(server, name(), name(), rig.options().size(1000, 50)));
+  }
+
+  @Override
+  public List<PerformanceTarget> targets(BenchResults results) {
+    return List.of(
+        PerformanceTarget.atLeast(
+                "Produce to 1,000 partitions",
+                results.bar(name(), "1,000 partitions"),
+                results.bar(NARROW, "4 partitions"),
+                0.5)
+            .aimingFor(0.8));
+  }
+}

@@ -1,0 +1,64 @@
+package dev.sluice.bench;
+
+import org.jspecify.annotations.Nullable;
+
+/** A ratio of two medians, with the bound that it must keep and perhaps a better one to aim for. */
+record PerformanceTarget(
+    String title, Bar ours, Bar base, Bound bound, double must, @Nullable Double aim) {
+  /** One side of a comparison. */
+  record Bar(String label, double value, String unit) {
+    Bar plus(double more) {
+      return new Bar(label, value + more, unit);
+    }
+
+    String text() {
+      return Measurement.format(value) + " " + unit;
+    }
+  }
+
+  enum Bound {
+    AT_LEAST,
+    AT_MOST,
+    UNDER
+  }
+
+  static PerformanceTarget atLeast(String title, Bar ours, Bar base, double must) {
+    return new PerformanceTarget(title, ours, base, Bound.AT_LEAST, must, null);
+  }
+
+  static PerformanceTarget atMost(String title, Bar ours, Bar base, double must) {
+    return new PerformanceTarget(title, ours, base, Bound.AT_MOST, must, null);
+  }
+
+  static PerformanceTarget under(String title, Bar ours, double limit) {
+    return new PerformanceTarget(
+        title, ours, new Bar("Limit", limit, ours.unit()), Bound.UNDER, 1, null);
+  }
+
+  PerformanceTarget aimingFor(double ratio) {
+    return new PerformanceTarget(title, ours, base, bound, must, ratio);
+  }
+
+  boolean isMeasured() {
+    return !Double.isNaN(ratio());
+  }
+
+  double ratio() {
+    return ours.value() / base.value();
+  }
+
+  String verdict() {
+    if (!keeps(must)) {
+      return "MISSED";
+    }
+    return aim != null && keeps(aim) ? "aim met" : "met";
+  }
+
+  private boolean keeps(double limit) {
+    return switch (bound) {
+      case AT_LEAST -> ratio() >= limit;
+      case AT_MOST -> ratio() <= limit;
+      case UNDER -> ratio() < limit;
+    };
+  }
+}

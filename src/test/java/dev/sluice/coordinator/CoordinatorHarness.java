@@ -1,0 +1,60 @@
+package dev.sluice.coordinator;
+
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.WorkerPool;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
+import dev.sluice.store.RowEdits;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+
+/** A coordinator on a test's clock, whose writes take some of that time and store nothing. */
+final class CoordinatorHarness implements CoordinatorWriter, AutoCloseable {
+  final ManualTimers time = new ManualTimers();
+  final Coordinator coordinator;
+  private final long writeMs;
+
+  CoordinatorHarness(long writeMs, ReadableTopic... topics) {
+    this.writeMs = writeMs;
+    var ids = new AtomicInteger();
+    var host =
+        new CoordinatorContext(
+            () -> new TopicSource.TopicSet(0, List.of(topics)),
+            this,
+            new CoordinatorCounters(Limits.DEFAULTS, new StateMemory(new MemoryPool())),
+            () -> "c" + ids.incrementAndGet(),
+            time::now,
+            time,
+            new WorkerPool(Runnable::run, Limits.DEFAULTS.engineTimeout()));
+    coordinator = new Coordinator(host, (table, prefix, visitor) -> {});
+  }
+
+  @Override
+  public CompletableFuture<Void> submit(RowEdits edits) {
+    if (writeMs > 0) {
+      time.run(writeMs);
+    }
+    return CompletableFuture.completedFuture(null);
+  }
+
+  @Override
+  public CompletableFuture<Void> submitThrough(Function<RowEdits, CompletableFuture<Void>> queue) {
+    return queue.apply(new RowEdits());
+  }
+
+  @Override
+  public void catchUp() {}
+
+  @Override
+  public CompletableFuture<Void> flush() {
+    return CompletableFuture.completedFuture(null);
+  }
+
+  @Override
+  public void close() {
+    coordinator.close();
+    time.shutdownNow();
+  }
+}

@@ -1,0 +1,267 @@
+package dev.sluice.kafka.groups;
+
+import static dev.sluice.engine.SluiceException.await;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sluice.behaviour.OnKafka;
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.ConsumerOptions.OffsetReset;
+import dev.sluice.engine.Consumers;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.FetchOptions;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.LocalReplica;
+import dev.sluice.engine.Producers.CursorCommit;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Subscription;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.engine.Topics;
+import dev.sluice.group.ConsumerOptionsBuilder;
+import dev.sluice.kafka.KafkaOptions;
+import dev.sluice.kafka.SharedBroker;
+import dev.sluice.kafka.TransactionalCommits.PendingOffsetCommit;
+import dev.sluice.kafka.client.ClientProperties;
+import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.kafka.client.KafkaWorkerPools;
+import dev.sluice.kafka.read.KafkaReads;
+import dev.sluice.kafka.topic.KafkaTopics;
+import dev.sluice.kafka.topic.PartitionOffsetLookup;
+import dev.sluice.kafka.topic.TopicMetadataCache;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** What a former owner can and cannot still write. Each test has one record delivered. */
+@OnKafka
+@Timeout(60)
+class ShardFencingTest {
+  private static final String NAMESPACE = "fencing";
+  private static CoordinatorReplica first;
+  private static CoordinatorReplica second;
+
+  private final String name = "fencing-" + UUID.randomUUID();
+  private KafkaProducer<byte[], byte[]> client;
+  private CursorCommit commit;
+
+  @BeforeAll
+  static void start() {
+    first = new CoordinatorReplica("first");
+    second = new CoordinatorReplica("second");
+  }
+
+  @AfterAll
+  static void stop() {
+    first.close();
+    second.close();
+  }
+
+  @BeforeEach
+  void deliverARecord() throws Exception {
+    createTopicWithARecord(first, name);
+    Consumers consumers = first.coordinator.consumers();
+    var options = new ConsumerOptionsBuilder().group(name).build();
+    String id =
+        asOwner(() -> await(consumers.create(options, new Subscription.ByName(List.of(name)))))
+            .id();
+    var delivery = consumers.poll(id, null, new FetchOptions(1, 100, 30_000)).join();
+    commit = new CursorCommit(id, delivery.cursor());
+    client = newClient();
+  }
+
+  @AfterEach
+  void closeClient() {
+    client.close(Duration.ZERO);
+  }
+
+  @Test
+  void theNextOwnerHasWhatATransactionCommitted() {
+    try (PendingOffsetCommit carried = carry()) {
+      client.commitTransaction();
+      carried.committed();
+    }
+
+    assertThat(committedAt(second)).isEqualTo(1);
+  }
+
+  @Test
+  void aTakeoverEndsTheTransactionThatTheFormerOwnerHadOpen() {
+    try (PendingOffsetCommit open = carry()) {
+      assertThat(open.offsets()).hasSize(1);
+
+      assertThat(committedAt(second)).isNull();
+
+      assertThatThrownBy(client::commitTransaction).isInstanceOf(KafkaException.class);
+    }
+  }
+
+  @Test
+  void aCommitWhoseTransactionFailsIsTakenBack() {
+    try (PendingOffsetCommit failing = carry()) {
+      assertThat(failing.offsets()).hasSize(1);
+      client.abortTransaction();
+    }
+
+    assertThat(committedAt(first)).isNull();
+  }
+
+  @Test
+  void anOwnerThatHasNotHeardOfItsFencingCommitsNothing() throws Exception {
+    fenceTheShardUnannounced();
+
+    assertUnavailable(
+        () ->
+            await(first.coordinator.consumers().commitCursor(commit.consumer(), commit.cursor())));
+    assertThat(committedAt(first)).isNull();
+  }
+
+  @Test
+  void suchAnOwnerCannotGoOnThroughANewClientOfAnEnrolledId() throws Exception {
+    try (PendingOffsetCommit carried = carry()) {
+      client.commitTransaction();
+      carried.committed();
+    }
+    fenceTheShardUnannounced();
+    client.close();
+    client = newClient();
+
+    assertUnavailable(this::carry);
+  }
+
+  @Test
+  void aLatestConsumerSkipsNothingInATopicThatAppearedBetweenOwners() throws Exception {
+    String later = name + "-later";
+    var options = new ConsumerOptionsBuilder().group(name).reset(OffsetReset.LATEST).build();
+    var interest = new Subscription.ByName(List.of(later));
+    String id = await(first.coordinator.consumers().create(options, interest)).id();
+    fenceTheShardUnannounced();
+    createTopicWithARecord(second, later);
+    var reader = new Subscription.Manual(List.of(new TopicPartition(later, 0)));
+    // So that the next owner knows where the topic ends.
+    asOwner(() -> await(second.coordinator.consumers().create(ConsumerOptions.DEFAULTS, reader)));
+
+    var view = asOwner(() -> await(second.coordinator.consumers().describe(id)));
+
+    assertThat(view.assignment()).map(Consumers.Position::position).containsExactly(0L);
+  }
+
+  private static void createTopicWithARecord(CoordinatorReplica replica, String topic)
+      throws Exception {
+    await(replica.topics.create(new Topics.NewTopic(topic, 1, null, Map.of())));
+    try (var plain = replica.clients.producer("test", Map.of())) {
+      plain.send(new ProducerRecord<>(topic, new byte[1])).get();
+    }
+  }
+
+  private PendingOffsetCommit carry() {
+    client.beginTransaction();
+    PendingOffsetCommit carried =
+        first.coordinator.shardOf(commit.consumer()).addToTransaction(commit, name, client);
+    carried.rows().stream().map(client::send).toList().forEach(KafkaFailures::await);
+    return carried;
+  }
+
+  /** Its transactions outlast the test, so only fencing can end one. */
+  private KafkaProducer<byte[], byte[]> newClient() {
+    var producer =
+        first.clients.producer(
+            "test",
+            Map.of(
+                "transactional.id",
+                name,
+                "transaction.timeout.ms",
+                120_000,
+                "max.block.ms",
+                30_000));
+    producer.initTransactions();
+    return producer;
+  }
+
+  private void fenceTheShardUnannounced() throws Exception {
+    String id = new ShardLayout("", "", NAMESPACE).transactionalId(ShardLayout.shardOfGroup(name));
+    second.clients.admin().fenceProducers(List.of(id)).all().get();
+  }
+
+  private Long committedAt(CoordinatorReplica replica) {
+    return asOwner(() -> await(replica.coordinator.groups().describe(name)))
+        .offsets()
+        .get(0)
+        .committed();
+  }
+
+  private static <T> T asOwner(Supplier<T> request) {
+    try {
+      return request.get();
+    } catch (SluiceException refusal) {
+      if (refusal.owner() == null) {
+        throw refusal;
+      }
+      refusal.owner().takeOver();
+      return request.get();
+    }
+  }
+
+  private static void assertUnavailable(Runnable request) {
+    assertThatThrownBy(request::run)
+        .isInstanceOfSatisfying(
+            SluiceException.class,
+            e -> assertThat(e.code()).isEqualTo(ErrorCode.ENGINE_UNAVAILABLE));
+  }
+
+  private static final class CoordinatorReplica implements AutoCloseable {
+    final KafkaClients clients;
+    final KafkaTopics topics;
+    final KafkaCoordinator coordinator;
+
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+    private final KafkaReads logs;
+
+    private final KafkaWorkerPools workers =
+        KafkaWorkerPools.start(Limits.DEFAULTS.engineTimeout());
+
+    CoordinatorReplica(String url) {
+      String broker = SharedBroker.get().address();
+      Duration maxBlock = Duration.ofSeconds(10);
+      clients =
+          new KafkaClients(
+              new KafkaOptions(
+                  broker,
+                  NAMESPACE,
+                  LocalReplica.at(url),
+                  ClientProperties.NONE,
+                  Limits.DEFAULTS,
+                  maxBlock,
+                  1));
+      var health = new ClusterHealth(clients, timer);
+      var catalog = new TopicMetadataCache(clients, health, timer);
+      var offsets = new PartitionOffsetLookup(clients, health, catalog);
+      topics = new KafkaTopics(clients, health, catalog, offsets, workers.topics());
+      logs = new KafkaReads(clients, topics, catalog, offsets, timer, workers.reads());
+      coordinator = new KafkaCoordinator(clients, health, logs, workers);
+    }
+
+    @Override
+    public void close() {
+      workers.close();
+      coordinator.close();
+      logs.close();
+      timer.shutdownNow();
+      clients.close();
+    }
+  }
+}

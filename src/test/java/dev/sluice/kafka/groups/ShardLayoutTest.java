@@ -1,0 +1,74 @@
+package dev.sluice.kafka.groups;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.store.RowEdits;
+import dev.sluice.store.Table;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.UUID;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.api.Test;
+
+/** What is stored must be read the same way for ever. */
+class ShardLayoutTest {
+  private final ShardLayout layout = new ShardLayout("groups", "directory", "sluice");
+
+  @Test
+  void groupsAndConsumersKeepTheirShards() {
+    assertThat(ShardLayout.shardOfGroup("abc")).isEqualTo(479470107 % 16);
+    assertThat(ShardLayout.shardOfGroup(null)).isEqualTo(ShardLayout.shardOfGroup("default"));
+    assertThat(ShardLayout.newConsumerId(11)).startsWith("b");
+    assertThat(ShardLayout.shardOfConsumer("b0")).isEqualTo(11);
+    assertThat(layout.transactionalId(11)).isEqualTo("sluice:groups:11");
+  }
+
+  @Test
+  void recordsKeepTheirBytes() {
+    RowEdits.RowEdit edit =
+        new RowEdits().put(Table.GROUPS, new byte[] {7}, new byte[] {8}).list().get(0);
+    var summary = new Groups.GroupListing("g", Groups.GroupPhase.REBALANCING, 2, null);
+
+    assertThat(hex(layout.row(3, edit))).isEqualTo("groups-3 524707 0108");
+    assertThat(hex(layout.enrolment(3, "t", true))).isEqualTo("groups-3 580000000174 01");
+    assertThat(hex(layout.owner(3, "u"))).isEqualTo("directory-0 4f00000003 010000000175");
+    assertThat(hex(layout.summary("g", summary)))
+        .isEqualTo("directory-0 470000000167 015200000002");
+  }
+
+  @Test
+  void whatAGroupReadsFollowsTheFieldsOfTheFirstRelease() {
+    var reading = new Groups.ConsumedTopics(List.of(new UUID(1, 2)), true);
+    var summary = new Groups.GroupListing("g", Groups.GroupPhase.REBALANCING, 2, reading);
+    var stored = layout.summary("g", summary);
+
+    assertThat(hex(stored))
+        .endsWith(" 015200000002" + "00000001" + "%016x%016x".formatted(1, 2) + "01");
+    assertThat(ShardLayout.readSummary("g", stored.value())).isEqualTo(summary);
+    assertThat(ShardLayout.readSummary("g", Arrays.copyOf(stored.value(), 6)).reading()).isNull();
+  }
+
+  @Test
+  void aRecordOfALaterFormatIsRefused() {
+    assertThatThrownBy(() -> new ShardRows().apply(new byte[] {'R', 'G'}, new byte[] {2}))
+        .isInstanceOf(SluiceException.class)
+        .hasMessageContainingAll("format 2", "Upgrade");
+    assertThatThrownBy(() -> ShardLayout.readOwner(new byte[] {2}))
+        .hasMessageContaining("format 2");
+    assertThatThrownBy(() -> ShardLayout.readSummary("g", new byte[] {2}))
+        .hasMessageContaining("format 2");
+    assertThatThrownBy(() -> new ShardRows().apply(new byte[] {'Z'}, new byte[] {1}))
+        .hasMessageContainingAll("does not know", "Upgrade");
+  }
+
+  private static String hex(ProducerRecord<byte[], byte[]> row) {
+    HexFormat hex = HexFormat.of();
+    return "%s-%s %s %s"
+        .formatted(
+            row.topic(), row.partition(), hex.formatHex(row.key()), hex.formatHex(row.value()));
+  }
+}
