@@ -3,6 +3,10 @@ package dev.sluice;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.cli.Commands;
+import dev.sluice.config.CommandSettings;
+import dev.sluice.config.ListenAddress;
+import dev.sluice.config.Settings;
+import dev.sluice.config.SettingsBinder;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;

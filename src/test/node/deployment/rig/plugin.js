@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { run, scratch, shared } from "./processes.js";
 
 /** A class that Kafka's clients load if `metric.reporters` names it. It then prints a line. */
-export const PLUGIN = "dev.sluice.behaviour.PluginReporter";
+export const PLUGIN = "dev.sluice.testkit.process.PluginReporter";
 
 /** The path of a jar that has the class, in a folder of its own. */
 export const pluginJar = shared(async () => {

@@ -1,14 +1,14 @@
 package dev.sluice.cli;
 
-import dev.sluice.disk.LocalDisk;
-import dev.sluice.embedded.DataDirectoryException;
-import dev.sluice.embedded.storage.DataDirectory;
-import dev.sluice.embedded.storage.DirectoryRepair;
-import dev.sluice.embedded.storage.DirectoryVerifier;
-import dev.sluice.embedded.storage.ToolReport;
-import dev.sluice.kafka.KafkaOptions;
-import dev.sluice.migration.Migration;
-import dev.sluice.migration.MigrationException;
+import dev.sluice.cli.migrate.Migration;
+import dev.sluice.cli.migrate.MigrationException;
+import dev.sluice.embedded.directory.DataDirectory;
+import dev.sluice.embedded.directory.DataDirectoryException;
+import dev.sluice.embedded.disk.LocalDisk;
+import dev.sluice.embedded.tools.DirectoryRepair;
+import dev.sluice.embedded.tools.DirectoryVerifier;
+import dev.sluice.embedded.tools.ToolReport;
+import dev.sluice.kafka.client.KafkaOptions;
 import java.io.Console;
 import java.io.IOException;
 import java.io.PrintWriter;

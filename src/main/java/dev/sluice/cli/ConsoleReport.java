@@ -1,6 +1,6 @@
 package dev.sluice.cli;
 
-import dev.sluice.embedded.storage.ToolReport;
+import dev.sluice.embedded.tools.ToolReport;
 import java.io.PrintWriter;
 import java.util.Locale;
 

@@ -1,7 +1,7 @@
 package dev.sluice.coordinator;
 
-import dev.sluice.group.ConsumerGroup;
-import dev.sluice.group.TopicLookup;
+import dev.sluice.coordinator.group.ConsumerGroup;
+import dev.sluice.coordinator.machine.TopicLookup;
 import dev.sluice.memory.CompactSet;
 import java.util.Collection;
 import java.util.HashMap;

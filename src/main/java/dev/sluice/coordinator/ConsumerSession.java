@@ -1,8 +1,8 @@
 package dev.sluice.coordinator;
 
+import dev.sluice.coordinator.group.ConsumerGroup;
+import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.Reads;
-import dev.sluice.group.ConsumerGroup;
-import dev.sluice.group.PartitionId;
 import dev.sluice.memory.CompactSet;
 import java.util.List;
 import java.util.Set;

@@ -1,5 +1,7 @@
 package dev.sluice.coordinator;
 
+import dev.sluice.coordinator.group.ConsumerGroup;
+import dev.sluice.coordinator.rows.RowSource;
 import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Groups;
@@ -7,8 +9,6 @@ import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.group.ConsumerGroup;
-import dev.sluice.store.RowSource;
 import java.util.List;
 import java.util.Optional;
 

@@ -1,6 +1,6 @@
 package dev.sluice.coordinator;
 
-import dev.sluice.engine.WorkerPool;
+import dev.sluice.engine.concurrent.WorkerPool;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;

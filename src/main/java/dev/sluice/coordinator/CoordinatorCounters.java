@@ -1,8 +1,8 @@
 package dev.sluice.coordinator;
 
+import dev.sluice.coordinator.group.EvictionReason;
 import dev.sluice.engine.EngineStats;
 import dev.sluice.engine.Limits;
-import dev.sluice.group.EvictionReason;
 import dev.sluice.memory.StateMemory;
 import java.util.Map;
 import java.util.TreeMap;

@@ -2,11 +2,11 @@ package dev.sluice.coordinator;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.coordinator.group.ConsumerGroup;
+import dev.sluice.coordinator.group.GroupEffect;
+import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.engine.Consumers.Committed;
 import dev.sluice.engine.Producers.CursorCommit;
-import dev.sluice.group.ConsumerGroup;
-import dev.sluice.group.GroupEffect;
-import dev.sluice.store.RowEdits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -2,12 +2,12 @@ package dev.sluice.coordinator;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.sluice.coordinator.group.ConsumerGroup;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Page;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.group.ConsumerGroup;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;

@@ -1,14 +1,14 @@
 package dev.sluice.coordinator;
 
 import dev.sluice.coordinator.GroupRunner.StepResult;
+import dev.sluice.coordinator.group.ActivePoll;
 import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers.Delivery;
 import dev.sluice.engine.FetchOptions;
-import dev.sluice.engine.Futures;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.group.ActivePoll;
+import dev.sluice.engine.concurrent.Futures;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;

@@ -1,12 +1,12 @@
 package dev.sluice.coordinator;
 
+import dev.sluice.coordinator.group.ActivePoll.CompletedRead;
+import dev.sluice.coordinator.group.ActivePoll.PlannedRead;
+import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.group.ActivePoll.CompletedRead;
-import dev.sluice.group.ActivePoll.PlannedRead;
-import dev.sluice.group.PartitionId;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

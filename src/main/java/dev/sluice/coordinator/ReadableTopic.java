@@ -1,9 +1,9 @@
 package dev.sluice.coordinator;
 
+import dev.sluice.coordinator.machine.TopicLookup;
 import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.RecordSlice;
-import dev.sluice.group.TopicLookup;
 
 /** A topic as a group sees it, and the reads that its consumers need. */
 public interface ReadableTopic extends TopicLookup.TopicLog {

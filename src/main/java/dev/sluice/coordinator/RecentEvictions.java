@@ -1,11 +1,11 @@
 package dev.sluice.coordinator;
 
+import dev.sluice.coordinator.group.EvictionReason;
+import dev.sluice.coordinator.group.GroupRefusals;
+import dev.sluice.coordinator.rows.EvictionRow;
+import dev.sluice.coordinator.rows.RowEdits;
+import dev.sluice.coordinator.rows.RowSource;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.group.EvictionReason;
-import dev.sluice.group.GroupRefusals;
-import dev.sluice.store.EvictionRow;
-import dev.sluice.store.RowEdits;
-import dev.sluice.store.RowSource;
 import java.util.LinkedHashMap;
 import java.util.Map;
 

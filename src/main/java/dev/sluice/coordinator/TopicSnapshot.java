@@ -1,6 +1,6 @@
 package dev.sluice.coordinator;
 
-import dev.sluice.group.TopicLookup;
+import dev.sluice.coordinator.machine.TopicLookup;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.Map;

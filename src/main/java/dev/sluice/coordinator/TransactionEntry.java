@@ -1,7 +1,7 @@
 package dev.sluice.coordinator;
 
+import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.engine.PartitionOffset;
-import dev.sluice.store.RowEdits;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;

@@ -3,9 +3,12 @@ package dev.sluice.embedded;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.coordinator.Coordinator;
-import dev.sluice.embedded.consumer.EmbeddedCoordinator;
-import dev.sluice.embedded.producer.EmbeddedProducers;
-import dev.sluice.embedded.storage.Storage;
+import dev.sluice.embedded.directory.DataDirectoryException;
+import dev.sluice.embedded.groups.EmbeddedCoordinator;
+import dev.sluice.embedded.platform.EmbeddedOptions;
+import dev.sluice.embedded.producers.EmbeddedProducers;
+import dev.sluice.embedded.read.EmbeddedReads;
+import dev.sluice.embedded.topics.EmbeddedTopics;
 import dev.sluice.engine.Backups;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Engine;

@@ -1,11 +1,11 @@
 package dev.sluice.embedded;
 
-import dev.sluice.disk.LocalDisk;
-import dev.sluice.embedded.producer.EmbeddedProducers;
-import dev.sluice.embedded.storage.Storage;
-import dev.sluice.embedded.storage.StoragePlatform;
-import dev.sluice.engine.WorkerPool;
-import dev.sluice.store.RocksStore;
+import dev.sluice.embedded.disk.LocalDisk;
+import dev.sluice.embedded.metadata.RocksStore;
+import dev.sluice.embedded.platform.EmbeddedOptions;
+import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.producers.EmbeddedProducers;
+import dev.sluice.engine.concurrent.WorkerPool;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.InstantSource;

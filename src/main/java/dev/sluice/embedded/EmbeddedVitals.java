@@ -1,8 +1,8 @@
 package dev.sluice.embedded;
 
 import dev.sluice.coordinator.Coordinator;
-import dev.sluice.embedded.storage.OpenTopic;
-import dev.sluice.embedded.storage.Storage;
+import dev.sluice.embedded.platform.EmbeddedOptions;
+import dev.sluice.embedded.topics.OpenTopic;
 import dev.sluice.engine.EngineStats;
 import dev.sluice.engine.SluiceException;
 import java.io.File;

@@ -2,7 +2,7 @@ package dev.sluice.kafka;
 
 import dev.sluice.engine.EngineStats;
 import dev.sluice.kafka.groups.KafkaCoordinator;
-import dev.sluice.kafka.topic.KafkaTopics;
+import dev.sluice.kafka.topics.KafkaTopics;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;

@@ -3,9 +3,13 @@ package dev.sluice.behaviour;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.group.LossyClients;
-import dev.sluice.group.LossyClients.DeliveredRecord;
-import dev.sluice.group.LossyClients.LossyResponse;
+import dev.sluice.testkit.ConsumerTestBase;
+import dev.sluice.testkit.LossyClients;
+import dev.sluice.testkit.LossyClients.DeliveredRecord;
+import dev.sluice.testkit.LossyClients.LossyResponse;
+import dev.sluice.testkit.client.TestConsumer;
+import dev.sluice.testkit.client.TestProducer;
+import dev.sluice.testkit.client.TestResponse;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

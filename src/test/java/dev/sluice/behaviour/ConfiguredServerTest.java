@@ -2,6 +2,12 @@ package dev.sluice.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.OnEmbedded;
+import dev.sluice.testkit.SharedServerTestBase;
+import dev.sluice.testkit.TestServer;
+import dev.sluice.testkit.client.MetricsScrape;
+import dev.sluice.testkit.client.TestClient;
+import dev.sluice.testkit.client.TestConsumer;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;

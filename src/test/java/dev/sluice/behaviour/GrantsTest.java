@@ -1,15 +1,22 @@
 package dev.sluice.behaviour;
 
-import static dev.sluice.behaviour.SharedServerTestBase.eventually;
-import static dev.sluice.behaviour.SharedServerTestBase.unique;
+import static dev.sluice.testkit.SharedServerTestBase.eventually;
+import static dev.sluice.testkit.SharedServerTestBase.unique;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.DataFormat;
 import dev.sluice.engine.Subscription;
-import dev.sluice.kafka.SharedBroker;
 import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.testkit.OnKafka;
+import dev.sluice.testkit.SecuredTestBase;
+import dev.sluice.testkit.SharedServerTestBase;
+import dev.sluice.testkit.client.TestClient;
+import dev.sluice.testkit.client.TestConsumer;
+import dev.sluice.testkit.client.TestProducer;
+import dev.sluice.testkit.client.TestResponse;
+import dev.sluice.testkit.process.SharedBroker;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

@@ -5,6 +5,8 @@ import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.everyItem;
 
+import dev.sluice.testkit.ConsumerTestBase;
+import dev.sluice.testkit.client.TestConsumer;
 import java.time.Instant;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

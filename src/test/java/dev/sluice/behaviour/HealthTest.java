@@ -2,6 +2,11 @@ package dev.sluice.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.OnEmbedded;
+import dev.sluice.testkit.SecuredTestBase;
+import dev.sluice.testkit.SharedServerTestBase;
+import dev.sluice.testkit.TestServer;
+import dev.sluice.testkit.client.TestClient;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;

@@ -2,6 +2,9 @@ package dev.sluice.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.ConsumerTestBase;
+import dev.sluice.testkit.client.MetricsScrape;
+import dev.sluice.testkit.client.TestConsumer;
 import org.junit.jupiter.api.Test;
 
 /** A group's lag matters most once its consumers have gone. */

@@ -2,6 +2,11 @@ package dev.sluice.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.OnEmbedded;
+import dev.sluice.testkit.SharedServerTestBase;
+import dev.sluice.testkit.client.MetricsScrape;
+import dev.sluice.testkit.client.TestConsumer;
+import dev.sluice.testkit.client.TestProducer;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 

@@ -4,8 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.OpenApiExamples.DocumentedRoute;
-import dev.sluice.behaviour.OpenApiExamples.ExampleBody;
+import dev.sluice.testkit.SharedServerTestBase;
+import dev.sluice.testkit.TestServer;
+import dev.sluice.testkit.client.OpenApiExamples;
+import dev.sluice.testkit.client.OpenApiExamples.DocumentedRoute;
+import dev.sluice.testkit.client.OpenApiExamples.ExampleBody;
+import dev.sluice.testkit.client.TestClient;
+import dev.sluice.testkit.client.TestResponse;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.http.HttpClient;

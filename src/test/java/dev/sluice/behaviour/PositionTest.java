@@ -2,6 +2,8 @@ package dev.sluice.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.ConsumerTestBase;
+import dev.sluice.testkit.client.TestConsumer;
 import java.time.Instant;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

@@ -1,8 +1,12 @@
 package dev.sluice.behaviour;
 
-import static dev.sluice.behaviour.TestProducer.assertRepeats;
+import static dev.sluice.testkit.client.TestProducer.assertRepeats;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.TestServer;
+import dev.sluice.testkit.client.TestClient;
+import dev.sluice.testkit.client.TestProducer;
+import dev.sluice.testkit.client.TestResponse;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;

@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.api.http.body.RequestBodyEncodingTest;
+import dev.sluice.testkit.SharedServerTestBase;
+import dev.sluice.testkit.client.TestResponse;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.util.Base64;

@@ -2,6 +2,9 @@ package dev.sluice.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.ConsumerTestBase;
+import dev.sluice.testkit.client.TestConsumer;
+import dev.sluice.testkit.client.TestResponse;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -3,6 +3,8 @@ package dev.sluice.behaviour;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.SharedServerTestBase;
+import dev.sluice.testkit.client.TestResponse;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;

@@ -2,7 +2,16 @@ package dev.sluice.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.http.request.Lenient;
+import dev.sluice.api.http.request.Lenient;
+import dev.sluice.security.RouteRulesTest;
+import dev.sluice.testkit.SecuredTestBase;
+import dev.sluice.testkit.SharedServerTestBase;
+import dev.sluice.testkit.client.MetricsScrape;
+import dev.sluice.testkit.client.OpenApiExamples;
+import dev.sluice.testkit.client.RestV2Client;
+import dev.sluice.testkit.client.TestClient;
+import dev.sluice.testkit.client.TestJson;
+import dev.sluice.testkit.client.TestResponse;
 import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;

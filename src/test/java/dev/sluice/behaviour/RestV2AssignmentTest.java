@@ -2,6 +2,8 @@ package dev.sluice.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.RestV2TestBase;
+import dev.sluice.testkit.client.RestV2Client;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;

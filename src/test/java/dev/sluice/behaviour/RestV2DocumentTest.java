@@ -2,6 +2,10 @@ package dev.sluice.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.SharedServerTestBase;
+import dev.sluice.testkit.client.OpenApiExamples;
+import dev.sluice.testkit.client.RestV2Client;
+import dev.sluice.testkit.client.TestResponse;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;

@@ -2,6 +2,9 @@ package dev.sluice.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.RestV2TestBase;
+import dev.sluice.testkit.client.RestV2Client;
+import dev.sluice.testkit.client.TestConsumer;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

@@ -3,6 +3,8 @@ package dev.sluice.behaviour;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.RestV2TestBase;
+import dev.sluice.testkit.client.RestV2Client;
 import java.io.IOException;
 import java.net.Socket;
 import java.time.Duration;

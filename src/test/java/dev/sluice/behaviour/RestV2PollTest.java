@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.RecordSlice;
+import dev.sluice.testkit.RestV2TestBase;
+import dev.sluice.testkit.client.RestV2Client;
+import dev.sluice.testkit.client.TestResponse;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;

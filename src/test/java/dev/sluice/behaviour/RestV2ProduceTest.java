@@ -3,6 +3,10 @@ package dev.sluice.behaviour;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.RestV2TestBase;
+import dev.sluice.testkit.client.RestV2Client;
+import dev.sluice.testkit.client.TestJson;
+import dev.sluice.testkit.client.TestResponse;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

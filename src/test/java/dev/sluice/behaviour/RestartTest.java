@@ -2,6 +2,12 @@ package dev.sluice.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.SharedServerTestBase;
+import dev.sluice.testkit.TestServer;
+import dev.sluice.testkit.client.RestV2Client;
+import dev.sluice.testkit.client.TestClient;
+import dev.sluice.testkit.client.TestConsumer;
+import dev.sluice.testkit.client.TestResponse;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -1,10 +1,14 @@
 package dev.sluice.behaviour;
 
-import static dev.sluice.behaviour.TestProducer.assertRepeats;
+import static dev.sluice.testkit.client.TestProducer.assertRepeats;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.SharedServerTestBase;
+import dev.sluice.testkit.client.TestJson;
+import dev.sluice.testkit.client.TestProducer;
+import dev.sluice.testkit.client.TestResponse;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.List;

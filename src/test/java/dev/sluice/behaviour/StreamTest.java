@@ -4,7 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.EventStreamReader.StreamEvent;
+import dev.sluice.testkit.SharedServerTestBase;
+import dev.sluice.testkit.TestServer;
+import dev.sluice.testkit.client.EventStreamReader;
+import dev.sluice.testkit.client.EventStreamReader.StreamEvent;
+import dev.sluice.testkit.client.TestClient;
+import dev.sluice.testkit.client.TestJson;
+import dev.sluice.testkit.client.TestResponse;
 import java.io.IOException;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.util.ArrayList;

@@ -8,6 +8,7 @@ import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.hasSize;
 import static org.hamcrest.Matchers.not;
 
+import dev.sluice.testkit.SharedServerTestBase;
 import io.restassured.http.ContentType;
 import java.util.List;
 import java.util.Map;

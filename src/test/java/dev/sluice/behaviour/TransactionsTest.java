@@ -1,8 +1,15 @@
 package dev.sluice.behaviour;
 
-import static dev.sluice.behaviour.TestProducer.assertRepeats;
+import static dev.sluice.testkit.client.TestProducer.assertRepeats;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.ConsumerTestBase;
+import dev.sluice.testkit.OnEmbedded;
+import dev.sluice.testkit.OnKafka;
+import dev.sluice.testkit.client.TestConsumer;
+import dev.sluice.testkit.client.TestJson;
+import dev.sluice.testkit.client.TestProducer;
+import dev.sluice.testkit.client.TestResponse;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;

@@ -2,8 +2,8 @@ package dev.sluice.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.MetricsScrape;
-import dev.sluice.behaviour.ServerProcess;
+import dev.sluice.testkit.client.MetricsScrape;
+import dev.sluice.testkit.process.ServerProcess;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

@@ -1,6 +1,6 @@
 package dev.sluice.bench;
 
-import dev.sluice.behaviour.TestCertificate;
+import dev.sluice.testkit.TestCertificate;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;

@@ -3,7 +3,7 @@ package dev.sluice.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.kafka.BrokerProcess;
+import dev.sluice.testkit.process.BrokerProcess;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;

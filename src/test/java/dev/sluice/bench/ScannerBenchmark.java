@@ -3,8 +3,8 @@ package dev.sluice.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.api.http.json.JsonScanner;
 import dev.sluice.engine.Limits;
-import dev.sluice.http.json.JsonScanner;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.Benchmark;

@@ -2,7 +2,7 @@ package dev.sluice.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.ProcessSignal;
+import dev.sluice.testkit.process.ProcessSignal;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -2,7 +2,7 @@ package dev.sluice.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.embedded.storage.TestStorage;
+import dev.sluice.testkit.storage.TestStorage;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

@@ -1,10 +1,10 @@
 package dev.sluice.coordinator;
 
+import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.engine.Limits;
-import dev.sluice.engine.WorkerPool;
+import dev.sluice.engine.concurrent.WorkerPool;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.StateMemory;
-import dev.sluice.store.RowEdits;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;

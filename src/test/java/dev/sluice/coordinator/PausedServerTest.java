@@ -12,7 +12,7 @@ import dev.sluice.engine.Reads;
 import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.group.ConsumerOptionsBuilder;
+import dev.sluice.testkit.ConsumerOptionsBuilder;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;

@@ -8,7 +8,7 @@ import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
-import dev.sluice.group.ConsumerOptionsBuilder;
+import dev.sluice.testkit.ConsumerOptionsBuilder;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

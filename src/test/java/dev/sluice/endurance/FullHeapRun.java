@@ -2,11 +2,11 @@ package dev.sluice.endurance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.MetricsScrape;
-import dev.sluice.behaviour.ServerProcess;
-import dev.sluice.behaviour.TestClient;
-import dev.sluice.behaviour.TestResponse;
 import dev.sluice.bench.JvmProbe;
+import dev.sluice.testkit.client.MetricsScrape;
+import dev.sluice.testkit.client.TestClient;
+import dev.sluice.testkit.client.TestResponse;
+import dev.sluice.testkit.process.ServerProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package dev.sluice.endurance;
 
-import dev.sluice.behaviour.TestClient;
-import dev.sluice.behaviour.TestResponse;
+import dev.sluice.testkit.client.TestClient;
+import dev.sluice.testkit.client.TestResponse;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;

@@ -2,13 +2,13 @@ package dev.sluice.endurance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.ServerProcess;
-import dev.sluice.embedded.storage.DirectoryVerifier;
-import dev.sluice.embedded.storage.RecordedReport;
+import dev.sluice.embedded.tools.DirectoryVerifier;
 import dev.sluice.history.History.Entry;
 import dev.sluice.history.History.Partition;
 import dev.sluice.history.HistoryChecker;
 import dev.sluice.history.TransactionVisibility;
+import dev.sluice.testkit.process.ServerProcess;
+import dev.sluice.testkit.storage.RecordedReport;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

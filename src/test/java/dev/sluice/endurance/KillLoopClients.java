@@ -3,13 +3,13 @@ package dev.sluice.endurance;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.sluice.behaviour.TestClient;
-import dev.sluice.behaviour.TestConsumer;
-import dev.sluice.behaviour.TestResponse;
 import dev.sluice.history.History;
 import dev.sluice.history.History.Entry;
 import dev.sluice.history.History.Outcome;
 import dev.sluice.history.History.Partition;
+import dev.sluice.testkit.client.TestClient;
+import dev.sluice.testkit.client.TestConsumer;
+import dev.sluice.testkit.client.TestResponse;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

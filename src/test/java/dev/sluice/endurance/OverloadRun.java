@@ -3,10 +3,10 @@ package dev.sluice.endurance;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.MetricsScrape;
-import dev.sluice.behaviour.ServerProcess;
-import dev.sluice.behaviour.TestClient;
-import dev.sluice.behaviour.TestJson;
+import dev.sluice.testkit.client.MetricsScrape;
+import dev.sluice.testkit.client.TestClient;
+import dev.sluice.testkit.client.TestJson;
+import dev.sluice.testkit.process.ServerProcess;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.file.Files;

@@ -2,9 +2,9 @@ package dev.sluice.endurance;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.behaviour.ServerProcess;
-import dev.sluice.behaviour.TestClient;
-import dev.sluice.behaviour.TestConsumer;
+import dev.sluice.testkit.client.TestClient;
+import dev.sluice.testkit.client.TestConsumer;
+import dev.sluice.testkit.process.ServerProcess;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,8 +1,8 @@
 package dev.sluice.fuzz;
 
-import dev.sluice.disk.DiskFile;
-import dev.sluice.log.SegmentPart;
-import dev.sluice.log.SegmentParts;
+import dev.sluice.embedded.disk.DiskFile;
+import dev.sluice.embedded.log.SegmentPart;
+import dev.sluice.embedded.log.SegmentParts;
 import dev.sluice.record.BatchBuilder;
 import dev.sluice.record.BatchFormat;
 import dev.sluice.record.CompressionCodec;

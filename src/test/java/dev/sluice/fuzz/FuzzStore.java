@@ -1,8 +1,8 @@
 package dev.sluice.fuzz;
 
-import dev.sluice.store.MetadataStore;
-import dev.sluice.store.RowEdits;
-import dev.sluice.store.Table;
+import dev.sluice.coordinator.rows.RowEdits;
+import dev.sluice.coordinator.rows.Table;
+import dev.sluice.embedded.metadata.MetadataStore;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;

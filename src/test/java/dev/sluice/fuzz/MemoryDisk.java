@@ -1,7 +1,7 @@
 package dev.sluice.fuzz;
 
-import dev.sluice.disk.Disk;
-import dev.sluice.disk.DiskFile;
+import dev.sluice.embedded.disk.Disk;
+import dev.sluice.embedded.disk.DiskFile;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.nio.ByteBuffer;

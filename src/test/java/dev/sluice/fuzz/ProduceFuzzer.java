@@ -3,13 +3,13 @@ package dev.sluice.fuzz;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.behaviour.TestJson;
+import dev.sluice.api.http.json.Utf8;
+import dev.sluice.api.http.v1.records.ParserFixtures;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.http.json.Utf8;
-import dev.sluice.http.produce.ParserFixtures;
 import dev.sluice.record.BatchBuilder;
 import dev.sluice.record.RecordCursor;
+import dev.sluice.testkit.client.TestJson;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,7 +1,7 @@
 package dev.sluice.history;
 
-import dev.sluice.behaviour.ServerProcess;
 import dev.sluice.history.TransferWorkload.ServerFault;
+import dev.sluice.testkit.process.ServerProcess;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

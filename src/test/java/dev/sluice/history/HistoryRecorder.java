@@ -2,14 +2,14 @@ package dev.sluice.history;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.TestJson;
-import dev.sluice.behaviour.TestResponse;
 import dev.sluice.history.History.Entry;
 import dev.sluice.history.History.Outcome;
 import dev.sluice.history.History.Partition;
 import dev.sluice.history.History.Poll;
 import dev.sluice.history.History.Read;
 import dev.sluice.history.History.Write;
+import dev.sluice.testkit.client.TestJson;
+import dev.sluice.testkit.client.TestResponse;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -3,7 +3,7 @@ package dev.sluice.history;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.history.TransferWorkload.ServerFault;
-import dev.sluice.kafka.LocalCluster;
+import dev.sluice.testkit.process.LocalCluster;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

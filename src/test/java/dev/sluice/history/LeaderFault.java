@@ -1,9 +1,9 @@
 package dev.sluice.history;
 
-import dev.sluice.behaviour.TestClient;
-import dev.sluice.behaviour.TestResponse;
-import dev.sluice.kafka.BrokerProcess;
-import dev.sluice.kafka.LocalCluster;
+import dev.sluice.testkit.client.TestClient;
+import dev.sluice.testkit.client.TestResponse;
+import dev.sluice.testkit.process.BrokerProcess;
+import dev.sluice.testkit.process.LocalCluster;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;

@@ -2,10 +2,10 @@ package dev.sluice.history;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.ProcessSignal;
-import dev.sluice.behaviour.ServerProcess;
-import dev.sluice.behaviour.TestResponse;
-import dev.sluice.kafka.LocalCluster;
+import dev.sluice.testkit.client.TestResponse;
+import dev.sluice.testkit.process.LocalCluster;
+import dev.sluice.testkit.process.ProcessSignal;
+import dev.sluice.testkit.process.ServerProcess;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

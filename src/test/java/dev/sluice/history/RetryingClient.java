@@ -1,8 +1,8 @@
 package dev.sluice.history;
 
-import dev.sluice.behaviour.TestClient;
-import dev.sluice.behaviour.TestJson;
-import dev.sluice.behaviour.TestResponse;
+import dev.sluice.testkit.client.TestClient;
+import dev.sluice.testkit.client.TestJson;
+import dev.sluice.testkit.client.TestResponse;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpRequest.BodyPublishers;

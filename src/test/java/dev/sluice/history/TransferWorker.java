@@ -1,8 +1,8 @@
 package dev.sluice.history;
 
-import dev.sluice.behaviour.TestResponse;
 import dev.sluice.history.History.Poll;
 import dev.sluice.history.HistoryRecorder.ProducerPosition;
+import dev.sluice.testkit.client.TestResponse;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

@@ -2,12 +2,13 @@ package dev.sluice.kafka;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.behaviour.MetricsScrape;
-import dev.sluice.behaviour.OnKafka;
-import dev.sluice.behaviour.TestClient;
-import dev.sluice.behaviour.TestConsumer;
-import dev.sluice.behaviour.TestResponse;
-import dev.sluice.behaviour.TestServer;
+import dev.sluice.testkit.OnKafka;
+import dev.sluice.testkit.TestServer;
+import dev.sluice.testkit.client.MetricsScrape;
+import dev.sluice.testkit.client.TestClient;
+import dev.sluice.testkit.client.TestConsumer;
+import dev.sluice.testkit.client.TestResponse;
+import dev.sluice.testkit.process.BrokerProcess;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

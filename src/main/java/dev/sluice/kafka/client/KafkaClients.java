@@ -1,7 +1,6 @@
 package dev.sluice.kafka.client;
 
 import dev.sluice.engine.Refusals;
-import dev.sluice.kafka.KafkaOptions;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

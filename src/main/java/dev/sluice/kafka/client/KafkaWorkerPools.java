@@ -1,6 +1,6 @@
 package dev.sluice.kafka.client;
 
-import dev.sluice.engine.WorkerPool;
+import dev.sluice.engine.concurrent.WorkerPool;
 import java.time.Duration;
 import java.util.stream.Stream;
 

@@ -3,12 +3,12 @@ package dev.sluice.kafka.groups;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.coordinator.TopicSource;
+import dev.sluice.coordinator.group.TopicPattern;
+import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.group.PartitionId;
-import dev.sluice.group.TopicPattern;
-import dev.sluice.kafka.KafkaLogs;
+import dev.sluice.kafka.topics.KafkaLogs;
 import dev.sluice.memory.StateMemory;
 import java.time.Duration;
 import java.util.ArrayList;

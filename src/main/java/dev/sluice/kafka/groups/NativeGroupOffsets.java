@@ -4,15 +4,15 @@ import static dev.sluice.kafka.client.KafkaFailures.failureOf;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.coordinator.Coordinator;
+import dev.sluice.coordinator.machine.PartitionId;
+import dev.sluice.coordinator.rows.OffsetRow;
+import dev.sluice.coordinator.rows.RowSource;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.group.PartitionId;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.client.KafkaOffsets;
-import dev.sluice.store.OffsetRow;
-import dev.sluice.store.RowSource;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -1,10 +1,10 @@
 package dev.sluice.kafka.groups;
 
+import dev.sluice.coordinator.machine.PartitionId;
+import dev.sluice.coordinator.rows.OffsetRow;
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.group.PartitionId;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaFailures;
-import dev.sluice.store.OffsetRow;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;

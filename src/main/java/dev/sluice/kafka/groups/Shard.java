@@ -13,7 +13,6 @@ import dev.sluice.engine.Names;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.kafka.TransactionalCommits;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.client.KafkaWorkerPools;
 import java.util.HashSet;

@@ -1,5 +1,6 @@
 package dev.sluice.kafka.groups;
 
+import dev.sluice.coordinator.rows.RowReader;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Refusals;
@@ -8,7 +9,6 @@ import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.client.RowVersion;
 import dev.sluice.memory.StateMemory;
-import dev.sluice.store.RowReader;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Map;

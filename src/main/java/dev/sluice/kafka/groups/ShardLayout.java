@@ -2,14 +2,14 @@ package dev.sluice.kafka.groups;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.coordinator.rows.RowEdits;
+import dev.sluice.coordinator.rows.RowReader;
+import dev.sluice.coordinator.rows.RowWriter;
+import dev.sluice.coordinator.rows.Table;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Partitioner;
 import dev.sluice.kafka.client.RowVersion;
-import dev.sluice.store.RowEdits;
-import dev.sluice.store.RowReader;
-import dev.sluice.store.RowWriter;
-import dev.sluice.store.Table;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;

@@ -1,12 +1,12 @@
 package dev.sluice.kafka.groups;
 
-import dev.sluice.group.PartitionId;
+import dev.sluice.coordinator.machine.PartitionId;
+import dev.sluice.coordinator.rows.ConsumerRow;
+import dev.sluice.coordinator.rows.GroupRow;
+import dev.sluice.coordinator.rows.RowReader;
+import dev.sluice.coordinator.rows.RowSource;
+import dev.sluice.coordinator.rows.Table;
 import dev.sluice.kafka.client.RowVersion;
-import dev.sluice.store.ConsumerRow;
-import dev.sluice.store.GroupRow;
-import dev.sluice.store.RowReader;
-import dev.sluice.store.RowSource;
-import dev.sluice.store.Table;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;

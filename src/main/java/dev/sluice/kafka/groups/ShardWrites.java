@@ -1,9 +1,9 @@
 package dev.sluice.kafka.groups;
 
 import dev.sluice.coordinator.CoordinatorWriter;
+import dev.sluice.coordinator.rows.RowEdits;
+import dev.sluice.coordinator.rows.Table;
 import dev.sluice.engine.Groups;
-import dev.sluice.store.RowEdits;
-import dev.sluice.store.Table;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.Collection;

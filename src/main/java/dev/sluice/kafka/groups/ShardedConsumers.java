@@ -1,6 +1,7 @@
 package dev.sluice.kafka.groups;
 
 import dev.sluice.coordinator.Coordinator;
+import dev.sluice.coordinator.group.ConsumerGroup;
 import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
@@ -10,8 +11,7 @@ import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.group.ConsumerGroup;
-import dev.sluice.kafka.topic.PartitionOffsetLookup;
+import dev.sluice.kafka.topics.PartitionOffsetLookup;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;

@@ -8,7 +8,7 @@ import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.engine.WorkerPool;
+import dev.sluice.engine.concurrent.WorkerPool;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;

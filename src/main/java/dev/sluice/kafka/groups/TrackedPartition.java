@@ -1,13 +1,13 @@
 package dev.sluice.kafka.groups;
 
+import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.group.PartitionId;
-import dev.sluice.kafka.KafkaLogs;
+import dev.sluice.kafka.topics.KafkaLogs;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;

@@ -1,11 +1,11 @@
 package dev.sluice.kafka.groups;
 
 import dev.sluice.coordinator.ReadableTopic;
+import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.group.PartitionId;
 import java.util.List;
 import java.util.UUID;
 

@@ -1,8 +1,8 @@
 package dev.sluice.kafka.read;
 
-import dev.sluice.engine.Futures;
 import dev.sluice.engine.ReadMemory;
 import dev.sluice.engine.RecordSlice;
+import dev.sluice.engine.concurrent.Futures;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package dev.sluice.kafka.read;
 
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.kafka.topic.PartitionOffsetLookup;
+import dev.sluice.kafka.topics.PartitionOffsetLookup;
 import java.util.UUID;
 
 /** A partition, told apart from that of an earlier topic with the same name. */

@@ -11,7 +11,7 @@ import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.kafka.client.ClusterHealth;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaFailures;
-import dev.sluice.kafka.topic.TopicMetadataCache;
+import dev.sluice.kafka.topics.TopicMetadataCache;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -3,10 +3,10 @@ package dev.sluice.kafka.groups;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sluice.coordinator.rows.RowEdits;
+import dev.sluice.coordinator.rows.Table;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.store.RowEdits;
-import dev.sluice.store.Table;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;

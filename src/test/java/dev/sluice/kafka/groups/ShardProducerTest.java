@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.sluice.behaviour.OnKafka;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.kafka.SharedBroker;
+import dev.sluice.testkit.OnKafka;
+import dev.sluice.testkit.process.SharedBroker;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,0 +1,72 @@
+package dev.sluice.api.http.async;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.engine.SluiceException;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.ArrayList;
+import java.util.List;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.Ordered;
+import org.springframework.web.method.support.HandlerMethodReturnValueHandler;
+import org.springframework.web.servlet.HandlerExceptionResolver;
+import org.springframework.web.servlet.HandlerInterceptor;
+import org.springframework.web.servlet.ModelAndView;
+import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
+import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Makes Spring MVC work with open requests. */
+@Configuration(proxyBeanMethods = false)
+class AsyncConfiguration implements WebMvcConfigurer {
+  private final AsyncRequests requests;
+
+  AsyncConfiguration(AsyncRequests requests) {
+    this.requests = requests;
+  }
+
+  @Override
+  public void addInterceptors(InterceptorRegistry registry) {
+    registry.addInterceptor(new AdmissionInterceptor(requests)).order(Ordered.HIGHEST_PRECEDENCE);
+  }
+
+  @Override
+  public void extendHandlerExceptionResolvers(List<HandlerExceptionResolver> resolvers) {
+    resolvers.add(
+        0,
+        (request, response, handler, failure) ->
+            failure instanceof HandlerSuspendedException ? new ModelAndView() : null);
+  }
+
+  /** A handler added through {@link WebMvcConfigurer} would come after Spring's own. */
+  @Bean
+  SmartInitializingSingleton futureResultsFirst(
+      RequestMappingHandlerAdapter adapter, AsyncResponder responder, JsonMapper json) {
+    return () -> {
+      var handlers = new ArrayList<HandlerMethodReturnValueHandler>();
+      handlers.add(new FutureReturnValueHandler(responder, json));
+      handlers.addAll(requireNonNull(adapter.getReturnValueHandlers()));
+      adapter.setReturnValueHandlers(handlers);
+    };
+  }
+
+  /** Admits a new request to the API, and throws the failure that an open one came back with. */
+  private record AdmissionInterceptor(AsyncRequests requests) implements HandlerInterceptor {
+    @Override
+    public boolean preHandle(
+        HttpServletRequest request, HttpServletResponse response, Object handler) {
+      if (request.getDispatcherType() == DispatcherType.REQUEST) {
+        requests.admit(request);
+      } else if (request.getAttribute(AsyncRequest.FAILURE) instanceof SluiceException refusal) {
+        request.removeAttribute(AsyncRequest.FAILURE);
+        throw refusal;
+      }
+      return true;
+    }
+  }
+}

@@ -1,0 +1,177 @@
+package dev.sluice.api.http.async;
+
+import dev.sluice.api.http.tomcat.TomcatAccess;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.memory.ConnectionFootprint;
+import jakarta.servlet.AsyncContext;
+import jakarta.servlet.AsyncEvent;
+import jakarta.servlet.AsyncListener;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+
+/**
+ * A request that has outlived its handler. Tomcat reuses a request's objects once it has ended, so
+ * they are touched only under this object's lock, and only while {@link #isOpen}.
+ */
+public abstract class AsyncRequest implements AsyncListener {
+  /** A failure that {@link #failInHandler} has left for the next pass through Spring MVC. */
+  static final String FAILURE = AsyncRequest.class.getName() + ".failure";
+
+  protected final AsyncRequests requests;
+
+  /** What the pool has been charged for it. */
+  long heapBytes;
+
+  private final AsyncContext async;
+  private boolean open = true;
+
+  /** Call this on the handler's thread, and then {@link #open}. */
+  protected AsyncRequest(AsyncRequests requests, HttpServletRequest request, long ownBytes) {
+    this.requests = requests;
+    heapBytes = ConnectionFootprint.of(request.isSecure()).requestBytes() + ownBytes;
+    async = request.startAsync(); // Container sees to it that this never times out.
+  }
+
+  /**
+   * Charges the request to the pool, and has {@link #start} called once the handler has returned.
+   */
+  public final void open() {
+    HttpServletRequest request = request();
+    TomcatAccess.dropReaderBuffer(request);
+    async.addListener(this);
+    requests.add(this);
+    TomcatAccess.afterHandler(request, this::startIfOpen);
+  }
+
+  /** Begins the work, on the handler's thread and under the lock. */
+  protected abstract void start();
+
+  /** Whether it waits for something that may never come. A shutdown lets the others finish. */
+  protected boolean isLongWait() {
+    return false;
+  }
+
+  /** Called about once a second, from the second after it opened. */
+  protected void checkPeriodically() {}
+
+  /** Tells the client that the server is stopping, and ends the request. */
+  protected void shutDown() {
+    fail(Refusals.shuttingDown());
+  }
+
+  /** Gives back what the request holds. Called once, under the lock. */
+  protected void release() {}
+
+  /** Tomcat is done with this stage of the request, and with the handler if it was run again. */
+  protected void afterLastUse() {}
+
+  /** Charges the pool for more that the request has come to hold. */
+  protected final synchronized void charge(long bytes) {
+    if (open) {
+      heapBytes += bytes;
+      requests.pool.take(bytes);
+    }
+  }
+
+  protected final synchronized boolean isOpen() {
+    return open;
+  }
+
+  protected final HttpServletRequest request() {
+    return (HttpServletRequest) async.getRequest();
+  }
+
+  protected final HttpServletResponse response() {
+    return (HttpServletResponse) async.getResponse();
+  }
+
+  /** Answers with an error, if the request has not ended. */
+  protected final synchronized void fail(Throwable failure) {
+    if (open) {
+      try {
+        requests.problems.write(request(), response(), failure);
+      } finally {
+        end();
+      }
+    }
+  }
+
+  /** As {@link #fail}, but by way of all that handles a failure which a handler throws. */
+  protected final synchronized void failInHandler(SluiceException refusal) {
+    if (open) {
+      request().setAttribute(FAILURE, refusal);
+      dispatchAgain();
+    }
+  }
+
+  /** Ends the request, if it has not ended. */
+  protected final synchronized void end() {
+    if (open) {
+      markClosed();
+      complete();
+    }
+  }
+
+  /** Has Spring MVC handle the request once more, if it has not ended. */
+  protected final synchronized void dispatchAgain() {
+    if (open) {
+      markClosed();
+      async.dispatch();
+    }
+  }
+
+  final synchronized void checkIfOpen() {
+    if (open) {
+      checkPeriodically();
+    }
+  }
+
+  private synchronized void startIfOpen() {
+    try {
+      if (open) {
+        start();
+      }
+    } catch (RuntimeException e) {
+      fail(e);
+    }
+  }
+
+  private void markClosed() {
+    if (open) {
+      open = false;
+      requests.remove(this);
+      release();
+    }
+  }
+
+  private void complete() {
+    try {
+      async.complete();
+    } catch (IllegalStateException failing) {
+      // A write has failed, or another thread was first. Tomcat ends the request.
+    }
+  }
+
+  @Override
+  public final synchronized void onError(AsyncEvent event) {
+    markClosed();
+    afterLastUse();
+    complete(); // Or Tomcat would dispatch to an error page, for a client that has gone.
+  }
+
+  @Override
+  public final void onTimeout(AsyncEvent event) {
+    shutDown(); // There is no timeout but the one that Tomcat forces as it stops.
+  }
+
+  @Override
+  public final void onComplete(AsyncEvent event) {
+    afterLastUse();
+  }
+
+  @Override
+  public final void onStartAsync(AsyncEvent event) {
+    afterLastUse();
+  }
+}

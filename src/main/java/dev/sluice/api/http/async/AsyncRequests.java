@@ -1,0 +1,173 @@
+package dev.sluice.api.http.async;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.sluice.api.http.errors.ErrorResponder;
+import dev.sluice.api.http.tomcat.TomcatAccess;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.memory.ConnectionFootprint;
+import dev.sluice.memory.MemoryPool;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import jakarta.servlet.http.HttpServletRequest;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.event.ContextClosedEvent;
+import org.springframework.stereotype.Component;
+
+/**
+ * All requests that hold no thread. It keeps them within the heap, looks at each once a second, and
+ * ends the long waits at shutdown, before Tomcat starts to wait for them.
+ */
+@Component
+public final class AsyncRequests
+    implements ApplicationListener<ContextClosedEvent>, MeterBinder, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(AsyncRequests.class);
+  private static final Duration CHECK_INTERVAL = Duration.ofSeconds(1);
+
+  /** So many writes may wait for the engine however full the pool is, and twice as many reads. */
+  private static final int ALWAYS_ADMITTED = 100;
+
+  final ErrorResponder problems;
+  final MemoryPool pool;
+
+  private final ApplicationContext context;
+  private final TomcatAccess tomcat;
+
+  /** Each with the time at which it opened, in nanoseconds. */
+  private final Map<AsyncRequest, Long> open = new ConcurrentHashMap<>();
+
+  private final AtomicInteger longWaits = new AtomicInteger();
+  private final ScheduledExecutorService timer =
+      Executors.newSingleThreadScheduledExecutor(AsyncRequests::timerThread);
+  private volatile boolean closing;
+
+  AsyncRequests(
+      ApplicationContext context,
+      TomcatAccess container,
+      ErrorResponder problems,
+      MemoryPool heap) {
+    this.context = context;
+    this.tomcat = container;
+    this.problems = problems;
+    this.pool = heap;
+    long interval = CHECK_INTERVAL.toMillis();
+    var unused = timer.scheduleWithFixedDelay(this::checkAll, interval, interval, MILLISECONDS);
+  }
+
+  /** Runs a task on a request thread. */
+  public void execute(Runnable task) {
+    tomcat.execute(task);
+  }
+
+  /** Runs a task on a request thread, later. */
+  public void schedule(Runnable task, Duration delay) {
+    CompletableFuture.delayedExecutor(delay.toMillis(), MILLISECONDS, tomcat::execute)
+        .execute(task);
+  }
+
+  public boolean isShuttingDown() {
+    return closing;
+  }
+
+  public boolean hasRoomToWait(HttpServletRequest request) {
+    ConnectionFootprint each = ConnectionFootprint.of(request.isSecure());
+    return longWaits.get() < pool.maxWaiting(each)
+        && pool.hasRoom(MemoryPool.Priority.WAITING, each.requestBytes());
+  }
+
+  public SluiceException noRoomToWait() {
+    return ErrorCode.OVERLOADED.because(
+        ("%s polls, reads and streams are waiting, and the heap has room for no more. Try again"
+                + " shortly, poll with waitMs 0, or give Sluice more heap.")
+            .formatted(longWaits.get()));
+  }
+
+  /** Refuses a request that could not wait for the engine, before the engine acts on it. */
+  void admit(HttpServletRequest request) {
+    boolean reads = request.getMethod().equals("GET");
+    MemoryPool.Priority use = reads ? MemoryPool.Priority.CONNECTION : MemoryPool.Priority.TRANSFER;
+    if (!pool.hasRoom(use, ConnectionFootprint.of(request.isSecure()).requestBytes())
+        && open.size() - longWaits.get() >= (reads ? 2 : 1) * ALWAYS_ADMITTED) {
+      throw ErrorCode.OVERLOADED.because(
+          "Too many requests are under way, and the heap has room for no more. Try again shortly.");
+    }
+  }
+
+  void add(AsyncRequest request) {
+    pool.take(request.heapBytes);
+    open.put(request, System.nanoTime());
+    if (request.isLongWait()) {
+      longWaits.incrementAndGet();
+      if (closing) {
+        tomcat.execute(request::shutDown);
+      }
+    }
+  }
+
+  void remove(AsyncRequest request) {
+    if (open.remove(request) != null) {
+      pool.giveBack(request.heapBytes);
+      if (request.isLongWait()) {
+        longWaits.decrementAndGet();
+      }
+    }
+  }
+
+  @Override
+  public void bindTo(MeterRegistry meters) {
+    Gauge.builder("sluice.waiting.requests", longWaits::get)
+        .description("Waiting polls and reads, open streams, and requests passed to a replica")
+        .register(meters);
+    Gauge.builder("sluice.pending.requests", () -> Math.max(0, open.size() - longWaits.get()))
+        .description("Other requests that wait for the engine, for memory or for their own body")
+        .register(meters);
+  }
+
+  @Override
+  public void onApplicationEvent(ContextClosedEvent event) {
+    if (event.getApplicationContext().equals(context)) {
+      closing = true;
+      open.keySet().stream()
+          .filter(AsyncRequest::isLongWait)
+          .forEach(request -> tomcat.execute(request::shutDown));
+    }
+  }
+
+  @Override
+  public void close() {
+    timer.shutdown();
+  }
+
+  private void checkAll() {
+    long now = System.nanoTime();
+    open.forEach(
+        (request, since) -> {
+          try {
+            if (now - since >= CHECK_INTERVAL.toNanos()) {
+              request.checkIfOpen();
+            }
+          } catch (RuntimeException e) {
+            LOG.error("Checking an open request failed", e);
+          }
+        });
+  }
+
+  private static Thread timerThread(Runnable task) {
+    var thread = new Thread(task, "sluice-requests");
+    thread.setContextClassLoader(AsyncRequests.class.getClassLoader()); // Or Tomcat reports a leak.
+    thread.setDaemon(true);
+    return thread;
+  }
+}

@@ -1,0 +1,93 @@
+package dev.sluice.api.http.async;
+
+import dev.sluice.api.http.tomcat.ClientConnection;
+import dev.sluice.api.http.tomcat.TomcatAccess;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.concurrent.Futures;
+import jakarta.servlet.http.HttpServletRequest;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A request that waits for the engine's result. The engine keeps the time. */
+public class PendingResponse<T extends @Nullable Object> extends AsyncRequest {
+  protected final CompletableFuture<T> result;
+
+  private final ResponseRenderer<T> renderer;
+  private final int bufferBytes;
+
+  protected PendingResponse(
+      AsyncRequests requests,
+      HttpServletRequest request,
+      CompletableFuture<T> result,
+      ResponseRenderer<T> renderer,
+      long ownBytes) {
+    super(requests, request, ownBytes);
+    this.result = result;
+    this.renderer = renderer;
+    bufferBytes = response().getBufferSize();
+  }
+
+  /** Whether the thread that completed the result may render it. */
+  protected boolean rendersAtOnce(T value) {
+    return renderer.fits(value, bufferBytes);
+  }
+
+  @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled here.
+  protected final void start() {
+    Thread handler = Thread.currentThread();
+    ClientConnection connection = TomcatAccess.connectionOf(request());
+    result.whenComplete(
+        (value, failure) -> {
+          if (failure != null) {
+            requests.execute(() -> respondWithFailure(Futures.causeOf(failure)));
+          } else if (Thread.currentThread().equals(handler) || rendersAtOnce(value)) {
+            respond(value);
+          } else if (connection != null) {
+            connection.resume(() -> respond(value));
+          } else {
+            requests.execute(() -> respond(value));
+          }
+        });
+  }
+
+  @Override
+  protected void shutDown() {
+    fail(Refusals.shuttingDown().outcomeUnknown());
+  }
+
+  private synchronized void respond(T value) {
+    try {
+      if (isOpen()) {
+        renderer.render(value, response());
+      }
+    } catch (IOException clientLeft) {
+      // Nobody is there to tell.
+    } catch (RuntimeException e) {
+      fail(e);
+    } finally {
+      end();
+    }
+  }
+
+  private synchronized void respondWithFailure(Throwable failure) {
+    try {
+      if (failure instanceof SluiceException refusal && refusal.owner() != null) {
+        failInHandler(refusal);
+      } else if (isOpen() && !renderer.tryRenderFailure(failure, response())) {
+        fail(failure);
+      }
+    } catch (IOException clientLeft) {
+      // Nobody is there to tell.
+    } finally {
+      end();
+    }
+  }
+
+  /** The body stays, in case another replica has to be asked, and so does what was made of it. */
+  public static long keptBodyBytes(HttpServletRequest request) {
+    return 2 * TomcatAccess.coyoteRequestOf(request).getBytesRead();
+  }
+}

@@ -1,0 +1,61 @@
+package dev.sluice.api.http.body;
+
+import dev.sluice.engine.concurrent.Futures;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+
+/**
+ * A request's body: the range {@code [start, end)} of an array. Until it is closed it holds a share
+ * of the memory for bodies, large enough for what is made from it too.
+ */
+public final class BufferedBody implements AutoCloseable {
+  private final byte[] bytes;
+  private final int start;
+  private final int end;
+  private final BodyMemory.Lease lease;
+
+  BufferedBody(byte[] bytes, int start, int end, BodyMemory.Lease lease) {
+    this.bytes = bytes;
+    this.start = start;
+    this.end = end;
+    this.lease = lease;
+  }
+
+  public byte[] bytes() {
+    return bytes;
+  }
+
+  public int start() {
+    return start;
+  }
+
+  public int end() {
+    return end;
+  }
+
+  public int length() {
+    return end - start;
+  }
+
+  /** Another text under the same share of memory. */
+  BufferedBody replacedBy(byte[] otherBytes, int otherStart, int otherEnd) {
+    return new BufferedBody(otherBytes, otherStart, otherEnd, lease);
+  }
+
+  /** The memory that serving it takes and that it holds no share for, since it is small. */
+  public long unleasedBytes() {
+    return length() <= RequestBodyReader.SMALL_BYTES
+        ? (long) RequestBodyReader.COPIES * length()
+        : 0;
+  }
+
+  /** Starts work that needs the body, and closes the body once that has ended either way. */
+  public <T> CompletableFuture<T> closeAfter(Supplier<CompletableFuture<T>> work) {
+    return Futures.attempt(work).whenComplete((value, failure) -> close());
+  }
+
+  @Override
+  public void close() {
+    lease.close();
+  }
+}

@@ -1,0 +1,74 @@
+package dev.sluice.api.http.codec;
+
+import dev.sluice.api.http.json.JsonReader;
+import dev.sluice.api.http.json.JsonReader.JsonKind;
+import dev.sluice.api.http.json.JsonSpan;
+import dev.sluice.api.http.request.EnumNames;
+import dev.sluice.engine.DataFormat;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.SluiceException;
+import java.util.Arrays;
+import java.util.Base64;
+
+/** The formats of keys and values, and how a JSON value in a format becomes bytes. */
+public record RecordFormats(DataFormat key, DataFormat value) {
+  public static final RecordFormats DEFAULTS = new RecordFormats(DataFormat.TEXT, DataFormat.JSON);
+
+  /** Reads the name of a format. */
+  public static DataFormat read(JsonReader json, String field, DataFormat absent) {
+    return json.skipNull()
+        ? absent
+        : EnumNames.parse(field, json.readString(field).text(), DataFormat.class);
+  }
+
+  /**
+   * Sets a span to the bytes that a well-formed JSON value stands for. An empty range is a value
+   * that was not sent.
+   */
+  public static JsonSpan decode(
+      byte[] json, int start, int end, DataFormat format, String field, JsonSpan target) {
+    if (start == end || json[start] == 'n') {
+      return target.setNull();
+    }
+    if (format == DataFormat.JSON) {
+      return target.set(json, start, end);
+    }
+    JsonKind kind = JsonKind.of(json[start]);
+    if (kind == JsonKind.NUMBER && format == DataFormat.TEXT) {
+      return target.set(json, start, end);
+    }
+    if (kind != JsonKind.STRING) {
+      throw ErrorCode.INVALID_REQUEST
+          .because(
+              "In the format %s, %s must be a string, not %s. Send a string, or use the format json."
+                  .formatted(EnumNames.wireName(format), field, kind.phrase()))
+          .at(field);
+    }
+    try {
+      target.setUnquoted(json, start, end);
+      return format == DataFormat.TEXT ? target : decodeBase64(target, field);
+    } catch (SluiceException e) {
+      throw e.at(field);
+    }
+  }
+
+  private static JsonSpan decodeBase64(JsonSpan text, String field) {
+    if (text.length() % 4 != 0) { // The decoder alone would let text that was cut short pass.
+      throw notBase64(field);
+    }
+    try {
+      byte[] encoded = Arrays.copyOfRange(text.bytes(), text.start(), text.start() + text.length());
+      byte[] decoded = Base64.getDecoder().decode(encoded);
+      return text.set(decoded, 0, decoded.length);
+    } catch (IllegalArgumentException e) {
+      throw notBase64(field);
+    }
+  }
+
+  private static SluiceException notBase64(String field) {
+    return ErrorCode.INVALID_REQUEST.because(
+        field
+            + " is not base64. Use only A-Z, a-z, 0-9, '+' and '/', with no line breaks, padded"
+            + " with '=' to a multiple of four characters.");
+  }
+}

@@ -1,0 +1,204 @@
+package dev.sluice.api.http.codec;
+
+import static dev.sluice.api.http.json.JsonOutput.literal;
+
+import dev.sluice.api.http.json.JsonOutput;
+import dev.sluice.api.http.json.JsonScanner;
+import dev.sluice.api.http.json.Utf8;
+import dev.sluice.api.http.request.EnumNames;
+import dev.sluice.engine.DataFormat;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.RecordSlice;
+import dev.sluice.record.RecordCursor;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * Writes stored records as JSON. Bytes that do not fit the reader's format come as text if they are
+ * UTF-8 and else as base64, and the record then says so.
+ */
+public final class RecordJsonWriter {
+  private static final byte[] VALUE = literal(",\"value\":");
+  private static final byte[] HEADERS = literal(",\"headers\":[");
+  private static final byte[] HEADER_KEY = literal("{\"key\":");
+  private static final byte[] NULL = literal("null");
+  private static final byte[] NEXT_DATA_LINE = literal("\ndata: ");
+  private static final FormatField KEY_FORMAT = new FormatField("keyFormat");
+  private static final FormatField VALUE_FORMAT = new FormatField("valueFormat");
+  private static final FormatField HEADER_FORMAT = new FormatField("format");
+
+  /**
+   * What a reader asked for.
+   *
+   * @param inEvent whether it reads an event stream, whose lines carry a prefix
+   * @param screened whether keys and values are known to fit. A stored null then comes as null
+   */
+  public record RecordStyle(
+      DataFormat keyFormat,
+      DataFormat valueFormat,
+      DataFormat headerFormat,
+      boolean inEvent,
+      boolean screened) {
+    public RecordStyle(DataFormat keyFormat, DataFormat valueFormat, boolean inEvent) {
+      this(keyFormat, valueFormat, DataFormat.TEXT, inEvent, /* screened= */ false);
+    }
+
+    /** For records whose keys and values all fit one format. Headers come as base64. */
+    public static RecordStyle screenedFor(DataFormat format) {
+      return new RecordStyle(
+          format, format, DataFormat.BASE64, /* inEvent= */ false, /* screened= */ true);
+    }
+  }
+
+  private final JsonOutput out;
+  private final RecordStyle style;
+  private final JsonScanner scanner;
+
+  public RecordJsonWriter(JsonOutput out, RecordStyle style, Limits limits) {
+    this.out = out;
+    this.style = style;
+    this.scanner = new JsonScanner(limits.jsonDepth());
+  }
+
+  /**
+   * Opens a response, and writes its field {@code records}. Formats that are not a produce's
+   * defaults come first, so that the response stores the same bytes if it is posted to a topic.
+   */
+  public void openResponse(List<RecordSlice> slices) throws IOException {
+    out.raw('{');
+    if (style.keyFormat() != DataFormat.TEXT) {
+      out.raw("\"keyFormat\":").string(EnumNames.wireName(style.keyFormat())).raw(',');
+    }
+    if (style.valueFormat() != DataFormat.JSON) {
+      out.raw("\"valueFormat\":").string(EnumNames.wireName(style.valueFormat())).raw(',');
+    }
+    out.raw("\"records\":");
+    writeList(slices);
+  }
+
+  /** Writes the records of some slices as one list. */
+  public void writeList(List<RecordSlice> slices) throws IOException {
+    out.raw('[');
+    boolean first = true;
+    for (RecordSlice slice : slices) {
+      var opening = new RecordJsonPrefix(slice.partition());
+      for (var record = new RecordCursor(slice); record.next(); first = false) {
+        if (!first) {
+          out.raw(',');
+        }
+        write(opening, record);
+      }
+    }
+    out.raw(']');
+  }
+
+  /** Writes the record that the cursor is on. */
+  public void write(RecordJsonPrefix opening, RecordCursor record) throws IOException {
+    byte[] bytes = record.bytes();
+    opening.write(record.offset(), record.timestamp(), out);
+    field(bytes, record.keyStart(), record.keyLength(), style.keyFormat(), KEY_FORMAT);
+    out.raw(VALUE);
+    if (record.hasJsonValue()
+        && record.valueLength() > 0
+        && style.valueFormat() == DataFormat.JSON) {
+      json(bytes, record.valueStart(), record.valueStart() + record.valueLength());
+    } else {
+      field(bytes, record.valueStart(), record.valueLength(), style.valueFormat(), VALUE_FORMAT);
+    }
+    if (record.headerCount() > 0) {
+      headers(record);
+    }
+    out.raw('}');
+  }
+
+  private void headers(RecordCursor record) throws IOException {
+    byte[] bytes = record.bytes();
+    out.raw(HEADERS);
+    for (boolean first = true; record.nextHeader(); first = false) {
+      if (!first) {
+        out.raw(',');
+      }
+      int keyStart = record.headerKeyStart();
+      out.raw(HEADER_KEY).string(bytes, keyStart, keyStart + record.headerKeyLength()).raw(VALUE);
+      field(
+          bytes,
+          record.headerValueStart(),
+          record.headerValueLength(),
+          style.headerFormat(),
+          HEADER_FORMAT);
+      out.raw('}');
+    }
+    out.raw(']');
+  }
+
+  private void field(byte[] bytes, int start, int length, DataFormat wanted, FormatField fallback)
+      throws IOException {
+    if (length < 0) {
+      out.raw(NULL);
+      return;
+    }
+    int end = start + length;
+    if (wanted == DataFormat.JSON && tryJson(bytes, start, end)) {
+      return;
+    }
+    if (wanted == DataFormat.TEXT && out.tryPlainString(bytes, start, end)) {
+      return;
+    }
+    boolean text = wanted != DataFormat.BASE64 && Utf8.isValid(bytes, start, end);
+    if (text) {
+      out.string(bytes, start, end);
+    } else {
+      out.base64(bytes, start, end);
+    }
+    if (wanted != (text ? DataFormat.TEXT : DataFormat.BASE64)) {
+      out.raw(text ? fallback.text : fallback.base64);
+    }
+  }
+
+  private boolean tryJson(byte[] bytes, int start, int end) throws IOException {
+    int from = JsonScanner.skipSpace(bytes, start, end);
+    // A stored null would pass for a tombstone.
+    if (!style.screened() && (!scanner.isJson(bytes, from, end) || bytes[from] == 'n')) {
+      return false;
+    }
+    int to = end;
+    while (JsonScanner.isSpace(bytes[to - 1])) {
+      to--;
+    }
+    json(bytes, from, to);
+    return true;
+  }
+
+  private void json(byte[] bytes, int start, int end) throws IOException {
+    if (style.inEvent()) {
+      dataLines(bytes, start, end);
+    } else {
+      out.raw(bytes, start, end);
+    }
+  }
+
+  /** A line break would end an event's data, so each one starts another line of it. */
+  private void dataLines(byte[] bytes, int start, int end) throws IOException {
+    int unwritten = start;
+    for (int at = start; at < end; at++) {
+      if (bytes[at] == '\n' || bytes[at] == '\r') {
+        if (bytes[at] == '\r' || bytes[at - 1] != '\r') {
+          out.raw(bytes, unwritten, at).raw(NEXT_DATA_LINE);
+        }
+        unwritten = at + 1;
+      }
+    }
+    out.raw(bytes, unwritten, end);
+  }
+
+  /** The field that names a format other than the one asked for. */
+  private static final class FormatField {
+    private final byte[] text;
+    private final byte[] base64;
+
+    FormatField(String name) {
+      text = literal(",\"" + name + "\":\"text\"");
+      base64 = literal(",\"" + name + "\":\"base64\"");
+    }
+  }
+}

@@ -1,0 +1,15 @@
+package dev.sluice.api.http.errors;
+
+import dev.sluice.engine.SluiceException;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** How another API than the native one words its errors. */
+public interface ErrorFormat {
+  /** Null if the request is not for this API. It may have failed before any route was found. */
+  @Nullable ErrorDocument format(HttpServletRequest request, SluiceException refusal);
+
+  /** A response whose body is the document as JSON. */
+  record ErrorDocument(int status, String contentType, Map<String, Object> document) {}
+}

@@ -1,0 +1,164 @@
+package dev.sluice.api.http.errors;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.api.http.errors.ErrorFormat.ErrorDocument;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.SluiceException;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
+import org.springframework.stereotype.Component;
+import org.springframework.web.ErrorResponse;
+import org.springframework.web.util.DisconnectedClientHelper;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * The one error mapper. It answers any failure with an RFC 9457 problem document, unless an {@link
+ * ErrorFormat} claims the request.
+ */
+@Component
+public final class ErrorResponder implements MeterBinder {
+  private static final Logger LOG = LoggerFactory.getLogger(ErrorResponder.class);
+  private static final JsonMapper JSON = JsonMapper.shared();
+  private static final Pattern WRITE_ROUTE =
+      Pattern.compile("/v1/(topics/[^/]+/(records|raw)|transactions)");
+  private static final String RETRY_AFTER_SECONDS = "1";
+
+  private final Map<ErrorCode, LongAdder> sent = new EnumMap<>(ErrorCode.class);
+
+  private final List<ErrorFormat> formats;
+
+  public ErrorResponder(List<ErrorFormat> forms) {
+    this.formats = forms;
+    for (ErrorCode code : ErrorCode.values()) {
+      sent.put(code, new LongAdder());
+    }
+  }
+
+  @Override
+  public void bindTo(MeterRegistry meters) {
+    sent.forEach(
+        (code, count) ->
+            FunctionCounter.builder("sluice.refusals", count, LongAdder::doubleValue)
+                .description("Requests answered with an error")
+                .tags("code", code.code(), "status", Integer.toString(code.status()))
+                .register(meters));
+  }
+
+  /**
+   * Writes the answer to a failed request, from any thread. It does nothing more than log a bug if
+   * the response has already begun or the client has gone.
+   */
+  public void write(HttpServletRequest request, HttpServletResponse response, Throwable failure) {
+    Throwable cause = unwrap(failure);
+    SluiceException refusal =
+        cause instanceof SluiceException known ? known : FrameworkRefusals.of(cause, request);
+    if (refusal == null) {
+      if (response.isCommitted() && DisconnectedClientHelper.isClientDisconnectedException(cause)) {
+        return;
+      }
+      refusal = logAsBug(request, cause);
+    }
+    if (response.isCommitted()) {
+      return;
+    }
+    if (cause instanceof ErrorResponse spring) {
+      spring.getHeaders().forEach((name, all) -> response.setHeader(name, String.join(", ", all)));
+    }
+    requireNonNull(sent.get(refusal.code())).increment();
+    send(response, refusal.code(), format(request, refusal));
+  }
+
+  /** The refusal for a request that may have taken effect. */
+  public static SluiceException inDoubt(HttpServletRequest request, SluiceException refusal) {
+    return writesRecords(request) ? refusal.outcomeUnknown() : refusal;
+  }
+
+  private static Throwable unwrap(Throwable failure) {
+    Throwable cause = failure;
+    while ((cause instanceof CompletionException
+            || cause instanceof ExecutionException
+            || cause instanceof ServletException)
+        && cause.getCause() != null
+        && !(cause instanceof ErrorResponse)) {
+      cause = cause.getCause();
+    }
+    return cause;
+  }
+
+  private static SluiceException logAsBug(HttpServletRequest request, Throwable cause) {
+    LOG.error("{} {} failed", request.getMethod(), request.getRequestURI(), cause);
+    return inDoubt(request, FrameworkRefusals.internal());
+  }
+
+  private ErrorDocument format(HttpServletRequest request, SluiceException refusal) {
+    for (ErrorFormat form : formats) {
+      ErrorDocument answer = form.format(request, refusal);
+      if (answer != null) {
+        return answer;
+      }
+    }
+    return new ErrorDocument(
+        refusal.code().status(),
+        MediaType.APPLICATION_PROBLEM_JSON_VALUE,
+        document(request, refusal));
+  }
+
+  private static Map<String, Object> document(HttpServletRequest request, SluiceException refusal) {
+    ErrorCode code = refusal.code();
+    var document = new LinkedHashMap<String, Object>();
+    document.put("status", code.status());
+    document.put("title", HttpStatus.valueOf(code.status()).getReasonPhrase());
+    document.put("code", code.code());
+    document.put("detail", refusal.detail());
+    document.put("retriable", code.retriable());
+    document.putAll(refusal.facts());
+    if (writesRecords(request)) {
+      document.putIfAbsent("outcome", "not-written");
+    }
+    return document;
+  }
+
+  private static boolean writesRecords(HttpServletRequest request) {
+    // Both are null when Tomcat could not parse the request line.
+    String path = request.getRequestURI();
+    return "POST".equals(request.getMethod())
+        && path != null
+        && WRITE_ROUTE.matcher(path).matches();
+  }
+
+  private static void send(HttpServletResponse response, ErrorCode code, ErrorDocument answer) {
+    byte[] body = JSON.writeValueAsBytes(answer.document());
+    response.resetBuffer();
+    response.setStatus(answer.status());
+    response.setCharacterEncoding((String) null);
+    response.setContentType(answer.contentType());
+    response.setContentLength(body.length);
+    if (code.retriable() && !response.containsHeader(HttpHeaders.RETRY_AFTER)) {
+      response.setHeader(HttpHeaders.RETRY_AFTER, RETRY_AFTER_SECONDS);
+    }
+    try {
+      response.getOutputStream().write(body);
+    } catch (IOException e) {
+      LOG.debug("The client left before it could be told of {}", code.code(), e);
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package dev.sluice.api.http.forward;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.sluice.api.http.tomcat.DeliveryWatch.DeliveryStatus;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.net.URI;
+import java.net.http.HttpRequest;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** The owner's side of {@link DeliveryStatusServlet}. */
+@Component
+public final class DeliveryStatusClient {
+  private final RequestForwarder forwarder;
+
+  DeliveryStatusClient(RequestForwarder forwarder) {
+    this.forwarder = forwarder;
+  }
+
+  /**
+   * Has the replica that passed a request on watch its response, which must not have begun.
+   *
+   * @return asks that replica for its verdict, if it is a configured peer; null if the request came
+   *     from a client
+   */
+  public @Nullable Supplier<CompletableFuture<DeliveryStatus>> watch(
+      HttpServletRequest request, HttpServletResponse response, String consumer, String cursor) {
+    String replica = request.getHeader(RequestForwarder.FORWARDED);
+    if (replica == null) {
+      return null;
+    }
+    String header = consumer + " " + cursor;
+    response.setHeader(DeliveryStatusServlet.WATCH_HEADER, header);
+    // Asked now: by the next request, a peer that has died with the response may be unlisted.
+    CompletableFuture<Optional<URI>> peer =
+        forwarder.workers.query(() -> Optional.ofNullable(forwarder.peers.find(replica)));
+    return () ->
+        peer.thenCompose(
+                found ->
+                    found.map(url -> ask(url, header)).orElse(completedFuture(DeliveryStatus.SENT)))
+            .exceptionally(unanswered -> DeliveryStatus.LOST);
+  }
+
+  private CompletableFuture<DeliveryStatus> ask(URI peer, String header) {
+    var question =
+        HttpRequest.newBuilder(peer.resolve(DeliveryStatusServlet.PATH))
+            .header(DeliveryStatusServlet.WATCH_HEADER, header);
+    return forwarder
+        .monitor
+        .client
+        .get()
+        .ask(question)
+        .thenApply(
+            answer ->
+                answer
+                    .headers()
+                    .firstValue(DeliveryStatusServlet.VERDICT_HEADER)
+                    .map(DeliveryStatus::valueOf)
+                    .orElse(DeliveryStatus.LOST));
+  }
+}

@@ -1,0 +1,276 @@
+package dev.sluice.api.http.forward;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.api.http.async.AsyncRequest;
+import dev.sluice.api.http.body.ReceivedBody;
+import dev.sluice.api.http.errors.ErrorResponder;
+import dev.sluice.api.http.forward.PeerClient.ForwardResult;
+import dev.sluice.api.http.tomcat.DeliveryWatch;
+import dev.sluice.api.http.tomcat.TomcatAccess;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Names;
+import dev.sluice.engine.OwnerReplica;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.concurrent.Futures;
+import jakarta.servlet.http.HttpServletRequest;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpRequest;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.http.HttpHeaders;
+
+/**
+ * One request on its way to its owner. It holds no thread while it waits. If the owner has gone,
+ * this replica takes over, and runs the request itself provided that the owner cannot have.
+ */
+final class ForwardedRequest extends AsyncRequest {
+  private static final Logger LOG = LoggerFactory.getLogger(ForwardedRequest.class);
+
+  /** Not {@code Origin}, which has been checked here, against the host that the browser named. */
+  private static final List<String> PASSED_HEADERS =
+      List.of(
+          HttpHeaders.AUTHORIZATION,
+          HttpHeaders.ACCEPT,
+          HttpHeaders.CONTENT_TYPE,
+          HttpHeaders.CONTENT_ENCODING);
+
+  /** How long a shutdown waits for the owner's answer. */
+  private static final Duration GRACE = Duration.ofSeconds(1);
+
+  private final RequestForwarder forwarder;
+  private final OwnerReplica owner;
+  private final ReceivedBody body;
+  private final int cost;
+  private final boolean forwarded;
+  private final Runnable closeConnection;
+  private @Nullable CompletableFuture<ForwardResult> sent; // Guarded by this, like the next two.
+  private @Nullable ResponseRelay relay;
+  private @Nullable DeliveryWatch watch;
+
+  /**
+   * A request that has yet to be opened.
+   *
+   * @param forwarded whether another replica takes this one for the owner, and may know better
+   */
+  ForwardedRequest(
+      RequestForwarder forwarder,
+      HttpServletRequest request,
+      OwnerReplica owner,
+      ReceivedBody body,
+      int cost,
+      boolean forwarded) {
+    super(forwarder.openRequests, request, 0);
+    this.forwarded = forwarded;
+    this.forwarder = forwarder;
+    this.owner = owner;
+    this.body = body;
+    this.cost = cost;
+    closeConnection = TomcatAccess.connectionCloser(request);
+  }
+
+  @Override
+  protected void start() {
+    onWorker(forwarded ? this::refreshAndServe : this::sendOrTakeOver);
+  }
+
+  @Override
+  protected boolean isLongWait() {
+    return true;
+  }
+
+  @Override
+  protected void checkPeriodically() {
+    if (relay != null) {
+      relay.checkForSilence();
+    } else if (sent != null && TomcatAccess.hasClientClosed(request())) {
+      failInDoubt(TomcatAccess.clientClosed()); // The owner then finds its own client gone.
+    }
+  }
+
+  @Override
+  protected void shutDown() {
+    requests.schedule(() -> failInDoubt(Refusals.shuttingDown()), GRACE);
+  }
+
+  @Override
+  protected synchronized void release() {
+
+    forwarder.room.giveBack(cost);
+    if (sent != null) {
+      sent.cancel(false);
+    }
+    if (relay != null) {
+      relay.cancel();
+    }
+    if (watch != null) {
+      watch.stopWriting();
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A probe never fails.
+  private void sendOrTakeOver() {
+    URI peer = forwarder.peers.find(owner.url());
+    if (peer == null) {
+      forwarder.monitor.beforeReplacing(owner.url()).thenRun(() -> onWorker(this::replaceUnlisted));
+    } else {
+      send(peer);
+    }
+  }
+
+  private void replaceUnlisted() {
+    forwarder.monitor.requireNoConflict();
+    LOG.warn(
+        "Taking over from the replica {}. If it still runs, add it to sluice.replicas.peers.",
+        Names.quote(owner.url()));
+    takeOverAndServe();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // It fails only if this request has ended.
+  private synchronized void send(URI peer) {
+    if (isOpen()) {
+      sent = forwarder.monitor.client.get().send(peer, copyFor(peer));
+      sent.thenAccept(result -> requests.execute(() -> onPeerResult(result)));
+    }
+  }
+
+  private HttpRequest copyFor(URI peer) {
+    HttpServletRequest request = request();
+    String query = request.getQueryString();
+    try {
+      var copy =
+          HttpRequest.newBuilder(
+                  URI.create(peer + request.getRequestURI() + (query == null ? "" : "?" + query)))
+              .method(
+                  request.getMethod(),
+                  HttpRequest.BodyPublishers.ofByteArray(body.bytes(), 0, body.length()))
+              .timeout(forwarder.longestWait)
+              .header(RequestForwarder.FORWARDED, forwarder.peers.advertisedUrl());
+      for (String name : PASSED_HEADERS) {
+        Collections.list(request.getHeaders(name)).forEach(value -> copy.header(name, value));
+      }
+      forwarder.traceHeaders.copy(request, copy::header);
+      if (request.getAttribute(OriginalUrlHeader.HEADER) instanceof String url) {
+        copy.header(OriginalUrlHeader.HEADER, url);
+      }
+      return copy.build();
+    } catch (IllegalArgumentException e) { // Its message may quote a credential.
+      throw ErrorCode.INVALID_REQUEST.because(
+          "The URL or a header has a character that HTTP does not allow. Escape or remove it.");
+    }
+  }
+
+  @SuppressWarnings(
+      "FutureReturnValueIgnored") // A takeover that fails is left to the next request.
+  private void onPeerResult(ForwardResult result) {
+    if (result instanceof ForwardResult.Answered answered) {
+      Optional<String> named = answered.response().headers().firstValue(RequestForwarder.NOT_OWNER);
+      if (named.isPresent()) {
+        ResponseRelay.discard(answered.response());
+        // If it names the same owner, that one has gone, and its URL leads to another replica.
+        boolean gone = named.get().equals(forwarder.peers.idOf(owner.url()));
+        onWorker(gone ? this::takeOverAndServe : this::refreshAndServe);
+      } else {
+        relay(answered);
+        if (answered.unfit()) {
+          attemptOnWorker(owner::takeOver); // In time for the client's next attempt.
+        }
+      }
+    } else if (result instanceof ForwardResult.Unreachable) {
+      onWorker(this::takeOverAndServe);
+    } else if (result instanceof ForwardResult.Stopped) {
+      attemptOnWorker(owner::takeOver).whenComplete((none, failure) -> failInDoubt(unanswered()));
+    } else {
+      failInDoubt(unanswered());
+    }
+  }
+
+  private synchronized void relay(ForwardResult.Answered answered) {
+    if (isOpen()) {
+      answered
+          .response()
+          .headers()
+          .firstValue(DeliveryStatusServlet.WATCH_HEADER)
+          .ifPresent(header -> watch = forwarder.relayed.watch(header, request()));
+      relay =
+          new ResponseRelay(
+              answered.response(), piece -> requests.execute(() -> writePiece(piece)));
+    } else {
+      ResponseRelay.discard(answered.response());
+    }
+  }
+
+  private synchronized void writePiece(ResponseRelay.Piece piece) {
+    try {
+      if (!isOpen()) {
+        return;
+      }
+      if (!piece.broken()) {
+        requireNonNull(relay).write(piece, response());
+        if (piece.last() && watch != null) {
+          watch.written(response());
+        }
+      } else if (response().isCommitted()) {
+        closeConnection.run(); // Or half an answer would look whole.
+      } else {
+        failInDoubt(unanswered());
+      }
+      if (piece.last()) {
+        end();
+      }
+    } catch (IOException clientLeft) {
+      end();
+    }
+  }
+
+  private void refreshAndServe() {
+    owner.refresh();
+    dispatchAgain();
+  }
+
+  private void takeOverAndServe() {
+    owner.takeOver();
+    dispatchAgain();
+  }
+
+  /** For a step at which no owner can have acted on the request. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The failure is handled here.
+  private void onWorker(Runnable step) {
+    attemptOnWorker(step)
+        .whenComplete(
+            (none, failure) -> {
+              if (failure != null) {
+                requests.execute(() -> fail(failure));
+              }
+            });
+  }
+
+  private CompletableFuture<?> attemptOnWorker(Runnable step) {
+    return Futures.attempt(
+        () ->
+            forwarder.workers.query(
+                () -> {
+                  step.run();
+                  return true;
+                }));
+  }
+
+  private synchronized void failInDoubt(SluiceException refusal) {
+    if (isOpen()) {
+      fail(ErrorResponder.inDoubt(request(), refusal));
+    }
+  }
+
+  private static SluiceException unanswered() {
+    return ErrorCode.ENGINE_UNAVAILABLE.because(
+        "The replica that had the request did not answer, and may have acted on it. Try again.");
+  }
+}

@@ -1,0 +1,127 @@
+package dev.sluice.api.http.forward;
+
+import dev.sluice.api.http.async.AsyncRequests;
+import dev.sluice.api.http.body.ReceivedBody;
+import dev.sluice.api.http.errors.ErrorResponder;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.OwnerReplica;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.concurrent.WorkerPool;
+import dev.sluice.memory.MemoryPool;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
+import org.springframework.stereotype.Component;
+import org.springframework.web.servlet.HandlerExceptionResolver;
+import org.springframework.web.servlet.ModelAndView;
+
+/**
+ * Catches the refusal that names an owner, ahead of the error mapper, and starts a {@link
+ * ForwardedRequest}. A request makes one hop: a replica that got it from another never passes it
+ * on.
+ */
+@Component
+@Order(Ordered.HIGHEST_PRECEDENCE)
+final class RequestForwarder implements HandlerExceptionResolver, AutoCloseable {
+  /** Marks a request that a replica has passed on, with its advertised URL. */
+  static final String FORWARDED = "Sluice-Forwarded";
+
+  /**
+   * Marks the refusal of such a request by a replica that is not the owner either. It has {@link
+   * PeerList#idOf} the owner that this replica knows.
+   */
+  static final String NOT_OWNER = "Sluice-Not-Owner";
+
+  private static final String ROUNDS = RequestForwarder.class.getName() + ".rounds";
+
+  /** How often one request may find the owner to be another than it thought. */
+  private static final int MAX_ROUNDS = 3;
+
+  /** What a forward is taken to cost beside its body: two connections, and their buffers. */
+  private static final int FIXED_COST_BYTES = 32 * 1024;
+
+  private static final int POOL_DIVISOR = 2;
+  private static final int THREADS = 32;
+
+  final PeerList peers;
+  final PeerMonitor monitor;
+  final TraceHeaders traceHeaders;
+  final DeliveryStatusServlet relayed;
+  final AsyncRequests openRequests;
+
+  /** For finding and replacing an owner, which waits for DNS or for Kafka. */
+  final WorkerPool workers;
+
+  private final ErrorResponder problems;
+
+  /** How long a peer that runs may take over its answer. */
+  final Duration longestWait;
+
+  /** The bytes that forwards may hold. */
+  final MemoryPool.Share room;
+
+  RequestForwarder(
+      PeerList peers,
+      AsyncRequests openRequests,
+      ErrorResponder problems,
+      Limits limits,
+      MemoryPool heap,
+      PeerMonitor monitor,
+      TraceHeaders traceHeaders,
+      DeliveryStatusServlet relayed) {
+    this.relayed = relayed;
+    this.peers = peers;
+    workers = new WorkerPool("takeover", THREADS, limits.engineTimeout());
+    this.openRequests = openRequests;
+    this.problems = problems;
+    this.monitor = monitor;
+    this.traceHeaders = traceHeaders;
+    room = heap.share(POOL_DIVISOR);
+    longestWait = Duration.ofMillis(limits.waitMs()).plusMinutes(1);
+  }
+
+  @Override
+  public @Nullable ModelAndView resolveException(
+      HttpServletRequest request,
+      HttpServletResponse response,
+      @Nullable Object handler,
+      Exception failure) {
+    OwnerReplica owner = failure instanceof SluiceException refusal ? refusal.owner() : null;
+    if (owner == null) {
+      return null;
+    }
+    int rounds = request.getAttribute(ROUNDS) instanceof Integer earlier ? earlier : 0;
+    request.setAttribute(ROUNDS, rounds + 1);
+    boolean forwarded = request.getHeader(FORWARDED) != null;
+    if (forwarded && rounds > 0) {
+      response.setHeader(NOT_OWNER, peers.idOf(owner.url()));
+      return null;
+    }
+    if (rounds >= MAX_ROUNDS) {
+      return null;
+    }
+    ReceivedBody body = Objects.requireNonNullElse(ReceivedBody.of(request), ReceivedBody.EMPTY);
+    // The client makes a copy of the body.
+    int cost = (int) Math.min(Integer.MAX_VALUE, FIXED_COST_BYTES + 2L * body.bytes().length);
+    if (room.tryTake(cost)) {
+      new ForwardedRequest(this, request, owner, body, cost, forwarded).open();
+    } else {
+      problems.write(
+          request,
+          response,
+          ErrorCode.OVERLOADED.because(
+              "Too many requests are waiting for other replicas. Try again shortly."));
+    }
+    return new ModelAndView();
+  }
+
+  @Override
+  public void close() {
+    workers.close();
+  }
+}

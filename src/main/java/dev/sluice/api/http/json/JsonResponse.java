@@ -1,0 +1,52 @@
+package dev.sluice.api.http.json;
+
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import org.springframework.http.MediaType;
+
+/** A JSON answer. One that fits the output's buffer has a length; a longer one is chunked. */
+public final class JsonResponse implements JsonOutput.Sink {
+  private final HttpServletResponse response;
+  private final String contentType;
+  private boolean begun;
+
+  private JsonResponse(HttpServletResponse response, String contentType) {
+    this.contentType = contentType;
+    this.response = response;
+  }
+
+  public static JsonOutput open(HttpServletResponse response) {
+    return open(response, MediaType.APPLICATION_JSON_VALUE);
+  }
+
+  public static JsonOutput open(HttpServletResponse response, String contentType) {
+    return new JsonOutput(new JsonResponse(response, contentType));
+  }
+
+  /**
+   * As above, for an answer that may be known to fit the response's own buffer. Such a one is left
+   * there, without the length that would have this thread send it. Tomcat adds that.
+   */
+  public static JsonOutput open(HttpServletResponse response, String contentType, boolean fits) {
+    if (!fits) {
+      return open(response, contentType);
+    }
+    response.setContentType(contentType);
+    return new JsonOutput(
+        (bytes, length, last) -> response.getOutputStream().write(bytes, 0, length));
+  }
+
+  @Override
+  public void accept(byte[] bytes, int length, boolean last) throws IOException {
+    if (!begun) {
+      begun = true;
+      response.setContentType(contentType);
+      if (last) {
+        response.setContentLength(length);
+      } else {
+        response.setBufferSize(bytes.length); // It is also the size of a chunk.
+      }
+    }
+    response.getOutputStream().write(bytes, 0, length);
+  }
+}

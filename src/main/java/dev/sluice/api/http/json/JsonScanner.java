@@ -1,0 +1,222 @@
+package dev.sluice.api.http.json;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.util.Arrays;
+
+/**
+ * Finds where a JSON value ends, and whether it is strict RFC 8259 in valid UTF-8. It neither
+ * allocates nor recurses. Not thread-safe.
+ *
+ * <p>A scan that fails returns {@link #FAILED} in place of a position, because stored values that
+ * are not JSON are too common for an exception. {@link #fault} then says why.
+ */
+public final class JsonScanner {
+  static final int FAILED = -1;
+
+  private static final byte[] TRUE = "true".getBytes(US_ASCII);
+  private static final byte[] FALSE = "false".getBytes(US_ASCII);
+  private static final byte[] NULL = "null".getBytes(US_ASCII);
+
+  /** Why a scan failed. */
+  enum SyntaxFault {
+    VALUE("a value"),
+    NAME("a field name in double quotes"),
+    COLON("':'"),
+    OBJECT_END("',' or '}'"),
+    ARRAY_END("',' or ']'"),
+    STRING_END("a closing quote (write a line break in a string as \\n, and a tab as \\t)"),
+    ESCAPE("an escape such as \\n, \\\\ or \\u00e9"),
+    DIGIT("a digit"),
+    UTF_8("UTF-8"),
+    END("the end"),
+    TOO_DEEP("less nesting");
+
+    private final String expected;
+
+    SyntaxFault(String expected) {
+      this.expected = expected;
+    }
+
+    String expected() {
+      return expected;
+    }
+  }
+
+  private final int maxDepth;
+
+  /** The bracket that closes each open container, outermost first. */
+  private final byte[] closers;
+
+  private SyntaxFault fault = SyntaxFault.VALUE;
+  private int faultPosition;
+
+  public JsonScanner(int maxDepth) {
+    this.maxDepth = maxDepth;
+    this.closers = new byte[maxDepth];
+  }
+
+  /** Whether the range is one JSON value, with nothing but white space around it. */
+  public boolean isJson(byte[] bytes, int start, int end) {
+    int valueEnd = value(bytes, start, end);
+    return valueEnd != FAILED && skipSpace(bytes, valueEnd, end) == end;
+  }
+
+  /** The first position that is not JSON's white space, or {@code end}. */
+  public static int skipSpace(byte[] bytes, int start, int end) {
+    // Mostly there is none, and entering a compiled loop costs several times this test.
+    return start < end && bytes[start] > ' ' ? start : skipAnySpace(bytes, start, end);
+  }
+
+  private static int skipAnySpace(byte[] bytes, int start, int end) {
+    int at = start;
+    while (at < end && isSpace(bytes[at])) {
+      at++;
+    }
+    return at;
+  }
+
+  public static boolean isSpace(byte b) {
+    return b <= ' ' && (b == ' ' || b == '\n' || b == '\r' || b == '\t');
+  }
+
+  SyntaxFault fault() {
+    return fault;
+  }
+
+  int faultPosition() {
+    return faultPosition;
+  }
+
+  /** The position after the value that starts here, or after white space from here. */
+  int value(byte[] bytes, int start, int end) {
+    int depth = 0;
+    int at = start;
+    while (true) {
+      at = skipSpace(bytes, at, end);
+      byte first = at < end ? bytes[at] : 0;
+      boolean entered = false;
+      if (first == '{' || first == '[') {
+        if (depth == maxDepth) {
+          return fail(SyntaxFault.TOO_DEEP, at);
+        }
+        byte closer = (byte) (first == '{' ? '}' : ']');
+        closers[depth++] = closer;
+        at = skipSpace(bytes, at + 1, end);
+        entered = at == end || bytes[at] != closer;
+      } else {
+        at = scalar(bytes, first, at, end);
+      }
+      // After a value, leave containers until one goes on with a comma.
+      while (!entered) {
+        if (at == FAILED || depth == 0) {
+          return at;
+        }
+        at = skipSpace(bytes, at, end);
+        byte next = at < end ? bytes[at] : 0;
+        if (next == ',') {
+          entered = true;
+        } else if (next == closers[depth - 1]) {
+          depth--;
+        } else {
+          return fail(
+              closers[depth - 1] == '}' ? SyntaxFault.OBJECT_END : SyntaxFault.ARRAY_END, at);
+        }
+        at++;
+      }
+      if (closers[depth - 1] == '}') {
+        at = colon(bytes, name(bytes, at, end), end);
+        if (at == FAILED) {
+          return FAILED;
+        }
+      }
+    }
+  }
+
+  /** The position after a field's name. */
+  int name(byte[] bytes, int start, int end) {
+    int at = skipSpace(bytes, start, end);
+    return at < end && bytes[at] == '"' ? string(bytes, at, end) : fail(SyntaxFault.NAME, at);
+  }
+
+  /** The position after the colon that follows what {@link #name} returned. */
+  int colon(byte[] bytes, int nameEnd, int end) {
+    if (nameEnd == FAILED) {
+      return FAILED;
+    }
+    int at = skipSpace(bytes, nameEnd, end);
+    return at < end && bytes[at] == ':' ? at + 1 : fail(SyntaxFault.COLON, at);
+  }
+
+  private int scalar(byte[] bytes, byte first, int start, int end) {
+    if (first == '"') {
+      return string(bytes, start, end);
+    }
+    if (first == '-' || isDigit(first)) {
+      return number(bytes, start, end);
+    }
+    byte[] literal = first == 't' ? TRUE : first == 'f' ? FALSE : NULL;
+    return startsWith(bytes, start, end, literal)
+        ? start + literal.length
+        : fail(SyntaxFault.VALUE, start);
+  }
+
+  private int string(byte[] bytes, int start, int end) {
+    int at = WordAtATimeScan.skipPlain(bytes, start + 1, end);
+    return at < end && bytes[at] == '"' ? at + 1 : restOfString(bytes, at, end);
+  }
+
+  private int restOfString(byte[] bytes, int start, int end) {
+    int at = start;
+    while (at < end && (bytes[at] == '\\' || bytes[at] < 0)) {
+      boolean escape = bytes[at] == '\\';
+      int length = escape ? escapeLength(bytes, at, end) : Utf8.sequenceLength(bytes, at, end);
+      if (length == 0) {
+        return fail(escape ? SyntaxFault.ESCAPE : SyntaxFault.UTF_8, at);
+      }
+      at = WordAtATimeScan.skipPlain(bytes, at + length, end);
+    }
+    return at < end && bytes[at] == '"' ? at + 1 : fail(SyntaxFault.STRING_END, at);
+  }
+
+  private static int escapeLength(byte[] bytes, int at, int end) {
+    return switch (at + 1 < end ? bytes[at + 1] : 0) {
+      case '"', '\\', '/', 'b', 'f', 'n', 'r', 't' -> 2;
+      case 'u' -> end - at >= 6 && JsonEscapes.codeUnit(bytes, at) >= 0 ? 6 : 0;
+      default -> 0;
+    };
+  }
+
+  private int number(byte[] bytes, int start, int end) {
+    int at = bytes[start] == '-' ? start + 1 : start;
+    at = at < end && bytes[at] == '0' ? at + 1 : digits(bytes, at, end);
+    if (at != FAILED && at < end && bytes[at] == '.') {
+      at = digits(bytes, at + 1, end);
+    }
+    if (at != FAILED && at < end && (bytes[at] == 'e' || bytes[at] == 'E')) {
+      boolean signed = at + 1 < end && (bytes[at + 1] == '+' || bytes[at + 1] == '-');
+      at = digits(bytes, at + (signed ? 2 : 1), end);
+    }
+    return at;
+  }
+
+  private int digits(byte[] bytes, int start, int end) {
+    int at = WordAtATimeScan.skipDigits(bytes, start, end);
+    return at > start ? at : fail(SyntaxFault.DIGIT, at);
+  }
+
+  static boolean isDigit(byte b) {
+    return b >= '0' && b <= '9';
+  }
+
+  public static boolean startsWith(byte[] bytes, int start, int end, byte[] prefix) {
+    return end - start >= prefix.length
+        && Arrays.equals(bytes, start, start + prefix.length, prefix, 0, prefix.length);
+  }
+
+  private int fail(SyntaxFault why, int position) {
+    fault = why;
+    faultPosition = position;
+    return FAILED;
+  }
+}

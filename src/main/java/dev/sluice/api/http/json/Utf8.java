@@ -1,0 +1,67 @@
+package dev.sluice.api.http.json;
+
+/** Checks UTF-8 as RFC 3629 defines it: no overlong forms, no surrogates, nothing past U+10FFFF. */
+public final class Utf8 {
+  private Utf8() {}
+
+  public static boolean isValid(byte[] bytes, int start, int end) {
+    int at = firstNonText(bytes, start, end);
+    while (at < end && bytes[at] == 0) {
+      at = firstNonText(bytes, at + 1, end);
+    }
+    return at == end;
+  }
+
+  /** The position of the first NUL or sequence that is not UTF-8, or {@code end}. */
+  public static int firstNonText(byte[] bytes, int start, int end) {
+    int at = WordAtATimeScan.skipAsciiText(bytes, start, end);
+    while (at < end) {
+      int length = sequenceLength(bytes, at, end);
+      if (length == 0) {
+        return at;
+      }
+      at = WordAtATimeScan.skipAsciiText(bytes, at + length, end);
+    }
+    return end;
+  }
+
+  /** The length of the sequence of two to four bytes that starts here, or 0 if none does. */
+  static int sequenceLength(byte[] bytes, int at, int end) {
+    int lead = bytes[at] & 0xff;
+    int length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+    if (lead < 0xc2 || lead > 0xf4 || end - at < length) {
+      return 0;
+    }
+    int second = bytes[at + 1] & 0xff;
+    int lowest = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+    int highest = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+    if (second < lowest || second > highest) {
+      return 0;
+    }
+    for (int i = 2; i < length; i++) {
+      if (!isContinuation(bytes[at + i])) {
+        return 0;
+      }
+    }
+    return length;
+  }
+
+  /** Writes a code point that is no surrogate, and returns the position after it. */
+  static int encode(int codePoint, byte[] target, int start) {
+    if (codePoint < 0x80) {
+      target[start] = (byte) codePoint;
+      return start + 1;
+    }
+    int length = codePoint < 0x800 ? 2 : codePoint < 0x10000 ? 3 : 4;
+    int rest = codePoint;
+    for (int i = length - 1; i > 0; i--, rest >>= 6) {
+      target[start + i] = (byte) (0x80 | (rest & 0x3f));
+    }
+    target[start] = (byte) ((0xff00 >> length) | rest);
+    return start + length;
+  }
+
+  static boolean isContinuation(byte b) {
+    return (b & 0xc0) == 0x80;
+  }
+}

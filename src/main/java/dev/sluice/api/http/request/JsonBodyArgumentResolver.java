@@ -1,0 +1,49 @@
+package dev.sluice.api.http.request;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.api.http.body.BufferedBody;
+import dev.sluice.api.http.body.RequestBodyReader;
+import dev.sluice.engine.Limits;
+import jakarta.servlet.http.HttpServletRequest;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.MethodParameter;
+import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.support.WebDataBinderFactory;
+import org.springframework.web.context.request.NativeWebRequest;
+import org.springframework.web.method.support.HandlerMethodArgumentResolver;
+import org.springframework.web.method.support.ModelAndViewContainer;
+
+/**
+ * Supplies each {@code @RequestBody} that is a record. Spring's message converters are bypassed:
+ * they go by the media type, and rebuild a body that is labelled as a form from its parameters.
+ */
+final class JsonBodyArgumentResolver implements HandlerMethodArgumentResolver {
+  private final RequestBodyReader bodies;
+  private final int maxEntries;
+
+  JsonBodyArgumentResolver(RequestBodyReader bodies, Limits limits) {
+    this.bodies = bodies;
+    this.maxEntries = JsonBodyBinder.maxEntries(limits);
+  }
+
+  @Override
+  public boolean supportsParameter(MethodParameter parameter) {
+    return parameter.hasParameterAnnotation(RequestBody.class)
+        && parameter.getParameterType().isRecord();
+  }
+
+  @Override
+  public Object resolveArgument(
+      MethodParameter parameter,
+      @Nullable ModelAndViewContainer container,
+      NativeWebRequest request,
+      @Nullable WebDataBinderFactory binders) {
+    try (BufferedBody body =
+        bodies.readJson(requireNonNull(request.getNativeRequest(HttpServletRequest.class)))) {
+      String text = new String(body.bytes(), body.start(), body.length(), UTF_8);
+      return JsonBodyBinder.read(text, parameter.getParameterType(), maxEntries);
+    }
+  }
+}

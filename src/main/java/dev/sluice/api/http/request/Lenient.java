@@ -1,0 +1,14 @@
+package dev.sluice.api.http.request;
+
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Marks a controller whose protocol is not ours to make strict. Its routes allow a trailing slash,
+ * and ignore query parameters and bodies that they do not use.
+ */
+@Target(ElementType.TYPE)
+@Retention(RetentionPolicy.RUNTIME)
+public @interface Lenient {}

@@ -1,0 +1,73 @@
+package dev.sluice.api.http.request;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.api.http.body.RequestBodyReader;
+import dev.sluice.engine.Limits;
+import java.util.ArrayList;
+import java.util.List;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.boot.web.servlet.FilterRegistrationBean;
+import org.springframework.boot.webmvc.autoconfigure.WebMvcRegistrations;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.PropertySource;
+import org.springframework.web.filter.RequestContextFilter;
+import org.springframework.web.method.support.HandlerMethodArgumentResolver;
+import org.springframework.web.servlet.config.annotation.ContentNegotiationConfigurer;
+import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
+import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
+
+/** Makes Spring MVC read requests by the API's conventions. */
+@Configuration(proxyBeanMethods = false)
+@PropertySource("classpath:dev/sluice/api/http/mvc.properties")
+class RequestConfiguration implements WebMvcConfigurer {
+  private final RequestBodyReader bodies;
+
+  RequestConfiguration(RequestBodyReader bodies) {
+    this.bodies = bodies;
+  }
+
+  @Override
+  public void addInterceptors(InterceptorRegistry registry) {
+    registry.addInterceptor(new StrictUrlInterceptor());
+    registry.addInterceptor(new UnexpectedBodyInterceptor(bodies));
+  }
+
+  @Override
+  public void configureContentNegotiation(ContentNegotiationConfigurer negotiation) {
+    negotiation.strategies(List.of(new CharsetIgnoringNegotiation()));
+  }
+
+  @Bean
+  static WebMvcRegistrations indexedRoutes() {
+    return new WebMvcRegistrations() {
+      @Override
+      public RequestMappingHandlerMapping getRequestMappingHandlerMapping() {
+        return new IndexedHandlerMapping();
+      }
+    };
+  }
+
+  /** Stands in for the filter that Spring Boot would add. The dispatcher does the same work. */
+  @Bean
+  FilterRegistrationBean<RequestContextFilter> noRequestContextFilter() {
+    var registration = new FilterRegistrationBean<>(new RequestContextFilter());
+    registration.setEnabled(false);
+    return registration;
+  }
+
+  /** A resolver added through {@link WebMvcConfigurer} would come after Spring's own. */
+  @Bean
+  SmartInitializingSingleton recordBodiesFirst(
+      RequestMappingHandlerAdapter adapter, Limits limits) {
+    return () -> {
+      var resolvers = new ArrayList<HandlerMethodArgumentResolver>();
+      resolvers.add(new JsonBodyArgumentResolver(bodies, limits));
+      resolvers.addAll(requireNonNull(adapter.getArgumentResolvers()));
+      adapter.setArgumentResolvers(resolvers);
+    };
+  }
+}

@@ -1,0 +1,51 @@
+package dev.sluice.api.http.restproxy;
+
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.ConsumerOptions.Dialect;
+import dev.sluice.engine.Consumers;
+import dev.sluice.engine.Subscription;
+import dev.sluice.engine.TopicPartition;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * An instance as a request found it.
+ *
+ * @param consumers as far as the request's caller may use them
+ */
+record ConsumerInstance(Consumers consumers, Consumers.ConsumerInfo view) {
+  /** The path of an instance. */
+  static final String PATH = "/consumers/{group}/instances/{name}";
+
+  String id() {
+    return view.id();
+  }
+
+  ConsumerOptions.Instance options() {
+    return Objects.requireNonNull(view.options().instance());
+  }
+
+  boolean speaksStrimzi() {
+    return options().dialect() == Dialect.STRIMZI;
+  }
+
+  EmbeddedFormat embedding() {
+    return EmbeddedFormat.of(view.options().valueFormat());
+  }
+
+  /** Its assignment, with the partitions that it took by hand before they exist. */
+  List<TopicPartition> assignedOrAwaited() {
+    return view.subscription() instanceof Subscription.Manual byHand
+        ? byHand.partitions().stream().sorted().toList()
+        : assignment();
+  }
+
+  List<TopicPartition> assignment() {
+    return view.assignment().stream().map(Consumers.Position::partition).toList();
+  }
+
+  CompletableFuture<Consumers.ConsumerInfo> subscribe(Subscription interest) {
+    return consumers.subscribe(id(), interest);
+  }
+}

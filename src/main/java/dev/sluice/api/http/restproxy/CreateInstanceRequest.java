@@ -1,0 +1,137 @@
+package dev.sluice.api.http.restproxy;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.sluice.api.http.request.EnumNames;
+import dev.sluice.api.http.request.FieldChecks;
+import dev.sluice.api.http.request.WholeNumbers;
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.ConsumerOptions.Dialect;
+import dev.sluice.engine.ConsumerOptions.OffsetReset;
+import dev.sluice.engine.DataFormat;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Names;
+import java.util.Objects;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** What an instance is created with. Clients send booleans and numbers as strings too. */
+record CreateInstanceRequest(
+    @Nullable String id,
+    @Nullable String name,
+    @Nullable String format,
+    @JsonProperty("auto.offset.reset") @Nullable String autoOffsetReset,
+    @JsonProperty("auto.commit.enable") @Nullable String autoCommit,
+    @JsonProperty("enable.auto.commit") @Nullable String strimziAutoCommit,
+    @JsonProperty("fetch.min.bytes") @Nullable Integer minBytes,
+    @JsonProperty("consumer.request.timeout.ms") @Nullable Integer waitMs,
+    @JsonProperty("isolation.level") @Nullable String isolationLevel) {
+  private static final int DEFAULT_WAIT_MS = 1000;
+
+  /** Until it has this much, a waiting poll reads its records again at each arrival. */
+  private static final int LARGEST_MIN_BYTES = 1 << 20;
+
+  /**
+   * Only Strimzi's clients have the first three options. Redpanda's share Confluent's {@code
+   * auto.commit.enable}, so that one does not outrank the setting.
+   */
+  Dialect dialect(Dialect setting) {
+    boolean strimzi =
+        strimziAutoCommit != null
+            || isolationLevel != null
+            || EmbeddedFormat.TEXT.word.equalsIgnoreCase(format);
+    if (strimzi) {
+      return Dialect.STRIMZI;
+    }
+    return setting == Dialect.AUTO && autoCommit != null ? Dialect.CONFLUENT : setting;
+  }
+
+  ConsumerOptions toConsumer(String group, RestProxyOptions settings) {
+    if (isolationLevel != null && !isolationLevel.matches("(?i)read_(un)?committed")) {
+      throw FieldChecks.mustBe(
+          "isolation.level", "read_uncommitted or read_committed", Names.quote(isolationLevel));
+    }
+    DataFormat embedded = embedding().format;
+    int idleMs = (int) settings.idleTimeout().toMillis();
+    return new ConsumerOptions(
+        Names.check("group", group),
+        instanceName(),
+        offsetReset(settings),
+        commitsByItself(),
+        /* autoCommitIntervalMs= */ 0, // These clients cannot be told of a rewind.
+        /* sessionTimeoutMs= */ idleMs,
+        /* maxPollIntervalMs= */ Math.max(idleMs, ConsumerOptions.MAX_TIMEOUT_MS),
+        ConsumerOptions.DEFAULTS.handoverTimeoutMs(),
+        null,
+        embedded,
+        embedded,
+        new ConsumerOptions.Instance(
+            dialect(settings.dialect()),
+            pollWaitMs(),
+            Math.min(
+                LARGEST_MIN_BYTES,
+                WholeNumbers.checkOr("fetch.min.bytes", minBytes, -1, Integer.MAX_VALUE, -1))));
+  }
+
+  static boolean flag(String field, String text) {
+    if (!text.equalsIgnoreCase("true") && !text.equalsIgnoreCase("false")) {
+      throw FieldChecks.mustBe(field, "true or false", Names.quote(text));
+    }
+    return Boolean.parseBoolean(text);
+  }
+
+  /** Clients send -1 for a number that they leave open. */
+  private int pollWaitMs() {
+    int wanted =
+        WholeNumbers.checkOr("consumer.request.timeout.ms", waitMs, -1, Integer.MAX_VALUE, -1);
+    return wanted < 0 ? DEFAULT_WAIT_MS : wanted;
+  }
+
+  private String instanceName() {
+    if (id != null) {
+      return Names.check("id", id);
+    }
+    return name == null ? "rest-consumer-" + UUID.randomUUID() : Names.check("name", name);
+  }
+
+  private EmbeddedFormat embedding() {
+    if (format == null) {
+      return EmbeddedFormat.BINARY;
+    }
+    EmbeddedFormat embedding = EmbeddedFormat.named(format);
+    if (embedding == null) {
+      throw ErrorCode.INVALID_REQUEST
+          .because(
+              "The format "
+                  + Names.quote(format)
+                  + " is not supported. "
+                  + EmbeddedFormat.SUPPORTED)
+          .at("format");
+    }
+    return embedding;
+  }
+
+  private OffsetReset offsetReset(RestProxyOptions settings) {
+    if ("smallest".equalsIgnoreCase(autoOffsetReset)) {
+      return OffsetReset.EARLIEST;
+    }
+    return "largest".equalsIgnoreCase(autoOffsetReset)
+        ? OffsetReset.LATEST
+        : EnumNames.parseOr("auto.offset.reset", autoOffsetReset, defaultReset(settings));
+  }
+
+  /** Confluent's proxy starts at the end. Strimzi's bridge is shipped to start at the beginning. */
+  private OffsetReset defaultReset(RestProxyOptions settings) {
+    return Objects.requireNonNullElse(
+        settings.autoOffsetReset(),
+        dialect(settings.dialect()) == Dialect.CONFLUENT
+            ? OffsetReset.LATEST
+            : OffsetReset.EARLIEST);
+  }
+
+  /** Where both spellings are sent, either can switch it off. */
+  private boolean commitsByItself() {
+    boolean confluent = autoCommit == null || flag("auto.commit.enable", autoCommit);
+    boolean strimzi = strimziAutoCommit == null || flag("enable.auto.commit", strimziAutoCommit);
+    return confluent && strimzi;
+  }
+}

@@ -1,0 +1,128 @@
+package dev.sluice.api.http.restproxy;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.sluice.api.http.forward.DeliveryStatusClient;
+import dev.sluice.api.http.tomcat.DeliveryWatch;
+import dev.sluice.api.http.tomcat.DeliveryWatch.DeliveryStatus;
+import dev.sluice.api.http.tomcat.TomcatAccess;
+import dev.sluice.engine.Consumers;
+import dev.sluice.engine.Consumers.Delivery;
+import dev.sluice.engine.Limits;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/**
+ * Each instance's last delivery, and the connection that it was written to. A client has no cursor
+ * with which to say that it arrived, so its next request goes by what that connection shows. Until
+ * then the delivery is tentative in the engine, so one that is forgotten here is only repeated.
+ */
+@Component
+@ConditionalOnRestProxy
+final class DeliveryTracker {
+  private final Cache<String, SentDelivery> byInstance;
+  private final DeliveryStatusClient remoteWatches;
+  private final Executor requestThreads;
+  private final boolean repeatAfterReset;
+
+  /** Writes a response. */
+  interface ResponseWrite {
+    void run() throws IOException;
+  }
+
+  private record SentDelivery(
+      String cursor,
+      DeliveryWatch watch,
+      @Nullable Supplier<CompletableFuture<DeliveryStatus>> remote) {}
+
+  DeliveryTracker(
+      Limits limits,
+      RestProxyOptions options,
+      DeliveryStatusClient remoteWatches,
+      TomcatAccess container) {
+    this.remoteWatches = remoteWatches;
+    repeatAfterReset = options.repeatAfterReset();
+    requestThreads = container::execute;
+    byInstance =
+        Caffeine.newBuilder()
+            .maximumSize(Math.max(1, limits.consumers()))
+            .executor(Runnable::run)
+            .<String, SentDelivery>removalListener(
+                (id, sent, cause) -> requireNonNull(sent).watch().cancel())
+            .build();
+  }
+
+  /** Writes a delivery, and watches its connection from the first byte on. */
+  void send(
+      ConsumerInstance instance,
+      Delivery delivery,
+      HttpServletRequest request,
+      HttpServletResponse response,
+      ResponseWrite writing)
+      throws IOException {
+    boolean watched = repeatAfterReset && !delivery.slices().isEmpty();
+    var remote =
+        watched ? remoteWatches.watch(request, response, instance.id(), delivery.cursor()) : null;
+    DeliveryWatch watch = DeliveryWatch.on(watched ? TomcatAccess.connectionOf(request) : null);
+    byInstance.put(instance.id(), new SentDelivery(delivery.cursor(), watch, remote));
+    try {
+      writing.run();
+      response.flushBuffer();
+      watch.written(response);
+    } finally {
+      watch.stopWriting();
+    }
+  }
+
+  /**
+   * Tells the engine what became of the last delivery, and gives the instance as it is after that.
+   */
+  CompletableFuture<ConsumerInstance> settle(ConsumerInstance instance) {
+    SentDelivery sent = byInstance.getIfPresent(instance.id());
+    if (sent == null) {
+      return completedFuture(instance);
+    }
+    Consumers consumers = instance.consumers();
+    return verdictOn(sent)
+        .thenCompose(
+            verdict ->
+                switch (verdict) {
+                  case UNFINISHED -> completedFuture(instance);
+                  case SENT ->
+                      consumers
+                          .markSent(instance.id(), sent.cursor())
+                          .thenApply(marked -> instance);
+                  case LOST ->
+                      consumers
+                          .redeliver(instance.id(), sent.cursor())
+                          .thenRun(() -> byInstance.asMap().remove(instance.id(), sent))
+                          .thenCompose(taken -> consumers.describe(instance.id()))
+                          .thenApply(view -> new ConsumerInstance(consumers, view));
+                });
+  }
+
+  void forget(ConsumerInstance instance) {
+    byInstance.invalidate(instance.id());
+  }
+
+  /** A delivery that another replica passed on has two connections, and either can lose it. */
+  private CompletableFuture<DeliveryStatus> verdictOn(SentDelivery sent) {
+    var remote = sent.remote();
+    return sent.watch()
+        .check(requestThreads)
+        .thenCompose(
+            here ->
+                here == DeliveryStatus.SENT && remote != null
+                    ? remote.get()
+                    : completedFuture(here));
+  }
+}

@@ -1,0 +1,198 @@
+package dev.sluice.api.http.restproxy;
+
+import static dev.sluice.security.Right.GROUP;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.sluice.api.http.body.BufferedBody;
+import dev.sluice.api.http.request.FieldChecks;
+import dev.sluice.api.http.request.Lenient;
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.Consumers;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Names;
+import dev.sluice.engine.Subscription;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.engine.Topics;
+import dev.sluice.security.Caller;
+import dev.sluice.security.Needs;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.DeleteMapping;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+/** An instance's life, and what it reads. */
+@RestController
+@Lenient
+@ConditionalOnRestProxy
+final class InstanceController {
+  private final Consumers consumers;
+  private final Topics topics;
+  private final InstanceResolver instances;
+  private final RestProxyRequests requests;
+  private final BaseUriResolver urls;
+  private final RestProxyOptions settings;
+
+  InstanceController(
+      Consumers consumers,
+      Topics topics,
+      InstanceResolver instances,
+      RestProxyRequests requests,
+      BaseUriResolver urls,
+      RestProxyOptions settings) {
+    this.consumers = consumers;
+    this.topics = topics;
+    this.instances = instances;
+    this.requests = requests;
+    this.urls = urls;
+    this.settings = settings;
+  }
+
+  record InstanceCreated(
+      @JsonProperty("instance_id") String name, @JsonProperty("base_uri") String url) {}
+
+  record SubscriptionBody(
+      @Nullable List<String> topics, @JsonProperty("topic_pattern") @Nullable String pattern) {
+    Subscription toInterest() {
+      if (pattern != null && FieldChecks.isGiven(topics)) {
+        throw ErrorCode.SUBSCRIPTION_CONFLICT.because(
+            "topics and topic_pattern exclude each other. Send only one of them.");
+      }
+      if (pattern != null) {
+        return new Subscription.ByPattern(pattern);
+      }
+      if (topics == null) {
+        throw ErrorCode.INVALID_REQUEST.because("Send topics or topic_pattern.").at("topics");
+      }
+      return topics.isEmpty()
+          ? new Subscription.None()
+          : new Subscription.ByName(
+              topics.stream().distinct().map(name -> Names.check("topics", name)).toList());
+    }
+  }
+
+  @PostMapping("/consumers/{group}")
+  @Needs(value = GROUP, on = "group")
+  CompletableFuture<ResponseEntity<Object>> create(
+      @PathVariable String group, HttpServletRequest request) {
+    CreateInstanceRequest options;
+    try (BufferedBody body = requests.receive(request)) {
+      options =
+          requests.parse(request, body, CreateInstanceRequest.class, RestProxyCodes.BAD_OPTION);
+    }
+    RestProxyErrors.useDialect(options.dialect(settings.dialect()), request);
+    ConsumerOptions consumer =
+        RestProxyRequests.checked(
+            RestProxyCodes.BAD_OPTION, () -> options.toConsumer(group, settings));
+    String url = urls.ofGroup(request, group);
+    String name = Objects.requireNonNull(consumer.name());
+    return Caller.of(request)
+        .restrict(consumers)
+        .create(consumer, new Subscription.None())
+        .thenApply(
+            view -> RestProxyResponses.ok(new InstanceCreated(name, url + "/instances/" + name)));
+  }
+
+  @DeleteMapping(ConsumerInstance.PATH)
+  @Needs(value = GROUP, on = "group")
+  CompletableFuture<ResponseEntity<Object>> delete(HttpServletRequest request) {
+    return RestProxyResponses.noneAfter(instances.find(request).thenCompose(instances::delete));
+  }
+
+  @PostMapping(ConsumerInstance.PATH + "/subscription")
+  @Needs(value = GROUP, on = "group")
+  CompletableFuture<ResponseEntity<Object>> subscribe(HttpServletRequest request) {
+    return RestProxyResponses.noneAfter(
+        instances
+            .find(request, SubscriptionBody.class)
+            .thenCompose(
+                call ->
+                    RestProxyRequests.checkedCall(
+                        RestProxyCodes.UNPROCESSABLE,
+                        () -> call.instance().subscribe(call.body().toInterest()))));
+  }
+
+  @GetMapping(ConsumerInstance.PATH + "/subscription")
+  @Needs(value = GROUP, on = "group")
+  CompletableFuture<ResponseEntity<Object>> subscription(HttpServletRequest request) {
+    return instances
+        .find(request)
+        .thenCompose(
+            instance ->
+                topicsOf(instance.view().subscription())
+                    .thenApply(names -> subscriptionOf(instance, names)));
+  }
+
+  private static ResponseEntity<Object> subscriptionOf(
+      ConsumerInstance instance, List<String> topics) {
+    var answer = new LinkedHashMap<String, Object>();
+    answer.put("topics", topics);
+    if (instance.speaksStrimzi()) {
+      var byTopic = new TreeMap<String, List<Integer>>();
+      for (TopicPartition held : instance.assignment()) {
+        byTopic.computeIfAbsent(held.topic(), topic -> new ArrayList<>()).add(held.partition());
+      }
+      answer.put(
+          "partitions",
+          byTopic.entrySet().stream().map(each -> Map.of(each.getKey(), each.getValue())).toList());
+    }
+    return RestProxyResponses.ok(answer);
+  }
+
+  @DeleteMapping(ConsumerInstance.PATH + "/subscription")
+  @Needs(value = GROUP, on = "group")
+  CompletableFuture<ResponseEntity<Object>> unsubscribe(HttpServletRequest request) {
+    return RestProxyResponses.noneAfter(
+        instances
+            .find(request)
+            .thenCompose(instance -> instance.subscribe(new Subscription.None())));
+  }
+
+  @PostMapping(ConsumerInstance.PATH + "/assignments")
+  @Needs(value = GROUP, on = "group")
+  CompletableFuture<ResponseEntity<Object>> assign(HttpServletRequest request) {
+    return RestProxyResponses.noneAfter(
+        instances
+            .find(request, PartitionList.class)
+            .thenCompose(
+                call ->
+                    call.instance()
+                        .consumers()
+                        .assign(call.instance().id(), call.body().required())));
+  }
+
+  @GetMapping(ConsumerInstance.PATH + "/assignments")
+  @Needs(value = GROUP, on = "group")
+  CompletableFuture<ResponseEntity<Object>> assignment(HttpServletRequest request) {
+    return instances
+        .find(request)
+        .thenApply(
+            instance -> RestProxyResponses.ok(new PartitionList(instance.assignedOrAwaited())));
+  }
+
+  private CompletableFuture<List<String>> topicsOf(Subscription interest) {
+    if (interest instanceof Subscription.ByPattern matching) {
+      var pattern = com.google.re2j.Pattern.compile(matching.pattern());
+      return topics
+          .list(
+              null,
+              Integer.MAX_VALUE,
+              name -> matching.within().contains(name) && pattern.matches(name))
+          .thenApply(all -> all.map(Topic::name).items());
+    }
+    return completedFuture(
+        interest instanceof Subscription.ByName named ? named.topics() : List.of());
+  }
+}

@@ -1,0 +1,125 @@
+package dev.sluice.api.http.restproxy;
+
+import dev.sluice.api.http.async.ResponseRenderer;
+import dev.sluice.api.http.json.JsonOutput;
+import dev.sluice.api.http.json.JsonResponse;
+import dev.sluice.engine.ConsumerOptions.Dialect;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.WrittenOffsets;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+import java.util.SortedMap;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The answer to one produce: an entry for each record, in the order of the request.
+ *
+ * @param rejected the records that were left out of the write, by their index in the request
+ */
+record ProduceOffsetsRenderer(Dialect dialect, SortedMap<Integer, SluiceException> rejected)
+    implements ResponseRenderer<WrittenOffsets> {
+  /** The longest entry of a record that was written, and more than what surrounds the entries. */
+  private static final int ENTRY_BYTES = 88;
+
+  private static final byte[] OPENING = JsonOutput.literal("{\"offsets\":[");
+  private static final byte[] PARTITION = JsonOutput.literal("{\"partition\":");
+  private static final byte[] OFFSET = JsonOutput.literal(",\"offset\":");
+  private static final String SUCCESS = ",\"error_code\":null,\"error\":null}";
+  private static final byte[] ENTRY_END = JsonOutput.literal(SUCCESS);
+  private static final byte[] NEXT_ENTRY = JsonOutput.literal(SUCCESS + ",{\"partition\":");
+  private static final byte[] CLOSING =
+      JsonOutput.literal("],\"key_schema_id\":null,\"value_schema_id\":null}");
+
+  @Override
+  public boolean fits(WrittenOffsets written, int bufferBytes) {
+    return rejected.isEmpty() && written.count() < bufferBytes / ENTRY_BYTES;
+  }
+
+  @Override
+  public void render(WrittenOffsets written, HttpServletResponse response) throws IOException {
+    JsonOutput out =
+        JsonResponse.open(
+            response, KafkaMediaTypes.GENERIC_TYPE, fits(written, response.getBufferSize()));
+    if (!rejected.isEmpty() || written.count() == 0) {
+      writeMixed(
+          written.count(),
+          i -> new WrittenOffsets.RecordResult(written.partition(i), written.offset(i)),
+          null,
+          out);
+      return;
+    }
+    out.raw(OPENING);
+    for (int i = 0; i < written.count(); i++) {
+      out.raw(i == 0 ? PARTITION : NEXT_ENTRY).number(written.partition(i));
+      out.raw(OFFSET).number(written.offset(i));
+    }
+    out.raw(ENTRY_END).raw(CLOSING).finish();
+  }
+
+  /** A write that failed in part is answered entry by entry. One that failed whole is an error. */
+  @Override
+  public boolean tryRenderFailure(Throwable failure, HttpServletResponse response)
+      throws IOException {
+    if (!(failure instanceof SluiceException refusal
+        && refusal.facts().get("offsets") instanceof List<?> facts)) {
+      return false;
+    }
+    List<WrittenOffsets.RecordResult> entries =
+        facts.stream().map(WrittenOffsets.RecordResult.class::cast).toList();
+    if (entries.stream().allMatch(entry -> entry.offset() == null)) {
+      return false;
+    }
+    writeMixed(
+        entries.size(),
+        entries::get,
+        refusal,
+        JsonResponse.open(response, KafkaMediaTypes.GENERIC_TYPE));
+    return true;
+  }
+
+  private void writeMixed(
+      int sent,
+      IntFunction<WrittenOffsets.RecordResult> entries,
+      @Nullable SluiceException unconfirmed,
+      JsonOutput out)
+      throws IOException {
+    out.raw(OPENING);
+    int next = 0;
+    for (int i = 0; i < sent + rejected.size(); i++) {
+      if (i > 0) {
+        out.raw(',');
+      }
+      SluiceException refusal = rejected.get(i);
+      if (refusal != null) {
+        writeFailure(refusal, out);
+        continue;
+      }
+      WrittenOffsets.RecordResult entry = entries.apply(next++);
+      Long offset = entry.offset();
+      if (offset == null) {
+        writeFailure(Objects.requireNonNull(unconfirmed), out);
+      } else {
+        out.raw(PARTITION).number(entry.partition()).raw(OFFSET).number(offset).raw(ENTRY_END);
+      }
+    }
+    out.raw(CLOSING).finish();
+  }
+
+  private void writeFailure(SluiceException refusal, JsonOutput out) throws IOException {
+    int code;
+    if (dialect == Dialect.STRIMZI) {
+      code = refusal.code().status() == 404 ? 404 : 500;
+    } else {
+      code =
+          refusal.code().retriable()
+              ? RestProxyCodes.RETRIABLE_FAILURE
+              : RestProxyCodes.PERMANENT_FAILURE;
+    }
+    String message = RestProxyCodes.messageOf(refusal);
+    out.raw("{\"partition\":null,\"offset\":null,\"error_code\":").number(code);
+    out.raw(",\"error\":").string(message).raw(",\"message\":").string(message).raw('}');
+  }
+}

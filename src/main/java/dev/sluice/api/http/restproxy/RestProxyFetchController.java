@@ -1,0 +1,224 @@
+package dev.sluice.api.http.restproxy;
+
+import static dev.sluice.security.Right.CONSUME;
+import static dev.sluice.security.Right.GROUP;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.sluice.api.http.async.FetchResponder;
+import dev.sluice.api.http.codec.RecordJsonWriter;
+import dev.sluice.api.http.json.JsonOutput;
+import dev.sluice.api.http.json.JsonResponse;
+import dev.sluice.api.http.request.Lenient;
+import dev.sluice.api.http.request.WholeNumbers;
+import dev.sluice.api.http.tomcat.TomcatAccess;
+import dev.sluice.engine.Consumers.Delivery;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.FetchOptions;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.OffsetQuery;
+import dev.sluice.engine.Reads;
+import dev.sluice.engine.RecordSlice;
+import dev.sluice.engine.Subscription;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.engine.Topics;
+import dev.sluice.engine.concurrent.Futures;
+import dev.sluice.security.Caller;
+import dev.sluice.security.Needs;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.RestController;
+
+/** The routes that return records. */
+@RestController
+@Lenient
+@ConditionalOnRestProxy
+final class RestProxyFetchController {
+  private static final int DEFAULT_MAX_BYTES = 1 << 20;
+
+  private final InstanceResolver instances;
+  private final Topics topics;
+  private final Reads reads;
+  private final DeliveryTracker deliveries;
+  private final FetchResponder responder;
+  private final Limits limits;
+
+  RestProxyFetchController(
+      InstanceResolver instances,
+      Topics topics,
+      Reads reads,
+      DeliveryTracker deliveries,
+      FetchResponder responder,
+      Limits limits) {
+    this.instances = instances;
+    this.topics = topics;
+    this.reads = reads;
+    this.deliveries = deliveries;
+    this.responder = responder;
+    this.limits = limits;
+  }
+
+  @GetMapping(ConsumerInstance.PATH + "/records")
+  @Needs(value = GROUP, on = "group")
+  void poll(HttpServletRequest request, HttpServletResponse response) {
+    deliver(request, response, instance -> completedFuture(instance.view()));
+  }
+
+  /** Version 1 has no subscriptions: the first poll of a topic stands for one. */
+  @GetMapping(ConsumerInstance.PATH + "/topics/{topic}")
+  @Needs(value = GROUP, on = "group")
+  void pollTopic(
+      @PathVariable String topic, HttpServletRequest request, HttpServletResponse response) {
+    Caller.of(request).require(CONSUME, topic);
+    deliver(request, response, instance -> subscribeOnce(instance, topic));
+  }
+
+  private CompletableFuture<?> subscribeOnce(ConsumerInstance instance, String topic) {
+    var wanted = new Subscription.ByName(List.of(RestProxyRequests.topic(topic)));
+    if (instance.view().subscription() instanceof Subscription.None) {
+      // Unlike a subscription, it needs the topic to exist.
+      return topics.get(topic).thenCompose(exists -> instance.subscribe(wanted));
+    }
+    if (!instance.view().subscription().equals(wanted)) {
+      throw ErrorCode.SUBSCRIPTION_CONFLICT.because(
+          "The instance already reads something else. Create one for each topic.");
+    }
+    return completedFuture(wanted);
+  }
+
+  @GetMapping("/topics/{topic}/partitions/{partition}/records")
+  @Needs(value = CONSUME, on = "topic")
+  void read(
+      @PathVariable String topic,
+      @PathVariable String partition,
+      HttpServletRequest request,
+      HttpServletResponse response) {
+    TopicPartition source = RestProxyRequests.partition(topic, partition);
+    EmbeddedFormat embedding = KafkaMediaTypes.ofRead(request);
+    long offset = number(request, "offset");
+    OffsetQuery from = offset < 0 ? new OffsetQuery.Earliest() : new OffsetQuery.AtOffset(offset);
+    FetchOptions wanted = fetch(request, embedding, 0);
+    responder.send(
+        request,
+        withinMemory -> {
+          CompletableFuture<RecordSlice> read =
+              reads.read(source, from, withinMemory.apply(wanted));
+          return Futures.cancelling(read, read.thenApply(wanted.screen()));
+        },
+        slice -> slice.count() == 0,
+        (slice, later) -> write(List.of(slice), embedding, later));
+  }
+
+  /** A poll is a GET that moves a position, so only a client that wants the records may make it. */
+  private static void requireWantsRecords(
+      HttpServletRequest request, HttpServletResponse response) {
+    if (request.getMethod().equals("HEAD")) {
+      response.setHeader(HttpHeaders.ALLOW, "GET");
+      throw ErrorCode.METHOD_NOT_ALLOWED.because("A HEAD would drop the records. Use GET.");
+    }
+    String site = request.getHeader("Sec-Fetch-Site");
+    if (site != null && site.endsWith("-site") && request.getHeader(HttpHeaders.ORIGIN) == null) {
+      throw ErrorCode.FORBIDDEN.because(
+          "A link or an image on another site cannot poll. Use fetch from an allowed origin.");
+    }
+    response.setHeader(HttpHeaders.CACHE_CONTROL, "no-store");
+  }
+
+  /** A poll's result. It has no delivery if a later poll has taken its place. */
+  private record Polled(ConsumerInstance instance, @Nullable Delivery delivery) {
+    List<RecordSlice> slices() {
+      return delivery == null ? List.of() : delivery.slices();
+    }
+  }
+
+  private void deliver(
+      HttpServletRequest request,
+      HttpServletResponse response,
+      Function<ConsumerInstance, CompletableFuture<?>> prepare) {
+    requireWantsRecords(request, response);
+    responder.<Polled>send(
+        request,
+        withinMemory ->
+            Futures.thenWait(
+                instances
+                    .find(request)
+                    .thenCompose(
+                        instance -> {
+                          KafkaMediaTypes.requireAccepts(request, instance.embedding());
+                          FetchOptions wanted =
+                              fetch(request, instance.embedding(), instance.options().waitMs());
+                          return prepare
+                              .apply(instance)
+                              .thenApply(
+                                  ready -> new InstancePoll(instance, withinMemory.apply(wanted)));
+                        }),
+                InstancePoll::start),
+        polled -> polled.slices().isEmpty(),
+        (polled, later) -> send(polled, request, later));
+  }
+
+  private record InstancePoll(ConsumerInstance instance, FetchOptions fetch) {
+    CompletableFuture<Polled> start() {
+      CompletableFuture<Delivery> poll =
+          instance.consumers().poll(instance.id(), null, fetch.asTentative());
+      return Futures.cancelling(
+          poll,
+          Futures.recover(
+              () -> poll.thenApply(delivery -> new Polled(instance, delivery)),
+              refusal ->
+                  refusal.code() == ErrorCode.POLL_SUPERSEDED
+                      ? completedFuture(new Polled(instance, null))
+                      : failedFuture(refusal)));
+    }
+  }
+
+  private void send(Polled polled, HttpServletRequest request, HttpServletResponse response)
+      throws IOException {
+    // The first write to a client that has given up would still succeed.
+    if (TomcatAccess.hasClientClosed(request)) {
+      throw TomcatAccess.clientClosed();
+    }
+    DeliveryTracker.ResponseWrite records =
+        () -> write(polled.slices(), polled.instance().embedding(), response);
+    if (polled.delivery() == null) {
+      records.run();
+    } else {
+      deliveries.send(polled.instance(), polled.delivery(), request, response, records);
+    }
+  }
+
+  private void write(
+      List<RecordSlice> slices, EmbeddedFormat embedding, HttpServletResponse response)
+      throws IOException {
+    JsonOutput out = JsonResponse.open(response, embedding.mediaType);
+    new RecordJsonWriter(out, RecordJsonWriter.RecordStyle.screenedFor(embedding.format), limits)
+        .writeList(slices);
+    out.finish();
+  }
+
+  /** The protocol's servers cut what is too large down to their limits, so this does too. */
+  private FetchOptions fetch(
+      HttpServletRequest request, EmbeddedFormat embedding, int defaultWaitMs) {
+    long bytes = number(request, "max_bytes");
+    long waitMs = number(request, "timeout");
+    return new FetchOptions(
+        limits.records(),
+        (int) Math.min(limits.responseSize(), bytes > 0 ? bytes : DEFAULT_MAX_BYTES),
+        (int) Math.min(limits.waitMs(), waitMs >= 0 ? waitMs : defaultWaitMs),
+        new RecordFormatCheck(embedding, limits));
+  }
+
+  /** Clients send -1 for a number that they leave open, and an absent one is the same. */
+  private static long number(HttpServletRequest request, String name) {
+    String text = request.getParameter(name);
+    return text == null ? -1 : WholeNumbers.parseLong(name, text, -1, Long.MAX_VALUE);
+  }
+}

@@ -1,0 +1,187 @@
+package dev.sluice.api.http.restproxy;
+
+import static dev.sluice.security.Right.PRODUCE;
+
+import dev.sluice.api.http.async.AsyncResponder;
+import dev.sluice.api.http.async.ResponseRenderer;
+import dev.sluice.api.http.body.BufferedBody;
+import dev.sluice.api.http.body.RequestBodyReader;
+import dev.sluice.api.http.json.JsonReader;
+import dev.sluice.api.http.request.Lenient;
+import dev.sluice.engine.DataFormat;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Producers.Acks;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.WrittenOffsets;
+import dev.sluice.ingest.ProduceBatchBuilder;
+import dev.sluice.ingest.RecordIngest;
+import dev.sluice.security.Caller;
+import dev.sluice.security.Needs;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+/** The two produce routes, on the native route's way into the engine. */
+@RestController
+@Lenient
+@ConditionalOnRestProxy
+final class RestProxyProduceController {
+  /** Fluent Bit takes an answer above 4096 bytes, headers included, for a failure. */
+  private static final int FLUENT_BIT_ENTRIES = 40;
+
+  private final RequestBodyReader bodies;
+  private final RecordIngest ingest;
+  private final AsyncResponder responder;
+  private final DroppedRecordsReporter dropped;
+  private final Limits limits;
+  private final RestProxyOptions options;
+
+  RestProxyProduceController(
+      RequestBodyReader bodies,
+      RecordIngest ingest,
+      AsyncResponder responder,
+      DroppedRecordsReporter dropped,
+      Limits limits,
+      RestProxyOptions options) {
+    this.bodies = bodies;
+    this.ingest = ingest;
+    this.responder = responder;
+    this.dropped = dropped;
+    this.limits = limits;
+    this.options = options;
+  }
+
+  /** What a client learns of its records. */
+  private enum ClientKind {
+    READS_ENTRIES,
+    /** It ignores entries, and sends all again after any status but 200. */
+    FLUENT_BIT,
+    ASYNC;
+
+    static ClientKind of(HttpServletRequest request) {
+      String async = request.getQueryString() == null ? null : request.getParameter("async");
+      if (async != null && CreateInstanceRequest.flag("async", async)) {
+        return ASYNC;
+      }
+      String agent = request.getHeader(HttpHeaders.USER_AGENT);
+      return agent != null && agent.startsWith("Fluent-Bit") ? FLUENT_BIT : READS_ENTRIES;
+    }
+
+    /**
+     * Refuses the request if its client would never learn of a record that is left out. The
+     * exception is a line that is too large: Fluent Bit would send it again with the same lines,
+     * and lose all of them when it gives up. Any other fault is in its settings, and hits every
+     * line.
+     */
+    void checkLeftOut(Collection<SluiceException> refusals) {
+      for (SluiceException refusal : refusals) {
+        if (this == ASYNC) {
+          throw refusal;
+        }
+        if (this == FLUENT_BIT && refusal.code() != ErrorCode.RECORD_TOO_LARGE) {
+          throw RestProxyCodes.as(RestProxyCodes.PERMANENT_FAILURE, refusal);
+        }
+      }
+    }
+  }
+
+  @PostMapping("/topics/{topic}")
+  @Needs(value = PRODUCE, on = "topic")
+  void produce(@PathVariable String topic, HttpServletRequest request, HttpServletResponse response)
+      throws IOException {
+    write(RestProxyRequests.topic(topic), ProduceBatchBuilder.NO_PARTITION, request, response);
+  }
+
+  @PostMapping("/topics/{topic}/partitions/{partition}")
+  @Needs(value = PRODUCE, on = "topic")
+  void produceTo(
+      @PathVariable String topic,
+      @PathVariable String partition,
+      HttpServletRequest request,
+      HttpServletResponse response)
+      throws IOException {
+    write(topic, RestProxyRequests.partition(topic, partition).partition(), request, response);
+  }
+
+  private void write(
+      String topic, int partition, HttpServletRequest request, HttpServletResponse response)
+      throws IOException {
+    DataFormat format = KafkaMediaTypes.ofProduce(request).format;
+    ClientKind audience = ClientKind.of(request);
+    var answer = new ProduceOffsetsRenderer(options.dialect(), new TreeMap<>());
+    Caller caller = Caller.of(request);
+    BufferedBody body = bodies.readJsonOfAnyType(request);
+    Consumer<ProduceBatchBuilder> reader =
+        draft -> {
+          requirePartition(draft.topic(), partition);
+          var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
+          new RestProxyRecordsParser(json, draft, format, partition, answer.rejected(), limits)
+              .read();
+          audience.checkLeftOut(answer.rejected().values());
+        };
+    CompletableFuture<WrittenOffsets> written =
+        body.closeAfter(
+            () ->
+                ingest
+                    .prepare(topic, body.length(), reader, caller)
+                    .thenCompose(
+                        write ->
+                            ingest.produce(
+                                write, audience == ClientKind.ASYNC ? Acks.NONE : Acks.ALL)));
+    if (audience == ClientKind.FLUENT_BIT) {
+      written =
+          written.thenApply(
+              all -> {
+                dropped.report(topic, answer.rejected());
+                return all;
+              });
+    }
+    ResponseRenderer<WrittenOffsets> renderer =
+        switch (audience) {
+          case READS_ENTRIES -> answer;
+          case FLUENT_BIT -> this::renderForFluentBit;
+          case ASYNC -> (queued, later) -> later.setStatus(HttpServletResponse.SC_NO_CONTENT);
+        };
+    responder.send(request, response, written, renderer, body.unleasedBytes());
+  }
+
+  private static void requirePartition(Topic topic, int partition) {
+    if (partition >= topic.partitionCount()) {
+      throw Refusals.partitionNotFound(topic.name(), partition, topic.partitionCount());
+    }
+  }
+
+  /** It has no entries for failed records, and a write that failed in part is an error. */
+  private void renderForFluentBit(WrittenOffsets written, HttpServletResponse response)
+      throws IOException {
+    new ProduceOffsetsRenderer(options.dialect(), new TreeMap<>())
+        .render(firstOfEachPartition(written), response);
+  }
+
+  private static WrittenOffsets firstOfEachPartition(WrittenOffsets written) {
+    var seen = new BitSet();
+    var partitions = new int[FLUENT_BIT_ENTRIES];
+    var offsets = new long[FLUENT_BIT_ENTRIES];
+    int count = 0;
+    for (int i = 0; i < written.count() && count < FLUENT_BIT_ENTRIES; i++) {
+      if (!seen.get(written.partition(i))) {
+        seen.set(written.partition(i));
+        partitions[count] = written.partition(i);
+        offsets[count++] = written.offset(i);
+      }
+    }
+    return new WrittenOffsets(count, i -> partitions[i], offsets);
+  }
+}

@@ -1,0 +1,206 @@
+package dev.sluice.api.http.restproxy;
+
+import static dev.sluice.api.http.json.JsonReader.JsonKind.ARRAY;
+import static dev.sluice.api.http.json.JsonReader.JsonKind.OBJECT;
+
+import dev.sluice.api.http.codec.HeadersParser;
+import dev.sluice.api.http.codec.RecordFormats;
+import dev.sluice.api.http.json.JsonFieldNames;
+import dev.sluice.api.http.json.JsonOutput;
+import dev.sluice.api.http.json.JsonReader;
+import dev.sluice.api.http.json.JsonSpan;
+import dev.sluice.engine.DataFormat;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.FieldPaths;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.ingest.ProduceBatchBuilder;
+import java.util.Map;
+
+/**
+ * Reads {@code {records}} into a draft. A fault of form refuses the request. A record that is well
+ * formed, but that its topic cannot take, is left out and noted, as a broker would fail it alone.
+ */
+final class RestProxyRecordsParser {
+  /** Each holds a message. With more, the request is refused as a whole. */
+  private static final int MAX_REJECTED = 1000;
+
+  private enum RestProxyField {
+    KEY,
+    VALUE,
+    PARTITION,
+    TIMESTAMP,
+    HEADERS
+  }
+
+  private static final JsonFieldNames<RestProxyField> FIELDS =
+      new JsonFieldNames<>(RestProxyField.class);
+  private static final byte[] RECORDS = JsonOutput.literal("records");
+
+  private final JsonReader json;
+  private final ProduceBatchBuilder draft;
+  private final DataFormat format;
+  private final int defaultPartition;
+  private final Map<Integer, SluiceException> rejected;
+  private final HeadersParser headers;
+  private final JsonSpan key = new JsonSpan();
+  private final JsonSpan value = new JsonSpan();
+  private final int maxRecordBytes;
+  private final int maxRequestBytes;
+
+  /** By how much the keys so far have grown in {@link JsonKeyNormalizer}. */
+  private long addedBytes;
+
+  /**
+   * Reads nothing yet.
+   *
+   * @param rejected gets the refusal of each record that is left out, by its index
+   */
+  RestProxyRecordsParser(
+      JsonReader json,
+      ProduceBatchBuilder draft,
+      DataFormat format,
+      int defaultPartition,
+      Map<Integer, SluiceException> rejected,
+      Limits limits) {
+    this.json = json;
+    this.draft = draft;
+    this.format = format;
+    this.defaultPartition = defaultPartition;
+    this.rejected = rejected;
+    this.headers = new HeadersParser(json, limits.headers(), DataFormat.BASE64);
+    this.maxRecordBytes = draft.topic().config().maxMessageBytes();
+    this.maxRequestBytes = limits.requestSize();
+  }
+
+  void read() {
+    rejected.clear();
+    if (!json.isAtEnd() && !json.skipNull()) {
+      json.expect(OBJECT, "The body");
+      boolean seen = false;
+      for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
+        boolean records = json.readName().holds(RECORDS);
+        if (records && seen) {
+          throw unprocessable("The field 'records' is repeated. Send it once.");
+        }
+        seen |= records;
+        if (records && json.peek() == ARRAY) {
+          readRecords();
+        } else {
+          json.skipEnvelope(); // Such as the ids of schemas, which clients send as null.
+        }
+      }
+    }
+    json.expectEnd();
+    if (nextIndex() == 0) {
+      throw unprocessable(
+          "The request has no list of records. Send at least one, as in {\"records\": [{\"value\": \"YQ==\"}]}.");
+    }
+  }
+
+  private int nextIndex() {
+    return draft.count() + rejected.size();
+  }
+
+  private void readRecords() {
+    for (boolean more = json.enter(ARRAY); more; more = json.next(ARRAY)) {
+      try {
+        readRecord();
+      } catch (SluiceException e) {
+        throw FieldPaths.within("records", nextIndex(), e);
+      }
+    }
+  }
+
+  private void readRecord() {
+    json.expect(OBJECT, "A record");
+    key.setNull();
+    value.setNull();
+    headers.clear();
+    int partition = defaultPartition;
+    long timestamp = NewRecords.NO_TIMESTAMP;
+    int seen = 0;
+    for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
+      RestProxyField field = readField(seen);
+      seen |= JsonFieldNames.bit(field);
+      if (field == RestProxyField.KEY) {
+        readKey();
+      } else if (field == RestProxyField.VALUE) {
+        decode("value", value);
+      } else if (field == RestProxyField.PARTITION && !json.skipNull()) {
+        partition = (int) json.readNatural("partition", Integer.MAX_VALUE);
+      } else if (field == RestProxyField.TIMESTAMP && !json.skipNull()) {
+        timestamp = json.readNatural("timestamp", Long.MAX_VALUE);
+      } else if (field == RestProxyField.HEADERS && !json.skipNull()) {
+        headers.read();
+      }
+    }
+    encode(partition, timestamp);
+  }
+
+  private RestProxyField readField(int seen) {
+    try {
+      return FIELDS.read(json, seen);
+    } catch (SluiceException e) {
+      throw RestProxyCodes.ifOfField(RestProxyCodes.UNPROCESSABLE, e);
+    }
+  }
+
+  private void readKey() {
+    decode("key", key);
+    if (format != DataFormat.JSON || key.length() > maxRecordBytes) {
+      return; // A longer key only fails its record.
+    }
+    int compact = key.length();
+    JsonKeyNormalizer.normalize(key);
+    addedBytes += key.length() - compact;
+    if (json.position() + addedBytes > maxRequestBytes) {
+      throw ErrorCode.REQUEST_TOO_LARGE.because(
+          ("With its keys as they are stored, the request is larger than %s bytes. Split it, or"
+                  + " raise sluice.limits.request-size.")
+              .formatted(maxRequestBytes));
+    }
+  }
+
+  private void decode(String field, JsonSpan target) {
+    int start = json.skipValue();
+    if (format == DataFormat.JSON && json.bytes()[start] != 'n') {
+      target.setCompact(json.bytes(), start, json.position());
+    } else {
+      RecordFormats.decode(json.bytes(), start, json.position(), format, field, target);
+    }
+  }
+
+  private void encode(int partition, long timestamp) {
+    try {
+      draft.begin(key, value, headers.count(), partition);
+    } catch (SluiceException e) {
+      reject(e);
+      return;
+    }
+    headers.addTo(draft);
+    try {
+      draft.end(timestamp);
+    } catch (SluiceException e) {
+      reject(e);
+      return;
+    }
+    if (format == DataFormat.JSON || value.isNull()) {
+      draft.valueIsJson();
+    }
+  }
+
+  private void reject(SluiceException refusal) {
+    if (refusal.code() == ErrorCode.LIMIT_EXCEEDED || rejected.size() == MAX_REJECTED) {
+      throw refusal;
+    }
+    draft.dropRecord();
+    rejected.put(nextIndex(), FieldPaths.within("records", nextIndex(), refusal));
+  }
+
+  private static SluiceException unprocessable(String detail) {
+    return RestProxyCodes.as(
+        RestProxyCodes.UNPROCESSABLE, ErrorCode.INVALID_REQUEST.because(detail));
+  }
+}

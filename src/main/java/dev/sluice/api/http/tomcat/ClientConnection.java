@@ -1,0 +1,168 @@
+package dev.sluice.api.http.tomcat;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.coyote.Request;
+import org.apache.tomcat.util.net.AbstractEndpoint.Handler.SocketState;
+import org.apache.tomcat.util.net.NioChannel;
+import org.apache.tomcat.util.net.NioEndpoint;
+import org.apache.tomcat.util.net.SocketEvent;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An HTTP/1.1 connection on which no thread ever waits. What Tomcat would write in a blocking way
+ * goes to a backlog if the socket is full, and a blocking read that finds nothing fails.
+ *
+ * <p>The monitor guards the backlog and the failure.
+ */
+public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
+  /** Tomcat keeps the first nine notes of a request for itself. */
+  static final int NOTE = 16;
+
+  private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
+
+  private final SendBacklog backlog;
+  private @Nullable IOException failure;
+  private volatile @Nullable DeliveryWatch watch;
+
+  /** What Tomcat does next, once the backlog is sent. Guarded by its lock of the connection. */
+  @Nullable SocketState postponed;
+
+  /** What {@link #resume} has left for the next thread that processes the connection. */
+  final AtomicReference<@Nullable Runnable> task = new AtomicReference<>();
+
+  ClientConnection(NioChannel channel, NioEndpoint endpoint, SendBacklog backlog) {
+    super(channel, endpoint);
+    this.backlog = backlog;
+  }
+
+  /** Null on a server with HTTP/2, whose connections are Tomcat's own. */
+  public static @Nullable ClientConnection of(Request request) {
+    return (ClientConnection) request.getNote(NOTE);
+  }
+
+  /** Whether a part of a response still waits for the client to read. */
+  public synchronized boolean hasBacklog() {
+    return failure == null && (!backlog.isEmpty() || getSocket().getOutboundRemaining() > 0);
+  }
+
+  /**
+   * For a request whose body has been read. What this finds of a next request stays in the socket's
+   * buffer, and finding nothing is no stall.
+   */
+  public boolean hasClientClosed() {
+    LimitingEndpoint.limiterOf(this).ifPresent(ConnectionLimiter::endClientsTurn);
+    try {
+      isReadyForRead();
+      return false;
+    } catch (IOException closedOrReset) {
+      return true;
+    }
+  }
+
+  /**
+   * Has a request thread run a task that ends the open request, and then go on with the connection.
+   * Ending it from anywhere else would take another thread for that.
+   */
+  public void resume(Runnable ending) {
+    task.set(ending);
+    processSocket(SocketEvent.OPEN_READ, /* dispatch= */ true);
+  }
+
+  void setWatch(DeliveryWatch next) {
+    watch = next;
+  }
+
+  @Override
+  public int read(boolean block, ByteBuffer into) throws IOException {
+    int bytes = super.read(/* block= */ false, into);
+    if (bytes == 0 && block) {
+      throw new IOException("The rest of the request has not arrived");
+    }
+    DeliveryWatch current = watch;
+    if (bytes > 0 && current != null) {
+      current.onNextRequest();
+    }
+    return bytes;
+  }
+
+  @Override
+  public boolean hasDataToWrite() {
+    return super.hasDataToWrite() || hasBacklog();
+  }
+
+  @Override
+  public void close() {
+    DeliveryWatch current = watch;
+    if (current == null || !current.keepOpen()) {
+      closeNow();
+    }
+  }
+
+  @Override
+  protected synchronized void doWrite(boolean block, ByteBuffer from) throws IOException {
+    boolean sent = sendBacklog();
+    if (failure != null) {
+      throw new IOException(failure.getMessage(), failure);
+    }
+    try {
+      if (sent) {
+        super.doWrite(/* block= */ false, from);
+      }
+      if (block && from.hasRemaining()) {
+        backlog.add(from);
+      }
+    } catch (IOException e) {
+      fail(e);
+      throw e;
+    }
+  }
+
+  /**
+   * Tomcat does not expect a failure here once a request has completed, so the next write has it.
+   */
+  @Override
+  protected synchronized boolean flushNonBlocking() throws IOException {
+    return !sendBacklog() || (failure == null && super.flushNonBlocking());
+  }
+
+  /** Returns whether nothing is left to send, which is also so after a failure. */
+  synchronized boolean sendBacklog() {
+    if (!hasBacklog()) {
+      return true;
+    }
+    try {
+      if (backlog.sendTo(piece -> super.doWrite(/* block= */ false, piece)) && hasBacklog()) {
+        super.doWrite(/* block= */ false, NOTHING); // The rest of a TLS record.
+      }
+      return !hasBacklog();
+    } catch (IOException e) {
+      fail(e);
+      return true;
+    }
+  }
+
+  boolean isServerRunning() {
+    return getEndpoint().isRunning();
+  }
+
+  synchronized boolean hasFailed() {
+    return failure != null;
+  }
+
+  /** Closes the socket, whoever watches it. */
+  void closeNow() {
+    super.close();
+    synchronized (this) {
+      backlog.clear();
+    }
+  }
+
+  private synchronized void fail(IOException cause) {
+    if (failure == null) {
+      failure = cause;
+    }
+    backlog.clear();
+  }
+}

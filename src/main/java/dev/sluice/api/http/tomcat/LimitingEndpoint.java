@@ -1,0 +1,206 @@
+package dev.sluice.api.http.tomcat;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.memory.ConnectionFootprint;
+import dev.sluice.memory.MemoryPool;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.util.Optional;
+import java.util.concurrent.Semaphore;
+import org.apache.tomcat.util.net.NioChannel;
+import org.apache.tomcat.util.net.NioEndpoint;
+import org.apache.tomcat.util.net.SecureNioChannel;
+import org.apache.tomcat.util.net.SocketBufferHandler;
+import org.apache.tomcat.util.net.SocketWrapperBase;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives each connection a {@link ConnectionLimiter} and its buffers, and accepts only what the heap
+ * holds.
+ */
+final class LimitingEndpoint extends NioEndpoint {
+  /** Wide buffers take at most this part of the heap. */
+  private static final int HEAP_DIVISOR = 64;
+
+  /** Connections take at most this part of what stored state leaves, so that they can be served. */
+  private static final int POOL_DIVISOR = 2;
+
+  private static final long FULL_PAUSE_MS = 20;
+
+  private final Semaphore wideBuffers =
+      new Semaphore(
+          (int)
+              (Runtime.getRuntime().maxMemory() / HEAP_DIVISOR / GrowingSocketBuffers.WIDE_BYTES));
+
+  private volatile @Nullable ConnectionOptions options;
+  private volatile @Nullable MemoryPool heap;
+
+  private volatile boolean http1Only;
+
+  LimitingEndpoint() {
+    // Tomcat would keep a closed connection's buffers for the next, and never free them.
+    socketProperties.setBufferPool(0);
+  }
+
+  /** Before it starts. Tomcat makes the protocol, so no constructor can be given these. */
+  void configure(ConnectionOptions options, MemoryPool heap, boolean http1Only) {
+    this.http1Only = http1Only;
+    this.options = options;
+    this.heap = heap;
+  }
+
+  /** Tells a connection's guard and buffers that it is between requests. */
+  static void markIdle(SocketWrapperBase<?> connection) {
+    limiterOf(connection).ifPresent(ConnectionLimiter::endClientsTurn);
+    if (connection.getSocket() instanceof LimitedPlainChannel plain) {
+      plain.buffers.narrow();
+    }
+  }
+
+  /** Empty once the connection is closed. */
+  static Optional<ConnectionLimiter> limiterOf(SocketWrapperBase<?> connection) {
+    Object channel = connection.getSocket();
+    if (channel instanceof LimitedPlainChannel plain) {
+      return Optional.of(plain.limiter);
+    }
+    return channel instanceof LimitedTlsChannel secure
+        ? Optional.of(secure.limiter)
+        : Optional.empty();
+  }
+
+  /** Tomcat has no hook for a connection's class, so this sets one up in its place. */
+  @Override
+  protected boolean setSocketOptions(SocketChannel socket) {
+    if (!http1Only) {
+      return super.setSocketOptions(socket);
+    }
+    NioChannel channel =
+        createChannel(
+            new SocketBufferHandler(
+                socketProperties.getAppReadBufSize(),
+                isSSLEnabled() ? socketProperties.getAppWriteBufSize() : 0,
+                /* direct= */ false));
+    var backlog =
+        new SendBacklog(
+            requireNonNull(heap).responses(),
+            ConnectionFootprint.of(isSSLEnabled()).requestBytes());
+    var connection = new ClientConnection(channel, this, backlog);
+    connection.setReadTimeout(getConnectionTimeout());
+    connection.setWriteTimeout(getConnectionTimeout());
+    connection.setKeepAliveLeft(getMaxKeepAliveRequests());
+    connections.put(socket, connection);
+    try {
+      channel.reset(socket, connection);
+      socket.configureBlocking(false);
+      socketProperties.setProperties(socket.socket());
+    } catch (IOException alreadyReset) {
+      return false; // Tomcat closes the connection.
+    }
+    getPoller().register(connection);
+    return true;
+  }
+
+  /** Meanwhile new clients wait in the system's backlog, as at Tomcat's own limit. */
+  @Override
+  protected void countUpOrAwaitConnection() throws InterruptedException {
+    super.countUpOrAwaitConnection();
+    while (isRunning() && !isPaused() && !hasRoom()) {
+      Thread.sleep(FULL_PAUSE_MS);
+    }
+  }
+
+  @Override
+  protected NioChannel createChannel(SocketBufferHandler usual) {
+    var guard =
+        new ConnectionLimiter(
+            requireNonNull(options), requireNonNull(heap), ConnectionFootprint.of(isSSLEnabled()));
+    if (isSSLEnabled()) {
+      // TLS sends one record of 16 KiB at a time, however much is buffered.
+      return new LimitedTlsChannel(usual, this, guard);
+    }
+    return new LimitedPlainChannel(
+        new GrowingSocketBuffers(
+            socketProperties.getAppReadBufSize(),
+            socketProperties.getAppWriteBufSize(),
+            wideBuffers),
+        guard);
+  }
+
+  private boolean hasRoom() {
+    MemoryPool memory = requireNonNull(heap);
+    ConnectionFootprint each = ConnectionFootprint.of(isSSLEnabled());
+    return getConnectionCount() * each.connectionBytes() <= memory.bytesForTraffic() / POOL_DIVISOR
+        && memory.hasRoom(
+            MemoryPool.Priority.CONNECTION, each.connectionBytes() + each.unfinishedBytes());
+  }
+
+  private static final class LimitedPlainChannel extends NioChannel {
+    private final GrowingSocketBuffers buffers;
+    private final ConnectionLimiter limiter;
+
+    LimitedPlainChannel(GrowingSocketBuffers buffers, ConnectionLimiter guard) {
+      super(buffers);
+      this.buffers = buffers;
+      this.limiter = guard;
+    }
+
+    @Override
+    public int read(ByteBuffer into) throws IOException {
+      return limiter.afterRead(super.read(into));
+    }
+
+    @Override
+    public int write(ByteBuffer from) throws IOException {
+      return limiter.afterWrite(super.write(from), from.hasRemaining());
+    }
+
+    @Override
+    public void free() {
+      limiter.close();
+      super.free();
+    }
+  }
+
+  private static final class LimitedTlsChannel extends SecureNioChannel {
+    private final ConnectionLimiter limiter;
+
+    LimitedTlsChannel(SocketBufferHandler buffers, NioEndpoint endpoint, ConnectionLimiter guard) {
+      super(buffers, endpoint);
+      this.limiter = guard;
+    }
+
+    @Override
+    public int handshake(boolean readable, boolean writable) throws IOException {
+      return limiter.afterHandshakeStep(super.handshake(readable, writable));
+    }
+
+    @Override
+    public int read(ByteBuffer into) throws IOException {
+      int bytes = super.read(into);
+      if (bytes == 0 && netInBuffer.position() > 0) {
+        limiter.beginClientsTurn(); // A part of a TLS record has come.
+      }
+      return limiter.afterRead(bytes);
+    }
+
+    @Override
+    public int write(ByteBuffer from) throws IOException {
+      return limiter.afterWrite(super.write(from), from.hasRemaining());
+    }
+
+    /** Tomcat skips {@link #free} if the farewell cannot be sent. */
+    @Override
+    public void close(boolean force) throws IOException {
+      limiter.close();
+      super.close(force);
+    }
+
+    @Override
+    public void free() {
+      limiter.close();
+      super.free();
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package dev.sluice.api.http.tomcat;
+
+/**
+ * How much longer the server will wait for a client, in one direction. Waiting uses it up, and
+ * bytes earn it back, though never beyond where it began. A plain timeout starts again at each
+ * byte, so a client could hold a thread for ever by sending one now and then.
+ */
+final class MinRateTimer {
+  private static final double NANOS_PER_SECOND = 1e9;
+
+  private final long fullNanos;
+  private final double nanosPerByte;
+  private long leftNanos;
+  private boolean waiting;
+  private long waitingSince;
+
+  MinRateTimer(ConnectionOptions options) {
+    fullNanos = options.stallTimeout().toNanos();
+    nanosPerByte = NANOS_PER_SECOND / (double) options.minBytesPerSecond();
+    leftNanos = fullNanos;
+  }
+
+  /** Whether {@link #creditBytes} would change nothing, which spares a quick client the clock. */
+  boolean isFull() {
+    return !waiting && leftNanos == fullNanos;
+  }
+
+  void creditBytes(long bytes, long nowNanos) {
+    endWait(nowNanos);
+    leftNanos =
+        (long) Math.min((double) fullNanos, (double) leftNanos + (double) bytes * nanosPerByte);
+  }
+
+  /** Begins to wait, unless the client has had all its time. */
+  boolean tryToWait(long nowNanos) {
+    endWait(nowNanos);
+    waiting = true;
+    waitingSince = nowNanos;
+    return leftNanos > 0;
+  }
+
+  void reset() {
+    waiting = false;
+    leftNanos = fullNanos;
+  }
+
+  private void endWait(long nowNanos) {
+    if (waiting) {
+      waiting = false;
+      leftNanos -= nowNanos - waitingSince;
+    }
+  }
+}

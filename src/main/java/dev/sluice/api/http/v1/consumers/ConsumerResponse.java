@@ -1,0 +1,62 @@
+package dev.sluice.api.http.v1.consumers;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.sluice.api.http.request.EnumNames;
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.Consumers;
+import dev.sluice.engine.Subscription;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+@Schema(name = "Consumer", description = "A consumer as it stands, with the options in force.")
+@JsonInclude(JsonInclude.Include.NON_NULL)
+record ConsumerResponse(
+    @Schema(description = "Names the consumer in its routes, also after a restart.") String id,
+    @Schema(
+            description =
+                "The last acknowledged cursor. A poll with it delivers again whatever is not acknowledged.")
+        String cursor,
+    @Schema(description = "Rises with each rebalance of the group.") int generation,
+    List<PositionJson> assignment,
+    @Nullable String group,
+    @Nullable String name,
+    @Nullable List<String> topics,
+    @Nullable String pattern,
+    @Nullable List<PartitionJson> partitions,
+    String autoOffsetReset,
+    boolean autoCommit,
+    int autoCommitIntervalMs,
+    int sessionTimeoutMs,
+    int maxPollIntervalMs,
+    int handoverTimeoutMs,
+    @Nullable String assignor,
+    String keyFormat,
+    String valueFormat) {
+
+  static ConsumerResponse of(Consumers.ConsumerInfo view) {
+    ConsumerOptions options = view.options();
+    Subscription interest = view.subscription();
+    return new ConsumerResponse(
+        view.id(),
+        view.cursor(),
+        view.generation(),
+        PositionJson.of(view.assignment()),
+        options.group(),
+        options.name(),
+        interest instanceof Subscription.ByName named ? named.topics() : null,
+        interest instanceof Subscription.ByPattern matching ? matching.pattern() : null,
+        interest instanceof Subscription.Manual byHand
+            ? PartitionJson.of(byHand.partitions())
+            : null,
+        EnumNames.wireName(options.autoOffsetReset()),
+        options.autoCommit(),
+        options.autoCommitIntervalMs(),
+        options.sessionTimeoutMs(),
+        options.maxPollIntervalMs(),
+        options.handoverTimeoutMs(),
+        options.assignor() == null ? null : EnumNames.wireName(options.assignor()),
+        EnumNames.wireName(options.keyFormat()),
+        EnumNames.wireName(options.valueFormat()));
+  }
+}

@@ -1,0 +1,27 @@
+package dev.sluice.api.http.v1.consumers;
+
+import dev.sluice.api.http.request.FieldChecks;
+import dev.sluice.api.http.request.WholeNumbers;
+import dev.sluice.engine.Names;
+import dev.sluice.engine.TopicPartition;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A partition as requests and responses name it. */
+@Schema(name = "TopicPartition", description = "A partition of a topic.")
+public record PartitionJson(String topic, @Schema(minimum = "0") int partition) {
+  public static List<PartitionJson> of(List<TopicPartition> partitions) {
+    return partitions.stream().map(p -> new PartitionJson(p.topic(), p.partition())).toList();
+  }
+
+  /** Checks a request's {@code partitions}. */
+  static List<TopicPartition> check(@Nullable List<PartitionJson> partitions) {
+    return FieldChecks.distinct("partitions", partitions, PartitionJson::checked, p -> p);
+  }
+
+  TopicPartition checked(String path) {
+    WholeNumbers.check(path + ".partition", partition, 0, Integer.MAX_VALUE);
+    return new TopicPartition(Names.check(path + ".topic", topic), partition);
+  }
+}

@@ -1,0 +1,5 @@
+/** The routes that open, describe and delete producers. Their writes are in {@code produce}. */
+@NullMarked
+package dev.sluice.api.http.v1.producers;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,109 @@
+package dev.sluice.api.http.v1.records;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.api.http.json.JsonReader;
+import dev.sluice.api.http.json.JsonScanner;
+import dev.sluice.api.http.json.JsonSpan;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.ingest.ProduceBatchBuilder;
+
+/** Reads a raw body into a draft: as one value, or as a value for each line. */
+final class RawBodyParser {
+  /** Files that were joined leave their byte order marks at the start of lines. */
+  private static final byte[] MARK = "\ufeff".getBytes(UTF_8);
+
+  private final RawProduceQuery query;
+  private final ProduceBatchBuilder batch;
+  private final Limits limits;
+  private final JsonSpan key = new JsonSpan();
+  private final JsonSpan value = new JsonSpan();
+
+  RawBodyParser(RawProduceQuery query, ProduceBatchBuilder draft, Limits limits) {
+    this.query = query;
+    this.batch = draft;
+    this.limits = limits;
+    if (query.key() != null) {
+      byte[] bytes = query.key().getBytes(UTF_8);
+      key.set(bytes, 0, bytes.length);
+    }
+  }
+
+  void read(byte[] bytes, int start, int end) {
+    if (query.splitsLines()) {
+      readLines(bytes, start, end);
+    } else {
+      add(bytes, start, end);
+    }
+  }
+
+  private void readLines(byte[] bytes, int start, int end) {
+    if (endOfLine(bytes, start, end) == end) {
+      refuseCrAlone(bytes, start, end);
+    }
+    var json = new JsonReader(bytes, start, end, limits.jsonDepth());
+    KeyPointer pointer = query.keyPointer();
+    int lineStart = start;
+    for (int line = 1; lineStart < end; line++) {
+      int lineEnd = endOfLine(bytes, lineStart, end);
+      if (JsonScanner.startsWith(bytes, lineStart, lineEnd, MARK)) {
+        lineStart += MARK.length;
+      }
+      if (JsonScanner.skipSpace(bytes, lineStart, lineEnd) < lineEnd) {
+        try {
+          if (pointer != null) {
+            json.moveTo(lineStart, lineEnd);
+            pointer.extract(json, key);
+          }
+          add(bytes, lineStart, bytes[lineEnd - 1] == '\r' ? lineEnd - 1 : lineEnd);
+        } catch (SluiceException e) {
+          throw onLine(line, e);
+        }
+      }
+      lineStart = lineEnd + 1;
+    }
+    if (batch.count() == 0) {
+      throw ErrorCode.INVALID_REQUEST.because(
+          "The body has no line that is not blank. Send at least one.");
+    }
+  }
+
+  private void add(byte[] bytes, int start, int end) {
+    batch.begin(key, value.set(bytes, start, end), 0, query.partition());
+    batch.end(NewRecords.NO_TIMESTAMP);
+  }
+
+  /** In a body with no LF, a CR with text after it ends a line. Elsewhere it may be data. */
+  private static void refuseCrAlone(byte[] bytes, int start, int end) {
+    int at = JsonScanner.skipSpace(bytes, start, end);
+    while (at < end && bytes[at] != '\r') {
+      at++;
+    }
+    if (JsonScanner.skipSpace(bytes, at, end) < end) {
+      throw ErrorCode.INVALID_REQUEST
+          .because("The body's lines end in CR alone. Save it with LF or CRLF line ends.")
+          .with("line", 1);
+    }
+  }
+
+  private static int endOfLine(byte[] bytes, int start, int end) {
+    int at = start;
+    while (at < end && bytes[at] != '\n') {
+      at++;
+    }
+    return at;
+  }
+
+  private static SluiceException onLine(int line, SluiceException refusal) {
+    SluiceException located =
+        refusal
+            .code()
+            .because("Refused at line " + line + ". " + refusal.detail())
+            .with("line", line);
+    Object field = refusal.facts().get("field");
+    return field == null ? located : located.with("field", field);
+  }
+}

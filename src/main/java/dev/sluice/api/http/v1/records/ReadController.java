@@ -1,0 +1,288 @@
+package dev.sluice.api.http.v1.records;
+
+import static dev.sluice.engine.ErrorCode.CORRUPT_DATA;
+import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
+import static dev.sluice.engine.ErrorCode.OFFSET_OUT_OF_RANGE;
+import static dev.sluice.engine.ErrorCode.PARTITION_NOT_FOUND;
+import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
+import static dev.sluice.security.Right.CONSUME;
+import static io.swagger.v3.oas.annotations.enums.ParameterIn.HEADER;
+import static io.swagger.v3.oas.annotations.enums.ParameterIn.QUERY;
+import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
+import static org.springframework.http.MediaType.TEXT_EVENT_STREAM_VALUE;
+
+import dev.sluice.api.http.async.FetchResponder;
+import dev.sluice.api.http.codec.RecordJsonWriter;
+import dev.sluice.api.http.codec.RecordJsonWriter.RecordStyle;
+import dev.sluice.api.http.json.JsonOutput;
+import dev.sluice.api.http.json.JsonResponse;
+import dev.sluice.api.http.openapi.Refuses;
+import dev.sluice.api.http.request.EnumNames;
+import dev.sluice.api.http.request.FieldChecks;
+import dev.sluice.api.http.request.Rfc3339Times;
+import dev.sluice.api.http.request.WholeNumbers;
+import dev.sluice.api.http.v1.streams.EventStreams;
+import dev.sluice.api.http.v1.streams.StreamEventId;
+import dev.sluice.api.http.v1.streams.StreamQuery;
+import dev.sluice.engine.DataFormat;
+import dev.sluice.engine.FetchOptions;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Names;
+import dev.sluice.engine.OffsetQuery;
+import dev.sluice.engine.Reads;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.security.Needs;
+import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.Parameter;
+import io.swagger.v3.oas.annotations.media.Content;
+import io.swagger.v3.oas.annotations.media.ExampleObject;
+import io.swagger.v3.oas.annotations.media.Schema;
+import io.swagger.v3.oas.annotations.responses.ApiResponse;
+import io.swagger.v3.oas.annotations.tags.Tag;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.RestController;
+
+/** Reading without a consumer: a page of one partition, or a stream of a topic. */
+@RestController
+@Tag(name = "Read")
+final class ReadController {
+  private static final String KEY_FORMAT =
+      "How keys appear. Bytes that do not fit come in another format, which the record names.";
+  private static final String VALUE_FORMAT = "How values appear, with the same fallback.";
+
+  private final Reads reads;
+  private final FetchLimits fetches;
+  private final FetchResponder responder;
+  private final EventStreams streams;
+  private final Limits limits;
+
+  ReadController(
+      Reads reads,
+      FetchLimits fetches,
+      FetchResponder responder,
+      EventStreams streams,
+      Limits limits) {
+    this.reads = reads;
+    this.fetches = fetches;
+    this.responder = responder;
+    this.streams = streams;
+    this.limits = limits;
+  }
+
+  @Operation(
+      operationId = "readRecords",
+      summary = "Read records from a partition",
+      description =
+          "Reads from an offset, a time or the log start, and stores nothing. Pass `nextOffset` as"
+              + " the next `offset`. A read that waits returns as soon as one record is there.")
+  @Parameter(
+      in = QUERY,
+      name = "offset",
+      description = "The first offset to read. The default is the log start.",
+      schema = @Schema(type = "integer", format = "int64", minimum = "0"))
+  @Parameter(
+      in = QUERY,
+      name = "time",
+      description =
+          "In place of `offset`: starts at the first record at or after this time, else at the end.",
+      schema = @Schema(type = "string", format = "date-time"))
+  @Parameter(
+      in = QUERY,
+      name = "maxRecords",
+      description = ReadSchemas.MAX_RECORDS,
+      schema =
+          @Schema(
+              type = "integer",
+              format = "int32",
+              minimum = "1",
+              defaultValue = "" + FetchLimits.DEFAULT_MAX_RECORDS))
+  @Parameter(
+      in = QUERY,
+      name = "maxBytes",
+      description = ReadSchemas.MAX_BYTES,
+      schema =
+          @Schema(
+              type = "integer",
+              format = "int32",
+              minimum = "1",
+              defaultValue = "" + FetchLimits.DEFAULT_MAX_BYTES))
+  @Parameter(
+      in = QUERY,
+      name = "waitMs",
+      description = ReadSchemas.WAIT_MS,
+      schema = @Schema(type = "integer", format = "int32", minimum = "0", defaultValue = "0"))
+  @Parameter(
+      in = QUERY,
+      name = "keyFormat",
+      description = KEY_FORMAT,
+      schema =
+          @Schema(
+              type = "string",
+              allowableValues = {"json", "text", "base64"},
+              defaultValue = "text"))
+  @Parameter(
+      in = QUERY,
+      name = "valueFormat",
+      description = VALUE_FORMAT,
+      schema =
+          @Schema(
+              type = "string",
+              allowableValues = {"json", "text", "base64"},
+              defaultValue = "json"))
+  @ApiResponse(
+      responseCode = "200",
+      description = "The records, perhaps none.",
+      content = @Content(schema = @Schema(implementation = ReadSchemas.RecordPage.class)))
+  @Refuses({
+    TOPIC_NOT_FOUND,
+    PARTITION_NOT_FOUND,
+    OFFSET_OUT_OF_RANGE,
+    LIMIT_EXCEEDED,
+    CORRUPT_DATA
+  })
+  @GetMapping(
+      path = "/v1/topics/{topic}/partitions/{partition}/records",
+      produces = APPLICATION_JSON_VALUE)
+  @Needs(value = CONSUME, on = "topic")
+  void read(
+      @PathVariable String topic,
+      @PathVariable String partition,
+      HttpServletRequest request,
+      HttpServletResponse response) {
+    var source = new TopicPartition(Names.check("topic", topic), WholeNumbers.partition(partition));
+    OffsetQuery from = readStart(request);
+    RecordStyle style = styleOf(request, /* inEvent= */ false);
+    FetchOptions wanted =
+        fetches.check(
+            number(request, "maxRecords"),
+            number(request, "maxBytes"),
+            number(request, "waitMs"),
+            0);
+    responder.send(
+        request,
+        withinMemory -> reads.read(source, from, withinMemory.apply(wanted)),
+        slice -> slice.count() == 0,
+        (slice, later) -> {
+          JsonOutput out = JsonResponse.open(later);
+          new RecordJsonWriter(out, style, limits).openResponse(List.of(slice));
+          out.raw(",\"nextOffset\":").number(slice.nextOffset());
+          out.raw(",\"highWatermark\":").number(slice.highWatermark()).raw('}').finish();
+        });
+  }
+
+  @Operation(
+      operationId = "streamRecords",
+      summary = "Follow a topic as server-sent events",
+      description =
+          "Sends an id alone, and then an unnamed event for each record. If retention removes"
+              + " records before they are sent, an event named `skipped` gives their range. Line"
+              + " breaks within a JSON value arrive as LF. The response does not end, so open it"
+              + " with `EventSource` or `curl -N`: Swagger UI cannot show it.")
+  @Parameter(
+      in = QUERY,
+      name = "from",
+      description = "Where to start: `latest`, `earliest`, or an RFC 3339 time.",
+      schema = @Schema(type = "string", defaultValue = "latest"))
+  @Parameter(
+      in = QUERY,
+      name = "partition",
+      description =
+          "Follows only this partition. Required if the topic has more than "
+              + StreamEventId.MAX_PARTITIONS
+              + ".",
+      schema = @Schema(type = "integer", format = "int32", minimum = "0"))
+  @Parameter(
+      in = QUERY,
+      name = "keyFormat",
+      description = KEY_FORMAT,
+      schema =
+          @Schema(
+              type = "string",
+              allowableValues = {"json", "text", "base64"},
+              defaultValue = "text"))
+  @Parameter(
+      in = QUERY,
+      name = "valueFormat",
+      description = VALUE_FORMAT,
+      schema =
+          @Schema(
+              type = "string",
+              allowableValues = {"json", "text", "base64"},
+              defaultValue = "json"))
+  @Parameter(
+      in = HEADER,
+      name = StreamEventId.HEADER,
+      description =
+          "Resumes after this event, with no gap or repeat, whatever `from` says. If the topic has since been deleted and created again, the stream starts at the new topic's beginning.",
+      schema = @Schema(type = "string"))
+  @ApiResponse(
+      responseCode = "200",
+      description = "The events.",
+      content =
+          @Content(
+              schema = @Schema(type = "string"),
+              examples = @ExampleObject(ReadSchemas.STREAM_EXAMPLE)))
+  @Refuses({TOPIC_NOT_FOUND, PARTITION_NOT_FOUND, OFFSET_OUT_OF_RANGE, LIMIT_EXCEEDED})
+  @GetMapping(path = "/v1/topics/{topic}/stream", produces = TEXT_EVENT_STREAM_VALUE)
+  @Needs(value = CONSUME, on = "topic")
+  void stream(@PathVariable String topic, HttpServletRequest request, HttpServletResponse response)
+      throws IOException {
+    String partition = request.getParameter("partition");
+    String lastId = request.getHeader(StreamEventId.HEADER);
+    var query =
+        new StreamQuery(
+            Names.check("topic", topic),
+            partition == null ? null : WholeNumbers.partition(partition),
+            streamStart(request.getParameter("from")),
+            lastId == null || lastId.isEmpty() ? null : StreamEventId.parse(lastId));
+    streams.open(query, styleOf(request, /* inEvent= */ true), request, response);
+  }
+
+  private static OffsetQuery readStart(HttpServletRequest request) {
+    String offset = request.getParameter("offset");
+    String time = request.getParameter("time");
+    FieldChecks.notBoth("offset", offset, "time", time);
+    if (offset != null) {
+      return new OffsetQuery.AtOffset(WholeNumbers.parseLong("offset", offset, 0, Long.MAX_VALUE));
+    }
+    return time == null
+        ? new OffsetQuery.Earliest()
+        : new OffsetQuery.AtTime(Rfc3339Times.parse("time", time));
+  }
+
+  private static OffsetQuery streamStart(@Nullable String from) {
+    if (from == null || from.equalsIgnoreCase("latest")) {
+      return new OffsetQuery.Latest();
+    }
+    if (from.equalsIgnoreCase("earliest")) {
+      return new OffsetQuery.Earliest();
+    }
+    try {
+      return new OffsetQuery.AtTime(Rfc3339Times.parse("from", from));
+    } catch (SluiceException e) {
+      throw FieldChecks.mustBe(
+          "from",
+          "latest, earliest or an RFC 3339 time such as 2026-01-01T09:30:00Z",
+          Names.quote(from));
+    }
+  }
+
+  private static RecordStyle styleOf(HttpServletRequest request, boolean inEvent) {
+    return new RecordStyle(
+        EnumNames.parseOr("keyFormat", request.getParameter("keyFormat"), DataFormat.TEXT),
+        EnumNames.parseOr("valueFormat", request.getParameter("valueFormat"), DataFormat.JSON),
+        inEvent);
+  }
+
+  private static @Nullable Long number(HttpServletRequest request, String name) {
+    String text = request.getParameter(name);
+    return text == null ? null : WholeNumbers.parseLong(name, text, 0, Long.MAX_VALUE);
+  }
+}

@@ -1,0 +1,150 @@
+package dev.sluice.api.http.v1.records;
+
+import static dev.sluice.api.http.json.JsonReader.JsonKind.ARRAY;
+import static dev.sluice.api.http.json.JsonReader.JsonKind.OBJECT;
+
+import dev.sluice.api.http.codec.HeadersParser;
+import dev.sluice.api.http.codec.RecordFormats;
+import dev.sluice.api.http.json.JsonFieldNames;
+import dev.sluice.api.http.json.JsonReader;
+import dev.sluice.api.http.json.JsonSpan;
+import dev.sluice.engine.DataFormat;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.FieldPaths;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.ingest.ProduceBatchBuilder;
+
+/**
+ * Reads a list of records into a draft. A record's fields come in any order, so the parser notes
+ * where each lies, and encodes the record at its closing brace.
+ */
+final class RecordListParser {
+  private enum RecordField {
+    KEY,
+    VALUE,
+    PARTITION,
+    TIMESTAMP,
+    HEADERS,
+    KEY_FORMAT,
+    VALUE_FORMAT,
+    TOMBSTONE,
+    TOPIC,
+    OFFSET
+  }
+
+  private static final JsonFieldNames<RecordField> FIELDS = new JsonFieldNames<>(RecordField.class);
+
+  private final JsonReader json;
+  private final ProduceBatchBuilder batch;
+  private final RecordFormats formats;
+  private final HeadersParser headers;
+  private final JsonSpan key = new JsonSpan();
+  private final JsonSpan value = new JsonSpan();
+
+  private int keyStart;
+  private int keyEnd;
+  private int valueStart;
+  private int valueEnd;
+  private int partition;
+  private long timestamp;
+  private DataFormat keyFormat;
+  private DataFormat valueFormat;
+  private boolean tombstone;
+  private boolean fromOtherTopic;
+
+  RecordListParser(
+      JsonReader json, ProduceBatchBuilder draft, RecordFormats formats, Limits limits) {
+    this.json = json;
+    this.batch = draft;
+    this.formats = formats;
+    this.headers = new HeadersParser(json, limits.headers(), DataFormat.TEXT);
+    this.keyFormat = formats.key();
+    this.valueFormat = formats.value();
+  }
+
+  /** Reads the value of a field {@code records}. */
+  void read() {
+    try {
+      json.expect(ARRAY, "records");
+    } catch (SluiceException e) {
+      throw e.at("records");
+    }
+    for (boolean more = json.enter(ARRAY); more; more = json.next(ARRAY)) {
+      try {
+        readRecord();
+      } catch (SluiceException e) {
+        throw FieldPaths.within("records", batch.count(), e);
+      }
+    }
+  }
+
+  private void readRecord() {
+    json.expect(OBJECT, "A record, such as {\"value\": 1},");
+    reset();
+    int seen = 0;
+    for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
+      RecordField field = FIELDS.read(json, seen);
+      seen |= JsonFieldNames.bit(field);
+      if (field == RecordField.KEY) {
+        keyStart = json.skipValue();
+        keyEnd = json.position();
+      } else if (field == RecordField.VALUE) {
+        valueStart = json.skipValue();
+        valueEnd = json.position();
+      } else if (!json.skipNull()) {
+        readOptional(field);
+      }
+    }
+    encode();
+  }
+
+  private void reset() {
+    keyStart = keyEnd;
+    valueStart = valueEnd;
+    partition = ProduceBatchBuilder.NO_PARTITION;
+    timestamp = NewRecords.NO_TIMESTAMP;
+    keyFormat = formats.key();
+    valueFormat = formats.value();
+    tombstone = false;
+    fromOtherTopic = false;
+    headers.clear();
+  }
+
+  private void readOptional(RecordField field) {
+    switch (field) {
+      case PARTITION -> partition = (int) json.readNatural("partition", Integer.MAX_VALUE);
+      case TIMESTAMP -> timestamp = json.readNatural("timestamp", Long.MAX_VALUE);
+      case HEADERS -> headers.read();
+      case KEY_FORMAT -> keyFormat = RecordFormats.read(json, "keyFormat", keyFormat);
+      case VALUE_FORMAT -> valueFormat = RecordFormats.read(json, "valueFormat", valueFormat);
+      case TOMBSTONE -> tombstone = json.readBoolean("tombstone");
+      case TOPIC -> fromOtherTopic = !json.readString("topic").text().equals(batch.topic().name());
+      case OFFSET -> json.readNatural("offset", Long.MAX_VALUE);
+      case KEY, VALUE -> throw new IllegalArgumentException(field + " may be null");
+    }
+  }
+
+  private void encode() {
+    if (valueStart == valueEnd && !tombstone) {
+      throw ErrorCode.INVALID_REQUEST
+          .because("A record needs a value. For a tombstone, send null or \"tombstone\": true.")
+          .at("value");
+    }
+    RecordFormats.decode(json.bytes(), keyStart, keyEnd, keyFormat, "key", key);
+    RecordFormats.decode(json.bytes(), valueStart, valueEnd, valueFormat, "value", value);
+    if (tombstone && !value.isNull()) {
+      throw ErrorCode.INVALID_REQUEST
+          .because("A tombstone has no value. Send only one of value and tombstone.")
+          .at("tombstone");
+    }
+    batch.begin(
+        key, value, headers.count(), fromOtherTopic ? ProduceBatchBuilder.NO_PARTITION : partition);
+    headers.addTo(batch);
+    batch.end(timestamp);
+    if (valueFormat == DataFormat.JSON || value.isNull()) {
+      batch.valueIsJson();
+    }
+  }
+}

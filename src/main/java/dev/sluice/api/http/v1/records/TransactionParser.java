@@ -1,0 +1,197 @@
+package dev.sluice.api.http.v1.records;
+
+import static dev.sluice.api.http.json.JsonReader.JsonKind.ARRAY;
+import static dev.sluice.api.http.json.JsonReader.JsonKind.OBJECT;
+
+import dev.sluice.api.http.codec.RecordFormats;
+import dev.sluice.api.http.json.JsonFieldNames;
+import dev.sluice.api.http.json.JsonReader;
+import dev.sluice.engine.ConsumerAuthorizer;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.FieldPaths;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Names;
+import dev.sluice.engine.Producers.CursorCommit;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.ingest.TransactionRequest;
+import dev.sluice.ingest.TransactionRequest.TopicRecords;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads {@code {writes: [{topic, records, keyFormat?, valueFormat?}], commit?: {consumer,
+ * cursor}}}. A write's topic and formats may follow its records, so it only notes where those lie.
+ */
+final class TransactionParser {
+  private enum TransactionField {
+    WRITES,
+    COMMIT
+  }
+
+  private enum WriteField {
+    TOPIC,
+    RECORDS,
+    KEY_FORMAT,
+    VALUE_FORMAT
+  }
+
+  private enum CommitField {
+    CONSUMER,
+    CURSOR
+  }
+
+  private static final JsonFieldNames<TransactionField> FIELDS =
+      new JsonFieldNames<>(TransactionField.class);
+  private static final JsonFieldNames<WriteField> WRITE_FIELDS =
+      new JsonFieldNames<>(WriteField.class);
+  private static final JsonFieldNames<CommitField> COMMIT_FIELDS =
+      new JsonFieldNames<>(CommitField.class);
+  private static final String WRITE = "{\"topic\": \"orders\", \"records\": [{\"value\": 1}]}";
+  private static final String BODY = "{\"writes\": [" + WRITE + "]}";
+  private static final String COMMIT = "{\"consumer\": \"ID\", \"cursor\": \"CURSOR\"}";
+
+  private final JsonReader json;
+  private final Limits limits;
+  private final ConsumerAuthorizer guard;
+
+  /** Where a write's records lie in the body. */
+  private record RecordsRange(int start, int end) {}
+
+  TransactionParser(JsonReader json, Limits limits, ConsumerAuthorizer guard) {
+    this.json = json;
+    this.limits = limits;
+    this.guard = guard;
+  }
+
+  TransactionRequest read() {
+    if (json.isAtEnd()) {
+      throw missing("writes", BODY);
+    }
+    json.expect(OBJECT, "The body, such as " + BODY + ",");
+    List<TopicRecords> parts = null;
+    CursorCommit commit = null;
+    int seen = 0;
+    for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
+      TransactionField field = FIELDS.read(json, seen);
+      seen |= JsonFieldNames.bit(field);
+      if (!json.skipNull()) {
+        switch (field) {
+          case WRITES -> parts = readWrites();
+          case COMMIT -> commit = readCommit();
+        }
+      }
+    }
+    json.expectEnd();
+    return new TransactionRequest(required(parts, "writes", BODY), commit);
+  }
+
+  private List<TopicRecords> readWrites() {
+    try {
+      json.expect(ARRAY, "writes");
+    } catch (SluiceException e) {
+      throw e.at("writes");
+    }
+    var parts = new ArrayList<TopicRecords>();
+    for (boolean more = json.enter(ARRAY); more; more = json.next(ARRAY)) {
+      if (parts.size() == limits.records()) {
+        throw Refusals.limitExceeded("writes in a transaction", limits.records(), "records")
+            .at("writes");
+      }
+      try {
+        parts.add(readWrite(parts.size()));
+      } catch (SluiceException e) {
+        throw locate(parts.size(), e);
+      }
+    }
+    return parts;
+  }
+
+  private TopicRecords readWrite(int index) {
+    json.expect(OBJECT, "A write, such as " + WRITE + ",");
+    String topic = null;
+    RecordsRange records = null;
+    RecordFormats formats = RecordFormats.DEFAULTS;
+    int seen = 0;
+    for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
+      WriteField field = WRITE_FIELDS.read(json, seen);
+      seen |= JsonFieldNames.bit(field);
+      if (!json.skipNull()) {
+        switch (field) {
+          case TOPIC -> topic = Names.check("topic", json.readString("topic").text());
+          case RECORDS -> records = skipRecords();
+          case KEY_FORMAT ->
+              formats =
+                  new RecordFormats(
+                      RecordFormats.read(json, "keyFormat", formats.key()), formats.value());
+          case VALUE_FORMAT ->
+              formats =
+                  new RecordFormats(
+                      formats.key(), RecordFormats.read(json, "valueFormat", formats.value()));
+        }
+      }
+    }
+    return part(
+        index, required(topic, "topic", WRITE), required(records, "records", WRITE), formats);
+  }
+
+  private RecordsRange skipRecords() {
+    int start = json.position();
+    json.skipEnvelope();
+    return new RecordsRange(start, json.position());
+  }
+
+  private TopicRecords part(int index, String topic, RecordsRange records, RecordFormats formats) {
+    return new TopicRecords(
+        topic,
+        records.end() - records.start(),
+        draft -> {
+          json.moveTo(records.start());
+          new RecordListParser(json, draft, formats, limits).read();
+        },
+        refusal -> locate(index, refusal));
+  }
+
+  private CursorCommit readCommit() {
+    try {
+      json.expect(OBJECT, "commit, such as " + COMMIT + ",");
+      String consumer = null;
+      String cursor = null;
+      int seen = 0;
+      for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
+        CommitField field = COMMIT_FIELDS.read(json, seen);
+        seen |= JsonFieldNames.bit(field);
+        if (!json.skipNull()) {
+          switch (field) {
+            case CONSUMER -> consumer = json.readString("consumer").text();
+            case CURSOR -> cursor = json.readString("cursor").text();
+          }
+        }
+      }
+      return new CursorCommit(
+          required(consumer, "consumer", COMMIT), required(cursor, "cursor", COMMIT), guard);
+    } catch (SluiceException e) {
+      throw FieldPaths.within("commit", e);
+    }
+  }
+
+  private static SluiceException locate(int index, SluiceException refusal) {
+    boolean blamesTopic =
+        refusal.code() == ErrorCode.TOPIC_NOT_FOUND || refusal.code() == ErrorCode.FORBIDDEN;
+    return FieldPaths.within("writes", index, blamesTopic ? refusal.at("topic") : refusal);
+  }
+
+  private static <T> T required(@Nullable T value, String field, String example) {
+    if (value == null) {
+      throw missing(field, example);
+    }
+    return value;
+  }
+
+  private static SluiceException missing(String field, String example) {
+    return ErrorCode.INVALID_REQUEST
+        .because("The field '%s' is missing. Send it, as in %s.".formatted(field, example))
+        .at(field);
+  }
+}

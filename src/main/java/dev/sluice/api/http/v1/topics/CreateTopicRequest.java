@@ -1,0 +1,47 @@
+package dev.sluice.api.http.v1.topics;
+
+import dev.sluice.api.http.request.WholeNumbers;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Names;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.Topics;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+@Schema(description = "A topic to create.")
+record CreateTopicRequest(
+    @Schema(
+            description =
+                "1 to 249 of A-Z, a-z, 0-9, '.', '_' and '-'. A leading '__' is reserved.")
+        String name,
+    @Schema(description = "How many partitions. The default is 1.", minimum = "1")
+        @Nullable Integer partitions,
+    @Schema(
+            description = "Copies of each partition. The embedded engine keeps only 1.",
+            minimum = "1")
+        @Nullable Integer replicationFactor,
+    @Schema(description = "Settings under Kafka's names, such as `retention.ms`.")
+        @Nullable Map<String, String> config) {
+
+  Topics.NewTopic toNewTopic(Limits limits) {
+    Names.check("name", name);
+    if (replicationFactor != null) {
+      WholeNumbers.check("replicationFactor", replicationFactor, 1, Short.MAX_VALUE);
+    }
+    return new Topics.NewTopic(
+        name,
+        partitions == null ? 1 : checkPartitions(partitions, limits),
+        replicationFactor,
+        config == null ? Map.of() : config);
+  }
+
+  static int checkPartitions(int partitions, Limits limits) {
+    if (partitions > limits.topicPartitions()) {
+      throw Refusals.limitExceeded(
+              "partitions in one topic", limits.topicPartitions(), "topic-partitions")
+          .at("partitions");
+    }
+    return (int) WholeNumbers.check("partitions", partitions, 1, limits.topicPartitions());
+  }
+}

@@ -1,0 +1,67 @@
+package dev.sluice.api.http.v1.topics;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.sluice.engine.Page;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.Topics.PartitionState;
+import dev.sluice.engine.Topics.TopicInfo;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+@Schema(description = "Topics, sorted by name.")
+@JsonInclude(JsonInclude.Include.NON_NULL)
+record TopicList(
+    List<TopicSummary> topics,
+    @Schema(description = "Present when more follow: send it as `after`.") @Nullable String next) {
+
+  /** What a list has only on request. */
+  enum Include {
+    TOTALS
+  }
+
+  @Schema(description = "A line in the list of topics. It has `totals` with `include=totals`.")
+  @JsonInclude(JsonInclude.Include.NON_NULL)
+  record TopicSummary(String name, int partitionCount, @Nullable TopicTotals totals) {
+    static TopicSummary of(Topic topic, @Nullable TopicTotals totals) {
+      return new TopicSummary(topic.name(), topic.partitionCount(), totals);
+    }
+  }
+
+  @Schema(description = "Sums over a topic's partitions. One is null if any of its parts is.")
+  record TopicTotals(
+      @Schema(description = "How many offsets are no longer kept.") @Nullable Long logStartOffset,
+      @Schema(description = "How many offsets have been written.") @Nullable Long highWatermark,
+      @Schema(description = "The size of one copy on disk.") @Nullable Long sizeBytes) {
+    static TopicTotals of(List<PartitionState> partitions) {
+      return new TopicTotals(
+          sum(partitions, PartitionState::logStartOffset),
+          sum(partitions, PartitionState::highWatermark),
+          sum(partitions, PartitionState::sizeBytes));
+    }
+
+    private static @Nullable Long sum(
+        List<PartitionState> partitions, Function<PartitionState, @Nullable Long> number) {
+      long sum = 0;
+      for (PartitionState partition : partitions) {
+        Long part = number.apply(partition);
+        if (part == null) {
+          return null;
+        }
+        sum += part;
+      }
+      return sum;
+    }
+  }
+
+  static TopicList of(Page<Topic> page) {
+    return new TopicList(page.map(topic -> TopicSummary.of(topic, null)).items(), page.next());
+  }
+
+  static TopicList withTotals(Page<TopicInfo> page) {
+    return new TopicList(
+        page.map(each -> TopicSummary.of(each.topic(), TopicTotals.of(each.partitions()))).items(),
+        page.next());
+  }
+}

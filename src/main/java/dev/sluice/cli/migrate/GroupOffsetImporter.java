@@ -1,0 +1,53 @@
+package dev.sluice.cli.migrate;
+
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.OwnerReplica;
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.kafka.KafkaEngine;
+import dev.sluice.kafka.client.KafkaOffsets;
+import dev.sluice.kafka.client.KafkaOptions;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * Stores commits as Sluice's own groups, which never expire. It runs the Kafka engine for that, as
+ * one more replica that frees its shards when it is closed.
+ */
+final class GroupOffsetImporter implements AutoCloseable {
+  private final KafkaEngine engine;
+
+  GroupOffsetImporter(KafkaOptions options) {
+    engine = KafkaEngine.open(options);
+  }
+
+  /** Sets offsets of a group that has no members, and leaves its others as they are. */
+  void commit(String group, Map<TopicPartition, OffsetAndMetadata> commits) {
+    List<PartitionOffset> offsets =
+        commits.entrySet().stream()
+            .map(each -> KafkaOffsets.fromKafka(each.getKey(), each.getValue()))
+            .toList();
+    try {
+      reset(group, offsets);
+    } catch (SluiceException e) {
+      OwnerReplica owner = e.owner();
+      if (owner == null) {
+        throw e;
+      }
+      owner.takeOver();
+      reset(group, offsets);
+    }
+  }
+
+  @Override
+  public void close() {
+    engine.close();
+  }
+
+  private void reset(String group, List<PartitionOffset> offsets) {
+    SluiceException.await(
+        engine.groups().reset(group, new Groups.ResetTarget.ExactOffsets(offsets), false));
+  }
+}

@@ -1,0 +1,93 @@
+package dev.sluice.cli.migrate;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.kafka.client.InternalTopic;
+import dev.sluice.kafka.client.InternalTopics;
+import dev.sluice.kafka.client.KafkaClients;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which of the cluster's topics a migration made, and how far each has come. It is a compacted
+ * topic of UTF-8 text.
+ *
+ * <pre>
+ * key    the topic's name
+ * value  format (1) | stage | the source's version | Kafka's topic id or "-", with spaces between
+ * </pre>
+ */
+final class MigrationProgress {
+  private static final String FORMAT = "1";
+  private static final Pattern VALUE =
+      Pattern.compile(FORMAT + " (CLAIMED|CREATED|COPIED|VERIFIED|DONE) (\\S+) (\\S+)");
+
+  private final String name;
+  private final TargetWriter output;
+  private final Map<String, TopicProgress> entries = new HashMap<>();
+
+  /** Each is written once it is true, so a crash repeats at most the step after it. */
+  enum MigrationStage {
+    /** The name was free, and the topic may have been created since. */
+    CLAIMED,
+    CREATED,
+    COPIED,
+    /** The records were compared, and the groups have their offsets. */
+    VERIFIED,
+    /** The topic has its own settings, and belongs to its users. */
+    DONE
+  }
+
+  record TopicProgress(MigrationStage stage, String source, String topicId) {
+    TopicProgress at(MigrationStage next) {
+      return new TopicProgress(next, source, topicId);
+    }
+  }
+
+  MigrationProgress(
+      KafkaClients clients, TargetCluster cluster, TargetReader input, TargetWriter output) {
+    var internal = new InternalTopics(clients);
+    this.name = internal.name(InternalTopic.MIGRATION);
+    this.output = output;
+    internal.ensure(InternalTopic.MIGRATION);
+    TargetReader.PartitionRecords rows =
+        input.read(new TopicPartition(name, 0), cluster.endOffsets(name, 1)[0]);
+    for (var row = rows.next(); row != null; row = rows.next()) {
+      entries.put(new String(row.key(), UTF_8), decode(row.value()));
+    }
+  }
+
+  String topic() {
+    return name;
+  }
+
+  @Nullable TopicProgress get(String topic) {
+    return entries.get(topic);
+  }
+
+  /** Commits an entry, after every transaction before it has become readable. */
+  TopicProgress put(String topic, TopicProgress entry) {
+    String value = String.join(" ", FORMAT, entry.stage().name(), entry.source(), entry.topicId());
+    output.commit();
+    output.send(new ProducerRecord<>(name, 0, topic.getBytes(UTF_8), value.getBytes(UTF_8)), 0);
+    output.commit();
+    entries.put(topic, entry);
+    return entry;
+  }
+
+  private TopicProgress decode(byte @Nullable [] value) {
+    Matcher parts = VALUE.matcher(value == null ? "" : new String(value, UTF_8));
+    if (!parts.matches()) {
+      throw new MigrationException(
+          "Topic %s has a record that this release cannot read. Use the release that began the migration."
+              .formatted(name));
+    }
+    return new TopicProgress(
+        MigrationStage.valueOf(parts.group(1)), parts.group(2), parts.group(3));
+  }
+}

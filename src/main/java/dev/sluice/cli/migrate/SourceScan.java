@@ -1,0 +1,70 @@
+package dev.sluice.cli.migrate;
+
+import dev.sluice.embedded.metadata.TopicRow;
+import dev.sluice.embedded.tools.StoppedDirectory;
+import dev.sluice.embedded.tools.StoredRecords;
+import dev.sluice.embedded.tools.ToolReport;
+import dev.sluice.record.RecordCursor;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongConsumer;
+
+/**
+ * What reading all of the source finds. Damage stops it, and so stops a migration before its first
+ * write.
+ *
+ * @param bytes the size on disk
+ * @param largestRecord in bytes, uncompressed
+ * @param extents by the name of each topic
+ */
+record SourceScan(long records, long bytes, int largestRecord, Map<String, TopicExtent> extents) {
+  /**
+   * What retention will judge a topic's copy by.
+   *
+   * @param oldestTimestamp the largest number for a topic without records
+   * @param partitionBytes what its largest partition takes uncompressed, as the copy is
+   */
+  record TopicExtent(long oldestTimestamp, long partitionBytes) {}
+
+  static SourceScan of(StoppedDirectory source, ToolReport report) throws IOException {
+    requireDistinctNames(source);
+    long bytes = source.topics().stream().mapToLong(source::sizeBytes).sum();
+    var done = new AtomicLong();
+    LongConsumer onRead = read -> report.progress(done.addAndGet(read), bytes);
+    long count = 0;
+    int largest = 0;
+    var extents = new HashMap<String, TopicExtent>();
+    for (TopicRow topic : source.topics()) {
+      long oldest = Long.MAX_VALUE;
+      long partitionBytes = 0;
+      for (int partition = 0; partition < topic.partitionCount(); partition++) {
+        long copyBytes = 0;
+        try (StoredRecords records = source.read(topic, partition, onRead)) {
+          for (RecordCursor record = records.next(); record != null; record = records.next()) {
+            count++;
+            largest = Math.max(largest, record.bodyLength());
+            oldest = Math.min(oldest, record.timestamp());
+            copyBytes += record.bodyLength() + PartitionCopy.RECORD_OVERHEAD;
+          }
+        }
+        partitionBytes = Math.max(partitionBytes, copyBytes);
+      }
+      extents.put(topic.name(), new TopicExtent(oldest, partitionBytes));
+    }
+    return new SourceScan(count, bytes, largest, extents);
+  }
+
+  private static void requireDistinctNames(StoppedDirectory source) {
+    var names = new HashMap<String, String>();
+    for (TopicRow topic : source.topics()) {
+      String twin = names.put(topic.name().replace('.', '_'), topic.name());
+      if (twin != null) {
+        throw new MigrationException(
+            "Kafka cannot hold both '%s' and '%s', as it takes '.' and '_' for the same. Move one's records to another topic, and delete it."
+                .formatted(twin, topic.name()));
+      }
+    }
+  }
+}

@@ -1,0 +1,88 @@
+package dev.sluice.cli.migrate;
+
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaTransactions;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.Future;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Writes records in transactions of a bounded size. Closing it commits nothing. */
+final class TargetWriter implements AutoCloseable {
+  private static final int TRANSACTION_BYTES = 8 << 20;
+  private static final int BATCH_BYTES = 256 << 10;
+  private static final int TIMEOUT_MS = 60_000;
+
+  /** More than Kafka puts around a record that is alone in its batch. */
+  private static final int FRAMING_BYTES = 1024;
+
+  private final KafkaProducer<byte[], byte[]> producer;
+
+  /** Null outside a transaction. */
+  private @Nullable Future<?> lastSent;
+
+  private long uncommittedBytes;
+
+  /** Fences any earlier run, and waits until its last transaction is committed or aborted. */
+  TargetWriter(KafkaClients clients, int largestRecord) {
+    int largestBatch = largestBatch(largestRecord);
+    producer =
+        clients.producer(
+            "migration",
+            Map.of(
+                "transactional.id",
+                clients.options().namespace() + ":migration",
+                "transaction.timeout.ms",
+                2 * TIMEOUT_MS,
+                "delivery.timeout.ms",
+                TIMEOUT_MS,
+                "max.block.ms",
+                TIMEOUT_MS,
+                "batch.size",
+                BATCH_BYTES,
+                "linger.ms",
+                20,
+                "max.request.size",
+                largestBatch,
+                "buffer.memory",
+                2L * TRANSACTION_BYTES + largestBatch));
+    try {
+      producer.initTransactions();
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
+  }
+
+  /** What a topic must accept, with room for a batch that compression makes larger. */
+  static int largestBatch(int largestRecord) {
+    int plain = Math.max(largestRecord, BATCH_BYTES) + FRAMING_BYTES;
+    return plain + plain / 4;
+  }
+
+  void send(ProducerRecord<byte[], byte[]> record, int bytes) {
+    if (lastSent == null) {
+      producer.beginTransaction();
+    }
+    lastSent = producer.send(record);
+    uncommittedBytes += bytes;
+    if (uncommittedBytes >= TRANSACTION_BYTES) {
+      commit();
+    }
+  }
+
+  void commit() {
+    if (lastSent != null) {
+      KafkaTransactions.commit(producer, lastSent, Duration.ofMillis(TIMEOUT_MS));
+      lastSent = null;
+      uncommittedBytes = 0;
+    }
+  }
+
+  @Override
+  public void close() {
+    producer.close(Duration.ZERO);
+  }
+}

@@ -1,0 +1,198 @@
+package dev.sluice.config;
+
+import static dev.sluice.config.Settings.refusal;
+
+import dev.sluice.engine.Names;
+import dev.sluice.security.Grants;
+import dev.sluice.security.SecretDigest;
+import dev.sluice.security.SecurityOptions;
+import dev.sluice.security.SecurityOptions.RateLimits;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.unit.DataSize;
+
+/** {@code sluice.security}. No message and no {@code toString} here may hold a secret. */
+public record SecuritySettings(
+    @DefaultValue("false") boolean allowAnonymous,
+    @DefaultValue List<String> allowedOrigins,
+    @DefaultValue Map<String, KeySettings> keys,
+    @DefaultValue JwtSettings jwt) {
+
+  static final String KEYS = Settings.PREFIX + ".security.keys";
+
+  private static final int SAFE_SECRET_LENGTH = 16;
+
+  /** It must fit Tomcat's limit on headers, also in Base64. */
+  private static final int MAX_SECRET_LENGTH = 1024;
+
+  /** Bucket4j counts at most one a nanosecond. */
+  private static final DataSize MAX_BYTE_RATE = DataSize.ofMegabytes(900);
+
+  private static final int MAX_REQUEST_RATE = 1_000_000;
+
+  public SecuritySettings {
+    for (String origin : allowedOrigins) {
+      URI url = parseUrl(origin);
+      if (url == null || !origin.equals(url.getScheme() + "://" + url.getRawAuthority())) {
+        throw refusal(
+            "security.allowed-origins",
+            "a list of origins with no path, such as https://app.example.com",
+            Names.quote(origin));
+      }
+    }
+    keys.forEach((name, key) -> key.check(name));
+  }
+
+  boolean needsKey() {
+    return !keys.isEmpty() || !jwt.issuerUri().isEmpty();
+  }
+
+  /** Reads the secret files, which a command that starts no server has no need of. */
+  public SecurityOptions toOptions(boolean loopback) {
+    var all = new ArrayList<SecurityOptions.ApiKey>();
+    var names = new HashMap<SecretDigest, String>();
+    keys.forEach(
+        (name, key) -> {
+          SecretDigest secret = SecretDigest.of(key.readSecret(name));
+          String twin = names.put(secret, name);
+          if (twin != null) {
+            throw new BadSettingException(
+                "%s.%s has the same secret as the key %s. Give each its own."
+                    .formatted(KEYS, name, twin));
+          }
+          all.add(
+              new SecurityOptions.ApiKey(name, secret, Grants.of(key.grants()), key.rates(name)));
+        });
+    return new SecurityOptions(all, jwt.toIssuer(), allowedOrigins, loopback);
+  }
+
+  /** {@code sluice.security.keys.NAME}. */
+  record KeySettings(
+      @DefaultValue("") String secret,
+      @DefaultValue("") String secretFile,
+      @DefaultValue List<String> grants,
+      @DefaultValue("0") int requestsPerSecond,
+      @DefaultValue("0") DataSize bytesPerSecond) {
+
+    private void check(String name) {
+      if (!name.matches("[\\w-]{1,64}")) {
+        throw refusal("security.keys", "named with letters, digits, '_' and '-'", "otherwise");
+      }
+      if (secret.isEmpty() == secretFile.isEmpty()) {
+        throw new BadSettingException(
+            KEYS + "." + name + " needs either secret or secret-file, and not both.");
+      }
+      for (String grant : grants) {
+        if (!Grants.isGrant(grant)) {
+          throw refusal(
+              "security.keys." + name + ".grants",
+              "a list such as [produce:orders-*, group:billing], of metrics:* and of produce:,"
+                  + " consume:, admin:, group: or producer: with a name in which * may stand",
+              Names.quote(grant));
+        }
+      }
+    }
+
+    private RateLimits rates(String name) {
+      return checkRates("security.keys." + name, requestsPerSecond, bytesPerSecond);
+    }
+
+    private String readSecret(String name) {
+      String setting = KEYS + "." + name + (secret.isEmpty() ? ".secret-file" : ".secret");
+      String text = (secret.isEmpty() ? SecretFile.read(setting, secretFile) : secret).strip();
+      String fault = faultOf(text);
+      if (fault != null) {
+        throw new BadSettingException(setting + " " + fault);
+      }
+      if (text.length() < SAFE_SECRET_LENGTH) {
+        LoggerFactory.getLogger(SecuritySettings.class)
+            .warn("{} is short enough to guess. Make one with: openssl rand -hex 24", setting);
+      }
+      return text;
+    }
+
+    private static @Nullable String faultOf(String secret) {
+      if (secret.isEmpty() || secret.length() > MAX_SECRET_LENGTH) {
+        return "must hold a secret of 1 to " + MAX_SECRET_LENGTH + " characters.";
+      }
+      if (secret.matches(".*\\$\\{.*}.*")) { // Spring leaves it as it is, for anyone to guess.
+        return "holds a ${variable} that is not set. Set it.";
+      }
+      if (secret.lines().count() > 1) {
+        return "has several lines. It must hold the secret and nothing else.";
+      }
+      return secret.matches("[ -~]+")
+          ? null
+          : "has a character that a header cannot carry. Use only printable ASCII.";
+    }
+
+    @Override
+    public String toString() {
+      return "Key" + List.of(grants, requestsPerSecond, bytesPerSecond);
+    }
+  }
+
+  /** {@code sluice.security.jwt}. */
+  record JwtSettings(
+      @DefaultValue("") String issuerUri,
+      @DefaultValue("sluice") String audience,
+      @DefaultValue("grants") String grantsClaim,
+      @DefaultValue("0") int requestsPerSecond,
+      @DefaultValue("0") DataSize bytesPerSecond) {
+
+    JwtSettings {
+      if (!issuerUri.isEmpty()
+          && (parseUrl(issuerUri) == null || !issuerUri.matches("https?://[^?#]+"))) {
+        throw new BadSettingException(
+            "sluice.security.jwt.issuer-uri must be the URL in the tokens' iss, with no password"
+                + " or query, such as https://login.example.com/realms/main.");
+      }
+      if (audience.isBlank()) {
+        throw refusal("security.jwt.audience", "what the tokens have in aud", "empty");
+      }
+      if (grantsClaim.isBlank()) {
+        throw refusal("security.jwt.grants-claim", "the name of a claim", "empty");
+      }
+    }
+
+    private SecurityOptions.@Nullable JwtIssuer toIssuer() {
+      RateLimits rates = checkRates("security.jwt", requestsPerSecond, bytesPerSecond);
+      return issuerUri.isEmpty()
+          ? null
+          : new SecurityOptions.JwtIssuer(issuerUri, audience, grantsClaim, rates);
+    }
+  }
+
+  private static RateLimits checkRates(String section, int requests, DataSize bytes) {
+    if (requests < 0 || requests > MAX_REQUEST_RATE) {
+      throw refusal(
+          section + ".requests-per-second",
+          "from 1 to " + MAX_REQUEST_RATE + ", or 0 for no limit",
+          Integer.toString(requests));
+    }
+    if (bytes.isNegative() || bytes.compareTo(MAX_BYTE_RATE) > 0) {
+      throw refusal(
+          section + ".bytes-per-second",
+          "from 1B to " + MAX_BYTE_RATE.toMegabytes() + "MB, or 0 for no limit",
+          bytes.toString());
+    }
+    return new RateLimits(requests, bytes.toBytes());
+  }
+
+  /** Null unless it has a host, and no user or password. */
+  private static @Nullable URI parseUrl(String text) {
+    try {
+      var url = new URI(text);
+      return url.getHost() != null && url.getUserInfo() == null ? url : null;
+    } catch (URISyntaxException e) {
+      return null;
+    }
+  }
+}

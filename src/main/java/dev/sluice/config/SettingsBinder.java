@@ -1,0 +1,118 @@
+package dev.sluice.config;
+
+import java.lang.reflect.RecordComponent;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.springframework.boot.context.properties.bind.BindHandler;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
+import org.springframework.boot.context.properties.bind.handler.NoUnboundElementsBindHandler;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
+
+/** Binds {@link Settings}, and refuses a name that nothing reads: a typo must not go unnoticed. */
+public final class SettingsBinder {
+  /** What Kubernetes puts into every pod for each service, here one whose name starts like ours. */
+  private static final Pattern SERVICE_LINK =
+      Pattern.compile(".*_(SERVICE_HOST|SERVICE_PORT(_.+)?|PORT(_\\d+_.+)?)");
+
+  private SettingsBinder() {}
+
+  public static Settings read(ConfigurableEnvironment environment) {
+    for (var source : environment.getPropertySources()) {
+      if (source instanceof SystemEnvironmentPropertySource variables) {
+        Stream.of(variables.getPropertyNames()).forEach(SettingsBinder::checkVariable);
+      }
+    }
+    var strict =
+        new NoUnboundElementsBindHandler(
+            BindHandler.DEFAULT,
+            source -> !(source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource));
+    return Binder.get(environment)
+        .bindOrCreate(Settings.PREFIX, Bindable.of(Settings.class), strict);
+  }
+
+  /** The full name of every setting, such as {@code sluice.limits.wait-ms}. */
+  static List<String> names() {
+    return namesIn(Settings.PREFIX, Settings.class).toList();
+  }
+
+  /** The settings of each key, such as {@code sluice.security.keys.NAME.secret}. */
+  static List<String> keyNames() {
+    return namesIn(SecuritySettings.KEYS + ".NAME", SecuritySettings.KeySettings.class).toList();
+  }
+
+  private static Stream<String> namesIn(String prefix, Class<?> type) {
+    if (!type.isRecord()) {
+      return Stream.of(prefix);
+    }
+    return Stream.of(type.getRecordComponents())
+        .flatMap(part -> namesIn(prefix + "." + dashed(part), part.getType()));
+  }
+
+  private static String dashed(RecordComponent part) {
+    return DataObjectPropertyName.toDashedForm(part.getName());
+  }
+
+  /**
+   * The environment is shared with other programs, so {@code SLUICE_URL} is none of our business. A
+   * variable is ours if its second word starts a setting, as {@code SLUICE_LIMITS_} does.
+   */
+  private static void checkVariable(String variable) {
+    if (!variable.startsWith("SLUICE_")
+        || variable.startsWith("SLUICE_KAFKA_PROPERTIES_") // Checked against Kafka's own names.
+        || SERVICE_LINK.matcher(variable).matches()) {
+      return;
+    }
+    String withoutIndex =
+        variable
+            .replaceFirst("_\\d+_?$", "")
+            .replaceFirst("^(SLUICE_SECURITY_KEYS_)[A-Z0-9]+_", "$1NAME_");
+    String section = variable.split("_", -1)[1];
+    boolean ours = false;
+    for (String name : Stream.concat(names().stream(), keyNames().stream()).toList()) {
+      String dashed = name.toUpperCase(Locale.ROOT).replace('.', '_');
+      for (String spelling : List.of(dashed.replace('-', '_'), dashed.replace("-", ""))) {
+        if (spelling.equals(withoutIndex)) {
+          return;
+        }
+        ours |= spelling.split("_", -1)[1].equals(section);
+      }
+    }
+    if (ours) {
+      String hint =
+          variable.startsWith("SLUICE_SECURITY_KEYS_")
+              ? " In a variable, NAME has only letters and digits."
+              : "";
+      throw new BadSettingException(
+          unknownSettingMessage("The environment variable " + variable, variable) + hint);
+    }
+  }
+
+  /** Says that a name is not a setting, and lists those that it may stand for. */
+  static String unknownSettingMessage(String subject, String name) {
+    String typed = letters(name);
+    List<String> known = typed.startsWith(letters(SecuritySettings.KEYS)) ? keyNames() : names();
+    int longest =
+        known.stream().mapToInt(each -> commonPrefixLength(typed, letters(each))).max().orElse(0);
+    String closest =
+        known.stream()
+            .filter(each -> commonPrefixLength(typed, letters(each)) == longest)
+            .collect(Collectors.joining(", "));
+    return subject + " is not a setting. Remove it, or use one of: " + closest + ".";
+  }
+
+  private static String letters(String name) {
+    return name.toLowerCase(Locale.ROOT).replaceAll("[^a-z]", "");
+  }
+
+  private static int commonPrefixLength(String one, String other) {
+    int mismatch = Arrays.mismatch(one.toCharArray(), other.toCharArray());
+    return mismatch < 0 ? one.length() : mismatch;
+  }
+}

@@ -1,0 +1,120 @@
+package dev.sluice.coordinator.group;
+
+import dev.sluice.coordinator.machine.PartitionId;
+import dev.sluice.coordinator.machine.TopicLookup;
+import dev.sluice.coordinator.machine.TopicLookup.TopicLog;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.TopicPartition;
+import java.util.Collection;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The topics that a group uses, by name. An entry changes only when the group is told of the
+ * change, so the group never sees two topics under one name.
+ */
+final class GroupTopics {
+  private final TopicLookup logs;
+  private final MissingTopicOffsets dormant;
+  private final GroupMemory memory;
+  private final Map<String, GroupTopic> topics = new TreeMap<>();
+
+  GroupTopics(TopicLookup logs, MissingTopicOffsets dormant, GroupMemory memory) {
+    this.memory = memory;
+    this.logs = logs;
+    this.dormant = dormant;
+  }
+
+  /** The topic if the group uses it. */
+  @Nullable GroupTopic known(String name) {
+    return topics.get(name);
+  }
+
+  /** The topic if it exists. */
+  @Nullable GroupTopic open(String name) {
+    GroupTopic topic = topics.get(name);
+    if (topic == null) {
+      TopicLog log = logs.find(name);
+      if (log != null) {
+        topic = new GroupTopic(log, memory);
+        topic.charge(GroupMemory.TOPIC_BYTES);
+        topics.put(name, topic);
+        dormant.restoreInto(topic);
+      }
+    }
+    return topic;
+  }
+
+  /** The partition if it exists. */
+  @Nullable GroupPartition open(TopicPartition partition) {
+    GroupTopic topic = open(partition.topic());
+    return topic != null && partition.partition() < topic.log.partitionCount()
+        ? topic.partition(partition.partition())
+        : null;
+  }
+
+  /** The partition if its topic still exists. */
+  @Nullable GroupPartition open(PartitionId partition) {
+    TopicLog log = logs.find(partition.topicId());
+    GroupPartition slot =
+        log == null ? null : open(new TopicPartition(log.name(), partition.partition()));
+    return slot != null && slot.id.equals(partition) ? slot : null;
+  }
+
+  boolean exists(TopicPartition partition) {
+    TopicLog log = logOf(partition.topic());
+    return log != null && partition.partition() < log.partitionCount();
+  }
+
+  /** Refuses a partition that does not exist, as a member of the request's {@code entry}. */
+  void require(TopicPartition partition, String entry) {
+    TopicLog log = logOf(partition.topic());
+    if (log == null) {
+      throw Refusals.topicNotFound(partition.topic()).at(entry + ".topic");
+    }
+    if (partition.partition() < 0 || partition.partition() >= log.partitionCount()) {
+      throw Refusals.partitionNotFound(log.name(), partition.partition(), log.partitionCount())
+          .at(entry + ".partition");
+    }
+  }
+
+  /** The member's hold on a partition, which the request names as its {@code entry}. */
+  AssignedPartition held(Member member, TopicPartition partition, String entry) {
+    GroupTopic topic = topics.get(partition.topic());
+    AssignedPartition holding =
+        topic == null
+            ? null
+            : member.assigned.get(new PartitionId(topic.log.id(), partition.partition()));
+    if (holding == null) {
+      throw GroupRefusals.notAssigned(partition).at(entry);
+    }
+    return holding;
+  }
+
+  Collection<GroupTopic> all() {
+    return topics.values();
+  }
+
+  Stream<GroupPartition> partitions() {
+    return topics.values().stream().flatMap(topic -> topic.partitions().stream());
+  }
+
+  void forget(String name) {
+    GroupTopic topic = topics.remove(name);
+    if (topic != null) {
+      topic.releaseAll();
+    }
+  }
+
+  void forgetUnused() {
+    topics.values().stream().filter(topic -> topic.uses == 0).forEach(GroupTopic::releaseAll);
+    topics.values().removeIf(topic -> topic.uses == 0);
+  }
+
+  private @Nullable TopicLog logOf(String name) {
+    GroupTopic topic = topics.get(name);
+    return topic != null ? topic.log : logs.find(name);
+  }
+}

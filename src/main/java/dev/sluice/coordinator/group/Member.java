@@ -1,0 +1,243 @@
+package dev.sluice.coordinator.group;
+
+import dev.sluice.coordinator.machine.PartitionId;
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.Consumers.Committed;
+import dev.sluice.engine.Consumers.PositionReset;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Subscription;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.memory.CompactSet;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One consumer's state. Its holdings are also kept in a set for each kind of work that is due, so
+ * that a poll or a commit never walks those that have none.
+ */
+final class Member {
+  final String id;
+  final ConsumerOptions options;
+  final MemberCursors cursors;
+
+  final CompactSet<PartitionId, AssignedPartition> assigned =
+      new CompactSet<>(holding -> holding.partition.id);
+
+  /** Holdings that may have records to deliver, in the order of their turns. */
+  final Set<AssignedPartition> ready = CompactSet.create();
+
+  /** Holdings whose position the newest cursor moved, until that is acknowledged. */
+  final Set<AssignedPartition> unacknowledged = CompactSet.create();
+
+  /** Holdings whose acknowledged position the next commit stores. */
+  final Set<AssignedPartition> unstored = CompactSet.create();
+
+  /** Holdings on their way to another member, the earliest deadline first. */
+  final Set<AssignedPartition> revoking = CompactSet.create();
+
+  /** Holdings with no position. */
+  final Set<AssignedPartition> unpositioned = CompactSet.create();
+
+  /** Partitions that moved away with uncommitted deliveries, until the consumer learns of it. */
+  final Set<TopicPartition> lost = new TreeSet<>();
+
+  /** What {@link #resetNotice} reports. */
+  final List<PositionReset> resets = new ArrayList<>();
+
+  final PendingNotice resetNotice = new PendingNotice();
+  final PendingNotice assignmentNotice = new PendingNotice();
+  final PendingNotice rewoundNotice = new PendingNotice();
+  final PendingNotice revokingNotice = new PendingNotice();
+
+  Subscription subscription = new Subscription.None();
+  long since;
+  int rank;
+  @Nullable SharedSubscription shared;
+
+  /** How many partitions have it as their target. */
+  int share;
+
+  /** Its number in the rebalance that is being worked out. */
+  int index;
+
+  /** The poll that is under way. */
+  @Nullable ActivePoll poll;
+
+  /** The cursor of the last delivery that moved a position, until it is acknowledged or dropped. */
+  @Nullable String deliveryCursor;
+
+  /** That delivery is tentative, and its answer has not been written to the end. */
+  boolean unsent;
+
+  /** The last commit of a cursor, so that a retry gets the same answer. */
+  @Nullable LastCommit lastCommit;
+
+  /** The answer to its poll once it has ended. */
+  @Nullable SluiceException endedWith;
+
+  /** Its creation is not yet answered, so it cannot be expected to call. */
+  boolean timeoutsSuspended;
+
+  long lastRequestAt;
+  long lastPollAt;
+  long lastAutoCommitAt;
+
+  /** When {@link MemberDeadlines} looks at it next. */
+  long checkAt = Long.MAX_VALUE;
+
+  Member(String id, ConsumerOptions options, MemberCursors cursors, long now) {
+    this.id = id;
+    this.options = options;
+    this.cursors = cursors;
+    lastRequestAt = now;
+    lastPollAt = now;
+    lastAutoCommitAt = now;
+    assignmentNotice.raise();
+  }
+
+  MemberDefinition definition() {
+    return new MemberDefinition(id, options, subscription, since, rank);
+  }
+
+  boolean isInstance() {
+    return options.instance() != null;
+  }
+
+  boolean holds(AssignedPartition holding) {
+    return assigned.get(holding.partition.id) == holding;
+  }
+
+  void requireInterest() {
+    if (subscription instanceof Subscription.None) {
+      throw GroupRefusals.notSubscribed();
+    }
+  }
+
+  void requireGroup() {
+    if (options.group() == null) {
+      throw GroupRefusals.noGroup();
+    }
+  }
+
+  void markSent(String cursor) {
+    if (cursor.equals(deliveryCursor)) {
+      unsent = false;
+    }
+  }
+
+  /**
+   * Acknowledges what a poll or a commit with this cursor proves to have arrived. Without a cursor
+   * that is no response at all, so the request may go on only if no delivery is in doubt. An
+   * instance never has one: its next request acknowledges a delivery that was sent.
+   *
+   * @return false, with nothing done, for a cursor that is not the newest
+   */
+  boolean tryAcknowledge(@Nullable String cursor) {
+    if (cursor != null && !cursors.isNewest(cursor)) {
+      return false;
+    }
+    if (cursor == null && !isInstance()) {
+      if (deliveryCursor != null) {
+        throw GroupRefusals.cursorRequired(id);
+      }
+      notices().forEach(PendingNotice::responseLost);
+    }
+    acknowledge();
+    return true;
+  }
+
+  /**
+   * The consumer has all that was sent. Partitions that it read from go to the back of the line.
+   */
+  private void acknowledge() {
+    if (unsent) {
+      dropUnacknowledged();
+    }
+    for (AssignedPartition holding : unacknowledged) {
+      holding.acknowledged = holding.delivered;
+      unstored.add(holding);
+      if (ready.remove(holding)) {
+        ready.add(holding);
+      }
+    }
+    unacknowledged.clear();
+    deliveryCursor = null;
+    notices().forEach(PendingNotice::acknowledge);
+    if (!resetNotice.isDue()) {
+      resets.clear();
+    }
+    cursors.acknowledge();
+  }
+
+  /** The consumer has a cursor that is not the newest. */
+  void stepBackTo(String cursor) {
+    if (cursors.isAcknowledged(cursor)) {
+      dropUnacknowledged();
+    } else {
+      rewind();
+    }
+  }
+
+  /** The consumer never got the newest cursor. Its partitions keep their turn. */
+  void dropUnacknowledged() {
+    unsent = false;
+    deliveryCursor = null;
+    for (AssignedPartition holding : unacknowledged) {
+      holding.delivered = holding.acknowledged;
+      ready.add(holding);
+    }
+    unacknowledged.removeIf(holding -> holding.seek == null); // A seek is still to be committed.
+    notices().forEach(PendingNotice::responseLost);
+    cursors.advance();
+  }
+
+  /** Nobody knows what the consumer has, so every partition starts over. */
+  void rewind() {
+    unsent = false;
+    deliveryCursor = null;
+    assigned.forEach(this::startOver);
+    lost.clear();
+    notices().forEach(PendingNotice::responseLost);
+    rewoundNotice.raise();
+    cursors.startOver();
+  }
+
+  /** Moves a holding to its restart offset, which counts as acknowledged with the next cursor. */
+  void startOver(AssignedPartition holding) {
+    place(holding);
+    unstored.remove(holding);
+    if (!unpositioned.contains(holding)) {
+      unacknowledged.add(holding);
+    }
+  }
+
+  void place(AssignedPartition holding) {
+    Long offset = holding.restartOffset();
+    holding.place(offset == null ? 0 : offset);
+    if (offset == null) {
+      unpositioned.add(holding);
+      unacknowledged.remove(holding);
+      ready.remove(holding);
+    } else {
+      unpositioned.remove(holding);
+      ready.add(holding);
+    }
+  }
+
+  void forget(AssignedPartition holding) {
+    assigned.remove(holding);
+    ready.remove(holding);
+    unacknowledged.remove(holding);
+    unstored.remove(holding);
+    unpositioned.remove(holding);
+  }
+
+  private List<PendingNotice> notices() {
+    return List.of(resetNotice, assignmentNotice, rewoundNotice, revokingNotice);
+  }
+
+  record LastCommit(String cursor, Committed answer) {}
+}

@@ -1,0 +1,52 @@
+package dev.sluice.coordinator.group;
+
+import java.util.HexFormat;
+
+/**
+ * The two cursors of a consumer that mean something: the newest, and the last acknowledged. A
+ * cursor is a count behind a random prefix, which is drawn anew at each restart, so none is ever
+ * reused.
+ */
+final class MemberCursors {
+  private final String prefix;
+  private long count;
+  private String newest;
+  private String acknowledged;
+
+  MemberCursors(long nonce) {
+    prefix = HexFormat.of().toHexDigits(nonce) + "-";
+    newest = prefix + count;
+    acknowledged = newest;
+  }
+
+  String newest() {
+    return newest;
+  }
+
+  /** It covers no unacknowledged delivery, so any response may show it. */
+  String acknowledged() {
+    return acknowledged;
+  }
+
+  boolean isNewest(String cursor) {
+    return cursor.equals(newest);
+  }
+
+  boolean isAcknowledged(String cursor) {
+    return cursor.equals(acknowledged);
+  }
+
+  void acknowledge() {
+    acknowledged = newest;
+  }
+
+  void advance() {
+    newest = prefix + ++count;
+  }
+
+  /** Issues a cursor that covers no delivery, and voids all before it. */
+  void startOver() {
+    advance();
+    acknowledged = newest;
+  }
+}

@@ -1,0 +1,120 @@
+package dev.sluice.coordinator.group;
+
+import dev.sluice.coordinator.machine.PartitionId;
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.TopicPartition;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Moves a consumer's positions. A seek is checked in full before any of it happens. */
+final class SeekHandler {
+  private final GroupContext parts;
+  private final PollHandler polling;
+
+  SeekHandler(GroupContext parts, PollHandler polling) {
+    this.parts = parts;
+    this.polling = polling;
+  }
+
+  /** The holdings that a request names. No partitions stand for all. */
+  List<AssignedPartition> select(Member member, List<TopicPartition> partitions) {
+    member.requireInterest();
+    if (partitions.isEmpty()) {
+      return List.copyOf(member.assigned);
+    }
+    Set<TopicPartition> awaited = awaitedBy(member);
+    return IntStream.range(0, partitions.size())
+        .filter(i -> !awaited.contains(partitions.get(i)))
+        .mapToObj(i -> parts.topics.held(member, partitions.get(i), "partitions[" + i + "]"))
+        .toList();
+  }
+
+  /** Judges the seek's cursor as a poll's, if it has one. */
+  void dropUnreceived(Member member, @Nullable String cursor, long now) {
+    if (cursor != null && !member.tryAcknowledge(cursor)) {
+      member.stepBackTo(cursor);
+      parts.effects.wake(member);
+      polling.end(member, now);
+    }
+  }
+
+  void toOffsets(Member member, List<PartitionOffset> offsets, long now) {
+    member.requireInterest();
+    var targets = new LinkedHashMap<AssignedPartition, Long>();
+    Set<TopicPartition> awaited = awaitedBy(member);
+    for (int i = 0; i < offsets.size(); i++) {
+      String entry = "offsets[" + i + "]";
+      PartitionOffset target = offsets.get(i);
+      if (!awaited.contains(target.partition())) {
+        AssignedPartition holding = parts.topics.held(member, target.partition(), entry);
+        holding.partition.requireInRange(target.offset(), entry + ".offset");
+        targets.put(holding, target.offset());
+      } else if (target.offset() != 0) {
+        throw Refusals.offsetOutOfRange(target.partition(), target.offset(), 0, 0)
+            .at(entry + ".offset");
+      }
+    }
+    dropUnacknowledged(member);
+    targets.forEach(this::move);
+    finish(member, false, now);
+  }
+
+  void toFound(
+      Member member, List<TopicPartition> partitions, Map<PartitionId, Long> found, long now) {
+    List<AssignedPartition> holdings = select(member, partitions);
+    dropUnacknowledged(member);
+    for (AssignedPartition holding : holdings) {
+      Long offset = found.get(holding.partition.id);
+      if (offset != null) {
+        move(holding, offset);
+      }
+    }
+    finish(member, partitions.isEmpty(), now);
+  }
+
+  void toCommitted(Member member, List<TopicPartition> partitions, long now) {
+    List<AssignedPartition> holdings = select(member, partitions);
+    member.requireGroup();
+    dropUnacknowledged(member);
+    holdings.forEach(holding -> move(holding, null));
+    finish(member, partitions.isEmpty(), now);
+  }
+
+  /**
+   * Otherwise the seek's new cursor would acknowledge a delivery in the partitions that stay. What
+   * was sent to an instance waits for its next poll, and can be taken back until then.
+   */
+  private static void dropUnacknowledged(Member member) {
+    if (!member.isInstance() || member.unsent) {
+      member.dropUnacknowledged();
+    }
+  }
+
+  /** What an instance took before it exists. Its log counts as empty, so a seek moves nothing. */
+  private Set<TopicPartition> awaitedBy(Member member) {
+    return GroupSubscriptions.manualPartitions(member.subscription).stream()
+        .filter(partition -> member.isInstance() && !parts.topics.exists(partition))
+        .collect(Collectors.toSet());
+  }
+
+  private void move(AssignedPartition holding, @Nullable Long offset) {
+    parts.offsets.setSeek(holding, offset);
+    holding.member.startOver(holding);
+  }
+
+  private void finish(Member member, boolean droppedAllWork, long now) {
+    if (droppedAllWork) {
+      member.lost.clear();
+    }
+    member.cursors.startOver();
+    parts.effects.wake(member);
+    polling.end(member, now);
+    parts.handover.moveFinished(member);
+  }
+}

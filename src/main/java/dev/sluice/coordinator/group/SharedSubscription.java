@@ -1,0 +1,86 @@
+package dev.sluice.coordinator.group;
+
+import dev.sluice.coordinator.machine.TopicLookup;
+import dev.sluice.engine.Subscription;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What some members of a group subscribe to, and the topics that it stands for now. */
+final class SharedSubscription {
+  /** The interest, with its topics sorted so that equal wishes are equal. */
+  final Subscription key;
+
+  final Map<String, GroupTopic> topics = new TreeMap<>();
+  private final Predicate<String> filter;
+
+  private final GroupMemory memory;
+  long since;
+  int members;
+
+  /** Refuses a pattern that does not compile. */
+  SharedSubscription(Subscription interest, GroupMemory memory) {
+    this.memory = memory;
+    key = keyOf(interest);
+    filter =
+        interest instanceof Subscription.ByPattern matching
+            ? TopicPattern.filterOf(matching)
+            : new HashSet<>(((Subscription.ByName) interest).topics())::contains;
+  }
+
+  static boolean isShared(Subscription interest) {
+    return interest instanceof Subscription.ByName || interest instanceof Subscription.ByPattern;
+  }
+
+  static Subscription keyOf(Subscription interest) {
+    return interest instanceof Subscription.ByName named
+        ? new Subscription.ByName(named.topics().stream().distinct().sorted().toList())
+        : interest;
+  }
+
+  boolean wants(String topic) {
+    return filter.test(topic);
+  }
+
+  /** The names that may belong to it. */
+  Stream<String> candidates(TopicLookup logs) {
+    return key instanceof Subscription.ByName named
+        ? named.topics().stream()
+        : logs.all().stream().map(TopicLookup.TopicLog::name).filter(filter);
+  }
+
+  /** Sets what a name stands for, and returns whether that is a change. */
+  boolean resolve(String name, @Nullable GroupTopic topic) {
+    GroupTopic before = topic == null ? topics.remove(name) : topics.put(name, topic);
+    if (before != null) {
+      count(before, -1);
+    }
+    if (topic != null) {
+      count(topic, 1);
+    }
+    return before != topic;
+  }
+
+  /** Lets go of its topics, once its last member has gone. */
+  void close() {
+    topics.values().forEach(topic -> count(topic, -1));
+  }
+
+  /** What it takes beside its topics. */
+  long heapBytes() {
+    return GroupMemory.sizeOfSubscription(key);
+  }
+
+  int partitions() {
+    return topics.values().stream().mapToInt(topic -> topic.log.partitionCount()).sum();
+  }
+
+  private void count(GroupTopic topic, int change) {
+    topic.uses += change;
+    topic.subscriptions += change;
+    memory.charge((long) change * GroupMemory.SUBSCRIBED_TOPIC_BYTES);
+  }
+}

@@ -1,0 +1,46 @@
+package dev.sluice.coordinator.machine;
+
+import dev.sluice.engine.TopicPartition;
+import java.util.Collection;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** What a group needs to know about topics. Every answer comes from memory. */
+public interface TopicLookup {
+  @Nullable TopicLog find(String name);
+
+  @Nullable TopicLog find(UUID id);
+
+  Collection<? extends TopicLog> all();
+
+  /** Whether a topic that is not found is gone for certain. Otherwise it may come back. */
+  boolean isDeleted(UUID missing);
+
+  /** A number below the {@link TopicLog#createdSequence} of every partition yet to come. */
+  long sequence();
+
+  /** A topic with a fixed number of partitions. It keeps answering after the topic is deleted. */
+  interface TopicLog {
+    UUID id();
+
+    String name();
+
+    int partitionCount();
+
+    /** An engine returns the same object each time, which all groups then share. */
+    default PartitionId partitionId(int partition) {
+      return new PartitionId(id(), partition);
+    }
+
+    /** Likewise. */
+    default TopicPartition partitionName(int partition) {
+      return new TopicPartition(name(), partition);
+    }
+
+    long logStartOffset(int partition);
+
+    long highWatermark(int partition);
+
+    long createdSequence(int partition);
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.sluice.coordinator.machine;
+
+import org.jspecify.annotations.NullMarked;

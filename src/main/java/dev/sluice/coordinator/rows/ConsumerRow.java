@@ -1,0 +1,222 @@
+package dev.sluice.coordinator.rows;
+
+import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.ConsumerOptions.Assignor;
+import dev.sluice.engine.ConsumerOptions.Instance;
+import dev.sluice.engine.GlobSet;
+import dev.sluice.engine.Subscription;
+import dev.sluice.engine.TopicPartition;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * A part of a consumer, in {@link Table#CONSUMERS}. The parts change at different rates, so each
+ * has a row of its own. A consumer's rows are adjacent, and in this order.
+ *
+ * <pre>
+ * Definition  key       id | 'D'
+ *             value     options | interest | since 8 | rank 4 | instance, if it is one
+ *             options   group or null | name or null | autoOffsetReset | autoCommit 1
+ *                       | autoCommitIntervalMs 4 | sessionTimeoutMs 4 | maxPollIntervalMs 4
+ *                       | handoverTimeoutMs 4 | assignor or null | keyFormat | valueFormat
+ *             interest  '-'
+ *                       or 'T' | count 4 | count x topic
+ *                       or 'P' | pattern
+ *                       or 'W' | pattern | count 4 | count x glob that confines it
+ *                       or 'H' | count 4 | count x [topic | partition 4]
+ *             instance  'V' | dialect | waitMs 4 | minBytes 4
+ * Held        key       id | 'H'
+ *             value     topics 4 | topics x [topic id 16 | count 4 | count x partition 4]
+ * Seek        key       id | 'S' | topic id 16 | partition 4
+ *             value     offset 8
+ * </pre>
+ *
+ * Choices are stored as the words of the API, such as {@code earliest}.
+ */
+public sealed interface ConsumerRow {
+  String id();
+
+  void put(RowEdits edits);
+
+  static void forEach(RowSource store, Consumer<ConsumerRow> visitor) {
+    store.scan(
+        Table.CONSUMERS,
+        new byte[0],
+        (key, value) -> visitor.accept(read(new RowReader(key), new RowReader(value))));
+  }
+
+  /** Deletes a consumer that has no seeks left. */
+  static void delete(RowEdits edits, String id) {
+    edits.delete(Table.CONSUMERS, key(id, 'D').toBytes());
+    edits.delete(Table.CONSUMERS, key(id, 'H').toBytes());
+  }
+
+  private static RowWriter key(String id, char kind) {
+    return new RowWriter().putString(id).putByte((byte) kind);
+  }
+
+  private static ConsumerRow read(RowReader key, RowReader value) {
+    String id = key.getString();
+    return switch (key.getByte()) {
+      case 'D' -> Definition.read(id, value);
+      case 'H' -> Held.read(id, value);
+      case 'S' -> new Seek(id, key.getUuid(), key.getInt(), value.getLong());
+      default -> throw RowReader.malformed();
+    };
+  }
+
+  private static <T> List<T> readList(RowReader row, Supplier<T> item) {
+    var items = new ArrayList<T>();
+    for (int left = row.getInt(); left > 0; left--) {
+      items.add(item.get());
+    }
+    return items;
+  }
+
+  /**
+   * What a consumer was created with, and what it wants to read.
+   *
+   * @param since the journal's sequence when its interest began
+   * @param rank its place among its group's subscribers
+   */
+  record Definition(String id, ConsumerOptions options, Subscription interest, long since, int rank)
+      implements ConsumerRow {
+
+    @Override
+    public void put(RowEdits edits) {
+      Assignor assignor = options.assignor();
+      var row =
+          new RowWriter()
+              .putNullableString(options.group())
+              .putNullableString(options.name())
+              .putString(StoredEnumNames.of(options.autoOffsetReset()))
+              .putBoolean(options.autoCommit())
+              .putInt(options.autoCommitIntervalMs())
+              .putInt(options.sessionTimeoutMs())
+              .putInt(options.maxPollIntervalMs())
+              .putInt(options.handoverTimeoutMs())
+              .putNullableString(assignor == null ? null : StoredEnumNames.of(assignor))
+              .putString(StoredEnumNames.of(options.keyFormat()))
+              .putString(StoredEnumNames.of(options.valueFormat()));
+      writeInterest(row);
+      row.putLong(since).putInt(rank);
+      Instance instance = options.instance();
+      if (instance != null) {
+        row.putByte((byte) 'V').putString(StoredEnumNames.of(instance.dialect()));
+        row.putInt(instance.waitMs()).putInt(instance.minBytes());
+      }
+      edits.put(Table.CONSUMERS, key(id, 'D').toBytes(), row.toBytes());
+    }
+
+    private void writeInterest(RowWriter row) {
+      if (interest instanceof Subscription.ByName named) {
+        row.putByte((byte) 'T').putInt(named.topics().size());
+        named.topics().forEach(row::putString);
+      } else if (interest instanceof Subscription.ByPattern matching) {
+        boolean confined = !matching.within().equals(GlobSet.ALL);
+        row.putByte((byte) (confined ? 'W' : 'P')).putString(matching.pattern());
+        if (confined) {
+          row.putInt(matching.within().globs().size());
+          matching.within().globs().forEach(row::putString);
+        }
+      } else if (interest instanceof Subscription.Manual byHand) {
+        row.putByte((byte) 'H').putInt(byHand.partitions().size());
+        byHand.partitions().forEach(p -> row.putString(p.topic()).putInt(p.partition()));
+      } else {
+        row.putByte((byte) '-');
+      }
+    }
+
+    private static Definition read(String id, RowReader row) {
+      var options =
+          new ConsumerOptions(
+              row.getNullableString(),
+              row.getNullableString(),
+              StoredEnumNames.offsetReset(row.getString()),
+              row.getBoolean(),
+              row.getInt(),
+              row.getInt(),
+              row.getInt(),
+              row.getInt(),
+              Optional.ofNullable(row.getNullableString())
+                  .map(StoredEnumNames::assignor)
+                  .orElse(null),
+              StoredEnumNames.format(row.getString()),
+              StoredEnumNames.format(row.getString()),
+              null);
+      Subscription interest = readInterest(row);
+      long since = row.getLong();
+      int rank = row.getInt();
+      return new Definition(
+          id, row.hasMore() ? options.of(readInstance(row)) : options, interest, since, rank);
+    }
+
+    private static Instance readInstance(RowReader row) {
+      if (row.getByte() != 'V') {
+        throw RowReader.malformed();
+      }
+      return new Instance(StoredEnumNames.dialect(row.getString()), row.getInt(), row.getInt());
+    }
+
+    private static Subscription readInterest(RowReader row) {
+      return switch (row.getByte()) {
+        case '-' -> new Subscription.None();
+        case 'T' -> new Subscription.ByName(readList(row, row::getString));
+        case 'P' -> new Subscription.ByPattern(row.getString());
+        case 'W' ->
+            new Subscription.ByPattern(row.getString(), GlobSet.of(readList(row, row::getString)));
+        case 'H' ->
+            new Subscription.Manual(
+                readList(row, () -> new TopicPartition(row.getString(), row.getInt())));
+        default -> throw RowReader.malformed();
+      };
+    }
+  }
+
+  /** The partitions that a consumer holds, by topic id. */
+  record Held(String id, Map<UUID, List<Integer>> partitions) implements ConsumerRow {
+    @Override
+    public void put(RowEdits edits) {
+      var row = new RowWriter().putInt(partitions.size());
+      partitions.forEach(
+          (topicId, numbers) -> {
+            row.putUuid(topicId).putInt(numbers.size());
+            numbers.forEach(row::putInt);
+          });
+      edits.put(Table.CONSUMERS, key(id, 'H').toBytes(), row.toBytes());
+    }
+
+    private static Held read(String id, RowReader row) {
+      var partitions = new LinkedHashMap<UUID, List<Integer>>();
+      for (int left = row.getInt(); left > 0; left--) {
+        partitions.put(row.getUuid(), readList(row, row::getInt));
+      }
+      return new Held(id, partitions);
+    }
+  }
+
+  /** A seek that still holds. */
+  record Seek(String id, UUID topicId, int partition, long offset) implements ConsumerRow {
+    public static void delete(RowEdits edits, String id, UUID topicId, int partition) {
+      edits.delete(Table.CONSUMERS, seekKey(id, topicId, partition));
+    }
+
+    @Override
+    public void put(RowEdits edits) {
+      edits.put(
+          Table.CONSUMERS,
+          seekKey(id, topicId, partition),
+          new RowWriter().putLong(offset).toBytes());
+    }
+
+    private static byte[] seekKey(String id, UUID topicId, int partition) {
+      return key(id, 'S').putUuid(topicId).putInt(partition).toBytes();
+    }
+  }
+}

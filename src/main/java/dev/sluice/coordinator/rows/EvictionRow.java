@@ -1,0 +1,38 @@
+package dev.sluice.coordinator.rows;
+
+import java.util.function.Consumer;
+
+/**
+ * Why a consumer is gone, in {@link Table#EVICTIONS}.
+ *
+ * <pre>
+ * key    number 8, which rises with each eviction
+ * value  consumer id | reason, as the API words it
+ * </pre>
+ */
+public record EvictionRow(long number, String consumer, String reason) {
+  /** Visits the oldest first. */
+  public static void forEach(RowSource store, Consumer<EvictionRow> visitor) {
+    store.scan(
+        Table.EVICTIONS,
+        new byte[0],
+        (key, value) -> {
+          var row = new RowReader(value);
+          visitor.accept(
+              new EvictionRow(new RowReader(key).getLong(), row.getString(), row.getString()));
+        });
+  }
+
+  public void put(RowEdits edits) {
+    edits.put(
+        Table.EVICTIONS, key(), new RowWriter().putString(consumer).putString(reason).toBytes());
+  }
+
+  public void delete(RowEdits edits) {
+    edits.delete(Table.EVICTIONS, key());
+  }
+
+  private byte[] key() {
+    return new RowWriter().putLong(number).toBytes();
+  }
+}

@@ -1,0 +1,49 @@
+package dev.sluice.coordinator.rows;
+
+import dev.sluice.engine.ConsumerOptions.Assignor;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A consumer group, in {@link Table#GROUPS}.
+ *
+ * <pre>
+ * key    name
+ * value  generation 4 | assignor ("sticky", "range" or "roundRobin") | count 4 | topic ids 16
+ * </pre>
+ *
+ * @param topics those that the group reads or last read. Null for a row that ends after its
+ *     assignor, as those of 0.1.0 do. That release reads no further, so it can share these rows.
+ */
+public record GroupRow(
+    String name, int generation, Assignor assignor, @Nullable List<UUID> topics) {
+  public static void forEach(RowSource store, Consumer<GroupRow> visitor) {
+    store.scan(
+        Table.GROUPS,
+        new byte[0],
+        (key, value) -> {
+          var row = new RowReader(value);
+          visitor.accept(
+              new GroupRow(
+                  new RowReader(key).getString(),
+                  row.getInt(),
+                  StoredEnumNames.assignor(row.getString()),
+                  row.hasMore() ? row.getUuids() : null));
+        });
+  }
+
+  public static void delete(RowEdits edits, String name) {
+    edits.delete(Table.GROUPS, key(name));
+  }
+
+  public void put(RowEdits edits) {
+    var row = new RowWriter().putInt(generation).putString(StoredEnumNames.of(assignor));
+    edits.put(Table.GROUPS, key(name), (topics == null ? row : row.putUuids(topics)).toBytes());
+  }
+
+  private static byte[] key(String name) {
+    return new RowWriter().putString(name).toBytes();
+  }
+}

@@ -1,0 +1,49 @@
+package dev.sluice.coordinator.rows;
+
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A group's committed offset, in {@link Table#OFFSETS}.
+ *
+ * <pre>
+ * key    group | topic id 16 | partition 4
+ * value  offset 8 | metadata or null
+ * </pre>
+ */
+public record OffsetRow(
+    String group, UUID topicId, int partition, long offset, @Nullable String metadata) {
+
+  public static void forEach(RowSource store, Consumer<OffsetRow> visitor) {
+    store.scan(
+        Table.OFFSETS,
+        new byte[0],
+        (keyBytes, valueBytes) -> {
+          var key = new RowReader(keyBytes);
+          var value = new RowReader(valueBytes);
+          visitor.accept(
+              new OffsetRow(
+                  key.getString(),
+                  key.getUuid(),
+                  key.getInt(),
+                  value.getLong(),
+                  value.getNullableString()));
+        });
+  }
+
+  public static void delete(RowEdits edits, String group, UUID topicId, int partition) {
+    edits.delete(Table.OFFSETS, key(group, topicId, partition));
+  }
+
+  public void put(RowEdits edits) {
+    edits.put(
+        Table.OFFSETS,
+        key(group, topicId, partition),
+        new RowWriter().putLong(offset).putNullableString(metadata).toBytes());
+  }
+
+  private static byte[] key(String group, UUID topicId, int partition) {
+    return new RowWriter().putString(group).putUuid(topicId).putInt(partition).toBytes();
+  }
+}

@@ -1,0 +1,95 @@
+package dev.sluice.coordinator.rows;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Changes to rows that take effect together, in order. Encoded as a row of
+ *
+ * <pre>
+ * count | count x [kind (1 put, 2 delete, 3 delete by prefix) 1 | table 1 | key | value]
+ * </pre>
+ */
+public final class RowEdits {
+  private static final byte[] NO_VALUE = {};
+
+  private final List<RowEdit> edits = new ArrayList<>();
+
+  /** What an edit does. */
+  public enum EditKind {
+    PUT(1),
+    DELETE(2),
+    DELETE_PREFIX(3);
+
+    private final byte id;
+
+    EditKind(int id) {
+      this.id = (byte) id;
+    }
+
+    private static EditKind withId(byte id) {
+      return Stream.of(values())
+          .filter(kind -> kind.id == id)
+          .findAny()
+          .orElseThrow(RowReader::malformed);
+    }
+  }
+
+  /** One change. The value is empty unless it is a put. */
+  @SuppressWarnings("ArrayRecordComponent") // Edits are never compared.
+  public record RowEdit(EditKind kind, Table table, byte[] key, byte[] value) {}
+
+  public RowEdits put(Table table, byte[] key, byte[] value) {
+    edits.add(new RowEdit(EditKind.PUT, table, key, value));
+    return this;
+  }
+
+  public RowEdits delete(Table table, byte[] key) {
+    edits.add(new RowEdit(EditKind.DELETE, table, key, NO_VALUE));
+    return this;
+  }
+
+  /** Deletes every row whose key starts with these bytes. */
+  public RowEdits deletePrefix(Table table, byte[] prefix) {
+    edits.add(new RowEdit(EditKind.DELETE_PREFIX, table, prefix, NO_VALUE));
+    return this;
+  }
+
+  public RowEdits addAll(RowEdits more) {
+    edits.addAll(more.edits);
+    return this;
+  }
+
+  public boolean isEmpty() {
+    return edits.isEmpty();
+  }
+
+  public List<RowEdit> list() {
+    return Collections.unmodifiableList(edits);
+  }
+
+  public byte[] encode() {
+    var row = new RowWriter().putInt(edits.size());
+    for (RowEdit edit : edits) {
+      row.putByte(edit.kind().id).putByte(edit.table().id());
+      row.putBytes(edit.key()).putBytes(edit.value());
+    }
+    return row.toBytes();
+  }
+
+  public static RowEdits decode(byte[] encoded) {
+    var row = new RowReader(encoded);
+    var decoded = new RowEdits();
+    for (int left = row.getInt(); left > 0; left--) {
+      decoded.edits.add(
+          new RowEdit(
+              EditKind.withId(row.getByte()),
+              Table.withId(row.getByte()),
+              row.getBytes(),
+              row.getBytes()));
+    }
+    return decoded;
+  }
+}

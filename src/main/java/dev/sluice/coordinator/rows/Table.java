@@ -1,0 +1,44 @@
+package dev.sluice.coordinator.rows;
+
+import java.nio.ByteBuffer;
+
+/** The tables. A stored key is the table's byte, which never changes, and then the row's key. */
+public enum Table {
+  COUNTERS('#'),
+  TOPICS('T'),
+  LOG_STARTS('L'),
+  SEGMENTS('S'),
+  COMPACTIONS('K'),
+  DELETED_TOPICS('t'),
+  DELETED_SEGMENTS('s'),
+  GROUPS('G'),
+  OFFSETS('O'),
+  CONSUMERS('C'),
+  EVICTIONS('E'),
+  PRODUCERS('P'),
+  RECEIPTS('R'),
+  FIRST_EPOCHS('F');
+
+  private final byte id;
+
+  Table(char id) {
+    this.id = (byte) id;
+  }
+
+  static Table withId(byte id) {
+    for (Table table : values()) {
+      if (table.id == id) {
+        return table;
+      }
+    }
+    throw RowReader.malformed();
+  }
+
+  byte id() {
+    return id;
+  }
+
+  public byte[] storedKey(byte[] key) {
+    return ByteBuffer.allocate(1 + key.length).put(id).put(key).array();
+  }
+}

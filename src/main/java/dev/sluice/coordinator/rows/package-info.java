@@ -1,0 +1,4 @@
+@NullMarked
+package dev.sluice.coordinator.rows;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,380 @@
+package dev.sluice.embedded;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.sluice.coordinator.rows.RowEdits;
+import dev.sluice.embedded.cleaner.DeletedFileSweeper;
+import dev.sluice.embedded.cleaner.LogCleaner;
+import dev.sluice.embedded.cleaner.LogCompactor;
+import dev.sluice.embedded.directory.DataDirectoryException;
+import dev.sluice.embedded.journal.DamagedJournalException;
+import dev.sluice.embedded.log.AppendTime;
+import dev.sluice.embedded.metadata.MetadataStore;
+import dev.sluice.embedded.metadata.StoredCounter;
+import dev.sluice.embedded.platform.EmbeddedOptions;
+import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.tools.BackupWriter;
+import dev.sluice.embedded.topics.OpenTopic;
+import dev.sluice.embedded.topics.TopicAdmin;
+import dev.sluice.embedded.topics.TopicCatalog;
+import dev.sluice.embedded.topics.TopicDirectoryNames;
+import dev.sluice.embedded.write.Checkpointer;
+import dev.sluice.embedded.write.EntryRows;
+import dev.sluice.embedded.write.FreeSpaceMonitor;
+import dev.sluice.embedded.write.GroupCommitter;
+import dev.sluice.embedded.write.JournalEntry;
+import dev.sluice.embedded.write.JournalSyncTimer;
+import dev.sluice.embedded.write.OpenDirectory;
+import dev.sluice.embedded.write.StartupRecovery;
+import dev.sluice.embedded.write.WriteAdmission;
+import dev.sluice.engine.Backups;
+import dev.sluice.engine.Engine;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.Producers;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.WrittenOffsets;
+import dev.sluice.memory.StateMemory;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The storage service's public face. It starts no thread: its {@link StoragePlatform} runs the
+ * writer, and its owner calls {@link #tick} and {@link #clean} from time to time.
+ */
+public final class Storage implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Storage.class);
+
+  private final StoragePlatform platform;
+  private final OpenDirectory contents;
+  private final Deque<Closeable> opened;
+  private final StateMemory memory;
+  private final FreeSpaceMonitor space;
+  private final WriteAdmission admission;
+  private final Checkpointer checkpoints;
+  private final JournalSyncTimer syncs;
+  private final GroupCommitter committer;
+  private final TopicAdmin admin;
+  private final LogCompactor compactor;
+  private final LogCleaner cleaner;
+  private final BackupWriter backups;
+
+  private Storage(StoragePlatform platform, EmbeddedOptions options, Deque<Closeable> opened)
+      throws IOException {
+    StartupRecovery recovered = StartupRecovery.run(platform, options, opened);
+    this.platform = platform;
+    this.opened = opened;
+    memory = options.memory();
+    contents = recovered.contents();
+    space = new FreeSpaceMonitor(platform, options.dataDir(), options.minFreeBytes());
+    admission = new WriteAdmission(options, contents.faults(), space);
+    checkpoints =
+        new Checkpointer(platform, options, contents, recovered.journal(), admission, space);
+    syncs = new JournalSyncTimer(platform.clock());
+    committer =
+        new GroupCommitter(
+            platform,
+            recovered.journal(),
+            recovered.applier(),
+            contents.logs(),
+            admission,
+            contents.faults(),
+            checkpoints,
+            syncs);
+    compactor = new LogCompactor(platform, contents, space);
+    var stems = new TopicDirectoryNames(platform.disk(), contents);
+    admin =
+        new TopicAdmin(contents.catalog(), stems, options.limits(), platform::newId, this::submit);
+    cleaner =
+        new LogCleaner(
+            platform,
+            contents,
+            admin,
+            new DeletedFileSweeper(contents, stems),
+            compactor,
+            this::checkpoint);
+    backups =
+        new BackupWriter(
+            platform, contents, options.minFreeBytes(), cleaner, this::checkpointQueued);
+  }
+
+  /** Opens and recovers a data directory. */
+  public static Storage open(StoragePlatform platform, EmbeddedOptions options) {
+    var opened = new ArrayDeque<Closeable>();
+    try {
+      return new Storage(platform, options, opened);
+    } catch (IOException | RuntimeException e) {
+      closeAll(opened);
+      throw explain(options.dataDir(), e);
+    }
+  }
+
+  public String clusterId() {
+    return contents.directory().clusterId();
+  }
+
+  /** For reading. Writes go through {@link #submit}. */
+  public MetadataStore store() {
+    return contents.store();
+  }
+
+  public TopicCatalog catalog() {
+    return contents.catalog();
+  }
+
+  /** What all stored state is charged to. */
+  public StateMemory memory() {
+    return memory;
+  }
+
+  public TopicAdmin admin() {
+    return admin;
+  }
+
+  /**
+   * Queues edits as one journal entry, without blocking. Entries keep the order of these calls. The
+   * future completes, on an engine thread, once the edits are durable and in the store.
+   */
+  public CompletableFuture<Void> submit(RowEdits edits) {
+    return submit(() -> edits);
+  }
+
+  /** Appends records. The future waits a bounded time for room. */
+  public CompletableFuture<WrittenOffsets> append(Producers.Write write, Producers.Acks acks) {
+    List<Producers.Write> writes = List.of(write);
+    Supplier<JournalEntry> maker =
+        () -> new JournalEntry(assignOffsets(writes, () -> {}), new RowEdits());
+    return admission
+        .admit(writes, this::requestCheckpoint)
+        .thenCompose(ticket -> committer.enqueue(maker, acks, ticket))
+        .thenApply(change -> change.appends().get(0).written());
+  }
+
+  /** Claims room for a transaction's records. The future waits a bounded time for it. */
+  public CompletableFuture<WriteReservation> reserve(List<Producers.Write> writes) {
+    if (writes.stream().anyMatch(write -> write.records().count() > 0)) {
+      return admission
+          .admit(writes, this::requestCheckpoint)
+          .thenApply(ticket -> new WriteReservation(writes, ticket));
+    }
+    if (!space.hasRoomFor(0)) { // Like any commit, it goes on below the floor.
+      throw space.refusal();
+    }
+    return completedFuture(new WriteReservation(writes, WriteAdmission.BufferPermit.NONE));
+  }
+
+  /** Room for some writes. Closing gives it back unless they were appended. */
+  public final class WriteReservation implements AutoCloseable {
+    private final List<Producers.Write> writes;
+    private WriteAdmission.BufferPermit ticket;
+
+    private WriteReservation(List<Producers.Write> writes, WriteAdmission.BufferPermit ticket) {
+      this.writes = writes;
+      this.ticket = ticket;
+    }
+
+    /** Queues the writes and the rider's rows as one entry, as {@link Storage#submit} does. */
+    public CompletableFuture<Void> append(EntryRows rider) {
+      Supplier<JournalEntry> maker =
+          () -> {
+            List<JournalEntry.TopicAppend> appends = assignOffsets(writes, rider::accepted);
+            return new JournalEntry(
+                appends,
+                rider.rows(appends.stream().map(JournalEntry.TopicAppend::written).toList()));
+          };
+      CompletableFuture<JournalEntry> queued = committer.enqueue(maker, Producers.Acks.ALL, ticket);
+      ticket = WriteAdmission.BufferPermit.NONE;
+      return queued.thenAccept(change -> {});
+    }
+
+    @Override
+    public void close() {
+      admission.cancel(ticket);
+      ticket = WriteAdmission.BufferPermit.NONE;
+    }
+  }
+
+  /** The offset that a partition's next record will get, counting those not yet durable. */
+  public long logEndOffset(OpenTopic topic, int partition) {
+    synchronized (committer) {
+      return topic.nextOffset(partition);
+    }
+  }
+
+  /** Starts a checkpoint if the last was long enough ago. */
+  public void tick() {
+    committer.wakeWriter();
+  }
+
+  /** Keeps the free space fresh while nothing asks for it. It does not block. */
+  public void measureFreeSpace() {
+    space.measureIfDue();
+  }
+
+  /** A checkpoint of everything that has been applied. */
+  public CompletableFuture<Void> checkpoint() {
+    CompletableFuture<Void> done = checkpoints.request();
+    committer.wakeWriter();
+    return done;
+  }
+
+  /** Runs retention and compaction, and deletes the files that are no longer needed. */
+  public void clean() {
+    if (contents.faults().canWrite() && space.hasRoomFor(0)) {
+      contents.faults().attempt(cleaner::clean);
+    }
+  }
+
+  /** Cuts a long {@link #clean} or backup short, ahead of {@link #close}. */
+  public void stopCleaning() {
+    contents.faults().opens().stop();
+    compactor.stop();
+    backups.stop();
+  }
+
+  /** Makes a backup in this directory, and returns once it is whole and durable. */
+  public Backups.Backup backUp(Path directory, @Nullable String name) {
+    return backups.write(directory, name);
+  }
+
+  public Engine.Health health() {
+    Map<String, String> faults = contents.faults().describe();
+    if (space.isBelowFloor()) {
+      faults.put("diskFull", space.refusal().detail());
+    }
+    boolean stalled = syncs.isStalled();
+    boolean opening = contents.faults().opens().failure() != null;
+    if (stalled) {
+      faults.put(
+          "writeStalled",
+          "A sync of the journal has not returned for %s s, and all writes wait for it. Check the disk."
+              .formatted(JournalSyncTimer.STALLED_AFTER.toSeconds()));
+    }
+    return new Engine.Health(contents.faults().canWrite() && !stalled && !opening, faults);
+  }
+
+  /** Tells the listener, on the writer's thread, how long each sync of the journal took. */
+  public void onSync(Consumer<Duration> listener) {
+    syncs.listen(listener);
+  }
+
+  /** Writes what is queued, and makes a last checkpoint so that the next start replays nothing. */
+  @Override
+  public void close() {
+    committer.close();
+    contents.faults().opens().stop();
+    try {
+      SluiceException.await(checkpoint());
+      contents.journal().release(StoredCounter.CHECKPOINT.get(store()), false);
+    } catch (SluiceException | IOException e) {
+      LOG.warn(
+          "No checkpoint was made, so the next start will replay the journal: {}", e.getMessage());
+    } finally {
+      abandon();
+    }
+  }
+
+  /** Lets go of the directory and writes nothing more, as the end of the process would. */
+  public void abandon() {
+    committer.close();
+    closeAll(opened);
+  }
+
+  /** Waits for what is queued, which an empty entry follows, and then for a checkpoint. */
+  private void checkpointQueued() {
+    SluiceException.await(submit(new RowEdits()));
+    SluiceException.await(checkpoint());
+  }
+
+  private CompletableFuture<Void> submit(Supplier<RowEdits> edits) {
+    if (!space.hasRoomFor(0)) {
+      return CompletableFuture.failedFuture(space.refusal());
+    }
+    return committer
+        .enqueue(
+            () -> new JournalEntry(List.of(), edits.get()),
+            Producers.Acks.ALL,
+            WriteAdmission.BufferPermit.NONE)
+        .thenAccept(change -> {});
+  }
+
+  @SuppressWarnings(
+      "FutureReturnValueIgnored") // The caller waits for room, not for the checkpoint.
+  private void requestCheckpoint() {
+    checkpoint();
+  }
+
+  /** Under the committer's monitor. It refuses before it hands out any offset. */
+  private List<JournalEntry.TopicAppend> assignOffsets(
+      List<Producers.Write> writes, Runnable accepted) {
+    var topics = new ArrayList<OpenTopic>(writes.size());
+    for (Producers.Write write : writes) {
+      OpenTopic topic = catalog().find(write.topic().id());
+      if (topic == null || topic.isDeleting()) {
+        throw Refusals.topicNotFound(write.topic().name());
+      }
+      topic.requireRoomFor(write.records());
+      topics.add(topic);
+    }
+    accepted.run();
+    long now = platform.clock().millis();
+    var appends = new ArrayList<JournalEntry.TopicAppend>(writes.size());
+    for (int i = 0; i < writes.size(); i++) {
+      Topic topic = writes.get(i).topic();
+      NewRecords records = writes.get(i).records();
+      var arrival = new AppendTime(now, topic.config().logAppendTime());
+      appends.add(
+          new JournalEntry.TopicAppend(
+              topic.id(), arrival, records, topics.get(i).assignOffsets(records)));
+    }
+    return appends;
+  }
+
+  private static RuntimeException explain(Path directory, Exception cause) {
+    if (cause instanceof DamagedJournalException) {
+      return new DataDirectoryException(
+          "The journal is damaged: %s. No log was touched. Restore the data directory from a backup, or run the repair command to see what can be kept."
+              .formatted(cause.getMessage()),
+          cause);
+    }
+    if (cause instanceof RuntimeException unexpected) {
+      return unexpected;
+    }
+    String reason =
+        cause instanceof AccessDeniedException
+            ? "no permission for " + cause.getMessage()
+            : cause instanceof FileAlreadyExistsException
+                ? cause.getMessage() + " is not a directory"
+                : cause.getMessage();
+    return new DataDirectoryException(
+        "The data directory %s cannot be used (%s). Set sluice.data-dir to a directory that this user can write to."
+            .formatted(directory, reason),
+        cause);
+  }
+
+  private static void closeAll(Deque<Closeable> opened) {
+    while (!opened.isEmpty()) {
+      try {
+        opened.pop().close();
+      } catch (IOException e) {
+        LOG.warn("Closing the data directory failed", e);
+      }
+    }
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.sluice.embedded.cleaner;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.sluice.embedded.directory;
+
+import org.jspecify.annotations.NullMarked;

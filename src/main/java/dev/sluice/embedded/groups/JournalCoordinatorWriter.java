@@ -1,0 +1,86 @@
+package dev.sluice.embedded.groups;
+
+import dev.sluice.coordinator.CoordinatorWriter;
+import dev.sluice.coordinator.rows.RowEdits;
+import dev.sluice.coordinator.rows.Table;
+import dev.sluice.embedded.Storage;
+import dev.sluice.engine.SluiceException;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/**
+ * The way from all groups to the journal. Edits that a full disk refuses are kept, and go in front
+ * of the next ones. Only each row's last edit is kept, and nothing new is created meanwhile.
+ */
+final class JournalCoordinatorWriter implements CoordinatorWriter {
+  private final Storage storage;
+  private final Map<RefusedRowKey, RowEdits.RowEdit> refused = new LinkedHashMap<>();
+
+  JournalCoordinatorWriter(Storage storage) {
+    this.storage = storage;
+  }
+
+  @Override
+  public synchronized CompletableFuture<Void> submit(RowEdits edits) {
+    CompletableFuture<Void> write;
+    try {
+      write = storage.submit(refused.isEmpty() ? edits : backlog().addAll(edits));
+    } catch (SluiceException e) {
+      write = CompletableFuture.failedFuture(e);
+    }
+    if (write.isCompletedExceptionally()) {
+      edits
+          .list()
+          .forEach(
+              edit ->
+                  refused.put(new RefusedRowKey(edit.table(), ByteBuffer.wrap(edit.key())), edit));
+    } else {
+      refused.clear();
+    }
+    return write;
+  }
+
+  @Override
+  public synchronized CompletableFuture<Void> submitThrough(
+      Function<RowEdits, CompletableFuture<Void>> queue) {
+    CompletableFuture<Void> write = queue.apply(backlog());
+    refused.clear();
+    return write;
+  }
+
+  @Override
+  public void catchUp() {
+    if (isBehind()) {
+      CompletableFuture<Void> write = flush();
+      if (write.isCompletedExceptionally()) {
+        SluiceException.await(write);
+      }
+    }
+  }
+
+  @Override
+  public CompletableFuture<Void> flush() {
+    return submit(new RowEdits());
+  }
+
+  private synchronized boolean isBehind() {
+    return !refused.isEmpty();
+  }
+
+  private RowEdits backlog() {
+    var edits = new RowEdits();
+    for (RowEdits.RowEdit edit : refused.values()) {
+      if (edit.kind() == RowEdits.EditKind.PUT) {
+        edits.put(edit.table(), edit.key(), edit.value());
+      } else {
+        edits.delete(edit.table(), edit.key());
+      }
+    }
+    return edits;
+  }
+
+  private record RefusedRowKey(Table table, ByteBuffer key) {}
+}

@@ -1,0 +1,104 @@
+package dev.sluice.embedded.journal;
+
+import dev.sluice.embedded.disk.Disk;
+import dev.sluice.embedded.disk.DiskFile;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * The journal's directory. Each file is named for its first sequence, and ends where the next
+ * begins.
+ *
+ * <p>A file that a checkpoint covers is kept, to be renamed and written over: a sync that changes
+ * no file size is about three times as fast. What it still holds has lower sequences, and so is
+ * never taken for an entry. Covered files are ignored at start-up, so deleting one needs no sync.
+ */
+public final class JournalFiles {
+  private static final String SUFFIX = ".journal";
+
+  private final Disk disk;
+  private final Path directory;
+  private final long salt;
+  private long coveredThrough;
+
+  public JournalFiles(Disk disk, Path directory, long salt) {
+    this.disk = disk;
+    this.directory = directory;
+    this.salt = salt;
+  }
+
+  /** Makes the empty journal of a new data directory. */
+  public void initialize() throws IOException {
+    disk.createDirectory(directory);
+    resume(1).close();
+  }
+
+  /** Whether nothing was ever written here. */
+  public boolean isUnused() throws IOException {
+    for (long first : list()) {
+      try (DiskFile file = open(first)) {
+        if (first != 1 || file.size() > 0) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  /** Gives up the files whose entries are all at or below a durable checkpoint, but for a spare. */
+  public synchronized void release(long checkpoint, boolean keepSpare) throws IOException {
+    coveredThrough = checkpoint;
+    List<Long> covered = covered();
+    for (int i = keepSpare ? 1 : 0; i < covered.size(); i++) {
+      disk.delete(path(covered.get(i)));
+    }
+  }
+
+  /** Starts the file for the entries from this sequence on. */
+  synchronized DiskFile begin(long firstSequence) throws IOException {
+    List<Long> spares = covered();
+    if (!spares.isEmpty()) {
+      disk.rename(path(spares.get(0)), path(firstSequence));
+    }
+    return resume(firstSequence);
+  }
+
+  /** Opens a file for writing, once its name is durable. */
+  DiskFile resume(long firstSequence) throws IOException {
+    DiskFile file = disk.openOrCreate(path(firstSequence));
+    try {
+      disk.syncDirectory(directory);
+      return file;
+    } catch (IOException e) {
+      file.close();
+      throw e;
+    }
+  }
+
+  DiskFile open(long firstSequence) throws IOException {
+    return disk.open(path(firstSequence));
+  }
+
+  /** The first sequence of each file, rising. */
+  List<Long> list() throws IOException {
+    return disk.list(directory).stream()
+        .filter(name -> name.matches("0[0-8]\\d{18}\\" + SUFFIX))
+        .map(name -> Long.parseLong(name.substring(0, name.length() - SUFFIX.length())))
+        .toList();
+  }
+
+  Path path(long firstSequence) {
+    return directory.resolve(String.format(Locale.ROOT, "%020d%s", firstSequence, SUFFIX));
+  }
+
+  long salt() {
+    return salt;
+  }
+
+  /** A checkpoint always starts a file, so one that starts at or below it also ends there. */
+  private List<Long> covered() throws IOException {
+    return list().stream().filter(first -> first <= coveredThrough).toList();
+  }
+}

@@ -1,0 +1,179 @@
+package dev.sluice.embedded.log;
+
+import dev.sluice.engine.TopicConfig;
+import dev.sluice.engine.TopicSetting;
+import dev.sluice.record.BatchFormat;
+import dev.sluice.record.RecordCursor;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * One pass of compaction over a log's frozen segments. It learns the latest offset of as many keys
+ * as its table holds, then rewrites the segments up to there without the records that those
+ * supersede. What does not fit is left to the next pass.
+ *
+ * <p>A rewrite is synced, then recorded, then renamed into place. A crash before the record leaves
+ * the old segments, and after it, recovery finishes the rename.
+ */
+public final class CompactionPass {
+  /** Neighbours merge up to this size, or {@code segment.bytes} if that is less. */
+  private static final long MAX_MERGED_BYTES = 1 << 30;
+
+  private final PartitionLog log;
+  private final TopicConfig config;
+  private final CompactionProgress progress;
+  private final long now;
+  private final CompactionHost host;
+  private final List<LogSegment> segments;
+  private final LogReader reader;
+  private final long expiredBelow;
+  private long end;
+  private boolean keptNewTombstones;
+  private boolean removedAny;
+
+  /** What a pass needs of the storage service. */
+  public interface CompactionHost {
+    /** The most keys that one pass may hold in memory. */
+    int maxKeys();
+
+    /** Throws a refusal if the pass must stop, or has no room to write this much. */
+    void checkMayWrite(long bytes);
+
+    /** Records durably that one segment takes the place of these. */
+    void record(SegmentState rewritten, List<SegmentState> replaced) throws IOException;
+  }
+
+  public CompactionPass(
+      PartitionLog log,
+      TopicConfig config,
+      CompactionProgress progress,
+      long now,
+      CompactionHost host) {
+    this.log = log;
+    this.config = config;
+    this.progress = progress;
+    this.now = now;
+    this.host = host;
+    this.segments = log.chain().frozen();
+    this.reader = new LogReader(log.logs(), log.chain());
+    this.expiredBelow =
+        progress.tombstonesExpiredBelow(now, config.number(TopicSetting.DELETE_RETENTION_MS));
+  }
+
+  /** Whether enough of the log is new since the last pass, or tombstones have expired. */
+  public boolean isDue() {
+    long total = 0;
+    long dirty = 0;
+    for (LogSegment segment : segments) {
+      total += segment.state().size();
+      dirty += segment.state().nextOffset() > progress.cleanBelow() ? segment.state().size() : 0;
+    }
+    double minRatio = Double.parseDouble(config.value(TopicSetting.MIN_CLEANABLE_DIRTY_RATIO));
+    return total > 0 && (expiredBelow > 0 || (dirty > 0 && dirty >= minRatio * total));
+  }
+
+  /** Runs a pass that {@link #isDue}. Damage stops it with a refusal, and is never rewritten. */
+  public CompactionProgress run() throws IOException {
+    LatestOffsets latest = learnKeys();
+    long maxBytes = Math.min(MAX_MERGED_BYTES, config.number(TopicSetting.SEGMENT_BYTES));
+    var group = new ArrayList<LogSegment>();
+    long groupBytes = 0;
+    for (LogSegment segment : segments) {
+      SegmentState state = segment.state();
+      if (state.baseOffset() >= end) {
+        break;
+      }
+      if (!group.isEmpty()
+          && (groupBytes + state.size() > maxBytes
+              || state.nextOffset() - group.get(0).state().baseOffset() >= Integer.MAX_VALUE)) {
+        rewrite(group, latest);
+        group.clear();
+        groupBytes = 0;
+      }
+      group.add(segment);
+      groupBytes += state.size();
+    }
+    if (!group.isEmpty()) {
+      rewrite(group, latest);
+    }
+    return progress.after(end, now, expiredBelow, keptNewTombstones);
+  }
+
+  private LatestOffsets learnKeys() throws IOException {
+    long from = Math.max(progress.cleanBelow(), log.logStartOffset());
+    end = segments.get(segments.size() - 1).state().nextOffset();
+    var latest = new LatestOffsets((int) Math.max(1, Math.min(host.maxKeys(), end - from)));
+    for (LogSegment segment : segments) {
+      if (segment.state().nextOffset() > from && segment.state().baseOffset() < end) {
+        reader.walk(segment, segment.scanFrom(from), from, batch -> learnKeys(batch, from, latest));
+      }
+    }
+    return latest;
+  }
+
+  private boolean learnKeys(ByteBuffer batch, long from, LatestOffsets latest) {
+    host.checkMayWrite(0);
+    for (RecordCursor record = recordsOf(batch, from); record.next(); ) {
+      if (record.keyLength() >= 0 && !latest.put(record)) {
+        end = record.offset();
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private void rewrite(List<LogSegment> group, LatestOffsets latest) throws IOException {
+    List<SegmentState> states = group.stream().map(LogSegment::state).toList();
+    host.checkMayWrite(states.stream().mapToLong(SegmentState::size).sum());
+    removedAny = false;
+    SegmentState rewritten;
+    var target = new SegmentRewrite(log, states);
+    try {
+      for (LogSegment segment : group) {
+        reader.walk(segment, segment.scan(), 0, batch -> copy(batch, latest, target));
+      }
+      if (!removedAny && group.size() == 1) {
+        return;
+      }
+      rewritten = target.finish(states.get(states.size() - 1).nextOffset());
+    } finally {
+      target.close(); // If this fails, that must not be lost behind a refusal.
+    }
+    host.record(rewritten, states);
+    log.replace(group, rewritten);
+  }
+
+  private boolean copy(ByteBuffer stored, LatestOffsets latest, SegmentRewrite target)
+      throws IOException {
+    host.checkMayWrite(0);
+    for (RecordCursor record = recordsOf(stored, 0); record.next(); ) {
+      if (isObsolete(record, latest)) {
+        removedAny = true;
+      } else {
+        keptNewTombstones |=
+            isTombstone(record)
+                && record.offset() >= progress.cleanBelow()
+                && record.offset() < end;
+        target.add(record, BatchFormat.codec(stored), BatchFormat.hasLogAppendTime(stored));
+      }
+    }
+    return true;
+  }
+
+  /** A record with no key, from before the topic was compacted, is superseded by nothing. */
+  private boolean isObsolete(RecordCursor record, LatestOffsets latest) {
+    return record.offset() < log.logStartOffset()
+        || (isTombstone(record) && record.offset() < expiredBelow)
+        || (record.keyLength() >= 0 && latest.supersedes(record));
+  }
+
+  private static boolean isTombstone(RecordCursor record) {
+    return record.keyLength() >= 0 && record.valueLength() < 0;
+  }
+
+  private static RecordCursor recordsOf(ByteBuffer stored, long from) {
+    return new RecordCursor(List.of(BatchFormat.decompress(stored)), from, Long.MAX_VALUE);
+  }
+}

@@ -1,0 +1,62 @@
+package dev.sluice.embedded.log;
+
+import java.io.IOException;
+import java.nio.channels.ClosedChannelException;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+
+/** What one log has changed since the last checkpoint, taken at the moment the next one began. */
+public final class LogCheckpoint {
+  private final LogSegments chain;
+  private final List<LogSegment> segments;
+  private final List<SegmentState> states;
+  private final boolean directoryChanged;
+
+  LogCheckpoint(LogSegments chain, List<LogSegment> segments, boolean directoryChanged) {
+    this.chain = chain;
+    this.segments = segments;
+    this.states = segments.stream().map(LogSegment::state).toList();
+    this.directoryChanged = directoryChanged;
+  }
+
+  public LogIdentity identity() {
+    return chain.identity();
+  }
+
+  /** The segments to record. The last is the one being appended to. */
+  public List<SegmentState> states() {
+    return states;
+  }
+
+  /** Whether the log's directory may be new, so that its parent needs a sync. */
+  public boolean directoryChanged() {
+    return directoryChanged;
+  }
+
+  public boolean isDeleted() {
+    return chain.isClosed();
+  }
+
+  /** Makes the captured batches durable. Appends go on meanwhile. */
+  public void sync() throws IOException {
+    try {
+      for (int i = 0; i < segments.size(); i++) {
+        if (states.get(i).size() > 0) {
+          segments.get(i).sync();
+        }
+      }
+      if (directoryChanged) {
+        chain.disk().syncDirectory(identity().directory());
+      }
+    } catch (ClosedChannelException | NoSuchFileException e) {
+      if (!isDeleted()) {
+        throw e;
+      }
+    }
+  }
+
+  /** Says that the checkpoint is durable, which lets retention and compaction reach up to it. */
+  public void confirm() {
+    chain.freezeBelow(states.get(states.size() - 1).baseOffset());
+  }
+}

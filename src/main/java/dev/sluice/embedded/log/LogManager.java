@@ -1,0 +1,156 @@
+package dev.sluice.embedded.log;
+
+import dev.sluice.embedded.disk.Disk;
+import dev.sluice.embedded.disk.FileCache;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicConfig;
+import dev.sluice.memory.StateMemory;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The logs of one engine, and what they share: open files, the memory for their tails, and the
+ * moment at which appends become visible.
+ */
+public final class LogManager {
+  private static final Logger LOG = LoggerFactory.getLogger(LogManager.class);
+
+  /** The heap that a segment takes, whatever its size. */
+  static final int SEGMENT_BYTES = 640;
+
+  /** The heap that a log takes beside its segments and the name of its directory. */
+  static final int LOG_BYTES = 760;
+
+  private final Disk disk;
+  private final StateMemory memory;
+  private final FileCache files;
+  private final long maxTailBytes;
+  private final Consumer<SegmentPart.DamagedRange> onDamage;
+  private final AtomicLong tailBytes = new AtomicLong();
+  private final Set<LogSegments> changed = Collections.synchronizedSet(new LinkedHashSet<>());
+  private final List<PartitionLog> appended = new ArrayList<>();
+  private volatile long visibleRound;
+
+  public LogManager(
+      Disk disk,
+      StateMemory memory,
+      int maxOpenFiles,
+      long maxTailBytes,
+      Consumer<SegmentPart.DamagedRange> onDamage) {
+    this.disk = disk;
+    this.memory = memory;
+    this.files = new FileCache(disk, maxOpenFiles);
+    this.maxTailBytes = maxTailBytes;
+    this.onDamage = onDamage;
+  }
+
+  /** The heap that a log with one segment takes, if its directory has a path this long. */
+  public static long heapBytesOfLog(int pathLength) {
+    return (long) LOG_BYTES + SEGMENT_BYTES + pathLength;
+  }
+
+  /** Opens a log as of the last checkpoint, cutting off whatever was written after it. */
+  public PartitionLog open(
+      LogIdentity identity, TopicConfig config, List<SegmentState> checkpointed)
+      throws IOException {
+    LogRecovery.RecoveredLog recovered =
+        LogRecovery.cutBack(disk, identity.directory(), checkpointed);
+    return new PartitionLog(this, new LogSegments(this, identity, config, checkpointed, recovered));
+  }
+
+  /**
+   * Shows readers everything appended since the last call, in all logs at one instant, and then
+   * wakes the watchers. For the applier alone.
+   */
+  public void publish() throws IOException {
+    long round = visibleRound + 1;
+    appended.forEach(log -> log.stageHighWatermark(round));
+    visibleRound = round;
+    appended.forEach(PartitionLog::notifyWatchers);
+    appended.clear();
+    if (tailBytes.get() > maxTailBytes) {
+      for (LogSegments chain : List.copyOf(changed)) {
+        chain.releaseTail();
+      }
+    }
+  }
+
+  /** Writes out every tail, and returns what a checkpoint must sync. For the writer alone. */
+  public List<LogCheckpoint> capture() throws IOException {
+    var captures = new ArrayList<LogCheckpoint>();
+    for (LogSegments chain : List.copyOf(changed)) {
+      captures.add(chain.capture());
+    }
+    return captures;
+  }
+
+  /** Whether a checkpoint would have anything to store. */
+  public boolean hasChanges() {
+    return !changed.isEmpty();
+  }
+
+  /** The memory that tails hold, which is at most what writing them out takes. */
+  public long tailBytes() {
+    return tailBytes.get();
+  }
+
+  StateMemory memory() {
+    return memory;
+  }
+
+  Disk disk() {
+    return disk;
+  }
+
+  FileCache files() {
+    return files;
+  }
+
+  long visibleRound() {
+    return visibleRound;
+  }
+
+  void appendedTo(PartitionLog log) {
+    appended.add(log);
+  }
+
+  void setChanged(LogSegments chain, boolean isChanged) {
+    if (isChanged) {
+      changed.add(chain);
+    } else {
+      changed.remove(chain);
+    }
+  }
+
+  void tailGrewBy(int bytes) {
+    tailBytes.addAndGet(bytes);
+  }
+
+  SluiceException corrupt(SegmentPart.DamagedRange damage) {
+    onDamage.accept(damage);
+    return ErrorCode.CORRUPT_DATA
+        .because(
+            damage.describe()
+                + " Read on from offset "
+                + damage.nextOffset()
+                + ", restore a backup, or stop Sluice and run its repair command so that consumers move on.")
+        .with("nextOffset", damage.nextOffset());
+  }
+
+  static void tell(Runnable watcher) {
+    try {
+      watcher.run();
+    } catch (RuntimeException e) { // One reader's bug must not take the writer out of service.
+      LOG.error("A watcher failed", e);
+    }
+  }
+}

@@ -1,0 +1,81 @@
+package dev.sluice.embedded.log;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.embedded.disk.Disk;
+import dev.sluice.embedded.disk.FileCache;
+import dev.sluice.record.BatchBuilder;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Rewrites the damaged segments of a log that is not open. Intact batches are copied as they are,
+ * and an empty batch covers the offsets of each damaged stretch, so readers step over it as they do
+ * over what compaction has removed.
+ *
+ * <p>As in {@link CompactionPass}, a rewrite is synced, then recorded, then renamed into place. No
+ * file is written over, since a backup may share it.
+ */
+public final class LogRepair {
+  private static final int FILES_AT_ONCE = 4;
+
+  private final Disk disk;
+  private final Path directory;
+  private final FileCache files;
+
+  /** Makes a segment's new state durable. */
+  public interface SegmentRecorder {
+    void record(SegmentState rewritten) throws IOException;
+  }
+
+  private LogRepair(Disk disk, Path directory) {
+    this.disk = disk;
+    this.directory = directory;
+    this.files = new FileCache(disk, FILES_AT_ONCE);
+  }
+
+  /** Returns the log to its last checkpoint, as start-up would. The journal must have the rest. */
+  public static LogRepair begin(Disk disk, Path directory, List<SegmentState> checkpointed)
+      throws IOException {
+    disk.createDirectory(directory);
+    disk.syncDirectory(requireNonNull(directory.getParent()));
+    LogRecovery.cutBack(disk, directory, checkpointed);
+    return new LogRepair(disk, directory);
+  }
+
+  /** Replaces a segment with one that lacks what a {@link SegmentCheck} found. */
+  public void rewrite(
+      SegmentState old, List<SegmentPart.DamagedRange> damage, SegmentRecorder recorder)
+      throws IOException {
+    var empty = SegmentState.empty(old.baseOffset(), old.generation() + 1, old.indexInterval());
+    Set<Long> lostUpTo = damage.stream().map(SegmentPart::nextOffset).collect(Collectors.toSet());
+    SegmentState rewritten;
+    try (var source = new LogSegment(files, directory, old, SegmentFileName.IN_PLACE);
+        var target = new LogSegment(files, directory, empty, empty.generation())) {
+      BatchScanner scanner = source.scan();
+      for (SegmentPart piece = scanner.next(); piece != null; piece = scanner.next()) {
+        if (lostUpTo.contains(piece.nextOffset())) {
+          var gap = new BatchBuilder(target.state().nextOffset());
+          gap.extendTo(piece.nextOffset());
+          target.append(gap.build(), old.firstAppendTime(), old.lastAppendTime());
+        } else if (piece instanceof SegmentPart.IntactBatch intact) {
+          target.append(intact.batch(), old.firstAppendTime(), old.lastAppendTime());
+        } else {
+          throw new IOException(source.path() + " reads differently each time");
+        }
+      }
+      target.sync();
+      rewritten = target.state();
+    }
+    disk.syncDirectory(directory);
+    recorder.record(rewritten);
+    for (SegmentFileName name :
+        SegmentFileName.of(rewritten.baseOffset(), rewritten.generation())) {
+      disk.rename(name.in(directory), name.inPlace().in(directory));
+    }
+    disk.syncDirectory(directory);
+  }
+}

@@ -1,0 +1,233 @@
+package dev.sluice.embedded.log;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.OffsetQuery;
+import dev.sluice.engine.Reads;
+import dev.sluice.engine.RecordSlice;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicConfig;
+import dev.sluice.record.SliceBuilder;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One partition's log. Any thread may read. Readers see the offsets from the log start up to the
+ * high watermark, which moves only at {@link LogManager#publish}.
+ */
+public final class PartitionLog {
+  private final LogManager logs;
+  private final LogSegments chain;
+  private final LogWatchers watchers = new LogWatchers();
+
+  /** Readers share this while they use segments. Removing or replacing one takes it alone. */
+  private final ReadWriteLock segmentsInUse = new ReentrantReadWriteLock();
+
+  private volatile long logStartOffset;
+  private volatile Watermark watermark;
+  private boolean unpublished;
+
+  /**
+   * The high watermark is {@code after} once this round is visible, and until then {@code before}.
+   */
+  private record Watermark(long before, long round, long after) {}
+
+  PartitionLog(LogManager logs, LogSegments chain) {
+    this.logs = logs;
+    this.chain = chain;
+    this.watermark = new Watermark(0, 0, chain.nextOffset());
+  }
+
+  public LogIdentity identity() {
+    return chain.identity();
+  }
+
+  public long logStartOffset() {
+    return logStartOffset;
+  }
+
+  public long highWatermark() {
+    Watermark mark = watermark;
+    return logs.visibleRound() >= mark.round() ? mark.after() : mark.before();
+  }
+
+  public long sizeBytes() {
+    return chain.sizeBytes();
+  }
+
+  /** The offset that a place stands for. */
+  public long offsetOf(OffsetQuery place) {
+    return reading(
+        (start, end) -> {
+          if (place instanceof OffsetQuery.AtOffset given) {
+            return checkRange(given.offset(), start, end);
+          }
+          if (place instanceof OffsetQuery.AtTime time) {
+            return new LogReader(logs, chain).offsetOfTime(time.timestamp(), start, end);
+          }
+          return place instanceof OffsetQuery.Earliest ? start : end;
+        });
+  }
+
+  /**
+   * Reads what is there, without waiting. A read that meets damage returns the records before it,
+   * or fails if there are none.
+   *
+   * @param atLeastOne whether the first record may exceed {@code maxBytes}
+   */
+  public RecordSlice read(long fromOffset, int maxRecords, long maxBytes, boolean atLeastOne) {
+    return reading(
+        (start, end) -> {
+          checkRange(fromOffset, start, end);
+          var slice = new SliceBuilder(fromOffset, end, maxRecords, maxBytes, atLeastOne);
+          new LogReader(logs, chain).fill(slice);
+          return slice.build(identity().partition());
+        });
+  }
+
+  /** Calls the watcher, on the applier's thread, after each change to what can be read. */
+  public Reads.Watch watch(Runnable watcher) {
+    return watchers.add(watcher);
+  }
+
+  /** Refuses further records while they need a new segment, for which the heap has no room. */
+  public void requireRoomToAppend() {
+    if (chain.lacksSegment() && !logs.memory().hasRoomToGrow(LogManager.SEGMENT_BYTES)) {
+      throw logs.memory()
+          .refusal(LogManager.SEGMENT_BYTES, "another segment of " + identity().partition());
+    }
+  }
+
+  /** Adds a record at the log's end. For the applier alone. */
+  public void append(NewRecords records, int index, long offset, AppendTime arrival)
+      throws IOException {
+    chain.append(records, index, offset, arrival);
+    if (!unpublished) {
+      unpublished = true;
+      logs.appendedTo(this);
+    }
+  }
+
+  public void configure(TopicConfig config) {
+    chain.configure(config);
+  }
+
+  /** Hides the records before this offset. For the applier alone. */
+  public void advanceStart(long offset) {
+    logStartOffset = Math.max(logStartOffset, offset);
+    notifyWatchers();
+  }
+
+  /** Where retention would move the log start to. */
+  public long retainFrom(TopicConfig config, long now) {
+    return RetentionPolicy.keepFrom(chain.extents(), config, now, logStartOffset, highWatermark());
+  }
+
+  /** Ends the active segment of a quiet log, if it is past its age or wholly hidden. */
+  public void rollIfDue(long now) throws IOException {
+    chain.rollIfDue(now, logStartOffset);
+  }
+
+  /** Whether a checkpoint would freeze a segment, and so let it be removed or compacted. */
+  public boolean awaitsCheckpoint() {
+    return chain.extents().size() - chain.frozen().size() > 1;
+  }
+
+  /** Forgets the frozen segments below the log start, and returns them. Their files remain. */
+  public List<SegmentState> detachBelowStart() throws IOException {
+    List<LogSegment> hidden =
+        chain.frozen().stream().takeWhile(s -> s.state().nextOffset() <= logStartOffset).toList();
+    if (!hidden.isEmpty()) {
+      replace(hidden, null);
+    }
+    return hidden.stream().map(LogSegment::state).toList();
+  }
+
+  public boolean isClosed() {
+    return chain.isClosed();
+  }
+
+  /** Ends the log: its topic is deleted, or the engine stops. Reads then fail. */
+  public void close() throws IOException {
+    chain.close();
+    notifyWatchers();
+  }
+
+  LogManager logs() {
+    return logs;
+  }
+
+  LogSegments chain() {
+    return chain;
+  }
+
+  /** Swaps segments once no reader is in them. A rewrite's files are renamed into place. */
+  void replace(List<LogSegment> old, @Nullable SegmentState rewritten) throws IOException {
+    segmentsInUse.writeLock().lock();
+    try {
+      if (rewritten != null) {
+        Path directory = identity().directory();
+        for (SegmentFileName name :
+            SegmentFileName.of(rewritten.baseOffset(), rewritten.generation())) {
+          logs.disk().rename(name.in(directory), name.inPlace().in(directory));
+        }
+      }
+      chain.replace(old, rewritten);
+    } finally {
+      segmentsInUse.writeLock().unlock();
+    }
+    for (LogSegment segment : old) {
+      segment.close();
+    }
+  }
+
+  void stageHighWatermark(long round) {
+    watermark = new Watermark(watermark.after(), round, chain.nextOffset());
+    unpublished = false;
+  }
+
+  void notifyWatchers() {
+    watchers.notifyEach();
+  }
+
+  private interface LogRead<T> {
+    T between(long logStartOffset, long highWatermark) throws IOException;
+  }
+
+  private <T> T reading(LogRead<T> reading) {
+    segmentsInUse.readLock().lock();
+    try {
+      T result = reading.between(logStartOffset, highWatermark());
+      checkOpen();
+      return result;
+    } catch (IOException e) {
+      checkOpen();
+      throw ErrorCode.ENGINE_UNAVAILABLE.because(
+          "Reading %s failed (%s). Check the disk, and try again."
+              .formatted(identity().directory(), e));
+    } catch (SluiceException e) {
+      checkOpen(); // Deletion takes the files away from under a read.
+      throw e;
+    } finally {
+      segmentsInUse.readLock().unlock();
+    }
+  }
+
+  private void checkOpen() {
+    if (isClosed()) {
+      throw Refusals.topicNotFound(identity().partition().topic());
+    }
+  }
+
+  private long checkRange(long offset, long start, long end) {
+    if (offset < start || offset > end) {
+      throw Refusals.offsetOutOfRange(identity().partition(), offset, start, end);
+    }
+    return offset;
+  }
+}

@@ -1,0 +1,219 @@
+package dev.sluice.embedded.metadata;
+
+import dev.sluice.coordinator.rows.RowEdits;
+import dev.sluice.coordinator.rows.Table;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Refusals;
+import dev.sluice.memory.FileDescriptorLimits;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import org.rocksdb.Checkpoint;
+import org.rocksdb.FlushOptions;
+import org.rocksdb.InfoLogLevel;
+import org.rocksdb.Options;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.RocksIterator;
+import org.rocksdb.WriteBatch;
+import org.rocksdb.WriteOptions;
+
+/**
+ * The store, in one column family of RocksDB. RocksDB's own write-ahead log is off, because the
+ * journal already is one; a sync is a flush of its memory table.
+ */
+public final class RocksStore implements MetadataStore {
+  private static final long MEMORY_TABLE_BYTES = 16 << 20;
+  private static final long SIDE_FILE_BYTES = 4 << 20;
+
+  private final Options options;
+  private final RocksDB db;
+  private final WriteOptions unlogged = new WriteOptions().setDisableWAL(true);
+
+  /** Using a closed RocksDB crashes the JVM, so every use holds this for reading. */
+  private final ReadWriteLock lifetime = new ReentrantReadWriteLock();
+
+  private boolean closed;
+
+  private RocksStore(Options options, RocksDB db) {
+    this.options = options;
+    this.db = db;
+  }
+
+  /** Opens the store and checks all of its files. */
+  public static RocksStore open(Path directory, boolean create) throws IOException {
+    return open(directory, create, RocksDB::open);
+  }
+
+  /** Opens and checks the store, and changes none of its files. */
+  public static RocksStore openReadOnly(Path directory) throws IOException {
+    return open(directory, false, RocksDB::openReadOnly);
+  }
+
+  /** Opening a store does this too. It is for a caller that must tell the two failures apart. */
+  public static void loadLibrary() throws IOException {
+    RocksLibrary.load();
+  }
+
+  private interface RocksOpener {
+    RocksDB open(Options options, String directory) throws RocksDBException;
+  }
+
+  private static RocksStore open(Path directory, boolean create, RocksOpener opening)
+      throws IOException {
+    RocksLibrary.load();
+    Options options = new Options();
+    options
+        .setCreateIfMissing(create)
+        .setMaxOpenFiles(FileDescriptorLimits.ofProcess().forStore())
+        .setWriteBufferSize(MEMORY_TABLE_BYTES)
+        .setAvoidFlushDuringShutdown(true)
+        .setAllowFAllocate(false)
+        .setMaxManifestFileSize(SIDE_FILE_BYTES)
+        .setInfoLogLevel(InfoLogLevel.WARN_LEVEL)
+        .setMaxLogFileSize(SIDE_FILE_BYTES)
+        .setKeepLogFileNum(2)
+        .setStatsDumpPeriodSec(0);
+    RocksDB db = null;
+    try {
+      db = opening.open(options, directory.toString());
+      db.verifyChecksum();
+      return new RocksStore(options, db);
+    } catch (RocksDBException e) {
+      if (db != null) {
+        db.close();
+      }
+      options.close();
+      throw failure(e);
+    }
+  }
+
+  @Override
+  public byte @Nullable [] get(Table table, byte[] key) {
+    return read(() -> Optional.ofNullable(db.get(table.storedKey(key)))).orElse(null);
+  }
+
+  @Override
+  public void scan(Table table, byte[] prefix, BiConsumer<byte[], byte[]> visitor) {
+    byte[] start = table.storedKey(prefix);
+    byte[] end = after(start);
+    read(
+        () -> {
+          try (RocksIterator rows = db.newIterator()) {
+            for (rows.seek(start); rows.isValid(); rows.next()) {
+              byte[] key = rows.key();
+              if (Arrays.compareUnsigned(key, end) >= 0) {
+                break;
+              }
+              visitor.accept(Arrays.copyOfRange(key, 1, key.length), rows.value());
+            }
+            rows.status();
+            return true;
+          }
+        });
+  }
+
+  @Override
+  public void write(RowEdits edits) throws IOException {
+    use(
+        () -> {
+          try (var batch = new WriteBatch()) {
+            for (RowEdits.RowEdit edit : edits.list()) {
+              byte[] key = edit.table().storedKey(edit.key());
+              switch (edit.kind()) {
+                case PUT -> batch.put(key, edit.value());
+                case DELETE -> batch.delete(key);
+                case DELETE_PREFIX -> batch.deleteRange(key, after(key));
+              }
+            }
+            db.write(unlogged, batch);
+            return true;
+          }
+        });
+  }
+
+  @Override
+  public void sync() throws IOException {
+    use(
+        () -> {
+          try (var flush = new FlushOptions()) {
+            db.flush(flush.setWaitForFlush(true).setAllowWriteStall(true));
+            return true;
+          }
+        });
+  }
+
+  /**
+   * Makes a new directory hold the store as it is now. Table files are shared where they can be.
+   */
+  public void copyTo(Path directory) throws IOException {
+    sync();
+    use(
+        () -> {
+          try (var checkpoint = Checkpoint.create(db)) {
+            checkpoint.createCheckpoint(directory.toString());
+            return true;
+          }
+        });
+  }
+
+  @Override
+  public void close() {
+    lifetime.writeLock().lock();
+    try {
+      closed = true;
+      db.close();
+      unlogged.close();
+      options.close();
+    } finally {
+      lifetime.writeLock().unlock();
+    }
+  }
+
+  private interface RocksCall<T> {
+    T run() throws RocksDBException;
+  }
+
+  private <T> T use(RocksCall<T> use) throws IOException {
+    lifetime.readLock().lock();
+    try {
+      if (closed) {
+        throw Refusals.shuttingDown();
+      }
+      return use.run();
+    } catch (RocksDBException e) {
+      throw failure(e);
+    } finally {
+      lifetime.readLock().unlock();
+    }
+  }
+
+  private <T> T read(RocksCall<T> use) {
+    try {
+      return use(use);
+    } catch (IOException e) {
+      throw ErrorCode.CORRUPT_DATA.because(
+          "The store cannot be read (" + e.getMessage() + "). Restore it from a backup.");
+    }
+  }
+
+  private static IOException failure(RocksDBException e) {
+    return new IOException("RocksDB: " + e.getMessage(), e);
+  }
+
+  /** The first key that does not start with the prefix. A table's byte is never 0xff. */
+  private static byte[] after(byte[] prefix) {
+    int length = prefix.length;
+    while (prefix[length - 1] == (byte) 0xff) {
+      length--;
+    }
+    byte[] end = Arrays.copyOf(prefix, length);
+    end[length - 1]++;
+    return end;
+  }
+}

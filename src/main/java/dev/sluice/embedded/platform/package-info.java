@@ -1,0 +1,4 @@
+@NullMarked
+package dev.sluice.embedded.platform;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,106 @@
+package dev.sluice.embedded.producers;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.sluice.embedded.metadata.ProducerRow;
+import dev.sluice.engine.ProducerSequence;
+import dev.sluice.engine.Producers.ProducerInfo;
+import dev.sluice.engine.Producers.SequencedRequest;
+import dev.sluice.engine.Producers.WriteReceipt;
+import dev.sluice.engine.SluiceException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One producer. Its row moves on as soon as a write is queued, so that the next sequence need not
+ * wait for the disk; whatever is said about the row waits until that write is durable. A queued
+ * write fails only when the engine stops writing for good, so the row never has to move back.
+ *
+ * <p>Callers hold its monitor.
+ */
+final class EmbeddedProducerState {
+  /** By slot, the receipts that the store does not have yet. The journal's thread clears them. */
+  private final AtomicReferenceArray<@Nullable CompletableFuture<WriteReceipt>> pendingReceipts =
+      new AtomicReferenceArray<>(ProducerSequence.WINDOW);
+
+  private ProducerRow row;
+  private CompletableFuture<Void> lastWrite = completedFuture(null);
+  private boolean removed;
+
+  EmbeddedProducerState(ProducerRow row) {
+    this.row = row;
+  }
+
+  ProducerRow row() {
+    return row;
+  }
+
+  boolean isGone(long now) {
+    return removed
+        || (!ProducerSequence.isNamed(row.id())
+            && now - row.lastUsedAt() >= ProducerSequence.UNNAMED_LIFE_MS);
+  }
+
+  CompletableFuture<ProducerInfo> view() {
+    var view = new ProducerInfo(row.id(), row.sequences().epoch(), row.sequences().next());
+    return lastWrite.thenApply(durable -> view);
+  }
+
+  /**
+   * The answer or refusal that the sequence decides, or null if the attempt is the next.
+   *
+   * @param stored reads the attempt's first receipt from the store
+   */
+  @Nullable CompletableFuture<WriteReceipt> judge(
+      SequencedRequest attempt, Function<ProducerRow, CompletableFuture<WriteReceipt>> stored) {
+    ProducerSequence.SequenceCheck verdict;
+    try {
+      verdict = row.sequences().check(attempt);
+    } catch (SluiceException refusal) {
+      return refuseAfter(lastWrite, () -> refusal);
+    }
+    if (verdict == ProducerSequence.SequenceCheck.NEXT) {
+      return lastWrite.isCompletedExceptionally()
+          ? refuseAfter(lastWrite, IllegalStateException::new)
+          : null;
+    }
+    CompletableFuture<WriteReceipt> original =
+        pendingReceipts.get(ProducerSequence.slotOf(attempt.sequence()));
+    return original == null ? stored.apply(row) : original.thenApply(WriteReceipt::asDuplicate);
+  }
+
+  void opened(ProducerRow next, CompletableFuture<Void> write) {
+    row = next;
+    lastWrite = write;
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A failed receipt stays, and answers the retries.
+  void wrote(ProducerRow next, CompletableFuture<WriteReceipt> receipt) {
+    int slot = ProducerSequence.slotOf(row.sequences().next());
+    row = next;
+    lastWrite = receipt.thenAccept(durable -> {});
+    pendingReceipts.set(slot, receipt);
+    receipt.thenRun(() -> pendingReceipts.compareAndSet(slot, receipt, null));
+  }
+
+  void removed() {
+    removed = true;
+  }
+
+  /** A refusal that rests on a write. If that fails, nobody knows what the disk holds. */
+  static <T> CompletableFuture<T> refuseAfter(
+      CompletableFuture<Void> write, Supplier<RuntimeException> refusal) {
+    return write
+        .handle((durable, failure) -> failure == null ? refusal.get() : inDoubt(failure))
+        .thenCompose(failure -> failedFuture(failure));
+  }
+
+  private static Throwable inDoubt(Throwable failure) {
+    Throwable cause = failure.getCause() == null ? failure : failure.getCause();
+    return cause instanceof SluiceException refusal ? refusal.outcomeUnknown() : cause;
+  }
+}

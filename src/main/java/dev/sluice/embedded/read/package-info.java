@@ -1,0 +1,4 @@
+@NullMarked
+package dev.sluice.embedded.read;
+
+import org.jspecify.annotations.NullMarked;

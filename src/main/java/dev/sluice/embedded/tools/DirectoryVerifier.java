@@ -1,0 +1,188 @@
+package dev.sluice.embedded.tools;
+
+import dev.sluice.coordinator.rows.EvictionRow;
+import dev.sluice.coordinator.rows.GroupRow;
+import dev.sluice.coordinator.rows.Table;
+import dev.sluice.embedded.directory.DataDirectory;
+import dev.sluice.embedded.disk.ReadOnlyDisk;
+import dev.sluice.embedded.journal.DamagedJournalException;
+import dev.sluice.embedded.journal.JournalReplay;
+import dev.sluice.embedded.log.CompactionProgress;
+import dev.sluice.embedded.log.SegmentCheck;
+import dev.sluice.embedded.log.SegmentPart;
+import dev.sluice.embedded.log.SegmentState;
+import dev.sluice.embedded.metadata.FirstEpochRow;
+import dev.sluice.embedded.metadata.MetadataStore;
+import dev.sluice.embedded.metadata.ProducerRow;
+import dev.sluice.embedded.metadata.RocksStore;
+import dev.sluice.embedded.metadata.StoredCounter;
+import dev.sluice.embedded.write.ReplayValidator;
+import dev.sluice.engine.SluiceException;
+import java.io.IOException;
+import java.nio.BufferUnderflowException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Reads all of a data directory that no server is using, and changes nothing.
+ *
+ * <p>What a crash leaves is not damage: a torn end of the journal, segment bytes past the last
+ * checkpoint, a rewrite that is not yet swapped in, or an index that is behind.
+ */
+public final class DirectoryVerifier {
+  private final DataDirectory directory;
+  private final ToolReport report;
+  private final List<DamagedSegment> damagedSegments = new ArrayList<>();
+  private boolean beyondRepair;
+  private boolean journalDamaged;
+  private int faults;
+  private long totalBytes;
+  private long doneBytes;
+  private long records;
+
+  record DamagedSegment(
+      StoredLog log, SegmentState segment, List<SegmentPart.DamagedRange> damage) {}
+
+  private DirectoryVerifier(DataDirectory directory, ToolReport report) {
+    this.directory = directory;
+    this.report = report;
+  }
+
+  /**
+   * Returns whether the directory is sound.
+   *
+   * @throws DataDirectoryException if it is in use, or no data directory that this release knows
+   */
+  public static boolean run(Path root, ToolReport report) throws IOException {
+    try (DataDirectory directory = DataDirectory.openExisting(new ReadOnlyDisk(), root)) {
+      DirectoryVerifier found = of(directory, report);
+      if (!found.isSound()) {
+        report.say(
+            found.beyondRepair
+                ? "The repair command cannot mend this. Restore a backup."
+                : "Restore a backup, or run the repair command%s to go on without what is damaged."
+                    .formatted(found.journalDamaged ? " with --cut-journal" : ""));
+      }
+      return found.isSound();
+    }
+  }
+
+  static DirectoryVerifier of(DataDirectory directory, ToolReport report) throws IOException {
+    var verification = new DirectoryVerifier(directory, report);
+    verification.checkAll();
+    return verification;
+  }
+
+  boolean isSound() {
+    return faults == 0;
+  }
+
+  boolean isBeyondRepair() {
+    return beyondRepair;
+  }
+
+  boolean isJournalDamaged() {
+    return journalDamaged;
+  }
+
+  List<DamagedSegment> damagedSegments() {
+    return damagedSegments;
+  }
+
+  private void checkAll() throws IOException {
+    RocksStore.loadLibrary(); // A failure of that says nothing about the directory.
+    List<StoredLog> logs;
+    long entries;
+    try (MetadataStore store = RocksStore.openReadOnly(directory.store())) {
+      logs = StoredLog.readAll(directory, store);
+      readOtherRows(store);
+      entries = checkJournal(store);
+    } catch (IOException | SluiceException | BufferUnderflowException e) {
+      beyondRepair = true;
+      fault(
+          "The store in %s cannot be read (%s), so nothing else was checked."
+              .formatted(directory.store(), e.getMessage()));
+      return;
+    }
+    totalBytes = logs.stream().mapToLong(StoredLog::sizeBytes).sum();
+    logs.forEach(this::check);
+    report.say(
+        "%s Records read: %s. Segments: %s, of %s bytes. Journal entries: %s."
+            .formatted(
+                isSound() ? "No damage was found." : "Faults found: " + faults + ".",
+                records,
+                logs.stream().mapToLong(log -> log.segments().size()).sum(),
+                totalBytes,
+                entries));
+  }
+
+  /** Reading a row checks its layout. */
+  private static void readOtherRows(MetadataStore store) {
+    GroupRow.forEach(store, row -> {});
+    EvictionRow.forEach(store, row -> {});
+    ProducerRow.forEach(store, row -> {});
+    FirstEpochRow.forEach(store, row -> {});
+    store.scan(Table.COMPACTIONS, new byte[0], (key, value) -> CompactionProgress.decode(value));
+  }
+
+  /** Returns how many entries start-up would replay. */
+  private long checkJournal(MetadataStore store) {
+    long checkpoint = StoredCounter.CHECKPOINT.get(store);
+    var logs = new ReplayValidator(store, Integer.MAX_VALUE);
+    try {
+      JournalReplay.find(directory.journal(), checkpoint, StoredCounter.APPLIED.get(store))
+          .forEach(logs);
+      new OffsetsPastEnd(store, logs).findings().forEach(sentence -> fault(sentence + "."));
+    } catch (DamagedJournalException e) {
+      journalDamaged = true;
+      fault("The journal is damaged: " + e.getMessage() + ".");
+    } catch (IOException e) {
+      unreadable("The journal", e);
+    }
+    return logs.lastSequence() - checkpoint;
+  }
+
+  private void check(StoredLog log) {
+    for (SegmentState segment : log.segments()) {
+      try {
+        var check =
+            SegmentCheck.of(new ReadOnlyDisk(), log.identity().directory(), segment, this::advance);
+        records += check.records();
+        check.damage().forEach(damage -> fault(describe(damage)));
+        if (!check.damage().isEmpty()) {
+          damagedSegments.add(new DamagedSegment(log, segment, check.damage()));
+        } else if (!check.indexesMatch()) {
+          report.say(
+              "An index of %s is missing or wrong. That is no damage: Sluice rebuilds it."
+                  .formatted(log.fileOf(segment)));
+        }
+      } catch (IOException e) {
+        unreadable(log.fileOf(segment).toString(), e);
+      }
+    }
+  }
+
+  private static String describe(SegmentPart.DamagedRange damage) {
+    return Files.exists(damage.file())
+        ? damage.describe()
+        : "Offsets %s to %s cannot be read: %s is missing."
+            .formatted(damage.baseOffset(), damage.nextOffset() - 1, damage.file());
+  }
+
+  private void advance(long bytes) {
+    doneBytes += bytes;
+    report.progress(doneBytes, totalBytes);
+  }
+
+  private void unreadable(String what, IOException cause) {
+    beyondRepair = true;
+    fault("%s cannot be read (%s). Check its permissions and the disk.".formatted(what, cause));
+  }
+
+  private void fault(String sentence) {
+    faults++;
+    report.say(sentence);
+  }
+}

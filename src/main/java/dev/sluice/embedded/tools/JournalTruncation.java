@@ -1,0 +1,185 @@
+package dev.sluice.embedded.tools;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.coordinator.rows.RowEdits;
+import dev.sluice.coordinator.rows.Table;
+import dev.sluice.embedded.directory.DataDirectory;
+import dev.sluice.embedded.disk.Disk;
+import dev.sluice.embedded.disk.DiskFile;
+import dev.sluice.embedded.disk.LocalDisk;
+import dev.sluice.embedded.journal.DamagedJournalException;
+import dev.sluice.embedded.journal.JournalScanner;
+import dev.sluice.embedded.log.SegmentFileName;
+import dev.sluice.embedded.metadata.MetadataStore;
+import dev.sluice.embedded.metadata.PartitionKey;
+import dev.sluice.embedded.metadata.StoredCounter;
+import dev.sluice.embedded.metadata.TopicRow;
+import dev.sluice.embedded.write.JournalEntry;
+import dev.sluice.embedded.write.ReplayValidator;
+import dev.sluice.engine.Names;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.record.MalformedBytesException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Ends a damaged journal at its last entry before the damage. Later entries go too, even those that
+ * can be read, since each builds on the one before.
+ *
+ * <p>The store may have followed the journal further. Its rows then stay, but the offsets in them
+ * are brought back to where the logs now end. That is synced before the journal is cut, so a crash
+ * in between leaves a journal that is still damaged, and the cut is made again.
+ */
+final class JournalTruncation {
+  private final MetadataStore store;
+  private final JournalScanner journal;
+  private final long storedThrough;
+  private final long kept;
+  private final long lastKnown;
+  private final ReplayValidator logs;
+  private final OffsetsPastEnd overshoots;
+  private final Map<PartitionKey, Long> formerEnds = new LinkedHashMap<>();
+  private final Set<String> lostTopics = new TreeSet<>();
+  private long unreadable;
+
+  /** Works out what a cut would give up, and changes nothing. */
+  JournalTruncation(DataDirectory directory, MetadataStore store) throws IOException {
+    this.store = store;
+    this.journal = new JournalScanner(directory.journal(), StoredCounter.CHECKPOINT.get(store));
+    this.storedThrough = StoredCounter.APPLIED.get(store);
+    this.kept = lastGoodEntry();
+    this.logs = new ReplayValidator(store, Integer.MAX_VALUE);
+    long lastSeen =
+        journal.forEachReadable(
+            (sequence, payload) -> {
+              if (sequence == logs.lastSequence() + 1 && sequence <= kept) {
+                logs.accept(sequence, payload);
+              } else if (sequence > kept) {
+                noteLost(payload);
+              }
+            });
+    this.lastKnown = Math.max(Math.max(lastSeen, storedThrough), kept + 1);
+    this.unreadable += lastKnown - kept;
+    this.overshoots = new OffsetsPastEnd(store, logs);
+  }
+
+  /** Says what the cut gives up. */
+  void describe(ToolReport report) {
+    report.say(
+        "Cutting the journal gives up entries %s to %s, and any after them that left no trace. Each is one request or commit."
+            .formatted(kept + 1, lastKnown));
+    report.say(
+        "  Entries that cannot be read, so that their contents are unknown: " + unreadable + ".");
+    formerEnds.forEach(
+        (partition, end) -> {
+          String name = logs.nameOf(partition);
+          if (name != null) {
+            report.say(
+                "  %s loses offsets %s to %s, which new records will get."
+                    .formatted(name, logs.endOf(partition), end - 1));
+          }
+        });
+    lostTopics.forEach(
+        name ->
+            report.say(
+                "  Topic %s was created, changed or deleted in those entries."
+                    .formatted(Names.quote(name))));
+    if (storedThrough > kept) {
+      report.say(
+          "  The topics, commits and producers' sequences of entries up to %s stay, without their records."
+              .formatted(storedThrough));
+    }
+    if (lastKnown > storedThrough) {
+      report.say(
+          "  Topics, commits and producers' sequences go back to where entry %s left them."
+              .formatted(Math.max(kept, storedThrough)));
+    }
+    overshoots
+        .findings()
+        .forEach(sentence -> report.say("  " + sentence + ", and moves back to there."));
+  }
+
+  /** Keeps the journal, and the records past the checkpoint that start-up cuts from the logs. */
+  void setAside(DataDirectory directory, Quarantine aside) throws IOException {
+    for (Path file : journal.paths()) {
+      aside.copy(file, 0, Long.MAX_VALUE);
+    }
+    var checkpointed = new HashMap<Path, Integer>();
+    for (StoredLog log : StoredLog.readAll(directory, store)) {
+      log.segments().forEach(segment -> checkpointed.put(log.fileOf(segment), segment.size()));
+    }
+    var disk = new LocalDisk();
+    for (String partition : disk.list(directory.topics())) {
+      Path folder = directory.topics().resolve(partition);
+      for (String name : Files.isDirectory(folder) ? disk.list(folder) : List.<String>of()) {
+        Path file = folder.resolve(name);
+        if (name.endsWith(SegmentFileName.LOG)) {
+          aside.copy(file, checkpointed.getOrDefault(file, 0), Long.MAX_VALUE);
+        }
+      }
+    }
+    aside.sync();
+  }
+
+  /** Makes the cut, in a store that is open for writing. */
+  void apply(Disk disk) throws IOException {
+    store.write(StoredCounter.APPLIED.put(overshoots.edits(), Math.min(storedThrough, kept)));
+    store.sync();
+    List<JournalScanner.FilePrefix> stretches = journal.through(kept);
+    JournalScanner.FilePrefix last = stretches.get(stretches.size() - 1);
+    Path folder = requireNonNull(last.file().getParent());
+    DataDirectory.createDirectories(disk, folder);
+    for (Path file : journal.paths()) {
+      if (file.compareTo(last.file()) > 0) {
+        disk.delete(file);
+      }
+    }
+    try (DiskFile file = disk.openOrCreate(last.file())) {
+      file.truncate(last.endPosition());
+      file.sync();
+    }
+    disk.syncDirectory(folder);
+  }
+
+  private long lastGoodEntry() throws IOException {
+    var trial = new ReplayValidator(store, Integer.MAX_VALUE);
+    try {
+      journal.forEachReadable(trial);
+    } catch (DamagedJournalException expected) {
+      // The trial has stopped at the damage.
+    }
+    return trial.lastSequence();
+  }
+
+  private void noteLost(ByteBuffer payload) {
+    try {
+      JournalEntry change = JournalEntry.decode(payload);
+      for (RowEdits.RowEdit edit : change.edits().list()) {
+        boolean isTopic = edit.table() == Table.TOPICS || edit.table() == Table.DELETED_TOPICS;
+        if (isTopic && edit.kind() == RowEdits.EditKind.PUT) {
+          lostTopics.add(TopicRow.decode(edit.key(), edit.value()).name());
+        }
+      }
+      for (JournalEntry.TopicAppend append : change.appends()) {
+        for (int i = 0; i < append.records().count(); i++) {
+          formerEnds.merge(
+              new PartitionKey(append.topicId(), append.records().partition(i)),
+              append.written().offset(i) + 1,
+              Math::max);
+        }
+      }
+      unreadable--;
+    } catch (MalformedBytesException | SluiceException e) {
+      // It stays among those that cannot be read.
+    }
+  }
+}

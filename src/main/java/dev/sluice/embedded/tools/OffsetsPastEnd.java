@@ -1,0 +1,75 @@
+package dev.sluice.embedded.tools;
+
+import dev.sluice.coordinator.rows.ConsumerRow;
+import dev.sluice.coordinator.rows.OffsetRow;
+import dev.sluice.coordinator.rows.RowEdits;
+import dev.sluice.coordinator.rows.RowReader;
+import dev.sluice.coordinator.rows.RowWriter;
+import dev.sluice.coordinator.rows.Table;
+import dev.sluice.embedded.metadata.MetadataStore;
+import dev.sluice.embedded.metadata.PartitionKey;
+import dev.sluice.embedded.write.ReplayValidator;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongConsumer;
+
+/** The stored offsets that are past the end of their log, and the edits that bring them back. */
+final class OffsetsPastEnd {
+  private final ReplayValidator logs;
+  private final List<String> findings = new ArrayList<>();
+  private final RowEdits edits = new RowEdits();
+
+  OffsetsPastEnd(MetadataStore store, ReplayValidator logs) {
+    this.logs = logs;
+    store.scan(
+        Table.LOG_STARTS,
+        new byte[0],
+        (key, value) ->
+            check(
+                "The log start",
+                PartitionKey.read(new RowReader(key)),
+                new RowReader(value).getLong(),
+                end -> edits.put(Table.LOG_STARTS, key, new RowWriter().putLong(end).toBytes())));
+    OffsetRow.forEach(
+        store,
+        row ->
+            check(
+                "The commit of group '" + row.group() + "'",
+                new PartitionKey(row.topicId(), row.partition()),
+                row.offset(),
+                end ->
+                    new OffsetRow(row.group(), row.topicId(), row.partition(), end, row.metadata())
+                        .put(edits)));
+    ConsumerRow.forEach(
+        store,
+        row -> {
+          if (row instanceof ConsumerRow.Seek seek) {
+            check(
+                "The seek of consumer " + seek.id(),
+                new PartitionKey(seek.topicId(), seek.partition()),
+                seek.offset(),
+                end ->
+                    new ConsumerRow.Seek(seek.id(), seek.topicId(), seek.partition(), end)
+                        .put(edits));
+          }
+        });
+  }
+
+  /** One for each offset, with no full stop. */
+  List<String> findings() {
+    return findings;
+  }
+
+  RowEdits edits() {
+    return edits;
+  }
+
+  private void check(String what, PartitionKey partition, long offset, LongConsumer moveTo) {
+    String name = logs.nameOf(partition);
+    long end = logs.endOf(partition);
+    if (name != null && offset > end) {
+      findings.add("%s in %s is %s, past the log's end at %s".formatted(what, name, offset, end));
+      moveTo.accept(end);
+    }
+  }
+}

@@ -1,0 +1,141 @@
+package dev.sluice.embedded.tools;
+
+import dev.sluice.coordinator.rows.OffsetRow;
+import dev.sluice.coordinator.rows.RowReader;
+import dev.sluice.coordinator.rows.Table;
+import dev.sluice.embedded.directory.DataDirectory;
+import dev.sluice.embedded.directory.DataDirectoryException;
+import dev.sluice.embedded.disk.ReadOnlyDisk;
+import dev.sluice.embedded.journal.DamagedJournalException;
+import dev.sluice.embedded.journal.JournalReplay;
+import dev.sluice.embedded.log.SegmentState;
+import dev.sluice.embedded.metadata.MetadataStore;
+import dev.sluice.embedded.metadata.PartitionKey;
+import dev.sluice.embedded.metadata.RocksStore;
+import dev.sluice.embedded.metadata.SegmentRows;
+import dev.sluice.embedded.metadata.StoredCounter;
+import dev.sluice.embedded.metadata.TopicRow;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.LongConsumer;
+import java.util.stream.IntStream;
+
+/**
+ * What a cleanly stopped data directory holds. It is locked until closed, and never written to.
+ * Replaying the journal would be a write, so a directory that needs that is refused.
+ */
+public final class StoppedDirectory implements Closeable {
+  private final DataDirectory directory;
+  private final long checkpoint;
+  private final List<TopicRow> topics;
+  private final Map<PartitionKey, Long> starts = new HashMap<>();
+  private final Map<PartitionKey, List<SegmentState>> segments = new HashMap<>();
+  private final Map<UUID, List<OffsetRow>> offsets = new HashMap<>();
+
+  private StoppedDirectory(DataDirectory directory, MetadataStore store) throws IOException {
+    this.directory = directory;
+    checkpoint = StoredCounter.CHECKPOINT.get(store);
+    requireNothingToReplay(store);
+    topics =
+        TopicRow.readAll(store, Table.TOPICS).stream()
+            .sorted(Comparator.comparing(TopicRow::name))
+            .toList();
+    store.scan(
+        Table.LOG_STARTS,
+        new byte[0],
+        (key, value) ->
+            starts.put(PartitionKey.read(new RowReader(key)), new RowReader(value).getLong()));
+    for (TopicRow topic : topics) {
+      SegmentRows.ofTopic(store, topic.id())
+          .forEach((partition, all) -> segments.put(new PartitionKey(topic.id(), partition), all));
+    }
+    OffsetRow.forEach(
+        store, row -> offsets.computeIfAbsent(row.topicId(), id -> new ArrayList<>()).add(row));
+  }
+
+  /**
+   * Locks a directory and reads its rows.
+   *
+   * @throws DataDirectoryException if it is in use, unknown, or not cleanly stopped
+   */
+  public static StoppedDirectory open(Path root) throws IOException {
+    DataDirectory directory = DataDirectory.openExisting(new ReadOnlyDisk(), root);
+    try (MetadataStore store = RocksStore.openReadOnly(directory.store())) {
+      return new StoppedDirectory(directory, store);
+    } catch (IOException | RuntimeException e) {
+      directory.close();
+      throw e;
+    }
+  }
+
+  /**
+   * One word that tells this directory from any other, and from itself after any request's write.
+   */
+  public String version() {
+    return directory.clusterId() + "@" + checkpoint;
+  }
+
+  /** In the order of their names. */
+  public List<TopicRow> topics() {
+    return topics;
+  }
+
+  /** What groups have committed in a topic. */
+  public List<OffsetRow> offsets(TopicRow topic) {
+    return offsets.getOrDefault(topic.id(), List.of());
+  }
+
+  /** The bytes that reading all of a topic reports. */
+  public long sizeBytes(TopicRow topic) {
+    return IntStream.range(0, topic.partitionCount())
+        .mapToObj(partition -> visible(new PartitionKey(topic.id(), partition)))
+        .flatMap(List::stream)
+        .mapToLong(SegmentState::size)
+        .sum();
+  }
+
+  public StoredRecords read(TopicRow topic, int partition, LongConsumer onRead) {
+    var key = new PartitionKey(topic.id(), partition);
+    return new StoredRecords(
+        directory.partition(topic.directoryName(), partition), visible(key), startOf(key), onRead);
+  }
+
+  @Override
+  public void close() throws IOException {
+    directory.close();
+  }
+
+  private long startOf(PartitionKey key) {
+    return starts.getOrDefault(key, 0L);
+  }
+
+  private List<SegmentState> visible(PartitionKey key) {
+    return segments.getOrDefault(key, List.of()).stream()
+        .filter(segment -> segment.nextOffset() > startOf(key))
+        .toList();
+  }
+
+  private void requireNothingToReplay(MetadataStore store) throws IOException {
+    try {
+      JournalReplay.find(directory.journal(), checkpoint, StoredCounter.APPLIED.get(store))
+          .forEach(
+              (sequence, payload) -> {
+                throw new DataDirectoryException(
+                    "The journal of %s has writes that are not yet in its logs. Start Sluice on that directory, stop it with Ctrl-C or SIGTERM, and run this again."
+                        .formatted(directory.root()));
+              });
+    } catch (DamagedJournalException e) {
+      throw new DataDirectoryException(
+          "The journal is damaged: %s. Restore a backup, or run the repair command to see what can be kept."
+              .formatted(e.getMessage()),
+          e);
+    }
+  }
+}

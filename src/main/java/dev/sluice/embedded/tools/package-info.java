@@ -1,0 +1,4 @@
+@NullMarked
+package dev.sluice.embedded.tools;
+
+import org.jspecify.annotations.NullMarked;

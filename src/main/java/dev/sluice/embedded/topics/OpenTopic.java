@@ -1,0 +1,103 @@
+package dev.sluice.embedded.topics;
+
+import dev.sluice.embedded.log.PartitionLog;
+import dev.sluice.embedded.metadata.TopicRow;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.TopicConfig;
+import dev.sluice.engine.WrittenOffsets;
+import java.util.Arrays;
+import java.util.List;
+
+/** A topic and its logs. It keeps its identity through changes, and ends when it is deleted. */
+public final class OpenTopic {
+  private volatile TopicVersion version;
+
+  /** The offsets that the next records queued will get. Guarded by the committer's monitor. */
+  private long[] nextOffsets = {};
+
+  private boolean deleting;
+
+  private record TopicVersion(TopicRow row, Topic topic, List<PartitionLog> logs) {}
+
+  OpenTopic(TopicRow row, TopicConfig config, List<PartitionLog> logs) {
+    version = version(row, config, logs);
+  }
+
+  public Topic topic() {
+    return version.topic();
+  }
+
+  public List<PartitionLog> logs() {
+    return version.logs();
+  }
+
+  /** A partition's log, or {@code partition-not-found}. */
+  public PartitionLog log(int partition) {
+    List<PartitionLog> logs = logs();
+    if (partition < 0 || partition >= logs.size()) {
+      throw Refusals.partitionNotFound(topic().name(), partition, logs.size());
+    }
+    return logs.get(partition);
+  }
+
+  /** The {@link TopicCatalog#sequence} from which the partition has existed. */
+  public long createdSequence(int partition) {
+    return row().growth().stream()
+        .filter(step -> partition < step.partitionCount())
+        .findFirst()
+        .orElseThrow()
+        .sequence();
+  }
+
+  /** The offset that the partition's next record will get, counting those not yet durable. */
+  public long nextOffset(int partition) {
+    return partition < nextOffsets.length ? nextOffsets[partition] : log(partition).highWatermark();
+  }
+
+  public TopicRow row() {
+    return version.row();
+  }
+
+  void update(TopicRow row, TopicConfig config, List<PartitionLog> logs) {
+    version = version(row, config, logs);
+  }
+
+  /** Refuses further records, so that none can follow the deletion in the journal. */
+  void markDeleting() {
+    deleting = true;
+  }
+
+  public boolean isDeleting() {
+    return deleting;
+  }
+
+  /** Refuses records for a partition that needs a segment and cannot have one. */
+  public void requireRoomFor(NewRecords records) {
+    List<PartitionLog> logs = logs();
+    for (int i = 0; i < records.count(); i++) {
+      logs.get(records.partition(i)).requireRoomToAppend();
+    }
+  }
+
+  /** Gives each record the next offset of its partition. */
+  public WrittenOffsets assignOffsets(NewRecords records) {
+    List<PartitionLog> logs = logs();
+    if (nextOffsets.length < logs.size()) {
+      long[] grown = new long[logs.size()];
+      Arrays.setAll(grown, this::nextOffset);
+      nextOffsets = grown;
+    }
+    long[] offsets = new long[records.count()];
+    for (int i = 0; i < offsets.length; i++) {
+      offsets[i] = nextOffsets[records.partition(i)]++;
+    }
+    return new WrittenOffsets(offsets.length, records::partition, offsets);
+  }
+
+  private static TopicVersion version(TopicRow row, TopicConfig config, List<PartitionLog> logs) {
+    return new TopicVersion(
+        row, new Topic(row.id(), row.name(), logs.size(), config), List.copyOf(logs));
+  }
+}

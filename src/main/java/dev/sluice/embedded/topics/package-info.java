@@ -1,0 +1,4 @@
+@NullMarked
+package dev.sluice.embedded.topics;
+
+import org.jspecify.annotations.NullMarked;

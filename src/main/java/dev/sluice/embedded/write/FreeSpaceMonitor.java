@@ -1,0 +1,108 @@
+package dev.sluice.embedded.write;
+
+import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.SluiceException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.RejectedExecutionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the disk from filling, since a write that fails is final. Produce stops at the floor, which
+ * leaves room for commits, checkpoints and retention. If something else fills the disk further,
+ * those pause too. All of them resume once there is room.
+ *
+ * <p>Asking a disk can hang, so callers go by the last measurement and only set off the next.
+ */
+public final class FreeSpaceMonitor {
+  private static final long FRESH_FOR_MS = 10;
+  private static final long MAX_WORKING_ROOM_BYTES = 8 << 20;
+
+  private final StoragePlatform platform;
+  private final Path directory;
+  private final long floorBytes;
+  private long measuredAt; // Guarded by this, like those below.
+  private boolean measuring;
+  private @Nullable IOException failure;
+  private long freeBytes;
+
+  public FreeSpaceMonitor(StoragePlatform platform, Path directory, long floorBytes) {
+    this.platform = platform;
+    this.directory = directory;
+    this.floorBytes = floorBytes;
+    measure();
+  }
+
+  /** Refuses records that would take the disk below the floor. Each byte is written twice. */
+  void claim(long bytes) {
+    measureIfDue();
+    synchronized (this) {
+      if (measured() - 2 * bytes >= floorBytes) {
+        freeBytes -= 2 * bytes;
+        return;
+      }
+    }
+    throw refusal();
+  }
+
+  /** Whether housekeeping may write this much. */
+  public boolean hasRoomFor(long bytes) {
+    return free() - bytes >= Math.min(MAX_WORKING_ROOM_BYTES, floorBytes / 2);
+  }
+
+  public boolean isBelowFloor() {
+    return free() < floorBytes;
+  }
+
+  public SluiceException refusal() {
+    return ErrorCode.DISK_FULL.because(
+        ("The data directory's disk has %s bytes free, and sluice.storage.min-free-space keeps %s in reserve."
+                + " Free some space, delete records or shorten retention; writes then resume.")
+            .formatted(free(), floorBytes));
+  }
+
+  public void measureIfDue() {
+    synchronized (this) {
+      long now = platform.clock().millis();
+      if (measuring || (now >= measuredAt && now < measuredAt + FRESH_FOR_MS)) {
+        return;
+      }
+      measuring = true;
+    }
+    try {
+      platform.measurer().execute(this::measure);
+    } catch (RejectedExecutionException closing) {
+      // The last measurement stands.
+    }
+  }
+
+  private long free() {
+    measureIfDue();
+    return measured();
+  }
+
+  private synchronized long measured() {
+    if (failure != null) {
+      throw ErrorCode.ENGINE_UNAVAILABLE.because(
+          "The data directory's free space cannot be read (" + failure + "). Check the disk.");
+    }
+    return freeBytes;
+  }
+
+  private void measure() {
+    long bytes = 0;
+    IOException fault = null;
+    try {
+      bytes = platform.disk().freeBytes(directory);
+    } catch (IOException e) {
+      fault = e;
+    }
+    synchronized (this) {
+      freeBytes = bytes;
+      failure = fault;
+      measuredAt = platform.clock().millis();
+      measuring = false;
+    }
+  }
+}

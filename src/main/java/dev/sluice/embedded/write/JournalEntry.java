@@ -1,0 +1,126 @@
+package dev.sluice.embedded.write;
+
+import dev.sluice.coordinator.rows.RowEdits;
+import dev.sluice.embedded.log.AppendTime;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.WrittenOffsets;
+import dev.sluice.record.MalformedBytesException;
+import dev.sluice.record.Varint;
+import dev.sluice.record.VarintReader;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.UUID;
+
+/**
+ * One journal entry: records to append and rows to edit, which take effect together.
+ *
+ * <pre>
+ * change:  n | n x append | the edits, to the end
+ * append:  topic id (two numbers) | arrival time | flags | count | size of the bodies
+ *          | count x [partition | offset | timestamp, or -1 | size of its body] | the bodies
+ * flags:   1 for log-append time, plus 2 if the values are known to be JSON
+ * </pre>
+ *
+ * Numbers are {@link Varint}s.
+ */
+public record JournalEntry(List<TopicAppend> appends, RowEdits edits) {
+  private static final int LOG_APPEND_TIME = 1;
+  private static final int JSON_VALUES = 2;
+  private static final int MAX_APPEND_HEAD_BYTES = 6 * Varint.MAX_LONG_BYTES;
+  private static final int MAX_RECORD_HEAD_BYTES =
+      2 * Varint.MAX_INT_BYTES + 2 * Varint.MAX_LONG_BYTES;
+
+  /** Records for one topic, with the offsets that they were given. */
+  public record TopicAppend(
+      UUID topicId, AppendTime arrival, NewRecords records, WrittenOffsets written) {}
+
+  /** The payload, in parts. The bodies are not copied. */
+  List<ByteBuffer> encode() {
+    var parts = new ArrayList<ByteBuffer>(2 + 2 * appends.size());
+    byte[] count = new byte[Varint.MAX_INT_BYTES];
+    parts.add(ByteBuffer.wrap(count, 0, Varint.write(appends.size(), count, 0)));
+    for (TopicAppend append : appends) {
+      parts.add(headOf(append));
+      parts.add(ByteBuffer.wrap(append.records().bodies(), 0, append.records().bodyBytes()));
+    }
+    if (!edits.isEmpty()) {
+      parts.add(ByteBuffer.wrap(edits.encode()));
+    }
+    return parts;
+  }
+
+  public static JournalEntry decode(ByteBuffer payload) {
+    int start = payload.arrayOffset() + payload.position();
+    var in = new VarintReader().on(payload.array(), start, start + payload.remaining());
+    var appends = new ArrayList<TopicAppend>();
+    for (int left = in.readCount(); left > 0; left--) {
+      appends.add(readAppend(in));
+    }
+    return new JournalEntry(
+        appends, in.remaining() == 0 ? new RowEdits() : RowEdits.decode(take(in, in.remaining())));
+  }
+
+  private static ByteBuffer headOf(TopicAppend append) {
+    NewRecords records = append.records();
+    byte[] head = new byte[MAX_APPEND_HEAD_BYTES + records.count() * MAX_RECORD_HEAD_BYTES];
+    int at = Varint.write(append.topicId().getMostSignificantBits(), head, 0);
+    at = Varint.write(append.topicId().getLeastSignificantBits(), head, at);
+    at = Varint.write(append.arrival().time(), head, at);
+    int flags =
+        (append.arrival().logAppendTime() ? LOG_APPEND_TIME : 0)
+            | (records.hasJsonValues() ? JSON_VALUES : 0);
+    at = Varint.write(flags, head, at);
+    at = Varint.write(records.count(), head, at);
+    at = Varint.write(records.bodyBytes(), head, at);
+    for (int i = 0; i < records.count(); i++) {
+      at = Varint.write(records.partition(i), head, at);
+      at = Varint.write(append.written().offset(i), head, at);
+      at = Varint.write(records.timestamp(i), head, at);
+      at = Varint.write(records.bodyLength(i), head, at);
+    }
+    return ByteBuffer.wrap(head, 0, at);
+  }
+
+  private static TopicAppend readAppend(VarintReader in) {
+    var topicId = new UUID(in.readLong(), in.readLong());
+    long time = in.readLong();
+    int flags = in.readInt();
+    var arrival = new AppendTime(time, (flags & LOG_APPEND_TIME) != 0);
+    int count = in.readCount();
+    int bodyBytes = in.readCount();
+    int[] partitions = new int[count];
+    long[] offsets = new long[count];
+    long[] timestamps = new long[count];
+    int[] bodyEnds = new int[count];
+    int end = 0;
+    for (int i = 0; i < count; i++) {
+      partitions[i] = in.readInt();
+      offsets[i] = in.readLong();
+      timestamps[i] = in.readLong();
+      int length = in.readCount();
+      if (length > bodyBytes - end) {
+        throw new MalformedBytesException("the records are larger than their bodies");
+      }
+      end += length;
+      bodyEnds[i] = end;
+    }
+    var records =
+        new NewRecords(
+            count,
+            partitions,
+            timestamps,
+            bodyEnds,
+            take(in, bodyBytes),
+            (flags & JSON_VALUES) != 0,
+            /* payloadBytes= */ 0);
+    return new TopicAppend(
+        topicId, arrival, records, new WrittenOffsets(count, records::partition, offsets));
+  }
+
+  private static byte[] take(VarintReader in, int length) {
+    in.skip(length);
+    return Arrays.copyOfRange(in.bytes(), in.position() - length, in.position());
+  }
+}

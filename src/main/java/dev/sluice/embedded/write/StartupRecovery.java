@@ -1,0 +1,81 @@
+package dev.sluice.embedded.write;
+
+import dev.sluice.embedded.directory.DataDirectory;
+import dev.sluice.embedded.directory.DataDirectoryException;
+import dev.sluice.embedded.disk.Disk;
+import dev.sluice.embedded.disk.RetryingDisk;
+import dev.sluice.embedded.journal.Journal;
+import dev.sluice.embedded.journal.JournalFiles;
+import dev.sluice.embedded.journal.JournalReplay;
+import dev.sluice.embedded.log.LogManager;
+import dev.sluice.embedded.metadata.MetadataStore;
+import dev.sluice.embedded.metadata.StoredCounter;
+import dev.sluice.embedded.platform.EmbeddedOptions;
+import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.topics.TopicCatalog;
+import dev.sluice.memory.FileDescriptorLimits;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Deque;
+
+/**
+ * Start-up: checks the store and the journal, and only then cuts the logs back to the checkpoint
+ * and replays. It writes nothing that replay could not write again, so it survives its own crash.
+ */
+public record StartupRecovery(OpenDirectory contents, Journal journal, EntryApplier applier) {
+
+  private static final long MAX_TAIL_BYTES = 64 << 20;
+
+  /** Adds whatever it opens to {@code opened}, for the caller to close. */
+  public static StartupRecovery run(
+      StoragePlatform platform, EmbeddedOptions options, Deque<Closeable> opened)
+      throws IOException {
+    var faults = new DiskFaults();
+    Disk disk = new RetryingDisk(platform.disk(), faults.opens());
+    DataDirectory directory = DataDirectory.openOrCreate(platform, disk, options.dataDir());
+    opened.push(directory);
+    MetadataStore store = openStore(platform, directory);
+    opened.push(store);
+
+    long tailBytes = Math.min(MAX_TAIL_BYTES, Runtime.getRuntime().maxMemory() / 8);
+    var logs =
+        new LogManager(
+            disk,
+            options.memory(),
+            FileDescriptorLimits.ofProcess().forLogs(),
+            tailBytes,
+            faults::reportDamage);
+    var catalog = new TopicCatalog(directory, store, logs, options.limits(), options.memory());
+    opened.push(catalog::close);
+    var applier = new EntryApplier(store, catalog);
+
+    JournalFiles files = directory.journal();
+    JournalReplay replay =
+        JournalReplay.find(files, StoredCounter.CHECKPOINT.get(store), applier.storedThrough());
+    replay.forEach(new ReplayValidator(store, options.limits().partitions()));
+    directory.upgradeFormat();
+    Journal journal = replay.resume();
+    opened.push(journal);
+    catalog.load();
+    replay.forEach(
+        (sequence, payload) -> {
+          applier.apply(sequence, JournalEntry.decode(payload));
+          logs.publish();
+        });
+    return new StartupRecovery(
+        new OpenDirectory(disk, directory, files, store, logs, catalog, faults, new Object()),
+        journal,
+        applier);
+  }
+
+  private static MetadataStore openStore(StoragePlatform platform, DataDirectory directory) {
+    try {
+      return directory.openStore(platform, false);
+    } catch (IOException e) {
+      throw new DataDirectoryException(
+          "The store in %s cannot be opened (%s). No log was touched. If it is damaged, restore the data directory from a backup."
+              .formatted(directory.store(), e.getMessage()),
+          e);
+    }
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.sluice.engine.concurrent;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Requests that outlive their handler: they wait for the engine or a client without a thread. */
-@NullMarked
-package dev.sluice.http.async;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Request bodies: media types, encodings, the size limit, and the memory that they share. */
-@NullMarked
-package dev.sluice.http.body;
-
-import org.jspecify.annotations.NullMarked;

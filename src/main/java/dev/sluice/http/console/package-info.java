@@ -1,5 +1,0 @@
-/** Serves the web console's files. The console itself is a client of the public API. */
-@NullMarked
-package dev.sluice.http.console;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Turns every failure, from Tomcat's request parser to the engine, into a problem document. */
-@NullMarked
-package dev.sluice.http.error;
-
-import org.jspecify.annotations.NullMarked;

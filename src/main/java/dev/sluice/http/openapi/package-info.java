@@ -1,5 +1,0 @@
-/** The OpenAPI document and Swagger UI: what springdoc cannot tell from the controllers alone. */
-@NullMarked
-package dev.sluice.http.openapi;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The routes that open, describe and delete producers. Their writes are in {@code produce}. */
-@NullMarked
-package dev.sluice.http.producers;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,135 @@
+package dev.sluice.ingest;
+
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.sluice.api.http.tomcat.TomcatAccess;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Producers;
+import dev.sluice.engine.Producers.Acks;
+import dev.sluice.engine.Producers.Write;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.TopicConfig;
+import dev.sluice.engine.Topics;
+import dev.sluice.engine.WrittenOffsets;
+import dev.sluice.engine.concurrent.Futures;
+import dev.sluice.security.Caller;
+import dev.sluice.security.Right;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.springframework.stereotype.Component;
+
+/** The engine's side of a produce: finds the topic, and hands its records over. */
+@Component
+public final class RecordIngest {
+  private static final int CREATED_PARTITIONS = 1;
+  private static final UUID NO_ID = new UUID(0, 0);
+
+  private final Topics topics;
+  private final Producers producers;
+  private final Limits limits;
+  private final boolean autoCreate;
+  private final RoundRobinCounters roundRobin;
+  private final Executor requestThreads;
+
+  RecordIngest(
+      Topics topics,
+      Producers producers,
+      Limits limits,
+      ProduceOptions options,
+      TomcatAccess container) {
+    this.requestThreads = container::execute;
+    this.topics = topics;
+    this.producers = producers;
+    this.limits = limits;
+    this.autoCreate = options.autoCreateTopics();
+    this.roundRobin = new RoundRobinCounters(limits.partitions());
+  }
+
+  /**
+   * The records that {@code reader} puts in a draft, for the topic as it is now. A topic that may
+   * be created is created only for records that it would take, so the reader may run twice.
+   */
+  public CompletableFuture<Write> prepare(
+      String name, int sourceBytes, Consumer<ProduceBatchBuilder> reader, Caller caller) {
+    return Futures.recover(
+            () -> find(name),
+            refusal -> {
+              if (!mayCreateAfter(refusal)) {
+                throw refusal;
+              }
+              reader.accept(newBatch(topicToCreate(name, caller), sourceBytes));
+              return create(name);
+            })
+        .thenApply(
+            topic -> {
+              ProduceBatchBuilder draft = newBatch(topic, sourceBytes);
+              reader.accept(draft);
+              return draft.finish();
+            });
+  }
+
+  /** Hands the records to the engine. The future completes as {@code acks} says. */
+  public CompletableFuture<WrittenOffsets> produce(Write write, Acks acks) {
+    return write.records().count() == 0
+        ? CompletableFuture.completedFuture(WrittenOffsets.NONE)
+        : fromEngine(() -> producers.produce(write, acks));
+  }
+
+  /** Whatever its type, a bug must not pass for the client's mistake: the outcome is unknown. */
+  static <T> CompletableFuture<T> fromEngine(Supplier<CompletableFuture<T>> call) {
+    return Futures.attempt(call)
+        .exceptionally(
+            failure -> {
+              throw Futures.causeOf(failure) instanceof SluiceException refusal
+                  ? refusal
+                  : new IllegalStateException(
+                      "The engine failed while it held the records", failure);
+            });
+  }
+
+  /** The same outcome, on a thread that may go on to read the records. */
+  <T> CompletableFuture<T> onRequestThread(CompletableFuture<T> future) {
+    return Futures.resumeOn(requestThreads, future);
+  }
+
+  CompletableFuture<Topic> find(String name) {
+    return onRequestThread(Futures.attempt(() -> topics.get(name)));
+  }
+
+  boolean mayCreateAfter(SluiceException refusal) {
+    return autoCreate && refusal.code() == ErrorCode.TOPIC_NOT_FOUND;
+  }
+
+  /** The topic as {@link #create} would make it, unless the caller may not create it. */
+  Topic topicToCreate(String name, Caller caller) {
+    if (!caller.has(Right.ADMIN, name)) {
+      throw ErrorCode.FORBIDDEN.because(
+          "There is no topic '%s', and creating it takes the grant 'admin:%s'. Have it created first."
+              .formatted(name, name));
+    }
+    return new Topic(NO_ID, name, CREATED_PARTITIONS, TopicConfig.defaults(limits));
+  }
+
+  ProduceBatchBuilder newBatch(Topic topic, int sourceBytes) {
+    return new ProduceBatchBuilder(
+        topic, limits, roundRobin, System.currentTimeMillis(), sourceBytes);
+  }
+
+  CompletableFuture<Topic> create(String name) {
+    var wanted = new Topics.NewTopic(name, CREATED_PARTITIONS, null, Map.of());
+    return onRequestThread(
+        Futures.recover(
+            () -> topics.create(wanted).thenApply(Topics.TopicInfo::topic),
+            // Another request may have been first.
+            refusal ->
+                refusal.code() == ErrorCode.TOPIC_EXISTS
+                    ? topics.get(name)
+                    : failedFuture(refusal)));
+  }
+}

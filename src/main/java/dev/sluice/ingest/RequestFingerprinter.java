@@ -1,0 +1,83 @@
+package dev.sluice.ingest;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.dynatrace.hash4j.hashing.HashStream128;
+import com.dynatrace.hash4j.hashing.HashValue128;
+import com.dynatrace.hash4j.hashing.Hashing;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.Producers.CursorCommit;
+import dev.sluice.engine.Producers.Write;
+import dev.sluice.engine.RequestFingerprint;
+import java.util.BitSet;
+import java.util.zip.CRC32;
+import java.util.zip.CRC32C;
+import java.util.zip.Checksum;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hashes what a request sent, and nothing that the server chose or that only JSON's layout changes.
+ * Fingerprints are stored, so this input to XXH3-128 never changes:
+ *
+ * <pre>
+ * request:  write ... | -1 (4) | if there is a commit: consumer | cursor
+ * write:    topic | count 4 | size of the bodies 4 | bodies | choice ... | -1 (4)
+ * bodies:   as in a batch, up to 4096 bytes; of more, their CRC-32C 4 | their CRC-32 4
+ * choice:   index 4 | partition, or -1 (4) | timestamp, or -1 (8)
+ * </pre>
+ *
+ * Only a record that names its partition or its timestamp has a choice. Numbers are little-endian,
+ * and a text is its length (4) and its UTF-8. The processor computes the two CRCs, many times
+ * faster than Java hashes. Their polynomials share no factor, so they act as one of 64 bits.
+ */
+final class RequestFingerprinter {
+  private static final int END = -1;
+  private static final int MAX_HASHED_BYTES = 4096;
+
+  private final HashStream128 hash = Hashing.xxh3_128().hashStream();
+
+  /**
+   * Adds the request's next write.
+   *
+   * @param placedByHand the records whose partition the request named
+   */
+  void add(Write write, BitSet placedByHand) {
+    NewRecords records = write.records();
+    addText(write.topic().name());
+    hash.putInt(records.count()).putInt(records.bodyBytes());
+    if (records.bodyBytes() <= MAX_HASHED_BYTES) {
+      hash.putBytes(records.bodies(), 0, records.bodyBytes());
+    } else {
+      addChecksum(new CRC32C(), records);
+      addChecksum(new CRC32(), records);
+    }
+    for (int i = 0; i < records.count(); i++) {
+      int partition = placedByHand.get(i) ? records.partition(i) : ProduceBatchBuilder.NO_PARTITION;
+      if (partition != ProduceBatchBuilder.NO_PARTITION
+          || records.timestamp(i) != NewRecords.NO_TIMESTAMP) {
+        hash.putInt(i).putInt(partition).putLong(records.timestamp(i));
+      }
+    }
+    hash.putInt(END);
+  }
+
+  RequestFingerprint finish(@Nullable CursorCommit commit) {
+    hash.putInt(END);
+    if (commit != null) {
+      addText(commit.consumer());
+      addText(commit.cursor());
+    }
+    HashValue128 value = hash.get();
+    return new RequestFingerprint(value.getMostSignificantBits(), value.getLeastSignificantBits());
+  }
+
+  private void addChecksum(Checksum checksum, NewRecords records) {
+    checksum.update(records.bodies(), 0, records.bodyBytes());
+    hash.putInt((int) checksum.getValue());
+  }
+
+  private void addText(String text) {
+    byte[] bytes = text.getBytes(UTF_8);
+    hash.putInt(bytes.length).putBytes(bytes);
+  }
+}

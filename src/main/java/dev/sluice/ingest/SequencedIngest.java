@@ -1,0 +1,172 @@
+package dev.sluice.ingest;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.sluice.api.http.v1.records.SequenceQuery;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.Producers;
+import dev.sluice.engine.Producers.Write;
+import dev.sluice.engine.Producers.WriteReceipt;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.RequestFingerprint;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.TopicConfig;
+import dev.sluice.engine.TopicSetting;
+import dev.sluice.ingest.TransactionRequest.TopicRecords;
+import dev.sluice.security.Caller;
+import dev.sluice.security.Right;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.springframework.stereotype.Component;
+
+/**
+ * The engine's side of a numbered request.
+ *
+ * <p>The sequence is judged first, yet nearly every request is valid and new. So a request is read
+ * once, against its topics. Only if they refuse it is it read again against none, to learn whether
+ * it was written while they still would have taken it.
+ */
+@Component
+public final class SequencedIngest {
+  private static final UUID NO_ID = new UUID(0, 0);
+  private static final long END_OF_TIME = Long.MAX_VALUE / 2;
+
+  private final RecordIngest ingest;
+
+  private final Producers producers;
+  private final Limits limits;
+
+  private final TopicConfig takesAnything;
+
+  private record EncodedRequest(List<Write> writes, RequestFingerprint fingerprint) {}
+
+  SequencedIngest(RecordIngest ingest, Producers producers, Limits limits) {
+    this.ingest = ingest;
+
+    this.producers = producers;
+    this.limits = limits;
+
+    this.takesAnything =
+        TopicConfig.defaults(limits)
+            .with(
+                Map.of(TopicSetting.MAX_MESSAGE_BYTES.key(), Integer.toString(Integer.MAX_VALUE)),
+                List.of());
+  }
+
+  /** Writes the request unless it has been, and completes once that is durable. */
+  public CompletableFuture<WriteReceipt> write(
+      SequenceQuery numbering, TransactionRequest transaction, Caller caller) {
+    authorize(numbering, transaction, caller);
+    var topics = new TransactionTopics(ingest, transaction.parts());
+    return topics
+        .find()
+        .thenCompose(
+            found -> {
+              EncodedRequest reading;
+              try {
+                reading = readAgainst(transaction, topics::get);
+              } catch (SluiceException refusal) {
+                return recall(numbering, transaction)
+                    .thenCompose(
+                        first ->
+                            first.isPresent()
+                                ? completedFuture(first.get())
+                                : createAndWrite(numbering, transaction, topics, refusal, caller));
+              }
+              return transact(numbering, reading, transaction);
+            });
+  }
+
+  /** No topic is created unless the whole request is valid. */
+  private CompletableFuture<WriteReceipt> createAndWrite(
+      SequenceQuery numbering,
+      TransactionRequest transaction,
+      TransactionTopics topics,
+      SluiceException refusal,
+      Caller caller) {
+    if (!ingest.mayCreateAfter(refusal)) {
+      throw refusal;
+    }
+    readAgainst(
+        transaction,
+        name -> topics.isMissing(name) ? ingest.topicToCreate(name, caller) : topics.get(name));
+    return topics
+        .createMissing()
+        .thenCompose(
+            created -> transact(numbering, readAgainst(transaction, topics::get), transaction));
+  }
+
+  /** The engine asks about the consumer, once the sequence is known to be the next. */
+  private static void authorize(
+      SequenceQuery numbering, TransactionRequest transaction, Caller caller) {
+    caller.requireProducer(numbering.producer());
+    for (TopicRecords part : transaction.parts()) {
+      try {
+        caller.require(Right.PRODUCE, part.topic());
+      } catch (SluiceException refusal) {
+        throw part.locate().apply(refusal);
+      }
+    }
+  }
+
+  private CompletableFuture<WriteReceipt> transact(
+      SequenceQuery numbering, EncodedRequest reading, TransactionRequest transaction) {
+    Producers.SequencedRequest attempt = numbering.attempt(reading.fingerprint());
+    return RecordIngest.fromEngine(
+        () -> producers.transact(attempt, reading.writes(), transaction.commit()));
+  }
+
+  private CompletableFuture<Optional<WriteReceipt>> recall(
+      SequenceQuery numbering, TransactionRequest transaction) {
+    RequestFingerprint sent;
+    try {
+      sent = read(transaction, this::uncheckedBatch).fingerprint();
+    } catch (SluiceException malformed) {
+      return completedFuture(Optional.empty()); // No topic would ever have taken it.
+    }
+    return ingest.onRequestThread(
+        RecordIngest.fromEngine(() -> producers.recall(numbering.attempt(sent))));
+  }
+
+  private EncodedRequest readAgainst(
+      TransactionRequest transaction, Function<String, Topic> topicNamed) {
+    return read(
+        transaction, part -> ingest.newBatch(topicNamed.apply(part.topic()), part.sourceBytes()));
+  }
+
+  private EncodedRequest read(
+      TransactionRequest transaction, Function<TopicRecords, ProduceBatchBuilder> newDraft) {
+    var writes = new ArrayList<Write>(transaction.parts().size());
+    var fingerprinter = new RequestFingerprinter();
+    long records = 0;
+    for (TopicRecords part : transaction.parts()) {
+      try {
+        ProduceBatchBuilder draft = newDraft.apply(part);
+        part.reader().accept(draft);
+        records += draft.count();
+        if (records > limits.records()) {
+          throw Refusals.limitExceeded("records in a request", limits.records(), "records");
+        }
+        Write write = draft.finish();
+        fingerprinter.add(write, draft.explicitPartitions());
+        writes.add(write);
+      } catch (SluiceException refusal) {
+        throw part.locate().apply(refusal);
+      }
+    }
+    return new EncodedRequest(writes, fingerprinter.finish(transaction.commit()));
+  }
+
+  /** A draft for a topic with every partition and no rules, at a time that nothing is ahead of. */
+  private ProduceBatchBuilder uncheckedBatch(TopicRecords part) {
+    var topic = new Topic(NO_ID, part.topic(), Integer.MAX_VALUE, takesAnything);
+    return new ProduceBatchBuilder(
+        topic, limits, new RoundRobinCounters(1), END_OF_TIME, part.sourceBytes());
+  }
+}

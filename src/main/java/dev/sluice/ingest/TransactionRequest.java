@@ -1,0 +1,29 @@
+package dev.sluice.ingest;
+
+import dev.sluice.engine.Producers.CursorCommit;
+import dev.sluice.engine.SluiceException;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** A numbered request whose records have not been read yet. A produce has one part. */
+public record TransactionRequest(List<TopicRecords> parts, @Nullable CursorCommit commit) {
+  public static TransactionRequest ofProduce(
+      String topic, int sourceBytes, Consumer<ProduceBatchBuilder> reader) {
+    return new TransactionRequest(
+        List.of(new TopicRecords(topic, sourceBytes, reader, refusal -> refusal)), null);
+  }
+
+  /**
+   * The records for one topic.
+   *
+   * @param reader puts them in a draft, as often as it is called
+   * @param locate has a refusal name its place in the request
+   */
+  public record TopicRecords(
+      String topic,
+      int sourceBytes,
+      Consumer<ProduceBatchBuilder> reader,
+      UnaryOperator<SluiceException> locate) {}
+}

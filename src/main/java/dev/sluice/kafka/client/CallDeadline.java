@@ -1,0 +1,32 @@
+package dev.sluice.kafka.client;
+
+import dev.sluice.engine.Refusals;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+
+/** The moment at which several waits in a row give up. */
+public record CallDeadline(long nanos) {
+  public static CallDeadline after(Duration time) {
+    return new CallDeadline(System.nanoTime() + time.toNanos());
+  }
+
+  public boolean hasPassed() {
+    return System.nanoTime() - nanos >= 0;
+  }
+
+  /** At least 1, since some calls take 0 to mean for ever. */
+  public int millisLeft() {
+    return (int) Math.max(1, TimeUnit.NANOSECONDS.toMillis(nanos - System.nanoTime()));
+  }
+
+  /** Whether the lock was got in time. */
+  public boolean tryLock(Lock lock) {
+    try {
+      return lock.tryLock(millisLeft(), TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw Refusals.shuttingDown();
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package dev.sluice.kafka.client;
+
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.LocalReplica;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
+import java.time.Duration;
+
+/**
+ * The Kafka engine's settings.
+ *
+ * @param bootstrapServers brokers to ask first, as {@code host:port} with commas between
+ * @param namespace starts the names of the internal topics and of the transactional ids
+ * @param replica this server, as the others know it
+ * @param maxBlock how long a produce waits for room in the write buffer
+ * @param bufferBytes the records that may wait for a broker
+ * @param memory what the topics, groups and producers that this replica holds are charged to
+ */
+public record KafkaOptions(
+    String bootstrapServers,
+    String namespace,
+    LocalReplica replica,
+    ClientProperties properties,
+    Limits limits,
+    Duration maxBlock,
+    long bufferBytes,
+    StateMemory memory) {
+
+  /** For a process that is not a server, and so shares its heap with no requests. */
+  public KafkaOptions(
+      String bootstrapServers,
+      String namespace,
+      LocalReplica replica,
+      ClientProperties properties,
+      Limits limits,
+      Duration maxBlock,
+      long bufferBytes) {
+    this(
+        bootstrapServers,
+        namespace,
+        replica,
+        properties,
+        limits,
+        maxBlock,
+        bufferBytes,
+        new StateMemory(new MemoryPool()));
+  }
+
+  public KafkaOptions chargedTo(StateMemory shared) {
+    return new KafkaOptions(
+        bootstrapServers, namespace, replica, properties, limits, maxBlock, bufferBytes, shared);
+  }
+}

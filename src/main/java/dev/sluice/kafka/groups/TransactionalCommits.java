@@ -1,0 +1,61 @@
+package dev.sluice.kafka.groups;
+
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.Producers.CursorCommit;
+import java.util.List;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/**
+ * How a producer's Kafka transaction carries a consumer's commit. Every call may block for a few
+ * seconds, and fails with a refusal from the catalogue. In this order:
+ *
+ * <pre>
+ * Tenure tenure = commits.hold(consumer);
+ * // take the producer over, whose client the claim may have fenced, and judge the sequence
+ * tenure.check(commit);
+ * // begin the transaction, send the records and flush
+ * try (Carried carried = tenure.carry(commit, transactionalId, client)) {
+ *   // send carried.rows() and the receipt, and commit the transaction
+ *   carried.committed();
+ * }
+ * </pre>
+ */
+public interface TransactionalCommits {
+  /**
+   * This replica's hold on a consumer's shard, which it claims if nobody else owns it, and
+   * otherwise refuses with {@link dev.sluice.engine.Refusals#ownedBy}. The consumer need not exist,
+   * so that a repeated request can still get its first answer.
+   */
+  OwnedShard shardOf(String consumer);
+
+  /** One unbroken ownership of a shard. Once that has ended, every call is refused. */
+  interface OwnedShard {
+    /** Refuses a cursor that {@link #addToTransaction} would refuse now, and changes nothing. */
+    void check(CursorCommit commit);
+
+    /**
+     * Judges the cursor, moves the group's offsets, and waits for the shard's earlier writes. After
+     * a refusal the transaction must be aborted. The shard's later writes wait for the result. The
+     * first call for a client also records that the shard's next owner must fence its id.
+     *
+     * @param client has finished {@code initTransactions}, and is told from others by identity
+     */
+    PendingOffsetCommit addToTransaction(
+        CursorCommit commit, String transactionalId, Object client);
+  }
+
+  /** A commit that waits for its transaction. */
+  interface PendingOffsetCommit extends AutoCloseable {
+    List<PartitionOffset> offsets();
+
+    /** What the transaction must send. */
+    List<ProducerRecord<byte[], byte[]>> rows();
+
+    /** Says that Kafka has confirmed the transaction. */
+    void committed();
+
+    /** Without {@link #committed}, the shard is dropped, to be loaded again from what is stored. */
+    @Override
+    void close();
+  }
+}

@@ -1,0 +1,145 @@
+package dev.sluice.kafka.producers;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.sluice.engine.Producers;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.WrittenOffsets;
+import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.InternalTopics;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaWorkerPools;
+import dev.sluice.kafka.groups.TransactionalCommits;
+import dev.sluice.kafka.topics.TopicMetadataCache;
+import dev.sluice.kafka.write.KafkaPlainWriter;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Writing records to Kafka, with a sequence or without. */
+public final class KafkaProducers implements Producers, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(KafkaProducers.class);
+  private static final int MAX_CLIENTS = 256;
+  private static final long MAX_BUFFER_BYTES = 64 << 20;
+  private static final long MAINTENANCE_SECONDS = 5;
+
+  private final ClusterHealth health;
+  private final KafkaPlainWriter plain;
+  private final KafkaWorkerPools workers;
+  private final ProducerSessions sessions = new ProducerSessions(MAX_CLIENTS, MAX_BUFFER_BYTES);
+  private final ProducerStateLog log;
+  private final ProducerOwnership ownership;
+  private final ProducerLifecycle lifecycle;
+  private final KafkaSequencedWriter sequenced;
+  private final ScheduledExecutorService maintenance =
+      Executors.newSingleThreadScheduledExecutor(
+          task -> {
+            var thread = new Thread(task, "sluice-producers");
+            thread.setDaemon(true);
+            return thread;
+          });
+
+  /** Asks nothing of the cluster yet. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The task catches everything, and ends with us.
+  public KafkaProducers(
+      KafkaClients clients,
+      ClusterHealth health,
+      TopicMetadataCache catalog,
+      KafkaPlainWriter plain,
+      TransactionalCommits commits,
+      InstantSource clock,
+      KafkaWorkerPools workers) {
+    var topics = new InternalTopics(clients);
+    var rows = new ProducerTopicLayout(topics.name("producers"));
+    var ids = new TransactionAdmin(clients);
+    this.health = health;
+    this.plain = plain;
+    this.workers = workers;
+    log = new ProducerStateLog(clients, topics, rows, ids);
+    ownership = new ProducerOwnership(clients, ids, log, sessions, clock);
+    lifecycle = new ProducerLifecycle(clients, log, rows, sessions, ownership, clock);
+    sequenced =
+        new KafkaSequencedWriter(
+            log, rows, sessions, ownership, new WritabilityCheck(health, catalog), commits, clock);
+    maintenance.scheduleWithFixedDelay(
+        this::runMaintenance, MAINTENANCE_SECONDS, MAINTENANCE_SECONDS, TimeUnit.SECONDS);
+  }
+
+  @Override
+  public CompletableFuture<WrittenOffsets> produce(Write write, Acks acks) {
+    health.requireReachable();
+    return workers
+        .writes()
+        .startChange(
+            () -> {
+              CompletableFuture<WrittenOffsets> sent = plain.produce(write, acks);
+              return acks == Acks.NONE && !sent.isDone()
+                  ? completedFuture(WrittenOffsets.NONE)
+                  : sent;
+            });
+  }
+
+  @Override
+  public CompletableFuture<ProducerInfo> open(@Nullable String name, String mark) {
+    health.requireReachable();
+    return workers
+        .producers()
+        .change(() -> name == null ? lifecycle.openUnnamed(mark) : lifecycle.open(name));
+  }
+
+  @Override
+  public CompletableFuture<ProducerInfo> describe(String producer) {
+    health.requireReachable();
+    return workers.producers().query(() -> ownership.get(producer).view());
+  }
+
+  @Override
+  public CompletableFuture<Void> delete(String producer) {
+    health.requireReachable();
+    return workers.producers().run(() -> lifecycle.delete(producer));
+  }
+
+  @Override
+  public CompletableFuture<WriteReceipt> transact(
+      SequencedRequest attempt, List<Write> writes, @Nullable CursorCommit commit) {
+    health.requireReachable();
+    return workers.producers().change(() -> sequenced.transact(attempt, writes, commit));
+  }
+
+  @Override
+  public CompletableFuture<Optional<WriteReceipt>> recall(SequencedRequest attempt) {
+    health.requireReachable();
+    return workers
+        .producers()
+        .query(() -> sequenced.findDuplicate(ownership.get(attempt.producer()), attempt));
+  }
+
+  /** Closes idle clients, reads what other replicas have written, and removes what has expired. */
+  void runMaintenance() {
+    try {
+      sessions.trim();
+      health.requireReachable();
+      log.follow();
+      lifecycle.expire();
+    } catch (SluiceException e) {
+      LOG.debug("The producers' state waits for the cluster: {}", e.detail());
+    } catch (RuntimeException e) { // It would silently end the repetition.
+      LOG.error("Tending the producers failed", e);
+    }
+  }
+
+  @Override
+  public void close() {
+    maintenance.shutdown();
+    sessions.close();
+    lifecycle.close();
+    log.close();
+  }
+}

@@ -1,0 +1,156 @@
+package dev.sluice.kafka.producers;
+
+import dev.sluice.engine.ProducerSequence;
+import dev.sluice.engine.Producers.ProducerInfo;
+import dev.sluice.engine.Refusals;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaFailures;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Opens and removes producers. Any replica does so itself: the point of either is to fence the
+ * holder. Opens that overlap can exceed the limit by their number.
+ */
+final class ProducerLifecycle implements AutoCloseable {
+  /** Every replica must take a producer for expired before one removes it, whatever its clock. */
+  private static final Duration CLOCK_SKEW = Duration.ofHours(1);
+
+  private final KafkaClients clients;
+  private final ProducerStateLog log;
+  private final ProducerTopicLayout rows;
+  private final ProducerSessions sessions;
+  private final ProducerOwnership ownership;
+  private final InstantSource clock;
+
+  /** For the rows that nobody else can be writing: those of new and of expired unnamed ones. */
+  private @Nullable Producer<byte[], byte[]> plain;
+
+  private boolean closed;
+
+  ProducerLifecycle(
+      KafkaClients clients,
+      ProducerStateLog log,
+      ProducerTopicLayout rows,
+      ProducerSessions seats,
+      ProducerOwnership custody,
+      InstantSource clock) {
+    this.clients = clients;
+    this.log = log;
+    this.rows = rows;
+    this.sessions = seats;
+    this.ownership = custody;
+    this.clock = clock;
+  }
+
+  ProducerInfo openUnnamed(String mark) {
+    String id = ProducerSequence.unnamedId(mark);
+    requireRoom(log.current(), id);
+    var state = new StoredProducer(id, ProducerSequence.start(0), clock.millis(), "");
+    store(List.of(rows.state(state)));
+    return state.view();
+  }
+
+  ProducerInfo open(String name) {
+    ProducerStateTable table = log.current();
+    if (table.state(name) == null) {
+      requireRoom(table, name);
+    }
+    return sessions.withLock(
+        name,
+        seat -> {
+          TransactionalClient client = ownership.acquire(seat);
+          ProducerSequence sequences =
+              seat.state == null
+                  ? ProducerSequence.start(log.cached().firstEpoch())
+                  : seat.state.sequences().reopened();
+          StoredProducer opened = ownership.ownedState(name, sequences);
+          commit(seat, client, List.of(rows.state(opened)));
+          seat.state = opened;
+          return opened.view();
+        });
+  }
+
+  void delete(String id) {
+    ownership.get(id); // Kafka keeps a transactional id for days, so a typo must not make one.
+    sessions.withLock(
+        id,
+        seat -> {
+          try {
+            TransactionalClient client = ownership.acquire(seat);
+            commit(seat, client, rows.removal(ProducerOwnership.existing(id, seat.state)));
+            return seat;
+          } finally {
+            seat.closeClient();
+          }
+        });
+  }
+
+  /** Removes the rows of the unnamed producers that are known to have expired. */
+  void expire() {
+    long safely = clock.millis() - CLOCK_SKEW.toMillis();
+    if (log.cached().states().stream().anyMatch(state -> state.hasExpired(safely))) {
+      store(
+          log.current().states().stream()
+              .filter(state -> state.hasExpired(safely))
+              .flatMap(state -> rows.removal(state).stream())
+              .toList());
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    if (plain != null) {
+      plain.close(Duration.ZERO);
+    }
+  }
+
+  private void requireRoom(ProducerStateTable table, String id) {
+    // It is charged once its row is read back.
+    clients.options().memory().reserve(ProducerStateTable.heapBytesOf(id), "this producer").close();
+    int limit = clients.options().limits().producers();
+    long now = clock.millis();
+    if (table.states().size() >= limit
+        && table.states().stream().filter(state -> !state.hasExpired(now)).count() >= limit) {
+      throw Refusals.limitExceeded("producers", limit, "producers");
+    }
+  }
+
+  private static void commit(
+      ProducerSession seat,
+      TransactionalClient client,
+      List<ProducerRecord<byte[], byte[]>> records) {
+    try {
+      client.inTransaction(
+          () -> {
+            client.send(records);
+            client.commit();
+            return records;
+          });
+    } catch (RuntimeException e) {
+      seat.closeClient();
+      throw e;
+    }
+  }
+
+  private void store(List<ProducerRecord<byte[], byte[]>> records) {
+    KafkaFailures.translate(() -> records.stream().map(plain()::send).toList())
+        .forEach(KafkaFailures::await);
+  }
+
+  private synchronized Producer<byte[], byte[]> plain() {
+    if (closed) {
+      throw Refusals.shuttingDown();
+    }
+    if (plain == null) {
+      plain = clients.producer("producers", Map.of());
+    }
+    return plain;
+  }
+}

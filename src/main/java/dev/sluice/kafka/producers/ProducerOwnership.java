@@ -1,0 +1,122 @@
+package dev.sluice.kafka.producers;
+
+import dev.sluice.engine.LocalReplica;
+import dev.sluice.engine.OwnerReplica;
+import dev.sluice.engine.ProducerSequence;
+import dev.sluice.engine.Refusals;
+import dev.sluice.kafka.client.KafkaClients;
+import java.time.InstantSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which replica writes for a producer. Any could, but two that took turns would fence each other at
+ * every request. So the last to have written is the owner, and the others send requests there.
+ */
+final class ProducerOwnership {
+  private final KafkaClients clients;
+  private final TransactionAdmin ids;
+  private final ProducerStateLog log;
+  private final ProducerSessions sessions;
+  private final InstantSource clock;
+  private final LocalReplica replica;
+
+  ProducerOwnership(
+      KafkaClients clients,
+      TransactionAdmin ids,
+      ProducerStateLog log,
+      ProducerSessions seats,
+      InstantSource clock) {
+    this.clients = clients;
+    this.ids = ids;
+    this.log = log;
+    this.sessions = seats;
+    this.clock = clock;
+    this.replica = clients.options().replica();
+  }
+
+  /** A state to store, which makes this replica the owner. */
+  StoredProducer ownedState(String id, ProducerSequence sequences) {
+    return new StoredProducer(id, sequences, clock.millis(), replica.url());
+  }
+
+  /** A producer as it is stored now. */
+  @Nullable StoredProducer find(String id) {
+    StoredProducer state = log.current().state(id);
+    return state == null || state.hasExpired(clock.millis()) ? null : state;
+  }
+
+  StoredProducer get(String id) {
+    return existing(id, find(id));
+  }
+
+  static StoredProducer existing(String id, @Nullable StoredProducer state) {
+    if (state == null) {
+      throw ProducerSequence.producerNotFound(id);
+    }
+    return state;
+  }
+
+  /** Refuses in favour of the owner, if the state names another. */
+  void deferToOwner(@Nullable StoredProducer state) {
+    if (state != null && !state.owner().isEmpty() && !state.owner().equals(replica.url())) {
+      throw Refusals.ownedBy(new RemoteProducerOwner(state.id(), state.owner()));
+    }
+  }
+
+  /** Takes note if another replica has written for a producer since this one did. */
+  void noteSuccessor(@Nullable StoredProducer remembered, @Nullable StoredProducer stored) {
+    if (remembered != null && stored != null && !stored.equals(remembered)) {
+      replica.lostTo(stored.owner(), "producer " + stored.id());
+    }
+  }
+
+  /** Fences every other holder of a seat's producer, and then learns its state, if it has one. */
+  TransactionalClient acquire(ProducerSession seat) {
+    replica.requireNoConflict();
+    seat.closeClient();
+    var client = new TransactionalClient(clients, ids, seat.id);
+    try {
+      seat.state = find(seat.id);
+    } catch (RuntimeException e) {
+      client.close();
+      throw e;
+    }
+    seat.client = client;
+    return client;
+  }
+
+  private final class RemoteProducerOwner implements OwnerReplica {
+    private final String producer;
+    private final String owner;
+
+    RemoteProducerOwner(String producer, String owner) {
+      this.producer = producer;
+      this.owner = owner;
+    }
+
+    @Override
+    public String url() {
+      return owner;
+    }
+
+    @Override
+    public void refresh() {
+      log.current();
+    }
+
+    @Override
+    public void takeOver() {
+      sessions.withLock(
+          producer,
+          seat -> {
+            if (seat.client == null) { // Else another request has done it.
+              StoredProducer state = find(producer);
+              if (state != null && state.owner().equals(owner)) {
+                acquire(seat);
+              }
+            }
+            return seat;
+          });
+    }
+  }
+}

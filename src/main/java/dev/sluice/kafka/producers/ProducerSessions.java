@@ -1,0 +1,106 @@
+package dev.sluice.kafka.producers;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Refusals;
+import dev.sluice.kafka.client.CallDeadline;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/**
+ * The producers for which this replica has a client. Each costs a thread, some sockets and the
+ * buffers of its largest request, so the idle ones are closed, the longest idle first, when there
+ * are too many. That loses nothing: the next request makes a new one.
+ */
+final class ProducerSessions implements AutoCloseable {
+  private static final Duration MAX_IDLE = Duration.ofMinutes(5);
+  private static final Duration LOCK_TIMEOUT = Duration.ofSeconds(10);
+
+  private final int maxClients;
+  private final long maxBytes;
+  private final Map<String, ProducerSession> sessions = new LinkedHashMap<>(16, 0.75f, true);
+  private long bytes;
+  private boolean closed;
+
+  ProducerSessions(int mostClients, long mostBytes) {
+    this.maxClients = mostClients;
+    this.maxBytes = mostBytes;
+  }
+
+  /** Takes a step when it is this thread's turn with a producer. */
+  <T> T withLock(String id, Function<ProducerSession, T> step) {
+    ProducerSession seat = enter(id);
+    try {
+      if (!CallDeadline.after(LOCK_TIMEOUT).tryLock(seat.lock)) {
+        throw ErrorCode.OVERLOADED.because(
+            "The producer's earlier requests are still under way. Try again shortly.");
+      }
+      try {
+        return step.apply(seat);
+      } finally {
+        seat.lock.unlock();
+      }
+    } finally {
+      leave(seat);
+      trim();
+    }
+  }
+
+  /** Closes the clients that are too many or have been idle too long. */
+  void trim() {
+    surplus().forEach(ProducerSession::closeClient);
+  }
+
+  /** A client that is in use is closed when its request ends. */
+  @Override
+  public void close() {
+    synchronized (this) {
+      closed = true;
+    }
+    trim();
+  }
+
+  private synchronized ProducerSession enter(String id) {
+    if (closed) {
+      throw Refusals.shuttingDown();
+    }
+    ProducerSession seat = sessions.computeIfAbsent(id, ProducerSession::new);
+    seat.users++;
+    return seat;
+  }
+
+  private synchronized void leave(ProducerSession seat) {
+    if (--seat.users == 0) {
+      bytes -= seat.countedBytes;
+      seat.countedBytes = seat.client == null ? 0 : seat.client.retainedBytes();
+      bytes += seat.countedBytes;
+      seat.idleSinceNanos = System.nanoTime();
+      if (seat.client == null) {
+        sessions.remove(seat.id);
+      }
+    }
+  }
+
+  private synchronized List<ProducerSession> surplus() {
+    var surplus = new ArrayList<ProducerSession>();
+    long oldest = System.nanoTime() - MAX_IDLE.toNanos();
+    for (Iterator<ProducerSession> each = sessions.values().iterator(); each.hasNext(); ) {
+      ProducerSession seat = each.next();
+      if (seat.users > 0) {
+        continue;
+      }
+      boolean crowded = closed || sessions.size() > maxClients || bytes > maxBytes;
+      if (!crowded && seat.idleSinceNanos - oldest > 0) {
+        break;
+      }
+      each.remove();
+      bytes -= seat.countedBytes;
+      surplus.add(seat);
+    }
+    return surplus;
+  }
+}

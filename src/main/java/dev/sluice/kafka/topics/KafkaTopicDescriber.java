@@ -1,0 +1,132 @@
+package dev.sluice.kafka.topics;
+
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.engine.Topics;
+import dev.sluice.engine.Topics.PartitionState;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.kafka.topics.PartitionOffsetLookup.Watermarks;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.admin.DescribeLogDirsOptions;
+import org.apache.kafka.clients.admin.LogDirDescription;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.TopicPartitionInfo;
+import org.jspecify.annotations.Nullable;
+
+/** Describes partitions. What a broker does not tell in time, or may not tell, is left unknown. */
+final class KafkaTopicDescriber {
+  private static final int WAIT_MS = 3_000;
+
+  private final KafkaClients clients;
+  private final PartitionOffsetLookup offsets;
+
+  KafkaTopicDescriber(KafkaClients clients, PartitionOffsetLookup offsets) {
+    this.clients = clients;
+    this.offsets = offsets;
+  }
+
+  Topics.TopicInfo describe(KafkaTopicMetadata known) {
+    return describe(List.of(known)).get(0);
+  }
+
+  /** Asks each broker once for all of the topics. */
+  List<Topics.TopicInfo> describe(List<KafkaTopicMetadata> topics) {
+    var partitions = new HashMap<String, List<TopicPartitionInfo>>();
+    topics.forEach(known -> partitions.put(known.topic().name(), known.partitions()));
+    var answers = ask(partitions);
+    var described = new ArrayList<Topics.TopicInfo>();
+    for (KafkaTopicMetadata known : topics) {
+      List<PartitionState> states = answers.states(known.topic().name(), known.partitions());
+      described.add(new Topics.TopicInfo(known.topic(), known.replicationFactor(), states));
+    }
+    return described;
+  }
+
+  List<PartitionState> states(String topic, List<TopicPartitionInfo> partitions) {
+    return ask(Map.of(topic, partitions)).states(topic, partitions);
+  }
+
+  private PendingDescriptions ask(Map<String, List<TopicPartitionInfo>> topics) {
+    long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(WAIT_MS);
+    var led = new ArrayList<TopicPartition>();
+    var leaders = new HashSet<Integer>();
+    for (var topic : topics.entrySet()) {
+      for (TopicPartitionInfo info : topic.getValue()) {
+        Integer leader = KafkaTopicMetadata.leaderOf(info);
+        if (leader != null) {
+          led.add(new TopicPartition(topic.getKey(), info.partition()));
+          leaders.add(leader);
+        }
+      }
+    }
+    var marks = offsets.watermarksAsync(led);
+    var options = new DescribeLogDirsOptions().timeoutMs(WAIT_MS);
+    var disks = clients.admin().describeLogDirs(leaders, options).descriptions();
+    return new PendingDescriptions(marks, disks, deadline);
+  }
+
+  /** What the brokers have been asked, and until when to wait for it. */
+  private record PendingDescriptions(
+      Map<TopicPartition, ? extends Future<Watermarks>> marks,
+      Map<Integer, ? extends Future<Map<String, LogDirDescription>>> disks,
+      long deadline) {
+    List<PartitionState> states(String topic, List<TopicPartitionInfo> partitions) {
+      var states = new ArrayList<PartitionState>();
+      for (TopicPartitionInfo info : partitions) {
+        var partition = new TopicPartition(topic, info.partition());
+        Integer leader = KafkaTopicMetadata.leaderOf(info);
+        var folders = leader == null ? null : orNull(disks.get(leader), deadline);
+        Long size = folders == null ? null : sizeIn(folders.values(), partition);
+        states.add(state(info, orNull(marks.get(partition), deadline), size));
+      }
+      return states;
+    }
+  }
+
+  private static PartitionState state(
+      TopicPartitionInfo info, @Nullable Watermarks marks, @Nullable Long size) {
+    List<Integer> replicas = info.replicas().stream().map(Node::id).toList();
+    List<Integer> inSync = info.isr().stream().map(Node::id).toList();
+    return new PartitionState(
+        info.partition(),
+        marks == null ? null : marks.start(),
+        marks == null ? null : marks.stableEnd(),
+        marks == null ? null : marks.highWatermark(),
+        null,
+        size,
+        KafkaTopicMetadata.leaderOf(info),
+        replicas,
+        inSync,
+        replicas.stream().filter(replica -> !inSync.contains(replica)).toList());
+  }
+
+  private static @Nullable Long sizeIn(
+      Collection<LogDirDescription> folders, TopicPartition partition) {
+    return folders.stream()
+        .map(folder -> folder.replicaInfos().get(PartitionOffsetLookup.toKafka(partition)))
+        .filter(replica -> replica != null && !replica.isFuture())
+        .map(replica -> replica.size())
+        .findFirst()
+        .orElse(null);
+  }
+
+  private static <T> @Nullable T orNull(@Nullable Future<T> answer, long deadlineNanos) {
+    Duration left = Duration.ofNanos(deadlineNanos - System.nanoTime());
+    try {
+      return answer != null && KafkaFailures.isDoneWithin(answer, left)
+          ? KafkaFailures.await(answer)
+          : null;
+    } catch (SluiceException e) {
+      return null;
+    }
+  }
+}

@@ -1,0 +1,261 @@
+package dev.sluice.kafka.topics;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.sluice.engine.EngineStats.TopicState;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Page;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.engine.Topics;
+import dev.sluice.engine.concurrent.WorkerPool;
+import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.TopicIds;
+import dev.sluice.kafka.topics.KafkaLogs.TopicListener;
+import dev.sluice.kafka.topics.KafkaLogs.TopicSummary;
+import dev.sluice.memory.StateMemory;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.TopicPartitionInfo;
+import org.jspecify.annotations.Nullable;
+
+/** The cluster's topics, whoever made them, except those whose names are reserved. */
+public final class KafkaTopics implements Topics {
+  private final KafkaClients clients;
+  private final ClusterHealth health;
+  private final TopicMetadataCache catalog;
+  private final PartitionOffsetLookup offsets;
+  private final KafkaTopicAdmin changes;
+  private final KafkaTopicDescriber views;
+  private final WorkerPool workers;
+  private final List<TopicListener> changeListeners = new CopyOnWriteArrayList<>();
+  private final List<Consumer<TopicPartition>> trimListeners = new CopyOnWriteArrayList<>();
+
+  public KafkaTopics(
+      KafkaClients clients,
+      ClusterHealth health,
+      TopicMetadataCache catalog,
+      PartitionOffsetLookup offsets,
+      WorkerPool workers) {
+    this.workers = workers;
+    this.clients = clients;
+    this.health = health;
+    this.catalog = catalog;
+    this.offsets = offsets;
+    this.changes = new KafkaTopicAdmin(clients, health, catalog);
+    this.views = new KafkaTopicDescriber(clients, offsets);
+  }
+
+  /** Calls the listener after this replica has created, altered or deleted a topic. */
+  public void onChange(TopicListener listener) {
+    changeListeners.add(listener);
+  }
+
+  /** Calls the listener after this replica has deleted records. */
+  public void onTrim(Consumer<TopicPartition> listener) {
+    trimListeners.add(listener);
+  }
+
+  @Override
+  public CompletableFuture<TopicInfo> create(NewTopic topic) {
+    return workers.change(() -> createNow(topic));
+  }
+
+  @Override
+  public CompletableFuture<Page<Topic>> list(
+      @Nullable String after, int limit, Predicate<String> shown) {
+    return workers.query(() -> page(after, limit, shown).map(KafkaTopicMetadata::topic));
+  }
+
+  @Override
+  public CompletableFuture<Page<TopicInfo>> listDescribed(
+      @Nullable String after, int limit, Predicate<String> shown) {
+    return workers.query(
+        () -> {
+          Page<KafkaTopicMetadata> page = page(after, limit, shown);
+          return new Page<>(views.describe(page.items()), page.next());
+        });
+  }
+
+  private Page<KafkaTopicMetadata> page(
+      @Nullable String after, int limit, Predicate<String> shown) {
+    Iterator<String> names =
+        names()
+            .filter(name -> after == null || name.compareTo(after) > 0)
+            .filter(shown)
+            .sorted()
+            .iterator();
+    Page<String> page = Page.of(names, limit, name -> name);
+    var found = catalog.loadAsync(page.items());
+    var topics = new ArrayList<KafkaTopicMetadata>();
+    for (String name : page.items()) {
+      ifShown(requireNonNull(found.get(name))).flatMap(known -> known).ifPresent(topics::add);
+    }
+    return new Page<>(topics, page.next());
+  }
+
+  /** Every topic, without its settings. */
+  public List<TopicSummary> listAll() {
+    return describeAll()
+        .map(
+            each ->
+                new TopicSummary(
+                    TopicIds.of(each.topicId()), each.name(), each.partitions().size()))
+        .toList();
+  }
+
+  /** Whether this replica has lately deleted a topic, or is doing so. */
+  public boolean wasDeletedHere(UUID id) {
+    return changes.hasDeleted(id);
+  }
+
+  /** How well each topic is replicated. */
+  public List<TopicState> states() {
+    return describeAll().map(KafkaTopics::replicationOf).toList();
+  }
+
+  @Override
+  public CompletableFuture<Topic> get(String name) {
+    return catalog
+        .getIfRecent(name)
+        .map(known -> completedFuture(known.topic()))
+        .orElseGet(() -> workers.query(() -> catalog.get(name).topic()));
+  }
+
+  @Override
+  public CompletableFuture<TopicInfo> describe(String name) {
+    return workers.query(() -> views.describe(catalog.load(name)));
+  }
+
+  @Override
+  public CompletableFuture<TopicInfo> alter(String name, TopicUpdate alteration) {
+    return workers.change(() -> alterNow(name, alteration));
+  }
+
+  @Override
+  public CompletableFuture<Void> delete(String name) {
+    return workers.run(
+        () -> {
+          changes.delete(name);
+          changeListeners.forEach(TopicListener::changed);
+        });
+  }
+
+  @Override
+  public CompletableFuture<PartitionState> partition(TopicPartition partition) {
+    return workers.query(() -> stateOf(partition));
+  }
+
+  private PartitionState stateOf(TopicPartition partition) {
+    TopicPartitionInfo info = catalog.load(partition.topic()).partition(partition.partition());
+    return views.states(partition.topic(), List.of(info)).get(0);
+  }
+
+  @Override
+  public CompletableFuture<PartitionState> deleteRecords(TopicPartition partition, long before) {
+    return workers.change(() -> trim(partition, before));
+  }
+
+  private PartitionState trim(TopicPartition partition, long before) {
+    PartitionOffsetLookup.Watermarks marks = offsets.watermarks(partition);
+    if (before > marks.highWatermark()) {
+      throw marks.outOfRange(partition, before).at("before");
+    }
+    if (before > marks.start()) {
+      if (!catalog.get(partition.topic()).topic().config().deletes()) {
+        throw ErrorCode.INVALID_REQUEST.because(
+            "Kafka deletes records only where cleanup.policy has 'delete'. Change the topic's policy.");
+      }
+      var cut =
+          Map.of(PartitionOffsetLookup.toKafka(partition), RecordsToDelete.beforeOffset(before));
+      health.await(clients.admin().deleteRecords(cut).all());
+      trimListeners.forEach(listener -> listener.accept(partition));
+    }
+    return stateOf(partition);
+  }
+
+  private TopicInfo createNow(NewTopic topic) {
+    StateMemory.Reservation room = reserve(topic.name(), topic.partitions());
+    try (room) {
+      TopicInfo created = views.describe(changes.create(topic));
+      var listed =
+          new TopicSummary(created.topic().id(), topic.name(), created.topic().partitionCount());
+      changeListeners.forEach(listener -> listener.created(listed));
+      return created;
+    }
+  }
+
+  private TopicInfo alterNow(String name, TopicUpdate alteration) {
+    Integer partitions = alteration.partitions();
+    StateMemory.Reservation room =
+        reserve(
+            name,
+            partitions == null ? 0 : partitions - catalog.load(name).topic().partitionCount());
+    try (room) {
+      TopicInfo altered = views.describe(changes.alter(name, alteration));
+      changeListeners.forEach(TopicListener::changed);
+      return altered;
+    }
+  }
+
+  /** A number of partitions that is wrong in itself is left to be refused for that. */
+  private StateMemory.Reservation reserve(String name, int addedPartitions) {
+    boolean valid =
+        addedPartitions > 0 && addedPartitions <= clients.options().limits().topicPartitions();
+    long bytes =
+        valid
+            ? changeListeners.stream()
+                .mapToLong(each -> each.bytesToFollow(name, addedPartitions))
+                .sum()
+            : 0;
+    return clients
+        .options()
+        .memory()
+        .reserve(bytes, "these partitions and the groups that would read them");
+  }
+
+  private static TopicState replicationOf(TopicDescription topic) {
+    List<TopicPartitionInfo> all = topic.partitions();
+    long behind = all.stream().filter(each -> each.isr().size() < each.replicas().size()).count();
+    long offline = all.stream().filter(each -> KafkaTopicMetadata.leaderOf(each) == null).count();
+    return new TopicState(topic.name(), all.size(), (int) behind, (int) offline, null);
+  }
+
+  private Stream<TopicDescription> describeAll() {
+    return clients.admin().describeTopics(names().toList()).topicNameValues().values().stream()
+        .flatMap(answer -> ifShown(answer).stream());
+  }
+
+  private Stream<String> names() {
+    health.requireReachable();
+    return health.await(clients.admin().listTopics().names()).stream()
+        .filter(name -> !name.startsWith("__"));
+  }
+
+  /** Nothing for a topic that has gone since it was listed, or that Sluice may not look at. */
+  private <T> Optional<T> ifShown(Future<T> answer) {
+    try {
+      return Optional.of(health.await(answer));
+    } catch (SluiceException e) {
+      if (e.code() == ErrorCode.TOPIC_NOT_FOUND || e.code() == ErrorCode.FORBIDDEN) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,205 @@
+package dev.sluice.kafka.topics;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.OffsetQuery;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.kafka.client.RequestCoalescer;
+import dev.sluice.kafka.topics.KafkaLogs.ReadableRange;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.errors.TimeoutException;
+
+/** Where partitions start and end. Every answer is the leader's, and never from memory. */
+public final class PartitionOffsetLookup {
+  private static final int TIMEOUT_MS = 5_000;
+
+  /** Together these outlast the 9 s that Kafka takes to give a broker up. */
+  private static final int ATTEMPTS = 3;
+
+  private final KafkaClients clients;
+  private final ClusterHealth health;
+  private final TopicMetadataCache catalog;
+  private final RequestCoalescer<TopicPartition, Long> starts;
+  private final RequestCoalescer<TopicPartition, Long> stableEnds;
+  private final RequestCoalescer<TopicPartition, Long> highWatermarks;
+
+  public PartitionOffsetLookup(
+      KafkaClients clients, ClusterHealth health, TopicMetadataCache catalog) {
+    this.clients = clients;
+    this.health = health;
+    this.catalog = catalog;
+    this.starts = rounds(OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
+    this.stableEnds = rounds(OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
+    this.highWatermarks = rounds(OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+  }
+
+  /** The partition under the name that Kafka's clients know. */
+  public static org.apache.kafka.common.TopicPartition toKafka(TopicPartition partition) {
+    return new org.apache.kafka.common.TopicPartition(partition.topic(), partition.partition());
+  }
+
+  /**
+   * Where a partition stands, or the refusal for one that does not exist. It waits for the
+   * successor of a leader that has died.
+   */
+  public Watermarks watermarks(TopicPartition partition) {
+    for (int attempt = 1; ; attempt++) {
+      catalog.get(partition).requireLeader(partition.partition());
+      CompletableFuture<Watermarks> answer =
+          requireNonNull(watermarksAsync(List.of(partition)).get(partition));
+      try {
+        return await(partition, answer);
+      } catch (SluiceException e) {
+        if (attempt == ATTEMPTS || !hasTimedOut(answer)) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  /** What can be read of those partitions that exist. */
+  public Map<TopicPartition, ReadableRange> bounds(Collection<TopicPartition> partitions) {
+    health.requireReachable();
+    var answers = boundsAsync(partitions);
+    var bounds = new HashMap<TopicPartition, ReadableRange>();
+    for (TopicPartition partition : partitions) {
+      try {
+        bounds.put(partition, await(partition, requireNonNull(answers.get(partition))));
+      } catch (SluiceException e) {
+        if (e.code() != ErrorCode.TOPIC_NOT_FOUND && e.code() != ErrorCode.PARTITION_NOT_FOUND) {
+          throw e;
+        }
+      }
+    }
+    return bounds;
+  }
+
+  /** What can be read of each partition. This never blocks. */
+  public Map<TopicPartition, CompletableFuture<ReadableRange>> boundsAsync(
+      Collection<TopicPartition> partitions) {
+    var first = starts.submit(partitions);
+    var bounds = new HashMap<TopicPartition, CompletableFuture<ReadableRange>>();
+    stableEnds
+        .submit(partitions)
+        .forEach(
+            (partition, last) ->
+                bounds.put(
+                    partition,
+                    requireNonNull(first.get(partition))
+                        .thenCombine(
+                            last, (start, end) -> new ReadableRange(start, Math.max(start, end)))));
+    return bounds;
+  }
+
+  /** The last stable offset. This never blocks. */
+  public CompletableFuture<Long> stableEndAsync(TopicPartition partition) {
+    return stableEnds.submit(partition);
+  }
+
+  /**
+   * The offset that a place stands for.
+   *
+   * @param marks from before this call, so that a record written meanwhile is not passed over
+   */
+  public long offsetOf(TopicPartition partition, OffsetQuery place, Watermarks marks) {
+    if (place instanceof OffsetQuery.AtOffset given) {
+      if (given.offset() < marks.start() || given.offset() > marks.highWatermark()) {
+        throw marks.outOfRange(partition, given.offset());
+      }
+      return given.offset();
+    }
+    if (place instanceof OffsetQuery.AtTime time) {
+      // Kafka gives negative times other meanings.
+      OffsetSpec spec = OffsetSpec.forTimestamp(Math.max(0, time.timestamp()));
+      var answer = list(Set.of(partition), spec, IsolationLevel.READ_COMMITTED).apply(partition);
+      long found = await(partition, answer);
+      return found < 0 ? marks.stableEnd() : found;
+    }
+    return place instanceof OffsetQuery.Earliest ? marks.start() : marks.stableEnd();
+  }
+
+  Map<TopicPartition, CompletableFuture<Watermarks>> watermarksAsync(
+      Collection<TopicPartition> partitions) {
+    var bounds = boundsAsync(partitions);
+    var marks = new HashMap<TopicPartition, CompletableFuture<Watermarks>>();
+    highWatermarks
+        .submit(partitions)
+        .forEach(
+            (partition, high) ->
+                marks.put(
+                    partition,
+                    requireNonNull(bounds.get(partition)).thenCombine(high, Watermarks::of)));
+    return marks;
+  }
+
+  /**
+   * Kafka's client retries a partition that has gone until its time is up, so we look ourselves.
+   */
+  private <T> T await(TopicPartition partition, CompletableFuture<T> answer) {
+    while (!KafkaFailures.isDoneWithin(answer, KafkaFailures.CHECK_INTERVAL)) {
+      catalog.get(partition).requireLeader(partition.partition());
+    }
+    if (answer.isCompletedExceptionally()) {
+      catalog.load(partition.topic()).partition(partition.partition());
+    }
+    return KafkaFailures.await(answer);
+  }
+
+  private static boolean hasTimedOut(CompletableFuture<?> answer) {
+    return answer
+        .handle(
+            (value, failure) ->
+                failure != null && KafkaFailures.is(failure, TimeoutException.class))
+        .getNow(false);
+  }
+
+  private RequestCoalescer<TopicPartition, Long> rounds(OffsetSpec spec, IsolationLevel isolation) {
+    return new RequestCoalescer<>(partitions -> list(partitions, spec, isolation));
+  }
+
+  private Function<TopicPartition, CompletableFuture<Long>> list(
+      Set<TopicPartition> partitions, OffsetSpec spec, IsolationLevel isolation) {
+    var answers =
+        clients
+            .admin("offsets")
+            .listOffsets(
+                partitions.stream()
+                    .collect(Collectors.toMap(PartitionOffsetLookup::toKafka, each -> spec)),
+                new ListOffsetsOptions(isolation).timeoutMs(TIMEOUT_MS));
+    return partition ->
+        KafkaFailures.toCompletable(answers.partitionResult(toKafka(partition)))
+            .thenApply(info -> info.offset());
+  }
+
+  /**
+   * A partition's three marks, in rising order.
+   *
+   * @param stableEnd where reading ends: at the first record of an open transaction
+   */
+  public record Watermarks(long start, long stableEnd, long highWatermark) {
+    /** Each is asked for apart, and all of them only grow. */
+    static Watermarks of(ReadableRange bounds, long highWatermark) {
+      return new Watermarks(bounds.start(), bounds.end(), Math.max(bounds.end(), highWatermark));
+    }
+
+    public SluiceException outOfRange(TopicPartition partition, long offset) {
+      return Refusals.offsetOutOfRange(partition, offset, start, highWatermark);
+    }
+  }
+}

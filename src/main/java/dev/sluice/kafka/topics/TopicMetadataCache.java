@@ -1,0 +1,235 @@
+package dev.sluice.kafka.topics;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.kafka.client.RequestCoalescer;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.common.config.ConfigResource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What this replica knows of the topics in use. It sees its own changes at once, and those made
+ * elsewhere within a second, unless the cluster is slow to answer. That a topic is missing is never
+ * taken from memory. An entry exists only for a topic that did, and goes a minute after its last
+ * use.
+ */
+public final class TopicMetadataCache {
+  private static final long REFRESH_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+  private static final long STALE_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final long IDLE_NANOS = TimeUnit.MINUTES.toNanos(1);
+
+  /** A hanging broker must not hold up requests for partitions that it does not lead. */
+  private static final long REFRESH_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+  private final KafkaClients clients;
+  private final ClusterHealth health;
+  private final RequestCoalescer<String, MetadataSnapshot> requests =
+      new RequestCoalescer<>(this::describe);
+  private final Map<String, CachedMetadata> entries = new ConcurrentHashMap<>();
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The task cannot fail, and ends with the timer.
+  public TopicMetadataCache(
+      KafkaClients clients, ClusterHealth health, ScheduledExecutorService timer) {
+    this.clients = clients;
+    this.health = health;
+    timer.scheduleWithFixedDelay(this::dropIdle, IDLE_NANOS, IDLE_NANOS, TimeUnit.NANOSECONDS);
+  }
+
+  /** A topic, mostly from memory. */
+  public KafkaTopicMetadata get(String name) {
+    health.requireReachable();
+    CachedMetadata entry = entries.get(name);
+    KafkaTopicMetadata known = entry == null ? null : entry.recent();
+    return known == null ? load(name) : known;
+  }
+
+  /** A topic if {@link #get} would have it from memory, without waiting. */
+  public Optional<KafkaTopicMetadata> getIfRecent(String name) {
+    health.requireReachable();
+    CachedMetadata entry = entries.get(name);
+    return entry == null || entry.isStale(System.nanoTime()) ? Optional.empty() : peek(name);
+  }
+
+  /** The topic of a partition that exists. Neither is called missing without asking the cluster. */
+  public KafkaTopicMetadata get(TopicPartition partition) {
+    KafkaTopicMetadata known = get(partition.topic());
+    if (partition.partition() >= known.topic().partitionCount()) {
+      known = load(partition.topic());
+      known.partition(partition.partition());
+    }
+    return known;
+  }
+
+  /** A topic as the cluster has it now. */
+  public KafkaTopicMetadata load(String name) {
+    return find(name).orElseThrow(() -> Refusals.topicNotFound(name));
+  }
+
+  /** A topic as it was last seen, if it was. This never blocks, and keeps the knowledge fresh. */
+  public Optional<KafkaTopicMetadata> peek(String name) {
+    CachedMetadata entry = entries.get(name);
+    if (entry == null) {
+      return Optional.empty();
+    }
+    entry.refreshIfDue(System.nanoTime());
+    return Optional.ofNullable(entry.last.known());
+  }
+
+  /** Whether a topic has been seen to be deleted. This never blocks. */
+  public boolean isDeleted(String name, UUID id) {
+    if (!entries.containsKey(name)) {
+      var unused = loadAsync(List.of(name));
+      return false;
+    }
+    return peek(name).filter(known -> known.topic().id().equals(id)).isEmpty();
+  }
+
+  /** Refuses a write whose topic has been seen to be deleted. This never blocks. */
+  public void requireNotDeleted(Topic topic) {
+    if (isDeleted(topic.name(), topic.id())) {
+      throw ErrorCode.TOPIC_NOT_FOUND.because(
+          "Topic '" + topic.name() + "' was deleted while the records were on their way.");
+    }
+  }
+
+  /** Whether a partition has been seen to have no leader. This never blocks. */
+  public boolean isLeaderless(TopicPartition partition) {
+    return peek(partition.topic())
+        .filter(known -> partition.partition() < known.partitions().size())
+        .filter(
+            known -> KafkaTopicMetadata.leaderOf(known.partition(partition.partition())) == null)
+        .isPresent();
+  }
+
+  Optional<KafkaTopicMetadata> find(String name) {
+    health.requireReachable();
+    return health.await(requireNonNull(loadAsync(List.of(name)).get(name)));
+  }
+
+  /** Asks the cluster about topics, and remembers what it says. */
+  Map<String, CompletableFuture<Optional<KafkaTopicMetadata>>> loadAsync(Collection<String> names) {
+    var found = new HashMap<String, CompletableFuture<Optional<KafkaTopicMetadata>>>();
+    requests
+        .submit(names)
+        .forEach((name, answer) -> found.put(name, answer.thenApply(seen -> remember(name, seen))));
+    return found;
+  }
+
+  private Optional<KafkaTopicMetadata> remember(String name, MetadataSnapshot seen) {
+    CachedMetadata entry =
+        seen.known() == null
+            ? entries.get(name)
+            : entries.computeIfAbsent(name, absent -> new CachedMetadata(name, seen));
+    if (entry != null) {
+      entry.note(seen);
+    }
+    return Optional.ofNullable(seen.known());
+  }
+
+  private Function<String, CompletableFuture<MetadataSnapshot>> describe(Set<String> names) {
+    long now = System.nanoTime();
+    Admin admin = clients.admin("topics");
+    var descriptions = admin.describeTopics(names).topicNameValues();
+    var configs =
+        admin.describeConfigs(names.stream().map(TopicMetadataCache::resource).toList()).values();
+    return name ->
+        KafkaFailures.toCompletable(requireNonNull(descriptions.get(name)))
+            .thenCombine(
+                KafkaFailures.toCompletable(requireNonNull(configs.get(resource(name)))),
+                (description, config) ->
+                    new MetadataSnapshot(KafkaTopicMetadata.of(description, config), now))
+            .exceptionally(
+                failure -> {
+                  SluiceException refusal = KafkaFailures.of(failure);
+                  if (refusal.code() != ErrorCode.TOPIC_NOT_FOUND) {
+                    throw refusal;
+                  }
+                  return new MetadataSnapshot(null, now);
+                });
+  }
+
+  static ConfigResource resource(String topic) {
+    return new ConfigResource(ConfigResource.Type.TOPIC, topic);
+  }
+
+  private void dropIdle() {
+    long now = System.nanoTime();
+    entries.values().removeIf(entry -> now - entry.refreshedNanos > IDLE_NANOS);
+  }
+
+  /** An answer, in which a missing topic is null, and when it was asked for. */
+  private record MetadataSnapshot(@Nullable KafkaTopicMetadata known, long askedNanos) {}
+
+  /**
+   * The latest answer about one name. It outlasts a deletion, which a slow answer must not undo.
+   */
+  private final class CachedMetadata {
+    private final String name;
+    private volatile MetadataSnapshot last;
+    private volatile long refreshedNanos;
+    private volatile Future<?> refresh = CompletableFuture.completedFuture(true);
+
+    CachedMetadata(String name, MetadataSnapshot first) {
+      this.name = name;
+      this.last = first;
+      this.refreshedNanos = first.askedNanos();
+    }
+
+    @Nullable KafkaTopicMetadata recent() {
+      long now = System.nanoTime();
+      refreshIfDue(now);
+      if (isStale(now)) {
+        KafkaFailures.isDoneWithin(
+            refresh, Duration.ofNanos(refreshedNanos + REFRESH_WAIT_NANOS - now));
+      }
+      return last.known();
+    }
+
+    boolean isStale(long now) {
+      return now - last.askedNanos() > STALE_NANOS;
+    }
+
+    void refreshIfDue(long now) {
+      if (now - refreshedNanos > REFRESH_NANOS) {
+        var done = new CompletableFuture<Boolean>();
+        synchronized (this) {
+          if (now - refreshedNanos <= REFRESH_NANOS || !refresh.isDone()) {
+            return;
+          }
+          refresh = done;
+          refreshedNanos = now;
+        }
+        var unused =
+            requests.submit(name).thenAccept(this::note).handle((none, e) -> done.complete(true));
+      }
+    }
+
+    synchronized void note(MetadataSnapshot seen) {
+      if (seen.askedNanos() - last.askedNanos() > 0) {
+        last = seen;
+      }
+    }
+  }
+}

@@ -1,9 +1,0 @@
-package dev.sluice.store;
-
-import java.util.function.BiConsumer;
-
-/** Sorted tables of rows, to be read. */
-public interface RowSource {
-  /** Visits, in key order, each row whose key starts with the prefix. */
-  void scan(Table table, byte[] prefix, BiConsumer<byte[], byte[]> visitor);
-}

@@ -1,0 +1,136 @@
+package dev.sluice.api.http.body;
+
+import static dev.sluice.engine.SluiceException.await;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.memory.MemoryPool;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Timeout(20)
+class BodyMemoryTest {
+  private static final Duration LONG = Duration.ofSeconds(60);
+
+  private final MemoryPool heap = new MemoryPool(256 << 20);
+
+  @Test
+  void requestsThatAnnounceMuchAndSendLittleKeepNobodyOut() {
+    var budget = thousandBytes(0, LONG);
+    for (int i = 0; i < 100; i++) {
+      await(budget.open(500).growTo(1));
+    }
+
+    assertThatCode(() -> await(budget.open(900).growTo(900))).doesNotThrowAnyException();
+  }
+
+  @Test
+  void aRequestStartsOnlyIfItCouldFinishAndASmallOnePassesIt() {
+    var budget = thousandBytes(1, Duration.ofMillis(10));
+    await(budget.open(800).growTo(300));
+
+    assertOverloaded(() -> await(budget.open(800).growTo(1)));
+    assertThatCode(() -> await(budget.open(100).growTo(100))).doesNotThrowAnyException();
+  }
+
+  @Test
+  void withNoRoomToWaitTheRefusalIsImmediateAndClosingTwiceFreesOnce() {
+    var budget = thousandBytes(0, LONG);
+    BodyMemory.Lease first = budget.open(5000);
+    await(first.growTo(5000));
+    first.close();
+    first.close();
+    await(budget.open(1000).growTo(1000));
+
+    assertOverloaded(() -> await(budget.open(1).growTo(1)));
+  }
+
+  @Test
+  void requestsThatGrowInStepsAllFinishWithoutExceedingTheBudget() throws Exception {
+    var budget = thousandBytes(16, LONG);
+    var held = new AtomicLong();
+    var peak = new AtomicLong();
+    Callable<Integer> request =
+        () -> {
+          try (BodyMemory.Lease lease = budget.open(600)) {
+            for (int size = 100; size <= 600; size += 100) {
+              await(lease.growTo(size));
+              peak.accumulateAndGet(held.addAndGet(100), Math::max);
+            }
+            held.addAndGet(-600);
+          }
+          return 1;
+        };
+    ExecutorService threads = Executors.newFixedThreadPool(16);
+    try {
+      for (Future<Integer> done : threads.invokeAll(Collections.nCopies(5_000, request))) {
+        assertThat(done.get()).isOne();
+      }
+    } finally {
+      threads.shutdownNow();
+    }
+    assertThat(peak.get()).isBetween(600L, 1000L);
+  }
+
+  @Test
+  void aBodyWaitsForMemoryThatOthersHaveBorrowedFromTheHeap() {
+    var budget = thousandBytes(1, LONG);
+    heap.take(heap.poolBytes());
+    var grown = budget.open(500).growTo(500);
+    assertThat(grown)
+        .failsWithin(Duration.ofMillis(100))
+        .withThrowableOfType(TimeoutException.class);
+
+    heap.giveBack(heap.poolBytes());
+
+    assertThat(grown).succeedsWithin(Duration.ofSeconds(15));
+  }
+
+  @Test
+  void slowUploadsStopGrowingAtHalfAndLeaveTheRestToQuickOnes() {
+    var budget = thousandBytes(0, LONG);
+    BodyMemory.Lease first = budget.open(600);
+    BodyMemory.Lease second = budget.open(300);
+    first.setSlow(true);
+    second.setSlow(true);
+
+    assertThat(first.tryGrowTo(600)).as("alone, it may need more than half").isTrue();
+    assertThat(second.tryGrowTo(1)).isFalse();
+    assertThat(budget.open(400).tryGrowTo(100)).isTrue();
+    first.close();
+    assertThat(second.tryGrowTo(300)).isTrue();
+  }
+
+  @Test
+  void aBodyOfUnknownSizeThatTurnsOutSmallPassesWhereTheLargestWouldNot() {
+    var budget = new BodyMemory(heap, 2, 0, LONG);
+    budget.open(10 << 20).tryGrowTo(10 << 20);
+    BodyMemory.Lease gzip = budget.open(68 << 20);
+
+    assertThat(gzip.tryGrowTo(640 << 10)).isTrue();
+    assertThat(gzip.tryGrowTo(6 << 20)).as("while it could still be the largest").isFalse();
+    gzip.setMostNeeded(6 << 20);
+    assertThat(gzip.tryGrowTo(6 << 20)).isTrue();
+  }
+
+  private BodyMemory thousandBytes(int maxWaiters, Duration maxWait) {
+    return new BodyMemory(heap, (int) (heap.poolBytes() / 1000), maxWaiters, maxWait);
+  }
+
+  private static void assertOverloaded(Runnable request) {
+    assertThatThrownBy(request::run)
+        .isInstanceOfSatisfying(
+            SluiceException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.OVERLOADED));
+  }
+}

@@ -1,0 +1,42 @@
+package dev.sluice.coordinator.group;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.TreeMap;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Runs seeded {@link GroupSimulation}s past the {@link GroupOracle}. {@code -Dschedules=N} runs
+ * more.
+ */
+class GroupSimulationTest {
+  private static final int SCHEDULES = Integer.getInteger("schedules", 2_000);
+
+  @Test
+  void noScheduleBreaksAPromise() {
+    var tally = new TreeMap<String, Integer>();
+
+    for (long seed = 0; seed < SCHEDULES; seed++) {
+      try {
+        new GroupSimulation(seed, tally).run();
+      } catch (AssertionError | RuntimeException e) {
+        throw new AssertionError("Seed " + seed + ": " + e.getMessage(), e);
+      }
+    }
+
+    assertThat(tally)
+        .as("the hard cases that the schedules reached")
+        .containsOnlyKeys(
+            "handover timeout",
+            "late request",
+            "lost response",
+            "poll-interval",
+            "repeat",
+            "revoking",
+            "seek",
+            "session-timeout",
+            "skipped",
+            "stale commit")
+        .allSatisfy((event, times) -> assertThat(times).as(event).isGreaterThan(SCHEDULES / 50));
+  }
+}

@@ -1,0 +1,146 @@
+package dev.sluice.embedded.groups;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.coordinator.Coordinator;
+import dev.sluice.embedded.Storage;
+import dev.sluice.embedded.disk.Disk;
+import dev.sluice.embedded.disk.LocalDisk;
+import dev.sluice.embedded.metadata.RocksStore;
+import dev.sluice.embedded.platform.EmbeddedOptions;
+import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.engine.Consumers;
+import dev.sluice.engine.Consumers.Delivery;
+import dev.sluice.engine.FetchOptions;
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.Producers;
+import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.concurrent.WorkerPool;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
+import dev.sluice.record.NewRecordsBuilder;
+import java.lang.reflect.Proxy;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** A coordinator on real storage, whose disk can be made to look full. */
+final class EmbeddedCoordinatorHarness implements AutoCloseable {
+  final ExecutorService workers = Executors.newFixedThreadPool(4);
+  volatile boolean diskFull;
+  Storage storage;
+  Consumers consumers;
+  Groups groups;
+
+  private final ExecutorService writer = Executors.newSingleThreadExecutor();
+  private final ExecutorService checkpointer = Executors.newSingleThreadExecutor();
+  private final ScheduledThreadPoolExecutor timers = new ScheduledThreadPoolExecutor(1);
+  private final AtomicLong ticks = new AtomicLong(System.currentTimeMillis());
+  private final EmbeddedOptions options;
+  private Coordinator coordinator;
+
+  EmbeddedCoordinatorHarness(Path directory, int maxConsumers, int maxGroups) {
+    var limits =
+        new Limits(
+            1 << 20,
+            1 << 20,
+            1000,
+            10,
+            10,
+            10_000,
+            50_000,
+            maxConsumers,
+            maxGroups,
+            1,
+            1,
+            60_000,
+            1 << 20,
+            Limits.DEFAULTS.engineTimeout());
+    Duration hour = Duration.ofHours(1);
+    options =
+        new EmbeddedOptions(
+            directory,
+            limits,
+            hour,
+            8 << 20,
+            1 << 20,
+            64 << 20,
+            hour,
+            hour,
+            new StateMemory(new MemoryPool()));
+    timers.setRemoveOnCancelPolicy(true);
+    start();
+  }
+
+  void restart() {
+    stop();
+    start();
+  }
+
+  void stop() {
+    coordinator.close();
+    storage.close();
+  }
+
+  void start() {
+    // The clock leaps at every look, so that free space is never answered from memory.
+    InstantSource clock = () -> Instant.ofEpochMilli(ticks.addAndGet(20));
+    var platform =
+        new StoragePlatform(
+            disk(), RocksStore::open, clock, writer, checkpointer, Runnable::run, 1_000);
+    storage = Storage.open(platform, options);
+    coordinator =
+        EmbeddedCoordinator.load(
+            storage,
+            options.limits(),
+            () -> System.nanoTime() / 1_000_000,
+            timers,
+            new WorkerPool(workers, options.limits().engineTimeout()));
+    consumers = coordinator.consumers();
+    groups = coordinator.groups();
+  }
+
+  void createTopic(String name, int partitions) {
+    storage.admin().create(name, partitions, Map.of());
+  }
+
+  void produce(String topic, int partition, String value) {
+    byte[] bytes = value.getBytes(UTF_8);
+    var records = new NewRecordsBuilder(1, 16).nullField().field(bytes, 0, bytes.length);
+    records.headerCount(0).endRecord(partition, NewRecords.NO_TIMESTAMP);
+    var write = new Producers.Write(storage.catalog().get(topic).topic(), records.build());
+    SluiceException.await(storage.append(write, Producers.Acks.ALL));
+  }
+
+  CompletableFuture<Delivery> poll(String id, int waitMs) {
+    return consumers.poll(id, null, new FetchOptions(500, 1 << 20, waitMs));
+  }
+
+  @Override
+  public void close() {
+    stop();
+    List.of(timers, workers, writer, checkpointer).forEach(ExecutorService::shutdown);
+  }
+
+  private Disk disk() {
+    var real = new LocalDisk();
+    return (Disk)
+        Proxy.newProxyInstance(
+            Disk.class.getClassLoader(),
+            new Class<?>[] {Disk.class},
+            (proxy, method, arguments) ->
+                diskFull && method.getName().equals("freeBytes")
+                    ? Long.valueOf(0)
+                    : method.invoke(real, arguments));
+  }
+}

@@ -1,0 +1,60 @@
+package dev.sluice.embedded.powerloss;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A wait that the scheduler does not know of would never end, hence the timeout. */
+@Timeout(value = 5, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+class PowerLossTest {
+  @Test
+  void everyPromiseHoldsThrough500CrashesWithRocksDb() throws IOException {
+    var tally = new CrashCounts();
+
+    new CrashSimulation(SyncSites.ignored(), 1, null).run(1, 500, tally);
+
+    assertThat(tally.names())
+        .contains(
+            "power loss",
+            "kill",
+            "first start",
+            "recovery",
+            "writer",
+            "checkpointer",
+            "cleaner",
+            "failed sync",
+            "failed write or full disk",
+            "shutdown",
+            "retry that wrote",
+            "retry that was a duplicate",
+            "transaction lost whole");
+  }
+
+  @Test
+  void aSeedTakesTheSameCourseEveryTimeAndOnEitherStore() throws IOException {
+    var onRocks = new ArrayList<String>();
+    var inMemory = new ArrayList<String>();
+
+    new CrashSimulation(SyncSites.ignored(), 1, onRocks::add).run(7, 1, new CrashCounts());
+    new CrashSimulation(SyncSites.ignored(), 0, inMemory::add).run(7, 1, new CrashCounts());
+
+    assertThat(inMemory).hasSizeGreaterThan(500).isEqualTo(onRocks);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Journal.sync", "(directory)", "(store)"})
+  void aMissingSyncIsNoticedAndNamesItsSeed(String site) {
+    var simulation = new CrashSimulation(SyncSites.without(site), 0, null);
+
+    assertThatThrownBy(() -> simulation.run(1, 500, new CrashCounts()))
+        .isInstanceOf(BrokenPromise.class)
+        .hasMessageContaining("--seed");
+  }
+}

@@ -1,0 +1,108 @@
+package dev.sluice.embedded.powerloss;
+
+import dev.sluice.embedded.Storage;
+import dev.sluice.embedded.metadata.MetadataStore;
+import dev.sluice.embedded.platform.EmbeddedOptions;
+import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.engine.Limits;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
+import dev.sluice.testkit.storage.TestStorage;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** All that outlives a process: the machine, its disk and clock, and what clients remember. */
+final class SimulatedWorld {
+  static final Path DATA = Path.of("/srv/sluice/data").toAbsolutePath();
+  static final long FLOOR_BYTES = 1 << 20;
+
+  final Random random;
+  final ActorScheduler scheduler = new ActorScheduler();
+  final StorageModel model = new StorageModel();
+  final CrashingMachine machine;
+  final SimulatedDisk disk;
+  final SimulatedStores stores;
+  private long now = TestStorage.START;
+  private int serial;
+
+  /**
+   * @param scratch where the stores that {@code backing} opens may keep real files
+   */
+  SimulatedWorld(
+      long seed,
+      MetadataStore.Opener backing,
+      Path scratch,
+      SyncSites sites,
+      @Nullable Consumer<String> trace) {
+    random =
+        new Random(new SplittableRandom(seed).nextLong()); // Close seeds start alike in Random.
+    machine = new CrashingMachine(scheduler, sites, trace);
+    disk = new SimulatedDisk(machine, random);
+    stores = new SimulatedStores(backing, scratch, machine, disk, random);
+  }
+
+  Storage open() {
+    var platform =
+        new StoragePlatform(
+            disk,
+            stores,
+            () -> Instant.ofEpochMilli(now),
+            scheduler.writer(),
+            this::applyNowOrNever,
+            scheduler.checkpointer(),
+            Runnable::run,
+            Runnable::run,
+            oneOf(3, 1000),
+            random);
+    var options =
+        new EmbeddedOptions(
+            DATA,
+            Limits.DEFAULTS,
+            Duration.ZERO,
+            oneOf(8 << 10, 1 << 20),
+            FLOOR_BYTES,
+            oneOf(4 << 10, 1 << 20),
+            Duration.ofSeconds(oneOf(5, 3600)),
+            Duration.ofSeconds(1),
+            new StateMemory(new MemoryPool()));
+    return Storage.open(platform, options);
+  }
+
+  long now() {
+    return now;
+  }
+
+  void pass(long millis) {
+    now += millis;
+  }
+
+  /** A number that no other call returns. */
+  int serial() {
+    return ++serial;
+  }
+
+  boolean oneIn(int times) {
+    return random.nextInt(times) == 0;
+  }
+
+  int oneOf(int... choices) {
+    return choices[random.nextInt(choices.length)];
+  }
+
+  <T> T oneOf(List<T> choices) {
+    return choices.get(random.nextInt(choices.size()));
+  }
+
+  /** A round that is left here is applied by the writer, after it has synced the next one. */
+  private void applyNowOrNever(Runnable round) {
+    if (random.nextBoolean()) {
+      round.run();
+    }
+  }
+}

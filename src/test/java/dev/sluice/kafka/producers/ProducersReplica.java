@@ -1,0 +1,111 @@
+package dev.sluice.kafka.producers;
+
+import static dev.sluice.engine.SluiceException.await;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.engine.Limits;
+import dev.sluice.engine.LocalReplica;
+import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.Producers.CursorCommit;
+import dev.sluice.engine.Producers.ProducerInfo;
+import dev.sluice.engine.Producers.SequencedRequest;
+import dev.sluice.engine.Producers.Write;
+import dev.sluice.engine.Producers.WriteReceipt;
+import dev.sluice.engine.RequestFingerprint;
+import dev.sluice.engine.Topics;
+import dev.sluice.kafka.client.ClientProperties;
+import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaOptions;
+import dev.sluice.kafka.client.KafkaWorkerPools;
+import dev.sluice.kafka.groups.TransactionalCommits;
+import dev.sluice.kafka.topics.KafkaTopics;
+import dev.sluice.kafka.topics.PartitionOffsetLookup;
+import dev.sluice.kafka.topics.TopicMetadataCache;
+import dev.sluice.kafka.write.KafkaPlainWriter;
+import dev.sluice.record.NewRecordsBuilder;
+import dev.sluice.testkit.process.SharedBroker;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import org.jspecify.annotations.Nullable;
+
+/** The producers of one replica, on the shared broker. It writes to the namespace's own topic. */
+final class ProducersReplica implements AutoCloseable {
+  final KafkaClients clients;
+  final KafkaProducers producers;
+
+  private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+  private final KafkaWorkerPools workers = KafkaWorkerPools.start(Limits.DEFAULTS.engineTimeout());
+  private final TopicMetadataCache catalog;
+  private final KafkaTopics topics;
+
+  ProducersReplica(
+      String namespace, String url, TransactionalCommits commits, InstantSource clock) {
+    this(namespace, url, commits, clock, Limits.DEFAULTS);
+  }
+
+  ProducersReplica(
+      String namespace,
+      String url,
+      TransactionalCommits commits,
+      InstantSource clock,
+      Limits limits) {
+    clients =
+        new KafkaClients(
+            new KafkaOptions(
+                SharedBroker.get().address(),
+                namespace,
+                LocalReplica.at(url),
+                ClientProperties.NONE,
+                limits,
+                Duration.ofSeconds(5),
+                32 << 20));
+    var health = new ClusterHealth(clients, timer);
+    catalog = new TopicMetadataCache(clients, health, timer);
+    topics =
+        new KafkaTopics(
+            clients,
+            health,
+            catalog,
+            new PartitionOffsetLookup(clients, health, catalog),
+            workers.topics());
+    var plain = new KafkaPlainWriter(clients, health, catalog, timer);
+    producers = new KafkaProducers(clients, health, catalog, plain, commits, clock, workers);
+  }
+
+  void createTopic() {
+    await(topics.create(new Topics.NewTopic(clients.options().namespace(), 1, null, Map.of())));
+  }
+
+  WriteReceipt write(ProducerInfo holder, long sequence, String value) {
+    return write(holder, sequence, value, null);
+  }
+
+  WriteReceipt write(
+      ProducerInfo holder, long sequence, String value, @Nullable CursorCommit commit) {
+    byte[] bytes = value.getBytes(UTF_8);
+    NewRecords records =
+        new NewRecordsBuilder(1, 16)
+            .nullField()
+            .field(bytes, 0, bytes.length)
+            .headerCount(0)
+            .endRecord(0, NewRecords.NO_TIMESTAMP)
+            .build();
+    var write = new Write(catalog.get(clients.options().namespace()).topic(), records);
+    var sent = new RequestFingerprint(0, value.hashCode());
+    var attempt = new SequencedRequest(holder.producer(), holder.epoch(), sequence, sent);
+    return await(producers.transact(attempt, List.of(write), commit));
+  }
+
+  @Override
+  public void close() {
+    workers.close();
+    producers.close();
+    timer.shutdownNow();
+    clients.close();
+  }
+}

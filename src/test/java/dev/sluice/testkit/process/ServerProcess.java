@@ -1,0 +1,198 @@
+package dev.sluice.testkit.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.testkit.client.TestClient;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.awaitility.Awaitility;
+
+/**
+ * The built jar as a child process, for what only a real process shows: its output, its exit code
+ * and {@code kill -9}. It runs in a folder of the caller's, so its data goes to {@code data} there.
+ * The jar exists from the {@code package} phase on, so a test that uses this is named {@code *IT}.
+ */
+public final class ServerProcess implements AutoCloseable {
+  private static final Path JAR = Path.of("target", "sluice.jar").toAbsolutePath();
+  private static final Pattern LISTENING =
+      Pattern.compile(
+          "listening on https?://\\S+:(\\d+)(\\R.*swagger-ui\\.html|\\. .*})\\R", Pattern.DOTALL);
+  private static final Duration TIMEOUT = Duration.ofMinutes(2);
+
+  private final Path folder;
+  private final Map<String, String> environment = new HashMap<>();
+  private List<String> jvmOptions = List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
+  private List<String> settings = List.of();
+  private List<String> launcher = List.of("-jar", JAR.toString());
+  private List<String> shell = List.of();
+  private int port;
+  private Process process;
+  private Path output;
+
+  /** Prepares a server on a free loopback port. Nothing runs until it is started. */
+  public ServerProcess(Path folder) {
+    this.folder = folder;
+  }
+
+  /** Sets the settings, each as {@code name=value}. */
+  public ServerProcess settings(String... settings) {
+    this.settings = List.of(settings);
+    return this;
+  }
+
+  /** Replaces the JVM's options. The default ones favour a quick start, so a benchmark must. */
+  public ServerProcess jvmOptions(String... options) {
+    this.jvmOptions = List.of(options);
+    return this;
+  }
+
+  /** Adds a folder of classes to those in the jar. */
+  public ServerProcess extraClasses(Path classes) {
+    this.launcher =
+        List.of(
+            "-Dloader.path=" + classes.toAbsolutePath(),
+            "-cp",
+            JAR.toString(),
+            "org.springframework.boot.loader.launch.PropertiesLauncher");
+    return this;
+  }
+
+  /** Limits the files that the process may have open. It needs a POSIX shell. */
+  public ServerProcess fileLimit(int descriptors) {
+    this.shell = List.of("sh", "-c", "ulimit -n " + descriptors + " && exec \"$@\"", "sh");
+    return this;
+  }
+
+  public ServerProcess variable(String name, String value) {
+    environment.put(name, value);
+    return this;
+  }
+
+  public ServerProcess port(int port) {
+    this.port = port;
+    return this;
+  }
+
+  /** Starts the server and waits until it listens. A later start takes the same port. */
+  public ServerProcess start() {
+    launch();
+    Awaitility.await()
+        .pollInterval(Duration.ofMillis(20))
+        .atMost(TIMEOUT)
+        .until(() -> !process.isAlive() || LISTENING.matcher(output()).find());
+    Matcher listening = LISTENING.matcher(output());
+    assertThat(listening.find()).as(() -> "The server started. It said: " + output()).isTrue();
+    port = Integer.parseInt(listening.group(1));
+    return this;
+  }
+
+  /** Runs a server that is expected to end by itself, and returns its exit code. */
+  public int runToExit() {
+    launch();
+    return awaitExit();
+  }
+
+  /** Runs the jar with these arguments alone, and returns its exit code. */
+  public int runCommand(String... arguments) {
+    launch(List.of(arguments));
+    return awaitExit();
+  }
+
+  /** Starts the server, and kills it after this long whether or not it is ready. */
+  public void killWhileStarting(Duration after) throws InterruptedException {
+    launch();
+    process.waitFor(after.toMillis(), TimeUnit.MILLISECONDS);
+    kill();
+  }
+
+  /** Ends the process as {@code kill -9} does. */
+  public void kill() {
+    process.destroyForcibly();
+    awaitExit();
+  }
+
+  /** Asks the process to shut down, as {@code kill} does, and returns its exit code. */
+  public int stop() {
+    process.destroy();
+    return awaitExit();
+  }
+
+  public void killAndRestart() {
+    kill();
+    start();
+  }
+
+  public URI url() {
+    return URI.create("http://127.0.0.1:" + port);
+  }
+
+  public TestClient client() {
+    return new TestClient(url());
+  }
+
+  public long pid() {
+    return process.pid();
+  }
+
+  /** What the latest run has printed, on both streams. */
+  public String output() {
+    try {
+      return new String(Files.readAllBytes(output), UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    if (process != null) {
+      kill();
+    }
+  }
+
+  private void launch() {
+    launch(
+        Stream.concat(Stream.of("server.port=" + port), settings.stream())
+            .map(setting -> "--" + setting)
+            .toList());
+  }
+
+  private void launch(List<String> arguments) {
+    assertThat(JAR).as("the jar, which ./mvnw package builds").exists();
+    var command = new ArrayList<>(shell);
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    // A killed JVM leaves its unpacked native libraries behind, so keep them in the folder.
+    command.add("-Djava.io.tmpdir=" + folder.toAbsolutePath());
+    command.addAll(jvmOptions);
+    command.addAll(launcher);
+    command.addAll(arguments);
+    var builder = new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true);
+    // The JVM announces these on its error stream.
+    builder.environment().keySet().removeAll(Set.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"));
+    builder.environment().putAll(environment);
+    try {
+      output = Files.createTempFile(folder, "server-", ".out");
+      process = builder.redirectOutput(output.toFile()).start();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private int awaitExit() {
+    return process.onExit().orTimeout(TIMEOUT.toSeconds(), TimeUnit.SECONDS).join().exitValue();
+  }
+}

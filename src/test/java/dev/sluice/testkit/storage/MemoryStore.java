@@ -1,0 +1,84 @@
+package dev.sluice.testkit.storage;
+
+import dev.sluice.coordinator.rows.RowEdits;
+import dev.sluice.coordinator.rows.Table;
+import dev.sluice.embedded.metadata.MetadataStore;
+import dev.sluice.embedded.metadata.RocksStore;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** A store that behaves as {@link RocksStore} does, and opens in no time. */
+public final class MemoryStore implements MetadataStore {
+  private final Map<Table, NavigableMap<byte[], byte[]>> synced;
+  private final Map<Table, NavigableMap<byte[], byte[]>> tables = new EnumMap<>(Table.class);
+
+  private MemoryStore(Map<Table, NavigableMap<byte[], byte[]>> synced) {
+    this.synced = synced;
+    for (Table table : Table.values()) {
+      tables.put(table, new TreeMap<>(Arrays::compareUnsigned));
+    }
+    synced.forEach((table, rows) -> tables.put(table, new TreeMap<>(rows)));
+  }
+
+  /** Opens stores that hold what the last one in the same directory had synced. */
+  public static MetadataStore.Opener opener() {
+    var directories = new HashMap<Path, Map<Table, NavigableMap<byte[], byte[]>>>();
+    return (directory, create) -> {
+      if (!create && !directories.containsKey(directory)) {
+        throw new NoSuchFileException(directory.toString());
+      }
+      return new MemoryStore(
+          directories.computeIfAbsent(directory, d -> new EnumMap<>(Table.class)));
+    };
+  }
+
+  @Override
+  public byte @Nullable [] get(Table table, byte[] key) {
+    return tables.get(table).get(key);
+  }
+
+  @Override
+  public void scan(Table table, byte[] prefix, BiConsumer<byte[], byte[]> visitor) {
+    rows(table, prefix).forEach(row -> visitor.accept(row.getKey(), row.getValue()));
+  }
+
+  @Override
+  public void write(RowEdits edits) {
+    for (RowEdits.RowEdit edit : edits.list()) {
+      Map<byte[], byte[]> rows = tables.get(edit.table());
+      switch (edit.kind()) {
+        case PUT -> rows.put(edit.key().clone(), edit.value().clone());
+        case DELETE -> rows.remove(edit.key());
+        case DELETE_PREFIX -> rows(edit.table(), edit.key()).forEach(r -> rows.remove(r.getKey()));
+      }
+    }
+  }
+
+  @Override
+  public void sync() {
+    tables.forEach((table, rows) -> synced.put(table, new TreeMap<>(rows)));
+  }
+
+  @Override
+  public void close() {}
+
+  private List<Map.Entry<byte[], byte[]>> rows(Table table, byte[] prefix) {
+    return tables.get(table).tailMap(prefix).entrySet().stream()
+        .takeWhile(
+            row ->
+                Arrays.equals(
+                    Arrays.copyOf(row.getKey(), Math.min(row.getKey().length, prefix.length)),
+                    prefix))
+        .map(row -> Map.entry(row.getKey(), row.getValue()))
+        .toList();
+  }
+}
