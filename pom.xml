@@ -26,6 +26,8 @@
     <start-class>dev.sluice.Sluice</start-class>
     <!-- Tests end before the optimising compiler would pay for itself. -->
     <argLine>-XX:TieredStopAtLevel=1</argLine>
+    <!-- Simulations and fault runs. The profile "long" takes them in. -->
+    <excludedGroups>long</excludedGroups>
 
     <archunit.version>1.5.1</archunit.version>
     <bucket4j.version>8.21.0</bucket4j.version>
@@ -320,6 +322,8 @@
               <includes>
                 <include>dev/sluice/behaviour/*Test.java</include>
                 <include>dev/sluice/kafka/**/*Test.java</include>
+                <include>**/MigrationTest.java</include>
+                <include>**/TlsTest.java</include>
               </includes>
               <systemPropertyVariables>
                 <test.engine>kafka</test.engine>
@@ -369,6 +373,13 @@
         <error-prone.source>-Xlint:none</error-prone.source>
         <error-prone.tests>-Xlint:none</error-prone.tests>
         <spotless.check.skip>true</spotless.check.skip>
+      </properties>
+    </profile>
+    <!-- For .ci/run: also the tests that have the tag "long". -->
+    <profile>
+      <id>long</id>
+      <properties>
+        <excludedGroups/>
       </properties>
     </profile>
     <!-- For .ci/fuzz. The targets compile without it. -->
