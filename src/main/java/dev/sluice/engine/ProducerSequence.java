@@ -116,6 +116,7 @@ public record ProducerSequence(long epoch, long next, List<RequestFingerprint> r
   }
 
   private SluiceException refusal(ErrorCode code, long sequence, String rest) {
-    return code.because("Sequence " + sequence + " " + rest).with("nextSequence", next);
+    return code.because("Sequence " + sequence + " " + rest)
+        .with(new RefusalFacts.ExpectedSequence(next));
   }
 }

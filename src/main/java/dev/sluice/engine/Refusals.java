@@ -1,7 +1,6 @@
 package dev.sluice.engine;
 
 import java.time.Duration;
-import java.util.Map;
 
 /** The refusals that more than one part gives, so that each is worded once. */
 public final class Refusals {
@@ -32,8 +31,7 @@ public final class Refusals {
         .because(
             "Offset %s is outside %s. Use one from %s to %s."
                 .formatted(offset, partition, logStartOffset, highWatermark))
-        .with("logStartOffset", logStartOffset)
-        .with("highWatermark", highWatermark);
+        .with(new RefusalFacts.OffsetBounds(logStartOffset, highWatermark));
   }
 
   /**
@@ -50,8 +48,9 @@ public final class Refusals {
 
   /** A client sees this only if the request could not be passed on. */
   public static SluiceException ownedBy(OwnerReplica owner) {
-    String detail = "What the request names is moving between replicas. Try again shortly.";
-    return new SluiceException(ErrorCode.ENGINE_UNAVAILABLE, detail, Map.of(), owner);
+    return ErrorCode.ENGINE_UNAVAILABLE
+        .because("What the request names is moving between replicas. Try again shortly.")
+        .with(new RefusalFacts.OwnedElsewhere(owner));
   }
 
   public static SluiceException shuttingDown() {

@@ -3,6 +3,7 @@ package dev.sluice.fuzz;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.api.http.errors.ErrorStatuses;
 import dev.sluice.api.http.json.Utf8;
 import dev.sluice.api.http.v1.records.ParserFixtures;
 import dev.sluice.engine.NewRecords;
@@ -59,7 +60,7 @@ public final class ProduceFuzzer {
         checkRecords(body);
       }
     } catch (SluiceException refusal) {
-      FuzzCheck.that(refusal.code().status() / 100 == 4, "a refusal is a 4xx");
+      FuzzCheck.that(ErrorStatuses.of(refusal.code()) / 100 == 4, "a refusal is a 4xx");
     }
   }
 

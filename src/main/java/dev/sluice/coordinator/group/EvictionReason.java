@@ -1,6 +1,7 @@
 package dev.sluice.coordinator.group;
 
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.RefusalFacts.EvictedBecause;
 import dev.sluice.engine.SluiceException;
 import java.util.Arrays;
 
@@ -45,6 +46,6 @@ public enum EvictionReason {
   public SluiceException refusal() {
     return ErrorCode.CONSUMER_EVICTED
         .because("The consumer was evicted because " + explanation)
-        .with("reason", reason);
+        .with(new EvictedBecause(reason));
   }
 }

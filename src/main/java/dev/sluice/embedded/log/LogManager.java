@@ -3,6 +3,7 @@ package dev.sluice.embedded.log;
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.FileCache;
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.RefusalFacts.ResumeOffset;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.memory.StateMemory;
@@ -143,7 +144,7 @@ public final class LogManager {
                 + " Read on from offset "
                 + damage.nextOffset()
                 + ", restore a backup, or stop Sluice and run its repair command so that consumers move on.")
-        .with("nextOffset", damage.nextOffset());
+        .with(new ResumeOffset(damage.nextOffset()));
   }
 
   static void tell(Runnable watcher) {

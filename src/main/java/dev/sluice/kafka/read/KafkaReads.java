@@ -4,6 +4,7 @@ import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.RecordSlice;
+import dev.sluice.engine.RefusalFacts.OffsetBounds;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
@@ -188,7 +189,8 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
         return reader.read(log, slice).withHighWatermark(marks.highWatermark());
       } catch (SluiceException e) {
         // Retention may pass the place between finding and reading it. It is then found again.
-        boolean passed = e.facts().get("logStartOffset") instanceof Long start && start > offset;
+        boolean passed =
+            e.facts() instanceof OffsetBounds bounds && bounds.logStartOffset() > offset;
         if (!passed || from instanceof OffsetQuery.AtOffset) {
           throw e;
         }

@@ -2,6 +2,7 @@ package dev.sluice.kafka.write;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Producers.Write;
+import dev.sluice.engine.RefusalFacts.PartlyWritten;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.engine.WrittenOffsets.RecordResult;
@@ -81,9 +82,9 @@ public final class InFlightWrite {
           new RecordResult(write.records().partition(i), offset == UNCONFIRMED ? null : offset));
     }
     boolean fitsAnyOutcome =
-        cause.code().status() == 503 || cause.code() == ErrorCode.TOPIC_NOT_FOUND;
+        cause.code().unavailable() || cause.code() == ErrorCode.TOPIC_NOT_FOUND;
     ErrorCode code = fitsAnyOutcome ? cause.code() : ErrorCode.ENGINE_UNAVAILABLE;
-    return code.because(cause.detail()).outcomeUnknown().with("offsets", entries);
+    return code.because(cause.detail()).outcomeUnknown().with(new PartlyWritten(entries));
   }
 
   private void answered(int index, RecordMetadata place, @Nullable Exception failure) {

@@ -40,7 +40,7 @@ class TopicPatternTest {
     assertThatThrownBy(() -> TopicPattern.compile(pattern))
         .hasMessageContaining(cause)
         .isInstanceOfSatisfying(
-            SluiceException.class, e -> assertThat(e.facts()).containsEntry("field", "pattern"));
+            SluiceException.class, e -> assertThat(e.field()).isEqualTo("pattern"));
   }
 
   @Test

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.OffsetQuery;
+import dev.sluice.engine.RefusalFacts.OffsetBounds;
 import dev.sluice.testkit.storage.StorageScenario;
 import dev.sluice.testkit.storage.TestStorage;
 import dev.sluice.testkit.storage.TestStorage.TextRecord;
@@ -57,7 +58,8 @@ class RetentionTest extends StorageScenario {
     data.fill("t", 500);
     data.storage().admin().advanceStarts(Map.of(data.log("t"), 250L));
     assertThat(refusal(ErrorCode.OFFSET_OUT_OF_RANGE, () -> data.read("t", 249, 1)).facts())
-        .containsEntry("logStartOffset", 250L);
+        .isInstanceOfSatisfying(
+            OffsetBounds.class, bounds -> assertThat(bounds.logStartOffset()).isEqualTo(250));
 
     data.kill();
     data.open();

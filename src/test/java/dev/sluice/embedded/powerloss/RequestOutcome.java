@@ -16,7 +16,7 @@ enum RequestOutcome {
   static RequestOutcome ofFailure(Throwable failure) {
     Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
     if (cause instanceof SluiceException refusal) {
-      return refusal.facts().containsKey("outcome") ? UNKNOWN : REFUSED;
+      return refusal.outcome() != null ? UNKNOWN : REFUSED;
     }
     throw new BrokenPromise("A request failed with no code: " + cause, cause);
   }

@@ -15,8 +15,10 @@ import dev.sluice.engine.Producers.ProducerInfo;
 import dev.sluice.engine.Producers.SequencedRequest;
 import dev.sluice.engine.Producers.Write;
 import dev.sluice.engine.Producers.WriteReceipt;
+import dev.sluice.engine.RefusalFacts.ExpectedSequence;
 import dev.sluice.engine.RequestFingerprint;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.SluiceException.WriteOutcome;
 import dev.sluice.engine.Subscription;
 import dev.sluice.testkit.ConsumerOptionsBuilder;
 import dev.sluice.testkit.storage.TestStorage;
@@ -73,7 +75,7 @@ class EmbeddedProducersTest {
     assertThat(answers)
         .map(answer -> answer.join().duplicate())
         .containsExactly(false, false, true);
-    assertThat(refusal(() -> await(ahead)).facts()).containsEntry("nextSequence", 2L);
+    assertThat(refusal(() -> await(ahead)).facts()).isEqualTo(new ExpectedSequence(2));
   }
 
   @Test
@@ -112,7 +114,7 @@ class EmbeddedProducersTest {
 
     for (Supplier<?> request :
         List.<Supplier<?>>of(second, second, () -> await(send(2)), () -> await(send(9)))) {
-      assertThat(refusal(request).facts()).containsEntry("outcome", "unknown");
+      assertThat(refusal(request).outcome()).isEqualTo(WriteOutcome.UNKNOWN);
     }
     for (Supplier<?> look :
         List.<Supplier<?>>of(

@@ -11,6 +11,7 @@ import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.SluiceException.WriteOutcome;
 import dev.sluice.testkit.storage.FaultyDisk;
 import dev.sluice.testkit.storage.StorageScenario;
 import dev.sluice.testkit.storage.TestStorage;
@@ -47,7 +48,7 @@ class DiskFaultsTest extends StorageScenario {
     leaveFree(floor - 1);
 
     SluiceException full = refusal(ErrorCode.DISK_FULL, () -> data.fill("orders", 1));
-    assertThat(full.facts()).doesNotContainKey("outcome");
+    assertThat(full.outcome()).isNull();
     assertThat(data.storage().health().ready()).isTrue();
     assertThat(data.storage().health().faults().get("diskFull")).contains("min-free-space");
     assertFilled("orders", 0, 50);
@@ -85,7 +86,7 @@ class DiskFaultsTest extends StorageScenario {
 
     SluiceException failed = refusal(ErrorCode.ENGINE_UNAVAILABLE, () -> data.fill("orders", 5));
 
-    assertThat(failed.facts()).containsEntry("outcome", "unknown");
+    assertThat(failed.outcome()).isEqualTo(WriteOutcome.UNKNOWN);
     assertOutOfService();
     data.restart();
     assertThat(data.storage().health()).isEqualTo(new Engine.Health(true, Map.of()));
@@ -208,8 +209,8 @@ class DiskFaultsTest extends StorageScenario {
 
   private void assertOutOfService() {
     int syncs = disk.synced().size();
-    assertThat(refusal(ErrorCode.ENGINE_UNAVAILABLE, () -> data.fill("orders", 1)).facts())
-        .doesNotContainKey("outcome");
+    assertThat(refusal(ErrorCode.ENGINE_UNAVAILABLE, () -> data.fill("orders", 1)).outcome())
+        .isNull();
     refusal(ErrorCode.ENGINE_UNAVAILABLE, () -> commit(1));
     refusal(ErrorCode.ENGINE_UNAVAILABLE, data::checkpoint);
     assertThat(disk.synced()).hasSize(syncs);

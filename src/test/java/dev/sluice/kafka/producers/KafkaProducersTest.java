@@ -130,7 +130,7 @@ class KafkaProducersTest {
     SluiceException refusal = refusal(() -> a.write(holder, 0, "aborted", COMMIT));
 
     assertThat(refusal.code()).isEqualTo(ErrorCode.STALE_CURSOR);
-    assertThat(refusal.facts()).doesNotContainKey("outcome");
+    assertThat(refusal.outcome()).isNull();
     a.write(holder, 0, "kept");
     assertThat(values()).containsExactly("kept");
   }

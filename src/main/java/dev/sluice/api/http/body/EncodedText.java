@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sluice.api.http.json.TextPosition;
 import dev.sluice.api.http.json.Utf8;
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.RefusalFacts.FaultyLine;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -79,7 +80,7 @@ record EncodedText(BufferedBody body, Charset charset) {
                       + " Content-Type, also for UTF-16 without a byte order mark. Send a gzip file"
                       + " with Content-Encoding: gzip. %s")
                   .formatted(charset.name(), place, forOtherBytes))
-          .with("line", place.line());
+          .with(new FaultyLine(place.line()));
     }
   }
 }

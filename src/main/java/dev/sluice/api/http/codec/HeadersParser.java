@@ -9,7 +9,6 @@ import dev.sluice.api.http.json.JsonReader;
 import dev.sluice.api.http.json.JsonSpan;
 import dev.sluice.engine.DataFormat;
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.FieldPaths;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.ingest.ProduceBatchBuilder;
@@ -66,7 +65,7 @@ public final class HeadersParser {
       try {
         readHeader(reused.get(count));
       } catch (SluiceException e) {
-        throw FieldPaths.within("headers", count, e);
+        throw e.within("headers", count);
       }
       count++;
     }
@@ -81,7 +80,7 @@ public final class HeadersParser {
         RecordFormats.decode(
             bytes, header.valueStart, header.valueEnd, header.format, "value", value);
       } catch (SluiceException e) {
-        throw FieldPaths.within("headers", i, e);
+        throw e.within("headers", i);
       }
       draft.header(key, value);
     }

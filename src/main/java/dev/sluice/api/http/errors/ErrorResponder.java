@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.api.http.errors.ErrorFormat.ErrorDocument;
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.RefusalFacts;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.SluiceException.WriteOutcome;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
@@ -20,6 +22,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.http.HttpHeaders;
@@ -59,7 +62,7 @@ public final class ErrorResponder implements MeterBinder {
         (code, count) ->
             FunctionCounter.builder("sluice.refusals", count, LongAdder::doubleValue)
                 .description("Requests answered with an error")
-                .tags("code", code.code(), "status", Integer.toString(code.status()))
+                .tags("code", code.code(), "status", Integer.toString(ErrorStatuses.of(code)))
                 .register(meters));
   }
 
@@ -117,24 +120,50 @@ public final class ErrorResponder implements MeterBinder {
       }
     }
     return new ErrorDocument(
-        refusal.code().status(),
+        ErrorStatuses.of(refusal.code()),
         MediaType.APPLICATION_PROBLEM_JSON_VALUE,
         document(request, refusal));
   }
 
   private static Map<String, Object> document(HttpServletRequest request, SluiceException refusal) {
     ErrorCode code = refusal.code();
+    int status = ErrorStatuses.of(code);
     var document = new LinkedHashMap<String, Object>();
-    document.put("status", code.status());
-    document.put("title", HttpStatus.valueOf(code.status()).getReasonPhrase());
+    document.put("status", status);
+    document.put("title", HttpStatus.valueOf(status).getReasonPhrase());
     document.put("code", code.code());
     document.put("detail", refusal.detail());
     document.put("retriable", code.retriable());
-    document.putAll(refusal.facts());
-    if (writesRecords(request)) {
-      document.putIfAbsent("outcome", "not-written");
+    document.putAll(members(refusal.facts()));
+    if (refusal.field() != null) {
+      document.put("field", refusal.field());
+    }
+    if (refusal.outcome() != null || writesRecords(request)) {
+      document.put(
+          "outcome", refusal.outcome() == WriteOutcome.UNKNOWN ? "unknown" : "not-written");
     }
     return document;
+  }
+
+  /** The members that facts add to a problem document. The owning replica is never shown. */
+  private static Map<String, Object> members(@Nullable RefusalFacts facts) {
+    if (facts instanceof RefusalFacts.OffsetBounds bounds) {
+      var members = new LinkedHashMap<String, Object>();
+      members.put("logStartOffset", bounds.logStartOffset());
+      members.put("highWatermark", bounds.highWatermark());
+      return members;
+    } else if (facts instanceof RefusalFacts.ResumeOffset resume) {
+      return Map.of("nextOffset", resume.nextOffset());
+    } else if (facts instanceof RefusalFacts.EvictedBecause evicted) {
+      return Map.of("reason", evicted.reason());
+    } else if (facts instanceof RefusalFacts.ExpectedSequence expected) {
+      return Map.of("nextSequence", expected.nextSequence());
+    } else if (facts instanceof RefusalFacts.PartlyWritten partly) {
+      return Map.of("offsets", partly.offsets());
+    } else if (facts instanceof RefusalFacts.FaultyLine faulty) {
+      return Map.of("line", faulty.line());
+    }
+    return Map.of();
   }
 
   private static boolean writesRecords(HttpServletRequest request) {

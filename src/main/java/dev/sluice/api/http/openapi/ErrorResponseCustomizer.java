@@ -4,6 +4,7 @@ import static dev.sluice.engine.ErrorCode.INVALID_REQUEST;
 import static dev.sluice.engine.ErrorCode.REQUEST_TOO_LARGE;
 import static dev.sluice.engine.ErrorCode.UNSUPPORTED_MEDIA_TYPE;
 
+import dev.sluice.api.http.errors.ErrorStatuses;
 import dev.sluice.engine.ErrorCode;
 import io.swagger.v3.oas.models.Operation;
 import io.swagger.v3.oas.models.headers.Header;
@@ -35,7 +36,7 @@ final class ErrorResponseCustomizer implements OperationCustomizer {
       codes.addAll(List.of(refuses.value()));
     }
     codes.stream()
-        .collect(Collectors.groupingBy(ErrorCode::status, TreeMap::new, Collectors.toList()))
+        .collect(Collectors.groupingBy(ErrorStatuses::of, TreeMap::new, Collectors.toList()))
         .forEach(
             (status, sharing) ->
                 operation.getResponses().addApiResponse(status.toString(), response(sharing)));

@@ -3,8 +3,8 @@ package dev.sluice.api.http.restproxy;
 import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.engine.ConsumerOptions.Dialect;
-import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.RefusalFacts.OffsetBounds;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
@@ -78,20 +78,19 @@ final class ClientOffsets {
 
   /** Rewords the engine's refusal to commit one of {@link #forEngine}. */
   SluiceException inClientsTerms(SluiceException refusal) {
-    Matcher blamed = ENGINE_FIELD.matcher(String.valueOf(refusal.facts().get("field")));
+    Matcher blamed = ENGINE_FIELD.matcher(String.valueOf(refusal.field()));
     if (!blamed.matches()) {
       return refusal;
     }
     IndexedOffset entry = entries.get(Integer.parseInt(blamed.group(1)));
     SluiceException reworded = refusal;
-    if (refusal.code() == ErrorCode.OFFSET_OUT_OF_RANGE
-        && refusal.facts().get("highWatermark") instanceof Long end) {
+    if (refusal.facts() instanceof OffsetBounds bounds) {
       reworded =
           Refusals.offsetOutOfRange(
               entry.next().partition(),
               entry.next().offset() - meaning.added,
               -meaning.added,
-              end - meaning.added);
+              bounds.highWatermark() - meaning.added);
     }
     return reworded.at(field + "[" + entry.indexInBody() + "]" + blamed.group(2));
   }

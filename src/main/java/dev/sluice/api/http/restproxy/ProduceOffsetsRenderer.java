@@ -1,9 +1,11 @@
 package dev.sluice.api.http.restproxy;
 
 import dev.sluice.api.http.async.ResponseRenderer;
+import dev.sluice.api.http.errors.ErrorStatuses;
 import dev.sluice.api.http.json.JsonOutput;
 import dev.sluice.api.http.json.JsonResponse;
 import dev.sluice.engine.ConsumerOptions.Dialect;
+import dev.sluice.engine.RefusalFacts.PartlyWritten;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.WrittenOffsets;
 import jakarta.servlet.http.HttpServletResponse;
@@ -64,11 +66,10 @@ record ProduceOffsetsRenderer(Dialect dialect, SortedMap<Integer, SluiceExceptio
   public boolean tryRenderFailure(Throwable failure, HttpServletResponse response)
       throws IOException {
     if (!(failure instanceof SluiceException refusal
-        && refusal.facts().get("offsets") instanceof List<?> facts)) {
+        && refusal.facts() instanceof PartlyWritten partly)) {
       return false;
     }
-    List<WrittenOffsets.RecordResult> entries =
-        facts.stream().map(WrittenOffsets.RecordResult.class::cast).toList();
+    List<WrittenOffsets.RecordResult> entries = partly.offsets();
     if (entries.stream().allMatch(entry -> entry.offset() == null)) {
       return false;
     }
@@ -111,7 +112,7 @@ record ProduceOffsetsRenderer(Dialect dialect, SortedMap<Integer, SluiceExceptio
   private void writeFailure(SluiceException refusal, JsonOutput out) throws IOException {
     int code;
     if (dialect == Dialect.STRIMZI) {
-      code = refusal.code().status() == 404 ? 404 : 500;
+      code = ErrorStatuses.of(refusal.code()) == 404 ? 404 : 500;
     } else {
       code =
           refusal.code().retriable()

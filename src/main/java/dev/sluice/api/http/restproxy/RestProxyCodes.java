@@ -1,5 +1,6 @@
 package dev.sluice.api.http.restproxy;
 
+import dev.sluice.api.http.errors.ErrorStatuses;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
 
@@ -16,24 +17,22 @@ final class RestProxyCodes {
   private static final int NAME_TAKEN = 40902;
   private static final int ILLEGAL_STATE = 40903;
 
-  private static final String FACT = "restV2Code";
-
   private RestProxyCodes() {}
 
   /** A refusal whose code here is not the one that its kind usually has. */
   static SluiceException as(int code, SluiceException refusal) {
-    return refusal.with(FACT, code);
+    return refusal.withApiCode(code);
   }
 
   /** Gives a code to the refusal of a field in well-formed JSON, and leaves any other alone. */
   static SluiceException ifOfField(int code, SluiceException refusal) {
-    boolean ofField =
-        refusal.code() == ErrorCode.INVALID_REQUEST && refusal.facts().containsKey("field");
+    boolean ofField = refusal.code() == ErrorCode.INVALID_REQUEST && refusal.field() != null;
     return ofField ? as(code, refusal) : refusal;
   }
 
   static int of(SluiceException refusal) {
-    if (refusal.facts().get(FACT) instanceof Integer chosen) {
+    Integer chosen = refusal.apiCode();
+    if (chosen != null) {
       return chosen;
     }
     return switch (refusal.code()) {
@@ -42,13 +41,12 @@ final class RestProxyCodes {
       case TOPIC_NOT_FOUND -> 40401;
       case PARTITION_NOT_FOUND -> 40402;
       case CONSUMER_NOT_FOUND, CONSUMER_EVICTED, GROUP_NOT_FOUND -> NO_INSTANCE;
-      case SUBSCRIPTION_CONFLICT ->
-          "name".equals(refusal.facts().get("field")) ? NAME_TAKEN : ILLEGAL_STATE;
+      case SUBSCRIPTION_CONFLICT -> "name".equals(refusal.field()) ? NAME_TAKEN : ILLEGAL_STATE;
       case NOT_SUBSCRIBED, PARTITION_NOT_ASSIGNED, NO_COMMITTED_OFFSET -> ILLEGAL_STATE;
       case CORRUPT_DATA, INTERNAL -> PERMANENT_FAILURE;
       case NOT_ENOUGH_REPLICAS, REBALANCE_IN_PROGRESS, ENGINE_UNAVAILABLE, DISK_FULL ->
           RETRIABLE_FAILURE;
-      default -> refusal.code().status();
+      default -> ErrorStatuses.of(refusal.code());
     };
   }
 
@@ -62,8 +60,7 @@ final class RestProxyCodes {
       return "Consumer instance not found: it was never created, was deleted or has expired. Create it with POST /consumers/{group}.";
     }
     String detail = refusal.detail();
-    return refusal.facts().get("field") instanceof String field && !detail.contains(field)
-        ? field + ": " + detail
-        : detail;
+    String field = refusal.field();
+    return field != null && !detail.contains(field) ? field + ": " + detail : detail;
   }
 }

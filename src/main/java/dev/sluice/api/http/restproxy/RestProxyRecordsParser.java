@@ -11,7 +11,6 @@ import dev.sluice.api.http.json.JsonReader;
 import dev.sluice.api.http.json.JsonSpan;
 import dev.sluice.engine.DataFormat;
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.FieldPaths;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.SluiceException;
@@ -108,7 +107,7 @@ final class RestProxyRecordsParser {
       try {
         readRecord();
       } catch (SluiceException e) {
-        throw FieldPaths.within("records", nextIndex(), e);
+        throw e.within("records", nextIndex());
       }
     }
   }
@@ -196,7 +195,7 @@ final class RestProxyRecordsParser {
       throw refusal;
     }
     draft.dropRecord();
-    rejected.put(nextIndex(), FieldPaths.within("records", nextIndex(), refusal));
+    rejected.put(nextIndex(), refusal.within("records", nextIndex()));
   }
 
   private static SluiceException unprocessable(String detail) {

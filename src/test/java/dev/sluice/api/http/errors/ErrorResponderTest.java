@@ -4,6 +4,7 @@ import static dev.sluice.engine.ErrorCode.ENGINE_UNAVAILABLE;
 import static dev.sluice.engine.ErrorCode.OVERLOADED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.engine.RefusalFacts.ExpectedSequence;
 import dev.sluice.testkit.client.TestClient;
 import dev.sluice.testkit.client.TestResponse;
 import jakarta.servlet.http.HttpServlet;
@@ -50,11 +51,12 @@ class ErrorResponderTest {
 
   @Test
   void aRefusalFromAFutureKeepsItsFactsAndIsNotLogged(CapturedOutput log) {
-    failure = new CompletionException(OVERLOADED.because("Too busy.").with("queued", 7));
+    failure =
+        new CompletionException(OVERLOADED.because("Too busy.").with(new ExpectedSequence(7)));
 
     TestResponse reply = http.post(PRODUCE, "").refused(503, "overloaded");
 
-    reply.has("/retriable", "true").has("/queued", "7").has("/outcome", "'not-written'");
+    reply.has("/retriable", "true").has("/nextSequence", "7").has("/outcome", "'not-written'");
     assertThat(reply.header("Retry-After")).contains("1");
     assertThat(log).doesNotContain("Too busy");
   }

@@ -32,7 +32,7 @@ class ErrorTableTest {
     assertThat(documented)
         .containsExactlyInAnyOrderElementsOf(
             Stream.of(ErrorCode.values())
-                .map(code -> code.status() + " `" + code.code() + "`")
+                .map(code -> ErrorStatuses.of(code) + " `" + code.code() + "`")
                 .toList());
   }
 }

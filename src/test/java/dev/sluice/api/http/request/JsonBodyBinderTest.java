@@ -82,7 +82,7 @@ class JsonBodyBinderTest {
     SluiceException refusal = refusal(body);
 
     assertThat(refusal.code()).isEqualTo(ErrorCode.INVALID_REQUEST);
-    assertThat(refusal.facts()).containsEntry("field", field);
+    assertThat(refusal.field()).isEqualTo(field);
     assertThat(refusal.detail()).contains(words);
   }
 
@@ -101,8 +101,7 @@ class JsonBodyBinderTest {
 
   @Test
   void deepNestingIsRefusedWhereItBegins() {
-    assertThat(refusal("{'lines':" + "[".repeat(100_000)).facts())
-        .containsEntry("field", "lines[0]");
+    assertThat(refusal("{'lines':" + "[".repeat(100_000)).field()).isEqualTo("lines[0]");
   }
 
   @Test

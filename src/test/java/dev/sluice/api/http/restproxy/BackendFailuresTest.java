@@ -7,6 +7,7 @@ import dev.sluice.api.http.errors.ErrorResponder;
 import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.RefusalFacts.PartlyWritten;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.testkit.client.TestJson;
@@ -62,7 +63,7 @@ class BackendFailuresTest {
 
     assertThat(
             new ProduceOffsetsRenderer(Dialect.CONFLUENT, rejected)
-                .tryRenderFailure(unconfirmed.with("offsets", entries), response))
+                .tryRenderFailure(unconfirmed.with(new PartlyWritten(entries)), response))
         .isTrue();
 
     assertThat(body())
@@ -80,7 +81,8 @@ class BackendFailuresTest {
 
     assertThat(
             answer.tryRenderFailure(
-                unconfirmed.with("offsets", List.of(new WrittenOffsets.RecordResult(2, null))),
+                unconfirmed.with(
+                    new PartlyWritten(List.of(new WrittenOffsets.RecordResult(2, null)))),
                 response))
         .isFalse();
     assertThat(body()).isEmpty();

@@ -8,6 +8,7 @@ import dev.sluice.api.http.json.JsonSpan;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.NewRecords;
+import dev.sluice.engine.RefusalFacts.FaultyLine;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.ingest.ProduceBatchBuilder;
 
@@ -85,7 +86,7 @@ final class RawBodyParser {
     if (JsonScanner.skipSpace(bytes, at, end) < end) {
       throw ErrorCode.INVALID_REQUEST
           .because("The body's lines end in CR alone. Save it with LF or CRLF line ends.")
-          .with("line", 1);
+          .with(new FaultyLine(1));
     }
   }
 
@@ -102,8 +103,8 @@ final class RawBodyParser {
         refusal
             .code()
             .because("Refused at line " + line + ". " + refusal.detail())
-            .with("line", line);
-    Object field = refusal.facts().get("field");
-    return field == null ? located : located.with("field", field);
+            .with(new FaultyLine(line));
+    String field = refusal.field();
+    return field == null ? located : located.at(field);
   }
 }

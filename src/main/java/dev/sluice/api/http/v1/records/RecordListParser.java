@@ -10,7 +10,6 @@ import dev.sluice.api.http.json.JsonReader;
 import dev.sluice.api.http.json.JsonSpan;
 import dev.sluice.engine.DataFormat;
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.FieldPaths;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.SluiceException;
@@ -75,7 +74,7 @@ final class RecordListParser {
       try {
         readRecord();
       } catch (SluiceException e) {
-        throw FieldPaths.within("records", batch.count(), e);
+        throw e.within("records", batch.count());
       }
     }
   }

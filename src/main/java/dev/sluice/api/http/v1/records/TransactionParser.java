@@ -8,7 +8,6 @@ import dev.sluice.api.http.json.JsonFieldNames;
 import dev.sluice.api.http.json.JsonReader;
 import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.FieldPaths;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Producers.CursorCommit;
@@ -172,14 +171,14 @@ final class TransactionParser {
       return new CursorCommit(
           required(consumer, "consumer", COMMIT), required(cursor, "cursor", COMMIT), guard);
     } catch (SluiceException e) {
-      throw FieldPaths.within("commit", e);
+      throw e.within("commit");
     }
   }
 
   private static SluiceException locate(int index, SluiceException refusal) {
     boolean blamesTopic =
         refusal.code() == ErrorCode.TOPIC_NOT_FOUND || refusal.code() == ErrorCode.FORBIDDEN;
-    return FieldPaths.within("writes", index, blamesTopic ? refusal.at("topic") : refusal);
+    return (blamesTopic ? refusal.at("topic") : refusal).within("writes", index);
   }
 
   private static <T> T required(@Nullable T value, String field, String example) {

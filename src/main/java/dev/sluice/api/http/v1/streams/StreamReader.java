@@ -16,6 +16,7 @@ import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.ReadMemory;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.RecordSlice;
+import dev.sluice.engine.RefusalFacts.OffsetBounds;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
@@ -233,8 +234,8 @@ final class StreamReader implements AutoCloseable {
 
   /** The log start, if the refusal says that it has moved past the offset. Else it is thrown. */
   private static long logStartAbove(long offset, SluiceException refusal) {
-    if (refusal.facts().get("logStartOffset") instanceof Long logStart && logStart > offset) {
-      return logStart;
+    if (refusal.facts() instanceof OffsetBounds bounds && bounds.logStartOffset() > offset) {
+      return bounds.logStartOffset();
     }
     throw refusal;
   }

@@ -1,0 +1,27 @@
+package dev.sluice.engine;
+
+import java.util.List;
+
+/** What a refusal tells a program beyond its code. Each API decides how to show these. */
+public sealed interface RefusalFacts {
+  /** The offsets that a partition has, for an offset outside them. */
+  record OffsetBounds(long logStartOffset, long highWatermark) implements RefusalFacts {}
+
+  /** Where reading can go on, after a corrupt batch. */
+  record ResumeOffset(long nextOffset) implements RefusalFacts {}
+
+  /** Why a consumer was evicted, such as {@code session-timeout}. */
+  record EvictedBecause(String reason) implements RefusalFacts {}
+
+  /** The sequence that a producer writes next, for one that was refused. */
+  record ExpectedSequence(long nextSequence) implements RefusalFacts {}
+
+  /** What became of each record of a write that failed in part. */
+  record PartlyWritten(List<WrittenOffsets.RecordResult> offsets) implements RefusalFacts {}
+
+  /** The line of a text that is at fault, counted from 1. */
+  record FaultyLine(int line) implements RefusalFacts {}
+
+  /** The replica that can serve the request in place of this one. */
+  record OwnedElsewhere(OwnerReplica owner) implements RefusalFacts {}
+}
