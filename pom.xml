@@ -48,6 +48,7 @@
     <rocksdb.version>11.8.1</rocksdb.version>
     <spotless.version>3.11.0</spotless.version>
     <springdoc.version>3.2.0</springdoc.version>
+    <therapi.version>0.15.0</therapi.version>
     <uplot.version>1.6.30</uplot.version>
     <zstd.version>1.6.0-1</zstd.version>
 
@@ -126,6 +127,13 @@
       <groupId>org.springdoc</groupId>
       <artifactId>springdoc-openapi-starter-webmvc-ui</artifactId>
       <version>${springdoc.version}</version>
+    </dependency>
+    <!-- Lets springdoc take its descriptions from Javadoc. -->
+    <dependency>
+      <groupId>com.github.therapi</groupId>
+      <artifactId>therapi-runtime-javadoc</artifactId>
+      <version>${therapi.version}</version>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.webjars.npm</groupId>
@@ -288,7 +296,15 @@
             <configuration>
               <compilerArgs combine.children="append">
                 <arg>${error-prone.source}</arg>
+                <arg>-Ajavadoc.packages=dev.sluice.api.http</arg>
               </compilerArgs>
+              <annotationProcessorPaths combine.children="append">
+                <path>
+                  <groupId>com.github.therapi</groupId>
+                  <artifactId>therapi-runtime-javadoc-scribe</artifactId>
+                  <version>${therapi.version}</version>
+                </path>
+              </annotationProcessorPaths>
             </configuration>
           </execution>
           <execution>

@@ -5,7 +5,7 @@ import java.util.List;
 /** What a refusal tells a program beyond its code. Each API decides how to show these. */
 public sealed interface RefusalFacts {
   /** The offsets that a partition has, for an offset outside them. */
-  record OffsetBounds(long logStartOffset, long highWatermark) implements RefusalFacts {}
+  record ValidOffsets(long logStartOffset, long highWatermark) implements RefusalFacts {}
 
   /** Where reading can go on, after a corrupt batch. */
   record ResumeOffset(long nextOffset) implements RefusalFacts {}

@@ -31,7 +31,7 @@ public final class Refusals {
         .because(
             "Offset %s is outside %s. Use one from %s to %s."
                 .formatted(offset, partition, logStartOffset, highWatermark))
-        .with(new RefusalFacts.OffsetBounds(logStartOffset, highWatermark));
+        .with(new RefusalFacts.ValidOffsets(logStartOffset, highWatermark));
   }
 
   /**

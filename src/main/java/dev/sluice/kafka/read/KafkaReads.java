@@ -4,7 +4,7 @@ import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.RecordSlice;
-import dev.sluice.engine.RefusalFacts.OffsetBounds;
+import dev.sluice.engine.RefusalFacts.ValidOffsets;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
@@ -190,7 +190,7 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
       } catch (SluiceException e) {
         // Retention may pass the place between finding and reading it. It is then found again.
         boolean passed =
-            e.facts() instanceof OffsetBounds bounds && bounds.logStartOffset() > offset;
+            e.facts() instanceof ValidOffsets bounds && bounds.logStartOffset() > offset;
         if (!passed || from instanceof OffsetQuery.AtOffset) {
           throw e;
         }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.OffsetQuery;
-import dev.sluice.engine.RefusalFacts.OffsetBounds;
+import dev.sluice.engine.RefusalFacts.ValidOffsets;
 import dev.sluice.testkit.storage.StorageScenario;
 import dev.sluice.testkit.storage.TestStorage;
 import dev.sluice.testkit.storage.TestStorage.TextRecord;
@@ -59,7 +59,7 @@ class RetentionTest extends StorageScenario {
     data.storage().admin().advanceStarts(Map.of(data.log("t"), 250L));
     assertThat(refusal(ErrorCode.OFFSET_OUT_OF_RANGE, () -> data.read("t", 249, 1)).facts())
         .isInstanceOfSatisfying(
-            OffsetBounds.class, bounds -> assertThat(bounds.logStartOffset()).isEqualTo(250));
+            ValidOffsets.class, bounds -> assertThat(bounds.logStartOffset()).isEqualTo(250));
 
     data.kill();
     data.open();

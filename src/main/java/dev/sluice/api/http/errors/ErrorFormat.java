@@ -5,7 +5,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** How another API than the native one words its errors. */
+/** The error responses of an API other than the native one, such as the REST Proxy's. */
 public interface ErrorFormat {
   /** Null if the request is not for this API. It may have failed before any route was found. */
   @Nullable ErrorDocument format(HttpServletRequest request, SluiceException refusal);

@@ -28,16 +28,18 @@ import org.slf4j.LoggerFactory;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
-import org.springframework.stereotype.Component;
 import org.springframework.web.ErrorResponse;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.RestControllerAdvice;
 import org.springframework.web.util.DisconnectedClientHelper;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * The one error mapper. It answers any failure with an RFC 9457 problem document, unless an {@link
- * ErrorFormat} claims the request.
+ * Writes the response to every failed request, whatever threw: a handler, Spring MVC, a filter or a
+ * future. The body is an RFC 9457 problem document, unless an {@link ErrorFormat} claims the
+ * request.
  */
-@Component
+@RestControllerAdvice
 public final class ErrorResponder implements MeterBinder {
   private static final Logger LOG = LoggerFactory.getLogger(ErrorResponder.class);
   private static final JsonMapper JSON = JsonMapper.shared();
@@ -67,9 +69,10 @@ public final class ErrorResponder implements MeterBinder {
   }
 
   /**
-   * Writes the answer to a failed request, from any thread. It does nothing more than log a bug if
-   * the response has already begun or the client has gone.
+   * May be called from any thread. If the response has begun or the client has gone, it only logs a
+   * bug.
    */
+  @ExceptionHandler
   public void write(HttpServletRequest request, HttpServletResponse response, Throwable failure) {
     Throwable cause = unwrap(failure);
     SluiceException refusal =
@@ -147,7 +150,7 @@ public final class ErrorResponder implements MeterBinder {
 
   /** The members that facts add to a problem document. The owning replica is never shown. */
   private static Map<String, Object> members(@Nullable RefusalFacts facts) {
-    if (facts instanceof RefusalFacts.OffsetBounds bounds) {
+    if (facts instanceof RefusalFacts.ValidOffsets bounds) {
       var members = new LinkedHashMap<String, Object>();
       members.put("logStartOffset", bounds.logStartOffset());
       members.put("highWatermark", bounds.highWatermark());

@@ -1,4 +1,4 @@
-/** Turns every failure, from Tomcat's request parser to the engine, into a problem document. */
+/** Turns every failure into an HTTP status and a problem document. */
 @NullMarked
 package dev.sluice.api.http.errors;
 

@@ -10,9 +10,13 @@ import io.swagger.v3.core.converter.ModelConverterContext;
 import io.swagger.v3.core.util.Json;
 import io.swagger.v3.oas.models.Components;
 import io.swagger.v3.oas.models.media.Schema;
+import java.lang.reflect.Method;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
+import java.util.Objects;
+import org.hibernate.validator.constraints.Range;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
@@ -53,11 +57,7 @@ final class RecordSchemaConverter implements ModelConverter {
       if (field.type() instanceof Class<?> type && type.isEnum()) {
         setChoices(property, type);
       }
-      if (field.type().equals(Object.class)) {
-        // Any JSON value. Typed as an object, it would keep generated clients from sending text.
-        property.setTypes(null);
-        property.setType(null);
-      }
+      describeLimits(property, field.accessor());
       if (field.required()) {
         required.add(field.name());
       } else if (property.getTypes() != null) {
@@ -71,6 +71,17 @@ final class RecordSchemaConverter implements ModelConverter {
       }
     }
     model.setRequired(required.isEmpty() ? null : required);
+  }
+
+  /** Swagger ignores {@link Range}, and gives every {@code @Size} a least length. */
+  private static void describeLimits(Schema<?> property, Method accessor) {
+    Range range = accessor.getAnnotation(Range.class);
+    if (range != null) {
+      property.minimum(BigDecimal.valueOf(range.min())).maximum(BigDecimal.valueOf(range.max()));
+    }
+    if (Objects.equals(property.getMinLength(), 0)) {
+      property.setMinLength(null);
+    }
   }
 
   @SuppressWarnings("unchecked") // An enum's schema is one of strings.

@@ -7,8 +7,9 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * The refusals that a handler documents. It need not list {@code invalid-request}, nor what any
- * route may answer, such as {@code forbidden} or {@code internal}.
+ * The refusals that a handler documents. It need not list those that follow from its parameters
+ * (see {@link ErrorResponseCustomizer}), nor what any route may return, such as {@code
+ * invalid-request}, {@code forbidden} or {@code internal}.
  */
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.METHOD)

@@ -13,12 +13,13 @@ import org.springframework.web.servlet.mvc.method.RequestMappingInfo;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
 
 /**
- * Finds a route by its method and its last word, such as {@code records} or {@code poll}. For a
- * path with a variable Spring tries every route, which is a sixth of a small produce. It still does
- * whenever this finds no route or several, so refusals and ties are as usual.
+ * Finds a route by its method and last path segment, such as {@code records} or {@code poll}. For a
+ * path with a variable Spring tries every route, which takes a sixth of the time of a small
+ * produce. If the index finds no route or several, Spring's own search runs, so errors and ties are
+ * unchanged.
  */
 final class IndexedHandlerMapping extends RequestMappingHandlerMapping {
-  /** Stands for the last word of the routes that end in a variable. They are tried second. */
+  /** Stands for the last segment of the routes that end in a variable. They are tried second. */
   private static final String VARIABLE = "{}";
 
   private final Map<RouteKey, List<Route>> routes = new HashMap<>(); // Complete before any request.

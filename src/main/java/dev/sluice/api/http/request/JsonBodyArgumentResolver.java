@@ -7,6 +7,7 @@ import dev.sluice.api.http.body.BufferedBody;
 import dev.sluice.api.http.body.RequestBodyReader;
 import dev.sluice.engine.Limits;
 import jakarta.servlet.http.HttpServletRequest;
+import jakarta.validation.Valid;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodParameter;
 import org.springframework.web.bind.annotation.RequestBody;
@@ -16,12 +17,14 @@ import org.springframework.web.method.support.HandlerMethodArgumentResolver;
 import org.springframework.web.method.support.ModelAndViewContainer;
 
 /**
- * Supplies each {@code @RequestBody} that is a record. Spring's message converters are bypassed:
- * they go by the media type, and rebuild a body that is labelled as a form from its parameters.
+ * Supplies each {@code @RequestBody} that is a record, and validates one that is {@code @Valid}.
+ * Spring's message converters are bypassed: they go by the media type, and rebuild a body that is
+ * labelled as a form from its parameters.
  */
 final class JsonBodyArgumentResolver implements HandlerMethodArgumentResolver {
   private final RequestBodyReader bodies;
   private final int maxEntries;
+  private final BodyConstraints constraints = new BodyConstraints();
 
   JsonBodyArgumentResolver(RequestBodyReader bodies, Limits limits) {
     this.bodies = bodies;
@@ -43,7 +46,11 @@ final class JsonBodyArgumentResolver implements HandlerMethodArgumentResolver {
     try (BufferedBody body =
         bodies.readJson(requireNonNull(request.getNativeRequest(HttpServletRequest.class)))) {
       String text = new String(body.bytes(), body.start(), body.length(), UTF_8);
-      return JsonBodyBinder.read(text, parameter.getParameterType(), maxEntries);
+      Object bound = JsonBodyBinder.read(text, parameter.getParameterType(), maxEntries);
+      if (parameter.hasParameterAnnotation(Valid.class)) {
+        constraints.check(bound);
+      }
+      return bound;
     }
   }
 }

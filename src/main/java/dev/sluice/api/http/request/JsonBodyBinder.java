@@ -62,14 +62,14 @@ public final class JsonBodyBinder {
     return read(body, type, maxEntries, /* lenient= */ false);
   }
 
-  /** The longest sensible list names every partition. A small server still takes ordinary lists. */
+  /** A list may name every partition. A low limit on partitions does not shorten other lists. */
   static int maxEntries(Limits limits) {
     return Math.max(limits.partitions(), Limits.DEFAULTS.partitions());
   }
 
   /**
-   * Reads the body of a {@link Lenient} route. It skips unknown fields that are no near miss of a
-   * known one, takes {@code null} for {@code {}}, and does not mind whether a number or a boolean
+   * Reads the body of a {@link Lenient} route. It skips unknown fields that are not misspellings of
+   * a known one, takes {@code null} for {@code {}}, and does not mind whether a number or a boolean
    * is quoted.
    */
   public static <T> T readLeniently(String body, Class<T> type, Limits limits) {
@@ -135,7 +135,7 @@ public final class JsonBodyBinder {
     @Nullable Object[] values = new Object[fields.size()];
     var seen = new BitSet();
     String skipped = null;
-    @Nullable String[] nearMisses = new String[fields.size()];
+    @Nullable String[] misspellings = new String[fields.size()];
     for (String name = json.nextName(); name != null; name = json.nextName()) {
       String field = child(path, name);
       int index = shape.names().indexOf(name);
@@ -143,7 +143,7 @@ public final class JsonBodyBinder {
         skipped = skipped == null ? field : skipped;
         int meant = json.nextToken() == JsonToken.VALUE_NULL ? -1 : shape.indexMeantBy(name);
         if (meant >= 0) {
-          nearMisses[meant] = name;
+          misspellings[meant] = name;
         }
         json.skipChildren();
         continue;
@@ -164,17 +164,17 @@ public final class JsonBodyBinder {
     }
     for (int i = 0; i < values.length; i++) {
       if (values[i] == null) {
-        checkAbsent(fields.get(i), nearMisses[i], path);
+        checkAbsent(fields.get(i), misspellings[i], path);
       }
     }
     return shape.create(values);
   }
 
-  /** Ignoring a near miss would apply a default that its sender meant to change. */
+  /** Ignoring a misspelt field would apply a default that its sender meant to change. */
   private static void checkAbsent(
-      JsonObjectType.JsonField absent, @Nullable String nearMiss, String path) {
-    if (nearMiss != null) {
-      String field = child(path, nearMiss);
+      JsonObjectType.JsonField absent, @Nullable String misspelling, String path) {
+    if (misspelling != null) {
+      String field = child(path, misspelling);
       throw INVALID_REQUEST
           .because(
               "%s is not a field here. Write it as %s."

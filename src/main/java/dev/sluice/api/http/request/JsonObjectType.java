@@ -2,6 +2,7 @@ package dev.sluice.api.http.request;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.lang.reflect.Constructor;
+import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
 import java.util.List;
@@ -23,17 +24,17 @@ public final class JsonObjectType {
 
   private final List<JsonField> fields;
   private final List<String> names;
-  private final MisspellingMatcher nearMisses;
+  private final MisspellingMatcher misspellings;
   private final Constructor<?> constructor;
 
   /** One component of the record. */
-  public record JsonField(String name, Type type, boolean required) {}
+  public record JsonField(String name, Type type, boolean required, Method accessor) {}
 
   private JsonObjectType(Class<?> type) {
     List<RecordComponent> components = List.of(type.getRecordComponents());
     fields = components.stream().map(JsonObjectType::field).toList();
     names = fields.stream().map(JsonField::name).toList();
-    nearMisses = new MisspellingMatcher(names);
+    misspellings = new MisspellingMatcher(names);
     try {
       constructor =
           type.getDeclaredConstructor(
@@ -56,9 +57,9 @@ public final class JsonObjectType {
     return names;
   }
 
-  /** The index of the field that an unknown name is a near miss of, or -1. */
+  /** The index of the field that an unknown name is a misspelling of, or -1. */
   int indexMeantBy(String unknown) {
-    String meant = nearMisses.meantBy(unknown);
+    String meant = misspellings.meantBy(unknown);
     return meant == null ? -1 : names.indexOf(meant);
   }
 
@@ -72,6 +73,7 @@ public final class JsonObjectType {
     return new JsonField(
         renamed == null ? component.getName() : renamed.value(),
         component.getGenericType(),
-        !nullable);
+        !nullable,
+        component.getAccessor());
   }
 }

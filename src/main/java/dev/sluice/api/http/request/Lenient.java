@@ -6,8 +6,8 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * Marks a controller whose protocol is not ours to make strict. Its routes allow a trailing slash,
- * and ignore query parameters and bodies that they do not use.
+ * Marks a controller of a protocol that others define, whose clients expect leniency. Its routes
+ * allow a trailing slash, and ignore query parameters and bodies that they do not use.
  */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)

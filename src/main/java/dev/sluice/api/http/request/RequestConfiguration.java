@@ -51,7 +51,7 @@ class RequestConfiguration implements WebMvcConfigurer {
     };
   }
 
-  /** Stands in for the filter that Spring Boot would add. The dispatcher does the same work. */
+  /** Turns off a filter of Spring Boot's whose work the dispatcher servlet repeats. */
   @Bean
   FilterRegistrationBean<RequestContextFilter> noRequestContextFilter() {
     var registration = new FilterRegistrationBean<>(new RequestContextFilter());

@@ -3,13 +3,10 @@ package dev.sluice.api.http.request;
 import static dev.sluice.engine.ErrorCode.INVALID_REQUEST;
 
 import dev.sluice.engine.Names;
-import io.swagger.v3.oas.annotations.Operation;
-import io.swagger.v3.oas.annotations.Parameter;
-import io.swagger.v3.oas.annotations.enums.ParameterIn;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.lang.reflect.Method;
-import java.util.ArrayList;
+import java.lang.reflect.Parameter;
 import java.util.Enumeration;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -71,22 +68,18 @@ final class StrictUrlInterceptor implements HandlerInterceptor {
   }
 
   static Set<String> queryParameters(Method method) {
-    var documented = new ArrayList<>(List.of(method.getAnnotationsByType(Parameter.class)));
-    Operation operation = method.getAnnotation(Operation.class);
-    if (operation != null) {
-      documented.addAll(List.of(operation.parameters()));
-    }
     var names = new LinkedHashSet<String>();
-    for (java.lang.reflect.Parameter argument : method.getParameters()) {
+    for (Parameter argument : method.getParameters()) {
       RequestParam bound = argument.getAnnotation(RequestParam.class);
       if (bound != null) {
         String alias = bound.name().isEmpty() ? bound.value() : bound.name();
         names.add(alias.isEmpty() ? argument.getName() : alias);
       }
     }
-    documented.stream()
-        .filter(parameter -> parameter.in() == ParameterIn.QUERY)
-        .forEach(parameter -> names.add(parameter.name()));
+    QueryParameters unbound = method.getAnnotation(QueryParameters.class);
+    if (unbound != null) {
+      names.addAll(List.of(unbound.value()));
+    }
     return names;
   }
 }

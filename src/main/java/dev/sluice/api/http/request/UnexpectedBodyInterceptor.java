@@ -38,7 +38,7 @@ final class UnexpectedBodyInterceptor implements HandlerInterceptor {
         && hasBody(request)
         && !readsBody(route, request.getMethod())) {
       if (StrictUrlInterceptor.isLenient(route.getBeanType())) {
-        bodies.readRaw(request).close(); // An unread body would hide a closed connection.
+        bodies.readRaw(request).close(); // Tomcat sees a disconnect only after the body is read.
       } else {
         check(request, route);
       }

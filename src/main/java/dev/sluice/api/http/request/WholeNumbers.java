@@ -6,6 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Whole numbers in a path, a query or a body. Ranges include both ends. */
 public final class WholeNumbers {
+  private static final int DEFAULT_PAGE_LIMIT = 1000;
+
   private WholeNumbers() {}
 
   /** Reads decimal digits with an optional minus, and refuses all else as the given field. */
@@ -27,6 +29,11 @@ public final class WholeNumbers {
   /** A partition's number, given as the path or query parameter {@code partition}. */
   public static int partition(String text) {
     return parseInt("partition", text, 0, Integer.MAX_VALUE);
+  }
+
+  /** The query parameter {@code limit} of a route that lists things by name. */
+  public static int pageLimit(@Nullable String text) {
+    return text == null ? DEFAULT_PAGE_LIMIT : parseInt("limit", text, 1, Integer.MAX_VALUE);
   }
 
   public static long check(String field, long value, long min, long max) {
@@ -51,7 +58,7 @@ public final class WholeNumbers {
     return true;
   }
 
-  private static SluiceException outside(String field, String given, long min, long max) {
+  static SluiceException outside(String field, String given, long min, long max) {
     return FieldChecks.mustBe(field, "a whole number from " + min + " to " + max, given);
   }
 }

@@ -4,7 +4,7 @@ import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.PartitionOffset;
-import dev.sluice.engine.RefusalFacts.OffsetBounds;
+import dev.sluice.engine.RefusalFacts.ValidOffsets;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
@@ -84,7 +84,7 @@ final class ClientOffsets {
     }
     IndexedOffset entry = entries.get(Integer.parseInt(blamed.group(1)));
     SluiceException reworded = refusal;
-    if (refusal.facts() instanceof OffsetBounds bounds) {
+    if (refusal.facts() instanceof ValidOffsets bounds) {
       reworded =
           Refusals.offsetOutOfRange(
               entry.next().partition(),

@@ -7,13 +7,10 @@ import static dev.sluice.engine.ErrorCode.OVERLOADED;
 import static dev.sluice.security.Right.ADMIN;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
-import dev.sluice.api.http.openapi.BodyExample;
 import dev.sluice.api.http.openapi.Refuses;
 import dev.sluice.engine.Backups;
 import dev.sluice.engine.Names;
 import dev.sluice.security.Needs;
-import io.swagger.v3.oas.annotations.Operation;
-import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -32,32 +29,31 @@ final class BackupsController {
     this.backups = backups;
   }
 
-  @Schema(description = "A backup to make.")
-  record CreateBackupRequest(
-      @Schema(
-              description =
-                  "The name of its directory, under the rule for topics. The default is the time in UTC.")
-          @Nullable String name) {}
+  /**
+   * A backup to make.
+   *
+   * @param name The name of its directory, under the rule for topics. The default is the time in
+   *     UTC.
+   */
+  record CreateBackupRequest(@Nullable String name) {}
 
-  @Schema(description = "A backup that is whole and synced.")
-  record BackupResponse(
-      String name,
-      @Schema(description = "Its directory, on the server.") String location,
-      @Schema(description = "The size of its files, including those shared through hard links.")
-          long sizeBytes) {}
+  /**
+   * A backup that is whole and synced.
+   *
+   * @param location Its directory, on the server.
+   * @param sizeBytes The size of its files, including those shared through hard links.
+   */
+  record BackupResponse(String name, String location, long sizeBytes) {}
 
+  /**
+   * Make a backup. Writes a data directory under {@code sluice.storage.backup-dir}, which must be
+   * set. It has everything that was acknowledged before this request. Writes go on meanwhile. One
+   * backup is made at a time.
+   */
   @PostMapping(path = "/v1/backups", produces = APPLICATION_JSON_VALUE)
   @ResponseStatus(HttpStatus.CREATED)
-  @Operation(
-      summary = "Make a backup",
-      description =
-          "Writes a data directory under `sluice.storage.backup-dir`, which must be set. It has"
-              + " everything that was acknowledged before this request. Writes go on meanwhile."
-              + " One backup is made at a time.")
-  @BodyExample(name = "timed", summary = "Named after the time", json = "{}")
-  @BodyExample(name = "named", summary = "With a name", json = "{\"name\": \"before-upgrade\"}")
-  @Refuses({BACKUPS_DISABLED, BACKUP_EXISTS, OVERLOADED, DISK_FULL})
   @Needs(value = ADMIN, on = Needs.ALL)
+  @Refuses({BACKUPS_DISABLED, BACKUP_EXISTS, OVERLOADED, DISK_FULL})
   CompletableFuture<BackupResponse> createBackup(@RequestBody CreateBackupRequest request) {
     String name = request.name();
     return backups

@@ -4,8 +4,6 @@ import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.sluice.engine.Engine;
 import dev.sluice.security.Needs;
-import io.swagger.v3.oas.annotations.Operation;
-import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.List;
@@ -23,19 +21,21 @@ final class ClusterController {
     this.engine = engine;
   }
 
-  @Schema(description = "What this server runs on.")
-  record Cluster(
-      @Schema(description = "`embedded` or `kafka`.") String engine,
-      String clusterId,
-      List<Broker> brokers) {}
+  /**
+   * What this server runs on.
+   *
+   * @param engine {@code embedded} or {@code kafka}.
+   */
+  record Cluster(String engine, String clusterId, List<Broker> brokers) {}
 
-  @Schema(description = "A node that holds partitions.")
+  /** A node that holds partitions. */
   record Broker(int id, String host, int port) {}
 
+  /**
+   * Describe the cluster. The embedded engine is broker 0, at the address that this request came
+   * to.
+   */
   @GetMapping(path = "/v1/cluster", produces = APPLICATION_JSON_VALUE)
-  @Operation(
-      summary = "Describe the cluster",
-      description = "The embedded engine is broker 0, at the address that this request came to.")
   @Needs({})
   CompletableFuture<Cluster> getCluster(HttpServletRequest request) {
     var self = new Broker(0, request.getServerName(), request.getServerPort());

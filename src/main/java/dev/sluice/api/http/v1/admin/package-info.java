@@ -1,4 +1,6 @@
-/** The route that backs the server up. */
+/**
+ * The routes about the server itself: its cluster, its backups, and who it takes the caller for.
+ */
 @NullMarked
 package dev.sluice.api.http.v1.admin;
 

@@ -9,15 +9,20 @@ import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-@Schema(name = "Consumer", description = "A consumer as it stands, with the options in force.")
+/**
+ * A consumer as it stands, with the options in force.
+ *
+ * @param id Names the consumer in its routes, also after a restart.
+ * @param cursor The last acknowledged cursor. A poll with it delivers again whatever is not
+ *     acknowledged.
+ * @param generation Rises with each rebalance of the group.
+ */
+@Schema(name = "Consumer")
 @JsonInclude(JsonInclude.Include.NON_NULL)
 record ConsumerResponse(
-    @Schema(description = "Names the consumer in its routes, also after a restart.") String id,
-    @Schema(
-            description =
-                "The last acknowledged cursor. A poll with it delivers again whatever is not acknowledged.")
-        String cursor,
-    @Schema(description = "Rises with each rebalance of the group.") int generation,
+    String id,
+    String cursor,
+    int generation,
     List<PositionJson> assignment,
     @Nullable String group,
     @Nullable String name,
@@ -36,7 +41,7 @@ record ConsumerResponse(
 
   static ConsumerResponse of(Consumers.ConsumerInfo view) {
     ConsumerOptions options = view.options();
-    Subscription interest = view.subscription();
+    Subscription subscription = view.subscription();
     return new ConsumerResponse(
         view.id(),
         view.cursor(),
@@ -44,9 +49,9 @@ record ConsumerResponse(
         PositionJson.of(view.assignment()),
         options.group(),
         options.name(),
-        interest instanceof Subscription.ByName named ? named.topics() : null,
-        interest instanceof Subscription.ByPattern matching ? matching.pattern() : null,
-        interest instanceof Subscription.Manual byHand
+        subscription instanceof Subscription.ByName named ? named.topics() : null,
+        subscription instanceof Subscription.ByPattern matching ? matching.pattern() : null,
+        subscription instanceof Subscription.Manual byHand
             ? PartitionJson.of(byHand.partitions())
             : null,
         EnumNames.wireName(options.autoOffsetReset()),

@@ -1,7 +1,5 @@
 package dev.sluice.api.http.v1.consumers;
 
-import static dev.sluice.engine.ErrorCode.CONSUMER_EVICTED;
-import static dev.sluice.engine.ErrorCode.CONSUMER_NOT_FOUND;
 import static dev.sluice.engine.ErrorCode.CURSOR_REQUIRED;
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.NOT_SUBSCRIBED;
@@ -17,16 +15,13 @@ import static dev.sluice.security.Right.CONSUME;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import dev.sluice.api.http.openapi.BodyExample;
 import dev.sluice.api.http.openapi.Refuses;
 import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.engine.Consumers;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
-import io.swagger.v3.oas.annotations.Operation;
-import io.swagger.v3.oas.annotations.Parameter;
-import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
+import jakarta.validation.Valid;
 import java.net.URI;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -54,25 +49,29 @@ final class ConsumersController {
     this.consumers = consumers;
   }
 
-  @Schema(description = "The partitions to hold by hand.")
-  record AssignmentRequest(
-      @Schema(description = "An empty list gives everything up.") List<PartitionJson> partitions) {}
+  /**
+   * The partitions to hold by hand.
+   *
+   * @param partitions An empty list gives everything up.
+   */
+  record AssignmentRequest(List<@Valid PartitionJson> partitions) {}
 
-  @Schema(
-      description =
-          "At most one of `cursor` and `offsets`. With neither, what is acknowledged already is stored.")
-  record CommitRequest(
-      @Schema(description = "The cursor of the poll whose records have been processed.")
-          @Nullable String cursor,
-      @Schema(description = "Stored all or not at all. An empty list alone commits nothing.")
-          @Nullable List<OffsetJson> offsets) {}
+  /**
+   * At most one of {@code cursor} and {@code offsets}. With neither, what is acknowledged already
+   * is stored.
+   *
+   * @param cursor The cursor of the poll whose records have been processed.
+   * @param offsets Stored all or not at all. An empty list alone commits nothing.
+   */
+  record CommitRequest(@Nullable String cursor, @Nullable List<@Valid OffsetJson> offsets) {}
 
-  @Schema(description = "What a commit stored.")
+  /**
+   * What a commit stored.
+   *
+   * @param lost Partitions that moved away with deliveries that were not committed.
+   */
   @JsonInclude(JsonInclude.Include.NON_NULL)
-  record CommitResponse(
-      List<OffsetJson> offsets,
-      @Schema(description = "Partitions that moved away with deliveries that were not committed.")
-          @Nullable List<PartitionJson> lost) {
+  record CommitResponse(List<OffsetJson> offsets, @Nullable List<PartitionJson> lost) {
     static CommitResponse of(Consumers.Committed committed) {
       return new CommitResponse(
           OffsetJson.of(committed.offsets()),
@@ -80,40 +79,33 @@ final class ConsumersController {
     }
   }
 
-  @Schema(description = "What the consumer holds now.")
+  /**
+   * What the consumer holds now.
+   *
+   * @param revoking Partitions that move to another member once they are committed.
+   */
   record HeartbeatResponse(
-      int generation,
-      List<PositionJson> assignment,
-      @Schema(description = "Partitions that move to another member once they are committed.")
-          List<PartitionJson> revoking) {
+      int generation, List<PositionJson> assignment, List<PartitionJson> revoking) {
     static HeartbeatResponse of(Consumers.Heartbeat beat) {
       return new HeartbeatResponse(
           beat.generation(), PositionJson.of(beat.assignment()), PartitionJson.of(beat.revoking()));
     }
   }
 
+  /**
+   * Create a consumer. With {@code topics} or {@code pattern} it joins a group, which gives each
+   * partition to one member. With {@code partitions} it takes those by hand. The other routes need
+   * its {@code id}.
+   */
   @PostMapping(produces = APPLICATION_JSON_VALUE)
   @ResponseStatus(HttpStatus.CREATED)
-  @Operation(
-      summary = "Create a consumer",
-      description =
-          "With `topics` or `pattern` it joins a group, which gives each partition to one member."
-              + " With `partitions` it takes those by hand. The other routes need its `id`.")
-  @BodyExample(
-      name = "subscribed",
-      summary = "Join the group billing",
-      json = "{\"group\": \"billing\", \"topics\": [\"orders\"]}")
-  @BodyExample(
-      name = "byHand",
-      summary = "Take one partition by hand",
-      json = "{\"partitions\": [{\"topic\": \"orders\", \"partition\": 0}]}")
-  @Refuses({TOPIC_NOT_FOUND, PARTITION_NOT_FOUND, SUBSCRIPTION_CONFLICT, LIMIT_EXCEEDED})
   @Needs(CONSUME)
+  @Refuses({TOPIC_NOT_FOUND, PARTITION_NOT_FOUND, SUBSCRIPTION_CONFLICT, LIMIT_EXCEEDED})
   CompletableFuture<ResponseEntity<ConsumerResponse>> createConsumer(
-      @RequestBody CreateConsumerRequest request, Caller caller) {
+      @Valid @RequestBody CreateConsumerRequest request, Caller caller) {
     return caller
         .restrict(consumers)
-        .create(request.toOptions(), request.toInterest())
+        .create(request.toOptions(), request.toSubscription())
         .thenApply(ConsumerResponse::of)
         .thenApply(
             consumer ->
@@ -121,95 +113,61 @@ final class ConsumersController {
                     .body(consumer));
   }
 
+  /**
+   * Describe a consumer. Its last acknowledged cursor, its positions and its options. Like every
+   * request, this is a heartbeat.
+   */
   @GetMapping(path = "/{id}", produces = APPLICATION_JSON_VALUE)
-  @Operation(
-      summary = "Describe a consumer",
-      description =
-          "Its last acknowledged cursor, its positions and its options. Like every request, this is a heartbeat.")
-  @Refuses({CONSUMER_NOT_FOUND, CONSUMER_EVICTED})
   @Needs(CONSUME)
   CompletableFuture<ConsumerResponse> getConsumer(@PathVariable String id, Caller caller) {
     return caller.restrict(consumers).describe(id).thenApply(ConsumerResponse::of);
   }
 
+  /** Subscribe to topics. Replaces the subscription, and the group rebalances. */
   @PutMapping(path = "/{id}/subscription", produces = APPLICATION_JSON_VALUE)
-  @Operation(
-      summary = "Subscribe to topics",
-      description = "Replaces the subscription, and the group rebalances.")
-  @BodyExample(name = "topics", summary = "By name", json = "{\"topics\": [\"orders\"]}")
-  @BodyExample(name = "pattern", summary = "By pattern", json = "{\"pattern\": \"orders.*\"}")
-  @Refuses({CONSUMER_NOT_FOUND, SUBSCRIPTION_CONFLICT, CONSUMER_EVICTED, LIMIT_EXCEEDED})
   @Needs(CONSUME)
+  @Refuses({SUBSCRIPTION_CONFLICT, LIMIT_EXCEEDED})
   CompletableFuture<ConsumerResponse> subscribe(
       @PathVariable String id, @RequestBody SubscriptionRequest request, Caller caller) {
     return caller
         .restrict(consumers)
-        .subscribe(id, request.toInterest())
+        .subscribe(id, request.toSubscription())
         .thenApply(ConsumerResponse::of);
   }
 
+  /**
+   * Take partitions by hand. Replaces the partitions of a consumer that is not subscribed. To try
+   * it, create a consumer from the example that takes one partition by hand.
+   */
   @PutMapping(path = "/{id}/assignment", produces = APPLICATION_JSON_VALUE)
-  @Operation(
-      summary = "Take partitions by hand",
-      description =
-          "Replaces the partitions of a consumer that is not subscribed. To try it, create a"
-              + " consumer from the example that takes one partition by hand.")
-  @BodyExample(
-      name = "partitions",
-      summary = "Two partitions",
-      json =
-          """
-          {"partitions": [{"topic": "orders", "partition": 0}, {"topic": "orders", "partition": 1}]}
-          """)
-  @Refuses({
-    CONSUMER_NOT_FOUND,
-    TOPIC_NOT_FOUND,
-    PARTITION_NOT_FOUND,
-    SUBSCRIPTION_CONFLICT,
-    CONSUMER_EVICTED,
-    LIMIT_EXCEEDED
-  })
   @Needs(CONSUME)
+  @Refuses({TOPIC_NOT_FOUND, PARTITION_NOT_FOUND, SUBSCRIPTION_CONFLICT, LIMIT_EXCEEDED})
   CompletableFuture<ConsumerResponse> assign(
-      @PathVariable String id, @RequestBody AssignmentRequest request, Caller caller) {
+      @PathVariable String id, @Valid @RequestBody AssignmentRequest request, Caller caller) {
     return caller
         .restrict(consumers)
         .assign(id, PartitionJson.check(request.partitions()))
         .thenApply(ConsumerResponse::of);
   }
 
+  /**
+   * Commit offsets. Stores how far the group has come, and responds once that is durable. Commit a
+   * poll's {@code cursor} after processing its records for at-least-once, and before for
+   * at-most-once. To try it, paste a poll's {@code cursor} into the first example.
+   */
   @PostMapping(path = "/{id}/commit", produces = APPLICATION_JSON_VALUE)
-  @Operation(
-      summary = "Commit offsets",
-      description =
-          "Stores how far the group has come, and answers once that is durable. Commit a poll's"
-              + " `cursor` after processing its records for at-least-once, and before for"
-              + " at-most-once. To try it, paste a poll's `cursor` into the first example.")
-  @BodyExample(
-      name = "cursor",
-      summary = "All that a poll delivered",
-      json = "{\"cursor\": \"CURSOR\"}")
-  @BodyExample(
-      name = "offsets",
-      summary = "One offset, with a note",
-      json =
-          """
-          {"offsets": [{"topic": "orders", "partition": 0, "offset": 0, "metadata": "replay"}]}
-          """)
+  @Needs(CONSUME)
   @Refuses({
-    CONSUMER_NOT_FOUND,
     NOT_SUBSCRIBED,
     PARTITION_NOT_ASSIGNED,
     CURSOR_REQUIRED,
     STALE_CURSOR,
-    CONSUMER_EVICTED,
     OFFSET_OUT_OF_RANGE,
     LIMIT_EXCEEDED,
     REBALANCE_IN_PROGRESS
   })
-  @Needs(CONSUME)
   CompletableFuture<CommitResponse> commit(
-      @PathVariable String id, @RequestBody CommitRequest request, Caller caller) {
+      @PathVariable String id, @Valid @RequestBody CommitRequest request, Caller caller) {
     FieldChecks.notBoth("cursor", request.cursor(), "offsets", request.offsets());
     // A client that lists what it has processed, and has processed nothing, must commit nothing.
     CompletableFuture<Consumers.Committed> committed =
@@ -219,64 +177,48 @@ final class ConsumersController {
     return committed.thenApply(CommitResponse::of);
   }
 
+  /**
+   * Move positions. Ends a waiting poll, and responds with a new cursor. Earlier cursors can no
+   * longer be committed. The seek holds until the partition's next commit or reassignment.
+   */
   @PostMapping(path = "/{id}/seek", produces = APPLICATION_JSON_VALUE)
-  @Operation(
-      summary = "Move positions",
-      description =
-          "Ends a waiting poll, and answers with a new cursor. Earlier cursors can no longer be"
-              + " committed. The seek holds until the partition's next commit or reassignment.")
-  @BodyExample(
-      name = "earliest",
-      summary = "Read everything again",
-      json = "{\"to\": \"earliest\"}")
-  @BodyExample(
-      name = "time",
-      summary = "From a time",
-      json = "{\"time\": \"2026-01-01T00:00:00Z\"}")
-  @BodyExample(
-      name = "offsets",
-      summary = "One partition to an offset",
-      json = "{\"offsets\": [{\"topic\": \"orders\", \"partition\": 0, \"offset\": 0}]}")
+  @Needs(CONSUME)
   @Refuses({
-    CONSUMER_NOT_FOUND,
     NOT_SUBSCRIBED,
     PARTITION_NOT_ASSIGNED,
     NO_COMMITTED_OFFSET,
-    CONSUMER_EVICTED,
     OFFSET_OUT_OF_RANGE,
     LIMIT_EXCEEDED
   })
-  @Needs(CONSUME)
   CompletableFuture<ConsumerResponse> seek(
-      @PathVariable String id, @RequestBody SeekRequest request, Caller caller) {
+      @PathVariable String id, @Valid @RequestBody SeekRequest request, Caller caller) {
     return caller
         .restrict(consumers)
         .seek(id, request.cursor(), request.toSeek())
         .thenApply(ConsumerResponse::of);
   }
 
+  /**
+   * Stay in the group. For a consumer that works on one batch for longer than {@code
+   * sessionTimeoutMs}.
+   */
   @PostMapping(path = "/{id}/heartbeat", produces = APPLICATION_JSON_VALUE)
-  @Operation(
-      summary = "Stay in the group",
-      description = "For a consumer that works on one batch for longer than `sessionTimeoutMs`.")
-  @Refuses({CONSUMER_NOT_FOUND, CONSUMER_EVICTED})
   @Needs(CONSUME)
   CompletableFuture<HeartbeatResponse> heartbeat(@PathVariable String id, Caller caller) {
     return caller.restrict(consumers).heartbeat(id).thenApply(HeartbeatResponse::of);
   }
 
+  /**
+   * Delete a consumer. It leaves its group, which rebalances at once.
+   *
+   * @param cursor A cursor to acknowledge, so that auto-commit stores it.
+   */
   @DeleteMapping("/{id}")
   @ResponseStatus(HttpStatus.NO_CONTENT)
-  @Operation(
-      summary = "Delete a consumer",
-      description = "It leaves its group, which rebalances at once.")
-  @Refuses({CONSUMER_NOT_FOUND, CONSUMER_EVICTED})
   @Needs(CONSUME)
   CompletableFuture<Void> deleteConsumer(
       @PathVariable String id,
-      @Parameter(description = "A cursor to acknowledge, so that auto-commit stores it.")
-          @RequestParam(required = false)
-          @Nullable String cursor,
+      @RequestParam(required = false) @Nullable String cursor,
       Caller caller) {
     return caller.restrict(consumers).leave(id, cursor);
   }

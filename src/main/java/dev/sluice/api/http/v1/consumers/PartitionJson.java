@@ -1,16 +1,16 @@
 package dev.sluice.api.http.v1.consumers;
 
 import dev.sluice.api.http.request.FieldChecks;
-import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.TopicPartition;
 import io.swagger.v3.oas.annotations.media.Schema;
+import jakarta.validation.constraints.Min;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A partition as requests and responses name it. */
-@Schema(name = "TopicPartition", description = "A partition of a topic.")
-public record PartitionJson(String topic, @Schema(minimum = "0") int partition) {
+/** A partition of a topic. */
+@Schema(name = "TopicPartition")
+public record PartitionJson(String topic, @Min(0) int partition) {
   public static List<PartitionJson> of(List<TopicPartition> partitions) {
     return partitions.stream().map(p -> new PartitionJson(p.topic(), p.partition())).toList();
   }
@@ -21,7 +21,6 @@ public record PartitionJson(String topic, @Schema(minimum = "0") int partition) 
   }
 
   TopicPartition checked(String path) {
-    WholeNumbers.check(path + ".partition", partition, 0, Integer.MAX_VALUE);
     return new TopicPartition(Names.check(path + ".topic", topic), partition);
   }
 }

@@ -8,25 +8,26 @@ import dev.sluice.engine.Consumers.Seek;
 import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.TopicPartition;
 import io.swagger.v3.oas.annotations.media.Schema;
+import jakarta.validation.Valid;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-@Schema(description = "One of `offsets`, `to` and `time`.")
+/**
+ * One of {@code offsets}, {@code to} and {@code time}.
+ *
+ * @param offsets An offset for each partition to move.
+ * @param to The log start, the end, or what the group has committed.
+ * @param time Moves to the first record at or after this RFC 3339 time, else the end.
+ * @param partitions With {@code to} or {@code time}: the partitions to move. The default is all.
+ * @param cursor The last cursor received. Unless it acknowledges the last batch, that is delivered
+ *     again in the partitions that do not move.
+ */
 record SeekRequest(
-    @Schema(description = "An offset for each partition to move.")
-        @Nullable List<OffsetJson> offsets,
-    @Schema(description = "The log start, the end, or what the group has committed.")
-        @Nullable SeekTarget to,
-    @Schema(
-            description = "Moves to the first record at or after this RFC 3339 time, else the end.",
-            format = "date-time")
-        @Nullable String time,
-    @Schema(description = "With `to` or `time`: the partitions to move. The default is all.")
-        @Nullable List<PartitionJson> partitions,
-    @Schema(
-            description =
-                "The last cursor received. Unless it acknowledges the last batch, that is delivered again in the partitions that do not move.")
-        @Nullable String cursor) {
+    @Nullable List<@Valid OffsetJson> offsets,
+    @Nullable SeekTarget to,
+    @Schema(format = "date-time") @Nullable String time,
+    @Nullable List<@Valid PartitionJson> partitions,
+    @Nullable String cursor) {
 
   enum SeekTarget {
     EARLIEST,

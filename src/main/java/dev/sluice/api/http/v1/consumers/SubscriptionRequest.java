@@ -5,18 +5,18 @@ import static dev.sluice.engine.ErrorCode.INVALID_REQUEST;
 import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Subscription;
-import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-@Schema(description = "One of `topics` and `pattern`.")
-record SubscriptionRequest(
-    @Schema(description = "Topics, which need not exist yet. An empty list gives everything up.")
-        @Nullable List<String> topics,
-    @Schema(description = "A regular expression (RE2) that matches whole topic names.")
-        @Nullable String pattern) {
+/**
+ * One of {@code topics} and {@code pattern}.
+ *
+ * @param topics Topics, which need not exist yet. An empty list gives everything up.
+ * @param pattern A regular expression (RE2) that matches whole topic names.
+ */
+record SubscriptionRequest(@Nullable List<String> topics, @Nullable String pattern) {
 
-  Subscription toInterest() {
+  Subscription toSubscription() {
     FieldChecks.notBoth("topics", topics, "pattern", pattern);
     if (pattern != null) {
       return new Subscription.ByPattern(pattern);

@@ -1,4 +1,7 @@
-/** The routes of a consumer, but for its poll, and the JSON for partitions and offsets. */
+/**
+ * The routes of a consumer, and the JSON for partitions and offsets. Its poll is in {@code
+ * records}.
+ */
 @NullMarked
 package dev.sluice.api.http.v1.consumers;
 

@@ -4,19 +4,23 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.sluice.api.http.request.EnumNames;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Page;
-import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-@Schema(description = "Groups, sorted by name.")
+/**
+ * Groups, sorted by name.
+ *
+ * @param next Present when more follow: send it as {@code after}.
+ */
 @JsonInclude(JsonInclude.Include.NON_NULL)
-record GroupList(
-    List<GroupSummary> groups,
-    @Schema(description = "Present when more follow: send it as `after`.") @Nullable String next) {
+record GroupList(List<GroupSummary> groups, @Nullable String next) {
 
-  @Schema(description = "A line in the list of groups.")
-  record GroupSummary(
-      String name, @Schema(description = GroupResponse.STATES) String state, int memberCount) {}
+  /**
+   * A line in the list of groups.
+   *
+   * @param state {@code empty}, {@code rebalancing} or {@code stable}. More may be added.
+   */
+  record GroupSummary(String name, String state, int memberCount) {}
 
   static GroupList of(Page<Groups.GroupListing> page) {
     return new GroupList(

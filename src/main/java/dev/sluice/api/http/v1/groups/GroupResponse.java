@@ -7,35 +7,42 @@ import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-@Schema(name = "Group", description = "A group. A number is null where the engine cannot know it.")
+/**
+ * A group. A number is null where the engine cannot know it.
+ *
+ * @param state {@code empty}, {@code rebalancing} or {@code stable}. More may be added.
+ * @param generation Rises with each rebalance.
+ * @param lag The sum of the partitions' lags. Null if any is unknown.
+ * @param offsets Every partition of the topics that it reads, last read or has commits in.
+ */
+@Schema(name = "Group")
 record GroupResponse(
     String name,
-    @Schema(description = STATES) String state,
-    @Schema(description = "Rises with each rebalance.") @Nullable Integer generation,
-    @Schema(description = "The sum of the partitions' lags. Null if any is unknown.")
-        @Nullable Long lag,
+    String state,
+    @Nullable Integer generation,
+    @Nullable Long lag,
     List<GroupMember> members,
-    @Schema(
-            description =
-                "Every partition of the topics that it reads, last read or has commits in.")
-        List<GroupOffset> offsets) {
+    List<GroupOffset> offsets) {
 
-  static final String STATES = "`empty`, `rebalancing` or `stable`. More may be added.";
-
-  @Schema(description = "A consumer in a group.")
+  /** A consumer in a group. */
   record GroupMember(String id, @Nullable String name, List<PartitionJson> assignment) {}
 
-  @Schema(description = "How far a group has come in one partition.")
+  /**
+   * How far a group has come in one partition.
+   *
+   * @param committed Null where nothing is committed.
+   * @param metadata The note that came with the commit.
+   * @param lag Offsets after the committed one, or else after the log start.
+   * @param owner The id of the consumer that holds the partition.
+   */
   record GroupOffset(
       String topic,
       int partition,
-      @Schema(description = "Null where nothing is committed.") @Nullable Long committed,
-      @Schema(description = "The note that came with the commit.") @Nullable String metadata,
+      @Nullable Long committed,
+      @Nullable String metadata,
       @Nullable Long highWatermark,
-      @Schema(description = "Offsets after the committed one, or else after the log start.")
-          @Nullable Long lag,
-      @Schema(description = "The id of the consumer that holds the partition.")
-          @Nullable String owner) {}
+      @Nullable Long lag,
+      @Nullable String owner) {}
 
   static GroupResponse of(Groups.GroupDescription group) {
     return new GroupResponse(

@@ -9,17 +9,15 @@ import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
 import static dev.sluice.security.Right.GROUP;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
-import dev.sluice.api.http.openapi.BodyExample;
 import dev.sluice.api.http.openapi.Refuses;
-import dev.sluice.api.http.request.Paging;
+import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.api.http.v1.consumers.OffsetJson;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Names;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
-import io.swagger.v3.oas.annotations.Operation;
-import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
+import jakarta.validation.Valid;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -44,25 +42,26 @@ final class GroupsController {
     this.groups = groups;
   }
 
-  @Schema(description = "The offsets that were stored, or that a dry run would store.")
+  /** The offsets that were stored, or that a dry run would store. */
   record ResetOffsetsResponse(List<OffsetJson> offsets) {}
 
+  /** List groups. Sorted by name, a page at a time. */
   @GetMapping(produces = APPLICATION_JSON_VALUE)
-  @Operation(summary = "List groups", description = "Sorted by name, a page at a time.")
   @Needs({})
   CompletableFuture<GroupList> listGroups(
       @RequestParam(required = false) @Nullable String limit,
       @RequestParam(required = false) @Nullable String after,
       Caller caller) {
-    return caller.restrict(groups).list(after, Paging.limit(limit)).thenApply(GroupList::of);
+    return caller
+        .restrict(groups)
+        .list(after, WholeNumbers.pageLimit(limit))
+        .thenApply(GroupList::of);
   }
 
+  /** Describe a group. Its members, and the committed offset, lag and owner of each partition. */
   @GetMapping(path = "/{group}", produces = APPLICATION_JSON_VALUE)
-  @Operation(
-      summary = "Describe a group",
-      description = "Its members, and the committed offset, lag and owner of each partition.")
-  @Refuses(GROUP_NOT_FOUND)
   @Needs(value = GROUP, on = "group")
+  @Refuses(GROUP_NOT_FOUND)
   CompletableFuture<GroupResponse> getGroup(@PathVariable String group, Caller caller) {
     return caller
         .restrict(groups)
@@ -70,22 +69,9 @@ final class GroupsController {
         .thenApply(GroupResponse::of);
   }
 
+  /** Reset a group's offsets. Creates the group if need be. Delete its consumers first. */
   @PutMapping(path = "/{group}/offsets", produces = APPLICATION_JSON_VALUE)
-  @Operation(
-      summary = "Reset a group's offsets",
-      description = "Creates the group if need be. Delete its consumers first.")
-  @BodyExample(
-      name = "earliest",
-      summary = "Read a topic again",
-      json = "{\"topic\": \"orders\", \"to\": \"earliest\"}")
-  @BodyExample(
-      name = "time",
-      summary = "See where a time would lead",
-      json = "{\"topic\": \"orders\", \"time\": \"2026-01-01T00:00:00Z\", \"dryRun\": true}")
-  @BodyExample(
-      name = "offsets",
-      summary = "One partition to an offset",
-      json = "{\"offsets\": [{\"topic\": \"orders\", \"partition\": 0, \"offset\": 0}]}")
+  @Needs(value = GROUP, on = "group")
   @Refuses({
     TOPIC_NOT_FOUND,
     PARTITION_NOT_FOUND,
@@ -93,9 +79,8 @@ final class GroupsController {
     OFFSET_OUT_OF_RANGE,
     LIMIT_EXCEEDED
   })
-  @Needs(value = GROUP, on = "group")
   CompletableFuture<ResetOffsetsResponse> resetOffsets(
-      @PathVariable String group, @RequestBody ResetOffsetsRequest request, Caller caller) {
+      @PathVariable String group, @Valid @RequestBody ResetOffsetsRequest request, Caller caller) {
     boolean dryRun = Boolean.TRUE.equals(request.dryRun());
     return caller
         .restrict(groups)
@@ -103,13 +88,11 @@ final class GroupsController {
         .thenApply(offsets -> new ResetOffsetsResponse(OffsetJson.of(offsets)));
   }
 
+  /** Delete a group. Its committed offsets go with it. Delete its consumers first. */
   @DeleteMapping("/{group}")
   @ResponseStatus(HttpStatus.NO_CONTENT)
-  @Operation(
-      summary = "Delete a group",
-      description = "Its committed offsets go with it. Delete its consumers first.")
-  @Refuses({GROUP_NOT_FOUND, GROUP_ACTIVE})
   @Needs(value = GROUP, on = "group")
+  @Refuses({GROUP_NOT_FOUND, GROUP_ACTIVE})
   CompletableFuture<Void> deleteGroup(@PathVariable String group, Caller caller) {
     return caller.restrict(groups).delete(Names.check("group", group));
   }

@@ -9,21 +9,25 @@ import dev.sluice.engine.Groups.ResetTarget;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.OffsetQuery;
 import io.swagger.v3.oas.annotations.media.Schema;
+import jakarta.validation.Valid;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-@Schema(description = "Either `offsets`, or `topic` with one of `to` and `time`.")
+/**
+ * Either {@code offsets}, or {@code topic} with one of {@code to} and {@code time}.
+ *
+ * @param offsets An offset for each partition to set.
+ * @param topic The topic whose partitions are all set.
+ * @param to The log start or the end.
+ * @param time Sets the first record at or after this RFC 3339 time, else the end.
+ * @param dryRun Only shows what would be stored. The default is false.
+ */
 record ResetOffsetsRequest(
-    @Schema(description = "An offset for each partition to set.")
-        @Nullable List<OffsetJson> offsets,
-    @Schema(description = "The topic whose partitions are all set.") @Nullable String topic,
-    @Schema(description = "The log start or the end.") @Nullable PartitionEnd to,
-    @Schema(
-            description = "Sets the first record at or after this RFC 3339 time, else the end.",
-            format = "date-time")
-        @Nullable String time,
-    @Schema(description = "Only shows what would be stored. The default is false.")
-        @Nullable Boolean dryRun) {
+    @Nullable List<@Valid OffsetJson> offsets,
+    @Nullable String topic,
+    @Nullable PartitionEnd to,
+    @Schema(format = "date-time") @Nullable String time,
+    @Nullable Boolean dryRun) {
 
   enum PartitionEnd {
     EARLIEST,

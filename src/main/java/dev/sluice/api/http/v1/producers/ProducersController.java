@@ -1,18 +1,15 @@
 package dev.sluice.api.http.v1.producers;
 
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
-import static dev.sluice.engine.ErrorCode.PRODUCER_NOT_FOUND;
 import static dev.sluice.security.Right.PRODUCE;
 import static dev.sluice.security.Right.PRODUCER;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
-import dev.sluice.api.http.openapi.BodyExample;
 import dev.sluice.api.http.openapi.Refuses;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Producers;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
-import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.net.URI;
@@ -39,39 +36,37 @@ final class ProducersController {
     this.producers = producers;
   }
 
-  @Schema(description = "A producer to open.")
-  record OpenProducerRequest(
-      @Schema(
-              description =
-                  "A name to find it by after a restart, by the rule for topic names. Without one"
-                      + " it expires after 7 days with no write.")
-          @Nullable String name) {}
+  /**
+   * A producer to open.
+   *
+   * @param name A name to find it by after a restart, by the rule for topic names. Without one it
+   *     expires after 7 days with no write.
+   */
+  record OpenProducerRequest(@Nullable String name) {}
 
-  @Schema(name = "Producer", description = "A producer, and what its next request must carry.")
-  record ProducerResponse(
-      @Schema(description = "Its name, or else an id.") String producer,
-      @Schema(description = "Rises each time the name is opened.") long epoch,
-      @Schema(description = "How many requests it has written, in all epochs.") long nextSequence) {
+  /**
+   * A producer, and what its next request must carry.
+   *
+   * @param producer Its name, or else an id.
+   * @param epoch Rises each time the name is opened.
+   * @param nextSequence How many requests it has written, in all epochs.
+   */
+  @Schema(name = "Producer")
+  record ProducerResponse(String producer, long epoch, long nextSequence) {
     static ProducerResponse of(Producers.ProducerInfo view) {
       return new ProducerResponse(view.producer(), view.epoch(), view.nextSequence());
     }
   }
 
+  /**
+   * Open a producer. A producer numbers its requests, so that a retry is written once. Opening a
+   * name again raises its {@code epoch}, which fences the old holder, and tells where the sequence
+   * stands.
+   */
   @PostMapping(produces = APPLICATION_JSON_VALUE)
   @ResponseStatus(HttpStatus.CREATED)
-  @Operation(
-      summary = "Open a producer",
-      description =
-          "A producer numbers its requests, so that a retry is written once. Opening a name again"
-              + " raises its `epoch`, which fences the old holder, and tells where the sequence"
-              + " stands.")
-  @BodyExample(
-      name = "named",
-      summary = "Open the name shipping",
-      json = "{\"name\": \"shipping\"}")
-  @BodyExample(name = "unnamed", summary = "Open a producer for one run", json = "{}")
-  @Refuses({LIMIT_EXCEEDED})
   @Needs({PRODUCE, PRODUCER})
+  @Refuses(LIMIT_EXCEEDED)
   CompletableFuture<ResponseEntity<ProducerResponse>> openProducer(
       @RequestBody OpenProducerRequest request, Caller caller) {
     String name = request.name() == null ? null : Names.check("name", request.name());
@@ -87,23 +82,20 @@ final class ProducersController {
                     .body(opened));
   }
 
+  /** Describe a producer. This fences nobody. */
   @GetMapping(path = "/{producer}", produces = APPLICATION_JSON_VALUE)
-  @Operation(summary = "Describe a producer", description = "This fences nobody.")
-  @Refuses({PRODUCER_NOT_FOUND})
   @Needs({PRODUCE, PRODUCER})
   CompletableFuture<ProducerResponse> getProducer(@PathVariable String producer, Caller caller) {
     caller.requireProducer(producer);
     return producers.describe(producer).thenApply(ProducerResponse::of);
   }
 
+  /**
+   * Delete a producer. Its records stay. If its name is opened again, the sequence starts from 0
+   * under a higher epoch.
+   */
   @DeleteMapping("/{producer}")
   @ResponseStatus(HttpStatus.NO_CONTENT)
-  @Operation(
-      summary = "Delete a producer",
-      description =
-          "Its records stay. If its name is opened again, the sequence starts from 0 under a"
-              + " higher epoch.")
-  @Refuses({PRODUCER_NOT_FOUND})
   @Needs({PRODUCE, PRODUCER})
   CompletableFuture<Void> deleteProducer(@PathVariable String producer, Caller caller) {
     caller.requireProducer(producer);

@@ -1,4 +1,4 @@
-/** The routes that open, describe and delete producers. Their writes are in {@code produce}. */
+/** The routes that open, describe and delete producers. Their writes are in {@code records}. */
 @NullMarked
 package dev.sluice.api.http.v1.producers;
 

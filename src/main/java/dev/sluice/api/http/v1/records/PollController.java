@@ -1,7 +1,5 @@
 package dev.sluice.api.http.v1.records;
 
-import static dev.sluice.engine.ErrorCode.CONSUMER_EVICTED;
-import static dev.sluice.engine.ErrorCode.CONSUMER_NOT_FOUND;
 import static dev.sluice.engine.ErrorCode.CORRUPT_DATA;
 import static dev.sluice.engine.ErrorCode.CURSOR_REQUIRED;
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
@@ -18,7 +16,6 @@ import dev.sluice.api.http.codec.RecordJsonWriter;
 import dev.sluice.api.http.codec.RecordJsonWriter.RecordStyle;
 import dev.sluice.api.http.json.JsonOutput;
 import dev.sluice.api.http.json.JsonResponse;
-import dev.sluice.api.http.openapi.BodyExample;
 import dev.sluice.api.http.openapi.Refuses;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Consumers.Delivery;
@@ -26,10 +23,7 @@ import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.Limits;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
-import io.swagger.v3.oas.annotations.Operation;
-import io.swagger.v3.oas.annotations.media.Content;
 import io.swagger.v3.oas.annotations.media.Schema;
-import io.swagger.v3.oas.annotations.responses.ApiResponse;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -63,49 +57,33 @@ final class PollController {
     this.limits = limits;
   }
 
-  @Schema(description = "What a poll acknowledges, and how much it asks for.")
+  /**
+   * What a poll acknowledges, and how much it asks for.
+   *
+   * @param cursor The last cursor received. Sending it acknowledges that delivery; sending the one
+   *     before has it delivered again. Required while a delivery is unacknowledged.
+   * @param maxRecords The most records to return.
+   * @param maxBytes The most bytes of keys, values and headers to return. It never holds back the
+   *     first record.
+   * @param waitMs How long to wait for a record if there is none.
+   */
   record PollRequest(
-      @Schema(
-              description =
-                  "The last cursor received. Sending it acknowledges that delivery; sending the one before has it delivered again. Required while a delivery is unacknowledged.")
-          @Nullable String cursor,
-      @Schema(
-              description = ReadSchemas.MAX_RECORDS,
-              format = "int32",
-              minimum = "1",
-              defaultValue = "" + FetchLimits.DEFAULT_MAX_RECORDS)
+      @Nullable String cursor,
+      @Schema(format = "int32", minimum = "1", defaultValue = "" + FetchLimits.DEFAULT_MAX_RECORDS)
           @Nullable Long maxRecords,
-      @Schema(
-              description = ReadSchemas.MAX_BYTES,
-              format = "int32",
-              minimum = "1",
-              defaultValue = "" + FetchLimits.DEFAULT_MAX_BYTES)
+      @Schema(format = "int32", minimum = "1", defaultValue = "" + FetchLimits.DEFAULT_MAX_BYTES)
           @Nullable Long maxBytes,
-      @Schema(
-              description = ReadSchemas.WAIT_MS,
-              format = "int32",
-              minimum = "0",
-              defaultValue = "" + DEFAULT_WAIT_MS)
+      @Schema(format = "int32", minimum = "0", defaultValue = "" + DEFAULT_WAIT_MS)
           @Nullable Long waitMs) {}
 
-  @Operation(
-      operationId = "poll",
-      summary = "Receive records",
-      description =
-          "Delivers records from the consumer's partitions, which take turns. Send each poll the"
-              + " last cursor you received, and a lost response loses no record. A new poll ends"
-              + " one that is still waiting.")
-  @ApiResponse(
-      responseCode = "200",
-      description = "The records, perhaps none, and any news of the group.",
-      content = @Content(schema = @Schema(implementation = ReadSchemas.PollResult.class)))
-  @BodyExample(
-      name = "first",
-      summary = "A first poll, which has no cursor yet",
-      json = "{\"maxRecords\": 100, \"waitMs\": 1000}")
+  /**
+   * Receive records. Delivers records from the consumer's partitions, which take turns. Send each
+   * poll the last cursor you received, and a lost response loses no record. A new poll ends one
+   * that is still waiting.
+   */
+  @PostMapping(path = "/v1/consumers/{id}/poll", produces = APPLICATION_JSON_VALUE)
+  @Needs(CONSUME)
   @Refuses({
-    CONSUMER_NOT_FOUND,
-    CONSUMER_EVICTED,
     NOT_SUBSCRIBED,
     CURSOR_REQUIRED,
     POLL_SUPERSEDED,
@@ -114,8 +92,6 @@ final class PollController {
     LIMIT_EXCEEDED,
     CORRUPT_DATA
   })
-  @PostMapping(path = "/v1/consumers/{id}/poll", produces = APPLICATION_JSON_VALUE)
-  @Needs(CONSUME)
   void poll(
       @PathVariable String id,
       @RequestBody(required = false) @Nullable PollRequest body,

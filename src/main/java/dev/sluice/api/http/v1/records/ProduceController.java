@@ -1,19 +1,12 @@
 package dev.sluice.api.http.v1.records;
 
 import static dev.sluice.engine.ErrorCode.DISK_FULL;
-import static dev.sluice.engine.ErrorCode.DUPLICATE_SEQUENCE;
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.NOT_ENOUGH_REPLICAS;
-import static dev.sluice.engine.ErrorCode.OUT_OF_ORDER_SEQUENCE;
 import static dev.sluice.engine.ErrorCode.OVERLOADED;
 import static dev.sluice.engine.ErrorCode.PARTITION_NOT_FOUND;
-import static dev.sluice.engine.ErrorCode.PRODUCER_FENCED;
-import static dev.sluice.engine.ErrorCode.PRODUCER_NOT_FOUND;
 import static dev.sluice.engine.ErrorCode.RECORD_TOO_LARGE;
-import static dev.sluice.engine.ErrorCode.SEQUENCE_REUSED;
-import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
 import static dev.sluice.security.Right.PRODUCE;
-import static io.swagger.v3.oas.annotations.enums.ParameterIn.QUERY;
 import static java.util.Objects.requireNonNull;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
@@ -22,9 +15,9 @@ import dev.sluice.api.http.async.ResponseRenderer;
 import dev.sluice.api.http.body.BufferedBody;
 import dev.sluice.api.http.body.RequestBodyReader;
 import dev.sluice.api.http.json.JsonReader;
-import dev.sluice.api.http.openapi.BodyExample;
 import dev.sluice.api.http.openapi.Refuses;
 import dev.sluice.api.http.request.FieldChecks;
+import dev.sluice.api.http.request.QueryParameters;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Producers.Acks;
@@ -35,13 +28,6 @@ import dev.sluice.ingest.SequencedIngest;
 import dev.sluice.ingest.TransactionRequest;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
-import io.swagger.v3.oas.annotations.Operation;
-import io.swagger.v3.oas.annotations.Parameter;
-import io.swagger.v3.oas.annotations.media.Content;
-import io.swagger.v3.oas.annotations.media.ExampleObject;
-import io.swagger.v3.oas.annotations.media.Schema;
-import io.swagger.v3.oas.annotations.parameters.RequestBody;
-import io.swagger.v3.oas.annotations.responses.ApiResponse;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -58,10 +44,6 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @Tag(name = "Produce")
 final class ProduceController {
-  private static final String ACKS =
-      "When to answer. `all` or `-1`: once the records are durable. `1`: once they would survive"
-          + " the end of the server's process. `0`: once they are validated and queued. With a `sequence` it is always `all`.";
-
   private static final ResponseRenderer<WriteReceipt> ACCEPTED =
       (queued, response) -> response.setStatus(HttpServletResponse.SC_ACCEPTED);
 
@@ -84,149 +66,61 @@ final class ProduceController {
     this.limits = limits;
   }
 
-  @Operation(
-      operationId = "produce",
-      summary = "Write records",
-      description =
-          "The whole request is validated first, so after a 4xx nothing was written. A record goes"
-              + " to its own `partition`, else to where Kafka's producer puts its key, else to the"
-              + " partitions in turn. Records that were read can be sent on as they are.")
-  @Parameter(
-      in = QUERY,
-      name = "acks",
-      description = ACKS,
-      schema =
-          @Schema(
-              type = "string",
-              allowableValues = {"all", "-1", "1", "0"},
-              defaultValue = "all"))
-  @Parameter(in = QUERY, name = "producer", schema = @Schema(type = "string"))
-  @Parameter(in = QUERY, name = "epoch", schema = @Schema(type = "integer"))
-  @Parameter(in = QUERY, name = "sequence", schema = @Schema(type = "integer"))
-  @RequestBody(
-      required = true,
-      content =
-          @Content(
-              mediaType = APPLICATION_JSON_VALUE,
-              schema = @Schema(implementation = ProduceSchemas.ProduceRequest.class)))
-  @BodyExample(
-      name = "records",
-      summary = "One record placed by its key, and one by hand",
-      json = ProduceSchemas.REQUEST_EXAMPLE)
-  @ApiResponse(
-      responseCode = "200",
-      description = "The records are written.",
-      content = @Content(schema = @Schema(implementation = ProduceSchemas.ProduceResult.class)))
-  @ApiResponse(
-      responseCode = "202",
-      description = "With `acks=0`: the records are queued.",
-      content = @Content)
+  /**
+   * Write records. The whole request is validated first, so after a 4xx nothing was written. A
+   * record goes to its own {@code partition}, else to where Kafka's producer puts its key, else to
+   * the partitions in turn. Records that were read can be sent on as they are.
+   */
+  @PostMapping(path = "/v1/topics/{topic}/records", produces = APPLICATION_JSON_VALUE)
+  @Needs(value = PRODUCE, on = "topic")
+  @QueryParameters({"acks", "producer", "epoch", "sequence"})
   @Refuses({
-    TOPIC_NOT_FOUND,
     PARTITION_NOT_FOUND,
-    PRODUCER_NOT_FOUND,
-    PRODUCER_FENCED,
-    OUT_OF_ORDER_SEQUENCE,
-    DUPLICATE_SEQUENCE,
-    SEQUENCE_REUSED,
     RECORD_TOO_LARGE,
     LIMIT_EXCEEDED,
     OVERLOADED,
     NOT_ENOUGH_REPLICAS,
     DISK_FULL
   })
-  @PostMapping(path = "/v1/topics/{topic}/records", produces = APPLICATION_JSON_VALUE)
-  @Needs(value = PRODUCE, on = "topic")
   void produce(@PathVariable String topic, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
     Names.check("topic", topic);
     Acks acks = acksOf(request);
     BufferedBody body = bodies.readJson(request);
     Consumer<ProduceBatchBuilder> reader =
-        draft -> {
+        batch -> {
           var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
-          new ProduceRequestParser(json, draft, limits).read();
+          new ProduceRequestParser(json, batch, limits).read();
         };
     write(topic, body, reader, acks, request, response);
   }
 
-  @Operation(
-      // Not produceRaw: TypeScript generators give that name to a variant of produce.
-      operationId = "produceBytes",
-      summary = "Write a body as it is, or line by line",
-      description =
-          "The body, of any media type, is stored untouched as one value. With `split=lines` each"
-              + " line that is not blank is a value, so one request loads a JSON Lines or log file.")
-  @Parameter(
-      in = QUERY,
-      name = "key",
-      description = "The key of every record, as text.",
-      schema = @Schema(type = "string"))
-  @Parameter(
-      in = QUERY,
-      name = "partition",
-      description = "The partition of every record.",
-      schema = @Schema(type = "integer", format = "int32", minimum = "0"))
-  @Parameter(
-      in = QUERY,
-      name = "split",
-      description =
-          "Makes each line a value. Lines end in LF or CRLF. They must be text, which is stored as UTF-8. A byte order mark or a `charset` in `Content-Type` names another encoding.",
-      schema = @Schema(type = "string", allowableValues = "lines"))
-  @Parameter(
-      in = QUERY,
-      name = "keyPointer",
-      description =
-          "With `split=lines`: a JSON Pointer, such as `/id`, to the string or number in each line that is its key.",
-      schema = @Schema(type = "string"))
-  @Parameter(
-      in = QUERY,
-      name = "acks",
-      description = ACKS,
-      schema =
-          @Schema(
-              type = "string",
-              allowableValues = {"all", "-1", "1", "0"},
-              defaultValue = "all"))
-  @Parameter(in = QUERY, name = "producer", schema = @Schema(type = "string"))
-  @Parameter(in = QUERY, name = "epoch", schema = @Schema(type = "integer"))
-  @Parameter(in = QUERY, name = "sequence", schema = @Schema(type = "integer"))
-  @RequestBody(
-      required = true,
-      content = {
-        @Content(
-            mediaType = "text/plain",
-            schema = @Schema(type = "string"),
-            examples = @ExampleObject(ProduceSchemas.RAW_EXAMPLE)),
-        @Content(
-            mediaType = "application/octet-stream",
-            schema = @Schema(type = "string", format = "binary"),
-            examples = @ExampleObject(ProduceSchemas.RAW_EXAMPLE))
-      })
-  @ApiResponse(
-      responseCode = "200",
-      description = "The records are written.",
-      content = @Content(schema = @Schema(implementation = ProduceSchemas.ProduceResult.class)))
-  @ApiResponse(
-      responseCode = "202",
-      description = "With `acks=0`: the records are queued.",
-      content = @Content)
+  /**
+   * Write a body as it is, or line by line. The body, of any media type, is stored untouched as one
+   * value. With {@code split=lines} each line that is not blank is a value, so one request loads a
+   * JSON Lines or log file.
+   */
+  @PostMapping(path = "/v1/topics/{topic}/raw", produces = APPLICATION_JSON_VALUE)
+  @Needs(value = PRODUCE, on = "topic")
+  @QueryParameters({
+    "key",
+    "partition",
+    "split",
+    "keyPointer",
+    "acks",
+    "producer",
+    "epoch",
+    "sequence"
+  })
   @Refuses({
-    TOPIC_NOT_FOUND,
     PARTITION_NOT_FOUND,
-    PRODUCER_NOT_FOUND,
-    PRODUCER_FENCED,
-    OUT_OF_ORDER_SEQUENCE,
-    DUPLICATE_SEQUENCE,
-    SEQUENCE_REUSED,
     RECORD_TOO_LARGE,
     LIMIT_EXCEEDED,
     OVERLOADED,
     NOT_ENOUGH_REPLICAS,
     DISK_FULL
   })
-  @PostMapping(path = "/v1/topics/{topic}/raw", produces = APPLICATION_JSON_VALUE)
-  @Needs(value = PRODUCE, on = "topic")
+  // Not produceRaw: TypeScript generators give that name to a variant of produce.
   void produceBytes(
       @PathVariable String topic, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
@@ -236,8 +130,8 @@ final class ProduceController {
     BufferedBody body =
         query.splitsLines() ? bodies.readLines(request, query.keyBytes()) : bodies.readRaw(request);
     Consumer<ProduceBatchBuilder> reader =
-        draft ->
-            new RawBodyParser(query, draft, limits).read(body.bytes(), body.start(), body.end());
+        batch ->
+            new RawBodyParser(query, batch, limits).read(body.bytes(), body.start(), body.end());
     write(topic, body, reader, acks, request, response);
   }
 
@@ -254,10 +148,10 @@ final class ProduceController {
     CompletableFuture<WriteReceipt> receipt =
         body.closeAfter(
             () -> {
-              SequenceQuery numbering = SequenceQuery.ifGiven(request);
-              if (numbering != null) {
+              SequenceQuery sequence = SequenceQuery.ifGiven(request);
+              if (sequence != null) {
                 return sequenced.write(
-                    numbering, TransactionRequest.ofProduce(topic, body.length(), reader), caller);
+                    sequence, TransactionRequest.ofProduce(topic, body.length(), reader), caller);
               }
               return ingest
                   .prepare(topic, body.length(), reader, caller)

@@ -4,10 +4,7 @@ import static dev.sluice.engine.ErrorCode.CORRUPT_DATA;
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.OFFSET_OUT_OF_RANGE;
 import static dev.sluice.engine.ErrorCode.PARTITION_NOT_FOUND;
-import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
 import static dev.sluice.security.Right.CONSUME;
-import static io.swagger.v3.oas.annotations.enums.ParameterIn.HEADER;
-import static io.swagger.v3.oas.annotations.enums.ParameterIn.QUERY;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 import static org.springframework.http.MediaType.TEXT_EVENT_STREAM_VALUE;
 
@@ -19,6 +16,7 @@ import dev.sluice.api.http.json.JsonResponse;
 import dev.sluice.api.http.openapi.Refuses;
 import dev.sluice.api.http.request.EnumNames;
 import dev.sluice.api.http.request.FieldChecks;
+import dev.sluice.api.http.request.QueryParameters;
 import dev.sluice.api.http.request.Rfc3339Times;
 import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.api.http.v1.streams.EventStreams;
@@ -33,12 +31,6 @@ import dev.sluice.engine.Reads;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.security.Needs;
-import io.swagger.v3.oas.annotations.Operation;
-import io.swagger.v3.oas.annotations.Parameter;
-import io.swagger.v3.oas.annotations.media.Content;
-import io.swagger.v3.oas.annotations.media.ExampleObject;
-import io.swagger.v3.oas.annotations.media.Schema;
-import io.swagger.v3.oas.annotations.responses.ApiResponse;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -53,10 +45,6 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @Tag(name = "Read")
 final class ReadController {
-  private static final String KEY_FORMAT =
-      "How keys appear. Bytes that do not fit come in another format, which the record names.";
-  private static final String VALUE_FORMAT = "How values appear, with the same fallback.";
-
   private final Reads reads;
   private final FetchLimits fetches;
   private final FetchResponder responder;
@@ -76,82 +64,26 @@ final class ReadController {
     this.limits = limits;
   }
 
-  @Operation(
-      operationId = "readRecords",
-      summary = "Read records from a partition",
-      description =
-          "Reads from an offset, a time or the log start, and stores nothing. Pass `nextOffset` as"
-              + " the next `offset`. A read that waits returns as soon as one record is there.")
-  @Parameter(
-      in = QUERY,
-      name = "offset",
-      description = "The first offset to read. The default is the log start.",
-      schema = @Schema(type = "integer", format = "int64", minimum = "0"))
-  @Parameter(
-      in = QUERY,
-      name = "time",
-      description =
-          "In place of `offset`: starts at the first record at or after this time, else at the end.",
-      schema = @Schema(type = "string", format = "date-time"))
-  @Parameter(
-      in = QUERY,
-      name = "maxRecords",
-      description = ReadSchemas.MAX_RECORDS,
-      schema =
-          @Schema(
-              type = "integer",
-              format = "int32",
-              minimum = "1",
-              defaultValue = "" + FetchLimits.DEFAULT_MAX_RECORDS))
-  @Parameter(
-      in = QUERY,
-      name = "maxBytes",
-      description = ReadSchemas.MAX_BYTES,
-      schema =
-          @Schema(
-              type = "integer",
-              format = "int32",
-              minimum = "1",
-              defaultValue = "" + FetchLimits.DEFAULT_MAX_BYTES))
-  @Parameter(
-      in = QUERY,
-      name = "waitMs",
-      description = ReadSchemas.WAIT_MS,
-      schema = @Schema(type = "integer", format = "int32", minimum = "0", defaultValue = "0"))
-  @Parameter(
-      in = QUERY,
-      name = "keyFormat",
-      description = KEY_FORMAT,
-      schema =
-          @Schema(
-              type = "string",
-              allowableValues = {"json", "text", "base64"},
-              defaultValue = "text"))
-  @Parameter(
-      in = QUERY,
-      name = "valueFormat",
-      description = VALUE_FORMAT,
-      schema =
-          @Schema(
-              type = "string",
-              allowableValues = {"json", "text", "base64"},
-              defaultValue = "json"))
-  @ApiResponse(
-      responseCode = "200",
-      description = "The records, perhaps none.",
-      content = @Content(schema = @Schema(implementation = ReadSchemas.RecordPage.class)))
-  @Refuses({
-    TOPIC_NOT_FOUND,
-    PARTITION_NOT_FOUND,
-    OFFSET_OUT_OF_RANGE,
-    LIMIT_EXCEEDED,
-    CORRUPT_DATA
-  })
+  /**
+   * Read records from a partition. Reads from an offset, a time or the log start, and stores
+   * nothing. Pass {@code nextOffset} as the next {@code offset}. A read that waits returns as soon
+   * as one record is there.
+   */
   @GetMapping(
       path = "/v1/topics/{topic}/partitions/{partition}/records",
       produces = APPLICATION_JSON_VALUE)
   @Needs(value = CONSUME, on = "topic")
-  void read(
+  @QueryParameters({
+    "offset",
+    "time",
+    "maxRecords",
+    "maxBytes",
+    "waitMs",
+    "keyFormat",
+    "valueFormat"
+  })
+  @Refuses({OFFSET_OUT_OF_RANGE, LIMIT_EXCEEDED, CORRUPT_DATA})
+  void readRecords(
       @PathVariable String topic,
       @PathVariable String partition,
       HttpServletRequest request,
@@ -177,62 +109,18 @@ final class ReadController {
         });
   }
 
-  @Operation(
-      operationId = "streamRecords",
-      summary = "Follow a topic as server-sent events",
-      description =
-          "Sends an id alone, and then an unnamed event for each record. If retention removes"
-              + " records before they are sent, an event named `skipped` gives their range. Line"
-              + " breaks within a JSON value arrive as LF. The response does not end, so open it"
-              + " with `EventSource` or `curl -N`: Swagger UI cannot show it.")
-  @Parameter(
-      in = QUERY,
-      name = "from",
-      description = "Where to start: `latest`, `earliest`, or an RFC 3339 time.",
-      schema = @Schema(type = "string", defaultValue = "latest"))
-  @Parameter(
-      in = QUERY,
-      name = "partition",
-      description =
-          "Follows only this partition. Required if the topic has more than "
-              + StreamEventId.MAX_PARTITIONS
-              + ".",
-      schema = @Schema(type = "integer", format = "int32", minimum = "0"))
-  @Parameter(
-      in = QUERY,
-      name = "keyFormat",
-      description = KEY_FORMAT,
-      schema =
-          @Schema(
-              type = "string",
-              allowableValues = {"json", "text", "base64"},
-              defaultValue = "text"))
-  @Parameter(
-      in = QUERY,
-      name = "valueFormat",
-      description = VALUE_FORMAT,
-      schema =
-          @Schema(
-              type = "string",
-              allowableValues = {"json", "text", "base64"},
-              defaultValue = "json"))
-  @Parameter(
-      in = HEADER,
-      name = StreamEventId.HEADER,
-      description =
-          "Resumes after this event, with no gap or repeat, whatever `from` says. If the topic has since been deleted and created again, the stream starts at the new topic's beginning.",
-      schema = @Schema(type = "string"))
-  @ApiResponse(
-      responseCode = "200",
-      description = "The events.",
-      content =
-          @Content(
-              schema = @Schema(type = "string"),
-              examples = @ExampleObject(ReadSchemas.STREAM_EXAMPLE)))
-  @Refuses({TOPIC_NOT_FOUND, PARTITION_NOT_FOUND, OFFSET_OUT_OF_RANGE, LIMIT_EXCEEDED})
+  /**
+   * Follow a topic as server-sent events. Sends an id alone, and then an unnamed event for each
+   * record. If retention removes records before they are sent, an event named {@code skipped} gives
+   * their range. Line breaks within a JSON value arrive as LF. The response does not end, so open
+   * it with {@code EventSource} or {@code curl -N}: Swagger UI cannot show it.
+   */
   @GetMapping(path = "/v1/topics/{topic}/stream", produces = TEXT_EVENT_STREAM_VALUE)
   @Needs(value = CONSUME, on = "topic")
-  void stream(@PathVariable String topic, HttpServletRequest request, HttpServletResponse response)
+  @QueryParameters({"from", "partition", "keyFormat", "valueFormat"})
+  @Refuses({PARTITION_NOT_FOUND, OFFSET_OUT_OF_RANGE, LIMIT_EXCEEDED})
+  void streamRecords(
+      @PathVariable String topic, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
     String partition = request.getParameter("partition");
     String lastId = request.getHeader(StreamEventId.HEADER);

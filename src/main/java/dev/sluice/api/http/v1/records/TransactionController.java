@@ -3,23 +3,17 @@ package dev.sluice.api.http.v1.records;
 import static dev.sluice.engine.ErrorCode.CONSUMER_EVICTED;
 import static dev.sluice.engine.ErrorCode.CONSUMER_NOT_FOUND;
 import static dev.sluice.engine.ErrorCode.DISK_FULL;
-import static dev.sluice.engine.ErrorCode.DUPLICATE_SEQUENCE;
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.NOT_ENOUGH_REPLICAS;
 import static dev.sluice.engine.ErrorCode.NOT_SUBSCRIBED;
-import static dev.sluice.engine.ErrorCode.OUT_OF_ORDER_SEQUENCE;
 import static dev.sluice.engine.ErrorCode.OVERLOADED;
 import static dev.sluice.engine.ErrorCode.PARTITION_NOT_FOUND;
-import static dev.sluice.engine.ErrorCode.PRODUCER_FENCED;
-import static dev.sluice.engine.ErrorCode.PRODUCER_NOT_FOUND;
 import static dev.sluice.engine.ErrorCode.RECORD_TOO_LARGE;
-import static dev.sluice.engine.ErrorCode.SEQUENCE_REUSED;
 import static dev.sluice.engine.ErrorCode.STALE_CURSOR;
 import static dev.sluice.engine.ErrorCode.SUBSCRIPTION_CONFLICT;
 import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
 import static dev.sluice.security.Right.PRODUCE;
 import static dev.sluice.security.Right.PRODUCER;
-import static io.swagger.v3.oas.annotations.enums.ParameterIn.QUERY;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.sluice.api.http.async.AsyncResponder;
@@ -28,8 +22,8 @@ import dev.sluice.api.http.body.RequestBodyReader;
 import dev.sluice.api.http.json.JsonOutput;
 import dev.sluice.api.http.json.JsonReader;
 import dev.sluice.api.http.json.JsonResponse;
-import dev.sluice.api.http.openapi.BodyExample;
 import dev.sluice.api.http.openapi.Refuses;
+import dev.sluice.api.http.request.QueryParameters;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers.WriteReceipt;
@@ -37,12 +31,6 @@ import dev.sluice.ingest.SequencedIngest;
 import dev.sluice.ingest.TransactionRequest;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
-import io.swagger.v3.oas.annotations.Operation;
-import io.swagger.v3.oas.annotations.Parameter;
-import io.swagger.v3.oas.annotations.media.Content;
-import io.swagger.v3.oas.annotations.media.Schema;
-import io.swagger.v3.oas.annotations.parameters.RequestBody;
-import io.swagger.v3.oas.annotations.responses.ApiResponse;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -69,43 +57,22 @@ final class TransactionController {
     this.limits = limits;
   }
 
-  @Operation(
-      operationId = "transact",
-      summary = "Write records and commit a cursor, together or not at all",
-      description =
-          "The sequence is judged first, so a retry gets its first answer whatever has become of"
-              + " the consumer. After `stale-cursor`, drop the work in hand and seek to"
-              + " `committed`. The example needs the producer that **Open a producer** makes.")
-  @Parameter(in = QUERY, name = "producer", required = true, schema = @Schema(type = "string"))
-  @Parameter(in = QUERY, name = "epoch", required = true, schema = @Schema(type = "integer"))
-  @Parameter(in = QUERY, name = "sequence", required = true, schema = @Schema(type = "integer"))
-  @RequestBody(
-      required = true,
-      content =
-          @Content(
-              mediaType = APPLICATION_JSON_VALUE,
-              schema = @Schema(implementation = TransactionSchemas.TransactionRequest.class)))
-  @BodyExample(
-      name = "writes",
-      summary = "Two records that appear together",
-      json = TransactionSchemas.REQUEST_EXAMPLE)
-  @ApiResponse(
-      responseCode = "200",
-      description = "The records are written and the offsets are committed.",
-      content =
-          @Content(schema = @Schema(implementation = TransactionSchemas.TransactionResult.class)))
+  /**
+   * Write records and commit a cursor, together or not at all. The sequence is checked first, so a
+   * retry gets its first response whatever has become of the consumer. After {@code stale-cursor},
+   * drop the work in hand and seek to {@code committed}. The example needs the producer that "Open
+   * a producer" makes.
+   */
+  @PostMapping(path = "/v1/transactions", produces = APPLICATION_JSON_VALUE)
+  @Needs({PRODUCE, PRODUCER})
+  @QueryParameters({"producer", "epoch", "sequence"})
   @Refuses({
     TOPIC_NOT_FOUND,
     PARTITION_NOT_FOUND,
     CONSUMER_NOT_FOUND,
-    PRODUCER_NOT_FOUND,
     NOT_SUBSCRIBED,
     SUBSCRIPTION_CONFLICT,
     STALE_CURSOR,
-    PRODUCER_FENCED,
-    OUT_OF_ORDER_SEQUENCE,
-    DUPLICATE_SEQUENCE,
-    SEQUENCE_REUSED,
     CONSUMER_EVICTED,
     RECORD_TOO_LARGE,
     LIMIT_EXCEEDED,
@@ -113,10 +80,8 @@ final class TransactionController {
     NOT_ENOUGH_REPLICAS,
     DISK_FULL
   })
-  @PostMapping(path = "/v1/transactions", produces = APPLICATION_JSON_VALUE)
-  @Needs({PRODUCE, PRODUCER})
   void transact(HttpServletRequest request, HttpServletResponse response) throws IOException {
-    SequenceQuery numbering = SequenceQuery.of(request);
+    SequenceQuery sequence = SequenceQuery.of(request);
     Caller caller = Caller.of(request);
     BufferedBody body = bodies.readJson(request);
     CompletableFuture<TopicsAndReceipt> outcome =
@@ -128,7 +93,7 @@ final class TransactionController {
               List<String> topics =
                   transaction.parts().stream().map(TransactionRequest.TopicRecords::topic).toList();
               return ingest
-                  .write(numbering, transaction, caller)
+                  .write(sequence, transaction, caller)
                   .thenApply(receipt -> new TopicsAndReceipt(topics, receipt));
             });
     responder.send(

@@ -1,4 +1,4 @@
-/** The produce routes: from a request's bytes to validated, partitioned records. */
+/** The routes that carry records: produce, transact, read, stream and poll, and their parsers. */
 @NullMarked
 package dev.sluice.api.http.v1.records;
 

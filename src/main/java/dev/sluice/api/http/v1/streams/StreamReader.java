@@ -16,7 +16,7 @@ import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.ReadMemory;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.RecordSlice;
-import dev.sluice.engine.RefusalFacts.OffsetBounds;
+import dev.sluice.engine.RefusalFacts.ValidOffsets;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
@@ -234,7 +234,7 @@ final class StreamReader implements AutoCloseable {
 
   /** The log start, if the refusal says that it has moved past the offset. Else it is thrown. */
   private static long logStartAbove(long offset, SluiceException refusal) {
-    if (refusal.facts() instanceof OffsetBounds bounds && bounds.logStartOffset() > offset) {
+    if (refusal.facts() instanceof ValidOffsets bounds && bounds.logStartOffset() > offset) {
       return bounds.logStartOffset();
     }
     throw refusal;

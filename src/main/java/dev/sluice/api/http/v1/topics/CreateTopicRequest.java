@@ -9,20 +9,19 @@ import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-@Schema(description = "A topic to create.")
+/**
+ * A topic to create.
+ *
+ * @param name 1 to 249 of A-Z, a-z, 0-9, '.', '_' and '-'. A leading '__' is reserved.
+ * @param partitions How many partitions. The default is 1.
+ * @param replicationFactor Copies of each partition. The embedded engine keeps only 1.
+ * @param config Settings under Kafka's names, such as {@code retention.ms}.
+ */
 record CreateTopicRequest(
-    @Schema(
-            description =
-                "1 to 249 of A-Z, a-z, 0-9, '.', '_' and '-'. A leading '__' is reserved.")
-        String name,
-    @Schema(description = "How many partitions. The default is 1.", minimum = "1")
-        @Nullable Integer partitions,
-    @Schema(
-            description = "Copies of each partition. The embedded engine keeps only 1.",
-            minimum = "1")
-        @Nullable Integer replicationFactor,
-    @Schema(description = "Settings under Kafka's names, such as `retention.ms`.")
-        @Nullable Map<String, String> config) {
+    String name,
+    @Schema(minimum = "1") @Nullable Integer partitions,
+    @Schema(minimum = "1") @Nullable Integer replicationFactor,
+    @Nullable Map<String, String> config) {
 
   Topics.NewTopic toNewTopic(Limits limits) {
     Names.check("name", name);

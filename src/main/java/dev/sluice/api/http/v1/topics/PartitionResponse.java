@@ -5,22 +5,31 @@ import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-@Schema(
-    name = "Partition",
-    description = "Where a partition stands. A number is null where the engine cannot know it.")
+/**
+ * Where a partition stands. A number is null where the engine cannot know it.
+ *
+ * @param logStartOffset The first offset that is still kept.
+ * @param lastStableOffset No transaction is open below this offset.
+ * @param highWatermark Records below this offset are durable and can be read.
+ * @param logEndOffset The offset that the next record will get.
+ * @param sizeBytes The size of the log on disk.
+ * @param leader The id of the broker that leads.
+ * @param replicas The brokers that hold a copy.
+ * @param isr The replicas that are in sync.
+ * @param osr The replicas that are out of sync.
+ */
+@Schema(name = "Partition")
 record PartitionResponse(
     int partition,
-    @Schema(description = "The first offset that is still kept.") @Nullable Long logStartOffset,
-    @Schema(description = "No transaction is open below this offset.")
-        @Nullable Long lastStableOffset,
-    @Schema(description = "Records below this offset are durable and can be read.")
-        @Nullable Long highWatermark,
-    @Schema(description = "The offset that the next record will get.") @Nullable Long logEndOffset,
-    @Schema(description = "The size of the log on disk.") @Nullable Long sizeBytes,
-    @Schema(description = "The id of the broker that leads.") @Nullable Integer leader,
-    @Schema(description = "The brokers that hold a copy.") List<Integer> replicas,
-    @Schema(description = "The replicas that are in sync.") List<Integer> isr,
-    @Schema(description = "The replicas that are out of sync.") List<Integer> osr) {
+    @Nullable Long logStartOffset,
+    @Nullable Long lastStableOffset,
+    @Nullable Long highWatermark,
+    @Nullable Long logEndOffset,
+    @Nullable Long sizeBytes,
+    @Nullable Integer leader,
+    List<Integer> replicas,
+    List<Integer> isr,
+    List<Integer> osr) {
 
   static PartitionResponse of(Topics.PartitionState state) {
     return new PartitionResponse(

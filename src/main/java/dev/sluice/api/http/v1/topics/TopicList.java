@@ -5,23 +5,24 @@ import dev.sluice.engine.Page;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.Topics.PartitionState;
 import dev.sluice.engine.Topics.TopicInfo;
-import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-@Schema(description = "Topics, sorted by name.")
+/**
+ * Topics, sorted by name.
+ *
+ * @param next Present when more follow: send it as {@code after}.
+ */
 @JsonInclude(JsonInclude.Include.NON_NULL)
-record TopicList(
-    List<TopicSummary> topics,
-    @Schema(description = "Present when more follow: send it as `after`.") @Nullable String next) {
+record TopicList(List<TopicSummary> topics, @Nullable String next) {
 
   /** What a list has only on request. */
   enum Include {
     TOTALS
   }
 
-  @Schema(description = "A line in the list of topics. It has `totals` with `include=totals`.")
+  /** A line in the list of topics. It has {@code totals} with {@code include=totals}. */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   record TopicSummary(String name, int partitionCount, @Nullable TopicTotals totals) {
     static TopicSummary of(Topic topic, @Nullable TopicTotals totals) {
@@ -29,11 +30,15 @@ record TopicList(
     }
   }
 
-  @Schema(description = "Sums over a topic's partitions. One is null if any of its parts is.")
+  /**
+   * Sums over a topic's partitions. One is null if any of its parts is.
+   *
+   * @param logStartOffset How many offsets are no longer kept.
+   * @param highWatermark How many offsets have been written.
+   * @param sizeBytes The size of one copy on disk.
+   */
   record TopicTotals(
-      @Schema(description = "How many offsets are no longer kept.") @Nullable Long logStartOffset,
-      @Schema(description = "How many offsets have been written.") @Nullable Long highWatermark,
-      @Schema(description = "The size of one copy on disk.") @Nullable Long sizeBytes) {
+      @Nullable Long logStartOffset, @Nullable Long highWatermark, @Nullable Long sizeBytes) {
     static TopicTotals of(List<PartitionState> partitions) {
       return new TopicTotals(
           sum(partitions, PartitionState::logStartOffset),

@@ -6,13 +6,19 @@ import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import java.util.Map;
 
-@Schema(name = "Topic", description = "A topic, its settings and its partitions.")
+/**
+ * A topic, its settings and its partitions.
+ *
+ * @param id Differs from that of any earlier topic of the same name.
+ * @param config The value in force of every setting.
+ */
+@Schema(name = "Topic")
 record TopicResponse(
-    @Schema(description = "Differs from that of any earlier topic of the same name.") String id,
+    String id,
     String name,
     int partitionCount,
     int replicationFactor,
-    @Schema(description = "The value in force of every setting.") Map<String, String> config,
+    Map<String, String> config,
     List<PartitionResponse> partitions) {
 
   static TopicResponse of(Topics.TopicInfo description) {

@@ -2,18 +2,14 @@ package dev.sluice.api.http.v1.topics;
 
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.OFFSET_OUT_OF_RANGE;
-import static dev.sluice.engine.ErrorCode.PARTITION_NOT_FOUND;
 import static dev.sluice.engine.ErrorCode.TOPIC_EXISTS;
-import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
 import static dev.sluice.security.Right.ADMIN;
 import static dev.sluice.security.Right.CONSUME;
 import static dev.sluice.security.Right.PRODUCE;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
-import dev.sluice.api.http.openapi.BodyExample;
 import dev.sluice.api.http.openapi.Refuses;
 import dev.sluice.api.http.request.EnumNames;
-import dev.sluice.api.http.request.Paging;
 import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
@@ -21,9 +17,6 @@ import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
-import io.swagger.v3.oas.annotations.Operation;
-import io.swagger.v3.oas.annotations.Parameter;
-import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.net.URI;
 import java.util.concurrent.CompletableFuture;
@@ -53,17 +46,11 @@ final class TopicsController {
     this.limits = limits;
   }
 
+  /** Create a topic. A topic is a set of partitions, each an ordered log of records. */
   @PostMapping(produces = APPLICATION_JSON_VALUE)
   @ResponseStatus(HttpStatus.CREATED)
-  @Operation(
-      summary = "Create a topic",
-      description = "A topic is a set of partitions, each an ordered log of records.")
-  @BodyExample(
-      name = "orders",
-      summary = "Three partitions",
-      json = "{\"name\": \"orders\", \"partitions\": 3}")
-  @Refuses({TOPIC_EXISTS, LIMIT_EXCEEDED})
   @Needs(ADMIN)
+  @Refuses({TOPIC_EXISTS, LIMIT_EXCEEDED})
   CompletableFuture<ResponseEntity<TopicResponse>> createTopic(
       @RequestBody CreateTopicRequest request, Caller caller) {
     Topics.NewTopic wanted = request.toNewTopic(limits);
@@ -75,20 +62,15 @@ final class TopicsController {
             topic -> ResponseEntity.created(URI.create("/v1/topics/" + topic.name())).body(topic));
   }
 
+  /** List topics. Sorted by name, a page at a time. */
   @GetMapping(produces = APPLICATION_JSON_VALUE)
-  @Operation(summary = "List topics", description = "Sorted by name, a page at a time.")
   @Needs({})
   CompletableFuture<TopicList> listTopics(
       @RequestParam(required = false) @Nullable String limit,
       @RequestParam(required = false) @Nullable String after,
-      @Parameter(
-              description =
-                  "`totals` adds each topic's offsets and size, which on Kafka takes longer.",
-              schema = @Schema(type = "string", allowableValues = "totals"))
-          @RequestParam(required = false)
-          @Nullable String include,
+      @RequestParam(required = false) @Nullable String include,
       Caller caller) {
-    int most = Paging.limit(limit);
+    int most = WholeNumbers.pageLimit(limit);
     if (include == null) {
       return topics.list(after, most, caller::sees).thenApply(TopicList::of);
     }
@@ -98,11 +80,8 @@ final class TopicsController {
     };
   }
 
+  /** Describe a topic. The settings in force, and the offsets and replicas of each partition. */
   @GetMapping(path = "/{topic}", produces = APPLICATION_JSON_VALUE)
-  @Operation(
-      summary = "Describe a topic",
-      description = "The settings in force, and the offsets and replicas of each partition.")
-  @Refuses(TOPIC_NOT_FOUND)
   @Needs(
       value = {PRODUCE, CONSUME, ADMIN},
       on = "topic")
@@ -110,20 +89,10 @@ final class TopicsController {
     return topics.describe(Names.check("topic", topic)).thenApply(TopicResponse::of);
   }
 
+  /** Change a topic. Adds partitions, changes settings, or puts settings back to their defaults. */
   @PatchMapping(path = "/{topic}", produces = APPLICATION_JSON_VALUE)
-  @Operation(
-      summary = "Change a topic",
-      description = "Adds partitions, changes settings, or puts settings back to their defaults.")
-  @BodyExample(
-      name = "retention",
-      summary = "Keep records for 30 days",
-      json = "{\"config\": {\"retention.ms\": \"2592000000\"}}")
-  @BodyExample(
-      name = "reset",
-      summary = "Go back to the default retention",
-      json = "{\"resetConfig\": [\"retention.ms\"]}")
-  @Refuses({TOPIC_NOT_FOUND, LIMIT_EXCEEDED})
   @Needs(value = ADMIN, on = "topic")
+  @Refuses(LIMIT_EXCEEDED)
   CompletableFuture<TopicResponse> updateTopic(
       @PathVariable String topic, @RequestBody UpdateTopicRequest request) {
     return topics
@@ -131,20 +100,16 @@ final class TopicsController {
         .thenApply(TopicResponse::of);
   }
 
+  /** Delete a topic. Its records, and every group's committed offsets in it, go with it. */
   @DeleteMapping("/{topic}")
   @ResponseStatus(HttpStatus.NO_CONTENT)
-  @Operation(
-      summary = "Delete a topic",
-      description = "Its records, and every group's committed offsets in it, go with it.")
-  @Refuses(TOPIC_NOT_FOUND)
   @Needs(value = ADMIN, on = "topic")
   CompletableFuture<Void> deleteTopic(@PathVariable String topic) {
     return topics.delete(Names.check("topic", topic));
   }
 
+  /** Describe a partition. Its offsets, size and replicas. */
   @GetMapping(path = "/{topic}/partitions/{partition}", produces = APPLICATION_JSON_VALUE)
-  @Operation(summary = "Describe a partition", description = "Its offsets, size and replicas.")
-  @Refuses({TOPIC_NOT_FOUND, PARTITION_NOT_FOUND})
   @Needs(
       value = {PRODUCE, CONSUME, ADMIN},
       on = "topic")
@@ -153,14 +118,15 @@ final class TopicsController {
     return topics.partition(parsePartition(topic, partition)).thenApply(PartitionResponse::of);
   }
 
+  /**
+   * Delete a partition's oldest records. Moves the log start offset up to {@code before}. It never
+   * moves down.
+   */
   @DeleteMapping(
       path = "/{topic}/partitions/{partition}/records",
       produces = APPLICATION_JSON_VALUE)
-  @Operation(
-      summary = "Delete a partition's oldest records",
-      description = "Moves the log start offset up to `before`. It never moves down.")
-  @Refuses({TOPIC_NOT_FOUND, PARTITION_NOT_FOUND, OFFSET_OUT_OF_RANGE})
   @Needs(value = ADMIN, on = "topic")
+  @Refuses(OFFSET_OUT_OF_RANGE)
   CompletableFuture<PartitionResponse> deleteRecords(
       @PathVariable String topic, @PathVariable String partition, @RequestParam String before) {
     return topics

@@ -8,17 +8,18 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-@Schema(description = "A change to a topic. What is left out stays as it is.")
+/**
+ * A change to a topic. What is left out stays as it is.
+ *
+ * @param partitions The new number of partitions, which can only grow. Keys then go to other
+ *     partitions than before.
+ * @param config Settings to change.
+ * @param resetConfig Names of settings that go back to their defaults.
+ */
 record UpdateTopicRequest(
-    @Schema(
-            description =
-                "The new number of partitions, which can only grow. Keys then go to other"
-                    + " partitions than before.",
-            minimum = "1")
-        @Nullable Integer partitions,
-    @Schema(description = "Settings to change.") @Nullable Map<String, String> config,
-    @Schema(description = "Names of settings that go back to their defaults.")
-        @Nullable List<String> resetConfig) {
+    @Schema(minimum = "1") @Nullable Integer partitions,
+    @Nullable Map<String, String> config,
+    @Nullable List<String> resetConfig) {
 
   Topics.TopicUpdate toAlteration(Limits limits) {
     return new Topics.TopicUpdate(

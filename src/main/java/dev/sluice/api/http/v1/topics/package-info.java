@@ -1,4 +1,4 @@
-/** The routes that create, describe, change and delete topics, and describe the cluster. */
+/** The routes that create, describe, change and delete topics. */
 @NullMarked
 package dev.sluice.api.http.v1.topics;
 

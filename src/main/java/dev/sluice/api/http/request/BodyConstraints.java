@@ -1,0 +1,58 @@
+package dev.sluice.api.http.request;
+
+import static dev.sluice.engine.ErrorCode.INVALID_REQUEST;
+
+import dev.sluice.engine.SluiceException;
+import jakarta.validation.ConstraintViolation;
+import jakarta.validation.Validation;
+import jakarta.validation.Validator;
+import jakarta.validation.constraints.Min;
+import jakarta.validation.constraints.Size;
+import java.lang.annotation.Annotation;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.hibernate.validator.HibernateValidator;
+import org.hibernate.validator.constraints.Range;
+import org.hibernate.validator.messageinterpolation.ParameterMessageInterpolator;
+import org.springframework.util.function.SingletonSupplier;
+
+/** Checks a request body against its Bean Validation constraints, and words the first violation. */
+final class BodyConstraints {
+  /** Built at its first use. It stops at one violation, however many bad entries a list has. */
+  private final Supplier<Validator> validator =
+      SingletonSupplier.of(
+          () ->
+              Validation.byProvider(HibernateValidator.class)
+                  .configure()
+                  .failFast(true)
+                  .messageInterpolator(
+                      new ParameterMessageInterpolator(Set.of(), Locale.ENGLISH, false))
+                  .buildValidatorFactory()
+                  .getValidator());
+
+  void check(Object body) {
+    Set<ConstraintViolation<Object>> violations = validator.get().validate(body);
+    if (!violations.isEmpty()) {
+      throw refusal(violations.iterator().next());
+    }
+  }
+
+  private static SluiceException refusal(ConstraintViolation<?> violation) {
+    String field = violation.getPropertyPath().toString();
+    Object value = violation.getInvalidValue();
+    Annotation constraint = violation.getConstraintDescriptor().getAnnotation();
+    if (constraint instanceof Range range) {
+      return WholeNumbers.outside(field, value.toString(), range.min(), range.max());
+    } else if (constraint instanceof Min min) {
+      long max = value instanceof Long ? Long.MAX_VALUE : Integer.MAX_VALUE;
+      return WholeNumbers.outside(field, value.toString(), min.value(), max);
+    } else if (constraint instanceof Size size
+        && value instanceof String text
+        && text.length() > size.max()) {
+      return FieldChecks.mustBe(
+          field, "at most " + size.max() + " characters long", Integer.toString(text.length()));
+    }
+    return INVALID_REQUEST.because(field + " " + violation.getMessage() + ".").at(field);
+  }
+}

@@ -1,0 +1,412 @@
+# The parts of the native API's OpenAPI document that springdoc cannot derive from the controllers,
+# their records and their Javadoc. OpenApiSupplement merges them in. Below its four top-level keys,
+# everything is plain OpenAPI 3.1.
+
+# The introduction, and the schemas of the bodies that no Java record is bound to.
+document:
+  info:
+    title: Sluice
+    version: "1"
+    license: {name: Apache-2.0, identifier: Apache-2.0}
+    description: |
+      Topics, partitions and consumer groups over plain HTTP.
+
+      If the server has keys, press **Authorize** first. Then try the examples in this order:
+
+      1. **Create a topic** makes `orders`, with three partitions.
+      2. **Write records** puts two records in it.
+      3. **Create a consumer** joins the group `billing`. Copy the `id` from the response.
+      4. **Receive records** with that `id` polls them. Copy the `cursor` from the response.
+      5. **Commit offsets** with that `id`, and that cursor in place of `CURSOR`, stores how far the group has come.
+
+      An offset that is committed, sought or returned as a position is the next one to read. Durations end in `Ms`, a `timestamp` is in epoch milliseconds, and a `time` follows RFC 3339. An unknown field or query parameter is refused by name. Every error is `application/problem+json` with a stable `code`.
+  security: [{bearer: []}, {basic: []}, {}] # The last is a server without keys.
+  tags:
+    - {name: Topics, description: "Create, describe, change and delete topics."}
+    - {name: Produce, description: Write records.}
+    - {name: Consumers, description: "Share a topic within a group, and keep track of what is done."}
+    - {name: Groups, description: "Watch a group's lag, and reset its offsets."}
+    - {name: Exactly once, description: "Make a retry harmless, and commit together with what is written."}
+    - {name: Read, description: Read or follow a topic without a consumer.}
+    - {name: Backups, description: Copy everything while the server runs.}
+    - {name: Access, description: See what a key may do.}
+    - {name: Cluster, description: See what the server runs on.}
+  components:
+    securitySchemes:
+      bearer: {type: http, scheme: bearer, description: "A key's secret, or a JWT."}
+      basic: {type: http, scheme: basic, description: A key's name and its secret.}
+    schemas:
+      ProduceRequest:
+        type: object
+        description: Records for one topic.
+        required: [records]
+        properties:
+          records: {type: array, items: {$ref: "#/components/schemas/NewRecord"}, description: "At least one record, unless this is the response of a read or a poll."}
+          keyFormat: {type: string, enum: [json, text, base64], description: The format of keys. The default is `text`.}
+          valueFormat: {type: string, enum: [json, text, base64], description: The format of values. The default is `json`.}
+          nextOffset: {type: [integer, "null"], format: int64, description: "Ignored, so that a read's response can be sent on."}
+          highWatermark: {type: [integer, "null"], format: int64, description: "Ignored, so that a read's response can be sent on."}
+          cursor: {type: [string, "null"], description: "Ignored, so that a poll's response can be sent on. It is neither acknowledged nor committed."}
+          generation: {type: [integer, "null"], format: int32, description: "Ignored, so that a poll's response can be sent on."}
+          rewound: {type: [boolean, "null"], description: "Ignored, so that a poll's response can be sent on."}
+          assignment: {type: [array, "null"], items: {}, description: "Ignored, so that a poll's response can be sent on."}
+          revoking: {type: [array, "null"], items: {}, description: "Ignored, so that a poll's response can be sent on."}
+          skipped: {type: [array, "null"], items: {}, description: "Ignored, so that a poll's response can be sent on."}
+          reset: {type: [array, "null"], items: {}, description: "Ignored, so that a poll's response can be sent on."}
+      NewRecord:
+        type: object
+        description: A record to write.
+        properties:
+          key: {description: "The key, in its format. Absent means null."}
+          value: {description: "The value, in its format. Null is a tombstone. Required unless `tombstone` is true."}
+          tombstone: {type: [boolean, "null"], description: "True in place of `value`, for clients that cannot send null."}
+          partition: {type: [integer, "null"], format: int32, minimum: 0, description: Overrides the choice by key.}
+          timestamp: {type: [integer, "null"], format: int64, minimum: 0, description: "Epoch milliseconds, at most an hour ahead. The default is the time of arrival."}
+          headers: {type: [array, "null"], items: {$ref: "#/components/schemas/RecordHeader"}, description: "They keep their order, and may repeat."}
+          keyFormat: {type: string, enum: [json, text, base64], description: Overrides the request's.}
+          valueFormat: {type: string, enum: [json, text, base64], description: Overrides the request's.}
+          topic: {type: [string, "null"], description: "Where the record was read. If that is another topic, `partition` is ignored."}
+          offset: {type: [integer, "null"], format: int64, description: "Ignored, so that a record that was read can be sent on."}
+      RecordHeader:
+        type: object
+        description: A header of a record.
+        required: [key]
+        properties:
+          key: {type: string, example: trace, description: The header's name.}
+          value: {example: a1, description: "The value, in its format. It may be null."}
+          format: {type: string, enum: [json, text, base64], description: The format of the value. The default is `text`.}
+      ProduceResult:
+        type: object
+        description: Where the records went.
+        required: [duplicate, offsets]
+        properties:
+          offsets: {type: array, items: {$ref: "#/components/schemas/RecordOffset"}, description: "One entry for each record, in the request's order."}
+          duplicate: {type: boolean, description: "Whether this repeats an earlier response, with nothing written again."}
+      RecordOffset:
+        type: object
+        description: Where one record went.
+        required: [offset, partition]
+        properties:
+          partition: {type: integer, format: int32, example: 0, description: The record's partition.}
+          offset: {type: integer, format: int64, example: 42, description: The record's offset in it.}
+      TransactionRequest:
+        type: object
+        description: Records and a commit that take effect together or not at all.
+        required: [writes]
+        properties:
+          writes: {type: array, items: {$ref: "#/components/schemas/TopicWrite"}, description: "May be empty, and may name a topic more than once."}
+          commit: {$ref: "#/components/schemas/TransactionCommit"}
+      TopicWrite:
+        type: object
+        description: A transaction's records for one topic.
+        required: [records, topic]
+        properties:
+          topic: {type: string, description: The topic's name.}
+          records: {type: array, items: {$ref: "#/components/schemas/NewRecord"}, description: May be empty.}
+          keyFormat: {type: string, enum: [json, text, base64], description: The format of keys. The default is `text`.}
+          valueFormat: {type: string, enum: [json, text, base64], description: The format of values. The default is `json`.}
+      TransactionCommit:
+        type: object
+        description: The poll whose records the writes were made from.
+        required: [consumer, cursor]
+        properties:
+          consumer: {type: string, description: The `id` of a consumer that has a group and does not auto-commit.}
+          cursor: {type: string, description: Its newest cursor.}
+      TransactionResult:
+        type: object
+        description: What a transaction did.
+        required: [committed, duplicate, writes]
+        properties:
+          writes: {type: array, items: {$ref: "#/components/schemas/TopicWriteResult"}, description: "One entry for each write, in the request's order."}
+          committed: {type: array, items: {$ref: "#/components/schemas/CommittedOffset"}, description: The offsets that the commit stored.}
+          duplicate: {type: boolean, description: "Whether this repeats an earlier response, with nothing written again."}
+      TopicWriteResult:
+        type: object
+        description: Where the records of one write went.
+        required: [offsets, topic]
+        properties:
+          topic: {type: string, description: The topic's name.}
+          offsets: {type: array, items: {$ref: "#/components/schemas/RecordOffset"}, description: "One entry for each record, in the write's order."}
+      CommittedOffset:
+        type: object
+        description: The next offset that the group reads in a partition.
+        required: [offset, partition, topic]
+        properties:
+          topic: {type: string}
+          partition: {type: integer, format: int32}
+          offset: {type: integer, format: int64}
+      RecordPage:
+        type: object
+        description: Consecutive records of one partition.
+        required: [highWatermark, nextOffset, records]
+        properties:
+          keyFormat: {type: string, enum: [json, text, base64], description: "The format asked for keys, unless that is `text`."}
+          valueFormat: {type: string, enum: [json, text, base64], description: "The format asked for values, unless that is `json`."}
+          records: {type: array, items: {$ref: "#/components/schemas/StoredRecord"}, description: In the order of their offsets.}
+          nextOffset: {type: integer, format: int64, example: 43, description: Where the next read starts.}
+          highWatermark: {type: integer, format: int64, example: 43, description: The offset after the last record that can be read.}
+      StoredRecord:
+        type: object
+        description: A record as it is read.
+        required: [offset, partition, timestamp, topic]
+        properties:
+          topic: {type: string, example: orders, description: The record's topic.}
+          partition: {type: integer, format: int32, example: 0, description: The record's partition.}
+          offset: {type: integer, format: int64, example: 42, description: The record's offset.}
+          timestamp: {type: integer, format: int64, example: 1767225600000, description: Epoch milliseconds.}
+          key: {example: user-7, description: "The key, in its format, or null."}
+          value: {example: {total: 19.95}, description: "The value, in its format. Null is a tombstone."}
+          headers: {type: [array, "null"], items: {$ref: "#/components/schemas/RecordHeader"}, description: Present if the record has any.}
+          keyFormat: {type: string, enum: [json, text, base64], description: Present if the key did not fit the format asked for.}
+          valueFormat: {type: string, enum: [json, text, base64], description: Present if the value did not fit the format asked for.}
+      PollResult:
+        type: object
+        description: "A delivery. `assignment`, `rewound`, `skipped` and `reset` are repeated until it is acknowledged."
+        required: [cursor, generation, records, rewound]
+        properties:
+          keyFormat: {type: string, enum: [json, text, base64], description: "The format asked for keys, unless that is `text`."}
+          valueFormat: {type: string, enum: [json, text, base64], description: "The format asked for values, unless that is `json`."}
+          records: {type: array, items: {$ref: "#/components/schemas/StoredRecord"}, description: Those of one partition are in the order of their offsets.}
+          cursor: {type: string, description: Names the positions after these records. Send it with the next poll or commit.}
+          generation: {type: integer, format: int32, example: 1, description: Rises with each rebalance of the group.}
+          rewound: {type: boolean, description: Whether delivery started again from the committed offsets.}
+          assignment: {type: array, items: {$ref: "#/components/schemas/Position"}, description: "The consumer's partitions: at first, and after a change."}
+          revoking: {type: array, items: {$ref: "#/components/schemas/TopicPartition"}, description: Partitions that move away once their deliveries are committed.}
+          skipped: {type: array, items: {$ref: "#/components/schemas/SkippedRange"}, description: Records that were removed before the consumer read them.}
+          reset: {type: array, items: {$ref: "#/components/schemas/ResetOffset"}, description: "Commits beyond the end of the log, which `autoOffsetReset` replaced."}
+      SkippedRange:
+        type: object
+        description: Offsets that were removed before they were read.
+        required: [from, partition, to, topic]
+        properties:
+          topic: {type: string, example: orders, description: The topic.}
+          partition: {type: integer, format: int32, example: 0, description: The partition.}
+          from: {type: integer, format: int64, example: 10, description: The first offset that was skipped.}
+          to: {type: integer, format: int64, example: 42, description: The offset at which reading went on.}
+      ResetOffset:
+        type: object
+        description: A commit that lay beyond the end of the log.
+        required: [from, partition, to, topic]
+        properties:
+          topic: {type: string, example: orders, description: The topic.}
+          partition: {type: integer, format: int32, example: 0, description: The partition.}
+          from: {type: integer, format: int64, example: 50, description: The offset that was committed.}
+          to: {type: integer, format: int64, example: 0, description: The offset at which reading began instead.}
+      Problem: # Open, as RFC 9457 has it. ErrorResponder writes it.
+        type: object
+        description: "Why a request failed, as RFC 9457 describes it."
+        required: [code, detail, retriable, status, title]
+        properties:
+          status: {type: integer, format: int32, description: The HTTP status.}
+          title: {type: string, description: The name of the status.}
+          code: {type: string, description: "What to branch on, such as `topic-not-found`. More may be added."}
+          detail: {type: string, description: "The cause and the remedy, for people."}
+          retriable: {type: boolean, description: Whether the same request may succeed later.}
+          field: {type: string, description: "The field at fault, such as `records[3].partition`."}
+          line: {type: integer, format: int32, description: "The line of the body that is at fault, from 1."}
+          outcome: {type: string, description: "Of a write that failed: `not-written` or `unknown`."}
+          offsets:
+            type: array
+            description: "Of a produce that failed in part, on Kafka: an entry for each record."
+            items:
+              type: object
+              description: What became of one record.
+              properties:
+                partition: {type: integer, format: int32, description: Where it was sent.}
+                offset: {type: [integer, "null"], format: int64, description: Null unless the record is known to be written.}
+          reason: {type: string, description: "With `consumer-evicted`: `session-timeout`, `poll-interval`, `idle`, `out-of-memory` or `replaced`. More may be added."}
+          logStartOffset: {type: integer, format: int64, description: "With `offset-out-of-range`: the lowest offset."}
+          highWatermark: {type: integer, format: int64, description: "With `offset-out-of-range`: the highest offset."}
+          nextOffset: {type: integer, format: int64, description: "With `corrupt-data`: where reading can go on."}
+          nextSequence: {type: integer, format: int64, description: "With a refused sequence: the one that the producer writes next."}
+
+# Parameters that mean the same on every route. Handlers take numbers as text in order to parse them
+# strictly, so the types are here too.
+parameters:
+  - {in: path, name: topic, required: true, schema: {type: string}, example: orders, description: The topic's name.}
+  - {in: path, name: group, required: true, schema: {type: string}, example: billing, description: The group's name.}
+  - {in: path, name: id, required: true, schema: {type: string}, description: The `id` that creating the consumer returned.}
+  - {in: path, name: producer, required: true, schema: {type: string}, example: shipping, description: "The producer's name, or else its id."}
+  - {in: path, name: partition, required: true, schema: &partition {type: integer, format: int32, minimum: 0}, example: 0, description: The partition's number.}
+  - {in: query, name: limit, required: false, schema: {type: integer, format: int32, minimum: 1}, description: The most entries to return. The default is 1000.}
+  - {in: query, name: after, required: false, schema: {type: string}, description: The `next` of the page before.}
+  - in: query
+    name: acks
+    schema: {type: string, enum: [all, "-1", "1", "0"], default: all}
+    description: >-
+      When to respond. `all` or `-1`: once the records are durable. `1`: once they would survive the end of the
+      server's process. `0`: once they are validated and queued. With a `sequence` it is always `all`.
+  # These three have no example, or Swagger UI would always send them.
+  - in: query
+    name: producer
+    schema: {type: string}
+    description: The `producer` that opening one returned. With `producer`, `epoch` and `sequence`, a retry is written once.
+  - in: query
+    name: epoch
+    schema: &long {type: integer, format: int64, minimum: 0}
+    description: The `epoch` that opening the producer returned. With `producer`, `epoch` and `sequence`, a retry is written once.
+  - in: query
+    name: sequence
+    schema: *long
+    description: >-
+      The request's number: `nextSequence` at first, then one more for each request that is written. A retry keeps
+      its number. With `producer`, `epoch` and `sequence`, a retry is written once.
+  - in: query
+    name: keyFormat
+    schema: {type: string, enum: [json, text, base64], default: text}
+    description: How keys appear. Bytes that do not fit come in another format, which the record names.
+  - in: query
+    name: valueFormat
+    schema: {type: string, enum: [json, text, base64], default: json}
+    description: How values appear, with the same fallback.
+
+# By operation id: a route's own parameters, and the bodies that its handler streams.
+operations:
+  listTopics:
+    parameters:
+      - in: query
+        name: include
+        required: false
+        schema: {type: string, enum: [totals]}
+        description: "`totals` adds each topic's offsets and size, which on Kafka takes longer."
+  deleteRecords:
+    parameters:
+      - {in: query, name: before, required: true, schema: *long, example: 0, description: "The first offset to keep, at most the high watermark."}
+  produce:
+    requestBody:
+      required: true
+      content: {application/json: {schema: {$ref: "#/components/schemas/ProduceRequest"}}}
+    responses: &produced
+      "200":
+        description: The records are written.
+        content: {application/json: {schema: {$ref: "#/components/schemas/ProduceResult"}}}
+      "202": {description: "With `acks=0`: the records are queued."}
+  produceBytes:
+    parameters:
+      - {in: query, name: key, schema: {type: string}, description: "The key of every record, as text."}
+      - {in: query, name: partition, schema: *partition, description: The partition of every record.}
+      - in: query
+        name: split
+        schema: {type: string, enum: [lines]}
+        description: >-
+          Makes each line a value. Lines end in LF or CRLF. They must be text, which is stored as UTF-8. A byte order
+          mark or a `charset` in `Content-Type` names another encoding.
+      - in: query
+        name: keyPointer
+        schema: {type: string}
+        description: "With `split=lines`: a JSON Pointer, such as `/id`, to the string or number in each line that is its key."
+    requestBody:
+      required: true
+      content:
+        text/plain: {schema: {type: string}, example: Order 1043 has shipped}
+        application/octet-stream: {schema: {type: string, format: binary}, example: Order 1043 has shipped}
+    responses: *produced
+  transact:
+    parameters:
+      - {in: query, name: producer, required: true, schema: {type: string}, example: shipping, description: The `producer` that opening one returned.}
+      - {in: query, name: epoch, required: true, schema: *long, example: 0, description: The `epoch` that opening the producer returned.}
+      - in: query
+        name: sequence
+        required: true
+        schema: *long
+        example: 0
+        description: "The request's number: `nextSequence` at first, then one more for each request that is written. A retry keeps its number."
+    requestBody:
+      required: true
+      content: {application/json: {schema: {$ref: "#/components/schemas/TransactionRequest"}}}
+    responses:
+      "200":
+        description: The records are written and the offsets are committed.
+        content: {application/json: {schema: {$ref: "#/components/schemas/TransactionResult"}}}
+  readRecords:
+    parameters:
+      - {in: query, name: offset, schema: *long, description: The first offset to read. The default is the log start.}
+      - in: query
+        name: time
+        schema: {type: string, format: date-time}
+        description: "In place of `offset`: starts at the first record at or after this time, else at the end."
+      - {in: query, name: maxRecords, schema: {type: integer, format: int32, minimum: 1, default: 500}, description: The most records to return.}
+      - in: query
+        name: maxBytes
+        schema: {type: integer, format: int32, minimum: 1, default: 1048576}
+        description: The most bytes of keys, values and headers to return. It never holds back the first record.
+      - {in: query, name: waitMs, schema: {type: integer, format: int32, minimum: 0, default: 0}, description: How long to wait for a record if there is none.}
+    responses:
+      "200":
+        description: The records, perhaps none.
+        content: {application/json: {schema: {$ref: "#/components/schemas/RecordPage"}}}
+  streamRecords:
+    parameters:
+      - {in: query, name: from, schema: {type: string, default: latest}, description: "Where to start: `latest`, `earliest`, or an RFC 3339 time."}
+      - {in: query, name: partition, schema: *partition, description: Follows only this partition. Required if the topic has more than 100.}
+      - in: header
+        name: Last-Event-ID
+        schema: {type: string}
+        description: >-
+          Resumes after this event, with no gap or repeat, whatever `from` says. If the topic has since been deleted
+          and created again, the stream starts at the new topic's beginning.
+    responses:
+      "200":
+        description: The events.
+        content:
+          text/event-stream:
+            schema: {type: string}
+            example: |+
+              id: 5f0c2a9e41b7d366.0.2.0.1
+
+              id: 5f0c2a9e41b7d366.0.3.0.1
+              data: {"topic":"orders","partition":0,"offset":2,"timestamp":1767225600000,"key":null,"value":{"total":5}}
+
+  poll:
+    responses:
+      "200":
+        description: The records, perhaps none, and any news of the group.
+        content: {application/json: {schema: {$ref: "#/components/schemas/PollResult"}}}
+
+# By operation id: examples of its JSON body. Swagger UI offers the first. OpenApiTest sends them all,
+# so each must work on the topic `orders`, with three partitions, and the group `billing`.
+examples:
+  createTopic:
+    orders: {summary: Three partitions, value: {"name": "orders", "partitions": 3}}
+  updateTopic:
+    retention: {summary: Keep records for 30 days, value: {"config": {"retention.ms": "2592000000"}}}
+    reset: {summary: Go back to the default retention, value: {"resetConfig": ["retention.ms"]}}
+  produce:
+    records:
+      summary: One record placed by its key, and one by hand
+      value: {"records": [{"key": "user-7", "value": {"total": 19.95}, "headers": [{"key": "trace", "value": "a1"}]}, {"value": {"total": 5}, "partition": 0}]}
+  createConsumer:
+    subscribed: {summary: Join the group billing, value: {"group": "billing", "topics": ["orders"]}}
+    byHand: {summary: Take one partition by hand, value: {"partitions": [{"topic": "orders", "partition": 0}]}}
+  poll:
+    first: {summary: "A first poll, which has no cursor yet", value: {"maxRecords": 100, "waitMs": 1000}}
+  commit:
+    cursor: {summary: All that a poll delivered, value: {"cursor": "CURSOR"}}
+    offsets:
+      summary: One offset, with a note
+      value: {"offsets": [{"topic": "orders", "partition": 0, "offset": 0, "metadata": "replay"}]}
+  seek:
+    earliest: {summary: Read everything again, value: {"to": "earliest"}}
+    time: {summary: From a time, value: {"time": "2026-01-01T00:00:00Z"}}
+    offsets: {summary: One partition to an offset, value: {"offsets": [{"topic": "orders", "partition": 0, "offset": 0}]}}
+  subscribe:
+    topics: {summary: By name, value: {"topics": ["orders"]}}
+    pattern: {summary: By pattern, value: {"pattern": "orders.*"}}
+  assign:
+    partitions:
+      summary: Two partitions
+      value: {"partitions": [{"topic": "orders", "partition": 0}, {"topic": "orders", "partition": 1}]}
+  resetOffsets:
+    earliest: {summary: Read a topic again, value: {"topic": "orders", "to": "earliest"}}
+    time: {summary: See where a time would lead, value: {"topic": "orders", "time": "2026-01-01T00:00:00Z", "dryRun": true}}
+    offsets: {summary: One partition to an offset, value: {"offsets": [{"topic": "orders", "partition": 0, "offset": 0}]}}
+  openProducer:
+    named: {summary: Open the name shipping, value: {"name": "shipping"}}
+    unnamed: {summary: Open a producer for one run, value: {}}
+  transact:
+    writes:
+      summary: Two records that appear together
+      value: {"writes": [{"topic": "orders", "records": [{"key": "user-7", "value": {"total": -5}}, {"key": "user-8", "value": {"total": 5}}]}]}
+  createBackup:
+    timed: {summary: Named after the time, value: {}}
+    named: {summary: With a name, value: {"name": "before-upgrade"}}
