@@ -18,7 +18,7 @@ import org.hibernate.validator.messageinterpolation.ParameterMessageInterpolator
 import org.springframework.util.function.SingletonSupplier;
 
 /** Checks a request body against its Bean Validation constraints, and words the first violation. */
-final class BodyConstraints {
+public final class BodyConstraints {
   /** Built at its first use. It stops at one violation, however many bad entries a list has. */
   private final Supplier<Validator> validator =
       SingletonSupplier.of(
@@ -31,7 +31,7 @@ final class BodyConstraints {
                   .buildValidatorFactory()
                   .getValidator());
 
-  void check(Object body) {
+  public void check(Object body) {
     Set<ConstraintViolation<Object>> violations = validator.get().validate(body);
     if (!violations.isEmpty()) {
       throw refusal(violations.iterator().next());

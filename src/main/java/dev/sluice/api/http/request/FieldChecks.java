@@ -70,7 +70,7 @@ public final class FieldChecks {
   }
 
   /** A name that the user made up, as the {@code field} of a refusal. It is cut if it is long. */
-  static String shortened(String name) {
+  public static String shortened(String name) {
     return name.length() <= Names.MAX_LENGTH ? name : name.substring(0, Names.MAX_LENGTH) + "...";
   }
 }

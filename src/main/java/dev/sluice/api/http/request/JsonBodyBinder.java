@@ -58,12 +58,12 @@ public final class JsonBodyBinder {
    *
    * @param maxEntries the most entries in a list or a map
    */
-  static <T> T read(String body, Class<T> type, int maxEntries) {
+  public static <T> T read(String body, Class<T> type, int maxEntries) {
     return read(body, type, maxEntries, /* lenient= */ false);
   }
 
   /** A list may name every partition. A low limit on partitions does not shorten other lists. */
-  static int maxEntries(Limits limits) {
+  public static int maxEntries(Limits limits) {
     return Math.max(limits.partitions(), Limits.DEFAULTS.partitions());
   }
 

@@ -1,7 +1,10 @@
-package dev.sluice.api.http.request;
+package dev.sluice.api.http.request.mvc;
 
 import static dev.sluice.engine.ErrorCode.INVALID_REQUEST;
 
+import dev.sluice.api.http.request.FieldChecks;
+import dev.sluice.api.http.request.Lenient;
+import dev.sluice.api.http.request.QueryParameters;
 import dev.sluice.engine.Names;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;

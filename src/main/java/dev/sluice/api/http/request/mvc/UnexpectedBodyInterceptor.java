@@ -1,4 +1,4 @@
-package dev.sluice.api.http.request;
+package dev.sluice.api.http.request.mvc;
 
 import static dev.sluice.engine.ErrorCode.INVALID_REQUEST;
 import static java.nio.charset.StandardCharsets.UTF_8;

@@ -1,4 +1,4 @@
-package dev.sluice.api.http.request;
+package dev.sluice.api.http.request.mvc;
 
 import jakarta.servlet.http.HttpServletRequest;
 import java.lang.reflect.Method;

@@ -1,4 +1,4 @@
-package dev.sluice.api.http.request;
+package dev.sluice.api.http.request.mvc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

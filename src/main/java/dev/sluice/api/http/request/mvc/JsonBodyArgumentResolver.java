@@ -1,10 +1,12 @@
-package dev.sluice.api.http.request;
+package dev.sluice.api.http.request.mvc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.api.http.body.BufferedBody;
 import dev.sluice.api.http.body.RequestBodyReader;
+import dev.sluice.api.http.request.BodyConstraints;
+import dev.sluice.api.http.request.JsonBodyBinder;
 import dev.sluice.engine.Limits;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.validation.Valid;
