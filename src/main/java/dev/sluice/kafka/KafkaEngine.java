@@ -9,6 +9,7 @@ import dev.sluice.engine.Groups;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
+import dev.sluice.kafka.client.BackgroundTasks;
 import dev.sluice.kafka.client.ClusterConfigCheck;
 import dev.sluice.kafka.client.ClusterHealth;
 import dev.sluice.kafka.client.KafkaClients;
@@ -25,7 +26,7 @@ import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ScheduledExecutorService;
 
 /** The engine that keeps everything in a Kafka cluster. */
 public final class KafkaEngine implements Engine {
@@ -36,8 +37,7 @@ public final class KafkaEngine implements Engine {
       };
 
   /** Runs only tasks that do not block. */
-  private final ScheduledThreadPoolExecutor timer =
-      new ScheduledThreadPoolExecutor(1, KafkaEngine::timerThread);
+  private final ScheduledExecutorService timer = BackgroundTasks.scheduler("kafka-timer", 1);
 
   private final KafkaWorkerPools workers;
   private final KafkaClients clients;
@@ -52,7 +52,7 @@ public final class KafkaEngine implements Engine {
   private final EngineStats vitals;
 
   private KafkaEngine(KafkaOptions options) {
-    timer.setRemoveOnCancelPolicy(true);
+
     this.workers = KafkaWorkerPools.start(options.limits().engineTimeout());
     this.clients = new KafkaClients(options);
     this.health = new ClusterHealth(clients, timer);
@@ -144,11 +144,5 @@ public final class KafkaEngine implements Engine {
     logs.close();
     timer.shutdownNow();
     clients.close();
-  }
-
-  private static Thread timerThread(Runnable task) {
-    var thread = new Thread(task, "sluice-kafka-timer");
-    thread.setDaemon(true);
-    return thread;
   }
 }

@@ -29,4 +29,14 @@ public record CallDeadline(long nanos) {
       throw Refusals.shuttingDown();
     }
   }
+
+  /** Waits on a monitor that the caller holds, until it is notified or the deadline passes. */
+  void waitOn(Object monitor) {
+    try {
+      TimeUnit.MILLISECONDS.timedWait(monitor, millisLeft());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw Refusals.shuttingDown();
+    }
+  }
 }

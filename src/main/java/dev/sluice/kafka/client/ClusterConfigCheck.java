@@ -1,7 +1,6 @@
 package dev.sluice.kafka.client;
 
 import dev.sluice.engine.Engine;
-import dev.sluice.engine.SluiceException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -34,10 +33,8 @@ public final class ClusterConfigCheck {
   /** Starts a thread that looks until the timer is shut down. */
   public ClusterConfigCheck(KafkaClients clients, ScheduledExecutorService timer) {
     this.clients = clients;
-    this.topics = new InternalTopics(clients);
-    var thread = new Thread(() -> checkUntilShutdown(timer), "sluice-kafka-set-up");
-    thread.setDaemon(true);
-    thread.start();
+    this.topics = clients.internalTopics();
+    BackgroundTasks.start("kafka-set-up", () -> checkUntilShutdown(timer));
   }
 
   /** Not ready while there is a fault. At the start it waits briefly to know. */
@@ -63,18 +60,15 @@ public final class ClusterConfigCheck {
     return ids == TopicIds.Support.MISSING ? Optional.of(TopicIds.REQUIRED) : Optional.empty();
   }
 
-  private void check(String subject, Supplier<Optional<String>> question) {
-    try {
-      Optional<String> fault = question.get();
-      if (fault.isEmpty()) {
-        faults.remove(subject);
-      } else if (faults.put(subject, fault.get()) == null) {
-        LOG.warn("{}", fault.get());
-      }
-    } catch (SluiceException e) {
-      LOG.debug("The check of {} must wait for the cluster: {}", subject, e.detail());
-    } catch (RuntimeException e) { // It would silently end the repetition.
-      LOG.error("The check of {} failed", subject, e);
-    }
+  private void check(String subject, Supplier<Optional<String>> findFault) {
+    BackgroundTasks.attempt(
+        () -> {
+          Optional<String> fault = findFault.get();
+          if (fault.isEmpty()) {
+            faults.remove(subject);
+          } else if (faults.put(subject, fault.get()) == null) {
+            LOG.warn("{}", fault.get());
+          }
+        });
   }
 }

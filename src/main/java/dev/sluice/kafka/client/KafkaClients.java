@@ -9,16 +9,21 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.Deserializer;
@@ -49,6 +54,7 @@ public final class KafkaClients implements AutoCloseable {
   private final ClientTimeouts timeouts;
   private final AtomicLong serial = new AtomicLong();
   private final Map<String, Admin> admins = new ConcurrentHashMap<>();
+  private final InternalTopics internalTopics = new InternalTopics(this);
   private volatile boolean closed;
 
   public KafkaClients(KafkaOptions options) {
@@ -58,6 +64,10 @@ public final class KafkaClients implements AutoCloseable {
 
   public KafkaOptions options() {
     return options;
+  }
+
+  public InternalTopics internalTopics() {
+    return internalTopics;
   }
 
   /** The client for changes and other slow calls. It is shared, so the caller does not close it. */
@@ -74,6 +84,14 @@ public final class KafkaClients implements AutoCloseable {
       throw Refusals.shuttingDown();
     }
     return admins.computeIfAbsent(role, this::newAdmin);
+  }
+
+  /** The high watermark or, with {@code READ_COMMITTED}, the last stable offset. Never blocks. */
+  public Future<Long> endOffset(TopicPartition partition, IsolationLevel isolation) {
+    return admin("state")
+        .listOffsets(Map.of(partition, OffsetSpec.latest()), new ListOffsetsOptions(isolation))
+        .partitionResult(partition)
+        .thenApply(end -> end.offset());
   }
 
   /** One setting of a topic or a broker, if it has a value. This never blocks. */

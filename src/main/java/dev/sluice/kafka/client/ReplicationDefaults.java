@@ -111,7 +111,7 @@ public final class ReplicationDefaults {
     if (known >= enough) {
       return completedFuture(known);
     }
-    var trial = new NewTopic(new InternalTopics(clients).name("trial"), 1, (short) (known + 1));
+    var trial = new NewTopic(clients.internalTopics().name("trial"), 1, (short) (known + 1));
     var options = new CreateTopicsOptions().validateOnly(true);
     return KafkaFailures.toCompletable(clients.admin().createTopics(List.of(trial), options).all())
         .thenApply(none -> true)

@@ -2,43 +2,39 @@ package dev.sluice.kafka.groups;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.CompactedTopicReader;
 import dev.sluice.kafka.client.InternalTopic;
-import dev.sluice.kafka.client.InternalTopics;
 import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaFailures;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ThreadFactory;
-import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.OffsetSpec;
-import org.apache.kafka.clients.consumer.CloseOptions;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
+import java.util.Set;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 
 /** The clients and internal topics that the parts of this package share. */
-record GroupClients(
-    KafkaClients clients, ClusterHealth health, InternalTopics internalTopics, ShardLayout layout) {
+record GroupClients(KafkaClients clients, ClusterHealth health, ShardLayout layout) {
   /** Marks this package's clients. Its calls never queue behind a slow change of topics. */
   static final String ROLE = "groups";
 
+  /** Short, since a fetch that an open transaction holds up is the cue to fence it. */
+  private static final Duration FETCH_WAIT = Duration.ofMillis(25);
+
   static GroupClients of(KafkaClients clients, ClusterHealth health) {
-    var topics = new InternalTopics(clients);
+    var topics = clients.internalTopics();
     var layout =
         new ShardLayout(
             topics.name(InternalTopic.GROUPS),
             topics.name(InternalTopic.DIRECTORY),
             clients.options().namespace());
-    return new GroupClients(clients, health, topics, layout);
-  }
-
-  Admin admin() {
-    return clients.admin(ROLE);
+    return new GroupClients(clients, health, layout);
   }
 
   /** After one success this answers from memory. */
   void ensureTopics() {
-    internalTopics.ensure(InternalTopic.DIRECTORY);
-    if (internalTopics.ensure(InternalTopic.GROUPS) < ShardLayout.SHARDS) {
+    clients.internalTopics().ensure(InternalTopic.DIRECTORY);
+    if (clients.internalTopics().ensure(InternalTopic.GROUPS) < ShardLayout.SHARDS) {
       throw ErrorCode.ENGINE_UNAVAILABLE.because(
           "The topic %s needs %s partitions. Add the missing ones, and restart Sluice."
               .formatted(layout.groupsTopic, ShardLayout.SHARDS));
@@ -47,32 +43,47 @@ record GroupClients(
 
   /** The end of everything acknowledged, open transactions included. */
   long highWatermark(TopicPartition partition) {
-    var answer = admin().listOffsets(Map.of(partition, OffsetSpec.latest()));
-    return health.await(answer.partitionResult(partition)).offset();
+    return health.await(clients.endOffset(partition, IsolationLevel.READ_UNCOMMITTED));
   }
 
-  /** A consumer that stands at the start of a partition. Close it with {@link #discard}. */
-  KafkaConsumer<byte[], byte[]> reader(TopicPartition partition, String isolation, int waitMs) {
-    var reader =
-        clients.consumer(
-            ROLE,
-            Map.of(
-                "isolation.level", isolation,
-                "auto.offset.reset", "earliest",
-                "fetch.max.wait.ms", waitMs));
-    reader.assign(List.of(partition));
-    return reader;
+  /** Adds a shard's committed records to {@code rows}. */
+  CompactedTopicReader reader(TopicPartition partition, ShardRows rows) {
+    return new CompactedTopicReader(
+        clients,
+        partition,
+        IsolationLevel.READ_COMMITTED,
+        FETCH_WAIT,
+        row -> rows.apply(row.key(), row.value()));
   }
 
-  static void discard(KafkaConsumer<byte[], byte[]> reader) {
-    reader.close(CloseOptions.timeout(Duration.ZERO));
+  /**
+   * Reads a shard whose former owner has been fenced, and fences every producer enrolled in it. An
+   * id is enrolled before its transaction writes to the shard, so even a read that such a
+   * transaction holds up has seen the id.
+   */
+  ShardRows load(int shard) {
+    var partition = new TopicPartition(layout.groupsTopic, shard);
+    var rows = new ShardRows();
+    var fenced = new HashSet<String>();
+    try (var reader = reader(partition, rows)) {
+      int fencedBefore;
+      do { // A producer may have written until it was fenced, so each fence is followed by a read.
+        fencedBefore = fenced.size();
+        reader.readTo(
+            highWatermark(partition),
+            stalled -> !stalled.isZero() && fence(rows.enrolled(), fenced));
+        fence(rows.enrolled(), fenced);
+      } while (fenced.size() > fencedBefore);
+    }
+    return rows;
   }
 
-  static ThreadFactory threads(String name) {
-    return task -> {
-      var thread = new Thread(task, "sluice-" + ROLE + "-" + name);
-      thread.setDaemon(true);
-      return thread;
-    };
+  /** Returns whether any id was left to fence. */
+  private boolean fence(Set<String> enrolled, Set<String> fenced) {
+    List<String> ids = enrolled.stream().filter(id -> !fenced.contains(id)).toList();
+    if (!ids.isEmpty()) {
+      KafkaFailures.await(clients.admin(ROLE).fenceProducers(ids).all());
+    }
+    return fenced.addAll(ids);
   }
 }

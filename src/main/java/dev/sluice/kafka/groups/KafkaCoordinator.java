@@ -1,25 +1,26 @@
 package dev.sluice.kafka.groups;
 
+import static dev.sluice.kafka.client.BackgroundTasks.attempt;
+import static dev.sluice.kafka.client.BackgroundTasks.repeat;
+
 import dev.sluice.coordinator.CoordinatorCounters;
 import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.EngineStats;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.kafka.client.BackgroundTasks;
 import dev.sluice.kafka.client.ClusterHealth;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaWorkerPools;
 import dev.sluice.kafka.topics.KafkaLogs;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The Kafka engine's consumers and groups. It creates no topic until it is used. */
 public final class KafkaCoordinator implements TransactionalCommits, AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(KafkaCoordinator.class);
 
   /** How soon groups hear of a topic that was changed through another replica or client. */
   private static final Duration LISTING_PAUSE = Duration.ofSeconds(1);
@@ -30,12 +31,11 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
   private static final Duration SHORT_PAUSE = Duration.ofMillis(500);
   private static final Duration LAST_COPY = Duration.ofSeconds(2);
 
-  private final ScheduledThreadPoolExecutor timers =
-      new ScheduledThreadPoolExecutor(1, GroupClients.threads("timer"));
+  private final ScheduledExecutorService timers = BackgroundTasks.scheduler("groups-timer", 1);
 
   /** A thread for each task that may wait for Kafka: four repeated ones, and two shared calls. */
-  private final ScheduledThreadPoolExecutor background =
-      new ScheduledThreadPoolExecutor(6, GroupClients.threads("background"));
+  private final ScheduledExecutorService background =
+      BackgroundTasks.scheduler("groups-background", 6);
 
   private final Shard.ShardContext context;
   private final ShardManager shards;
@@ -46,7 +46,7 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
 
   public KafkaCoordinator(
       KafkaClients clients, ClusterHealth health, KafkaLogs logs, KafkaWorkerPools workers) {
-    timers.setRemoveOnCancelPolicy(true);
+
     GroupClients cluster = GroupClients.of(clients, health);
     var topics =
         new KafkaTopicSource(logs, clients.options().memory(), background, this::topicsChanged);
@@ -66,10 +66,13 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
     groups = new ShardedGroups(shards, context);
     lags = new GroupLagCollector(shards, context, logs);
     logs.onTopicChange(new OwnTopicChanges());
-    repeat(this::refreshTopicsIfDue, LISTING_PAUSE);
-    repeat(nativeGroups::copy, SHORT_PAUSE);
-    repeat(new NativeOffsetRenewal(cluster, topics, nativeGroups)::renewIfDue, SHORT_PAUSE);
-    repeat(this::dropShardsInAnOutage, SHORT_PAUSE);
+    repeat(background, LISTING_PAUSE, this::refreshTopicsIfDue);
+    repeat(background, SHORT_PAUSE, nativeGroups::copy);
+    repeat(
+        background,
+        SHORT_PAUSE,
+        new NativeOffsetRenewal(cluster, topics, nativeGroups)::renewIfDue);
+    repeat(background, SHORT_PAUSE, this::dropShardsInAnOutage);
   }
 
   public Consumers consumers() {
@@ -135,23 +138,6 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
 
   private void claimed() {
     shards.owned().forEach(Shard::endIfClaimedElsewhere);
-  }
-
-  @SuppressWarnings("FutureReturnValueIgnored") // The task throws nothing, and ends with its pool.
-  private void repeat(Runnable task, Duration pause) {
-    background.scheduleWithFixedDelay(
-        () -> attempt(task), pause.toMillis(), pause.toMillis(), TimeUnit.MILLISECONDS);
-  }
-
-  /** For work that a later round makes up for. */
-  private static void attempt(Runnable task) {
-    try {
-      task.run();
-    } catch (SluiceException e) {
-      LOG.debug("A task for the groups must wait for the cluster: {}", e.detail());
-    } catch (RuntimeException e) {
-      LOG.error("A task for the groups failed", e);
-    }
   }
 
   private final class OwnTopicChanges implements KafkaLogs.TopicListener {

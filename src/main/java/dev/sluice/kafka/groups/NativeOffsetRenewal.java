@@ -2,24 +2,20 @@ package dev.sluice.kafka.groups;
 
 import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.coordinator.rows.OffsetRow;
-import dev.sluice.engine.ErrorCode;
-import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.CompactedTopicReader;
 import dev.sluice.kafka.client.KafkaFailures;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +33,6 @@ import org.slf4j.LoggerFactory;
  */
 final class NativeOffsetRenewal {
   private static final Logger LOG = LoggerFactory.getLogger(NativeOffsetRenewal.class);
-  private static final Duration FETCH_WAIT = Duration.ofMillis(25);
 
   /** Less than Kafka's shortest {@code offsets.retention.minutes}. */
   private static final long SHORTEST_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(20);
@@ -86,21 +81,14 @@ final class NativeOffsetRenewal {
     topics.refresh();
     for (int shard = 0; shard < ShardLayout.SHARDS; shard++) {
       var partition = new TopicPartition(groupsTopic, shard);
-      if (cluster.highWatermark(partition) > 0) {
-        var reader = cluster.reader(partition, "read_committed", (int) FETCH_WAIT.toMillis());
-        try {
-          renew(reader, partition);
-        } catch (KafkaException e) {
-          throw KafkaFailures.of(e);
-        } finally {
-          GroupClients.discard(reader);
-        }
+      var rows = new ShardRows();
+      try (var reader = cluster.reader(partition, rows)) {
+        renew(reader, partition, rows);
       }
     }
   }
 
-  private void renew(KafkaConsumer<byte[], byte[]> reader, TopicPartition partition) {
-    var rows = new ShardRows();
+  private void renew(CompactedTopicReader reader, TopicPartition partition, ShardRows rows) {
     Set<OffsetRow> written = readOn(reader, partition, rows);
     if (written.isEmpty()) {
       return;
@@ -123,19 +111,9 @@ final class NativeOffsetRenewal {
 
   /** Reads up to the last stable offset, and gives all the offsets that are stored then. */
   private Set<OffsetRow> readOn(
-      KafkaConsumer<byte[], byte[]> reader, TopicPartition partition, ShardRows rows) {
-    long end = Objects.requireNonNull(reader.endOffsets(List.of(partition)).get(partition));
-    long movedAt = System.nanoTime();
-    for (long position = reader.position(partition); position < end; ) {
-      reader.poll(FETCH_WAIT).forEach(entry -> rows.apply(entry.key(), entry.value()));
-      long before = position;
-      position = reader.position(partition);
-      if (position > before) {
-        movedAt = System.nanoTime();
-      } else if (System.nanoTime() - movedAt > KafkaClients.CALL_TIMEOUT.toNanos()) {
-        throw ErrorCode.ENGINE_UNAVAILABLE.because("Kafka did not deliver " + partition + ".");
-      }
-    }
+      CompactedTopicReader reader, TopicPartition partition, ShardRows rows) {
+    var end = cluster.clients().endOffset(partition, IsolationLevel.READ_COMMITTED);
+    reader.readTo(cluster.health().await(end), stalled -> false);
     var offsets = new HashSet<OffsetRow>();
     OffsetRow.forEach(rows, offsets::add);
     return offsets;

@@ -13,7 +13,7 @@ import dev.sluice.engine.Names;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.kafka.client.BackgroundTasks;
 import dev.sluice.kafka.client.KafkaWorkerPools;
 import java.util.HashSet;
 import java.util.List;
@@ -90,7 +90,7 @@ final class Shard implements TransactionalCommits.OwnedShard {
     var producer = ShardProducer.of(cluster, number);
     try {
       long claimOffset = producer.claim(cluster.layout().owner(number, url));
-      ShardRows stored = KafkaFailures.translate(() -> ShardLoader.load(cluster, number));
+      ShardRows stored = cluster.load(number);
       around.directory().catchUp();
       around.topics().refresh();
       around
@@ -98,7 +98,7 @@ final class Shard implements TransactionalCommits.OwnedShard {
           .tryRefreshBounds(
               stored.held().stream().flatMap(id -> around.topics().find(id).stream()));
       var shard = new Shard(around, number, claimOffset, stored);
-      GroupClients.threads("writer-" + number).newThread(() -> shard.writeWith(producer)).start();
+      BackgroundTasks.start("groups-writer-" + number, () -> shard.writeWith(producer));
       return shard;
     } catch (RuntimeException e) {
       producer.close();

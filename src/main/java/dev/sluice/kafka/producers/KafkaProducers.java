@@ -3,32 +3,28 @@ package dev.sluice.kafka.producers;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.engine.Producers;
-import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.WrittenOffsets;
+import dev.sluice.kafka.client.BackgroundTasks;
 import dev.sluice.kafka.client.ClusterHealth;
-import dev.sluice.kafka.client.InternalTopics;
+import dev.sluice.kafka.client.InternalTopic;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaWorkerPools;
 import dev.sluice.kafka.groups.TransactionalCommits;
 import dev.sluice.kafka.topics.TopicMetadataCache;
 import dev.sluice.kafka.write.KafkaPlainWriter;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Writing records to Kafka, with a sequence or without. */
 public final class KafkaProducers implements Producers, AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(KafkaProducers.class);
   private static final int MAX_CLIENTS = 256;
   private static final long MAX_BUFFER_BYTES = 64 << 20;
-  private static final long MAINTENANCE_SECONDS = 5;
+  private static final Duration MAINTENANCE_INTERVAL = Duration.ofSeconds(5);
 
   private final ClusterHealth health;
   private final KafkaPlainWriter plain;
@@ -38,16 +34,9 @@ public final class KafkaProducers implements Producers, AutoCloseable {
   private final ProducerOwnership ownership;
   private final ProducerLifecycle lifecycle;
   private final KafkaSequencedWriter sequenced;
-  private final ScheduledExecutorService maintenance =
-      Executors.newSingleThreadScheduledExecutor(
-          task -> {
-            var thread = new Thread(task, "sluice-producers");
-            thread.setDaemon(true);
-            return thread;
-          });
+  private final ScheduledExecutorService maintenance = BackgroundTasks.scheduler("producers", 1);
 
   /** Asks nothing of the cluster yet. */
-  @SuppressWarnings("FutureReturnValueIgnored") // The task catches everything, and ends with us.
   public KafkaProducers(
       KafkaClients clients,
       ClusterHealth health,
@@ -56,20 +45,19 @@ public final class KafkaProducers implements Producers, AutoCloseable {
       TransactionalCommits commits,
       InstantSource clock,
       KafkaWorkerPools workers) {
-    var topics = new InternalTopics(clients);
-    var rows = new ProducerTopicLayout(topics.name("producers"));
+
+    var rows = new ProducerTopicLayout(clients.internalTopics().name(InternalTopic.PRODUCERS));
     var ids = new TransactionAdmin(clients);
     this.health = health;
     this.plain = plain;
     this.workers = workers;
-    log = new ProducerStateLog(clients, topics, rows, ids);
+    log = new ProducerStateLog(clients, rows.topic(), ids);
     ownership = new ProducerOwnership(clients, ids, log, sessions, clock);
     lifecycle = new ProducerLifecycle(clients, log, rows, sessions, ownership, clock);
     sequenced =
         new KafkaSequencedWriter(
             log, rows, sessions, ownership, new WritabilityCheck(health, catalog), commits, clock);
-    maintenance.scheduleWithFixedDelay(
-        this::runMaintenance, MAINTENANCE_SECONDS, MAINTENANCE_SECONDS, TimeUnit.SECONDS);
+    BackgroundTasks.repeat(maintenance, MAINTENANCE_INTERVAL, this::runMaintenance);
   }
 
   @Override
@@ -123,16 +111,10 @@ public final class KafkaProducers implements Producers, AutoCloseable {
 
   /** Closes idle clients, reads what other replicas have written, and removes what has expired. */
   void runMaintenance() {
-    try {
-      sessions.trim();
-      health.requireReachable();
-      log.follow();
-      lifecycle.expire();
-    } catch (SluiceException e) {
-      LOG.debug("The producers' state waits for the cluster: {}", e.detail());
-    } catch (RuntimeException e) { // It would silently end the repetition.
-      LOG.error("Tending the producers failed", e);
-    }
+    sessions.trim();
+    health.requireReachable();
+    log.follow();
+    lifecycle.expire();
   }
 
   @Override

@@ -5,67 +5,52 @@ import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.CallDeadline;
+import dev.sluice.kafka.client.CompactedTopicReader;
 import dev.sluice.kafka.client.InternalTopic;
-import dev.sluice.kafka.client.InternalTopics;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaFailures;
 import java.time.Duration;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Future;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
-import org.apache.kafka.clients.admin.ListOffsetsOptions;
-import org.apache.kafka.clients.admin.OffsetSpec;
-import org.apache.kafka.clients.consumer.CloseOptions;
-import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.IsolationLevel;
-import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the compacted topic that holds every producer. It has one partition: each replica reads all
  * of it anyway, and its offsets order all epochs. Nothing is created or read until it is needed.
  */
 final class ProducerStateLog implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofSeconds(8);
-  private static final Duration POLL = Duration.ofMillis(10);
+  private static final Duration TIMEOUT = Duration.ofSeconds(8);
+
+  /** A fetch that waited long would delay the next one, after a seek. */
+  private static final Duration FETCH_WAIT = Duration.ofMillis(10);
 
   /** A live transaction holds this topic for milliseconds, between its last send and its end. */
   private static final Duration STUCK = Duration.ofSeconds(1);
 
   /** Far less than the day for which Kafka keeps a tombstone, so that none is missed. */
-  private static final Duration LONGEST_ABSENCE = Duration.ofHours(1);
-
-  /** A fetch that waited long would delay the next one, after a seek. */
-  private static final Map<String, ?> READER_CONFIG =
-      Map.of("fetch.max.wait.ms", (int) POLL.toMillis(), "auto.offset.reset", "earliest");
+  private static final Duration MAX_ABSENCE = Duration.ofHours(1);
 
   private final KafkaClients clients;
-  private final InternalTopics topics;
-  private final ProducerTopicLayout rows;
-  private final TransactionAdmin ids;
+  private final TransactionAdmin transactions;
   private final TopicPartition partition;
   private final ReentrantLock lock = new ReentrantLock();
 
   private volatile ProducerStateTable table;
   private volatile boolean inUse;
-  private @Nullable Consumer<byte[], byte[]> consumer;
-  private long position;
+  private CompactedTopicReader reader;
   private long caughtUpAtNanos = System.nanoTime();
   private long completeAsOfNanos = caughtUpAtNanos;
   private boolean closed;
 
-  ProducerStateLog(
-      KafkaClients clients, InternalTopics topics, ProducerTopicLayout rows, TransactionAdmin ids) {
+  ProducerStateLog(KafkaClients clients, String topic, TransactionAdmin transactions) {
     this.clients = clients;
+    this.transactions = transactions;
+    this.partition = new TopicPartition(topic, ProducerTopicLayout.PARTITION);
     this.table = new ProducerStateTable(clients.options().memory());
-    this.topics = topics;
-    this.rows = rows;
-    this.ids = ids;
-    this.partition = new TopicPartition(rows.topic(), ProducerTopicLayout.PARTITION);
+    this.reader = newReader();
   }
 
   /** What has been read so far, at no cost. */
@@ -81,7 +66,7 @@ final class ProducerStateLog implements AutoCloseable {
           if (completeAsOfNanos - askedAt <= 0) { // Else one pass has served all who waited.
             long begunAt = System.nanoTime();
             // The stable end is not enough: a commit is confirmed before its marker is written.
-            readTo(end(IsolationLevel.READ_UNCOMMITTED, deadline), deadline);
+            readToEnd(IsolationLevel.READ_UNCOMMITTED, deadline);
             completeAsOfNanos = begunAt;
           }
           return table;
@@ -91,7 +76,7 @@ final class ProducerStateLog implements AutoCloseable {
   /** Reads what is new, if the log is in use, so that {@link #current} never has far to go. */
   void follow() {
     if (inUse) {
-      reading(deadline -> readTo(end(IsolationLevel.READ_COMMITTED, deadline), deadline));
+      reading(deadline -> readToEnd(IsolationLevel.READ_COMMITTED, deadline));
     }
   }
 
@@ -102,7 +87,8 @@ final class ProducerStateLog implements AutoCloseable {
           Long offset = table.receiptOffset(id, sequence);
           return offset == null
               ? Optional.empty()
-              : valueAt(offset, deadline)
+              : reader
+                  .valueAt(offset, deadline)
                   .flatMap(value -> ProducerTopicLayout.readReceipt(value, sequence));
         });
   }
@@ -112,15 +98,15 @@ final class ProducerStateLog implements AutoCloseable {
     lock.lock();
     try {
       closed = true;
-      dropConsumer();
+      reader.close();
     } finally {
       lock.unlock();
     }
   }
 
   private <T> T reading(Function<CallDeadline, T> step) {
-    CallDeadline deadline = CallDeadline.after(PATIENCE);
-    topics.ensure(InternalTopic.PRODUCERS);
+    CallDeadline deadline = CallDeadline.after(TIMEOUT);
+    clients.internalTopics().ensure(InternalTopic.PRODUCERS);
     inUse = true;
     if (!deadline.tryLock(lock)) {
       throw tooSlow();
@@ -130,82 +116,53 @@ final class ProducerStateLog implements AutoCloseable {
         throw Refusals.shuttingDown();
       }
       return step.apply(deadline);
-    } catch (KafkaException e) {
-      dropConsumer();
-      throw KafkaFailures.of(e);
+
     } finally {
       lock.unlock();
     }
   }
 
-  private long end(IsolationLevel level, CallDeadline deadline) {
-    var options = new ListOffsetsOptions(level).timeoutMs(deadline.millisLeft());
-    var ends =
-        clients.admin("producers").listOffsets(Map.of(partition, OffsetSpec.latest()), options);
-    return KafkaFailures.await(ends.partitionResult(partition)).offset();
-  }
-
-  private ProducerStateTable readTo(long end, CallDeadline deadline) {
-    if (System.nanoTime() - caughtUpAtNanos > LONGEST_ABSENCE.toNanos()) {
+  private ProducerStateTable readToEnd(IsolationLevel isolation, CallDeadline deadline) {
+    Future<Long> answer = clients.endOffset(partition, isolation);
+    if (!KafkaFailures.isDoneWithin(answer, Duration.ofMillis(deadline.millisLeft()))) {
+      throw tooSlow();
+    }
+    long end = KafkaFailures.await(answer);
+    if (System.nanoTime() - caughtUpAtNanos > MAX_ABSENCE.toNanos()) {
+      reader.close();
+      reader = newReader();
       table.release();
       table = new ProducerStateTable(clients.options().memory());
-      position = 0;
       caughtUpAtNanos = System.nanoTime();
     }
-    Consumer<byte[], byte[]> reader = readerAt(position);
-    CallDeadline stuck = CallDeadline.after(STUCK);
-    while (position < end) {
-      long before = position;
-      for (ConsumerRecord<byte[], byte[]> record : reader.poll(POLL)) {
-        table.apply(ProducerTopicLayout.readKey(record.key()), record.value(), record.offset());
-        position = record.offset() + 1;
-      }
-      position = reader.position(partition, PATIENCE);
-      if (position > before) {
-        stuck = CallDeadline.after(STUCK);
-      } else if (stuck.hasPassed()) {
-        ids.fenceThoseHolding(partition, end, deadline);
-        stuck = CallDeadline.after(STUCK);
-      }
-      if (position < end && deadline.hasPassed()) {
-        throw tooSlow();
-      }
-    }
+    reader.readTo(
+        end,
+        stalled -> {
+          if (deadline.hasPassed()) {
+            throw tooSlow();
+          }
+          boolean stuck = stalled.compareTo(STUCK) >= 0;
+          if (stuck) {
+            transactions.fenceThoseHolding(partition, end, deadline);
+          }
+          return stuck;
+        });
     caughtUpAtNanos = System.nanoTime();
     return table;
   }
 
-  private Optional<byte[]> valueAt(long offset, CallDeadline deadline) {
-    Consumer<byte[], byte[]> reader = readerAt(offset);
-    while (!deadline.hasPassed()) {
-      var records = reader.poll(POLL).iterator();
-      if (records.hasNext()) {
-        ConsumerRecord<byte[], byte[]> first = records.next();
-        return first.offset() == offset ? Optional.ofNullable(first.value()) : Optional.empty();
-      }
-    }
-    throw tooSlow();
-  }
-
-  private Consumer<byte[], byte[]> readerAt(long offset) {
-    if (consumer == null) {
-      consumer = clients.consumer("producers", READER_CONFIG);
-      consumer.assign(List.of(partition));
-    }
-    consumer.seek(partition, offset);
-    return consumer;
-  }
-
-  private void dropConsumer() {
-    if (consumer != null) {
-      consumer.close(CloseOptions.timeout(Duration.ZERO));
-      consumer = null;
-    }
+  private CompactedTopicReader newReader() {
+    return new CompactedTopicReader(
+        clients,
+        partition,
+        IsolationLevel.READ_COMMITTED,
+        FETCH_WAIT,
+        row -> table.apply(ProducerTopicLayout.readKey(row.key()), row.value(), row.offset()));
   }
 
   private SluiceException tooSlow() {
     return ErrorCode.ENGINE_UNAVAILABLE.because(
         "Kafka did not give the producers' state, in %s, within %s s. Try again shortly."
-            .formatted(rows.topic(), PATIENCE.toSeconds()));
+            .formatted(partition.topic(), TIMEOUT.toSeconds()));
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
+import dev.sluice.kafka.client.BackgroundTasks;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.topics.PartitionOffsetLookup;
@@ -47,7 +48,7 @@ final class EndOffsetWatcher implements AutoCloseable {
   private final FetchCache cache;
   private final Map<TopicIdAndPartition, WatchedEnd> watched = new ConcurrentHashMap<>();
   private final AtomicBoolean changed = new AtomicBoolean();
-  private final Thread thread = new Thread(this::run, "sluice-kafka-ends");
+  private final Thread thread = BackgroundTasks.threads("kafka-ends").newThread(this::run);
   private volatile @Nullable PartitionFetcher fetcher;
   private volatile boolean closed;
 
@@ -64,7 +65,7 @@ final class EndOffsetWatcher implements AutoCloseable {
     this.catalog = catalog;
     this.offsets = offsets;
     this.cache = readAhead;
-    thread.setDaemon(true);
+
     thread.start();
   }
 

@@ -2,6 +2,7 @@ package dev.sluice.kafka.read;
 
 import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.kafka.client.BackgroundTasks;
 import dev.sluice.record.BatchFormat;
 import dev.sluice.record.SliceBuilder;
 import java.util.Set;
@@ -34,7 +35,7 @@ final class Prefetcher implements AutoCloseable {
           0,
           TimeUnit.SECONDS,
           new LinkedBlockingQueue<>(FetcherPool.SIZE),
-          Prefetcher::thread);
+          BackgroundTasks.threads("kafka-prefetch"));
 
   Prefetcher(KafkaSliceReader reader, FetchCache readAhead, FetcherPool fetchers) {
     this.reader = reader;
@@ -91,11 +92,5 @@ final class Prefetcher implements AutoCloseable {
       offset = stretch.next();
     }
     return true;
-  }
-
-  private static Thread thread(Runnable task) {
-    var thread = new Thread(task, "sluice-kafka-prefetch");
-    thread.setDaemon(true);
-    return thread;
   }
 }
