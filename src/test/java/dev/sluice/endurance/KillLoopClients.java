@@ -42,7 +42,7 @@ final class KillLoopClients {
 
   private final TestClient http;
   private final List<TestConsumer> members = new ArrayList<>();
-  private final Queue<History.Write> writes = new ConcurrentLinkedQueue<>();
+  private final Queue<History.SentWrite> writes = new ConcurrentLinkedQueue<>();
   private final Queue<History.Poll> polls = new ConcurrentLinkedQueue<>();
   private final Map<Integer, Long> delivered = new ConcurrentHashMap<>();
   private final Map<Integer, Long> committed = new ConcurrentHashMap<>();
@@ -170,7 +170,7 @@ final class KillLoopClients {
                 value ->
                     "{'partition':%s,'value':'%s'}".formatted(random.nextInt(PARTITIONS), value))
             .collect(Collectors.joining(","));
-    var write = new History.Write(sent, Outcome.UNKNOWN, List.of());
+    var write = new History.SentWrite(sent, Outcome.UNKNOWN, List.of());
     try {
       String acks = producer == 0 ? "1" : "all"; // Both promise to survive the end of the process.
       JsonNode offsets =
@@ -182,7 +182,7 @@ final class KillLoopClients {
           IntStream.range(0, sent.size())
               .mapToObj(i -> entryOf(offsets.get(i), sent.get(i)))
               .toList();
-      write = new History.Write(sent, Outcome.WRITTEN, placed);
+      write = new History.SentWrite(sent, Outcome.WRITTEN, placed);
     } finally {
       writes.add(write);
     }

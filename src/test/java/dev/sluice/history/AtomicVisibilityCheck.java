@@ -5,7 +5,7 @@ import dev.sluice.history.History.Entry;
 import dev.sluice.history.History.Partition;
 import dev.sluice.history.History.Poll;
 import dev.sluice.history.History.Read;
-import dev.sluice.history.History.Write;
+import dev.sluice.history.History.SentWrite;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -27,7 +27,7 @@ final class AtomicVisibilityCheck {
     Map<String, Long> firstSeen = firstSeen(history);
     Map<Partition, NavigableMap<Long, Long>> lowest = lowestWatermarksSince(history.reads());
     var found = new ArrayList<Anomaly>();
-    for (Write write : history.writes()) {
+    for (SentWrite write : history.writes()) {
       Optional<String> witness =
           write.values().stream()
               .filter(firstSeen::containsKey)

@@ -16,7 +16,7 @@ import java.util.TreeSet;
 final class ContinuityCheck {
   private record Cursor(String consumer, String name) {}
 
-  private record Share(String group, Partition partition) {}
+  private record GroupAndPartition(String group, Partition partition) {}
 
   private final Map<Partition, NavigableMap<Long, Entry>> logs;
   private final List<Anomaly> found = new ArrayList<>();
@@ -63,11 +63,12 @@ final class ContinuityCheck {
 
   /** However often partitions move and rewind, the members between them leave no hole. */
   private void checkGroups(List<Poll> polls) {
-    var delivered = new HashMap<Share, TreeSet<Long>>();
+    var delivered = new HashMap<GroupAndPartition, TreeSet<Long>>();
     for (Poll poll : polls) {
       for (Entry entry : poll.entries()) {
         delivered
-            .computeIfAbsent(new Share(poll.group(), entry.partition()), share -> new TreeSet<>())
+            .computeIfAbsent(
+                new GroupAndPartition(poll.group(), entry.partition()), share -> new TreeSet<>())
             .add(entry.offset());
       }
     }

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
  * @param finalLog every record in the topics, read after the last write took effect
  */
 public record History(
-    List<Write> writes, List<Read> reads, List<Poll> polls, List<Entry> finalLog) {
+    List<SentWrite> writes, List<Read> reads, List<Poll> polls, List<Entry> finalLog) {
 
   /** A partition of a topic. */
   public record Partition(String topic, int number) {
@@ -37,7 +37,7 @@ public record History(
   }
 
   /** A transaction or a produce with a sequence. Only a written one has {@code acknowledged}. */
-  public record Write(List<String> values, Outcome outcome, List<Entry> acknowledged) {}
+  public record SentWrite(List<String> values, Outcome outcome, List<Entry> acknowledged) {}
 
   /** A read without a consumer, which claims to hold every record in {@code [from, next)}. */
   public record Read(

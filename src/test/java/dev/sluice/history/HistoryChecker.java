@@ -4,7 +4,7 @@ import dev.sluice.history.Anomaly.Kind;
 import dev.sluice.history.History.Entry;
 import dev.sluice.history.History.Outcome;
 import dev.sluice.history.History.Partition;
-import dev.sluice.history.History.Write;
+import dev.sluice.history.History.SentWrite;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -63,7 +63,7 @@ public final class HistoryChecker {
         .claimed()
         .filter(entry -> !kept.contains(entry.value()))
         .forEach(entry -> report(Kind.LOST_WRITE, entry + " is not in the final log"));
-    for (Write write : history.writes()) {
+    for (SentWrite write : history.writes()) {
       Map<Boolean, List<String>> values =
           write.values().stream().collect(Collectors.partitioningBy(kept::contains));
       if (!values.get(true).isEmpty() && !values.get(false).isEmpty()) {
@@ -77,7 +77,7 @@ public final class HistoryChecker {
   /** Whatever is read was sent, and not refused. */
   private void checkWhatWasSeen() {
     var outcomes = new HashMap<String, Outcome>();
-    for (Write write : history.writes()) {
+    for (SentWrite write : history.writes()) {
       for (String value : write.values()) {
         if (outcomes.put(value, write.outcome()) != null) {
           throw new IllegalArgumentException(

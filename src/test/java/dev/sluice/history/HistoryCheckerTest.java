@@ -18,7 +18,7 @@ import dev.sluice.history.History.Outcome;
 import dev.sluice.history.History.Partition;
 import dev.sluice.history.History.Poll;
 import dev.sluice.history.History.Read;
-import dev.sluice.history.History.Write;
+import dev.sluice.history.History.SentWrite;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Histories written out in full. {@code a@p3} is the value a at offset 3 of partition p. */
 class HistoryCheckerTest {
-  private final List<Write> writes = new ArrayList<>();
+  private final List<SentWrite> writes = new ArrayList<>();
   private final List<Read> reads = new ArrayList<>();
   private final List<Poll> polls = new ArrayList<>();
   private long now;
@@ -230,11 +230,12 @@ class HistoryCheckerTest {
 
   private void written(String acknowledged) {
     List<Entry> entries = entries(acknowledged);
-    writes.add(new Write(entries.stream().map(Entry::value).toList(), Outcome.WRITTEN, entries));
+    writes.add(
+        new SentWrite(entries.stream().map(Entry::value).toList(), Outcome.WRITTEN, entries));
   }
 
   private void sent(Outcome outcome, String values) {
-    writes.add(new Write(List.of(values.split(" ")), outcome, List.of()));
+    writes.add(new SentWrite(List.of(values.split(" ")), outcome, List.of()));
   }
 
   private void read(String partition, long from, long next, long highWatermark, String entries) {

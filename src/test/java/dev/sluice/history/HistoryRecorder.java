@@ -7,7 +7,7 @@ import dev.sluice.history.History.Outcome;
 import dev.sluice.history.History.Partition;
 import dev.sluice.history.History.Poll;
 import dev.sluice.history.History.Read;
-import dev.sluice.history.History.Write;
+import dev.sluice.history.History.SentWrite;
 import dev.sluice.testkit.client.TestJson;
 import dev.sluice.testkit.client.TestResponse;
 import java.util.ArrayList;
@@ -61,7 +61,7 @@ final class HistoryRecorder {
   private final RetryingClient faulty;
   private final FaultCounts tally;
   private final AtomicLong writeNumbers = new AtomicLong();
-  private final Map<Long, Write> writes = new ConcurrentSkipListMap<>();
+  private final Map<Long, SentWrite> writes = new ConcurrentSkipListMap<>();
   private final Queue<Read> reads = new ConcurrentLinkedQueue<>();
   private final Queue<Poll> polls = new ConcurrentLinkedQueue<>();
 
@@ -184,7 +184,7 @@ final class HistoryRecorder {
         topics.stream()
             .flatMap(topic -> transfers.stream().map(n -> Transfers.value(n, topic, write)))
             .toList();
-    writes.put(write, new Write(values, Outcome.UNKNOWN, List.of()));
+    writes.put(write, new SentWrite(values, Outcome.UNKNOWN, List.of()));
     return write;
   }
 
@@ -195,12 +195,12 @@ final class HistoryRecorder {
       JsonNode json = reply.json();
       List<Entry> entries = acknowledged.apply(json).toList();
       assertThat(entries).as("the offsets in %s", reply).hasSameSizeAs(values);
-      writes.put(write, new Write(values, Outcome.WRITTEN, entries));
+      writes.put(write, new SentWrite(values, Outcome.WRITTEN, entries));
       if (json.get("duplicate").asBoolean()) {
         tally.count(RETRY_RECOGNISED);
       }
     } else if (FINAL_REFUSALS.contains(RetryingClient.code(reply))) {
-      writes.put(write, new Write(values, Outcome.REFUSED, List.of()));
+      writes.put(write, new SentWrite(values, Outcome.REFUSED, List.of()));
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.sluice.history;
 
+import dev.sluice.testkit.FaultyProxy;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
@@ -35,9 +36,11 @@ public record TransferWorkload(
       direct.createTopic(topic.getKey(), topic.getValue());
     }
     HistoryRecorder recorder;
-    try (var proxy = new FaultyProxy(direct, seed, tally);
+    try (var faults = new MessageFaults(direct, seed, tally);
+        var proxy = new FaultyProxy();
         var crew = new ClientThreads()) {
-      var faulty = new RetryingClient(List.of(proxy.url()), seed);
+      proxy.intercept(faults);
+      var faulty = new RetryingClient(List.of(URI.create(proxy.url())), seed);
       recorder = new HistoryRecorder(direct, faulty, tally);
       new WorkloadRun(this, direct, faulty, recorder, tally, crew).play();
     }

@@ -4,7 +4,7 @@ import static dev.sluice.testkit.SharedServerTestBase.eventually;
 import static dev.sluice.testkit.SharedServerTestBase.unique;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.testkit.Gate;
+import dev.sluice.testkit.FaultyProxy;
 import dev.sluice.testkit.OnKafka;
 import dev.sluice.testkit.TestServer;
 import dev.sluice.testkit.client.TestConsumer;
@@ -63,7 +63,7 @@ class ReplicaConflictTest {
 
   @Test
   void anOwnerThatIsGoneIsReplacedEvenIfAnotherServerHasItsAddress() throws IOException {
-    try (var gate = new Gate()) {
+    try (var gate = new FaultyProxy()) {
       TestConsumer consumer = consumerAt(start(ADVERTISED + gate.url()));
       TestServer successor = start();
       gate.openTo(successor.url());
@@ -77,7 +77,7 @@ class ReplicaConflictTest {
 
   @Test
   void aListedUrlThatNowLeadsToAReplicaOfAnotherUrlIsReplaced() throws IOException {
-    try (var gate = new Gate()) {
+    try (var gate = new FaultyProxy()) {
       TestConsumer consumer = consumerAt(start(ADVERTISED + gate.url()));
       TestServer renamed = start(PEERS + gate.url());
       gate.openTo(renamed.url());
@@ -88,8 +88,8 @@ class ReplicaConflictTest {
 
   @Test
   void replicasThatCannotReachEachOtherStopTakingAGroupBackUntilTheyCan() throws IOException {
-    try (var firstGate = new Gate();
-        var secondGate = new Gate()) {
+    try (var firstGate = new FaultyProxy();
+        var secondGate = new FaultyProxy()) {
       String peers = PEERS + firstGate.url() + "," + secondGate.url();
       TestServer first = start(ADVERTISED + firstGate.url(), peers);
       TestServer second = start(ADVERTISED + secondGate.url(), peers);
@@ -109,7 +109,7 @@ class ReplicaConflictTest {
 
   @Test
   void replicasWithOneUrlStopTakingAProducerBack() throws IOException {
-    try (var gate = new Gate()) {
+    try (var gate = new FaultyProxy()) {
       TestServer first = start(ADVERTISED + gate.url());
       TestServer second = start(ADVERTISED + gate.url());
       first.client().createTopic(name, 1);

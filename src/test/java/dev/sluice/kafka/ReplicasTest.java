@@ -6,7 +6,7 @@ import static dev.sluice.testkit.SharedServerTestBase.unique;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.testkit.Gate;
+import dev.sluice.testkit.FaultyProxy;
 import dev.sluice.testkit.OnKafka;
 import dev.sluice.testkit.OtlpReceiver;
 import dev.sluice.testkit.TestServer;
@@ -40,8 +40,8 @@ class ReplicasTest {
   private static final String NAMESPACE = "sluice.kafka.namespace=" + unique("replicas");
   private static final String TRACE = "00-4bf92f3577b34da6a3ce929d0e0e4736-";
   private static final String CALLERS_SPAN = "00f067aa0ba902b7";
-  private static Gate ownersGate;
-  private static Gate othersGate;
+  private static FaultyProxy ownersGate;
+  private static FaultyProxy othersGate;
   private static TestServer ownerServer;
   private static TestServer otherServer;
 
@@ -55,8 +55,8 @@ class ReplicasTest {
 
   @BeforeAll
   static void start() throws IOException {
-    ownersGate = new Gate();
-    othersGate = new Gate();
+    ownersGate = new FaultyProxy();
+    othersGate = new FaultyProxy();
     ownerServer = replicaBehind(ownersGate);
     otherServer = replicaBehind(othersGate);
   }
@@ -275,7 +275,7 @@ class ReplicasTest {
 
   @Test
   void anOwnerThatHasLostKafkaIsReplacedAlsoIfItsHealthIsOnAnotherPort() throws IOException {
-    try (var noBroker = new Gate()) {
+    try (var noBroker = new FaultyProxy()) {
       noBroker.shut();
       try (TestServer unready =
           TestServer.start(
@@ -370,7 +370,7 @@ class ReplicasTest {
     return (first.status() == 503 ? consumer.pollWith(fields).join() : first).expect(200);
   }
 
-  private static TestServer replicaBehind(Gate gate) {
+  private static TestServer replicaBehind(FaultyProxy gate) {
     return TestServer.start(
         NAMESPACE,
         "sluice.replicas.advertised-url=" + gate.url(),

@@ -14,11 +14,13 @@ import java.time.Duration;
 import java.util.List;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Three brokers, of which one dies and comes back. Starting them is slow, so it is one story. */
 @OnKafka
+@Tag("long")
 class ReplicationTest {
   private static final String STRICT = "/v1/topics/strict";
   private static final String NUMBERED = "?producer=p&epoch=0&sequence=0";

@@ -8,7 +8,7 @@ import static dev.sluice.testkit.SharedServerTestBase.unique;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.testkit.Gate;
+import dev.sluice.testkit.FaultyProxy;
 import dev.sluice.testkit.OnEmbedded;
 import dev.sluice.testkit.OnKafka;
 import dev.sluice.testkit.SecuredTestBase;
@@ -113,7 +113,7 @@ class TlsTest {
   @OnKafka
   void theOwnerJudgesAForwardedRequestAndAPatternStaysConfinedAfterATakeover() throws Exception {
     String namespace = "sluice.kafka.namespace=" + unique("tls");
-    try (var gate = new Gate()) {
+    try (var gate = new FaultyProxy()) {
       String ownersUrl = gate.url().replace("http:", "https:");
       String advertised = "sluice.replicas.advertised-url=";
       try (TestServer owning = start(namespace, advertised + ownersUrl);

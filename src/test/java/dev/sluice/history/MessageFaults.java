@@ -1,15 +1,8 @@
 package dev.sluice.history;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.sun.net.httpserver.HttpExchange;
-import com.sun.net.httpserver.HttpServer;
 import dev.sluice.history.RetryingClient.ApiCall;
+import dev.sluice.testkit.FaultyProxy;
 import dev.sluice.testkit.client.TestResponse;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.URI;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -23,10 +16,10 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
 /**
- * A proxy on loopback that drops, delays and repeats requests and answers. Fates are dealt from a
- * deck that a seed shuffles, so even a short run meets all of them.
+ * Has a {@link FaultyProxy} drop, delay and repeat requests and responses. The faults are dealt
+ * from a deck that a seed shuffles, so even a short run meets all of them.
  */
-final class FaultyProxy implements AutoCloseable {
+final class MessageFaults implements FaultyProxy.Interceptor, AutoCloseable {
   private enum Fate {
     UNHARMED,
     REQUEST_DROPPED,
@@ -50,58 +43,30 @@ final class FaultyProxy implements AutoCloseable {
   private static final int DECK_SIZE = 50;
   private static final int LONGEST_DELAY_MS = 100;
 
-  static {
-    // Without it, each answer's body waits 40 ms for the acknowledgement of its headers.
-    System.setProperty("sun.net.httpserver.nodelay", "true");
-  }
-
   private final RetryingClient upstream;
   private final FaultCounts tally;
   private final Random random;
   private final List<Fate> deck = new ArrayList<>();
   private final Map<ApiCall, TestResponse> withheld = new ConcurrentHashMap<>();
   private final ExecutorService threads = Executors.newCachedThreadPool();
-  private final HttpServer server;
 
-  FaultyProxy(RetryingClient upstream, long seed, FaultCounts tally) throws IOException {
+  MessageFaults(RetryingClient upstream, long seed, FaultCounts tally) {
     this.upstream = upstream;
     this.tally = tally;
     this.random = new Random(seed);
     Arrays.stream(Fate.values()).skip(1).forEach(fate -> tally.require(fate.label()));
-    server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    server.setExecutor(threads);
-    server.createContext("/", this::serve);
-    server.start();
-  }
-
-  URI url() {
-    return URI.create("http://127.0.0.1:" + server.getAddress().getPort());
   }
 
   @Override
   public void close() {
-    server.stop(0);
+
     threads.shutdownNow();
   }
 
-  /** An exchange that is closed without an answer cuts the connection. */
-  private void serve(HttpExchange exchange) throws IOException {
-    try (exchange) {
-      String body = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
-      Optional<TestResponse> reply =
-          relay(
-              new ApiCall(exchange.getRequestMethod(), exchange.getRequestURI().toString(), body));
-      if (reply.isPresent()) {
-        byte[] answer = reply.get().text().getBytes(UTF_8);
-        exchange.sendResponseHeaders(reply.get().status(), answer.length == 0 ? -1 : answer.length);
-        exchange.getResponseBody().write(answer);
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-  }
-
-  private Optional<TestResponse> relay(ApiCall request) throws InterruptedException {
+  @Override
+  public Optional<TestResponse> intercept(String method, String target, String body)
+      throws InterruptedException {
+    var request = new ApiCall(method, target, body);
     TestResponse earlier = withheld.remove(request);
     if (earlier != null) {
       forward(request, Fate.ANSWER_REPLAYED);
