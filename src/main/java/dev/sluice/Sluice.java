@@ -3,7 +3,6 @@ package dev.sluice;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.cli.Commands;
-import dev.sluice.config.CommandSettings;
 import dev.sluice.config.ListenAddress;
 import dev.sluice.config.Settings;
 import dev.sluice.config.SettingsBinder;
@@ -20,7 +19,7 @@ public final class Sluice {
 
   public static void main(String[] args) {
     if (!Commands.startsServer(args)) {
-      System.exit(Commands.run(CommandSettings::kafkaOptions, args));
+      System.exit(Commands.run(args));
     }
     ConfigurableApplicationContext server = start(args);
     String url = server.getBean(ListenAddress.class).url(port(server));
@@ -28,7 +27,7 @@ public final class Sluice {
     String storage =
         switch (settings.engine()) {
           case EMBEDDED -> "Data directory: " + settings.dataDirectory();
-          case KAFKA -> "Kafka cluster:  " + settings.kafkaOptions().bootstrapServers();
+          case KAFKA -> "Kafka cluster:  " + settings.bootstrapServers();
         };
     if (!server.getEnvironment().getProperty("logging.structured.format.console", "").isEmpty()) {
       LoggerFactory.getLogger(Sluice.class).info("Sluice is listening on {}. {}", url, storage);
@@ -46,25 +45,12 @@ public final class Sluice {
    */
   public static ConfigurableApplicationContext start(String... args) {
     var application = new SpringApplication(Sluice.class);
-    application.addInitializers(Sluice::readSettings);
+    application.addInitializers(SettingsBinder::bindForServer);
     return application.run(args);
   }
 
   /** The port that a started server listens on, also if it was asked for any free one. */
   public static int port(ConfigurableApplicationContext server) {
     return requireNonNull(((WebServerApplicationContext) server).getWebServer()).getPort();
-  }
-
-  /** Runs before the first bean is made, so that a refusal leaves no file or socket behind. */
-  private static void readSettings(ConfigurableApplicationContext context) {
-    Settings settings = SettingsBinder.read(context.getEnvironment());
-    ListenAddress address = ListenAddress.of(context.getEnvironment());
-    ListenAddress.applyToManagementPort(context.getEnvironment());
-    address.requireAllowedBy(settings.security());
-    context.getBeanFactory().registerSingleton("settings", settings);
-    context.getBeanFactory().registerSingleton("listenAddress", address);
-    context
-        .getBeanFactory()
-        .registerSingleton("securityOptions", settings.security().toOptions(address.loopback()));
   }
 }

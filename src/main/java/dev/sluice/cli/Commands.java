@@ -2,6 +2,8 @@ package dev.sluice.cli;
 
 import dev.sluice.cli.migrate.Migration;
 import dev.sluice.cli.migrate.MigrationException;
+import dev.sluice.config.BadSettingException;
+import dev.sluice.config.SettingsBinder;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.disk.LocalDisk;
@@ -26,7 +28,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The command line. */
+/** The jar's commands: {@code verify}, {@code repair} and {@code migrate}. */
 @Command(
     name = "sluice",
     customSynopsis = {
@@ -57,7 +59,7 @@ public final class Commands {
   private static final int FAILED = 3;
   private static final String DIR = "The data directory, which no server may be using.";
 
-  /** Every setting has a dot in its name, but for Spring's two switches. */
+  /** Every setting has a dot in its name, except Spring's --debug and --trace. */
   private static final Pattern SETTING =
       Pattern.compile("--([^=]+\\.[^=]+=.*|(debug|trace)(=.*)?)", Pattern.DOTALL);
 
@@ -74,13 +76,9 @@ public final class Commands {
     return Stream.of(args).allMatch(arg -> SETTING.matcher(arg).matches());
   }
 
-  /**
-   * Runs a command on the process's own streams, and returns its exit code.
-   *
-   * @param settings reads the settings, given those among the arguments; it refuses a bad one with
-   *     an {@link IllegalArgumentException}
-   */
-  public static int run(Function<List<String>, KafkaOptions> settings, String... args) {
+  /** Runs a command on the process's own streams, and returns its exit code. */
+  public static int run(String... args) {
+    Function<List<String>, KafkaOptions> settings = SettingsBinder::bindForCommand;
     Console terminal = terminal();
     if (terminal != null) {
       return run(terminal.writer(), terminal.writer(), true, settings, args);
@@ -112,7 +110,7 @@ public final class Commands {
             (failure, command, parsed) -> {
               report.clearBar();
               explain(failure, err);
-              return failure instanceof WrongSettingException ? WRONG_USE : FAILED;
+              return failure instanceof BadSettingException ? WRONG_USE : FAILED;
             })
         .execute(Stream.of(args).filter(arg -> !given.contains(arg)).toArray(String[]::new));
   }
@@ -157,25 +155,11 @@ public final class Commands {
       })
   int migrate(@Parameters(paramLabel = "DIR", description = DIR) Path directory)
       throws IOException {
-    Migration.run(directory.toAbsolutePath().normalize(), cluster(), report);
+    Migration.run(directory.toAbsolutePath().normalize(), kafka.get(), report);
     return SOUND;
   }
 
-  private KafkaOptions cluster() {
-    KafkaOptions options;
-    try {
-      options = kafka.get();
-    } catch (IllegalArgumentException e) {
-      throw new WrongSettingException(e.getMessage());
-    }
-    if (options.bootstrapServers().isEmpty()) {
-      throw new WrongSettingException(
-          "Name the cluster, as in --sluice.kafka.bootstrap-servers=HOST:PORT.");
-    }
-    return options;
-  }
-
-  /** Some Java releases have a console even when output goes to a file, and a method that tells. */
+  /** From Java 22 on there can be a console although output goes to a file. isTerminal tells. */
   @SuppressWarnings("SystemConsoleNull")
   private static @Nullable Console terminal() {
     Console console = System.console();
@@ -202,7 +186,7 @@ public final class Commands {
   private static void explain(Exception failure, PrintWriter err) {
     if (failure instanceof DataDirectoryException
         || failure instanceof MigrationException
-        || failure instanceof WrongSettingException) {
+        || failure instanceof BadSettingException) {
       err.println(failure.getMessage());
     } else if (failure instanceof IOException) {
       err.printf(
@@ -210,14 +194,6 @@ public final class Commands {
           failure);
     } else {
       failure.printStackTrace(err);
-    }
-  }
-
-  private static final class WrongSettingException extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
-    WrongSettingException(@Nullable String message) {
-      super(message);
     }
   }
 

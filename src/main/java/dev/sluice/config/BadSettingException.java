@@ -1,10 +1,10 @@
 package dev.sluice.config;
 
 /** A setting that stops start-up. The message names it and the remedy, and is all that is shown. */
-final class BadSettingException extends RuntimeException {
+public final class BadSettingException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
-  BadSettingException(String message) {
+  public BadSettingException(String message) {
     super(message);
   }
 

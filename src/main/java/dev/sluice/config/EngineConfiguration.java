@@ -4,7 +4,6 @@ import dev.sluice.api.http.forward.PeerList;
 import dev.sluice.api.http.restproxy.RestProxyOptions;
 import dev.sluice.api.http.tomcat.ConnectionOptions;
 import dev.sluice.embedded.EmbeddedEngine;
-import dev.sluice.embedded.platform.EmbeddedOptions;
 import dev.sluice.engine.Backups;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Engine;
@@ -29,10 +28,10 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
 /**
- * Opens the engine, and hands each package the part of it and of the settings that it needs.
+ * Opens the engine, and publishes its parts and each package's settings as beans.
  *
  * <p>Spring stops the web server before it destroys any bean, so the engine closes after the last
- * request. Its parts are not closed on their own: their order is the engine's business.
+ * request. Its parts have no destroy method, because the engine closes them in its own order.
  */
 @Configuration(proxyBeanMethods = false)
 final class EngineConfiguration {
@@ -58,14 +57,12 @@ final class EngineConfiguration {
 
   @Bean
   ConnectionOptions connectionOptions(Settings settings) {
-    Settings.ConnectionSettings connections = settings.connections();
-    return new ConnectionOptions(
-        connections.idleTimeout(), connections.stallTimeout(), connections.minRate().toBytes());
+    return settings.connections();
   }
 
   @Bean
   RestProxyOptions restV2Options(Settings settings) {
-    return settings.restV2().toOptions();
+    return settings.restV2();
   }
 
   @Bean
@@ -78,21 +75,10 @@ final class EngineConfiguration {
   }
 
   @Bean(destroyMethod = "close")
-  Engine engine(Settings settings, LocalReplica replica, Limits limits, StateMemory memory) {
+  Engine engine(Settings settings, LocalReplica replica, StateMemory memory) {
     return switch (settings.engine()) {
-      case EMBEDDED ->
-          EmbeddedEngine.open(
-              new EmbeddedOptions(
-                  settings.dataDirectory(),
-                  limits,
-                  settings.produce().maxBlock(),
-                  settings.produce().bufferSize().toBytes(),
-                  settings.storage().minFreeSpace().toBytes(),
-                  settings.storage().checkpointSize().toBytes(),
-                  settings.storage().checkpointInterval(),
-                  settings.storage().cleanupInterval(),
-                  memory));
-      case KAFKA -> KafkaEngine.open(settings.kafkaOptions(replica).chargedTo(memory));
+      case EMBEDDED -> EmbeddedEngine.open(settings.embeddedOptions(memory));
+      case KAFKA -> KafkaEngine.open(settings.kafkaOptions(replica, memory));
     };
   }
 

@@ -1,25 +1,31 @@
 package dev.sluice.config;
 
 import dev.sluice.api.http.forward.PeerList;
+import dev.sluice.api.http.restproxy.RestProxyOptions;
+import dev.sluice.api.http.tomcat.ConnectionOptions;
+import dev.sluice.embedded.platform.EmbeddedOptions;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.Names;
 import dev.sluice.kafka.client.ClientProperties;
 import dev.sluice.kafka.client.KafkaOptions;
+import dev.sluice.memory.StateMemory;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.security.web.util.matcher.IpAddressMatcher;
 import org.springframework.util.unit.DataSize;
 
 /**
- * Everything under {@code sluice}. Each record refuses a value that it cannot work with, so a
- * {@code Settings} that exists is valid. {@code config/application.yml} explains every setting.
+ * All settings under {@code sluice}, as Spring's binder fills them. The constructors refuse bad
+ * values, so a {@code Settings} that exists is valid.
+ *
+ * <p>A new setting is a component with a default, a check, a line in {@code config/application.yml}
+ * and a row in {@code docs/configuration.md}. Tests fail until both files have it.
  */
-@ConfigurationProperties(prefix = Settings.PREFIX, ignoreUnknownFields = false)
 public record Settings(
     @DefaultValue("embedded") EngineKind engine,
     @DefaultValue("./data") String dataDir,
@@ -29,15 +35,15 @@ public record Settings(
     @DefaultValue TopicCreationSettings topics,
     @DefaultValue ProduceSettings produce,
     @DefaultValue StorageSettings storage,
-    @DefaultValue ConnectionSettings connections,
+    @DefaultValue ConnectionOptions connections,
     @DefaultValue MetricsSettings metrics,
     @DefaultValue TracingSettings tracing,
-    @DefaultValue RestV2Settings restV2,
+    @DefaultValue RestProxyOptions restV2,
     @DefaultValue SecuritySettings security) {
 
   static final String PREFIX = "sluice";
 
-  /** A body or a record is held in one array, with room to spare for what frames it. */
+  /** A body or a record is held in one array, which must also have room for its framing. */
   private static final DataSize MAX_IN_MEMORY = DataSize.ofGigabytes(1);
 
   private static final DataSize MAX_ON_DISK = DataSize.ofTerabytes(1024);
@@ -56,26 +62,41 @@ public record Settings(
       throw new BadSettingException(
           "sluice.replicas.peers needs sluice.engine=kafka. Embedded servers share nothing.");
     }
+    check(connections);
+    check(restV2);
   }
 
   public Path dataDirectory() {
     return Path.of(dataDir).toAbsolutePath().normalize();
   }
 
-  /** For a command, which is no replica. */
-  public KafkaOptions kafkaOptions() {
-    return kafkaOptions(LocalReplica.at(""));
+  public String bootstrapServers() {
+    return String.join(",", kafka.bootstrapServers());
   }
 
-  KafkaOptions kafkaOptions(LocalReplica replica) {
+  KafkaOptions kafkaOptions(LocalReplica replica, StateMemory memory) {
     return new KafkaOptions(
-        String.join(",", kafka.bootstrapServers()),
+        bootstrapServers(),
         kafka.namespace(),
         replica,
         ClientProperties.of(kafka.properties()),
         limits.toLimits(),
         produce.maxBlock(),
-        produce.bufferSize().toBytes());
+        produce.bufferSize().toBytes(),
+        memory);
+  }
+
+  EmbeddedOptions embeddedOptions(StateMemory memory) {
+    return new EmbeddedOptions(
+        dataDirectory(),
+        limits.toLimits(),
+        produce.maxBlock(),
+        produce.bufferSize().toBytes(),
+        storage.minFreeSpace().toBytes(),
+        storage.checkpointSize().toBytes(),
+        storage.checkpointInterval(),
+        storage.cleanupInterval(),
+        memory);
   }
 
   /** What keeps the records. */
@@ -98,11 +119,7 @@ public record Settings(
       if (!namespace.matches("[A-Za-z0-9-]{1,64}")) {
         throw refusal("kafka.namespace", "1 to 64 letters, digits or '-'", Names.quote(namespace));
       }
-      try {
-        ClientProperties.of(properties);
-      } catch (IllegalArgumentException e) {
-        throw new BadSettingException(String.valueOf(e.getMessage()));
-      }
+      checkWith(() -> ClientProperties.of(properties));
     }
 
     /** The properties may hold secrets. */
@@ -115,11 +132,7 @@ public record Settings(
   /** {@code sluice.replicas}. */
   record ReplicaSettings(@DefaultValue("") String advertisedUrl, @DefaultValue List<String> peers) {
     ReplicaSettings {
-      try {
-        PeerList.check(advertisedUrl, peers);
-      } catch (IllegalArgumentException e) {
-        throw new BadSettingException(String.valueOf(e.getMessage()));
-      }
+      checkWith(() -> PeerList.check(advertisedUrl, peers));
     }
   }
 
@@ -176,18 +189,6 @@ public record Settings(
     }
   }
 
-  /** {@code sluice.connections}. */
-  record ConnectionSettings(
-      @DefaultValue("75s") Duration idleTimeout,
-      @DefaultValue("30s") Duration stallTimeout,
-      @DefaultValue("4KB") DataSize minRate) {
-    ConnectionSettings {
-      requireDuration("connections.idle-timeout", idleTimeout, 1);
-      requireDuration("connections.stall-timeout", stallTimeout, 1);
-      requireSize("connections.min-rate", minRate, 1, MAX_IN_MEMORY);
-    }
-  }
-
   /** {@code sluice.metrics}. */
   record MetricsSettings(
       @DefaultValue("true") boolean enabled,
@@ -199,7 +200,7 @@ public record Settings(
     }
   }
 
-  /** {@code sluice.tracing}, which {@code ops} hands to Spring Boot. */
+  /** {@code sluice.tracing}, which {@code TracingSetup} passes on to Spring Boot. */
   record TracingSettings(
       @DefaultValue("") String endpoint, @DefaultValue("0.1") double sampleRate) {
     TracingSettings {
@@ -248,7 +249,41 @@ public record Settings(
     }
   }
 
-  /** Left alone, either would become a directory of that very name. */
+  private static void check(ConnectionOptions connections) {
+    requireDuration("connections.idle-timeout", connections.idleTimeout(), 1);
+    requireDuration("connections.stall-timeout", connections.stallTimeout(), 1);
+    requireSize("connections.min-rate", connections.minRate(), 1, MAX_IN_MEMORY);
+  }
+
+  private static void check(RestProxyOptions restV2) {
+    requireDuration("rest-v2.idle-timeout", restV2.idleTimeout(), 500);
+    if (!restV2.baseUrl().matches("|https?://[\\w.:\\[\\]-]+(/[\\w./~%-]*)?")) {
+      // The value is not repeated: a URL may hold a password.
+      throw new BadSettingException(
+          "sluice.rest-v2.base-url must be a URL with no user or query, such as https://kafka.example.com.");
+    }
+    for (String proxy : restV2.trustedProxies()) {
+      try {
+        var unused = new IpAddressMatcher(proxy);
+      } catch (IllegalArgumentException e) {
+        throw refusal(
+            "rest-v2.trusted-proxies",
+            "a list of addresses or ranges such as 10.0.0.0/8",
+            Names.quote(proxy));
+      }
+    }
+  }
+
+  /** Runs another package's check, whose message is already written for the operator. */
+  private static void checkWith(Runnable check) {
+    try {
+      check.run();
+    } catch (IllegalArgumentException e) {
+      throw new BadSettingException(String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** Nothing expands a ~ or an unset variable, so either would become a directory's name. */
   private static void requirePath(String name, String path) {
     if (path.contains("${") || path.equals("~") || path.startsWith("~/")) {
       throw refusal(name, "a path with no ~ and no unset variable", Names.quote(path));
@@ -268,7 +303,7 @@ public record Settings(
     }
   }
 
-  static void requireDuration(String name, Duration value, long minMs) {
+  private static void requireDuration(String name, Duration value, long minMs) {
     if (value.compareTo(Duration.ofMillis(minMs)) < 0 || value.compareTo(MAX_INTERVAL) > 0) {
       throw refusal(name, "from " + minMs + "ms to 24h", value.toSeconds() + "s");
     }

@@ -1,5 +1,9 @@
 package dev.sluice.config;
 
+import dev.sluice.engine.LocalReplica;
+import dev.sluice.kafka.client.KafkaOptions;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
 import java.lang.reflect.RecordComponent;
 import java.util.Arrays;
 import java.util.List;
@@ -7,23 +11,77 @@ import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.springframework.boot.context.config.ConfigDataEnvironmentPostProcessor;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.context.properties.bind.handler.NoUnboundElementsBindHandler;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.logging.LogLevel;
+import org.springframework.boot.logging.LoggingSystem;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.SimpleCommandLinePropertySource;
+import org.springframework.core.env.StandardEnvironment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 
-/** Binds {@link Settings}, and refuses a name that nothing reads: a typo must not go unnoticed. */
+/**
+ * Reads {@link Settings} from arguments, variables and files. It refuses an unknown name, so that a
+ * typo does not go unnoticed.
+ */
 public final class SettingsBinder {
-  /** What Kubernetes puts into every pod for each service, here one whose name starts like ours. */
+  /**
+   * The variables that Kubernetes sets in every pod for a Service whose name starts with sluice.
+   */
   private static final Pattern SERVICE_LINK =
       Pattern.compile(".*_(SERVICE_HOST|SERVICE_PORT(_.+)?|PORT(_\\d+_.+)?)");
 
   private SettingsBinder() {}
 
-  public static Settings read(ConfigurableEnvironment environment) {
+  /**
+   * Checks the settings and registers them as beans. It runs before any other bean is made, so a
+   * refusal leaves no file or socket behind.
+   */
+  public static void bindForServer(ConfigurableApplicationContext context) {
+    Settings settings = read(context.getEnvironment());
+    ListenAddress address = ListenAddress.of(context.getEnvironment());
+    ListenAddress.applyToManagementPort(context.getEnvironment());
+    address.requireAllowedBy(settings.security());
+    var beans = context.getBeanFactory();
+    beans.registerSingleton("settings", settings);
+    beans.registerSingleton("listenAddress", address);
+    beans.registerSingleton("securityOptions", settings.security().toOptions(address.loopback()));
+  }
+
+  /**
+   * Reads how a command reaches the Kafka cluster, from the same sources as a server.
+   *
+   * @throws BadSettingException if a setting is bad, or none names a cluster
+   */
+  public static KafkaOptions bindForCommand(List<String> arguments) {
+    // A command prints its own failures, and a log line would break its progress bar.
+    LoggingSystem.get(SettingsBinder.class.getClassLoader()).setLogLevel(null, LogLevel.OFF);
+    var environment = new StandardEnvironment();
+    environment
+        .getPropertySources()
+        .addFirst(new SimpleCommandLinePropertySource(arguments.toArray(String[]::new)));
+    ConfigurationPropertySources.attach(environment);
+    Settings settings;
+    try {
+      ConfigDataEnvironmentPostProcessor.applyTo(environment);
+      settings = read(environment);
+    } catch (RuntimeException e) {
+      throw new BadSettingException(StartupFailureReporter.explain(e).orElseThrow(() -> e), e);
+    }
+    if (settings.bootstrapServers().isEmpty()) {
+      throw new BadSettingException(
+          "Name the cluster, as in --sluice.kafka.bootstrap-servers=HOST:PORT.");
+    }
+    return settings.kafkaOptions(LocalReplica.at(""), new StateMemory(new MemoryPool()));
+  }
+
+  static Settings read(ConfigurableEnvironment environment) {
     for (var source : environment.getPropertySources()) {
       if (source instanceof SystemEnvironmentPropertySource variables) {
         Stream.of(variables.getPropertyNames()).forEach(SettingsBinder::checkVariable);
@@ -60,8 +118,8 @@ public final class SettingsBinder {
   }
 
   /**
-   * The environment is shared with other programs, so {@code SLUICE_URL} is none of our business. A
-   * variable is ours if its second word starts a setting, as {@code SLUICE_LIMITS_} does.
+   * The environment is shared with other programs, so {@code SLUICE_URL} is ignored. A variable is
+   * checked only if its second word starts a setting, as that of {@code SLUICE_LIMITS_} does.
    */
   private static void checkVariable(String variable) {
     if (!variable.startsWith("SLUICE_")
@@ -94,7 +152,9 @@ public final class SettingsBinder {
     }
   }
 
-  /** Says that a name is not a setting, and lists those that it may stand for. */
+  /**
+   * Says that a name is not a setting, and suggests the settings with the longest common prefix.
+   */
   static String unknownSettingMessage(String subject, String name) {
     String typed = letters(name);
     List<String> known = typed.startsWith(letters(SecuritySettings.KEYS)) ? keyNames() : names();

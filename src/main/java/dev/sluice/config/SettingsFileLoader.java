@@ -3,8 +3,10 @@ package dev.sluice.config;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.List;
+import org.apache.commons.io.input.BOMInputStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.env.PropertiesPropertySourceLoader;
 import org.springframework.boot.env.PropertySourceLoader;
@@ -23,7 +25,7 @@ import org.yaml.snakeyaml.reader.ReaderException;
 final class SettingsFileLoader implements PropertySourceLoader {
   private static final String NOT_UTF_8 = "is not UTF-8 text. Save it as UTF-8.";
 
-  /** YAML takes a value that starts with * or ! for something else, and it may be a secret. */
+  /** Messages that quote a value which starts with * or !. It may be a secret, so it is cut off. */
   private static final String QUOTES_A_VALUE =
       "(undefined alias|for the tag|tag handle|not allowed):? .*";
 
@@ -44,26 +46,23 @@ final class SettingsFileLoader implements PropertySourceLoader {
     }
   }
 
-  /** Spring reads properties as ISO 8859-1, which garbles UTF-8 and its byte order mark. */
+  /**
+   * Spring's loader would read ISO 8859-1, and take a byte order mark for part of the first name.
+   */
   private static List<PropertySource<?>> loadProperties(String name, Resource file)
       throws IOException {
-    String text = new String(file.getContentAsByteArray(), UTF_8);
-    if (text.indexOf('\0') >= 0 || text.indexOf('\uFFFD') >= 0) {
-      throw new BadSettingException(subject(file) + NOT_UTF_8);
-    }
-    var escaped = new StringBuilder();
-    text.chars()
-        .skip(text.startsWith("\uFEFF") ? 1 : 0)
-        .forEach(c -> escaped.append(c < 0x80 ? Character.toString(c) : "\\u%04x".formatted(c)));
-    var ascii =
-        new ByteArrayResource(escaped.toString().getBytes(UTF_8)) {
-          @Override
-          public @Nullable String getFilename() {
-            return file.getFilename();
-          }
-        };
-    try {
-      return new PropertiesPropertySourceLoader().load(name, ascii);
+    try (var in = BOMInputStream.builder().setInputStream(file.getInputStream()).get()) {
+      String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(in.readAllBytes())).toString();
+      var withoutMark =
+          new ByteArrayResource(text.getBytes(UTF_8)) {
+            @Override
+            public @Nullable String getFilename() {
+              return file.getFilename();
+            }
+          };
+      return new PropertiesPropertySourceLoader().load(name, withoutMark, UTF_8);
+    } catch (CharacterCodingException e) {
+      throw new BadSettingException(subject(file) + NOT_UTF_8, e);
     } catch (IllegalStateException e) {
       throw new BadSettingException(
           subject(file) + "has a malformed escape. Write each backslash twice.", e);

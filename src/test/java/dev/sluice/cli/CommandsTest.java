@@ -2,6 +2,7 @@ package dev.sluice.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.config.BadSettingException;
 import dev.sluice.testkit.storage.TestStorage;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -87,7 +88,7 @@ class CommandsTest {
         new PrintWriter(err, true),
         onTerminal,
         settings -> {
-          throw new IllegalArgumentException("Refused: " + settings);
+          throw new BadSettingException("Refused: " + settings);
         },
         args);
   }

@@ -161,10 +161,13 @@ class SettingsTest {
   void aFileThatCannotBeReadIsNamedWithTheCause() throws IOException {
     Path latin = save("latin.yml", "sluice:\n  data-dir: données\n", ISO_8859_1);
     Path wide = save("wide.properties", "sluice.data-dir=here\n", UTF_16);
+    Path latinProperties = save("latin.properties", "sluice.data-dir=données\n", ISO_8859_1);
     Path tabs = save("tabs.yml", "sluice:\n\tdata-dir: here\n", UTF_8);
 
     assertThatThrownBy(() -> load(latin)).hasMessageContainingAll("latin.yml", "UTF-8");
     assertThatThrownBy(() -> load(wide)).hasMessageContainingAll("wide.properties", "UTF-8");
+    assertThatThrownBy(() -> load(latinProperties))
+        .hasMessageContainingAll("latin.properties", "UTF-8");
     assertThatThrownBy(() -> load(tabs)).hasMessageContainingAll("tabs.yml", "line 2", "TAB");
   }
 

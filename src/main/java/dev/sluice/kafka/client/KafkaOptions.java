@@ -45,9 +45,4 @@ public record KafkaOptions(
         bufferBytes,
         new StateMemory(new MemoryPool()));
   }
-
-  public KafkaOptions chargedTo(StateMemory shared) {
-    return new KafkaOptions(
-        bootstrapServers, namespace, replica, properties, limits, maxBlock, bufferBytes, shared);
-  }
 }

@@ -27,7 +27,7 @@ final class BaseUriResolver {
   private final List<IpAddressMatcher> proxies;
 
   BaseUriResolver(RestProxyOptions options) {
-    baseUrl = options.baseUrl();
+    baseUrl = options.baseUrl().replaceFirst("/+$", "");
     proxies = options.trustedProxies().stream().map(IpAddressMatcher::new).toList();
   }
 

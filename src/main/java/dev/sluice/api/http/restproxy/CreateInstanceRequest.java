@@ -10,7 +10,6 @@ import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import dev.sluice.engine.DataFormat;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Names;
-import java.util.Objects;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -116,16 +115,10 @@ record CreateInstanceRequest(
     }
     return "largest".equalsIgnoreCase(autoOffsetReset)
         ? OffsetReset.LATEST
-        : EnumNames.parseOr("auto.offset.reset", autoOffsetReset, defaultReset(settings));
-  }
-
-  /** Confluent's proxy starts at the end. Strimzi's bridge is shipped to start at the beginning. */
-  private OffsetReset defaultReset(RestProxyOptions settings) {
-    return Objects.requireNonNullElse(
-        settings.autoOffsetReset(),
-        dialect(settings.dialect()) == Dialect.CONFLUENT
-            ? OffsetReset.LATEST
-            : OffsetReset.EARLIEST);
+        : EnumNames.parseOr(
+            "auto.offset.reset",
+            autoOffsetReset,
+            settings.defaultResetFor(dialect(settings.dialect())));
   }
 
   /** Where both spellings are sent, either can switch it off. */

@@ -4,22 +4,40 @@ import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import java.time.Duration;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
- * What an operator decides about Kafka REST v2.
+ * The settings under {@code sluice.rest-v2}.
  *
- * @param dialect that of an instance whose options do not tell, and of all other routes
- * @param autoOffsetReset that of an instance that does not say; null if its dialect decides
- * @param idleTimeout after which an instance that gets no request ends
- * @param repeatAfterReset whether a connection that is reset counts as having lost its delivery
- * @param baseUrl where clients reach this server, with no slash at its end; or empty
- * @param trustedProxies addresses and ranges whose word on the URL that a client called is taken
+ * @param dialect the dialect of an instance whose options name none, and of all other routes
+ * @param autoOffsetReset where an instance starts if its options do not say
+ * @param idleTimeout an instance that gets no request for this long ends
+ * @param repeatAfterReset whether a poll's records are delivered again if its connection is reset
+ * @param baseUrl where clients reach this server; empty to use the URL that the client called
+ * @param trustedProxies the addresses and ranges whose forwarding headers are believed
  */
 public record RestProxyOptions(
-    Dialect dialect,
-    @Nullable OffsetReset autoOffsetReset,
-    Duration idleTimeout,
-    boolean repeatAfterReset,
-    String baseUrl,
-    List<String> trustedProxies) {}
+    @DefaultValue("true") boolean enabled,
+    @DefaultValue("auto") Dialect dialect,
+    @DefaultValue("by-dialect") DefaultReset autoOffsetReset,
+    @DefaultValue("5m") Duration idleTimeout,
+    @DefaultValue("true") boolean repeatAfterReset,
+    @DefaultValue("") String baseUrl,
+    @DefaultValue List<String> trustedProxies) {
+
+  /** An {@link OffsetReset}, or the choice to leave it to the instance's dialect. */
+  public enum DefaultReset {
+    BY_DIALECT,
+    EARLIEST,
+    LATEST,
+    NONE
+  }
+
+  /** Confluent's proxy starts at the end. Strimzi's bridge is shipped to start at the beginning. */
+  OffsetReset defaultResetFor(Dialect instance) {
+    if (autoOffsetReset != DefaultReset.BY_DIALECT) {
+      return OffsetReset.valueOf(autoOffsetReset.name());
+    }
+    return instance == Dialect.CONFLUENT ? OffsetReset.LATEST : OffsetReset.EARLIEST;
+  }
+}

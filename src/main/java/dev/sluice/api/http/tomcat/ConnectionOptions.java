@@ -1,13 +1,17 @@
 package dev.sluice.api.http.tomcat;
 
 import java.time.Duration;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.unit.DataSize;
 
 /**
- * How long the server waits for a client.
+ * The settings under {@code sluice.connections}: how long the server waits for a client.
  *
  * @param idleTimeout between requests
- * @param stallTimeout within a request or an answer
- * @param minBytesPerSecond each so many bytes earn back a second of the stall timeout
+ * @param stallTimeout within a request or a response
+ * @param minRate the stall timeout is extended by a second for each so many bytes transferred
  */
 public record ConnectionOptions(
-    Duration idleTimeout, Duration stallTimeout, long minBytesPerSecond) {}
+    @DefaultValue("75s") Duration idleTimeout,
+    @DefaultValue("30s") Duration stallTimeout,
+    @DefaultValue("4KB") DataSize minRate) {}

@@ -13,6 +13,7 @@ import org.apache.coyote.http11.Http11NioProtocol;
 import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
 import org.springframework.boot.web.server.WebServerFactoryCustomizer;
 import org.springframework.stereotype.Component;
+import org.springframework.util.unit.DataSize;
 
 /** Tomcat's usual protocol, on a {@link LimitingEndpoint}. Tomcat creates it by its name. */
 public final class LimitingProtocol extends Http11NioProtocol {
@@ -45,7 +46,9 @@ public final class LimitingProtocol extends Http11NioProtocol {
     boolean takesTurns = findUpgradeProtocols().length == 0;
     ((LimitingEndpoint) getEndpoint())
         .configure(
-            takesTurns ? options : new ConnectionOptions(ENDLESS, ENDLESS, 1), heap, takesTurns);
+            takesTurns ? options : new ConnectionOptions(ENDLESS, ENDLESS, DataSize.ofBytes(1)),
+            heap,
+            takesTurns);
   }
 
   @Component

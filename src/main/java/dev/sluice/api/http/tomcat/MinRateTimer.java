@@ -16,7 +16,7 @@ final class MinRateTimer {
 
   MinRateTimer(ConnectionOptions options) {
     fullNanos = options.stallTimeout().toNanos();
-    nanosPerByte = NANOS_PER_SECOND / (double) options.minBytesPerSecond();
+    nanosPerByte = NANOS_PER_SECOND / (double) options.minRate().toBytes();
     leftNanos = fullNanos;
   }
 

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.api.http.errors.ErrorResponder;
 import dev.sluice.engine.ConsumerOptions.Dialect;
-import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.RefusalFacts.PartlyWritten;
 import dev.sluice.engine.SluiceException;
@@ -43,7 +42,13 @@ class BackendFailuresTest {
       ErrorCode failure, Dialect dialect, int status, int code, @Nullable String retryAfter) {
     var options =
         new RestProxyOptions(
-            dialect, OffsetReset.LATEST, Duration.ofMinutes(5), true, "", List.of());
+            true,
+            dialect,
+            RestProxyOptions.DefaultReset.LATEST,
+            Duration.ofMinutes(5),
+            true,
+            "",
+            List.of());
 
     new ErrorResponder(List.of(new RestProxyErrors(options)))
         .write(new MockHttpServletRequest("POST", "/topics/t"), response, failure.because("Why."));

@@ -8,11 +8,12 @@ import dev.sluice.memory.MemoryPool;
 import java.io.IOException;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
+import org.springframework.util.unit.DataSize;
 
 class ConnectionLimiterTest {
   private static final long SECOND = 1_000_000_000;
   private static final ConnectionOptions OPTIONS =
-      new ConnectionOptions(Duration.ofSeconds(75), Duration.ofSeconds(30), 1000);
+      new ConnectionOptions(Duration.ofSeconds(75), Duration.ofSeconds(30), DataSize.ofBytes(1000));
 
   private final MinRateTimer patience = new MinRateTimer(OPTIONS);
   private final MemoryPool heap = new MemoryPool(256 << 20);
