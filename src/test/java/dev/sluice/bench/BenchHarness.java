@@ -20,9 +20,10 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.FileSystemUtils;
 
 /**
- * What a row works with. The shared server and the broker stay up side by side, so that both are
- * warm and can be measured in turn. Asking for a fresh server ends all others and deletes their
- * data. Closing the rig, or Ctrl-C, leaves no process and no data behind.
+ * Starts the servers that scenarios need, and runs their workloads. The shared server and the
+ * broker stay up side by side, so that both are warm and can be measured in turn. Asking for a
+ * fresh server ends all others and deletes their data. Closing the harness, or Ctrl-C, leaves no
+ * process and no data behind.
  */
 final class BenchHarness implements AutoCloseable {
   static final String HEAP = "1g";
@@ -59,16 +60,12 @@ final class BenchHarness implements AutoCloseable {
     return options;
   }
 
-  BenchResults results() {
-    return results;
-  }
-
   /** A folder on the disk that the servers write to. */
   Path folder() {
     return folder;
   }
 
-  /** The server that rows share, and so keep warm. */
+  /** The server that scenarios share, and so keep warm. */
   BenchServer sluice() {
     if (sluice == null || !sluiceIsShared) {
       freshSluice(HEAP);
@@ -120,10 +117,13 @@ final class BenchHarness implements AutoCloseable {
     repeat(workload);
   }
 
-  /**
-   * Warms each side, and measures each twice in a run: Sluice, Kafka, Kafka, Sluice. Neither then
-   * gains from a machine whose speed drifts, or from always coming first.
-   */
+  /** Warms two workloads of Sluice together, and measures them in turn. */
+  void compare(Consumer<BenchRun> base, Consumer<BenchRun> other) {
+    warm(base.andThen(other));
+    repeatInTurn(base, other);
+  }
+
+  /** Warms Sluice before the broker starts, then warms Kafka, and measures them in turn. */
   void compareWithKafka(Consumer<BenchRun> ours, Supplier<KafkaWorkload> theirs) {
     if (options.skipKafka) {
       warmAndRepeat(ours);
@@ -132,8 +132,16 @@ final class BenchHarness implements AutoCloseable {
     warm(ours);
     try (KafkaWorkload peer = theirs.get()) {
       warm(peer.workload());
-      repeat(ours.andThen(peer.workload()).andThen(peer.workload()).andThen(ours));
+      repeatInTurn(ours, peer.workload());
     }
+  }
+
+  /**
+   * Measures each workload twice in a run, in the order A, B, B, A. Neither then gains from a
+   * machine whose speed drifts, or from always coming first.
+   */
+  private void repeatInTurn(Consumer<BenchRun> a, Consumer<BenchRun> b) {
+    repeat(a.andThen(b).andThen(b).andThen(a));
   }
 
   private void warm(Consumer<BenchRun> workload) {
@@ -151,11 +159,16 @@ final class BenchHarness implements AutoCloseable {
 
   void repeat(Consumer<BenchRun> workload) {
     for (int i = 0; i < options.runCount(); i++) {
-      workload.accept(new BenchRun(options.runLength(), /* isWarmup= */ false, results));
+      workload.accept(measuredRun());
     }
   }
 
-  /** Runs one side of a row. If it fails or hangs, the next row gets a new server. */
+  /** A run whose figures count. */
+  BenchRun measuredRun() {
+    return new BenchRun(options.runLength(), /* isWarmup= */ false, results);
+  }
+
+  /** Runs one side of a scenario. If it fails or hangs, the next scenario gets a new server. */
   void attempt(String name, Runnable side) {
     Duration planned =
         options.runLength().multipliedBy((long) options.runCount() + options.warmupCount());

@@ -18,13 +18,15 @@ import picocli.CommandLine.Parameters;
 final class BenchOptions {
   private static final Duration SMOKE_RUN = Duration.ofMillis(200);
 
-  @Parameters(paramLabel = "ROW", description = "What to measure. Default: every row but codec.")
-  List<String> rows = new ArrayList<>();
+  @Parameters(
+      paramLabel = "SCENARIO",
+      description = "What to measure. Default: every scenario but codec.")
+  List<String> scenarios = new ArrayList<>();
 
   @Option(
       names = "--runs",
       paramLabel = "N",
-      description = "Measured runs of each row. Default: 3.")
+      description = "Measured runs of each scenario. Default: 3.")
   int runs = 3;
 
   @Option(names = "--seconds", paramLabel = "S", description = "Length of a run. Default: 3.")
@@ -34,14 +36,14 @@ final class BenchOptions {
       names = "--warmups",
       paramLabel = "N",
       description =
-          "The most runs of a row that come first and do not count. They end once the"
+          "The most runs of a scenario that come first and do not count. They end once the"
               + " server's compiler is quiet. A gateway to Kafka gets twice as many. Default: 12.")
   int warmups = 12;
 
   @Option(
       names = "--poll-records",
       paramLabel = "N",
-      description = "Records in a poll of the consume row, on both sides. Default: 10000.")
+      description = "Records in a poll of the consume scenario, on both sides. Default: 10000.")
   int pollRecords = 10_000;
 
   @Option(names = "--skip-kafka", description = "Measure only Sluice.")
@@ -49,7 +51,7 @@ final class BenchOptions {
 
   @Option(
       names = "--profile",
-      description = "Write a Flight Recorder file of Sluice for the last run of each row.")
+      description = "Write a Flight Recorder file of Sluice for the last run of each scenario.")
   boolean profile;
 
   @Option(
@@ -87,11 +89,12 @@ final class BenchOptions {
       description = "Show this text.")
   boolean help;
 
-  void check(List<String> knownRows) {
-    for (String row : rows) {
-      if (!knownRows.contains(row)) {
+  void check(List<String> knownScenarios) {
+    for (String scenario : scenarios) {
+      if (!knownScenarios.contains(scenario)) {
         throw new IllegalArgumentException(
-            "There is no row '%s'. Choose from: %s.".formatted(row, String.join(", ", knownRows)));
+            "There is no scenario '%s'. Choose from: %s."
+                .formatted(scenario, String.join(", ", knownScenarios)));
       }
     }
     require(runs >= 1 && warmups >= 0, "--runs must be at least 1, and --warmups at least 0.");

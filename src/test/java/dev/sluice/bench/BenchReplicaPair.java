@@ -8,13 +8,15 @@ import java.time.Duration;
 import java.util.List;
 import org.awaitility.Awaitility;
 
-/** Two replicas on the rig's broker, which know each other's ports before either has started. */
+/**
+ * Two replicas on the harness's broker, which know each other's ports before either has started.
+ */
 final class BenchReplicaPair {
-  private final BenchHarness rig;
+  private final BenchHarness harness;
   private final List<Integer> ports;
 
-  BenchReplicaPair(BenchHarness rig) {
-    this.rig = rig;
+  BenchReplicaPair(BenchHarness harness) {
+    this.harness = harness;
     try (var one = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
         var other = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       ports = List.of(one.getLocalPort(), other.getLocalPort());
@@ -26,7 +28,7 @@ final class BenchReplicaPair {
   /** Starts replica 0 or 1, and waits until it has reached the broker. */
   BenchServer start(int replica) {
     BenchServer gateway =
-        rig.gateway(
+        harness.gateway(
             ports.get(replica),
             List.of(
                 "sluice.replicas.advertised-url=" + url(replica),

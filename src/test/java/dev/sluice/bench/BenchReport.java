@@ -73,7 +73,7 @@ record BenchReport(BenchOptions options, BenchResults results, List<PerformanceT
       System.out.printf(
           "%-38s %-18s %6.2f  %-13s %-5s %s%n",
           target.title(),
-          target.bound() == PerformanceTarget.Bound.UNDER
+          target.bound() == PerformanceTarget.RatioBound.UNDER
               ? target.base().text()
               : target.base().label(),
           target.ratio(),
@@ -113,7 +113,7 @@ record BenchReport(BenchOptions options, BenchResults results, List<PerformanceT
     return json;
   }
 
-  private static String words(PerformanceTarget.Bound bound) {
+  private static String words(PerformanceTarget.RatioBound bound) {
     return bound.name().toLowerCase(Locale.ROOT).replace('_', ' ');
   }
 }

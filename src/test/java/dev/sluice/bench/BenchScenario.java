@@ -7,10 +7,13 @@ interface BenchScenario {
   /** What selects it on the command line. */
   String name();
 
-  void measure(BenchHarness rig);
+  void measure(BenchHarness harness);
 
   /** Measures what needs a Kafka broker and has no counterpart in {@link #measure}. */
-  default void measureKafka(BenchHarness rig) {}
+  default void measureKafka(BenchHarness harness) {}
 
-  List<PerformanceTarget> targets(BenchResults results);
+  /** The ratios to report. A scenario that only passes, fails or records times has none. */
+  default List<PerformanceTarget> targets(BenchResults results) {
+    return List.of();
+  }
 }

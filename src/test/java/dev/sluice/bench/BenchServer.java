@@ -9,7 +9,6 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -19,7 +18,7 @@ import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** The jar under measurement, and the steps that rows take on it. */
+/** The jar under measurement, and the steps that scenarios take on it. */
 final class BenchServer implements AutoCloseable {
   private final ServerProcess process;
   private final BenchOptions options;
@@ -137,14 +136,7 @@ final class BenchServer implements AutoCloseable {
 
   /** Measures a rate and the CPU time behind it, and says how many things were done. */
   long measure(BenchRun run, String figure, String thing, Supplier<Throughput> load) {
-    return profiled(
-        figure,
-        () -> {
-          Duration before = jvm().cpu();
-          Throughput work = load.get();
-          run.record(figure, thing, work, jvm().cpu().minus(before));
-          return work.count();
-        });
+    return profiled(figure, () -> jvm().measure(run, figure, thing, load).count());
   }
 
   /** Does some work on a quiet server, under Flight Recorder if that was asked for. */

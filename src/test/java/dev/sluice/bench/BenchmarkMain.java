@@ -10,12 +10,13 @@ import org.openjdk.jmh.runner.RunnerException;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 
-/** Measures each chosen row on Sluice and on Kafka, and reports how they compare. */
+/** Measures each chosen scenario on Sluice and on Kafka, and reports how they compare. */
 public final class BenchmarkMain {
   /**
-   * Rows that share the warm server come before those that start their own. The first has by far
-   * the most requests, and so has the code compiled that all of them run. Those that fill the disk
-   * or the heap come after every comparison with Kafka, since the machine is slower after them.
+   * Scenarios that share the warm server come before those that start their own. The first has by
+   * far the most requests, and so has the code compiled that all of them run. Those that fill the
+   * disk or the heap come after every comparison with Kafka, since the machine is slower after
+   * them.
    */
   private static final List<BenchScenario> SCENARIOS =
       List.of(
@@ -71,21 +72,23 @@ public final class BenchmarkMain {
 
   private boolean run() throws IOException, RunnerException {
     Files.createDirectories(options.out);
-    List<BenchScenario> rows =
+    List<BenchScenario> scenarios =
         SCENARIOS.stream()
-            .filter(row -> options.rows.isEmpty() || options.rows.contains(row.name()))
+            .filter(
+                scenario ->
+                    options.scenarios.isEmpty() || options.scenarios.contains(scenario.name()))
             .toList();
-    if (!rows.isEmpty()) {
-      try (var rig = new BenchHarness(options, results)) {
-        for (BenchScenario row : rows) {
-          rig.attempt(row.name(), () -> row.measure(rig));
+    if (!scenarios.isEmpty()) {
+      try (var harness = new BenchHarness(options, results)) {
+        for (BenchScenario scenario : scenarios) {
+          harness.attempt(scenario.name(), () -> scenario.measure(harness));
           if (!options.skipKafka) {
-            rig.attempt(row.name() + " on Kafka", () -> row.measureKafka(rig));
+            harness.attempt(scenario.name() + " on Kafka", () -> scenario.measureKafka(harness));
           }
         }
       }
       List<PerformanceTarget> targets =
-          rows.stream().flatMap(row -> row.targets(results).stream()).toList();
+          scenarios.stream().flatMap(scenario -> scenario.targets(results).stream()).toList();
       if (!options.skipKafka && results.failures().isEmpty()) {
         targets.stream()
             .filter(target -> !target.isMeasured())
@@ -95,7 +98,7 @@ public final class BenchmarkMain {
               options, results, targets.stream().filter(PerformanceTarget::isMeasured).toList())
           .publish();
     }
-    if (options.rows.contains(CODEC) || (options.smoke && options.rows.isEmpty())) {
+    if (options.scenarios.contains(CODEC) || (options.smoke && options.scenarios.isEmpty())) {
       Microbenchmarks.run(options);
     }
     return results.failures().isEmpty();

@@ -7,7 +7,8 @@ import java.util.stream.Stream;
 
 /**
  * The live heap that one more client takes, connection included, against what the pool charges for
- * it. A first crowd uses up what Tomcat keeps ready, and the figures are what a second one adds.
+ * it. A first set of clients uses up what Tomcat keeps ready, and the figures are what a second one
+ * adds.
  */
 final class ClientMemoryScenario implements BenchScenario {
   private static final String QUIET = "quiet";
@@ -20,7 +21,7 @@ final class ClientMemoryScenario implements BenchScenario {
   private static final int BODY_BYTES = 1 << 20;
 
   /** What a client is doing. All but the first have had a large answer, as a consumer has. */
-  private enum ClientKind {
+  private enum ClientActivity {
     NEW("new connection", false),
     USED("used connection", false),
     POLL("waiting poll", true),
@@ -33,7 +34,7 @@ final class ClientMemoryScenario implements BenchScenario {
     private final String label;
     private final boolean waits;
 
-    ClientKind(String label, boolean waits) {
+    ClientActivity(String label, boolean waits) {
       this.label = label;
       this.waits = waits;
     }
@@ -45,20 +46,20 @@ final class ClientMemoryScenario implements BenchScenario {
   }
 
   @Override
-  public void measure(BenchHarness rig) {
-    if (!rig.options().smoke) {
-      measure(rig, rig.freshSluice(BenchHarness.HEAP), PLAIN);
+  public void measure(BenchHarness harness) {
+    if (!harness.options().smoke) {
+      measure(harness, harness.freshSluice(BenchHarness.HEAP), PLAIN);
     }
-    rig.stopServers();
-    TestCertificate certificate = certificate(rig);
-    BenchServer secure = rig.startServer("tls", 0, certificate.settings().toList());
-    measure(rig, secure.overTls(certificate.context()), TLS);
-    rig.stopServers();
+    harness.stopServers();
+    TestCertificate certificate = certificate(harness);
+    BenchServer secure = harness.startServer("tls", 0, certificate.settings().toList());
+    measure(harness, secure.overTls(certificate.context()), TLS);
+    harness.stopServers();
   }
 
   @Override
   public List<PerformanceTarget> targets(BenchResults results) {
-    return Stream.of(ClientKind.values())
+    return Stream.of(ClientActivity.values())
         .flatMap(kind -> Stream.of(kind.label + PLAIN, kind.label + TLS))
         .filter(figure -> results.has(figure + LIVE))
         .map(
@@ -73,29 +74,29 @@ final class ClientMemoryScenario implements BenchScenario {
         .toList();
   }
 
-  private static void measure(BenchHarness rig, BenchServer server, String transport) {
+  private static void measure(BenchHarness harness, BenchServer server, String transport) {
     server.createTopic(FULL, 1);
     server.call("POST", Payloads.path(FULL), Payloads.body(0, 32, 1000));
-    var run = new BenchRun(rig.options().runLength(), /* isWarmup= */ false, rig.results());
-    for (ClientKind kind :
-        rig.options().smoke ? List.of(ClientKind.POLL) : List.of(ClientKind.values())) {
-      // More than Tomcat's 200 spare requests and the 256 wide buffers. A body holds a thread.
-      int clients = kind == ClientKind.BODY ? 50 : rig.options().size(300, 10);
-      server.createTopic(QUIET, kind == ClientKind.WIDE_STREAM ? MOST_STREAMED_PARTITIONS : 1);
-      try (var crowd = new IdleClients(server)) {
+    BenchRun run = harness.measuredRun();
+    for (ClientActivity kind :
+        harness.options().smoke ? List.of(ClientActivity.POLL) : List.of(ClientActivity.values())) {
+      // More than Tomcat's 200 spare requests and the 256 wide buffers.  A body takes 1 MiB.
+      int clients = kind == ClientActivity.BODY ? 50 : harness.options().size(300, 10);
+      server.createTopic(QUIET, kind == ClientActivity.WIDE_STREAM ? MOST_STREAMED_PARTITIONS : 1);
+      try (var idle = new IdleClients(server)) {
         List<BenchRequest> requests = requests(server, kind, 2 * clients);
-        HeapUsage before = grow(server, crowd, kind, requests.subList(0, clients), clients);
+        HeapUsage before = grow(server, idle, kind, requests.subList(0, clients), clients);
         HeapUsage after =
-            grow(server, crowd, kind, requests.subList(clients, 2 * clients), 2 * clients);
+            grow(server, idle, kind, requests.subList(clients, 2 * clients), 2 * clients);
         String figure = kind.label + transport;
         run.record(figure + LIVE, "KiB", (after.live() - before.live()) / 1024 / clients);
         run.record(figure + CHARGED, "KiB", (after.charged() - before.charged()) / 1024 / clients);
-        if (kind == ClientKind.POLL) { // A poll would outlive its topic.
+        if (kind == ClientActivity.POLL) { // A poll would outlive its topic.
           server.call("POST", Payloads.path(QUIET), Payloads.body(0, 1, Payloads.VALUE_BYTES));
-          crowd.awaitWaiting(0);
+          idle.awaitWaiting(0);
         }
         server.deleteTopic(QUIET);
-        crowd.awaitWaiting(0);
+        idle.awaitWaiting(0);
       }
     }
   }
@@ -104,29 +105,29 @@ final class ClientMemoryScenario implements BenchScenario {
 
   private static HeapUsage grow(
       BenchServer server,
-      IdleClients crowd,
-      ClientKind kind,
+      IdleClients idle,
+      ClientActivity kind,
       List<BenchRequest> requests,
       int total) {
     for (BenchRequest request : requests) {
-      crowd.add(
+      idle.add(
           connection -> {
-            if (kind != ClientKind.NEW) {
+            if (kind != ClientActivity.NEW) {
               connection.call(IdleClients.read(FULL));
             }
             connection.send(request);
-            if (kind == ClientKind.NEW || kind == ClientKind.USED) {
+            if (kind == ClientActivity.NEW || kind == ClientActivity.USED) {
               connection.receiveSuccess();
             }
           });
     }
-    crowd.awaitWaiting(kind.waits ? total : 0);
+    idle.awaitWaiting(kind.waits ? total : 0);
     return new HeapUsage(
         (double) server.jvm().liveBytes(), server.metric("sluice_memory_used_bytes"));
   }
 
   /** Consumers are made beforehand, since the pool does not count them. */
-  private static List<BenchRequest> requests(BenchServer server, ClientKind kind, int count) {
+  private static List<BenchRequest> requests(BenchServer server, ClientActivity kind, int count) {
     BenchRequest small = BenchRequest.of("GET", "/v1/cluster", "");
     BenchRequest stream = BenchRequest.of("GET", "/v1/topics/" + QUIET + "/stream", "");
     BenchRequest body = BenchRequest.post(Payloads.path(QUIET), " ".repeat(BODY_BYTES));
@@ -146,9 +147,9 @@ final class ClientMemoryScenario implements BenchScenario {
     }
   }
 
-  private static TestCertificate certificate(BenchHarness rig) {
+  private static TestCertificate certificate(BenchHarness harness) {
     try {
-      return new TestCertificate(rig.folder());
+      return new TestCertificate(harness.folder());
     } catch (Exception e) {
       throw new IllegalStateException("keytool made no certificate", e);
     }

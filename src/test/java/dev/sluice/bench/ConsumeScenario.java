@@ -21,11 +21,12 @@ final class ConsumeScenario implements BenchScenario {
   }
 
   @Override
-  public void measure(BenchHarness rig) {
-    BenchServer server = rig.sluice();
-    long records = fill(rig, server);
-    rig.compareWithKafka(run -> measure(rig, server, run, name(), records), () -> tool(rig, KAFKA));
-    rig.repeat(
+  public void measure(BenchHarness harness) {
+    BenchServer server = harness.sluice();
+    long records = fill(harness, server);
+    harness.compareWithKafka(
+        run -> measure(harness, server, run, name(), records), () -> tool(harness, KAFKA));
+    harness.repeat(
         run ->
             server.measure(
                 run,
@@ -34,33 +35,34 @@ final class ConsumeScenario implements BenchScenario {
                 () ->
                     Throughput.repeatFor(
                         run.length().dividedBy(2),
-                        () -> readAll(rig, server, records, BenchConsumer::tokenizeRecords))));
+                        () -> readAll(harness, server, records, BenchConsumer::tokenizeRecords))));
     server.deleteTopic(TOPIC);
   }
 
   /** Creates and fills the topic, and says how many records it has. */
-  static long fill(BenchHarness rig, BenchServer server) {
+  static long fill(BenchHarness harness, BenchServer server) {
     server.createTopic(TOPIC, ProduceScenario.PARTITIONS);
-    return server.fill(Payloads.batches(TOPIC, Payloads.VALUE_BYTES), records(rig));
+    return server.fill(Payloads.batches(TOPIC, Payloads.VALUE_BYTES), records(harness));
   }
 
   /** One run of the consumer, on a topic that is filled. It says how many records it read. */
   static long measure(
-      BenchHarness rig, BenchServer server, BenchRun run, String figure, long records) {
+      BenchHarness harness, BenchServer server, BenchRun run, String figure, long records) {
     return server.measure(
         run,
         figure,
         "record",
         () ->
             Throughput.repeatFor(
-                run.length(), () -> readAll(rig, server, records, BenchConsumer::countRecords)));
+                run.length(),
+                () -> readAll(harness, server, records, BenchConsumer::countRecords)));
   }
 
   /** Kafka's own consumer. */
-  static KafkaWorkload tool(BenchHarness rig, String figure) {
-    KafkaBaseline kafka = rig.kafka();
+  static KafkaWorkload tool(BenchHarness harness, String figure) {
+    KafkaBaseline kafka = harness.kafka();
     String topic = kafka.createTopic(ProduceScenario.PARTITIONS);
-    long records = kafka.produce(topic, records(rig)).count();
+    long records = kafka.produce(topic, records(harness)).count();
     return new KafkaWorkload(
         run ->
             kafka.measure(
@@ -78,14 +80,18 @@ final class ConsumeScenario implements BenchScenario {
             .aimingFor(1.5));
   }
 
-  private static int records(BenchHarness rig) {
-    return rig.options().size(5_000_000, 100_000);
+  private static int records(BenchHarness harness) {
+    return harness.options().size(5_000_000, 100_000);
   }
 
   private static Throughput readAll(
-      BenchHarness rig, BenchServer server, long records, ToIntFunction<BenchConsumer> counter) {
+      BenchHarness harness,
+      BenchServer server,
+      long records,
+      ToIntFunction<BenchConsumer> counter) {
     try (var consumer = BenchConsumer.subscribe(server, TOPIC)) {
-      Throughput work = Throughput.timed(() -> consumer.drain(rig.options().pollRecords, counter));
+      Throughput work =
+          Throughput.timed(() -> consumer.drain(harness.options().pollRecords, counter));
       assertThat(work.count()).as("records read, against those acknowledged").isEqualTo(records);
       return work;
     }

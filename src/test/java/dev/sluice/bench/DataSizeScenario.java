@@ -24,15 +24,15 @@ final class DataSizeScenario implements BenchScenario {
   }
 
   @Override
-  public void measure(BenchHarness rig) {
-    BenchServer server = rig.freshSluice(BenchHarness.HEAP);
+  public void measure(BenchHarness harness) {
+    BenchServer server = harness.freshSluice(BenchHarness.HEAP);
     server.createTopic(TOPIC, ProduceScenario.PARTITIONS);
     List<BenchRequest> batches = Payloads.batches(TOPIC, VALUE_BYTES);
-    long recordsPerGb = rig.options().size(1_000_000, 4000);
+    long recordsPerGb = harness.options().size(1_000_000, 4000);
     for (int gb : new int[] {1, 10}) {
       acknowledged += server.fill(batches, gb * recordsPerGb - acknowledged);
-      rig.repeat(run -> run.record(figure("heap", gb), "MB", server.jvm().liveBytes() / 1e6));
-      rig.repeat(
+      harness.repeat(run -> run.record(figure("heap", gb), "MB", server.jvm().liveBytes() / 1e6));
+      harness.repeat(
           run -> {
             // Every kill comes right after writes, so that each restart has a journal to replay.
             acknowledged += server.fill(batches, recordsPerGb / 50);

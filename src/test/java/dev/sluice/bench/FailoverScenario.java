@@ -38,10 +38,10 @@ final class FailoverScenario implements BenchScenario {
   }
 
   @Override
-  public void measure(BenchHarness rig) {
-    BenchServer server = rig.sluice();
+  public void measure(BenchHarness harness) {
+    BenchServer server = harness.sluice();
     Duration timeout = Duration.ofSeconds(1);
-    rig.warmAndRepeat(
+    harness.warmAndRepeat(
         run -> {
           server.createTopic(TOPIC, PARTITIONS);
           server.profiled(name(), () -> new FailoverTrial(server, timeout).play()).record(run);
@@ -65,7 +65,7 @@ final class FailoverScenario implements BenchScenario {
     private final Set<Integer> orphans;
     private final Queue<RecordArrival> arrivals = new ConcurrentLinkedQueue<>();
     private final Map<Integer, Long> servedAgain = new ConcurrentHashMap<>();
-    private final BooleanSupplier patient = LoadThreads.during(TIMEOUT);
+    private final BooleanSupplier inTime = LoadThreads.during(TIMEOUT);
     private volatile long lastRequest;
 
     FailoverTrial(BenchServer server, Duration timeout) {
@@ -103,7 +103,7 @@ final class FailoverScenario implements BenchScenario {
     }
 
     private boolean goesOn() {
-      return patient.getAsBoolean()
+      return inTime.getAsBoolean()
           && (servedAgain.size() < orphans.size()
               || System.nanoTime() - Collections.max(servedAgain.values())
                   < TimeUnit.MILLISECONDS.toNanos(WAIT_MS));

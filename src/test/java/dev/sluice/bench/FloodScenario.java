@@ -22,14 +22,14 @@ final class FloodScenario implements BenchScenario {
   }
 
   @Override
-  public void measure(BenchHarness rig) {
-    BenchServer server = rig.freshSluice("512m");
+  public void measure(BenchHarness harness) {
+    BenchServer server = harness.freshSluice("512m");
     String body = Payloads.body(0, RECORDS, VALUE_BYTES);
     BenchRequest request =
         BenchRequest.post(Payloads.path(TOPIC), body + " ".repeat(BODY_BYTES - body.length()))
             .forReuse();
-    int clients = rig.options().size(256, 4);
-    rig.repeat(
+    int clients = harness.options().size(256, 4);
+    harness.repeat(
         run -> {
           server.createTopic(TOPIC, ProduceScenario.PARTITIONS);
           List<Integer> statuses =
@@ -42,12 +42,6 @@ final class FloodScenario implements BenchScenario {
           server.checkHolds(TOPIC, (long) written * RECORDS);
           server.deleteTopic(TOPIC);
         });
-  }
-
-  /** It passes or fails, and has no timing to compare. */
-  @Override
-  public List<PerformanceTarget> targets(BenchResults results) {
-    return List.of();
   }
 
   private static int send(BenchServer server, BenchRequest request) {

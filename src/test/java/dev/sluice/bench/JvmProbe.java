@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.function.Supplier;
@@ -20,6 +21,16 @@ public record JvmProbe(long pid) {
     return ProcessHandle.of(pid)
         .flatMap(process -> process.info().totalCpuDuration())
         .orElseThrow();
+  }
+
+  /** Runs a load, and records its rate and this process's CPU time for each thing counted. */
+  Throughput measure(BenchRun run, String figure, String thing, Supplier<Throughput> load) {
+    Duration before = cpu();
+    Throughput work = load.get();
+    long cpuNanos = cpu().minus(before).toNanos();
+    run.record(figure, thing + "s/s", work.perSecond());
+    run.record(figure + ", server CPU", "ns/" + thing, (double) cpuNanos / work.count());
+    return work;
   }
 
   /** The time that the just-in-time compilers have been busy. */
@@ -51,6 +62,11 @@ public record JvmProbe(long pid) {
   /** The heap in use after a full collection. */
   public long liveBytes() {
     return find("(?m)^Total +\\d+ +(\\d+)", jcmd("GC.class_histogram"));
+  }
+
+  /** The memory that is resident, heap included. It needs Linux. */
+  public long residentBytes() throws IOException {
+    return find("VmRSS:\\s+(\\d+)", Files.readString(Path.of("/proc/" + pid + "/status"))) << 10;
   }
 
   <T> T recordFlight(Path file, Supplier<T> work) {

@@ -95,10 +95,7 @@ final class KafkaBaseline implements AutoCloseable {
     if (!options.smoke) {
       jvm.awaitIdle();
     }
-    Duration before = jvm.cpu();
-    Throughput work = load.get();
-    run.record(figure, "record", work, jvm.cpu().minus(before));
-    return work;
+    return jvm.measure(run, figure, "record", load);
   }
 
   Throughput produce(String topic, long records) {

@@ -23,32 +23,33 @@ final class KafkaEngineScenario implements BenchScenario {
     return "kafka";
   }
 
-  /** The embedded engine has no part in this row. */
+  /** The embedded engine has no part in this scenario. */
   @Override
-  public void measure(BenchHarness rig) {}
+  public void measure(BenchHarness harness) {}
 
   @Override
-  public void measureKafka(BenchHarness rig) {
-    rig.stopSluices();
-    var pair = new BenchReplicaPair(rig);
+  public void measureKafka(BenchHarness harness) {
+    harness.stopSluices();
+    var pair = new BenchReplicaPair(harness);
     BenchServer owner = pair.start(0);
-    rig.compareWithKafka(
+    harness.compareWithKafka(
         ProduceLoad.batched(owner, PRODUCE, "produce", ProduceScenario.PARTITIONS)::measure,
-        () -> new ProduceScenario().tool(rig, TOOL_PRODUCE));
+        () -> new ProduceScenario().tool(harness, TOOL_PRODUCE));
 
-    long records = ConsumeScenario.fill(rig, owner);
-    rig.compareWithKafka(
-        run -> ConsumeScenario.measure(rig, owner, run, CONSUME, records),
-        () -> ConsumeScenario.tool(rig, TOOL_CONSUME));
+    long records = ConsumeScenario.fill(harness, owner);
+    harness.compareWithKafka(
+        run -> ConsumeScenario.measure(harness, owner, run, CONSUME, records),
+        () -> ConsumeScenario.tool(harness, TOOL_CONSUME));
 
-    SequencedProduceScenario.withLoad(owner, SEQUENCES, load -> rig.warmAndRepeat(load::measure));
+    SequencedProduceScenario.withLoad(
+        owner, SEQUENCES, load -> harness.warmAndRepeat(load::measure));
 
     // The group stays with the gateway that was first asked for it, so this one passes polls on.
     BenchServer other = pair.start(1);
-    rig.warmAndRepeat(
+    harness.warmAndRepeat(
         run -> {
           Duration before = owner.jvm().cpu();
-          long read = ConsumeScenario.measure(rig, other, run, FORWARDED, records);
+          long read = ConsumeScenario.measure(harness, other, run, FORWARDED, records);
           Duration cpu = owner.jvm().cpu().minus(before);
           run.record(FORWARDED + ", owner CPU", "ns/record", (double) cpu.toNanos() / read);
         });

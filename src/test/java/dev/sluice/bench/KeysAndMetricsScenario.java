@@ -22,25 +22,26 @@ final class KeysAndMetricsScenario implements BenchScenario {
   }
 
   @Override
-  public void measure(BenchHarness rig) {
-    rig.stopServers();
-    BenchServer bare = rig.startServer("bare", 0, List.of("sluice.metrics.enabled=false"));
+  public void measure(BenchHarness harness) {
+    harness.stopServers();
+    BenchServer bare = harness.startServer("bare", 0, List.of("sluice.metrics.enabled=false"));
     BenchServer guarded =
-        rig.startServer(
+        harness.startServer(
             "guarded",
             0,
             List.of(
                 "sluice.security.keys.bench.secret=" + BenchRequest.SECRET,
                 "sluice.security.keys.bench.grants=produce:k*,consume:k*,admin:k*,group:k*"));
-    int wide = rig.options().size(1000, 50);
-    compare(rig, bare, guarded, SMALL, KeysAndMetricsScenario::oneRecordEach);
+    int wide = harness.options().size(1000, 50);
+    compare(harness, bare, guarded, SMALL, KeysAndMetricsScenario::oneRecordEach);
     compare(
-        rig,
+        harness,
         bare,
         guarded,
         BATCHED,
         (on, figure) -> ProduceLoad.batched(on, figure, TOPIC, ProduceScenario.PARTITIONS));
-    compare(rig, bare, guarded, WIDE, (on, figure) -> ProduceLoad.batched(on, figure, TOPIC, wide));
+    compare(
+        harness, bare, guarded, WIDE, (on, figure) -> ProduceLoad.batched(on, figure, TOPIC, wide));
   }
 
   @Override
@@ -57,12 +58,12 @@ final class KeysAndMetricsScenario implements BenchScenario {
   }
 
   private static void compare(
-      BenchHarness rig,
+      BenchHarness harness,
       BenchServer bare,
       BenchServer guarded,
       String name,
       BiFunction<BenchServer, String, ProduceLoad> load) {
-    ProduceLoad.compare(rig, load.apply(bare, name + OFF), load.apply(guarded, name + ON));
+    harness.compare(load.apply(bare, name + OFF)::measure, load.apply(guarded, name + ON)::measure);
   }
 
   private static ProduceLoad oneRecordEach(BenchServer server, String figure) {

@@ -40,21 +40,21 @@ final class LatencyScenario implements BenchScenario {
   }
 
   @Override
-  public void measure(BenchHarness rig) {
-    BenchServer server = rig.sluice();
-    rig.compareWithKafka(run -> measure(server, run), () -> clients(rig.kafka()));
-    rig.repeat(
+  public void measure(BenchHarness harness) {
+    BenchServer server = harness.sluice();
+    harness.compareWithKafka(run -> measure(server, run), () -> clients(harness.kafka()));
+    harness.repeat(
         run -> {
           Duration length = run.length().dividedBy(8);
-          FsyncLatency.overwriting(rig.folder(), length, HEAD_START).record(run, OVERWRITE);
-          FsyncLatency.appending(rig.folder(), length, HEAD_START).record(run, APPEND);
+          FsyncLatency.overwriting(harness.folder(), length, HEAD_START).record(run, OVERWRITE);
+          FsyncLatency.appending(harness.folder(), length, HEAD_START).record(run, APPEND);
         });
   }
 
   @Override
-  public void measureKafka(BenchHarness rig) {
-    KafkaBaseline kafka = rig.kafka();
-    rig.warmAndRepeat(
+  public void measureKafka(BenchHarness harness) {
+    KafkaBaseline kafka = harness.kafka();
+    harness.warmAndRepeat(
         run -> {
           String topic = kafka.createTopic(1);
           KafkaBaseline.EndToEnd tool = kafka.endToEnd(topic, run.length().toMillis() / 2 + 1);
@@ -68,9 +68,7 @@ final class LatencyScenario implements BenchScenario {
   /** Each run has a new consumer, since one would time out during Kafka's turn. */
   private static void measure(BenchServer server, BenchRun run) {
     server.createTopic(TOPIC, 1);
-    BenchRequest produce =
-        BenchRequest.post(Payloads.path(TOPIC), Payloads.body(0, 1, Payloads.VALUE_BYTES))
-            .forReuse();
+    BenchRequest produce = Payloads.oneRecord(TOPIC);
     try (BenchConnection producer = server.connect();
         var consumer = BenchConsumer.subscribe(server, TOPIC)) {
       server

@@ -14,12 +14,11 @@ final class ManyPartitionsScenario implements BenchScenario {
   }
 
   @Override
-  public void measure(BenchHarness rig) {
-    BenchServer server = rig.sluice();
-    ProduceLoad.compare(
-        rig,
-        ProduceLoad.batched(server, NARROW, NARROW, ProduceScenario.PARTITIONS),
-        ProduceLoad.batched(server, name(), name(), rig.options().size(1000, 50)));
+  public void measure(BenchHarness harness) {
+    BenchServer server = harness.sluice();
+    harness.compare(
+        ProduceLoad.batched(server, NARROW, NARROW, ProduceScenario.PARTITIONS)::measure,
+        ProduceLoad.batched(server, name(), name(), harness.options().size(1000, 50))::measure);
   }
 
   @Override

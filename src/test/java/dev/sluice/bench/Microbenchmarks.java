@@ -27,7 +27,7 @@ final class Microbenchmarks {
             .forks(1)
             .jvmArgs(options.jvmOptions(BenchHarness.HEAP).toArray(String[]::new))
             .warmupIterations(options.warmupCount())
-            .warmupTime(TimeValue.milliseconds(options.runLength().toMillis() / 4 + 1))
+            .warmupTime(iteration)
             .measurementIterations(options.runCount())
             .measurementTime(iteration)
             .addProfiler(GCProfiler.class)

@@ -4,10 +4,11 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The records that both sides get: a number as the key, and an order in JSON as the value. */
 public final class Payloads {
-  /** Records in a request of the batched rows. */
+  /** Records in a request of the batched scenarios. */
   public static final int BATCH = 500;
 
   public static final int VALUE_BYTES = 110;
@@ -54,9 +55,18 @@ public final class Payloads {
   }
 
   static List<BenchRequest> requests(String path, int recordsEach, int valueBytes) {
-    return IntStream.range(0, KEYS / BATCH)
-        .mapToObj(
-            i -> BenchRequest.post(path, body(i * recordsEach, recordsEach, valueBytes)).forReuse())
+    return bodies(recordsEach, valueBytes)
+        .map(body -> BenchRequest.post(path, body).forReuse())
         .toList();
+  }
+
+  /** The bodies that a load sends in turn. No two have the same key. */
+  static Stream<String> bodies(int recordsEach, int valueBytes) {
+    return IntStream.range(0, KEYS / BATCH)
+        .mapToObj(i -> body(i * recordsEach, recordsEach, valueBytes));
+  }
+
+  static BenchRequest oneRecord(String topic) {
+    return BenchRequest.post(path(topic), body(0, 1, VALUE_BYTES)).forReuse();
   }
 }

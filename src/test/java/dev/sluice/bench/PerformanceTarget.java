@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A ratio of two medians, with the bound that it must keep and perhaps a better one to aim for. */
 record PerformanceTarget(
-    String title, Bar ours, Bar base, Bound bound, double must, @Nullable Double aim) {
+    String title, Bar ours, Bar base, RatioBound bound, double must, @Nullable Double aim) {
   /** One side of a comparison. */
   record Bar(String label, double value, String unit) {
     Bar plus(double more) {
@@ -16,23 +16,23 @@ record PerformanceTarget(
     }
   }
 
-  enum Bound {
+  enum RatioBound {
     AT_LEAST,
     AT_MOST,
     UNDER
   }
 
   static PerformanceTarget atLeast(String title, Bar ours, Bar base, double must) {
-    return new PerformanceTarget(title, ours, base, Bound.AT_LEAST, must, null);
+    return new PerformanceTarget(title, ours, base, RatioBound.AT_LEAST, must, null);
   }
 
   static PerformanceTarget atMost(String title, Bar ours, Bar base, double must) {
-    return new PerformanceTarget(title, ours, base, Bound.AT_MOST, must, null);
+    return new PerformanceTarget(title, ours, base, RatioBound.AT_MOST, must, null);
   }
 
   static PerformanceTarget under(String title, Bar ours, double limit) {
     return new PerformanceTarget(
-        title, ours, new Bar("Limit", limit, ours.unit()), Bound.UNDER, 1, null);
+        title, ours, new Bar("Limit", limit, ours.unit()), RatioBound.UNDER, 1, null);
   }
 
   PerformanceTarget aimingFor(double ratio) {

@@ -18,24 +18,18 @@ record ProduceLoad(
 
   /** Requests of {@link Payloads#BATCH} records each, on {@link ProduceScenario#CONNECTIONS}. */
   static ProduceLoad batched(BenchServer server, String figure, String topic, int partitions) {
-    List<BenchRequest> batches = Payloads.batches(topic, Payloads.VALUE_BYTES);
+    return batched(
+        server, figure, topic, partitions, Payloads.batches(topic, Payloads.VALUE_BYTES));
+  }
+
+  static ProduceLoad batched(
+      BenchServer server, String figure, String topic, int partitions, List<BenchRequest> batches) {
     return new ProduceLoad(
         server,
         figure,
         topic,
         partitions,
         more -> Payloads.BATCH * server.load(ProduceScenario.CONNECTIONS, batches, more));
-  }
-
-  /**
-   * Measures each twice in a run, in the order base, other, other, base. Neither then gains from a
-   * machine whose speed drifts, or from always coming first.
-   */
-  static void compare(BenchHarness rig, ProduceLoad base, ProduceLoad other) {
-    rig.warmAndRepeat(
-        run ->
-            (run.isWarmup() ? List.of(base, other) : List.of(base, other, other, base))
-                .forEach(load -> load.measure(run)));
   }
 
   void measure(BenchRun run) {

@@ -19,15 +19,15 @@ final class ProduceScenario implements BenchScenario {
   }
 
   @Override
-  public void measure(BenchHarness rig) {
-    rig.compareWithKafka(
-        ProduceLoad.batched(rig.sluice(), FIGURE, FIGURE, PARTITIONS)::measure,
-        () -> tool(rig, KAFKA));
+  public void measure(BenchHarness harness) {
+    harness.compareWithKafka(
+        ProduceLoad.batched(harness.sluice(), FIGURE, FIGURE, PARTITIONS)::measure,
+        () -> tool(harness, KAFKA));
   }
 
   /** Kafka's own producer, with {@code acks=1}. */
-  KafkaWorkload tool(BenchHarness rig, String figure) {
-    KafkaBaseline kafka = rig.kafka();
+  KafkaWorkload tool(BenchHarness harness, String figure) {
+    KafkaBaseline kafka = harness.kafka();
     return new KafkaWorkload(
         run -> {
           String topic = kafka.createTopic(PARTITIONS);

@@ -25,15 +25,15 @@ final class RebalanceScenario implements BenchScenario {
   }
 
   @Override
-  public void measure(BenchHarness rig) {
-    BenchServer server = rig.sluice();
-    int members = rig.options().size(1000, 10);
+  public void measure(BenchHarness harness) {
+    BenchServer server = harness.sluice();
+    int members = harness.options().size(1000, 10);
     server.createTopic(TOPIC, members * PARTITIONS_EACH);
     try (BenchConnection connection = server.connect()) {
       // Building the group is the warm-up.
       List<JsonNode> group =
           Stream.generate(() -> connection.call(JOIN).json()).limit(members).toList();
-      rig.repeat(
+      harness.repeat(
           run ->
               server
                   .profiled(

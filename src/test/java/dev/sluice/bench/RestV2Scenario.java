@@ -1,7 +1,6 @@
 package dev.sluice.bench;
 
 import java.util.List;
-import java.util.stream.IntStream;
 
 /**
  * The load of {@link ProduceScenario}, with the same bodies sent as Kafka REST v2's format json.
@@ -17,22 +16,15 @@ final class RestV2Scenario implements BenchScenario {
   }
 
   @Override
-  public void measure(BenchHarness rig) {
-    BenchServer server = rig.sluice();
+  public void measure(BenchHarness harness) {
+    BenchServer server = harness.sluice();
     List<BenchRequest> batches =
-        IntStream.range(0, Payloads.KEYS / Payloads.BATCH)
-            .mapToObj(i -> Payloads.body(i * Payloads.BATCH, Payloads.BATCH, Payloads.VALUE_BYTES))
+        Payloads.bodies(Payloads.BATCH, Payloads.VALUE_BYTES)
             .map(body -> BenchRequest.of("POST", "/topics/" + FIGURE, TYPE, body).forReuse())
             .toList();
-    ProduceLoad.compare(
-        rig,
-        ProduceLoad.batched(server, NATIVE, NATIVE, ProduceScenario.PARTITIONS),
-        new ProduceLoad(
-            server,
-            FIGURE,
-            FIGURE,
-            ProduceScenario.PARTITIONS,
-            more -> Payloads.BATCH * server.load(ProduceScenario.CONNECTIONS, batches, more)));
+    harness.compare(
+        ProduceLoad.batched(server, NATIVE, NATIVE, ProduceScenario.PARTITIONS)::measure,
+        ProduceLoad.batched(server, FIGURE, FIGURE, ProduceScenario.PARTITIONS, batches)::measure);
   }
 
   @Override

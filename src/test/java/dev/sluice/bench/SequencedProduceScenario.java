@@ -23,13 +23,16 @@ final class SequencedProduceScenario implements BenchScenario {
   }
 
   @Override
-  public void measure(BenchHarness rig) {
-    BenchServer server = rig.sluice();
+  public void measure(BenchHarness harness) {
+    BenchServer server = harness.sluice();
     ProduceLoad without = ProduceLoad.batched(server, WITHOUT, WITHOUT, ProduceScenario.PARTITIONS);
-    withLoad(server, FIGURE, with -> ProduceLoad.compare(rig, without, with));
+    withLoad(server, FIGURE, with -> harness.compare(without::measure, with::measure));
   }
 
-  /** Opens the producers, lends their load, and checks that each request was written once. */
+  /**
+   * Opens the producers, passes their load to {@code use}, and checks that each request was written
+   * once.
+   */
   static void withLoad(BenchServer server, String figure, Consumer<ProduceLoad> use) {
     List<SequencedSender> senders =
         IntStream.range(0, ProduceScenario.CONNECTIONS)
@@ -78,9 +81,9 @@ final class SequencedProduceScenario implements BenchScenario {
       digitsEnd = ("POST " + path).getBytes(ISO_8859_1).length;
       int share = Payloads.KEYS / Payloads.BATCH / ProduceScenario.CONNECTIONS;
       requests =
-          IntStream.range(index * share, (index + 1) * share)
-              .mapToObj(
-                  i -> Payloads.body(i * Payloads.BATCH, Payloads.BATCH, Payloads.VALUE_BYTES))
+          Payloads.bodies(Payloads.BATCH, Payloads.VALUE_BYTES)
+              .skip((long) index * share)
+              .limit(share)
               .map(body -> BenchRequest.post(path, body).forReuse())
               .toList();
     }

@@ -32,48 +32,42 @@ final class ShutdownScenario implements BenchScenario {
   }
 
   @Override
-  public void measure(BenchHarness rig) {
-    record(rig, "shutdown", stopUnderLoad(rig, embedded(rig), () -> {}));
-    if (!rig.options().smoke) {
-      record(rig, "shutdown, stalled clients", stopWithStalledClients(rig, embedded(rig)));
-      record(rig, "shutdown, 10,000 reads waiting", stopWithWaitingReads(embedded(rig)));
+  public void measure(BenchHarness harness) {
+    record(harness, "shutdown", stopUnderLoad(harness, embedded(harness), () -> {}));
+    if (!harness.options().smoke) {
+      record(
+          harness, "shutdown, stalled clients", stopWithStalledClients(harness, embedded(harness)));
+      record(harness, "shutdown, 10,000 reads waiting", stopWithWaitingReads(embedded(harness)));
     }
-    rig.stopServers();
+    harness.stopServers();
   }
 
   /** A smoke run leaves this out, since it is mostly waiting for timeouts. */
   @Override
-  public void measureKafka(BenchHarness rig) {
-    if (rig.options().smoke) {
+  public void measureKafka(BenchHarness harness) {
+    if (harness.options().smoke) {
       return;
     }
-    var pair = new BenchReplicaPair(rig);
+    var pair = new BenchReplicaPair(harness);
     BenchServer first = withTopics(pair.start(0));
     BenchServer second = pair.start(1);
-    long broker = rig.kafka().jvm().pid();
-    measureTakeovers(rig, first, second);
-    record(rig, "outage noticed", noticeOutage(first, broker));
+    long broker = harness.kafka().jvm().pid();
+    measureTakeovers(harness, first, second);
+    record(harness, "outage noticed", noticeOutage(first, broker));
     awaitReadiness(first, 200);
     awaitReadiness(second, 200);
-    record(rig, "gateway shutdown", stopUnderLoad(rig, first, () -> {}));
+    record(harness, "gateway shutdown", stopUnderLoad(harness, first, () -> {}));
     Runnable freeze = () -> ProcessSignal.STOP.sendTo(broker);
-    record(rig, "gateway shutdown, broker paused", stopUnderLoad(rig, second, freeze));
-    rig.stopServers();
+    record(harness, "gateway shutdown, broker paused", stopUnderLoad(harness, second, freeze));
+    harness.stopServers();
   }
 
-  /** It has nothing to compare with. */
-  @Override
-  public List<PerformanceTarget> targets(BenchResults results) {
-    return List.of();
+  private static void record(BenchHarness harness, String figure, double millis) {
+    harness.measuredRun().record(figure, "ms", millis);
   }
 
-  private static void record(BenchHarness rig, String figure, double millis) {
-    new BenchRun(rig.options().runLength(), /* isWarmup= */ false, rig.results())
-        .record(figure, "ms", millis);
-  }
-
-  private static BenchServer embedded(BenchHarness rig) {
-    return withTopics(rig.freshSluice(BenchHarness.HEAP));
+  private static BenchServer embedded(BenchHarness harness) {
+    return withTopics(harness.freshSluice(BenchHarness.HEAP));
   }
 
   private static BenchServer withTopics(BenchServer server) {
@@ -82,13 +76,13 @@ final class ShutdownScenario implements BenchScenario {
   }
 
   /** Stops a server on which 200 polls wait and four clients write, right after a last step. */
-  private static double stopUnderLoad(BenchHarness rig, BenchServer server, Runnable lastStep) {
-    int polls = rig.options().size(200, 10);
-    try (var crowd = new IdleClients(server)) {
+  private static double stopUnderLoad(BenchHarness harness, BenchServer server, Runnable lastStep) {
+    int polls = harness.options().size(200, 10);
+    try (var idle = new IdleClients(server)) {
       for (int i = 0; i < polls; i++) {
-        crowd.add(connection -> connection.send(IdleClients.poll(connection, QUIET)));
+        idle.add(connection -> connection.send(IdleClients.poll(connection, QUIET)));
       }
-      crowd.awaitWaiting(polls);
+      idle.awaitWaiting(polls);
       var written = new AtomicLong();
       var writers =
           CompletableFuture.runAsync(() -> LoadThreads.all(WRITERS, i -> write(server, written)));
@@ -96,15 +90,14 @@ final class ShutdownScenario implements BenchScenario {
       lastStep.run();
       double millis = server.shutdownMillis();
       writers.join();
-      assertThat(crowd.statuses()).as("what the waiting polls got").containsOnly(503);
+      assertThat(idle.statuses()).as("what the waiting polls got").containsOnly(503);
       return millis;
     }
   }
 
   /** Writes a record at a time, until the server refuses or hangs up. */
   private static void write(BenchServer server, AtomicLong written) {
-    BenchRequest request =
-        BenchRequest.post(Payloads.path(BUSY), Payloads.body(0, 1, Payloads.VALUE_BYTES));
+    BenchRequest request = Payloads.oneRecord(BUSY);
     try (BenchConnection connection = server.connect()) {
       for (connection.send(request); connection.receive() == 200; connection.send(request)) {
         written.incrementAndGet();
@@ -115,21 +108,21 @@ final class ShutdownScenario implements BenchScenario {
   }
 
   /** One client stops within its body, and one reads none of an answer that no socket can hold. */
-  private static double stopWithStalledClients(BenchHarness rig, BenchServer server) {
+  private static double stopWithStalledClients(BenchHarness harness, BenchServer server) {
     String body = Payloads.body(0, 15_000, 1000);
     server.call("POST", Payloads.path(FULL), body);
     try (var stalled = new IdleClients(server)) {
       stalled.send(IdleClients.unfinished(BenchRequest.post(Payloads.path(FULL), body)));
       stalled.send(IdleClients.read(FULL));
-      return stopUnderLoad(rig, server, () -> {});
+      return stopUnderLoad(harness, server, () -> {});
     }
   }
 
   private static double stopWithWaitingReads(BenchServer server) {
     int reads = 10_000;
-    try (var crowd = new IdleClients(server)) {
-      Collections.nCopies(reads, IdleClients.read(QUIET)).forEach(crowd::send);
-      crowd.awaitWaiting(reads);
+    try (var idle = new IdleClients(server)) {
+      Collections.nCopies(reads, IdleClients.read(QUIET)).forEach(idle::send);
+      idle.awaitWaiting(reads);
       server.jvm().awaitIdle();
       return server.shutdownMillis();
     }
@@ -139,12 +132,13 @@ final class ShutdownScenario implements BenchScenario {
    * Pauses the owner of a consumer's group, and polls through the other replica until the consumer
    * is rewound, which shows that the group has moved. The next run pauses the new owner.
    */
-  private static void measureTakeovers(BenchHarness rig, BenchServer first, BenchServer second) {
+  private static void measureTakeovers(
+      BenchHarness harness, BenchServer first, BenchServer second) {
     String options = "{\"group\":\"takeover\",\"partitions\":[{\"topic\":\"%s\",\"partition\":0}]}";
     JsonNode created = first.call("POST", "/v1/consumers", options.formatted(QUIET));
     String poll = "/v1/consumers/" + created.get("id").asString() + "/poll";
     var ownerFirst = new ArrayList<>(List.of(first, second));
-    rig.repeat(
+    harness.repeat(
         run -> {
           BenchServer other = ownerFirst.get(1);
           long owner = ownerFirst.get(0).jvm().pid();
@@ -183,7 +177,7 @@ final class ShutdownScenario implements BenchScenario {
   /** Each attempt has a new connection, since the server closes one after a 503. */
   private static TimedResponse repeatUntil(BenchServer server, BenchRequest request, int status) {
     long start = System.nanoTime();
-    for (BooleanSupplier patient = LoadThreads.during(TIMEOUT); patient.getAsBoolean(); ) {
+    for (BooleanSupplier inTime = LoadThreads.during(TIMEOUT); inTime.getAsBoolean(); ) {
       try (BenchConnection client = server.connect()) {
         client.send(request);
         if (client.receive() == status) {

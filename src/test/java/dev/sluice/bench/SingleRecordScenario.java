@@ -14,11 +14,11 @@ final class SingleRecordScenario implements BenchScenario {
   }
 
   @Override
-  public void measure(BenchHarness rig) {
-    BenchServer server = rig.sluice();
+  public void measure(BenchHarness harness) {
+    BenchServer server = harness.sluice();
     List<BenchRequest> produces = Payloads.requests(Payloads.path(TOPIC), 1, Payloads.VALUE_BYTES);
     List<BenchRequest> empties = Payloads.requests(EmptyRoute.PATH, 1, Payloads.VALUE_BYTES);
-    rig.warmAndRepeat(
+    harness.warmAndRepeat(
         run -> {
           server.createTopic(TOPIC, ProduceScenario.PARTITIONS);
           long acknowledged = load(server, run, name(), produces);

@@ -21,7 +21,7 @@ final class SvgBarChart {
     var chart = new SvgBarChart();
     int top = MARGIN;
     for (PerformanceTarget target : targets) {
-      if (target.bound() != PerformanceTarget.Bound.UNDER) {
+      if (target.bound() != PerformanceTarget.RatioBound.UNDER) {
         chart.pair(target, top);
         top += PAIR_HEIGHT;
       }
@@ -38,7 +38,7 @@ final class SvgBarChart {
   }
 
   private void pair(PerformanceTarget target, int top) {
-    String better = target.bound() == PerformanceTarget.Bound.AT_LEAST ? "more" : "less";
+    String better = target.bound() == PerformanceTarget.RatioBound.AT_LEAST ? "more" : "less";
     text(
         MARGIN,
         top,

@@ -27,8 +27,4 @@ record Throughput(long count, long nanos) {
   double perSecond() {
     return count * 1e9 / nanos;
   }
-
-  double millis() {
-    return nanos / 1e6;
-  }
 }

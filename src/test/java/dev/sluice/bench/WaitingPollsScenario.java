@@ -29,16 +29,16 @@ final class WaitingPollsScenario implements BenchScenario {
   }
 
   @Override
-  public void measure(BenchHarness rig) {
-    BenchServer server = rig.sluice();
+  public void measure(BenchHarness harness) {
+    BenchServer server = harness.sluice();
     server.createTopic(TOPIC, ProduceScenario.PARTITIONS);
     quietTopics().forEach(topic -> server.createTopic(topic, 1));
-    int each = rig.options().size(10_000, 100) / CLIENT_THREADS;
+    int each = harness.options().size(10_000, 100) / CLIENT_THREADS;
     List<List<BenchConsumer>> pollers =
         LoadThreads.each(
             CLIENT_THREADS,
             thread -> IntStream.range(0, each).mapToObj(i -> assigned(server, i)).toList());
-    rig.warmAndRepeat(
+    harness.warmAndRepeat(
         run -> {
           produce(server, run, IDLE);
           pollers.forEach(share -> share.forEach(poller -> poller.send(1, WAIT_MS)));
@@ -65,9 +65,7 @@ final class WaitingPollsScenario implements BenchScenario {
   }
 
   private void produce(BenchServer server, BenchRun run, String figure) {
-    BenchRequest request =
-        BenchRequest.post(Payloads.path(TOPIC), Payloads.body(0, 1, Payloads.VALUE_BYTES))
-            .forReuse();
+    BenchRequest request = Payloads.oneRecord(TOPIC);
     Duration length = Collections.min(List.of(run.length().dividedBy(2), LONGEST_RUN));
     try (BenchConnection producer = server.connect()) {
       Latencies latencies =

@@ -1,15 +1,12 @@
 package dev.sluice.endurance;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.bench.JvmProbe;
 import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** What a soak watches, and how each is read from a process on Linux. */
@@ -48,24 +45,13 @@ enum SoakResource {
   }
 
   long read(long pid, Path data) throws IOException {
-    Path process = Path.of("/proc", Long.toString(pid));
+    var jvm = new JvmProbe(pid);
     return switch (this) {
       case DISK -> sizeOf(data.toFile()) >> 10;
-      case HEAP -> numberAfter("(?m)^Total +\\d+ +", liveObjects(pid)) >> 10;
-      case NATIVE ->
-          numberAfter("VmRSS:\\s+", Files.readString(process.resolve("status"))) - (HEAP_MIB << 10);
-      case FILES -> requireNonNull(process.resolve("fd").toFile().list()).length;
+      case HEAP -> jvm.liveBytes() >> 10;
+      case NATIVE -> (jvm.residentBytes() >> 10) - (HEAP_MIB << 10);
+      case FILES -> requireNonNull(new File("/proc/" + pid + "/fd").list()).length;
     };
-  }
-
-  /** The histogram begins with a full collection. */
-  private static String liveObjects(long pid) throws IOException {
-    String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
-    Process histogram =
-        new ProcessBuilder(jcmd, Long.toString(pid), "GC.class_histogram")
-            .redirectErrorStream(true)
-            .start();
-    return new String(histogram.getInputStream().readAllBytes(), UTF_8);
   }
 
   /** A file that goes meanwhile counts as empty. */
@@ -74,14 +60,6 @@ enum SoakResource {
     return children == null
         ? file.length()
         : Stream.of(children).mapToLong(SoakResource::sizeOf).sum();
-  }
-
-  private static long numberAfter(String prefix, String text) throws IOException {
-    Matcher number = Pattern.compile(prefix + "(\\d+)").matcher(text);
-    if (!number.find()) {
-      throw new IOException("No figure in: " + text);
-    }
-    return Long.parseLong(number.group(1));
   }
 
   private static long median(List<Long> samples) {

@@ -78,17 +78,17 @@ public final class SoakRun {
             client.get(); // Only a failure ends one.
           }
         }
-        for (SoakResource gauge : SoakResource.values()) {
+        for (SoakResource resource : SoakResource.values()) {
           samples
-              .computeIfAbsent(gauge, key -> new ArrayList<>())
-              .add(gauge.read(server.pid(), data));
+              .computeIfAbsent(resource, key -> new ArrayList<>())
+              .add(resource.read(server.pid(), data));
         }
         int last = sample - 1;
         System.out.println(
             row(
                 Duration.between(start, Instant.now()).toSeconds(),
                 sentBytes.get() >> 20,
-                gauge -> samples.get(gauge).get(last)));
+                resource -> samples.get(resource).get(last)));
       }
     } finally {
       clients.shutdownNow();
@@ -137,7 +137,10 @@ public final class SoakRun {
 
   private boolean judge() {
     System.out.println(
-        row("rise", "", gauge -> "%+.1f%%".formatted(100 * SoakResource.rise(samples.get(gauge)))));
+        row(
+            "rise",
+            "",
+            resource -> "%+.1f%%".formatted(100 * SoakResource.rise(samples.get(resource)))));
     System.out.printf("The consumer received %,d records.%n", received.get());
     if (sentBytes.get() >> 10 < 2 * Collections.max(samples.get(SoakResource.DISK))) {
       System.out.println(
@@ -146,7 +149,7 @@ public final class SoakRun {
     }
     List<String> rising =
         Stream.of(SoakResource.values())
-            .filter(gauge -> !SoakResource.isFlat(samples.get(gauge)))
+            .filter(resource -> !SoakResource.isFlat(samples.get(resource)))
             .map(SoakResource::heading)
             .toList();
     System.out.println(
