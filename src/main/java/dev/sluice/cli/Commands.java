@@ -71,7 +71,7 @@ public final class Commands {
     this.kafka = kafka;
   }
 
-  /** Whether these arguments are all settings, and so ask for a server. */
+  /** True if every argument is a setting, so that no command is named. */
   public static boolean startsServer(String... args) {
     return Stream.of(args).allMatch(arg -> SETTING.matcher(arg).matches());
   }

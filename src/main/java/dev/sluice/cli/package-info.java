@@ -1,4 +1,4 @@
-/** The commands of the jar other than serving. They run without Spring. */
+/** The jar's commands other than the server. They start no Spring context. */
 @NullMarked
 package dev.sluice.cli;
 

@@ -10,7 +10,10 @@ import org.springframework.boot.web.server.context.WebServerInitializedEvent;
 import org.springframework.context.ApplicationListener;
 import org.springframework.stereotype.Component;
 
-/** The default of {@code sluice.replicas.advertised-url}. It waits for a port that is not fixed. */
+/**
+ * The default of {@code sluice.replicas.advertised-url}. With {@code server.port=0}, it waits until
+ * the server has a port.
+ */
 @Component
 final class DefaultAdvertisedUrl
     implements Supplier<String>, ApplicationListener<WebServerInitializedEvent> {

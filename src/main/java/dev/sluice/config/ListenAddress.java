@@ -19,7 +19,7 @@ import org.springframework.core.env.MapPropertySource;
  * Where the server listens.
  *
  * @param address null for every interface, which is what an empty {@code server.address} means
- * @param management the same for health and metrics
+ * @param management the address for health and metrics, likewise
  * @param tls whether it speaks HTTPS
  */
 public record ListenAddress(
@@ -28,7 +28,10 @@ public record ListenAddress(
   private static final String MANAGEMENT_ADDRESS = "management.server.address";
   private static final int MAX_PORT = 65_535;
 
-  /** Left to itself, Spring opens a separate management port on every interface. */
+  /**
+   * Binds a separate management port to {@code server.address}. Spring's default is every
+   * interface.
+   */
   public static void applyToManagementPort(ConfigurableEnvironment environment) {
     if (ManagementPortType.get(environment) == ManagementPortType.DIFFERENT) {
       Map<String, Object> fallback = Map.of(MANAGEMENT_ADDRESS, "${" + ADDRESS + ":}");
@@ -66,13 +69,13 @@ public record ListenAddress(
     return (tls ? "https://" : "http://") + host(address) + ":" + port;
   }
 
-  /** The same, with one of this machine's addresses in place of all of them. */
+  /** Like {@link #url}, but with one of this machine's addresses in place of a wildcard. */
   String reachableUrl(int port) {
     boolean specific = address != null && !address.isAnyLocalAddress();
     return new ListenAddress(specific ? address : machineAddress(), management, tls).url(port);
   }
 
-  /** That of its first interface that other machines can reach, and IPv4 if there is a choice. */
+  /** The address of the first interface that other machines can reach, preferring IPv4. */
   private static InetAddress machineAddress() {
     try {
       var candidates = new ArrayList<InetAddress>();

@@ -20,7 +20,10 @@ final class SecretFile {
 
   private SecretFile() {}
 
-  /** No refusal repeats the path, which may be a secret that was put under the wrong name. */
+  /**
+   * No message repeats the path, since a secret may have been put in {@code secret-file} by
+   * mistake.
+   */
   static String read(String setting, String path) {
     try (InputStream file = Files.newInputStream(Path.of(path))) {
       byte[] bytes = file.readNBytes(MAX_BYTES + 1);

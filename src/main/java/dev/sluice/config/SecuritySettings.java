@@ -32,7 +32,7 @@ public record SecuritySettings(
   /** It must fit Tomcat's limit on headers, also in Base64. */
   private static final int MAX_SECRET_LENGTH = 1024;
 
-  /** Bucket4j counts at most one a nanosecond. */
+  /** Bucket4j refills at most one token, here a byte, per nanosecond. */
   private static final DataSize MAX_BYTE_RATE = DataSize.ofMegabytes(900);
 
   private static final int MAX_REQUEST_RATE = 1_000_000;
@@ -54,7 +54,7 @@ public record SecuritySettings(
     return !keys.isEmpty() || !jwt.issuerUri().isEmpty();
   }
 
-  /** Reads the secret files, which a command that starts no server has no need of. */
+  /** Reads the secret files. The constructor does not, because a command does not need them. */
   public SecurityOptions toOptions(boolean loopback) {
     var all = new ArrayList<SecurityOptions.ApiKey>();
     var names = new HashMap<SecretDigest, String>();
@@ -122,7 +122,7 @@ public record SecuritySettings(
       if (secret.isEmpty() || secret.length() > MAX_SECRET_LENGTH) {
         return "must hold a secret of 1 to " + MAX_SECRET_LENGTH + " characters.";
       }
-      if (secret.matches(".*\\$\\{.*}.*")) { // Spring leaves it as it is, for anyone to guess.
+      if (secret.matches(".*\\$\\{.*}.*")) { // Spring leaves an unset variable as text.
         return "holds a ${variable} that is not set. Set it.";
       }
       if (secret.lines().count() > 1) {

@@ -74,11 +74,12 @@ final class StartupFailureReporter implements SpringBootExceptionReporter {
         .or(() -> cause(failure, BindException.class).map(StartupFailureReporter::badValue));
   }
 
+  private static Stream<Throwable> causes(Throwable failure) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause);
+  }
+
   private static <T extends Throwable> Optional<T> cause(Throwable failure, Class<T> type) {
-    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
-        .filter(type::isInstance)
-        .map(type::cast)
-        .findFirst();
+    return causes(failure).filter(type::isInstance).map(type::cast).findFirst();
   }
 
   private static String portTaken(PortInUseException failure) {
@@ -103,9 +104,12 @@ final class StartupFailureReporter implements SpringBootExceptionReporter {
         .map(message -> message + ". Name a .yml or .properties file, or a folder with a final /.");
   }
 
-  /** Nor has it one for a certificate or a key that it cannot load. */
+  /**
+   * Spring has no exception type for a certificate or a key that it cannot load, so the stack
+   * tells.
+   */
   private static Optional<String> unusableCertificate(Throwable failure) {
-    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+    return causes(failure)
         .filter(cause -> cause.getStackTrace().length > 0)
         .filter(cause -> cause.getStackTrace()[0].getClassName().matches(SPRINGS_TLS))
         .findFirst()
@@ -119,7 +123,7 @@ final class StartupFailureReporter implements SpringBootExceptionReporter {
   private static String unknownSetting(UnboundConfigurationPropertiesException failure) {
     ConfigurationProperty first = failure.getUnboundProperties().iterator().next();
     String name = first.getName().toString();
-    // A slip in YAML can make a secret part of a name.
+    // A typo in YAML can make a secret part of a name.
     String shown = name.replaceFirst("(?i)^(" + SecuritySettings.KEYS + ".*?secret).{6,}", "$1...");
     return SettingsBinder.unknownSettingMessage(shown + fileAndLine(first), name);
   }

@@ -12,7 +12,10 @@ import java.util.Map;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 
-/** The gauges that an engine must be asked for, in parts that can each fail or hang alone. */
+/**
+ * The gauges that are read from the engine at each scrape, in parts that can fail or hang
+ * separately.
+ */
 record EngineGauges(Engine engine, TopicTrafficCounters traffic, int maxTopics, int maxGroups) {
   Map<String, Supplier<List<MetricSnapshot>>> parts() {
     return Map.of(
@@ -29,7 +32,7 @@ record EngineGauges(Engine engine, TopicTrafficCounters traffic, int maxTopics, 
   }
 
   private List<MetricSnapshot> topics() {
-    // Taken first, or a topic made during the listing would pass for deleted.
+    // Taken first, or a topic made during the listing would be taken for deleted.
     var deleted = new HashSet<>(traffic.topics());
     List<TopicState> all = engine.stats().topics();
     all.forEach(topic -> deleted.remove(topic.name()));

@@ -8,8 +8,8 @@ import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.stereotype.Component;
 
 /**
- * The engine's part of readiness, with its faults as details. It has no part in liveness: a restart
- * does not mend a full or failing disk, and would end the reads that still work.
+ * The engine's part of readiness, with its faults as details. Liveness ignores it: a restart does
+ * not mend a full or failing disk, and would end the reads that still work.
  */
 @Component
 final class EngineHealthIndicator implements HealthIndicator {

@@ -19,11 +19,11 @@ import java.util.Map;
 import java.util.stream.LongStream;
 
 /**
- * An engine's metrics. Traffic is counted at the engine's contract, so every API that uses these
- * parts shares the counts.
+ * Registers the engine's metrics. Traffic is counted by wrappers around the engine's interfaces, so
+ * every API shares the counts.
  *
- * <p>Series that carry a topic's or a group's name are built for each scrape and registered
- * nowhere, so they end when their subject does.
+ * <p>Series that carry a topic's or a group's name are built anew for each scrape, and not
+ * registered with Micrometer, so they disappear when the topic or group is deleted.
  */
 public final class EngineMetrics {
   private static final Duration[] BUCKETS =
@@ -48,10 +48,13 @@ public final class EngineMetrics {
 
   private final Engine engine;
   private final TopicTrafficCounters traffic;
-  private final GaugeCollector surveys;
+  private final GaugeCollector gauges;
   private final Map<Acks, Timer> produceTimers = new EnumMap<>(Acks.class);
 
-  /** Starts to measure. Each limit is how many names of its kind may have series of their own. */
+  /**
+   * Starts to measure. At most {@code maxTopics} topics and {@code maxGroups} groups get series of
+   * their own.
+   */
   public EngineMetrics(
       Engine engine,
       MeterRegistry meters,
@@ -60,7 +63,7 @@ public final class EngineMetrics {
       int maxGroups) {
     this.engine = engine;
     traffic = new TopicTrafficCounters(maxTopics);
-    surveys = new GaugeCollector(new EngineGauges(engine, traffic, maxTopics, maxGroups).parts());
+    gauges = new GaugeCollector(new EngineGauges(engine, traffic, maxTopics, maxGroups).parts());
     for (Acks acks : Acks.values()) {
       produceTimers.put(
           acks,
@@ -86,7 +89,8 @@ public final class EngineMetrics {
   }
 
   private MetricSnapshots scrape() {
-    var all = new ArrayList<MetricSnapshot>(surveys.collect()); // First, since it forgets topics.
+    // The gauges come first, because reading them drops the counters of deleted topics.
+    var all = new ArrayList<MetricSnapshot>(gauges.collect());
     all.addAll(traffic.series());
     all.addAll(membership(engine.stats().consumerStats()));
     return new MetricSnapshots(all);

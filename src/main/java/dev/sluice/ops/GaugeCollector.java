@@ -16,44 +16,46 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps a scrape from waiting on a disk or a cluster. Each part is asked on a thread of its own,
- * once at a time however many scrapes there are. A slow part is served from its last answer, and
- * one that has failed, or has been silent for too long, is left out: a gap, not an old value.
+ * Collects the gauges whose reading can block on a disk or a cluster, without letting a scrape wait
+ * longer than a timeout. Each source is read on a thread of its own, and concurrent scrapes share
+ * one reading. A slow source is served from its last reading. One that failed, or whose last
+ * reading is too old, is left out, so that a chart shows a gap and no stale value.
  */
 final class GaugeCollector {
   private static final Logger LOG = LoggerFactory.getLogger(GaugeCollector.class);
   private static final Duration TIMEOUT = Duration.ofSeconds(2);
 
-  /** Above the usual scrape intervals, so that a part that is always slow is still served. */
+  /** Above the usual scrape intervals, so that a source that is always slow is still served. */
   static final Duration MAX_AGE = Duration.ofSeconds(90);
 
   private final List<GaugeSource> parts = new ArrayList<>();
   private final Duration timeout;
   private final LongSupplier nanos;
 
-  GaugeCollector(Map<String, Supplier<List<MetricSnapshot>>> questions) {
-    this(questions, TIMEOUT, System::nanoTime);
+  GaugeCollector(Map<String, Supplier<List<MetricSnapshot>>> suppliers) {
+    this(suppliers, TIMEOUT, System::nanoTime);
   }
 
   GaugeCollector(
-      Map<String, Supplier<List<MetricSnapshot>>> questions,
+      Map<String, Supplier<List<MetricSnapshot>>> suppliers,
       Duration patience,
       LongSupplier nanos) {
-    questions.forEach((name, question) -> parts.add(new GaugeSource(name, question)));
+    suppliers.forEach((name, supplier) -> parts.add(new GaugeSource(name, supplier)));
     this.timeout = patience;
     this.nanos = nanos;
   }
 
   List<MetricSnapshot> collect() {
-    CompletableFuture.allOf(parts.stream().map(GaugeSource::ask).toArray(CompletableFuture[]::new))
+    CompletableFuture.allOf(
+            parts.stream().map(GaugeSource::refresh).toArray(CompletableFuture[]::new))
         .join();
     var all = new ArrayList<MetricSnapshot>();
     var served = new HashMap<String, Long>();
     for (GaugeSource part : parts) {
-      GaugeReading answer = part.latest;
+      GaugeReading reading = part.latest;
       served.put(part.name, 0L);
-      if (answer != null && nanos.getAsLong() - answer.atNanos() < MAX_AGE.toNanos()) {
-        all.addAll(answer.series());
+      if (reading != null && nanos.getAsLong() - reading.atNanos() < MAX_AGE.toNanos()) {
+        all.addAll(reading.series());
         served.put(part.name, 1L);
       }
     }
@@ -65,28 +67,29 @@ final class GaugeCollector {
 
   private final class GaugeSource {
     private final String name;
-    private final Supplier<List<MetricSnapshot>> question;
-    private CompletableFuture<?> asked = CompletableFuture.completedFuture(true);
-    private CompletableFuture<?> awaited = asked;
+    private final Supplier<List<MetricSnapshot>> supplier;
+    private CompletableFuture<?> running = CompletableFuture.completedFuture(true);
+    private CompletableFuture<?> runningOrTimedOut = running;
     private volatile @Nullable GaugeReading latest;
 
-    GaugeSource(String name, Supplier<List<MetricSnapshot>> question) {
+    GaugeSource(String name, Supplier<List<MetricSnapshot>> supplier) {
       this.name = name;
-      this.question = question;
+      this.supplier = supplier;
     }
 
-    /** The wait counts from the question, so a part that hangs holds up no later scrape. */
-    synchronized CompletableFuture<?> ask() {
-      if (asked.isDone()) {
-        asked = CompletableFuture.runAsync(this::answer, this::startThread);
-        awaited = asked.copy().completeOnTimeout(null, timeout.toNanos(), TimeUnit.NANOSECONDS);
+    /** The timeout runs from the start of a reading, so one that hangs delays no later scrape. */
+    synchronized CompletableFuture<?> refresh() {
+      if (running.isDone()) {
+        running = CompletableFuture.runAsync(this::read, this::startThread);
+        runningOrTimedOut =
+            running.copy().completeOnTimeout(null, timeout.toNanos(), TimeUnit.NANOSECONDS);
       }
-      return awaited;
+      return runningOrTimedOut;
     }
 
-    private void answer() {
+    private void read() {
       try {
-        latest = new GaugeReading(question.get(), nanos.getAsLong());
+        latest = new GaugeReading(supplier.get(), nanos.getAsLong());
       } catch (SluiceException refusal) {
         latest = null;
         LOG.debug("The metrics of the {} are left out: {}", name, refusal.detail());

@@ -9,7 +9,8 @@ import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import java.util.Map;
 
 /**
- * Builds one scrape's metrics. Names get {@code sluice_} before, and counters {@code _total} after.
+ * Builds Prometheus snapshots. Names get the prefix {@code sluice_}, and counters the suffix {@code
+ * _total}.
  */
 final class Snapshots {
   private static final String PREFIX = "sluice_";
@@ -26,10 +27,7 @@ final class Snapshots {
     values.forEach(
         (key, value) ->
             metric.dataPoint(
-                GaugeDataPointSnapshot.builder()
-                    .labels(Labels.of(label, key))
-                    .value(value.doubleValue())
-                    .build()));
+                new GaugeDataPointSnapshot(value.doubleValue(), Labels.of(label, key), null)));
     return metric.build();
   }
 
@@ -43,10 +41,7 @@ final class Snapshots {
     values.forEach(
         (key, value) ->
             metric.dataPoint(
-                CounterDataPointSnapshot.builder()
-                    .labels(Labels.of(label, key))
-                    .value(value.doubleValue())
-                    .build()));
+                new CounterDataPointSnapshot(value.doubleValue(), Labels.of(label, key), null, 0)));
     return metric.build();
   }
 }

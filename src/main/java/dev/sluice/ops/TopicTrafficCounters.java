@@ -49,7 +49,7 @@ final class TopicTrafficCounters {
     return Set.copyOf(byTopic.keySet());
   }
 
-  /** Ends a topic's series, and leaves its place to another. */
+  /** Drops a deleted topic's series, which frees its place under the limit. */
   void forget(String topic) {
     byTopic.remove(topic);
   }

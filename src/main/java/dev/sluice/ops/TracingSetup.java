@@ -13,8 +13,9 @@ import org.springframework.core.env.Environment;
 import org.springframework.core.env.MapPropertySource;
 
 /**
- * Turns {@code sluice.tracing} into Spring Boot's settings. Without an endpoint it leaves out all
- * that traces or observes: observing a request costs about as much as a small produce does.
+ * Turns {@code sluice.tracing} into Spring Boot's settings. Without an endpoint it disables the
+ * auto-configurations for tracing and observation, because observing a request costs about as much
+ * as a small produce does.
  */
 final class TracingSetup
     implements EnvironmentPostProcessor, AutoConfigurationImportFilter, EnvironmentAware {

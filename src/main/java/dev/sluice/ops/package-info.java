@@ -1,4 +1,7 @@
-/** What an operator asks of a running server: its health and its metrics. */
+/**
+ * Readiness, metrics and tracing. No engine depends on Micrometer: this package wraps and queries
+ * them.
+ */
 @NullMarked
 package dev.sluice.ops;
 

@@ -8,7 +8,10 @@ import org.springframework.security.authentication.AuthenticationProvider;
 import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
 import org.springframework.security.core.Authentication;
 
-/** The configured keys. A secret is found by its digest, at one cost however many there are. */
+/**
+ * Authenticates the configured API keys. A secret is looked up by its digest, in constant time
+ * however many keys there are.
+ */
 final class ApiKeyProvider implements AuthenticationProvider {
   private final Map<SecretDigest, Caller> callers = new HashMap<>();
 

@@ -12,18 +12,19 @@ import java.io.IOException;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 
 /**
- * Lets a request in only through the {@link Authenticator}, before any route is looked for. It
- * wraps neither request nor response, and binds nothing to the thread, since answers come from
- * other threads.
+ * Refuses a request that the {@link Authenticator} does not admit, before Spring looks for a route.
+ * Unlike Spring Security's filter chain it wraps neither request nor response, and keeps nothing in
+ * a thread-local, because other threads write the responses.
  */
-record AuthenticationFilter(Authenticator door, HandlerExceptionResolver errors) implements Filter {
+record AuthenticationFilter(Authenticator authenticator, HandlerExceptionResolver errors)
+    implements Filter {
   @Override
   public void doFilter(ServletRequest in, ServletResponse out, FilterChain chain)
       throws IOException, ServletException {
     var request = (HttpServletRequest) in;
     var response = (HttpServletResponse) out;
     try {
-      door.admit(request, response);
+      authenticator.admit(request, response);
     } catch (SluiceException refusal) {
       errors.resolveException(request, response, null, refusal);
       return;

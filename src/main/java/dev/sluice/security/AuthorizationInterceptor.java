@@ -11,14 +11,15 @@ import org.springframework.web.servlet.HandlerInterceptor;
 import org.springframework.web.servlet.HandlerMapping;
 
 /**
- * Holds a request to the {@link Needs} of the handler that Spring has chosen, so that a rule and
- * its route cannot read a path differently. It runs before a body is read.
+ * Checks the caller against the {@link Needs} of the handler that Spring has chosen, before the
+ * body is read. A separate table of URLs could parse a path differently from the router.
  */
-record AuthorizationInterceptor(Authenticator door) implements HandlerInterceptor {
+record AuthorizationInterceptor(Authenticator authenticator) implements HandlerInterceptor {
   @Override
   public boolean preHandle(
       HttpServletRequest request, HttpServletResponse response, Object handler) {
-    Caller caller = door.admit(request, response); // A separate management port has no filter.
+    // The filter has usually done this, but a separate management port has no filter.
+    Caller caller = authenticator.admit(request, response);
     if (handler instanceof HandlerMethod route
         && route.getBeanType().getName().startsWith("dev.sluice.")) {
       Needs rule = route.getMethodAnnotation(Needs.class);
@@ -27,7 +28,7 @@ record AuthorizationInterceptor(Authenticator door) implements HandlerIntercepto
       }
       check(rule, caller, request);
     } else if (!caller.equals(Caller.NOBODY) && !request.getMethod().equals("OPTIONS")) {
-      checkActuator(caller, request); // All else that is not open.
+      checkActuator(caller, request); // Not ours and not public, so Actuator's.
     }
     return true;
   }

@@ -10,7 +10,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The groups that a caller has, each with only the topics that it sees. */
+/**
+ * {@link Groups} as one caller may use them: only the groups that it has a grant on, and in those
+ * only the topics that it may see.
+ */
 final class AuthorizedGroups implements Groups {
   private final Groups groups;
   private final Caller caller;

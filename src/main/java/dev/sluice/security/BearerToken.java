@@ -6,7 +6,10 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.security.authentication.AbstractAuthenticationToken;
 
-/** What follows {@code Bearer}: a key's secret, which may have any visible character, or a JWT. */
+/**
+ * The text after {@code Authorization: Bearer}: a key's secret, which may have any visible
+ * character, or a JWT.
+ */
 final class BearerToken extends AbstractAuthenticationToken {
   private static final long serialVersionUID = 1;
   private static final String SCHEME = "Bearer ";

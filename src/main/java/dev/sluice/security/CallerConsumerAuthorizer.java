@@ -9,8 +9,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A consumer belongs to no key. It is for whoever could have made it: who has its group, and may
- * read all that it reads or, with a pattern, could come to read.
+ * Decides which consumers a caller may create and use. A consumer has no owner: any caller may use
+ * it who could have created it. That takes the grant on its group, and on every topic that it reads
+ * or that its pattern could match later.
  */
 final class CallerConsumerAuthorizer implements ConsumerAuthorizer {
   private final Caller caller;

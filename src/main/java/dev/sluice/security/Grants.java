@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The names on which somebody has each {@link Right}. */
+/** A caller's grants: for each {@link Right}, the names that it covers. */
 public final class Grants {
   private static final Pattern GLOB = Pattern.compile("[\\w.*-]{1," + Names.MAX_LENGTH + "}");
 
@@ -26,7 +26,7 @@ public final class Grants {
     }
   }
 
-  /** Passes over whatever is no {@linkplain #isGrant grant}. */
+  /** Ignores any text that is not a {@linkplain #isGrant grant}. */
   public static Grants of(Collection<String> texts) {
     return new Grants(texts);
   }

@@ -27,7 +27,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * An issuer's signing keys. They are fetched for the first token, not at start-up, and again when
- * they are old or a token names another. While the issuer is down, the last ones stay in use.
+ * the cache expires or a token names an unknown key. While the issuer is down, the last ones stay
+ * in use.
  */
 final class IssuerJwkSource implements JWKSource<SecurityContext> {
   static final Duration CACHE_TTL = Duration.ofMinutes(5);
@@ -35,7 +36,7 @@ final class IssuerJwkSource implements JWKSource<SecurityContext> {
   private static final Logger LOG = LoggerFactory.getLogger(IssuerJwkSource.class);
   private static final Duration MAX_OUTAGE = Duration.ofHours(24);
 
-  /** The issuer is asked at most twice in this time, whatever tokens come. */
+  /** The issuer is asked at most twice in this time, however many unknown keys tokens name. */
   private static final Duration RATE_LIMIT_INTERVAL = Duration.ofSeconds(10);
 
   private static final int TIMEOUT_MS = 3000;

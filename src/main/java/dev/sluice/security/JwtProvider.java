@@ -33,18 +33,20 @@ import org.springframework.security.oauth2.jwt.JwtValidationException;
 import org.springframework.security.oauth2.jwt.NimbusJwtDecoder;
 
 /**
- * JWTs from one issuer. Checking a signature costs as much as a small produce, so a token that has
- * passed is remembered by its digest.
+ * Authenticates JWTs from one issuer. Checking a signature costs as much as a small produce, so a
+ * verified token is cached by its digest.
  */
 final class JwtProvider implements AuthenticationProvider {
   private static final Duration CLOCK_SKEW = Duration.ofSeconds(30);
 
-  /** In characters of token, to which the memory of its grants is proportional. */
+  /**
+   * The cache is weighed in token length, because a token's grants take memory in proportion to it.
+   */
   private static final long MAX_CACHED_CHARS = 4 << 20;
 
   private static final int MAX_SUBJECTS = 20_000;
 
-  /** A check may wait for the issuer, and keys must still find a request thread. */
+  /** A check can block on the issuer, so this leaves request threads for callers with keys. */
   private static final int MAX_CHECKS = 64;
 
   private final JwtIssuer issuer;
@@ -150,7 +152,7 @@ final class JwtProvider implements AuthenticationProvider {
     return Caller.ofToken(subject, Grants.of(grantsIn(token.getClaims())), quota, expiry);
   }
 
-  /** A list, or words as in {@code scope}. */
+  /** The claim is a list, or a string of words as {@code scope} is. */
   private List<String> grantsIn(Map<String, Object> claims) {
     Object claim = claims.get(issuer.grantsClaim());
     if (claim == null) {

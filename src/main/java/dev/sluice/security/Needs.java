@@ -6,7 +6,10 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
-/** A route's rule. Once there are keys, a route without one is refused to everybody. */
+/**
+ * The rights that a handler method requires. On a server with keys, a handler without it is refused
+ * to everybody.
+ */
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)
 public @interface Needs {
@@ -17,8 +20,8 @@ public @interface Needs {
   Right[] value();
 
   /**
-   * The path variable that holds the name, or {@link #ALL}. Without it the right on any name lets
-   * the request in, and the handler must ask its {@link Caller} about the names that it finds.
+   * The path variable that holds the name, or {@link #ALL}. If it is empty, the right on any name
+   * admits the request, and the handler must check the names in the body with its {@link Caller}.
    */
   String on() default "";
 }

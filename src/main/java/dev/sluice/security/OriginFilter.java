@@ -16,7 +16,7 @@ import org.springframework.stereotype.Component;
 import org.springframework.web.cors.CorsUtils;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 
-/** Applies {@link OriginRules} to every request, and speaks CORS with the listed origins. */
+/** Applies {@link OriginRules} to every request, and adds CORS headers for the allowed origins. */
 @Component
 @Order(OriginFilter.ORDER)
 final class OriginFilter extends HttpFilter {

@@ -10,8 +10,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps web pages away from a server that they were not meant to reach. A page on another site
- * shows in {@code Origin}. One whose own DNS name was pointed at 127.0.0.1 shows in {@code Host}.
+ * Stops foreign web pages from calling the server through a visitor's browser. A cross-site request
+ * is recognised by its {@code Origin}. DNS rebinding, where a page points its own name at
+ * 127.0.0.1, is recognised by its {@code Host}.
  */
 final class OriginRules {
   private static final Pattern LOOPBACK_NAME =
@@ -21,7 +22,7 @@ final class OriginRules {
 
   private final Set<String> allowedOrigins;
 
-  /** With keys, a page that reaches the server gains nothing by it. */
+  /** False with keys, since a page that reaches the server then still lacks a key. */
   private final boolean checksHost;
 
   OriginRules(SecurityOptions options) {

@@ -3,9 +3,9 @@ package dev.sluice.security;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.List;
 
-/** What can be read without a key: health, the API's description, and static pages. */
+/** The paths that can be read without a key: health, the API's description, and static pages. */
 final class PublicPaths {
-  /** Each stands for itself and for what is below it. */
+  /** Each also covers the paths below it. */
   private static final List<String> ROOTS =
       List.of(
           "/actuator/health",
@@ -23,7 +23,7 @@ final class PublicPaths {
 
   /**
    * Tomcat resolves escapes, dots and semicolons in a path, and Spring only some of them. A path
-   * that has any is never open, so it does not matter whose reading counts.
+   * that has any is never public, so that the two cannot disagree about a public one.
    */
   static boolean include(HttpServletRequest request) {
     String method = request.getMethod();

@@ -7,8 +7,9 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is left of one caller's rates. Each bucket holds a second's worth. Bytes may go into debt,
- * since an answer's size is known only afterwards and no request must be too large ever to pass.
+ * One caller's token buckets for requests and bytes, each holding a second's worth. The bytes can
+ * go negative, because a response's size is known only afterwards, and a request larger than the
+ * bucket must still be able to pass.
  */
 final class Quota {
   static final Quota UNLIMITED = new Quota(null, null);

@@ -13,8 +13,8 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Stores commits as Sluice's own groups, which never expire. It runs the Kafka engine for that, as
- * one more replica that frees its shards when it is closed.
+ * Stores translated commits in Sluice's own groups, where they never expire. To do so it runs the
+ * Kafka engine like a replica, and gives up the shards that it took when it is closed.
  */
 final class GroupOffsetImporter implements AutoCloseable {
   private final KafkaEngine engine;

@@ -22,7 +22,8 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Takes each topic through the stages of the {@link MigrationProgress}, from wherever it stands.
+ * The {@code migrate} command. It takes each topic through the stages that {@link
+ * MigrationProgress} stores, starting where an earlier run stopped. One thread does all of it.
  */
 public final class Migration {
   private static final String NOT_CARRIED =
@@ -34,40 +35,40 @@ public final class Migration {
       Start Sluice with sluice.engine=kafka.""";
 
   private final StoppedDirectory source;
-  private final SourceScan survey;
+  private final SourceScan scan;
   private final TargetCluster cluster;
   private final Limits limits;
-  private final TargetReader input;
-  private final TargetWriter output;
-  private final MigrationProgress ledger;
+  private final TargetReader reader;
+  private final TargetWriter writer;
+  private final MigrationProgress progress;
   private final GroupOffsetImporter groups;
   private final ToolReport report;
   private final Map<String, String> duringCopy;
 
   /** Copying and verifying each count the source's bytes once. */
-  private long passedBytes;
+  private long bytesDone;
 
   private Migration(
       StoppedDirectory source,
-      SourceScan survey,
+      SourceScan scan,
       KafkaClients clients,
       TargetCluster cluster,
-      TargetReader input,
-      TargetWriter output,
+      TargetReader reader,
+      TargetWriter writer,
       GroupOffsetImporter groups,
       ToolReport report) {
     this.source = source;
-    this.survey = survey;
+    this.scan = scan;
     this.cluster = cluster;
     this.limits = clients.options().limits();
-    this.input = input;
-    this.output = output;
-    this.ledger = new MigrationProgress(clients, cluster, input, output);
+    this.reader = reader;
+    this.writer = writer;
+    this.progress = new MigrationProgress(clients, cluster, reader, writer);
     this.groups = groups;
     this.report = report;
     this.duringCopy =
         TargetTopicSettings.duringCopy(
-            survey.largestRecord(), cluster.settings(ledger.topic()).keySet());
+            scan.largestRecord(), cluster.settings(progress.topic()).keySet());
   }
 
   /**
@@ -81,11 +82,11 @@ public final class Migration {
         var clients = new KafkaClients(options)) {
       var cluster = new TargetCluster(clients);
       report.say("Checking %s.".formatted(directory));
-      SourceScan survey = SourceScan.of(source, report);
-      try (var output = new TargetWriter(clients, survey.largestRecord());
-          var input = new TargetReader(clients);
+      SourceScan scan = SourceScan.of(source, report);
+      try (var writer = new TargetWriter(clients, scan.largestRecord());
+          var reader = new TargetReader(clients);
           var groups = new GroupOffsetImporter(options)) {
-        new Migration(source, survey, clients, cluster, input, output, groups, report).migrateAll();
+        new Migration(source, scan, clients, cluster, reader, writer, groups, report).migrateAll();
       }
     } catch (SluiceException | KafkaException e) {
       throw new MigrationException(
@@ -104,28 +105,32 @@ public final class Migration {
         cluster.tryOut(topic, duringCopy);
         cluster.tryOut(topic, afterCopy(topic, line -> {}));
       } else {
-        begun.put(topic.name(), requireOurs(topic.name(), id));
+        begun.put(topic.name(), progressOfExisting(topic.name(), id));
       }
     }
     report.say(
         "Topics: %s. Records: %s. Replication factor: %s."
-            .formatted(source.topics().size(), survey.records(), cluster.replicationFactor()));
+            .formatted(source.topics().size(), scan.records(), cluster.replicationFactor()));
     for (TopicRow topic : source.topics()) {
-      long passedAfter = passedBytes + 2 * source.sizeBytes(topic);
+      long doneAfter = bytesDone + 2 * source.sizeBytes(topic);
       TopicProgress entry = begun.get(topic.name());
       migrate(topic, entry != null ? entry : create(topic));
-      advance(passedAfter - passedBytes);
+      advance(doneAfter - bytesDone);
     }
     report.say("The migration is complete, and the directory is unchanged.");
     NOT_CARRIED.lines().forEach(report::say);
   }
 
-  private TopicProgress requireOurs(String topic, String id) {
-    TopicProgress entry = ledger.get(topic);
+  /**
+   * The progress of a topic that the cluster has. Fails unless a migration of this source made it.
+   */
+  private TopicProgress progressOfExisting(String topic, String id) {
+    TopicProgress entry = progress.get(topic);
     if (entry != null
         && entry.stage() == MigrationStage.CLAIMED
         && cluster.settings(topic).entrySet().containsAll(duringCopy.entrySet())) {
-      entry = ledger.put(topic, new TopicProgress(MigrationStage.CREATED, entry.source(), id));
+      // The earlier run created the topic, and stopped before it could record that.
+      entry = progress.put(topic, new TopicProgress(MigrationStage.CREATED, entry.source(), id));
     }
     if (entry == null || !entry.topicId().equals(id)) {
       throw new MigrationException(
@@ -141,9 +146,9 @@ public final class Migration {
   }
 
   private TopicProgress create(TopicRow topic) {
-    ledger.put(topic.name(), new TopicProgress(MigrationStage.CLAIMED, source.version(), "-"));
+    progress.put(topic.name(), new TopicProgress(MigrationStage.CLAIMED, source.version(), "-"));
     String id = cluster.create(topic, duringCopy);
-    return ledger.put(
+    return progress.put(
         topic.name(), new TopicProgress(MigrationStage.CREATED, source.version(), id));
   }
 
@@ -152,23 +157,23 @@ public final class Migration {
     TopicProgress entry = from;
     if (entry.stage() == MigrationStage.CREATED) {
       copy(topic);
-      entry = ledger.put(name, entry.at(MigrationStage.COPIED));
+      entry = progress.put(name, entry.at(MigrationStage.COPIED));
     }
     if (entry.stage() == MigrationStage.COPIED) {
       verifyAndCommit(topic);
-      entry = ledger.put(name, entry.at(MigrationStage.VERIFIED));
+      entry = progress.put(name, entry.at(MigrationStage.VERIFIED));
     } else {
       report.say("%s: copied and verified by an earlier run.".formatted(name));
     }
     if (entry.stage() == MigrationStage.VERIFIED) {
       cluster.replaceSettings(name, duringCopy.keySet(), afterCopy(topic, report::say));
-      ledger.put(name, entry.at(MigrationStage.DONE));
+      progress.put(name, entry.at(MigrationStage.DONE));
     }
   }
 
   private Map<String, String> afterCopy(TopicRow topic, Consumer<String> say) {
     var settings = new HashMap<>(TargetTopicSettings.afterCopy(topic, limits));
-    SourceScan.TopicExtent extent = requireNonNull(survey.extents().get(topic.name()));
+    SourceScan.TopicExtent extent = requireNonNull(scan.extents().get(topic.name()));
     for (var raised :
         TargetTopicSettings.raised(topic, limits, extent, System.currentTimeMillis()).entrySet()) {
       String own = settings.put(raised.getKey(), raised.getValue());
@@ -186,8 +191,8 @@ public final class Migration {
       var partition = new TopicPartition(topic.name(), index);
       try (StoredRecords records = source.read(topic, index, this::advance)) {
         present +=
-            new PartitionCopy(partition, records, input.read(partition, ends[index]))
-                .complete(output);
+            new PartitionCopy(partition, records, reader.read(partition, ends[index]))
+                .complete(writer);
       }
     }
     if (present > 0) {
@@ -203,7 +208,7 @@ public final class Migration {
       var partition = new TopicPartition(topic.name(), index);
       try (StoredRecords records = source.read(topic, index, this::advance)) {
         count +=
-            new PartitionCopy(partition, records, input.read(partition, ends[index]))
+            new PartitionCopy(partition, records, reader.read(partition, ends[index]))
                 .verify(
                     (oldOffset, newOffset) -> commits.onRecord(partition, oldOffset, newOffset));
       }
@@ -217,7 +222,7 @@ public final class Migration {
   }
 
   private void advance(long bytes) {
-    passedBytes += bytes;
-    report.progress(passedBytes / 2, survey.bytes());
+    bytesDone += bytes;
+    report.progress(bytesDone / 2, scan.bytes());
   }
 }

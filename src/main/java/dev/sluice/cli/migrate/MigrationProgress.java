@@ -14,8 +14,8 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which of the cluster's topics a migration made, and how far each has come. It is a compacted
- * topic of UTF-8 text.
+ * Records which of the cluster's topics a migration made, and the stage that each has reached. It
+ * is stored in a compacted topic, as UTF-8 text:
  *
  * <pre>
  * key    the topic's name
@@ -28,10 +28,10 @@ final class MigrationProgress {
       Pattern.compile(FORMAT + " (CLAIMED|CREATED|COPIED|VERIFIED|DONE) (\\S+) (\\S+)");
 
   private final String name;
-  private final TargetWriter output;
+  private final TargetWriter writer;
   private final Map<String, TopicProgress> entries = new HashMap<>();
 
-  /** Each is written once it is true, so a crash repeats at most the step after it. */
+  /** A stage is stored after its work is done, so a crash repeats one step at most. */
   enum MigrationStage {
     /** The name was free, and the topic may have been created since. */
     CLAIMED,
@@ -39,7 +39,7 @@ final class MigrationProgress {
     COPIED,
     /** The records were compared, and the groups have their offsets. */
     VERIFIED,
-    /** The topic has its own settings, and belongs to its users. */
+    /** The topic has its own settings, and is ready for use. */
     DONE
   }
 
@@ -50,13 +50,13 @@ final class MigrationProgress {
   }
 
   MigrationProgress(
-      KafkaClients clients, TargetCluster cluster, TargetReader input, TargetWriter output) {
+      KafkaClients clients, TargetCluster cluster, TargetReader reader, TargetWriter writer) {
     var internal = new InternalTopics(clients);
     this.name = internal.name(InternalTopic.MIGRATION);
-    this.output = output;
+    this.writer = writer;
     internal.ensure(InternalTopic.MIGRATION);
     TargetReader.PartitionRecords rows =
-        input.read(new TopicPartition(name, 0), cluster.endOffsets(name, 1)[0]);
+        reader.read(new TopicPartition(name, 0), cluster.endOffsets(name, 1)[0]);
     for (var row = rows.next(); row != null; row = rows.next()) {
       entries.put(new String(row.key(), UTF_8), decode(row.value()));
     }
@@ -70,12 +70,12 @@ final class MigrationProgress {
     return entries.get(topic);
   }
 
-  /** Commits an entry, after every transaction before it has become readable. */
+  /** Commits the records sent so far, and then the entry in a transaction of its own. */
   TopicProgress put(String topic, TopicProgress entry) {
     String value = String.join(" ", FORMAT, entry.stage().name(), entry.source(), entry.topicId());
-    output.commit();
-    output.send(new ProducerRecord<>(name, 0, topic.getBytes(UTF_8), value.getBytes(UTF_8)), 0);
-    output.commit();
+    writer.commit();
+    writer.send(new ProducerRecord<>(name, 0, topic.getBytes(UTF_8), value.getBytes(UTF_8)), 0);
+    writer.commit();
     entries.put(topic, entry);
     return entry;
   }

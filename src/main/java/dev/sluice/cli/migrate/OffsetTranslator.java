@@ -31,7 +31,10 @@ final class OffsetTranslator {
     }
   }
 
-  /** Takes each record of a partition in order, and then its end. */
+  /**
+   * Call it for each record of a partition in order, and last with {@code Long.MAX_VALUE} and the
+   * copy's end.
+   */
   void onRecord(TopicPartition partition, long oldOffset, long newOffset) {
     Queue<OffsetRow> rows = waiting.get(partition.partition());
     while (rows != null && !rows.isEmpty() && rows.element().offset() <= oldOffset) {

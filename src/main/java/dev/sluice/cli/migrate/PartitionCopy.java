@@ -11,16 +11,22 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** One pass over a partition's source and its copy, side by side. */
+/**
+ * Reads a partition of the directory and its copy in the cluster side by side, once, to complete or
+ * to verify the copy.
+ */
 final class PartitionCopy {
-  /** More than a batch adds to a record. It also bounds the records of one transaction. */
+  /**
+   * An upper bound on a record's framing. Counting it also limits the number of tiny records in a
+   * transaction.
+   */
   static final int RECORD_OVERHEAD = 32;
 
   private final TopicPartition partition;
   private final StoredRecords source;
   private final TargetReader.PartitionRecords copy;
 
-  /** Hears of a record that is the same on both sides. */
+  /** Called for each record that is the same on both sides, with its offset on each. */
   interface MatchListener {
     void found(long oldOffset, long newOffset);
   }
@@ -33,10 +39,10 @@ final class PartitionCopy {
   }
 
   /** Sends what the copy lacks, and says how many records it had already. */
-  long complete(TargetWriter output) throws IOException {
+  long complete(TargetWriter writer) throws IOException {
     long present = comparePrefix((oldOffset, newOffset) -> {});
     for (RecordCursor record = source.next(); record != null; record = source.next()) {
-      output.send(convert(record), record.bodyLength() + RECORD_OVERHEAD);
+      writer.send(convert(record), record.bodyLength() + RECORD_OVERHEAD);
     }
     return present;
   }

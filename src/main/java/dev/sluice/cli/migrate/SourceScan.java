@@ -12,8 +12,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 
 /**
- * What reading all of the source finds. Damage stops it, and so stops a migration before its first
- * write.
+ * The result of reading the whole data directory once. The scan fails on damage, which stops a
+ * migration before it writes anything.
  *
  * @param bytes the size on disk
  * @param largestRecord in bytes, uncompressed
@@ -21,10 +21,11 @@ import java.util.function.LongConsumer;
  */
 record SourceScan(long records, long bytes, int largestRecord, Map<String, TopicExtent> extents) {
   /**
-   * What retention will judge a topic's copy by.
+   * The age and size of a topic's copy, which decide whether Kafka's retention would delete from
+   * it.
    *
-   * @param oldestTimestamp the largest number for a topic without records
-   * @param partitionBytes what its largest partition takes uncompressed, as the copy is
+   * @param oldestTimestamp {@code Long.MAX_VALUE} for a topic without records
+   * @param partitionBytes the size of its largest partition, uncompressed like the copy
    */
   record TopicExtent(long oldestTimestamp, long partitionBytes) {}
 

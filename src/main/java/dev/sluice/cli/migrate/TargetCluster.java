@@ -30,7 +30,10 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.UnknownMemberIdException;
 
-/** What a migration asks of the cluster, apart from records. */
+/**
+ * A migration's calls of Kafka's admin client: topics, their settings, end offsets and group
+ * offsets.
+ */
 final class TargetCluster {
   private static final Duration PAUSE = Duration.ofMillis(20);
 
@@ -123,12 +126,14 @@ final class TargetCluster {
     return new ConfigResource(ConfigResource.Type.TOPIC, topic);
   }
 
-  /** The controller confirms a new topic before the brokers know of it. */
-  private static <T> T awaitOnceTopicIsKnown(Supplier<Future<T>> question) {
+  /**
+   * Retries while the topic is not found: brokers learn of a new topic after it has been confirmed.
+   */
+  private static <T> T awaitOnceTopicIsKnown(Supplier<Future<T>> call) {
     long deadline = System.nanoTime() + KafkaClients.CALL_TIMEOUT.toNanos();
     while (true) {
       try {
-        return KafkaFailures.await(question.get());
+        return KafkaFailures.await(call.get());
       } catch (SluiceException e) {
         if (e.code() != ErrorCode.TOPIC_NOT_FOUND || System.nanoTime() - deadline > 0) {
           throw e;

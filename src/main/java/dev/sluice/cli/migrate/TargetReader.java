@@ -24,7 +24,10 @@ final class TargetReader implements AutoCloseable {
     consumer = clients.consumer("migration", Map.of("fetch.max.wait.ms", 10));
   }
 
-  /** Starts on a partition, to read it up to this offset. That ends the reading before. */
+  /**
+   * Starts to read a partition from its beginning up to {@code end}. Any earlier result becomes
+   * unusable.
+   */
   PartitionRecords read(TopicPartition partition, long end) {
     consumer.assign(List.of(partition));
     consumer.seekToBeginning(List.of(partition));

@@ -36,7 +36,7 @@ final class TargetTopicSettings {
   private TargetTopicSettings() {}
 
   /**
-   * Under these Kafka takes every record as it is, and removes none.
+   * Settings under which Kafka accepts every record unchanged, and deletes none.
    *
    * @param known the names of the settings that the cluster's topics have
    */
@@ -55,9 +55,9 @@ final class TargetTopicSettings {
   }
 
   /**
-   * The limits of retention that the copy would exceed, each with a value under which Kafka keeps
-   * it all. Kafka counts time from a record's timestamp alone, so the oldest record gets one more
-   * whole period.
+   * The retention limits that the copy would exceed, each raised so that Kafka keeps all records.
+   * Kafka counts time from a record's timestamp alone, so the oldest record gets one more whole
+   * period.
    */
   static Map<String, String> raised(
       TopicRow topic, Limits limits, SourceScan.TopicExtent extent, long now) {
@@ -74,7 +74,10 @@ final class TargetTopicSettings {
     return raised;
   }
 
-  /** The topic's own, but for the in-sync minimum, which follows the cluster's size. */
+  /**
+   * The topic's own settings, except {@code min.insync.replicas}, which depends on the cluster's
+   * size.
+   */
   static Map<String, String> afterCopy(TopicRow topic, Limits limits) {
     TopicConfig config = configOf(topic, limits);
     var settings = new HashMap<>(config.overrides());

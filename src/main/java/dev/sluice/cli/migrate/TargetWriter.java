@@ -56,7 +56,10 @@ final class TargetWriter implements AutoCloseable {
     }
   }
 
-  /** What a topic must accept, with room for a batch that compression makes larger. */
+  /**
+   * The batch size that a topic must accept. It has room to spare, since compression can enlarge a
+   * batch.
+   */
   static int largestBatch(int largestRecord) {
     int plain = Math.max(largestRecord, BATCH_BYTES) + FRAMING_BYTES;
     return plain + plain / 4;

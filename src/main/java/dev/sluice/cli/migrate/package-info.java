@@ -1,9 +1,10 @@
 /**
  * Copies an embedded data directory into a Kafka cluster.
  *
- * <p>Records go in transactions under one id, so a run first fences the one before it, and then a
- * partition holds exactly a prefix of its source. Reading the two side by side finds where to
- * resume, proves the copy, and tells each old offset's new value.
+ * <p>Records are written in transactions under one transactional id, so a run first fences any
+ * earlier one. Each partition in the cluster then holds exactly a prefix of its source. Reading the
+ * two side by side finds where to resume, verifies the copy, and maps each old offset to its new
+ * one.
  */
 @NullMarked
 package dev.sluice.cli.migrate;
