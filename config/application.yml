@@ -27,7 +27,7 @@ sluice:
     # Settings for Kafka's clients, such as {security.protocol: SASL_SSL, linger.ms: 5}.
     properties: {}
 
-  # For several servers on one Kafka cluster. Each passes a request on to the one that can serve it.
+  # For several servers on one Kafka cluster. Each forwards a request to the one that can serve it.
   replicas:
     # Where the others reach this one, such as http://10.0.0.5:8080. No two may share it. Empty for
     # the address and the port that it listens on.
@@ -64,7 +64,7 @@ sluice:
     # "confluent" stores a commit of offset N as N + 1, and "strimzi" as N. "auto" goes by an
     # instance's options, and stores N if they do not tell.
     dialect: auto
-    # Where an instance that does not say starts: earliest, latest or none. "by-dialect" is latest
+    # Where an instance starts by default: earliest, latest or none. "by-dialect" is latest
     # for "confluent", and otherwise earliest.
     auto-offset-reset: by-dialect
     # An instance that gets no request for this long ends.
@@ -80,9 +80,9 @@ sluice:
   connections:
     # Between requests. Keep it above the idle timeout of a balancer in front.
     idle-timeout: 75s
-    # Within a request or an answer. The wait of a poll does not count.
+    # Within a request or a response. The wait of a poll does not count.
     stall-timeout: 30s
-    # Each so many bytes earn back a second of the stall timeout.
+    # The bytes per second that a client must keep up. Each so many take a second off its stall time.
     min-rate: 4KB
 
   metrics:
