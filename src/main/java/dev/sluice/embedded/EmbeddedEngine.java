@@ -9,6 +9,7 @@ import dev.sluice.embedded.platform.EmbeddedOptions;
 import dev.sluice.embedded.producers.EmbeddedProducers;
 import dev.sluice.embedded.read.EmbeddedReads;
 import dev.sluice.embedded.topics.EmbeddedTopics;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Backups;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Engine;
@@ -26,14 +27,15 @@ import java.util.concurrent.TimeUnit;
 /** The engine that needs nothing but a directory. */
 public final class EmbeddedEngine implements Engine {
   private final EmbeddedThreads threads;
-  private final Storage storage;
+  private final JournaledStorage storage;
   private final Topics topics;
   private final Reads reads;
   private final Coordinator coordinator;
   private final EmbeddedProducers producers;
   private final EngineStats vitals;
 
-  private EmbeddedEngine(EmbeddedThreads threads, Storage storage, EmbeddedOptions options) {
+  private EmbeddedEngine(
+      EmbeddedThreads threads, JournaledStorage storage, EmbeddedOptions options) {
     this.threads = threads;
     this.storage = storage;
     this.topics = new EmbeddedTopics(storage, threads.readers, threads.admin);
@@ -55,9 +57,9 @@ public final class EmbeddedEngine implements Engine {
   /** Opens and recovers the data directory, or throws {@link DataDirectoryException}. */
   public static EmbeddedEngine open(EmbeddedOptions options) {
     var threads = new EmbeddedThreads(options.limits().engineTimeout());
-    Storage storage = null;
+    JournaledStorage storage = null;
     try {
-      storage = Storage.open(threads.platform(), options);
+      storage = JournaledStorage.open(threads.platform(), options);
       return new EmbeddedEngine(threads, storage, options);
     } catch (RuntimeException e) {
       if (storage != null) {

@@ -5,6 +5,7 @@ import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.platform.EmbeddedOptions;
 import dev.sluice.embedded.platform.StoragePlatform;
 import dev.sluice.embedded.producers.EmbeddedProducers;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.concurrent.WorkerPool;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -76,7 +77,7 @@ final class EmbeddedThreads {
     return timers;
   }
 
-  void start(Storage storage, EmbeddedProducers producers, EmbeddedOptions options) {
+  void start(JournaledStorage storage, EmbeddedProducers producers, EmbeddedOptions options) {
     repeat(
         timers,
         storage::tick,

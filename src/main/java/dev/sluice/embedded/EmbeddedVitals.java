@@ -3,6 +3,7 @@ package dev.sluice.embedded;
 import dev.sluice.coordinator.Coordinator;
 import dev.sluice.embedded.platform.EmbeddedOptions;
 import dev.sluice.embedded.topics.OpenTopic;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.EngineStats;
 import dev.sluice.engine.SluiceException;
 import java.io.File;
@@ -13,11 +14,11 @@ import java.util.stream.IntStream;
 
 /** The vitals of one node, whose partitions have one replica and always a leader. */
 final class EmbeddedVitals implements EngineStats {
-  private final Storage storage;
+  private final JournaledStorage storage;
   private final Coordinator coordinator;
   private final EmbeddedOptions options;
 
-  EmbeddedVitals(Storage storage, Coordinator coordinator, EmbeddedOptions options) {
+  EmbeddedVitals(JournaledStorage storage, Coordinator coordinator, EmbeddedOptions options) {
     this.storage = storage;
     this.coordinator = coordinator;
     this.options = options;

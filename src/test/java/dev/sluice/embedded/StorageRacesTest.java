@@ -6,6 +6,7 @@ import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.OffsetQuery;
@@ -41,7 +42,7 @@ class StorageRacesTest {
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final AtomicLong recordsRead = new AtomicLong();
   private volatile boolean stopping;
-  private Storage storage;
+  private JournaledStorage storage;
 
   @Test
   void readersSeeOnlyGoodRecordsWhileLogsAreWrittenCleanedAndDeleted(@TempDir Path directory)
@@ -58,7 +59,7 @@ class StorageRacesTest {
             Runnable::run,
             4,
             new Random(1));
-    storage = Storage.open(platform, TestStorage.options(directory));
+    storage = JournaledStorage.open(platform, TestStorage.options(directory));
     create("kept", "delete");
     create("compacted", "compact");
     var loops = new ArrayList<Future<?>>();

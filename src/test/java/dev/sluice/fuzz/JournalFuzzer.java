@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.coordinator.rows.OffsetRow;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.directory.DirectoryIdentity;
@@ -13,6 +12,7 @@ import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.platform.EmbeddedOptions;
 import dev.sluice.embedded.platform.StoragePlatform;
 import dev.sluice.embedded.topics.OpenTopic;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Producers;
@@ -82,13 +82,13 @@ public final class JournalFuzzer {
     var directory = new JournalFuzzer();
     directory.writeJournal(ByteBuffer.wrap(input.clone()));
     List<Object> first;
-    try (Storage storage = directory.open()) {
+    try (JournaledStorage storage = directory.open()) {
       first = contentsOf(storage);
     } catch (DataDirectoryException refusal) {
       FuzzCheck.that(refusal.getMessage().contains("journal"), "a refusal names the journal");
       return;
     }
-    try (Storage storage = directory.open()) {
+    try (JournaledStorage storage = directory.open()) {
       FuzzCheck.that(contentsOf(storage).equals(first), "a restart changes nothing");
     }
     FuzzCheck.that(directory.disk.holdsOnly(ROOT), "no file is outside the data directory");
@@ -97,7 +97,7 @@ public final class JournalFuzzer {
   static List<byte[]> seeds() throws IOException {
     var directory = new JournalFuzzer();
     var seeds = new ArrayList<byte[]>();
-    try (Storage storage = directory.open()) {
+    try (JournaledStorage storage = directory.open()) {
       OpenTopic topic =
           storage
               .admin()
@@ -123,15 +123,15 @@ public final class JournalFuzzer {
     return seeds;
   }
 
-  private Storage open() {
+  private JournaledStorage open() {
     Executor direct = Runnable::run;
-    return Storage.open(
+    return JournaledStorage.open(
         new StoragePlatform(
             disk, (path, create) -> store, () -> Instant.EPOCH, direct, direct, direct, 10),
         OPTIONS);
   }
 
-  private static List<Object> contentsOf(Storage storage) {
+  private static List<Object> contentsOf(JournaledStorage storage) {
     var contents = new ArrayList<Object>();
     for (OpenTopic topic : storage.catalog().all()) {
       contents.add(topic.topic().name());

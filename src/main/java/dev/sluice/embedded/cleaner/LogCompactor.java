@@ -65,7 +65,7 @@ public final class LogCompactor {
           stored == null ? CompactionProgress.NONE : CompactionProgress.decode(stored);
       var pass =
           new CompactionPass(
-              log, config, progress, platform.clock().millis(), new Host(topic, log));
+              log, config, progress, platform.clock().millis(), new LogCompactionHost(topic, log));
       if (pass.isDue()) {
         // Should a crash lose this row, the pass is only repeated.
         contents.store().write(new RowEdits().put(Table.COMPACTIONS, key, pass.run().encode()));
@@ -82,11 +82,11 @@ public final class LogCompactor {
     }
   }
 
-  private final class Host implements CompactionPass.CompactionHost {
+  private final class LogCompactionHost implements CompactionPass.CompactionHost {
     private final OpenTopic topic;
     private final PartitionLog log;
 
-    Host(OpenTopic topic, PartitionLog log) {
+    LogCompactionHost(OpenTopic topic, PartitionLog log) {
       this.topic = topic;
       this.log = log;
     }

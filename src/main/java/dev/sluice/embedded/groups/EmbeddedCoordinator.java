@@ -3,8 +3,8 @@ package dev.sluice.embedded.groups;
 import dev.sluice.coordinator.Coordinator;
 import dev.sluice.coordinator.CoordinatorContext;
 import dev.sluice.coordinator.CoordinatorCounters;
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.topics.TopicCatalog;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.concurrent.WorkerPool;
 import java.util.UUID;
@@ -17,7 +17,7 @@ public final class EmbeddedCoordinator {
 
   /** Loads what is stored. Topics must not change meanwhile. */
   public static Coordinator load(
-      Storage storage,
+      JournaledStorage storage,
       Limits limits,
       LongSupplier clock,
       ScheduledExecutorService scheduler,
@@ -35,7 +35,7 @@ public final class EmbeddedCoordinator {
     storage
         .catalog()
         .addListener(
-            new TopicCatalog.TopicListener() {
+            new TopicCatalog.CatalogListener() {
               @Override
               public long bytesToFollow(String name, int addedPartitions) {
                 return coordinator.bytesToFollow(name, addedPartitions);

@@ -3,7 +3,7 @@ package dev.sluice.embedded.groups;
 import dev.sluice.coordinator.CoordinatorWriter;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.Table;
-import dev.sluice.embedded.Storage;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.SluiceException;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
@@ -16,10 +16,10 @@ import java.util.function.Function;
  * of the next ones. Only each row's last edit is kept, and nothing new is created meanwhile.
  */
 final class JournalCoordinatorWriter implements CoordinatorWriter {
-  private final Storage storage;
+  private final JournaledStorage storage;
   private final Map<RefusedRowKey, RowEdits.RowEdit> refused = new LinkedHashMap<>();
 
-  JournalCoordinatorWriter(Storage storage) {
+  JournalCoordinatorWriter(JournaledStorage storage) {
     this.storage = storage;
   }
 

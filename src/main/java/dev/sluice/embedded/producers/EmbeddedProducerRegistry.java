@@ -1,9 +1,9 @@
 package dev.sluice.embedded.producers;
 
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.metadata.FirstEpochRow;
 import dev.sluice.embedded.metadata.ProducerRow;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.ProducerSequence;
 import dev.sluice.engine.Producers.ProducerInfo;
 import dev.sluice.engine.Refusals;
@@ -27,7 +27,7 @@ final class EmbeddedProducerRegistry {
   /** The heap that a producer takes beside its id, with a full window of fingerprints. */
   private static final int PRODUCER_BYTES = 520;
 
-  private final Storage storage;
+  private final JournaledStorage storage;
   private final int limit;
   private final InstantSource clock;
   private final Map<String, EmbeddedProducerState> producers = new ConcurrentHashMap<>();
@@ -36,7 +36,7 @@ final class EmbeddedProducerRegistry {
   private volatile CompletableFuture<Void> lastRemoval = CompletableFuture.completedFuture(null);
 
   /** Brings back what was stored, even if it exceeds a limit that has been lowered since. */
-  EmbeddedProducerRegistry(Storage storage, int limit, InstantSource clock) {
+  EmbeddedProducerRegistry(JournaledStorage storage, int limit, InstantSource clock) {
     this.storage = storage;
     this.limit = limit;
     this.clock = clock;

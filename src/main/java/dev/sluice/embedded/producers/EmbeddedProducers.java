@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.sluice.coordinator.Coordinator;
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.metadata.ProducerRow;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.SluiceException;
@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
 public final class EmbeddedProducers implements Producers {
   private static final Logger LOG = LoggerFactory.getLogger(EmbeddedProducers.class);
 
-  private final Storage storage;
+  private final JournaledStorage storage;
   private final Coordinator coordinator;
   private final InstantSource clock;
   private final EmbeddedProducerRegistry roster;
@@ -36,7 +36,7 @@ public final class EmbeddedProducers implements Producers {
 
   /** Loads the stored producers. The owner calls {@link #expire} from time to time. */
   public EmbeddedProducers(
-      Storage storage,
+      JournaledStorage storage,
       Coordinator coordinator,
       Limits limits,
       InstantSource clock,
@@ -137,7 +137,7 @@ public final class EmbeddedProducers implements Producers {
       SequencedRequest attempt, List<Write> writes, @Nullable CursorCommit commit) {
     deadline.requireProgress();
     // Whoever frees the room may hold another producer's lock, so its thread goes no further.
-    CompletableFuture<Storage.WriteReservation> claim =
+    CompletableFuture<JournaledStorage.WriteReservation> claim =
         Futures.resumeOn(readers, Futures.attempt(() -> storage.reserve(writes)));
     return claim
         .handle((room, refusal) -> true)
@@ -145,10 +145,10 @@ public final class EmbeddedProducers implements Producers {
   }
 
   private CompletableFuture<WriteReceipt> writeIn(
-      CompletableFuture<Storage.WriteReservation> claim,
+      CompletableFuture<JournaledStorage.WriteReservation> claim,
       SequencedRequest attempt,
       @Nullable CursorCommit commit) {
-    Storage.WriteReservation room;
+    JournaledStorage.WriteReservation room;
     try {
       room = SluiceException.await(claim);
     } catch (SluiceException refusal) { // A copy may have got in while this one waited.
@@ -173,7 +173,7 @@ public final class EmbeddedProducers implements Producers {
   private CompletableFuture<WriteReceipt> write(
       EmbeddedProducerState producer,
       SequencedRequest attempt,
-      Storage.WriteReservation room,
+      JournaledStorage.WriteReservation room,
       @Nullable CursorCommit commit) {
     var next =
         new ProducerRow(

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.coordinator.TransactionEntry;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.metadata.ProducerRow;
 import dev.sluice.embedded.write.EntryRows;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.WrittenOffsets;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The journal entry of one request whose sequence is the next. Used under its producer's lock. */
 final class SequencedEntry implements TransactionEntry, EntryRows {
-  private final Storage.WriteReservation room;
+  private final JournaledStorage.WriteReservation room;
   private final ProducerRow next;
 
   private Supplier<Commit> makeCommit = SequencedEntry::noCommit;
@@ -31,7 +31,7 @@ final class SequencedEntry implements TransactionEntry, EntryRows {
    *
    * @param next the producer once this is written
    */
-  SequencedEntry(Storage.WriteReservation room, ProducerRow next) {
+  SequencedEntry(JournaledStorage.WriteReservation room, ProducerRow next) {
     this.room = room;
     this.next = next;
   }

@@ -2,8 +2,8 @@ package dev.sluice.embedded.topics;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.log.PartitionLog;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Page;
 import dev.sluice.engine.Refusals;
@@ -25,13 +25,13 @@ public final class EmbeddedTopics implements Topics {
   public static final int BROKER_ID = 0;
   private static final List<Integer> REPLICAS = List.of(BROKER_ID);
 
-  private final Storage storage;
+  private final JournaledStorage storage;
   private final TopicCatalog catalog;
   private final WorkerPool readers;
   private final WorkerPool admin;
 
   /** A description is a read: it takes locks that are held while a log is written. */
-  public EmbeddedTopics(Storage storage, WorkerPool readers, WorkerPool admin) {
+  public EmbeddedTopics(JournaledStorage storage, WorkerPool readers, WorkerPool admin) {
     this.readers = readers;
     this.admin = admin;
     this.storage = storage;

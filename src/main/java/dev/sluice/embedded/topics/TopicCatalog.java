@@ -50,12 +50,12 @@ public final class TopicCatalog {
   private final TopicConfig defaults;
   private final ConcurrentNavigableMap<String, OpenTopic> byName = new ConcurrentSkipListMap<>();
   private final Map<UUID, OpenTopic> byId = new ConcurrentHashMap<>();
-  private final List<TopicListener> listeners = new CopyOnWriteArrayList<>();
+  private final List<CatalogListener> listeners = new CopyOnWriteArrayList<>();
   private volatile long sequence;
   private final AtomicInteger partitionCount = new AtomicInteger();
 
   /** Something that keeps state of its own about topics. Calls come one at a time. */
-  public interface TopicListener {
+  public interface CatalogListener {
     /** The heap that it will need if the topic of this name gains so many partitions. */
     long bytesToFollow(String name, int addedPartitions);
 
@@ -111,7 +111,7 @@ public final class TopicCatalog {
     return sequence;
   }
 
-  public void addListener(TopicListener listener) {
+  public void addListener(CatalogListener listener) {
     listeners.add(listener);
   }
 

@@ -3,12 +3,12 @@ package dev.sluice.embedded.groups;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.coordinator.Coordinator;
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.platform.EmbeddedOptions;
 import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Consumers.Delivery;
 import dev.sluice.engine.FetchOptions;
@@ -38,7 +38,7 @@ import java.util.concurrent.atomic.AtomicLong;
 final class EmbeddedCoordinatorHarness implements AutoCloseable {
   final ExecutorService workers = Executors.newFixedThreadPool(4);
   volatile boolean diskFull;
-  Storage storage;
+  JournaledStorage storage;
   Consumers consumers;
   Groups groups;
 
@@ -98,7 +98,7 @@ final class EmbeddedCoordinatorHarness implements AutoCloseable {
     var platform =
         new StoragePlatform(
             disk(), RocksStore::open, clock, writer, checkpointer, Runnable::run, 1_000);
-    storage = Storage.open(platform, options);
+    storage = JournaledStorage.open(platform, options);
     coordinator =
         EmbeddedCoordinator.load(
             storage,

@@ -1,8 +1,8 @@
 package dev.sluice.embedded.powerloss;
 
 import dev.sluice.coordinator.rows.OffsetRow;
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.topics.OpenTopic;
+import dev.sluice.embedded.write.JournaledStorage;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -11,7 +11,7 @@ import java.util.UUID;
 
 /** The offsets that groups have committed. Each commit leaves a row of its own as a witness. */
 final class CommitsModel {
-  private final List<Commit> unsettled = new ArrayList<>();
+  private final List<WitnessedCommit> unsettled = new ArrayList<>();
   private final Map<Key, OffsetRow> settled = new HashMap<>();
   private Map<Key, OffsetRow> found = Map.of();
 
@@ -21,17 +21,17 @@ final class CommitsModel {
     }
   }
 
-  private record Commit(OffsetRow witness, List<OffsetRow> rows) {}
+  private record WitnessedCommit(OffsetRow witness, List<OffsetRow> rows) {}
 
   /** A commit of these rows, the last of which no other commit writes over. */
   QueuedRequest.Part commit(List<OffsetRow> rows) {
-    var commit = new Commit(rows.get(rows.size() - 1), rows);
+    var commit = new WitnessedCommit(rows.get(rows.size() - 1), rows);
     unsettled.add(commit);
     return () -> survived(commit);
   }
 
   /** After a restart, the store holds exactly the commits that survived, and none past its log. */
-  void check(Storage storage) {
+  void check(JournaledStorage storage) {
     found = new HashMap<>();
     OffsetRow.forEach(storage.store(), row -> found.put(Key.of(row), row));
     unsettled.stream()
@@ -49,7 +49,7 @@ final class CommitsModel {
     }
   }
 
-  private boolean survived(Commit commit) {
+  private boolean survived(WitnessedCommit commit) {
     return found.containsKey(Key.of(commit.witness()));
   }
 }

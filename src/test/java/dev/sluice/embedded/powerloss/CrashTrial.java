@@ -1,8 +1,8 @@
 package dev.sluice.embedded.powerloss;
 
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.powerloss.CrashingMachine.PlannedFault;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.SluiceException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +24,7 @@ final class CrashTrial {
 
   private boolean everStarted;
   private boolean syncFailed;
-  private @Nullable Storage storage;
+  private @Nullable JournaledStorage storage;
 
   CrashTrial(SimulatedWorld world, CrashCounts tally, String storeName) {
     this.world = world;

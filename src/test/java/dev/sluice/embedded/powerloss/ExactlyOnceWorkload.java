@@ -4,10 +4,10 @@ import static dev.sluice.embedded.powerloss.BrokenPromise.require;
 import static dev.sluice.engine.SluiceException.await;
 
 import dev.sluice.coordinator.Coordinator;
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.groups.EmbeddedCoordinator;
-import dev.sluice.embedded.powerloss.ProducerModel.Sent;
+import dev.sluice.embedded.powerloss.ProducerModel.SentRequest;
 import dev.sluice.embedded.producers.EmbeddedProducers;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Consumers.Delivery;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.FetchOptions;
@@ -55,7 +55,7 @@ final class ExactlyOnceWorkload {
   private final ProducerModel worker = new ProducerModel("worker");
   private final List<CompletableFuture<?>> answers = new ArrayList<>();
 
-  private Storage storage;
+  private JournaledStorage storage;
   private Coordinator coordinator;
   private Producers producers;
   private String consumer;
@@ -66,22 +66,22 @@ final class ExactlyOnceWorkload {
   }
 
   /** Checks what a restart shows, retries as clients would, and checks again. */
-  void resume(Storage restarted) {
+  void resume(JournaledStorage restarted) {
     storage = restarted;
     checkAnswers(); // A shutdown gives some.
     answers.clear();
     world.scheduler.call(Actor.ADMIN, this::load);
-    List<Sent> lostFeeds = feeder.settle(await(producers.describe(feeder.name())));
-    List<Sent> lostWork = worker.settle(await(producers.describe(worker.name())));
+    List<SentRequest> lostFeeds = feeder.settle(await(producers.describe(feeder.name())));
+    List<SentRequest> lostWork = worker.settle(await(producers.describe(worker.name())));
     checkLogs();
     retryRecent(feeder);
     retryRecent(worker);
-    for (Sent request : lostFeeds) {
+    for (SentRequest request : lostFeeds) {
       require(send(feeder, request), "The retry of a lost request is refused");
       world.scheduler.runAll();
       tally.event("retry that wrote");
     }
-    for (Sent request : lostWork) {
+    for (SentRequest request : lostWork) {
       require(!send(worker, request), "A cursor from before a restart is committed");
       tally.event("transaction lost whole");
     }
@@ -166,7 +166,7 @@ final class ExactlyOnceWorkload {
         Stream.generate(() -> world.serial() + "x".repeat(world.oneOf(0, 200)))
             .limit(world.oneOf(1, 3))
             .toList();
-    send(feeder, new Sent(world.serial(), INPUT, values, null));
+    send(feeder, new SentRequest(world.serial(), INPUT, values, null));
   }
 
   private void copy() {
@@ -182,13 +182,13 @@ final class ExactlyOnceWorkload {
       feed();
     }
     var commit = new CursorCommit(consumer, delivery.cursor());
-    if (!send(worker, new Sent(world.serial(), OUTPUTS, values, commit))) {
+    if (!send(worker, new SentRequest(world.serial(), OUTPUTS, values, commit))) {
       world.scheduler.call(Actor.ADMIN, this::join); // It goes on from what is committed.
     }
   }
 
   /** Sends a request under the next sequence, and says whether it may have been queued. */
-  private boolean send(ProducerModel producer, Sent request) {
+  private boolean send(ProducerModel producer, SentRequest request) {
     int sequence = producer.next();
     var sending = new AtomicReference<CompletableFuture<WriteReceipt>>();
     world.scheduler.call(
@@ -229,7 +229,7 @@ final class ExactlyOnceWorkload {
   }
 
   private CompletableFuture<WriteReceipt> transact(
-      ProducerModel producer, int sequence, Sent request) {
+      ProducerModel producer, int sequence, SentRequest request) {
     List<TextRecord> records =
         request.values().stream().map(value -> TextRecord.of(null, value)).toList();
     List<Write> writes =

@@ -4,12 +4,12 @@ import static dev.sluice.embedded.powerloss.BrokenPromise.require;
 
 import dev.sluice.coordinator.rows.RowReader;
 import dev.sluice.coordinator.rows.Table;
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.log.SegmentFileName;
 import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.PartitionKey;
 import dev.sluice.embedded.topics.OpenTopic;
+import dev.sluice.embedded.write.JournaledStorage;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
@@ -19,7 +19,7 @@ final class LeftoverCheck {
   private LeftoverCheck() {}
 
   /** For storage that has just been cleaned and then made a checkpoint. */
-  static void check(SimulatedDisk disk, Storage storage) {
+  static void check(SimulatedDisk disk, JournaledStorage storage) {
     var directories = new HashSet<Path>();
     for (OpenTopic topic : storage.catalog().all()) {
       for (PartitionLog log : topic.logs()) {
@@ -54,7 +54,7 @@ final class LeftoverCheck {
   }
 
   /** For storage that has just started. A backup or a verification needs every recorded file. */
-  static void checkNothingIsMissing(SimulatedDisk disk, Storage storage) {
+  static void checkNothingIsMissing(SimulatedDisk disk, JournaledStorage storage) {
     storage
         .store()
         .scan(

@@ -24,14 +24,14 @@ final class PartitionModel {
 
   private final TopicModel topic;
   private final int index;
-  private final List<Sent> sent = new ArrayList<>();
+  private final List<SentRecord> sent = new ArrayList<>();
   private final BitSet compactedAway = new BitSet();
   private long seenStart;
   private long seenEnd;
   private long askedStart;
   private long promisedStart;
 
-  private record Sent(TextRecord record, long arrival) {}
+  private record SentRecord(TextRecord record, long arrival) {}
 
   PartitionModel(TopicModel topic, int index) {
     this.topic = topic;
@@ -54,7 +54,8 @@ final class PartitionModel {
   long append(TextRecord record, long now) {
     boolean stamped = topic.stampsArrival() || record.timestamp() == NewRecords.NO_TIMESTAMP;
     long timestamp = stamped ? now : record.timestamp();
-    sent.add(new Sent(new TextRecord(sent.size(), timestamp, record.key(), record.value()), now));
+    sent.add(
+        new SentRecord(new TextRecord(sent.size(), timestamp, record.key(), record.value()), now));
     return sent.size() - 1L;
   }
 

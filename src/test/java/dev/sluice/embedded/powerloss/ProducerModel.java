@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** The requests of one named producer, by sequence. Nobody else writes to its topics. */
 final class ProducerModel {
   private final String name;
-  private final List<Sent> sent = new ArrayList<>();
+  private final List<SentRequest> sent = new ArrayList<>();
   private long epoch;
 
   /** The sequence has been promised to be at least this, and at most that. */
@@ -24,7 +24,7 @@ final class ProducerModel {
   private long atMost = Long.MAX_VALUE;
 
   /** A request that writes these values to partition 0 of each of these topics. */
-  record Sent(
+  record SentRequest(
       int serial, List<String> topics, List<String> values, @Nullable CursorCommit commit) {}
 
   ProducerModel(String name) {
@@ -39,15 +39,15 @@ final class ProducerModel {
     return sent.size();
   }
 
-  SequencedRequest attempt(int sequence, Sent request) {
+  SequencedRequest attempt(int sequence, SentRequest request) {
     return new SequencedRequest(name, epoch, sequence, new RequestFingerprint(0, request.serial()));
   }
 
-  Sent get(int sequence) {
+  SentRequest get(int sequence) {
     return sent.get(sequence);
   }
 
-  void queued(Sent request) {
+  void queued(SentRequest request) {
     sent.add(request);
   }
 
@@ -80,7 +80,7 @@ final class ProducerModel {
   }
 
   /** Takes on what a restart shows, and returns the requests that it has lost. */
-  List<Sent> settle(ProducerInfo view) {
+  List<SentRequest> settle(ProducerInfo view) {
     long next = view.nextSequence();
     require(view.epoch() >= epoch, "An epoch is taken back", view, epoch);
     require(next >= atLeast, "An acknowledged sequence is lost", view, atLeast);
@@ -88,7 +88,7 @@ final class ProducerModel {
     epoch = view.epoch();
     atLeast = next;
     atMost = Long.MAX_VALUE;
-    List<Sent> lost = List.copyOf(sent.subList((int) next, sent.size()));
+    List<SentRequest> lost = List.copyOf(sent.subList((int) next, sent.size()));
     sent.subList((int) next, sent.size()).clear();
     return lost;
   }

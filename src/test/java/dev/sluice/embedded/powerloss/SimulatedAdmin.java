@@ -1,8 +1,8 @@
 package dev.sluice.embedded.powerloss;
 
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.powerloss.TopicModel.Shape;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topics;
 import java.util.List;
@@ -15,9 +15,9 @@ final class SimulatedAdmin {
   private static final int MAX_PARTITIONS = 3;
 
   private final SimulatedWorld world;
-  private final Storage storage;
+  private final JournaledStorage storage;
 
-  SimulatedAdmin(SimulatedWorld world, Storage storage) {
+  SimulatedAdmin(SimulatedWorld world, JournaledStorage storage) {
     this.world = world;
     this.storage = storage;
   }

@@ -2,9 +2,9 @@ package dev.sluice.embedded.powerloss;
 
 import dev.sluice.coordinator.rows.OffsetRow;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.topics.OpenTopic;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Producers;
@@ -26,13 +26,13 @@ final class SimulatedClients {
   private static final int KEYS = 8;
 
   private final SimulatedWorld world;
-  private final Storage storage;
+  private final JournaledStorage storage;
   private final Map<PartitionModel, Long> positions = new LinkedHashMap<>();
   private final List<CompletableFuture<?>> answers = new ArrayList<>();
 
   private record Placed(PartitionModel partition, TextRecord record) {}
 
-  SimulatedClients(SimulatedWorld world, Storage storage) {
+  SimulatedClients(SimulatedWorld world, JournaledStorage storage) {
     this.world = world;
     this.storage = storage;
   }

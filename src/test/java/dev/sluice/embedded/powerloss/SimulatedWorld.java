@@ -1,9 +1,9 @@
 package dev.sluice.embedded.powerloss;
 
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.platform.EmbeddedOptions;
 import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Limits;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.StateMemory;
@@ -47,7 +47,7 @@ final class SimulatedWorld {
     stores = new SimulatedStores(backing, scratch, machine, disk, random);
   }
 
-  Storage open() {
+  JournaledStorage open() {
     var platform =
         new StoragePlatform(
             disk,
@@ -71,7 +71,7 @@ final class SimulatedWorld {
             Duration.ofSeconds(oneOf(5, 3600)),
             Duration.ofSeconds(1),
             new StateMemory(new MemoryPool()));
-    return Storage.open(platform, options);
+    return JournaledStorage.open(platform, options);
   }
 
   long now() {

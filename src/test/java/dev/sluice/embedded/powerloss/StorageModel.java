@@ -1,9 +1,9 @@
 package dev.sluice.embedded.powerloss;
 
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.topics.OpenTopic;
 import dev.sluice.embedded.topics.TopicCatalog;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Topic;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -57,7 +57,7 @@ final class StorageModel {
   }
 
   /** Checks all that storage holds after a restart. What it shows then counts as read. */
-  void check(Storage storage, long now, Random random) {
+  void check(JournaledStorage storage, long now, Random random) {
     BrokenPromise.require(
         clusterId == null || clusterId.equals(storage.clusterId()),
         "The data directory was set up anew");

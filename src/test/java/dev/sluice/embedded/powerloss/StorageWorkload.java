@@ -1,7 +1,7 @@
 package dev.sluice.embedded.powerloss;
 
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.topics.OpenTopic;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Engine;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -18,7 +18,7 @@ final class StorageWorkload {
   private final SimulatedWorld world;
   private final ActorScheduler scheduler;
   private final SimulatedClients clients;
-  private final Storage storage;
+  private final JournaledStorage storage;
 
   /** Each action stands here as often as its weight says. */
   private final List<Runnable> actions = new ArrayList<>();
@@ -26,7 +26,7 @@ final class StorageWorkload {
   private int interruptions;
 
   @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits for this checkpoint.
-  StorageWorkload(SimulatedWorld world, Storage storage) {
+  StorageWorkload(SimulatedWorld world, JournaledStorage storage) {
     this.world = world;
     this.scheduler = world.scheduler;
     this.storage = storage;

@@ -1,13 +1,13 @@
 package dev.sluice.embedded.producers;
 
 import dev.sluice.coordinator.Coordinator;
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.groups.EmbeddedCoordinator;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.concurrent.WorkerPool;
 import dev.sluice.testkit.storage.TestStorage;
@@ -25,7 +25,7 @@ final class ProducersFixture implements AutoCloseable {
   long now = TestStorage.START;
   volatile boolean storeFails;
   volatile long freeBytes = 1L << 40;
-  Storage storage;
+  JournaledStorage storage;
   Coordinator coordinator;
   EmbeddedProducers producers;
 
@@ -74,7 +74,7 @@ final class ProducersFixture implements AutoCloseable {
     var platform =
         new StoragePlatform(
             disk(), this::store, clock, this::write, Runnable::run, Runnable::run, 1_000);
-    storage = Storage.open(platform, TestStorage.options(directory));
+    storage = JournaledStorage.open(platform, TestStorage.options(directory));
     var readers = new WorkerPool(Runnable::run, Limits.DEFAULTS.engineTimeout());
     coordinator = EmbeddedCoordinator.load(storage, Limits.DEFAULTS, () -> 0, timers, readers);
     producers = new EmbeddedProducers(storage, coordinator, Limits.DEFAULTS, clock, readers);

@@ -3,7 +3,6 @@ package dev.sluice.embedded.write;
 import static dev.sluice.testkit.storage.StorageScenario.refusal;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.platform.EmbeddedOptions;
@@ -37,7 +36,7 @@ class BackPressureTest {
   @TempDir Path directory;
   private final Stall writer = new Stall();
   private final Stall checkpointer = new Stall();
-  private Storage storage;
+  private JournaledStorage storage;
 
   /** An executor that can be held up, as by a slow disk. */
   private static final class Stall implements Executor {
@@ -117,7 +116,7 @@ class BackPressureTest {
 
   private void open(Duration maxBlock, long bufferBytes, long checkpointBytes) {
     storage =
-        Storage.open(
+        JournaledStorage.open(
             new StoragePlatform(
                 new LocalDisk(),
                 RocksStore::open,

@@ -2,13 +2,13 @@ package dev.sluice.testkit.storage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.embedded.Storage;
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.platform.EmbeddedOptions;
 import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Producers;
@@ -41,7 +41,7 @@ public final class TestStorage implements AutoCloseable {
   private final Executor direct = Runnable::run;
   private long now = START;
   private int compactionKeys = 10_000;
-  private Storage storage;
+  private JournaledStorage storage;
 
   /** A record as text. Its offset is ignored when it is written. */
   public record TextRecord(long offset, long timestamp, String key, String value) {
@@ -103,7 +103,7 @@ public final class TestStorage implements AutoCloseable {
     return records;
   }
 
-  public Storage storage() {
+  public JournaledStorage storage() {
     return storage;
   }
 
@@ -117,7 +117,7 @@ public final class TestStorage implements AutoCloseable {
             direct,
             direct,
             compactionKeys);
-    storage = Storage.open(platform, options(directory));
+    storage = JournaledStorage.open(platform, options(directory));
   }
 
   public void restart() {

@@ -1,4 +1,4 @@
-package dev.sluice.embedded;
+package dev.sluice.embedded.write;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -18,15 +18,6 @@ import dev.sluice.embedded.topics.OpenTopic;
 import dev.sluice.embedded.topics.TopicAdmin;
 import dev.sluice.embedded.topics.TopicCatalog;
 import dev.sluice.embedded.topics.TopicDirectoryNames;
-import dev.sluice.embedded.write.Checkpointer;
-import dev.sluice.embedded.write.EntryRows;
-import dev.sluice.embedded.write.FreeSpaceMonitor;
-import dev.sluice.embedded.write.GroupCommitter;
-import dev.sluice.embedded.write.JournalEntry;
-import dev.sluice.embedded.write.JournalSyncTimer;
-import dev.sluice.embedded.write.OpenDirectory;
-import dev.sluice.embedded.write.StartupRecovery;
-import dev.sluice.embedded.write.WriteAdmission;
 import dev.sluice.engine.Backups;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.NewRecords;
@@ -58,8 +49,8 @@ import org.slf4j.LoggerFactory;
  * The storage service's public face. It starts no thread: its {@link StoragePlatform} runs the
  * writer, and its owner calls {@link #tick} and {@link #clean} from time to time.
  */
-public final class Storage implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(Storage.class);
+public final class JournaledStorage implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(JournaledStorage.class);
 
   private final StoragePlatform platform;
   private final OpenDirectory contents;
@@ -75,7 +66,8 @@ public final class Storage implements AutoCloseable {
   private final LogCleaner cleaner;
   private final BackupWriter backups;
 
-  private Storage(StoragePlatform platform, EmbeddedOptions options, Deque<Closeable> opened)
+  private JournaledStorage(
+      StoragePlatform platform, EmbeddedOptions options, Deque<Closeable> opened)
       throws IOException {
     StartupRecovery recovered = StartupRecovery.run(platform, options, opened);
     this.platform = platform;
@@ -115,10 +107,10 @@ public final class Storage implements AutoCloseable {
   }
 
   /** Opens and recovers a data directory. */
-  public static Storage open(StoragePlatform platform, EmbeddedOptions options) {
+  public static JournaledStorage open(StoragePlatform platform, EmbeddedOptions options) {
     var opened = new ArrayDeque<Closeable>();
     try {
-      return new Storage(platform, options, opened);
+      return new JournaledStorage(platform, options, opened);
     } catch (IOException | RuntimeException e) {
       closeAll(opened);
       throw explain(options.dataDir(), e);
@@ -189,7 +181,9 @@ public final class Storage implements AutoCloseable {
       this.ticket = ticket;
     }
 
-    /** Queues the writes and the rider's rows as one entry, as {@link Storage#submit} does. */
+    /**
+     * Queues the writes and the rider's rows as one entry, as {@link JournaledStorage#submit} does.
+     */
     public CompletableFuture<Void> append(EntryRows rider) {
       Supplier<JournalEntry> maker =
           () -> {
