@@ -3,11 +3,13 @@ package dev.sluice.embedded;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.coordinator.Coordinator;
+import dev.sluice.embedded.cleaner.LogCleaner;
 import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.groups.EmbeddedCoordinator;
 import dev.sluice.embedded.platform.EmbeddedOptions;
 import dev.sluice.embedded.producers.EmbeddedProducers;
 import dev.sluice.embedded.read.EmbeddedReads;
+import dev.sluice.embedded.tools.BackupWriter;
 import dev.sluice.embedded.topics.EmbeddedTopics;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Backups;
@@ -28,6 +30,8 @@ import java.util.concurrent.TimeUnit;
 public final class EmbeddedEngine implements Engine {
   private final EmbeddedThreads threads;
   private final JournaledStorage storage;
+  private final LogCleaner cleaner;
+  private final BackupWriter backups;
   private final Topics topics;
   private final Reads reads;
   private final Coordinator coordinator;
@@ -38,7 +42,15 @@ public final class EmbeddedEngine implements Engine {
       EmbeddedThreads threads, JournaledStorage storage, EmbeddedOptions options) {
     this.threads = threads;
     this.storage = storage;
-    this.topics = new EmbeddedTopics(storage, threads.readers, threads.admin);
+    this.cleaner = new LogCleaner(storage);
+    this.backups = new BackupWriter(storage, cleaner, options.minFreeBytes());
+    this.topics =
+        new EmbeddedTopics(
+            storage.catalog(),
+            storage.admin(),
+            storage::logEndOffset,
+            threads.readers,
+            threads.admin);
     this.reads = new EmbeddedReads(storage.catalog(), threads.timers(), threads.readers);
     this.coordinator =
         EmbeddedCoordinator.load(
@@ -51,7 +63,7 @@ public final class EmbeddedEngine implements Engine {
         new EmbeddedProducers(
             storage, coordinator, options.limits(), InstantSource.system(), threads.readers);
     this.vitals = new EmbeddedVitals(storage, coordinator, options);
-    threads.start(storage, producers, options);
+    threads.start(storage, cleaner, producers, options);
   }
 
   /** Opens and recovers the data directory, or throws {@link DataDirectoryException}. */
@@ -98,7 +110,7 @@ public final class EmbeddedEngine implements Engine {
   @Override
   public Backups backups(Path directory) {
     return name ->
-        CompletableFuture.supplyAsync(() -> storage.backUp(directory, name), threads.backup());
+        CompletableFuture.supplyAsync(() -> backups.write(directory, name), threads.backup());
   }
 
   @Override
@@ -123,7 +135,9 @@ public final class EmbeddedEngine implements Engine {
   @Override
   public void close() {
     coordinator.close();
-    storage.stopCleaning();
+    storage.stopRetrying();
+    cleaner.stop();
+    backups.stop();
     threads.stopTimers();
     storage.close();
     threads.stopAll();

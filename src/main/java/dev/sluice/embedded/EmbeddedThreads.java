@@ -1,5 +1,6 @@
 package dev.sluice.embedded;
 
+import dev.sluice.embedded.cleaner.LogCleaner;
 import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.platform.EmbeddedOptions;
@@ -77,13 +78,17 @@ final class EmbeddedThreads {
     return timers;
   }
 
-  void start(JournaledStorage storage, EmbeddedProducers producers, EmbeddedOptions options) {
+  void start(
+      JournaledStorage storage,
+      LogCleaner logCleaner,
+      EmbeddedProducers producers,
+      EmbeddedOptions options) {
     repeat(
         timers,
         storage::tick,
         Duration.ofMillis(Math.min(1000, options.checkpointInterval().toMillis())));
     repeat(timers, storage::measureFreeSpace, MEASURING_PAUSE);
-    repeat(cleaner, storage::clean, options.cleanupInterval());
+    repeat(cleaner, logCleaner::clean, options.cleanupInterval());
     repeat(cleaner, producers::expire, options.cleanupInterval());
   }
 

@@ -2,6 +2,7 @@ package dev.sluice.embedded;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.embedded.cleaner.LogCleaner;
 import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.metadata.RocksStore;
@@ -69,7 +70,7 @@ class StorageRacesTest {
       }
       loops.add(repeat(() -> TOPICS.forEach(this::read)));
       loops.add(repeat(() -> SluiceException.await(storage.checkpoint())));
-      loops.add(repeat(storage::clean));
+      loops.add(repeat(new LogCleaner(storage)::clean));
       for (int round = 0; round < ROUNDS; round++) {
         create("short-lived", round % 2 == 0 ? "compact" : "delete");
         IntStream.range(0, 5).forEach(i -> produce("short-lived"));

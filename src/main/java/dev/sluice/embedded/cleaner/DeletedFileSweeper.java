@@ -8,7 +8,6 @@ import dev.sluice.embedded.log.SegmentFileName;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.PartitionKey;
 import dev.sluice.embedded.metadata.TopicRow;
-import dev.sluice.embedded.topics.TopicDirectoryNames;
 import dev.sluice.embedded.write.OpenDirectory;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -22,15 +21,13 @@ import java.util.TreeMap;
  * durable first and dropped last, so a crash neither misses a file that is needed nor leaves one
  * that is not.
  */
-public final class DeletedFileSweeper {
+final class DeletedFileSweeper {
   private final Disk disk;
   private final OpenDirectory contents;
-  private final TopicDirectoryNames stems;
 
-  public DeletedFileSweeper(OpenDirectory contents, TopicDirectoryNames stems) {
+  DeletedFileSweeper(OpenDirectory contents) {
     this.disk = contents.disk();
     this.contents = contents;
-    this.stems = stems;
   }
 
   void sweep() throws IOException {
@@ -102,7 +99,7 @@ public final class DeletedFileSweeper {
     }
     // Or a crash could bring the record back, aimed at a new topic's files.
     contents.faults().opens().retrying(contents::syncStore);
-    emptied.forEach(topic -> stems.release(topic.directoryName()));
+    emptied.forEach(topic -> contents.directoryNames().release(topic.directoryName()));
   }
 
   /** Leaves files that are not ours, and their directory. Returns whether there were none. */

@@ -3,16 +3,14 @@ package dev.sluice.embedded.cleaner;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.metadata.SegmentRows;
-import dev.sluice.embedded.platform.StoragePlatform;
 import dev.sluice.embedded.topics.OpenTopic;
-import dev.sluice.embedded.topics.TopicAdmin;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.embedded.write.OpenDirectory;
 import dev.sluice.engine.SluiceException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
+import org.apache.commons.io.function.IOBiConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,29 +22,31 @@ import org.slf4j.LoggerFactory;
 public final class LogCleaner {
   private static final Logger LOG = LoggerFactory.getLogger(LogCleaner.class);
 
-  private final StoragePlatform platform;
+  private final JournaledStorage storage;
   private final OpenDirectory contents;
-  private final TopicAdmin admin;
   private final DeletedFileSweeper sweeper;
   private final LogCompactor compactor;
-  private final Supplier<CompletableFuture<Void>> checkpoint;
 
-  public LogCleaner(
-      StoragePlatform platform,
-      OpenDirectory contents,
-      TopicAdmin admin,
-      DeletedFileSweeper sweeper,
-      LogCompactor compactor,
-      Supplier<CompletableFuture<Void>> checkpoint) {
-    this.platform = platform;
-    this.contents = contents;
-    this.admin = admin;
-    this.sweeper = sweeper;
-    this.compactor = compactor;
-    this.checkpoint = checkpoint;
+  public LogCleaner(JournaledStorage storage) {
+    this.storage = storage;
+    contents = storage.directory();
+    sweeper = new DeletedFileSweeper(contents);
+    compactor = new LogCompactor(storage.platform(), contents);
   }
 
-  public synchronized void clean() throws IOException {
+  /** Runs retention and compaction, and deletes the files that are no longer needed. */
+  public void clean() {
+    if (contents.faults().canWrite() && contents.space().hasRoomFor(0)) {
+      contents.faults().attempt(this::cleanAll);
+    }
+  }
+
+  /** Ends a compaction in progress at its next batch, and starts no other. */
+  public void stop() {
+    compactor.stop();
+  }
+
+  private synchronized void cleanAll() throws IOException {
     try {
       applyRetention();
     } catch (SluiceException refusal) { // The disk is full or the engine stops: not now, then.
@@ -67,7 +67,7 @@ public final class LogCleaner {
   }
 
   private void applyRetention() throws IOException {
-    long now = platform.clock().millis();
+    long now = storage.platform().clock().millis();
     var starts = new LinkedHashMap<PartitionLog, Long>();
     forEachLog(
         (topic, log) -> {
@@ -76,7 +76,7 @@ public final class LogCleaner {
             starts.put(log, start);
           }
         });
-    admin.advanceStarts(starts);
+    storage.admin().advanceStarts(starts);
 
     var held = new ArrayList<PartitionLog>();
     forEachLog(
@@ -87,30 +87,26 @@ public final class LogCleaner {
           }
         });
     if (!held.isEmpty()) {
-      SluiceException.await(checkpoint.get());
+      SluiceException.await(storage.checkpoint());
     }
   }
 
   private void discardHidden(OpenTopic topic, PartitionLog log) throws IOException {
     var edits = new RowEdits();
     log.detachBelowStart()
-        .forEach(segment -> SegmentRows.discard(edits, topic, log.identity(), segment));
+        .forEach(segment -> SegmentRows.discard(edits, topic.row(), log.identity(), segment));
     if (!edits.isEmpty()) {
       contents.store().write(edits);
       compactor.segmentsRemoved(log);
     }
   }
 
-  private interface LogStep {
-    void run(OpenTopic topic, PartitionLog log) throws IOException;
-  }
-
   /** Does nothing more once a write has failed, on whichever thread. */
-  private void forEachLog(LogStep step) throws IOException {
+  private void forEachLog(IOBiConsumer<OpenTopic, PartitionLog> step) throws IOException {
     for (OpenTopic topic : contents.catalog().all()) {
       for (PartitionLog log : topic.logs()) {
         if (contents.faults().canWrite()) {
-          step.run(topic, log);
+          step.accept(topic, log);
         }
       }
     }

@@ -9,7 +9,6 @@ import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.SegmentRows;
 import dev.sluice.embedded.platform.StoragePlatform;
 import dev.sluice.embedded.topics.OpenTopic;
-import dev.sluice.embedded.write.FreeSpaceMonitor;
 import dev.sluice.embedded.write.OpenDirectory;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Refusals;
@@ -25,26 +24,24 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Runs compaction on one log at a time, and keeps its records in the store. */
-public final class LogCompactor {
+final class LogCompactor {
   private static final Logger LOG = LoggerFactory.getLogger(LogCompactor.class);
 
   private final StoragePlatform platform;
   private final OpenDirectory contents;
-  private final FreeSpaceMonitor space;
 
   /** Another pass would read the whole log only to meet the same damage. */
   private final Set<PartitionLog> damaged = Collections.newSetFromMap(new WeakHashMap<>());
 
   private volatile boolean stopping;
 
-  public LogCompactor(StoragePlatform platform, OpenDirectory contents, FreeSpaceMonitor space) {
+  LogCompactor(StoragePlatform platform, OpenDirectory contents) {
     this.platform = platform;
     this.contents = contents;
-    this.space = space;
   }
 
   /** Ends a pass in progress at its next batch. */
-  public void stop() {
+  void stop() {
     stopping = true;
   }
 
@@ -104,8 +101,8 @@ public final class LogCompactor {
       if (!contents.faults().canWrite()) {
         throw contents.faults().refusal();
       }
-      if (!space.hasRoomFor(bytes)) {
-        throw space.refusal();
+      if (!contents.space().hasRoomFor(bytes)) {
+        throw contents.space().refusal();
       }
     }
 
@@ -114,7 +111,7 @@ public final class LogCompactor {
       RowEdits edits = SegmentRows.put(new RowEdits(), log.identity(), rewritten);
       replaced.stream()
           .skip(1)
-          .forEach(merged -> SegmentRows.discard(edits, topic, log.identity(), merged));
+          .forEach(merged -> SegmentRows.discard(edits, topic.row(), log.identity(), merged));
       contents.store().write(edits);
       contents.faults().opens().retrying(contents::syncStore); // The swap must follow its record.
     }

@@ -1,6 +1,5 @@
 package dev.sluice.embedded.disk;
 
-import dev.sluice.embedded.write.DiskFaults;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
@@ -8,6 +7,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import org.apache.commons.io.function.IORunnable;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,12 +40,12 @@ public final class OpenRetries {
   }
 
   /** Runs work that cannot be given up halfway. */
-  public void retrying(DiskFaults.DiskWrite work) throws IOException {
+  public void retrying(IORunnable work) throws IOException {
     run(RetryMode.RETRY, work);
   }
 
   /** Runs work that can be given up at any open, and begun again later. */
-  public void postponing(DiskFaults.DiskWrite work) throws IOException {
+  public void postponing(IORunnable work) throws IOException {
     try {
       run(RetryMode.POSTPONE, work);
     } catch (PostponedException e) {
@@ -97,7 +97,7 @@ public final class OpenRetries {
     LockSupport.parkNanos(PAUSE.toNanos());
   }
 
-  private void run(RetryMode wanted, DiskFaults.DiskWrite work) throws IOException {
+  private void run(RetryMode wanted, IORunnable work) throws IOException {
     RetryMode outer = mode.get();
     mode.set(wanted);
     try {

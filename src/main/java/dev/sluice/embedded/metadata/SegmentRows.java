@@ -6,7 +6,6 @@ import dev.sluice.coordinator.rows.RowWriter;
 import dev.sluice.coordinator.rows.Table;
 import dev.sluice.embedded.log.LogIdentity;
 import dev.sluice.embedded.log.SegmentState;
-import dev.sluice.embedded.topics.OpenTopic;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -41,12 +40,10 @@ public final class SegmentRows {
 
   /** Moves a segment's row to those whose files are to be deleted. */
   public static void discard(
-      RowEdits edits, OpenTopic topic, LogIdentity log, SegmentState segment) {
+      RowEdits edits, TopicRow topic, LogIdentity log, SegmentState segment) {
     byte[] key = keyOf(log).segment(segment.baseOffset());
     edits.delete(Table.SEGMENTS, key);
     edits.put(
-        Table.DELETED_SEGMENTS,
-        key,
-        new RowWriter().putString(topic.row().directoryName()).toBytes());
+        Table.DELETED_SEGMENTS, key, new RowWriter().putString(topic.directoryName()).toBytes());
   }
 }

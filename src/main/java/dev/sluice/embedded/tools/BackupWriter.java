@@ -2,6 +2,7 @@ package dev.sluice.embedded.tools;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.embedded.cleaner.LogCleaner;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.directory.DirectoryIdentity;
@@ -13,6 +14,7 @@ import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.embedded.write.OpenDirectory;
 import dev.sluice.engine.Backups;
 import dev.sluice.engine.ErrorCode;
@@ -46,26 +48,21 @@ public final class BackupWriter {
   private static final Logger LOG = LoggerFactory.getLogger(BackupWriter.class);
   private static final String DRAFT_PREFIX = "__unfinished-";
 
+  private final JournaledStorage storage;
   private final StoragePlatform platform;
   private final OpenDirectory contents;
   private final long minFreeBytes;
   private final LogCleaner cleaner;
-  private final Runnable checkpoint;
+
   private final AtomicBoolean busy = new AtomicBoolean();
   private volatile boolean stopping;
 
-  /** The checkpoint must cover every change that is queued when it is run. */
-  public BackupWriter(
-      StoragePlatform platform,
-      OpenDirectory contents,
-      long minFreeBytes,
-      LogCleaner cleaner,
-      Runnable checkpoint) {
-    this.platform = platform;
-    this.contents = contents;
-    this.minFreeBytes = minFreeBytes;
+  public BackupWriter(JournaledStorage storage, LogCleaner cleaner, long minFreeBytes) {
+    this.storage = storage;
+    this.platform = storage.platform();
+    this.contents = storage.directory();
     this.cleaner = cleaner;
-    this.checkpoint = checkpoint;
+    this.minFreeBytes = minFreeBytes;
   }
 
   /** Ends a backup in progress at its next file. */
@@ -73,6 +70,7 @@ public final class BackupWriter {
     stopping = true;
   }
 
+  /** Makes a backup in this directory, and returns once it is whole and durable. */
   public Backups.Backup write(Path parent, @Nullable String chosenName) {
     String name =
         chosenName == null
@@ -116,7 +114,8 @@ public final class BackupWriter {
     Files.createFile(draft.resolve(DataDirectory.LOCK_FILE));
     Files.createDirectory(within(draft, original.topics()));
     synchronized (cleaner) {
-      checkpoint.run();
+      SluiceException.await(storage.submit(new RowEdits())); // It follows all that is queued.
+      SluiceException.await(storage.checkpoint());
       copyStoreAndJournal(draft);
       List<StoredLog> logs;
       try (MetadataStore copied = RocksStore.openReadOnly(within(draft, original.store()))) {

@@ -3,7 +3,6 @@ package dev.sluice.embedded.topics;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.embedded.log.PartitionLog;
-import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Page;
 import dev.sluice.engine.Refusals;
@@ -17,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
+import java.util.function.ToLongBiFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,17 +25,29 @@ public final class EmbeddedTopics implements Topics {
   public static final int BROKER_ID = 0;
   private static final List<Integer> REPLICAS = List.of(BROKER_ID);
 
-  private final JournaledStorage storage;
+  private final TopicAdmin topicAdmin;
+  private final ToLongBiFunction<OpenTopic, Integer> logEndOffsets;
   private final TopicCatalog catalog;
   private final WorkerPool readers;
   private final WorkerPool admin;
 
-  /** A description is a read: it takes locks that are held while a log is written. */
-  public EmbeddedTopics(JournaledStorage storage, WorkerPool readers, WorkerPool admin) {
+  /**
+   * Topics are described on {@code readers}, because that takes locks which are held while a log is
+   * written.
+   *
+   * @param logEndOffsets the offset that a partition's next record will get
+   */
+  public EmbeddedTopics(
+      TopicCatalog catalog,
+      TopicAdmin topicAdmin,
+      ToLongBiFunction<OpenTopic, Integer> logEndOffsets,
+      WorkerPool readers,
+      WorkerPool admin) {
+    this.catalog = catalog;
+    this.topicAdmin = topicAdmin;
+    this.logEndOffsets = logEndOffsets;
     this.readers = readers;
     this.admin = admin;
-    this.storage = storage;
-    this.catalog = storage.catalog();
   }
 
   @Override
@@ -47,7 +59,7 @@ public final class EmbeddedTopics implements Topics {
           .at("replicationFactor");
     }
     return admin.change(
-        () -> describe(storage.admin().create(topic.name(), topic.partitions(), topic.config())));
+        () -> describe(topicAdmin.create(topic.name(), topic.partitions(), topic.config())));
   }
 
   @Override
@@ -81,12 +93,12 @@ public final class EmbeddedTopics implements Topics {
 
   @Override
   public CompletableFuture<TopicInfo> alter(String name, TopicUpdate alteration) {
-    return admin.change(() -> describe(storage.admin().alter(name, alteration)));
+    return admin.change(() -> describe(topicAdmin.alter(name, alteration)));
   }
 
   @Override
   public CompletableFuture<Void> delete(String name) {
-    return admin.run(() -> storage.admin().delete(name));
+    return admin.run(() -> topicAdmin.delete(name));
   }
 
   @Override
@@ -103,7 +115,7 @@ public final class EmbeddedTopics implements Topics {
     }
     return admin.change(
         () -> {
-          storage.admin().advanceStarts(Map.of(log, before));
+          topicAdmin.advanceStarts(Map.of(log, before));
           return stateOf(partition);
         });
   }
@@ -129,7 +141,7 @@ public final class EmbeddedTopics implements Topics {
         start,
         highWatermark,
         highWatermark,
-        storage.logEndOffset(topic, partition),
+        logEndOffsets.applyAsLong(topic, partition),
         log.sizeBytes(),
         BROKER_ID,
         REPLICAS,

@@ -1,9 +1,10 @@
 package dev.sluice.embedded.topics;
 
 import dev.sluice.coordinator.rows.Table;
+import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.disk.Disk;
+import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.TopicRow;
-import dev.sluice.embedded.write.OpenDirectory;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
@@ -23,12 +24,12 @@ public final class TopicDirectoryNames {
 
   private final Set<String> taken = ConcurrentHashMap.newKeySet();
 
-  public TopicDirectoryNames(Disk disk, OpenDirectory contents) throws IOException {
+  public TopicDirectoryNames(Disk disk, DataDirectory data, MetadataStore store)
+      throws IOException {
     for (Table table : List.of(Table.TOPICS, Table.DELETED_TOPICS)) {
-      TopicRow.readAll(contents.store(), table)
-          .forEach(row -> taken.add(fold(row.directoryName())));
+      TopicRow.readAll(store, table).forEach(row -> taken.add(fold(row.directoryName())));
     }
-    for (String directory : disk.list(contents.directory().topics())) {
+    for (String directory : disk.list(data.topics())) {
       taken.add(fold(directory.substring(0, Math.max(0, directory.lastIndexOf('-')))));
     }
   }

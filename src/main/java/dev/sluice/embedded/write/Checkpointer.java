@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import org.apache.commons.io.function.IORunnable;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  *
  * A crash before the third step ends leaves the last checkpoint and all of the journal after it.
  */
-public final class Checkpointer {
+final class Checkpointer {
   private final StoragePlatform platform;
   private final EmbeddedOptions options;
   private final OpenDirectory contents;
@@ -40,25 +41,24 @@ public final class Checkpointer {
   private boolean running;
   private long lastBeganAt;
 
-  public Checkpointer(
+  Checkpointer(
       StoragePlatform platform,
       EmbeddedOptions options,
       OpenDirectory contents,
       Journal journal,
-      WriteAdmission admission,
-      FreeSpaceMonitor space) {
+      WriteAdmission admission) {
     this.platform = platform;
     this.options = options;
     this.contents = contents;
     this.journal = journal;
     this.admission = admission;
-    this.space = space;
+    this.space = contents.space();
     this.faults = contents.faults();
     this.lastBeganAt = platform.clock().millis();
   }
 
   /** Asks for a checkpoint that begins after this call. The caller then stirs the writer. */
-  public synchronized CompletableFuture<Void> request() {
+  synchronized CompletableFuture<Void> request() {
     if (requested == null) {
       requested = new CompletableFuture<>();
     }
@@ -178,7 +178,7 @@ public final class Checkpointer {
     }
   }
 
-  private boolean attempt(CompletableFuture<Void> done, DiskFaults.DiskWrite step) {
+  private boolean attempt(CompletableFuture<Void> done, IORunnable step) {
     boolean succeeded = faults.attempt(step);
     if (!succeeded) {
       done.completeExceptionally(faults.refusal());

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.apache.commons.io.function.IORunnable;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,13 +43,8 @@ public final class DiskFaults {
     }
   }
 
-  /** Work that writes to the data directory. */
-  public interface DiskWrite {
-    void run() throws IOException;
-  }
-
   /** Runs the work, and returns whether it succeeded. Any failure is final, but that of an open. */
-  public boolean attempt(DiskWrite write) {
+  public boolean attempt(IORunnable write) {
     try {
       opens.retrying(write);
       return true;

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The monitor guards the queue and the offsets handed out, so a change's place in the journal
  * agrees with its offsets. It is never held during I/O.
  */
-public final class GroupCommitter {
+final class GroupCommitter {
   private final StoragePlatform platform;
   private final Journal journal;
   private final EntryApplier applier;
@@ -46,27 +46,24 @@ public final class GroupCommitter {
       WriteAdmission.BufferPermit ticket,
       CompletableFuture<JournalEntry> answer) {}
 
-  public GroupCommitter(
+  GroupCommitter(
       StoragePlatform platform,
-      Journal journal,
-      EntryApplier applier,
-      LogManager logs,
+      StartupRecovery recovered,
       WriteAdmission admission,
-      DiskFaults faults,
       Checkpointer checkpoints,
       JournalSyncTimer syncs) {
     this.platform = platform;
-    this.journal = journal;
-    this.applier = applier;
-    this.logs = logs;
+    this.journal = recovered.journal();
+    this.applier = recovered.applier();
+    this.logs = recovered.contents().logs();
     this.admission = admission;
-    this.faults = faults;
+    this.faults = recovered.contents().faults();
     this.checkpoints = checkpoints;
     this.syncs = syncs;
   }
 
   /** Queues a change, which is made under the monitor. If making it throws, nothing is queued. */
-  public CompletableFuture<JournalEntry> enqueue(
+  CompletableFuture<JournalEntry> enqueue(
       Supplier<JournalEntry> maker, Producers.Acks acks, WriteAdmission.BufferPermit ticket) {
     var answer = new CompletableFuture<JournalEntry>();
     try {
@@ -92,7 +89,7 @@ public final class GroupCommitter {
   }
 
   /** Has the writer look for work. */
-  public void wakeWriter() {
+  void wakeWriter() {
     synchronized (this) {
       wakeRequested = true;
       if (draining) {
@@ -104,7 +101,7 @@ public final class GroupCommitter {
   }
 
   /** Refuses further changes. Those in the queue are still written. */
-  public synchronized void close() {
+  synchronized void close() {
     closed = true;
   }
 

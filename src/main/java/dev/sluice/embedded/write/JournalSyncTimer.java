@@ -5,26 +5,27 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.function.Consumer;
+import org.apache.commons.io.function.IORunnable;
 import org.jspecify.annotations.Nullable;
 
 /** Times the journal's syncs. A disk that hangs reports no error, so only this can tell. */
-public final class JournalSyncTimer {
-  public static final Duration STALLED_AFTER = Duration.ofSeconds(30);
+final class JournalSyncTimer {
+  static final Duration STALLED_AFTER = Duration.ofSeconds(30);
 
   private final InstantSource clock;
   private volatile Consumer<Duration> listener = took -> {};
   private volatile @Nullable Instant runningSince;
 
-  public JournalSyncTimer(InstantSource clock) {
+  JournalSyncTimer(InstantSource clock) {
     this.clock = clock;
   }
 
-  public void listen(Consumer<Duration> listener) {
+  void listen(Consumer<Duration> listener) {
     this.listener = listener;
   }
 
   /** For the writer alone. */
-  void time(DiskFaults.DiskWrite sync) throws IOException {
+  void time(IORunnable sync) throws IOException {
     Instant start = clock.instant();
     runningSince = start;
     try {
@@ -35,7 +36,7 @@ public final class JournalSyncTimer {
     listener.accept(Duration.between(start, clock.instant()));
   }
 
-  public boolean isStalled() {
+  boolean isStalled() {
     Instant start = runningSince;
     return start != null && clock.instant().isAfter(start.plus(STALLED_AFTER));
   }

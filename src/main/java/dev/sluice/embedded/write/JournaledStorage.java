@@ -3,9 +3,6 @@ package dev.sluice.embedded.write;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.embedded.cleaner.DeletedFileSweeper;
-import dev.sluice.embedded.cleaner.LogCleaner;
-import dev.sluice.embedded.cleaner.LogCompactor;
 import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.journal.DamagedJournalException;
 import dev.sluice.embedded.log.AppendTime;
@@ -13,12 +10,9 @@ import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.platform.EmbeddedOptions;
 import dev.sluice.embedded.platform.StoragePlatform;
-import dev.sluice.embedded.tools.BackupWriter;
 import dev.sluice.embedded.topics.OpenTopic;
 import dev.sluice.embedded.topics.TopicAdmin;
 import dev.sluice.embedded.topics.TopicCatalog;
-import dev.sluice.embedded.topics.TopicDirectoryNames;
-import dev.sluice.engine.Backups;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Producers;
@@ -41,13 +35,12 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * The storage service's public face. It starts no thread: its {@link StoragePlatform} runs the
- * writer, and its owner calls {@link #tick} and {@link #clean} from time to time.
+ * writer, and its owner calls {@link #tick} from time to time.
  */
 public final class JournaledStorage implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(JournaledStorage.class);
@@ -62,9 +55,6 @@ public final class JournaledStorage implements AutoCloseable {
   private final JournalSyncTimer syncs;
   private final GroupCommitter committer;
   private final TopicAdmin admin;
-  private final LogCompactor compactor;
-  private final LogCleaner cleaner;
-  private final BackupWriter backups;
 
   private JournaledStorage(
       StoragePlatform platform, EmbeddedOptions options, Deque<Closeable> opened)
@@ -74,36 +64,19 @@ public final class JournaledStorage implements AutoCloseable {
     this.opened = opened;
     memory = options.memory();
     contents = recovered.contents();
-    space = new FreeSpaceMonitor(platform, options.dataDir(), options.minFreeBytes());
+    space = contents.space();
+
     admission = new WriteAdmission(options, contents.faults(), space);
-    checkpoints =
-        new Checkpointer(platform, options, contents, recovered.journal(), admission, space);
+    checkpoints = new Checkpointer(platform, options, contents, recovered.journal(), admission);
     syncs = new JournalSyncTimer(platform.clock());
-    committer =
-        new GroupCommitter(
-            platform,
-            recovered.journal(),
-            recovered.applier(),
-            contents.logs(),
-            admission,
-            contents.faults(),
-            checkpoints,
-            syncs);
-    compactor = new LogCompactor(platform, contents, space);
-    var stems = new TopicDirectoryNames(platform.disk(), contents);
+    committer = new GroupCommitter(platform, recovered, admission, checkpoints, syncs);
     admin =
-        new TopicAdmin(contents.catalog(), stems, options.limits(), platform::newId, this::submit);
-    cleaner =
-        new LogCleaner(
-            platform,
-            contents,
-            admin,
-            new DeletedFileSweeper(contents, stems),
-            compactor,
-            this::checkpoint);
-    backups =
-        new BackupWriter(
-            platform, contents, options.minFreeBytes(), cleaner, this::checkpointQueued);
+        new TopicAdmin(
+            contents.catalog(),
+            contents.directoryNames(),
+            options.limits(),
+            platform::newId,
+            this::submit);
   }
 
   /** Opens and recovers a data directory. */
@@ -119,6 +92,15 @@ public final class JournaledStorage implements AutoCloseable {
 
   public String clusterId() {
     return contents.directory().clusterId();
+  }
+
+  /** The open parts of the directory, for the cleaner and for backups. */
+  public OpenDirectory directory() {
+    return contents;
+  }
+
+  public StoragePlatform platform() {
+    return platform;
   }
 
   /** For reading. Writes go through {@link #submit}. */
@@ -228,23 +210,9 @@ public final class JournaledStorage implements AutoCloseable {
     return done;
   }
 
-  /** Runs retention and compaction, and deletes the files that are no longer needed. */
-  public void clean() {
-    if (contents.faults().canWrite() && space.hasRoomFor(0)) {
-      contents.faults().attempt(cleaner::clean);
-    }
-  }
-
-  /** Cuts a long {@link #clean} or backup short, ahead of {@link #close}. */
-  public void stopCleaning() {
+  /** Ends every wait for a file that cannot be opened, so that shutdown does not hang on one. */
+  public void stopRetrying() {
     contents.faults().opens().stop();
-    compactor.stop();
-    backups.stop();
-  }
-
-  /** Makes a backup in this directory, and returns once it is whole and durable. */
-  public Backups.Backup backUp(Path directory, @Nullable String name) {
-    return backups.write(directory, name);
   }
 
   public Engine.Health health() {
@@ -272,7 +240,7 @@ public final class JournaledStorage implements AutoCloseable {
   @Override
   public void close() {
     committer.close();
-    contents.faults().opens().stop();
+    stopRetrying();
     try {
       SluiceException.await(checkpoint());
       contents.journal().release(StoredCounter.CHECKPOINT.get(store()), false);
@@ -288,12 +256,6 @@ public final class JournaledStorage implements AutoCloseable {
   public void abandon() {
     committer.close();
     closeAll(opened);
-  }
-
-  /** Waits for what is queued, which an empty entry follows, and then for a checkpoint. */
-  private void checkpointQueued() {
-    SluiceException.await(submit(new RowEdits()));
-    SluiceException.await(checkpoint());
   }
 
   private CompletableFuture<Void> submit(Supplier<RowEdits> edits) {

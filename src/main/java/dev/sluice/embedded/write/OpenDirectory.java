@@ -6,6 +6,7 @@ import dev.sluice.embedded.journal.JournalFiles;
 import dev.sluice.embedded.log.LogManager;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.topics.TopicCatalog;
+import dev.sluice.embedded.topics.TopicDirectoryNames;
 import java.io.IOException;
 
 /**
@@ -21,7 +22,9 @@ public record OpenDirectory(
     MetadataStore store,
     LogManager logs,
     TopicCatalog catalog,
+    TopicDirectoryNames directoryNames,
     DiskFaults faults,
+    FreeSpaceMonitor space,
     Object checkpointLock) {
 
   /**

@@ -13,6 +13,7 @@ import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.platform.EmbeddedOptions;
 import dev.sluice.embedded.platform.StoragePlatform;
 import dev.sluice.embedded.topics.TopicCatalog;
+import dev.sluice.embedded.topics.TopicDirectoryNames;
 import dev.sluice.memory.FileDescriptorLimits;
 import java.io.Closeable;
 import java.io.IOException;
@@ -22,12 +23,12 @@ import java.util.Deque;
  * Start-up: checks the store and the journal, and only then cuts the logs back to the checkpoint
  * and replays. It writes nothing that replay could not write again, so it survives its own crash.
  */
-public record StartupRecovery(OpenDirectory contents, Journal journal, EntryApplier applier) {
+record StartupRecovery(OpenDirectory contents, Journal journal, EntryApplier applier) {
 
   private static final long MAX_TAIL_BYTES = 64 << 20;
 
   /** Adds whatever it opens to {@code opened}, for the caller to close. */
-  public static StartupRecovery run(
+  static StartupRecovery run(
       StoragePlatform platform, EmbeddedOptions options, Deque<Closeable> opened)
       throws IOException {
     var faults = new DiskFaults();
@@ -62,8 +63,11 @@ public record StartupRecovery(OpenDirectory contents, Journal journal, EntryAppl
           applier.apply(sequence, JournalEntry.decode(payload));
           logs.publish();
         });
+    var names = new TopicDirectoryNames(disk, directory, store);
+    var space = new FreeSpaceMonitor(platform, options.dataDir(), options.minFreeBytes());
     return new StartupRecovery(
-        new OpenDirectory(disk, directory, files, store, logs, catalog, faults, new Object()),
+        new OpenDirectory(
+            disk, directory, files, store, logs, catalog, names, faults, space, new Object()),
         journal,
         applier);
   }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Claims wait in order of arrival, without a thread, and one above a ceiling passes when it is
  * alone. The monitor guards the counts and the waiters. Their futures complete outside it.
  */
-public final class WriteAdmission {
+final class WriteAdmission {
   /** The journal holds at most this many checkpoints' worth of records. */
   private static final int JOURNAL_CHECKPOINTS = 4;
 
@@ -43,13 +43,13 @@ public final class WriteAdmission {
   private boolean granting;
 
   /** Room that was claimed for one change. */
-  public record BufferPermit(long queueBytes, long journalBytes) {
-    public static final BufferPermit NONE = new BufferPermit(0, 0);
+  record BufferPermit(long queueBytes, long journalBytes) {
+    static final BufferPermit NONE = new BufferPermit(0, 0);
   }
 
   private record PermitWaiter(BufferPermit wanted, CompletableFuture<BufferPermit> granted) {}
 
-  public WriteAdmission(EmbeddedOptions options, DiskFaults faults, FreeSpaceMonitor space) {
+  WriteAdmission(EmbeddedOptions options, DiskFaults faults, FreeSpaceMonitor space) {
     this.faults = faults;
     this.space = space;
     maxBlock = options.maxBlock();
@@ -60,8 +60,7 @@ public final class WriteAdmission {
   }
 
   /** Completes once there is room, or is refused after a bounded time. */
-  public CompletableFuture<BufferPermit> admit(
-      List<Producers.Write> writes, Runnable requestCheckpoint) {
+  CompletableFuture<BufferPermit> admit(List<Producers.Write> writes, Runnable requestCheckpoint) {
     long bytes = 0;
     for (Producers.Write write : writes) {
       bytes += write.records().bodyBytes() + (long) RECORD_OVERHEAD_BYTES * write.records().count();
@@ -99,7 +98,7 @@ public final class WriteAdmission {
   }
 
   /** The change was not queued after all. */
-  public void cancel(BufferPermit ticket) {
+  void cancel(BufferPermit ticket) {
     release(ticket.queueBytes(), ticket.journalBytes());
   }
 

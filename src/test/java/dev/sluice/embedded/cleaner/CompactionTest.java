@@ -140,7 +140,7 @@ class CompactionTest extends StorageScenario {
     compact();
 
     data.storage().admin().delete("t");
-    data.storage().clean();
+    data.clean();
 
     assertThat(data.storage().health().faults()).isEmpty();
   }
@@ -193,6 +193,6 @@ class CompactionTest extends StorageScenario {
 
   private void compact() {
     data.pass(SEGMENT_AGE);
-    data.storage().clean();
+    data.clean();
   }
 }

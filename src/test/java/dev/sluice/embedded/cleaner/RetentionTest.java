@@ -27,11 +27,11 @@ class RetentionTest extends StorageScenario {
     data.create("t", "retention.ms=60000");
     data.fill("t", 10);
     data.pass(Duration.ofSeconds(60));
-    data.storage().clean();
+    data.clean();
     assertFilled("t", 0, 10);
 
     data.pass(Duration.ofMillis(1));
-    data.storage().clean();
+    data.clean();
     assertThat(data.files("t", "")).isEmpty();
     data.kill();
     data.open();
@@ -43,7 +43,7 @@ class RetentionTest extends StorageScenario {
   void retentionBySizeKeepsAtLeastThatMuchAndLessThanASegmentMore() throws IOException {
     data.create("t", "retention.bytes=50000", "segment.bytes=10000");
     data.fill("t", 2000);
-    data.storage().clean();
+    data.clean();
     data.restart();
 
     assertThat(data.files("t", ".log").stream().mapToLong(file -> file.toFile().length()).sum())
@@ -63,7 +63,7 @@ class RetentionTest extends StorageScenario {
 
     data.kill();
     data.open();
-    data.storage().clean();
+    data.clean();
     assertFilled("t", 250, 500);
     assertThat(data.log("t").offsetOf(new OffsetQuery.AtTime(0))).isEqualTo(250);
     assertThat(data.files("t", ".log")).hasSize(4);
@@ -74,7 +74,7 @@ class RetentionTest extends StorageScenario {
     data.create("t", "cleanup.policy=compact", "retention.ms=1", "retention.bytes=1");
     data.fill("t", 10);
     data.pass(Duration.ofDays(30));
-    data.storage().clean();
+    data.clean();
 
     assertFilled("t", 0, 10);
   }
@@ -86,7 +86,7 @@ class RetentionTest extends StorageScenario {
     data.checkpoint();
     Path notes = Files.writeString(directory.resolve("topics/t-0/notes.txt"), "mine");
     data.storage().admin().delete("t");
-    data.storage().clean();
+    data.clean();
 
     assertThat(data.files("t", "")).containsExactly(notes);
     assertThat(data.storage().health().ready()).isTrue();
@@ -99,20 +99,20 @@ class RetentionTest extends StorageScenario {
     data.append("t", List.of(new TextRecord(0, timestamp, "k", "first")));
     data.pass(Duration.ofDays(3));
     data.append("t", List.of(new TextRecord(0, timestamp, "k", "second")));
-    data.storage().clean();
+    data.clean();
     assertThat(data.readAll("t")).as("in the tail").hasSize(2);
 
     data.kill();
     data.pass(Duration.ofDays(7));
     data.open();
-    data.storage().clean();
+    data.clean();
     assertThat(data.readAll("t")).as("replayed").hasSize(2);
     data.restart();
-    data.storage().clean();
+    data.clean();
     assertThat(data.readAll("t")).as("checkpointed").hasSize(2);
 
     data.pass(Duration.ofMillis(1));
-    data.storage().clean();
+    data.clean();
     assertThat(data.readAll("t")).isEmpty();
   }
 
@@ -121,7 +121,7 @@ class RetentionTest extends StorageScenario {
     data.create("t");
     data.append("t", List.of(new TextRecord(0, TestStorage.START + DAY_MS, "k", "v")));
     data.pass(Duration.ofDays(8));
-    data.storage().clean();
+    data.clean();
 
     assertThat(data.readAll("t")).hasSize(1);
   }
@@ -135,17 +135,17 @@ class RetentionTest extends StorageScenario {
           List.of(new TextRecord(0, 1, "k", value), new TextRecord(0, 1, "key of " + value, "v")));
       data.pass(Duration.ofDays(1));
     }
-    data.storage().clean();
+    data.clean();
     assertThat(data.readAll("t")).extracting(TextRecord::offset).containsExactly(1L, 3L, 4L, 5L);
 
     data.pass(Duration.ofDays(6));
-    data.storage().clean();
+    data.clean();
     data.restart();
-    data.storage().clean();
+    data.clean();
     assertThat(data.readAll("t")).extracting(TextRecord::offset).containsExactly(1L, 3L, 5L);
 
     data.pass(Duration.ofMillis(1));
-    data.storage().clean();
+    data.clean();
     assertThat(data.readAll("t")).isEmpty();
   }
 }

@@ -112,7 +112,7 @@ class FormatUpgradeTest {
   void aBackupOfAnUpgradedDirectoryHoldsTheSameRecords() throws IOException {
     Path directory = unpack("copy");
     try (var data = new TestStorage(directory)) {
-      data.storage().backUp(folder, "backup");
+      data.backUp(folder, "backup");
     }
 
     assertThat(versionOf(folder.resolve("backup"))).isEqualTo("2");

@@ -60,15 +60,15 @@ class OpenRetriesTest {
         data.pass(Duration.ofSeconds(1));
 
         untilFailure.set(failing);
-        data.storage().clean();
+        data.clean();
         int left = untilFailure.getAndSet(-1);
-        data.storage().clean();
+        data.clean();
 
         assertThat(data.storage().health()).isEqualTo(new Engine.Health(true, Map.of()));
         assertThat(data.readAll("t")).extracting(TextRecord::value).containsExactly("new");
         assertThat(data.files("gone", "")).isEmpty();
         data.storage().admin().delete("t");
-        data.storage().clean();
+        data.clean();
         untilFailure.set(left);
       }
     }

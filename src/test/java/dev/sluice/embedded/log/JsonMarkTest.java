@@ -39,7 +39,7 @@ class JsonMarkTest extends StorageScenario {
     assertThat(marks()).containsExactly(true, true, false, true);
 
     data.pass(Duration.ofSeconds(1));
-    data.storage().clean();
+    data.clean();
     assertThat(marks()).containsExactly(true, false, true);
   }
 

@@ -55,7 +55,7 @@ class KafkaFormatTest extends StorageScenario {
         "segment.bytes=60000",
         "index.interval.bytes=500");
     int written = writeInUnevenBatches(1500);
-    data.storage().clean();
+    data.clean();
 
     assertThat(data.readAll("t")).hasSizeLessThan(written / 2);
     checkAllFiles();

@@ -1,5 +1,6 @@
 package dev.sluice.embedded.powerloss;
 
+import dev.sluice.embedded.cleaner.LogCleaner;
 import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.powerloss.CrashingMachine.PlannedFault;
 import dev.sluice.embedded.write.JournaledStorage;
@@ -25,6 +26,7 @@ final class CrashTrial {
   private boolean everStarted;
   private boolean syncFailed;
   private @Nullable JournaledStorage storage;
+  private @Nullable LogCleaner cleaner;
 
   CrashTrial(SimulatedWorld world, CrashCounts tally, String storeName) {
     this.world = world;
@@ -74,6 +76,7 @@ final class CrashTrial {
     BrokenPromise.require(
         machine.failedStep() == null, "Start-up ignores a failure", machine.failedStep());
     everStarted = true;
+    cleaner = new LogCleaner(storage);
     machine.plan(null);
     world.disk.leaveFree(SimulatedDisk.ROOMY);
     world.pass(10); // Until the free space is measured anew.
@@ -96,7 +99,7 @@ final class CrashTrial {
     machine.plan(mishap(victim, world.oneOf(10, 60)));
     int actions = world.random.nextInt(world.oneOf(15, 80, 120));
     if (pipeline == null) {
-      var workload = new StorageWorkload(world, storage);
+      var workload = new StorageWorkload(world, storage, cleaner);
       workload.run(actions);
       if (machine.isAlive()) {
         workload.checkService();
@@ -131,7 +134,7 @@ final class CrashTrial {
 
   private void cleanUp() {
     world.pass(1000); // Free space is measured afresh.
-    scheduler.call(Actor.CLEANER, storage::clean);
+    scheduler.call(Actor.CLEANER, cleaner::clean);
     scheduler.call(Actor.CLEANER, () -> SluiceException.await(storage.checkpoint()));
     LeftoverCheck.check(world.disk, storage);
   }

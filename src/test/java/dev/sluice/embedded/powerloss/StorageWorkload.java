@@ -1,5 +1,6 @@
 package dev.sluice.embedded.powerloss;
 
+import dev.sluice.embedded.cleaner.LogCleaner;
 import dev.sluice.embedded.topics.OpenTopic;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Engine;
@@ -19,6 +20,7 @@ final class StorageWorkload {
   private final ActorScheduler scheduler;
   private final SimulatedClients clients;
   private final JournaledStorage storage;
+  private final LogCleaner cleaner;
 
   /** Each action stands here as often as its weight says. */
   private final List<Runnable> actions = new ArrayList<>();
@@ -26,10 +28,11 @@ final class StorageWorkload {
   private int interruptions;
 
   @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits for this checkpoint.
-  StorageWorkload(SimulatedWorld world, JournaledStorage storage) {
+  StorageWorkload(SimulatedWorld world, JournaledStorage storage, LogCleaner cleaner) {
     this.world = world;
     this.scheduler = world.scheduler;
     this.storage = storage;
+    this.cleaner = cleaner;
     clients = new SimulatedClients(world, storage);
     var administrator = new SimulatedAdmin(world, storage);
     add(30, Actor.CLIENT, () -> useTopic(clients::produce));
@@ -43,7 +46,7 @@ final class StorageWorkload {
     add(1, Actor.ADMIN, () -> changeTopic(administrator::alter));
     add(world.oneOf(0, 0, 0, 4), Actor.ADMIN, () -> changeTopic(administrator::delete));
     add(1, Actor.ADMIN, () -> changeTopic(administrator::deleteRecords));
-    add(world.oneOf(0, 4, 10), Actor.CLEANER, storage::clean);
+    add(world.oneOf(0, 4, 10), Actor.CLEANER, cleaner::clean);
     actions.addAll(Collections.nCopies(16, scheduler::runWriter));
     actions.addAll(Collections.nCopies(6, scheduler::runCheckpointer));
   }
@@ -85,7 +88,7 @@ final class StorageWorkload {
       scheduler.call(Actor.CLIENT, () -> useTopic(clients::produce));
       scheduler.call(Actor.CLIENT, clients::commit);
       scheduler.call(Actor.CLIENT, storage::checkpoint);
-      scheduler.call(Actor.CLEANER, storage::clean);
+      scheduler.call(Actor.CLEANER, cleaner::clean);
       scheduler.runAll();
       BrokenPromise.require(machine.steps() == steps, "Storage writes on after a failure");
       BrokenPromise.require(clients.areAllAnswered(), "A request is never answered");

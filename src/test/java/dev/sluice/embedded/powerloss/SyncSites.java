@@ -1,5 +1,6 @@
 package dev.sluice.embedded.powerloss;
 
+import dev.sluice.embedded.disk.Disk;
 import java.lang.StackWalker.StackFrame;
 import java.util.List;
 import java.util.Locale;
@@ -63,8 +64,8 @@ final class SyncSites {
   private static boolean isStorage(StackFrame frame) {
     String name = frame.getClassName();
     return name.startsWith("dev.sluice.")
-        && !name.startsWith("dev.sluice.powerloss.")
-        && !name.startsWith("dev.sluice.disk.");
+        && !name.startsWith(SyncSites.class.getPackageName())
+        && !name.startsWith(Disk.class.getPackageName());
   }
 
   private static String nameOf(StackFrame frame) {

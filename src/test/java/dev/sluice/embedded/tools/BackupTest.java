@@ -37,7 +37,7 @@ class BackupTest extends OfflineToolScenario {
         .containsExactly(segment(0), segment(30), segment(60));
     data.fill("t", 50);
     data.storage().admin().advanceStarts(Map.of(data.log("t"), 30L));
-    data.storage().clean();
+    data.clean();
     data.close();
     assertThat(filesUnder(backup)).isEqualTo(asMade);
 
@@ -50,7 +50,7 @@ class BackupTest extends OfflineToolScenario {
           .admin()
           .alter("t", new Topics.TopicUpdate(null, Map.of("cleanup.policy", "compact"), List.of()));
       copy.storage().admin().advanceStarts(Map.of(copy.log("t"), 45L));
-      copy.storage().clean();
+      copy.clean();
     }
     assertThat(filesUnder(directory)).isEqualTo(original);
   }
@@ -64,7 +64,7 @@ class BackupTest extends OfflineToolScenario {
         .contains(segment(30).toString());
     assertThat(backups).isEmptyDirectory();
     Path file = Files.createFile(backups.resolve("file"));
-    refusal(ErrorCode.ENGINE_UNAVAILABLE, () -> data.storage().backUp(file, "b"));
+    refusal(ErrorCode.ENGINE_UNAVAILABLE, () -> data.backUp(file, "b"));
     data.fill("t", 1);
   }
 
@@ -123,7 +123,7 @@ class BackupTest extends OfflineToolScenario {
   }
 
   private Path backUp(String name) {
-    return Path.of(data.storage().backUp(backups, name).location());
+    return Path.of(data.backUp(backups, name).location());
   }
 
   private static boolean isShared(Path file) {

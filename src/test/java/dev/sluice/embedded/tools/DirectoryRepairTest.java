@@ -225,7 +225,7 @@ class DirectoryRepairTest extends OfflineToolScenario {
 
     data.pass(Duration.ofDays(7));
     data.open();
-    data.storage().clean();
+    data.clean();
 
     assertThat(data.readAll("t")).extracting(TextRecord::offset).containsExactly(1L);
   }

@@ -55,7 +55,7 @@ class DiskFaultsTest extends StorageScenario {
     commit(50);
     assertThat(committed()).containsExactly(50L);
     data.pass(Duration.ofMinutes(2));
-    data.storage().clean();
+    data.clean();
     assertThat(data.files("orders", ".log")).isEmpty();
 
     leaveFree(2 * floor);
@@ -115,7 +115,7 @@ class DiskFaultsTest extends StorageScenario {
     data.pass(Duration.ofMinutes(2));
     disk.failNextSyncOf(".journal");
 
-    data.storage().clean();
+    data.clean();
 
     assertThat(data.storage().health().ready()).isFalse();
     assertThat(data.files("old", ".log")).hasSize(1);
@@ -131,7 +131,7 @@ class DiskFaultsTest extends StorageScenario {
               @Override
               public DiskFile openOrCreate(Path file) throws IOException {
                 if (file.toString().endsWith(".swap")) {
-                  data.storage().stopCleaning();
+                  data.stopCleaning();
                 }
                 return super.openOrCreate(file);
               }
@@ -148,7 +148,7 @@ class DiskFaultsTest extends StorageScenario {
     data.fill("prices", 1000);
     data.pass(Duration.ofSeconds(2));
 
-    data.storage().clean();
+    data.clean();
 
     assertThat(data.storage().health().ready()).isFalse(); // The next pass would reuse the file.
   }

@@ -151,7 +151,7 @@ class StartupRecoveryTest extends StorageScenario {
     data.fill("t", 2);
     data.kill();
     data.open();
-    data.storage().clean();
+    data.clean();
     data.restart();
 
     assertFilled("t", 0, 2);

@@ -2,13 +2,16 @@ package dev.sluice.testkit.storage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.embedded.cleaner.LogCleaner;
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.platform.EmbeddedOptions;
 import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.tools.BackupWriter;
 import dev.sluice.embedded.write.JournaledStorage;
+import dev.sluice.engine.Backups;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Producers;
@@ -42,6 +45,8 @@ public final class TestStorage implements AutoCloseable {
   private long now = START;
   private int compactionKeys = 10_000;
   private JournaledStorage storage;
+  private LogCleaner cleaner;
+  private BackupWriter backups;
 
   /** A record as text. Its offset is ignored when it is written. */
   public record TextRecord(long offset, long timestamp, String key, String value) {
@@ -118,6 +123,8 @@ public final class TestStorage implements AutoCloseable {
             direct,
             compactionKeys);
     storage = JournaledStorage.open(platform, options(directory));
+    cleaner = new LogCleaner(storage);
+    backups = new BackupWriter(storage, cleaner, options(directory).minFreeBytes());
   }
 
   public void restart() {
@@ -173,6 +180,18 @@ public final class TestStorage implements AutoCloseable {
 
   public void checkpoint() {
     SluiceException.await(storage.checkpoint());
+  }
+
+  public void clean() {
+    cleaner.clean();
+  }
+
+  public void stopCleaning() {
+    cleaner.stop();
+  }
+
+  public Backups.Backup backUp(Path parent, String name) {
+    return backups.write(parent, name);
   }
 
   public PartitionLog log(String topic) {
