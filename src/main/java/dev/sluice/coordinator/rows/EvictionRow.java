@@ -13,14 +13,10 @@ import java.util.function.Consumer;
 public record EvictionRow(long number, String consumer, String reason) {
   /** Visits the oldest first. */
   public static void forEach(RowSource store, Consumer<EvictionRow> visitor) {
-    store.scan(
+    store.forEach(
         Table.EVICTIONS,
-        new byte[0],
-        (key, value) -> {
-          var row = new RowReader(value);
-          visitor.accept(
-              new EvictionRow(new RowReader(key).getLong(), row.getString(), row.getString()));
-        });
+        (key, row) ->
+            visitor.accept(new EvictionRow(key.getLong(), row.getString(), row.getString())));
   }
 
   public void put(RowEdits edits) {

@@ -20,18 +20,7 @@ import org.jspecify.annotations.Nullable;
 public record GroupRow(
     String name, int generation, Assignor assignor, @Nullable List<UUID> topics) {
   public static void forEach(RowSource store, Consumer<GroupRow> visitor) {
-    store.scan(
-        Table.GROUPS,
-        new byte[0],
-        (key, value) -> {
-          var row = new RowReader(value);
-          visitor.accept(
-              new GroupRow(
-                  new RowReader(key).getString(),
-                  row.getInt(),
-                  StoredEnumNames.assignor(row.getString()),
-                  row.hasMore() ? row.getUuids() : null));
-        });
+    store.forEach(Table.GROUPS, (key, row) -> visitor.accept(read(key.getString(), row)));
   }
 
   public static void delete(RowEdits edits, String name) {
@@ -45,5 +34,11 @@ public record GroupRow(
 
   private static byte[] key(String name) {
     return new RowWriter().putString(name).toBytes();
+  }
+
+  private static GroupRow read(String name, RowReader row) {
+    int generation = row.getInt();
+    Assignor assignor = StoredEnumNames.assignor(row.getString());
+    return new GroupRow(name, generation, assignor, row.hasMore() ? row.getUuids() : null);
   }
 }

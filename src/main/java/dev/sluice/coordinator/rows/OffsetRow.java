@@ -16,20 +16,7 @@ public record OffsetRow(
     String group, UUID topicId, int partition, long offset, @Nullable String metadata) {
 
   public static void forEach(RowSource store, Consumer<OffsetRow> visitor) {
-    store.scan(
-        Table.OFFSETS,
-        new byte[0],
-        (keyBytes, valueBytes) -> {
-          var key = new RowReader(keyBytes);
-          var value = new RowReader(valueBytes);
-          visitor.accept(
-              new OffsetRow(
-                  key.getString(),
-                  key.getUuid(),
-                  key.getInt(),
-                  value.getLong(),
-                  value.getNullableString()));
-        });
+    store.forEach(Table.OFFSETS, (key, value) -> visitor.accept(read(key, value)));
   }
 
   public static void delete(RowEdits edits, String group, UUID topicId, int partition) {
@@ -45,5 +32,10 @@ public record OffsetRow(
 
   private static byte[] key(String group, UUID topicId, int partition) {
     return new RowWriter().putString(group).putUuid(topicId).putInt(partition).toBytes();
+  }
+
+  private static OffsetRow read(RowReader key, RowReader value) {
+    return new OffsetRow(
+        key.getString(), key.getUuid(), key.getInt(), value.getLong(), value.getNullableString());
   }
 }

@@ -98,7 +98,7 @@ final class DeletedFileSweeper {
       contents.store().write(forget);
     }
     // Or a crash could bring the record back, aimed at a new topic's files.
-    contents.faults().opens().retrying(contents::syncStore);
+    contents.disk().retrying(contents::syncStore);
     emptied.forEach(topic -> contents.directoryNames().release(topic.directoryName()));
   }
 

@@ -55,14 +55,13 @@ public final class LogCleaner {
     forEachLog(this::discardHidden);
     sweep();
     forEachLog(
-        (topic, log) ->
-            contents.faults().opens().postponing(() -> compactor.compactIfDue(topic, log)));
+        (topic, log) -> contents.disk().postponing(() -> compactor.compactIfDue(topic, log)));
     sweep();
   }
 
   private void sweep() throws IOException {
     if (contents.faults().canWrite()) {
-      contents.faults().opens().postponing(sweeper::sweep);
+      contents.disk().postponing(sweeper::sweep);
     }
   }
 

@@ -113,7 +113,7 @@ final class LogCompactor {
           .skip(1)
           .forEach(merged -> SegmentRows.discard(edits, topic.row(), log.identity(), merged));
       contents.store().write(edits);
-      contents.faults().opens().retrying(contents::syncStore); // The swap must follow its record.
+      contents.disk().retrying(contents::syncStore); // The swap must follow its record.
     }
   }
 }

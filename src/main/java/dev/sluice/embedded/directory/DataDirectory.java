@@ -5,8 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.DiskFile;
 import dev.sluice.embedded.journal.JournalFiles;
+import dev.sluice.embedded.journal.JournalReplay;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.RocksLibrary;
+import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.platform.StoragePlatform;
 import java.io.Closeable;
 import java.io.IOException;
@@ -133,6 +135,12 @@ public final class DataDirectory implements Closeable {
 
   public JournalFiles journal() {
     return new JournalFiles(disk, root.resolve("journal"), identity.salt());
+  }
+
+  /** Checks the journal, and finds its entries after the store's last checkpoint. */
+  public JournalReplay findReplay(MetadataStore store) throws IOException {
+    return JournalReplay.find(
+        journal(), StoredCounter.CHECKPOINT.get(store), StoredCounter.APPLIED.get(store));
   }
 
   @Override

@@ -9,6 +9,8 @@ import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.apache.commons.io.function.IOConsumer;
+import org.apache.commons.io.function.IOFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,14 +35,6 @@ public final class FileCache {
   /** The same, for a caller with so many files that their paths would fill the heap. */
   public DiskFile file(Supplier<Path> path) {
     return new CachedFile(path);
-  }
-
-  private interface FileQuery {
-    long on(DiskFile file) throws IOException;
-  }
-
-  private interface FileAction {
-    void on(DiskFile file) throws IOException;
   }
 
   private final class CachedFile implements DiskFile {
@@ -89,16 +83,16 @@ public final class FileCache {
       release();
     }
 
-    private void run(boolean create, FileAction action) throws IOException {
+    private void run(boolean create, IOConsumer<DiskFile> action) throws IOException {
       call(
           create,
           file -> {
-            action.on(file);
-            return 0;
+            action.accept(file);
+            return true;
           });
     }
 
-    private long call(boolean create, FileQuery operation) throws IOException {
+    private <T> T call(boolean create, IOFunction<DiskFile, T> operation) throws IOException {
       synchronized (FileCache.this) {
         if (closed) {
           throw new ClosedChannelException();
@@ -107,7 +101,7 @@ public final class FileCache {
         users++;
       }
       try {
-        return operation.on(open(create));
+        return operation.apply(open(create));
       } finally {
         release();
       }

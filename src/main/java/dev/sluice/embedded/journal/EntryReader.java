@@ -53,6 +53,13 @@ final class EntryReader implements Closeable {
     return payload;
   }
 
+  /** Reads on to where the valid entries end. */
+  void forEachRemaining(JournalReplay.EntryHandler handler) throws IOException {
+    for (ByteBuffer payload = next(); payload != null; payload = next()) {
+      handler.accept(nextSequence - 1, payload);
+    }
+  }
+
   /** Whether a header further on says that the entry which could not be read had been synced. */
   boolean nextWasSynced() throws IOException {
     return findLater(header -> header.syncedThrough() >= nextSequence) >= 0;

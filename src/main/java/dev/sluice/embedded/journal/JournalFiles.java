@@ -82,11 +82,16 @@ public final class JournalFiles {
   }
 
   /** The first sequence of each file, rising. */
-  List<Long> list() throws IOException {
+  private List<Long> list() throws IOException {
     return disk.list(directory).stream()
         .filter(name -> name.matches("0[0-8]\\d{18}\\" + SUFFIX))
         .map(name -> Long.parseLong(name.substring(0, name.length() - SUFFIX.length())))
         .toList();
+  }
+
+  /** The same, for the files that hold the entries after a checkpoint. */
+  List<Long> listAfter(long checkpoint) throws IOException {
+    return list().stream().filter(first -> first > checkpoint).toList();
   }
 
   Path path(long firstSequence) {

@@ -41,7 +41,7 @@ public final class JournalReplay {
    */
   public static JournalReplay find(JournalFiles files, long checkpoint, long knownSynced)
       throws IOException {
-    List<Long> needed = files.list().stream().filter(first -> first > checkpoint).toList();
+    List<Long> needed = files.listAfter(checkpoint);
     if (needed.isEmpty() || needed.get(0) != checkpoint + 1) {
       throw new DamagedJournalException(
           files.path(checkpoint + 1) + ", which follows the store's last checkpoint, is missing");
@@ -92,9 +92,7 @@ public final class JournalReplay {
   public void forEach(EntryHandler handler) throws IOException {
     for (long firstSequence : firstSequences) {
       try (var reader = new EntryReader(files, firstSequence)) {
-        for (ByteBuffer payload = reader.next(); payload != null; payload = reader.next()) {
-          handler.accept(reader.nextSequence() - 1, payload);
-        }
+        reader.forEachRemaining(handler);
       }
     }
   }

@@ -1,7 +1,6 @@
 package dev.sluice.embedded.journal;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -22,7 +21,7 @@ public final class JournalScanner {
 
   /** The files that start-up reads. */
   public List<Path> paths() throws IOException {
-    return needed().stream().map(files::path).toList();
+    return files.listAfter(checkpoint).stream().map(files::path).toList();
   }
 
   /**
@@ -32,12 +31,10 @@ public final class JournalScanner {
    */
   public long forEachReadable(JournalReplay.EntryHandler handler) throws IOException {
     long last = checkpoint;
-    for (long first : needed()) {
+    for (long first : files.listAfter(checkpoint)) {
       try (var reader = new EntryReader(files, first)) {
         do {
-          for (ByteBuffer payload = reader.next(); payload != null; payload = reader.next()) {
-            handler.accept(reader.nextSequence() - 1, payload);
-          }
+          reader.forEachRemaining(handler);
         } while (reader.skipDamage());
         last = Math.max(last, reader.nextSequence() - 1);
       }
@@ -67,9 +64,5 @@ public final class JournalScanner {
       }
     }
     return stretches.isEmpty() ? List.of(new FilePrefix(files.path(next), 0)) : stretches;
-  }
-
-  private List<Long> needed() throws IOException {
-    return files.list().stream().filter(first -> first > checkpoint).toList();
   }
 }

@@ -53,7 +53,7 @@ final class LogRecovery {
   }
 
   private static boolean cut(Disk disk, Path directory, SegmentState segment) throws IOException {
-    try (DiskFile file = disk.open(SegmentFileName.of(segment.baseOffset()).get(0).in(directory))) {
+    try (DiskFile file = disk.open(SegmentFileName.logFile(directory, segment.baseOffset()))) {
       file.truncate(segment.size());
       return file.size() == segment.size();
     } catch (NoSuchFileException e) {

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.commons.io.function.IOConsumer;
 
 /**
  * Rewrites the damaged segments of a log that is not open. Intact batches are copied as they are,
@@ -26,11 +27,6 @@ public final class LogRepair {
   private final Path directory;
   private final FileCache files;
 
-  /** Makes a segment's new state durable. */
-  public interface SegmentRecorder {
-    void record(SegmentState rewritten) throws IOException;
-  }
-
   private LogRepair(Disk disk, Path directory) {
     this.disk = disk;
     this.directory = directory;
@@ -46,9 +42,13 @@ public final class LogRepair {
     return new LogRepair(disk, directory);
   }
 
-  /** Replaces a segment with one that lacks what a {@link SegmentCheck} found. */
+  /**
+   * Replaces a segment with one that lacks the damage that an {@link OfflineSegmentReader} found.
+   *
+   * @param recorder makes the segment's new state durable
+   */
   public void rewrite(
-      SegmentState old, List<SegmentPart.DamagedRange> damage, SegmentRecorder recorder)
+      SegmentState old, List<SegmentPart.DamagedRange> damage, IOConsumer<SegmentState> recorder)
       throws IOException {
     var empty = SegmentState.empty(old.baseOffset(), old.generation() + 1, old.indexInterval());
     Set<Long> lostUpTo = damage.stream().map(SegmentPart::nextOffset).collect(Collectors.toSet());
@@ -71,11 +71,8 @@ public final class LogRepair {
       rewritten = target.state();
     }
     disk.syncDirectory(directory);
-    recorder.record(rewritten);
-    for (SegmentFileName name :
-        SegmentFileName.of(rewritten.baseOffset(), rewritten.generation())) {
-      disk.rename(name.in(directory), name.inPlace().in(directory));
-    }
+    recorder.accept(rewritten);
+    SegmentFileName.swapIn(disk, directory, rewritten);
     disk.syncDirectory(directory);
   }
 }

@@ -86,10 +86,6 @@ final class LogSegment implements Closeable {
     return index.offsetBefore(timestamp);
   }
 
-  synchronized boolean hasIntactIndex() throws IOException {
-    return index.isIntact();
-  }
-
   /** Rebuilds the index if it is missing or wrong. */
   synchronized void checkIndex() throws IOException {
     if (!index.isIntact()) {

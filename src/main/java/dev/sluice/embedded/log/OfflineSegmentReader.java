@@ -1,50 +1,76 @@
 package dev.sluice.embedded.log;
 
-import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.DiskFile;
 import dev.sluice.embedded.disk.FileCache;
+import dev.sluice.embedded.disk.ReadOnlyDisk;
 import dev.sluice.record.BatchFormat;
 import dev.sluice.record.MalformedBytesException;
+import dev.sluice.record.RecordCursor;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a segment of a log that is not open, and tells {@code onRead} of the bytes as it goes. */
+/**
+ * Reads a segment of a log that is not open, up to the size that the last checkpoint recorded. It
+ * changes no file.
+ */
 public final class OfflineSegmentReader implements Closeable {
   private final Path path;
   private final DiskFile file;
+  private final SegmentIndex index;
   private final BatchScanner scanner;
   private final LongConsumer onRead;
 
-  public OfflineSegmentReader(Disk disk, Path directory, SegmentState segment, LongConsumer onRead)
-      throws IOException {
-    this.path = SegmentCheck.pathsOf(disk, directory, segment).get(0);
-    this.file = new FileCache(disk, 1).file(path);
+  /** Tells {@code onRead} how many bytes each step has read. */
+  public OfflineSegmentReader(Path directory, SegmentState segment, LongConsumer onRead) {
+    // A rewrite that was recorded is the segment, even if a crash came before it was renamed.
+    var disk = new ReadOnlyDisk();
+    List<Path> paths =
+        SegmentFileName.of(segment.baseOffset(), segment.generation()).stream()
+            .map(name -> (disk.exists(name.in(directory)) ? name : name.inPlace()).in(directory))
+            .toList();
+    var files = new FileCache(disk, paths.size());
+    this.path = paths.get(0);
+    this.file = files.file(path);
+    this.index = new SegmentIndex(files.file(paths.get(1)), files.file(paths.get(2)), segment);
     this.scanner = new BatchScanner(file, path, segment, 0, segment.baseOffset());
     this.onRead = onRead;
   }
 
-  /** The next piece, or null at the end. An intact batch is uncompressed, and safe to walk. */
+  /** The next part, or null at the end. An intact batch is uncompressed, and its records parse. */
   public @Nullable SegmentPart next() throws IOException {
-    SegmentPart piece = scanner.next();
-    if (!(piece instanceof SegmentPart.IntactBatch stored)) {
-      return piece;
+    SegmentPart part = scanner.next();
+    if (part instanceof SegmentPart.DamagedRange damaged) {
+      onRead.accept(damaged.endPosition() - damaged.position());
+    }
+    if (!(part instanceof SegmentPart.IntactBatch stored)) {
+      return part;
     }
     onRead.accept(stored.batch().remaining());
     try {
       ByteBuffer batch = BatchFormat.decompress(stored.batch());
-      SegmentCheck.countRecords(batch);
+      for (var record = new RecordCursor(List.of(batch), 0, Long.MAX_VALUE); record.next(); ) {
+        record.measure();
+      }
       return new SegmentPart.IntactBatch(batch, stored.position());
     } catch (MalformedBytesException e) {
       return stored.asDamaged(path);
     }
   }
 
+  /** Whether the index files are as the checkpoint recorded them. */
+  public boolean indexesMatch() throws IOException {
+    return index.isIntact();
+  }
+
   @Override
   public void close() throws IOException {
-    file.close();
+    try (file) {
+      index.close();
+    }
   }
 }

@@ -10,7 +10,6 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.record.SliceBuilder;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
@@ -171,11 +170,7 @@ public final class PartitionLog {
     segmentsInUse.writeLock().lock();
     try {
       if (rewritten != null) {
-        Path directory = identity().directory();
-        for (SegmentFileName name :
-            SegmentFileName.of(rewritten.baseOffset(), rewritten.generation())) {
-          logs.disk().rename(name.in(directory), name.inPlace().in(directory));
-        }
+        SegmentFileName.swapIn(logs.disk(), identity().directory(), rewritten);
       }
       chain.replace(old, rewritten);
     } finally {

@@ -1,5 +1,7 @@
 package dev.sluice.embedded.log;
 
+import dev.sluice.embedded.disk.Disk;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -30,6 +32,18 @@ public record SegmentFileName(long baseOffset, String extension, int swapGenerat
     return Stream.of(LOG, OFFSET_INDEX, TIME_INDEX)
         .map(extension -> new SegmentFileName(baseOffset, extension, swapGeneration))
         .toList();
+  }
+
+  /** The path of a segment's {@code .log} file. */
+  public static Path logFile(Path directory, long baseOffset) {
+    return new SegmentFileName(baseOffset, LOG, IN_PLACE).in(directory);
+  }
+
+  /** Renames a rewritten segment's files from their swap names into place. */
+  static void swapIn(Disk disk, Path directory, SegmentState rewritten) throws IOException {
+    for (SegmentFileName name : of(rewritten.baseOffset(), rewritten.generation())) {
+      disk.rename(name.in(directory), name.inPlace().in(directory));
+    }
   }
 
   /** Returns null for a file that is not ours. */

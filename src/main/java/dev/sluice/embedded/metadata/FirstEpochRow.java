@@ -1,7 +1,6 @@
 package dev.sluice.embedded.metadata;
 
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.RowReader;
 import dev.sluice.coordinator.rows.RowWriter;
 import dev.sluice.coordinator.rows.Table;
 import java.util.function.Consumer;
@@ -24,12 +23,9 @@ public record FirstEpochRow(int bucket, long epoch) {
   }
 
   public static void forEach(MetadataStore store, Consumer<FirstEpochRow> visitor) {
-    store.scan(
+    store.forEach(
         Table.FIRST_EPOCHS,
-        new byte[0],
-        (key, value) ->
-            visitor.accept(
-                new FirstEpochRow(new RowReader(key).getInt(), new RowReader(value).getLong())));
+        (key, value) -> visitor.accept(new FirstEpochRow(key.getInt(), value.getLong())));
   }
 
   public RowEdits put(RowEdits edits) {

@@ -7,6 +7,7 @@ import dev.sluice.coordinator.rows.Table;
 import dev.sluice.embedded.log.LogIdentity;
 import dev.sluice.embedded.log.SegmentState;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -36,6 +37,18 @@ public final class SegmentRows {
 
   public static RowEdits put(RowEdits edits, LogIdentity log, SegmentState segment) {
     return edits.put(Table.SEGMENTS, keyOf(log).segment(segment.baseOffset()), segment.encode());
+  }
+
+  /** Each partition's log start offset, in key order, but for those that have never moved. */
+  public static Map<PartitionKey, Long> logStarts(MetadataStore store) {
+    var starts = new LinkedHashMap<PartitionKey, Long>();
+    store.forEach(
+        Table.LOG_STARTS, (key, value) -> starts.put(PartitionKey.read(key), value.getLong()));
+    return starts;
+  }
+
+  public static void putLogStart(RowEdits edits, PartitionKey partition, long offset) {
+    edits.put(Table.LOG_STARTS, partition.toBytes(), new RowWriter().putLong(offset).toBytes());
   }
 
   /** Moves a segment's row to those whose files are to be deleted. */

@@ -3,14 +3,12 @@ package dev.sluice.embedded.tools;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.disk.Disk;
-import dev.sluice.embedded.journal.JournalReplay;
 import dev.sluice.embedded.log.LogIdentity;
 import dev.sluice.embedded.log.LogRepair;
 import dev.sluice.embedded.log.SegmentPart;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.metadata.SegmentRows;
-import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.write.ReplayValidator;
 import dev.sluice.engine.TopicPartition;
 import java.io.IOException;
@@ -94,11 +92,7 @@ public final class DirectoryRepair {
 
   private void moveBackOvershoots(MetadataStore store) throws IOException {
     var logs = new ReplayValidator(store, Integer.MAX_VALUE);
-    JournalReplay.find(
-            directory.journal(),
-            StoredCounter.CHECKPOINT.get(store),
-            StoredCounter.APPLIED.get(store))
-        .forEach(logs);
+    directory.findReplay(store).forEach(logs);
     var overshoots = new OffsetsPastEnd(store, logs);
     store.write(overshoots.edits());
     store.sync();

@@ -6,9 +6,8 @@ import dev.sluice.coordinator.rows.Table;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.disk.ReadOnlyDisk;
 import dev.sluice.embedded.journal.DamagedJournalException;
-import dev.sluice.embedded.journal.JournalReplay;
 import dev.sluice.embedded.log.CompactionProgress;
-import dev.sluice.embedded.log.SegmentCheck;
+import dev.sluice.embedded.log.OfflineSegmentReader;
 import dev.sluice.embedded.log.SegmentPart;
 import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.FirstEpochRow;
@@ -18,6 +17,7 @@ import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.write.ReplayValidator;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.record.BatchFormat;
 import java.io.IOException;
 import java.nio.BufferUnderflowException;
 import java.nio.file.Files;
@@ -132,8 +132,7 @@ public final class DirectoryVerifier {
     long checkpoint = StoredCounter.CHECKPOINT.get(store);
     var logs = new ReplayValidator(store, Integer.MAX_VALUE);
     try {
-      JournalReplay.find(directory.journal(), checkpoint, StoredCounter.APPLIED.get(store))
-          .forEach(logs);
+      directory.findReplay(store).forEach(logs);
       new OffsetsPastEnd(store, logs).findings().forEach(sentence -> fault(sentence + "."));
     } catch (DamagedJournalException e) {
       journalDamaged = true;
@@ -146,14 +145,21 @@ public final class DirectoryVerifier {
 
   private void check(StoredLog log) {
     for (SegmentState segment : log.segments()) {
-      try {
-        var check =
-            SegmentCheck.of(new ReadOnlyDisk(), log.identity().directory(), segment, this::advance);
-        records += check.records();
-        check.damage().forEach(damage -> fault(describe(damage)));
-        if (!check.damage().isEmpty()) {
-          damagedSegments.add(new DamagedSegment(log, segment, check.damage()));
-        } else if (!check.indexesMatch()) {
+      try (var reader =
+          new OfflineSegmentReader(log.identity().directory(), segment, this::advance)) {
+        var damage = new ArrayList<SegmentPart.DamagedRange>();
+        for (SegmentPart part = reader.next(); part != null; part = reader.next()) {
+          if (part instanceof SegmentPart.IntactBatch intact) {
+            records += BatchFormat.recordCount(intact.batch());
+          } else if (part instanceof SegmentPart.DamagedRange damaged) {
+            damage.add(damaged);
+          }
+        }
+        boolean indexesMatch = reader.indexesMatch();
+        damage.forEach(damaged -> fault(describe(damaged)));
+        if (!damage.isEmpty()) {
+          damagedSegments.add(new DamagedSegment(log, segment, damage));
+        } else if (!indexesMatch) {
           report.say(
               "An index of %s is missing or wrong. That is no damage: Sluice rebuilds it."
                   .formatted(log.fileOf(segment)));

@@ -3,11 +3,9 @@ package dev.sluice.embedded.tools;
 import dev.sluice.coordinator.rows.ConsumerRow;
 import dev.sluice.coordinator.rows.OffsetRow;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.RowReader;
-import dev.sluice.coordinator.rows.RowWriter;
-import dev.sluice.coordinator.rows.Table;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.PartitionKey;
+import dev.sluice.embedded.metadata.SegmentRows;
 import dev.sluice.embedded.write.ReplayValidator;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,15 +19,14 @@ final class OffsetsPastEnd {
 
   OffsetsPastEnd(MetadataStore store, ReplayValidator logs) {
     this.logs = logs;
-    store.scan(
-        Table.LOG_STARTS,
-        new byte[0],
-        (key, value) ->
-            check(
-                "The log start",
-                PartitionKey.read(new RowReader(key)),
-                new RowReader(value).getLong(),
-                end -> edits.put(Table.LOG_STARTS, key, new RowWriter().putLong(end).toBytes())));
+    SegmentRows.logStarts(store)
+        .forEach(
+            (partition, start) ->
+                check(
+                    "The log start",
+                    partition,
+                    start,
+                    end -> SegmentRows.putLogStart(edits, partition, end)));
     OffsetRow.forEach(
         store,
         row ->

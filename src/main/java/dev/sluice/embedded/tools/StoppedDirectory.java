@@ -1,13 +1,11 @@
 package dev.sluice.embedded.tools;
 
 import dev.sluice.coordinator.rows.OffsetRow;
-import dev.sluice.coordinator.rows.RowReader;
 import dev.sluice.coordinator.rows.Table;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.disk.ReadOnlyDisk;
 import dev.sluice.embedded.journal.DamagedJournalException;
-import dev.sluice.embedded.journal.JournalReplay;
 import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.PartitionKey;
@@ -35,7 +33,7 @@ public final class StoppedDirectory implements Closeable {
   private final DataDirectory directory;
   private final long checkpoint;
   private final List<TopicRow> topics;
-  private final Map<PartitionKey, Long> starts = new HashMap<>();
+  private final Map<PartitionKey, Long> starts;
   private final Map<PartitionKey, List<SegmentState>> segments = new HashMap<>();
   private final Map<UUID, List<OffsetRow>> offsets = new HashMap<>();
 
@@ -47,11 +45,7 @@ public final class StoppedDirectory implements Closeable {
         TopicRow.readAll(store, Table.TOPICS).stream()
             .sorted(Comparator.comparing(TopicRow::name))
             .toList();
-    store.scan(
-        Table.LOG_STARTS,
-        new byte[0],
-        (key, value) ->
-            starts.put(PartitionKey.read(new RowReader(key)), new RowReader(value).getLong()));
+    starts = SegmentRows.logStarts(store);
     for (TopicRow topic : topics) {
       SegmentRows.ofTopic(store, topic.id())
           .forEach((partition, all) -> segments.put(new PartitionKey(topic.id(), partition), all));
@@ -124,7 +118,8 @@ public final class StoppedDirectory implements Closeable {
 
   private void requireNothingToReplay(MetadataStore store) throws IOException {
     try {
-      JournalReplay.find(directory.journal(), checkpoint, StoredCounter.APPLIED.get(store))
+      directory
+          .findReplay(store)
           .forEach(
               (sequence, payload) -> {
                 throw new DataDirectoryException(

@@ -40,7 +40,7 @@ record StoredLog(LogIdentity identity, List<SegmentState> segments) {
   }
 
   Path fileOf(SegmentState segment) {
-    return SegmentFileName.of(segment.baseOffset()).get(0).in(identity.directory());
+    return SegmentFileName.logFile(identity.directory(), segment.baseOffset());
   }
 
   long sizeBytes() {

@@ -1,7 +1,6 @@
 package dev.sluice.embedded.tools;
 
 import dev.sluice.embedded.directory.DataDirectoryException;
-import dev.sluice.embedded.disk.ReadOnlyDisk;
 import dev.sluice.embedded.log.OfflineSegmentReader;
 import dev.sluice.embedded.log.SegmentPart;
 import dev.sluice.embedded.log.SegmentState;
@@ -64,7 +63,7 @@ public final class StoredRecords implements Closeable {
     SegmentPart piece = batches == null ? null : batches.next();
     while (piece == null && segments.hasNext()) {
       close();
-      batches = new OfflineSegmentReader(new ReadOnlyDisk(), directory, segments.next(), onRead);
+      batches = new OfflineSegmentReader(directory, segments.next(), onRead);
       piece = batches.next();
     }
     return piece;

@@ -1,7 +1,6 @@
 package dev.sluice.embedded.topics;
 
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.RowWriter;
 import dev.sluice.coordinator.rows.Table;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.metadata.SegmentRows;
@@ -101,10 +100,7 @@ public final class TopicAdmin {
     starts.forEach(
         (log, offset) -> {
           if (!log.isClosed() && offset > log.logStartOffset()) {
-            edits.put(
-                Table.LOG_STARTS,
-                SegmentRows.keyOf(log.identity()).toBytes(),
-                new RowWriter().putLong(offset).toBytes());
+            SegmentRows.putLogStart(edits, SegmentRows.keyOf(log.identity()), offset);
           }
         });
     if (!edits.isEmpty()) {

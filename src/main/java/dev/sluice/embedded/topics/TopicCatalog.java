@@ -149,7 +149,7 @@ public final class TopicCatalog {
     for (TopicRow row : TopicRow.readAll(store, Table.TOPICS)) {
       put(row);
     }
-    store.scan(Table.LOG_STARTS, new byte[0], this::advanceStart);
+    SegmentRows.logStarts(store).forEach(this::advanceStart);
     sequence = StoredCounter.CATALOG.get(store);
   }
 
@@ -163,7 +163,8 @@ public final class TopicCatalog {
       } else if (edit.table() == Table.TOPICS) {
         remove(new RowReader(edit.key()).getUuid());
       } else if (edit.table() == Table.LOG_STARTS && isPut) {
-        advanceStart(edit.key(), edit.value());
+        advanceStart(
+            PartitionKey.read(new RowReader(edit.key())), new RowReader(edit.value()).getLong());
       }
     }
   }
@@ -212,11 +213,10 @@ public final class TopicCatalog {
     }
   }
 
-  private void advanceStart(byte[] key, byte[] value) {
-    PartitionKey partition = PartitionKey.read(new RowReader(key));
+  private void advanceStart(PartitionKey partition, long offset) {
     OpenTopic topic = byId.get(partition.topicId());
     if (topic != null) {
-      topic.log(partition.partition()).advanceStart(new RowReader(value).getLong());
+      topic.log(partition.partition()).advanceStart(offset);
     }
   }
 

@@ -172,7 +172,7 @@ final class Checkpointer {
 
   private void sync(LogCheckpoint capture) {
     try {
-      faults.opens().retrying(capture::sync);
+      contents.disk().retrying(capture::sync);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

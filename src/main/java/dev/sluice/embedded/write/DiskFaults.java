@@ -2,16 +2,21 @@ package dev.sluice.embedded.write;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.embedded.disk.OpenRetries;
+import dev.sluice.embedded.disk.RetryingDisk;
 import dev.sluice.embedded.log.SegmentPart;
+import dev.sluice.engine.Engine;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.commons.io.function.IORunnable;
 import org.jspecify.annotations.Nullable;
@@ -22,10 +27,19 @@ import org.slf4j.LoggerFactory;
 public final class DiskFaults {
   private static final Logger LOG = LoggerFactory.getLogger(DiskFaults.class);
   private static final int MAX_DAMAGE_REPORTS = 20;
+  private static final Duration STALLED_AFTER = Duration.ofSeconds(30);
 
   private final Set<SegmentPart.DamagedRange> damage = new LinkedHashSet<>();
-  private final OpenRetries opens = new OpenRetries();
+  private final RetryingDisk disk;
+  private final InstantSource clock;
   private volatile @Nullable String writeFailure;
+  private volatile @Nullable Instant syncingSince;
+  private volatile Consumer<Duration> syncListener = took -> {};
+
+  DiskFaults(RetryingDisk disk, InstantSource clock) {
+    this.disk = disk;
+    this.clock = clock;
+  }
 
   /**
    * Takes the writer out of service. After a failed sync nobody knows what the disk holds, and a
@@ -46,12 +60,31 @@ public final class DiskFaults {
   /** Runs the work, and returns whether it succeeded. Any failure is final, but that of an open. */
   public boolean attempt(IORunnable write) {
     try {
-      opens.retrying(write);
+      disk.retrying(write);
       return true;
     } catch (IOException | RuntimeException | Error e) { // Whatever it was, the files are in doubt.
       writeFailed(e);
       return false;
     }
+  }
+
+  /**
+   * Runs a sync of the journal, on the writer's thread. A disk that hangs reports no error, so only
+   * its time can tell.
+   */
+  void timeSync(IORunnable sync) throws IOException {
+    Instant start = clock.instant();
+    syncingSince = start;
+    try {
+      sync.run();
+    } finally {
+      syncingSince = null;
+    }
+    syncListener.accept(Duration.between(start, clock.instant()));
+  }
+
+  void onSync(Consumer<Duration> listener) {
+    syncListener = listener;
   }
 
   synchronized void reportDamage(SegmentPart.DamagedRange damaged) {
@@ -65,10 +98,6 @@ public final class DiskFaults {
     damage.removeIf(damaged -> damaged.file().startsWith(path));
   }
 
-  public OpenRetries opens() {
-    return opens;
-  }
-
   public boolean canWrite() {
     return writeFailure == null;
   }
@@ -78,12 +107,21 @@ public final class DiskFaults {
     return ErrorCode.ENGINE_UNAVAILABLE.because(requireNonNull(writeFailure));
   }
 
-  public synchronized Map<String, String> describe() {
-    var faults = new TreeMap<String, String>();
+  /** The engine's health, given the faults that others have found and that leave it ready. */
+  synchronized Engine.Health health(Map<String, String> otherFaults) {
+    var faults = new TreeMap<>(otherFaults);
+    Instant since = syncingSince;
+    boolean stalled = since != null && clock.instant().isAfter(since.plus(STALLED_AFTER));
+    if (stalled) {
+      faults.put(
+          "writeStalled",
+          "A sync of the journal has not returned for %s s, and all writes wait for it. Check the disk."
+              .formatted(STALLED_AFTER.toSeconds()));
+    }
     if (writeFailure != null) {
       faults.put("writeFailed", writeFailure);
     }
-    String openFailure = opens.failure();
+    String openFailure = disk.failure();
     if (openFailure != null) {
       faults.put("openFailed", openFailure);
     }
@@ -92,6 +130,6 @@ public final class DiskFaults {
           "corruptData",
           damage.stream().map(SegmentPart.DamagedRange::describe).collect(Collectors.joining(" ")));
     }
-    return faults;
+    return new Engine.Health(canWrite() && !stalled && openFailure == null, faults);
   }
 }

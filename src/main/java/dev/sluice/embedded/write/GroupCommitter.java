@@ -32,7 +32,7 @@ final class GroupCommitter {
   private final WriteAdmission admission;
   private final DiskFaults faults;
   private final Checkpointer checkpoints;
-  private final JournalSyncTimer syncs;
+
   private List<QueuedEntry> queue = new ArrayList<>();
   private boolean draining;
   private boolean wakeRequested;
@@ -50,8 +50,7 @@ final class GroupCommitter {
       StoragePlatform platform,
       StartupRecovery recovered,
       WriteAdmission admission,
-      Checkpointer checkpoints,
-      JournalSyncTimer syncs) {
+      Checkpointer checkpoints) {
     this.platform = platform;
     this.journal = recovered.journal();
     this.applier = recovered.applier();
@@ -59,7 +58,6 @@ final class GroupCommitter {
     this.admission = admission;
     this.faults = recovered.contents().faults();
     this.checkpoints = checkpoints;
-    this.syncs = syncs;
   }
 
   /** Queues a change, which is made under the monitor. If making it throws, nothing is queued. */
@@ -163,7 +161,7 @@ final class GroupCommitter {
     }
     journal.flush();
     answer(round, Producers.Acks.LEADER);
-    syncs.time(journal::sync);
+    faults.timeSync(journal::sync);
   }
 
   private static void answer(List<QueuedEntry> round, Producers.Acks reached) {

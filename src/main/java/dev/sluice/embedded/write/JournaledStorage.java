@@ -3,8 +3,6 @@ package dev.sluice.embedded.write;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.embedded.directory.DataDirectoryException;
-import dev.sluice.embedded.journal.DamagedJournalException;
 import dev.sluice.embedded.log.AppendTime;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.StoredCounter;
@@ -23,9 +21,6 @@ import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.memory.StateMemory;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -52,7 +47,7 @@ public final class JournaledStorage implements AutoCloseable {
   private final FreeSpaceMonitor space;
   private final WriteAdmission admission;
   private final Checkpointer checkpoints;
-  private final JournalSyncTimer syncs;
+
   private final GroupCommitter committer;
   private final TopicAdmin admin;
 
@@ -68,8 +63,8 @@ public final class JournaledStorage implements AutoCloseable {
 
     admission = new WriteAdmission(options, contents.faults(), space);
     checkpoints = new Checkpointer(platform, options, contents, recovered.journal(), admission);
-    syncs = new JournalSyncTimer(platform.clock());
-    committer = new GroupCommitter(platform, recovered, admission, checkpoints, syncs);
+
+    committer = new GroupCommitter(platform, recovered, admission, checkpoints);
     admin =
         new TopicAdmin(
             contents.catalog(),
@@ -86,7 +81,7 @@ public final class JournaledStorage implements AutoCloseable {
       return new JournaledStorage(platform, options, opened);
     } catch (IOException | RuntimeException e) {
       closeAll(opened);
-      throw explain(options.dataDir(), e);
+      throw StartupRecovery.explain(options.dataDir(), e);
     }
   }
 
@@ -135,7 +130,7 @@ public final class JournaledStorage implements AutoCloseable {
     Supplier<JournalEntry> maker =
         () -> new JournalEntry(assignOffsets(writes, () -> {}), new RowEdits());
     return admission
-        .admit(writes, this::requestCheckpoint)
+        .admit(writes, this::checkpoint)
         .thenCompose(ticket -> committer.enqueue(maker, acks, ticket))
         .thenApply(change -> change.appends().get(0).written());
   }
@@ -144,7 +139,7 @@ public final class JournaledStorage implements AutoCloseable {
   public CompletableFuture<WriteReservation> reserve(List<Producers.Write> writes) {
     if (writes.stream().anyMatch(write -> write.records().count() > 0)) {
       return admission
-          .admit(writes, this::requestCheckpoint)
+          .admit(writes, this::checkpoint)
           .thenApply(ticket -> new WriteReservation(writes, ticket));
     }
     if (!space.hasRoomFor(0)) { // Like any commit, it goes on below the floor.
@@ -212,28 +207,18 @@ public final class JournaledStorage implements AutoCloseable {
 
   /** Ends every wait for a file that cannot be opened, so that shutdown does not hang on one. */
   public void stopRetrying() {
-    contents.faults().opens().stop();
+    contents.disk().stop();
   }
 
   public Engine.Health health() {
-    Map<String, String> faults = contents.faults().describe();
-    if (space.isBelowFloor()) {
-      faults.put("diskFull", space.refusal().detail());
-    }
-    boolean stalled = syncs.isStalled();
-    boolean opening = contents.faults().opens().failure() != null;
-    if (stalled) {
-      faults.put(
-          "writeStalled",
-          "A sync of the journal has not returned for %s s, and all writes wait for it. Check the disk."
-              .formatted(JournalSyncTimer.STALLED_AFTER.toSeconds()));
-    }
-    return new Engine.Health(contents.faults().canWrite() && !stalled && !opening, faults);
+    return contents
+        .faults()
+        .health(space.isBelowFloor() ? Map.of("diskFull", space.refusal().detail()) : Map.of());
   }
 
   /** Tells the listener, on the writer's thread, how long each sync of the journal took. */
   public void onSync(Consumer<Duration> listener) {
-    syncs.listen(listener);
+    contents.faults().onSync(listener);
   }
 
   /** Writes what is queued, and makes a last checkpoint so that the next start replays nothing. */
@@ -270,12 +255,6 @@ public final class JournaledStorage implements AutoCloseable {
         .thenAccept(change -> {});
   }
 
-  @SuppressWarnings(
-      "FutureReturnValueIgnored") // The caller waits for room, not for the checkpoint.
-  private void requestCheckpoint() {
-    checkpoint();
-  }
-
   /** Under the committer's monitor. It refuses before it hands out any offset. */
   private List<JournalEntry.TopicAppend> assignOffsets(
       List<Producers.Write> writes, Runnable accepted) {
@@ -300,28 +279,6 @@ public final class JournaledStorage implements AutoCloseable {
               topic.id(), arrival, records, topics.get(i).assignOffsets(records)));
     }
     return appends;
-  }
-
-  private static RuntimeException explain(Path directory, Exception cause) {
-    if (cause instanceof DamagedJournalException) {
-      return new DataDirectoryException(
-          "The journal is damaged: %s. No log was touched. Restore the data directory from a backup, or run the repair command to see what can be kept."
-              .formatted(cause.getMessage()),
-          cause);
-    }
-    if (cause instanceof RuntimeException unexpected) {
-      return unexpected;
-    }
-    String reason =
-        cause instanceof AccessDeniedException
-            ? "no permission for " + cause.getMessage()
-            : cause instanceof FileAlreadyExistsException
-                ? cause.getMessage() + " is not a directory"
-                : cause.getMessage();
-    return new DataDirectoryException(
-        "The data directory %s cannot be used (%s). Set sluice.data-dir to a directory that this user can write to."
-            .formatted(directory, reason),
-        cause);
   }
 
   private static void closeAll(Deque<Closeable> opened) {

@@ -1,7 +1,7 @@
 package dev.sluice.embedded.write;
 
 import dev.sluice.embedded.directory.DataDirectory;
-import dev.sluice.embedded.disk.Disk;
+import dev.sluice.embedded.disk.RetryingDisk;
 import dev.sluice.embedded.journal.JournalFiles;
 import dev.sluice.embedded.log.LogManager;
 import dev.sluice.embedded.metadata.MetadataStore;
@@ -16,7 +16,7 @@ import java.io.IOException;
  *     journal, for whoever must not overlap with that
  */
 public record OpenDirectory(
-    Disk disk,
+    RetryingDisk disk,
     DataDirectory directory,
     JournalFiles journal,
     MetadataStore store,

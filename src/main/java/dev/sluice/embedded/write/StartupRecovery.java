@@ -2,8 +2,8 @@ package dev.sluice.embedded.write;
 
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.directory.DataDirectoryException;
-import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.RetryingDisk;
+import dev.sluice.embedded.journal.DamagedJournalException;
 import dev.sluice.embedded.journal.Journal;
 import dev.sluice.embedded.journal.JournalFiles;
 import dev.sluice.embedded.journal.JournalReplay;
@@ -17,6 +17,9 @@ import dev.sluice.embedded.topics.TopicDirectoryNames;
 import dev.sluice.memory.FileDescriptorLimits;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Path;
 import java.util.Deque;
 
 /**
@@ -31,8 +34,8 @@ record StartupRecovery(OpenDirectory contents, Journal journal, EntryApplier app
   static StartupRecovery run(
       StoragePlatform platform, EmbeddedOptions options, Deque<Closeable> opened)
       throws IOException {
-    var faults = new DiskFaults();
-    Disk disk = new RetryingDisk(platform.disk(), faults.opens());
+    var disk = new RetryingDisk(platform.disk());
+    var faults = new DiskFaults(disk, platform.clock());
     DataDirectory directory = DataDirectory.openOrCreate(platform, disk, options.dataDir());
     opened.push(directory);
     MetadataStore store = openStore(platform, directory);
@@ -70,6 +73,29 @@ record StartupRecovery(OpenDirectory contents, Journal journal, EntryApplier app
             disk, directory, files, store, logs, catalog, names, faults, space, new Object()),
         journal,
         applier);
+  }
+
+  /** Turns a failure of start-up into a message that tells the operator what to do. */
+  static RuntimeException explain(Path directory, Exception cause) {
+    if (cause instanceof DamagedJournalException) {
+      return new DataDirectoryException(
+          "The journal is damaged: %s. No log was touched. Restore the data directory from a backup, or run the repair command to see what can be kept."
+              .formatted(cause.getMessage()),
+          cause);
+    }
+    if (cause instanceof RuntimeException unexpected) {
+      return unexpected;
+    }
+    String reason =
+        cause instanceof AccessDeniedException
+            ? "no permission for " + cause.getMessage()
+            : cause instanceof FileAlreadyExistsException
+                ? cause.getMessage() + " is not a directory"
+                : cause.getMessage();
+    return new DataDirectoryException(
+        "The data directory %s cannot be used (%s). Set sluice.data-dir to a directory that this user can write to."
+            .formatted(directory, reason),
+        cause);
   }
 
   private static MetadataStore openStore(StoragePlatform platform, DataDirectory directory) {
