@@ -8,6 +8,7 @@ import dev.sluice.record.BatchFormat;
 import dev.sluice.record.CompressionCodec;
 import dev.sluice.record.MalformedBytesException;
 import dev.sluice.record.RecordCursor;
+import dev.sluice.testkit.storage.MemoryDisk;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;

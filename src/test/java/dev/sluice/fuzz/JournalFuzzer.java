@@ -9,8 +9,8 @@ import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.directory.DirectoryIdentity;
 import dev.sluice.embedded.disk.DiskFile;
 import dev.sluice.embedded.log.PartitionLog;
+import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.platform.EmbeddedOptions;
-import dev.sluice.embedded.platform.StoragePlatform;
 import dev.sluice.embedded.topics.OpenTopic;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Limits;
@@ -19,6 +19,10 @@ import dev.sluice.engine.Producers;
 import dev.sluice.engine.Topics;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.StateMemory;
+import dev.sluice.testkit.storage.FaultyDisk;
+import dev.sluice.testkit.storage.FaultyDisk.DiskOperation;
+import dev.sluice.testkit.storage.MemoryDisk;
+import dev.sluice.testkit.storage.MemoryStore;
 import dev.sluice.testkit.storage.TestStorage;
 import dev.sluice.testkit.storage.TestStorage.TextRecord;
 import java.io.IOException;
@@ -31,7 +35,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 
@@ -68,10 +71,15 @@ public final class JournalFuzzer {
           Duration.ofDays(1),
           new StateMemory(new MemoryPool()));
 
-  private final MemoryDisk disk = new MemoryDisk();
-  private final FuzzStore store = new FuzzStore();
+  private final FaultyDisk disk = new FaultyDisk(new MemoryDisk());
+  private final MetadataStore.Opener stores = MemoryStore.opener();
+  private boolean createdOutside;
 
   private JournalFuzzer() throws IOException {
+    disk.createDirectory(ROOT);
+    disk.createDirectory(ROOT.resolve("journal"));
+    disk.before(DiskOperation.CREATE, path -> createdOutside |= !path.normalize().startsWith(ROOT));
+    stores.open(ROOT.resolve("store"), true).close();
     String identity =
         new DirectoryIdentity(DataDirectory.FORMAT_VERSION, new UUID(0, 1), SALT).text();
     disk.openOrCreate(ROOT.resolve("sluice.properties")).write(UTF_8.encode(identity), 0);
@@ -91,7 +99,7 @@ public final class JournalFuzzer {
     try (JournaledStorage storage = directory.open()) {
       FuzzCheck.that(contentsOf(storage).equals(first), "a restart changes nothing");
     }
-    FuzzCheck.that(directory.disk.holdsOnly(ROOT), "no file is outside the data directory");
+    FuzzCheck.that(!directory.createdOutside, "no file is outside the data directory");
   }
 
   static List<byte[]> seeds() throws IOException {
@@ -124,10 +132,9 @@ public final class JournalFuzzer {
   }
 
   private JournaledStorage open() {
-    Executor direct = Runnable::run;
+
     return JournaledStorage.open(
-        new StoragePlatform(
-            disk, (path, create) -> store, () -> Instant.EPOCH, direct, direct, direct, 10),
+        TestStorage.platform(disk, stores, () -> Instant.EPOCH, Runnable::run, Runnable::run, 10),
         OPTIONS);
   }
 

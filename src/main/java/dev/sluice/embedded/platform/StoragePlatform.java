@@ -2,7 +2,6 @@ package dev.sluice.embedded.platform;
 
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.metadata.MetadataStore;
-import java.security.SecureRandom;
 import java.time.InstantSource;
 import java.util.UUID;
 import java.util.concurrent.Executor;
@@ -31,28 +30,6 @@ public record StoragePlatform(
     Executor measurer,
     int compactionKeys,
     RandomGenerator random) {
-
-  /** A platform whose ids nobody can predict, and whose writer applies every round itself. */
-  public StoragePlatform(
-      Disk disk,
-      MetadataStore.Opener stores,
-      InstantSource clock,
-      Executor writer,
-      Executor checkpointer,
-      Executor syncers,
-      int compactionKeys) {
-    this(
-        disk,
-        stores,
-        clock,
-        writer,
-        Runnable::run,
-        checkpointer,
-        syncers,
-        Runnable::run,
-        compactionKeys,
-        new SecureRandom());
-  }
 
   /** A random UUID, with the bits that mark version 4. */
   public UUID newId() {

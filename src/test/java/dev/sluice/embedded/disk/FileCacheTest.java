@@ -2,15 +2,15 @@ package dev.sluice.embedded.disk;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.sluice.testkit.storage.FaultyDisk;
+import dev.sluice.testkit.storage.FaultyDisk.DiskOperation;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
@@ -24,7 +24,7 @@ class FileCacheTest {
 
   @Test
   void manyFilesAreUsedWithFewOpen() throws IOException {
-    var disk = new CountingDisk();
+    var disk = new FaultyDisk();
     var cache = new FileCache(disk, 3);
     List<DiskFile> files =
         IntStream.range(0, 20).mapToObj(i -> cache.file(directory.resolve("f" + i))).toList();
@@ -51,37 +51,12 @@ class FileCacheTest {
     assertThat(directory).isEmptyDirectory();
   }
 
-  private static final class CountingDisk extends LocalDisk {
-    private final List<DiskFile> opened = new ArrayList<>();
-
-    @Override
-    public DiskFile open(Path file) throws IOException {
-      return openOrCreate(file);
-    }
-
-    @Override
-    public DiskFile openOrCreate(Path file) throws IOException {
-      opened.add(super.openOrCreate(file));
-      return opened.get(opened.size() - 1);
-    }
-
-    long openFiles() {
-      return opened.stream().filter(file -> catchThrowable(file::size) == null).count();
-    }
-  }
-
   @Test
   void aWriteThatIsUnderWayCreatesNoFileOnceCloseHasReturned(@TempDir Path folder)
       throws Exception {
     var mayOpen = new Semaphore(0);
-    var slowDisk =
-        new LocalDisk() {
-          @Override
-          public DiskFile openOrCreate(Path path) throws IOException {
-            mayOpen.acquireUninterruptibly();
-            return super.openOrCreate(path);
-          }
-        };
+    var slowDisk = new FaultyDisk();
+    slowDisk.before(DiskOperation.OPEN, path -> mayOpen.acquireUninterruptibly());
     Path path = folder.resolve("late");
     DiskFile file = new FileCache(slowDisk, 1).file(path);
     var write =

@@ -3,11 +3,8 @@ package dev.sluice.embedded.groups;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.coordinator.Coordinator;
-import dev.sluice.embedded.disk.Disk;
-import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.platform.EmbeddedOptions;
-import dev.sluice.embedded.platform.StoragePlatform;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Consumers.Delivery;
@@ -21,7 +18,8 @@ import dev.sluice.engine.concurrent.WorkerPool;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.StateMemory;
 import dev.sluice.record.NewRecordsBuilder;
-import java.lang.reflect.Proxy;
+import dev.sluice.testkit.storage.FaultyDisk;
+import dev.sluice.testkit.storage.TestStorage;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -95,9 +93,9 @@ final class EmbeddedCoordinatorHarness implements AutoCloseable {
   void start() {
     // The clock leaps at every look, so that free space is never answered from memory.
     InstantSource clock = () -> Instant.ofEpochMilli(ticks.addAndGet(20));
-    var platform =
-        new StoragePlatform(
-            disk(), RocksStore::open, clock, writer, checkpointer, Runnable::run, 1_000);
+    var disk = new FaultyDisk();
+    disk.leaveFree(directory -> diskFull ? 0 : Long.MAX_VALUE);
+    var platform = TestStorage.platform(disk, RocksStore::open, clock, writer, checkpointer, 1_000);
     storage = JournaledStorage.open(platform, options);
     coordinator =
         EmbeddedCoordinator.load(
@@ -130,17 +128,5 @@ final class EmbeddedCoordinatorHarness implements AutoCloseable {
   public void close() {
     stop();
     List.of(timers, workers, writer, checkpointer).forEach(ExecutorService::shutdown);
-  }
-
-  private Disk disk() {
-    var real = new LocalDisk();
-    return (Disk)
-        Proxy.newProxyInstance(
-            Disk.class.getClassLoader(),
-            new Class<?>[] {Disk.class},
-            (proxy, method, arguments) ->
-                diskFull && method.getName().equals("freeBytes")
-                    ? Long.valueOf(0)
-                    : method.invoke(real, arguments));
   }
 }

@@ -5,6 +5,7 @@ import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.powerloss.CrashingMachine.PlannedFault;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.testkit.storage.MemoryDisk;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -61,7 +62,7 @@ final class CrashTrial {
   private boolean start(boolean unlucky) {
     machine.note("START");
     machine.startProcess();
-    world.disk.leaveFree(unlucky && world.oneIn(10) ? 0 : SimulatedDisk.ROOMY);
+    world.disk.leaveFree(unlucky && world.oneIn(10) ? 0 : MemoryDisk.ROOMY);
     machine.plan(unlucky ? mishap(Actor.START_UP, everStarted ? world.oneOf(6, 30) : 24) : null);
     try {
       scheduler.call(Actor.START_UP, () -> storage = world.open());
@@ -78,7 +79,7 @@ final class CrashTrial {
     everStarted = true;
     cleaner = new LogCleaner(storage);
     machine.plan(null);
-    world.disk.leaveFree(SimulatedDisk.ROOMY);
+    world.disk.leaveFree(MemoryDisk.ROOMY);
     world.pass(10); // Until the free space is measured anew.
     LeftoverCheck.checkNothingIsMissing(world.disk, storage);
     if (pipeline == null) {

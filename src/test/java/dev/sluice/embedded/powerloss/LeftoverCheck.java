@@ -10,6 +10,7 @@ import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.PartitionKey;
 import dev.sluice.embedded.topics.OpenTopic;
 import dev.sluice.embedded.write.JournaledStorage;
+import dev.sluice.testkit.storage.MemoryDisk;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
@@ -19,7 +20,7 @@ final class LeftoverCheck {
   private LeftoverCheck() {}
 
   /** For storage that has just been cleaned and then made a checkpoint. */
-  static void check(SimulatedDisk disk, JournaledStorage storage) {
+  static void check(MemoryDisk disk, JournaledStorage storage) {
     var directories = new HashSet<Path>();
     for (OpenTopic topic : storage.catalog().all()) {
       for (PartitionLog log : topic.logs()) {
@@ -54,7 +55,7 @@ final class LeftoverCheck {
   }
 
   /** For storage that has just started. A backup or a verification needs every recorded file. */
-  static void checkNothingIsMissing(SimulatedDisk disk, JournaledStorage storage) {
+  static void checkNothingIsMissing(MemoryDisk disk, JournaledStorage storage) {
     storage
         .store()
         .scan(
@@ -72,7 +73,7 @@ final class LeftoverCheck {
             });
   }
 
-  private static void checkFiles(SimulatedDisk disk, PartitionLog log) {
+  private static void checkFiles(MemoryDisk disk, PartitionLog log) {
     Path directory = log.identity().directory();
     List<String> names = disk.list(directory);
     long bytes = 0;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -15,10 +16,20 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Timeout(value = 5, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class PowerLossTest {
   @Test
+  void everyPromiseHoldsThrough250CrashesWithTheStoreInMemory() throws IOException {
+    assertEveryPromiseHolds(250, 0);
+  }
+
+  @Test
+  @Tag("long")
   void everyPromiseHoldsThrough500CrashesWithRocksDb() throws IOException {
+    assertEveryPromiseHolds(500, 1);
+  }
+
+  private static void assertEveryPromiseHolds(int crashes, int rocksEvery) throws IOException {
     var tally = new CrashCounts();
 
-    new CrashSimulation(SyncSites.ignored(), 1, null).run(1, 500, tally);
+    new CrashSimulation(SyncSites.ignored(), rocksEvery, null).run(1, crashes, tally);
 
     assertThat(tally.names())
         .contains(

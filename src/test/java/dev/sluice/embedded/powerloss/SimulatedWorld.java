@@ -7,10 +7,15 @@ import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Limits;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.StateMemory;
+import dev.sluice.testkit.storage.FaultyDisk;
+import dev.sluice.testkit.storage.FaultyDisk.DiskOperation;
+import dev.sluice.testkit.storage.MemoryDisk;
 import dev.sluice.testkit.storage.TestStorage;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
 import java.util.SplittableRandom;
@@ -26,8 +31,9 @@ final class SimulatedWorld {
   final ActorScheduler scheduler = new ActorScheduler();
   final StorageModel model = new StorageModel();
   final CrashingMachine machine;
-  final SimulatedDisk disk;
+  final MemoryDisk disk;
   final SimulatedStores stores;
+  private final FaultyDisk faultyDisk;
   private long now = TestStorage.START;
   private int serial;
 
@@ -43,14 +49,19 @@ final class SimulatedWorld {
     random =
         new Random(new SplittableRandom(seed).nextLong()); // Close seeds start alike in Random.
     machine = new CrashingMachine(scheduler, sites, trace);
-    disk = new SimulatedDisk(machine, random);
-    stores = new SimulatedStores(backing, scratch, machine, disk, random);
+    disk = new MemoryDisk(random, () -> machine.fail(DiskStep.WRITE, "No space left on device"));
+    faultyDisk = new FaultyDisk(disk);
+    for (DiskOperation operation : EnumSet.complementOf(EnumSet.of(DiskOperation.OPEN))) {
+      DiskStep step = DiskStep.valueOf(operation.name());
+      faultyDisk.intercept(operation, call -> take(step, call));
+    }
+    stores = new SimulatedStores(backing, scratch, machine, faultyDisk, random);
   }
 
   JournaledStorage open() {
     var platform =
         new StoragePlatform(
-            disk,
+            faultyDisk,
             stores,
             () -> Instant.ofEpochMilli(now),
             scheduler.writer(),
@@ -97,6 +108,25 @@ final class SimulatedWorld {
 
   <T> T oneOf(List<T> choices) {
     return choices.get(random.nextInt(choices.size()));
+  }
+
+  /** Makes a disk operation a step of the machine. A write or sync that fails is partly done. */
+  private boolean take(DiskStep step, FaultyDisk.DiskCall call) throws IOException {
+    if (step.isSync() && machine.skips(step)) {
+      return false;
+    }
+    boolean begun = machine.isAlive();
+    try {
+      machine.step(step, call.path());
+      return true;
+    } catch (CrashingMachine.InjectedFault fault) {
+      if (step == DiskStep.WRITE && begun) {
+        disk.tearWrite(call.file(), call.bytes(), call.position());
+      } else if (step == DiskStep.FILE_SYNC && machine.isAlive()) {
+        disk.failSync(call.file());
+      }
+      throw fault;
+    }
   }
 
   /** A round that is left here is applied by the writer, after it has synced the next one. */

@@ -4,6 +4,7 @@ import dev.sluice.embedded.cleaner.LogCleaner;
 import dev.sluice.embedded.topics.OpenTopic;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Engine;
+import dev.sluice.testkit.storage.MemoryDisk;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -131,7 +132,7 @@ final class StorageWorkload {
   }
 
   private void changeFreeSpace() {
-    long bytes = world.oneOf(List.of(0L, 2000L, SimulatedWorld.FLOOR_BYTES, SimulatedDisk.ROOMY));
+    long bytes = world.oneOf(List.of(0L, 2000L, SimulatedWorld.FLOOR_BYTES, MemoryDisk.ROOMY));
     world.machine.note(bytes + " bytes are free");
     world.disk.leaveFree(bytes);
   }

@@ -1,6 +1,7 @@
 package dev.sluice.embedded.powerloss;
 
 import dev.sluice.embedded.disk.Disk;
+import dev.sluice.testkit.storage.FaultyDisk;
 import java.lang.StackWalker.StackFrame;
 import java.util.List;
 import java.util.Locale;
@@ -65,6 +66,7 @@ final class SyncSites {
     String name = frame.getClassName();
     return name.startsWith("dev.sluice.")
         && !name.startsWith(SyncSites.class.getPackageName())
+        && !name.startsWith(FaultyDisk.class.getPackageName())
         && !name.startsWith(Disk.class.getPackageName());
   }
 

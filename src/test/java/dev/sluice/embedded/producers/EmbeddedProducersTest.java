@@ -145,7 +145,7 @@ class EmbeddedProducersTest {
   @Test
   void aFullDiskRefusesWhatIsNewAndStillAnswersARetry() {
     await(send(0));
-    rig.freeBytes = 0;
+    rig.disk.leaveFree(0);
     rig.now += 1_000;
 
     assertThat(await(send(0)).duplicate()).isTrue();
@@ -153,7 +153,7 @@ class EmbeddedProducersTest {
     assertThat(refusal(() -> await(rig.producers.open("named"))).code())
         .isEqualTo(ErrorCode.DISK_FULL);
 
-    rig.freeBytes = 1L << 40;
+    rig.disk.leaveFree(1L << 40);
     rig.now += 1_000;
     assertThat(await(send(1)).duplicate()).isFalse();
   }

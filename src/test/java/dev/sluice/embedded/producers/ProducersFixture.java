@@ -1,15 +1,13 @@
 package dev.sluice.embedded.producers;
 
 import dev.sluice.coordinator.Coordinator;
-import dev.sluice.embedded.disk.Disk;
-import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.groups.EmbeddedCoordinator;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.RocksStore;
-import dev.sluice.embedded.platform.StoragePlatform;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.concurrent.WorkerPool;
+import dev.sluice.testkit.storage.FaultyDisk;
 import dev.sluice.testkit.storage.TestStorage;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
@@ -24,7 +22,7 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 final class ProducersFixture implements AutoCloseable {
   long now = TestStorage.START;
   volatile boolean storeFails;
-  volatile long freeBytes = 1L << 40;
+  final FaultyDisk disk = new FaultyDisk();
   JournaledStorage storage;
   Coordinator coordinator;
   EmbeddedProducers producers;
@@ -72,8 +70,7 @@ final class ProducersFixture implements AutoCloseable {
   private void start() {
     InstantSource clock = () -> Instant.ofEpochMilli(now);
     var platform =
-        new StoragePlatform(
-            disk(), this::store, clock, this::write, Runnable::run, Runnable::run, 1_000);
+        TestStorage.platform(disk, this::store, clock, this::write, Runnable::run, 1_000);
     storage = JournaledStorage.open(platform, TestStorage.options(directory));
     var readers = new WorkerPool(Runnable::run, Limits.DEFAULTS.engineTimeout());
     coordinator = EmbeddedCoordinator.load(storage, Limits.DEFAULTS, () -> 0, timers, readers);
@@ -86,18 +83,6 @@ final class ProducersFixture implements AutoCloseable {
     } else {
       task.run();
     }
-  }
-
-  private Disk disk() {
-    var real = new LocalDisk();
-    return (Disk)
-        Proxy.newProxyInstance(
-            Disk.class.getClassLoader(),
-            new Class<?>[] {Disk.class},
-            (proxy, method, arguments) ->
-                method.getName().equals("freeBytes")
-                    ? Long.valueOf(freeBytes)
-                    : method.invoke(real, arguments));
   }
 
   private MetadataStore store(Path folder, boolean create) throws IOException {

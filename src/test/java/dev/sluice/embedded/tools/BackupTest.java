@@ -2,9 +2,9 @@ package dev.sluice.embedded.tools;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Topics;
+import dev.sluice.testkit.storage.FaultyDisk;
 import dev.sluice.testkit.storage.OfflineToolScenario;
 import dev.sluice.testkit.storage.TestStorage;
 import java.io.IOException;
@@ -72,28 +72,25 @@ class BackupTest extends OfflineToolScenario {
   void whileOneIsWrittenItHasNoNameWritersGoOnAndAnotherIsRefused() {
     var seen = new ArrayList<String>();
     data.close();
-    data =
-        new TestStorage(
-            directory,
-            new LocalDisk() {
-              @Override
-              public long freeBytes(Path folder) {
-                if (folder.startsWith(backups)
-                    && Files.exists(folder.resolve("topics/t-0"))
-                    && seen.isEmpty()) {
-                  seen.add(refusal(ErrorCode.OVERLOADED, () -> backUp("other")).detail());
-                  assertThat(backups.resolve("b")).doesNotExist();
-                  assertThat(
-                          CompletableFuture.runAsync(
-                              () -> {
-                                data.fill("t", 1);
-                                data.checkpoint();
-                              }))
-                      .succeedsWithin(Duration.ofSeconds(30));
-                }
-                return super.freeBytes(folder);
-              }
-            });
+    var disk = new FaultyDisk();
+    data = new TestStorage(directory, disk);
+    disk.leaveFree(
+        folder -> {
+          if (folder.startsWith(backups)
+              && Files.exists(folder.resolve("topics/t-0"))
+              && seen.isEmpty()) {
+            seen.add(refusal(ErrorCode.OVERLOADED, () -> backUp("other")).detail());
+            assertThat(backups.resolve("b")).doesNotExist();
+            assertThat(
+                    CompletableFuture.runAsync(
+                        () -> {
+                          data.fill("t", 1);
+                          data.checkpoint();
+                        }))
+                .succeedsWithin(Duration.ofSeconds(30));
+          }
+          return Long.MAX_VALUE;
+        });
     fillSegments();
 
     try (var copy = new TestStorage(backUp("b"))) {
@@ -105,17 +102,13 @@ class BackupTest extends OfflineToolScenario {
   @Test
   void aBackupNeverTakesTheLastOfADisk() {
     data.close();
-    data =
-        new TestStorage(
-            directory,
-            new LocalDisk() {
-              @Override
-              public long freeBytes(Path folder) {
-                return folder.startsWith(backups)
-                    ? TestStorage.options(directory).minFreeBytes() + 500
-                    : super.freeBytes(folder);
-              }
-            });
+    var disk = new FaultyDisk();
+    data = new TestStorage(directory, disk);
+    disk.leaveFree(
+        folder ->
+            folder.startsWith(backups)
+                ? TestStorage.options(directory).minFreeBytes() + 500
+                : Long.MAX_VALUE);
     fillSegments();
 
     refusal(ErrorCode.DISK_FULL, () -> backUp("b"));

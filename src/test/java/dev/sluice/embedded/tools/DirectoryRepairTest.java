@@ -6,7 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.coordinator.rows.OffsetRow;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.embedded.disk.LocalDisk;
+import dev.sluice.testkit.storage.FaultyDisk;
+import dev.sluice.testkit.storage.FaultyDisk.DiskOperation;
 import dev.sluice.testkit.storage.OfflineToolScenario;
 import dev.sluice.testkit.storage.RecordedReport;
 import dev.sluice.testkit.storage.TestStorage;
@@ -104,13 +105,12 @@ class DirectoryRepairTest extends OfflineToolScenario {
     fillSegments();
     data.close();
     damage(segment(30), 45);
-    var dying =
-        new LocalDisk() {
-          @Override
-          public void rename(Path from, Path to) throws IOException {
-            throw new IOException("died");
-          }
-        };
+    var dying = new FaultyDisk();
+    dying.before(
+        DiskOperation.RENAME,
+        from -> {
+          throw new IOException("died");
+        });
 
     assertThatThrownBy(() -> DirectoryRepair.run(dying, directory, false, new RecordedReport()))
         .hasMessage("died");

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.platform.EmbeddedOptions;
-import dev.sluice.embedded.platform.StoragePlatform;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.NewRecords;
@@ -117,14 +116,8 @@ class BackPressureTest {
   private void open(Duration maxBlock, long bufferBytes, long checkpointBytes) {
     storage =
         JournaledStorage.open(
-            new StoragePlatform(
-                new LocalDisk(),
-                RocksStore::open,
-                InstantSource.system(),
-                writer,
-                checkpointer,
-                Runnable::run,
-                1),
+            TestStorage.platform(
+                new LocalDisk(), RocksStore::open, InstantSource.system(), writer, checkpointer, 1),
             new EmbeddedOptions(
                 directory,
                 Limits.DEFAULTS,

@@ -6,13 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.sluice.coordinator.rows.OffsetRow;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.embedded.directory.DataDirectoryException;
-import dev.sluice.embedded.disk.DiskFile;
-import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.SluiceException.WriteOutcome;
 import dev.sluice.testkit.storage.FaultyDisk;
+import dev.sluice.testkit.storage.FaultyDisk.DiskOperation;
 import dev.sluice.testkit.storage.StorageScenario;
 import dev.sluice.testkit.storage.TestStorage;
 import java.io.IOException;
@@ -123,27 +122,20 @@ class DiskFaultsTest extends StorageScenario {
 
   @Test
   void aRewriteThatIsCutShortAndCannotBeDeletedEndsWriting() {
-    data.close();
-    data =
-        new TestStorage(
-            directory,
-            new LocalDisk() {
-              @Override
-              public DiskFile openOrCreate(Path file) throws IOException {
-                if (file.toString().endsWith(".swap")) {
-                  data.stopCleaning();
-                }
-                return super.openOrCreate(file);
-              }
-
-              @Override
-              public void delete(Path path) throws IOException {
-                if (path.toString().endsWith(".swap")) {
-                  throw new IOException("Input/output error");
-                }
-                super.delete(path);
-              }
-            });
+    disk.before(
+        DiskOperation.CREATE,
+        file -> {
+          if (file.toString().endsWith(".swap")) {
+            data.stopCleaning();
+          }
+        });
+    disk.before(
+        DiskOperation.DELETE,
+        file -> {
+          if (file.toString().endsWith(".swap")) {
+            throw new IOException("Input/output error");
+          }
+        });
     data.create("prices", "cleanup.policy=compact", "segment.ms=1000");
     data.fill("prices", 1000);
     data.pass(Duration.ofSeconds(2));

@@ -1,40 +1,127 @@
 package dev.sluice.testkit.storage;
 
+import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.DiskFile;
 import dev.sluice.embedded.disk.LocalDisk;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
+import org.apache.commons.io.function.IOConsumer;
+import org.apache.commons.io.function.IOFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Real files, on a disk whose free space and syncs a test controls. */
-public final class FaultyDisk extends LocalDisk {
-  private final List<Path> synced = new ArrayList<>();
-  private long freeBytes = Long.MAX_VALUE;
-  private @Nullable String failingSuffix;
-  private Runnable duringSyncs = () -> {};
-  private BooleanSupplier outOfDescriptors = () -> false;
+/**
+ * The disk that tests inject faults into. It passes each operation on to real files or to a {@link
+ * MemoryDisk}, after a hook that may watch it, delay it, fail it or skip it. Each kind of operation
+ * has at most one hook, so setting one replaces the last.
+ */
+public final class FaultyDisk implements Disk {
+  private final Disk disk;
+  private final Map<DiskOperation, DiskHook> hooks = new ConcurrentHashMap<>();
+  private final List<Path> synced = Collections.synchronizedList(new ArrayList<>());
+  private final Set<DiskFile> openFiles = ConcurrentHashMap.newKeySet();
+  private volatile IOFunction<Path, Long> freeBytes;
 
-  /** Asks before each open whether it fails. */
+  /** What can be hooked. */
+  public enum DiskOperation {
+    /** Anything that needs a descriptor: opening a file, and listing or syncing a directory. */
+    OPEN,
+    /** Making a file or directory that does not exist yet. */
+    CREATE,
+    WRITE,
+    TRUNCATE,
+    RENAME,
+    DELETE,
+    FILE_SYNC,
+    DIRECTORY_SYNC
+  }
+
+  /**
+   * An operation that is about to happen.
+   *
+   * @param file the underlying disk's file, for an operation on an open file
+   * @param bytes what a write puts at {@code position}
+   */
+  public record DiskCall(
+      DiskOperation operation,
+      Path path,
+      @Nullable DiskFile file,
+      @Nullable ByteBuffer bytes,
+      long position) {}
+
+  /** Runs before an operation, and fails it by throwing. */
+  public interface DiskHook {
+    /** Returning false skips a sync, and has no effect on anything else. */
+    boolean allows(DiskCall call) throws IOException;
+  }
+
+  /** Real files, on a disk that claims to have unlimited room. */
+  public FaultyDisk() {
+    this(new LocalDisk());
+    leaveFree(Long.MAX_VALUE);
+  }
+
+  public FaultyDisk(Disk disk) {
+    this.disk = disk;
+    this.freeBytes = disk::freeBytes;
+  }
+
+  public void intercept(DiskOperation operation, DiskHook hook) {
+    hooks.put(operation, hook);
+  }
+
+  public void before(DiskOperation operation, IOConsumer<Path> action) {
+    intercept(
+        operation,
+        call -> {
+          action.accept(call.path());
+          return true;
+        });
+  }
+
+  /** Asks before each open whether the process is out of descriptors. */
   public void failOpensIf(BooleanSupplier condition) {
-    outOfDescriptors = condition;
+    before(
+        DiskOperation.OPEN,
+        path -> {
+          if (condition.getAsBoolean()) {
+            throw new FileSystemException(path.toString(), null, "Too many open files");
+          }
+        });
   }
 
   public void duringSyncs(Runnable action) {
-    duringSyncs = action;
-  }
-
-  public void leaveFree(long bytes) {
-    freeBytes = bytes;
+    beforeSyncs(path -> action.run());
   }
 
   /** Fails the next sync of a file or directory whose name ends so. Later ones succeed. */
   public void failNextSyncOf(String suffix) {
-    failingSuffix = suffix;
+    var failed = new AtomicBoolean();
+    beforeSyncs(
+        path -> {
+          if (path.toString().endsWith(suffix) && !failed.getAndSet(true)) {
+            throw new IOException("Input/output error");
+          }
+        });
+  }
+
+  public void leaveFree(long bytes) {
+    leaveFree(directory -> bytes);
+  }
+
+  /** Answers each question about a directory's free space. */
+  public void leaveFree(IOFunction<Path, Long> bytes) {
+    freeBytes = bytes;
   }
 
   /** What has been synced, in order. */
@@ -42,58 +129,105 @@ public final class FaultyDisk extends LocalDisk {
     return synced;
   }
 
-  @Override
-  public long freeBytes(Path directory) {
-    return freeBytes;
+  public int openFiles() {
+    return openFiles.size();
   }
 
   @Override
   public DiskFile open(Path file) throws IOException {
-    beforeOpen(file);
-    return new Watched(file, super.open(file));
+    allows(DiskOperation.OPEN, file);
+    return new HookedFile(file, disk.open(file));
   }
 
   @Override
   public DiskFile openOrCreate(Path file) throws IOException {
-    beforeOpen(file);
-    return new Watched(file, super.openOrCreate(file));
+    allows(DiskOperation.OPEN, file);
+    beforeCreating(file);
+    return new HookedFile(file, disk.openOrCreate(file));
   }
 
   @Override
-  public void syncDirectory(Path directory) throws IOException {
-    beforeOpen(directory);
-    beforeSync(directory);
-    super.syncDirectory(directory);
+  public boolean exists(Path path) throws IOException {
+    return disk.exists(path);
+  }
+
+  @Override
+  public boolean canChange(Path directory) {
+    return disk.canChange(directory);
   }
 
   @Override
   public List<String> list(Path directory) throws IOException {
-    beforeOpen(directory);
-    return super.list(directory);
+    allows(DiskOperation.OPEN, directory);
+    return disk.list(directory);
   }
 
-  private void beforeOpen(Path path) throws IOException {
-    if (outOfDescriptors.getAsBoolean()) {
-      throw new FileSystemException(path.toString(), null, "Too many open files");
+  @Override
+  public void createDirectory(Path directory) throws IOException {
+    beforeCreating(directory);
+    disk.createDirectory(directory);
+  }
+
+  @Override
+  public void syncDirectory(Path directory) throws IOException {
+    allows(DiskOperation.OPEN, directory);
+    if (allows(DiskOperation.DIRECTORY_SYNC, directory)) {
+      synced.add(directory);
+      disk.syncDirectory(directory);
     }
   }
 
-  private void beforeSync(Path path) throws IOException {
-    if (failingSuffix != null && path.toString().endsWith(failingSuffix)) {
-      failingSuffix = null;
-      throw new IOException("Input/output error");
-    }
-    duringSyncs.run();
-    synced.add(path);
+  @Override
+  public void rename(Path from, Path to) throws IOException {
+    allows(DiskOperation.RENAME, from);
+    disk.rename(from, to);
   }
 
-  private final class Watched implements DiskFile {
+  @Override
+  public void delete(Path path) throws IOException {
+    allows(DiskOperation.DELETE, path);
+    disk.delete(path);
+  }
+
+  @Override
+  public long freeBytes(Path directory) throws IOException {
+    return freeBytes.apply(directory);
+  }
+
+  @Override
+  public @Nullable Closeable tryLock(Path file) throws IOException {
+    beforeCreating(file);
+    return disk.tryLock(file);
+  }
+
+  private void beforeSyncs(IOConsumer<Path> action) {
+    before(DiskOperation.FILE_SYNC, action);
+    before(DiskOperation.DIRECTORY_SYNC, action);
+  }
+
+  private void beforeCreating(Path path) throws IOException {
+    if (!exists(path)) {
+      allows(DiskOperation.CREATE, path);
+    }
+  }
+
+  private boolean allows(DiskOperation operation, Path path) throws IOException {
+    return allows(new DiskCall(operation, path, null, null, 0));
+  }
+
+  private boolean allows(DiskCall call) throws IOException {
+    DiskHook hook = hooks.get(call.operation());
+    return hook == null || hook.allows(call);
+  }
+
+  private final class HookedFile implements DiskFile {
     private final Path path;
     private final DiskFile file;
 
-    Watched(Path path, DiskFile file) {
+    HookedFile(Path path, DiskFile file) {
       this.path = path;
       this.file = file;
+      openFiles.add(file);
     }
 
     @Override
@@ -108,22 +242,27 @@ public final class FaultyDisk extends LocalDisk {
 
     @Override
     public void write(ByteBuffer from, long position) throws IOException {
+      allows(new DiskCall(DiskOperation.WRITE, path, file, from, position));
       file.write(from, position);
     }
 
     @Override
     public void truncate(long size) throws IOException {
+      allows(new DiskCall(DiskOperation.TRUNCATE, path, file, null, size));
       file.truncate(size);
     }
 
     @Override
     public void sync() throws IOException {
-      beforeSync(path);
-      file.sync();
+      if (allows(new DiskCall(DiskOperation.FILE_SYNC, path, file, null, 0))) {
+        synced.add(path);
+        file.sync();
+      }
     }
 
     @Override
     public void close() throws IOException {
+      openFiles.remove(file);
       file.close();
     }
   }

@@ -6,6 +6,7 @@ import dev.sluice.embedded.cleaner.LogCleaner;
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.log.PartitionLog;
+import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.platform.EmbeddedOptions;
 import dev.sluice.embedded.platform.StoragePlatform;
@@ -27,10 +28,12 @@ import java.io.RandomAccessFile;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.Executor;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -41,7 +44,7 @@ public final class TestStorage implements AutoCloseable {
 
   private final Path directory;
   private final Disk disk;
-  private final Executor direct = Runnable::run;
+
   private long now = START;
   private int compactionKeys = 10_000;
   private JournaledStorage storage;
@@ -76,6 +79,28 @@ public final class TestStorage implements AutoCloseable {
         Duration.ofDays(365),
         Duration.ofSeconds(5),
         new StateMemory(new MemoryPool()));
+  }
+
+  /** A platform on which all but the writer and the checkpointer run on the calling thread. */
+  public static StoragePlatform platform(
+      Disk disk,
+      MetadataStore.Opener stores,
+      InstantSource clock,
+      Executor writer,
+      Executor checkpointer,
+      int compactionKeys) {
+    Executor direct = Runnable::run;
+    return new StoragePlatform(
+        disk,
+        stores,
+        clock,
+        writer,
+        direct,
+        checkpointer,
+        direct,
+        direct,
+        compactionKeys,
+        new Random());
   }
 
   public static NewRecords encode(int partition, List<TextRecord> records) {
@@ -114,13 +139,12 @@ public final class TestStorage implements AutoCloseable {
 
   public void open() {
     var platform =
-        new StoragePlatform(
+        platform(
             disk,
             RocksStore::open,
             () -> Instant.ofEpochMilli(now),
-            direct,
-            direct,
-            direct,
+            Runnable::run,
+            Runnable::run,
             compactionKeys);
     storage = JournaledStorage.open(platform, options(directory));
     cleaner = new LogCleaner(storage);

@@ -1,4 +1,4 @@
-package dev.sluice.embedded.powerloss;
+package dev.sluice.testkit.storage;
 
 import java.util.Random;
 

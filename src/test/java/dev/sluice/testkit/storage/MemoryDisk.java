@@ -1,4 +1,4 @@
-package dev.sluice.embedded.powerloss;
+package dev.sluice.testkit.storage;
 
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.DiskFile;
@@ -14,41 +14,66 @@ import java.util.Random;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A file system in memory that keeps the promises of {@link Disk}, and no others. */
-final class SimulatedDisk implements Disk {
-  static final long ROOMY = 1L << 40;
+/**
+ * A file system in memory, for one thread, that keeps the promises of {@link Disk} and no others:
+ * what was not synced may be lost with the power. Put a {@link FaultyDisk} on it to make operations
+ * fail.
+ */
+public final class MemoryDisk implements Disk {
+  public static final long ROOMY = 1L << 40;
 
   private final DirectoryNode root = new DirectoryNode();
-  private final CrashingMachine machine;
+
   private final Random random;
+  private final Supplier<IOException> noSpace;
   private long freeBytes = ROOMY;
 
-  SimulatedDisk(CrashingMachine machine, Random random) {
-    this.machine = machine;
+  public MemoryDisk() {
+    this(new Random(0), () -> new IOException("No space left on device"));
+  }
+
+  /**
+   * An empty disk.
+   *
+   * @param random decides which unsynced changes survive
+   * @param noSpace makes the failure of a write that does not fit
+   */
+  public MemoryDisk(Random random, Supplier<IOException> noSpace) {
+    this.noSpace = noSpace;
     this.random = random;
   }
 
-  void losePower() {
+  public void losePower() {
     root.losePower(random);
   }
 
-  void evictCleanPages() {
+  public void evictCleanPages() {
     root.evictCleanPages();
   }
 
   /** Something else has taken space, or given it back. */
-  void leaveFree(long bytes) {
+  public void leaveFree(long bytes) {
     freeBytes = bytes;
   }
 
-  long size(Path file) {
+  /** Writes only the first bytes of a buffer, as far as they fit. */
+  public void tearWrite(DiskFile file, ByteBuffer from, long position) {
+    ((MemoryFile) file).writePart(from, random.nextInt(from.remaining() + 1), position);
+  }
+
+  /** Does to a file what a failed sync does. */
+  public void failSync(DiskFile file) {
+    ((MemoryFile) file).node.failSync(random);
+  }
+
+  public long size(Path file) {
     return find(file) instanceof FileNode node ? node.size() : 0;
   }
 
   @Override
   public DiskFile open(Path file) throws IOException {
     if (find(file) instanceof FileNode node) {
-      return new OpenFile(file, node);
+      return new MemoryFile(node);
     }
     throw new NoSuchFileException(file.toString());
   }
@@ -76,15 +101,11 @@ final class SimulatedDisk implements Disk {
 
   @Override
   public void syncDirectory(Path directory) throws IOException {
-    if (!machine.skips(DiskStep.DIRECTORY_SYNC)) {
-      machine.step(DiskStep.DIRECTORY_SYNC, directory);
-      directory(directory).sync();
-    }
+    directory(directory).sync();
   }
 
   @Override
   public void rename(Path from, Path to) throws IOException {
-    machine.step(DiskStep.RENAME, from);
     DiskNode node = find(from);
     if (node == null) {
       throw new NoSuchFileException(from.toString());
@@ -95,7 +116,6 @@ final class SimulatedDisk implements Disk {
 
   @Override
   public void delete(Path path) throws IOException {
-    machine.step(DiskStep.DELETE, path);
     if (!list(path).isEmpty()) {
       throw new DirectoryNotEmptyException(path.toString());
     }
@@ -119,7 +139,6 @@ final class SimulatedDisk implements Disk {
 
   private void create(Path path, Supplier<DiskNode> node) throws IOException {
     if (!exists(path)) {
-      machine.step(DiskStep.CREATE, path);
       directory(path.getParent()).name(node.get(), path.getFileName().toString());
     }
   }
@@ -133,19 +152,18 @@ final class SimulatedDisk implements Disk {
 
   private @Nullable DiskNode find(Path path) {
     DiskNode node = root;
-    for (Path name : path) {
+    for (Path name : path.normalize()) {
       node = node instanceof DirectoryNode directory ? directory.get(name.toString()) : null;
     }
     return node;
   }
 
-  private final class OpenFile implements DiskFile {
-    private final Path path;
+  private final class MemoryFile implements DiskFile {
+
     private final FileNode node;
     private boolean closed;
 
-    OpenFile(Path path, FileNode node) {
-      this.path = path;
+    MemoryFile(FileNode node) {
       this.node = node;
     }
 
@@ -164,24 +182,15 @@ final class SimulatedDisk implements Disk {
     @Override
     public void write(ByteBuffer from, long position) throws IOException {
       checkOpen();
-      boolean begun = machine.isAlive();
-      try {
-        machine.step(DiskStep.WRITE, path);
-      } catch (CrashingMachine.InjectedFault fault) {
-        if (begun) {
-          writePart(from, random.nextInt(from.remaining() + 1), position);
-        }
-        throw fault;
-      }
+
       if (!writePart(from, from.remaining(), position)) {
-        throw machine.fail(DiskStep.WRITE, "No space left on device");
+        throw noSpace.get();
       }
     }
 
     @Override
     public void truncate(long size) throws IOException {
       checkOpen();
-      machine.step(DiskStep.TRUNCATE, path);
       freeBytes += Math.max(0, node.size() - size);
       node.truncate(Math.toIntExact(size));
     }
@@ -189,17 +198,7 @@ final class SimulatedDisk implements Disk {
     @Override
     public void sync() throws IOException {
       checkOpen();
-      if (machine.skips(DiskStep.FILE_SYNC)) {
-        return;
-      }
-      try {
-        machine.step(DiskStep.FILE_SYNC, path);
-      } catch (CrashingMachine.InjectedFault fault) {
-        if (machine.isAlive()) {
-          node.failSync(random);
-        }
-        throw fault;
-      }
+
       node.sync();
     }
 

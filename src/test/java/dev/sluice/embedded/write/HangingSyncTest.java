@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class JournalSyncTimerTest {
+class HangingSyncTest {
   @Test
   void whileASyncHangsTheEngineIsNotReady(@TempDir Path directory) {
     var disk = new FaultyDisk();
