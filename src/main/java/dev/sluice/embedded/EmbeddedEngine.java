@@ -26,7 +26,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** The engine that needs nothing but a directory. */
+/** The engine that stores everything in one local directory, with no broker. */
 public final class EmbeddedEngine implements Engine {
   private final EmbeddedThreads threads;
   private final JournaledStorage storage;
@@ -36,7 +36,7 @@ public final class EmbeddedEngine implements Engine {
   private final Reads reads;
   private final Coordinator coordinator;
   private final EmbeddedProducers producers;
-  private final EngineStats vitals;
+  private final EngineStats stats;
 
   private EmbeddedEngine(
       EmbeddedThreads threads, JournaledStorage storage, EmbeddedOptions options) {
@@ -62,7 +62,7 @@ public final class EmbeddedEngine implements Engine {
     this.producers =
         new EmbeddedProducers(
             storage, coordinator, options.limits(), InstantSource.system(), threads.readers);
-    this.vitals = new EmbeddedVitals(storage, coordinator, options);
+    this.stats = new EmbeddedVitals(storage, coordinator, options);
     threads.start(storage, cleaner, producers, options);
   }
 
@@ -129,7 +129,7 @@ public final class EmbeddedEngine implements Engine {
 
   @Override
   public EngineStats stats() {
-    return vitals;
+    return stats;
   }
 
   @Override

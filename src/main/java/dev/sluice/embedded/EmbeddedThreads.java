@@ -28,7 +28,9 @@ final class EmbeddedThreads {
   private static final int READERS = 16;
   private static final Duration MEASURING_PAUSE = Duration.ofMillis(50);
 
-  /** Each takes 32 bytes outside the pool, so their table gets a 32nd of the heap at most. */
+  /**
+   * A key takes 32 bytes that the memory pool does not count, so this is at most 1/32 of the heap.
+   */
   private static final int COMPACTION_KEYS =
       (int) Math.min(1 << 20, Runtime.getRuntime().maxMemory() / 1024);
 
@@ -46,7 +48,7 @@ final class EmbeddedThreads {
   /** For whatever reads a log or the store. */
   final WorkerPool readers;
 
-  /** For changes to topics, which take turns. */
+  /** For changes to topics, one at a time. */
   final WorkerPool admin;
 
   EmbeddedThreads(Duration timeout) {
@@ -54,7 +56,7 @@ final class EmbeddedThreads {
     admin = new WorkerPool("admin", 1, timeout);
   }
 
-  /** It has a second thread only to refuse a backup while another is being made. */
+  /** The second thread is only there to refuse a backup while another is being made. */
   Executor backup() {
     return backup;
   }
@@ -92,7 +94,7 @@ final class EmbeddedThreads {
     repeat(cleaner, producers::expire, options.cleanupInterval());
   }
 
-  /** Stops whatever starts work of its own accord. */
+  /** Stops the periodic tasks and the timeouts. */
   void stopTimers() {
     stop(cleaner);
     stop(timers);

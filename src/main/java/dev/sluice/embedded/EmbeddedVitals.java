@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
-/** The vitals of one node, whose partitions have one replica and always a leader. */
+/** The statistics of one node, whose partitions have one replica and always a leader. */
 final class EmbeddedVitals implements EngineStats {
   private final JournaledStorage storage;
   private final Coordinator coordinator;

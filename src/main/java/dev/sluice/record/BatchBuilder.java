@@ -73,7 +73,10 @@ public final class BatchBuilder {
     count++;
   }
 
-  /** Notes of the record just added what {@link NewRecords#hasJsonValues} says. */
+  /**
+   * Marks the last record's value as valid JSON, so that a read can copy it unchecked. See {@link
+   * NewRecords#hasJsonValues}.
+   */
   public void markValueAsJson() {
     bytes[lastAttributes] = JSON_VALUE;
   }
@@ -107,7 +110,7 @@ public final class BatchBuilder {
     return bytes.length;
   }
 
-  /** The batch so far, in the builder's own memory: good until the builder is next used. */
+  /** The batch so far, in the builder's own memory: valid until the builder is next used. */
   public ByteBuffer build() {
     return count == 0 ? copy() : withHeader(bytes);
   }

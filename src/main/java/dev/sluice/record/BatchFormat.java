@@ -15,8 +15,8 @@ import java.util.zip.CRC32C;
  * 21 attributes         2  bits 0-2 the codec, bit 3 log-append time
  * </pre>
  *
- * Numbers are big-endian. The CRC leaves out the offset and the length, so a reader must bound the
- * one and see the other rise.
+ * Numbers are big-endian. The CRC leaves out the offset and the length, so a reader must check that
+ * the offset continues the log and that the length fits the file.
  */
 public final class BatchFormat {
   private static final int BASE_OFFSET = 0;

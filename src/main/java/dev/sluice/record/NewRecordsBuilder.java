@@ -69,7 +69,9 @@ public final class NewRecordsBuilder {
     payloadBytes = endedPayloadBytes;
   }
 
-  /** Vouches for the record that has just ended: see {@link NewRecords#hasJsonValues}. */
+  /**
+   * Notes that the value of the last record is valid JSON: see {@link NewRecords#hasJsonValues}.
+   */
   public NewRecordsBuilder valueIsJson() {
     jsonValues++;
     return this;

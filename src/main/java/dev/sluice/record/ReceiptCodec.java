@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 
 /**
- * A receipt as it is kept for a retry, in a few bits for each record.
+ * Encodes the receipt that is stored to respond to a retry, in a few bits for each record.
  *
  * <pre>
  * receipt:  n | n x write | m | m x [topic's length | topic | partition | offset]
@@ -40,7 +40,7 @@ public final class ReceiptCodec {
     return Arrays.copyOf(out.bytes, out.size);
   }
 
-  /** The receipt as the answer to a retry, so marked as a duplicate. */
+  /** Decodes a receipt. Only a retry reads one, so it is marked as a duplicate. */
   public static WriteReceipt decode(byte[] encoded) {
     var in = new VarintReader().on(encoded, 0, encoded.length);
     var writes = new ArrayList<WrittenOffsets>();
@@ -58,20 +58,20 @@ public final class ReceiptCodec {
 
   private void write(WrittenOffsets written) {
     int count = written.count();
-    // Each partition's latest record, plus one. Two partitions that share a place cost only runs.
+    // Each partition's latest record, plus one. Partitions that collide here only make extra runs.
     int[] latest = new int[Integer.highestOneBit(Math.max(count, 1)) * 4];
     int[] runOf = new int[count];
     int runs = 0;
     for (int i = 0; i < count; i++) {
       int partition = written.partition(i);
-      int place = partition & (latest.length - 1);
-      int before = latest[place] - 1;
+      int slot = partition & (latest.length - 1);
+      int before = latest[slot] - 1;
       boolean continues =
           before >= 0
               && written.partition(before) == partition
               && written.offset(before) + 1 == written.offset(i);
       runOf[i] = continues ? runOf[before] : runs++;
-      latest[place] = i + 1;
+      latest[slot] = i + 1;
     }
     number(count);
     number(runs);

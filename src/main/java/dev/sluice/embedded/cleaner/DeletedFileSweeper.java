@@ -17,46 +17,46 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * Deletes the files of topics and segments whose deletion the store records. The record is made
- * durable first and dropped last, so a crash neither misses a file that is needed nor leaves one
- * that is not.
+ * Deletes the files of the topics and segments that the store marks as deleted. The mark is synced
+ * before any file goes and removed after all have, so a crash neither loses a file that is needed
+ * nor leaves one that is not.
  */
 final class DeletedFileSweeper {
   private final Disk disk;
-  private final OpenDirectory contents;
+  private final OpenDirectory data;
 
-  DeletedFileSweeper(OpenDirectory contents) {
-    this.disk = contents.disk();
-    this.contents = contents;
+  DeletedFileSweeper(OpenDirectory data) {
+    this.disk = data.disk();
+    this.data = data;
   }
 
   void sweep() throws IOException {
-    MetadataStore store = contents.store();
-    var forget = new RowEdits();
+    MetadataStore store = data.store();
+    var rowsToDelete = new RowEdits();
     var segments = new TreeMap<Path, List<Long>>();
     store.scan(
         Table.DELETED_SEGMENTS,
         new byte[0],
-        (key, stem) -> {
+        (key, directoryName) -> {
           var fields = new RowReader(key);
           int partition = PartitionKey.read(fields).partition();
           Path directory =
-              contents.directory().partition(new RowReader(stem).getString(), partition);
+              data.directory().partition(new RowReader(directoryName).getString(), partition);
           segments.computeIfAbsent(directory, d -> new ArrayList<>()).add(fields.getLong());
-          forget.delete(Table.DELETED_SEGMENTS, key);
+          rowsToDelete.delete(Table.DELETED_SEGMENTS, key);
         });
     List<TopicRow> topics =
         TopicRow.readAll(store, Table.DELETED_TOPICS).stream()
-            .filter(row -> contents.catalog().isDeleted(row.id()))
+            .filter(row -> data.catalog().isDeleted(row.id()))
             .toList();
     if (segments.isEmpty() && topics.isEmpty()) {
       return;
     }
-    contents.syncStore();
+    data.syncStore();
     for (Map.Entry<Path, List<Long>> entry : segments.entrySet()) {
       deleteSegments(entry.getKey(), entry.getValue());
     }
-    store.write(forget);
+    store.write(rowsToDelete);
     if (!topics.isEmpty()) {
       deleteTopics(topics);
     }
@@ -74,32 +74,32 @@ final class DeletedFileSweeper {
       }
       disk.syncDirectory(directory);
     }
-    files.forEach(contents.faults()::forgetDamage);
+    files.forEach(data.faults()::forgetDamage);
   }
 
   private void deleteTopics(List<TopicRow> topics) throws IOException {
-    var forget = new RowEdits();
+    var rowsToDelete = new RowEdits();
     var emptied = new ArrayList<TopicRow>();
     for (TopicRow topic : topics) {
       boolean empty = true;
       for (int partition = 0; partition < topic.partitionCount(); partition++) {
-        empty &= deletePartition(contents.directory().partition(topic.directoryName(), partition));
+        empty &= deletePartition(data.directory().partition(topic.directoryName(), partition));
       }
       if (empty) {
         emptied.add(topic);
       }
       byte[] key = TopicRow.key(topic.id());
-      forget.delete(Table.DELETED_TOPICS, key);
+      rowsToDelete.delete(Table.DELETED_TOPICS, key);
       List.of(Table.SEGMENTS, Table.LOG_STARTS, Table.COMPACTIONS)
-          .forEach(table -> forget.deletePrefix(table, key));
+          .forEach(table -> rowsToDelete.deletePrefix(table, key));
     }
-    disk.syncDirectory(contents.directory().topics());
-    synchronized (contents.checkpointLock()) {
-      contents.store().write(forget);
+    disk.syncDirectory(data.directory().topics());
+    synchronized (data.checkpointLock()) {
+      data.store().write(rowsToDelete);
     }
-    // Or a crash could bring the record back, aimed at a new topic's files.
-    contents.disk().retrying(contents::syncStore);
-    emptied.forEach(topic -> contents.directoryNames().release(topic.directoryName()));
+    // Otherwise a crash could bring the mark back after a new topic has taken the directory.
+    data.disk().retrying(data::syncStore);
+    emptied.forEach(topic -> data.directoryNames().release(topic.directoryName()));
   }
 
   /** Leaves files that are not ours, and their directory. Returns whether there were none. */
@@ -115,7 +115,7 @@ final class DeletedFileSweeper {
     if (empty) {
       disk.delete(directory);
     }
-    contents.faults().forgetDamage(directory);
+    data.faults().forgetDamage(directory);
     return empty;
   }
 }

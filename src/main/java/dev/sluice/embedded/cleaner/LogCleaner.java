@@ -15,29 +15,30 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Retention and compaction, for every log in turn. Moving a log start is a journal entry like any
- * other; the files below it go once a checkpoint has frozen them. The monitor keeps to one run at a
- * time.
+ * Runs retention and compaction on every log in turn. Moving a log start is a journal entry like
+ * any other. The segments below it are deleted once a checkpoint has recorded them as complete.
+ *
+ * <p>A run holds this object's lock. A backup holds it too, to keep segments from changing.
  */
 public final class LogCleaner {
   private static final Logger LOG = LoggerFactory.getLogger(LogCleaner.class);
 
   private final JournaledStorage storage;
-  private final OpenDirectory contents;
+  private final OpenDirectory data;
   private final DeletedFileSweeper sweeper;
   private final LogCompactor compactor;
 
   public LogCleaner(JournaledStorage storage) {
     this.storage = storage;
-    contents = storage.directory();
-    sweeper = new DeletedFileSweeper(contents);
-    compactor = new LogCompactor(storage.platform(), contents);
+    data = storage.directory();
+    sweeper = new DeletedFileSweeper(data);
+    compactor = new LogCompactor(storage.platform(), data);
   }
 
   /** Runs retention and compaction, and deletes the files that are no longer needed. */
   public void clean() {
-    if (contents.faults().canWrite() && contents.space().hasRoomFor(0)) {
-      contents.faults().attempt(this::cleanAll);
+    if (data.faults().canWrite() && data.space().hasRoomFor(0)) {
+      data.faults().attempt(this::cleanAll);
     }
   }
 
@@ -49,19 +50,18 @@ public final class LogCleaner {
   private synchronized void cleanAll() throws IOException {
     try {
       applyRetention();
-    } catch (SluiceException refusal) { // The disk is full or the engine stops: not now, then.
+    } catch (SluiceException refusal) { // The disk is full, or the engine is stopping.
       LOG.debug("Retention was put off: {}", refusal.detail());
     }
-    forEachLog(this::discardHidden);
+    forEachLog(this::discardBelowStart);
     sweep();
-    forEachLog(
-        (topic, log) -> contents.disk().postponing(() -> compactor.compactIfDue(topic, log)));
+    forEachLog((topic, log) -> data.disk().postponing(() -> compactor.compactIfDue(topic, log)));
     sweep();
   }
 
   private void sweep() throws IOException {
-    if (contents.faults().canWrite()) {
-      contents.disk().postponing(sweeper::sweep);
+    if (data.faults().canWrite()) {
+      data.disk().postponing(sweeper::sweep);
     }
   }
 
@@ -77,34 +77,34 @@ public final class LogCleaner {
         });
     storage.admin().advanceStarts(starts);
 
-    var held = new ArrayList<PartitionLog>();
+    var awaitingCheckpoint = new ArrayList<PartitionLog>();
     forEachLog(
         (topic, log) -> {
           log.rollIfDue(now);
           if (log.awaitsCheckpoint()) {
-            held.add(log);
+            awaitingCheckpoint.add(log);
           }
         });
-    if (!held.isEmpty()) {
+    if (!awaitingCheckpoint.isEmpty()) {
       SluiceException.await(storage.checkpoint());
     }
   }
 
-  private void discardHidden(OpenTopic topic, PartitionLog log) throws IOException {
+  private void discardBelowStart(OpenTopic topic, PartitionLog log) throws IOException {
     var edits = new RowEdits();
     log.detachBelowStart()
         .forEach(segment -> SegmentRows.discard(edits, topic.row(), log.identity(), segment));
     if (!edits.isEmpty()) {
-      contents.store().write(edits);
+      data.store().write(edits);
       compactor.segmentsRemoved(log);
     }
   }
 
-  /** Does nothing more once a write has failed, on whichever thread. */
+  /** Skips the remaining logs once a write has failed, on whichever thread. */
   private void forEachLog(IOBiConsumer<OpenTopic, PartitionLog> step) throws IOException {
-    for (OpenTopic topic : contents.catalog().all()) {
+    for (OpenTopic topic : data.catalog().all()) {
       for (PartitionLog log : topic.logs()) {
-        if (contents.faults().canWrite()) {
+        if (data.faults().canWrite()) {
           step.accept(topic, log);
         }
       }

@@ -23,21 +23,24 @@ import java.util.WeakHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs compaction on one log at a time, and keeps its records in the store. */
+/** Runs compaction on one log at a time, and records its progress in the store. */
 final class LogCompactor {
   private static final Logger LOG = LoggerFactory.getLogger(LogCompactor.class);
 
   private final StoragePlatform platform;
-  private final OpenDirectory contents;
+  private final OpenDirectory data;
 
-  /** Another pass would read the whole log only to meet the same damage. */
+  /**
+   * Logs that are skipped, because another pass would read all of one only to stop at the same
+   * damage.
+   */
   private final Set<PartitionLog> damaged = Collections.newSetFromMap(new WeakHashMap<>());
 
   private volatile boolean stopping;
 
-  LogCompactor(StoragePlatform platform, OpenDirectory contents) {
+  LogCompactor(StoragePlatform platform, OpenDirectory data) {
     this.platform = platform;
-    this.contents = contents;
+    this.data = data;
   }
 
   /** Ends a pass in progress at its next batch. */
@@ -45,7 +48,7 @@ final class LogCompactor {
     stopping = true;
   }
 
-  /** The log has lost segments, and perhaps its damage with them. */
+  /** Lets a damaged log be tried again, since the damage may have been in the removed segments. */
   void segmentsRemoved(PartitionLog log) {
     damaged.remove(log);
   }
@@ -57,7 +60,7 @@ final class LogCompactor {
     }
     byte[] key = SegmentRows.keyOf(log.identity()).toBytes();
     try {
-      byte[] stored = contents.store().get(Table.COMPACTIONS, key);
+      byte[] stored = data.store().get(Table.COMPACTIONS, key);
       CompactionProgress progress =
           stored == null ? CompactionProgress.NONE : CompactionProgress.decode(stored);
       var pass =
@@ -65,7 +68,7 @@ final class LogCompactor {
               log, config, progress, platform.clock().millis(), new LogCompactionHost(topic, log));
       if (pass.isDue()) {
         // Should a crash lose this row, the pass is only repeated.
-        contents.store().write(new RowEdits().put(Table.COMPACTIONS, key, pass.run().encode()));
+        data.store().write(new RowEdits().put(Table.COMPACTIONS, key, pass.run().encode()));
       }
     } catch (SluiceException refusal) {
       if (refusal.code() == ErrorCode.CORRUPT_DATA) {
@@ -98,11 +101,11 @@ final class LogCompactor {
       if (stopping) {
         throw Refusals.shuttingDown();
       }
-      if (!contents.faults().canWrite()) {
-        throw contents.faults().refusal();
+      if (!data.faults().canWrite()) {
+        throw data.faults().refusal();
       }
-      if (!contents.space().hasRoomFor(bytes)) {
-        throw contents.space().refusal();
+      if (!data.space().hasRoomFor(bytes)) {
+        throw data.space().refusal();
       }
     }
 
@@ -112,8 +115,8 @@ final class LogCompactor {
       replaced.stream()
           .skip(1)
           .forEach(merged -> SegmentRows.discard(edits, topic.row(), log.identity(), merged));
-      contents.store().write(edits);
-      contents.disk().retrying(contents::syncStore); // The swap must follow its record.
+      data.store().write(edits);
+      data.disk().retrying(data::syncStore); // Durable before the files are renamed.
     }
   }
 }

@@ -1,3 +1,7 @@
+/**
+ * Retention, compaction and the deletion of files, all run by {@link
+ * dev.sluice.embedded.cleaner.LogCleaner}.
+ */
 @NullMarked
 package dev.sluice.embedded.cleaner;
 

@@ -129,8 +129,8 @@ public final class DataDirectory implements Closeable {
     }
   }
 
-  public Path partition(String stem, int partition) {
-    return topics().resolve(stem + "-" + partition);
+  public Path partition(String name, int partition) {
+    return topics().resolve(name + "-" + partition);
   }
 
   public JournalFiles journal() {
@@ -148,7 +148,10 @@ public final class DataDirectory implements Closeable {
     lock.close();
   }
 
-  /** The last directory that exists may be one that an earlier start made, and did not sync. */
+  /**
+   * Creates a directory and its parents durably. The deepest one that exists is synced too, since
+   * an earlier start may have died before doing so.
+   */
   public static void createDirectories(Disk disk, Path directory) throws IOException {
     Path parent = directory.getParent();
     if (parent == null) {
@@ -189,7 +192,7 @@ public final class DataDirectory implements Closeable {
       file.write(ByteBuffer.wrap(identity.text().getBytes(UTF_8)), 0);
       file.sync();
     }
-    disk.syncDirectory(root); // The identity file vouches for the rest, so the rest goes first.
+    disk.syncDirectory(root); // The rest must be durable before the identity file is.
     disk.rename(draft, root.resolve(DirectoryIdentity.FILE));
   }
 }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Lets any number of files be used with a bounded number open. The one unused for longest is closed
- * to make room; a file in use is never closed. The cache's monitor guards all bookkeeping.
+ * to make room; a file in use is never closed. The cache's lock guards all bookkeeping.
  */
 public final class FileCache {
   private final Disk disk;

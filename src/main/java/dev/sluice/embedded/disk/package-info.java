@@ -1,4 +1,7 @@
-/** The file seam. Storage does all its I/O through it, so that tests can supply a faulty disk. */
+/**
+ * The file system as an interface. The write path does all its I/O through {@link
+ * dev.sluice.embedded.disk.Disk}, so that tests can inject faults and cut the power.
+ */
 @NullMarked
 package dev.sluice.embedded.disk;
 

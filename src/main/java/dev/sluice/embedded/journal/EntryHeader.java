@@ -6,7 +6,7 @@ import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What stands before each entry's payload.
+ * The header before each entry's payload.
  *
  * <pre>
  *  0 CRC-32C of the salt and bytes 4-27   4

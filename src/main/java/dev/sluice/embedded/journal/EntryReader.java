@@ -28,7 +28,7 @@ final class EntryReader implements Closeable {
     this.nextSequence = firstSequence;
   }
 
-  /** The next payload, good until the next call, or null where the valid entries end. */
+  /** The next payload, valid until the next call, or null where the valid entries end. */
   @Nullable ByteBuffer next() throws IOException {
     if (size - position < EntryHeader.BYTES) {
       return null;

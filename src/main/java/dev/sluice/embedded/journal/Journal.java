@@ -7,7 +7,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 
 /**
- * The journal's writing end. One thread at a time uses it, in rounds: {@link #append} each entry,
+ * Appends to the journal. One thread at a time uses it, in rounds: {@link #append} each entry,
  * {@link #flush}, {@link #sync}. After any failure it must not be used again.
  */
 public final class Journal implements Closeable {

@@ -47,7 +47,10 @@ public final class JournalFiles {
     return true;
   }
 
-  /** Gives up the files whose entries are all at or below a durable checkpoint, but for a spare. */
+  /**
+   * Deletes the files whose entries are all at or below a durable checkpoint, except perhaps one
+   * for reuse.
+   */
   public synchronized void release(long checkpoint, boolean keepSpare) throws IOException {
     coveredThrough = checkpoint;
     List<Long> covered = covered();

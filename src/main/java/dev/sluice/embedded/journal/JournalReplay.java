@@ -6,8 +6,8 @@ import java.nio.ByteBuffer;
 import java.util.List;
 
 /**
- * The entries after a checkpoint, found whole. Finding them changes nothing, so a damaged journal
- * stops start-up before any file is cut.
+ * The entries after a checkpoint, checked to be complete. Finding them changes nothing, so a
+ * damaged journal stops start-up before any file is cut.
  *
  * <p>The first entry that cannot be read ends the journal if nothing shows that it was ever synced:
  * that is a torn tail, and nobody was told it was durable. Otherwise it is damage.
@@ -21,7 +21,7 @@ public final class JournalReplay {
   private final long syncedPosition;
   private final long endPosition;
 
-  /** Takes each entry in order. The payload is good only during the call. */
+  /** Takes each entry in order. The payload is valid only during the call. */
   public interface EntryHandler {
     void accept(long sequence, ByteBuffer payload) throws IOException;
   }

@@ -43,11 +43,11 @@ public final class JournalScanner {
   }
 
   /**
-   * What a journal that ended with this entry would consist of. A writer may go on meanwhile, since
-   * it never changes an entry. The first file, which may have no entry, is always there.
+   * The file prefixes that hold the entries up to this one. A writer may go on meanwhile, since it
+   * never changes an entry. The first file, which may have no entry, is always there.
    */
   public List<FilePrefix> through(long sequence) throws IOException {
-    var stretches = new ArrayList<FilePrefix>();
+    var prefixes = new ArrayList<FilePrefix>();
     long next = checkpoint + 1;
     while (next <= sequence) {
       long first = next;
@@ -55,7 +55,7 @@ public final class JournalScanner {
         while (next <= sequence && reader.next() != null) {
           next++;
         }
-        stretches.add(new FilePrefix(files.path(first), reader.position()));
+        prefixes.add(new FilePrefix(files.path(first), reader.position()));
       } catch (NoSuchFileException e) {
         // The entry is neither in the file before, nor the first of one.
       }
@@ -63,6 +63,6 @@ public final class JournalScanner {
         throw new DamagedJournalException("entry " + next + " cannot be read");
       }
     }
-    return stretches.isEmpty() ? List.of(new FilePrefix(files.path(next), 0)) : stretches;
+    return prefixes.isEmpty() ? List.of(new FilePrefix(files.path(next), 0)) : prefixes;
   }
 }

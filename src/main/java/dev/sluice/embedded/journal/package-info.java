@@ -1,6 +1,6 @@
 /**
- * The write-ahead journal: numbered entries, appended in rounds that share one sync, and replayed
- * at start-up. It does not know what an entry means.
+ * The write-ahead journal: numbered entries, replayed at start-up. They are appended in
+ * <em>rounds</em>, whose entries share one write and one sync. An entry's payload is opaque here.
  */
 @NullMarked
 package dev.sluice.embedded.journal;

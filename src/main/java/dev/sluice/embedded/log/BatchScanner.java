@@ -33,7 +33,7 @@ final class BatchScanner {
     this.offset = offset;
   }
 
-  /** The next piece, or null at the segment's end. */
+  /** The next part, or null at the segment's end. */
   @Nullable SegmentPart next() throws IOException {
     if (offset >= segment.nextOffset()) {
       return null;
@@ -46,10 +46,10 @@ final class BatchScanner {
     if (batch == null) {
       return skipDamage();
     }
-    var piece = new SegmentPart.IntactBatch(batch, position);
+    var part = new SegmentPart.IntactBatch(batch, position);
     position += batch.remaining();
-    offset = piece.nextOffset();
-    return piece;
+    offset = part.nextOffset();
+    return part;
   }
 
   /** The header at a position, if what is there could be one. */

@@ -33,7 +33,7 @@ public final class CompactionPass {
   private boolean keptNewTombstones;
   private boolean removedAny;
 
-  /** What a pass needs of the storage service. */
+  /** What a pass needs from the cleaner that runs it. */
   public interface CompactionHost {
     /** The most keys that one pass may hold in memory. */
     int maxKeys();
@@ -56,8 +56,8 @@ public final class CompactionPass {
     this.progress = progress;
     this.now = now;
     this.host = host;
-    this.segments = log.chain().frozen();
-    this.reader = new LogReader(log.logs(), log.chain());
+    this.segments = log.segments().frozen();
+    this.reader = new LogReader(log.logs(), log.segments());
     this.expiredBelow =
         progress.tombstonesExpiredBelow(now, config.number(TopicSetting.DELETE_RETENTION_MS));
   }
@@ -139,7 +139,7 @@ public final class CompactionPass {
       }
       rewritten = target.finish(states.get(states.size() - 1).nextOffset());
     } finally {
-      target.close(); // If this fails, that must not be lost behind a refusal.
+      target.close(); // Not try-with-resources: a failure here must replace any refusal.
     }
     host.record(rewritten, states);
     log.replace(group, rewritten);

@@ -57,8 +57,8 @@ public record CompactionProgress(long cleanBelow, List<TombstonePass> passes) {
       kept.add(new TombstonePass(offset, now));
     }
     if (kept.size() > MAX_PASSES) {
-      // A pass that is forgotten leaves its tombstones to the next, so forget the one nearest to
-      // it.
+      // Dropping a pass delays its tombstones until the next pass expires, so drop the one
+      // that is closest in time to its successor.
       int nearest =
           IntStream.range(0, kept.size() - 1)
               .boxed()

@@ -10,7 +10,7 @@ import java.nio.file.NoSuchFileException;
 /**
  * A file of fixed-size entries with rising keys: a key of 4 or 8 bytes, then a value of 4. New
  * entries wait in a small buffer, and lookups read the file, so memory does not grow with the log.
- * Guarded by its segment's monitor.
+ * Guarded by its segment's lock.
  */
 final class IndexFile implements Closeable {
   private static final int MAX_WAITING_ENTRIES = 256;

@@ -7,20 +7,20 @@ import java.util.List;
 
 /** What one log has changed since the last checkpoint, taken at the moment the next one began. */
 public final class LogCheckpoint {
-  private final LogSegments chain;
+  private final LogSegments log;
   private final List<LogSegment> segments;
   private final List<SegmentState> states;
   private final boolean directoryChanged;
 
-  LogCheckpoint(LogSegments chain, List<LogSegment> segments, boolean directoryChanged) {
-    this.chain = chain;
+  LogCheckpoint(LogSegments log, List<LogSegment> segments, boolean directoryChanged) {
+    this.log = log;
     this.segments = segments;
     this.states = segments.stream().map(LogSegment::state).toList();
     this.directoryChanged = directoryChanged;
   }
 
   public LogIdentity identity() {
-    return chain.identity();
+    return log.identity();
   }
 
   /** The segments to record. The last is the one being appended to. */
@@ -34,7 +34,7 @@ public final class LogCheckpoint {
   }
 
   public boolean isDeleted() {
-    return chain.isClosed();
+    return log.isClosed();
   }
 
   /** Makes the captured batches durable. Appends go on meanwhile. */
@@ -46,7 +46,7 @@ public final class LogCheckpoint {
         }
       }
       if (directoryChanged) {
-        chain.disk().syncDirectory(identity().directory());
+        log.disk().syncDirectory(identity().directory());
       }
     } catch (ClosedChannelException | NoSuchFileException e) {
       if (!isDeleted()) {
@@ -55,8 +55,11 @@ public final class LogCheckpoint {
     }
   }
 
-  /** Says that the checkpoint is durable, which lets retention and compaction reach up to it. */
+  /**
+   * Call once the checkpoint is durable. It freezes the complete segments, so that the cleaner may
+   * remove or rewrite them.
+   */
   public void confirm() {
-    chain.freezeBelow(states.get(states.size() - 1).baseOffset());
+    log.freezeBelow(states.get(states.size() - 1).baseOffset());
   }
 }

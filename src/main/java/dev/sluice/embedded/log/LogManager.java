@@ -15,15 +15,12 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The logs of one engine, and what they share: open files, the memory for their tails, and the
  * moment at which appends become visible.
  */
 public final class LogManager {
-  private static final Logger LOG = LoggerFactory.getLogger(LogManager.class);
 
   /** The heap that a segment takes, whatever its size. */
   static final int SEGMENT_BYTES = 640;
@@ -69,8 +66,8 @@ public final class LogManager {
   }
 
   /**
-   * Shows readers everything appended since the last call, in all logs at one instant, and then
-   * wakes the watchers. For the applier alone.
+   * Makes everything appended since the last call visible, in all logs at one instant, and then
+   * calls the watchers. Only for the thread that applies entries.
    */
   public void publish() throws IOException {
     long round = visibleRound + 1;
@@ -79,17 +76,17 @@ public final class LogManager {
     appended.forEach(PartitionLog::notifyWatchers);
     appended.clear();
     if (tailBytes.get() > maxTailBytes) {
-      for (LogSegments chain : List.copyOf(changed)) {
-        chain.releaseTail();
+      for (LogSegments log : List.copyOf(changed)) {
+        log.releaseTail();
       }
     }
   }
 
-  /** Writes out every tail, and returns what a checkpoint must sync. For the writer alone. */
+  /** Writes out every tail, and returns what a checkpoint must sync. Only for the writer thread. */
   public List<LogCheckpoint> capture() throws IOException {
     var captures = new ArrayList<LogCheckpoint>();
-    for (LogSegments chain : List.copyOf(changed)) {
-      captures.add(chain.capture());
+    for (LogSegments log : List.copyOf(changed)) {
+      captures.add(log.capture());
     }
     return captures;
   }
@@ -124,11 +121,11 @@ public final class LogManager {
     appended.add(log);
   }
 
-  void setChanged(LogSegments chain, boolean isChanged) {
+  void setChanged(LogSegments log, boolean isChanged) {
     if (isChanged) {
-      changed.add(chain);
+      changed.add(log);
     } else {
-      changed.remove(chain);
+      changed.remove(log);
     }
   }
 
@@ -145,13 +142,5 @@ public final class LogManager {
                 + damage.nextOffset()
                 + ", restore a backup, or stop Sluice and run its repair command so that consumers move on.")
         .with(new ResumeOffset(damage.nextOffset()));
-  }
-
-  static void tell(Runnable watcher) {
-    try {
-      watcher.run();
-    } catch (RuntimeException e) { // One reader's bug must not take the writer out of service.
-      LOG.error("A watcher failed", e);
-    }
   }
 }

@@ -11,18 +11,19 @@ import java.nio.channels.ClosedChannelException;
 import java.util.List;
 
 /**
- * Finds records in a log, by offset or by time. The caller keeps its segments from being replaced.
+ * Finds records in a log, by offset or by time. The caller must keep the log's segments from being
+ * replaced meanwhile.
  */
 final class LogReader {
   private final LogManager logs;
-  private final LogSegments chain;
+  private final LogSegments segments;
 
-  LogReader(LogManager logs, LogSegments chain) {
+  LogReader(LogManager logs, LogSegments segments) {
     this.logs = logs;
-    this.chain = chain;
+    this.segments = segments;
   }
 
-  /** Takes one batch after another, as stored, and says whether it wants the next. */
+  /** Takes a batch as it is stored, and returns whether to go on to the next. */
   interface BatchVisitor {
     boolean visit(ByteBuffer batch) throws IOException;
   }
@@ -36,7 +37,7 @@ final class LogReader {
     try {
       while (slice.wantsMore()) {
         long offset = slice.nextOffset();
-        LogSegments.BatchLocation source = chain.locate(offset);
+        LogSegments.BatchLocation source = segments.locate(offset);
         if (source instanceof LogSegments.InSegment in) {
           walk(in.segment(), in.segment().scanFrom(offset), offset, add);
         } else if (source instanceof LogSegments.InTail tail) {
@@ -57,15 +58,15 @@ final class LogReader {
    * The first offset in {@code [start, end)} whose timestamp is this or later, else {@code end}.
    */
   long offsetOfTime(long timestamp, long start, long end) throws IOException {
-    for (SegmentSummary extent : chain.extents()) {
+    for (SegmentSummary extent : segments.extents()) {
       if (extent.maxTimestamp() < timestamp) {
         continue;
       }
       var search = new TimeSearch(timestamp, Math.max(start, extent.baseOffset()), end);
       while (search.found < 0
           && search.from < Math.min(end, extent.nextOffset())
-          && !chain.isClosed()) {
-        LogSegments.BatchLocation source = chain.locate(search.from);
+          && !segments.isClosed()) {
+        LogSegments.BatchLocation source = segments.locate(search.from);
         if (source instanceof LogSegments.InSegment in) {
           search.from = Math.max(search.from, in.segment().offsetBefore(timestamp));
           walk(in.segment(), in.segment().scanFrom(search.from), search.from, search);
@@ -80,17 +81,20 @@ final class LogReader {
     return end;
   }
 
-  /** Visits a segment's batches that reach past an offset. Damage among them is a refusal. */
+  /**
+   * Visits a segment's batches that reach past an offset. Damage among them throws {@code
+   * corrupt-data}.
+   */
   void walk(LogSegment segment, BatchScanner scanner, long fromOffset, BatchVisitor visitor)
       throws IOException {
-    for (SegmentPart piece = scanner.next(); piece != null; piece = scanner.next()) {
-      if (piece.nextOffset() <= fromOffset) {
+    for (SegmentPart part = scanner.next(); part != null; part = scanner.next()) {
+      if (part.nextOffset() <= fromOffset) {
         continue;
       }
-      if (piece instanceof SegmentPart.DamagedRange damage) {
+      if (part instanceof SegmentPart.DamagedRange damage) {
         throw corrupt(damage);
       }
-      var intact = (SegmentPart.IntactBatch) piece;
+      var intact = (SegmentPart.IntactBatch) part;
       try {
         if (!visitor.visit(intact.batch())) {
           return;
@@ -102,7 +106,7 @@ final class LogReader {
   }
 
   private SluiceException corrupt(SegmentPart.DamagedRange damage) throws IOException {
-    if (chain.isClosed()) {
+    if (segments.isClosed()) {
       throw new ClosedChannelException();
     }
     return logs.corrupt(damage);

@@ -14,7 +14,7 @@ import org.apache.commons.io.function.IOConsumer;
 
 /**
  * Rewrites the damaged segments of a log that is not open. Intact batches are copied as they are,
- * and an empty batch covers the offsets of each damaged stretch, so readers step over it as they do
+ * and an empty batch covers the offsets of each damaged range, so readers step over it as they do
  * over what compaction has removed.
  *
  * <p>As in {@link CompactionPass}, a rewrite is synced, then recorded, then renamed into place. No
@@ -56,12 +56,12 @@ public final class LogRepair {
     try (var source = new LogSegment(files, directory, old, SegmentFileName.IN_PLACE);
         var target = new LogSegment(files, directory, empty, empty.generation())) {
       BatchScanner scanner = source.scan();
-      for (SegmentPart piece = scanner.next(); piece != null; piece = scanner.next()) {
-        if (lostUpTo.contains(piece.nextOffset())) {
+      for (SegmentPart part = scanner.next(); part != null; part = scanner.next()) {
+        if (lostUpTo.contains(part.nextOffset())) {
           var gap = new BatchBuilder(target.state().nextOffset());
-          gap.extendTo(piece.nextOffset());
+          gap.extendTo(part.nextOffset());
           target.append(gap.build(), old.firstAppendTime(), old.lastAppendTime());
-        } else if (piece instanceof SegmentPart.IntactBatch intact) {
+        } else if (part instanceof SegmentPart.IntactBatch intact) {
           target.append(intact.batch(), old.firstAppendTime(), old.lastAppendTime());
         } else {
           throw new IOException(source.path() + " reads differently each time");

@@ -13,7 +13,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One segment's three files. Its monitor guards the index; the log file is only appended to, so
+ * One segment's three files. Its lock guards the index; the log file is only appended to, so
  * reading it needs no lock.
  */
 final class LogSegment implements Closeable {
@@ -74,7 +74,8 @@ final class LogSegment implements Closeable {
     }
     try {
       return locate(offset);
-    } catch (NoSuchFileException | EOFException e) { // The index went while we were running.
+    } catch (NoSuchFileException
+        | EOFException e) { // The index was deleted under a running server.
       checkIndex();
       return locate(offset);
     }
@@ -82,7 +83,7 @@ final class LogSegment implements Closeable {
 
   /** An offset before which every timestamp in the segment is below this one. */
   synchronized long offsetBefore(long timestamp) throws IOException {
-    checkIndex(); // Nothing in the log would show that the time index had misled us.
+    checkIndex(); // Unlike a wrong offset entry, a wrong time entry would go unnoticed.
     return index.offsetBefore(timestamp);
   }
 
@@ -106,8 +107,8 @@ final class LogSegment implements Closeable {
     index.clear();
     BatchScanner scanner = scan();
     try {
-      for (SegmentPart piece = scanner.next(); piece != null; piece = scanner.next()) {
-        if (piece instanceof SegmentPart.IntactBatch intact) {
+      for (SegmentPart part = scanner.next(); part != null; part = scanner.next()) {
+        if (part instanceof SegmentPart.IntactBatch intact) {
           index.add(intact.batch(), intact.position());
         } else {
           index.skipUnread(state.maxTimestamp());

@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  * The journal holds them meanwhile.
  *
  * <p>The last segment is <em>active</em>. One that a checkpoint has recorded as complete is
- * <em>frozen</em>, and only those are ever removed or rewritten. The monitor guards everything.
+ * <em>frozen</em>, and only those are ever removed or rewritten. This object's lock guards every
+ * field that is not volatile.
  */
 final class LogSegments {
   /** A batch is written once another record would take it past this size. */
@@ -77,7 +78,7 @@ final class LogSegments {
       LogRecovery.RecoveredLog recovered) {
     this.logs = logs;
     this.identity = identity;
-    // A path keeps its text once asked for it, so a copy is asked.
+    // A Path caches its string, so measure a temporary one to save that memory.
     this.pathLength = identity.directory().resolve("_").toString().length();
     this.policy = new WritePolicy(config);
     states.forEach(state -> segments.put(state.baseOffset(), segment(state)));
@@ -269,7 +270,10 @@ final class LogSegments {
     }
   }
 
-  /** Records that are in the journal cannot be refused, so without room the segment grows on. */
+  /**
+   * Records that are in the journal cannot be refused, so if the heap has no room for another
+   * segment, the active one keeps growing.
+   */
   private void rollIfRoom() throws IOException {
     if (logs.memory().hasRoomToGrow(LogManager.SEGMENT_BYTES)) {
       roll();

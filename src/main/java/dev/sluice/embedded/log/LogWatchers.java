@@ -2,49 +2,57 @@ package dev.sluice.embedded.log;
 
 import dev.sluice.engine.Reads;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Those who wait for a log to change. A consumer has an entry for each of its partitions, so an
- * entry is one small object, linked to its neighbours. Telling them takes no lock: an entry that
- * has been removed still leads to those after it.
+ * The callbacks that wait for a log to change, as a linked list. A consumer has one for each of its
+ * partitions, so each is a single small node. Adding and removing take this object's lock.
+ * Notifying takes none, because a removed node still points to those after it.
  */
 final class LogWatchers {
+  private static final Logger LOG = LoggerFactory.getLogger(LogWatchers.class);
+
   private volatile @Nullable WatcherNode first;
 
   synchronized Reads.Watch add(Runnable watcher) {
-    var entry = new WatcherNode(watcher);
+    var node = new WatcherNode(watcher);
     WatcherNode second = first;
-    entry.next = second;
+    node.next = second;
     if (second != null) {
-      second.previous = entry;
+      second.previous = node;
     }
-    first = entry;
-    return entry;
+    first = node;
+    return node;
   }
 
   void notifyEach() {
-    for (WatcherNode entry = first; entry != null; entry = entry.next) {
-      if (!entry.removed) {
-        LogManager.tell(entry.watcher);
+    for (WatcherNode node = first; node != null; node = node.next) {
+      if (!node.removed) {
+        try {
+          node.watcher.run();
+        } catch (RuntimeException e) { // A reader's bug must not stop all writing.
+          LOG.error("A watcher failed", e);
+        }
       }
     }
   }
 
-  private synchronized void remove(WatcherNode entry) {
-    if (entry.removed) {
+  private synchronized void remove(WatcherNode node) {
+    if (node.removed) {
       return;
     }
-    entry.removed = true;
-    WatcherNode next = entry.next;
-    if (entry.previous == null) {
+    node.removed = true;
+    WatcherNode next = node.next;
+    if (node.previous == null) {
       first = next;
     } else {
-      entry.previous.next = next;
+      node.previous.next = next;
     }
     if (next != null) {
-      next.previous = entry.previous;
+      next.previous = node.previous;
     }
-    entry.previous = null;
+    node.previous = null;
   }
 
   private final class WatcherNode implements Reads.Watch {

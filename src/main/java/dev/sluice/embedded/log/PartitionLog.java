@@ -21,10 +21,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PartitionLog {
   private final LogManager logs;
-  private final LogSegments chain;
+  private final LogSegments segments;
   private final LogWatchers watchers = new LogWatchers();
 
-  /** Readers share this while they use segments. Removing or replacing one takes it alone. */
+  /**
+   * Readers hold the read lock while they use segments. Removing or replacing one takes the write
+   * lock.
+   */
   private final ReadWriteLock segmentsInUse = new ReentrantReadWriteLock();
 
   private volatile long logStartOffset;
@@ -36,14 +39,14 @@ public final class PartitionLog {
    */
   private record Watermark(long before, long round, long after) {}
 
-  PartitionLog(LogManager logs, LogSegments chain) {
+  PartitionLog(LogManager logs, LogSegments segments) {
     this.logs = logs;
-    this.chain = chain;
-    this.watermark = new Watermark(0, 0, chain.nextOffset());
+    this.segments = segments;
+    this.watermark = new Watermark(0, 0, segments.nextOffset());
   }
 
   public LogIdentity identity() {
-    return chain.identity();
+    return segments.identity();
   }
 
   public long logStartOffset() {
@@ -56,20 +59,20 @@ public final class PartitionLog {
   }
 
   public long sizeBytes() {
-    return chain.sizeBytes();
+    return segments.sizeBytes();
   }
 
-  /** The offset that a place stands for. */
-  public long offsetOf(OffsetQuery place) {
+  /** Resolves a query to an offset in the log. */
+  public long offsetOf(OffsetQuery query) {
     return reading(
         (start, end) -> {
-          if (place instanceof OffsetQuery.AtOffset given) {
+          if (query instanceof OffsetQuery.AtOffset given) {
             return checkRange(given.offset(), start, end);
           }
-          if (place instanceof OffsetQuery.AtTime time) {
-            return new LogReader(logs, chain).offsetOfTime(time.timestamp(), start, end);
+          if (query instanceof OffsetQuery.AtTime time) {
+            return new LogReader(logs, segments).offsetOfTime(time.timestamp(), start, end);
           }
-          return place instanceof OffsetQuery.Earliest ? start : end;
+          return query instanceof OffsetQuery.Earliest ? start : end;
         });
   }
 
@@ -84,7 +87,7 @@ public final class PartitionLog {
         (start, end) -> {
           checkRange(fromOffset, start, end);
           var slice = new SliceBuilder(fromOffset, end, maxRecords, maxBytes, atLeastOne);
-          new LogReader(logs, chain).fill(slice);
+          new LogReader(logs, segments).fill(slice);
           return slice.build(identity().partition());
         });
   }
@@ -96,16 +99,16 @@ public final class PartitionLog {
 
   /** Refuses further records while they need a new segment, for which the heap has no room. */
   public void requireRoomToAppend() {
-    if (chain.lacksSegment() && !logs.memory().hasRoomToGrow(LogManager.SEGMENT_BYTES)) {
+    if (segments.lacksSegment() && !logs.memory().hasRoomToGrow(LogManager.SEGMENT_BYTES)) {
       throw logs.memory()
           .refusal(LogManager.SEGMENT_BYTES, "another segment of " + identity().partition());
     }
   }
 
-  /** Adds a record at the log's end. For the applier alone. */
+  /** Adds a record at the log's end. Only for the thread that applies entries. */
   public void append(NewRecords records, int index, long offset, AppendTime arrival)
       throws IOException {
-    chain.append(records, index, offset, arrival);
+    segments.append(records, index, offset, arrival);
     if (!unpublished) {
       unpublished = true;
       logs.appendedTo(this);
@@ -113,10 +116,10 @@ public final class PartitionLog {
   }
 
   public void configure(TopicConfig config) {
-    chain.configure(config);
+    segments.configure(config);
   }
 
-  /** Hides the records before this offset. For the applier alone. */
+  /** Hides the records before this offset. Only for the thread that applies entries. */
   public void advanceStart(long offset) {
     logStartOffset = Math.max(logStartOffset, offset);
     notifyWatchers();
@@ -124,36 +127,41 @@ public final class PartitionLog {
 
   /** Where retention would move the log start to. */
   public long retainFrom(TopicConfig config, long now) {
-    return RetentionPolicy.keepFrom(chain.extents(), config, now, logStartOffset, highWatermark());
+    return RetentionPolicy.keepFrom(
+        segments.extents(), config, now, logStartOffset, highWatermark());
   }
 
-  /** Ends the active segment of a quiet log, if it is past its age or wholly hidden. */
+  /**
+   * Ends the active segment of a quiet log, if it is past its age or wholly below the log start.
+   */
   public void rollIfDue(long now) throws IOException {
-    chain.rollIfDue(now, logStartOffset);
+    segments.rollIfDue(now, logStartOffset);
   }
 
   /** Whether a checkpoint would freeze a segment, and so let it be removed or compacted. */
   public boolean awaitsCheckpoint() {
-    return chain.extents().size() - chain.frozen().size() > 1;
+    return segments.extents().size() - segments.frozen().size() > 1;
   }
 
   /** Forgets the frozen segments below the log start, and returns them. Their files remain. */
   public List<SegmentState> detachBelowStart() throws IOException {
-    List<LogSegment> hidden =
-        chain.frozen().stream().takeWhile(s -> s.state().nextOffset() <= logStartOffset).toList();
-    if (!hidden.isEmpty()) {
-      replace(hidden, null);
+    List<LogSegment> obsolete =
+        segments.frozen().stream()
+            .takeWhile(s -> s.state().nextOffset() <= logStartOffset)
+            .toList();
+    if (!obsolete.isEmpty()) {
+      replace(obsolete, null);
     }
-    return hidden.stream().map(LogSegment::state).toList();
+    return obsolete.stream().map(LogSegment::state).toList();
   }
 
   public boolean isClosed() {
-    return chain.isClosed();
+    return segments.isClosed();
   }
 
-  /** Ends the log: its topic is deleted, or the engine stops. Reads then fail. */
+  /** Closes the log, because its topic is deleted, or the engine stops. Reads then fail. */
   public void close() throws IOException {
-    chain.close();
+    segments.close();
     notifyWatchers();
   }
 
@@ -161,8 +169,8 @@ public final class PartitionLog {
     return logs;
   }
 
-  LogSegments chain() {
-    return chain;
+  LogSegments segments() {
+    return segments;
   }
 
   /** Swaps segments once no reader is in them. A rewrite's files are renamed into place. */
@@ -172,7 +180,7 @@ public final class PartitionLog {
       if (rewritten != null) {
         SegmentFileName.swapIn(logs.disk(), identity().directory(), rewritten);
       }
-      chain.replace(old, rewritten);
+      segments.replace(old, rewritten);
     } finally {
       segmentsInUse.writeLock().unlock();
     }
@@ -182,7 +190,7 @@ public final class PartitionLog {
   }
 
   void stageHighWatermark(long round) {
-    watermark = new Watermark(watermark.after(), round, chain.nextOffset());
+    watermark = new Watermark(watermark.after(), round, segments.nextOffset());
     unpublished = false;
   }
 

@@ -5,8 +5,9 @@ import dev.sluice.engine.TopicSetting;
 import java.util.List;
 
 /**
- * Decides how much of a log its topic's retention gives up. Like Kafka, it goes by whole segments.
- * A segment's age counts from the later of timestamp and arrival, so a backfill is kept too.
+ * Decides how much of a log its topic's retention settings delete. Like Kafka, it goes by whole
+ * segments. A segment's age counts from the later of timestamp and arrival, so records sent with
+ * old timestamps are not deleted at once.
  */
 final class RetentionPolicy {
   private RetentionPolicy() {}

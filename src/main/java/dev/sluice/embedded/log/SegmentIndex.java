@@ -8,7 +8,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /**
- * A segment's two sparse indexes, in Kafka's layout. Offsets are less the segment's base.
+ * A segment's two sparse indexes, in Kafka's layout. Offsets are relative to the segment's base.
  *
  * <pre>
  * .index      a batch's last offset 4 | the batch's position 4
@@ -16,7 +16,7 @@ import java.nio.ByteBuffer;
  * </pre>
  *
  * They are never synced: one that does not match its checksum is rebuilt. Guarded by the segment's
- * monitor.
+ * lock.
  */
 final class SegmentIndex implements Closeable {
   private final long baseOffset;
@@ -58,7 +58,10 @@ final class SegmentIndex implements Closeable {
     }
   }
 
-  /** Steps over batches that could not be read, so that no search by time passes them unawares. */
+  /**
+   * Ends the time index at a damaged range, whose timestamps are unknown, so that no search by time
+   * can skip it.
+   */
   void skipUnread(long segmentMaxTimestamp) {
     maxTimestamp = segmentMaxTimestamp;
     lastTimestamp = segmentMaxTimestamp;

@@ -4,7 +4,10 @@ import dev.sluice.record.BatchFormat;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
-/** A stretch of a segment: a batch, or what lies between two. It covers half-open ranges. */
+/**
+ * What a scan of a segment finds next: an intact batch, or the damaged bytes up to the next one.
+ * Ranges are half-open.
+ */
 public sealed interface SegmentPart {
   long nextOffset();
 

@@ -8,7 +8,7 @@ import java.util.List;
  * What is known of a segment without reading it. A checkpoint stores this, so start-up reads no
  * segment. Encoded as its components in order, big-endian.
  *
- * @param firstAppendTime when its first record arrived, by which it rolls
+ * @param firstAppendTime when its first record arrived, from which {@code segment.ms} counts
  * @param maxTimestamp -1 if it has no record
  * @param generation how often it has been rewritten
  * @param indexInterval the setting when it began, so that a rebuilt index equals the lost one
@@ -35,7 +35,7 @@ public record SegmentState(
    * @param lastPosition the position in the last entry of the offset index
    * @param lastTimestamp the timestamp in the last entry of the time index
    * @param maxTimestamp the largest timestamp so far
-   * @param maxTimestampOffset the last offset, less the base, of the first batch that has it
+   * @param maxTimestampOffset the last offset, relative to the base, of the first batch that has it
    */
   public record IndexState(
       int offsetEntries,

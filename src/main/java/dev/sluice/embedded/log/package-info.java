@@ -1,10 +1,11 @@
 /**
  * One partition's log: segments in Kafka's format, their indexes, retention and compaction.
  *
- * <p>Batches <em>tile</em> a log: each starts at the offset where the one before it ended, also
- * after compaction. A batch's CRC leaves its offset out, and this is what checks it.
+ * <p>A log has no gaps between batches: each starts at the offset where the one before it ended,
+ * even after compaction. Readers check this, because a batch's CRC does not cover its offset.
  *
- * <p>Nothing here starts a thread or reads a clock. One writer appends; readers run beside it.
+ * <p>Nothing here starts a thread or reads a clock. One thread at a time appends, and any number
+ * read.
  */
 @NullMarked
 package dev.sluice.embedded.log;

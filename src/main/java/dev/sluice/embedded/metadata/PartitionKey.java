@@ -11,7 +11,7 @@ import java.util.UUID;
  * LOG_STARTS        key                 the log start offset
  * COMPACTIONS       key                 how far compaction has come
  * SEGMENTS          key | base offset   the segment as of the last checkpoint
- * DELETED_SEGMENTS  key | base offset   the topic's stem, until the files are gone
+ * DELETED_SEGMENTS  key | base offset   the directory name, until the files are gone
  * </pre>
  */
 public record PartitionKey(UUID topicId, int partition) {

@@ -12,8 +12,8 @@ import java.util.ArrayList;
 import java.util.function.Consumer;
 
 /**
- * A producer, in {@link Table#PRODUCERS}, and its last answers, in {@link Table#RECEIPTS}. Each
- * answer has a row to itself, so it is written once and read only for a retry.
+ * A producer, in {@link Table#PRODUCERS}, and its latest receipts, in {@link Table#RECEIPTS}. Each
+ * receipt has a row to itself, so it is written once and read only for a retry.
  *
  * <pre>
  * producer  key    id, in UTF-8 with no length

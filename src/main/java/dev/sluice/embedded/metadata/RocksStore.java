@@ -24,8 +24,8 @@ import org.rocksdb.WriteBatch;
 import org.rocksdb.WriteOptions;
 
 /**
- * The store, in one column family of RocksDB. RocksDB's own write-ahead log is off, because the
- * journal already is one; a sync is a flush of its memory table.
+ * The metadata store, in one column family of RocksDB. RocksDB's own write-ahead log is off,
+ * because the journal already is one; a sync is a flush of its memory table.
  */
 public final class RocksStore implements MetadataStore {
   private static final long MEMORY_TABLE_BYTES = 16 << 20;
@@ -35,7 +35,7 @@ public final class RocksStore implements MetadataStore {
   private final RocksDB db;
   private final WriteOptions unlogged = new WriteOptions().setDisableWAL(true);
 
-  /** Using a closed RocksDB crashes the JVM, so every use holds this for reading. */
+  /** Using a closed RocksDB crashes the JVM, so every use holds the read lock. */
   private final ReadWriteLock lifetime = new ReentrantReadWriteLock();
 
   private boolean closed;
@@ -55,7 +55,10 @@ public final class RocksStore implements MetadataStore {
     return open(directory, false, RocksDB::openReadOnly);
   }
 
-  /** Opening a store does this too. It is for a caller that must tell the two failures apart. */
+  /**
+   * Loads the native library, as opening a store would, for a caller that must tell a missing
+   * library from a damaged store.
+   */
   public static void loadLibrary() throws IOException {
     RocksLibrary.load();
   }

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
 
-/** The store's rows about segments. {@link PartitionKey} shows their layout. */
+/** The store's rows about segments and log starts. {@link PartitionKey} shows their layout. */
 public final class SegmentRows {
   private SegmentRows() {}
 

@@ -15,10 +15,10 @@ import java.util.UUID;
  *
  * <pre>
  * key:   id
- * value: name | stem | n | n x [partition count | catalog sequence] | m | m x [setting | value]
+ * value: name | directory name | n | n x [partition count | catalog sequence] | m | m x [setting | value]
  * </pre>
  *
- * @param directoryName partition <i>p</i> lives in the directory {@code STEM-p}
+ * @param directoryName partition <i>p</i> lives in the directory {@code NAME-p}
  * @param growth the partition count at creation, and after each increase
  * @param overrides the settings that are not left at their defaults
  */
@@ -45,7 +45,7 @@ public record TopicRow(
   public static TopicRow decode(byte[] key, byte[] value) {
     var row = new RowReader(value);
     String name = row.getString();
-    String stem = row.getString();
+    String directoryName = row.getString();
     var growth = new ArrayList<Growth>();
     for (int left = row.getInt(); left > 0; left--) {
       growth.add(new Growth(row.getInt(), row.getLong()));
@@ -54,7 +54,7 @@ public record TopicRow(
     for (int left = row.getInt(); left > 0; left--) {
       overrides.put(row.getString(), row.getString());
     }
-    return new TopicRow(new RowReader(key).getUuid(), name, stem, growth, overrides);
+    return new TopicRow(new RowReader(key).getUuid(), name, directoryName, growth, overrides);
   }
 
   public int partitionCount() {

@@ -36,10 +36,10 @@ import org.slf4j.LoggerFactory;
  * Writes backups: data directories that look like this one after a crash.
  *
  * <ol>
- *   <li>The cleaner is held off, so that no segment is deleted or rewritten.
+ *   <li>The cleaner's lock is taken, so that no segment is deleted or rewritten.
  *   <li>A checkpoint puts everything acknowledged so far into segments.
- *   <li>While no other checkpoint can end, the store is copied, and the journal as far as the store
- *       has followed it. That is short, and writers go on.
+ *   <li>While no other checkpoint can end, the store is copied, and the journal up to the last
+ *       entry that the store has applied. That is short, and writers go on.
  *   <li>The segments that the copied store names are linked or copied.
  *   <li>The backup is synced, and renamed from a name that no user can choose.
  * </ol>
@@ -50,7 +50,7 @@ public final class BackupWriter {
 
   private final JournaledStorage storage;
   private final StoragePlatform platform;
-  private final OpenDirectory contents;
+  private final OpenDirectory data;
   private final long minFreeBytes;
   private final LogCleaner cleaner;
 
@@ -60,7 +60,7 @@ public final class BackupWriter {
   public BackupWriter(JournaledStorage storage, LogCleaner cleaner, long minFreeBytes) {
     this.storage = storage;
     this.platform = storage.platform();
-    this.contents = storage.directory();
+    this.data = storage.directory();
     this.cleaner = cleaner;
     this.minFreeBytes = minFreeBytes;
   }
@@ -81,7 +81,7 @@ public final class BackupWriter {
           "Another backup is being written. Try again once it is done.");
     }
     Path target = parent.resolve(name);
-    Path draft = parent.resolve(DRAFT_PREFIX + contents.directory().clusterId());
+    Path draft = parent.resolve(DRAFT_PREFIX + data.directory().clusterId());
     try {
       if (Files.exists(target, LinkOption.NOFOLLOW_LINKS)) {
         throw ErrorCode.BACKUP_EXISTS
@@ -108,7 +108,7 @@ public final class BackupWriter {
   }
 
   private void fill(Path draft) throws IOException {
-    DataDirectory original = contents.directory();
+    DataDirectory original = data.directory();
     checkRoom(draft, 0);
     copy(original.root().resolve(DirectoryIdentity.FILE), Long.MAX_VALUE, draft);
     Files.createFile(draft.resolve(DataDirectory.LOCK_FILE));
@@ -132,13 +132,13 @@ public final class BackupWriter {
   }
 
   private void copyStoreAndJournal(Path draft) throws IOException {
-    // Like hard links, this is outside what a simulated platform offers.
-    var store = (RocksStore) contents.store();
-    synchronized (contents.checkpointLock()) {
-      store.copyTo(within(draft, contents.directory().store()));
-      var journal = new JournalScanner(contents.journal(), StoredCounter.CHECKPOINT.get(store));
-      for (JournalScanner.FilePrefix stretch : journal.through(StoredCounter.APPLIED.get(store))) {
-        copy(stretch.file(), stretch.endPosition(), draft);
+    // Backups need real files anyway, for their hard links.
+    var store = (RocksStore) data.store();
+    synchronized (data.checkpointLock()) {
+      store.copyTo(within(draft, data.directory().store()));
+      var journal = new JournalScanner(data.journal(), StoredCounter.CHECKPOINT.get(store));
+      for (JournalScanner.FilePrefix prefix : journal.through(StoredCounter.APPLIED.get(store))) {
+        copy(prefix.file(), prefix.endPosition(), draft);
       }
     }
   }
@@ -190,7 +190,7 @@ public final class BackupWriter {
   }
 
   private Path within(Path draft, Path original) {
-    return draft.resolve(contents.directory().root().relativize(original));
+    return draft.resolve(data.directory().root().relativize(original));
   }
 
   private static SluiceException damaged(String fault) {

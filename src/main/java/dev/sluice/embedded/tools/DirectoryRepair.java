@@ -26,13 +26,13 @@ public final class DirectoryRepair {
   private final Disk disk;
   private final DataDirectory directory;
   private final ToolReport report;
-  private final Quarantine aside;
+  private final Quarantine quarantine;
 
   private DirectoryRepair(Disk disk, DataDirectory directory, ToolReport report) {
     this.disk = disk;
     this.directory = directory;
     this.report = report;
-    this.aside = new Quarantine(directory, Instant.now());
+    this.quarantine = new Quarantine(directory, Instant.now());
   }
 
   /**
@@ -72,7 +72,7 @@ public final class DirectoryRepair {
       if (found.isJournalDamaged()) {
         cutJournal(store);
       } else {
-        moveBackOvershoots(store);
+        moveBackOffsetsPastEnd(store);
       }
       repairSegments(store, found.damagedSegments());
     }
@@ -83,20 +83,20 @@ public final class DirectoryRepair {
   private void cutJournal(MetadataStore store) throws IOException {
     var cut = new JournalTruncation(directory, store);
     cut.describe(report);
-    cut.setAside(directory, aside);
+    cut.copyLostData(directory, quarantine);
     cut.apply(disk);
     report.say(
         "The journal is cut. Its old files, and the logs' bytes past the last checkpoint, are in %s."
-            .formatted(aside.folder()));
+            .formatted(quarantine.folder()));
   }
 
-  private void moveBackOvershoots(MetadataStore store) throws IOException {
+  private void moveBackOffsetsPastEnd(MetadataStore store) throws IOException {
     var logs = new ReplayValidator(store, Integer.MAX_VALUE);
     directory.findReplay(store).forEach(logs);
-    var overshoots = new OffsetsPastEnd(store, logs);
-    store.write(overshoots.edits());
+    var pastEnd = new OffsetsPastEnd(store, logs);
+    store.write(pastEnd.edits());
     store.sync();
-    overshoots.findings().forEach(sentence -> report.say(sentence + ", and moves back to there."));
+    pastEnd.findings().forEach(sentence -> report.say(sentence + ", and moves back to there."));
   }
 
   private void repairSegments(MetadataStore store, List<DirectoryVerifier.DamagedSegment> damaged)
@@ -104,10 +104,10 @@ public final class DirectoryRepair {
     var lines = new ArrayList<String>();
     for (DirectoryVerifier.DamagedSegment found : damaged) {
       for (SegmentPart.DamagedRange damage : found.damage()) {
-        lines.add(setAside(found, damage));
+        lines.add(quarantineDamage(found, damage));
       }
     }
-    aside.sync();
+    quarantine.sync();
     DataDirectory.createDirectories(disk, directory.topics());
     var repairs = new HashMap<LogIdentity, LogRepair>();
     for (DirectoryVerifier.DamagedSegment found : damaged) {
@@ -128,12 +128,12 @@ public final class DirectoryRepair {
     lines.forEach(report::say);
   }
 
-  /** Returns what to say once the segment is mended. */
-  private String setAside(DirectoryVerifier.DamagedSegment found, SegmentPart.DamagedRange damage)
-      throws IOException {
+  /** Returns the line to report once the segment is repaired. */
+  private String quarantineDamage(
+      DirectoryVerifier.DamagedSegment found, SegmentPart.DamagedRange damage) throws IOException {
     boolean reachesEnd = damage.endPosition() == found.segment().size();
     Path copy =
-        aside.copy(
+        quarantine.copy(
             damage.file(), damage.position(), reachesEnd ? Long.MAX_VALUE : damage.endPosition());
     TopicPartition partition = found.log().identity().partition();
     return "Readers of %s-%s now step over offsets %s to %s. %s"

@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 
-/** Files that are made for people: in a backup, or set aside by a repair. */
+/** Copies, syncs and deletes the real files of a backup or a {@link Quarantine}. */
 public final class FileCopies {
   private FileCopies() {}
 

@@ -45,8 +45,8 @@ final class JournalTruncation {
   private final long storedThrough;
   private final long kept;
   private final long lastKnown;
-  private final ReplayValidator logs;
-  private final OffsetsPastEnd overshoots;
+  private final ReplayValidator replayed;
+  private final OffsetsPastEnd pastEnd;
   private final Map<PartitionKey, Long> formerEnds = new LinkedHashMap<>();
   private final Set<String> lostTopics = new TreeSet<>();
   private long unreadable;
@@ -57,19 +57,19 @@ final class JournalTruncation {
     this.journal = new JournalScanner(directory.journal(), StoredCounter.CHECKPOINT.get(store));
     this.storedThrough = StoredCounter.APPLIED.get(store);
     this.kept = lastGoodEntry();
-    this.logs = new ReplayValidator(store, Integer.MAX_VALUE);
+    this.replayed = new ReplayValidator(store, Integer.MAX_VALUE);
     long lastSeen =
         journal.forEachReadable(
             (sequence, payload) -> {
-              if (sequence == logs.lastSequence() + 1 && sequence <= kept) {
-                logs.accept(sequence, payload);
+              if (sequence == replayed.lastSequence() + 1 && sequence <= kept) {
+                replayed.accept(sequence, payload);
               } else if (sequence > kept) {
                 noteLost(payload);
               }
             });
     this.lastKnown = Math.max(Math.max(lastSeen, storedThrough), kept + 1);
     this.unreadable += lastKnown - kept;
-    this.overshoots = new OffsetsPastEnd(store, logs);
+    this.pastEnd = new OffsetsPastEnd(store, replayed);
   }
 
   /** Says what the cut gives up. */
@@ -81,11 +81,11 @@ final class JournalTruncation {
         "  Entries that cannot be read, so that their contents are unknown: " + unreadable + ".");
     formerEnds.forEach(
         (partition, end) -> {
-          String name = logs.nameOf(partition);
+          String name = replayed.nameOf(partition);
           if (name != null) {
             report.say(
                 "  %s loses offsets %s to %s, which new records will get."
-                    .formatted(name, logs.endOf(partition), end - 1));
+                    .formatted(name, replayed.endOf(partition), end - 1));
           }
         });
     lostTopics.forEach(
@@ -103,15 +103,15 @@ final class JournalTruncation {
           "  Topics, commits and producers' sequences go back to where entry %s left them."
               .formatted(Math.max(kept, storedThrough)));
     }
-    overshoots
+    pastEnd
         .findings()
         .forEach(sentence -> report.say("  " + sentence + ", and moves back to there."));
   }
 
-  /** Keeps the journal, and the records past the checkpoint that start-up cuts from the logs. */
-  void setAside(DataDirectory directory, Quarantine aside) throws IOException {
+  /** Copies the journal, and the records past the checkpoint that start-up cuts from the logs. */
+  void copyLostData(DataDirectory directory, Quarantine quarantine) throws IOException {
     for (Path file : journal.paths()) {
-      aside.copy(file, 0, Long.MAX_VALUE);
+      quarantine.copy(file, 0, Long.MAX_VALUE);
     }
     var checkpointed = new HashMap<Path, Integer>();
     for (StoredLog log : StoredLog.readAll(directory, store)) {
@@ -123,19 +123,19 @@ final class JournalTruncation {
       for (String name : Files.isDirectory(folder) ? disk.list(folder) : List.<String>of()) {
         Path file = folder.resolve(name);
         if (name.endsWith(SegmentFileName.LOG)) {
-          aside.copy(file, checkpointed.getOrDefault(file, 0), Long.MAX_VALUE);
+          quarantine.copy(file, checkpointed.getOrDefault(file, 0), Long.MAX_VALUE);
         }
       }
     }
-    aside.sync();
+    quarantine.sync();
   }
 
   /** Makes the cut, in a store that is open for writing. */
   void apply(Disk disk) throws IOException {
-    store.write(StoredCounter.APPLIED.put(overshoots.edits(), Math.min(storedThrough, kept)));
+    store.write(StoredCounter.APPLIED.put(pastEnd.edits(), Math.min(storedThrough, kept)));
     store.sync();
-    List<JournalScanner.FilePrefix> stretches = journal.through(kept);
-    JournalScanner.FilePrefix last = stretches.get(stretches.size() - 1);
+    List<JournalScanner.FilePrefix> prefixes = journal.through(kept);
+    JournalScanner.FilePrefix last = prefixes.get(prefixes.size() - 1);
     Path folder = requireNonNull(last.file().getParent());
     DataDirectory.createDirectories(disk, folder);
     for (Path file : journal.paths()) {
@@ -151,25 +151,25 @@ final class JournalTruncation {
   }
 
   private long lastGoodEntry() throws IOException {
-    var trial = new ReplayValidator(store, Integer.MAX_VALUE);
+    var validator = new ReplayValidator(store, Integer.MAX_VALUE);
     try {
-      journal.forEachReadable(trial);
+      journal.forEachReadable(validator);
     } catch (DamagedJournalException expected) {
-      // The trial has stopped at the damage.
+      // The validator has stopped at the damage.
     }
-    return trial.lastSequence();
+    return validator.lastSequence();
   }
 
   private void noteLost(ByteBuffer payload) {
     try {
-      JournalEntry change = JournalEntry.decode(payload);
-      for (RowEdits.RowEdit edit : change.edits().list()) {
+      JournalEntry entry = JournalEntry.decode(payload);
+      for (RowEdits.RowEdit edit : entry.edits().list()) {
         boolean isTopic = edit.table() == Table.TOPICS || edit.table() == Table.DELETED_TOPICS;
         if (isTopic && edit.kind() == RowEdits.EditKind.PUT) {
           lostTopics.add(TopicRow.decode(edit.key(), edit.value()).name());
         }
       }
-      for (JournalEntry.TopicAppend append : change.appends()) {
+      for (JournalEntry.TopicAppend append : entry.appends()) {
         for (int i = 0; i < append.records().count(); i++) {
           formerEnds.merge(
               new PartitionKey(append.topicId(), append.records().partition(i)),

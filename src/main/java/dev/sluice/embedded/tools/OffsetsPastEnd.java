@@ -13,12 +13,12 @@ import java.util.function.LongConsumer;
 
 /** The stored offsets that are past the end of their log, and the edits that bring them back. */
 final class OffsetsPastEnd {
-  private final ReplayValidator logs;
+  private final ReplayValidator replayed;
   private final List<String> findings = new ArrayList<>();
   private final RowEdits edits = new RowEdits();
 
-  OffsetsPastEnd(MetadataStore store, ReplayValidator logs) {
-    this.logs = logs;
+  OffsetsPastEnd(MetadataStore store, ReplayValidator replayed) {
+    this.replayed = replayed;
     SegmentRows.logStarts(store)
         .forEach(
             (partition, start) ->
@@ -52,7 +52,7 @@ final class OffsetsPastEnd {
         });
   }
 
-  /** One for each offset, with no full stop. */
+  /** One sentence for each offset, with no full stop. */
   List<String> findings() {
     return findings;
   }
@@ -62,8 +62,8 @@ final class OffsetsPastEnd {
   }
 
   private void check(String what, PartitionKey partition, long offset, LongConsumer moveTo) {
-    String name = logs.nameOf(partition);
-    long end = logs.endOf(partition);
+    String name = replayed.nameOf(partition);
+    long end = replayed.endOf(partition);
     if (name != null && offset > end) {
       findings.add("%s in %s is %s, past the log's end at %s".formatted(what, name, offset, end));
       moveTo.accept(end);

@@ -70,7 +70,8 @@ public final class StoppedDirectory implements Closeable {
   }
 
   /**
-   * One word that tells this directory from any other, and from itself after any request's write.
+   * An id of the directory's contents. It differs between directories, and changes with every
+   * write.
    */
   public String version() {
     return directory.clusterId() + "@" + checkpoint;

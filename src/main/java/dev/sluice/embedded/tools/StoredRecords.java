@@ -30,19 +30,19 @@ public final class StoredRecords implements Closeable {
   }
 
   /**
-   * A cursor that stands at the next record until the next call, or null at the end.
+   * A cursor on the next record, valid until the next call, or null at the end.
    *
    * @throws DataDirectoryException at damage
    */
   public @Nullable RecordCursor next() throws IOException {
     while (!cursor.next()) {
-      SegmentPart piece = nextPiece();
-      if (piece == null) {
+      SegmentPart part = nextPart();
+      if (part == null) {
         return null;
       }
-      if (piece instanceof SegmentPart.IntactBatch intact) {
+      if (part instanceof SegmentPart.IntactBatch intact) {
         cursor = new RecordCursor(List.of(intact.batch()), start, Long.MAX_VALUE);
-      } else if (piece instanceof SegmentPart.DamagedRange damage && damage.nextOffset() > start) {
+      } else if (part instanceof SegmentPart.DamagedRange damage && damage.nextOffset() > start) {
         throw new DataDirectoryException(
             damage.describe()
                 + " Restore a backup, or run the repair command to go on without what is damaged.");
@@ -59,13 +59,13 @@ public final class StoredRecords implements Closeable {
     }
   }
 
-  private @Nullable SegmentPart nextPiece() throws IOException {
-    SegmentPart piece = batches == null ? null : batches.next();
-    while (piece == null && segments.hasNext()) {
+  private @Nullable SegmentPart nextPart() throws IOException {
+    SegmentPart part = batches == null ? null : batches.next();
+    while (part == null && segments.hasNext()) {
       close();
       batches = new OfflineSegmentReader(directory, segments.next(), onRead);
-      piece = batches.next();
+      part = batches.next();
     }
-    return piece;
+    return part;
   }
 }

@@ -10,11 +10,14 @@ import dev.sluice.engine.WrittenOffsets;
 import java.util.Arrays;
 import java.util.List;
 
-/** A topic and its logs. It keeps its identity through changes, and ends when it is deleted. */
+/** A topic and its logs. The same object stands for the topic from its creation to its deletion. */
 public final class OpenTopic {
   private volatile TopicVersion version;
 
-  /** The offsets that the next records queued will get. Guarded by the committer's monitor. */
+  /**
+   * The offsets that the next records queued will get. Guarded by the group committer's lock, like
+   * {@link #deleting}.
+   */
   private long[] nextOffsets = {};
 
   private boolean deleting;

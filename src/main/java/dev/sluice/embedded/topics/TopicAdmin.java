@@ -24,24 +24,24 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Changes to topics. They take turns under the monitor, each waiting until it is applied, so each
- * is judged against the one before.
+ * Creates, changes and deletes topics. Each call holds this object's lock until its journal entry
+ * is applied, so it is checked against the result of the one before.
  */
 public final class TopicAdmin {
   private final TopicCatalog catalog;
-  private final TopicDirectoryNames stems;
+  private final TopicDirectoryNames directoryNames;
   private final Limits limits;
   private final Supplier<UUID> ids;
   private final Function<Supplier<RowEdits>, CompletableFuture<Void>> journal;
 
   public TopicAdmin(
       TopicCatalog catalog,
-      TopicDirectoryNames stems,
+      TopicDirectoryNames directoryNames,
       Limits limits,
       Supplier<UUID> ids,
       Function<Supplier<RowEdits>, CompletableFuture<Void>> journal) {
     this.catalog = catalog;
-    this.stems = stems;
+    this.directoryNames = directoryNames;
     this.limits = limits;
     this.ids = ids;
     this.journal = journal;
@@ -58,17 +58,16 @@ public final class TopicAdmin {
     UUID id = ids.get();
     StateMemory.Reservation room = catalog.reserve(name, 0, partitions);
     try (room) {
-      store(new TopicRow(id, name, stems.claim(name, id), growth, config.overrides()));
+      store(new TopicRow(id, name, directoryNames.claim(name, id), growth, config.overrides()));
     }
     return catalog.get(name);
   }
 
-  public synchronized OpenTopic alter(String name, Topics.TopicUpdate alteration) {
+  public synchronized OpenTopic alter(String name, Topics.TopicUpdate update) {
     OpenTopic topic = catalog.get(name);
     TopicRow row = topic.row();
-    TopicConfig config =
-        configure(topic.topic().config(), alteration.config(), alteration.resetConfig());
-    int partitions = Objects.requireNonNullElse(alteration.partitions(), row.partitionCount());
+    TopicConfig config = configure(topic.topic().config(), update.config(), update.resetConfig());
+    int partitions = Objects.requireNonNullElse(update.partitions(), row.partitionCount());
     List<TopicRow.Growth> growth = grow(row.growth(), row.partitionCount(), partitions);
     StateMemory.Reservation room = catalog.reserve(name, row.partitionCount(), partitions);
     try (room) {

@@ -32,7 +32,10 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** The topics that exist. Any thread may look; only the applier changes it, to follow the store. */
+/**
+ * The topics that exist, with their open logs. Any thread may read it. It changes only when a
+ * journal entry is applied, so it always matches the store.
+ */
 public final class TopicCatalog {
   /** The heap that a topic takes beside its name and its logs, here and in the coordinator. */
   private static final int TOPIC_BYTES = 1_100;
@@ -59,7 +62,7 @@ public final class TopicCatalog {
     /** The heap that it will need if the topic of this name gains so many partitions. */
     long bytesToFollow(String name, int addedPartitions);
 
-    /** Follows a topic's creation, change or deletion, before that is answered. */
+    /** Called after a topic is created, changed or deleted, and before the response. */
     void topicChanged(String name);
   }
 
@@ -119,7 +122,10 @@ public final class TopicCatalog {
     listeners.forEach(listener -> listener.topicChanged(name));
   }
 
-  /** Refuses a topic's new partitions unless the heap has room for all that follows from them. */
+  /**
+   * Refuses a topic's new partitions unless the heap has room for them and for the listeners'
+   * state.
+   */
   StateMemory.Reservation reserve(String name, int from, int to) {
     if (to == from) {
       return () -> {};
@@ -153,7 +159,7 @@ public final class TopicCatalog {
     sequence = StoredCounter.CATALOG.get(store);
   }
 
-  /** Follows edits that the store has just taken. */
+  /** Mirrors edits that were just written to the store. */
   public void applyEdits(RowEdits edits) throws IOException {
     for (RowEdits.RowEdit edit : edits.list()) {
       boolean isPut = edit.kind() == RowEdits.EditKind.PUT;

@@ -13,10 +13,10 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Names the directories of topics. A topic's stem is its name, unless that is too long for a file
- * name or is taken: by a topic whose name differs only in case, by a deleted one whose files are
- * not yet gone, or by directories of unknown origin. It is then the name's start, a tilde and the
- * topic's id.
+ * Chooses the NAME in a topic's directories, {@code NAME-PARTITION}. It is the topic's name, unless
+ * that is too long for a file name or is taken: by a topic whose name differs only in case, by a
+ * deleted one whose files are not yet gone, or by directories of unknown origin. It is then the
+ * name's start, a tilde and the topic's id.
  */
 public final class TopicDirectoryNames {
   private static final int MAX_PLAIN_LENGTH = 240;
@@ -43,11 +43,11 @@ public final class TopicDirectoryNames {
         + id.toString().replace("-", "");
   }
 
-  public void release(String stem) {
-    taken.remove(fold(stem));
+  public void release(String name) {
+    taken.remove(fold(name));
   }
 
-  private static String fold(String stem) {
-    return stem.toLowerCase(Locale.ROOT);
+  private static String fold(String name) {
+    return name.toLowerCase(Locale.ROOT);
   }
 }

@@ -17,21 +17,23 @@ import org.apache.commons.io.function.IORunnable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves what the journal holds into segments and the store for good. One runs at a time:
+ * Makes checkpoints, which put what the journal holds durably into the segments and the store, so
+ * that its files can be reused. One runs at a time:
  *
  * <ol>
  *   <li>Between rounds, the writer starts a new journal file and writes out the logs' tails.
- *   <li>While it goes on, the segments written to are synced, and their directories.
+ *   <li>While the writer carries on, the changed segments and their directories are synced.
  *   <li>Their sizes and the journal's sequence go into the store as one write, which is synced.
  *   <li>The old journal files are released.
  * </ol>
  *
  * A crash before the third step ends leaves the last checkpoint and all of the journal after it.
+ * This object's lock guards the request and the running flag.
  */
 final class Checkpointer {
   private final StoragePlatform platform;
   private final EmbeddedOptions options;
-  private final OpenDirectory contents;
+  private final OpenDirectory data;
   private final Journal journal;
   private final WriteAdmission admission;
   private final FreeSpaceMonitor space;
@@ -44,20 +46,20 @@ final class Checkpointer {
   Checkpointer(
       StoragePlatform platform,
       EmbeddedOptions options,
-      OpenDirectory contents,
+      OpenDirectory data,
       Journal journal,
       WriteAdmission admission) {
     this.platform = platform;
     this.options = options;
-    this.contents = contents;
+    this.data = data;
     this.journal = journal;
     this.admission = admission;
-    this.space = contents.space();
-    this.faults = contents.faults();
+    this.space = data.space();
+    this.faults = data.faults();
     this.lastBeganAt = platform.clock().millis();
   }
 
-  /** Asks for a checkpoint that begins after this call. The caller then stirs the writer. */
+  /** Asks for a checkpoint that begins after this call. The caller must then wake the writer. */
   synchronized CompletableFuture<Void> request() {
     if (requested == null) {
       requested = new CompletableFuture<>();
@@ -66,12 +68,12 @@ final class Checkpointer {
   }
 
   /**
-   * For the writer, between rounds.
+   * Begins a checkpoint if one is due. The writer thread calls this between rounds.
    *
    * @param mayBegin false holds a checkpoint back for now
-   * @param stir has the writer call this again
+   * @param wakeWriter makes the writer call this again
    */
-  void beginIfDue(boolean mayBegin, Runnable stir) {
+  void beginIfDue(boolean mayBegin, Runnable wakeWriter) {
     CompletableFuture<Void> done = mayBegin ? claimIfDue() : null;
     if (done == null) {
       return;
@@ -81,7 +83,7 @@ final class Checkpointer {
           synchronized (this) {
             running = false;
           }
-          stir.run();
+          wakeWriter.run();
         };
     boolean began =
         attempt(
@@ -89,13 +91,13 @@ final class Checkpointer {
             () -> {
               journal.roll();
               long sequence = journal.lastSequence();
-              List<LogCheckpoint> captures = contents.logs().capture();
+              List<LogCheckpoint> logs = data.logs().capture();
               Runnable freeRoom = admission.beginCheckpoint();
               platform
                   .checkpointer()
                   .execute(
                       () -> {
-                        boolean finished = attempt(done, () -> finish(sequence, captures));
+                        boolean finished = attempt(done, () -> finish(sequence, logs));
                         freeRoom.run();
                         ended.run();
                         if (finished) {
@@ -108,10 +110,10 @@ final class Checkpointer {
     }
   }
 
-  /** Whether one could begin now, and should. For the writer. */
+  /** Whether a checkpoint should begin now. Only for the writer thread. */
   synchronized boolean isDue() {
     long sinceLast = Math.abs(platform.clock().millis() - lastBeganAt);
-    boolean hasWork = journal.bytesInFile() > 0 || contents.logs().hasChanges();
+    boolean hasWork = journal.bytesInFile() > 0 || data.logs().hasChanges();
     return !running
         && (requested != null
             || admission.needsCheckpoint()
@@ -127,7 +129,7 @@ final class Checkpointer {
       }
       done = request();
       requested = null;
-      if (faults.canWrite() && space.hasRoomFor(contents.logs().tailBytes())) {
+      if (faults.canWrite() && space.hasRoomFor(data.logs().tailBytes())) {
         running = true;
         lastBeganAt = platform.clock().millis();
         return done;
@@ -137,29 +139,29 @@ final class Checkpointer {
     return null;
   }
 
-  private void finish(long sequence, List<LogCheckpoint> captures) throws IOException {
-    syncAll(captures);
-    if (captures.stream().anyMatch(LogCheckpoint::directoryChanged)) {
-      contents.disk().syncDirectory(contents.directory().topics());
+  private void finish(long sequence, List<LogCheckpoint> logs) throws IOException {
+    syncAll(logs);
+    if (logs.stream().anyMatch(LogCheckpoint::directoryChanged)) {
+      data.disk().syncDirectory(data.directory().topics());
     }
-    synchronized (contents.checkpointLock()) {
+    synchronized (data.checkpointLock()) {
       RowEdits edits = StoredCounter.CHECKPOINT.put(new RowEdits(), sequence);
-      for (LogCheckpoint capture : captures) {
-        if (!capture.isDeleted()) {
-          capture.states().forEach(state -> SegmentRows.put(edits, capture.identity(), state));
+      for (LogCheckpoint log : logs) {
+        if (!log.isDeleted()) {
+          log.states().forEach(state -> SegmentRows.put(edits, log.identity(), state));
         }
       }
-      contents.store().write(edits);
-      contents.syncStore();
-      contents.journal().release(sequence, true);
+      data.store().write(edits);
+      data.syncStore();
+      data.journal().release(sequence, true);
     }
-    captures.forEach(LogCheckpoint::confirm);
+    logs.forEach(LogCheckpoint::confirm);
   }
 
-  private void syncAll(List<LogCheckpoint> captures) throws IOException {
+  private void syncAll(List<LogCheckpoint> logs) throws IOException {
     var syncs = new ArrayList<CompletableFuture<Void>>();
-    for (LogCheckpoint capture : captures) {
-      syncs.add(CompletableFuture.runAsync(() -> sync(capture), platform.syncers()));
+    for (LogCheckpoint log : logs) {
+      syncs.add(CompletableFuture.runAsync(() -> sync(log), platform.syncers()));
     }
     try {
       CompletableFuture.allOf(syncs.toArray(CompletableFuture<?>[]::new)).join();
@@ -170,9 +172,9 @@ final class Checkpointer {
     }
   }
 
-  private void sync(LogCheckpoint capture) {
+  private void sync(LogCheckpoint log) {
     try {
-      contents.disk().retrying(capture::sync);
+      data.disk().retrying(log::sync);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -23,7 +23,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What has gone wrong with the disk. A failed write is final: nothing is written after it. */
+/**
+ * Tracks what is wrong with the disk: a failed write, a sync that hangs, and damaged batches. After
+ * a failed write nothing more is written until a restart.
+ */
 public final class DiskFaults {
   private static final Logger LOG = LoggerFactory.getLogger(DiskFaults.class);
   private static final int MAX_DAMAGE_REPORTS = 20;
@@ -57,7 +60,10 @@ public final class DiskFaults {
     }
   }
 
-  /** Runs the work, and returns whether it succeeded. Any failure is final, but that of an open. */
+  /**
+   * Runs the work, and returns whether it succeeded. A failure to open a file is retried; any other
+   * stops all writing.
+   */
   public boolean attempt(IORunnable write) {
     try {
       disk.retrying(write);
@@ -102,7 +108,7 @@ public final class DiskFaults {
     return writeFailure == null;
   }
 
-  /** The answer to a write once one has failed. */
+  /** The error for every write after one has failed. */
   public SluiceException refusal() {
     return ErrorCode.ENGINE_UNAVAILABLE.because(requireNonNull(writeFailure));
   }

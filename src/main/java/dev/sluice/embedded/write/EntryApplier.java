@@ -33,16 +33,16 @@ final class EntryApplier {
     return storedThrough;
   }
 
-  void apply(long sequence, JournalEntry change) throws IOException {
-    for (JournalEntry.TopicAppend append : change.appends()) {
+  void apply(long sequence, JournalEntry entry) throws IOException {
+    for (JournalEntry.TopicAppend append : entry.appends()) {
       OpenTopic topic = catalog.find(append.topicId());
       if (topic != null) {
         append(topic.logs(), append);
       }
     }
-    if (sequence > storedThrough && !change.edits().isEmpty()) {
-      store.write(StoredCounter.APPLIED.put(new RowEdits().addAll(change.edits()), sequence));
-      catalog.applyEdits(change.edits());
+    if (sequence > storedThrough && !entry.edits().isEmpty()) {
+      store.write(StoredCounter.APPLIED.put(new RowEdits().addAll(entry.edits()), sequence));
+      catalog.applyEdits(entry.edits());
     }
   }
 

@@ -9,11 +9,13 @@ import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the disk from filling, since a write that fails is final. Produce stops at the floor, which
- * leaves room for commits, checkpoints and retention. If something else fills the disk further,
- * those pause too. All of them resume once there is room.
+ * Keeps the disk from filling, since a failed write stops the engine until a restart. Produce stops
+ * at the floor, {@code sluice.storage.min-free-space}, which leaves room for commits, checkpoints
+ * and retention. If something else fills the disk further, those pause too. All of them resume once
+ * there is room.
  *
- * <p>Asking a disk can hang, so callers go by the last measurement and only set off the next.
+ * <p>Asking a disk for its free space can hang, so callers use the last measurement, and another
+ * thread makes the next.
  */
 public final class FreeSpaceMonitor {
   private static final long FRESH_FOR_MS = 10;
@@ -27,7 +29,7 @@ public final class FreeSpaceMonitor {
   private @Nullable IOException failure;
   private long freeBytes;
 
-  public FreeSpaceMonitor(StoragePlatform platform, Path directory, long floorBytes) {
+  FreeSpaceMonitor(StoragePlatform platform, Path directory, long floorBytes) {
     this.platform = platform;
     this.directory = directory;
     this.floorBytes = floorBytes;
@@ -46,7 +48,7 @@ public final class FreeSpaceMonitor {
     throw refusal();
   }
 
-  /** Whether housekeeping may write this much. */
+  /** Whether a commit, a checkpoint or the cleaner may write this much. */
   public boolean hasRoomFor(long bytes) {
     return free() - bytes >= Math.min(MAX_WORKING_ROOM_BYTES, floorBytes / 2);
   }

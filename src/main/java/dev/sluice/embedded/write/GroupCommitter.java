@@ -14,15 +14,15 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Group commit. Callers queue changes; the writer takes all that are waiting as one round, with one
- * write and one sync, applies them in order, and answers.
+ * Group commit. Callers queue entries. The writer thread takes all that are waiting as one round,
+ * journals them with one write and one sync, applies them in order, and completes their futures.
  *
- * <p>If more is waiting once a round is synced, the applier takes that round over while the writer
- * syncs the next. Rounds are still applied one at a time and in order, and a checkpoint begins only
- * when all are.
+ * <p>If more is queued once a round is synced, the applier thread applies that round while the
+ * writer syncs the next. Rounds are still applied one at a time and in order, and a checkpoint
+ * begins only when none is outstanding.
  *
- * <p>The monitor guards the queue and the offsets handed out, so a change's place in the journal
- * agrees with its offsets. It is never held during I/O.
+ * <p>This object's lock guards the queue and the assignment of offsets, so entries are journaled in
+ * the order of their offsets. It is never held during I/O.
  */
 final class GroupCommitter {
   private final StoragePlatform platform;
@@ -37,14 +37,17 @@ final class GroupCommitter {
   private boolean draining;
   private boolean wakeRequested;
   private boolean closed;
-  private @Nullable SyncedRound handedOver; // For the writer alone.
+  private @Nullable SyncedRound handedOver; // Only the writer thread uses it.
 
-  /** A queued change. The future completes once it has come as far as {@code acks} asks. */
+  /**
+   * An entry in the queue. The future completes once it is queued, written or applied, as {@code
+   * acks} asks.
+   */
   record QueuedEntry(
-      JournalEntry change,
+      JournalEntry entry,
       Producers.Acks acks,
-      WriteAdmission.BufferPermit ticket,
-      CompletableFuture<JournalEntry> answer) {}
+      WriteAdmission.BufferPermit permit,
+      CompletableFuture<JournalEntry> result) {}
 
   GroupCommitter(
       StoragePlatform platform,
@@ -54,16 +57,18 @@ final class GroupCommitter {
     this.platform = platform;
     this.journal = recovered.journal();
     this.applier = recovered.applier();
-    this.logs = recovered.contents().logs();
+    this.logs = recovered.data().logs();
     this.admission = admission;
-    this.faults = recovered.contents().faults();
+    this.faults = recovered.data().faults();
     this.checkpoints = checkpoints;
   }
 
-  /** Queues a change, which is made under the monitor. If making it throws, nothing is queued. */
+  /**
+   * Queues an entry, which {@code maker} builds under the lock. If that throws, nothing is queued.
+   */
   CompletableFuture<JournalEntry> enqueue(
-      Supplier<JournalEntry> maker, Producers.Acks acks, WriteAdmission.BufferPermit ticket) {
-    var answer = new CompletableFuture<JournalEntry>();
+      Supplier<JournalEntry> maker, Producers.Acks acks, WriteAdmission.BufferPermit permit) {
+    var result = new CompletableFuture<JournalEntry>();
     try {
       synchronized (this) {
         if (closed) {
@@ -72,21 +77,21 @@ final class GroupCommitter {
         if (!faults.canWrite()) {
           throw faults.refusal();
         }
-        JournalEntry change = maker.get();
-        queue.add(new QueuedEntry(change, acks, ticket, answer));
+        JournalEntry entry = maker.get();
+        queue.add(new QueuedEntry(entry, acks, permit, result));
         if (acks == Producers.Acks.NONE) {
-          answer.complete(change);
+          result.complete(entry);
         }
       }
     } catch (SluiceException refusal) {
-      admission.cancel(ticket);
+      admission.cancel(permit);
       return CompletableFuture.failedFuture(refusal);
     }
     wakeWriter();
-    return answer;
+    return result;
   }
 
-  /** Has the writer look for work. */
+  /** Makes the writer thread look at the queue, and start a checkpoint if one is due. */
   void wakeWriter() {
     synchronized (this) {
       wakeRequested = true;
@@ -98,7 +103,7 @@ final class GroupCommitter {
     platform.writer().execute(this::drain);
   }
 
-  /** Refuses further changes. Those in the queue are still written. */
+  /** Refuses further entries. Those in the queue are still written. */
   synchronized void close() {
     closed = true;
   }
@@ -111,7 +116,7 @@ final class GroupCommitter {
       } else if (!round.isEmpty()) {
         write(round);
       }
-      checkpoints.beginIfDue(handedOver == null && isSettled(), this::wakeWriter);
+      checkpoints.beginIfDue(handedOver == null && mayCheckpoint(), this::wakeWriter);
     }
   }
 
@@ -126,7 +131,7 @@ final class GroupCommitter {
     return round;
   }
 
-  private synchronized boolean isSettled() {
+  private synchronized boolean mayCheckpoint() {
     return !closed || queue.isEmpty();
   }
 
@@ -148,7 +153,7 @@ final class GroupCommitter {
     }
   }
 
-  /** Says whether the round that was handed over, if any, has been applied. */
+  /** Returns whether the round that was handed over, if any, has been applied. */
   private boolean finishHandedOver() {
     SyncedRound earlier = handedOver;
     handedOver = null;
@@ -156,30 +161,33 @@ final class GroupCommitter {
   }
 
   private void journal(List<QueuedEntry> round) throws IOException {
-    for (QueuedEntry pending : round) {
-      journal.append(pending.change().encode());
+    for (QueuedEntry queued : round) {
+      journal.append(queued.entry().encode());
     }
     journal.flush();
-    answer(round, Producers.Acks.LEADER);
+    complete(round, Producers.Acks.LEADER);
     faults.timeSync(journal::sync);
   }
 
-  private static void answer(List<QueuedEntry> round, Producers.Acks reached) {
-    for (QueuedEntry pending : round) {
-      if (pending.acks() == reached) {
-        pending.answer().complete(pending.change());
+  private static void complete(List<QueuedEntry> round, Producers.Acks reached) {
+    for (QueuedEntry queued : round) {
+      if (queued.acks() == reached) {
+        queued.result().complete(queued.entry());
       }
     }
   }
 
   private void fail(List<QueuedEntry> round, SluiceException refusal) {
-    for (QueuedEntry pending : round) {
-      admission.cancel(pending.ticket());
-      pending.answer().completeExceptionally(refusal);
+    for (QueuedEntry queued : round) {
+      admission.cancel(queued.permit());
+      queued.result().completeExceptionally(refusal);
     }
   }
 
-  /** A round that is durable. The first thread to finish it does the work, and a second waits. */
+  /**
+   * A round that is synced. The applier and the writer may both call {@link #finish}: the first
+   * does the work, and the second waits for it.
+   */
   private final class SyncedRound {
     private final List<QueuedEntry> round;
     private final long firstSequence;
@@ -191,14 +199,14 @@ final class GroupCommitter {
       this.firstSequence = firstSequence;
     }
 
-    /** Applies and answers the round, and says whether it could be applied. */
+    /** Applies the round and completes its futures. Returns whether it could be applied. */
     synchronized boolean finish() {
       if (!begun) {
         begun = true;
         applied = faults.attempt(this::apply);
         if (applied) {
-          round.forEach(pending -> admission.journaled(pending.ticket()));
-          answer(round, Producers.Acks.ALL);
+          round.forEach(queued -> admission.journaled(queued.permit()));
+          complete(round, Producers.Acks.ALL);
         } else {
           fail(round, faults.refusal().outcomeUnknown());
         }
@@ -208,8 +216,8 @@ final class GroupCommitter {
 
     private void apply() throws IOException {
       long sequence = firstSequence;
-      for (QueuedEntry pending : round) {
-        applier.apply(sequence++, pending.change());
+      for (QueuedEntry queued : round) {
+        applier.apply(sequence++, queued.entry());
       }
       logs.publish();
     }

@@ -17,7 +17,7 @@ import java.util.UUID;
  * One journal entry: records to append and rows to edit, which take effect together.
  *
  * <pre>
- * change:  n | n x append | the edits, to the end
+ * entry:   n | n x append | the edits, to the end
  * append:  topic id (two numbers) | arrival time | flags | count | size of the bodies
  *          | count x [partition | offset | timestamp, or -1 | size of its body] | the bodies
  * flags:   1 for log-append time, plus 2 if the values are known to be JSON

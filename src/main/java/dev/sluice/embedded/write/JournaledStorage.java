@@ -41,7 +41,7 @@ public final class JournaledStorage implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(JournaledStorage.class);
 
   private final StoragePlatform platform;
-  private final OpenDirectory contents;
+  private final OpenDirectory data;
   private final Deque<Closeable> opened;
   private final StateMemory memory;
   private final FreeSpaceMonitor space;
@@ -58,20 +58,16 @@ public final class JournaledStorage implements AutoCloseable {
     this.platform = platform;
     this.opened = opened;
     memory = options.memory();
-    contents = recovered.contents();
-    space = contents.space();
+    data = recovered.data();
+    space = data.space();
 
-    admission = new WriteAdmission(options, contents.faults(), space);
-    checkpoints = new Checkpointer(platform, options, contents, recovered.journal(), admission);
+    admission = new WriteAdmission(options, data.faults(), space);
+    checkpoints = new Checkpointer(platform, options, data, recovered.journal(), admission);
 
     committer = new GroupCommitter(platform, recovered, admission, checkpoints);
     admin =
         new TopicAdmin(
-            contents.catalog(),
-            contents.directoryNames(),
-            options.limits(),
-            platform::newId,
-            this::submit);
+            data.catalog(), data.directoryNames(), options.limits(), platform::newId, this::submit);
   }
 
   /** Opens and recovers a data directory. */
@@ -86,12 +82,12 @@ public final class JournaledStorage implements AutoCloseable {
   }
 
   public String clusterId() {
-    return contents.directory().clusterId();
+    return data.directory().clusterId();
   }
 
   /** The open parts of the directory, for the cleaner and for backups. */
   public OpenDirectory directory() {
-    return contents;
+    return data;
   }
 
   public StoragePlatform platform() {
@@ -100,11 +96,11 @@ public final class JournaledStorage implements AutoCloseable {
 
   /** For reading. Writes go through {@link #submit}. */
   public MetadataStore store() {
-    return contents.store();
+    return data.store();
   }
 
   public TopicCatalog catalog() {
-    return contents.catalog();
+    return data.catalog();
   }
 
   /** What all stored state is charged to. */
@@ -130,7 +126,7 @@ public final class JournaledStorage implements AutoCloseable {
     Supplier<JournalEntry> maker =
         () -> new JournalEntry(assignOffsets(writes, () -> {}), new RowEdits());
     return admission
-        .admit(writes, this::checkpoint)
+        .admit(writes, this::requestCheckpoint)
         .thenCompose(ticket -> committer.enqueue(maker, acks, ticket))
         .thenApply(change -> change.appends().get(0).written());
   }
@@ -139,7 +135,7 @@ public final class JournaledStorage implements AutoCloseable {
   public CompletableFuture<WriteReservation> reserve(List<Producers.Write> writes) {
     if (writes.stream().anyMatch(write -> write.records().count() > 0)) {
       return admission
-          .admit(writes, this::checkpoint)
+          .admit(writes, this::requestCheckpoint)
           .thenApply(ticket -> new WriteReservation(writes, ticket));
     }
     if (!space.hasRoomFor(0)) { // Like any commit, it goes on below the floor.
@@ -207,18 +203,17 @@ public final class JournaledStorage implements AutoCloseable {
 
   /** Ends every wait for a file that cannot be opened, so that shutdown does not hang on one. */
   public void stopRetrying() {
-    contents.disk().stop();
+    data.disk().stop();
   }
 
   public Engine.Health health() {
-    return contents
-        .faults()
+    return data.faults()
         .health(space.isBelowFloor() ? Map.of("diskFull", space.refusal().detail()) : Map.of());
   }
 
   /** Tells the listener, on the writer's thread, how long each sync of the journal took. */
   public void onSync(Consumer<Duration> listener) {
-    contents.faults().onSync(listener);
+    data.faults().onSync(listener);
   }
 
   /** Writes what is queued, and makes a last checkpoint so that the next start replays nothing. */
@@ -228,7 +223,7 @@ public final class JournaledStorage implements AutoCloseable {
     stopRetrying();
     try {
       SluiceException.await(checkpoint());
-      contents.journal().release(StoredCounter.CHECKPOINT.get(store()), false);
+      data.journal().release(StoredCounter.CHECKPOINT.get(store()), false);
     } catch (SluiceException | IOException e) {
       LOG.warn(
           "No checkpoint was made, so the next start will replay the journal: {}", e.getMessage());
@@ -253,6 +248,11 @@ public final class JournaledStorage implements AutoCloseable {
             Producers.Acks.ALL,
             WriteAdmission.BufferPermit.NONE)
         .thenAccept(change -> {});
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The caller waits for room, not for this.
+  private void requestCheckpoint() {
+    checkpoint();
   }
 
   /** Under the committer's monitor. It refuses before it hands out any offset. */

@@ -12,8 +12,8 @@ import java.io.IOException;
 /**
  * The open parts of a data directory.
  *
- * @param checkpointLock the lock that a checkpoint holds while it records segments and releases the
- *     journal, for whoever must not overlap with that
+ * @param checkpointLock held while a checkpoint records its segments and releases the journal. A
+ *     backup and the deletion of a topic's rows take it so as not to overlap with that
  */
 public record OpenDirectory(
     RetryingDisk disk,
@@ -28,8 +28,8 @@ public record OpenDirectory(
     Object checkpointLock) {
 
   /**
-   * Makes the store durable. RocksDB cannot retry the files that it opens for this, so a listing,
-   * which takes as many descriptors, first shows that some are free.
+   * Makes the store durable. If RocksDB cannot open a file for this, the failure is final. So a
+   * directory is listed first: that needs as many descriptors, and can be retried.
    */
   public void syncStore() throws IOException {
     disk.list(directory.root());

@@ -29,19 +29,19 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows journal entries as the {@link EntryApplier} would, but changes nothing. An entry can
- * match its checksum and still be nonsense, and this finds it before any log is cut or any row is
- * written. It also tells where each log ends.
+ * Steps through journal entries as the {@link EntryApplier} would, but changes nothing. An entry
+ * can match its checksum and still be invalid, and this finds it before any log is cut or any row
+ * is written. It also tells where each log ends.
  */
 public final class ReplayValidator implements JournalReplay.EntryHandler {
-  private static final Pattern STEM = Pattern.compile("[\\w.~-]{1,240}");
+  private static final Pattern DIRECTORY_NAME = Pattern.compile("[\\w.~-]{1,240}");
   private static final TopicConfig DEFAULTS = TopicConfig.defaults(Limits.DEFAULTS);
 
   private final long storedThrough;
   private final int maxPartitions;
   private final Map<UUID, TopicRow> topics = new HashMap<>();
   private final Set<String> names = new HashSet<>();
-  private final Set<String> stems = new HashSet<>();
+  private final Set<String> directoryNames = new HashSet<>();
   private final Set<UUID> deleted = new HashSet<>();
   private final Map<PartitionKey, Long> ends = new HashMap<>();
   private final Map<PartitionKey, Long> starts = new HashMap<>();
@@ -66,11 +66,11 @@ public final class ReplayValidator implements JournalReplay.EntryHandler {
   public void accept(long sequence, ByteBuffer payload) throws DamagedJournalException {
     try {
       require(sequence == lastSequence + 1, "it does not follow entry " + lastSequence);
-      JournalEntry change = JournalEntry.decode(payload);
+      JournalEntry entry = JournalEntry.decode(payload);
       boolean isNew = sequence > storedThrough;
-      change.appends().forEach(append -> follow(append, isNew));
+      entry.appends().forEach(append -> check(append, isNew));
       if (isNew) {
-        change.edits().list().forEach(edit -> follow(sequence, edit));
+        entry.edits().list().forEach(edit -> check(sequence, edit));
       }
     } catch (MalformedBytesException e) {
       throw invalidEntry(sequence, e.getMessage());
@@ -80,7 +80,7 @@ public final class ReplayValidator implements JournalReplay.EntryHandler {
     lastSequence = sequence;
   }
 
-  /** The last entry that was followed to its end. */
+  /** The last entry that passed all checks. */
   public long lastSequence() {
     return lastSequence;
   }
@@ -95,7 +95,7 @@ public final class ReplayValidator implements JournalReplay.EntryHandler {
     return topic == null ? null : topic.name() + "-" + partition.partition();
   }
 
-  private void follow(JournalEntry.TopicAppend append, boolean isNew) {
+  private void check(JournalEntry.TopicAppend append, boolean isNew) {
     if (!isNew && !topics.containsKey(append.topicId())) {
       return; // The store already knows that the topic was deleted later.
     }
@@ -121,7 +121,7 @@ public final class ReplayValidator implements JournalReplay.EntryHandler {
     require(body.remaining() == 0, "bytes follow a record's last header");
   }
 
-  private void follow(long sequence, RowEdits.RowEdit edit) {
+  private void check(long sequence, RowEdits.RowEdit edit) {
     boolean isPut = edit.kind() == RowEdits.EditKind.PUT;
     switch (edit.table()) {
       case TOPICS -> {
@@ -155,7 +155,7 @@ public final class ReplayValidator implements JournalReplay.EntryHandler {
               "it sets a counter wrongly");
       case SEGMENTS, DELETED_SEGMENTS, COMPACTIONS ->
           throw new MalformedBytesException("it edits rows that the journal never carries");
-      default -> {} // Storage only keeps the other tables. Their owners check them.
+      default -> {} // The coordinator and the producers check their own rows.
     }
   }
 
@@ -165,12 +165,14 @@ public final class ReplayValidator implements JournalReplay.EntryHandler {
     require(
         !row.growth().isEmpty() && row.partitionCount() >= Math.max(1, oldCount),
         "a topic loses partitions");
-    require(STEM.matcher(row.directoryName()).matches(), "a topic's directory has an illegal name");
+    require(
+        DIRECTORY_NAME.matcher(row.directoryName()).matches(),
+        "a topic's directory has an illegal name");
     require(
         old == null
             ? !deleted.contains(row.id())
                 && !names.contains(row.name())
-                && !stems.contains(row.directoryName())
+                && !directoryNames.contains(row.directoryName())
             : old.name().equals(row.name()) && old.directoryName().equals(row.directoryName()),
         "a topic clashes with another");
     var unused = DEFAULTS.with(row.overrides(), List.of());
@@ -185,7 +187,7 @@ public final class ReplayValidator implements JournalReplay.EntryHandler {
   private void add(TopicRow row) {
     topics.put(row.id(), row);
     names.add(row.name());
-    stems.add(row.directoryName());
+    directoryNames.add(row.directoryName());
     partitions += row.partitionCount();
   }
 
@@ -193,7 +195,7 @@ public final class ReplayValidator implements JournalReplay.EntryHandler {
     TopicRow row = topics.remove(id);
     if (row != null) {
       names.remove(row.name());
-      stems.remove(row.directoryName());
+      directoryNames.remove(row.directoryName());
       partitions -= row.partitionCount();
     }
     return row;

@@ -24,9 +24,9 @@ import java.util.Deque;
 
 /**
  * Start-up: checks the store and the journal, and only then cuts the logs back to the checkpoint
- * and replays. It writes nothing that replay could not write again, so it survives its own crash.
+ * and replays. Every step can be repeated, so a crash during recovery does no harm.
  */
-record StartupRecovery(OpenDirectory contents, Journal journal, EntryApplier applier) {
+record StartupRecovery(OpenDirectory data, Journal journal, EntryApplier applier) {
 
   private static final long MAX_TAIL_BYTES = 64 << 20;
 

@@ -18,8 +18,9 @@ import org.jspecify.annotations.Nullable;
  * Back-pressure on produce. Records need room on the disk, in the queue before the journal, and in
  * the journal itself, which only a checkpoint frees. The last bounds the time that recovery takes.
  *
- * <p>Claims wait in order of arrival, without a thread, and one above a ceiling passes when it is
- * alone. The monitor guards the counts and the waiters. Their futures complete outside it.
+ * <p>Requests wait for room in order of arrival, without holding a thread. One that is larger than
+ * the whole capacity is admitted when nothing else holds any. This object's lock guards the counts
+ * and the waiters. Their futures complete outside it.
  */
 final class WriteAdmission {
   /** The journal holds at most this many checkpoints' worth of records. */
@@ -42,7 +43,7 @@ final class WriteAdmission {
   private long journaledBytes;
   private boolean granting;
 
-  /** Room that was claimed for one change. */
+  /** The room that one entry holds. */
   record BufferPermit(long queueBytes, long journalBytes) {
     static final BufferPermit NONE = new BufferPermit(0, 0);
   }
@@ -97,17 +98,17 @@ final class WriteAdmission {
             });
   }
 
-  /** The change was not queued after all. */
-  void cancel(BufferPermit ticket) {
-    release(ticket.queueBytes(), ticket.journalBytes());
+  /** Gives back the room of an entry that was not journaled. */
+  void cancel(BufferPermit permit) {
+    release(permit.queueBytes(), permit.journalBytes());
   }
 
-  /** The change has left the queue for the journal. */
-  void journaled(BufferPermit ticket) {
+  /** Frees the queue room of an entry that is in the journal. */
+  void journaled(BufferPermit permit) {
     synchronized (this) {
-      journaledBytes += ticket.journalBytes();
+      journaledBytes += permit.journalBytes();
     }
-    release(ticket.queueBytes(), 0);
+    release(permit.queueBytes(), 0);
   }
 
   /** Whether a produce is waiting for room that only a checkpoint can free. */
@@ -117,7 +118,10 @@ final class WriteAdmission {
         && waiters.iterator().next().wanted().journalBytes() > journalFree;
   }
 
-  /** A checkpoint begins. Running the result frees the room of what it covers. */
+  /**
+   * Call when a checkpoint begins. Run the result when it ends, to free the journal room that it
+   * covers.
+   */
   synchronized Runnable beginCheckpoint() {
     long covered = journaledBytes;
     journaledBytes = 0;
@@ -128,7 +132,7 @@ final class WriteAdmission {
     synchronized (this) {
       waiters.remove(waiter);
     }
-    release(0, 0); // A smaller claim behind it may fit.
+    release(0, 0); // A smaller request behind it may fit.
   }
 
   /** One thread grants at a time, so that a grant which is given straight back cannot recurse. */
