@@ -13,7 +13,7 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.TopicSetting;
-import dev.sluice.ingest.TransactionRequest.TopicRecords;
+import dev.sluice.ingest.ParsedTransaction.TopicRecords;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Right;
 import java.util.ArrayList;
@@ -61,7 +61,7 @@ public final class SequencedIngest {
 
   /** Writes the request unless it has been, and completes once that is durable. */
   public CompletableFuture<WriteReceipt> write(
-      SequenceQuery numbering, TransactionRequest transaction, Caller caller) {
+      SequenceQuery numbering, ParsedTransaction transaction, Caller caller) {
     authorize(numbering, transaction, caller);
     var topics = new TransactionTopics(ingest, transaction.parts());
     return topics
@@ -86,7 +86,7 @@ public final class SequencedIngest {
   /** No topic is created unless the whole request is valid. */
   private CompletableFuture<WriteReceipt> createAndWrite(
       SequenceQuery numbering,
-      TransactionRequest transaction,
+      ParsedTransaction transaction,
       TransactionTopics topics,
       SluiceException refusal,
       Caller caller) {
@@ -104,7 +104,7 @@ public final class SequencedIngest {
 
   /** The engine asks about the consumer, once the sequence is known to be the next. */
   private static void authorize(
-      SequenceQuery numbering, TransactionRequest transaction, Caller caller) {
+      SequenceQuery numbering, ParsedTransaction transaction, Caller caller) {
     caller.requireProducer(numbering.producer());
     for (TopicRecords part : transaction.parts()) {
       try {
@@ -116,14 +116,14 @@ public final class SequencedIngest {
   }
 
   private CompletableFuture<WriteReceipt> transact(
-      SequenceQuery numbering, EncodedRequest reading, TransactionRequest transaction) {
+      SequenceQuery numbering, EncodedRequest reading, ParsedTransaction transaction) {
     Producers.SequencedRequest attempt = numbering.attempt(reading.fingerprint());
     return RecordIngest.fromEngine(
         () -> producers.transact(attempt, reading.writes(), transaction.commit()));
   }
 
   private CompletableFuture<Optional<WriteReceipt>> recall(
-      SequenceQuery numbering, TransactionRequest transaction) {
+      SequenceQuery numbering, ParsedTransaction transaction) {
     RequestFingerprint sent;
     try {
       sent = read(transaction, this::uncheckedBatch).fingerprint();
@@ -135,13 +135,13 @@ public final class SequencedIngest {
   }
 
   private EncodedRequest readAgainst(
-      TransactionRequest transaction, Function<String, Topic> topicNamed) {
+      ParsedTransaction transaction, Function<String, Topic> topicNamed) {
     return read(
         transaction, part -> ingest.newBatch(topicNamed.apply(part.topic()), part.sourceBytes()));
   }
 
   private EncodedRequest read(
-      TransactionRequest transaction, Function<TopicRecords, ProduceBatchBuilder> newDraft) {
+      ParsedTransaction transaction, Function<TopicRecords, ProduceBatchBuilder> newDraft) {
     var writes = new ArrayList<Write>(transaction.parts().size());
     var fingerprinter = new RequestFingerprinter();
     long records = 0;

@@ -6,7 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.concurrent.Futures;
-import dev.sluice.ingest.TransactionRequest.TopicRecords;
+import dev.sluice.ingest.ParsedTransaction.TopicRecords;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -3,6 +3,7 @@ package dev.sluice.security;
 import static dev.sluice.engine.ErrorCode.QUOTA_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.UNAUTHENTICATED;
 
+import dev.sluice.api.http.tomcat.ByteQuotaValve;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.SluiceException;
 import jakarta.servlet.http.HttpServletRequest;

@@ -26,11 +26,11 @@ public final class Caller {
   static final Caller NOBODY =
       new Caller(null, "A request without a key", "", Grants.NONE, Quota.UNLIMITED, Long.MAX_VALUE);
 
-  static final String ATTRIBUTE = Caller.class.getName();
+  public static final String ATTRIBUTE = Caller.class.getName();
 
   private static final int ID_SUFFIX_BYTES = 12;
 
-  final Quota quota;
+  public final Quota quota;
 
   private final @Nullable String name;
   private final String title;
@@ -128,7 +128,7 @@ public final class Caller {
   }
 
   /** Counts what a stream has sent. Any other answer is counted once it ends. */
-  public void chargeStreamed(int bytes) {
+  public void chargeBytes(int bytes) {
     quota.charge(bytes);
   }
 

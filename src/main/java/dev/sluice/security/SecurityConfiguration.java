@@ -2,6 +2,7 @@ package dev.sluice.security;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.api.http.tomcat.ByteQuotaValve;
 import dev.sluice.engine.Limits;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.List;

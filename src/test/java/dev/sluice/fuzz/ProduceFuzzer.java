@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.api.http.errors.ErrorStatuses;
-import dev.sluice.api.http.json.Utf8;
+import dev.sluice.api.http.text.Utf8;
 import dev.sluice.api.http.v1.records.ParserFixtures;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.SluiceException;

@@ -3,8 +3,8 @@ package dev.sluice.api.http.body;
 import static java.nio.charset.CodingErrorAction.REPLACE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.api.http.json.TextPosition;
-import dev.sluice.api.http.json.Utf8;
+import dev.sluice.api.http.text.TextPosition;
+import dev.sluice.api.http.text.Utf8;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.RefusalFacts.FaultyLine;
 import java.io.ByteArrayInputStream;

@@ -1,6 +1,7 @@
 package dev.sluice.api.http.body;
 
 import dev.sluice.api.http.async.AsyncRequests;
+import dev.sluice.api.http.tomcat.UnreadBodyValve;
 import dev.sluice.engine.Limits;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;

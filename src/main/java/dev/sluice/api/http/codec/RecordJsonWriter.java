@@ -4,8 +4,8 @@ import static dev.sluice.api.http.json.JsonOutput.literal;
 
 import dev.sluice.api.http.json.JsonOutput;
 import dev.sluice.api.http.json.JsonScanner;
-import dev.sluice.api.http.json.Utf8;
 import dev.sluice.api.http.request.EnumNames;
+import dev.sluice.api.http.text.Utf8;
 import dev.sluice.engine.DataFormat;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.RecordSlice;

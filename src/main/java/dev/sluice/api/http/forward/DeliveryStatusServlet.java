@@ -35,11 +35,11 @@ final class DeliveryStatusServlet extends HttpServlet {
 
   static final String VERDICT_HEADER = "Sluice-Verdict";
 
-  private final Cache<String, Watched> byConsumer;
+  private final Cache<String, WatchedResponse> byConsumer;
   private final AsyncResponder responder;
   private final TomcatAccess container;
 
-  private record Watched(String header, DeliveryWatch watch) {}
+  private record WatchedResponse(String header, DeliveryWatch watch) {}
 
   DeliveryStatusServlet(Limits limits, AsyncResponder responder, TomcatAccess container) {
     this.responder = responder;
@@ -48,7 +48,7 @@ final class DeliveryStatusServlet extends HttpServlet {
         Caffeine.newBuilder()
             .maximumSize(Math.max(1, limits.consumers()))
             .executor(Runnable::run)
-            .<String, Watched>removalListener(
+            .<String, WatchedResponse>removalListener(
                 (id, watched, cause) -> requireNonNull(watched).watch().cancel())
             .build();
   }
@@ -56,7 +56,7 @@ final class DeliveryStatusServlet extends HttpServlet {
   /** Begins to watch a response that is about to be written, in place of its consumer's last. */
   DeliveryWatch watch(String header, HttpServletRequest request) {
     DeliveryWatch watch = DeliveryWatch.on(TomcatAccess.connectionOf(request));
-    byConsumer.put(consumerIn(header), new Watched(header, watch));
+    byConsumer.put(consumerIn(header), new WatchedResponse(header, watch));
     return watch;
   }
 
@@ -64,7 +64,7 @@ final class DeliveryStatusServlet extends HttpServlet {
   protected void doGet(HttpServletRequest request, HttpServletResponse response)
       throws IOException {
     String header = Objects.requireNonNullElse(request.getHeader(WATCH_HEADER), "");
-    Watched watched = byConsumer.getIfPresent(consumerIn(header));
+    WatchedResponse watched = byConsumer.getIfPresent(consumerIn(header));
     CompletableFuture<DeliveryStatus> verdict =
         watched == null || !watched.header().equals(header)
             ? completedFuture(DeliveryStatus.LOST)

@@ -1,5 +1,7 @@
 package dev.sluice.api.http.json;
 
+import dev.sluice.api.http.text.Utf8;
+
 /**
  * Gives well-formed JSON one spelling, so that equal keys hash alike however a client wrote them:
  * no white space, and only the escapes that JSON demands. Numbers and the order of members stay.

@@ -1,5 +1,6 @@
 package dev.sluice.api.http.json;
 
+import dev.sluice.api.http.text.Utf8;
 import dev.sluice.engine.ErrorCode;
 
 /** Undoes the escapes of a JSON string that {@link JsonScanner} has accepted. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.api.http.json.JsonScanner.SyntaxFault;
 import dev.sluice.api.http.request.FieldChecks;
+import dev.sluice.api.http.text.TextPosition;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Refusals;

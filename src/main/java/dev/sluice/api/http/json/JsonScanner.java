@@ -2,6 +2,7 @@ package dev.sluice.api.http.json;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.sluice.api.http.text.Utf8;
 import java.util.Arrays;
 
 /**

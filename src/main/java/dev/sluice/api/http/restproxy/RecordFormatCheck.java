@@ -1,7 +1,7 @@
 package dev.sluice.api.http.restproxy;
 
 import dev.sluice.api.http.json.JsonScanner;
-import dev.sluice.api.http.json.Utf8;
+import dev.sluice.api.http.text.Utf8;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.RecordSlice;

@@ -25,17 +25,19 @@ final class FetchLimits {
       @Nullable Long maxBytes,
       @Nullable Long waitMs,
       int defaultWaitMs) {
-    var records = new Bound("maxRecords", 1, limits.records(), "records in a response", "records");
+    var records =
+        new FieldRange("maxRecords", 1, limits.records(), "records in a response", "records");
     var bytes =
-        new Bound("maxBytes", 1, limits.responseSize(), "bytes in a response", "response-size");
-    var wait = new Bound("waitMs", 0, limits.waitMs(), "milliseconds of waiting", "wait-ms");
+        new FieldRange(
+            "maxBytes", 1, limits.responseSize(), "bytes in a response", "response-size");
+    var wait = new FieldRange("waitMs", 0, limits.waitMs(), "milliseconds of waiting", "wait-ms");
     return new FetchOptions(
         records.check(maxRecords, DEFAULT_MAX_RECORDS),
         bytes.check(maxBytes, DEFAULT_MAX_BYTES),
         wait.check(waitMs, defaultWaitMs));
   }
 
-  private record Bound(String field, int least, int limit, String what, String setting) {
+  private record FieldRange(String field, int least, int limit, String what, String setting) {
     int check(@Nullable Long given, int absent) {
       if (given == null) {
         return Math.min(absent, limit);

@@ -22,10 +22,10 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Producers.Acks;
 import dev.sluice.engine.Producers.WriteReceipt;
+import dev.sluice.ingest.ParsedTransaction;
 import dev.sluice.ingest.ProduceBatchBuilder;
 import dev.sluice.ingest.RecordIngest;
 import dev.sluice.ingest.SequencedIngest;
-import dev.sluice.ingest.TransactionRequest;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -151,7 +151,7 @@ final class ProduceController {
               SequenceQuery sequence = SequenceQuery.ifGiven(request);
               if (sequence != null) {
                 return sequenced.write(
-                    sequence, TransactionRequest.ofProduce(topic, body.length(), reader), caller);
+                    sequence, ParsedTransaction.ofProduce(topic, body.length(), reader), caller);
               }
               return ingest
                   .prepare(topic, body.length(), reader, caller)

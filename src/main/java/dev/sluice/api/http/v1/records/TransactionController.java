@@ -27,8 +27,8 @@ import dev.sluice.api.http.request.QueryParameters;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers.WriteReceipt;
+import dev.sluice.ingest.ParsedTransaction;
 import dev.sluice.ingest.SequencedIngest;
-import dev.sluice.ingest.TransactionRequest;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -88,10 +88,10 @@ final class TransactionController {
         body.closeAfter(
             () -> {
               var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
-              TransactionRequest transaction =
+              ParsedTransaction transaction =
                   new TransactionParser(json, limits, caller.guard()).read();
               List<String> topics =
-                  transaction.parts().stream().map(TransactionRequest.TopicRecords::topic).toList();
+                  transaction.parts().stream().map(ParsedTransaction.TopicRecords::topic).toList();
               return ingest
                   .write(sequence, transaction, caller)
                   .thenApply(receipt -> new TopicsAndReceipt(topics, receipt));

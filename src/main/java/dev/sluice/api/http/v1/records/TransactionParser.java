@@ -13,8 +13,8 @@ import dev.sluice.engine.Names;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.ingest.TransactionRequest;
-import dev.sluice.ingest.TransactionRequest.TopicRecords;
+import dev.sluice.ingest.ParsedTransaction;
+import dev.sluice.ingest.ParsedTransaction.TopicRecords;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -64,7 +64,7 @@ final class TransactionParser {
     this.guard = guard;
   }
 
-  TransactionRequest read() {
+  ParsedTransaction read() {
     if (json.isAtEnd()) {
       throw missing("writes", BODY);
     }
@@ -83,7 +83,7 @@ final class TransactionParser {
       }
     }
     json.expectEnd();
-    return new TransactionRequest(required(parts, "writes", BODY), commit);
+    return new ParsedTransaction(required(parts, "writes", BODY), commit);
   }
 
   private List<TopicRecords> readWrites() {

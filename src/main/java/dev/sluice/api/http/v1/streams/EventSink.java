@@ -67,7 +67,7 @@ final class EventSink implements JsonOutput.Sink {
 
   private void write(byte[] bytes, int length) throws IOException {
     out.write(bytes, 0, length);
-    caller.chargeStreamed(length);
+    caller.chargeBytes(length);
     unflushed = true;
   }
 }

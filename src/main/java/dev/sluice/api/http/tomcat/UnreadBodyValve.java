@@ -1,8 +1,7 @@
-package dev.sluice.api.http.body;
+package dev.sluice.api.http.tomcat;
 
 import dev.sluice.api.http.async.AsyncRequest;
 import dev.sluice.api.http.async.AsyncRequests;
-import dev.sluice.api.http.tomcat.NonBlockingBodyInput;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
@@ -20,11 +19,11 @@ import org.apache.coyote.ActionCode;
  * <p>Many clients read no response until they have sent everything. If the connection closed before
  * that, they would see a broken pipe in place of a refusal.
  */
-final class UnreadBodyValve extends ValveBase {
+public final class UnreadBodyValve extends ValveBase {
   private final Supplier<AsyncRequests> requests;
   private final long maxDroppedBytes;
 
-  UnreadBodyValve(Supplier<AsyncRequests> requests, long maxDroppedBytes) {
+  public UnreadBodyValve(Supplier<AsyncRequests> requests, long maxDroppedBytes) {
     super(/* asyncSupported= */ true);
     this.requests = requests;
     this.maxDroppedBytes = maxDroppedBytes;

@@ -8,10 +8,10 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** A numbered request whose records have not been read yet. A produce has one part. */
-public record TransactionRequest(List<TopicRecords> parts, @Nullable CursorCommit commit) {
-  public static TransactionRequest ofProduce(
+public record ParsedTransaction(List<TopicRecords> parts, @Nullable CursorCommit commit) {
+  public static ParsedTransaction ofProduce(
       String topic, int sourceBytes, Consumer<ProduceBatchBuilder> reader) {
-    return new TransactionRequest(
+    return new ParsedTransaction(
         List.of(new TopicRecords(topic, sourceBytes, reader, refusal -> refusal)), null);
   }
 

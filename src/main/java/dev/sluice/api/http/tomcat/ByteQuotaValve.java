@@ -1,6 +1,7 @@
-package dev.sluice.security;
+package dev.sluice.api.http.tomcat;
 
 import dev.sluice.engine.Limits;
+import dev.sluice.security.Caller;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
@@ -15,16 +16,16 @@ import org.springframework.http.MediaType;
  * chunked or oversized body, and the answer. Tomcat counts both anyway, and tells an access log
  * when any request has ended.
  */
-final class ByteQuotaValve extends ValveBase implements AccessLog {
+public final class ByteQuotaValve extends ValveBase implements AccessLog {
   private final Limits limits;
 
-  ByteQuotaValve(Limits limits) {
+  public ByteQuotaValve(Limits limits) {
     super(/* asyncSupported= */ true);
     this.limits = limits;
   }
 
   /** What a request pays on arrival. A body above the limit is refused, and may never be sent. */
-  static long declaredBodyBytes(HttpServletRequest request, Limits limits) {
+  public static long declaredBodyBytes(HttpServletRequest request, Limits limits) {
     long declared = request.getContentLengthLong();
     return declared > 0 && declared <= limits.requestSize() ? declared : 0;
   }

@@ -1,4 +1,6 @@
-package dev.sluice.api.http.json;
+package dev.sluice.api.http.text;
+
+import dev.sluice.api.http.json.WordAtATimeScan;
 
 /** Checks UTF-8 as RFC 3629 defines it: no overlong forms, no surrogates, nothing past U+10FFFF. */
 public final class Utf8 {
@@ -26,7 +28,7 @@ public final class Utf8 {
   }
 
   /** The length of the sequence of two to four bytes that starts here, or 0 if none does. */
-  static int sequenceLength(byte[] bytes, int at, int end) {
+  public static int sequenceLength(byte[] bytes, int at, int end) {
     int lead = bytes[at] & 0xff;
     int length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
     if (lead < 0xc2 || lead > 0xf4 || end - at < length) {
@@ -47,7 +49,7 @@ public final class Utf8 {
   }
 
   /** Writes a code point that is no surrogate, and returns the position after it. */
-  static int encode(int codePoint, byte[] target, int start) {
+  public static int encode(int codePoint, byte[] target, int start) {
     if (codePoint < 0x80) {
       target[start] = (byte) codePoint;
       return start + 1;

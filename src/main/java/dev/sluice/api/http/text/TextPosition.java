@@ -1,4 +1,4 @@
-package dev.sluice.api.http.json;
+package dev.sluice.api.http.text;
 
 /** A place in a text as an editor shows it. Both numbers start at 1; a column is a character. */
 public record TextPosition(int line, int column) {
