@@ -3,6 +3,7 @@ package dev.sluice.config;
 import dev.sluice.api.http.forward.PeerList;
 import dev.sluice.api.http.restproxy.RestProxyOptions;
 import dev.sluice.api.http.tomcat.ConnectionOptions;
+import dev.sluice.api.http.tomcat.TomcatAccess;
 import dev.sluice.embedded.EmbeddedEngine;
 import dev.sluice.engine.Backups;
 import dev.sluice.engine.Consumers;
@@ -15,6 +16,8 @@ import dev.sluice.engine.Producers;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
 import dev.sluice.ingest.ProduceOptions;
+import dev.sluice.ingest.RecordIngest;
+import dev.sluice.ingest.SequencedIngest;
 import dev.sluice.kafka.KafkaEngine;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.StateMemory;
@@ -53,6 +56,21 @@ final class EngineConfiguration {
   @Bean
   ProduceOptions produceOptions(Settings settings) {
     return new ProduceOptions(settings.topics().autoCreate(), settings.produce().maxBlock());
+  }
+
+  @Bean
+  RecordIngest recordIngest(
+      Topics topics,
+      Producers producers,
+      Limits limits,
+      ProduceOptions options,
+      TomcatAccess tomcat) {
+    return new RecordIngest(topics, producers, limits, options, tomcat::execute);
+  }
+
+  @Bean
+  SequencedIngest sequencedIngest(RecordIngest ingest, Producers producers, Limits limits) {
+    return new SequencedIngest(ingest, producers, limits);
   }
 
   @Bean

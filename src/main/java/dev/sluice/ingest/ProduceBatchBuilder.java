@@ -1,6 +1,5 @@
 package dev.sluice.ingest;
 
-import dev.sluice.api.http.json.JsonSpan;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.NewRecords;
@@ -8,6 +7,7 @@ import dev.sluice.engine.Partitioner;
 import dev.sluice.engine.Producers.Write;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.Topic;
+import dev.sluice.record.ByteRange;
 import dev.sluice.record.NewRecordsBuilder;
 import java.time.Duration;
 import java.util.BitSet;
@@ -77,7 +77,7 @@ public final class ProduceBatchBuilder {
     turnsUsed = 0;
   }
 
-  public void begin(JsonSpan key, JsonSpan value, int headers, int chosenPartition) {
+  public void begin(ByteRange key, ByteRange value, int headers, int chosenPartition) {
     if (records.count() == limits.records()) {
       throw Refusals.limitExceeded("records in a request", limits.records(), "records");
     }
@@ -95,7 +95,7 @@ public final class ProduceBatchBuilder {
     records.headerCount(headers);
   }
 
-  public void header(JsonSpan key, JsonSpan value) {
+  public void header(ByteRange key, ByteRange value) {
     add(key);
     add(value);
   }
@@ -137,7 +137,7 @@ public final class ProduceBatchBuilder {
     return new Write(topic, records.build());
   }
 
-  private int choosePartition(JsonSpan key, int chosen) {
+  private int choosePartition(ByteRange key, int chosen) {
     int count = topic.partitionCount();
     if (chosen >= count) {
       throw Refusals.partitionNotFound(topic.name(), chosen, count).at("partition");
@@ -156,7 +156,7 @@ public final class ProduceBatchBuilder {
     return Math.floorMod(firstTurn + turnsUsed++, count);
   }
 
-  private void add(JsonSpan field) {
+  private void add(ByteRange field) {
     recordBytes += field.length();
     if (field.isNull()) {
       records.nullField();

@@ -2,7 +2,6 @@ package dev.sluice.ingest;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.sluice.api.http.tomcat.TomcatAccess;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Producers;
@@ -22,10 +21,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.springframework.stereotype.Component;
 
 /** The engine's side of a produce: finds the topic, and hands its records over. */
-@Component
 public final class RecordIngest {
   private static final int CREATED_PARTITIONS = 1;
   private static final UUID NO_ID = new UUID(0, 0);
@@ -35,15 +32,16 @@ public final class RecordIngest {
   private final Limits limits;
   private final boolean autoCreate;
   private final RoundRobinCounters roundRobin;
-  private final Executor requestThreads;
+  private final Executor executor;
 
-  RecordIngest(
+  /** A request that had to wait for the engine goes on on {@code executor}. */
+  public RecordIngest(
       Topics topics,
       Producers producers,
       Limits limits,
       ProduceOptions options,
-      TomcatAccess container) {
-    this.requestThreads = container::execute;
+      Executor executor) {
+    this.executor = executor;
     this.topics = topics;
     this.producers = producers;
     this.limits = limits;
@@ -95,7 +93,7 @@ public final class RecordIngest {
 
   /** The same outcome, on a thread that may go on to read the records. */
   <T> CompletableFuture<T> onRequestThread(CompletableFuture<T> future) {
-    return Futures.resumeOn(requestThreads, future);
+    return Futures.resumeOn(executor, future);
   }
 
   CompletableFuture<Topic> find(String name) {

@@ -2,7 +2,6 @@ package dev.sluice.ingest;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.sluice.api.http.v1.records.SequenceQuery;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Producers.Write;
@@ -23,7 +22,6 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import org.springframework.stereotype.Component;
 
 /**
  * The engine's side of a numbered request.
@@ -32,7 +30,6 @@ import org.springframework.stereotype.Component;
  * once, against its topics. Only if they refuse it is it read again against none, to learn whether
  * it was written while they still would have taken it.
  */
-@Component
 public final class SequencedIngest {
   private static final UUID NO_ID = new UUID(0, 0);
   private static final long END_OF_TIME = Long.MAX_VALUE / 2;
@@ -46,7 +43,7 @@ public final class SequencedIngest {
 
   private record EncodedRequest(List<Write> writes, RequestFingerprint fingerprint) {}
 
-  SequencedIngest(RecordIngest ingest, Producers producers, Limits limits) {
+  public SequencedIngest(RecordIngest ingest, Producers producers, Limits limits) {
     this.ingest = ingest;
 
     this.producers = producers;
@@ -61,8 +58,8 @@ public final class SequencedIngest {
 
   /** Writes the request unless it has been, and completes once that is durable. */
   public CompletableFuture<WriteReceipt> write(
-      SequenceQuery numbering, ParsedTransaction transaction, Caller caller) {
-    authorize(numbering, transaction, caller);
+      ProducerSequence sequence, ParsedTransaction transaction, Caller caller) {
+    authorize(sequence, transaction, caller);
     var topics = new TransactionTopics(ingest, transaction.parts());
     return topics
         .find()
@@ -72,20 +69,20 @@ public final class SequencedIngest {
               try {
                 reading = readAgainst(transaction, topics::get);
               } catch (SluiceException refusal) {
-                return recall(numbering, transaction)
+                return recall(sequence, transaction)
                     .thenCompose(
                         first ->
                             first.isPresent()
                                 ? completedFuture(first.get())
-                                : createAndWrite(numbering, transaction, topics, refusal, caller));
+                                : createAndWrite(sequence, transaction, topics, refusal, caller));
               }
-              return transact(numbering, reading, transaction);
+              return transact(sequence, reading, transaction);
             });
   }
 
   /** No topic is created unless the whole request is valid. */
   private CompletableFuture<WriteReceipt> createAndWrite(
-      SequenceQuery numbering,
+      ProducerSequence sequence,
       ParsedTransaction transaction,
       TransactionTopics topics,
       SluiceException refusal,
@@ -99,13 +96,13 @@ public final class SequencedIngest {
     return topics
         .createMissing()
         .thenCompose(
-            created -> transact(numbering, readAgainst(transaction, topics::get), transaction));
+            created -> transact(sequence, readAgainst(transaction, topics::get), transaction));
   }
 
   /** The engine asks about the consumer, once the sequence is known to be the next. */
   private static void authorize(
-      SequenceQuery numbering, ParsedTransaction transaction, Caller caller) {
-    caller.requireProducer(numbering.producer());
+      ProducerSequence sequence, ParsedTransaction transaction, Caller caller) {
+    caller.requireProducer(sequence.producer());
     for (TopicRecords part : transaction.parts()) {
       try {
         caller.require(Right.PRODUCE, part.topic());
@@ -116,14 +113,14 @@ public final class SequencedIngest {
   }
 
   private CompletableFuture<WriteReceipt> transact(
-      SequenceQuery numbering, EncodedRequest reading, ParsedTransaction transaction) {
-    Producers.SequencedRequest attempt = numbering.attempt(reading.fingerprint());
+      ProducerSequence sequence, EncodedRequest reading, ParsedTransaction transaction) {
+    Producers.SequencedRequest attempt = sequence.with(reading.fingerprint());
     return RecordIngest.fromEngine(
         () -> producers.transact(attempt, reading.writes(), transaction.commit()));
   }
 
   private CompletableFuture<Optional<WriteReceipt>> recall(
-      SequenceQuery numbering, ParsedTransaction transaction) {
+      ProducerSequence sequence, ParsedTransaction transaction) {
     RequestFingerprint sent;
     try {
       sent = read(transaction, this::uncheckedBatch).fingerprint();
@@ -131,7 +128,7 @@ public final class SequencedIngest {
       return completedFuture(Optional.empty()); // No topic would ever have taken it.
     }
     return ingest.onRequestThread(
-        RecordIngest.fromEngine(() -> producers.recall(numbering.attempt(sent))));
+        RecordIngest.fromEngine(() -> producers.recall(sequence.with(sent))));
   }
 
   private EncodedRequest readAgainst(

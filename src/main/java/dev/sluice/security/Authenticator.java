@@ -3,7 +3,6 @@ package dev.sluice.security;
 import static dev.sluice.engine.ErrorCode.QUOTA_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.UNAUTHENTICATED;
 
-import dev.sluice.api.http.tomcat.ByteQuotaValve;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.SluiceException;
 import jakarta.servlet.http.HttpServletRequest;
@@ -51,7 +50,7 @@ final class Authenticator {
     }
     Caller caller =
         PublicPaths.include(request) ? Caller.NOBODY : identifyOrChallenge(request, response);
-    long waitNanos = caller.quota.admit(ByteQuotaValve.declaredBodyBytes(request, limits));
+    long waitNanos = caller.quota.admit(Caller.declaredBodyBytes(request, limits));
     if (waitNanos > 0) {
       long seconds = TimeUnit.NANOSECONDS.toSeconds(waitNanos - 1) + 1;
       response.setHeader(HttpHeaders.RETRY_AFTER, Long.toString(seconds));

@@ -6,6 +6,7 @@ import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.GlobSet;
 import dev.sluice.engine.Groups;
+import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.ProducerSequence;
 import dev.sluice.engine.SluiceException;
@@ -26,11 +27,11 @@ public final class Caller {
   static final Caller NOBODY =
       new Caller(null, "A request without a key", "", Grants.NONE, Quota.UNLIMITED, Long.MAX_VALUE);
 
-  public static final String ATTRIBUTE = Caller.class.getName();
+  static final String ATTRIBUTE = Caller.class.getName();
 
   private static final int ID_SUFFIX_BYTES = 12;
 
-  public final Quota quota;
+  final Quota quota;
 
   private final @Nullable String name;
   private final String title;
@@ -127,8 +128,16 @@ public final class Caller {
     return System.currentTimeMillis() >= expiryMs;
   }
 
-  /** Counts what a stream has sent. Any other answer is counted once it ends. */
-  public void chargeBytes(int bytes) {
+  /**
+   * The body bytes charged on arrival. A body above the limit is refused, and may never be sent.
+   */
+  public static long declaredBodyBytes(HttpServletRequest request, Limits limits) {
+    long declared = request.getContentLengthLong();
+    return declared > 0 && declared <= limits.requestSize() ? declared : 0;
+  }
+
+  /** Counts bytes that were unknown on arrival, such as a response's, against the quota. */
+  public void chargeBytes(long bytes) {
     quota.charge(bytes);
   }
 

@@ -2,14 +2,11 @@ package dev.sluice.security;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.api.http.tomcat.ByteQuotaValve;
 import dev.sluice.engine.Limits;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.annotation.Qualifier;
-import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
-import org.springframework.boot.web.server.WebServerFactoryCustomizer;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -53,16 +50,6 @@ class SecurityConfiguration implements WebMvcConfigurer {
   @Bean
   OptionalAuthentication onlookers() {
     return new OptionalAuthentication(needsKey ? door : null);
-  }
-
-  @Bean
-  WebServerFactoryCustomizer<TomcatServletWebServerFactory> byteCounter(
-      SecurityOptions options, Limits limits) {
-    return factory -> {
-      if (options.countsBytes()) {
-        factory.addContextValves(new ByteQuotaValve(limits));
-      }
-    };
   }
 
   @Override

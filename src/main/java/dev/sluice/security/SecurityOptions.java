@@ -18,7 +18,7 @@ public record SecurityOptions(
     return !keys.isEmpty() || issuer != null;
   }
 
-  boolean countsBytes() {
+  public boolean countsBytes() {
     return keys.stream().anyMatch(key -> key.rates().bytes() > 0)
         || (issuer != null && issuer.rates().bytes() > 0);
   }

@@ -88,6 +88,6 @@ public class PendingResponse<T extends @Nullable Object> extends AsyncRequest {
 
   /** The body stays, in case another replica has to be asked, and so does what was made of it. */
   public static long keptBodyBytes(HttpServletRequest request) {
-    return 2 * TomcatAccess.coyoteRequestOf(request).getBytesRead();
+    return 2 * TomcatAccess.bodyBytesRead(request);
   }
 }

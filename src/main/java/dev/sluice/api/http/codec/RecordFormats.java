@@ -25,18 +25,21 @@ public record RecordFormats(DataFormat key, DataFormat value) {
    * Sets a span to the bytes that a well-formed JSON value stands for. An empty range is a value
    * that was not sent.
    */
-  public static JsonSpan decode(
+  public static void decode(
       byte[] json, int start, int end, DataFormat format, String field, JsonSpan target) {
     if (start == end || json[start] == 'n') {
-      return target.setNull();
+      target.setNull();
+    } else if (format == DataFormat.JSON
+        || (format == DataFormat.TEXT && JsonKind.of(json[start]) == JsonKind.NUMBER)) {
+      target.set(json, start, end);
+    } else {
+      decodeString(json, start, end, format, field, target);
     }
-    if (format == DataFormat.JSON) {
-      return target.set(json, start, end);
-    }
+  }
+
+  private static void decodeString(
+      byte[] json, int start, int end, DataFormat format, String field, JsonSpan target) {
     JsonKind kind = JsonKind.of(json[start]);
-    if (kind == JsonKind.NUMBER && format == DataFormat.TEXT) {
-      return target.set(json, start, end);
-    }
     if (kind != JsonKind.STRING) {
       throw ErrorCode.INVALID_REQUEST
           .because(
@@ -46,20 +49,22 @@ public record RecordFormats(DataFormat key, DataFormat value) {
     }
     try {
       target.setUnquoted(json, start, end);
-      return format == DataFormat.TEXT ? target : decodeBase64(target, field);
+      if (format == DataFormat.BASE64) {
+        decodeBase64(target, field);
+      }
     } catch (SluiceException e) {
       throw e.at(field);
     }
   }
 
-  private static JsonSpan decodeBase64(JsonSpan text, String field) {
+  private static void decodeBase64(JsonSpan text, String field) {
     if (text.length() % 4 != 0) { // The decoder alone would let text that was cut short pass.
       throw notBase64(field);
     }
     try {
       byte[] encoded = Arrays.copyOfRange(text.bytes(), text.start(), text.start() + text.length());
       byte[] decoded = Base64.getDecoder().decode(encoded);
-      return text.set(decoded, 0, decoded.length);
+      text.set(decoded, 0, decoded.length);
     } catch (IllegalArgumentException e) {
       throw notBase64(field);
     }

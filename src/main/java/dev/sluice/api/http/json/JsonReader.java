@@ -163,7 +163,8 @@ public final class JsonReader {
     int nameStart = JsonScanner.skipSpace(bytes, position, end);
     int nameEnd = scanner.name(bytes, nameStart, end);
     advance(scanner, scanner.colon(bytes, nameEnd, end));
-    return text.setUnquoted(bytes, nameStart, nameEnd);
+    text.setUnquoted(bytes, nameStart, nameEnd);
+    return text;
   }
 
   /** Reads a name that is written exactly as one of these and returns its index, or else -1. */
@@ -185,7 +186,8 @@ public final class JsonReader {
     }
     int from = skipValue();
     try {
-      return text.setUnquoted(bytes, from, position);
+      text.setUnquoted(bytes, from, position);
+      return text;
     } catch (SluiceException e) {
       throw e.at(field);
     }
@@ -218,7 +220,7 @@ public final class JsonReader {
     int from = skipValue();
     JsonKind kind = JsonKind.of(bytes[from]);
     boolean brief = kind == JsonKind.NUMBER || kind == JsonKind.BOOLEAN;
-    return brief ? Names.quote(text.set(bytes, from, position).text()) : kind.phrase;
+    return brief ? Names.quote(new String(bytes, from, position - from, UTF_8)) : kind.phrase;
   }
 
   private int skip(JsonScanner using) {

@@ -13,22 +13,6 @@ final class WordAtATimeScan {
 
   private WordAtATimeScan() {}
 
-  /** The first position that is NUL or not ASCII, or {@code end}. */
-  static int skipAsciiText(byte[] bytes, int start, int end) {
-    int at = start;
-    for (; end - at >= Long.BYTES; at += Long.BYTES) {
-      long word = (long) LONGS.get(bytes, at);
-      long found = ((word - ONES) | word) & TOP_BITS;
-      if (found != 0) {
-        return first(found, at, end);
-      }
-    }
-    while (at < end && bytes[at] > 0) {
-      at++;
-    }
-    return at;
-  }
-
   /** The first quote, backslash, control character or byte that is not ASCII, or {@code end}. */
   static int skipPlain(byte[] bytes, int start, int end) {
     // Most text ends within a word, and entering a compiled loop costs more than testing one.

@@ -1,9 +1,14 @@
 package dev.sluice.api.http.text;
 
-import dev.sluice.api.http.json.WordAtATimeScan;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 
 /** Checks UTF-8 as RFC 3629 defines it: no overlong forms, no surrogates, nothing past U+10FFFF. */
 public final class Utf8 {
+  private static final VarHandle LONGS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
   private Utf8() {}
 
   public static boolean isValid(byte[] bytes, int start, int end) {
@@ -16,13 +21,13 @@ public final class Utf8 {
 
   /** The position of the first NUL or sequence that is not UTF-8, or {@code end}. */
   public static int firstNonText(byte[] bytes, int start, int end) {
-    int at = WordAtATimeScan.skipAsciiText(bytes, start, end);
+    int at = skipAsciiText(bytes, start, end);
     while (at < end) {
       int length = sequenceLength(bytes, at, end);
       if (length == 0) {
         return at;
       }
-      at = WordAtATimeScan.skipAsciiText(bytes, at + length, end);
+      at = skipAsciiText(bytes, at + length, end);
     }
     return end;
   }
@@ -61,6 +66,22 @@ public final class Utf8 {
     }
     target[start] = (byte) ((0xff00 >> length) | rest);
     return start + length;
+  }
+
+  /** The first position that is NUL or not ASCII, or {@code end}. Tests eight bytes at a time. */
+  private static int skipAsciiText(byte[] bytes, int start, int end) {
+    int at = start;
+    for (; end - at >= Long.BYTES; at += Long.BYTES) {
+      long word = (long) LONGS.get(bytes, at);
+      long found = ((word - 0x0101010101010101L) | word) & 0x8080808080808080L;
+      if (found != 0) {
+        return at + (Long.numberOfTrailingZeros(found) >>> 3);
+      }
+    }
+    while (at < end && bytes[at] > 0) {
+      at++;
+    }
+    return at;
   }
 
   static boolean isContinuation(byte b) {

@@ -3,7 +3,6 @@ package dev.sluice.api.http.tomcat;
 import dev.sluice.engine.Limits;
 import dev.sluice.security.Caller;
 import jakarta.servlet.ServletException;
-import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import org.apache.catalina.AccessLog;
 import org.apache.catalina.connector.Request;
@@ -13,21 +12,15 @@ import org.springframework.http.MediaType;
 
 /**
  * Charges a caller for the bytes that were not known when its request came in: what was read of a
- * chunked or oversized body, and the answer. Tomcat counts both anyway, and tells an access log
+ * chunked or oversized body, and the response. Tomcat counts both anyway, and tells an access log
  * when any request has ended.
  */
-public final class ByteQuotaValve extends ValveBase implements AccessLog {
+final class ByteQuotaValve extends ValveBase implements AccessLog {
   private final Limits limits;
 
-  public ByteQuotaValve(Limits limits) {
+  ByteQuotaValve(Limits limits) {
     super(/* asyncSupported= */ true);
     this.limits = limits;
-  }
-
-  /** What a request pays on arrival. A body above the limit is refused, and may never be sent. */
-  public static long declaredBodyBytes(HttpServletRequest request, Limits limits) {
-    long declared = request.getContentLengthLong();
-    return declared > 0 && declared <= limits.requestSize() ? declared : 0;
   }
 
   @Override
@@ -37,13 +30,13 @@ public final class ByteQuotaValve extends ValveBase implements AccessLog {
 
   @Override
   public void log(Request request, Response response, long nanos) {
-    if (request.getAttribute(Caller.ATTRIBUTE) instanceof Caller caller) {
-      if (declaredBodyBytes(request, limits) == 0) {
-        caller.quota.charge(request.getCoyoteRequest().getBytesRead());
-      }
-      if (!MediaType.TEXT_EVENT_STREAM_VALUE.equals(response.getContentType())) {
-        caller.quota.charge(response.getBytesWritten(/* flush= */ false));
-      }
+    Caller caller = Caller.of(request);
+    if (Caller.declaredBodyBytes(request, limits) == 0) {
+      caller.chargeBytes(request.getCoyoteRequest().getBytesRead());
+    }
+    // A stream charges its bytes as it sends them.
+    if (!MediaType.TEXT_EVENT_STREAM_VALUE.equals(response.getContentType())) {
+      caller.chargeBytes(response.getBytesWritten(/* flush= */ false));
     }
   }
 

@@ -2,17 +2,9 @@ package dev.sluice.api.http.tomcat;
 
 import dev.sluice.memory.FileDescriptorLimits;
 import dev.sluice.memory.MemoryPool;
-import io.micrometer.core.instrument.Gauge;
-import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.binder.MeterBinder;
 import java.time.Duration;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.coyote.Processor;
 import org.apache.coyote.http11.Http11NioProtocol;
-import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
-import org.springframework.boot.web.server.WebServerFactoryCustomizer;
-import org.springframework.stereotype.Component;
 import org.springframework.util.unit.DataSize;
 
 /** Tomcat's usual protocol, on a {@link LimitingEndpoint}. Tomcat creates it by its name. */
@@ -35,7 +27,7 @@ public final class LimitingProtocol extends Http11NioProtocol {
   }
 
   /** Tomcat's timeouts end a client that is silent, and the guards one that is slow. */
-  private void configure(ConnectionOptions options, MemoryPool heap) {
+  void configure(ConnectionOptions options, MemoryPool heap) {
     setKeepAliveTimeout(Math.toIntExact(options.idleTimeout().toMillis()));
     setConnectionTimeout(Math.toIntExact(options.stallTimeout().toMillis()));
     int descriptors = FileDescriptorLimits.ofProcess().forConnections();
@@ -49,41 +41,5 @@ public final class LimitingProtocol extends Http11NioProtocol {
             takesTurns ? options : new ConnectionOptions(ENDLESS, ENDLESS, DataSize.ofBytes(1)),
             heap,
             takesTurns);
-  }
-
-  @Component
-  static final class ProtocolInstaller
-      implements WebServerFactoryCustomizer<TomcatServletWebServerFactory>, MeterBinder {
-    private final ConnectionOptions options;
-    private final MemoryPool heap;
-    private final List<LimitingProtocol> installed = new CopyOnWriteArrayList<>();
-
-    ProtocolInstaller(ConnectionOptions options, MemoryPool heap) {
-      this.options = options;
-      this.heap = heap;
-    }
-
-    @Override
-    public void customize(TomcatServletWebServerFactory factory) {
-      factory.setProtocol(LimitingProtocol.class.getName());
-      factory.addConnectorCustomizers(
-          connector -> {
-            var protocol = (LimitingProtocol) connector.getProtocolHandler();
-            protocol.configure(options, heap);
-            installed.add(protocol);
-          });
-    }
-
-    @Override
-    public void bindTo(MeterRegistry meters) {
-      Gauge.builder("sluice.connections", this::connections)
-          .description("Open connections")
-          .register(meters);
-    }
-
-    /** Tomcat also counts the one that it is waiting to accept. */
-    private long connections() {
-      return installed.stream().mapToLong(each -> Math.max(0, each.getConnectionCount() - 1)).sum();
-    }
   }
 }

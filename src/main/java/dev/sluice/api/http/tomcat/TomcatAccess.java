@@ -7,10 +7,14 @@ import dev.sluice.engine.SluiceException;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
+import java.lang.reflect.Field;
+import java.nio.CharBuffer;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.catalina.connector.Connector;
+import org.apache.catalina.connector.InputBuffer;
 import org.apache.catalina.connector.Request;
 import org.apache.catalina.connector.Response;
 import org.apache.catalina.valves.ValveBase;
@@ -21,11 +25,11 @@ import org.springframework.boot.web.server.WebServerFactoryCustomizer;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 import org.springframework.stereotype.Component;
+import org.springframework.util.ReflectionUtils;
 
 /**
- * Things of Tomcat's that the Servlet API does not offer: its request threads before a request has
- * gone asynchronous, the moment at which a handler has returned, and a way to close a connection
- * whose reader has stopped reading.
+ * What the other packages need of Tomcat and the Servlet API does not offer: the request threads,
+ * the moment at which a handler has returned, and the connection under a request.
  */
 @Component
 @Order(Ordered.HIGHEST_PRECEDENCE) // Its valve is the outermost.
@@ -35,10 +39,14 @@ public final class TomcatAccess
   private static final String AFTER_HANDLER = TomcatAccess.class.getName() + ".afterHandler";
 
   /**
-   * Open requests keep their own time. Under any smaller timeout, 0 included, Tomcat 11.0 may take
-   * one that has just ended for overdue, and then loses the next request on its connection.
+   * The async timeout, since async requests have deadlines of their own. Under any smaller value, 0
+   * included, Tomcat 11.0 may time out a request that has just ended, and then loses the next
+   * request on its connection.
    */
   private static final long NEVER = Long.MAX_VALUE;
+
+  private static final Field INPUT_BUFFER = field(Request.class, "inputBuffer");
+  private static final Field READER_BUFFER = field(InputBuffer.class, "cb");
 
   private final AtomicReference<@Nullable Connector> connector = new AtomicReference<>();
 
@@ -64,34 +72,41 @@ public final class TomcatAccess
     }
   }
 
-  /**
-   * What closes the connection of a request at once. It must not be run after the request has
-   * ended.
-   */
+  /** An action that closes the connection at once. Do not run it after the request has ended. */
   public static Runnable connectionCloser(HttpServletRequest request) {
     var response = responseOf(request);
     return () -> response.getCoyoteResponse().action(ActionCode.CLOSE_NOW, null);
   }
 
-  /** Lets go of what a request that is about to wait does not need. */
+  /**
+   * Frees the 16 KiB that Tomcat gives every request for {@code getReader}, which no route calls.
+   * That is a fifth of what a waiting request holds, and there is no setting for it. The buffer
+   * grows again if it is used. Call this on the handler's thread.
+   */
   public static void dropReaderBuffer(HttpServletRequest request) {
-    ReaderBuffer.drop(responseOf(request).getRequest());
+    Object input = ReflectionUtils.getField(INPUT_BUFFER, responseOf(request).getRequest());
+    ReflectionUtils.setField(READER_BUFFER, input, CharBuffer.allocate(0));
   }
 
-  /** Whether the client of an open request, whose body has been read, has closed its side. */
+  /** How much of the request's body has been read. */
+  public static long bodyBytesRead(HttpServletRequest request) {
+    return coyoteRequestOf(request).getBytesRead();
+  }
+
+  /** Whether the client of an async request, whose body has been read, has closed its side. */
   public static boolean hasClientClosed(HttpServletRequest request) {
     ClientConnection connection = connectionOf(request);
     return connection != null && connection.hasClientClosed();
   }
 
-  /** The refusal for a client that has given up. It reaches one that has only stopped sending. */
+  /** The refusal for a client that has given up. One that only shut its output can read it. */
   public static SluiceException clientClosed() {
     return ErrorCode.INVALID_REQUEST.because(
         "The client closed its side of the connection. Keep it open until the answer has come.");
   }
 
   /** The request below the Servlet API, whose streams end when the response does. */
-  public static org.apache.coyote.Request coyoteRequestOf(HttpServletRequest request) {
+  static org.apache.coyote.Request coyoteRequestOf(HttpServletRequest request) {
     return responseOf(request).getCoyoteResponse().getRequest();
   }
 
@@ -103,6 +118,19 @@ public final class TomcatAccess
   /** Runs a task on the handler's thread, once nothing else there will touch the response. */
   public static void afterHandler(HttpServletRequest request, Runnable task) {
     request.setAttribute(AFTER_HANDLER, task);
+  }
+
+  /** False once Tomcat has given the connection up. */
+  static boolean isIoAllowed(Response response) {
+    var allowed = new AtomicBoolean();
+    response.getCoyoteResponse().action(ActionCode.IS_IO_ALLOWED, allowed);
+    return allowed.get();
+  }
+
+  private static Field field(Class<?> type, String name) {
+    Field field = requireNonNull(ReflectionUtils.findField(type, name), name);
+    ReflectionUtils.makeAccessible(field);
+    return field;
   }
 
   private static Response responseOf(HttpServletRequest request) {

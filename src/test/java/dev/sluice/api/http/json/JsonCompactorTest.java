@@ -58,6 +58,8 @@ class JsonCompactorTest {
 
   private static String compact(String json) {
     byte[] bytes = (" " + json + " ").getBytes(UTF_8);
-    return new JsonSpan().setCompact(bytes, 1, bytes.length - 1).text();
+    var span = new JsonSpan();
+    span.setCompact(bytes, 1, bytes.length - 1);
+    return span.text();
   }
 }

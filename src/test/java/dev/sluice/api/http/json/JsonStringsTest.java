@@ -27,8 +27,8 @@ class JsonStringsTest {
     for (int i = 0; i < 5_000; i++) {
       byte[] quoted = random.string().getBytes(UTF_8);
       String expected = JsonMapper.shared().readTree(quoted).stringValue();
-      assertThat(span.setUnquoted(random.embed(quoted), 1, 1 + quoted.length).text())
-          .isEqualTo(expected);
+      span.setUnquoted(random.embed(quoted), 1, 1 + quoted.length);
+      assertThat(span.text()).isEqualTo(expected);
     }
   }
 

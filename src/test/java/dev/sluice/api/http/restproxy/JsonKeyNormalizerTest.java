@@ -48,7 +48,8 @@ class JsonKeyNormalizerTest {
 
   private static String respelled(String json) {
     byte[] bytes = json.getBytes(UTF_8);
-    JsonSpan key = new JsonSpan().setCompact(bytes, 0, bytes.length);
+    var key = new JsonSpan();
+    key.setCompact(bytes, 0, bytes.length);
     JsonKeyNormalizer.normalize(key);
     return key.text();
   }

@@ -24,6 +24,7 @@ import dev.sluice.engine.Producers.Acks;
 import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.ingest.ParsedTransaction;
 import dev.sluice.ingest.ProduceBatchBuilder;
+import dev.sluice.ingest.ProducerSequence;
 import dev.sluice.ingest.RecordIngest;
 import dev.sluice.ingest.SequencedIngest;
 import dev.sluice.security.Caller;
@@ -148,7 +149,7 @@ final class ProduceController {
     CompletableFuture<WriteReceipt> receipt =
         body.closeAfter(
             () -> {
-              SequenceQuery sequence = SequenceQuery.ifGiven(request);
+              ProducerSequence sequence = SequenceQuery.ifGiven(request);
               if (sequence != null) {
                 return sequenced.write(
                     sequence, ParsedTransaction.ofProduce(topic, body.length(), reader), caller);

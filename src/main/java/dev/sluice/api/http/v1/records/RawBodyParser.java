@@ -73,7 +73,8 @@ final class RawBodyParser {
   }
 
   private void add(byte[] bytes, int start, int end) {
-    batch.begin(key, value.set(bytes, start, end), 0, query.partition());
+    value.set(bytes, start, end);
+    batch.begin(key, value, 0, query.partition());
     batch.end(NewRecords.NO_TIMESTAMP);
   }
 

@@ -2,15 +2,16 @@ package dev.sluice.api.http.v1.records;
 
 import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.Producers.SequencedRequest;
-import dev.sluice.engine.RequestFingerprint;
+import dev.sluice.ingest.ProducerSequence;
 import jakarta.servlet.http.HttpServletRequest;
 import org.jspecify.annotations.Nullable;
 
-/** A request's {@code ?producer=&epoch=&sequence=}. */
-public record SequenceQuery(String producer, long epoch, long sequence) {
+/** Reads a request's {@code ?producer=&epoch=&sequence=}. */
+final class SequenceQuery {
+  private SequenceQuery() {}
+
   /** Null if the query has none of the three. */
-  static @Nullable SequenceQuery ifGiven(HttpServletRequest request) {
+  static @Nullable ProducerSequence ifGiven(HttpServletRequest request) {
     boolean given =
         request.getQueryString() != null
             && (request.getParameter("producer") != null
@@ -19,13 +20,9 @@ public record SequenceQuery(String producer, long epoch, long sequence) {
     return given ? of(request) : null;
   }
 
-  static SequenceQuery of(HttpServletRequest request) {
-    return new SequenceQuery(
+  static ProducerSequence of(HttpServletRequest request) {
+    return new ProducerSequence(
         required(request, "producer"), number(request, "epoch"), number(request, "sequence"));
-  }
-
-  public SequencedRequest attempt(RequestFingerprint fingerprint) {
-    return new SequencedRequest(producer, epoch, sequence, fingerprint);
   }
 
   private static long number(HttpServletRequest request, String name) {
