@@ -3,39 +3,37 @@ package dev.sluice.memory;
 import dev.sluice.engine.ReadMemory;
 
 /**
- * What one request has borrowed for its records. A reservation shrinks as the memory for responses
- * fills, so a response is then shorter than {@code maxBytes} allows.
+ * What one read, poll or stream has borrowed for its records. A reservation shrinks as the memory
+ * for responses fills, so a response is then shorter than {@code maxBytes} allows.
  */
 public final class ReadReservation implements ReadMemory, AutoCloseable {
-  /** A reservation takes this part of the room at most: the rendered records may wait there too. */
+  /**
+   * A reservation takes this part of the free memory at most, leaving some for unsent responses.
+   */
   private static final int ROOM_DIVISOR = 8;
 
   /** What a read gets however full the pool is. The threads that read bound the sum. */
   private static final int LEAST_BYTES = 64 * 1024;
 
-  private final MemoryPool.Share memory;
-  private long held;
+  private final MemoryLease lease;
   private boolean closed;
 
   public ReadReservation(MemoryPool pool) {
-    memory = pool.responses();
+    lease = pool.lease(MemoryUse.RESPONSES);
   }
 
   @Override
   public synchronized int borrow(int wantedBytes) {
     giveBack();
     if (!closed) {
-      held = memory.takeUpTo(wantedBytes, ROOM_DIVISOR);
+      lease.takeUpTo(wantedBytes, ROOM_DIVISOR);
     }
-    return (int) Math.max(held, Math.min(wantedBytes, LEAST_BYTES));
+    return (int) Math.max(lease.held(), Math.min(wantedBytes, LEAST_BYTES));
   }
 
   @Override
   public synchronized void giveBack() {
-    if (held > 0) {
-      memory.giveBack(held);
-      held = 0;
-    }
+    lease.giveBackAll();
   }
 
   /** The engine may still be reading for a request that has ended, and must borrow no more. */

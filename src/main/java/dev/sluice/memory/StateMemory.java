@@ -21,11 +21,13 @@ public final class StateMemory {
   private static final int MIB = 1 << 20;
 
   private final MemoryPool pool;
+  private final MemoryLease lease;
   private final long limitBytes;
-  private volatile long usedBytes; // Written under the monitor, which guards the next.
+  private volatile long
+      usedBytes; // Written under the monitor, which guards the lease and the next.
   private long reservedBytes;
 
-  /** Room that is kept from other requests while one makes its change. */
+  /** Memory that other requests cannot reserve until this one has made its change. */
   public interface Reservation extends AutoCloseable {
     @Override
     void close();
@@ -37,6 +39,7 @@ public final class StateMemory {
 
   public StateMemory(MemoryPool pool, long limitBytes) {
     this.pool = pool;
+    this.lease = pool.lease(MemoryUse.STATE);
     this.limitBytes = limitBytes;
   }
 
@@ -60,7 +63,8 @@ public final class StateMemory {
   public synchronized void charge(long bytes) {
 
     usedBytes += bytes;
-    pool.setStateBytes(takenFromPool());
+    // Even state from a larger heap leaves a quarter, or no request could come to delete some.
+    lease.take(Math.min(usedBytes, pool.poolBytes() / 4 * 3) - lease.held());
   }
 
   /**
@@ -76,7 +80,7 @@ public final class StateMemory {
       if (usedBytes + reservedBytes + bytes > limitBytes - limitBytes / 8) {
         throw refusal(bytes, what);
       }
-      if (!pool.hasRoom(MemoryPool.Priority.TRANSFER, reservedBytes + bytes)) {
+      if (!pool.hasRoom(MemoryUse.STATE, reservedBytes + bytes)) {
         throw ErrorCode.OVERLOADED.because(
             "Other requests hold the heap that %s needs. Try again shortly.".formatted(what));
       }
@@ -104,10 +108,5 @@ public final class StateMemory {
 
   private synchronized void release(long bytes) {
     reservedBytes -= bytes;
-  }
-
-  /** Even state from a larger heap leaves a quarter, or no request could come to delete some. */
-  private long takenFromPool() {
-    return Math.min(usedBytes, pool.poolBytes() / 4 * 3);
   }
 }

@@ -4,6 +4,8 @@ import dev.sluice.api.http.tomcat.TomcatAccess;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.memory.ConnectionFootprint;
+import dev.sluice.memory.MemoryLease;
+import dev.sluice.memory.MemoryUse;
 import jakarta.servlet.AsyncContext;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
@@ -20,16 +22,19 @@ public abstract class AsyncRequest implements AsyncListener {
 
   protected final AsyncRequests requests;
 
-  /** What the pool has been charged for it. */
-  long heapBytes;
+  /** When it was opened, by {@link System#nanoTime}. */
+  final long openedNanos = System.nanoTime();
 
   private final AsyncContext async;
+  private final MemoryLease lease;
+  private final long initialBytes;
   private boolean open = true;
 
   /** Call this on the handler's thread, and then {@link #open}. */
   protected AsyncRequest(AsyncRequests requests, HttpServletRequest request, long ownBytes) {
     this.requests = requests;
-    heapBytes = ConnectionFootprint.of(request.isSecure()).requestBytes() + ownBytes;
+    lease = requests.pool.lease(MemoryUse.REQUESTS);
+    initialBytes = ConnectionFootprint.of(request.isSecure()).requestBytes() + ownBytes;
     async = request.startAsync(); // Container sees to it that this never times out.
   }
 
@@ -39,6 +44,7 @@ public abstract class AsyncRequest implements AsyncListener {
   public final void open() {
     HttpServletRequest request = request();
     TomcatAccess.dropReaderBuffer(request);
+    lease.take(initialBytes);
     async.addListener(this);
     requests.add(this);
     TomcatAccess.afterHandler(request, this::startIfOpen);
@@ -69,8 +75,7 @@ public abstract class AsyncRequest implements AsyncListener {
   /** Charges the pool for more that the request has come to hold. */
   protected final synchronized void charge(long bytes) {
     if (open) {
-      heapBytes += bytes;
-      requests.pool.take(bytes);
+      lease.take(bytes);
     }
   }
 
@@ -141,6 +146,7 @@ public abstract class AsyncRequest implements AsyncListener {
     if (open) {
       open = false;
       requests.remove(this);
+      lease.giveBackAll();
       release();
     }
   }

@@ -8,12 +8,13 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.memory.ConnectionFootprint;
 import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.MemoryUse;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import jakarta.servlet.http.HttpServletRequest;
 import java.time.Duration;
-import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
@@ -45,8 +46,7 @@ public final class AsyncRequests
   private final ApplicationContext context;
   private final TomcatAccess tomcat;
 
-  /** Each with the time at which it opened, in nanoseconds. */
-  private final Map<AsyncRequest, Long> open = new ConcurrentHashMap<>();
+  private final Set<AsyncRequest> open = ConcurrentHashMap.newKeySet();
 
   private final AtomicInteger longWaits = new AtomicInteger();
   private final ScheduledExecutorService timer =
@@ -57,11 +57,11 @@ public final class AsyncRequests
       ApplicationContext context,
       TomcatAccess container,
       ErrorResponder problems,
-      MemoryPool heap) {
+      MemoryPool pool) {
     this.context = context;
     this.tomcat = container;
     this.problems = problems;
-    this.pool = heap;
+    this.pool = pool;
     long interval = CHECK_INTERVAL.toMillis();
     var unused = timer.scheduleWithFixedDelay(this::checkAll, interval, interval, MILLISECONDS);
   }
@@ -84,7 +84,7 @@ public final class AsyncRequests
   public boolean hasRoomToWait(HttpServletRequest request) {
     ConnectionFootprint each = ConnectionFootprint.of(request.isSecure());
     return longWaits.get() < pool.maxWaiting(each)
-        && pool.hasRoom(MemoryPool.Priority.WAITING, each.requestBytes());
+        && pool.hasRoom(MemoryUse.WAITING, each.requestBytes());
   }
 
   public SluiceException noRoomToWait() {
@@ -97,7 +97,8 @@ public final class AsyncRequests
   /** Refuses a request that could not wait for the engine, before the engine acts on it. */
   void admit(HttpServletRequest request) {
     boolean reads = request.getMethod().equals("GET");
-    MemoryPool.Priority use = reads ? MemoryPool.Priority.CONNECTION : MemoryPool.Priority.TRANSFER;
+    // Reads are refused last, with connections.
+    MemoryUse use = reads ? MemoryUse.CONNECTIONS : MemoryUse.REQUESTS;
     if (!pool.hasRoom(use, ConnectionFootprint.of(request.isSecure()).requestBytes())
         && open.size() - longWaits.get() >= (reads ? 2 : 1) * ALWAYS_ADMITTED) {
       throw ErrorCode.OVERLOADED.because(
@@ -106,8 +107,7 @@ public final class AsyncRequests
   }
 
   void add(AsyncRequest request) {
-    pool.take(request.heapBytes);
-    open.put(request, System.nanoTime());
+    open.add(request);
     if (request.isLongWait()) {
       longWaits.incrementAndGet();
       if (closing) {
@@ -117,11 +117,8 @@ public final class AsyncRequests
   }
 
   void remove(AsyncRequest request) {
-    if (open.remove(request) != null) {
-      pool.giveBack(request.heapBytes);
-      if (request.isLongWait()) {
-        longWaits.decrementAndGet();
-      }
+    if (open.remove(request) && request.isLongWait()) {
+      longWaits.decrementAndGet();
     }
   }
 
@@ -139,7 +136,7 @@ public final class AsyncRequests
   public void onApplicationEvent(ContextClosedEvent event) {
     if (event.getApplicationContext().equals(context)) {
       closing = true;
-      open.keySet().stream()
+      open.stream()
           .filter(AsyncRequest::isLongWait)
           .forEach(request -> tomcat.execute(request::shutDown));
     }
@@ -152,16 +149,15 @@ public final class AsyncRequests
 
   private void checkAll() {
     long now = System.nanoTime();
-    open.forEach(
-        (request, since) -> {
-          try {
-            if (now - since >= CHECK_INTERVAL.toNanos()) {
-              request.checkIfOpen();
-            }
-          } catch (RuntimeException e) {
-            LOG.error("Checking an open request failed", e);
-          }
-        });
+    for (AsyncRequest request : open) {
+      try {
+        if (now - request.openedNanos >= CHECK_INTERVAL.toNanos()) {
+          request.checkIfOpen();
+        }
+      } catch (RuntimeException e) {
+        LOG.error("Checking an open request failed", e);
+      }
+    }
   }
 
   private static Thread timerThread(Runnable task) {

@@ -6,7 +6,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.memory.MemoryLease;
 import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.MemoryUse;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -35,7 +37,7 @@ final class BodyMemory {
   private static final int TRIAL_DIVISOR = 16;
 
   private final MemoryPool pool;
-  private final MemoryPool.Share memory;
+  private final long limit;
   private final int maxWaiters;
   private final Duration maxWait;
 
@@ -48,9 +50,9 @@ final class BodyMemory {
 
   private record MemoryWaiter(long bytes, CompletableFuture<Void> granted) {}
 
-  BodyMemory(MemoryPool pool, int poolDivisor, int maxWaiters, Duration maxWait) {
+  BodyMemory(MemoryPool pool, int maxWaiters, Duration maxWait) {
     this.pool = pool;
-    this.memory = pool.share(poolDivisor);
+    this.limit = pool.limitOf(MemoryUse.BODIES);
     this.maxWaiters = maxWaiters;
     this.maxWait = maxWait;
   }
@@ -90,7 +92,7 @@ final class BodyMemory {
 
   /** The most that one request can get, beside the stored state and a few connections. */
   private long withinLimit(long bytes) {
-    return Math.min(bytes, Math.min(memory.limit(), pool.bytesForTraffic() / 8 * 7));
+    return Math.min(bytes, Math.min(limit, pool.bytesForTraffic() / 8 * 7));
   }
 
   static SluiceException overloaded() {
@@ -100,9 +102,10 @@ final class BodyMemory {
 
   /** One request's share. */
   final class Lease implements AutoCloseable {
+    private final MemoryLease memory = pool.lease(MemoryUse.BODIES);
     private long mostNeeded;
     private volatile boolean used;
-    private long held;
+
     private volatile boolean slow;
     private boolean onTrial;
     private long waitLeftNanos = maxWait.toNanos();
@@ -124,14 +127,14 @@ final class BodyMemory {
     /** Holds at least this much from now on, if there is room. */
     boolean tryGrowTo(long bytes) {
       synchronized (BodyMemory.this) {
-        long more = Math.min(bytes, mostNeeded) - held;
+        long more = Math.min(bytes, mostNeeded) - memory.held();
         if (more <= 0) {
           return true;
         }
         if (slow && !maySlowGrow(more)) {
           return false;
         }
-        if (memory.tryTake(more, mostNeeded - held)) {
+        if (memory.tryTake(more, mostNeeded - memory.held())) {
           setOnTrial(false);
         } else if (mayTry(bytes) && memory.tryTake(more)) {
           setOnTrial(true);
@@ -139,7 +142,7 @@ final class BodyMemory {
           return false;
         }
         used = true;
-        held += more;
+
         heldBySlow += slow ? more : 0;
         return true;
       }
@@ -185,7 +188,7 @@ final class BodyMemory {
     /** Says whether its body is still arriving, and has been for a long time. */
     void setSlow(boolean isSlow) {
       synchronized (BodyMemory.this) {
-        heldBySlow += (isSlow ? held : 0) - (slow ? held : 0);
+        heldBySlow += (isSlow ? memory.held() : 0) - (slow ? memory.held() : 0);
         slow = isSlow;
         setOnTrial(onTrial && !isSlow);
       }
@@ -198,8 +201,7 @@ final class BodyMemory {
           setSlow(false);
           setOnTrial(false);
           waiters.remove(this);
-          memory.giveBack(held);
-          held = 0;
+          memory.giveBackAll();
         }
         grantWaiters();
       }
@@ -208,7 +210,7 @@ final class BodyMemory {
     private boolean mayTry(long bytes) {
       return !slow
           && bytes <= TRIAL_BYTES
-          && (onTrial || trials < memory.limit() / TRIAL_DIVISOR / TRIAL_BYTES);
+          && (onTrial || trials < limit / TRIAL_DIVISOR / TRIAL_BYTES);
     }
 
     private void setOnTrial(boolean is) {
@@ -217,8 +219,7 @@ final class BodyMemory {
     }
 
     private boolean maySlowGrow(long more) {
-      return heldBySlow - held <= memory.limit() / 2
-          && pool.hasRoom(MemoryPool.Priority.WAITING, more);
+      return heldBySlow - memory.held() <= limit / 2 && pool.hasRoom(MemoryUse.WAITING, more);
     }
   }
 }

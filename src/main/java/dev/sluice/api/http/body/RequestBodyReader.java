@@ -39,7 +39,6 @@ public final class RequestBodyReader {
   /** What a record costs beyond its bytes: partition, timestamp, offset and bookkeeping. */
   private static final int BYTES_PER_RECORD = 48;
 
-  private static final int POOL_DIVISOR = 2;
   private static final int MAX_WAITERS = 1024;
 
   private final Limits limits;
@@ -52,10 +51,10 @@ public final class RequestBodyReader {
   }
 
   public RequestBodyReader(
-      Limits limits, ProduceOptions options, MemoryPool heap, AsyncRequests requests) {
+      Limits limits, ProduceOptions options, MemoryPool pool, AsyncRequests requests) {
     this.requests = requests;
     this.limits = limits;
-    this.budget = new BodyMemory(heap, POOL_DIVISOR, MAX_WAITERS, options.maxBlock());
+    this.budget = new BodyMemory(pool, MAX_WAITERS, options.maxBlock());
   }
 
   /** The body of a JSON route, as valid UTF-8 with no byte order mark. It may be empty. */

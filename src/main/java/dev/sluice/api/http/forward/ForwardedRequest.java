@@ -14,6 +14,7 @@ import dev.sluice.engine.OwnerReplica;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.concurrent.Futures;
+import dev.sluice.memory.MemoryLease;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.net.URI;
@@ -49,7 +50,7 @@ final class ForwardedRequest extends AsyncRequest {
   private final RequestForwarder forwarder;
   private final OwnerReplica owner;
   private final ReceivedBody body;
-  private final int cost;
+  private final MemoryLease lease;
   private final boolean forwarded;
   private final Runnable closeConnection;
   private @Nullable CompletableFuture<ForwardResult> sent; // Guarded by this, like the next two.
@@ -66,14 +67,14 @@ final class ForwardedRequest extends AsyncRequest {
       HttpServletRequest request,
       OwnerReplica owner,
       ReceivedBody body,
-      int cost,
+      MemoryLease lease,
       boolean forwarded) {
     super(forwarder.openRequests, request, 0);
     this.forwarded = forwarded;
     this.forwarder = forwarder;
     this.owner = owner;
     this.body = body;
-    this.cost = cost;
+    this.lease = lease;
     closeConnection = TomcatAccess.connectionCloser(request);
   }
 
@@ -104,7 +105,7 @@ final class ForwardedRequest extends AsyncRequest {
   @Override
   protected synchronized void release() {
 
-    forwarder.room.giveBack(cost);
+    lease.giveBackAll();
     if (sent != null) {
       sent.cancel(false);
     }

@@ -8,7 +8,9 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.OwnerReplica;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.concurrent.WorkerPool;
+import dev.sluice.memory.MemoryLease;
 import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.MemoryUse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.time.Duration;
@@ -45,7 +47,6 @@ final class RequestForwarder implements HandlerExceptionResolver, AutoCloseable 
   /** What a forward is taken to cost beside its body: two connections, and their buffers. */
   private static final int FIXED_COST_BYTES = 32 * 1024;
 
-  private static final int POOL_DIVISOR = 2;
   private static final int THREADS = 32;
 
   final PeerList peers;
@@ -62,15 +63,14 @@ final class RequestForwarder implements HandlerExceptionResolver, AutoCloseable 
   /** How long a peer that runs may take over its answer. */
   final Duration longestWait;
 
-  /** The bytes that forwards may hold. */
-  final MemoryPool.Share room;
+  private final MemoryPool pool;
 
   RequestForwarder(
       PeerList peers,
       AsyncRequests openRequests,
       ErrorResponder problems,
       Limits limits,
-      MemoryPool heap,
+      MemoryPool pool,
       PeerMonitor monitor,
       TraceHeaders traceHeaders,
       DeliveryStatusServlet relayed) {
@@ -81,7 +81,7 @@ final class RequestForwarder implements HandlerExceptionResolver, AutoCloseable 
     this.problems = problems;
     this.monitor = monitor;
     this.traceHeaders = traceHeaders;
-    room = heap.share(POOL_DIVISOR);
+    this.pool = pool;
     longestWait = Duration.ofMillis(limits.waitMs()).plusMinutes(1);
   }
 
@@ -106,10 +106,10 @@ final class RequestForwarder implements HandlerExceptionResolver, AutoCloseable 
       return null;
     }
     ReceivedBody body = Objects.requireNonNullElse(ReceivedBody.of(request), ReceivedBody.EMPTY);
-    // The client makes a copy of the body.
-    int cost = (int) Math.min(Integer.MAX_VALUE, FIXED_COST_BYTES + 2L * body.bytes().length);
-    if (room.tryTake(cost)) {
-      new ForwardedRequest(this, request, owner, body, cost, forwarded).open();
+    MemoryLease lease = pool.lease(MemoryUse.FORWARDS);
+    // The HTTP client makes a copy of the body.
+    if (lease.tryTake(FIXED_COST_BYTES + 2L * body.bytes().length)) {
+      new ForwardedRequest(this, request, owner, body, lease, forwarded).open();
     } else {
       problems.write(
           request,

@@ -1,7 +1,9 @@
 package dev.sluice.api.http.tomcat;
 
 import dev.sluice.memory.ConnectionFootprint;
+import dev.sluice.memory.MemoryLease;
 import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.MemoryUse;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 
@@ -11,7 +13,7 @@ import java.net.SocketTimeoutException;
  * first byte until the server's, a read that gets nothing means that a request is unfinished.
  */
 final class ConnectionLimiter {
-  private final MemoryPool pool;
+  private final MemoryLease lease;
   private final ConnectionFootprint footprint;
   private final MinRateTimer reading;
   private final MinRateTimer writing;
@@ -20,12 +22,13 @@ final class ConnectionLimiter {
   private boolean cutOff;
   private boolean closed;
 
-  ConnectionLimiter(ConnectionOptions options, MemoryPool heap, ConnectionFootprint footprint) {
-    this.pool = heap;
+  ConnectionLimiter(ConnectionOptions options, MemoryPool pool, ConnectionFootprint footprint) {
+
     this.footprint = footprint;
     reading = new MinRateTimer(options);
     writing = new MinRateTimer(options);
-    heap.take(footprint.connectionBytes());
+    lease = pool.lease(MemoryUse.CONNECTIONS);
+    lease.take(footprint.connectionBytes());
   }
 
   /** Passes on the result of a read, or throws where the server should wait no more. */
@@ -76,11 +79,9 @@ final class ConnectionLimiter {
   }
 
   synchronized void close() {
-    if (!closed) {
-      closed = true;
-      releaseRequest();
-      pool.giveBack(footprint.connectionBytes());
-    }
+    closed = true;
+    holdsRequest = false;
+    lease.giveBackAll();
   }
 
   private void awaitClient() throws IOException {
@@ -93,7 +94,7 @@ final class ConnectionLimiter {
   /** Charges for a request whose headers are unfinished, until more of it arrives. */
   synchronized void holdRequest() throws IOException {
     if (!holdsRequest && !closed) {
-      holdsRequest = pool.tryTake(MemoryPool.Priority.CONNECTION, footprint.unfinishedBytes());
+      holdsRequest = lease.tryTake(footprint.unfinishedBytes());
       if (!holdsRequest) {
         throw new IOException("The heap has no room for another unfinished request");
       }
@@ -103,7 +104,7 @@ final class ConnectionLimiter {
   private void releaseRequest() {
     if (holdsRequest) {
       holdsRequest = false;
-      pool.giveBack(footprint.unfinishedBytes());
+      lease.giveBack(footprint.unfinishedBytes());
     }
   }
 

@@ -3,7 +3,9 @@ package dev.sluice.api.http.tomcat;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.memory.ConnectionFootprint;
+import dev.sluice.memory.HeapPlan;
 import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.MemoryUse;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
@@ -21,8 +23,6 @@ import org.jspecify.annotations.Nullable;
  * holds.
  */
 final class LimitingEndpoint extends NioEndpoint {
-  /** Wide buffers take at most this part of the heap. */
-  private static final int HEAP_DIVISOR = 64;
 
   /** Connections take at most this part of what stored state leaves, so that they can be served. */
   private static final int POOL_DIVISOR = 2;
@@ -31,11 +31,10 @@ final class LimitingEndpoint extends NioEndpoint {
 
   private final Semaphore wideBuffers =
       new Semaphore(
-          (int)
-              (Runtime.getRuntime().maxMemory() / HEAP_DIVISOR / GrowingSocketBuffers.WIDE_BYTES));
+          (int) (HeapPlan.ofProcess().wideSocketBufferBytes() / GrowingSocketBuffers.WIDE_BYTES));
 
   private volatile @Nullable ConnectionOptions options;
-  private volatile @Nullable MemoryPool heap;
+  private volatile @Nullable MemoryPool pool;
 
   private volatile boolean http1Only;
 
@@ -45,10 +44,10 @@ final class LimitingEndpoint extends NioEndpoint {
   }
 
   /** Before it starts. Tomcat makes the protocol, so no constructor can be given these. */
-  void configure(ConnectionOptions options, MemoryPool heap, boolean http1Only) {
+  void configure(ConnectionOptions options, MemoryPool pool, boolean http1Only) {
     this.http1Only = http1Only;
     this.options = options;
-    this.heap = heap;
+    this.pool = pool;
   }
 
   /** Tells a connection's guard and buffers that it is between requests. */
@@ -82,10 +81,7 @@ final class LimitingEndpoint extends NioEndpoint {
                 socketProperties.getAppReadBufSize(),
                 isSSLEnabled() ? socketProperties.getAppWriteBufSize() : 0,
                 /* direct= */ false));
-    var backlog =
-        new SendBacklog(
-            requireNonNull(heap).responses(),
-            ConnectionFootprint.of(isSSLEnabled()).requestBytes());
+    var backlog = new SendBacklog(requireNonNull(pool), ConnectionFootprint.of(isSSLEnabled()));
     var connection = new ClientConnection(channel, this, backlog);
     connection.setReadTimeout(getConnectionTimeout());
     connection.setWriteTimeout(getConnectionTimeout());
@@ -115,7 +111,7 @@ final class LimitingEndpoint extends NioEndpoint {
   protected NioChannel createChannel(SocketBufferHandler usual) {
     var guard =
         new ConnectionLimiter(
-            requireNonNull(options), requireNonNull(heap), ConnectionFootprint.of(isSSLEnabled()));
+            requireNonNull(options), requireNonNull(pool), ConnectionFootprint.of(isSSLEnabled()));
     if (isSSLEnabled()) {
       // TLS sends one record of 16 KiB at a time, however much is buffered.
       return new LimitedTlsChannel(usual, this, guard);
@@ -129,11 +125,10 @@ final class LimitingEndpoint extends NioEndpoint {
   }
 
   private boolean hasRoom() {
-    MemoryPool memory = requireNonNull(heap);
+    MemoryPool memory = requireNonNull(pool);
     ConnectionFootprint each = ConnectionFootprint.of(isSSLEnabled());
     return getConnectionCount() * each.connectionBytes() <= memory.bytesForTraffic() / POOL_DIVISOR
-        && memory.hasRoom(
-            MemoryPool.Priority.CONNECTION, each.connectionBytes() + each.unfinishedBytes());
+        && memory.hasRoom(MemoryUse.CONNECTIONS, each.connectionBytes() + each.unfinishedBytes());
   }
 
   private static final class LimitedPlainChannel extends NioChannel {

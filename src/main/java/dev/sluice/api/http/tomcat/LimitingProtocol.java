@@ -27,7 +27,7 @@ public final class LimitingProtocol extends Http11NioProtocol {
   }
 
   /** Tomcat's timeouts end a client that is silent, and the guards one that is slow. */
-  void configure(ConnectionOptions options, MemoryPool heap) {
+  void configure(ConnectionOptions options, MemoryPool pool) {
     setKeepAliveTimeout(Math.toIntExact(options.idleTimeout().toMillis()));
     setConnectionTimeout(Math.toIntExact(options.stallTimeout().toMillis()));
     int descriptors = FileDescriptorLimits.ofProcess().forConnections();
@@ -39,7 +39,7 @@ public final class LimitingProtocol extends Http11NioProtocol {
     ((LimitingEndpoint) getEndpoint())
         .configure(
             takesTurns ? options : new ConnectionOptions(ENDLESS, ENDLESS, DataSize.ofBytes(1)),
-            heap,
+            pool,
             takesTurns);
   }
 }

@@ -1,6 +1,9 @@
 package dev.sluice.api.http.tomcat;
 
+import dev.sluice.memory.ConnectionFootprint;
+import dev.sluice.memory.MemoryLease;
 import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.MemoryUse;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -17,26 +20,23 @@ final class SendBacklog {
   }
 
   private final Queue<ByteBuffer> pieces = new ArrayDeque<>(0);
-  private final MemoryPool.Share memory;
+  private final MemoryLease lease;
   private final long requestBytes;
-  private long charged;
 
-  SendBacklog(MemoryPool.Share memory, long requestBytes) {
-    this.memory = memory;
-    this.requestBytes = requestBytes;
+  SendBacklog(MemoryPool pool, ConnectionFootprint footprint) {
+    lease = pool.lease(MemoryUse.RESPONSES);
+    requestBytes = footprint.requestBytes();
   }
 
   boolean isEmpty() {
     return pieces.isEmpty();
   }
 
-  /** Takes over all that remains in the buffer. */
+  /** Copies all that remains in the buffer. */
   void add(ByteBuffer bytes) throws IOException {
-    long cost = bytes.remaining() + (pieces.isEmpty() ? requestBytes : 0);
-    if (!memory.tryTake(cost)) {
+    if (!lease.tryTake(bytes.remaining() + (pieces.isEmpty() ? requestBytes : 0))) {
       throw new IOException("The heap has no room for another response that waits for its client");
     }
-    charged += cost;
     pieces.add(ByteBuffer.allocate(bytes.remaining()).put(bytes).flip());
   }
 
@@ -47,7 +47,7 @@ final class SendBacklog {
       if (piece.hasRemaining()) {
         return false;
       }
-      giveBack(pieces.remove().capacity());
+      lease.giveBack(pieces.remove().capacity());
     }
     clear();
     return true;
@@ -55,13 +55,6 @@ final class SendBacklog {
 
   void clear() {
     pieces.clear();
-    giveBack(charged);
-  }
-
-  private void giveBack(long bytes) {
-    if (bytes > 0) {
-      charged -= bytes;
-      memory.giveBack(bytes);
-    }
+    lease.giveBackAll();
   }
 }

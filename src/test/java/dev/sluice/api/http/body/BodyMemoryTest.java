@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.memory.MemoryLease;
 import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.MemoryUse;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.concurrent.Callable;
@@ -23,49 +25,54 @@ import org.junit.jupiter.api.Timeout;
 class BodyMemoryTest {
   private static final Duration LONG = Duration.ofSeconds(60);
 
-  private final MemoryPool heap = new MemoryPool(256 << 20);
+  /** So small that no body is let in on trial. */
+  private final MemoryPool heap = new MemoryPool(64 << 20);
+
+  private final long unit = heap.limitOf(MemoryUse.BODIES) / 1000;
 
   @Test
   void requestsThatAnnounceMuchAndSendLittleKeepNobodyOut() {
-    var budget = thousandBytes(0, LONG);
+    var budget = thousandUnits(0, LONG);
     for (int i = 0; i < 100; i++) {
-      await(budget.open(500).growTo(1));
+      await(budget.open(500 * unit).growTo(1 * unit));
     }
 
-    assertThatCode(() -> await(budget.open(900).growTo(900))).doesNotThrowAnyException();
+    assertThatCode(() -> await(budget.open(900 * unit).growTo(900 * unit)))
+        .doesNotThrowAnyException();
   }
 
   @Test
   void aRequestStartsOnlyIfItCouldFinishAndASmallOnePassesIt() {
-    var budget = thousandBytes(1, Duration.ofMillis(10));
-    await(budget.open(800).growTo(300));
+    var budget = thousandUnits(1, Duration.ofMillis(10));
+    await(budget.open(800 * unit).growTo(300 * unit));
 
-    assertOverloaded(() -> await(budget.open(800).growTo(1)));
-    assertThatCode(() -> await(budget.open(100).growTo(100))).doesNotThrowAnyException();
+    assertOverloaded(() -> await(budget.open(800 * unit).growTo(1 * unit)));
+    assertThatCode(() -> await(budget.open(100 * unit).growTo(100 * unit)))
+        .doesNotThrowAnyException();
   }
 
   @Test
   void withNoRoomToWaitTheRefusalIsImmediateAndClosingTwiceFreesOnce() {
-    var budget = thousandBytes(0, LONG);
-    BodyMemory.Lease first = budget.open(5000);
-    await(first.growTo(5000));
+    var budget = thousandUnits(0, LONG);
+    BodyMemory.Lease first = budget.open(5000 * unit);
+    await(first.growTo(5000 * unit));
     first.close();
     first.close();
-    await(budget.open(1000).growTo(1000));
+    await(budget.open(1000 * unit).growTo(1000 * unit));
 
-    assertOverloaded(() -> await(budget.open(1).growTo(1)));
+    assertOverloaded(() -> await(budget.open(1 * unit).growTo(1 * unit)));
   }
 
   @Test
   void requestsThatGrowInStepsAllFinishWithoutExceedingTheBudget() throws Exception {
-    var budget = thousandBytes(16, LONG);
+    var budget = thousandUnits(16, LONG);
     var held = new AtomicLong();
     var peak = new AtomicLong();
     Callable<Integer> request =
         () -> {
-          try (BodyMemory.Lease lease = budget.open(600)) {
+          try (BodyMemory.Lease lease = budget.open(600 * unit)) {
             for (int size = 100; size <= 600; size += 100) {
-              await(lease.growTo(size));
+              await(lease.growTo(size * unit));
               peak.accumulateAndGet(held.addAndGet(100), Math::max);
             }
             held.addAndGet(-600);
@@ -85,36 +92,37 @@ class BodyMemoryTest {
 
   @Test
   void aBodyWaitsForMemoryThatOthersHaveBorrowedFromTheHeap() {
-    var budget = thousandBytes(1, LONG);
-    heap.take(heap.poolBytes());
-    var grown = budget.open(500).growTo(500);
+    var budget = thousandUnits(1, LONG);
+    MemoryLease others = heap.lease(MemoryUse.REQUESTS);
+    others.take(heap.poolBytes());
+    var grown = budget.open(500 * unit).growTo(500 * unit);
     assertThat(grown)
         .failsWithin(Duration.ofMillis(100))
         .withThrowableOfType(TimeoutException.class);
 
-    heap.giveBack(heap.poolBytes());
+    others.giveBackAll();
 
     assertThat(grown).succeedsWithin(Duration.ofSeconds(15));
   }
 
   @Test
   void slowUploadsStopGrowingAtHalfAndLeaveTheRestToQuickOnes() {
-    var budget = thousandBytes(0, LONG);
-    BodyMemory.Lease first = budget.open(600);
-    BodyMemory.Lease second = budget.open(300);
+    var budget = thousandUnits(0, LONG);
+    BodyMemory.Lease first = budget.open(600 * unit);
+    BodyMemory.Lease second = budget.open(300 * unit);
     first.setSlow(true);
     second.setSlow(true);
 
-    assertThat(first.tryGrowTo(600)).as("alone, it may need more than half").isTrue();
-    assertThat(second.tryGrowTo(1)).isFalse();
-    assertThat(budget.open(400).tryGrowTo(100)).isTrue();
+    assertThat(first.tryGrowTo(600 * unit)).as("alone, it may need more than half").isTrue();
+    assertThat(second.tryGrowTo(1 * unit)).isFalse();
+    assertThat(budget.open(400 * unit).tryGrowTo(100 * unit)).isTrue();
     first.close();
-    assertThat(second.tryGrowTo(300)).isTrue();
+    assertThat(second.tryGrowTo(300 * unit)).isTrue();
   }
 
   @Test
   void aBodyOfUnknownSizeThatTurnsOutSmallPassesWhereTheLargestWouldNot() {
-    var budget = new BodyMemory(heap, 2, 0, LONG);
+    var budget = new BodyMemory(new MemoryPool(256 << 20), 0, LONG);
     budget.open(10 << 20).tryGrowTo(10 << 20);
     BodyMemory.Lease gzip = budget.open(68 << 20);
 
@@ -124,8 +132,8 @@ class BodyMemoryTest {
     assertThat(gzip.tryGrowTo(6 << 20)).isTrue();
   }
 
-  private BodyMemory thousandBytes(int maxWaiters, Duration maxWait) {
-    return new BodyMemory(heap, (int) (heap.poolBytes() / 1000), maxWaiters, maxWait);
+  private BodyMemory thousandUnits(int maxWaiters, Duration maxWait) {
+    return new BodyMemory(heap, maxWaiters, maxWait);
   }
 
   private static void assertOverloaded(Runnable request) {

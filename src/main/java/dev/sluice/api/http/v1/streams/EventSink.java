@@ -1,7 +1,7 @@
 package dev.sluice.api.http.v1.streams;
 
 import dev.sluice.api.http.json.JsonOutput;
-import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.MemoryLease;
 import dev.sluice.security.Caller;
 import jakarta.servlet.ServletOutputStream;
 import java.io.IOException;
@@ -16,13 +16,13 @@ import java.util.Queue;
  */
 final class EventSink implements JsonOutput.Sink {
   private final ServletOutputStream out;
-  private final MemoryPool.Share memory;
+  private final MemoryLease memory;
   private final Caller caller;
   private final Queue<byte[]> backlog = new ArrayDeque<>();
   private boolean unflushed;
   private boolean stalled;
 
-  EventSink(ServletOutputStream out, MemoryPool.Share memory, Caller caller) {
+  EventSink(ServletOutputStream out, MemoryLease memory, Caller caller) {
     this.out = out;
     this.memory = memory;
     this.caller = caller;
@@ -61,7 +61,7 @@ final class EventSink implements JsonOutput.Sink {
   }
 
   void discard() {
-    backlog.forEach(bytes -> memory.giveBack(bytes.length));
+    memory.giveBackAll();
     backlog.clear();
   }
 

@@ -12,6 +12,7 @@ import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.concurrent.Futures;
 import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.MemoryUse;
 import dev.sluice.memory.ReadReservation;
 import dev.sluice.security.Caller;
 import jakarta.servlet.ServletOutputStream;
@@ -65,7 +66,6 @@ final class EventStream extends AsyncRequest implements WriteListener {
       HttpServletRequest request,
       CompletableFuture<StreamReader> opening,
       MemoryPool pool,
-      MemoryPool.Share backlogs,
       Consumer<EventStream> onEnd)
       throws IOException {
     super(requests, request, 0);
@@ -75,7 +75,7 @@ final class EventStream extends AsyncRequest implements WriteListener {
     response().setBufferSize(CHUNK_BYTES);
     socket = response().getOutputStream();
     caller = Caller.of(request);
-    sink = new EventSink(socket, backlogs, caller);
+    sink = new EventSink(socket, pool.lease(MemoryUse.STREAM_BACKLOGS), caller);
     reservation = new ReadReservation(pool);
   }
 

@@ -32,16 +32,15 @@ public final class EventStreams implements AutoCloseable {
   private static final Duration KEEP_ALIVE = Duration.ofSeconds(10);
 
   private static final long CHECK_INTERVAL_MS = 500;
-  private static final int POOL_DIVISOR = 8;
 
   private final Topics topics;
   private final Reads reads;
   private final Limits limits;
   private final AsyncResponder responder;
-  private final MemoryPool heap;
+  private final MemoryPool pool;
   private final AsyncRequests openRequests;
   private final Semaphore permits;
-  private final MemoryPool.Share backlogs;
+
   private final Set<EventStream> open = ConcurrentHashMap.newKeySet();
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(EventStreams::timerThread);
@@ -54,14 +53,14 @@ public final class EventStreams implements AutoCloseable {
       Limits limits,
       AsyncResponder responder,
       AsyncRequests openRequests,
-      MemoryPool heap) {
+      MemoryPool pool) {
     this.topics = topics;
     this.reads = reads;
     this.limits = limits;
     this.responder = responder;
-    this.heap = heap;
+    this.pool = pool;
     this.openRequests = openRequests;
-    this.backlogs = heap.share(POOL_DIVISOR);
+
     this.permits = new Semaphore(limits.streams());
     timer.scheduleWithFixedDelay(
         this::checkAll, CHECK_INTERVAL_MS, CHECK_INTERVAL_MS, TimeUnit.MILLISECONDS);
@@ -84,7 +83,7 @@ public final class EventStreams implements AutoCloseable {
     if (!permits.tryAcquire()) {
       throw Refusals.limitExceeded("open streams", limits.streams(), "streams");
     }
-    var stream = new EventStream(openRequests, request, feed, heap, backlogs, this::ended);
+    var stream = new EventStream(openRequests, request, feed, pool, this::ended);
     open.add(stream);
     stream.open();
   }
