@@ -7,7 +7,7 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** A numbered request whose records have not been read yet. A produce has one part. */
+/** A sequenced request whose records have not been encoded yet. A produce has one part. */
 public record ParsedTransaction(List<TopicRecords> parts, @Nullable CursorCommit commit) {
   public static ParsedTransaction ofProduce(
       String topic, int sourceBytes, Consumer<ProduceBatchBuilder> reader) {
@@ -18,8 +18,8 @@ public record ParsedTransaction(List<TopicRecords> parts, @Nullable CursorCommit
   /**
    * The records for one topic.
    *
-   * @param reader puts them in a draft, as often as it is called
-   * @param locate has a refusal name its place in the request
+   * @param reader puts them in a batch, as often as it is called
+   * @param locate adds to a refusal where in the request this part is
    */
   public record TopicRecords(
       String topic,

@@ -13,8 +13,8 @@ import java.time.Duration;
 import java.util.BitSet;
 
 /**
- * The records of one request for one topic, as they are checked against it, placed and encoded. For
- * each record call {@link #begin}, then {@link #header} for each header, then {@link #end}.
+ * Checks, partitions and encodes the records of one request for one topic. For each record call
+ * {@link #begin}, then {@link #header} for each header, then {@link #end}.
  *
  * <p>A refusal names a field of the record. The caller knows which record that is.
  */
@@ -124,12 +124,12 @@ public final class ProduceBatchBuilder {
     records.dropRecord();
   }
 
-  /** Vouches for the record that has just ended: see {@link NewRecords#hasJsonValues}. */
+  /** Marks the record that has just ended as holding JSON: see {@link NewRecords#hasJsonValues}. */
   public void valueIsJson() {
     records.valueIsJson();
   }
 
-  /** Hands the records over. The draft is not used again. */
+  /** The builder is not used afterwards. */
   public Write finish() {
     if (turnsUsed > 1) {
       roundRobin.take(topic, turnsUsed - 1);
@@ -149,7 +149,8 @@ public final class ProduceBatchBuilder {
     if (!key.isNull()) {
       return Partitioner.partitionOf(key.bytes(), key.start(), key.length(), count);
     }
-    // One turn now and the rest at the finish: a request spreads evenly whatever others do.
+    // Count on locally and advance the shared counter in finish(), so that a request spreads
+    // evenly whatever other requests do.
     if (firstTurn < 0) {
       firstTurn = roundRobin.take(topic, 1);
     }
@@ -160,7 +161,7 @@ public final class ProduceBatchBuilder {
     recordBytes += field.length();
     if (field.isNull()) {
       records.nullField();
-    } else if (recordBytes <= maxRecordBytes) { // Else end refuses it, once it knows the size.
+    } else if (recordBytes <= maxRecordBytes) { // Else end() refuses it, with its whole size.
       records.field(field.bytes(), field.start(), field.length());
     }
   }

@@ -22,10 +22,12 @@ import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** The engine's side of a produce: finds the topic, and hands its records over. */
+/**
+ * A produce without a sequence: finds or creates the topic, encodes the records, and writes them.
+ */
 public final class RecordIngest {
   private static final int CREATED_PARTITIONS = 1;
-  private static final UUID NO_ID = new UUID(0, 0);
+  static final UUID NO_ID = new UUID(0, 0);
 
   private final Topics topics;
   private final Producers producers;
@@ -34,7 +36,7 @@ public final class RecordIngest {
   private final RoundRobinCounters roundRobin;
   private final Executor executor;
 
-  /** A request that had to wait for the engine goes on on {@code executor}. */
+  /** A request that has had to wait for the engine continues on {@code executor}. */
   public RecordIngest(
       Topics topics,
       Producers producers,
@@ -50,7 +52,7 @@ public final class RecordIngest {
   }
 
   /**
-   * The records that {@code reader} puts in a draft, for the topic as it is now. A topic that may
+   * The records that {@code reader} puts in a batch, for the topic as it is now. A topic that may
    * be created is created only for records that it would take, so the reader may run twice.
    */
   public CompletableFuture<Write> prepare(
@@ -66,9 +68,9 @@ public final class RecordIngest {
             })
         .thenApply(
             topic -> {
-              ProduceBatchBuilder draft = newBatch(topic, sourceBytes);
-              reader.accept(draft);
-              return draft.finish();
+              ProduceBatchBuilder batch = newBatch(topic, sourceBytes);
+              reader.accept(batch);
+              return batch.finish();
             });
   }
 
@@ -79,7 +81,7 @@ public final class RecordIngest {
         : fromEngine(() -> producers.produce(write, acks));
   }
 
-  /** Whatever its type, a bug must not pass for the client's mistake: the outcome is unknown. */
+  /** Wraps any failure but a refusal, so that a bug is never reported as the client's mistake. */
   static <T> CompletableFuture<T> fromEngine(Supplier<CompletableFuture<T>> call) {
     return Futures.attempt(call)
         .exceptionally(
@@ -91,20 +93,20 @@ public final class RecordIngest {
             });
   }
 
-  /** The same outcome, on a thread that may go on to read the records. */
-  <T> CompletableFuture<T> onRequestThread(CompletableFuture<T> future) {
+  /** The same outcome, off the engine's threads, so that what follows may parse records. */
+  <T> CompletableFuture<T> onExecutor(CompletableFuture<T> future) {
     return Futures.resumeOn(executor, future);
   }
 
   CompletableFuture<Topic> find(String name) {
-    return onRequestThread(Futures.attempt(() -> topics.get(name)));
+    return onExecutor(Futures.attempt(() -> topics.get(name)));
   }
 
   boolean mayCreateAfter(SluiceException refusal) {
     return autoCreate && refusal.code() == ErrorCode.TOPIC_NOT_FOUND;
   }
 
-  /** The topic as {@link #create} would make it, unless the caller may not create it. */
+  /** The topic as {@link #create} would make it, or a refusal if the caller may not create it. */
   Topic topicToCreate(String name, Caller caller) {
     if (!caller.has(Right.ADMIN, name)) {
       throw ErrorCode.FORBIDDEN.because(
@@ -121,7 +123,7 @@ public final class RecordIngest {
 
   CompletableFuture<Topic> create(String name) {
     var wanted = new Topics.NewTopic(name, CREATED_PARTITIONS, null, Map.of());
-    return onRequestThread(
+    return onExecutor(
         Futures.recover(
             () -> topics.create(wanted).thenApply(Topics.TopicInfo::topic),
             // Another request may have been first.

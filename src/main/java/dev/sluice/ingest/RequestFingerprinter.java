@@ -39,9 +39,9 @@ final class RequestFingerprinter {
   /**
    * Adds the request's next write.
    *
-   * @param placedByHand the records whose partition the request named
+   * @param explicitPartitions the records whose partition the request named
    */
-  void add(Write write, BitSet placedByHand) {
+  void add(Write write, BitSet explicitPartitions) {
     NewRecords records = write.records();
     addText(write.topic().name());
     hash.putInt(records.count()).putInt(records.bodyBytes());
@@ -52,7 +52,8 @@ final class RequestFingerprinter {
       addChecksum(new CRC32(), records);
     }
     for (int i = 0; i < records.count(); i++) {
-      int partition = placedByHand.get(i) ? records.partition(i) : ProduceBatchBuilder.NO_PARTITION;
+      int partition =
+          explicitPartitions.get(i) ? records.partition(i) : ProduceBatchBuilder.NO_PARTITION;
       if (partition != ProduceBatchBuilder.NO_PARTITION
           || records.timestamp(i) != NewRecords.NO_TIMESTAMP) {
         hash.putInt(i).putInt(partition).putLong(records.timestamp(i));

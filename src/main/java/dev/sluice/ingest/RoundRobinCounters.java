@@ -6,7 +6,10 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Whose turn it is in each topic, for records with neither a key nor a partition. */
+/**
+ * A counter for each topic, which picks the partition of records with neither a key nor a
+ * partition.
+ */
 public final class RoundRobinCounters {
   private final Map<UUID, AtomicLong> turns = new ConcurrentHashMap<>();
   private final int maxTopics;
@@ -15,7 +18,7 @@ public final class RoundRobinCounters {
     this.maxTopics = maxTopics;
   }
 
-  /** Takes this many turns and returns the number of the first. */
+  /** Advances the topic's counter by {@code count}, and returns its value before. */
   long take(Topic topic, int count) {
     AtomicLong next = turns.get(topic.id());
     if (next == null) {

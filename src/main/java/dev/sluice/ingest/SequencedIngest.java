@@ -19,27 +19,26 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
 /**
- * The engine's side of a numbered request.
+ * A produce with a sequence, or a transaction: encodes and fingerprints it, and writes it once.
  *
- * <p>The sequence is judged first, yet nearly every request is valid and new. So a request is read
- * once, against its topics. Only if they refuse it is it read again against none, to learn whether
- * it was written while they still would have taken it.
+ * <p>A retry must get its first response even if its topics would refuse it today. Nearly every
+ * request is valid and new, though, so it is first encoded against its topics. Only if they refuse
+ * it is it encoded again without their rules, for a fingerprint to look its first response up by.
  */
 public final class SequencedIngest {
-  private static final UUID NO_ID = new UUID(0, 0);
-  private static final long END_OF_TIME = Long.MAX_VALUE / 2;
+
+  private static final long FAR_FUTURE = Long.MAX_VALUE / 2;
 
   private final RecordIngest ingest;
 
   private final Producers producers;
   private final Limits limits;
 
-  private final TopicConfig takesAnything;
+  private final TopicConfig anySize;
 
   private record EncodedRequest(List<Write> writes, RequestFingerprint fingerprint) {}
 
@@ -49,14 +48,14 @@ public final class SequencedIngest {
     this.producers = producers;
     this.limits = limits;
 
-    this.takesAnything =
+    this.anySize =
         TopicConfig.defaults(limits)
             .with(
                 Map.of(TopicSetting.MAX_MESSAGE_BYTES.key(), Integer.toString(Integer.MAX_VALUE)),
                 List.of());
   }
 
-  /** Writes the request unless it has been, and completes once that is durable. */
+  /** Writes the request unless it is a retry, and completes once that is durable. */
   public CompletableFuture<WriteReceipt> write(
       ProducerSequence sequence, ParsedTransaction transaction, Caller caller) {
     authorize(sequence, transaction, caller);
@@ -65,9 +64,9 @@ public final class SequencedIngest {
         .find()
         .thenCompose(
             found -> {
-              EncodedRequest reading;
+              EncodedRequest encoded;
               try {
-                reading = readAgainst(transaction, topics::get);
+                encoded = readAgainst(transaction, topics::get);
               } catch (SluiceException refusal) {
                 return recall(sequence, transaction)
                     .thenCompose(
@@ -76,7 +75,7 @@ public final class SequencedIngest {
                                 ? completedFuture(first.get())
                                 : createAndWrite(sequence, transaction, topics, refusal, caller));
               }
-              return transact(sequence, reading, transaction);
+              return transact(sequence, encoded, transaction);
             });
   }
 
@@ -99,7 +98,10 @@ public final class SequencedIngest {
             created -> transact(sequence, readAgainst(transaction, topics::get), transaction));
   }
 
-  /** The engine asks about the consumer, once the sequence is known to be the next. */
+  /**
+   * The consumer is left to the engine, which authorizes it once the sequence is known to be the
+   * next.
+   */
   private static void authorize(
       ProducerSequence sequence, ParsedTransaction transaction, Caller caller) {
     caller.requireProducer(sequence.producer());
@@ -113,10 +115,10 @@ public final class SequencedIngest {
   }
 
   private CompletableFuture<WriteReceipt> transact(
-      ProducerSequence sequence, EncodedRequest reading, ParsedTransaction transaction) {
-    Producers.SequencedRequest attempt = sequence.with(reading.fingerprint());
+      ProducerSequence sequence, EncodedRequest encoded, ParsedTransaction transaction) {
+    Producers.SequencedRequest attempt = sequence.with(encoded.fingerprint());
     return RecordIngest.fromEngine(
-        () -> producers.transact(attempt, reading.writes(), transaction.commit()));
+        () -> producers.transact(attempt, encoded.writes(), transaction.commit()));
   }
 
   private CompletableFuture<Optional<WriteReceipt>> recall(
@@ -127,8 +129,7 @@ public final class SequencedIngest {
     } catch (SluiceException malformed) {
       return completedFuture(Optional.empty()); // No topic would ever have taken it.
     }
-    return ingest.onRequestThread(
-        RecordIngest.fromEngine(() -> producers.recall(sequence.with(sent))));
+    return ingest.onExecutor(RecordIngest.fromEngine(() -> producers.recall(sequence.with(sent))));
   }
 
   private EncodedRequest readAgainst(
@@ -138,20 +139,20 @@ public final class SequencedIngest {
   }
 
   private EncodedRequest read(
-      ParsedTransaction transaction, Function<TopicRecords, ProduceBatchBuilder> newDraft) {
+      ParsedTransaction transaction, Function<TopicRecords, ProduceBatchBuilder> newBatch) {
     var writes = new ArrayList<Write>(transaction.parts().size());
     var fingerprinter = new RequestFingerprinter();
     long records = 0;
     for (TopicRecords part : transaction.parts()) {
       try {
-        ProduceBatchBuilder draft = newDraft.apply(part);
-        part.reader().accept(draft);
-        records += draft.count();
+        ProduceBatchBuilder batch = newBatch.apply(part);
+        part.reader().accept(batch);
+        records += batch.count();
         if (records > limits.records()) {
           throw Refusals.limitExceeded("records in a request", limits.records(), "records");
         }
-        Write write = draft.finish();
-        fingerprinter.add(write, draft.explicitPartitions());
+        Write write = batch.finish();
+        fingerprinter.add(write, batch.explicitPartitions());
         writes.add(write);
       } catch (SluiceException refusal) {
         throw part.locate().apply(refusal);
@@ -160,10 +161,10 @@ public final class SequencedIngest {
     return new EncodedRequest(writes, fingerprinter.finish(transaction.commit()));
   }
 
-  /** A draft for a topic with every partition and no rules, at a time that nothing is ahead of. */
+  /** A batch that accepts any partition, size and timestamp. */
   private ProduceBatchBuilder uncheckedBatch(TopicRecords part) {
-    var topic = new Topic(NO_ID, part.topic(), Integer.MAX_VALUE, takesAnything);
+    var topic = new Topic(RecordIngest.NO_ID, part.topic(), Integer.MAX_VALUE, anySize);
     return new ProduceBatchBuilder(
-        topic, limits, new RoundRobinCounters(1), END_OF_TIME, part.sourceBytes());
+        topic, limits, new RoundRobinCounters(1), FAR_FUTURE, part.sourceBytes());
   }
 }

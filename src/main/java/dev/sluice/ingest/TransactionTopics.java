@@ -15,8 +15,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The topics of a numbered request, looked up one after another before its records are read. A
- * refusal is kept until the reading reaches that topic, so the first fault in the request is named.
+ * The topics of a sequenced request, looked up one after another before its records are read. A
+ * refusal is kept until encoding reaches that topic, so the first fault in the request is named.
  */
 final class TransactionTopics {
   private final RecordIngest ingest;
@@ -37,7 +37,7 @@ final class TransactionTopics {
     return lookUpInOrder(names.stream().filter(this::isMissing).toList(), ingest::create);
   }
 
-  /** Throws the topic's refusal. Those after one that ends the request were never looked up. */
+  /** Throws if the look-up was refused. The topics after a refused one were never looked up. */
   Topic get(String name) {
     return SluiceException.await(requireNonNull(found.get(name)));
   }

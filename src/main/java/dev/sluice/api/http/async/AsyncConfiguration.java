@@ -21,7 +21,7 @@ import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Makes Spring MVC work with open requests. */
+/** Makes Spring MVC work with {@link AsyncRequest}s. */
 @Configuration(proxyBeanMethods = false)
 class AsyncConfiguration implements WebMvcConfigurer {
   private final AsyncRequests requests;
@@ -55,7 +55,7 @@ class AsyncConfiguration implements WebMvcConfigurer {
     };
   }
 
-  /** Admits a new request to the API, and throws the failure that an open one came back with. */
+  /** Admits a new request, and throws the failure that a request was dispatched again with. */
   private record AdmissionInterceptor(AsyncRequests requests) implements HandlerInterceptor {
     @Override
     public boolean preHandle(

@@ -22,7 +22,7 @@ public abstract class AsyncRequest implements AsyncListener {
 
   protected final AsyncRequests requests;
 
-  /** When it was opened, by {@link System#nanoTime}. */
+  /** When it went async, by {@link System#nanoTime}. */
   final long openedNanos = System.nanoTime();
 
   private final AsyncContext async;
@@ -35,7 +35,7 @@ public abstract class AsyncRequest implements AsyncListener {
     this.requests = requests;
     lease = requests.pool.lease(MemoryUse.REQUESTS);
     initialBytes = ConnectionFootprint.of(request.isSecure()).requestBytes() + ownBytes;
-    async = request.startAsync(); // Container sees to it that this never times out.
+    async = request.startAsync(); // TomcatAccess turns the async timeout off.
   }
 
   /**
@@ -53,7 +53,7 @@ public abstract class AsyncRequest implements AsyncListener {
   /** Begins the work, on the handler's thread and under the lock. */
   protected abstract void start();
 
-  /** Whether it waits for something that may never come. A shutdown lets the others finish. */
+  /** True for a long poll, a stream or a forward. A shutdown ends these, and lets others finish. */
   protected boolean isLongWait() {
     return false;
   }
@@ -69,7 +69,9 @@ public abstract class AsyncRequest implements AsyncListener {
   /** Gives back what the request holds. Called once, under the lock. */
   protected void release() {}
 
-  /** Tomcat is done with this stage of the request, and with the handler if it was run again. */
+  /**
+   * Called when the request has completed, failed or gone async again: after any second handler.
+   */
   protected void afterLastUse() {}
 
   /** Charges the pool for more that the request has come to hold. */
@@ -91,7 +93,7 @@ public abstract class AsyncRequest implements AsyncListener {
     return (HttpServletResponse) async.getResponse();
   }
 
-  /** Answers with an error, if the request has not ended. */
+  /** Responds with an error, if the request has not ended. */
   protected final synchronized void fail(Throwable failure) {
     if (open) {
       try {
@@ -102,7 +104,9 @@ public abstract class AsyncRequest implements AsyncListener {
     }
   }
 
-  /** As {@link #fail}, but by way of all that handles a failure which a handler throws. */
+  /**
+   * As {@link #fail}, but through Spring MVC's exception resolvers, which may forward the request.
+   */
   protected final synchronized void failInHandler(SluiceException refusal) {
     if (open) {
       request().setAttribute(FAILURE, refusal);

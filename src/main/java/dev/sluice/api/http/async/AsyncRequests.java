@@ -28,8 +28,9 @@ import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.stereotype.Component;
 
 /**
- * All requests that hold no thread. It keeps them within the heap, looks at each once a second, and
- * ends the long waits at shutdown, before Tomcat starts to wait for them.
+ * The registry of every open {@link AsyncRequest}. It admits requests while the pool has room,
+ * checks each once a second on its timer thread, and ends the long waits at shutdown, before Tomcat
+ * starts to wait for them.
  */
 @Component
 public final class AsyncRequests
@@ -94,7 +95,7 @@ public final class AsyncRequests
             .formatted(longWaits.get()));
   }
 
-  /** Refuses a request that could not wait for the engine, before the engine acts on it. */
+  /** Refuses a request that would have no memory to wait in, before the engine acts on it. */
   void admit(HttpServletRequest request) {
     boolean reads = request.getMethod().equals("GET");
     // Reads are refused last, with connections.

@@ -8,7 +8,9 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/** Sends the engine's result: at once if it is there, and otherwise with no thread that waits. */
+/**
+ * Sends the engine's result: at once if it is ready, and otherwise later, without holding a thread.
+ */
 @Component
 public final class AsyncResponder {
   private final AsyncRequests requests;
@@ -18,7 +20,7 @@ public final class AsyncResponder {
   }
 
   /**
-   * A handler's last act.
+   * Call this last in a handler.
    *
    * @param heldBytes what the request holds meanwhile, and nothing else has charged to the pool
    */

@@ -3,7 +3,6 @@ package dev.sluice.api.http.async;
 import dev.sluice.api.http.tomcat.TomcatAccess;
 import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.Refusals;
-import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.ReadReservation;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.concurrent.CompletableFuture;
@@ -12,33 +11,35 @@ import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.springframework.stereotype.Component;
 
-/** Answers a read or a poll, from the thread that read its records. */
+/** Responds to a read or a poll, from the thread that read its records. */
 @Component
 public final class FetchResponder {
   private final AsyncRequests requests;
-  private final MemoryPool pool;
 
   /** A read or a poll. */
   public interface FetchCall<T> {
-    /** Asks the engine, for a fetch that has been passed through {@code withinMemory}. */
+    /** Asks the engine, with options that have been passed through {@code withinMemory}. */
     CompletableFuture<T> start(UnaryOperator<FetchOptions> withinMemory);
   }
 
-  FetchResponder(AsyncRequests requests, MemoryPool pool) {
+  FetchResponder(AsyncRequests requests) {
     this.requests = requests;
-    this.pool = pool;
   }
 
-  /** A handler's last act. */
+  /**
+   * Call this last in a handler.
+   *
+   * @param isEmpty whether a result is one that the client would rather have waited on
+   */
   public <T> void send(
       HttpServletRequest request,
       FetchCall<T> call,
-      Predicate<T> saysNothing,
+      Predicate<T> isEmpty,
       ResponseRenderer<T> renderer) {
     // Ending a wait that has begun could drop a delivery, so one without room does not begin.
     boolean mayWait = requests.hasRoomToWait(request);
     var wantsToWait = new AtomicBoolean();
-    var reservation = new ReadReservation(pool);
+    var reservation = new ReadReservation(requests.pool);
     CompletableFuture<T> result =
         call.start(
             fetch -> {
@@ -47,13 +48,12 @@ public final class FetchResponder {
             });
     ResponseRenderer<T> flushing =
         (value, response) -> {
-          if (!mayWait && wantsToWait.get() && saysNothing.test(value)) {
+          if (!mayWait && wantsToWait.get() && isEmpty.test(value)) {
             throw requests.noRoomToWait();
           }
           renderer.render(value, response);
-          response
-              .getOutputStream()
-              .close(); // Completing would send the end too, but from yet another thread.
+          // Completing the request would also send the last bytes, but from another thread.
+          response.getOutputStream().close();
         };
     new PendingFetch<>(requests, request, result, flushing, reservation, mayWait).open();
   }
@@ -95,7 +95,7 @@ public final class FetchResponder {
 
     @Override
     protected void shutDown() {
-      // If records have just been delivered, their answer is on its way.
+      // If records have just been delivered, their response is on its way.
       if (!result.isDone()) {
         fail(Refusals.shuttingDown());
       }

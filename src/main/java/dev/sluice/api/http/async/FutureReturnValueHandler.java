@@ -17,7 +17,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 /**
  * Lets a handler return a future of its JSON, or of a {@link ResponseEntity}. Spring's own support
- * would take every such request through the dispatcher twice, and charge nothing to the pool.
+ * would dispatch every such request twice, and charge nothing to the pool.
  */
 record FutureReturnValueHandler(AsyncResponder responder, JsonMapper json)
     implements HandlerMethodReturnValueHandler {

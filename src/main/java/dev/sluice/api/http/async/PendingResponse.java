@@ -10,8 +10,8 @@ import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** A request that waits for the engine's result. The engine keeps the time. */
-public class PendingResponse<T extends @Nullable Object> extends AsyncRequest {
+/** A request that waits for the engine's result. The engine enforces the deadline. */
+class PendingResponse<T extends @Nullable Object> extends AsyncRequest {
   protected final CompletableFuture<T> result;
 
   private final ResponseRenderer<T> renderer;
@@ -64,7 +64,7 @@ public class PendingResponse<T extends @Nullable Object> extends AsyncRequest {
         renderer.render(value, response());
       }
     } catch (IOException clientLeft) {
-      // Nobody is there to tell.
+      // There is no client to respond to.
     } catch (RuntimeException e) {
       fail(e);
     } finally {
@@ -80,13 +80,13 @@ public class PendingResponse<T extends @Nullable Object> extends AsyncRequest {
         fail(failure);
       }
     } catch (IOException clientLeft) {
-      // Nobody is there to tell.
+      // There is no client to respond to.
     } finally {
       end();
     }
   }
 
-  /** The body stays, in case another replica has to be asked, and so does what was made of it. */
+  /** What a waiting request holds: its body, in case it must be forwarded, and the parsed form. */
   public static long keptBodyBytes(HttpServletRequest request) {
     return 2 * TomcatAccess.bodyBytesRead(request);
   }

@@ -16,7 +16,9 @@ public interface ResponseRenderer<T extends @Nullable Object> {
     return false;
   }
 
-  /** Answers a failure in the API's own way, if it has one, and says whether it did. */
+  /**
+   * Writes a response of this API's own for a failure, if it has one, and returns whether it did.
+   */
   default boolean tryRenderFailure(Throwable failure, HttpServletResponse response)
       throws IOException {
     return false;

@@ -17,16 +17,16 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The memory that request bodies share.
+ * Decides which request bodies may borrow from the pool, and makes the others wait.
  *
  * <p>A request states the most that it could need, but takes memory only as its bytes arrive, so
  * one that announces much and sends little holds little. It may take more only while the free
  * memory would cover all that it could still need. The request that grew last can therefore always
- * finish, and requests never wait for each other in a circle.
+ * finish, and requests never deadlock.
  *
  * <p>Slow uploads stop growing once others like them hold half, so that quick ones find room. A
- * gzip or chunked body could be as large as any, and seldom is. So a few at a time may take a
- * little while only that is free, to find out.
+ * gzip or chunked body could be as large as any, and seldom is. So a few of those at a time are let
+ * in <i>on trial</i>: they may take a little memory without room for all, to learn their size.
  */
 final class BodyMemory {
   private static final long RETRY_MS = 50;
@@ -62,7 +62,7 @@ final class BodyMemory {
     return new Lease(withinLimit(mostNeeded));
   }
 
-  /** What other borrowers give back to the pool wakes no waiter, so all are tried again soon. */
+  /** Other borrowers of the pool wake no waiter when they give back, so waiters also poll. */
   private void retryLater() {
     if (!retryDue && !waiters.isEmpty()) {
       retryDue = true;
@@ -100,7 +100,7 @@ final class BodyMemory {
         "The memory for request bodies is in use. Try again shortly, or send smaller requests.");
   }
 
-  /** One request's share. */
+  /** One body's memory. */
   final class Lease implements AutoCloseable {
     private final MemoryLease memory = pool.lease(MemoryUse.BODIES);
     private long mostNeeded;
@@ -148,7 +148,9 @@ final class BodyMemory {
       }
     }
 
-    /** Completes once it holds this much. It is refused once its waits add up to the longest. */
+    /**
+     * Completes once it holds this much. It is refused once its waits add up to {@code maxWait}.
+     */
     CompletableFuture<Void> growTo(long bytes) {
       var waiter = new MemoryWaiter(bytes, new CompletableFuture<>());
       long since = System.nanoTime();

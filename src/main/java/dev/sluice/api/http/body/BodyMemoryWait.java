@@ -8,8 +8,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A request whose handler cannot have its body yet. This one waits for memory, and then runs the
- * handler again, which takes the lease over.
+ * A request that waits for memory for its body, and then runs its handler again, which takes the
+ * lease over.
  */
 class BodyMemoryWait extends AsyncRequest {
   private static final String ATTRIBUTE = BodyMemoryWait.class.getName();

@@ -9,8 +9,8 @@ import java.io.IOException;
 import org.springframework.http.HttpHeaders;
 
 /**
- * Waits for the rest of a body, with no thread. Tomcat may be read only from its own callbacks, so
- * whatever else stops the reading has the handler run again, which goes on from there.
+ * Waits for the rest of a body, with no thread. The body may be read only in Tomcat's callbacks, so
+ * after a wait for memory the handler is run again, and goes on reading.
  */
 final class BodyUploadWait extends BodyMemoryWait {
   private final PartialBody body;
@@ -37,7 +37,7 @@ final class BodyUploadWait extends BodyMemoryWait {
     read();
   }
 
-  /** An upload that lasts may stay only on the terms of any other long wait. */
+  /** After a second an upload counts as slow, and needs the same room as a long poll. */
   @Override
   protected void checkPeriodically() {
     if (!lease.isSlow()) {
@@ -68,7 +68,7 @@ final class BodyUploadWait extends BodyMemoryWait {
     }
   }
 
-  /** Answers without reading the rest, so the connection cannot be used again. */
+  /** Responds without reading the rest, so the connection cannot be used again. */
   private synchronized void cutOff(SluiceException refusal) {
     if (isOpen()) {
       response().setHeader(HttpHeaders.CONNECTION, "close");

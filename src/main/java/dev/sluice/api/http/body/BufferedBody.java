@@ -5,8 +5,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
 /**
- * A request's body: the range {@code [start, end)} of an array. Until it is closed it holds a share
- * of the memory for bodies, large enough for what is made from it too.
+ * A request's body: the range {@code [start, end)} of an array. Until it is closed it holds a lease
+ * of memory, large enough for what is made from it too.
  */
 public final class BufferedBody implements AutoCloseable {
   private final byte[] bytes;
@@ -37,12 +37,12 @@ public final class BufferedBody implements AutoCloseable {
     return end - start;
   }
 
-  /** Another text under the same share of memory. */
+  /** Other bytes under the same lease. */
   BufferedBody replacedBy(byte[] otherBytes, int otherStart, int otherEnd) {
     return new BufferedBody(otherBytes, otherStart, otherEnd, lease);
   }
 
-  /** The memory that serving it takes and that it holds no share for, since it is small. */
+  /** The memory that a small body takes without a lease. Its request is charged for that. */
   public long unleasedBytes() {
     return length() <= RequestBodyReader.SMALL_BYTES
         ? (long) RequestBodyReader.COPIES * length()

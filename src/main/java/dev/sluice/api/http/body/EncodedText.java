@@ -33,7 +33,7 @@ record EncodedText(BufferedBody body, Charset charset) {
     ByteOrderMark.UTF_16BE
   };
 
-  /** Copies nothing. A byte order mark outranks the charset that the request declares. */
+  /** Copies nothing. A byte order mark overrides the charset that the request declares. */
   static EncodedText of(BufferedBody body, Charset declared) {
     var bytes = new ByteArrayInputStream(body.bytes(), body.start(), body.length());
     try (var in = BOMInputStream.builder().setInputStream(bytes).setByteOrderMarks(MARKS).get()) {

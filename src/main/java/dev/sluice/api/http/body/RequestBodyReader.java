@@ -16,6 +16,7 @@ import java.io.UncheckedIOException;
 import java.nio.charset.Charset;
 import java.util.Arrays;
 import java.util.zip.GZIPInputStream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /**
@@ -40,36 +41,32 @@ public final class RequestBodyReader {
   private static final int BYTES_PER_RECORD = 48;
 
   private static final int MAX_WAITERS = 1024;
+  private static final String USE_BASE64 = "Send other bytes in a record as base64.";
 
   private final Limits limits;
-  private final BodyMemory budget;
+  private final BodyMemory memory;
   private final AsyncRequests requests;
-
-  /** Turns a decompressed body into the bytes that count, and that the route reads. */
-  private interface BodyDecoder {
-    BufferedBody decode(BufferedBody body, BodyMemory.Lease lease);
-  }
 
   public RequestBodyReader(
       Limits limits, ProduceOptions options, MemoryPool pool, AsyncRequests requests) {
     this.requests = requests;
     this.limits = limits;
-    this.budget = new BodyMemory(pool, MAX_WAITERS, options.maxBlock());
+    this.memory = new BodyMemory(pool, MAX_WAITERS, options.maxBlock());
   }
 
   /** The body of a JSON route, as valid UTF-8 with no byte order mark. It may be empty. */
   public BufferedBody readJson(HttpServletRequest request) {
-    return readText(request, ContentHeaders.jsonCharset(request));
+    return read(request, 0, ContentHeaders.jsonCharset(request), USE_BASE64);
   }
 
-  /** As {@link #readJson}, for a caller that judges the media type itself. */
+  /** As {@link #readJson}, for a caller that checks the media type itself. */
   public BufferedBody readJsonOfAnyType(HttpServletRequest request) {
-    return readText(request, ContentHeaders.charset(request));
+    return read(request, 0, ContentHeaders.charset(request), USE_BASE64);
   }
 
   /** A body of any media type, untouched. */
   public BufferedBody readRaw(HttpServletRequest request) {
-    return read(request, 0, (body, lease) -> body);
+    return read(request, 0, null, "");
   }
 
   /**
@@ -80,24 +77,17 @@ public final class RequestBodyReader {
   public BufferedBody readLines(HttpServletRequest request, int addedPerLine) {
     Charset charset = ContentHeaders.linesCharset(request);
     String advice = "To store other bytes as they are, leave out split=lines.";
-    return read(request, addedPerLine, decoder(request, charset, advice));
+    return read(request, addedPerLine, charset, advice);
   }
 
-  private BufferedBody readText(HttpServletRequest request, Charset charset) {
-    String advice = "Send other bytes in a record as base64.";
-    return read(request, 0, decoder(request, charset, advice));
-  }
-
-  private BodyDecoder decoder(HttpServletRequest request, Charset declared, String advice) {
-    return (body, lease) -> {
-      EncodedText text = EncodedText.of(body, declared);
-      BufferedBody utf8 = text.isUtf8() ? text.body() : convert(request, text, lease);
-      text.check(utf8, advice);
-      return utf8;
-    };
-  }
-
-  private BufferedBody read(HttpServletRequest request, int addedPerLine, BodyDecoder decoder) {
+  /**
+   * Receives, decompresses and decodes a body.
+   *
+   * @param charset null for a body that need not be text
+   * @param advice how the route takes bytes that are not text
+   */
+  private BufferedBody read(
+      HttpServletRequest request, int addedPerLine, @Nullable Charset charset, String advice) {
     boolean gzip = ContentHeaders.isGzip(request);
     long declared = request.getContentLengthLong();
     // Compression makes random bytes a little longer.
@@ -109,15 +99,20 @@ public final class RequestBodyReader {
     long mostServed = gzip ? limits.requestSize() : longest + (longest + 1L) / 2 * addedPerLine;
     BodyMemory.Lease lease = BodyMemoryWait.takeLease(request);
     if (lease == null) {
-      lease = budget.open(costOf(Math.min(mostServed, limits.requestSize())));
+      lease = memory.open(costOf(Math.min(mostServed, limits.requestSize())));
     }
     try {
       BufferedBody body = receive(request, longest, lease);
       if (gzip && body.length() > 0) {
-        // Only now, or a client could pin much memory by sending little and then stalling.
+        // Not while it arrives, or a client could hold much memory by sending little and then
+        // stalling.
         body = inflate(request, body, lease);
       }
-      body = decoder.decode(body, lease);
+      if (charset != null) {
+        EncodedText text = EncodedText.of(body, charset);
+        body = text.isUtf8() ? text.body() : convert(request, text, lease);
+        text.check(body, advice);
+      }
       long served = body.length() + (addedPerLine == 0 ? 0 : addedPerLine * countLines(body));
       if (served > limits.requestSize()) {
         throw ErrorCode.REQUEST_TOO_LARGE.because(
@@ -130,7 +125,7 @@ public final class RequestBodyReader {
       }
       return body;
     } catch (HandlerSuspendedException waiting) {
-      throw waiting; // The open request has the lease.
+      throw waiting; // The async request has taken the lease over.
     } catch (RuntimeException | Error e) {
       lease.close();
       throw e;

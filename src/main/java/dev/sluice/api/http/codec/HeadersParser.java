@@ -15,7 +15,10 @@ import dev.sluice.ingest.ProduceBatchBuilder;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Reads a record's headers, and keeps their places until its key and value have been encoded. */
+/**
+ * Reads a record's headers, and keeps their positions in the body until its key and value have been
+ * encoded.
+ */
 public final class HeadersParser {
   private enum HeaderField {
     KEY,
@@ -50,11 +53,7 @@ public final class HeadersParser {
 
   /** Reads the value of a record's {@code headers}. */
   public void read() {
-    try {
-      json.expect(ARRAY, "headers, such as [{\"key\": \"trace\", \"value\": \"a1\"}],");
-    } catch (SluiceException e) {
-      throw e.at("headers");
-    }
+    json.expect(ARRAY, "headers, such as [{\"key\": \"trace\", \"value\": \"a1\"}],", "headers");
     for (boolean more = json.enter(ARRAY); more; more = json.next(ARRAY)) {
       if (count == maxHeaders) {
         throw Refusals.limitExceeded("headers in a record", maxHeaders, "headers").at("headers");
@@ -71,7 +70,7 @@ public final class HeadersParser {
     }
   }
 
-  public void addTo(ProduceBatchBuilder draft) {
+  public void addTo(ProduceBatchBuilder batch) {
     byte[] bytes = json.bytes();
     for (int i = 0; i < count; i++) {
       HeaderPosition header = reused.get(i);
@@ -82,7 +81,7 @@ public final class HeadersParser {
       } catch (SluiceException e) {
         throw e.within("headers", i);
       }
-      draft.header(key, value);
+      batch.header(key, value);
     }
   }
 

@@ -3,7 +3,9 @@ package dev.sluice.api.http.codec;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.TopicPartition;
 
-/** The small objects that name a partition. A topic's name has nothing that JSON would escape. */
+/**
+ * The small JSON objects that name a partition. A topic's name has nothing that JSON would escape.
+ */
 public final class PartitionJsonWriter {
   private PartitionJsonWriter() {}
 

@@ -14,6 +14,16 @@ import java.util.Base64;
 public record RecordFormats(DataFormat key, DataFormat value) {
   public static final RecordFormats DEFAULTS = new RecordFormats(DataFormat.TEXT, DataFormat.JSON);
 
+  /** These formats, with the value of a field {@code keyFormat} read into them. */
+  public RecordFormats readKey(JsonReader json) {
+    return new RecordFormats(read(json, "keyFormat", key), value);
+  }
+
+  /** The same for {@code valueFormat}. */
+  public RecordFormats readValue(JsonReader json) {
+    return new RecordFormats(key, read(json, "valueFormat", value));
+  }
+
   /** Reads the name of a format. */
   public static DataFormat read(JsonReader json, String field, DataFormat absent) {
     return json.skipNull()

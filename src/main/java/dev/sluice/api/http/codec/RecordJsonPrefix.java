@@ -9,13 +9,14 @@ import java.util.Arrays;
 import tools.jackson.core.io.NumberOutput;
 
 /**
- * The text of one partition's records up to their key:
+ * The JSON of one partition's records up to their key:
  *
  * <pre>
  * {"topic":"orders","partition":0,"offset":41,"timestamp":1767225600000,"key":
  * </pre>
  *
- * Neighbours mostly differ only in the offset's last digit, so the text is kept and counted up.
+ * Consecutive records mostly differ only in the offset's last digit, so the text is kept and that
+ * digit incremented.
  */
 public final class RecordJsonPrefix {
   private static final byte[] TIMESTAMP = literal(",\"timestamp\":");

@@ -31,7 +31,8 @@ public final class RecordJsonWriter {
    * What a reader asked for.
    *
    * @param inEvent whether it reads an event stream, whose lines carry a prefix
-   * @param screened whether keys and values are known to fit. A stored null then comes as null
+   * @param screened whether keys and values are known to be valid in their formats. A stored JSON
+   *     null is then written as null, and not as text
    */
   public record RecordStyle(
       DataFormat keyFormat,
@@ -81,21 +82,21 @@ public final class RecordJsonWriter {
     out.raw('[');
     boolean first = true;
     for (RecordSlice slice : slices) {
-      var opening = new RecordJsonPrefix(slice.partition());
+      var prefix = new RecordJsonPrefix(slice.partition());
       for (var record = new RecordCursor(slice); record.next(); first = false) {
         if (!first) {
           out.raw(',');
         }
-        write(opening, record);
+        write(prefix, record);
       }
     }
     out.raw(']');
   }
 
   /** Writes the record that the cursor is on. */
-  public void write(RecordJsonPrefix opening, RecordCursor record) throws IOException {
+  public void write(RecordJsonPrefix prefix, RecordCursor record) throws IOException {
     byte[] bytes = record.bytes();
-    opening.write(record.offset(), record.timestamp(), out);
+    prefix.write(record.offset(), record.timestamp(), out);
     field(bytes, record.keyStart(), record.keyLength(), style.keyFormat(), KEY_FORMAT);
     out.raw(VALUE);
     if (record.hasJsonValue()
@@ -157,7 +158,7 @@ public final class RecordJsonWriter {
 
   private boolean tryJson(byte[] bytes, int start, int end) throws IOException {
     int from = JsonScanner.skipSpace(bytes, start, end);
-    // A stored null would pass for a tombstone.
+    // A stored null would look like a tombstone.
     if (!style.screened() && (!scanner.isJson(bytes, from, end) || bytes[from] == 'n')) {
       return false;
     }

@@ -26,7 +26,7 @@ final class ConsoleFiles {
 
   private final Map<String, ConsoleFile> found = new ConcurrentHashMap<>();
 
-  /** The tag depends on the bytes alone, so replicas agree on it and an upgrade changes it. */
+  /** The ETag depends on the bytes alone, so replicas agree on it and an upgrade changes it. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   record ConsoleFile(byte[] bytes, String mediaType, String tag) {}
 

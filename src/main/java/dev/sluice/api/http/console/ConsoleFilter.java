@@ -10,34 +10,49 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.regex.Pattern;
+import org.springframework.boot.web.servlet.FilterRegistration;
+import org.springframework.core.Ordered;
 import org.springframework.http.HttpHeaders;
+import org.springframework.stereotype.Component;
 import org.springframework.web.context.request.ServletWebRequest;
 
 /**
- * Answers with the console's files, and leads a browser to them. Whatever it does not answer goes
- * on to the API, which has another use for {@code /} and words every refusal.
+ * Serves the console's files, and redirects a browser to them. Any other request goes on to the
+ * API, which has another use for {@code /} and writes every refusal.
+ *
+ * <p>It runs before the security filters: the files hold no data, and the page is where one signs
+ * in.
  */
-record ConsoleFilter(ConsoleFiles files) implements Filter {
+@Component
+@FilterRegistration(
+    urlPatterns = {"/", "/console/*"},
+    order = Ordered.HIGHEST_PRECEDENCE + 5)
+final class ConsoleFilter implements Filter {
   private static final String ROOT = "/console/";
   private static final String POLICY =
       "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
           + " object-src 'none'; require-trusted-types-for 'script'";
 
-  /** Browsers name it first. Java's HttpURLConnection does too, but follows it with images. */
+  /**
+   * Browsers list HTML first in Accept. Java's HttpURLConnection does too, but follows it with
+   * images.
+   */
   private static final Pattern ASKS_FOR_A_PAGE =
       Pattern.compile("text/html(?!, image/gif)", Pattern.CASE_INSENSITIVE);
+
+  private final ConsoleFiles files = new ConsoleFiles();
 
   @Override
   public void doFilter(ServletRequest in, ServletResponse out, FilterChain chain)
       throws IOException, ServletException {
     var request = (HttpServletRequest) in;
     boolean reads = request.getMethod().equals("GET") || request.getMethod().equals("HEAD");
-    if (!reads || !answer(request, (HttpServletResponse) out)) {
+    if (!reads || !tryServe(request, (HttpServletResponse) out)) {
       chain.doFilter(in, out);
     }
   }
 
-  private boolean answer(HttpServletRequest request, HttpServletResponse response)
+  private boolean tryServe(HttpServletRequest request, HttpServletResponse response)
       throws IOException {
     String path = request.getRequestURI().substring(request.getContextPath().length());
     if (path.equals("/")) {
@@ -68,7 +83,8 @@ record ConsoleFilter(ConsoleFiles files) implements Filter {
       throws IOException {
     response.setHeader("Content-Security-Policy", POLICY);
     response.setHeader("X-Content-Type-Options", "nosniff");
-    response.setHeader(HttpHeaders.CACHE_CONTROL, "no-cache"); // Checked against the tag each time.
+    response.setHeader(
+        HttpHeaders.CACHE_CONTROL, "no-cache"); // Checked against the ETag each time.
     if (!new ServletWebRequest(request, response).checkNotModified(file.tag())) {
       response.setContentType(file.mediaType());
       response.setContentLength(file.bytes().length);

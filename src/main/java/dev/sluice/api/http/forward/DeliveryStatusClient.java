@@ -25,8 +25,8 @@ public final class DeliveryStatusClient {
   /**
    * Has the replica that passed a request on watch its response, which must not have begun.
    *
-   * @return asks that replica for its verdict, if it is a configured peer; null if the request came
-   *     from a client
+   * @return asks that replica for the delivery status, if it is a configured peer; null if the
+   *     request came from a client
    */
   public @Nullable Supplier<CompletableFuture<DeliveryStatus>> watch(
       HttpServletRequest request, HttpServletResponse response, String consumer, String cursor) {
@@ -36,7 +36,7 @@ public final class DeliveryStatusClient {
     }
     String header = consumer + " " + cursor;
     response.setHeader(DeliveryStatusServlet.WATCH_HEADER, header);
-    // Asked now: by the next request, a peer that has died with the response may be unlisted.
+    // Look the peer up now: if it dies with the response, DNS may drop it before the next request.
     CompletableFuture<Optional<URI>> peer =
         forwarder.workers.query(() -> Optional.ofNullable(forwarder.peers.find(replica)));
     return () ->

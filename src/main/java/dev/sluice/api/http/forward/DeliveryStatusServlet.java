@@ -21,8 +21,8 @@ import org.springframework.stereotype.Component;
 
 /**
  * Tells an owner what became of a response that this replica passed on for it, since only this one
- * has the client's connection. The owner asks for that with a header on the response, and comes
- * back for the verdict with the same two words, which no other client knows.
+ * has the client's connection. The owner asks for that with a header on the response, and later
+ * asks for the status with the same header value, which no other client knows.
  */
 @Component
 @ServletRegistration(urlMappings = DeliveryStatusServlet.PATH, asyncSupported = true)
@@ -37,13 +37,13 @@ final class DeliveryStatusServlet extends HttpServlet {
 
   private final Cache<String, WatchedResponse> byConsumer;
   private final AsyncResponder responder;
-  private final TomcatAccess container;
+  private final TomcatAccess tomcat;
 
   private record WatchedResponse(String header, DeliveryWatch watch) {}
 
-  DeliveryStatusServlet(Limits limits, AsyncResponder responder, TomcatAccess container) {
+  DeliveryStatusServlet(Limits limits, AsyncResponder responder, TomcatAccess tomcat) {
     this.responder = responder;
-    this.container = container;
+    this.tomcat = tomcat;
     byConsumer =
         Caffeine.newBuilder()
             .maximumSize(Math.max(1, limits.consumers()))
@@ -65,14 +65,14 @@ final class DeliveryStatusServlet extends HttpServlet {
       throws IOException {
     String header = Objects.requireNonNullElse(request.getHeader(WATCH_HEADER), "");
     WatchedResponse watched = byConsumer.getIfPresent(consumerIn(header));
-    CompletableFuture<DeliveryStatus> verdict =
+    CompletableFuture<DeliveryStatus> status =
         watched == null || !watched.header().equals(header)
             ? completedFuture(DeliveryStatus.LOST)
-            : watched.watch().check(container::execute);
+            : watched.watch().check(tomcat::execute);
     responder.send(
         request,
         response,
-        verdict,
+        status,
         (found, later) -> later.setHeader(VERDICT_HEADER, found.name()),
         0);
   }

@@ -31,7 +31,7 @@ import org.springframework.http.HttpHeaders;
 
 /**
  * One request on its way to its owner. It holds no thread while it waits. If the owner has gone,
- * this replica takes over, and runs the request itself provided that the owner cannot have.
+ * this replica takes over, and runs the request itself provided that the owner cannot have run it.
  */
 final class ForwardedRequest extends AsyncRequest {
   private static final Logger LOG = LoggerFactory.getLogger(ForwardedRequest.class);
@@ -44,7 +44,7 @@ final class ForwardedRequest extends AsyncRequest {
           HttpHeaders.CONTENT_TYPE,
           HttpHeaders.CONTENT_ENCODING);
 
-  /** How long a shutdown waits for the owner's answer. */
+  /** How long a shutdown waits for the owner's response. */
   private static final Duration GRACE = Duration.ofSeconds(1);
 
   private final RequestForwarder forwarder;
@@ -60,7 +60,8 @@ final class ForwardedRequest extends AsyncRequest {
   /**
    * A request that has yet to be opened.
    *
-   * @param forwarded whether another replica takes this one for the owner, and may know better
+   * @param forwarded whether another replica sent it here, so that this one must look the owner up
+   *     again
    */
   ForwardedRequest(
       RequestForwarder forwarder,
@@ -220,7 +221,7 @@ final class ForwardedRequest extends AsyncRequest {
           watch.written(response());
         }
       } else if (response().isCommitted()) {
-        closeConnection.run(); // Or half an answer would look whole.
+        closeConnection.run(); // Or a truncated response would look complete.
       } else {
         failInDoubt(unanswered());
       }
@@ -242,7 +243,7 @@ final class ForwardedRequest extends AsyncRequest {
     dispatchAgain();
   }
 
-  /** For a step at which no owner can have acted on the request. */
+  /** Runs a step that blocks. Only for when no owner can have acted on the request. */
   @SuppressWarnings("FutureReturnValueIgnored") // The failure is handled here.
   private void onWorker(Runnable step) {
     attemptOnWorker(step)

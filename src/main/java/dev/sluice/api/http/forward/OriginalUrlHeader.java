@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The URL that a client called, which an owner needs to answer with a link. Any client can send the
- * header, so it is fit only for the answer to that same request.
+ * header, so use it only in the response to that same request.
  */
 public final class OriginalUrlHeader {
   static final String HEADER = "Sluice-Called-Url";

@@ -1,5 +1,6 @@
 package dev.sluice.api.http.forward;
 
+import dev.sluice.engine.concurrent.Futures;
 import java.net.ConnectException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -15,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Flow.Publisher;
@@ -32,7 +32,7 @@ import org.springframework.core.NestedExceptionUtils;
 /**
  * Sends requests to peers, and notices one that has stopped. A paused process still accepts
  * connections, and a poll may rightly wait for a minute, so silence proves nothing: a peer with
- * answers outstanding is probed instead.
+ * responses outstanding is probed instead.
  */
 final class PeerClient {
   private static final Logger LOG = LoggerFactory.getLogger(PeerClient.class);
@@ -49,16 +49,16 @@ final class PeerClient {
 
   private final HttpClient http;
 
-  /** Peers that have a probe due or under way, each with its outstanding answers. */
+  /** Peers that have a probe due or under way, each with its outstanding responses. */
   private final Map<URI, Set<CompletableFuture<ForwardResult>>> watched = new HashMap<>();
 
   /** Guarded by this, like the above. */
   private final Map<URI, CompletableFuture<PeerStatus>> probes = new HashMap<>();
 
   /**
-   * What {@link ReplicaStatusServlet} has said. Any answer shows that something runs there.
+   * What {@link ReplicaStatusServlet} has said. Any response shows that something runs there.
    *
-   * @param replicaId empty if the answer has none
+   * @param replicaId empty if the response has none
    */
   record PeerStatus(boolean answered, boolean unready, String replicaId) {
     static final PeerStatus NO_ANSWER = new PeerStatus(false, false, "");
@@ -67,7 +67,7 @@ final class PeerClient {
   /** What became of a request. */
   sealed interface ForwardResult {
     /**
-     * The peer has begun its answer.
+     * The peer has begun its response.
      *
      * @param unfit whether that is a refusal by a peer that is not ready, as when only it has lost
      *     the cluster
@@ -176,7 +176,7 @@ final class PeerClient {
     }
   }
 
-  /** A peer that owes no answer is no longer watched. */
+  /** Stops watching a peer that has no response outstanding. */
   private synchronized boolean isAwaited(URI peer) {
     return !watched.remove(peer, Set.of());
   }
@@ -215,7 +215,7 @@ final class PeerClient {
     return probes.computeIfAbsent(replica, this::askStatus);
   }
 
-  /** A question that a peer answers at once, in its status and headers. */
+  /** Sends a request that a peer answers at once, in its status and headers. */
   CompletableFuture<HttpResponse<Void>> ask(HttpRequest.Builder question) {
     return http.sendAsync(
             question.timeout(PROBE_TIMEOUT).build(), HttpResponse.BodyHandlers.discarding())
@@ -264,7 +264,7 @@ final class PeerClient {
   }
 
   private static boolean neverConnected(Throwable failure) {
-    Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+    Throwable cause = Futures.causeOf(failure);
     return cause instanceof ConnectException || cause instanceof HttpConnectTimeoutException;
   }
 }

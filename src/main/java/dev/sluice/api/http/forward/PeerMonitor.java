@@ -30,7 +30,10 @@ import org.springframework.util.function.SingletonSupplier;
 final class PeerMonitor implements LocalReplica, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(PeerMonitor.class);
 
-  /** The longest pause between probes. It varies, or two replicas could keep yielding in step. */
+  /**
+   * The longest pause between probes. It varies, or two replicas could keep turning unready at the
+   * same time.
+   */
   private static final Duration INTERVAL = Duration.ofSeconds(1);
 
   /** Made at the first use, since it has threads. */
@@ -77,8 +80,8 @@ final class PeerMonitor implements LocalReplica, AutoCloseable {
    * Call it before taking over from an owner that is no peer, which may end in a conflict instead.
    *
    * <p>A replica without peers looks whether the owner runs. One with peers fences it at once: if
-   * the other can pass requests here, that settles it, and otherwise the other yields or fences
-   * back.
+   * the other can pass requests here, there is no conflict, and otherwise the other turns unready
+   * or fences this one in turn.
    */
   CompletableFuture<?> beforeReplacing(String owner) {
     if (!peers.isEmpty()) {

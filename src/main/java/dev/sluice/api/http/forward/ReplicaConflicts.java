@@ -11,17 +11,18 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides whether there is a replica that runs and that this one cannot pass requests to.
+ * Decides whether another replica is alive and yet cannot be passed requests.
  *
- * <p>An owner that does not answer may be dead, so silence alone is no conflict. It takes proof of
- * life: the other answers a probe although it is no peer, or it has fenced this replica again after
- * this one had taken the same thing back. Times are in milliseconds, on any steady clock.
+ * <p>An owner that does not answer may be dead, so silence alone is no conflict. It takes proof
+ * that it is alive: the other answers a probe although it is no peer, or it has fenced this replica
+ * again after this one had taken the same thing back. Times are in milliseconds, on any steady
+ * clock.
  */
 final class ReplicaConflicts {
   /** How long fencing counts as proof of life. After that this replica tries to be owner again. */
   static final Duration PROOF_OF_LIFE = Duration.ofSeconds(30);
 
-  /** How long a loss is remembered. */
+  /** How long having been fenced is remembered. */
   static final Duration LOSS_RETENTION = Duration.ofMinutes(5);
 
   private static final int MAX_REPLICAS = 64;

@@ -41,7 +41,7 @@ final class RequestForwarder implements HandlerExceptionResolver, AutoCloseable 
 
   private static final String ROUNDS = RequestForwarder.class.getName() + ".rounds";
 
-  /** How often one request may find the owner to be another than it thought. */
+  /** How often one request may be refused for having reached the wrong replica. */
   private static final int MAX_ROUNDS = 3;
 
   /** What a forward is taken to cost beside its body: two connections, and their buffers. */
@@ -60,7 +60,7 @@ final class RequestForwarder implements HandlerExceptionResolver, AutoCloseable 
 
   private final ErrorResponder problems;
 
-  /** How long a peer that runs may take over its answer. */
+  /** The timeout for the response of a peer that is alive. */
   final Duration longestWait;
 
   private final MemoryPool pool;

@@ -14,9 +14,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Flow;
 import java.util.function.Consumer;
 
-/** Copies a peer's answer to the client. It asks for the next piece once the last is written. */
+/** Copies a peer's response to the client. It asks for the next piece once the last is written. */
 final class ResponseRelay implements Flow.Subscriber<List<ByteBuffer>> {
-  /** How long a peer may fall silent in the middle of an answer. */
+  /** How long a peer may fall silent in the middle of a response. */
   private static final Duration MAX_SILENCE = Duration.ofSeconds(3);
 
   private static final int CHUNK_BYTES = 64 * 1024;
@@ -35,13 +35,16 @@ final class ResponseRelay implements Flow.Subscriber<List<ByteBuffer>> {
   private final Consumer<Piece> receiver;
   private final CompletableFuture<Flow.Subscription> subscription = new CompletableFuture<>();
 
-  /** Completes once the latest piece is written. The end is not asked for, so it waits for that. */
+  /**
+   * Completes once the latest piece is written. The end of the body comes without demand, so it
+   * must wait for this.
+   */
   private volatile CompletableFuture<Void> written = completedFuture(null);
 
   private volatile long askedAtNanos = System.nanoTime();
   private boolean begun;
 
-  /** Some bytes of the answer, or its end. */
+  /** Some bytes of the response, or its end. */
   record Piece(List<ByteBuffer> bytes, boolean last, boolean broken) {}
 
   /**

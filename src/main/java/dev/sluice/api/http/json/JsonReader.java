@@ -140,6 +140,15 @@ public final class JsonReader {
     }
   }
 
+  /** As {@link #expect(JsonKind, String)}, for the value of a field that the refusal names. */
+  public void expect(JsonKind kind, String what, String field) {
+    try {
+      expect(kind, what);
+    } catch (SluiceException e) {
+      throw e.at(field);
+    }
+  }
+
   /** Enters the object or array that is next, and says whether it has a first entry. */
   public boolean enter(JsonKind container) {
     position = JsonScanner.skipSpace(bytes, position, end) + 1;

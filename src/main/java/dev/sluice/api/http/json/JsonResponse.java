@@ -4,7 +4,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import org.springframework.http.MediaType;
 
-/** A JSON answer. One that fits the output's buffer has a length; a longer one is chunked. */
+/** A JSON response. One that fits the output's buffer has a length; a longer one is chunked. */
 public final class JsonResponse implements JsonOutput.Sink {
   private final HttpServletResponse response;
   private final String contentType;
@@ -24,8 +24,8 @@ public final class JsonResponse implements JsonOutput.Sink {
   }
 
   /**
-   * As above, for an answer that may be known to fit the response's own buffer. Such a one is left
-   * there, without the length that would have this thread send it. Tomcat adds that.
+   * As above, for a response that may be known to fit Tomcat's buffer. If it {@code fits}, no
+   * Content-Length is set, because that would make this thread write to the socket. Tomcat adds it.
    */
   public static JsonOutput open(HttpServletResponse response, String contentType, boolean fits) {
     if (!fits) {

@@ -1,4 +1,4 @@
-/** JSON straight over bytes, for the routes that carry records: no tree and no object per value. */
+/** JSON on byte arrays, read and written without an object for each value. */
 @NullMarked
 package dev.sluice.api.http.json;
 

@@ -62,8 +62,8 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
   }
 
   /**
-   * Has a request thread run a task that ends the open request, and then go on with the connection.
-   * Ending it from anywhere else would take another thread for that.
+   * Has a request thread run a task that ends the async request, and then go on with the
+   * connection. Ending it from any other thread would cost a second hand-over to a request thread.
    */
   public void resume(Runnable ending) {
     task.set(ending);
@@ -120,7 +120,8 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
   }
 
   /**
-   * Tomcat does not expect a failure here once a request has completed, so the next write has it.
+   * Tomcat does not expect a failure here once a request has completed, so the next write throws
+   * it.
    */
   @Override
   protected synchronized boolean flushNonBlocking() throws IOException {
@@ -151,7 +152,7 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
     return failure != null;
   }
 
-  /** Closes the socket, whoever watches it. */
+  /** Closes the socket, even if a {@link DeliveryWatch} would keep it open. */
   void closeNow() {
     super.close();
     synchronized (this) {

@@ -31,7 +31,7 @@ final class ConnectionLimiter {
     lease.take(footprint.connectionBytes());
   }
 
-  /** Passes on the result of a read, or throws where the server should wait no more. */
+  /** Returns the result of a read unchanged, or throws if the client is too slow. */
   synchronized int afterRead(int bytes) throws IOException {
     if (cutOff) {
       throw tooSlow();
@@ -39,7 +39,7 @@ final class ConnectionLimiter {
     if (bytes > 0) {
       clientsTurn = true;
       releaseRequest();
-      credit(reading, bytes);
+      reading.creditBytes(bytes, System.nanoTime());
     } else if (bytes == 0 && clientsTurn) {
       awaitClient();
     }
@@ -50,14 +50,14 @@ final class ConnectionLimiter {
   synchronized int afterWrite(int bytes, boolean blocked) throws IOException {
     if (bytes > 0) {
       endClientsTurn();
-      credit(writing, bytes);
+      writing.creditBytes(bytes, System.nanoTime());
     } else if (blocked && !writing.tryToWait(System.nanoTime())) {
       throw tooSlow();
     }
     return bytes;
   }
 
-  /** Passes on the result of a step of the TLS handshake, which is 0 once that is complete. */
+  /** The same for a step of the TLS handshake, whose result is 0 once that is complete. */
   synchronized int afterHandshakeStep(int awaited) throws IOException {
     if (awaited > 0) {
       awaitClient();
@@ -71,7 +71,7 @@ final class ConnectionLimiter {
     clientsTurn = true;
   }
 
-  /** The client owes nothing: it is being answered, or is between requests. */
+  /** No bytes are expected of the client: a response is being sent, or the connection is idle. */
   synchronized void endClientsTurn() {
     clientsTurn = false;
     reading.reset();
@@ -105,12 +105,6 @@ final class ConnectionLimiter {
     if (holdsRequest) {
       holdsRequest = false;
       lease.giveBack(footprint.unfinishedBytes());
-    }
-  }
-
-  private static void credit(MinRateTimer patience, int bytes) {
-    if (!patience.isFull()) {
-      patience.creditBytes(bytes, System.nanoTime());
     }
   }
 

@@ -17,9 +17,10 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
 /**
- * Learns whether a client threw a response away. A socket that is closed with bytes unread resets
- * its connection, and so does one that gets bytes after it was closed. The reset comes after the
- * server's last write, so a connection that ends is kept open for a while to receive it.
+ * Finds out whether a client closed its connection without reading a response. A socket that is
+ * closed with bytes unread resets its connection, and so does one that gets bytes after it was
+ * closed. The reset comes after the server's last write, so a connection that ends is kept open for
+ * a while to receive it.
  */
 public final class DeliveryWatch {
   /** What the connection shows of a response. */
@@ -50,8 +51,8 @@ public final class DeliveryWatch {
   }
 
   /**
-   * Watches the response that is about to be written. Without a connection, only its writing
-   * counts.
+   * Watches the response that is about to be written. Without a connection, it counts as sent once
+   * it is written.
    */
   public static DeliveryWatch on(@Nullable ClientConnection connection) {
     var watch = new DeliveryWatch(connection);
@@ -61,7 +62,7 @@ public final class DeliveryWatch {
     return watch;
   }
 
-  /** Says that the server has written and flushed all of the response. */
+  /** Notes that the server has written and flushed all of the response. */
   public void written(HttpServletResponse response) {
     endsWithConnection =
         !response.containsHeader(HttpHeaders.CONTENT_LENGTH)
@@ -72,7 +73,7 @@ public final class DeliveryWatch {
     written.complete(null);
   }
 
-  /** Says that the server writes no more. The response is lost unless it was {@link #written}. */
+  /** Notes that the server writes no more. The response is lost unless it was {@link #written}. */
   public void stopWriting() {
     if (!written.isDone()) {
       settled.complete(DeliveryStatus.LOST);
@@ -186,7 +187,9 @@ public final class DeliveryWatch {
     return bytes < 0;
   }
 
-  /** TLS's closing message goes only to a client that must read it, since an unread one resets. */
+  /**
+   * Sends TLS's close_notify only to a client that must read it: left unread, it causes a reset.
+   */
   private void shutOutput() throws IOException {
     if (endsWithConnection && connection().getSocket() instanceof SecureNioChannel tls) {
       tls.close();

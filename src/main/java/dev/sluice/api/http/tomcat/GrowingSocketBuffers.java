@@ -5,12 +5,13 @@ import java.util.concurrent.Semaphore;
 import org.apache.tomcat.util.net.SocketBufferHandler;
 
 /**
- * A connection's buffers, of which the one for writing widens once an answer has overflowed it.
+ * A connection's buffers, of which the one for writing widens once a response has overflowed it.
  *
- * <p>Tomcat makes a system call for each buffer of an answer, and has one size for all connections.
- * A wide one would cost tens of thousands of waiting polls their heap, and the narrow one costs a
- * busy consumer much of its rate. So each starts narrow, and a limited number become wide until
- * they close. Others that overflow get the usual size, until that answer has been sent.
+ * <p>Tomcat makes a system call for each buffer of a response, and has one size for all
+ * connections. Wide buffers for tens of thousands of waiting polls would fill the heap, and a
+ * narrow one costs a busy consumer much of its throughput. So each starts narrow, and a limited
+ * number become wide until they close. Others that overflow get the usual size, until that response
+ * has been sent.
  */
 final class GrowingSocketBuffers extends SocketBufferHandler {
   static final int NARROW_BYTES = 2 * 1024;

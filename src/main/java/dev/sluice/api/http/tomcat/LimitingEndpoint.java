@@ -43,14 +43,16 @@ final class LimitingEndpoint extends NioEndpoint {
     socketProperties.setBufferPool(0);
   }
 
-  /** Before it starts. Tomcat makes the protocol, so no constructor can be given these. */
+  /**
+   * Call this before it starts. Tomcat creates the protocol, so no constructor can be given these.
+   */
   void configure(ConnectionOptions options, MemoryPool pool, boolean http1Only) {
     this.http1Only = http1Only;
     this.options = options;
     this.pool = pool;
   }
 
-  /** Tells a connection's guard and buffers that it is between requests. */
+  /** Tells a connection's limiter and buffers that it is between requests. */
   static void markIdle(SocketWrapperBase<?> connection) {
     limiterOf(connection).ifPresent(ConnectionLimiter::endClientsTurn);
     if (connection.getSocket() instanceof LimitedPlainChannel plain) {
@@ -69,7 +71,7 @@ final class LimitingEndpoint extends NioEndpoint {
         : Optional.empty();
   }
 
-  /** Tomcat has no hook for a connection's class, so this sets one up in its place. */
+  /** Tomcat has no hook for a connection's class, so this repeats what its own method does. */
   @Override
   protected boolean setSocketOptions(SocketChannel socket) {
     if (!http1Only) {
@@ -109,19 +111,19 @@ final class LimitingEndpoint extends NioEndpoint {
 
   @Override
   protected NioChannel createChannel(SocketBufferHandler usual) {
-    var guard =
+    var limiter =
         new ConnectionLimiter(
             requireNonNull(options), requireNonNull(pool), ConnectionFootprint.of(isSSLEnabled()));
     if (isSSLEnabled()) {
       // TLS sends one record of 16 KiB at a time, however much is buffered.
-      return new LimitedTlsChannel(usual, this, guard);
+      return new LimitedTlsChannel(usual, this, limiter);
     }
     return new LimitedPlainChannel(
         new GrowingSocketBuffers(
             socketProperties.getAppReadBufSize(),
             socketProperties.getAppWriteBufSize(),
             wideBuffers),
-        guard);
+        limiter);
   }
 
   private boolean hasRoom() {
@@ -135,10 +137,10 @@ final class LimitingEndpoint extends NioEndpoint {
     private final GrowingSocketBuffers buffers;
     private final ConnectionLimiter limiter;
 
-    LimitedPlainChannel(GrowingSocketBuffers buffers, ConnectionLimiter guard) {
+    LimitedPlainChannel(GrowingSocketBuffers buffers, ConnectionLimiter limiter) {
       super(buffers);
       this.buffers = buffers;
-      this.limiter = guard;
+      this.limiter = limiter;
     }
 
     @Override
@@ -161,9 +163,10 @@ final class LimitingEndpoint extends NioEndpoint {
   private static final class LimitedTlsChannel extends SecureNioChannel {
     private final ConnectionLimiter limiter;
 
-    LimitedTlsChannel(SocketBufferHandler buffers, NioEndpoint endpoint, ConnectionLimiter guard) {
+    LimitedTlsChannel(
+        SocketBufferHandler buffers, NioEndpoint endpoint, ConnectionLimiter limiter) {
       super(buffers, endpoint);
-      this.limiter = guard;
+      this.limiter = limiter;
     }
 
     @Override
@@ -185,7 +188,7 @@ final class LimitingEndpoint extends NioEndpoint {
       return limiter.afterWrite(super.write(from), from.hasRemaining());
     }
 
-    /** Tomcat skips {@link #free} if the farewell cannot be sent. */
+    /** Tomcat skips {@link #free} if TLS's close_notify cannot be sent. */
     @Override
     public void close(boolean force) throws IOException {
       limiter.close();

@@ -15,7 +15,9 @@ public final class LimitingProtocol extends Http11NioProtocol {
     super(new LimitingEndpoint());
   }
 
-  /** A response's own buffer, which Tomcat triples. One that needs more asks for it. */
+  /**
+   * The size of a response's buffer. Tomcat allocates three times this. Large responses raise it.
+   */
   @Override
   public int getDesiredBufferSize() {
     return GrowingSocketBuffers.NARROW_BYTES;
@@ -26,7 +28,7 @@ public final class LimitingProtocol extends Http11NioProtocol {
     return new DrainingProcessor(this, getAdapter());
   }
 
-  /** Tomcat's timeouts end a client that is silent, and the guards one that is slow. */
+  /** Tomcat's timeouts end a client that is silent, and its limiter one that is slow. */
   void configure(ConnectionOptions options, MemoryPool pool) {
     setKeepAliveTimeout(Math.toIntExact(options.idleTimeout().toMillis()));
     setConnectionTimeout(Math.toIntExact(options.stallTimeout().toMillis()));
@@ -34,7 +36,8 @@ public final class LimitingProtocol extends Http11NioProtocol {
     if (getMaxConnections() < 0 || getMaxConnections() > descriptors) {
       setMaxConnections(descriptors);
     }
-    // HTTP/2 takes no turns, so a guard would mistake a waiting poll for a slow request.
+    // In HTTP/2 both sides send at once, so a limiter would mistake a waiting poll for a slow
+    // request.
     boolean takesTurns = findUpgradeProtocols().length == 0;
     ((LimitingEndpoint) getEndpoint())
         .configure(

@@ -3,7 +3,7 @@ package dev.sluice.api.http.tomcat;
 /**
  * How much longer the server will wait for a client, in one direction. Waiting uses it up, and
  * bytes earn it back, though never beyond where it began. A plain timeout starts again at each
- * byte, so a client could hold a thread for ever by sending one now and then.
+ * byte, so a client could hold its connection for ever by sending one now and then.
  */
 final class MinRateTimer {
   private static final double NANOS_PER_SECOND = 1e9;
@@ -18,11 +18,6 @@ final class MinRateTimer {
     fullNanos = options.stallTimeout().toNanos();
     nanosPerByte = NANOS_PER_SECOND / (double) options.minRate().toBytes();
     leftNanos = fullNanos;
-  }
-
-  /** Whether {@link #creditBytes} would change nothing, which spares a quick client the clock. */
-  boolean isFull() {
-    return !waiting && leftNanos == fullNanos;
   }
 
   void creditBytes(long bytes, long nowNanos) {

@@ -15,11 +15,11 @@ import org.springframework.http.HttpHeaders;
  * stream, which closes along with the response.
  */
 public final class NonBlockingBodyInput implements ApplicationBufferHandler {
-  private final Request exchange;
+  private final Request coyote;
   private ByteBuffer piece = ByteBuffer.allocate(0);
 
   public NonBlockingBodyInput(HttpServletRequest request) {
-    exchange = TomcatAccess.coyoteRequestOf(request);
+    coyote = TomcatAccess.coyoteRequestOf(request);
   }
 
   public static boolean isDeclared(HttpServletRequest request) {
@@ -29,14 +29,14 @@ public final class NonBlockingBodyInput implements ApplicationBufferHandler {
   }
 
   /** Whether all that is left of the body is in Tomcat's buffer already. */
-  public boolean hasArrived() {
-    long left = exchange.getContentLengthLong() - exchange.getBytesRead();
+  boolean hasArrived() {
+    long left = coyote.getContentLengthLong() - coyote.getBytesRead();
     return left == 0 || (left > 0 && available() >= left);
   }
 
-  /** For an open request. The callbacks come on request threads. */
+  /** For an async request. The callbacks come on request threads. */
   public void listen(Runnable onProgress, Runnable onFailure) {
-    exchange.setReadListener(
+    coyote.setReadListener(
         new ReadListener() {
           @Override
           public void onDataAvailable() {
@@ -61,7 +61,7 @@ public final class NonBlockingBodyInput implements ApplicationBufferHandler {
    */
   public ByteBuffer next() throws IOException {
     while (!piece.hasRemaining() && !hasEnded() && isReady()) {
-      if (exchange.doRead(this) < 0 && !hasEnded()) {
+      if (coyote.doRead(this) < 0 && !hasEnded()) {
         throw new EOFException("The body ended early");
       }
     }
@@ -70,19 +70,19 @@ public final class NonBlockingBodyInput implements ApplicationBufferHandler {
 
   /** Without a listener, a chunked body could block on the framing of its next chunk. */
   private boolean isReady() {
-    if (exchange.getReadListener() != null) {
-      return exchange.isReady();
+    if (coyote.getReadListener() != null) {
+      return coyote.isReady();
     }
-    return exchange.getContentLengthLong() > 0 && available() > 0;
+    return coyote.getContentLengthLong() > 0 && available() > 0;
   }
 
   private int available() {
-    exchange.action(ActionCode.AVAILABLE, true);
-    return exchange.getAvailable();
+    coyote.action(ActionCode.AVAILABLE, true);
+    return coyote.getAvailable();
   }
 
   public boolean hasEnded() {
-    return exchange.isFinished();
+    return coyote.isFinished();
   }
 
   @Override

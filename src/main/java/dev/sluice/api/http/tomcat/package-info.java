@@ -1,4 +1,8 @@
-/** Tomcat's connections: their buffers, their memory, and how slow their clients may be. */
+/**
+ * The only package that names Tomcat: connections that never block, limits on slow clients, valves,
+ * and access to what the Servlet API hides. {@code TomcatInternalsTest} fails when an upgrade
+ * changes the internals that it relies on.
+ */
 @NullMarked
 package dev.sluice.api.http.tomcat;
 

@@ -7,7 +7,7 @@ import dev.sluice.engine.Refusals;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/** Checks what a read or a poll asks for. */
+/** Checks a read's or a poll's maxRecords, maxBytes and waitMs against the limits. */
 @Component
 final class FetchLimits {
   static final int DEFAULT_MAX_RECORDS = 500;

@@ -12,7 +12,7 @@ import dev.sluice.ingest.ProduceBatchBuilder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads {@code {records, keyFormat?, valueFormat?}} into a draft. It also takes the whole response
+ * Reads {@code {records, keyFormat?, valueFormat?}} into a batch. It also takes the whole response
  * of a read or a poll, even one without records.
  *
  * <p>The formats may follow the records, and looking ahead for them would double the cost of every
@@ -45,14 +45,14 @@ final class ProduceRequestParser {
   private final Limits limits;
 
   private RecordFormats formats = RecordFormats.DEFAULTS;
-  private @Nullable FirstPass attempt;
+  private @Nullable FirstPass firstPass;
 
-  /** A reading of the records, whose refusal stands only if its formats do. */
+  /** The first pass over the records. Its refusal counts only if no other formats follow. */
   private record FirstPass(int start, RecordFormats formats, @Nullable SluiceException refusal) {}
 
-  ProduceRequestParser(JsonReader json, ProduceBatchBuilder draft, Limits limits) {
+  ProduceRequestParser(JsonReader json, ProduceBatchBuilder batch, Limits limits) {
     this.json = json;
-    this.batch = draft;
+    this.batch = batch;
     this.limits = limits;
   }
 
@@ -67,15 +67,9 @@ final class ProduceRequestParser {
       ProduceField field = FIELDS.read(json, seen);
       seen |= JsonFieldNames.bit(field);
       switch (field) {
-        case RECORDS -> attempt = json.skipNull() ? null : tryRecords();
-        case KEY_FORMAT ->
-            formats =
-                new RecordFormats(
-                    RecordFormats.read(json, "keyFormat", formats.key()), formats.value());
-        case VALUE_FORMAT ->
-            formats =
-                new RecordFormats(
-                    formats.key(), RecordFormats.read(json, "valueFormat", formats.value()));
+        case RECORDS -> firstPass = json.skipNull() ? null : tryRecords();
+        case KEY_FORMAT -> formats = formats.readKey(json);
+        case VALUE_FORMAT -> formats = formats.readValue(json);
         default -> {
           json.skipEnvelope();
           isResponse = true;
@@ -83,10 +77,10 @@ final class ProduceRequestParser {
       }
     }
     json.expectEnd();
-    if (attempt != null) {
-      parseAgainIfFormatsChanged(attempt);
+    if (firstPass != null) {
+      parseAgainIfFormatsChanged(firstPass);
     }
-    if (attempt == null || (batch.count() == 0 && !isResponse)) {
+    if (firstPass == null || (batch.count() == 0 && !isResponse)) {
       throw noRecords();
     }
   }
@@ -101,7 +95,7 @@ final class ProduceRequestParser {
       try {
         json.skipEnvelope();
       } catch (SluiceException malformed) {
-        // If both are the same fault, the first knows its record.
+        // If both are the same syntax error, the first also names its record.
         throw malformed.detail().equals(refusal.detail()) ? refusal : malformed;
       }
       return new FirstPass(start, formats, refusal);

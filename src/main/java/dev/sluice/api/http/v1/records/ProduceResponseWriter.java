@@ -9,7 +9,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import org.springframework.http.MediaType;
 
-/** Writes where records went. */
+/** Writes the partitions and offsets that records were given. */
 final class ProduceResponseWriter {
   private static final byte[] OFFSETS = JsonOutput.literal("{\"offsets\":[");
   private static final byte[] PARTITION = JsonOutput.literal("{\"partition\":");
@@ -20,7 +20,7 @@ final class ProduceResponseWriter {
   /** The longest entry, and also more than what surrounds the entries. */
   private static final int ENTRY_BYTES = 56;
 
-  /** The whole answer to a produce. */
+  /** The whole response to a produce. */
   static final ResponseRenderer<WriteReceipt> PRODUCED =
       new ResponseRenderer<>() {
         @Override

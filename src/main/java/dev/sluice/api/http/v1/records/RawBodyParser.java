@@ -12,9 +12,9 @@ import dev.sluice.engine.RefusalFacts.FaultyLine;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.ingest.ProduceBatchBuilder;
 
-/** Reads a raw body into a draft: as one value, or as a value for each line. */
+/** Reads a raw body into a batch: as one value, or as a value for each line. */
 final class RawBodyParser {
-  /** Files that were joined leave their byte order marks at the start of lines. */
+  /** Concatenated files leave their byte order marks at the start of lines. */
   private static final byte[] MARK = "\ufeff".getBytes(UTF_8);
 
   private final RawProduceQuery query;
@@ -23,9 +23,9 @@ final class RawBodyParser {
   private final JsonSpan key = new JsonSpan();
   private final JsonSpan value = new JsonSpan();
 
-  RawBodyParser(RawProduceQuery query, ProduceBatchBuilder draft, Limits limits) {
+  RawBodyParser(RawProduceQuery query, ProduceBatchBuilder batch, Limits limits) {
     this.query = query;
-    this.batch = draft;
+    this.batch = batch;
     this.limits = limits;
     if (query.key() != null) {
       byte[] bytes = query.key().getBytes(UTF_8);

@@ -16,7 +16,7 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.ingest.ProduceBatchBuilder;
 
 /**
- * Reads a list of records into a draft. A record's fields come in any order, so the parser notes
+ * Reads a list of records into a batch. A record's fields come in any order, so the parser notes
  * where each lies, and encodes the record at its closing brace.
  */
 final class RecordListParser {
@@ -54,9 +54,9 @@ final class RecordListParser {
   private boolean fromOtherTopic;
 
   RecordListParser(
-      JsonReader json, ProduceBatchBuilder draft, RecordFormats formats, Limits limits) {
+      JsonReader json, ProduceBatchBuilder batch, RecordFormats formats, Limits limits) {
     this.json = json;
-    this.batch = draft;
+    this.batch = batch;
     this.formats = formats;
     this.headers = new HeadersParser(json, limits.headers(), DataFormat.TEXT);
     this.keyFormat = formats.key();
@@ -65,11 +65,7 @@ final class RecordListParser {
 
   /** Reads the value of a field {@code records}. */
   void read() {
-    try {
-      json.expect(ARRAY, "records");
-    } catch (SluiceException e) {
-      throw e.at("records");
-    }
+    json.expect(ARRAY, "records", "records");
     for (boolean more = json.enter(ARRAY); more; more = json.next(ARRAY)) {
       try {
         readRecord();

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads {@code {writes: [{topic, records, keyFormat?, valueFormat?}], commit?: {consumer,
- * cursor}}}. A write's topic and formats may follow its records, so it only notes where those lie.
+ * cursor}}}. A write's topic and formats may follow its records, so it only notes where those are.
  */
 final class TransactionParser {
   private enum TransactionField {
@@ -53,15 +53,15 @@ final class TransactionParser {
 
   private final JsonReader json;
   private final Limits limits;
-  private final ConsumerAuthorizer guard;
+  private final ConsumerAuthorizer authorizer;
 
   /** Where a write's records lie in the body. */
   private record RecordsRange(int start, int end) {}
 
-  TransactionParser(JsonReader json, Limits limits, ConsumerAuthorizer guard) {
+  TransactionParser(JsonReader json, Limits limits, ConsumerAuthorizer authorizer) {
     this.json = json;
     this.limits = limits;
-    this.guard = guard;
+    this.authorizer = authorizer;
   }
 
   ParsedTransaction read() {
@@ -87,11 +87,7 @@ final class TransactionParser {
   }
 
   private List<TopicRecords> readWrites() {
-    try {
-      json.expect(ARRAY, "writes");
-    } catch (SluiceException e) {
-      throw e.at("writes");
-    }
+    json.expect(ARRAY, "writes", "writes");
     var parts = new ArrayList<TopicRecords>();
     for (boolean more = json.enter(ARRAY); more; more = json.next(ARRAY)) {
       if (parts.size() == limits.records()) {
@@ -120,14 +116,8 @@ final class TransactionParser {
         switch (field) {
           case TOPIC -> topic = Names.check("topic", json.readString("topic").text());
           case RECORDS -> records = skipRecords();
-          case KEY_FORMAT ->
-              formats =
-                  new RecordFormats(
-                      RecordFormats.read(json, "keyFormat", formats.key()), formats.value());
-          case VALUE_FORMAT ->
-              formats =
-                  new RecordFormats(
-                      formats.key(), RecordFormats.read(json, "valueFormat", formats.value()));
+          case KEY_FORMAT -> formats = formats.readKey(json);
+          case VALUE_FORMAT -> formats = formats.readValue(json);
         }
       }
     }
@@ -145,9 +135,9 @@ final class TransactionParser {
     return new TopicRecords(
         topic,
         records.end() - records.start(),
-        draft -> {
+        batch -> {
           json.moveTo(records.start());
-          new RecordListParser(json, draft, formats, limits).read();
+          new RecordListParser(json, batch, formats, limits).read();
         },
         refusal -> locate(index, refusal));
   }
@@ -169,7 +159,7 @@ final class TransactionParser {
         }
       }
       return new CursorCommit(
-          required(consumer, "consumer", COMMIT), required(cursor, "cursor", COMMIT), guard);
+          required(consumer, "consumer", COMMIT), required(cursor, "cursor", COMMIT), authorizer);
     } catch (SluiceException e) {
       throw e.within("commit");
     }

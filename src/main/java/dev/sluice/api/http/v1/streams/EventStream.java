@@ -97,9 +97,9 @@ final class EventStream extends AsyncRequest implements WriteListener {
     writable
         .thenCompose(ready -> opening)
         .whenCompleteAsync(
-            (feed, refusal) -> {
+            (reader, refusal) -> {
               if (refusal == null) {
-                feed.watch(this::wake);
+                reader.watch(this::wake);
                 started = true;
                 wake();
               } else {
@@ -109,8 +109,10 @@ final class EventStream extends AsyncRequest implements WriteListener {
             requests::execute);
   }
 
-  /** Looks for what no watch announces: silence, a changed topic, new quota, a token's end. */
-  @SuppressWarnings("FutureReturnValueIgnored") // The question never fails.
+  /**
+   * Checks what no watch reports: a keep-alive due, a changed topic, new quota, an expired token.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // hasChanged never fails.
   void review(long nowNanos, Duration keepAlive) {
     if (!started) {
       return;
@@ -122,7 +124,7 @@ final class EventStream extends AsyncRequest implements WriteListener {
     } else if (throttled || caller.hasExpired()) {
       wake();
     } else if (!checking.getAndSet(true)) {
-      feed()
+      reader()
           .hasChanged()
           .thenAccept(
               changed -> {
@@ -155,12 +157,12 @@ final class EventStream extends AsyncRequest implements WriteListener {
     sink.discard();
     reservation.close();
     if (started) {
-      feed().close();
+      reader().close();
     }
     onEnd.accept(this);
   }
 
-  private StreamReader feed() {
+  private StreamReader reader() {
     return opening.join();
   }
 
@@ -186,7 +188,7 @@ final class EventStream extends AsyncRequest implements WriteListener {
   private synchronized CompletableFuture<StreamReader.@Nullable ReadStep> beginStep() {
     try {
       return isOpen() && sink.flush() && prepare()
-          ? feed().read(reservation)
+          ? reader().read(reservation)
           : completedFuture(null);
     } catch (IOException | RuntimeException e) {
       return failedFuture(e);
@@ -201,7 +203,7 @@ final class EventStream extends AsyncRequest implements WriteListener {
     if (!headersSent) {
       headersSent = true;
       setHeaders(response());
-      feed().writeIdAlone(sink);
+      reader().writeIdAlone(sink);
     }
     if (keepAliveDue) {
       keepAliveDue = false;
@@ -229,12 +231,12 @@ final class EventStream extends AsyncRequest implements WriteListener {
   }
 
   private boolean send(StreamReader.ReadStep step) throws IOException {
-    if (feed().write(step, sink)) {
+    if (reader().write(step, sink)) {
       lastSentNanos = System.nanoTime();
     }
-    charge((feed().partitionCount() - chargedPartitions) * StreamReader.PARTITION_BYTES);
-    chargedPartitions = feed().partitionCount();
-    return sink.flush() && feed().hasUnread();
+    charge((reader().partitionCount() - chargedPartitions) * StreamReader.PARTITION_BYTES);
+    chargedPartitions = reader().partitionCount();
+    return sink.flush() && reader().hasUnread();
   }
 
   private void endAfter(Throwable failure) {
@@ -250,7 +252,9 @@ final class EventStream extends AsyncRequest implements WriteListener {
     drop();
   }
 
-  /** Once the status has been sent, the reason goes in a comment. A reconnect learns more. */
+  /**
+   * Once the status has been sent, the reason goes in a comment. A reconnect gets the whole error.
+   */
   private void endWith(SluiceException reason) {
     if (!isOpen() || !headersSent) {
       var unused = writable.thenRun(() -> fail(reason));

@@ -38,7 +38,7 @@ public final class EventStreams implements AutoCloseable {
   private final Limits limits;
   private final AsyncResponder responder;
   private final MemoryPool pool;
-  private final AsyncRequests openRequests;
+  private final AsyncRequests requests;
   private final Semaphore permits;
 
   private final Set<EventStream> open = ConcurrentHashMap.newKeySet();
@@ -52,14 +52,14 @@ public final class EventStreams implements AutoCloseable {
       Reads reads,
       Limits limits,
       AsyncResponder responder,
-      AsyncRequests openRequests,
+      AsyncRequests requests,
       MemoryPool pool) {
     this.topics = topics;
     this.reads = reads;
     this.limits = limits;
     this.responder = responder;
     this.pool = pool;
-    this.openRequests = openRequests;
+    this.requests = requests;
 
     this.permits = new Semaphore(limits.streams());
     timer.scheduleWithFixedDelay(
@@ -72,18 +72,19 @@ public final class EventStreams implements AutoCloseable {
       HttpServletRequest request,
       HttpServletResponse response)
       throws IOException {
-    if (!openRequests.hasRoomToWait(request)) {
-      throw openRequests.noRoomToWait();
+    if (!requests.hasRoomToWait(request)) {
+      throw requests.noRoomToWait();
     }
-    CompletableFuture<StreamReader> feed = StreamReader.open(topics, reads, limits, query, style);
+    CompletableFuture<StreamReader> reader = StreamReader.open(topics, reads, limits, query, style);
     if (request.getMethod().equals("HEAD")) {
-      responder.send(request, response, feed, (opened, later) -> EventStream.setHeaders(later), 0);
+      responder.send(
+          request, response, reader, (opened, later) -> EventStream.setHeaders(later), 0);
       return;
     }
     if (!permits.tryAcquire()) {
       throw Refusals.limitExceeded("open streams", limits.streams(), "streams");
     }
-    var stream = new EventStream(openRequests, request, feed, pool, this::ended);
+    var stream = new EventStream(requests, request, reader, pool, this::ended);
     open.add(stream);
     stream.open();
   }

@@ -17,7 +17,8 @@ import java.util.stream.Stream;
  * topic tag (16 hex digits) . first partition . next offset [. next offset of the following ...]
  * </pre>
  *
- * @param topicTag comes from the topic's id, so the offsets say nothing of a later namesake
+ * @param topicTag comes from the topic's id, so the offsets are not used for a new topic of that
+ *     name
  */
 public record StreamEventId(String topicTag, int firstPartition, List<Long> offsets) {
   public static final String HEADER = "Last-Event-ID";
@@ -48,8 +49,8 @@ public record StreamEventId(String topicTag, int firstPartition, List<Long> offs
   }
 
   /** Refuses an id that names partitions which the stream does not follow. */
-  void checkWithin(int first, int width) {
-    if (firstPartition != first || offsets.size() > width) {
+  void checkWithin(int first, int count) {
+    if (firstPartition != first || offsets.size() > count) {
       throw ErrorCode.INVALID_REQUEST
           .because(HEADER + " is from a stream of other partitions. Resume with the same query.")
           .at(HEADER);

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * What a stream follows, and where it starts.
  *
  * @param partition null for all of them
- * @param lastId outranks {@code from}
+ * @param lastId overrides {@code from}
  */
 public record StreamQuery(
     String topic, @Nullable Integer partition, OffsetQuery from, @Nullable StreamEventId lastId) {

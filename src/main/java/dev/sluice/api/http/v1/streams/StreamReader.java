@@ -32,14 +32,14 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a stream stands in each of its partitions, and the events that move it on. One step is
- * under way at a time, and {@link #hasChanged} may be asked beside it.
+ * A stream's offset in each of its partitions. It reads their records and writes them as events, a
+ * step at a time. Only {@link #hasChanged} may be called while a step is under way.
  */
 final class StreamReader implements AutoCloseable {
   /** Small, because a reader that stalls has the rest of a step dropped and read again. */
   private static final FetchOptions STEP = new FetchOptions(2000, 256 * 1024, 0);
 
-  /** A lane with its watch. */
+  /** The heap that a followed partition takes, with its watch. */
   static final long PARTITION_BYTES = 256;
 
   private static final byte[] DATA = literal("\ndata: ");
@@ -60,7 +60,7 @@ final class StreamReader implements AutoCloseable {
    * What one step has read.
    *
    * @param events writes them, and says whether there were any
-   * @param topic as it was after the read, which went by name and may have met a namesake
+   * @param topic as it was after the read, to detect that it was deleted and created again
    */
   record ReadStep(PendingEvents events, Topic topic) {}
 
@@ -97,7 +97,9 @@ final class StreamReader implements AutoCloseable {
     return partitions.size();
   }
 
-  /** From the next {@link #read} on, runs this on an engine thread when there may be news. */
+  /**
+   * From the next {@link #read} on, runs this on an engine thread when there may be new records.
+   */
   void watch(Runnable listener) {
     onChange = listener;
   }
@@ -113,11 +115,11 @@ final class StreamReader implements AutoCloseable {
     writeId(new JsonOutput(sink)).raw(EVENT_END).finish();
   }
 
-  /** Reads from the next partition in turn that has news, if there is one. */
+  /** Reads from the next partition in turn that may have unread records, if there is one. */
   CompletableFuture<ReadStep> read(ReadMemory memory) {
-    FollowedPartition lane = nextWithUnread();
+    FollowedPartition followed = nextWithUnread();
     CompletableFuture<PendingEvents> events =
-        lane == null ? completedFuture(sink -> false) : read(lane, memory);
+        followed == null ? completedFuture(sink -> false) : read(followed, memory);
     return events.thenCompose(
         found -> topics.get(topic.name()).thenApply(now -> new ReadStep(found, now)));
   }
@@ -125,14 +127,14 @@ final class StreamReader implements AutoCloseable {
   /** Writes a step's events until the sink stalls, and returns whether there were any. */
   boolean write(ReadStep step, EventSink sink) throws IOException {
     // A new partition begins at 0. If its first records are gone by now, they count as skipped.
-    for (int width = partitionCountIn(step.topic()); partitions.size() < width; ) {
-      partitions.add(new FollowedPartition(partitionAt(partitions.size()), 0));
+    for (int count = partitionCountIn(step.topic()); partitions.size() < count; ) {
+      followNext(0);
     }
     return step.events().writeTo(sink);
   }
 
   boolean hasUnread() {
-    return partitions.stream().anyMatch(lane -> lane.unread.get());
+    return partitions.stream().anyMatch(followed -> followed.unread.get());
   }
 
   @Override
@@ -141,27 +143,28 @@ final class StreamReader implements AutoCloseable {
   }
 
   private CompletableFuture<StreamReader> findStart() {
-    int width = query.partitionCount(topic);
+    int count = query.partitionCount(topic);
     StreamEventId lastId = query.lastId();
     var starts = new ArrayList<CompletableFuture<Long>>();
     if (lastId != null && lastId.topicTag().equals(StreamEventId.tagOf(topic))) {
-      lastId.checkWithin(query.firstPartition(), width);
+      lastId.checkWithin(query.firstPartition(), count);
       lastId.offsets().forEach(offset -> starts.add(resumeAt(partitionAt(starts.size()), offset)));
     }
     // What an id does not cover came after it: new partitions, or a whole new topic.
     OffsetQuery from = lastId == null ? query.from() : new OffsetQuery.Earliest();
-    while (starts.size() < width) {
+    while (starts.size() < count) {
       starts.add(reads.offsetOf(partitionAt(starts.size()), from));
     }
     return CompletableFuture.allOf(starts.toArray(CompletableFuture<?>[]::new))
         .thenApply(
             found -> {
-              starts.forEach(
-                  start ->
-                      partitions.add(
-                          new FollowedPartition(partitionAt(partitions.size()), start.join())));
+              starts.forEach(start -> followNext(start.join()));
               return this;
             });
+  }
+
+  private void followNext(long offset) {
+    partitions.add(new FollowedPartition(partitionAt(partitions.size()), offset));
   }
 
   private @Nullable FollowedPartition nextWithUnread() {
@@ -174,56 +177,58 @@ final class StreamReader implements AutoCloseable {
     return null;
   }
 
-  private CompletableFuture<PendingEvents> read(FollowedPartition lane, ReadMemory memory) {
-    long from = lane.offset;
+  private CompletableFuture<PendingEvents> read(FollowedPartition followed, ReadMemory memory) {
+    long from = followed.offset;
     return Futures.recover(
         () ->
             reads
-                .read(lane.partition, new OffsetQuery.AtOffset(from), STEP.borrowingFrom(memory))
-                .thenApply(slice -> sink -> advance(lane, slice, sink)),
+                .read(
+                    followed.partition, new OffsetQuery.AtOffset(from), STEP.borrowingFrom(memory))
+                .thenApply(slice -> sink -> advance(followed, slice, sink)),
         refusal -> {
           long logStart = logStartAbove(from, refusal);
-          return completedFuture(sink -> skipTo(logStart, lane, sink));
+          return completedFuture(sink -> skipTo(logStart, followed, sink));
         });
   }
 
-  private boolean advance(FollowedPartition lane, RecordSlice slice, EventSink sink)
+  private boolean advance(FollowedPartition followed, RecordSlice slice, EventSink sink)
       throws IOException {
-    long before = lane.offset;
-    writeRecords(lane, slice, sink);
-    if (lane.offset > before && lane.offset < slice.highWatermark()) {
-      lane.unread.set(true);
+    long before = followed.offset;
+    writeRecords(followed, slice, sink);
+    if (followed.offset > before && followed.offset < slice.highWatermark()) {
+      followed.unread.set(true);
     }
-    return lane.offset > before;
+    return followed.offset > before;
   }
 
-  private void writeRecords(FollowedPartition lane, RecordSlice slice, EventSink sink)
+  private void writeRecords(FollowedPartition followed, RecordSlice slice, EventSink sink)
       throws IOException {
     if (slice.count() == 0) {
-      lane.offset = slice.nextOffset();
+      followed.offset = slice.nextOffset();
       return;
     }
     var out = new JsonOutput(sink);
     var writer = new RecordJsonWriter(out, style, limits);
-    var opening = new RecordJsonPrefix(lane.partition);
+    var prefix = new RecordJsonPrefix(followed.partition);
     var record = new RecordCursor(slice);
     while (!sink.isStalled()) {
       if (!record.next()) {
-        lane.offset = slice.nextOffset();
+        followed.offset = slice.nextOffset();
         break;
       }
-      lane.offset = record.offset() + 1;
+      followed.offset = record.offset() + 1;
       writeId(out).raw(DATA);
-      writer.write(opening, record);
+      writer.write(prefix, record);
       out.raw(EVENT_END);
     }
     out.finish();
   }
 
-  private boolean skipTo(long logStart, FollowedPartition lane, EventSink sink) throws IOException {
-    var skipped = new Consumers.Skipped(lane.partition, lane.offset, logStart);
-    lane.offset = logStart;
-    lane.unread.set(true);
+  private boolean skipTo(long logStart, FollowedPartition followed, EventSink sink)
+      throws IOException {
+    var skipped = new Consumers.Skipped(followed.partition, followed.offset, logStart);
+    followed.offset = logStart;
+    followed.unread.set(true);
     writeId(new JsonOutput(sink).raw("event: skipped\n"))
         .raw(DATA)
         .raw(PartitionJsonWriter.of(skipped))
