@@ -84,7 +84,11 @@ public final class TomcatAccess
    * grows again if it is used. Call this on the handler's thread.
    */
   public static void dropReaderBuffer(HttpServletRequest request) {
-    Object input = ReflectionUtils.getField(INPUT_BUFFER, responseOf(request).getRequest());
+    dropReaderBufferOf(responseOf(request).getRequest());
+  }
+
+  static void dropReaderBufferOf(Request request) {
+    Object input = ReflectionUtils.getField(INPUT_BUFFER, request);
     ReflectionUtils.setField(READER_BUFFER, input, CharBuffer.allocate(0));
   }
 
