@@ -2,7 +2,8 @@ package dev.sluice.coordinator;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.sluice.coordinator.GroupRunner.StepResult;
+import dev.sluice.coordinator.MachineRunner.MachineStep;
+import dev.sluice.coordinator.MachineRunner.StepResult;
 import dev.sluice.coordinator.group.ActivePoll;
 import dev.sluice.coordinator.group.ConsumerGroup;
 import dev.sluice.coordinator.machine.PartitionId;
@@ -187,7 +188,7 @@ final class ConsumerService implements Consumers {
   }
 
   private CompletableFuture<ConsumerInfo> move(
-      String id, @Nullable String cursor, GroupRunner.Step<ConsumerInfo> step) {
+      String id, @Nullable String cursor, MachineStep<ConsumerGroup, ConsumerInfo> step) {
     return change(
             id,
             (group, now) -> {
@@ -219,7 +220,7 @@ final class ConsumerService implements Consumers {
   }
 
   /** A step that stores something for the client. If that is refused, it is still a heartbeat. */
-  private <T> StepResult<T> change(String id, GroupRunner.Step<T> step) {
+  private <T> StepResult<T> change(String id, MachineStep<ConsumerGroup, T> step) {
     if (registry.deadline.isOverdue()) {
       step(id, (group, now) -> group.heartbeat(id, now));
     }
@@ -227,7 +228,7 @@ final class ConsumerService implements Consumers {
     return step(id, step);
   }
 
-  private <T> StepResult<T> step(String id, GroupRunner.Step<T> step) {
+  private <T> StepResult<T> step(String id, MachineStep<ConsumerGroup, T> step) {
     return registry.withConsumer(id, guard, step);
   }
 

@@ -110,29 +110,9 @@ public final class Coordinator implements AutoCloseable {
     }
   }
 
-  /** Refuses a cursor that {@link #transact} would refuse now. */
-  public void checkTransaction(CursorCommit commit) {
-    registry.withConsumer(
-        commit.consumer(),
-        commit.guard(),
-        (group, now) -> {
-          group.checkTransaction(commit.consumer(), commit.cursor(), now);
-          return true;
-        });
-  }
-
-  /**
-   * Judges a transaction's cursor and queues its entry, both under the group's lock. After a
-   * refusal, of the cursor or of the entry, nothing is committed.
-   */
-  public void transact(CursorCommit commit, TransactionEntry entry) {
-    registry.withConsumer(
-        commit.consumer(),
-        commit.guard(),
-        (group, now) -> {
-          registry.session(commit.consumer()).runner.transact(commit, entry, now);
-          return true;
-        });
+  /** Locks the consumer's group and checks a transaction's cursor, or refuses it. */
+  public PreparedCommit prepare(CursorCommit commit) {
+    return PreparedCommit.prepare(registry, commit);
   }
 
   /** Refuses waiting polls and all later requests. Consumers stay stored for the next start. */

@@ -3,7 +3,6 @@ package dev.sluice.coordinator;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.engine.Groups;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,13 +12,6 @@ import org.jspecify.annotations.Nullable;
 public interface CoordinatorWriter {
   /** Queues puts and deletes of single rows, to take effect together. Never blocks or throws. */
   CompletableFuture<Void> submit(RowEdits edits);
-
-  /**
-   * Has someone else queue a write, in turn with the others.
-   *
-   * @param queue gets the edits that must go in front of its own, and throws if it is refused
-   */
-  CompletableFuture<Void> submitThrough(Function<RowEdits, CompletableFuture<Void>> queue);
 
   /** Queues what was refused earlier, if anything, or throws the reason why that still fails. */
   void catchUp();

@@ -1,7 +1,8 @@
 package dev.sluice.coordinator;
 
-import dev.sluice.coordinator.GroupRunner.Step;
-import dev.sluice.coordinator.GroupRunner.StepResult;
+import dev.sluice.coordinator.MachineRunner.MachineStep;
+import dev.sluice.coordinator.MachineRunner.StepResult;
+import dev.sluice.coordinator.group.ConsumerGroup;
 import dev.sluice.coordinator.group.EvictionReason;
 import dev.sluice.coordinator.group.GroupRefusals;
 import dev.sluice.coordinator.group.SavedGroup;
@@ -24,8 +25,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ScheduledFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
@@ -40,9 +39,10 @@ final class GroupRegistry {
   final CoordinatorCounters counters;
   final WorkerPool readers;
   final WriteDeadline deadline;
+  final PauseAwareClock clock;
 
   private final CoordinatorContext host;
-  private final PauseAwareClock clock;
+
   private final Limits limits;
   private final RecentEvictions evictions;
   private final SecureRandom random = new SecureRandom();
@@ -57,7 +57,7 @@ final class GroupRegistry {
 
   GroupRegistry(CoordinatorContext host) {
     this.host = host;
-    clock = new PauseAwareClock(host.clock());
+    clock = new PauseAwareClock(host.clock(), host.scheduler());
     counters = host.census();
     limits = counters.limits;
     groupCount = counters.groups;
@@ -78,7 +78,7 @@ final class GroupRegistry {
       var unused = writes.submit(edits);
     }
     GroupRowMapper.read(stored, host.topics(), this::restore);
-    keepClockRunning();
+    clock.keepTicking();
   }
 
   /** Tells every group of new, grown and deleted topics, before any such request is answered. */
@@ -111,26 +111,31 @@ final class GroupRegistry {
     return bytes.sum();
   }
 
-  /** Takes a step in a consumer's group, unless the guard refuses that consumer. */
-  <T> StepResult<T> withConsumer(String id, ConsumerAuthorizer guard, Step<T> step) {
-    Step<T> guarded =
+  /** Takes a step in a consumer's group, unless the caller may not use that consumer. */
+  <T> StepResult<T> withConsumer(
+      String id, ConsumerAuthorizer guard, MachineStep<ConsumerGroup, T> step) {
+    MachineStep<ConsumerGroup, T> authorized =
         (group, now) -> {
           group.authorizeUse(id, guard);
           return step.take(group, now);
         };
+    return lockGroupOf(id).stepAndUnlock(authorized);
+  }
+
+  /** Locks a consumer's group. The consumer may end or move while this waits for the lock. */
+  GroupRunner lockGroupOf(String id) {
     while (true) {
       ConsumerSession session = session(id);
-      GroupRunner cell = session.runner;
-      StepResult<T> outcome =
-          cell.runIf(() -> find(id) == session && session.runner == cell, guarded);
-      if (outcome != null) {
-        return outcome;
+      GroupRunner runner = session.runner;
+      if (runner.lockIf(() -> find(id) == session && session.runner == runner)) {
+        return runner;
       }
     }
   }
 
   /** Takes a step in a group, which is made if need be and dropped again if nothing comes of it. */
-  <T> StepResult<T> withGroup(@Nullable String name, Function<GroupRunner, Step<T>> step) {
+  <T> StepResult<T> withGroup(
+      @Nullable String name, Function<GroupRunner, MachineStep<ConsumerGroup, T>> step) {
     while (true) {
       requireOpen();
       GroupRunner cell = name == null ? newCell(null) : findOrMake(name);
@@ -142,7 +147,7 @@ final class GroupRegistry {
   }
 
   /** Takes a step in a group that must exist. */
-  <T> StepResult<T> withExistingGroup(String name, Step<T> step) {
+  <T> StepResult<T> withExistingGroup(String name, MachineStep<ConsumerGroup, T> step) {
     GroupRunner cell = named.get(name);
     StepResult<T> outcome = cell == null ? null : cell.run(step);
     if (outcome == null) {
@@ -153,7 +158,7 @@ final class GroupRegistry {
   }
 
   /** Takes a step in a group, if there is one, and waits for none of its writes. */
-  <T> Optional<T> ifGroupExists(String name, Step<T> step) {
+  <T> Optional<T> ifGroupExists(String name, MachineStep<ConsumerGroup, T> step) {
     try {
       return Optional.of(withExistingGroup(name, step).value());
     } catch (SluiceException gone) {
@@ -221,10 +226,6 @@ final class GroupRegistry {
     return session;
   }
 
-  long now() {
-    return clock.now();
-  }
-
   String newConsumerId() {
     return host.consumerIds().get();
   }
@@ -242,15 +243,6 @@ final class GroupRegistry {
         written);
   }
 
-  /** Returns null, and runs nothing, once the engine is closing. */
-  @Nullable ScheduledFuture<?> schedule(Runnable task, long delayMs) {
-    try {
-      return host.scheduler().schedule(() -> runUnlessClosed(task), delayMs, TimeUnit.MILLISECONDS);
-    } catch (RejectedExecutionException closing) {
-      return null;
-    }
-  }
-
   /** Refuses waiting polls and all that follows. The consumers stay stored for the next start. */
   void close(SluiceException refusal) {
     synchronized (this) {
@@ -259,6 +251,7 @@ final class GroupRegistry {
       }
       closed = refusal;
     }
+    clock.stop();
     cells.forEach(GroupRunner::retire);
     evictions.close();
     consumerCount.addAndGet(-sessions.size());
@@ -268,17 +261,6 @@ final class GroupRegistry {
       if (poll != null) {
         poll.fail(refusal);
       }
-    }
-  }
-
-  private void keepClockRunning() {
-    clock.now();
-    var unused = schedule(this::keepClockRunning, PauseAwareClock.TICK_MS);
-  }
-
-  private void runUnlessClosed(Runnable task) {
-    if (closed == null) {
-      task.run();
     }
   }
 

@@ -79,7 +79,7 @@ final class GroupService implements Groups {
 
   /** Empty for a group that is just being made or dropped. */
   private static Optional<GroupListing> summary(GroupRunner cell) {
-    GroupRunner.StepResult<Optional<GroupListing>> outcome =
+    MachineRunner.StepResult<Optional<GroupListing>> outcome =
         cell.run(
             (group, now) -> group.exists() ? Optional.of(group.summary(now)) : Optional.empty());
     return outcome == null ? Optional.empty() : outcome.value();

@@ -1,24 +1,33 @@
 package dev.sluice.coordinator;
 
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Milliseconds in which this process ran. While it is stopped, by a signal, a long collection or a
- * suspended machine, no consumer can reach it, so that time must count towards no timeout.
+ * A coordinator's clock and timers. It counts the milliseconds in which this process ran. While it
+ * is stopped, by a signal, a long collection or a suspended machine, no consumer can reach it, so
+ * that time must count towards no timeout.
  *
- * <p>Its owner reads it every {@link #TICK_MS}. A much longer gap between two readings is a pause.
+ * <p>It reads itself every {@link #TICK_MS}. A much longer gap between two readings is a pause.
  */
 final class PauseAwareClock {
-  static final long TICK_MS = 100;
+  private static final long TICK_MS = 100;
 
   /** The most that a gap counts for. It is well below the shortest timeout of a consumer. */
   private static final long MAX_GAP_MS = 2 * TICK_MS;
 
   private final LongSupplier source;
+  private final ScheduledExecutorService scheduler;
+  private volatile boolean stopped;
   private long lastReading;
   private long elapsed;
 
-  PauseAwareClock(LongSupplier source) {
+  PauseAwareClock(LongSupplier source, ScheduledExecutorService scheduler) {
+    this.scheduler = scheduler;
     this.source = source;
     lastReading = source.getAsLong();
   }
@@ -28,5 +37,31 @@ final class PauseAwareClock {
     elapsed += Math.min(reading - lastReading, MAX_GAP_MS);
     lastReading = reading;
     return elapsed;
+  }
+
+  /** Reads the clock from now on, until {@link #stop}. */
+  void keepTicking() {
+    now();
+    var unused = schedule(this::keepTicking, TICK_MS);
+  }
+
+  /** Returns null, and runs nothing, once the engine is closing. */
+  @Nullable ScheduledFuture<?> schedule(Runnable task, long delayMs) {
+    Runnable unlessStopped =
+        () -> {
+          if (!stopped) {
+            task.run();
+          }
+        };
+    try {
+      return scheduler.schedule(unlessStopped, delayMs, TimeUnit.MILLISECONDS);
+    } catch (RejectedExecutionException closing) {
+      return null;
+    }
+  }
+
+  /** Keeps every timer from running its task. */
+  void stop() {
+    stopped = true;
   }
 }

@@ -1,7 +1,9 @@
 package dev.sluice.coordinator;
 
-import dev.sluice.coordinator.GroupRunner.StepResult;
+import dev.sluice.coordinator.MachineRunner.MachineStep;
+import dev.sluice.coordinator.MachineRunner.StepResult;
 import dev.sluice.coordinator.group.ActivePoll;
+import dev.sluice.coordinator.group.ConsumerGroup;
 import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers.Delivery;
@@ -9,17 +11,16 @@ import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.concurrent.Futures;
+import dev.sluice.engine.concurrent.WakeLoop;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledFuture;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A poll that has not been answered. It holds no thread: whatever might give it something to say
- * calls {@link #wake}, and it makes another attempt, on a thread of the readers. Attempts never
- * overlap, and no wake is lost.
+ * calls {@link #wake}, and its {@link WakeLoop} makes another attempt on a reader thread.
  */
 final class PendingPoll {
   private final GroupRegistry registry;
@@ -30,8 +31,7 @@ final class PendingPoll {
 
   private final CompletableFuture<Delivery> answer = new CompletableFuture<>();
 
-  /** Wakes that no attempt has seen yet. It starts at one for the first attempt. */
-  private final AtomicInteger wakes = new AtomicInteger(1);
+  private final WakeLoop loop = new WakeLoop(this::onReader, this::attempt);
 
   private volatile boolean expired;
   private volatile @Nullable ScheduledFuture<?> timeout;
@@ -56,15 +56,20 @@ final class PendingPoll {
   CompletableFuture<Delivery> startAfter(CompletableFuture<?> settled) {
     schedule(expired ? this::giveUp : this::expire, expired ? timeoutMs() : fetch.waitMs());
     answer.whenComplete((delivery, failure) -> cleanUp(failure != null));
-    after(settled, this::attempt);
+    settled.whenComplete(
+        (value, failure) -> {
+          if (failure == null) {
+            loop.resume();
+          } else {
+            failOnReader(failure);
+          }
+        });
     return answer;
   }
 
   /** Never blocks, so any thread may call it. */
   void wake() {
-    if (wakes.getAndIncrement() == 0) {
-      onReader(this::attempt);
-    }
+    loop.wake();
   }
 
   void fail(Throwable failure) {
@@ -86,7 +91,7 @@ final class PendingPoll {
   }
 
   private void schedule(Runnable task, long delayMs) {
-    ScheduledFuture<?> scheduled = registry.schedule(task, delayMs);
+    ScheduledFuture<?> scheduled = registry.clock.schedule(task, delayMs);
     timeout = scheduled;
     if (scheduled == null && !expired) {
       fail(Refusals.shuttingDown());
@@ -95,42 +100,47 @@ final class PendingPoll {
     }
   }
 
-  /** Failing a poll takes its group's lock, so neither outcome is handled on a writer's thread. */
-  @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled here.
-  private void after(CompletableFuture<?> settled, Runnable next) {
-    settled.whenComplete(
-        (value, failure) ->
-            onReader(failure == null ? next : () -> fail(Futures.causeOf(failure))));
+  /** Failing a poll takes its group's lock, which a writer's thread must not do. */
+  private void failOnReader(Throwable failure) {
+    onReader(() -> fail(Futures.causeOf(failure)));
   }
 
   private void onReader(Runnable task) {
     try {
       registry.readers.execute(task);
     } catch (SluiceException refusal) {
-      var unused = registry.schedule(() -> fail(refusal), 0);
+      var unused = registry.clock.schedule(() -> fail(refusal), 0);
     }
   }
 
-  private void attempt() {
+  /** Returns whether the poll goes on waiting. */
+  private boolean attempt() {
     try {
-      for (int seen = wakes.get(); seen > 0 && !answer.isDone(); seen = wakes.addAndGet(-seen)) {
-        Optional<CompletableFuture<Delivery>> delivery = tryToAnswer();
-        if (delivery.isPresent()) {
-          answerWith(delivery.get());
-          return; // The wakes stay above zero, so no other attempt begins.
-        }
-        fetch.memory().giveBack();
+      if (answer.isDone()) {
+        return false;
       }
+      Optional<CompletableFuture<Delivery>> delivery = tryToAnswer();
+      delivery.ifPresentOrElse(this::answerWith, fetch.memory()::giveBack);
+      return delivery.isEmpty();
     } catch (RuntimeException | Error e) {
       fail(e);
+      return false;
     }
   }
 
+  @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled here.
   private void answerWith(CompletableFuture<Delivery> settled) {
     if (settled.isDone()) {
       answer.complete(SluiceException.await(settled));
     } else {
-      after(settled, () -> answer.complete(settled.join()));
+      settled.whenComplete(
+          (delivery, failure) -> {
+            if (failure == null) {
+              onReader(() -> answer.complete(delivery));
+            } else {
+              failOnReader(failure);
+            }
+          });
     }
   }
 
@@ -181,7 +191,7 @@ final class PendingPoll {
   }
 
   /** Each is guarded, since another caller may widen the subscription while the poll waits. */
-  private <T> StepResult<T> step(GroupRunner.Step<T> step) {
+  private <T> StepResult<T> step(MachineStep<ConsumerGroup, T> step) {
     return registry.withConsumer(session.id, guard, step);
   }
 

@@ -8,7 +8,6 @@ import dev.sluice.memory.StateMemory;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
 
 /** A coordinator on a test's clock, whose writes take some of that time and store nothing. */
 final class CoordinatorHarness implements CoordinatorWriter, AutoCloseable {
@@ -37,11 +36,6 @@ final class CoordinatorHarness implements CoordinatorWriter, AutoCloseable {
       time.run(writeMs);
     }
     return CompletableFuture.completedFuture(null);
-  }
-
-  @Override
-  public CompletableFuture<Void> submitThrough(Function<RowEdits, CompletableFuture<Void>> queue) {
-    return queue.apply(new RowEdits());
   }
 
   @Override

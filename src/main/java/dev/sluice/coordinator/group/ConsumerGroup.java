@@ -3,6 +3,7 @@ package dev.sluice.coordinator.group;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.coordinator.machine.PartitionId;
+import dev.sluice.coordinator.machine.StateMachine;
 import dev.sluice.coordinator.machine.TopicLookup;
 import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.ConsumerOptions;
@@ -25,11 +26,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One consumer group. A consumer that names no group lives alone in one without a name.
  *
- * <p>It is not thread-safe. Its owner makes one call at a time, with a time in milliseconds that
- * never goes back, and then carries out what {@link #drain} returns, also after a refusal. Every
- * call first does what is overdue, so a late timer extends no deadline.
+ * <p>Every call first does what is overdue, so a late timer extends no deadline.
  */
-public final class ConsumerGroup {
+public final class ConsumerGroup implements StateMachine<GroupEffect> {
   private final @Nullable String name;
   private final LongSupplier nonces;
   private final GroupContext parts;
@@ -75,7 +74,7 @@ public final class ConsumerGroup {
     new GroupRestorer(parts, membership).from(saved, nonces, now);
   }
 
-  /** Gives back the heap that the group was charged for. It must not be used again. */
+  @Override
   public void close() {
     parts.memory.releaseAll();
   }
@@ -99,6 +98,7 @@ public final class ConsumerGroup {
   }
 
   /** False before the first join or reset, and after deletion: the group can then be dropped. */
+  @Override
   public boolean exists() {
     return stored || !parts.members.all().isEmpty();
   }
@@ -126,7 +126,7 @@ public final class ConsumerGroup {
     authorizeUse(parts.members.named(memberName), guard);
   }
 
-  /** What the calls since the last drain ask of the owner. */
+  @Override
   public List<GroupEffect> drain() {
     if (parts.readTopics.flush() && stored) {
       parts.rebalancer.saveGroup();
@@ -134,12 +134,13 @@ public final class ConsumerGroup {
     return parts.effects.drain();
   }
 
-  /** When to call {@link #tick} at the latest, or {@link Long#MAX_VALUE}. */
+  @Override
   public long nextDeadline() {
     return parts.deadlines.next();
   }
 
   /** Evicts members, and ends handovers, whose time is up. */
+  @Override
   public void tick(long now) {
     if (nextDeadline() <= now) {
       membership.expire(now);

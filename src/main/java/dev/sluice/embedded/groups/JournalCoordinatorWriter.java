@@ -9,7 +9,6 @@ import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 
 /**
  * The way from all groups to the journal. Edits that a full disk refuses are kept, and go in front
@@ -40,14 +39,6 @@ final class JournalCoordinatorWriter implements CoordinatorWriter {
     } else {
       refused.clear();
     }
-    return write;
-  }
-
-  @Override
-  public synchronized CompletableFuture<Void> submitThrough(
-      Function<RowEdits, CompletableFuture<Void>> queue) {
-    CompletableFuture<Void> write = queue.apply(backlog());
-    refused.clear();
     return write;
   }
 

@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.sluice.coordinator.Coordinator;
+import dev.sluice.coordinator.PreparedCommit;
+import dev.sluice.coordinator.PreparedCommit.AppliedCommit;
+import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.embedded.metadata.ProducerRow;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Limits;
@@ -170,6 +173,9 @@ public final class EmbeddedProducers implements Producers {
         });
   }
 
+  /**
+   * Locks are taken in this order: the producer (by the caller), the group, the journal's queue.
+   */
   private CompletableFuture<WriteReceipt> write(
       EmbeddedProducerState producer,
       SequencedRequest attempt,
@@ -180,13 +186,24 @@ public final class EmbeddedProducers implements Producers {
             attempt.producer(),
             producer.row().sequences().after(attempt.fingerprint()),
             clock.millis());
-    var entry = new SequencedEntry(room, next);
-    if (commit == null) {
-      var unused = entry.queue(SequencedEntry::noCommit);
-    } else {
-      coordinator.transact(commit, entry);
+    CompletableFuture<WriteReceipt> answer;
+    try (PreparedCommit prepared = commit == null ? null : coordinator.prepare(commit)) {
+      synchronized (room.queueLock()) {
+        room.prepare(); // Nothing after this can refuse the request.
+        AppliedCommit applied =
+            prepared == null ? new AppliedCommit(List.of(), new RowEdits()) : prepared.apply();
+        var receipt = new WriteReceipt(room.assignOffsets(), applied.offsets(), false);
+        RowEdits rows =
+            next.putReceipt(
+                next.put(applied.rows()), attempt.sequence(), ReceiptCodec.encode(receipt));
+        CompletableFuture<Void> write = room.append(rows);
+        if (prepared != null) {
+          prepared.queuedAs(write);
+        }
+        answer = write.thenApply(durable -> receipt);
+      }
     }
-    producer.wrote(next, entry.answer());
-    return entry.answer();
+    producer.wrote(next, answer);
+    return answer;
   }
 }

@@ -68,26 +68,38 @@ final class GroupCommitter {
    */
   CompletableFuture<JournalEntry> enqueue(
       Supplier<JournalEntry> maker, Producers.Acks acks, WriteAdmission.BufferPermit permit) {
-    var result = new CompletableFuture<JournalEntry>();
+    CompletableFuture<JournalEntry> result;
     try {
       synchronized (this) {
-        if (closed) {
-          throw Refusals.shuttingDown();
-        }
-        if (!faults.canWrite()) {
-          throw faults.refusal();
-        }
-        JournalEntry entry = maker.get();
-        queue.add(new QueuedEntry(entry, acks, permit, result));
-        if (acks == Producers.Acks.NONE) {
-          result.complete(entry);
-        }
+        requireWritable();
+        result = add(maker.get(), acks, permit);
       }
     } catch (SluiceException refusal) {
       admission.cancel(permit);
       return CompletableFuture.failedFuture(refusal);
     }
     wakeWriter();
+    return result;
+  }
+
+  /** Refuses if nothing more can be written. The caller holds the lock. */
+  void requireWritable() {
+    if (closed) {
+      throw Refusals.shuttingDown();
+    }
+    if (!faults.canWrite()) {
+      throw faults.refusal();
+    }
+  }
+
+  /** Queues an entry after {@link #requireWritable}. The caller then calls {@link #wakeWriter}. */
+  CompletableFuture<JournalEntry> add(
+      JournalEntry entry, Producers.Acks acks, WriteAdmission.BufferPermit permit) {
+    var result = new CompletableFuture<JournalEntry>();
+    queue.add(new QueuedEntry(entry, acks, permit, result));
+    if (acks == Producers.Acks.NONE) {
+      result.complete(entry);
+    }
     return result;
   }
 

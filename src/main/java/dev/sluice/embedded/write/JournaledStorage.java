@@ -124,7 +124,7 @@ public final class JournaledStorage implements AutoCloseable {
   public CompletableFuture<WrittenOffsets> append(Producers.Write write, Producers.Acks acks) {
     List<Producers.Write> writes = List.of(write);
     Supplier<JournalEntry> maker =
-        () -> new JournalEntry(assignOffsets(writes, () -> {}), new RowEdits());
+        () -> new JournalEntry(assignOffsets(writes, writableTopics(writes)), new RowEdits());
     return admission
         .admit(writes, this::requestCheckpoint)
         .thenCompose(ticket -> committer.enqueue(maker, acks, ticket))
@@ -144,35 +144,54 @@ public final class JournaledStorage implements AutoCloseable {
     return completedFuture(new WriteReservation(writes, WriteAdmission.BufferPermit.NONE));
   }
 
-  /** Room for some writes. Closing gives it back unless they were appended. */
+  /**
+   * Room for some writes. To queue them, hold {@link #queueLock} and call {@link #prepare}, {@link
+   * #assignOffsets} and {@link #append}, of which only the first may refuse. Closing it wakes the
+   * writer, or gives the room back if nothing was appended.
+   */
   public final class WriteReservation implements AutoCloseable {
     private final List<Producers.Write> writes;
     private WriteAdmission.BufferPermit ticket;
+    private List<OpenTopic> topics = List.of();
+    private List<JournalEntry.TopicAppend> appends = List.of();
+    private boolean appended;
 
     private WriteReservation(List<Producers.Write> writes, WriteAdmission.BufferPermit ticket) {
       this.writes = writes;
       this.ticket = ticket;
     }
 
-    /**
-     * Queues the writes and the rider's rows as one entry, as {@link JournaledStorage#submit} does.
-     */
-    public CompletableFuture<Void> append(EntryRows rider) {
-      Supplier<JournalEntry> maker =
-          () -> {
-            List<JournalEntry.TopicAppend> appends = assignOffsets(writes, rider::accepted);
-            return new JournalEntry(
-                appends,
-                rider.rows(appends.stream().map(JournalEntry.TopicAppend::written).toList()));
-          };
-      CompletableFuture<JournalEntry> queued = committer.enqueue(maker, Producers.Acks.ALL, ticket);
-      ticket = WriteAdmission.BufferPermit.NONE;
-      return queued.thenAccept(change -> {});
+    /** The monitor that keeps every other entry, such as a topic's deletion, out of the queue. */
+    public Object queueLock() {
+      return committer;
+    }
+
+    /** Refuses the writes if the engine or a topic cannot take them, and changes nothing. */
+    public void prepare() {
+      committer.requireWritable();
+      topics = writableTopics(writes);
+    }
+
+    /** Gives the records their offsets, after which they must be appended. */
+    public List<WrittenOffsets> assignOffsets() {
+      appends = JournaledStorage.this.assignOffsets(writes, topics);
+      return appends.stream().map(JournalEntry.TopicAppend::written).toList();
+    }
+
+    /** Queues the records and these rows as one entry, as {@link JournaledStorage#submit} does. */
+    public CompletableFuture<Void> append(RowEdits rows) {
+      var queued = committer.add(new JournalEntry(appends, rows), Producers.Acks.ALL, ticket);
+      appended = true;
+      return queued.thenAccept(entry -> {});
     }
 
     @Override
     public void close() {
-      admission.cancel(ticket);
+      if (appended) {
+        committer.wakeWriter();
+      } else {
+        admission.cancel(ticket);
+      }
       ticket = WriteAdmission.BufferPermit.NONE;
     }
   }
@@ -255,9 +274,8 @@ public final class JournaledStorage implements AutoCloseable {
     checkpoint();
   }
 
-  /** Under the committer's monitor. It refuses before it hands out any offset. */
-  private List<JournalEntry.TopicAppend> assignOffsets(
-      List<Producers.Write> writes, Runnable accepted) {
+  /** The topic of each write, or a refusal. Under the committer's monitor. */
+  private List<OpenTopic> writableTopics(List<Producers.Write> writes) {
     var topics = new ArrayList<OpenTopic>(writes.size());
     for (Producers.Write write : writes) {
       OpenTopic topic = catalog().find(write.topic().id());
@@ -267,7 +285,12 @@ public final class JournaledStorage implements AutoCloseable {
       topic.requireRoomFor(write.records());
       topics.add(topic);
     }
-    accepted.run();
+    return topics;
+  }
+
+  /** Under the same hold of the monitor. It never refuses. */
+  private List<JournalEntry.TopicAppend> assignOffsets(
+      List<Producers.Write> writes, List<OpenTopic> topics) {
     long now = platform.clock().millis();
     var appends = new ArrayList<JournalEntry.TopicAppend>(writes.size());
     for (int i = 0; i < writes.size(); i++) {

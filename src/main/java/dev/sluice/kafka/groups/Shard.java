@@ -1,11 +1,9 @@
 package dev.sluice.kafka.groups;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sluice.coordinator.Coordinator;
 import dev.sluice.coordinator.CoordinatorContext;
 import dev.sluice.coordinator.CoordinatorCounters;
-import dev.sluice.coordinator.TransactionEntry;
+import dev.sluice.coordinator.PreparedCommit;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.LocalReplica;
@@ -21,10 +19,8 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -157,7 +153,7 @@ final class Shard implements TransactionalCommits.OwnedShard {
   public void check(CursorCommit commit) {
     serve(
         groups -> {
-          groups.checkTransaction(commit);
+          groups.prepare(commit).close();
           return true;
         });
   }
@@ -171,17 +167,13 @@ final class Shard implements TransactionalCommits.OwnedShard {
   }
 
   private QueuedOffsetCommit enqueue(CursorCommit commit, String transactionalId, Object client) {
-    var carried = new AtomicReference<@Nullable QueuedOffsetCommit>();
-    coordinator.transact(
-        commit,
-        makeCommit -> {
-          TransactionEntry.Commit made = makeCommit.get();
-          var entry =
-              writes.queueForTransaction(commit.consumer(), made.rows(), transactionalId, client);
-          carried.set(new QueuedOffsetCommit(made.offsets(), entry));
-          return entry.durable;
-        });
-    return requireNonNull(carried.get());
+    try (PreparedCommit prepared = coordinator.prepare(commit)) {
+      PreparedCommit.AppliedCommit applied = prepared.apply();
+      var entry =
+          writes.queueForTransaction(commit.consumer(), applied.rows(), transactionalId, client);
+      prepared.queuedAs(entry.durable);
+      return new QueuedOffsetCommit(applied.offsets(), entry);
+    }
   }
 
   /** Mends the copies that a former owner may have left behind the rows, or ahead of them. */

@@ -12,7 +12,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -40,11 +39,6 @@ final class ShardWrites implements CoordinatorWriter {
   @Override
   public CompletableFuture<Void> submit(RowEdits edits) {
     return queue.add(records(edits));
-  }
-
-  @Override
-  public CompletableFuture<Void> submitThrough(Function<RowEdits, CompletableFuture<Void>> queue) {
-    return queue.apply(new RowEdits());
   }
 
   /** There is never anything to write again: a refused write ends the shard. */

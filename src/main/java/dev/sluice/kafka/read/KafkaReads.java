@@ -8,6 +8,7 @@ import dev.sluice.engine.RefusalFacts.ValidOffsets;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
+import dev.sluice.engine.concurrent.WaitingRead;
 import dev.sluice.engine.concurrent.WorkerPool;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.topics.KafkaLogs;
@@ -22,7 +23,6 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
 
@@ -74,39 +74,16 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
     return workers.startQuery(() -> readOrWait(partition, from, fetch));
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // The stage only cleans up.
   private CompletableFuture<RecordSlice> readOrWait(
       TopicPartition partition, OffsetQuery from, FetchOptions fetch) {
     TopicIdAndPartition log = idOf(partition);
-    RecordSlice slice = read(log, from, fetch);
-    if (slice.count() > 0 || fetch.waitMs() == 0) {
-      return CompletableFuture.completedFuture(slice);
-    }
-    fetch.memory().giveBack();
-    var waiting =
-        new KafkaWaitingRead(
-            slice.nextOffset(),
-            offset ->
-                workers.query(
-                    () ->
-                        read(
-                            log,
-                            from instanceof OffsetQuery.Earliest
-                                ? from
-                                : new OffsetQuery.AtOffset(offset),
-                            fetch)),
-            fetch.memory());
-    ScheduledFuture<?> timeout =
-        timer.schedule(waiting::finish, fetch.waitMs(), TimeUnit.MILLISECONDS);
-    Watch watch = ends.watch(log, waiting);
-    waiting
-        .answer()
-        .whenComplete(
-            (answer, failure) -> {
-              watch.close();
-              timeout.cancel(false);
-            });
-    return waiting.answer();
+    return WaitingRead.readOrWait(
+        from,
+        fetch,
+        at -> read(log, at, fetch),
+        waiting -> ends.watch(log, listener(waiting::reached, waiting::stopWaiting)),
+        workers,
+        timer);
   }
 
   @Override
