@@ -9,6 +9,7 @@ import dev.sluice.coordinator.group.ConsumerGroup;
 import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.ConsumerOptions.Behavior;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.OffsetQuery;
@@ -51,7 +52,7 @@ final class ConsumerService implements Consumers {
             name,
             cell ->
                 (group, now) -> {
-                  if (options.instance() == null) { // An instance replaces nobody.
+                  if (!options.has(Behavior.ADDRESSED_BY_NAME)) { // That kind replaces nobody.
                     group.authorizeReplacing(options.name(), guard);
                   }
                   return registry.admit(
@@ -156,7 +157,7 @@ final class ConsumerService implements Consumers {
 
   @Override
   public CompletableFuture<Committed> commitOffsets(String id, List<PartitionOffset> offsets) {
-    // An instance may commit in topics that it does not read, so its interest does not cover these.
+    // With COMMIT_UNASSIGNED, these may be topics that the subscription does not cover.
     List<String> topics = offsets.stream().map(each -> each.partition().topic()).toList();
     Subscription touched =
         topics.isEmpty() ? new Subscription.None() : new Subscription.ByName(topics);

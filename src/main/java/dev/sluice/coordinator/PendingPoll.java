@@ -176,8 +176,8 @@ final class PendingPoll {
   /** Whether this is all there is to read, and less than the consumer waits for. */
   private boolean isTooLittle(
       List<ActivePoll.PlannedRead> reads, List<ActivePoll.CompletedRead> results) {
-    ConsumerOptions.Instance instance = poll.options().instance();
-    if (instance == null || reads.isEmpty() || results.size() < reads.size()) {
+    ConsumerOptions.Extension extension = poll.options().extension();
+    if (extension == null || reads.isEmpty() || results.size() < reads.size()) {
       return false;
     }
     long bytes = 0;
@@ -187,7 +187,7 @@ final class PendingPoll {
       }
       bytes += fetched.slice().payloadBytes();
     }
-    return bytes < Math.min(instance.minBytes(), fetch.maxBytes());
+    return bytes < Math.min(extension.minBytes(), fetch.maxBytes());
   }
 
   /** Each is guarded, since another caller may widen the subscription while the poll waits. */

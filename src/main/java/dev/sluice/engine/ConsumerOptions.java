@@ -1,5 +1,6 @@
 package dev.sluice.engine;
 
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -7,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param group null if none was named; a consumer that subscribes then joins {@link #DEFAULT_GROUP}
  * @param assignor null if none was named: the group's, or sticky for its first member
- * @param instance null unless the consumer is an instance of Kafka REST v2
+ * @param extension null for a consumer that needs none, as those of the native API
  */
 public record ConsumerOptions(
     @Nullable String group,
@@ -21,7 +22,7 @@ public record ConsumerOptions(
     @Nullable Assignor assignor,
     DataFormat keyFormat,
     DataFormat valueFormat,
-    @Nullable Instance instance) {
+    @Nullable Extension extension) {
 
   public static final String DEFAULT_GROUP = "default";
   public static final int MIN_TIMEOUT_MS = 500;
@@ -42,8 +43,21 @@ public record ConsumerOptions(
           DataFormat.JSON,
           null);
 
-  /** The same options, as those of an instance. */
-  public ConsumerOptions of(Instance owner) {
+  public ConsumerOptions withExtension(Extension other) {
+    return copy(group, assignor, other);
+  }
+
+  /** The same options, showing the group and the assignor that are in force. */
+  public ConsumerOptions inGroup(@Nullable String joined, @Nullable Assignor inForce) {
+    return copy(joined, inForce, extension);
+  }
+
+  public boolean has(Behavior behavior) {
+    return extension != null && extension.behaviors().contains(behavior);
+  }
+
+  private ConsumerOptions copy(
+      @Nullable String group, @Nullable Assignor assignor, @Nullable Extension extension) {
     return new ConsumerOptions(
         group,
         name,
@@ -56,25 +70,40 @@ public record ConsumerOptions(
         assignor,
         keyFormat,
         valueFormat,
-        owner);
+        extension);
   }
 
   /**
-   * What a consumer of Kafka REST v2 keeps beside its options. Such a consumer has a group and a
-   * name, which it never takes from another. It polls without a cursor, may commit a partition that
-   * nobody holds, and ends after its session timeout even without a subscription.
+   * Further options, for an API whose clients expect other rules.
    *
-   * @param waitMs how long a poll waits that does not say
-   * @param minBytes how much a poll waits for
+   * @param defaultWaitMs how long to wait in a poll whose request does not say
+   * @param minBytes a poll goes on waiting while fewer bytes than this are there to read
+   * @param attachment belongs to the API that created the consumer. An engine only stores it
    */
-  public record Instance(Dialect dialect, int waitMs, int minBytes) {}
+  public record Extension(
+      Set<Behavior> behaviors, int defaultWaitMs, int minBytes, String attachment) {}
 
-  /** Whose reading of Kafka REST v2 a client expects. */
-  public enum Dialect {
-    /** Not known. It answers as Confluent does, and commits so that no client skips a record. */
-    AUTO,
-    CONFLUENT,
-    STRIMZI
+  /** A rule that a consumer may have in place of the usual one. */
+  public enum Behavior {
+    /**
+     * It has a group and a name, by which {@link Consumers#findByName} finds it. If the name is
+     * taken, its creation is refused rather than replacing the other consumer.
+     */
+    ADDRESSED_BY_NAME,
+
+    /** Its next poll or commit acknowledges the last delivery, with no cursor. */
+    IMPLICIT_ACKNOWLEDGEMENT,
+
+    /** It may commit an offset in a partition that no member holds. */
+    COMMIT_UNASSIGNED,
+
+    /** It may be assigned partitions that do not exist yet, and reads them once they do. */
+    ASSIGN_MISSING,
+
+    /** Its session timeout applies even while it has no subscription. */
+    EXPIRE_UNSUBSCRIBED;
+
+    public static final Set<Behavior> ALL = Set.of(values());
   }
 
   /** Where to start in a partition with no committed offset. */

@@ -14,8 +14,9 @@ public interface Consumers {
   CompletableFuture<ConsumerInfo> describe(String id);
 
   /**
-   * The {@link ConsumerOptions.Instance instance} of that name. Without one the refusal is {@code
-   * consumer-not-found} or {@code group-not-found}, whatever other consumer has the name.
+   * The consumer that is {@linkplain ConsumerOptions.Behavior#ADDRESSED_BY_NAME addressed} by that
+   * name. Without one the refusal is {@code consumer-not-found} or {@code group-not-found},
+   * whatever other consumer has the name.
    */
   CompletableFuture<ConsumerInfo> findByName(String group, String name);
 
@@ -36,7 +37,7 @@ public interface Consumers {
 
   /**
    * Stores a cursor's positions. Without a cursor it is refused while a delivery is unacknowledged,
-   * unless the consumer is an instance. The same holds for a poll.
+   * unless the consumer acknowledges implicitly. The same holds for a poll.
    */
   CompletableFuture<Committed> commitCursor(String id, @Nullable String cursor);
 
@@ -69,8 +70,8 @@ public interface Consumers {
   }
 
   /**
-   * A consumer as it stands. Its cursor acknowledges nothing, unless it is an instance's. The
-   * options show the group and the assignor that are in force.
+   * A consumer as it stands. Its cursor acknowledges nothing, unless it acknowledges implicitly.
+   * The options show the group and the assignor that are in force.
    */
   record ConsumerInfo(
       String id,

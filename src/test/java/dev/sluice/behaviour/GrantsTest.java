@@ -100,7 +100,7 @@ class GrantsTest extends SecuredTestBase {
             null,
             DataFormat.TEXT,
             DataFormat.JSON,
-            new ConsumerOptions.Instance(ConsumerOptions.Dialect.CONFLUENT, 0, 0));
+            new ConsumerOptions.Extension(ConsumerOptions.Behavior.ALL, 0, 0, "confluent"));
     Consumers consumers = server.context().getBean(Consumers.class);
     String path = "/v1/consumers/" + consumers.create(options, new Subscription.None()).join().id();
     String offsets = "{'offsets':[{'topic':'%s','partition':0,'offset':1}]}";

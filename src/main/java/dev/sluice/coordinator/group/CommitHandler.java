@@ -1,5 +1,6 @@
 package dev.sluice.coordinator.group;
 
+import dev.sluice.engine.ConsumerOptions.Behavior;
 import dev.sluice.engine.Consumers.Committed;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.PartitionOffset;
@@ -55,7 +56,7 @@ final class CommitHandler {
             new OffsetAndNote(offsets.get(i).offset(), offsets.get(i).metadata()));
       }
     } finally {
-      if (member.isInstance()) {
+      if (member.options.has(Behavior.COMMIT_UNASSIGNED)) {
         parts.topics.forgetUnused();
       }
     }
@@ -94,7 +95,7 @@ final class CommitHandler {
 
   private GroupPartition check(Member member, PartitionOffset offset, String entry) {
     GroupPartition slot = null;
-    if (member.isInstance()) {
+    if (member.options.has(Behavior.COMMIT_UNASSIGNED)) {
       parts.topics.require(offset.partition(), entry);
       slot = parts.topics.open(offset.partition());
     }

@@ -7,6 +7,7 @@ import dev.sluice.coordinator.machine.StateMachine;
 import dev.sluice.coordinator.machine.TopicLookup;
 import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.ConsumerOptions.Behavior;
 import dev.sluice.engine.Consumers.Committed;
 import dev.sluice.engine.Consumers.ConsumerInfo;
 import dev.sluice.engine.Consumers.Delivery;
@@ -107,10 +108,10 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
     return parts.members.named(memberName) != null;
   }
 
-  /** The id of the instance that has this name. It is no heartbeat. */
+  /** The id of the member that is addressed by this name. It is no heartbeat. */
   public String idOfNamed(String memberName) {
     Member member = parts.members.named(memberName);
-    if (member == null || !member.isInstance()) {
+    if (member == null || !member.options.has(Behavior.ADDRESSED_BY_NAME)) {
       throw GroupRefusals.consumerNotFound(memberName);
     }
     return member.id;
@@ -390,8 +391,7 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
   private ConsumerInfo admit(
       String id, ConsumerOptions options, MemberCursors cursors, Subscription interest, long now) {
     tick(now);
-    var member =
-        new Member(id, GroupDescriber.with(options, name, options.assignor()), cursors, now);
+    var member = new Member(id, options.inGroup(name, options.assignor()), cursors, now);
     parts.memory.within(
         growth.ofJoining(member, interest),
         "this consumer",

@@ -4,6 +4,7 @@ import dev.sluice.coordinator.machine.TopicLookup.TopicLog;
 import dev.sluice.engine.ConsumerLag;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Assignor;
+import dev.sluice.engine.ConsumerOptions.Behavior;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Consumers.Position;
 import dev.sluice.engine.Groups;
@@ -42,23 +43,7 @@ final class GroupDescriber {
     return member.revoking.isEmpty() ? List.of() : names(member.revoking);
   }
 
-  static ConsumerOptions with(ConsumerOptions o, @Nullable String group, @Nullable Assignor a) {
-    return new ConsumerOptions(
-        group,
-        o.name(),
-        o.autoOffsetReset(),
-        o.autoCommit(),
-        o.autoCommitIntervalMs(),
-        o.sessionTimeoutMs(),
-        o.maxPollIntervalMs(),
-        o.handoverTimeoutMs(),
-        a,
-        o.keyFormat(),
-        o.valueFormat(),
-        o.instance());
-  }
-
-  /** Only a poll shows a cursor that acknowledges. An instance's is for the server's own use. */
+  /** Its cursor acknowledges nothing, unless the member acknowledges implicitly anyway. */
   Consumers.ConsumerInfo consumer(Member member) {
     ConsumerOptions options = member.options;
     Assignor assignor =
@@ -67,10 +52,12 @@ final class GroupDescriber {
             : Objects.requireNonNullElse(options.assignor(), Assignor.STICKY);
     return new Consumers.ConsumerInfo(
         member.id,
-        member.isInstance() ? member.cursors.newest() : member.cursors.acknowledged(),
+        member.options.has(Behavior.IMPLICIT_ACKNOWLEDGEMENT)
+            ? member.cursors.newest()
+            : member.cursors.acknowledged(),
         parts.rebalancer.generation,
         positions(member),
-        with(options, options.group(), assignor),
+        options.inGroup(options.group(), assignor),
         member.subscription);
   }
 

@@ -3,6 +3,7 @@ package dev.sluice.coordinator.group;
 import dev.sluice.coordinator.machine.TopicLookup;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Assignor;
+import dev.sluice.engine.ConsumerOptions.Behavior;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import java.util.Collection;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Who in a group wants what. No topic is both subscribed to and taken by hand. */
 final class GroupSubscriptions {
-  /** How many partitions that do not exist yet an instance may take by hand. */
+  /** How many partitions that do not exist yet a member may be assigned. */
   private static final int MAX_MISSING = 1_000;
 
   private final TopicLookup logs;
@@ -168,7 +169,7 @@ final class GroupSubscriptions {
     if (options.autoCommit() && options.group() == null) {
       throw GroupRefusals.noGroup().at("autoCommit");
     }
-    if (options.instance() == null) {
+    if (!options.has(Behavior.ASSIGN_MISSING)) {
       for (int i = 0; i < partitions.size(); i++) {
         topics.require(partitions.get(i), "partitions[" + i + "]");
       }

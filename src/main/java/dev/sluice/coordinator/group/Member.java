@@ -2,6 +2,7 @@ package dev.sluice.coordinator.group;
 
 import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.ConsumerOptions.Behavior;
 import dev.sluice.engine.Consumers.Committed;
 import dev.sluice.engine.Consumers.PositionReset;
 import dev.sluice.engine.SluiceException;
@@ -102,10 +103,6 @@ final class Member {
     return new MemberDefinition(id, options, subscription, since, rank);
   }
 
-  boolean isInstance() {
-    return options.instance() != null;
-  }
-
   boolean holds(AssignedPartition holding) {
     return assigned.get(holding.partition.id) == holding;
   }
@@ -130,8 +127,8 @@ final class Member {
 
   /**
    * Acknowledges what a poll or a commit with this cursor proves to have arrived. Without a cursor
-   * that is no response at all, so the request may go on only if no delivery is in doubt. An
-   * instance never has one: its next request acknowledges a delivery that was sent.
+   * that is no response at all, so the request may go on only if no delivery is in doubt. With
+   * implicit acknowledgement, it acknowledges a delivery that was sent.
    *
    * @return false, with nothing done, for a cursor that is not the newest
    */
@@ -139,7 +136,7 @@ final class Member {
     if (cursor != null && !cursors.isNewest(cursor)) {
       return false;
     }
-    if (cursor == null && !isInstance()) {
+    if (cursor == null && !options.has(Behavior.IMPLICIT_ACKNOWLEDGEMENT)) {
       if (deliveryCursor != null) {
         throw GroupRefusals.cursorRequired(id);
       }

@@ -1,5 +1,6 @@
 package dev.sluice.coordinator.group;
 
+import dev.sluice.engine.ConsumerOptions.Behavior;
 import java.util.Comparator;
 import java.util.NavigableSet;
 import java.util.TreeSet;
@@ -72,7 +73,9 @@ final class MemberDeadlines {
     if (member.shared != null) {
       return Math.min(sessionEnd(member), pollIntervalEnd(member));
     }
-    return member.isInstance() ? sessionEnd(member) : member.lastRequestAt + IDLE_TIMEOUT_MS;
+    return member.options.has(Behavior.EXPIRE_UNSUBSCRIBED)
+        ? sessionEnd(member)
+        : member.lastRequestAt + IDLE_TIMEOUT_MS;
   }
 
   private static long sessionEnd(Member member) {

@@ -3,6 +3,7 @@ package dev.sluice.coordinator.group;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.engine.ConsumerOptions.Assignor;
+import dev.sluice.engine.ConsumerOptions.Behavior;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import java.util.ArrayList;
@@ -29,7 +30,7 @@ final class MembershipHandler {
 
   void join(Member member, Subscription interest, long now) {
     Member namesake = parts.members.named(member.options.name());
-    if (namesake != null && member.isInstance()) {
+    if (namesake != null && member.options.has(Behavior.ADDRESSED_BY_NAME)) {
       throw GroupRefusals.nameTaken();
     }
     interests.check(member.options, interest, namesake);

@@ -1,6 +1,7 @@
 package dev.sluice.coordinator.group;
 
 import dev.sluice.coordinator.machine.PartitionId;
+import dev.sluice.engine.ConsumerOptions.Behavior;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.TopicPartition;
@@ -87,19 +88,22 @@ final class SeekHandler {
   }
 
   /**
-   * Otherwise the seek's new cursor would acknowledge a delivery in the partitions that stay. What
-   * was sent to an instance waits for its next poll, and can be taken back until then.
+   * Otherwise the seek's new cursor would acknowledge a delivery in the partitions that stay. With
+   * implicit acknowledgement, a delivery that was sent waits for the next poll, and can be
+   * redelivered until then.
    */
   private static void dropUnacknowledged(Member member) {
-    if (!member.isInstance() || member.unsent) {
+    if (!member.options.has(Behavior.IMPLICIT_ACKNOWLEDGEMENT) || member.unsent) {
       member.dropUnacknowledged();
     }
   }
 
-  /** What an instance took before it exists. Its log counts as empty, so a seek moves nothing. */
+  /** Assigned partitions that do not exist yet. They count as empty, so a seek moves nothing. */
   private Set<TopicPartition> awaitedBy(Member member) {
     return GroupSubscriptions.manualPartitions(member.subscription).stream()
-        .filter(partition -> member.isInstance() && !parts.topics.exists(partition))
+        .filter(
+            partition ->
+                member.options.has(Behavior.ASSIGN_MISSING) && !parts.topics.exists(partition))
         .collect(Collectors.toSet());
   }
 

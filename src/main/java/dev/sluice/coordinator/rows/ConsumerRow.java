@@ -2,7 +2,8 @@ package dev.sluice.coordinator.rows;
 
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Assignor;
-import dev.sluice.engine.ConsumerOptions.Instance;
+import dev.sluice.engine.ConsumerOptions.Behavior;
+import dev.sluice.engine.ConsumerOptions.Extension;
 import dev.sluice.engine.GlobSet;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
@@ -21,7 +22,7 @@ import java.util.function.Supplier;
  *
  * <pre>
  * Definition  key       id | 'D'
- *             value     options | interest | since 8 | rank 4 | instance, if it is one
+ *             value     options | interest | since 8 | rank 4 | extension, if it has one
  *             options   group or null | name or null | autoOffsetReset | autoCommit 1
  *                       | autoCommitIntervalMs 4 | sessionTimeoutMs 4 | maxPollIntervalMs 4
  *                       | handoverTimeoutMs 4 | assignor or null | keyFormat | valueFormat
@@ -30,7 +31,7 @@ import java.util.function.Supplier;
  *                       or 'P' | pattern
  *                       or 'W' | pattern | count 4 | count x glob that confines it
  *                       or 'H' | count 4 | count x [topic | partition 4]
- *             instance  'V' | dialect | waitMs 4 | minBytes 4
+ *             extension 'V' (every behavior) | attachment | defaultWaitMs 4 | minBytes 4
  * Held        key       id | 'H'
  *             value     topics 4 | topics x [topic id 16 | count 4 | count x partition 4]
  * Seek        key       id | 'S' | topic id 16 | partition 4
@@ -106,10 +107,13 @@ public sealed interface ConsumerRow {
               .putString(StoredEnumNames.of(options.valueFormat()));
       writeInterest(row);
       row.putLong(since).putInt(rank);
-      Instance instance = options.instance();
-      if (instance != null) {
-        row.putByte((byte) 'V').putString(StoredEnumNames.of(instance.dialect()));
-        row.putInt(instance.waitMs()).putInt(instance.minBytes());
+      Extension extension = options.extension();
+      if (extension != null) {
+        if (!extension.behaviors().equals(Behavior.ALL)) {
+          throw new IllegalArgumentException("No tag stands for " + extension.behaviors());
+        }
+        row.putByte((byte) 'V').putString(extension.attachment());
+        row.putInt(extension.defaultWaitMs()).putInt(extension.minBytes());
       }
       edits.put(Table.CONSUMERS, key(id, 'D').toBytes(), row.toBytes());
     }
@@ -154,14 +158,19 @@ public sealed interface ConsumerRow {
       long since = row.getLong();
       int rank = row.getInt();
       return new Definition(
-          id, row.hasMore() ? options.of(readInstance(row)) : options, interest, since, rank);
+          id,
+          row.hasMore() ? options.withExtension(readExtension(row)) : options,
+          interest,
+          since,
+          rank);
     }
 
-    private static Instance readInstance(RowReader row) {
+    private static Extension readExtension(RowReader row) {
       if (row.getByte() != 'V') {
         throw RowReader.malformed();
       }
-      return new Instance(StoredEnumNames.dialect(row.getString()), row.getInt(), row.getInt());
+      String attachment = row.getString();
+      return new Extension(Behavior.ALL, row.getInt(), row.getInt(), attachment);
     }
 
     private static Subscription readInterest(RowReader row) {

@@ -1,7 +1,6 @@
 package dev.sluice.coordinator.rows;
 
 import dev.sluice.engine.ConsumerOptions.Assignor;
-import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import dev.sluice.engine.DataFormat;
 import java.util.Arrays;
@@ -33,18 +32,6 @@ final class StoredEnumNames {
       case TEXT -> "text";
       case BASE64 -> "base64";
     };
-  }
-
-  static String of(Dialect dialect) {
-    return switch (dialect) {
-      case AUTO -> "auto";
-      case CONFLUENT -> "confluent";
-      case STRIMZI -> "strimzi";
-    };
-  }
-
-  static Dialect dialect(String word) {
-    return find(Dialect.values(), StoredEnumNames::of, word);
   }
 
   static Assignor assignor(String word) {

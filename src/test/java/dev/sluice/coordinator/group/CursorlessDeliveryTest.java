@@ -10,12 +10,16 @@ import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.testkit.ConsumerOptionsBuilder;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** An instance of REST v2 has no cursor, so the fate of its response stands in for one. */
+/**
+ * A consumer that acknowledges implicitly has no cursor, so the fate of its response stands in for
+ * one.
+ */
 class CursorlessDeliveryTest {
   private static final String ID = "a";
   private static final Subscription ORDERS = new Subscription.ByName(List.of("orders"));
@@ -36,8 +40,11 @@ class CursorlessDeliveryTest {
   void deliverThreeRecords() {
     host.growTopic("orders", 2);
     host.produce(host.logs.partition(READ), 3);
-    var instance = new ConsumerOptions.Instance(ConsumerOptions.Dialect.CONFLUENT, 0, 1);
-    var options = new ConsumerOptionsBuilder().name("one").autoCommit(true).build().of(instance);
+    var implicit =
+        new ConsumerOptions.Extension(
+            Set.of(ConsumerOptions.Behavior.IMPLICIT_ACKNOWLEDGEMENT), 0, 1, "");
+    var options =
+        new ConsumerOptionsBuilder().name("one").autoCommit(true).build().withExtension(implicit);
     host.run(g -> g.join(ID, options, ORDERS, host.now));
     cursor = poll().cursor();
     host.pass(ConsumerOptionsBuilder.AUTO_COMMIT_MS);

@@ -54,7 +54,7 @@ class ConsumerRowsTest {
           null,
           DataFormat.TEXT,
           DataFormat.TEXT,
-          new ConsumerOptions.Instance(ConsumerOptions.Dialect.STRIMZI, 5, 7));
+          new ConsumerOptions.Extension(ConsumerOptions.Behavior.ALL, 5, 7, "strimzi"));
 
   @Test
   void theLayoutsNeverChange() {

@@ -2,7 +2,6 @@ package dev.sluice.api.http.restproxy;
 
 import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.api.http.request.WholeNumbers;
-import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.RefusalFacts.ValidOffsets;
 import dev.sluice.engine.Refusals;

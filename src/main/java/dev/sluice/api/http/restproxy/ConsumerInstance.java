@@ -1,7 +1,6 @@
 package dev.sluice.api.http.restproxy;
 
 import dev.sluice.engine.ConsumerOptions;
-import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
@@ -22,12 +21,16 @@ record ConsumerInstance(Consumers consumers, Consumers.ConsumerInfo view) {
     return view.id();
   }
 
-  ConsumerOptions.Instance options() {
-    return Objects.requireNonNull(view.options().instance());
+  Dialect dialect() {
+    return Dialect.ofAttachment(extension().attachment());
+  }
+
+  int defaultWaitMs() {
+    return extension().defaultWaitMs();
   }
 
   boolean speaksStrimzi() {
-    return options().dialect() == Dialect.STRIMZI;
+    return dialect() == Dialect.STRIMZI;
   }
 
   EmbeddedFormat embedding() {
@@ -47,5 +50,9 @@ record ConsumerInstance(Consumers consumers, Consumers.ConsumerInfo view) {
 
   CompletableFuture<Consumers.ConsumerInfo> subscribe(Subscription interest) {
     return consumers.subscribe(id(), interest);
+  }
+
+  private ConsumerOptions.Extension extension() {
+    return Objects.requireNonNull(view.options().extension());
   }
 }

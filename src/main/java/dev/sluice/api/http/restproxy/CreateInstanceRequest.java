@@ -5,7 +5,6 @@ import dev.sluice.api.http.request.EnumNames;
 import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.engine.ConsumerOptions;
-import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import dev.sluice.engine.DataFormat;
 import dev.sluice.engine.ErrorCode;
@@ -63,12 +62,13 @@ record CreateInstanceRequest(
         null,
         embedded,
         embedded,
-        new ConsumerOptions.Instance(
-            dialect(settings.dialect()),
+        new ConsumerOptions.Extension(
+            ConsumerOptions.Behavior.ALL,
             pollWaitMs(),
             Math.min(
                 LARGEST_MIN_BYTES,
-                WholeNumbers.checkOr("fetch.min.bytes", minBytes, -1, Integer.MAX_VALUE, -1))));
+                WholeNumbers.checkOr("fetch.min.bytes", minBytes, -1, Integer.MAX_VALUE, -1)),
+            dialect(settings.dialect()).attachment));
   }
 
   static boolean flag(String field, String text) {

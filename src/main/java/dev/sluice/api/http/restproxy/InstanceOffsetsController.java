@@ -11,7 +11,6 @@ import dev.sluice.api.http.request.Rfc3339Times;
 import dev.sluice.api.http.restproxy.ClientOffsets.OffsetEntry;
 import dev.sluice.api.http.restproxy.ClientOffsets.OffsetMeaning;
 import dev.sluice.api.http.restproxy.InstanceResolver.InstanceCall;
-import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.Consumers.Seek;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Groups;
@@ -75,7 +74,7 @@ final class InstanceOffsetsController {
       ConsumerInstance instance, CommitBody commit, Caller caller) {
     boolean redpanda = commit.partitions() != null && !FieldChecks.isGiven(commit.offsets());
     List<OffsetEntry> named = redpanda ? commit.partitions() : commit.offsets();
-    Dialect dialect = redpanda ? Dialect.STRIMZI : instance.options().dialect();
+    Dialect dialect = redpanda ? Dialect.STRIMZI : instance.dialect();
     CompletableFuture<?> stored = completedFuture(List.of());
     if (named != null) {
       var sent =

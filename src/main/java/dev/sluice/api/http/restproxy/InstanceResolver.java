@@ -49,7 +49,7 @@ final class InstanceResolver {
         .thenCompose(view -> deliveries.settle(new ConsumerInstance(granted, view)))
         .thenApply(
             instance -> {
-              RestProxyErrors.useDialect(instance.options().dialect(), request);
+              RestProxyErrors.useDialect(instance.dialect(), request);
               return instance;
             });
   }

@@ -4,7 +4,6 @@ import dev.sluice.api.http.async.ResponseRenderer;
 import dev.sluice.api.http.errors.ErrorStatuses;
 import dev.sluice.api.http.json.JsonOutput;
 import dev.sluice.api.http.json.JsonResponse;
-import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.RefusalFacts.PartlyWritten;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.WrittenOffsets;

@@ -1,7 +1,6 @@
 package dev.sluice.api.http.restproxy;
 
 import dev.sluice.api.http.errors.ErrorFormat;
-import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.SluiceException;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.LinkedHashMap;

@@ -154,7 +154,7 @@ final class RestProxyFetchController {
                         instance -> {
                           KafkaMediaTypes.requireAccepts(request, instance.embedding());
                           FetchOptions wanted =
-                              fetch(request, instance.embedding(), instance.options().waitMs());
+                              fetch(request, instance.embedding(), instance.defaultWaitMs());
                           return prepare
                               .apply(instance)
                               .thenApply(

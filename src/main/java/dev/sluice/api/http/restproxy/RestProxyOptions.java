@@ -1,6 +1,5 @@
 package dev.sluice.api.http.restproxy;
 
-import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import java.time.Duration;
 import java.util.List;

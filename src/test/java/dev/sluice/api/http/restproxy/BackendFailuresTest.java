@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.api.http.errors.ErrorResponder;
-import dev.sluice.engine.ConsumerOptions.Dialect;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.RefusalFacts.PartlyWritten;
 import dev.sluice.engine.SluiceException;
