@@ -43,7 +43,8 @@ final class GroupRowMapper {
       new ConsumerRow.Held(save.consumer(), byTopic).put(edits);
     } else if (effect instanceof GroupEffect.SaveConsumer save) {
       MemberDefinition d = save.definition();
-      new ConsumerRow.Definition(d.id(), d.options(), d.interest(), d.since(), d.rank()).put(edits);
+      new ConsumerRow.Definition(d.id(), d.options(), d.subscription(), d.since(), d.rank())
+          .put(edits);
     } else if (effect instanceof GroupEffect.EndConsumer end) {
       ConsumerRow.delete(edits, end.consumer());
     } else if (effect instanceof GroupEffect.SaveGroup save) {

@@ -22,20 +22,20 @@ public final class ActivePoll {
     return member.options;
   }
 
-  /** A read that the poll needs. The group is free for others while it is done. */
+  /** A read that the poll needs. It is done without the group's lock. */
   public static final class PlannedRead {
-    final AssignedPartition holding;
+    final AssignedPartition assigned;
     final long position;
     private final long fromOffset;
 
-    PlannedRead(AssignedPartition holding, long fromOffset) {
-      this.holding = holding;
-      this.position = holding.delivered;
+    PlannedRead(AssignedPartition assigned, long fromOffset) {
+      this.assigned = assigned;
+      this.position = assigned.delivered;
       this.fromOffset = fromOffset;
     }
 
     public PartitionId partition() {
-      return holding.partition.id;
+      return assigned.partition.id;
     }
 
     public long fromOffset() {

@@ -3,8 +3,8 @@ package dev.sluice.coordinator.group;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One consumer's hold on one partition, from gaining it to giving it up. Each offset is the next
- * one to read, and means nothing while the holding is among its member's unplaced.
+ * One consumer's state in one partition, from gaining it to giving it up. Each offset is the next
+ * one to read, and means nothing while this is in {@link Member#unpositioned}.
  */
 final class AssignedPartition {
   final Member member;
@@ -13,7 +13,7 @@ final class AssignedPartition {
   /** Where {@code autoOffsetReset} put it when nothing was committed. */
   @Nullable Long origin;
 
-  /** A seek that still holds. */
+  /** The target of a seek that no commit has followed yet. */
   @Nullable Long seek;
 
   /** The position of the last acknowledged cursor. */
@@ -31,9 +31,9 @@ final class AssignedPartition {
   /** No delivery below this offset is waiting for a commit. */
   private long settled;
 
-  AssignedPartition(Member member, GroupPartition slot) {
+  AssignedPartition(Member member, GroupPartition partition) {
     this.member = member;
-    this.partition = slot;
+    this.partition = partition;
   }
 
   /** Where reading starts over, or null if there is nothing to go by. */
@@ -45,7 +45,7 @@ final class AssignedPartition {
     return committed != null ? Long.valueOf(committed.offset()) : origin;
   }
 
-  /** Drops all deliveries and stands at an offset. */
+  /** Drops all deliveries and moves to an offset. */
   void place(long offset) {
     start = offset;
     settled = offset;

@@ -6,79 +6,82 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
+import dev.sluice.memory.StateMemory;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The commits that a consumer asks for. */
+/** Checks and applies a consumer's commits: of a cursor, of named offsets, or in a transaction. */
 final class CommitHandler {
-  private final GroupContext parts;
+  private final GroupContext state;
 
-  CommitHandler(GroupContext parts) {
-    this.parts = parts;
+  CommitHandler(GroupContext state) {
+    this.state = state;
   }
 
   Committed cursor(Member member, @Nullable String cursor) {
     if (member.lost.isEmpty()) {
-      member.requireInterest();
+      member.requireSubscription();
     }
     member.requireGroup();
     if (!member.tryAcknowledge(cursor) && !member.cursors.acknowledged().equals(cursor)) {
       throw GroupRefusals.staleCursor();
     }
     String committed = member.cursors.acknowledged();
-    Member.LastCommit receipt = member.lastCommit;
-    if (receipt == null
-        || !receipt.cursor().equals(committed)
+    Member.LastCommit last = member.lastCommit;
+    if (last == null
+        || !last.cursor().equals(committed)
         || !member.unstored.isEmpty()
         || !member.lost.isEmpty()) {
-      List<PartitionOffset> stored = parts.offsets.commitAcknowledged(member);
+      List<PartitionOffset> stored = state.offsets.commitAcknowledged(member);
       stored.sort(Comparator.comparing(PartitionOffset::partition));
-      receipt = new Member.LastCommit(committed, new Committed(stored, takeLost(member)));
-      member.lastCommit = receipt;
+      last = new Member.LastCommit(committed, new Committed(stored, takeLost(member)));
+      member.lastCommit = last;
     }
-    parts.handover.moveFinished(member);
-    return receipt.answer();
+    state.handover.moveFinished(member);
+    return last.result();
   }
 
   Committed offsets(Member member, List<PartitionOffset> offsets) {
-    if (member.subscription instanceof Subscription.Manual) {
-      member.requireGroup();
-    }
-    try {
-      var slots = new ArrayList<GroupPartition>();
-      offsets.forEach(offset -> slots.add(check(member, offset, "offsets[" + slots.size() + "]")));
+    StateMemory.Reservation room = state.reserveFor(offsets);
+    try (room) {
+      if (member.subscription instanceof Subscription.Manual) {
+        member.requireGroup();
+      }
+      var partitions = new ArrayList<GroupPartition>();
+      offsets.forEach(
+          offset -> partitions.add(check(member, offset, "offsets[" + partitions.size() + "]")));
       for (int i = 0; i < offsets.size(); i++) {
         store(
             member,
-            slots.get(i),
+            partitions.get(i),
             new OffsetAndNote(offsets.get(i).offset(), offsets.get(i).metadata()));
       }
     } finally {
       if (member.options.has(Behavior.COMMIT_UNASSIGNED)) {
-        parts.topics.forgetUnused();
+        state.topics.forgetUnused();
       }
     }
     member.lastCommit = null;
-    parts.handover.moveFinished(member);
+    state.handover.moveFinished(member);
     return new Committed(offsets, takeLost(member));
   }
 
   void checkTransaction(Member member, String cursor) {
-    member.requireInterest();
+    member.requireSubscription();
     member.requireGroup();
     if (member.options.autoCommit()) {
       throw ErrorCode.INVALID_REQUEST.because(
           "A consumer with autoCommit cannot commit in a transaction. Create it without.");
     }
     if (member.shared == null) {
-      for (AssignedPartition holding : member.assigned) {
-        GroupPartition slot = holding.partition;
-        if (slot.holders > 1) {
+      for (AssignedPartition assigned : member.assigned) {
+        GroupPartition partition = assigned.partition;
+        if (partition.holders > 1) {
           throw ErrorCode.SUBSCRIPTION_CONFLICT.because(
               "Another consumer of the group also holds %s, so both could process a record."
-                      .formatted(slot.name)
+                      .formatted(partition.name)
                   + " Delete that one, or subscribe.");
         }
       }
@@ -94,34 +97,34 @@ final class CommitHandler {
   }
 
   private GroupPartition check(Member member, PartitionOffset offset, String entry) {
-    GroupPartition slot = null;
+    GroupPartition partition = null;
     if (member.options.has(Behavior.COMMIT_UNASSIGNED)) {
-      parts.topics.require(offset.partition(), entry);
-      slot = parts.topics.open(offset.partition());
+      state.topics.require(offset.partition(), entry);
+      partition = state.topics.open(offset.partition());
     }
-    if (slot == null || slot.holders > 0) {
-      slot = parts.topics.held(member, offset.partition(), entry).partition;
+    if (partition == null || partition.holders > 0) {
+      partition = state.topics.held(member, offset.partition(), entry).partition;
     }
-    if (offset.offset() < 0 || offset.offset() > slot.highWatermark()) {
-      throw slot.outOfRange(offset.offset()).at(entry + ".offset");
+    if (offset.offset() < 0 || offset.offset() > partition.highWatermark()) {
+      throw partition.outOfRange(offset.offset()).at(entry + ".offset");
     }
-    return slot;
+    return partition;
   }
 
-  private void store(Member member, GroupPartition slot, OffsetAndNote commit) {
-    AssignedPartition holding = member.assigned.get(slot.id);
-    if (holding == null) {
-      parts.offsets.setOffset(slot, commit);
+  private void store(Member member, GroupPartition partition, OffsetAndNote commit) {
+    AssignedPartition assigned = member.assigned.get(partition.id);
+    if (assigned == null) {
+      state.offsets.setOffset(partition, commit);
       return;
     }
-    parts.offsets.commit(holding, commit);
-    if (member.unpositioned.contains(holding)) {
-      member.place(holding);
-      parts.effects.wake(member);
-    } else if (!member.options.autoCommit() || holding.acknowledged > commit.offset()) {
-      member.unstored.add(holding); // The cursor's position is no longer what is stored.
+    state.offsets.commit(assigned, commit);
+    if (member.unpositioned.contains(assigned)) {
+      member.place(assigned);
+      state.effects.wake(member);
+    } else if (!member.options.autoCommit() || assigned.acknowledged > commit.offset()) {
+      member.unstored.add(assigned); // The cursor's position is no longer what is stored.
     } else {
-      member.unstored.remove(holding); // An auto-commit must not take this commit back.
+      member.unstored.remove(assigned); // An auto-commit must not take this commit back.
     }
   }
 

@@ -25,22 +25,22 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One consumer group. A consumer that names no group lives alone in one without a name.
+ * One consumer group: the public face of this package. A consumer that names no group is the only
+ * member of a group without a name.
  *
- * <p>Every call first does what is overdue, so a late timer extends no deadline.
+ * <p>A call that takes the time first evicts whoever is overdue, so a late timer extends no
+ * deadline. One that takes a consumer's id counts as its heartbeat, unless it says otherwise.
  */
 public final class ConsumerGroup implements StateMachine<GroupEffect> {
-  private final @Nullable String name;
+
   private final LongSupplier nonces;
-  private final GroupContext parts;
+  private final GroupContext state;
   private final MembershipHandler membership;
   private final PollHandler polling;
   private final CommitHandler commits;
   private final SeekHandler seeks;
-  private final OffsetResets groupOffsets;
+  private final GroupAdminHandler admin;
   private final GroupDescriber views;
-  private final MemoryEstimator growth;
-  private boolean stored;
 
   /**
    * A group that does not {@link #exists exist} yet.
@@ -49,95 +49,94 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
    */
   public ConsumerGroup(
       @Nullable String name, TopicLookup logs, LongSupplier nonces, StateMemory memory) {
-    this.name = name;
+
     this.nonces = nonces;
-    parts = new GroupContext(logs, memory);
-    parts.memory.charge(GroupMemory.GROUP_BYTES + StateMemory.sizeOf(name));
-    growth = new MemoryEstimator(parts);
-    membership = new MembershipHandler(parts);
-    polling = new PollHandler(parts);
-    commits = new CommitHandler(parts);
-    seeks = new SeekHandler(parts, polling);
-    groupOffsets = new OffsetResets(parts);
-    views = new GroupDescriber(parts);
+    state = new GroupContext(name, logs, memory);
+
+    membership = new MembershipHandler(state);
+    polling = new PollHandler(state);
+    commits = new CommitHandler(state);
+    seeks = new SeekHandler(state, polling);
+    admin = new GroupAdminHandler(state);
+    views = new GroupDescriber(state);
   }
 
-  /** The group that a consumer with these options and this interest belongs in, if any. */
-  public static @Nullable String nameFor(ConsumerOptions options, Subscription interest) {
-    return options.group() == null && SharedSubscription.isShared(interest)
+  /** The group that a consumer with these options and this subscription belongs in, if any. */
+  public static @Nullable String nameFor(ConsumerOptions options, Subscription subscription) {
+    return options.group() == null && SharedSubscription.isShared(subscription)
         ? ConsumerOptions.DEFAULT_GROUP
         : options.group();
   }
 
   /** Fills a new group with what was stored before a restart. */
   public void restore(SavedGroup saved, long now) {
-    stored = name != null;
-    new GroupRestorer(parts, membership).from(saved, nonces, now);
+
+    new GroupRestorer(state, membership).from(saved, nonces, now);
   }
 
   @Override
   public void close() {
-    parts.memory.releaseAll();
+    state.memory.releaseAll();
   }
 
   /** The heap that it would need if the topic of this name gained so many partitions. */
   public long bytesToFollow(String topic, int addedPartitions) {
-    return growth.ofFollowing(topic, addedPartitions);
+    return state.estimator.ofFollowing(topic, addedPartitions);
   }
 
   /** With {@link #hasPattern}, the only topics whose creation it must be told of. */
   public Set<String> namedTopics() {
-    return parts.subscriptions.namedTopics();
+    return state.subscriptions.namedTopics();
   }
 
   public boolean hasPattern() {
-    return parts.subscriptions.hasPattern();
+    return state.subscriptions.hasPattern();
   }
 
   public @Nullable String name() {
-    return name;
+    return state.name;
   }
 
   /** False before the first join or reset, and after deletion: the group can then be dropped. */
   @Override
   public boolean exists() {
-    return stored || !parts.members.all().isEmpty();
+    return state.exists();
   }
 
   public boolean hasMemberNamed(@Nullable String memberName) {
-    return parts.members.named(memberName) != null;
+    return state.members.named(memberName) != null;
   }
 
   /** The id of the member that is addressed by this name. It is no heartbeat. */
   public String idOfNamed(String memberName) {
-    Member member = parts.members.named(memberName);
+    Member member = state.members.named(memberName);
     if (member == null || !member.options.has(Behavior.ADDRESSED_BY_NAME)) {
       throw GroupRefusals.consumerNotFound(memberName);
     }
     return member.id;
   }
 
-  /** Has the guard judge a consumer, if there is one with that id. It is no heartbeat. */
-  public void authorizeUse(String id, ConsumerAuthorizer guard) {
-    authorizeUse(parts.members.find(id), guard);
+  /** Refuses a caller that may not use the consumer with that id. It is no heartbeat. */
+  public void authorizeUse(String id, ConsumerAuthorizer authorizer) {
+    authorizeUse(state.members.find(id), authorizer);
   }
 
-  /** Has the guard judge the member that a newcomer with that name would replace. */
-  public void authorizeReplacing(@Nullable String memberName, ConsumerAuthorizer guard) {
-    authorizeUse(parts.members.named(memberName), guard);
+  /** Refuses a caller that may not use the member that a new one of that name would replace. */
+  public void authorizeReplacing(@Nullable String memberName, ConsumerAuthorizer authorizer) {
+    authorizeUse(state.members.named(memberName), authorizer);
   }
 
   @Override
   public List<GroupEffect> drain() {
-    if (parts.readTopics.flush() && stored) {
-      parts.rebalancer.saveGroup();
+    if (state.readTopics.flush() && state.stored) {
+      state.rebalancer.saveGroup();
     }
-    return parts.effects.drain();
+    return state.effects.drain();
   }
 
   @Override
   public long nextDeadline() {
-    return parts.deadlines.next();
+    return state.deadlines.next();
   }
 
   /** Evicts members, and ends handovers, whose time is up. */
@@ -151,62 +150,61 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
   /** Takes note that topics of these names were created, grown or deleted. */
   public void topicsChanged(Collection<String> names, long now) {
     tick(now);
-    new TopicChangeHandler(parts, membership).apply(names, now);
+    new TopicChangeHandler(state, membership).apply(names, now);
   }
 
-  /** Takes note that a watched partition has grown. It is passed over in polls until then. */
+  /** Notes that a watched partition has grown, so that polls read it again. It is no heartbeat. */
   public void recordsArrived(String id, PartitionId partition) {
-    Member member = parts.members.find(id);
-    AssignedPartition holding = member == null ? null : member.assigned.get(partition);
-    if (holding != null && !holding.member.unpositioned.contains(holding)) {
-      holding.member.ready.add(holding);
+    Member member = state.members.find(id);
+    if (member != null) {
+      member.recordsArrived(partition);
     }
   }
 
-  public ConsumerInfo join(String id, ConsumerOptions options, Subscription interest, long now) {
-    return admit(id, options, new MemberCursors(nonces.getAsLong()), interest, now);
+  public ConsumerInfo join(
+      String id, ConsumerOptions options, Subscription subscription, long now) {
+    return admit(id, options, new MemberCursors(nonces.getAsLong()), subscription, now);
   }
 
   /** Keeps a new consumer from eviction while it is being stored, until {@link #startTimeouts}. */
   public void suspendTimeouts(String id) {
-    requireNonNull(parts.members.find(id)).timeoutsSuspended = true;
+    requireNonNull(state.members.find(id)).timeoutsSuspended = true;
   }
 
   /** Gives a new consumer its full timeouts, unless it has been replaced meanwhile. */
   public void startTimeouts(String id, long now) {
-    Member member = parts.members.find(id);
+    Member member = state.members.find(id);
     if (member != null) {
       member.timeoutsSuspended = false;
       member.lastRequestAt = now;
       member.lastPollAt = now;
-      parts.deadlines.review(member);
+      state.deadlines.review(member);
     }
   }
 
-  /** Subscribes a consumer that had no group, and so moves it here for good. Its cursor holds. */
+  /**
+   * Subscribes a consumer that had no group, and so moves it here for good. Its cursor stays valid.
+   */
   public ConsumerInfo subscribeFrom(
-      ConsumerGroup nameless, String id, Subscription interest, long now) {
+      ConsumerGroup nameless, String id, Subscription subscription, long now) {
     Member member = nameless.heardFrom(id, now);
     if (member.subscription instanceof Subscription.Manual) {
       throw GroupRefusals.mixedOnConsumer();
     }
-    ConsumerInfo view = admit(id, member.options, member.cursors, interest, now);
-    nameless.parts.members.remove(member);
-    nameless.parts.deadlines.remove(member);
+    ConsumerInfo view = admit(id, member.options, member.cursors, subscription, now);
+    nameless.state.members.remove(member);
+    nameless.state.deadlines.remove(member);
     member.poll = null;
     return view;
   }
 
-  /** Replaces a consumer's interest. Partitions that it no longer wants leave it at once. */
-  public ConsumerInfo change(String id, Subscription interest, long now) {
+  /** Replaces a consumer's subscription. Partitions that it no longer wants leave it at once. */
+  public ConsumerInfo change(String id, Subscription subscription, long now) {
     Member member = heardFrom(id, now);
-    if (name == null && SharedSubscription.isShared(interest)) {
+    if (state.name == null && SharedSubscription.isShared(subscription)) {
       throw new IllegalArgumentException("A subscription needs a group with a name");
     }
-    parts.memory.within(
-        growth.ofChanging(member, interest),
-        "this subscription or assignment",
-        () -> membership.change(member, interest, now));
+    membership.change(member, subscription, now);
     return views.consumer(member);
   }
 
@@ -215,11 +213,7 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
   }
 
   public Heartbeat heartbeat(String id, long now) {
-    Member member = heardFrom(id, now);
-    return new Heartbeat(
-        parts.rebalancer.generation,
-        GroupDescriber.positions(member),
-        GroupDescriber.revoking(member));
+    return views.heartbeat(heardFrom(id, now));
   }
 
   /** Ends a consumer. Any cursor but the newest acknowledges nothing new. */
@@ -231,13 +225,13 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
     membership.leave(member, now);
   }
 
-  /** Judges the cursor and supersedes an earlier poll. The consumer's clocks stop. */
+  /** Checks the cursor and supersedes an earlier poll. No timeout runs until the poll ends. */
   public ActivePoll beginPoll(String id, @Nullable String cursor, long now) {
     return polling.begin(heardFrom(id, now), cursor, now);
   }
 
   /**
-   * The reads that could fill the poll, in turn. After a refusal the poll must be abandoned.
+   * The reads that could fill the poll, in order. After a refusal the poll must be abandoned.
    *
    * @param unreadable partitions to leave out
    */
@@ -247,14 +241,14 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
     return polling.plan(poll, maxRecords, unreadable);
   }
 
-  /** Answers the poll, or returns null if it has nothing to say and goes on. */
+  /** Ends the poll with a delivery, or returns null if there is nothing to send yet. */
   public @Nullable Delivery deliver(
       ActivePoll poll, List<ActivePoll.CompletedRead> results, boolean evenIfEmpty, long now) {
     tick(now);
     return polling.deliver(poll, results, evenIfEmpty, now);
   }
 
-  /** Ends a poll without an answer, unless it has ended. */
+  /** Ends a poll without a delivery, unless it has ended. */
   public void abandon(ActivePoll poll, long now) {
     tick(now);
     if (poll.member.poll == poll) {
@@ -270,17 +264,15 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
     polling.redeliver(heardFrom(id, now), cursor);
   }
 
-  /** Stores the positions that the cursor has moved. Without one, no delivery may be in doubt. */
+  /**
+   * Stores the positions that the cursor has moved. Without one, no delivery may be unacknowledged.
+   */
   public Committed commitCursor(String id, @Nullable String cursor, long now) {
     return commits.cursor(heardFrom(id, now), cursor);
   }
 
   public Committed commitOffsets(String id, List<PartitionOffset> offsets, long now) {
-    Member member = heardFrom(id, now);
-    StateMemory.Reservation room = reserveFor(offsets);
-    try (room) {
-      return commits.offsets(member, offsets);
-    }
+    return commits.offsets(heardFrom(id, now), offsets);
   }
 
   /**
@@ -308,7 +300,10 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
     return views.consumer(member);
   }
 
-  /** The first half of a seek to a place: the partitions in which to look it up. */
+  /**
+   * The first half of a seek to the start, the end or a time: the partitions in which to look it
+   * up.
+   */
   public List<PartitionId> partitionsToSeek(String id, List<TopicPartition> partitions, long now) {
     return seeks.select(heardFrom(id, now), partitions).stream().map(h -> h.partition.id).toList();
   }
@@ -323,91 +318,66 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
 
   public Groups.GroupListing summary(long now) {
     tick(now);
-    return views.summary(storedName());
+    return views.summary();
   }
 
   /** The summary as of the last call, or null if there is none to list. It has no effects. */
   public Groups.@Nullable GroupListing currentListing() {
-    return stored ? views.summary(storedName()) : null;
+    return state.stored ? views.summary() : null;
   }
 
   public Groups.GroupDescription description(long now) {
     tick(now);
-    return views.group(storedName());
+    return views.group();
   }
 
   /** Sets the offsets of a group that has no members, all or none. */
   public void reset(List<PartitionOffset> offsets, boolean dryRun, long now) {
-    requireEmpty(now);
-    StateMemory.Reservation room = reserveFor(offsets);
-    try (room) {
-      Map<GroupPartition, OffsetAndNote> checked = groupOffsets.check(offsets);
-      if (!dryRun) {
-        store();
-        checked.forEach(parts.offsets::setOffset);
-      }
-    } finally {
-      parts.topics.forgetUnused();
-    }
+    tick(now);
+    admin.reset(offsets, dryRun);
   }
 
   /** Starts a group that does not exist yet from offsets that were committed elsewhere. */
   public void inherit(List<PartitionOffset> offsets) {
-    if (exists()) {
-      return;
-    }
-    reserveFor(offsets).close();
-    for (PartitionOffset offset : offsets) {
-      GroupPartition slot = parts.topics.open(offset.partition());
-      if (slot != null) {
-        store();
-        parts.offsets.setOffset(slot, new OffsetAndNote(offset.offset(), offset.metadata()));
-      }
-    }
-    parts.topics.forgetUnused();
+    admin.inherit(offsets);
   }
 
   /** The commits beyond their log's end as it is known here, which may be out of date. */
   public List<PartitionOffset> commitsBeyondKnownEnd() {
-    return groupOffsets.beyondKnownEnd();
+    return admin.beyondKnownEnd();
   }
 
   /** Drops commits that are beyond the end for certain, so that {@code autoOffsetReset} applies. */
   public void dropOutOfRange(List<PartitionOffset> offsets) {
-    offsets.forEach(groupOffsets::dropOutOfRange);
-    parts.topics.forgetUnused();
+    admin.dropOutOfRange(offsets);
   }
 
   public void delete(long now) {
-    storedName();
-    requireEmpty(now);
-    parts.topics.partitions().forEach(slot -> parts.offsets.setOffset(slot, null));
-    parts.missingOffsets.eraseAll();
-    parts.topics.forgetUnused();
-    parts.effects.add(new GroupEffect.DeleteGroup());
-    stored = false;
+    state.requireStored();
+    tick(now);
+    admin.delete();
   }
 
   private ConsumerInfo admit(
-      String id, ConsumerOptions options, MemberCursors cursors, Subscription interest, long now) {
+      String id,
+      ConsumerOptions options,
+      MemberCursors cursors,
+      Subscription subscription,
+      long now) {
     tick(now);
-    var member = new Member(id, options.inGroup(name, options.assignor()), cursors, now);
-    parts.memory.within(
-        growth.ofJoining(member, interest),
-        "this consumer",
-        () -> membership.join(member, interest, now));
-    store();
+    var member = new Member(id, options.inGroup(state.name, options.assignor()), cursors, now);
+    membership.join(member, subscription, now);
     return views.consumer(member);
   }
 
-  private void authorizeUse(@Nullable Member member, ConsumerAuthorizer guard) {
+  private void authorizeUse(@Nullable Member member, ConsumerAuthorizer authorizer) {
     if (member != null) {
-      guard.authorizeUse(name, member.subscription);
+      authorizer.authorizeUse(state.name, member.subscription);
     }
   }
 
   private Member heardFrom(String id, long now) {
-    Member member = parts.members.find(id);
+    Member member = state.members.find(id);
     tick(now);
     if (member == null) {
       throw GroupRefusals.consumerNotFound(id);
@@ -417,31 +387,5 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
     }
     member.lastRequestAt = now;
     return member;
-  }
-
-  private StateMemory.Reservation reserveFor(List<PartitionOffset> offsets) {
-    long group = stored ? 0 : GroupMemory.GROUP_BYTES;
-    return parts.memory.reserve(group + growth.ofCommitting(offsets), "these offsets");
-  }
-
-  private void store() {
-    if (name != null && !stored) {
-      stored = true;
-      parts.rebalancer.saveGroup();
-    }
-  }
-
-  private String storedName() {
-    if (!stored) {
-      throw GroupRefusals.groupNotFound(requireNonNull(name));
-    }
-    return requireNonNull(name);
-  }
-
-  private void requireEmpty(long now) {
-    tick(now);
-    if (!parts.members.all().isEmpty()) {
-      throw GroupRefusals.groupActive(parts.members.all().size());
-    }
   }
 }

@@ -41,7 +41,7 @@ final class EffectBuffer {
     for (Member member : reassigned) {
       add(
           new GroupEffect.SaveAssignment(
-              member.id, member.assigned.stream().map(holding -> holding.partition.id).toList()));
+              member.id, member.assigned.stream().map(assigned -> assigned.partition.id).toList()));
       wake(member);
     }
     List<GroupEffect> drained = effects;

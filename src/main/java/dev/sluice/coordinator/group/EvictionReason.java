@@ -5,7 +5,7 @@ import dev.sluice.engine.RefusalFacts.EvictedBecause;
 import dev.sluice.engine.SluiceException;
 import java.util.Arrays;
 
-/** Why a consumer was ended against its will. The reasons are public, stored, and never change. */
+/** Why the server ended a consumer. The reasons are public, stored, and never change. */
 public enum EvictionReason {
   SESSION_TIMEOUT(
       "session-timeout",
@@ -42,7 +42,7 @@ public enum EvictionReason {
     return reason;
   }
 
-  /** The answer to whatever the consumer asks from now on. */
+  /** The refusal of every later request of the consumer. */
   public SluiceException refusal() {
     return ErrorCode.CONSUMER_EVICTED
         .because("The consumer was evicted because " + explanation)

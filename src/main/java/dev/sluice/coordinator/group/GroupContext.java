@@ -1,10 +1,17 @@
 package dev.sluice.coordinator.group;
 
-import dev.sluice.coordinator.machine.TopicLookup;
-import dev.sluice.memory.StateMemory;
+import static java.util.Objects.requireNonNull;
 
-/** The parts of one group that hold its state, wired together. */
+import dev.sluice.coordinator.machine.TopicLookup;
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.memory.StateMemory;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One group's state, which the handlers of its requests share. */
 final class GroupContext {
+  final @Nullable String name;
+  final MemoryEstimator estimator = new MemoryEstimator(this);
   final EffectBuffer effects = new EffectBuffer();
   final MemberDeadlines deadlines = new MemberDeadlines();
   final OffsetWriter offsets = new OffsetWriter(effects);
@@ -18,8 +25,13 @@ final class GroupContext {
   final GroupSubscriptions subscriptions;
   final Rebalancer rebalancer;
 
-  GroupContext(TopicLookup logs, StateMemory heap) {
+  /** Whether the group has a row. One without a name never has. */
+  boolean stored;
+
+  GroupContext(@Nullable String name, TopicLookup logs, StateMemory heap) {
+    this.name = name;
     memory = new GroupMemory(heap);
+    memory.charge(GroupMemory.GROUP_BYTES + StateMemory.sizeOf(name));
     missingOffsets = new MissingTopicOffsets(effects, offsets, memory);
     members = new GroupMembers(memory);
     this.logs = logs;
@@ -28,5 +40,30 @@ final class GroupContext {
     topics = new GroupTopics(logs, missingOffsets, memory);
     subscriptions = new GroupSubscriptions(logs, topics, memory);
     rebalancer = new Rebalancer(subscriptions, handover, effects, readTopics);
+  }
+
+  boolean exists() {
+    return stored || !members.all().isEmpty();
+  }
+
+  void store() {
+    if (name != null && !stored) {
+      stored = true;
+      rebalancer.saveGroup();
+    }
+  }
+
+  /** Returns the name, or refuses with {@code group-not-found}. */
+  String requireStored() {
+    if (!stored) {
+      throw GroupRefusals.groupNotFound(requireNonNull(name));
+    }
+    return requireNonNull(name);
+  }
+
+  /** Reserves the heap that committing these offsets would take, or refuses. */
+  StateMemory.Reservation reserveFor(List<PartitionOffset> offsets) {
+    long group = stored ? 0 : GroupMemory.GROUP_BYTES;
+    return memory.reserve(group + estimator.ofCommitting(offsets), "these offsets");
   }
 }

@@ -21,12 +21,12 @@ import java.util.TreeMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** How consumers and groups appear in answers. Partitions are always sorted. */
+/** Describes consumers and groups for responses. Partitions are always sorted. */
 final class GroupDescriber {
-  private final GroupContext parts;
+  private final GroupContext state;
 
-  GroupDescriber(GroupContext parts) {
-    this.parts = parts;
+  GroupDescriber(GroupContext state) {
+    this.state = state;
   }
 
   static List<Position> positions(Member member) {
@@ -48,74 +48,81 @@ final class GroupDescriber {
     ConsumerOptions options = member.options;
     Assignor assignor =
         member.shared != null
-            ? parts.subscriptions.assignor
+            ? state.subscriptions.assignor
             : Objects.requireNonNullElse(options.assignor(), Assignor.STICKY);
     return new Consumers.ConsumerInfo(
         member.id,
         member.options.has(Behavior.IMPLICIT_ACKNOWLEDGEMENT)
             ? member.cursors.newest()
             : member.cursors.acknowledged(),
-        parts.rebalancer.generation,
+        state.rebalancer.generation,
         positions(member),
         options.inGroup(options.group(), assignor),
         member.subscription);
   }
 
-  GroupPhase state() {
-    if (parts.members.all().isEmpty()) {
+  private GroupPhase phase() {
+    if (state.members.all().isEmpty()) {
       return GroupPhase.EMPTY;
     }
-    return parts.handover.isUnderWay() ? GroupPhase.REBALANCING : GroupPhase.STABLE;
+    return state.handover.isUnderWay() ? GroupPhase.REBALANCING : GroupPhase.STABLE;
   }
 
-  Groups.GroupListing summary(String name) {
-    boolean hasCommits = parts.topics.all().stream().anyMatch(topic -> topic.commits > 0);
-    List<UUID> topics = parts.readTopics.stored();
+  Consumers.Heartbeat heartbeat(Member member) {
+    return new Consumers.Heartbeat(
+        state.rebalancer.generation, positions(member), revoking(member));
+  }
+
+  Groups.GroupListing summary() {
+    String name = state.requireStored();
+    boolean hasCommits = state.topics.all().stream().anyMatch(topic -> topic.commits > 0);
+    List<UUID> topics = state.readTopics.stored();
     var reading = topics == null ? null : new Groups.ConsumedTopics(topics, hasCommits);
-    return new Groups.GroupListing(name, state(), parts.members.all().size(), reading);
+    return new Groups.GroupListing(name, phase(), state.members.all().size(), reading);
   }
 
-  Groups.GroupDescription group(String name) {
+  Groups.GroupDescription group() {
+    String name = state.requireStored();
     var members = new ArrayList<Groups.MemberDescription>();
     var owners = new HashMap<GroupPartition, String>();
-    for (Member member : parts.members.all()) {
+    for (Member member : state.members.all()) {
       members.add(
           new Groups.MemberDescription(member.id, member.options.name(), names(member.assigned)));
-      member.assigned.forEach(holding -> owners.putIfAbsent(holding.partition, member.id));
+      member.assigned.forEach(assigned -> owners.putIfAbsent(assigned.partition, member.id));
     }
     members.sort(Comparator.comparing(m -> Objects.requireNonNullElse(m.name(), m.id())));
     var offsets = new ArrayList<PartitionProgress>();
     for (GroupTopic topic : topicsWithLag()) {
       for (int partition = 0; partition < topic.log.partitionCount(); partition++) {
-        GroupPartition slot = topic.existingPartition(partition);
-        OffsetAndNote commit = slot == null ? null : slot.committed;
-        offsets.add(progress(topic.log, partition, commit, owners.get(slot)));
+        GroupPartition groupPartition = topic.existingPartition(partition);
+        OffsetAndNote commit = groupPartition == null ? null : groupPartition.committed;
+        offsets.add(progress(topic.log, partition, commit, owners.get(groupPartition)));
       }
     }
     Long lag =
-        offsets.isEmpty() && parts.readTopics.stored() == null
+        offsets.isEmpty() && state.readTopics.stored() == null
             ? null
             : ConsumerLag.total(offsets.stream().map(PartitionProgress::lag));
     return new Groups.GroupDescription(
         name,
-        state(),
-        parts.rebalancer.generation,
+        phase(),
+        state.rebalancer.generation,
         lag,
         members,
         offsets,
-        !parts.missingOffsets.isEmpty());
+        !state.missingOffsets.isEmpty());
   }
 
   /** The topics that the group reads, last read or has commits in, sorted by name. */
   private Collection<GroupTopic> topicsWithLag() {
     var topics = new TreeMap<String, GroupTopic>();
-    for (UUID id : Objects.requireNonNullElse(parts.readTopics.stored(), List.<UUID>of())) {
-      TopicLog log = parts.logs.find(id);
+    for (UUID id : Objects.requireNonNullElse(state.readTopics.stored(), List.<UUID>of())) {
+      TopicLog log = state.logs.find(id);
       if (log != null) {
-        topics.put(log.name(), new GroupTopic(log, parts.memory));
+        topics.put(log.name(), new GroupTopic(log, state.memory));
       }
     }
-    parts.topics.all().stream()
+    state.topics.all().stream()
         .filter(topic -> topic.uses > 0)
         .forEach(topic -> topics.put(topic.log.name(), topic));
     return topics.values();
@@ -134,7 +141,7 @@ final class GroupDescriber {
         owner);
   }
 
-  private static List<TopicPartition> names(Collection<AssignedPartition> holdings) {
-    return holdings.stream().map(holding -> holding.partition.name).sorted().toList();
+  private static List<TopicPartition> names(Collection<AssignedPartition> assignment) {
+    return assignment.stream().map(assigned -> assigned.partition.name).sorted().toList();
   }
 }

@@ -7,11 +7,11 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something that a group's owner must do. The effects of one {@link ConsumerGroup#drain} are
+ * Something that must happen outside a group. The effects of one {@link ConsumerGroup#drain} are
  * carried out in order, and those that change what is stored take effect together or not at all.
  */
 public sealed interface GroupEffect {
-  /** Store the group. No answer may show this generation before it is durable. */
+  /** Store the group. No response may show this generation before it is durable. */
   record SaveGroup(int generation, Assignor assignor, @Nullable List<UUID> topics)
       implements GroupEffect {}
 

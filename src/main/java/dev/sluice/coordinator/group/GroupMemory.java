@@ -22,22 +22,22 @@ final class GroupMemory {
   static final int SUBSCRIBED_TOPIC_BYTES = 40;
 
   /** With a committed offset. */
-  static final int SLOT_BYTES = 64;
+  static final int PARTITION_BYTES = 64;
 
-  /** With its places in the member's sets, its watch on the log, and its line in a receipt. */
-  static final int HOLDING_BYTES = 264;
+  /** With its entries in the member's sets and last commit, and its watch on the log. */
+  static final int ASSIGNED_BYTES = 264;
 
   /** The id of a topic that the group last read. */
   static final int READ_TOPIC_BYTES = 40;
 
-  static final int DORMANT_OFFSET_BYTES = 240;
+  static final int MISSING_OFFSET_BYTES = 240;
 
   /** With its session. */
   private static final int MEMBER_BYTES = 1_300;
 
   private static final int SUBSCRIPTION_BYTES = 300;
 
-  /** A name's places in the sets by which the group learns that its topic has been created. */
+  /** A name's entries in the sets by which the group learns that its topic has been created. */
   private static final int NAMED_TOPIC_BYTES = 320;
 
   private final StateMemory memory;
@@ -54,22 +54,22 @@ final class GroupMemory {
         + StateMemory.sizeOf(member.options.group());
   }
 
-  /** What each member keeps of its interest. */
-  static long sizeOf(Subscription interest) {
-    if (interest instanceof Subscription.ByName named) {
+  /** What each member keeps of its subscription. */
+  static long sizeOf(Subscription subscription) {
+    if (subscription instanceof Subscription.ByName named) {
       return sizeOf(named.topics().stream());
     }
-    if (interest instanceof Subscription.ByPattern matching) {
+    if (subscription instanceof Subscription.ByPattern matching) {
       return StateMemory.sizeOf(matching.pattern())
           + 4 * sizeOf(matching.within().globs().stream());
     }
-    List<TopicPartition> partitions = GroupSubscriptions.manualPartitions(interest);
+    List<TopicPartition> partitions = GroupSubscriptions.manualPartitions(subscription);
     return 24L * partitions.size()
         + sizeOf(partitions.stream().map(TopicPartition::topic))
         + NAMED_TOPIC_BYTES * partitions.stream().map(TopicPartition::topic).distinct().count();
   }
 
-  /** What all members with this interest share, beside the topics that it stands for. */
+  /** What all members with this subscription share, apart from the topics that it matches. */
   static long sizeOfSubscription(Subscription key) {
     return SUBSCRIPTION_BYTES
         + sizeOf(key)
@@ -91,14 +91,6 @@ final class GroupMemory {
 
   void releaseAll() {
     charge(-chargedBytes);
-  }
-
-  /** Makes a change that adds about so much, or refuses it. */
-  void within(long bytes, String what, Runnable change) {
-    StateMemory.Reservation room = reserve(bytes, what);
-    try (room) {
-      change.run();
-    }
   }
 
   StateMemory.Reservation reserve(long bytes, String what) {

@@ -14,7 +14,7 @@ final class GroupPartition {
 
   @Nullable OffsetAndNote committed;
 
-  /** The one subscriber's hold on it. Holds taken by hand are only counted. */
+  /** Its assignment to a subscriber. Manual assignments are only counted, in {@link #holders}. */
   @Nullable AssignedPartition owner;
 
   /** The subscriber that should own it. While that is not the owner, the partition is revoking. */

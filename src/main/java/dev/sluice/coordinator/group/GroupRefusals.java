@@ -6,7 +6,7 @@ import dev.sluice.engine.Names;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
 
-/** The wording of what consumers and groups refuse. */
+/** The refusals of requests about consumers and groups. */
 public final class GroupRefusals {
   private GroupRefusals() {}
 

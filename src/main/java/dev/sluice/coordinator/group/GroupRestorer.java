@@ -10,38 +10,39 @@ import java.util.function.LongSupplier;
  * that may come back.
  */
 final class GroupRestorer {
-  private final GroupContext parts;
+  private final GroupContext state;
   private final MembershipHandler membership;
 
-  GroupRestorer(GroupContext parts, MembershipHandler membership) {
-    this.parts = parts;
+  GroupRestorer(GroupContext state, MembershipHandler membership) {
+    this.state = state;
     this.membership = membership;
   }
 
   void from(SavedGroup saved, LongSupplier nonces, long now) {
-    parts.rebalancer.generation = saved.generation();
-    parts.subscriptions.assignor = saved.assignor();
-    parts.readTopics.restore(saved.topics());
+    state.stored = state.name != null;
+    state.rebalancer.generation = saved.generation();
+    state.subscriptions.assignor = saved.assignor();
+    state.readTopics.restore(saved.topics());
     saved.offsets().forEach((partition, commit) -> restoreOffset(partition, commit, now));
     for (SavedConsumer consumer : saved.consumers()) {
       MemberDefinition definition = consumer.definition();
       var cursors = new MemberCursors(nonces.getAsLong());
       restoreMember(new Member(definition.id(), definition.options(), cursors, now), consumer);
     }
-    parts.rebalancer.reassign(now);
-    if (parts.effects.anyReassigned() && !parts.subscriptions.subscribers().isEmpty()) {
-      parts.rebalancer.raiseGeneration();
+    state.rebalancer.reassign(now);
+    if (state.effects.anyReassigned() && !state.subscriptions.subscribers().isEmpty()) {
+      state.rebalancer.raiseGeneration();
     }
   }
 
   private void restoreOffset(PartitionId partition, OffsetAndNote commit, long now) {
-    GroupPartition slot = parts.topics.open(partition);
-    if (slot != null) {
-      parts.offsets.restore(slot, commit);
-    } else if (parts.logs.isDeleted(partition.topicId())) {
-      parts.effects.add(new GroupEffect.SetOffset(partition, null));
+    GroupPartition groupPartition = state.topics.open(partition);
+    if (groupPartition != null) {
+      state.offsets.restore(groupPartition, commit);
+    } else if (state.logs.isDeleted(partition.topicId())) {
+      state.effects.add(new GroupEffect.SetOffset(partition, null));
     } else {
-      parts.missingOffsets.keep(partition, commit, now);
+      state.missingOffsets.keep(partition, commit, now);
     }
   }
 
@@ -49,23 +50,23 @@ final class GroupRestorer {
     MemberDefinition definition = saved.definition();
     member.rank = definition.rank();
     member.rewoundNotice.raise();
-    parts.members.add(member);
-    SharedSubscription subscription =
-        parts.subscriptions.open(definition.interest(), definition.since());
-    parts.subscriptions.enter(member, definition.interest(), subscription, definition.since());
-    parts.deadlines.review(member);
+    state.members.add(member);
+    SharedSubscription shared =
+        state.subscriptions.open(definition.subscription(), definition.since());
+    state.subscriptions.enter(member, definition.subscription(), shared, definition.since());
+    state.deadlines.review(member);
     for (PartitionId partition : saved.assignment()) {
-      GroupPartition slot = parts.topics.open(partition);
-      if (slot != null) {
-        parts.handover.acquire(member, slot, saved.seeks().get(partition));
+      GroupPartition groupPartition = state.topics.open(partition);
+      if (groupPartition != null) {
+        state.handover.acquire(member, groupPartition, saved.seeks().get(partition));
       } else if (saved.seeks().containsKey(partition)) {
-        parts.effects.add(new GroupEffect.SetSeek(member.id, partition, null));
+        state.effects.add(new GroupEffect.SetSeek(member.id, partition, null));
       }
     }
     if (member.assigned.size() == saved.assignment().size()) {
-      parts.effects.leaveAssignmentUnsaved(member);
+      state.effects.leaveAssignmentUnsaved(member);
     } else {
-      parts.effects.reassigned(member);
+      state.effects.reassigned(member);
     }
     membership.acquireManual(member);
   }

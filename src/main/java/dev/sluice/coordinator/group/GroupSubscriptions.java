@@ -16,7 +16,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Who in a group wants what. No topic is both subscribed to and taken by hand. */
+/** The subscriptions and manual assignments of a group's members. No topic is in both kinds. */
 final class GroupSubscriptions {
   /** How many partitions that do not exist yet a member may be assigned. */
   private static final int MAX_MISSING = 1_000;
@@ -65,18 +65,18 @@ final class GroupSubscriptions {
   }
 
   /**
-   * Refuses an interest that the group cannot take, and changes nothing.
+   * Refuses a subscription that the group cannot take, and changes nothing.
    *
-   * @param leaving the member whose interest this one replaces
+   * @param leaving the member whose subscription this one replaces
    */
-  void check(ConsumerOptions options, Subscription interest, @Nullable Member leaving) {
-    if (interest instanceof Subscription.Manual byHand) {
-      checkManual(options, byHand.partitions(), leaving);
-    } else if (SharedSubscription.isShared(interest)) {
-      SharedSubscription subscription = find(interest);
+  void check(ConsumerOptions options, Subscription subscription, @Nullable Member leaving) {
+    if (subscription instanceof Subscription.Manual manual) {
+      checkManual(options, manual.partitions(), leaving);
+    } else if (SharedSubscription.isShared(subscription)) {
+      SharedSubscription shared = find(subscription);
       manualReadersByTopic.forEach(
-          (topic, takers) -> {
-            if (subscription.wants(topic) && takers.stream().anyMatch(m -> m != leaving)) {
+          (topic, readers) -> {
+            if (shared.wants(topic) && readers.stream().anyMatch(m -> m != leaving)) {
               throw GroupRefusals.mixedOnTopic(topic);
             }
           });
@@ -99,35 +99,35 @@ final class GroupSubscriptions {
   }
 
   /**
-   * Counts one more member into the subscription for an interest, and returns it if it is one.
+   * Counts one more member into a shared subscription. Null for a manual or an empty one.
    *
    * @param since when the subscription began, should it be new
    */
-  @Nullable SharedSubscription open(Subscription interest, long since) {
-    if (!SharedSubscription.isShared(interest)) {
+  @Nullable SharedSubscription open(Subscription subscription, long since) {
+    if (!SharedSubscription.isShared(subscription)) {
       return null;
     }
-    SharedSubscription subscription = find(interest);
-    if (subscription.members++ == 0) {
-      subscription.since = since;
-      subscriptions.put(subscription.key, subscription);
-      memory.charge(subscription.heapBytes());
-      subscription.candidates(logs).forEach(name -> subscription.resolve(name, topics.open(name)));
+    SharedSubscription shared = find(subscription);
+    if (shared.members++ == 0) {
+      shared.since = since;
+      subscriptions.put(shared.key, shared);
+      memory.charge(shared.heapBytes());
+      shared.candidates(logs).forEach(name -> shared.resolve(name, topics.open(name)));
     }
-    return subscription;
+    return shared;
   }
 
-  /** Records the interest of a member that has none, and whose rank is set. */
+  /** Records the subscription of a member that has none, and whose rank is set. */
   void enter(
-      Member member, Subscription interest, @Nullable SharedSubscription opened, long since) {
-    member.subscription = interest;
-    memory.charge(GroupMemory.sizeOf(interest));
+      Member member, Subscription subscription, @Nullable SharedSubscription opened, long since) {
+    member.subscription = subscription;
+    memory.charge(GroupMemory.sizeOf(subscription));
     member.shared = opened;
     member.since = opened == null ? since : opened.since;
     if (opened != null) {
       subscribersByRank.put(member.rank, member);
     }
-    for (TopicPartition partition : manualPartitions(interest)) {
+    for (TopicPartition partition : manualPartitions(subscription)) {
       manualReadersByTopic
           .computeIfAbsent(partition.topic(), t -> new LinkedHashSet<>())
           .add(member);
@@ -135,33 +135,33 @@ final class GroupSubscriptions {
   }
 
   void withdraw(Member member) {
-    SharedSubscription subscription = member.shared;
-    if (subscription != null) {
+    SharedSubscription shared = member.shared;
+    if (shared != null) {
       subscribersByRank.remove(member.rank);
-      if (--subscription.members == 0) {
-        subscriptions.remove(subscription.key);
-        subscription.close();
-        memory.charge(-subscription.heapBytes());
+      if (--shared.members == 0) {
+        subscriptions.remove(shared.key);
+        shared.close();
+        memory.charge(-shared.heapBytes());
       }
     }
     for (TopicPartition partition : manualPartitions(member.subscription)) {
       manualReadersByTopic.computeIfPresent(
           partition.topic(),
-          (topic, takers) -> takers.remove(member) && takers.isEmpty() ? null : takers);
+          (topic, readers) -> readers.remove(member) && readers.isEmpty() ? null : readers);
     }
     memory.charge(-GroupMemory.sizeOf(member.subscription));
     member.shared = null;
     member.subscription = new Subscription.None();
   }
 
-  static List<TopicPartition> manualPartitions(Subscription interest) {
-    return interest instanceof Subscription.Manual byHand ? byHand.partitions() : List.of();
+  static List<TopicPartition> manualPartitions(Subscription subscription) {
+    return subscription instanceof Subscription.Manual manual ? manual.partitions() : List.of();
   }
 
-  /** The subscription for an interest. A new one has no members, and is not yet kept. */
-  SharedSubscription find(Subscription interest) {
-    SharedSubscription existing = subscriptions.get(SharedSubscription.keyOf(interest));
-    return existing != null ? existing : new SharedSubscription(interest, memory);
+  /** The shared form of a subscription. A new one has no members, and is not kept yet. */
+  SharedSubscription find(Subscription subscription) {
+    SharedSubscription existing = subscriptions.get(SharedSubscription.keyOf(subscription));
+    return existing != null ? existing : new SharedSubscription(subscription, memory);
   }
 
   private void checkManual(
@@ -177,10 +177,10 @@ final class GroupSubscriptions {
       throw GroupRefusals.tooManyMissing(MAX_MISSING);
     }
     List<String> names = partitions.stream().map(TopicPartition::topic).distinct().toList();
-    for (SharedSubscription subscription : subscriptions.values()) {
-      boolean ends = leaving != null && leaving.shared == subscription && subscription.members == 1;
+    for (SharedSubscription shared : subscriptions.values()) {
+      boolean ends = leaving != null && leaving.shared == shared && shared.members == 1;
       for (String name : names) {
-        if (!ends && subscription.wants(name)) {
+        if (!ends && shared.wants(name)) {
           throw GroupRefusals.mixedOnTopic(name);
         }
       }

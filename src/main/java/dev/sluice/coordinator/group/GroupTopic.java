@@ -6,26 +6,26 @@ import java.util.Collection;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** One topic as one group sees it. A partition gets its slot when it is first needed. */
+/** One topic as one group sees it. A {@link GroupPartition} is created when it is first needed. */
 final class GroupTopic {
-  /** Slots stand in pages, so that neither a full topic nor one partition of it wastes heap. */
-  static final int PAGE_SLOTS = 16;
+  /** Partitions are kept in pages, so that using few of a large topic takes little heap. */
+  static final int PAGE_SIZE = 16;
 
-  static final int PAGE_BYTES = 16 + Integer.BYTES * PAGE_SLOTS;
+  static final int PAGE_BYTES = 16 + Integer.BYTES * PAGE_SIZE;
 
   private final GroupMemory memory;
   private GroupPartition[] @Nullable [] pages = new GroupPartition[0][];
   private long chargedBytes;
 
-  int slotCount;
+  int createdPartitions;
 
-  /** How many subscriptions stand for it. */
+  /** How many subscriptions match it. */
   int subscriptions;
 
   /** Replaced when the topic grows. The id stays. */
   TopicLog log;
 
-  /** How many subscriptions, holdings and committed offsets refer to it. */
+  /** How many subscriptions, assigned partitions and committed offsets refer to it. */
   int uses;
 
   /** How many of its partitions have a committed offset. */
@@ -37,23 +37,23 @@ final class GroupTopic {
   }
 
   GroupPartition partition(int partition) {
-    GroupPartition slot = existingPartition(partition);
-    if (slot == null) {
-      slot = new GroupPartition(this, partition);
-      page(partition / PAGE_SLOTS)[partition % PAGE_SLOTS] = slot;
-      slotCount++;
-      charge(GroupMemory.SLOT_BYTES);
+    GroupPartition groupPartition = existingPartition(partition);
+    if (groupPartition == null) {
+      groupPartition = new GroupPartition(this, partition);
+      page(partition / PAGE_SIZE)[partition % PAGE_SIZE] = groupPartition;
+      createdPartitions++;
+      charge(GroupMemory.PARTITION_BYTES);
     }
-    return slot;
+    return groupPartition;
   }
 
-  /** The partition's slot, if it has been needed so far. */
+  /** The partition, if it has been needed so far. */
   @Nullable GroupPartition existingPartition(int partition) {
     GroupPartition[] page =
-        partition < 0 || partition / PAGE_SLOTS >= pages.length
+        partition < 0 || partition / PAGE_SIZE >= pages.length
             ? null
-            : pages[partition / PAGE_SLOTS];
-    return page == null ? null : page[partition % PAGE_SLOTS];
+            : pages[partition / PAGE_SIZE];
+    return page == null ? null : page[partition % PAGE_SIZE];
   }
 
   Collection<GroupPartition> partitions() {
@@ -64,7 +64,7 @@ final class GroupTopic {
         .toList();
   }
 
-  /** For heap that goes when the group forgets the topic. */
+  /** Charges heap that is released when the group forgets the topic. */
   void charge(long bytes) {
     chargedBytes += bytes;
     memory.charge(bytes);
@@ -76,13 +76,13 @@ final class GroupTopic {
 
   private GroupPartition[] page(int number) {
     if (number >= pages.length) {
-      int length = Math.max(number, (log.partitionCount() - 1) / PAGE_SLOTS) + 1;
+      int length = Math.max(number, (log.partitionCount() - 1) / PAGE_SIZE) + 1;
       charge((long) Integer.BYTES * (length - pages.length));
       pages = Arrays.copyOf(pages, length);
     }
     GroupPartition[] page = pages[number];
     if (page == null) {
-      page = new GroupPartition[PAGE_SLOTS];
+      page = new GroupPartition[PAGE_SIZE];
       pages[number] = page;
       charge(PAGE_BYTES);
     }

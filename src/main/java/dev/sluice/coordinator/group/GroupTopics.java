@@ -17,14 +17,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class GroupTopics {
   private final TopicLookup logs;
-  private final MissingTopicOffsets dormant;
+  private final MissingTopicOffsets missingOffsets;
   private final GroupMemory memory;
   private final Map<String, GroupTopic> topics = new TreeMap<>();
 
-  GroupTopics(TopicLookup logs, MissingTopicOffsets dormant, GroupMemory memory) {
+  GroupTopics(TopicLookup logs, MissingTopicOffsets missingOffsets, GroupMemory memory) {
     this.memory = memory;
     this.logs = logs;
-    this.dormant = dormant;
+    this.missingOffsets = missingOffsets;
   }
 
   /** The topic if the group uses it. */
@@ -41,7 +41,7 @@ final class GroupTopics {
         topic = new GroupTopic(log, memory);
         topic.charge(GroupMemory.TOPIC_BYTES);
         topics.put(name, topic);
-        dormant.restoreInto(topic);
+        missingOffsets.restoreInto(topic);
       }
     }
     return topic;
@@ -58,9 +58,9 @@ final class GroupTopics {
   /** The partition if its topic still exists. */
   @Nullable GroupPartition open(PartitionId partition) {
     TopicLog log = logs.find(partition.topicId());
-    GroupPartition slot =
+    GroupPartition groupPartition =
         log == null ? null : open(new TopicPartition(log.name(), partition.partition()));
-    return slot != null && slot.id.equals(partition) ? slot : null;
+    return groupPartition != null && groupPartition.id.equals(partition) ? groupPartition : null;
   }
 
   boolean exists(TopicPartition partition) {
@@ -68,7 +68,7 @@ final class GroupTopics {
     return log != null && partition.partition() < log.partitionCount();
   }
 
-  /** Refuses a partition that does not exist, as a member of the request's {@code entry}. */
+  /** Refuses a partition that does not exist, blaming the request's field {@code entry}. */
   void require(TopicPartition partition, String entry) {
     TopicLog log = logOf(partition.topic());
     if (log == null) {
@@ -80,17 +80,17 @@ final class GroupTopics {
     }
   }
 
-  /** The member's hold on a partition, which the request names as its {@code entry}. */
+  /** The member's assigned partition, or a refusal that blames the field {@code entry}. */
   AssignedPartition held(Member member, TopicPartition partition, String entry) {
     GroupTopic topic = topics.get(partition.topic());
-    AssignedPartition holding =
+    AssignedPartition assigned =
         topic == null
             ? null
             : member.assigned.get(new PartitionId(topic.log.id(), partition.partition()));
-    if (holding == null) {
+    if (assigned == null) {
       throw GroupRefusals.notAssigned(partition).at(entry);
     }
-    return holding;
+    return assigned;
   }
 
   Collection<GroupTopic> all() {

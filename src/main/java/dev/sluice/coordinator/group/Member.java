@@ -16,8 +16,8 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One consumer's state. Its holdings are also kept in a set for each kind of work that is due, so
- * that a poll or a commit never walks those that have none.
+ * One consumer's state. Its assigned partitions are also kept in a set for each kind of work that
+ * is due, so that a poll or a commit never walks those that have none.
  */
 final class Member {
   final String id;
@@ -25,21 +25,21 @@ final class Member {
   final MemberCursors cursors;
 
   final CompactSet<PartitionId, AssignedPartition> assigned =
-      new CompactSet<>(holding -> holding.partition.id);
+      new CompactSet<>(owned -> owned.partition.id);
 
-  /** Holdings that may have records to deliver, in the order of their turns. */
+  /** Partitions that may have records to deliver, in the order in which polls read them. */
   final Set<AssignedPartition> ready = CompactSet.create();
 
-  /** Holdings whose position the newest cursor moved, until that is acknowledged. */
+  /** Partitions whose position the newest cursor moved, until that is acknowledged. */
   final Set<AssignedPartition> unacknowledged = CompactSet.create();
 
-  /** Holdings whose acknowledged position the next commit stores. */
+  /** Partitions whose acknowledged position the next commit stores. */
   final Set<AssignedPartition> unstored = CompactSet.create();
 
-  /** Holdings on their way to another member, the earliest deadline first. */
+  /** Partitions on their way to another member, the earliest deadline first. */
   final Set<AssignedPartition> revoking = CompactSet.create();
 
-  /** Holdings with no position. */
+  /** Partitions with no position. */
   final Set<AssignedPartition> unpositioned = CompactSet.create();
 
   /** Partitions that moved away with uncommitted deliveries, until the consumer learns of it. */
@@ -61,7 +61,7 @@ final class Member {
   /** How many partitions have it as their target. */
   int share;
 
-  /** Its number in the rebalance that is being worked out. */
+  /** Its index in the rebalance that is being worked out. */
   int index;
 
   /** The poll that is under way. */
@@ -70,16 +70,16 @@ final class Member {
   /** The cursor of the last delivery that moved a position, until it is acknowledged or dropped. */
   @Nullable String deliveryCursor;
 
-  /** That delivery is tentative, and its answer has not been written to the end. */
+  /** That delivery is tentative, and its response has not been written to the end. */
   boolean unsent;
 
-  /** The last commit of a cursor, so that a retry gets the same answer. */
+  /** The last commit of a cursor, so that a retry gets the same response. */
   @Nullable LastCommit lastCommit;
 
-  /** The answer to its poll once it has ended. */
+  /** Once it has left or been evicted, the refusal for its waiting poll. */
   @Nullable SluiceException endedWith;
 
-  /** Its creation is not yet answered, so it cannot be expected to call. */
+  /** Its client does not have its id yet, and so cannot send a heartbeat. */
   boolean timeoutsSuspended;
 
   long lastRequestAt;
@@ -103,11 +103,11 @@ final class Member {
     return new MemberDefinition(id, options, subscription, since, rank);
   }
 
-  boolean holds(AssignedPartition holding) {
-    return assigned.get(holding.partition.id) == holding;
+  boolean holds(AssignedPartition owned) {
+    return assigned.get(owned.partition.id) == owned;
   }
 
-  void requireInterest() {
+  void requireSubscription() {
     if (subscription instanceof Subscription.None) {
       throw GroupRefusals.notSubscribed();
     }
@@ -119,6 +119,13 @@ final class Member {
     }
   }
 
+  void recordsArrived(PartitionId id) {
+    AssignedPartition owned = assigned.get(id);
+    if (owned != null && !unpositioned.contains(owned)) {
+      ready.add(owned);
+    }
+  }
+
   void markSent(String cursor) {
     if (cursor.equals(deliveryCursor)) {
       unsent = false;
@@ -126,9 +133,9 @@ final class Member {
   }
 
   /**
-   * Acknowledges what a poll or a commit with this cursor proves to have arrived. Without a cursor
-   * that is no response at all, so the request may go on only if no delivery is in doubt. With
-   * implicit acknowledgement, it acknowledges a delivery that was sent.
+   * Acknowledges what a poll or a commit with this cursor proves to have arrived. A request without
+   * a cursor proves nothing, so it is refused while a delivery is unacknowledged. With implicit
+   * acknowledgement, it acknowledges a delivery that was sent.
    *
    * @return false, with nothing done, for a cursor that is not the newest
    */
@@ -147,17 +154,18 @@ final class Member {
   }
 
   /**
-   * The consumer has all that was sent. Partitions that it read from go to the back of the line.
+   * The consumer has all that was sent. Partitions that it read from are read last in the next
+   * poll.
    */
   private void acknowledge() {
     if (unsent) {
       dropUnacknowledged();
     }
-    for (AssignedPartition holding : unacknowledged) {
-      holding.acknowledged = holding.delivered;
-      unstored.add(holding);
-      if (ready.remove(holding)) {
-        ready.add(holding);
+    for (AssignedPartition owned : unacknowledged) {
+      owned.acknowledged = owned.delivered;
+      unstored.add(owned);
+      if (ready.remove(owned)) {
+        ready.add(owned);
       }
     }
     unacknowledged.clear();
@@ -178,20 +186,20 @@ final class Member {
     }
   }
 
-  /** The consumer never got the newest cursor. Its partitions keep their turn. */
+  /** The consumer never got the newest cursor. Its partitions are read first again. */
   void dropUnacknowledged() {
     unsent = false;
     deliveryCursor = null;
-    for (AssignedPartition holding : unacknowledged) {
-      holding.delivered = holding.acknowledged;
-      ready.add(holding);
+    for (AssignedPartition owned : unacknowledged) {
+      owned.delivered = owned.acknowledged;
+      ready.add(owned);
     }
-    unacknowledged.removeIf(holding -> holding.seek == null); // A seek is still to be committed.
+    unacknowledged.removeIf(owned -> owned.seek == null); // A seek is still to be committed.
     notices().forEach(PendingNotice::responseLost);
     cursors.advance();
   }
 
-  /** Nobody knows what the consumer has, so every partition starts over. */
+  /** It is unknown what the consumer has received, so every partition starts over. */
   void rewind() {
     unsent = false;
     deliveryCursor = null;
@@ -202,39 +210,39 @@ final class Member {
     cursors.startOver();
   }
 
-  /** Moves a holding to its restart offset, which counts as acknowledged with the next cursor. */
-  void startOver(AssignedPartition holding) {
-    place(holding);
-    unstored.remove(holding);
-    if (!unpositioned.contains(holding)) {
-      unacknowledged.add(holding);
+  /** Moves a partition to its restart offset, which counts as acknowledged with the next cursor. */
+  void startOver(AssignedPartition owned) {
+    place(owned);
+    unstored.remove(owned);
+    if (!unpositioned.contains(owned)) {
+      unacknowledged.add(owned);
     }
   }
 
-  void place(AssignedPartition holding) {
-    Long offset = holding.restartOffset();
-    holding.place(offset == null ? 0 : offset);
+  void place(AssignedPartition owned) {
+    Long offset = owned.restartOffset();
+    owned.place(offset == null ? 0 : offset);
     if (offset == null) {
-      unpositioned.add(holding);
-      unacknowledged.remove(holding);
-      ready.remove(holding);
+      unpositioned.add(owned);
+      unacknowledged.remove(owned);
+      ready.remove(owned);
     } else {
-      unpositioned.remove(holding);
-      ready.add(holding);
+      unpositioned.remove(owned);
+      ready.add(owned);
     }
   }
 
-  void forget(AssignedPartition holding) {
-    assigned.remove(holding);
-    ready.remove(holding);
-    unacknowledged.remove(holding);
-    unstored.remove(holding);
-    unpositioned.remove(holding);
+  void forget(AssignedPartition owned) {
+    assigned.remove(owned);
+    ready.remove(owned);
+    unacknowledged.remove(owned);
+    unstored.remove(owned);
+    unpositioned.remove(owned);
   }
 
   private List<PendingNotice> notices() {
     return List.of(resetNotice, assignmentNotice, rewoundNotice, revokingNotice);
   }
 
-  record LastCommit(String cursor, Committed answer) {}
+  record LastCommit(String cursor, Committed result) {}
 }

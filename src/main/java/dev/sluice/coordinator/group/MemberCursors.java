@@ -3,9 +3,8 @@ package dev.sluice.coordinator.group;
 import java.util.HexFormat;
 
 /**
- * The two cursors of a consumer that mean something: the newest, and the last acknowledged. A
- * cursor is a count behind a random prefix, which is drawn anew at each restart, so none is ever
- * reused.
+ * The two cursors that a consumer may send: the newest, and the last acknowledged. A cursor is a
+ * count behind a random prefix, which is drawn anew at each restart, so none is ever reused.
  */
 final class MemberCursors {
   private final String prefix;
@@ -44,7 +43,7 @@ final class MemberCursors {
     newest = prefix + ++count;
   }
 
-  /** Issues a cursor that covers no delivery, and voids all before it. */
+  /** Issues a cursor that covers no delivery, and invalidates all before it. */
   void startOver() {
     advance();
     acknowledged = newest;

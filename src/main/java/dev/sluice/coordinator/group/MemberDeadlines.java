@@ -7,8 +7,8 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * When each member's time runs out. A request only puts a deadline off, so it costs nothing here:
- * the member is looked at when the old deadline comes, and queued again.
+ * The members, ordered by their next timeout. A request only postpones a timeout, so it does not
+ * reorder the queue: the member is checked at the old time, and queued again.
  */
 final class MemberDeadlines {
   static final long IDLE_TIMEOUT_MS = 60 * 60_000;
@@ -50,7 +50,7 @@ final class MemberDeadlines {
     return null;
   }
 
-  /** Which clock ran out first for an overdue member that is not polling. */
+  /** Which timeout passed first for an overdue member that is not polling. */
   static EvictionReason reason(Member member) {
     if (member.shared == null) {
       return EvictionReason.IDLE;

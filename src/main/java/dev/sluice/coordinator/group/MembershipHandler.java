@@ -6,6 +6,7 @@ import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.ConsumerOptions.Behavior;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
+import dev.sluice.memory.StateMemory;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -14,47 +15,57 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Joining, changing one's interest, leaving and being evicted. */
+/** Handles members that join, change their subscription, leave or are evicted. */
 final class MembershipHandler {
-  private final GroupContext parts;
-  private final GroupSubscriptions interests;
+  private final GroupContext state;
+  private final GroupSubscriptions subscriptions;
   private final Rebalancer rebalancer;
   private final PartitionHandover handover;
 
-  MembershipHandler(GroupContext parts) {
-    this.parts = parts;
-    interests = parts.subscriptions;
-    rebalancer = parts.rebalancer;
-    handover = parts.handover;
+  MembershipHandler(GroupContext state) {
+    this.state = state;
+    subscriptions = state.subscriptions;
+    rebalancer = state.rebalancer;
+    handover = state.handover;
   }
 
-  void join(Member member, Subscription interest, long now) {
-    Member namesake = parts.members.named(member.options.name());
-    if (namesake != null && member.options.has(Behavior.ADDRESSED_BY_NAME)) {
-      throw GroupRefusals.nameTaken();
+  void join(Member member, Subscription subscription, long now) {
+    StateMemory.Reservation room =
+        state.memory.reserve(state.estimator.ofJoining(member, subscription), "this consumer");
+    try (room) {
+      Member sameName = state.members.named(member.options.name());
+      if (sameName != null && member.options.has(Behavior.ADDRESSED_BY_NAME)) {
+        throw GroupRefusals.nameTaken();
+      }
+      subscriptions.check(member.options, subscription, sameName);
+      if (sameName == null) {
+        state.members.add(member);
+        adopt(member, subscription, now);
+      } else {
+        replace(sameName, member, subscription, now);
+      }
+      forgetEarlierTopics(member);
     }
-    interests.check(member.options, interest, namesake);
-    if (namesake == null) {
-      parts.members.add(member);
-      adopt(member, interest, now);
-    } else {
-      replace(namesake, member, interest, now);
-    }
-    forgetEarlierTopics(member);
+    state.store();
   }
 
-  void change(Member member, Subscription interest, long now) {
-    boolean mixed =
-        member.shared != null
-            ? interest instanceof Subscription.Manual
-            : member.subscription instanceof Subscription.Manual
-                && SharedSubscription.isShared(interest);
-    if (mixed) {
-      throw GroupRefusals.mixedOnConsumer();
+  void change(Member member, Subscription subscription, long now) {
+    StateMemory.Reservation room =
+        state.memory.reserve(
+            state.estimator.ofChanging(member, subscription), "this subscription or assignment");
+    try (room) {
+      boolean mixed =
+          member.shared != null
+              ? subscription instanceof Subscription.Manual
+              : member.subscription instanceof Subscription.Manual
+                  && SharedSubscription.isShared(subscription);
+      if (mixed) {
+        throw GroupRefusals.mixedOnConsumer();
+      }
+      subscriptions.check(member.options, subscription, member);
+      adopt(member, subscription, now);
+      forgetEarlierTopics(member);
     }
-    interests.check(member.options, interest, member);
-    adopt(member, interest, now);
-    forgetEarlierTopics(member);
   }
 
   void leave(Member member, long now) {
@@ -64,7 +75,7 @@ final class MembershipHandler {
     if (subscribed) {
       rebalance(spare, now);
     }
-    parts.topics.forgetUnused();
+    state.topics.forgetUnused();
   }
 
   /** Evicts all members that are overdue in one rebalance, then ends handovers that are. */
@@ -72,7 +83,7 @@ final class MembershipHandler {
     var polling = new ArrayList<Member>();
     boolean subscribersLeft = false;
     boolean onlySpares = true;
-    for (Member member; (member = parts.deadlines.takeOverdue(now)) != null; ) {
+    for (Member member; (member = state.deadlines.takeOverdue(now)) != null; ) {
       if (member.poll != null) {
         polling.add(member);
         continue;
@@ -88,81 +99,83 @@ final class MembershipHandler {
     }
     for (Member member : polling) {
       handover.moveFinishedOrOverdue(member, now);
-      parts.deadlines.review(member);
+      state.deadlines.review(member);
     }
-    parts.topics.forgetUnused();
+    state.topics.forgetUnused();
   }
 
   /** Evicts all who would read a topic. */
   void evictReadersOf(String topic, EvictionReason eviction, long now) {
     List<Member> subscribers =
-        interests.subscribers().stream()
+        subscriptions.subscribers().stream()
             .filter(member -> requireNonNull(member.shared).wants(topic))
             .toList();
-    List.copyOf(interests.manualReaders(topic)).forEach(member -> end(member, eviction));
+    List.copyOf(subscriptions.manualReaders(topic)).forEach(member -> end(member, eviction));
     subscribers.forEach(member -> end(member, eviction));
     if (!subscribers.isEmpty()) {
       rebalancer.rebalance(now);
     }
-    parts.topics.forgetUnused();
+    state.topics.forgetUnused();
   }
 
-  /** Gives a member the partitions that it named by hand, as far as they exist. */
+  /** Gives a member the partitions of its manual assignment, as far as they exist. */
   void acquireManual(Member member) {
     for (TopicPartition partition : GroupSubscriptions.manualPartitions(member.subscription)) {
-      GroupPartition slot = parts.topics.open(partition);
-      if (slot != null && member.assigned.get(slot.id) == null) {
-        handover.acquire(member, slot, null);
+      GroupPartition groupPartition = state.topics.open(partition);
+      if (groupPartition != null && member.assigned.get(groupPartition.id) == null) {
+        handover.acquire(member, groupPartition, null);
       }
     }
   }
 
   /** A group's only reader decides what it reads. While there are others, topics are only added. */
   private void forgetEarlierTopics(Member member) {
-    if (interests.isOnlyReader(member)) {
-      parts.readTopics.replace(
-          member.assigned.stream().map(holding -> holding.partition.id.topicId()).toList());
+    if (subscriptions.isOnlyReader(member)) {
+      state.readTopics.replace(
+          member.assigned.stream().map(assigned -> assigned.partition.id.topicId()).toList());
     }
   }
 
-  private void adopt(Member member, Subscription interest, long now) {
+  private void adopt(Member member, Subscription subscription, long now) {
     SharedSubscription before = member.shared;
-    long since = parts.logs.sequence();
-    SharedSubscription after = interests.open(interest, since);
+    long since = state.logs.sequence();
+    SharedSubscription after = subscriptions.open(subscription, since);
     if (before == null && after != null) {
       chooseAssignor(member, null);
       member.rank = rebalancer.generation + 1;
       member.lastPollAt = now;
     }
-    Set<TopicPartition> byHand = new HashSet<>(GroupSubscriptions.manualPartitions(interest));
-    for (AssignedPartition holding : List.copyOf(member.assigned)) {
-      TopicPartition partition = holding.partition.name;
-      if (after == null ? !byHand.contains(partition) : !after.wants(partition.topic())) {
-        handover.release(holding);
+    Set<TopicPartition> manual = new HashSet<>(GroupSubscriptions.manualPartitions(subscription));
+    for (AssignedPartition assigned : List.copyOf(member.assigned)) {
+      TopicPartition partition = assigned.partition.name;
+      if (after == null ? !manual.contains(partition) : !after.wants(partition.topic())) {
+        handover.release(assigned);
       }
     }
-    interests.withdraw(member);
-    enter(member, interest, after, since);
+    subscriptions.withdraw(member);
+    enter(member, subscription, after, since);
     if (before != after) {
       member.share = 0;
       rebalance(before == null && rebalancer.isSpare(member), now);
     }
-    parts.effects.wake(member);
-    parts.topics.forgetUnused();
+    state.effects.wake(member);
+    state.topics.forgetUnused();
   }
 
-  /** The newcomer steps into its namesake's place, so that nothing moves among the others. */
-  private void replace(Member old, Member member, Subscription interest, long now) {
+  /** A new member takes over from the one with its name, so that nothing moves among the others. */
+  private void replace(Member old, Member member, Subscription subscription, long now) {
     SharedSubscription before = old.shared;
-    long since = parts.logs.sequence();
-    SharedSubscription after = interests.open(interest, since);
-    Assignor assignor = interests.assignor;
-    Map<GroupPartition, Member> heirs = new LinkedHashMap<>();
-    for (GroupPartition slot : parts.topics.partitions().toList()) {
-      if (slot.target == old && after != null && after.wants(slot.name.topic())) {
-        heirs.put(slot, member);
-      } else if (slot.target != null && slot.target != old && old.assigned.get(slot.id) != null) {
-        heirs.put(slot, slot.target);
+    long since = state.logs.sequence();
+    SharedSubscription after = subscriptions.open(subscription, since);
+    Assignor assignor = subscriptions.assignor;
+    Map<GroupPartition, Member> nextOwners = new LinkedHashMap<>();
+    for (GroupPartition partition : state.topics.partitions().toList()) {
+      if (partition.target == old && after != null && after.wants(partition.name.topic())) {
+        nextOwners.put(partition, member);
+      } else if (partition.target != null
+          && partition.target != old
+          && old.assigned.get(partition.id) != null) {
+        nextOwners.put(partition, partition.target);
       }
     }
     if (after != null) {
@@ -171,31 +184,31 @@ final class MembershipHandler {
       member.share = old.share;
     }
     end(old, EvictionReason.REPLACED);
-    parts.members.add(member);
-    enter(member, interest, after, since);
-    heirs.forEach((slot, heir) -> handover.direct(slot, heir, now));
-    if (before != after || assignor != interests.assignor) {
+    state.members.add(member);
+    enter(member, subscription, after, since);
+    nextOwners.forEach((partition, next) -> handover.direct(partition, next, now));
+    if (before != after || assignor != subscriptions.assignor) {
       rebalancer.rebalance(now);
     }
-    parts.topics.forgetUnused();
+    state.topics.forgetUnused();
   }
 
   private void chooseAssignor(Member member, @Nullable Member leaving) {
-    if (!interests.hasSubscriberBesides(leaving)) {
+    if (!subscriptions.hasSubscriberBesides(leaving)) {
       Assignor named = member.options.assignor();
       if (named != null) {
-        interests.assignor = named;
+        subscriptions.assignor = named;
       } else if (leaving == null || leaving.shared == null) {
-        interests.assignor = Assignor.STICKY;
+        subscriptions.assignor = Assignor.STICKY;
       }
     }
   }
 
   private void enter(
-      Member member, Subscription interest, @Nullable SharedSubscription opened, long since) {
-    interests.enter(member, interest, opened, since);
-    parts.effects.add(new GroupEffect.SaveConsumer(member.definition()));
-    parts.deadlines.review(member);
+      Member member, Subscription subscription, @Nullable SharedSubscription opened, long since) {
+    subscriptions.enter(member, subscription, opened, since);
+    state.effects.add(new GroupEffect.SaveConsumer(member.definition()));
+    state.deadlines.review(member);
     acquireManual(member);
   }
 
@@ -208,13 +221,13 @@ final class MembershipHandler {
 
   private void end(Member member, @Nullable EvictionReason eviction) {
     List.copyOf(member.assigned).forEach(handover::release);
-    interests.withdraw(member);
-    parts.members.remove(member);
-    parts.deadlines.remove(member);
+    subscriptions.withdraw(member);
+    state.members.remove(member);
+    state.deadlines.remove(member);
     member.poll = null;
     member.endedWith =
         eviction == null ? GroupRefusals.consumerNotFound(member.id) : eviction.refusal();
-    parts.effects.leaveAssignmentUnsaved(member);
-    parts.effects.add(new GroupEffect.EndConsumer(member.id, eviction));
+    state.effects.leaveAssignmentUnsaved(member);
+    state.effects.add(new GroupEffect.EndConsumer(member.id, eviction));
   }
 }

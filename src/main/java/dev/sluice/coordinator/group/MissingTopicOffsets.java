@@ -9,18 +9,18 @@ import java.util.UUID;
 
 /**
  * Committed offsets of partitions that are missing, and not known to be deleted. They stay stored,
- * appear in no answer, and count again once their topic's id is back. A topic that is created again
- * has another id, and so never gets them.
+ * appear in no response, and count again once their topic's id is back. A topic that is created
+ * again has another id, and so never gets them.
  */
 final class MissingTopicOffsets {
   /** A group keeps this many for ever. */
   static final int KEPT = 1_000;
 
-  /** Those beyond go once they have been missing for this long, which is no broker's lag. */
+  /** Further ones are erased once they have been missing for this long, which no broker lags. */
   static final long GRACE_MS = 60 * 60_000;
 
-  private final EffectBuffer outbox;
-  private final OffsetWriter ledger;
+  private final EffectBuffer effects;
+  private final OffsetWriter offsetWriter;
   private final GroupMemory memory;
 
   /** The longest missing first. */
@@ -28,10 +28,10 @@ final class MissingTopicOffsets {
 
   private record MissingTopic(long since, Map<Integer, OffsetAndNote> commits) {}
 
-  MissingTopicOffsets(EffectBuffer outbox, OffsetWriter ledger, GroupMemory memory) {
+  MissingTopicOffsets(EffectBuffer effects, OffsetWriter offsetWriter, GroupMemory memory) {
     this.memory = memory;
-    this.outbox = outbox;
-    this.ledger = ledger;
+    this.effects = effects;
+    this.offsetWriter = offsetWriter;
   }
 
   void keep(PartitionId partition, OffsetAndNote commit, long now) {
@@ -60,7 +60,7 @@ final class MissingTopicOffsets {
       OffsetAndNote commit = missing.commits().remove(partition);
       if (commit != null) {
         memory.charge(-sizeOf(commit));
-        ledger.restore(topic.partition(partition), commit);
+        offsetWriter.restore(topic.partition(partition), commit);
       }
     }
     if (missing.commits().isEmpty()) {
@@ -68,7 +68,7 @@ final class MissingTopicOffsets {
     }
   }
 
-  /** Erases what is beyond the limit and past its grace. */
+  /** Erases what is beyond the limit and older than {@link #GRACE_MS}. */
   void trim(long now) {
     int count = topics.values().stream().mapToInt(missing -> missing.commits().size()).sum();
     Iterator<Map.Entry<UUID, MissingTopic>> oldestFirst = topics.entrySet().iterator();
@@ -89,13 +89,13 @@ final class MissingTopicOffsets {
   }
 
   private static long sizeOf(OffsetAndNote commit) {
-    return GroupMemory.DORMANT_OFFSET_BYTES + GroupMemory.sizeOfMetadata(commit);
+    return GroupMemory.MISSING_OFFSET_BYTES + GroupMemory.sizeOfMetadata(commit);
   }
 
   private void erase(UUID topicId, MissingTopic missing) {
     missing.commits().values().forEach(commit -> memory.charge(-sizeOf(commit)));
     for (int partition : missing.commits().keySet()) {
-      outbox.add(new GroupEffect.SetOffset(new PartitionId(topicId, partition), null));
+      effects.add(new GroupEffect.SetOffset(new PartitionId(topicId, partition), null));
     }
   }
 }

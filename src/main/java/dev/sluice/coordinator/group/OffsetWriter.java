@@ -11,73 +11,73 @@ import org.jspecify.annotations.Nullable;
 
 /** The only writer of committed offsets and seeks: each change is made and saved in one step. */
 final class OffsetWriter {
-  private final EffectBuffer outbox;
+  private final EffectBuffer effects;
 
   /** Offsets that were dropped for lying beyond the end, until the partition's next commit. */
   private final Map<PartitionId, Long> outOfRange = new HashMap<>();
 
-  OffsetWriter(EffectBuffer outbox) {
-    this.outbox = outbox;
+  OffsetWriter(EffectBuffer effects) {
+    this.effects = effects;
   }
 
-  /** Takes over an offset that is stored already. */
-  void restore(GroupPartition slot, @Nullable OffsetAndNote commit) {
-    int added = (commit == null ? 0 : 1) - (slot.committed == null ? 0 : 1);
-    slot.topic.uses += added;
-    slot.topic.commits += added;
-    slot.topic.charge(
-        GroupMemory.sizeOfMetadata(commit) - GroupMemory.sizeOfMetadata(slot.committed));
-    slot.committed = commit;
+  /** Sets an offset that is stored already, and so has no effect to write. */
+  void restore(GroupPartition partition, @Nullable OffsetAndNote commit) {
+    int added = (commit == null ? 0 : 1) - (partition.committed == null ? 0 : 1);
+    partition.topic.uses += added;
+    partition.topic.commits += added;
+    partition.topic.charge(
+        GroupMemory.sizeOfMetadata(commit) - GroupMemory.sizeOfMetadata(partition.committed));
+    partition.committed = commit;
   }
 
-  void setOffset(GroupPartition slot, @Nullable OffsetAndNote commit) {
-    outOfRange.remove(slot.id);
-    if (!Objects.equals(slot.committed, commit)) {
-      restore(slot, commit);
-      outbox.add(new GroupEffect.SetOffset(slot.id, commit));
+  void setOffset(GroupPartition partition, @Nullable OffsetAndNote commit) {
+    outOfRange.remove(partition.id);
+    if (!Objects.equals(partition.committed, commit)) {
+      restore(partition, commit);
+      effects.add(new GroupEffect.SetOffset(partition.id, commit));
     }
   }
 
   /** Deletes a commit at once, since it would be in range again when the log has grown. */
-  void dropOutOfRange(GroupPartition slot, long offset) {
-    setOffset(slot, null);
-    outOfRange.put(slot.id, offset);
+  void dropOutOfRange(GroupPartition partition, long offset) {
+    setOffset(partition, null);
+    outOfRange.put(partition.id, offset);
   }
 
   /** The offset that was dropped, if nothing has been committed in its place. */
-  @Nullable Long outOfRange(GroupPartition slot) {
-    return outOfRange.get(slot.id);
+  @Nullable Long outOfRange(GroupPartition partition) {
+    return outOfRange.get(partition.id);
   }
 
-  void setSeek(AssignedPartition holding, @Nullable Long offset) {
-    if (!Objects.equals(holding.seek, offset)) {
-      holding.seek = offset;
-      outbox.add(new GroupEffect.SetSeek(holding.member.id, holding.partition.id, offset));
+  void setSeek(AssignedPartition assigned, @Nullable Long offset) {
+    if (!Objects.equals(assigned.seek, offset)) {
+      assigned.seek = offset;
+      effects.add(new GroupEffect.SetSeek(assigned.member.id, assigned.partition.id, offset));
     }
   }
 
   /** A consumer's commit, which also ends its seek. */
-  void commit(AssignedPartition holding, OffsetAndNote commit) {
-    setOffset(holding.partition, commit);
-    setSeek(holding, null);
-    holding.committed(commit.offset());
+  void commit(AssignedPartition assigned, OffsetAndNote commit) {
+    setOffset(assigned.partition, commit);
+    setSeek(assigned, null);
+    assigned.committed(commit.offset());
   }
 
-  /** Commits a holding's acknowledged position. An offset that stays keeps its note. */
-  PartitionOffset commitAcknowledged(AssignedPartition holding) {
-    OffsetAndNote commit = holding.partition.committed;
-    if (commit == null || commit.offset() != holding.acknowledged) {
-      commit = new OffsetAndNote(holding.acknowledged, null);
+  /** Commits a partition's acknowledged position. An offset that stays keeps its metadata. */
+  PartitionOffset commitAcknowledged(AssignedPartition assigned) {
+    OffsetAndNote commit = assigned.partition.committed;
+    if (commit == null || commit.offset() != assigned.acknowledged) {
+      commit = new OffsetAndNote(assigned.acknowledged, null);
     }
-    commit(holding, commit);
-    return new PartitionOffset(holding.partition.name, commit.offset(), commit.metadata());
+    commit(assigned, commit);
+    return new PartitionOffset(assigned.partition.name, commit.offset(), commit.metadata());
   }
 
   /** Commits every acknowledged position that has moved since the member's last commit. */
   List<PartitionOffset> commitAcknowledged(Member member) {
     var stored = new ArrayList<PartitionOffset>();
-    for (AssignedPartition holding : member.unstored) {
-      stored.add(commitAcknowledged(holding));
+    for (AssignedPartition assigned : member.unstored) {
+      stored.add(commitAcknowledged(assigned));
     }
     member.unstored.clear();
     return stored;

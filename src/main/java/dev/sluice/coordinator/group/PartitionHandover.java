@@ -9,25 +9,25 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Gives partitions to members and takes them away. A subscribed partition has at most one owner,
- * and leaves a live one only between batches.
+ * and is taken from a live one only once its deliveries are committed or the handover times out.
  */
 final class PartitionHandover {
-  private final EffectBuffer outbox;
-  private final OffsetWriter ledger;
+  private final EffectBuffer effects;
+  private final OffsetWriter offsetWriter;
   private final MemberDeadlines deadlines;
   private final ConsumedTopicIds readTopics;
   private final GroupMemory memory;
   private int revoking;
 
   PartitionHandover(
-      EffectBuffer outbox,
-      OffsetWriter ledger,
+      EffectBuffer effects,
+      OffsetWriter offsetWriter,
       MemberDeadlines deadlines,
       ConsumedTopicIds readTopics,
       GroupMemory memory) {
     this.memory = memory;
-    this.outbox = outbox;
-    this.ledger = ledger;
+    this.effects = effects;
+    this.offsetWriter = offsetWriter;
     this.deadlines = deadlines;
     this.readTopics = readTopics;
   }
@@ -36,28 +36,28 @@ final class PartitionHandover {
     return revoking > 0;
   }
 
-  /** Sends a partition on its way to a subscriber, or calls it back if that is its owner. */
-  void direct(GroupPartition slot, Member target, long now) {
-    slot.target = target;
-    AssignedPartition holding = slot.owner;
-    if (holding == null) {
-      acquire(target, slot, null);
+  /** Starts moving a partition to a subscriber, or cancels its move if that is its owner. */
+  void direct(GroupPartition partition, Member target, long now) {
+    partition.target = target;
+    AssignedPartition assigned = partition.owner;
+    if (assigned == null) {
+      acquire(target, partition, null);
       return;
     }
-    Member owner = holding.member;
+    Member owner = assigned.member;
     if (owner == target) {
-      if (stopRevoking(holding)) {
-        owner.ready.add(holding);
-        outbox.wake(owner);
+      if (stopRevoking(assigned)) {
+        owner.ready.add(assigned);
+        effects.wake(owner);
       }
-    } else if (isFreeToMove(holding)) {
-      move(holding);
-    } else if (owner.revoking.add(holding)) {
+    } else if (isFreeToMove(assigned)) {
+      move(assigned);
+    } else if (owner.revoking.add(assigned)) {
       revoking++;
-      holding.handoverDeadline = now + owner.options.handoverTimeoutMs();
+      assigned.handoverDeadline = now + owner.options.handoverTimeoutMs();
       owner.revokingNotice.raise();
       deadlines.review(owner);
-      outbox.wake(owner);
+      effects.wake(owner);
     }
   }
 
@@ -68,7 +68,7 @@ final class PartitionHandover {
 
   /** Also moves those whose time is up. Only for a member that is polling. */
   void moveFinishedOrOverdue(Member member, long now) {
-    moveIf(member, holding -> isFreeToMove(holding) || holding.handoverDeadline <= now);
+    moveIf(member, assigned -> isFreeToMove(assigned) || assigned.handoverDeadline <= now);
   }
 
   /**
@@ -76,94 +76,95 @@ final class PartitionHandover {
    *
    * @param seek one that is stored already
    */
-  void acquire(Member member, GroupPartition slot, @Nullable Long seek) {
-    var holding = new AssignedPartition(member, slot);
-    holding.seek = seek;
-    member.assigned.add(holding);
-    memory.charge(GroupMemory.HOLDING_BYTES);
-    slot.holders++;
-    slot.topic.uses++;
-    readTopics.add(slot.id.topicId());
+  void acquire(Member member, GroupPartition partition, @Nullable Long seek) {
+    var assigned = new AssignedPartition(member, partition);
+    assigned.seek = seek;
+    member.assigned.add(assigned);
+    memory.charge(GroupMemory.ASSIGNED_BYTES);
+    partition.holders++;
+    partition.topic.uses++;
+    readTopics.add(partition.id.topicId());
     if (member.shared != null) {
-      slot.owner = holding;
+      partition.owner = assigned;
     }
-    position(holding);
-    outbox.add(new GroupEffect.WatchPartition(member.id, slot.id));
-    outbox.reassigned(member);
+    position(assigned);
+    effects.add(new GroupEffect.WatchPartition(member.id, partition.id));
+    effects.reassigned(member);
   }
 
-  /** Puts a holding at its seek, at the commit, or where {@code autoOffsetReset} says. */
-  void position(AssignedPartition holding) {
-    Member member = holding.member;
-    GroupPartition slot = holding.partition;
-    Long outOfRange = ledger.outOfRange(slot);
-    if (slot.committed == null) {
-      applyResetPolicy(holding);
+  /** Positions a partition at its seek, at the commit, or where {@code autoOffsetReset} says. */
+  void position(AssignedPartition assigned) {
+    Member member = assigned.member;
+    GroupPartition partition = assigned.partition;
+    Long outOfRange = offsetWriter.outOfRange(partition);
+    if (partition.committed == null) {
+      applyResetPolicy(assigned);
     }
-    if (holding.seek != null) {
-      member.startOver(holding);
+    if (assigned.seek != null) {
+      member.startOver(assigned);
     } else {
-      member.place(holding);
-      if (holding.origin != null) {
-        member.unstored.add(holding);
+      member.place(assigned);
+      if (assigned.origin != null) {
+        member.unstored.add(assigned);
       }
-      if (outOfRange != null && !member.unpositioned.contains(holding)) {
-        member.resets.add(new PositionReset(slot.name, outOfRange, holding.delivered));
+      if (outOfRange != null && !member.unpositioned.contains(assigned)) {
+        member.resets.add(new PositionReset(partition.name, outOfRange, assigned.delivered));
         member.resetNotice.raise();
       }
     }
   }
 
   /** Takes a partition from its member and leaves it without an owner. */
-  void release(AssignedPartition holding) {
-    Member member = holding.member;
-    if (member.options.autoCommit() && member.unstored.contains(holding)) {
-      ledger.commitAcknowledged(holding);
+  void release(AssignedPartition assigned) {
+    Member member = assigned.member;
+    if (member.options.autoCommit() && member.unstored.contains(assigned)) {
+      offsetWriter.commitAcknowledged(assigned);
     }
-    if (holding.hasUncommittedDeliveries()) {
-      member.lost.add(holding.partition.name);
+    if (assigned.hasUncommittedDeliveries()) {
+      member.lost.add(assigned.partition.name);
     }
-    discard(holding);
+    discard(assigned);
   }
 
   /** Like {@link #release}, for a partition that no longer exists. */
-  void discard(AssignedPartition holding) {
-    GroupPartition slot = holding.partition;
-    ledger.setSeek(holding, null);
-    stopRevoking(holding);
-    holding.member.forget(holding);
-    memory.charge(-GroupMemory.HOLDING_BYTES);
-    slot.holders--;
-    slot.topic.uses--;
-    if (slot.owner == holding) {
-      slot.owner = null;
-      slot.target = null;
+  void discard(AssignedPartition assigned) {
+    GroupPartition partition = assigned.partition;
+    offsetWriter.setSeek(assigned, null);
+    stopRevoking(assigned);
+    assigned.member.forget(assigned);
+    memory.charge(-GroupMemory.ASSIGNED_BYTES);
+    partition.holders--;
+    partition.topic.uses--;
+    if (partition.owner == assigned) {
+      partition.owner = null;
+      partition.target = null;
     }
-    outbox.add(new GroupEffect.UnwatchPartition(holding.member.id, slot.id));
-    outbox.reassigned(holding.member);
+    effects.add(new GroupEffect.UnwatchPartition(assigned.member.id, partition.id));
+    effects.reassigned(assigned.member);
   }
 
-  private void applyResetPolicy(AssignedPartition holding) {
-    Member member = holding.member;
-    GroupPartition slot = holding.partition;
+  private void applyResetPolicy(AssignedPartition assigned) {
+    Member member = assigned.member;
+    GroupPartition partition = assigned.partition;
     OffsetReset policy = member.options.autoOffsetReset();
     if (policy == OffsetReset.EARLIEST) {
-      holding.origin = slot.logStartOffset();
-    } else if (policy == OffsetReset.LATEST && holding.seek == null) {
+      assigned.origin = partition.logStartOffset();
+    } else if (policy == OffsetReset.LATEST && assigned.seek == null) {
       // Stored at once: a later owner would find a later end, and skip what lies between.
-      boolean isNew = slot.createdSequence() > member.since && ledger.outOfRange(slot) == null;
-      long start = isNew ? slot.logStartOffset() : slot.highWatermark();
+      boolean isNew =
+          partition.createdSequence() > member.since && offsetWriter.outOfRange(partition) == null;
+      long start = isNew ? partition.logStartOffset() : partition.highWatermark();
       if (member.options.group() == null) {
-        ledger.setSeek(holding, start);
+        offsetWriter.setSeek(assigned, start);
       } else {
-        ledger.setOffset(slot, new OffsetAndNote(start, null));
+        offsetWriter.setOffset(partition, new OffsetAndNote(start, null));
       }
     }
   }
 
-  private boolean isFreeToMove(AssignedPartition holding) {
-    return !holding.hasUncommittedDeliveries()
-        || (holding.member.options.autoCommit() && holding.delivered == holding.acknowledged);
+  private boolean isFreeToMove(AssignedPartition assigned) {
+    return !assigned.hasUncommittedDeliveries()
+        || (assigned.member.options.autoCommit() && assigned.delivered == assigned.acknowledged);
   }
 
   private void moveIf(Member member, Predicate<AssignedPartition> condition) {
@@ -172,16 +173,16 @@ final class PartitionHandover {
     }
   }
 
-  private void move(AssignedPartition holding) {
-    GroupPartition slot = holding.partition;
-    Member target = requireNonNull(slot.target);
-    release(holding);
-    slot.target = target;
-    acquire(target, slot, null);
+  private void move(AssignedPartition assigned) {
+    GroupPartition partition = assigned.partition;
+    Member target = requireNonNull(partition.target);
+    release(assigned);
+    partition.target = target;
+    acquire(target, partition, null);
   }
 
-  private boolean stopRevoking(AssignedPartition holding) {
-    boolean was = holding.member.revoking.remove(holding);
+  private boolean stopRevoking(AssignedPartition assigned) {
+    boolean was = assigned.member.revoking.remove(assigned);
     if (was) {
       revoking--;
     }

@@ -1,6 +1,9 @@
 package dev.sluice.coordinator.group;
 
-/** News that polls repeat until a response that carried it is acknowledged. */
+/**
+ * A flag, such as "the assignment has changed", that polls repeat until a response that carried it
+ * is acknowledged.
+ */
 final class PendingNotice {
   private enum NoticeState {
     NONE,
@@ -18,7 +21,7 @@ final class PendingNotice {
     return state == NoticeState.DUE;
   }
 
-  /** Returns whether the response that is being made carries the news. */
+  /** Returns whether the response that is being made carries the flag. */
   boolean send() {
     boolean due = isDue();
     if (due) {

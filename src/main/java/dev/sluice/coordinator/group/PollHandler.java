@@ -14,53 +14,55 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The steps of a poll: judge the cursor, plan the reads, and deliver what they found. */
+/** The steps of a poll: check the cursor, plan the reads, and deliver what they found. */
 final class PollHandler {
-  private final GroupContext parts;
+  private final GroupContext state;
 
-  PollHandler(GroupContext parts) {
-    this.parts = parts;
+  PollHandler(GroupContext state) {
+    this.state = state;
   }
 
   ActivePoll begin(Member member, @Nullable String cursor, long now) {
-    member.requireInterest();
+    member.requireSubscription();
     if (!member.tryAcknowledge(cursor)) {
       member.stepBackTo(requireNonNull(cursor));
     }
     if (member.options.autoCommit()
         && now - member.lastAutoCommitAt >= member.options.autoCommitIntervalMs()) {
       member.lastAutoCommitAt = now;
-      parts.offsets.commitAcknowledged(member);
+      state.offsets.commitAcknowledged(member);
     }
-    parts.effects.wake(member);
+    state.effects.wake(member);
     var poll = new ActivePoll(member);
     member.poll = poll;
-    parts.handover.moveFinishedOrOverdue(member, now);
-    parts.deadlines.review(member);
+    state.handover.moveFinishedOrOverdue(member, now);
+    state.deadlines.review(member);
     return poll;
   }
 
   List<PlannedRead> plan(ActivePoll poll, int maxRecords, Set<PartitionId> unreadable) {
     Member member = current(poll);
-    member.requireInterest();
+    member.requireSubscription();
     if (!member.unpositioned.isEmpty()) {
-      GroupPartition slot = member.unpositioned.iterator().next().partition;
-      Long offset = parts.offsets.outOfRange(slot);
-      throw offset == null ? GroupRefusals.noCommittedOffset(slot.name) : slot.outOfRange(offset);
+      GroupPartition partition = member.unpositioned.iterator().next().partition;
+      Long offset = state.offsets.outOfRange(partition);
+      throw offset == null
+          ? GroupRefusals.noCommittedOffset(partition.name)
+          : partition.outOfRange(offset);
     }
     var reads = new ArrayList<PlannedRead>();
     long planned = 0;
-    for (var turns = member.ready.iterator(); turns.hasNext() && planned < maxRecords; ) {
-      AssignedPartition holding = turns.next();
-      long end = holding.partition.highWatermark();
-      if (holding.delivered >= end || member.revoking.contains(holding)) {
-        turns.remove();
-      } else if (!unreadable.contains(holding.partition.id)) {
-        long from = Math.max(holding.delivered, holding.partition.logStartOffset());
-        if (from > holding.delivered && member.options.autoOffsetReset() == OffsetReset.NONE) {
-          throw holding.partition.outOfRange(holding.delivered);
+    for (var ready = member.ready.iterator(); ready.hasNext() && planned < maxRecords; ) {
+      AssignedPartition assigned = ready.next();
+      long end = assigned.partition.highWatermark();
+      if (assigned.delivered >= end || member.revoking.contains(assigned)) {
+        ready.remove();
+      } else if (!unreadable.contains(assigned.partition.id)) {
+        long from = Math.max(assigned.delivered, assigned.partition.logStartOffset());
+        if (from > assigned.delivered && member.options.autoOffsetReset() == OffsetReset.NONE) {
+          throw assigned.partition.outOfRange(assigned.delivered);
         }
-        reads.add(new PlannedRead(holding, from));
+        reads.add(new PlannedRead(assigned, from));
         planned += Math.max(1, end - from);
       }
     }
@@ -78,13 +80,13 @@ final class PollHandler {
       RecordSlice slice = fetched.slice();
       if (isStillWanted(read) && slice.nextOffset() > read.position) {
         if (read.fromOffset() > read.position) {
-          skipped.add(new Skipped(read.holding.partition.name, read.position, read.fromOffset()));
+          skipped.add(new Skipped(read.assigned.partition.name, read.position, read.fromOffset()));
         }
         if (slice.count() > 0) {
           slices.add(slice);
         }
-        read.holding.deliver(slice.nextOffset(), slice.count());
-        member.unacknowledged.add(read.holding);
+        read.assigned.deliver(slice.nextOffset(), slice.count());
+        member.unacknowledged.add(read.assigned);
         moved = true;
       }
     }
@@ -105,7 +107,7 @@ final class PollHandler {
     return new Delivery(
         slices,
         member.cursors.newest(),
-        parts.rebalancer.generation,
+        state.rebalancer.generation,
         rewound,
         reassigned ? GroupDescriber.positions(member) : null,
         GroupDescriber.revoking(member),
@@ -119,26 +121,26 @@ final class PollHandler {
   void redeliver(Member member, String cursor) {
     if (cursor.equals(member.deliveryCursor)) {
       member.dropUnacknowledged();
-      parts.handover.moveFinished(member);
+      state.handover.moveFinished(member);
     }
   }
 
-  /** Ends the member's poll, if it has one, and starts both its clocks. */
+  /** Ends the member's poll, if it has one, and restarts its session timeout and poll interval. */
   void end(Member member, long now) {
     if (member.poll != null) {
       member.poll = null;
       member.lastRequestAt = now;
       member.lastPollAt = now;
-      parts.deadlines.review(member);
+      state.deadlines.review(member);
     }
   }
 
   /** The partition may have moved, or begun to, while it was being read. */
   private static boolean isStillWanted(PlannedRead read) {
-    AssignedPartition holding = read.holding;
-    return holding.member.holds(holding)
-        && !holding.member.revoking.contains(holding)
-        && holding.delivered == read.position;
+    AssignedPartition assigned = read.assigned;
+    return assigned.member.holds(assigned)
+        && !assigned.member.revoking.contains(assigned)
+        && assigned.delivered == read.position;
   }
 
   private static Member current(ActivePoll poll) {

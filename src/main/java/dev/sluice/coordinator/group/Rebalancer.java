@@ -11,21 +11,21 @@ import java.util.TreeMap;
 
 /** Counts generations, asks the assignor who should own what, and starts the handovers. */
 final class Rebalancer {
-  private final GroupSubscriptions interests;
+  private final GroupSubscriptions subscriptions;
   private final PartitionHandover handover;
-  private final EffectBuffer outbox;
+  private final EffectBuffer effects;
   private final ConsumedTopicIds readTopics;
 
   int generation;
 
   Rebalancer(
-      GroupSubscriptions interests,
+      GroupSubscriptions subscriptions,
       PartitionHandover handover,
-      EffectBuffer outbox,
+      EffectBuffer effects,
       ConsumedTopicIds readTopics) {
-    this.interests = interests;
+    this.subscriptions = subscriptions;
     this.handover = handover;
-    this.outbox = outbox;
+    this.effects = effects;
     this.readTopics = readTopics;
   }
 
@@ -40,46 +40,50 @@ final class Rebalancer {
   }
 
   void saveGroup() {
-    outbox.add(new GroupEffect.SaveGroup(generation, interests.assignor, readTopics.stored()));
+    effects.add(new GroupEffect.SaveGroup(generation, subscriptions.assignor, readTopics.stored()));
   }
 
   /**
-   * Whether a subscriber is a spare, whose coming or going changes nothing for the others. This
-   * keeps the cost of a crowd of them linear.
+   * Whether a subscriber is one more than there are partitions for, so that its joining or leaving
+   * moves nothing. Skipping the assignor for these keeps the cost of many of them linear.
    */
   boolean isSpare(Member member) {
-    SharedSubscription subscription = requireNonNull(member.shared);
+    SharedSubscription shared = requireNonNull(member.shared);
     return member.share == 0
         && member.assigned.isEmpty()
-        && subscription.members > subscription.partitions()
-        && (interests.assignor != Assignor.ROUND_ROBIN || interests.subscriptions().size() == 1);
+        && shared.members > shared.partitions()
+        && (subscriptions.assignor != Assignor.ROUND_ROBIN
+            || subscriptions.subscriptions().size() == 1);
   }
 
   void reassign(long now) {
     Map<String, GroupTopic> topics = new TreeMap<>();
-    interests.subscriptions().forEach(subscription -> topics.putAll(subscription.topics));
-    Member[] members = interests.subscribers().toArray(Member[]::new);
+    subscriptions.subscriptions().forEach(shared -> topics.putAll(shared.topics));
+    Member[] members = subscriptions.subscribers().toArray(Member[]::new);
     for (int i = 0; i < members.length; i++) {
       members[i].index = i;
       members[i].share = 0;
     }
     PartitionAssignor sharing = sharing(topics, members);
-    GroupPartition[] slots = new GroupPartition[sharing.partitions()];
-    int[] owners = new int[slots.length];
+    GroupPartition[] partitions = new GroupPartition[sharing.partitions()];
+    int[] owners = new int[partitions.length];
     int next = 0;
     for (GroupTopic topic : topics.values()) {
       for (int partition = 0; partition < topic.log.partitionCount(); partition++) {
-        GroupPartition slot = topic.partition(partition);
-        slots[next] = slot;
-        owners[next++] = slot.owner == null ? PartitionAssignor.NOBODY : slot.owner.member.index;
+        GroupPartition groupPartition = topic.partition(partition);
+        partitions[next] = groupPartition;
+        owners[next++] =
+            groupPartition.owner == null
+                ? PartitionAssignor.NOBODY
+                : groupPartition.owner.member.index;
       }
     }
-    int[] targets = sharing.assign(interests.assignor, owners);
-    for (int i = 0; i < slots.length; i++) {
+    int[] targets = sharing.assign(subscriptions.assignor, owners);
+    for (int i = 0; i < partitions.length; i++) {
       Member target = members[targets[i]];
       target.share++;
-      if (slots[i].target != target || owners[i] != targets[i]) {
-        handover.direct(slots[i], target, now);
+      if (partitions[i].target != target || owners[i] != targets[i]) {
+        handover.direct(partitions[i], target, now);
       }
     }
   }
@@ -88,10 +92,10 @@ final class Rebalancer {
     Map<String, Integer> numbers = new HashMap<>();
     topics.keySet().forEach(name -> numbers.put(name, numbers.size()));
     Map<SharedSubscription, int[]> wanted = new HashMap<>();
-    for (SharedSubscription subscription : interests.subscriptions()) {
+    for (SharedSubscription shared : subscriptions.subscriptions()) {
       wanted.put(
-          subscription,
-          subscription.topics.keySet().stream()
+          shared,
+          shared.topics.keySet().stream()
               .mapToInt(name -> requireNonNull(numbers.get(name)))
               .toArray());
     }

@@ -19,7 +19,7 @@ public record SavedGroup(
     Map<PartitionId, OffsetAndNote> offsets,
     List<SavedConsumer> consumers) {
 
-  /** One consumer, the partitions it held, and the seeks that still hold. */
+  /** One consumer, the partitions it held, and the seeks that no commit has followed. */
   public record SavedConsumer(
       MemberDefinition definition, List<PartitionId> assignment, Map<PartitionId, Long> seeks) {}
 }

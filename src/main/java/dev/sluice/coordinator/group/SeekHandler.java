@@ -15,47 +15,47 @@ import org.jspecify.annotations.Nullable;
 
 /** Moves a consumer's positions. A seek is checked in full before any of it happens. */
 final class SeekHandler {
-  private final GroupContext parts;
+  private final GroupContext state;
   private final PollHandler polling;
 
-  SeekHandler(GroupContext parts, PollHandler polling) {
-    this.parts = parts;
+  SeekHandler(GroupContext state, PollHandler polling) {
+    this.state = state;
     this.polling = polling;
   }
 
-  /** The holdings that a request names. No partitions stand for all. */
+  /** The assigned partitions that a request names. An empty list means all. */
   List<AssignedPartition> select(Member member, List<TopicPartition> partitions) {
-    member.requireInterest();
+    member.requireSubscription();
     if (partitions.isEmpty()) {
       return List.copyOf(member.assigned);
     }
     Set<TopicPartition> awaited = awaitedBy(member);
     return IntStream.range(0, partitions.size())
         .filter(i -> !awaited.contains(partitions.get(i)))
-        .mapToObj(i -> parts.topics.held(member, partitions.get(i), "partitions[" + i + "]"))
+        .mapToObj(i -> state.topics.held(member, partitions.get(i), "partitions[" + i + "]"))
         .toList();
   }
 
-  /** Judges the seek's cursor as a poll's, if it has one. */
+  /** Checks the seek's cursor as a poll would, if it has one. */
   void dropUnreceived(Member member, @Nullable String cursor, long now) {
     if (cursor != null && !member.tryAcknowledge(cursor)) {
       member.stepBackTo(cursor);
-      parts.effects.wake(member);
+      state.effects.wake(member);
       polling.end(member, now);
     }
   }
 
   void toOffsets(Member member, List<PartitionOffset> offsets, long now) {
-    member.requireInterest();
+    member.requireSubscription();
     var targets = new LinkedHashMap<AssignedPartition, Long>();
     Set<TopicPartition> awaited = awaitedBy(member);
     for (int i = 0; i < offsets.size(); i++) {
       String entry = "offsets[" + i + "]";
       PartitionOffset target = offsets.get(i);
       if (!awaited.contains(target.partition())) {
-        AssignedPartition holding = parts.topics.held(member, target.partition(), entry);
-        holding.partition.requireInRange(target.offset(), entry + ".offset");
-        targets.put(holding, target.offset());
+        AssignedPartition assigned = state.topics.held(member, target.partition(), entry);
+        assigned.partition.requireInRange(target.offset(), entry + ".offset");
+        targets.put(assigned, target.offset());
       } else if (target.offset() != 0) {
         throw Refusals.offsetOutOfRange(target.partition(), target.offset(), 0, 0)
             .at(entry + ".offset");
@@ -68,22 +68,22 @@ final class SeekHandler {
 
   void toFound(
       Member member, List<TopicPartition> partitions, Map<PartitionId, Long> found, long now) {
-    List<AssignedPartition> holdings = select(member, partitions);
+    List<AssignedPartition> assignment = select(member, partitions);
     dropUnacknowledged(member);
-    for (AssignedPartition holding : holdings) {
-      Long offset = found.get(holding.partition.id);
+    for (AssignedPartition assigned : assignment) {
+      Long offset = found.get(assigned.partition.id);
       if (offset != null) {
-        move(holding, offset);
+        move(assigned, offset);
       }
     }
     finish(member, partitions.isEmpty(), now);
   }
 
   void toCommitted(Member member, List<TopicPartition> partitions, long now) {
-    List<AssignedPartition> holdings = select(member, partitions);
+    List<AssignedPartition> assignment = select(member, partitions);
     member.requireGroup();
     dropUnacknowledged(member);
-    holdings.forEach(holding -> move(holding, null));
+    assignment.forEach(assigned -> move(assigned, null));
     finish(member, partitions.isEmpty(), now);
   }
 
@@ -103,13 +103,13 @@ final class SeekHandler {
     return GroupSubscriptions.manualPartitions(member.subscription).stream()
         .filter(
             partition ->
-                member.options.has(Behavior.ASSIGN_MISSING) && !parts.topics.exists(partition))
+                member.options.has(Behavior.ASSIGN_MISSING) && !state.topics.exists(partition))
         .collect(Collectors.toSet());
   }
 
-  private void move(AssignedPartition holding, @Nullable Long offset) {
-    parts.offsets.setSeek(holding, offset);
-    holding.member.startOver(holding);
+  private void move(AssignedPartition assigned, @Nullable Long offset) {
+    state.offsets.setSeek(assigned, offset);
+    assigned.member.startOver(assigned);
   }
 
   private void finish(Member member, boolean droppedAllWork, long now) {
@@ -117,8 +117,8 @@ final class SeekHandler {
       member.lost.clear();
     }
     member.cursors.startOver();
-    parts.effects.wake(member);
+    state.effects.wake(member);
     polling.end(member, now);
-    parts.handover.moveFinished(member);
+    state.handover.moveFinished(member);
   }
 }

@@ -9,9 +9,11 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What some members of a group subscribe to, and the topics that it stands for now. */
+/**
+ * A subscription by name or pattern that some members have in common, and the topics it matches.
+ */
 final class SharedSubscription {
-  /** The interest, with its topics sorted so that equal wishes are equal. */
+  /** With its topics sorted, so that their order makes no difference. */
   final Subscription key;
 
   final Map<String, GroupTopic> topics = new TreeMap<>();
@@ -22,23 +24,24 @@ final class SharedSubscription {
   int members;
 
   /** Refuses a pattern that does not compile. */
-  SharedSubscription(Subscription interest, GroupMemory memory) {
+  SharedSubscription(Subscription subscription, GroupMemory memory) {
     this.memory = memory;
-    key = keyOf(interest);
+    key = keyOf(subscription);
     filter =
-        interest instanceof Subscription.ByPattern matching
+        subscription instanceof Subscription.ByPattern matching
             ? TopicPattern.filterOf(matching)
-            : new HashSet<>(((Subscription.ByName) interest).topics())::contains;
+            : new HashSet<>(((Subscription.ByName) subscription).topics())::contains;
   }
 
-  static boolean isShared(Subscription interest) {
-    return interest instanceof Subscription.ByName || interest instanceof Subscription.ByPattern;
+  static boolean isShared(Subscription subscription) {
+    return subscription instanceof Subscription.ByName
+        || subscription instanceof Subscription.ByPattern;
   }
 
-  static Subscription keyOf(Subscription interest) {
-    return interest instanceof Subscription.ByName named
+  static Subscription keyOf(Subscription subscription) {
+    return subscription instanceof Subscription.ByName named
         ? new Subscription.ByName(named.topics().stream().distinct().sorted().toList())
-        : interest;
+        : subscription;
   }
 
   boolean wants(String topic) {
@@ -52,7 +55,7 @@ final class SharedSubscription {
         : logs.all().stream().map(TopicLookup.TopicLog::name).filter(filter);
   }
 
-  /** Sets what a name stands for, and returns whether that is a change. */
+  /** Sets the topic that has this name, and returns whether that is a change. */
   boolean resolve(String name, @Nullable GroupTopic topic) {
     GroupTopic before = topic == null ? topics.remove(name) : topics.put(name, topic);
     if (before != null) {
@@ -69,7 +72,7 @@ final class SharedSubscription {
     topics.values().forEach(topic -> count(topic, -1));
   }
 
-  /** What it takes beside its topics. */
+  /** The heap that it takes, apart from its topics. */
   long heapBytes() {
     return GroupMemory.sizeOfSubscription(key);
   }

@@ -6,11 +6,11 @@ import java.util.List;
 
 /** Brings a group up to date with topics that were created, grown or deleted. */
 final class TopicChangeHandler {
-  private final GroupContext parts;
+  private final GroupContext state;
   private final MembershipHandler membership;
 
-  TopicChangeHandler(GroupContext parts, MembershipHandler membership) {
-    this.parts = parts;
+  TopicChangeHandler(GroupContext state, MembershipHandler membership) {
+    this.state = state;
     this.membership = membership;
   }
 
@@ -19,27 +19,30 @@ final class TopicChangeHandler {
     for (String name : names) {
       evictIfNoRoom(name, now);
       boolean grown = refresh(name, now);
-      for (SharedSubscription subscription : parts.subscriptions.subscriptions()) {
-        if (subscription.wants(name)) {
-          rebalance |= subscription.resolve(name, parts.topics.open(name)) || grown;
+      for (SharedSubscription shared : state.subscriptions.subscriptions()) {
+        if (shared.wants(name)) {
+          rebalance |= shared.resolve(name, state.topics.open(name)) || grown;
         }
       }
-      parts.subscriptions.manualReaders(name).forEach(membership::acquireManual);
+      state.subscriptions.manualReaders(name).forEach(membership::acquireManual);
     }
-    parts.missingOffsets.trim(now);
+    state.missingOffsets.trim(now);
     if (rebalance) {
-      parts.rebalancer.rebalance(now);
+      state.rebalancer.rebalance(now);
     }
   }
 
-  /** A change that nobody could refuse, as one made directly in Kafka, must not fill the heap. */
+  /**
+   * A change that Sluice could not refuse, such as one made directly in Kafka, must not fill the
+   * heap.
+   */
   private void evictIfNoRoom(String name, long now) {
-    GroupTopic known = parts.topics.known(name);
-    TopicLog log = parts.logs.find(name);
+    GroupTopic known = state.topics.known(name);
+    TopicLog log = state.logs.find(name);
     if (log != null) {
       int had = known != null && known.log.id().equals(log.id()) ? known.log.partitionCount() : 0;
-      if (!parts.memory.hasRoomToGrow(
-          new MemoryEstimator(parts).ofFollowing(name, log.partitionCount() - had))) {
+      if (!state.memory.hasRoomToGrow(
+          state.estimator.ofFollowing(name, log.partitionCount() - had))) {
         membership.evictReadersOf(name, EvictionReason.OUT_OF_MEMORY, now);
       }
     }
@@ -47,51 +50,51 @@ final class TopicChangeHandler {
 
   /** Returns whether the topic that the group knows under this name has grown. */
   private boolean refresh(String name, long now) {
-    GroupTopic known = parts.topics.known(name);
-    TopicLog log = parts.logs.find(name);
+    GroupTopic known = state.topics.known(name);
+    TopicLog log = state.logs.find(name);
     if (known != null && log != null && log.id().equals(known.log.id())) {
       boolean grown = log.partitionCount() > known.log.partitionCount();
       known.log = log;
-      parts.missingOffsets.restoreInto(known);
+      state.missingOffsets.restoreInto(known);
       return grown;
     }
     if (known != null) {
-      if (parts.logs.isDeleted(known.log.id())) {
+      if (state.logs.isDeleted(known.log.id())) {
         discard(known);
       } else {
         setAside(known, now);
       }
-      parts.topics.forget(name);
+      state.topics.forget(name);
     }
-    if (log != null && parts.missingOffsets.hasAnyIn(log.id())) {
-      parts.topics.open(name);
+    if (log != null && state.missingOffsets.hasAnyIn(log.id())) {
+      state.topics.open(name);
     }
     return false;
   }
 
   private void discard(GroupTopic topic) {
-    for (Member member : parts.members.all()) {
-      holdings(member, topic).forEach(parts.handover::discard);
+    for (Member member : state.members.all()) {
+      assignment(member, topic).forEach(state.handover::discard);
       member.lost.removeIf(partition -> partition.topic().equals(topic.log.name()));
       member.lastCommit = null;
     }
-    topic.partitions().forEach(slot -> parts.offsets.setOffset(slot, null));
+    topic.partitions().forEach(groupPartition -> state.offsets.setOffset(groupPartition, null));
   }
 
   /** Uncommitted deliveries count as lost, since they are made again if the topic comes back. */
   private void setAside(GroupTopic topic, long now) {
-    for (Member member : parts.members.all()) {
-      holdings(member, topic).forEach(parts.handover::release);
+    for (Member member : state.members.all()) {
+      assignment(member, topic).forEach(state.handover::release);
       member.lastCommit = null;
     }
-    for (GroupPartition slot : topic.partitions()) {
-      if (slot.committed != null) {
-        parts.missingOffsets.keep(slot.id, slot.committed, now);
+    for (GroupPartition partition : topic.partitions()) {
+      if (partition.committed != null) {
+        state.missingOffsets.keep(partition.id, partition.committed, now);
       }
     }
   }
 
-  private static List<AssignedPartition> holdings(Member member, GroupTopic topic) {
+  private static List<AssignedPartition> assignment(Member member, GroupTopic topic) {
     return member.assigned.stream().filter(each -> each.partition.topic == topic).toList();
   }
 }

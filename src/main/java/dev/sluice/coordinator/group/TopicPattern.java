@@ -48,7 +48,7 @@ public final class TopicPattern {
     throw refusal("repeats too much. Use smaller counts in braces, or * and + in their place.");
   }
 
-  /** The topics that a subscription by pattern stands for. It refuses as {@link #compile} does. */
+  /** The topics that a subscription by pattern matches. It refuses as {@link #compile} does. */
   public static Predicate<String> filterOf(Subscription.ByPattern matching) {
     TopicPattern pattern = compile(matching.pattern());
     return topic -> matching.within().contains(topic) && pattern.matches(topic);

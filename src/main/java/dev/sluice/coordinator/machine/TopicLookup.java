@@ -5,7 +5,7 @@ import java.util.Collection;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** What a group needs to know about topics. Every answer comes from memory. */
+/** What a state machine may ask about topics. No method blocks. */
 public interface TopicLookup {
   @Nullable TopicLog find(String name);
 
@@ -19,7 +19,9 @@ public interface TopicLookup {
   /** A number below the {@link TopicLog#createdSequence} of every partition yet to come. */
   long sequence();
 
-  /** A topic with a fixed number of partitions. It keeps answering after the topic is deleted. */
+  /**
+   * A topic with a fixed number of partitions. Its methods still work after the topic is deleted.
+   */
   interface TopicLog {
     UUID id();
 

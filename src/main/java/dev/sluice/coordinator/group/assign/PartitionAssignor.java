@@ -4,18 +4,19 @@ import dev.sluice.engine.ConsumerOptions.Assignor;
 import java.util.Arrays;
 
 /**
- * Who wants which topics. Topics and members are numbered from 0, and partitions are numbered
- * straight through all topics: those of topic 1 follow the last of topic 0.
+ * Assigns partitions to the members that subscribe to them. Topics and members are numbered from 0,
+ * and partitions are numbered straight through all topics: those of topic 1 follow the last of
+ * topic 0.
  */
 public final class PartitionAssignor {
-  /** Stands in place of a member for a partition that has no owner. */
+  /** The owner of a partition that has none. */
   public static final int NOBODY = -1;
 
   private final int[] starts;
   private final int[][] subscriptions;
 
   /**
-   * States the problem. The arrays are not copied.
+   * The arrays are not copied.
    *
    * @param partitionCounts for each topic
    * @param subscriptions for each member, its topics in rising order; members may share one array

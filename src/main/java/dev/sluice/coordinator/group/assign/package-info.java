@@ -1,6 +1,6 @@
 /**
- * The three ways to share partitions among members, as pure functions over numbers. {@link
- * dev.sluice.group.assign.Sharing} states the problem and solves it.
+ * The sticky, range and round-robin assignors, as pure functions over numbers. {@link
+ * dev.sluice.coordinator.group.assign.PartitionAssignor} is the public face.
  */
 @NullMarked
 package dev.sluice.coordinator.group.assign;
