@@ -28,39 +28,40 @@ final class AwaitedTopicIndex {
   synchronized List<GroupRunner> concernedBy(String name) {
     return Stream.concat(withPattern.stream(), byMissingName.getOrDefault(name, Set.of()).stream())
         .distinct()
-        .map(view -> view.cell)
+        .map(lookup -> lookup.runner)
         .toList();
   }
 
-  private synchronized void add(GroupTopicLookup view, String name) {
-    byMissingName.computeIfAbsent(name, absent -> CompactSet.create()).add(view);
+  private synchronized void add(GroupTopicLookup lookup, String name) {
+    byMissingName.computeIfAbsent(name, absent -> CompactSet.create()).add(lookup);
   }
 
-  private synchronized void remove(GroupTopicLookup view, String name) {
+  private synchronized void remove(GroupTopicLookup lookup, String name) {
     byMissingName.computeIfPresent(
-        name, (same, views) -> views.remove(view) && views.isEmpty() ? null : views);
+        name, (same, lookups) -> lookups.remove(lookup) && lookups.isEmpty() ? null : lookups);
   }
 
-  private synchronized void setPattern(GroupTopicLookup view, boolean hasPattern) {
+  private synchronized void setPattern(GroupTopicLookup lookup, boolean hasPattern) {
     if (hasPattern) {
-      withPattern.add(view);
+      withPattern.add(lookup);
     } else {
-      withPattern.remove(view);
+      withPattern.remove(lookup);
     }
   }
 
   /**
    * The topics as one group sees them, under its lock. The group enters the index before it is told
-   * that a topic is missing, so a creation at the same moment is either found or announced.
+   * that a topic is missing, so a creation at the same moment is either found by it or announced to
+   * it.
    */
   final class GroupTopicLookup implements TopicLookup {
-    private final GroupRunner cell;
+    private final GroupRunner runner;
     private final Set<String> missing = CompactSet.create();
     private boolean hasListed;
     private boolean hasEntered;
 
-    GroupTopicLookup(GroupRunner cell) {
-      this.cell = cell;
+    GroupTopicLookup(GroupRunner runner) {
+      this.runner = runner;
     }
 
     @Override
@@ -97,7 +98,10 @@ final class AwaitedTopicIndex {
       return topics.sequence();
     }
 
-    /** After each step: leaves the index wherever the group does not care after all. */
+    /**
+     * After each step: removes the entries for topics that the group does not subscribe to after
+     * all.
+     */
     void prune(ConsumerGroup group, boolean membersChanged) {
       if (hasEntered || membersChanged) {
         hasEntered = false;

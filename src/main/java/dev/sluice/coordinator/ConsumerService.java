@@ -1,5 +1,6 @@
 package dev.sluice.coordinator;
 
+import static dev.sluice.coordinator.MachineRunner.MachineStep.withoutResult;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.coordinator.MachineRunner.MachineStep;
@@ -25,14 +26,14 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The requests of consumers, each as a step of its group. */
+/** Serves consumers' requests for one caller, each as a step of the consumer's group. */
 final class ConsumerService implements Consumers {
   private final GroupRegistry registry;
-  private final ConsumerAuthorizer guard;
+  private final ConsumerAuthorizer authorizer;
 
-  ConsumerService(GroupRegistry registry, ConsumerAuthorizer guard) {
+  ConsumerService(GroupRegistry registry, ConsumerAuthorizer authorizer) {
     this.registry = registry;
-    this.guard = guard;
+    this.authorizer = authorizer;
   }
 
   @Override
@@ -43,27 +44,25 @@ final class ConsumerService implements Consumers {
   @Override
   public CompletableFuture<ConsumerInfo> create(ConsumerOptions options, Subscription wanted) {
     String name = ConsumerGroup.nameFor(options, wanted);
-    Subscription interest = guard.authorizeSubscription(name, wanted);
+    Subscription subscription = authorizer.authorizeSubscription(name, wanted);
     registry.deadline.requireProgress();
-    registry.writes.catchUp();
-    String id = registry.newConsumerId();
+    registry.writer.catchUp();
+    String id = registry.context.consumerIds().get();
+    GroupRunner runner = registry.lockGroup(name);
     StepResult<ConsumerInfo> joined =
-        registry.<ConsumerInfo>withGroup(
-            name,
-            cell ->
-                (group, now) -> {
-                  if (!options.has(Behavior.ADDRESSED_BY_NAME)) { // That kind replaces nobody.
-                    group.authorizeReplacing(options.name(), guard);
-                  }
-                  return registry.admit(
-                      new ConsumerSession(id, cell),
+        runner.stepAndUnlock(
+            (group, now) -> {
+              if (!options.has(Behavior.ADDRESSED_BY_NAME)) { // That kind replaces nobody.
+                group.authorizeReplacing(options.name(), authorizer);
+              }
+              ConsumerInfo info =
+                  registry.admit(
+                      new ConsumerSession(id, runner),
                       group.hasMemberNamed(options.name()),
-                      () -> {
-                        ConsumerInfo view = group.join(id, options, interest, now);
-                        group.suspendTimeouts(id);
-                        return view;
-                      });
-                });
+                      () -> group.join(id, options, subscription, now));
+              group.suspendTimeouts(id);
+              return info;
+            });
     return registry
         .resumeOnScheduler(joined.onceDurable())
         .whenComplete((view, failure) -> finishJoining(id, failure == null));
@@ -81,32 +80,33 @@ final class ConsumerService implements Consumers {
   }
 
   @Override
-  public CompletableFuture<ConsumerInfo> subscribe(String id, Subscription interest) {
-    StepResult<Supplier<CompletableFuture<ConsumerInfo>>> outcome =
+  public CompletableFuture<ConsumerInfo> subscribe(String id, Subscription subscription) {
+    StepResult<Supplier<CompletableFuture<ConsumerInfo>>> result =
         change(
             id,
             (group, now) -> {
-              if (group.name() == null && !(interest instanceof Subscription.None)) {
+              if (group.name() == null && !(subscription instanceof Subscription.None)) {
                 Subscription admitted =
-                    guard.authorizeSubscription(ConsumerOptions.DEFAULT_GROUP, interest);
+                    authorizer.authorizeSubscription(ConsumerOptions.DEFAULT_GROUP, subscription);
                 return moveToDefaultGroup(group, id, admitted)::onceDurable;
               }
               ConsumerInfo view =
-                  group.change(id, guard.authorizeSubscription(group.name(), interest), now);
+                  group.change(
+                      id, authorizer.authorizeSubscription(group.name(), subscription), now);
               return () -> completedFuture(view);
             });
-    CompletableFuture<ConsumerInfo> subscribed = outcome.value().get();
-    return outcome.onceDurable().thenCompose(written -> subscribed);
+    CompletableFuture<ConsumerInfo> subscribed = result.value().get();
+    return result.onceDurable().thenCompose(written -> subscribed);
   }
 
   @Override
   public CompletableFuture<ConsumerInfo> assign(String id, List<TopicPartition> partitions) {
-    Subscription interest =
+    Subscription subscription =
         partitions.isEmpty() ? new Subscription.None() : new Subscription.Manual(partitions);
     return change(
             id,
             (group, now) ->
-                group.change(id, guard.authorizeSubscription(group.name(), interest), now))
+                group.change(id, authorizer.authorizeSubscription(group.name(), subscription), now))
         .onceDurable();
   }
 
@@ -120,7 +120,7 @@ final class ConsumerService implements Consumers {
             (group, now) -> {
               ActivePoll poll = group.beginPoll(id, cursor, now);
               poll.setTentative(fetch.tentative());
-              var pending = new PendingPoll(registry, session, guard, poll, fetch);
+              var pending = new PendingPoll(registry, session, authorizer, poll, fetch);
               superseded.set(session.attach(pending));
               return pending;
             });
@@ -130,23 +130,13 @@ final class ConsumerService implements Consumers {
 
   @Override
   public CompletableFuture<Void> markSent(String id, String cursor) {
-    step(
-        id,
-        (group, now) -> {
-          group.markSent(id, cursor, now);
-          return true;
-        });
+    step(id, withoutResult((group, now) -> group.markSent(id, cursor, now)));
     return completedFuture(null);
   }
 
   @Override
   public CompletableFuture<Void> redeliver(String id, String cursor) {
-    step(
-        id,
-        (group, now) -> {
-          group.redeliver(id, cursor, now);
-          return true;
-        });
+    step(id, withoutResult((group, now) -> group.redeliver(id, cursor, now)));
     return completedFuture(null);
   }
 
@@ -164,7 +154,7 @@ final class ConsumerService implements Consumers {
     return change(
             id,
             (group, now) -> {
-              guard.authorizeSubscription(group.name(), touched);
+              authorizer.authorizeSubscription(group.name(), touched);
               return group.commitOffsets(id, offsets, now);
             })
         .onceDurable();
@@ -210,7 +200,7 @@ final class ConsumerService implements Consumers {
     return end(id, cursor).onceDurable().thenAccept(left -> {});
   }
 
-  /** Nobody learns the id of a consumer whose creation failed, so it must not sit on partitions. */
+  /** Nobody learns the id of a consumer whose creation failed, so it must not keep partitions. */
   private void finishJoining(String id, boolean stored) {
     ConsumerSession session = registry.find(id);
     if (session != null && stored) {
@@ -230,31 +220,25 @@ final class ConsumerService implements Consumers {
   }
 
   private <T> StepResult<T> step(String id, MachineStep<ConsumerGroup, T> step) {
-    return registry.withConsumer(id, guard, step);
+    return registry.withConsumer(id, authorizer, step);
   }
 
   private StepResult<Boolean> end(String id, @Nullable String cursor) {
-    return step(
-        id,
-        (group, now) -> {
-          group.leave(id, cursor, now);
-          return true;
-        });
+    return step(id, withoutResult((group, now) -> group.leave(id, cursor, now)));
   }
 
-  /** The only place that holds two locks: first that of a nameless group, then a named one's. */
+  /** The only code that holds two groups' locks: first a nameless group's, then a named one's. */
   private StepResult<ConsumerInfo> moveToDefaultGroup(
-      ConsumerGroup nameless, String id, Subscription interest) {
+      ConsumerGroup nameless, String id, Subscription subscription) {
     ConsumerSession session = registry.session(id);
-    return registry.withGroup(
-        ConsumerOptions.DEFAULT_GROUP,
-        cell ->
-            (group, now) -> {
-              group.authorizeReplacing(nameless.describe(id, now).options().name(), guard);
-              ConsumerInfo view = group.subscribeFrom(nameless, id, interest, now);
-              session.runner = cell;
-              return view;
-            });
+    GroupRunner runner = registry.lockGroup(ConsumerOptions.DEFAULT_GROUP);
+    return runner.stepAndUnlock(
+        (group, now) -> {
+          group.authorizeReplacing(nameless.describe(id, now).options().name(), authorizer);
+          ConsumerInfo view = group.subscribeFrom(nameless, id, subscription, now);
+          session.runner = runner;
+          return view;
+        });
   }
 
   /** Finding a time reads the log, so it happens between two steps. */

@@ -10,8 +10,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What links one consumer to the world: its cell, its watches on logs, and its poll. An engine's
- * thread reports new records here without taking the cell's lock.
+ * What connects one consumer to the engine: its group's runner, its watches on logs, and its
+ * waiting poll. An engine's thread reports new records here without taking the group's lock.
  */
 final class ConsumerSession {
   final String id;
@@ -24,13 +24,13 @@ final class ConsumerSession {
   /** The partitions that have grown, in order. Guarded by this. */
   private final Set<PartitionWatch> grown = CompactSet.create();
 
-  /** Guarded by the cell's lock. */
+  /** Guarded by the group's lock. */
   private final CompactSet<PartitionId, PartitionWatch> watches =
       new CompactSet<>(watch -> watch.partition);
 
-  ConsumerSession(String id, GroupRunner cell) {
+  ConsumerSession(String id, GroupRunner runner) {
     this.id = id;
-    this.runner = cell;
+    this.runner = runner;
   }
 
   void watch(PartitionId partition, ReadableTopic topic) {
@@ -51,12 +51,12 @@ final class ConsumerSession {
     watches.clear();
   }
 
-  /** Tells the group which partitions have grown since the last time. Under the cell's lock. */
+  /** Tells the group which partitions have grown since the last time. Under the group's lock. */
   void reportArrivals(ConsumerGroup group) {
     takeGrown().forEach(watch -> group.recordsArrived(id, watch.partition));
   }
 
-  /** Makes this the poll that is woken, and returns the one that was. Under the cell's lock. */
+  /** Makes this the poll that is woken, and returns the one that was. Under the group's lock. */
   @Nullable PendingPoll attach(PendingPoll pending) {
     return poll.getAndSet(pending);
   }

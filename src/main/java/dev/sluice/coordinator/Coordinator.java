@@ -1,5 +1,7 @@
 package dev.sluice.coordinator;
 
+import static dev.sluice.coordinator.MachineRunner.MachineStep.withoutResult;
+
 import dev.sluice.coordinator.group.ConsumerGroup;
 import dev.sluice.coordinator.rows.RowSource;
 import dev.sluice.engine.ConsumerAuthorizer;
@@ -9,18 +11,27 @@ import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.LongAdder;
 
-/** Consumers and groups whose rows are kept together, from loading them until it closes. */
+/**
+ * Serves the consumers and groups whose rows are stored together: all of a data directory, or one
+ * shard on Kafka. It is safe to call from any thread.
+ */
 public final class Coordinator implements AutoCloseable {
   private final GroupRegistry registry;
   private final Consumers consumers;
   private final Groups groups;
 
+  /** Held while groups are told of changed topics, and so taken before any group's lock. */
+  private final Object topicChanges = new Object();
+
   /** Loads what is stored, even if it exceeds limits that have been lowered since. */
-  public Coordinator(CoordinatorContext host, RowSource stored) {
-    registry = new GroupRegistry(host);
+  public Coordinator(CoordinatorContext context, RowSource stored) {
+    registry = new GroupRegistry(context);
     try {
       registry.load(stored);
     } catch (RuntimeException e) {
@@ -43,24 +54,40 @@ public final class Coordinator implements AutoCloseable {
     return registry.counters;
   }
 
-  /** A group as it stands in memory, without waiting for its writes. Empty if there is none. */
+  /**
+   * Describes a group as it is in memory, without waiting for its writes. Empty if there is none.
+   */
   public Optional<Groups.GroupDescription> describeFromMemory(String name) {
     return registry.ifGroupExists(name, ConsumerGroup::description);
   }
 
   /** Tells every group of new, grown and deleted topics. It does not wait for their writes. */
   public void topicsChanged() {
-    registry.topicsChanged();
+    synchronized (topicChanges) {
+      Set<String> names = registry.topics.refresh();
+      if (!names.isEmpty()) {
+        announce(names, registry.runners);
+      }
+    }
   }
 
-  /** The same, when only the topic of this name has changed. */
+  /** The same for one topic. If it is new, only the groups that want it are told. */
   public void topicChanged(String name) {
-    registry.topicChanged(name);
+    synchronized (topicChanges) {
+      boolean existed = registry.topics.find(name) != null;
+      if (registry.topics.refresh(name)) {
+        announce(Set.of(name), concernedBy(name, existed));
+      }
+    }
   }
 
   /** The heap that groups would need if the topic of this name gained so many partitions. */
   public long bytesToFollow(String name, int addedPartitions) {
-    return registry.bytesToFollow(name, addedPartitions);
+    var bytes = new LongAdder();
+    for (GroupRunner runner : concernedBy(name, registry.topics.find(name) != null)) {
+      runner.tell((group, now) -> bytes.add(group.bytesToFollow(name, addedPartitions)));
+    }
+    return bytes.sum();
   }
 
   public boolean hasGroup(String name) {
@@ -69,16 +96,9 @@ public final class Coordinator implements AutoCloseable {
 
   /** Starts a group from offsets that were committed elsewhere, unless it exists. It blocks. */
   public void inherit(String name, List<PartitionOffset> offsets) {
+    GroupRunner runner = registry.lockGroup(name);
     SluiceException.await(
-        registry
-            .<Boolean>withGroup(
-                name,
-                cell ->
-                    (group, now) -> {
-                      group.inherit(offsets);
-                      return true;
-                    })
-            .onceDurable());
+        runner.stepAndUnlock(withoutResult((group, now) -> group.inherit(offsets))).onceDurable());
   }
 
   /** The commits of a group that lie beyond their log's end as it is known here. */
@@ -90,12 +110,7 @@ public final class Coordinator implements AutoCloseable {
 
   /** Has {@code autoOffsetReset} replace these commits. It does not wait for the write. */
   public void dropOutOfRange(String name, List<PartitionOffset> offsets) {
-    registry.ifGroupExists(
-        name,
-        (group, now) -> {
-          group.dropOutOfRange(offsets);
-          return true;
-        });
+    registry.ifGroupExists(name, withoutResult((group, now) -> group.dropOutOfRange(offsets)));
   }
 
   /** Counts a transaction that cannot get as far as its commit as a heartbeat. It never refuses. */
@@ -106,7 +121,7 @@ public final class Coordinator implements AutoCloseable {
           commit.guard(),
           (group, now) -> group.heartbeat(commit.consumer(), now));
     } catch (SluiceException gone) {
-      // The sequence is judged first, and may have a better answer.
+      // The transaction's sequence is checked first, and its refusal takes precedence.
     }
   }
 
@@ -124,5 +139,13 @@ public final class Coordinator implements AutoCloseable {
   /** The same, with the refusal to give. The caller must hold no lock that a write takes. */
   public void close(SluiceException refusal) {
     registry.close(refusal);
+  }
+
+  private Collection<GroupRunner> concernedBy(String topic, boolean existed) {
+    return existed ? registry.runners : registry.awaitedTopics.concernedBy(topic);
+  }
+
+  private static void announce(Set<String> topics, Collection<GroupRunner> runners) {
+    runners.forEach(runner -> runner.tell((group, now) -> group.topicsChanged(topics, now)));
   }
 }

@@ -15,8 +15,8 @@ import java.util.function.Supplier;
  */
 public record CoordinatorContext(
     TopicSource topics,
-    CoordinatorWriter writes,
-    CoordinatorCounters census,
+    CoordinatorWriter writer,
+    CoordinatorCounters counters,
     Supplier<String> consumerIds,
     LongSupplier clock,
     ScheduledExecutorService scheduler,

@@ -30,7 +30,7 @@ public final class CoordinatorCounters {
     }
   }
 
-  /** Whether another coordinator must not be loaded. */
+  /** Whether the heap is too full to load another coordinator. */
   public boolean isOverfull() {
     return memory.isOverfull();
   }

@@ -20,7 +20,7 @@ public interface CoordinatorWriter {
   CompletableFuture<Void> flush();
 
   /**
-   * Learns how a group stands, just before its rows are queued. Never blocks.
+   * Receives a group's listing, just before its rows are queued. Never blocks.
    *
    * @param summary null if the group is gone
    */

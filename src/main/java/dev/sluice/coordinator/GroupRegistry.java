@@ -25,47 +25,46 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.LongAdder;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** All groups and consumers, within their limits. It finds the cell in which a request runs. */
+/**
+ * The groups and consumers of one coordinator. It finds the {@link GroupRunner} for a request, and
+ * keeps their numbers within the limits. Its monitor guards the creation and removal of groups. A
+ * group's lock may be held while taking it, and never the other way round.
+ */
 final class GroupRegistry {
   final TopicSnapshot topics;
-  final AwaitedTopicIndex creations;
-  final CoordinatorWriter writes;
+  final AwaitedTopicIndex awaitedTopics;
+  final CoordinatorWriter writer;
   final CoordinatorCounters counters;
   final WorkerPool readers;
   final WriteDeadline deadline;
   final PauseAwareClock clock;
 
-  private final CoordinatorContext host;
+  final CoordinatorContext context;
 
   private final Limits limits;
   private final RecentEvictions evictions;
   private final SecureRandom random = new SecureRandom();
 
-  private final Set<GroupRunner> cells = ConcurrentHashMap.newKeySet();
+  final Set<GroupRunner> runners = ConcurrentHashMap.newKeySet();
   private final ConcurrentNavigableMap<String, GroupRunner> named = new ConcurrentSkipListMap<>();
-  private final AtomicInteger groupCount;
+
   private final Map<String, ConsumerSession> sessions = new ConcurrentHashMap<>();
-  private final AtomicInteger consumerCount;
-  private final Object topicChanges = new Object();
+
   private volatile @Nullable SluiceException closed;
 
-  GroupRegistry(CoordinatorContext host) {
-    this.host = host;
-    clock = new PauseAwareClock(host.clock(), host.scheduler());
-    counters = host.census();
+  GroupRegistry(CoordinatorContext context) {
+    this.context = context;
+    clock = new PauseAwareClock(context.clock(), context.scheduler());
+    counters = context.counters();
     limits = counters.limits;
-    groupCount = counters.groups;
-    consumerCount = counters.consumers;
-    topics = new TopicSnapshot(host.topics());
-    creations = new AwaitedTopicIndex(topics);
-    writes = host.writes();
-    readers = host.readers();
+
+    topics = new TopicSnapshot(context.topics());
+    awaitedTopics = new AwaitedTopicIndex(topics);
+    writer = context.writer();
+    readers = context.readers();
     deadline = new WriteDeadline(limits.engineTimeout());
     evictions = new RecentEvictions(counters);
   }
@@ -75,48 +74,18 @@ final class GroupRegistry {
     var edits = new RowEdits();
     evictions.load(stored, edits);
     if (!edits.isEmpty()) {
-      var unused = writes.submit(edits);
+      var unused = writer.submit(edits);
     }
-    GroupRowMapper.read(stored, host.topics(), this::restore);
+    GroupRowMapper.read(stored, context.topics(), this::restore);
     clock.keepTicking();
-  }
-
-  /** Tells every group of new, grown and deleted topics, before any such request is answered. */
-  void topicsChanged() {
-    synchronized (topicChanges) {
-      Set<String> names = topics.refresh();
-      if (!names.isEmpty()) {
-        cells.forEach(cell -> cell.tell((group, now) -> group.topicsChanged(names, now)));
-      }
-    }
-  }
-
-  /** The same for the one topic that has changed. A new one costs only the groups that want it. */
-  void topicChanged(String name) {
-    synchronized (topicChanges) {
-      boolean existed = topics.find(name) != null;
-      if (topics.refresh(name)) {
-        (existed ? cells : creations.concernedBy(name))
-            .forEach(cell -> cell.tell((group, now) -> group.topicsChanged(Set.of(name), now)));
-      }
-    }
-  }
-
-  long bytesToFollow(String name, int addedPartitions) {
-    var bytes = new LongAdder();
-    (topics.find(name) != null ? cells : creations.concernedBy(name))
-        .forEach(
-            cell ->
-                cell.tell((group, now) -> bytes.add(group.bytesToFollow(name, addedPartitions))));
-    return bytes.sum();
   }
 
   /** Takes a step in a consumer's group, unless the caller may not use that consumer. */
   <T> StepResult<T> withConsumer(
-      String id, ConsumerAuthorizer guard, MachineStep<ConsumerGroup, T> step) {
+      String id, ConsumerAuthorizer authorizer, MachineStep<ConsumerGroup, T> step) {
     MachineStep<ConsumerGroup, T> authorized =
         (group, now) -> {
-          group.authorizeUse(id, guard);
+          group.authorizeUse(id, authorizer);
           return step.take(group, now);
         };
     return lockGroupOf(id).stepAndUnlock(authorized);
@@ -133,28 +102,26 @@ final class GroupRegistry {
     }
   }
 
-  /** Takes a step in a group, which is made if need be and dropped again if nothing comes of it. */
-  <T> StepResult<T> withGroup(
-      @Nullable String name, Function<GroupRunner, MachineStep<ConsumerGroup, T>> step) {
+  /** Locks a group, which is created if need be, and dropped again if the step leaves it empty. */
+  GroupRunner lockGroup(@Nullable String name) {
     while (true) {
       requireOpen();
-      GroupRunner cell = name == null ? newCell(null) : findOrMake(name);
-      StepResult<T> outcome = cell.run(step.apply(cell));
-      if (outcome != null) {
-        return outcome;
+      GroupRunner runner = name == null ? newRunner(null) : findOrMake(name);
+      if (runner.lockIf(() -> true)) {
+        return runner;
       }
     }
   }
 
   /** Takes a step in a group that must exist. */
   <T> StepResult<T> withExistingGroup(String name, MachineStep<ConsumerGroup, T> step) {
-    GroupRunner cell = named.get(name);
-    StepResult<T> outcome = cell == null ? null : cell.run(step);
-    if (outcome == null) {
+    GroupRunner runner = named.get(name);
+    StepResult<T> result = runner == null ? null : runner.run(step);
+    if (result == null) {
       requireOpen();
       throw GroupRefusals.groupNotFound(name);
     }
-    return outcome;
+    return result;
   }
 
   /** Takes a step in a group, if there is one, and waits for none of its writes. */
@@ -175,14 +142,14 @@ final class GroupRegistry {
   }
 
   /**
-   * Registers a consumer if it joins its group. Under the cell's lock.
+   * Registers a consumer if it joins its group. Under the group's lock.
    *
    * @param replaces whether it ends another, and so needs no room
    */
   <T> T admit(ConsumerSession session, boolean replaces, Supplier<T> join) {
     boolean joined = false;
     try {
-      if (consumerCount.incrementAndGet() > limits.consumers() && !replaces) {
+      if (counters.consumers.incrementAndGet() > limits.consumers() && !replaces) {
         throw Refusals.limitExceeded("consumers", limits.consumers(), "consumers");
       }
       T result = join.get();
@@ -191,7 +158,7 @@ final class GroupRegistry {
       return result;
     } finally {
       if (!joined) {
-        consumerCount.decrementAndGet();
+        counters.consumers.decrementAndGet();
       }
     }
   }
@@ -201,15 +168,15 @@ final class GroupRegistry {
       evictions.remember(id, eviction, edits);
       counters.count(eviction);
     }
-    consumerCount.decrementAndGet();
+    counters.consumers.decrementAndGet();
     return sessions.remove(id);
   }
 
-  synchronized void drop(GroupRunner cell) {
-    cells.remove(cell);
-    String name = cell.name();
-    if (name != null && named.remove(name, cell)) {
-      groupCount.decrementAndGet();
+  synchronized void drop(GroupRunner runner) {
+    runners.remove(runner);
+    String name = runner.name();
+    if (name != null && named.remove(name, runner)) {
+      counters.groups.decrementAndGet();
     }
   }
 
@@ -226,16 +193,12 @@ final class GroupRegistry {
     return session;
   }
 
-  String newConsumerId() {
-    return host.consumerIds().get();
-  }
-
   /** What depends on the result may take a group's lock, which a writer's thread must not. */
   <T> CompletableFuture<T> resumeOnScheduler(CompletableFuture<T> written) {
     return Futures.resumeOn(
         task -> {
           try {
-            host.scheduler().execute(task);
+            context.scheduler().execute(task);
           } catch (RejectedExecutionException closing) {
             task.run();
           }
@@ -252,9 +215,9 @@ final class GroupRegistry {
       closed = refusal;
     }
     clock.stop();
-    cells.forEach(GroupRunner::retire);
+    runners.forEach(GroupRunner::retire);
     evictions.close();
-    consumerCount.addAndGet(-sessions.size());
+    counters.consumers.addAndGet(-sessions.size());
     for (ConsumerSession session : sessions.values()) {
       session.unwatchAll();
       PendingPoll poll = session.poll();
@@ -272,36 +235,36 @@ final class GroupRegistry {
   }
 
   private void restore(@Nullable String name, SavedGroup saved) {
-    GroupRunner cell = newCell(name);
+    GroupRunner runner = newRunner(name);
     for (SavedGroup.SavedConsumer consumer : saved.consumers()) {
       sessions.put(
-          consumer.definition().id(), new ConsumerSession(consumer.definition().id(), cell));
-      consumerCount.incrementAndGet();
+          consumer.definition().id(), new ConsumerSession(consumer.definition().id(), runner));
+      counters.consumers.incrementAndGet();
     }
-    cell.tell((group, now) -> group.restore(saved, now));
+    runner.tell((group, now) -> group.restore(saved, now));
   }
 
   private GroupRunner findOrMake(String name) {
-    GroupRunner cell = named.get(name);
-    return cell != null ? cell : make(name);
+    GroupRunner runner = named.get(name);
+    return runner != null ? runner : make(name);
   }
 
   private synchronized GroupRunner make(String name) {
-    GroupRunner cell = named.get(name);
-    if (cell == null && groupCount.get() >= limits.groups()) {
+    GroupRunner runner = named.get(name);
+    if (runner == null && counters.groups.get() >= limits.groups()) {
       throw Refusals.limitExceeded("groups", limits.groups(), "groups");
     }
-    return cell != null ? cell : newCell(name);
+    return runner != null ? runner : newRunner(name);
   }
 
-  private synchronized GroupRunner newCell(@Nullable String name) {
+  private synchronized GroupRunner newRunner(@Nullable String name) {
     requireOpen();
-    var cell = new GroupRunner(name, random::nextLong, this);
-    cells.add(cell); // Before anyone can join it, so that it misses no change of topics.
+    var runner = new GroupRunner(name, random::nextLong, this);
+    runners.add(runner); // Before anyone can join it, so that it misses no change of topics.
     if (name != null) {
-      groupCount.incrementAndGet();
-      named.put(name, cell);
+      counters.groups.incrementAndGet();
+      named.put(name, runner);
     }
-    return cell;
+    return runner;
   }
 }

@@ -17,8 +17,8 @@ final class GroupRunner extends MachineRunner<ConsumerGroup, GroupEffect> {
   private int countedGeneration;
 
   GroupRunner(@Nullable String name, LongSupplier nonces, GroupRegistry registry) {
-    super(registry.clock, registry.writes, registry.deadline);
-    this.topics = registry.creations.new GroupTopicLookup(this);
+    super(registry.clock, registry.writer, registry.deadline);
+    this.topics = registry.awaitedTopics.new GroupTopicLookup(this);
     this.group = new ConsumerGroup(name, topics, nonces, registry.counters.memory);
     this.registry = registry;
   }
@@ -49,7 +49,7 @@ final class GroupRunner extends MachineRunner<ConsumerGroup, GroupEffect> {
     }
     String name = group.name();
     if (name != null && !rows.isEmpty()) {
-      registry.writes.summarize(name, group.currentListing());
+      registry.writer.summarize(name, group.currentListing());
     }
     topics.prune(group, membersChanged);
     return groupSaved;

@@ -1,5 +1,6 @@
 package dev.sluice.coordinator;
 
+import static dev.sluice.coordinator.MachineRunner.MachineStep.withoutResult;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.coordinator.group.ConsumerGroup;
@@ -16,7 +17,7 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** An operator's requests about groups, each as a step of one. */
+/** Serves an operator's requests about groups, each as a step of the group. */
 final class GroupService implements Groups {
   private final GroupRegistry registry;
 
@@ -29,7 +30,7 @@ final class GroupService implements Groups {
       @Nullable String after, int limit, Predicate<String> shown) {
     Iterator<GroupListing> summaries =
         registry.groupsAfter(after).stream()
-            .filter(cell -> shown.test(cell.name()))
+            .filter(runner -> shown.test(runner.name()))
             .map(GroupService::summary)
             .flatMap(Optional::stream)
             .iterator();
@@ -45,7 +46,7 @@ final class GroupService implements Groups {
   public CompletableFuture<List<PartitionOffset>> reset(
       String name, ResetTarget reset, boolean dryRun) {
     registry.deadline.requireProgress();
-    registry.writes.catchUp();
+    registry.writer.catchUp();
     CompletableFuture<List<PartitionOffset>> wanted =
         reset instanceof ResetTarget.ExactOffsets to
             ? completedFuture(to.offsets())
@@ -53,13 +54,12 @@ final class GroupService implements Groups {
     return wanted.thenCompose(
         offsets ->
             registry
-                .<List<PartitionOffset>>withGroup(
-                    name,
-                    cell ->
-                        (group, now) -> {
-                          group.reset(offsets, dryRun, now);
-                          return offsets;
-                        })
+                .lockGroup(name)
+                .stepAndUnlock(
+                    (group, now) -> {
+                      group.reset(offsets, dryRun, now);
+                      return offsets;
+                    })
                 .onceDurable());
   }
 
@@ -67,22 +67,17 @@ final class GroupService implements Groups {
   public CompletableFuture<Void> delete(String name) {
     registry.deadline.requireProgress();
     return registry
-        .withExistingGroup(
-            name,
-            (group, now) -> {
-              group.delete(now);
-              return true;
-            })
+        .withExistingGroup(name, withoutResult(ConsumerGroup::delete))
         .onceDurable()
         .thenAccept(deleted -> {});
   }
 
   /** Empty for a group that is just being made or dropped. */
-  private static Optional<GroupListing> summary(GroupRunner cell) {
-    MachineRunner.StepResult<Optional<GroupListing>> outcome =
-        cell.run(
+  private static Optional<GroupListing> summary(GroupRunner runner) {
+    MachineRunner.StepResult<Optional<GroupListing>> result =
+        runner.run(
             (group, now) -> group.exists() ? Optional.of(group.summary(now)) : Optional.empty());
-    return outcome == null ? Optional.empty() : outcome.value();
+    return result == null ? Optional.empty() : result.value();
   }
 
   private List<PartitionOffset> lookUp(ResetTarget.WholeTopic reset) {

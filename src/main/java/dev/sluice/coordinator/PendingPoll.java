@@ -19,17 +19,17 @@ import java.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A poll that has not been answered. It holds no thread: whatever might give it something to say
+ * A poll that waits for its response. It holds no thread: whatever might give it something to send
  * calls {@link #wake}, and its {@link WakeLoop} makes another attempt on a reader thread.
  */
 final class PendingPoll {
   private final GroupRegistry registry;
   private final ConsumerSession session;
-  private final ConsumerAuthorizer guard;
+  private final ConsumerAuthorizer authorizer;
   private final ActivePoll poll;
   private final FetchOptions fetch;
 
-  private final CompletableFuture<Delivery> answer = new CompletableFuture<>();
+  private final CompletableFuture<Delivery> response = new CompletableFuture<>();
 
   private final WakeLoop loop = new WakeLoop(this::onReader, this::attempt);
 
@@ -39,12 +39,12 @@ final class PendingPoll {
   PendingPoll(
       GroupRegistry registry,
       ConsumerSession session,
-      ConsumerAuthorizer guard,
+      ConsumerAuthorizer authorizer,
       ActivePoll poll,
       FetchOptions fetch) {
     this.registry = registry;
     this.session = session;
-    this.guard = guard;
+    this.authorizer = authorizer;
     this.poll = poll;
     this.fetch = fetch;
 
@@ -52,10 +52,10 @@ final class PendingPoll {
   }
 
   /** Makes the first attempt once what the poll wrote or saw when it began is stored. */
-  @SuppressWarnings("FutureReturnValueIgnored") // Every outcome ends in the answer.
+  @SuppressWarnings("FutureReturnValueIgnored") // Every outcome ends in the response.
   CompletableFuture<Delivery> startAfter(CompletableFuture<?> settled) {
     schedule(expired ? this::giveUp : this::expire, expired ? timeoutMs() : fetch.waitMs());
-    answer.whenComplete((delivery, failure) -> cleanUp(failure != null));
+    response.whenComplete((delivery, failure) -> cleanUp(failure != null));
     settled.whenComplete(
         (value, failure) -> {
           if (failure == null) {
@@ -64,7 +64,7 @@ final class PendingPoll {
             failOnReader(failure);
           }
         });
-    return answer;
+    return response;
   }
 
   /** Never blocks, so any thread may call it. */
@@ -73,7 +73,7 @@ final class PendingPoll {
   }
 
   void fail(Throwable failure) {
-    answer.completeExceptionally(failure);
+    response.completeExceptionally(failure);
   }
 
   private void expire() {
@@ -95,7 +95,7 @@ final class PendingPoll {
     timeout = scheduled;
     if (scheduled == null && !expired) {
       fail(Refusals.shuttingDown());
-    } else if (scheduled != null && answer.isDone()) {
+    } else if (scheduled != null && response.isDone()) {
       scheduled.cancel(false);
     }
   }
@@ -116,11 +116,11 @@ final class PendingPoll {
   /** Returns whether the poll goes on waiting. */
   private boolean attempt() {
     try {
-      if (answer.isDone()) {
+      if (response.isDone()) {
         return false;
       }
-      Optional<CompletableFuture<Delivery>> delivery = tryToAnswer();
-      delivery.ifPresentOrElse(this::answerWith, fetch.memory()::giveBack);
+      Optional<CompletableFuture<Delivery>> delivery = tryToDeliver();
+      delivery.ifPresentOrElse(this::respondWith, fetch.memory()::giveBack);
       return delivery.isEmpty();
     } catch (RuntimeException | Error e) {
       fail(e);
@@ -129,14 +129,14 @@ final class PendingPoll {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled here.
-  private void answerWith(CompletableFuture<Delivery> settled) {
+  private void respondWith(CompletableFuture<Delivery> settled) {
     if (settled.isDone()) {
-      answer.complete(SluiceException.await(settled));
+      response.complete(SluiceException.await(settled));
     } else {
       settled.whenComplete(
           (delivery, failure) -> {
             if (failure == null) {
-              onReader(() -> answer.complete(delivery));
+              onReader(() -> response.complete(delivery));
             } else {
               failOnReader(failure);
             }
@@ -144,7 +144,7 @@ final class PendingPoll {
     }
   }
 
-  private Optional<CompletableFuture<Delivery>> tryToAnswer() {
+  private Optional<CompletableFuture<Delivery>> tryToDeliver() {
     var reader = new PollReader(registry.topics, fetch);
     while (true) {
       List<ActivePoll.PlannedRead> reads =
@@ -159,10 +159,10 @@ final class PendingPoll {
         return Optional.empty();
       }
       boolean evenIfEmpty = reads.isEmpty() && expired && failure == null;
-      StepResult<Optional<Delivery>> outcome =
+      StepResult<Optional<Delivery>> result =
           step((group, now) -> Optional.ofNullable(group.deliver(poll, results, evenIfEmpty, now)));
-      if (outcome.value().isPresent()) {
-        return Optional.of(outcome.onceSettled().thenApply(Optional::orElseThrow));
+      if (result.value().isPresent()) {
+        return Optional.of(result.onceSettled().thenApply(Optional::orElseThrow));
       }
       if (reads.isEmpty()) {
         if (failure != null) {
@@ -190,18 +190,20 @@ final class PendingPoll {
     return bytes < Math.min(extension.minBytes(), fetch.maxBytes());
   }
 
-  /** Each is guarded, since another caller may widen the subscription while the poll waits. */
+  /**
+   * Each step is authorized, since another caller may widen the subscription while the poll waits.
+   */
   private <T> StepResult<T> step(MachineStep<ConsumerGroup, T> step) {
-    return registry.withConsumer(session.id, guard, step);
+    return registry.withConsumer(session.id, authorizer, step);
   }
 
-  private void cleanUp(boolean unanswered) {
+  private void cleanUp(boolean failed) {
     session.detach(this);
     ScheduledFuture<?> scheduled = timeout;
     if (scheduled != null) {
       scheduled.cancel(false);
     }
-    if (unanswered) {
+    if (failed) {
       session.runner.tell((group, now) -> group.abandon(poll, now));
     }
   }

@@ -14,8 +14,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Does the reads of one attempt to answer a poll, with no lock held. A partition that cannot be
- * read is set aside, so that it keeps nothing else from being delivered.
+ * Does the reads of one attempt to fill a poll, with no lock held. A partition that cannot be read
+ * is skipped, so that it keeps nothing else from being delivered.
  */
 final class PollReader {
   private final TopicSnapshot topics;
@@ -32,12 +32,12 @@ final class PollReader {
     return unreadable;
   }
 
-  /** Why the first partition was set aside, unless it was only deleted. */
+  /** Why the first partition was skipped, unless it was only deleted. */
   @Nullable SluiceException failure() {
     return failure;
   }
 
-  /** Reads in turn until the poll is full. */
+  /** Reads one partition after another until the poll is full. */
   List<CompletedRead> read(List<PlannedRead> reads) {
     var results = new ArrayList<CompletedRead>();
     int records = 0;
@@ -52,7 +52,7 @@ final class PollReader {
         continue;
       }
       if (slice.count() == 0 && records > 0) {
-        break; // Its next record does not fit. It is first in line for the next poll.
+        break; // Its next record does not fit. The next poll reads it first.
       }
       if (slice.nextOffset() == read.fromOffset()) {
         unreadable.add(read.partition()); // Reading again at once would find no more.

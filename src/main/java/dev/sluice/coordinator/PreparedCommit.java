@@ -45,7 +45,7 @@ public final class PreparedCommit implements AutoCloseable {
       runner.machine().authorizeUse(commit.consumer(), commit.guard());
       runner.machine().checkTransaction(commit.consumer(), commit.cursor(), prepared.now);
       // Rows of this group that a full disk refused must be queued before the transaction's.
-      registry.writes.catchUp();
+      registry.writer.catchUp();
       return prepared;
     } catch (RuntimeException | Error e) {
       prepared.close();

@@ -38,7 +38,7 @@ final class RecentEvictions {
     keep(row, edits);
   }
 
-  /** The answer to a request for a consumer that does not exist. */
+  /** The refusal of a request for a consumer that does not exist. */
   synchronized SluiceException refusalFor(String consumer) {
     EvictionRow row = rows.get(consumer);
     return row == null

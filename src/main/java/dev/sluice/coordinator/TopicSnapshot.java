@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The topics as groups see them. They change only in a refresh, which says what changed, so no
- * group can meet a topic whose deletion it would never hear of. Refreshes come one at a time.
+ * group can use a topic whose deletion it would never hear of. Refreshes come one at a time.
  */
 final class TopicSnapshot implements TopicLookup {
   private final TopicSource source;

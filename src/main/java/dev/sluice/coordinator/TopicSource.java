@@ -4,7 +4,7 @@ import dev.sluice.coordinator.machine.TopicLookup;
 import java.util.Collection;
 import java.util.UUID;
 
-/** An engine's topics. Every answer comes from memory. */
+/** An engine's topics. No method blocks. */
 public interface TopicSource {
   TopicSet list();
 
@@ -20,7 +20,7 @@ public interface TopicSource {
     return true;
   }
 
-  /** What a sequence that was stored with a consumer stands for now. */
+  /** Converts a sequence that was stored with a consumer to the present numbering. */
   default long restoreSequence(long stored) {
     return stored;
   }

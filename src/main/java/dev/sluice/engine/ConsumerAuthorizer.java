@@ -3,8 +3,9 @@ package dev.sluice.engine;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one caller may do with consumers. Only the engine knows what an id stands for, so it asks
- * under the group's lock, before the request has any effect. Neither method may block.
+ * What one caller may do with consumers. Only the engine knows the group and the subscription
+ * behind an id, so it asks under the group's lock, before the request has any effect. Neither
+ * method may block.
  */
 public interface ConsumerAuthorizer {
   /** Allows everything. */

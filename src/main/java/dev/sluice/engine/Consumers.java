@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Consumers, addressed by id. Every call counts as a heartbeat. */
 public interface Consumers {
-  /** The same consumers, for a caller whom this guard judges. A refused call is no heartbeat. */
+  /** The same consumers, for a caller with these rights. A refused call is no heartbeat. */
   Consumers authorizedBy(ConsumerAuthorizer guard);
 
   CompletableFuture<ConsumerInfo> create(ConsumerOptions options, Subscription interest);
@@ -20,10 +20,10 @@ public interface Consumers {
    */
   CompletableFuture<ConsumerInfo> findByName(String group, String name);
 
-  /** Replaces the subscription. The interest is not {@link Subscription.Manual}. */
+  /** Replaces the subscription. It is not {@link Subscription.Manual}. */
   CompletableFuture<ConsumerInfo> subscribe(String id, Subscription interest);
 
-  /** Replaces the partitions taken by hand. An empty list gives them up. */
+  /** Replaces the manual assignment. An empty list gives it up. */
   CompletableFuture<ConsumerInfo> assign(String id, List<TopicPartition> partitions);
 
   /** Delivers records, in the way of {@link Reads#read}. */
@@ -32,7 +32,7 @@ public interface Consumers {
   /** Lets a {@linkplain FetchOptions#tentative tentative} delivery be acknowledged. */
   CompletableFuture<Void> markSent(String id, String cursor);
 
-  /** Has the delivery under this cursor come again, unless it has been acknowledged. */
+  /** Has the next poll repeat the delivery with this cursor, unless it has been acknowledged. */
   CompletableFuture<Void> redeliver(String id, String cursor);
 
   /**
@@ -47,7 +47,7 @@ public interface Consumers {
   /**
    * Moves positions.
    *
-   * @param cursor the last that the consumer received, judged as by a poll; null acknowledges
+   * @param cursor the last that the consumer received, checked as by a poll; null acknowledges
    *     nothing
    */
   CompletableFuture<ConsumerInfo> seek(String id, @Nullable String cursor, Seek seek);
@@ -57,7 +57,7 @@ public interface Consumers {
   /** Acknowledges the cursor, if there is one, and ends the consumer. */
   CompletableFuture<Void> leave(String id, @Nullable String cursor);
 
-  /** A move of some positions. An empty list of partitions stands for all that are assigned. */
+  /** A move of some positions. An empty list of partitions means all that are assigned. */
   sealed interface Seek {
     /** Each partition to its own offset. */
     record ToOffsets(List<PartitionOffset> offsets) implements Seek {}
@@ -70,7 +70,7 @@ public interface Consumers {
   }
 
   /**
-   * A consumer as it stands. Its cursor acknowledges nothing, unless it acknowledges implicitly.
+   * A consumer's present state. Its cursor acknowledges nothing, unless it acknowledges implicitly.
    * The options show the group and the assignor that are in force.
    */
   record ConsumerInfo(
@@ -85,7 +85,7 @@ public interface Consumers {
   record Position(TopicPartition partition, @Nullable Long position) {}
 
   /**
-   * A poll's answer.
+   * What a poll returns.
    *
    * @param assignment null once the consumer has acknowledged knowing it
    */
@@ -114,6 +114,6 @@ public interface Consumers {
    */
   record Committed(List<PartitionOffset> offsets, List<TopicPartition> lost) {}
 
-  /** What a heartbeat learns. */
+  /** What a heartbeat returns. */
   record Heartbeat(int generation, List<Position> assignment, List<TopicPartition> revoking) {}
 }

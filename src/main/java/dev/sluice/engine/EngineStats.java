@@ -7,8 +7,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What only an engine can count or see, for metrics. {@link #consumerStats} answers from memory.
- * The other questions may wait for a disk or a cluster, and may refuse.
+ * What only an engine can count or see, for metrics. {@link #consumerStats} reads memory. The other
+ * methods may wait for a disk or a cluster, and may refuse.
  */
 public interface EngineStats {
   ConsumerStats consumerStats();
@@ -16,7 +16,7 @@ public interface EngineStats {
   /** Every topic, in no order. */
   List<TopicState> topics();
 
-  /** The first groups by name. A question neither counts as a heartbeat nor moves a group. */
+  /** The first groups by name. It is no heartbeat, and moves no group to this replica. */
   GroupStates groups(int limit);
 
   /** Null if the engine keeps no files. */

@@ -6,10 +6,10 @@ import java.util.function.UnaryOperator;
  * How much a read or poll may return, and how long it may wait for its first record.
  *
  * @param maxBytes counts keys, values and headers, and never holds back the first record
- * @param screen for a poll: cuts a slice before a record that cannot be sent, or refuses it if that
+ * @param screen for a poll: ends a slice before a record that cannot be sent, or refuses it if that
  *     is its first. It runs before anything is delivered, so no position passes such a record
  * @param tentative for a poll whose client has no cursor: until {@link Consumers#markSent},
- *     whatever would acknowledge its delivery takes it back instead
+ *     whatever would acknowledge its delivery has it delivered again instead
  * @param memory may lower {@code maxBytes} at the moment of reading
  */
 public record FetchOptions(

@@ -23,7 +23,7 @@ public interface Groups {
 
   CompletableFuture<Void> delete(String group);
 
-  /** Whether a group has members, and whether partitions are on their way between them. */
+  /** Whether a group has members, and whether partitions are moving between them. */
   enum GroupPhase {
     EMPTY,
     REBALANCING,
@@ -40,7 +40,7 @@ public interface Groups {
   }
 
   /**
-   * A line in the list of groups.
+   * An entry in the list of groups.
    *
    * @param reading null for a group that was stored without it
    */
@@ -48,7 +48,8 @@ public interface Groups {
       String name, GroupPhase state, int memberCount, @Nullable ConsumedTopics reading) {}
 
   /**
-   * What a replica needs, beside a copy of its commits, to work out the lag of another's group.
+   * What a replica needs, besides a copy of the commits, to work out the lag of a group that
+   * another owns.
    *
    * @param topicIds the topics that the group reads or last read
    */

@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /** This server as one of the replicas that share an engine's data. See {@link OwnerReplica}. */
 public interface LocalReplica {
-  /** One that passes no requests on, as a command does, and may always become an owner. */
+  /** One that forwards no requests, such as an offline command, and may always become an owner. */
   static LocalReplica at(String url) {
     return new LocalReplica() {
       @Override
@@ -37,8 +37,8 @@ public interface LocalReplica {
   void lostTo(String successor, String what);
 
   /**
-   * Why it cannot work beside another replica that runs, as a sentence for the operator. Meanwhile
-   * it is not ready, and fences nobody.
+   * Why it cannot work together with another running replica, as a sentence for the operator.
+   * Meanwhile it is not ready, and fences nobody.
    */
   @Nullable String conflict();
 

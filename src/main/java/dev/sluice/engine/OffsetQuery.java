@@ -1,6 +1,6 @@
 package dev.sluice.engine;
 
-/** A place in a partition's log. */
+/** Names an offset in a partition's log. */
 public sealed interface OffsetQuery {
   /** The log start offset. */
   record Earliest() implements OffsetQuery {}

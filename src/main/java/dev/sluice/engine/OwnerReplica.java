@@ -5,7 +5,7 @@ package dev.sluice.engine;
  *
  * <p>An engine that shares its data gives each of those one owner at a time. Any other replica
  * refuses with {@link Refusals#ownedBy}, before it has changed anything, and thrown rather than in
- * a future. The caller passes the request on, or calls one of these methods and asks the engine
+ * a future. The caller forwards the request, or calls one of these methods and asks the engine
  * again. They may block for a bounded time, and may refuse.
  */
 public interface OwnerReplica {

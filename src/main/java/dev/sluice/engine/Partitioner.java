@@ -1,6 +1,6 @@
 package dev.sluice.engine;
 
-/** Places a key where Kafka's Java producer does. */
+/** Chooses the same partition for a key as Kafka's Java producer does. */
 public final class Partitioner {
   private static final int SEED = 0x9747b28c;
   private static final int MULTIPLIER = 0x5bd1e995;

@@ -5,13 +5,14 @@ import java.util.List;
 import java.util.UUID;
 
 /**
- * Where one producer stands, and the rules by which its requests are judged. The engine stores it
- * together with each request's records, and gives no verdict before what it rests on is durable.
+ * One producer's epoch and next sequence, and the rules by which its requests are checked. The
+ * engine stores it together with each request's records, and sends no response before the state
+ * that decided it is durable.
  *
  * @param recent the requests just below {@code next}, the oldest first, at most {@link #WINDOW}
  */
 public record ProducerSequence(long epoch, long next, List<RequestFingerprint> recent) {
-  /** How many of a producer's last requests can be answered again. */
+  /** How many of a producer's last requests can get their first response again. */
   public static final int WINDOW = 5;
 
   /** How long a producer without a name is kept after its last write: seven days. */
@@ -24,7 +25,7 @@ public record ProducerSequence(long epoch, long next, List<RequestFingerprint> r
   public enum SequenceCheck {
     /** Write it. */
     NEXT,
-    /** Give the first answer again. */
+    /** Send the first response again. */
     REPEAT
   }
 
@@ -46,7 +47,7 @@ public record ProducerSequence(long epoch, long next, List<RequestFingerprint> r
     return !producer.startsWith(UNNAMED_PREFIX);
   }
 
-  /** The place, below {@link #WINDOW}, that a request's answer keeps while it is recent. */
+  /** The index, below {@link #WINDOW}, under which a recent request's receipt is stored. */
   public static int slotOf(long sequence) {
     return (int) (sequence % WINDOW);
   }
@@ -69,7 +70,7 @@ public record ProducerSequence(long epoch, long next, List<RequestFingerprint> r
     return new ProducerSequence(epoch, next + 1, kept);
   }
 
-  /** Judges the epoch and then the sequence, and throws the refusal if there is one. */
+  /** Checks the epoch and then the sequence, and throws the refusal if there is one. */
   public SequenceCheck check(Producers.SequencedRequest attempt) {
     checkEpoch(attempt.epoch());
     long sequence = attempt.sequence();

@@ -31,7 +31,7 @@ public interface Producers {
     return open(name, "");
   }
 
-  /** A producer as it durably stands. */
+  /** A producer's durable state. */
   CompletableFuture<ProducerInfo> describe(String producer);
 
   /** Forgets a producer and its sequence. Its name never gets one of its epochs again. */
@@ -41,7 +41,7 @@ public interface Producers {
    * Writes records and commits a cursor, together or not at all. A produce with a sequence is a
    * transaction with one write and no commit.
    *
-   * <p>The sequence is judged first, then the cursor, and a refusal uses up neither. A repeat gets
+   * <p>The sequence is checked first, then the cursor, and a refusal uses up neither. A repeat gets
    * the first receipt, and waits for it if the original is still under way. It waits for room as
    * {@link #produce} does. The future completes once everything is durable and can be read.
    *
@@ -52,14 +52,14 @@ public interface Producers {
       SequencedRequest attempt, List<Write> writes, @Nullable CursorCommit commit);
 
   /**
-   * Judges the sequence as {@link #transact} would, and writes nothing. It is for a request that
+   * Checks the sequence as {@link #transact} would, and writes nothing. It is for a request that
    * cannot be validated now, and yet may have been written earlier.
    *
    * @return the first receipt for a repeat, and nothing if the sequence is the next
    */
   CompletableFuture<Optional<WriteReceipt>> recall(SequencedRequest attempt);
 
-  /** When a produce is answered. */
+  /** When a produce gets its response. */
   enum Acks {
     /** Once it is queued. */
     NONE,
@@ -75,11 +75,11 @@ public interface Producers {
   /** A producer's id, which is its name if it has one, and what its next request must carry. */
   record ProducerInfo(String producer, long epoch, long nextSequence) {}
 
-  /** One sending of a numbered request. The epoch and the sequence are not negative. */
+  /** What identifies a request that has a sequence. The epoch and the sequence are not negative. */
   record SequencedRequest(
       String producer, long epoch, long sequence, RequestFingerprint fingerprint) {}
 
-  /** The cursor whose positions a transaction commits, if the guard allows its consumer. */
+  /** The cursor whose positions a transaction commits, if the caller may use its consumer. */
   record CursorCommit(String consumer, String cursor, ConsumerAuthorizer guard) {
     public CursorCommit(String consumer, String cursor) {
       this(consumer, cursor, ConsumerAuthorizer.NONE);
@@ -87,7 +87,7 @@ public interface Producers {
   }
 
   /**
-   * What a numbered request did.
+   * What a request with a sequence wrote.
    *
    * @param writes one for each of the request's, in its order
    * @param duplicate whether an earlier attempt did it

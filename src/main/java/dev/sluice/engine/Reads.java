@@ -12,7 +12,7 @@ public interface Reads {
   CompletableFuture<RecordSlice> read(
       TopicPartition partition, OffsetQuery from, FetchOptions fetch);
 
-  /** The offset that a place stands for now. */
+  /** The offset that the query finds now. */
   CompletableFuture<Long> offsetOf(TopicPartition partition, OffsetQuery place);
 
   /**
@@ -21,7 +21,7 @@ public interface Reads {
    */
   Watch watch(Topic topic, int partition, Runnable onChange);
 
-  /** A standing request to be told of changes. */
+  /** A registered listener. Closing removes it. */
   interface Watch extends AutoCloseable {
     @Override
     void close();

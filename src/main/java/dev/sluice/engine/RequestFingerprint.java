@@ -1,7 +1,7 @@
 package dev.sluice.engine;
 
 /**
- * 128 bits that stand for what a request sent: its topics, its records and its commit. An engine
- * only stores and compares them.
+ * A 128-bit hash of what a request sent: its topics, its records and its commit. An engine only
+ * stores and compares them.
  */
 public record RequestFingerprint(long high, long low) {}

@@ -4,7 +4,7 @@ import java.util.List;
 
 /** What a consumer wants to read. */
 public sealed interface Subscription {
-  /** Nothing: it has not said yet, or has given everything up. */
+  /** Nothing: it has not subscribed yet, or has unsubscribed. */
   record None() implements Subscription {}
 
   /** Its share of these topics, which need not exist yet. The list is not empty. */

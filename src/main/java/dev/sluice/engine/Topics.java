@@ -50,7 +50,7 @@ public interface Topics {
   /** A topic with the state of each partition. */
   record TopicInfo(Topic topic, int replicationFactor, List<PartitionState> partitions) {}
 
-  /** Where a partition stands. A number is null where the engine cannot know it. */
+  /** A partition's offsets and replicas. A number is null where the engine cannot know it. */
   record PartitionState(
       int partition,
       @Nullable Long logStartOffset,

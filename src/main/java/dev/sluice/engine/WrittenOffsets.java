@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Where the records of one write went: entry <i>i</i> describes record <i>i</i>. */
 public final class WrittenOffsets {
-  /** For a write without records, or one that is answered before they have offsets. */
+  /** For a write without records, or one that is confirmed before they have offsets. */
   public static final WrittenOffsets NONE =
       new WrittenOffsets(0, IntUnaryOperator.identity(), new long[0]);
 

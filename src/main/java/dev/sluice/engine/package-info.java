@@ -1,6 +1,6 @@
 /**
- * The contract between the HTTP API and an engine: interfaces, values, the error catalogue and the
- * partitioner. It imports nothing of Sluice.
+ * The contract between an API and an engine: interfaces, values, the error catalogue and the
+ * partitioner. It imports nothing of Sluice, and knows no protocol.
  *
  * <p>Callers check what a request alone decides: its shape, names and the limits on its size. An
  * engine checks what depends on its state. Both refuse with a {@link

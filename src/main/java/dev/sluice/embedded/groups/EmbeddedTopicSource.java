@@ -15,7 +15,7 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The catalog as groups see it. */
+/** The embedded engine's topics, as the coordinator needs them. */
 final class EmbeddedTopicSource implements TopicSource {
   private final TopicCatalog catalog;
 

@@ -11,8 +11,8 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The way from all groups to the journal. Edits that a full disk refuses are kept, and go in front
- * of the next ones. Only each row's last edit is kept, and nothing new is created meanwhile.
+ * Writes the rows of all groups to the journal. Edits that a full disk refuses are kept, and go in
+ * front of the next ones. Only each row's last edit is kept, and nothing new is created meanwhile.
  */
 final class JournalCoordinatorWriter implements CoordinatorWriter {
   private final JournaledStorage storage;

@@ -1,4 +1,7 @@
-/** Puts a {@link dev.sluice.coordinator.Coordinator} on the embedded storage. */
+/**
+ * Runs one {@link dev.sluice.coordinator.Coordinator} on the embedded storage: its topics come from
+ * the catalog, and its rows go through the journal.
+ */
 @NullMarked
 package dev.sluice.embedded.groups;
 

@@ -13,7 +13,7 @@ import java.util.function.UnaryOperator;
 /**
  * Limits the waits for one queue of writes, which finish in order. While a write is past its
  * deadline nothing behind it can finish, so further changes and waits are refused at once. That
- * also bounds what piles up in the queue, however long it stands still.
+ * also bounds what piles up in the queue, however long it stalls.
  */
 public final class WriteDeadline {
   private final Duration timeout;
