@@ -9,24 +9,21 @@ import dev.sluice.engine.Groups;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
-import dev.sluice.kafka.client.BackgroundTasks;
 import dev.sluice.kafka.client.ClusterConfigCheck;
-import dev.sluice.kafka.client.ClusterHealth;
-import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaOptions;
-import dev.sluice.kafka.client.KafkaWorkerPools;
 import dev.sluice.kafka.groups.KafkaCoordinator;
 import dev.sluice.kafka.producers.KafkaProducers;
 import dev.sluice.kafka.read.KafkaReads;
 import dev.sluice.kafka.topics.KafkaTopics;
-import dev.sluice.kafka.topics.PartitionOffsetLookup;
-import dev.sluice.kafka.topics.TopicMetadataCache;
-import dev.sluice.kafka.write.KafkaPlainWriter;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The engine that keeps everything in a Kafka cluster. */
 public final class KafkaEngine implements Engine {
@@ -36,37 +33,20 @@ public final class KafkaEngine implements Engine {
             "The Kafka engine makes no backups. Copy the cluster with Kafka's own tools.");
       };
 
-  /** Runs only tasks that do not block. */
-  private final ScheduledExecutorService timer = BackgroundTasks.scheduler("kafka-timer", 1);
-
-  private final KafkaWorkerPools workers;
-  private final KafkaClients clients;
-  private final ClusterHealth health;
-  private final ClusterConfigCheck setUp;
-  private final TopicMetadataCache catalog;
+  private final KafkaCluster cluster;
+  private final ClusterConfigCheck configCheck;
   private final KafkaTopics topics;
-  private final KafkaPlainWriter writes;
-  private final KafkaReads logs;
+  private final KafkaReads reads;
   private final KafkaCoordinator coordinator;
   private final KafkaProducers producers;
-  private final EngineStats vitals;
 
   private KafkaEngine(KafkaOptions options) {
-
-    this.workers = KafkaWorkerPools.start(options.limits().engineTimeout());
-    this.clients = new KafkaClients(options);
-    this.health = new ClusterHealth(clients, timer);
-    this.setUp = new ClusterConfigCheck(clients, timer);
-    this.catalog = new TopicMetadataCache(clients, health, timer);
-    var offsets = new PartitionOffsetLookup(clients, health, catalog);
-    this.topics = new KafkaTopics(clients, health, catalog, offsets, workers.topics());
-    this.writes = new KafkaPlainWriter(clients, health, catalog, timer);
-    this.logs = new KafkaReads(clients, topics, catalog, offsets, timer, workers.reads());
-    this.coordinator = new KafkaCoordinator(clients, health, logs, workers);
-    this.producers =
-        new KafkaProducers(
-            clients, health, catalog, writes, coordinator, InstantSource.system(), workers);
-    this.vitals = new KafkaVitals(topics, coordinator);
+    cluster = KafkaCluster.connect(options);
+    configCheck = new ClusterConfigCheck(cluster);
+    topics = new KafkaTopics(cluster);
+    reads = new KafkaReads(cluster, topics);
+    coordinator = new KafkaCoordinator(cluster, topics, reads);
+    producers = new KafkaProducers(cluster, topics.metadata(), coordinator, InstantSource.system());
   }
 
   /** Starts whether or not the cluster can be reached. */
@@ -86,7 +66,7 @@ public final class KafkaEngine implements Engine {
 
   @Override
   public Reads reads() {
-    return logs;
+    return reads;
   }
 
   @Override
@@ -106,43 +86,69 @@ public final class KafkaEngine implements Engine {
 
   @Override
   public CompletableFuture<ClusterInfo> cluster() {
-    health.requireReachable();
-    return workers.topics().query(this::describeCluster);
+    cluster.health().requireReachable();
+    return cluster.workers().topics().query(this::describeCluster);
   }
 
   private ClusterInfo describeCluster() {
-    var cluster = clients.admin().describeCluster();
+    var description = cluster.admin().describeCluster();
     return new ClusterInfo(
         "kafka",
-        health.await(cluster.clusterId()),
-        health.await(cluster.nodes()).stream()
+        cluster.await(description.clusterId()),
+        cluster.await(description.nodes()).stream()
             .map(node -> new BrokerInfo(node.id(), node.host(), node.port()))
             .toList());
   }
 
   @Override
   public Health health() {
-    Health reach = health.health();
-    String conflict = clients.options().replica().conflict();
+    Health reach = cluster.health().health();
+    String conflict = cluster.options().replica().conflict();
     if (!reach.ready()) {
       return reach;
     }
-    return conflict == null ? setUp.health() : new Health(false, Map.of("replicas", conflict));
+    return conflict == null
+        ? configCheck.health()
+        : new Health(false, Map.of("replicas", conflict));
   }
 
   @Override
   public EngineStats stats() {
-    return vitals;
+    return new KafkaStats();
   }
 
   @Override
   public void close() {
-    workers.close();
+    cluster.workers().close();
     producers.close();
-    writes.close();
     coordinator.close();
-    logs.close();
-    timer.shutdownNow();
-    clients.close();
+    reads.close();
+    cluster.close();
+  }
+
+  /** The cluster as this replica sees it. Disks and their syncs are for the brokers to report. */
+  private final class KafkaStats implements EngineStats {
+    @Override
+    public ConsumerStats consumerStats() {
+      return coordinator.membership();
+    }
+
+    @Override
+    public List<TopicState> topics() {
+      return topics.states();
+    }
+
+    @Override
+    public GroupStates groups(int limit) {
+      return coordinator.states(limit);
+    }
+
+    @Override
+    public @Nullable DiskSpace space() {
+      return null;
+    }
+
+    @Override
+    public void onSync(Consumer<Duration> listener) {}
   }
 }

@@ -5,8 +5,8 @@ import dev.sluice.engine.OwnerReplica;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.KafkaEngine;
-import dev.sluice.kafka.client.KafkaOffsets;
 import dev.sluice.kafka.client.KafkaOptions;
+import dev.sluice.kafka.client.KafkaTypes;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -27,7 +27,7 @@ final class GroupOffsetImporter implements AutoCloseable {
   void commit(String group, Map<TopicPartition, OffsetAndMetadata> commits) {
     List<PartitionOffset> offsets =
         commits.entrySet().stream()
-            .map(each -> KafkaOffsets.fromKafka(each.getKey(), each.getValue()))
+            .map(each -> KafkaTypes.fromKafka(each.getKey(), each.getValue()))
             .toList();
     try {
       reset(group, offsets);

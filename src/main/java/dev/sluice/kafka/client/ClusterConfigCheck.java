@@ -7,7 +7,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
@@ -24,17 +23,17 @@ public final class ClusterConfigCheck {
   private static final List<InternalTopic> NEEDED =
       List.of(InternalTopic.GROUPS, InternalTopic.DIRECTORY, InternalTopic.PRODUCERS);
 
-  private final KafkaClients clients;
+  private final KafkaCluster cluster;
   private final InternalTopics topics;
   private final Map<String, String> faults = new ConcurrentSkipListMap<>();
   private final CompletableFuture<Boolean> firstRound = new CompletableFuture<>();
   private TopicIds.Support ids = TopicIds.Support.LIKELY;
 
   /** Starts a thread that looks until the timer is shut down. */
-  public ClusterConfigCheck(KafkaClients clients, ScheduledExecutorService timer) {
-    this.clients = clients;
-    this.topics = clients.internalTopics();
-    BackgroundTasks.start("kafka-set-up", () -> checkUntilShutdown(timer));
+  public ClusterConfigCheck(KafkaCluster cluster) {
+    this.cluster = cluster;
+    this.topics = cluster.clients().internalTopics();
+    BackgroundTasks.start("kafka-set-up", this::checkUntilShutdown);
   }
 
   /** Not ready while there is a fault. At the start it waits briefly to know. */
@@ -44,8 +43,8 @@ public final class ClusterConfigCheck {
     return new Engine.Health(cause.isEmpty(), cause.isEmpty() ? Map.of() : Map.of("kafka", cause));
   }
 
-  private void checkUntilShutdown(ScheduledExecutorService timer) {
-    while (!timer.isShutdown()) {
+  private void checkUntilShutdown() {
+    while (!cluster.timer().isShutdown()) {
       check("topic ids", this::topicIdsFault);
       NEEDED.forEach(topic -> check(topics.name(topic), () -> topics.fault(topic)));
       firstRound.complete(true);
@@ -55,7 +54,7 @@ public final class ClusterConfigCheck {
 
   private Optional<String> topicIdsFault() {
     if (ids != TopicIds.Support.PRESENT) {
-      ids = TopicIds.support(clients.admin());
+      ids = TopicIds.support(cluster.admin());
     }
     return ids == TopicIds.Support.MISSING ? Optional.of(TopicIds.REQUIRED) : Optional.empty();
   }

@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.admin.Admin;
@@ -59,14 +58,6 @@ public final class ClusterHealth {
     KafkaFailures.await(firstResult);
     String cause = fault;
     return new Engine.Health(cause == null, cause == null ? Map.of() : Map.of("kafka", cause));
-  }
-
-  /** Waits for the answer to a call, but not through an outage. */
-  public <T> T await(Future<T> answer) {
-    while (!KafkaFailures.isDoneWithin(answer, KafkaFailures.CHECK_INTERVAL)) {
-      requireReachable();
-    }
-    return KafkaFailures.await(answer);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Each outcome ends in the verdict.

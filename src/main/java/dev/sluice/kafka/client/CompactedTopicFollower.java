@@ -23,8 +23,7 @@ public final class CompactedTopicFollower implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(CompactedTopicFollower.class);
   private static final Duration PAUSE = Duration.ofMillis(500);
 
-  private final KafkaClients clients;
-  private final ClusterHealth health;
+  private final KafkaCluster cluster;
   private final InternalTopic topic;
   private final TopicPartition partition;
   private final CompactedTopicReader reader;
@@ -36,23 +35,22 @@ public final class CompactedTopicFollower implements AutoCloseable {
   private @Nullable SluiceException fault;
 
   public CompactedTopicFollower(
-      KafkaClients clients,
-      ClusterHealth health,
+      KafkaCluster cluster,
       InternalTopic topic,
       IsolationLevel isolation,
       Consumer<ConsumerRecord<byte[], byte[]>> onRow) {
-    this.clients = clients;
-    this.health = health;
+    this.cluster = cluster;
     this.topic = topic;
-    this.partition = new TopicPartition(clients.internalTopics().name(topic), 0);
-    this.reader = new CompactedTopicReader(clients, partition, isolation, PAUSE, onRow);
+    this.partition = new TopicPartition(cluster.clients().internalTopics().name(topic), 0);
+    this.reader = new CompactedTopicReader(cluster.clients(), partition, isolation, PAUSE, onRow);
   }
 
   /** Blocks until the callback has had every row that any replica wrote before this call. */
   public void catchUp() {
-    health.requireReachable();
-    clients.internalTopics().ensure(topic);
-    awaitOffset(health.await(clients.endOffset(partition, IsolationLevel.READ_UNCOMMITTED)));
+    cluster.health().requireReachable();
+    cluster.clients().internalTopics().ensure(topic);
+    awaitOffset(
+        cluster.await(cluster.clients().endOffset(partition, IsolationLevel.READ_UNCOMMITTED)));
   }
 
   /**
@@ -60,7 +58,7 @@ public final class CompactedTopicFollower implements AutoCloseable {
    * KafkaClients#CALL_TIMEOUT} at most. To see a row that you wrote, pass its offset plus one.
    */
   public void awaitOffset(long end) {
-    clients.internalTopics().ensure(topic);
+    cluster.clients().internalTopics().ensure(topic);
     CallDeadline deadline = CallDeadline.after(KafkaClients.CALL_TIMEOUT);
     synchronized (this) {
       if (!started) {

@@ -96,7 +96,7 @@ public final class InternalTopics {
 
   private int awaitOrCreate(InternalTopic topic) {
     String name = name(topic);
-    long deadline = System.nanoTime() + KafkaClients.CALL_TIMEOUT.toNanos();
+    CallDeadline deadline = CallDeadline.after(KafkaClients.CALL_TIMEOUT);
     boolean created = false;
     while (true) {
       try {
@@ -114,7 +114,7 @@ public final class InternalTopics {
       if (!created) {
         create(topic, creation -> creation.run(clients.admin()));
         created = true;
-      } else if (System.nanoTime() - deadline > 0) {
+      } else if (deadline.hasPassed()) {
         throw ErrorCode.ENGINE_UNAVAILABLE.because(
             "Kafka is still creating the topic " + name + ". Try again shortly.");
       }

@@ -2,30 +2,52 @@ package dev.sluice.kafka.client;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.engine.Refusals;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
- * Lets questions that come at about the same time share one request. Every answer comes from a
- * request that was sent after its question, so none is stale. A key that hangs holds up no other:
- * the next round starts at the first answer, or after a moment without one.
+ * Lets lookups that arrive at about the same time share one request to the cluster. Every result
+ * comes from a request that was sent after its lookup began, so none is stale. The next request
+ * starts at the first result of the current one, or after {@code maxRoundMs}, so a key that hangs
+ * holds up no other.
  */
 public final class RequestCoalescer<K, V> {
   private static final long MAX_ROUND_MS = 50;
 
   private final Function<Set<K>, Function<K, CompletableFuture<V>>> request;
+  private final long maxRoundMs;
+
+  // Guarded by this.
   private Map<K, CompletableFuture<V>> waiting = new HashMap<>();
   private boolean busy;
 
   /** The request must not block. It gives the way from each key to its answer. */
   public RequestCoalescer(Function<Set<K>, Function<K, CompletableFuture<V>>> request) {
+    this(request, MAX_ROUND_MS);
+  }
+
+  private RequestCoalescer(
+      Function<Set<K>, Function<K, CompletableFuture<V>>> request, long maxRoundMs) {
     this.request = request;
+    this.maxRoundMs = maxRoundMs;
+  }
+
+  /** Shares a blocking call that has no key, and whose runs must never overlap. */
+  public static Supplier<CompletableFuture<Void>> serial(Runnable call, Executor threads) {
+    var runs =
+        new RequestCoalescer<Runnable, Void>(
+            calls -> same -> CompletableFuture.runAsync(same, threads), Long.MAX_VALUE);
+    return () -> runs.submit(call);
   }
 
   public CompletableFuture<V> submit(K key) {
@@ -65,9 +87,10 @@ public final class RequestCoalescer<K, V> {
       Function<K, CompletableFuture<V>> answers = request.apply(round.keySet());
       round.forEach((key, asked) -> pass(answers.apply(key), asked, over));
     } catch (RuntimeException e) {
-      round.values().forEach(asked -> pass(CompletableFuture.failedFuture(e), asked, over));
+      Throwable failure = e instanceof RejectedExecutionException ? Refusals.shuttingDown() : e;
+      round.values().forEach(asked -> pass(CompletableFuture.failedFuture(failure), asked, over));
     }
-    over.completeOnTimeout(false, MAX_ROUND_MS, TimeUnit.MILLISECONDS).thenRun(this::nextRound);
+    over.completeOnTimeout(false, maxRoundMs, TimeUnit.MILLISECONDS).thenRun(this::nextRound);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The stage only passes the outcome on.

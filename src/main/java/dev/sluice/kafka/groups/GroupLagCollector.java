@@ -6,8 +6,8 @@ import dev.sluice.engine.EngineStats.GroupStates;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.kafka.client.KafkaFailures;
-import dev.sluice.kafka.topics.KafkaLogs;
-import dev.sluice.kafka.topics.KafkaLogs.ReadableRange;
+import dev.sluice.kafka.topics.PartitionOffsetLookup;
+import dev.sluice.kafka.topics.PartitionOffsetLookup.ReadableRange;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -33,12 +33,12 @@ final class GroupLagCollector {
 
   private final ShardManager shards;
   private final Shard.ShardContext context;
-  private final KafkaLogs logs;
+  private final PartitionOffsetLookup lookup;
 
-  GroupLagCollector(ShardManager shards, Shard.ShardContext around, KafkaLogs logs) {
+  GroupLagCollector(ShardManager shards, Shard.ShardContext context, PartitionOffsetLookup lookup) {
     this.shards = shards;
-    this.context = around;
-    this.logs = logs;
+    this.context = context;
+    this.lookup = lookup;
   }
 
   GroupStates collect(int limit) {
@@ -48,7 +48,7 @@ final class GroupLagCollector {
     Map<String, Map<TopicPartition, Long>> offsets = offsetsOf(first);
     var partitions = new HashSet<TopicPartition>();
     offsets.values().forEach(ofGroup -> partitions.addAll(ofGroup.keySet()));
-    Map<TopicPartition, ReadableRange> bounds = answered(logs.boundsAsync(partitions), TIMEOUT);
+    Map<TopicPartition, ReadableRange> bounds = answered(lookup.boundsAsync(partitions), TIMEOUT);
     return new GroupStates(
         all.size(),
         first.stream()

@@ -10,10 +10,12 @@ import dev.sluice.engine.EngineStats;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.BackgroundTasks;
-import dev.sluice.kafka.client.ClusterHealth;
-import dev.sluice.kafka.client.KafkaClients;
-import dev.sluice.kafka.client.KafkaWorkerPools;
-import dev.sluice.kafka.topics.KafkaLogs;
+import dev.sluice.kafka.client.KafkaCluster;
+import dev.sluice.kafka.client.KafkaOptions;
+import dev.sluice.kafka.read.KafkaReads;
+import dev.sluice.kafka.topics.KafkaTopics;
+import dev.sluice.kafka.topics.KafkaTopics.ListedTopic;
+import dev.sluice.kafka.topics.KafkaTopics.OwnChangeListener;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
@@ -33,7 +35,10 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
 
   private final ScheduledExecutorService timers = BackgroundTasks.scheduler("groups-timer", 1);
 
-  /** A thread for each task that may wait for Kafka: four repeated ones, and two shared calls. */
+  /**
+   * A thread for each task that may wait for Kafka: four periodic ones, the listing of topics, and
+   * the last copy of the offsets.
+   */
   private final ScheduledExecutorService background =
       BackgroundTasks.scheduler("groups-background", 6);
 
@@ -44,34 +49,26 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
   private final GroupLagCollector lags;
   private volatile long listingDueAt = System.nanoTime();
 
-  public KafkaCoordinator(
-      KafkaClients clients, ClusterHealth health, KafkaLogs logs, KafkaWorkerPools workers) {
-
-    GroupClients cluster = GroupClients.of(clients, health);
+  public KafkaCoordinator(KafkaCluster cluster, KafkaTopics clusterTopics, KafkaReads reads) {
+    KafkaOptions options = cluster.options();
+    ShardStore store = ShardStore.of(cluster);
     var topics =
-        new KafkaTopicSource(logs, clients.options().memory(), background, this::topicsChanged);
+        new KafkaTopicSource(
+            clusterTopics, reads, options.memory(), background, this::topicsChanged);
     var nativeGroups = new NativeGroupOffsets(cluster, topics);
+    var directory = new ShardDirectory(store, this::claimed);
+    var counters = new CoordinatorCounters(options.limits(), options.memory());
     context =
-        new Shard.ShardContext(
-            cluster,
-            new ShardDirectory(cluster, clients.options().memory(), this::claimed),
-            topics,
-            nativeGroups,
-            clients.options().replica(),
-            new CoordinatorCounters(clients.options().limits(), clients.options().memory()),
-            timers,
-            workers);
+        new Shard.ShardContext(cluster, store, directory, topics, nativeGroups, counters, timers);
     shards = new ShardManager(context);
     consumers = new ShardedConsumers(shards, context, ConsumerAuthorizer.NONE);
     groups = new ShardedGroups(shards, context);
-    lags = new GroupLagCollector(shards, context, logs);
-    logs.onTopicChange(new OwnTopicChanges());
+    lags = new GroupLagCollector(shards, context, clusterTopics.offsets());
+    clusterTopics.onChange(new OwnTopicChanges());
     repeat(background, LISTING_PAUSE, this::refreshTopicsIfDue);
     repeat(background, SHORT_PAUSE, nativeGroups::copy);
     repeat(
-        background,
-        SHORT_PAUSE,
-        new NativeOffsetRenewal(cluster, topics, nativeGroups)::renewIfDue);
+        background, SHORT_PAUSE, new NativeOffsetRenewal(store, topics, nativeGroups)::renewIfDue);
     repeat(background, SHORT_PAUSE, this::dropShardsInAnOutage);
   }
 
@@ -84,7 +81,7 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
   }
 
   public EngineStats.ConsumerStats membership() {
-    return context.census().consumerStats();
+    return context.counters().consumerStats();
   }
 
   /** The first groups of all replicas. */
@@ -140,7 +137,7 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
     shards.owned().forEach(Shard::endIfClaimedElsewhere);
   }
 
-  private final class OwnTopicChanges implements KafkaLogs.TopicListener {
+  private final class OwnTopicChanges implements OwnChangeListener {
     @Override
     public long bytesToFollow(String name, int addedPartitions) {
       return KafkaTopicSource.heapBytesOf(name, addedPartitions)
@@ -152,7 +149,7 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
 
     /** It lists no other topic, so its cost does not grow with their number. */
     @Override
-    public void created(KafkaLogs.TopicSummary topic) {
+    public void created(ListedTopic topic) {
       if (shards.owned().findAny().isPresent()) {
         context
             .topics()

@@ -8,7 +8,11 @@ import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.kafka.topics.KafkaLogs;
+import dev.sluice.kafka.client.RequestCoalescer;
+import dev.sluice.kafka.groups.TrackedTopic.TrackedPartition;
+import dev.sluice.kafka.read.KafkaReads;
+import dev.sluice.kafka.topics.KafkaTopics;
+import dev.sluice.kafka.topics.KafkaTopics.ListedTopic;
 import dev.sluice.memory.StateMemory;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,6 +27,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,10 +45,11 @@ final class KafkaTopicSource implements TopicSource {
   /** With its watch on the cluster. */
   private static final int PARTITION_BYTES = 640;
 
-  private final KafkaLogs logs;
+  private final KafkaTopics cluster;
+  private final KafkaReads reads;
   private final StateMemory memory;
   private final Runnable onChange;
-  private final SharedCall listing;
+  private final Supplier<CompletableFuture<Void>> listing;
   private volatile TopicsSnapshot snapshot =
       new TopicsSnapshot(0, new ConcurrentHashMap<>(), new ConcurrentHashMap<>());
   private long chargedBytes; // Guarded by this, as are changes of the snapshot.
@@ -51,11 +57,17 @@ final class KafkaTopicSource implements TopicSource {
   private record TopicsSnapshot(
       long sequence, Map<UUID, TrackedTopic> byId, Map<String, TrackedTopic> byName) {}
 
-  KafkaTopicSource(KafkaLogs logs, StateMemory memory, Executor threads, Runnable onChange) {
-    this.logs = logs;
+  KafkaTopicSource(
+      KafkaTopics cluster,
+      KafkaReads reads,
+      StateMemory memory,
+      Executor threads,
+      Runnable onChange) {
+    this.cluster = cluster;
+    this.reads = reads;
     this.memory = memory;
     this.onChange = onChange;
-    listing = new SharedCall(this::listAgain, threads);
+    listing = RequestCoalescer.serial(this::listAgain, threads);
   }
 
   @Override
@@ -78,7 +90,7 @@ final class KafkaTopicSource implements TopicSource {
    * Takes in a topic that this replica has created, and has the groups told before any other
    * change.
    */
-  synchronized void add(KafkaLogs.TopicSummary created, Runnable tellGroups) {
+  synchronized void add(ListedTopic created, Runnable tellGroups) {
     TopicsSnapshot before = snapshot;
     if (before.byId().containsKey(created.id())) {
       return;
@@ -109,28 +121,28 @@ final class KafkaTopicSource implements TopicSource {
    */
   @Override
   public boolean isDeleted(UUID missing) {
-    return logs.wasDeletedHere(missing);
+    return cluster.wasDeletedHere(missing);
   }
 
   /** Returns once the groups know of every topic created, grown or deleted before now. */
   void refresh() {
-    SluiceException.await(listing.request());
+    SluiceException.await(listing.get());
   }
 
-  /** Refreshes the topics, and the bounds of the partitions that an interest stands for. */
-  void refresh(Subscription interest) {
-    if (interest instanceof Subscription.None) {
+  /** Refreshes the topics, and the bounds of the partitions that an subscription stands for. */
+  void refresh(Subscription subscription) {
+    if (subscription instanceof Subscription.None) {
       return;
     }
     refresh();
-    if (interest instanceof Subscription.Manual byHand) {
+    if (subscription instanceof Subscription.Manual byHand) {
       refreshBounds(byHand.partitions().stream());
       return;
     }
     Predicate<String> wanted =
-        interest instanceof Subscription.ByPattern matching
+        subscription instanceof Subscription.ByPattern matching
             ? TopicPattern.filterOf(matching)
-            : new HashSet<>(((Subscription.ByName) interest).topics())::contains;
+            : new HashSet<>(((Subscription.ByName) subscription).topics())::contains;
     refreshBounds(
         snapshot.byId().values().stream()
             .filter(topic -> wanted.test(topic.name()))
@@ -143,7 +155,9 @@ final class KafkaTopicSource implements TopicSource {
     Map<TopicPartition, TrackedPartition> known = new HashMap<>();
     partitions.forEach(name -> find(name).ifPresent(partition -> known.put(name, partition)));
     if (!known.isEmpty()) {
-      logs.bounds(known.keySet())
+      cluster
+          .offsets()
+          .bounds(known.keySet())
           .forEach((name, bounds) -> requireNonNull(known.get(name)).updateBounds(bounds));
     }
   }
@@ -157,7 +171,9 @@ final class KafkaTopicSource implements TopicSource {
     Map<TopicPartition, TrackedPartition> known = new HashMap<>();
     partitions.forEach(partition -> known.put(partition.name, partition));
     var learnt = new HashMap<TopicPartition, CompletableFuture<Boolean>>();
-    logs.boundsAsync(known.keySet())
+    cluster
+        .offsets()
+        .boundsAsync(known.keySet())
         .forEach(
             (name, answer) ->
                 learnt.put(
@@ -194,29 +210,27 @@ final class KafkaTopicSource implements TopicSource {
   private void listAgain() {
     long began = snapshot.sequence();
     Set<String> names = Set.copyOf(snapshot.byName().keySet());
-    Map<String, KafkaLogs.TopicSummary> listed = new HashMap<>();
-    logs.topics().forEach(topic -> listed.put(topic.name(), topic));
+    Map<String, ListedTopic> listed = new HashMap<>();
+    cluster.listAll().forEach(topic -> listed.put(topic.name(), topic));
     if (!listed.keySet().containsAll(names)) {
       // A missing topic rewinds its consumers, so it is worth a second opinion.
-      logs.topics().forEach(topic -> listed.put(topic.name(), topic));
+      cluster.listAll().forEach(topic -> listed.put(topic.name(), topic));
     }
     replaceAll(listed, began);
   }
 
-  private synchronized void replaceAll(Map<String, KafkaLogs.TopicSummary> listed, long began) {
+  private synchronized void replaceAll(Map<String, ListedTopic> listed, long began) {
     TopicsSnapshot before = snapshot;
     for (TrackedTopic topic : before.byId().values()) {
       if (topic.createdSequence(0) > began) { // It was added after the listing began.
-        listed.put(
-            topic.name(),
-            new KafkaLogs.TopicSummary(topic.id(), topic.name(), topic.partitionCount()));
+        listed.put(topic.name(), new ListedTopic(topic.id(), topic.name(), topic.partitionCount()));
       }
     }
     var after =
         new TopicsSnapshot(
             before.sequence() + 1, new ConcurrentHashMap<>(), new ConcurrentHashMap<>());
     boolean changed = listed.size() != before.byId().size();
-    for (KafkaLogs.TopicSummary each : listed.values()) {
+    for (ListedTopic each : listed.values()) {
       TrackedTopic topic = before.byId().get(each.id());
       if (topic == null || topic.partitionCount() < each.partitionCount()) {
         topic = grow(topic, each, after.sequence());
@@ -241,14 +255,13 @@ final class KafkaTopicSource implements TopicSource {
     memory.charge(bytes);
   }
 
-  private TrackedTopic grow(
-      @Nullable TrackedTopic known, KafkaLogs.TopicSummary to, long sequence) {
+  private TrackedTopic grow(@Nullable TrackedTopic known, ListedTopic to, long sequence) {
     var partitions =
         new ArrayList<TrackedPartition>(known == null ? List.of() : known.partitions());
     while (partitions.size() < to.partitionCount()) {
       var name = new TopicPartition(to.name(), partitions.size());
-      partitions.add(new TrackedPartition(logs, to.id(), name, sequence));
+      partitions.add(new TrackedPartition(to.id(), name, sequence));
     }
-    return new TrackedTopic(to.id(), to.name(), partitions);
+    return new TrackedTopic(to.id(), to.name(), partitions, reads, cluster.offsets());
   }
 }

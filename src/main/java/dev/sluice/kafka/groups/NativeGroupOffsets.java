@@ -11,8 +11,9 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaFailures;
-import dev.sluice.kafka.client.KafkaOffsets;
+import dev.sluice.kafka.client.KafkaTypes;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -38,7 +39,7 @@ import org.slf4j.LoggerFactory;
 final class NativeGroupOffsets {
   private static final Logger LOG = LoggerFactory.getLogger(NativeGroupOffsets.class);
 
-  private final GroupClients cluster;
+  private final KafkaCluster cluster;
   private final KafkaTopicSource topics;
   private final Object copying = new Object();
 
@@ -48,7 +49,7 @@ final class NativeGroupOffsets {
   /** Groups whose last copy was refused, so that each is logged once. Guarded by copying. */
   private final Set<String> refused = new HashSet<>();
 
-  NativeGroupOffsets(GroupClients cluster, KafkaTopicSource topics) {
+  NativeGroupOffsets(KafkaCluster cluster, KafkaTopicSource topics) {
     this.cluster = cluster;
     this.topics = topics;
   }
@@ -76,7 +77,7 @@ final class NativeGroupOffsets {
         .forEach(
             (partition, offset) -> {
               if (offset != null) {
-                offsets.add(KafkaOffsets.fromKafka(partition, offset));
+                offsets.add(KafkaTypes.fromKafka(partition, offset));
               }
             });
     coordinator.inherit(group, offsets);

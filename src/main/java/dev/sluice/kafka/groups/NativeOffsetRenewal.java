@@ -3,6 +3,7 @@ package dev.sluice.kafka.groups;
 import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.coordinator.rows.OffsetRow;
 import dev.sluice.kafka.client.CompactedTopicReader;
+import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaFailures;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -12,7 +13,6 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.IsolationLevel;
@@ -30,6 +30,8 @@ import org.slf4j.LoggerFactory;
  * the stored rows and without a claim. An offset that differs in Kafka is left alone: a native
  * consumer has moved it, or the owner is about to. A commit, reset or deletion that overlaps a
  * renewal could be undone by it, so the rows are read again afterwards, and what changed is copied.
+ * It uses another admin client than {@link NativeGroupOffsets}, which a large renewal must not hold
+ * up.
  */
 final class NativeOffsetRenewal {
   private static final Logger LOG = LoggerFactory.getLogger(NativeOffsetRenewal.class);
@@ -45,15 +47,16 @@ final class NativeOffsetRenewal {
   /** A group that changes in each round is busy, and its owner's next copy follows. */
   private static final int CORRECTIONS = 3;
 
-  private final GroupClients cluster;
+  private final KafkaCluster cluster;
+  private final ShardStore store;
   private final KafkaTopicSource topics;
   private final NativeGroupOffsets nativeGroups;
   private volatile long dueAt = System.nanoTime();
   private volatile long lastTookNanos;
 
-  NativeOffsetRenewal(
-      GroupClients cluster, KafkaTopicSource topics, NativeGroupOffsets nativeGroups) {
-    this.cluster = cluster;
+  NativeOffsetRenewal(ShardStore store, KafkaTopicSource topics, NativeGroupOffsets nativeGroups) {
+    this.cluster = store.cluster();
+    this.store = store;
     this.topics = topics;
     this.nativeGroups = nativeGroups;
   }
@@ -76,13 +79,13 @@ final class NativeOffsetRenewal {
   /** It holds one shard's rows at a time. Before any group's first use it ends with a refusal. */
   private void renewAll() {
     cluster.health().requireReachable();
-    String groupsTopic = cluster.layout().groupsTopic;
-    KafkaFailures.await(admin().describeTopics(List.of(groupsTopic)).allTopicNames());
+    String groupsTopic = store.layout().groupsTopic;
+    KafkaFailures.await(cluster.admin().describeTopics(List.of(groupsTopic)).allTopicNames());
     topics.refresh();
     for (int shard = 0; shard < ShardLayout.SHARDS; shard++) {
       var partition = new TopicPartition(groupsTopic, shard);
       var rows = new ShardRows();
-      try (var reader = cluster.reader(partition, rows)) {
+      try (var reader = store.reader(partition, rows)) {
         renew(reader, partition, rows);
       }
     }
@@ -101,7 +104,7 @@ final class NativeOffsetRenewal {
       }
       Set<String> deleted = new HashSet<>(written.stream().map(OffsetRow::group).toList());
       deleted.removeAll(rows.groups());
-      awaitAll(admin().deleteConsumerGroups(deleted).deletedGroups());
+      awaitAll(cluster.admin().deleteConsumerGroups(deleted).deletedGroups());
       var changed = new HashSet<>(stored);
       changed.removeAll(written);
       write(byGroup(changed));
@@ -113,7 +116,7 @@ final class NativeOffsetRenewal {
   private Set<OffsetRow> readOn(
       CompactedTopicReader reader, TopicPartition partition, ShardRows rows) {
     var end = cluster.clients().endOffset(partition, IsolationLevel.READ_COMMITTED);
-    reader.readTo(cluster.health().await(end), stalled -> false);
+    reader.readTo(cluster.await(end), stalled -> false);
     var offsets = new HashSet<OffsetRow>();
     OffsetRow.forEach(rows, offsets::add);
     return offsets;
@@ -136,7 +139,7 @@ final class NativeOffsetRenewal {
       Map<String, Map<TopicPartition, OffsetAndMetadata>> stored) {
     var all = new HashMap<String, ListConsumerGroupOffsetsSpec>();
     stored.keySet().forEach(group -> all.put(group, new ListConsumerGroupOffsetsSpec()));
-    var copies = admin().listConsumerGroupOffsets(all);
+    var copies = cluster.admin().listConsumerGroupOffsets(all);
     var kept = new HashMap<String, Map<TopicPartition, OffsetAndMetadata>>();
     stored.forEach(
         (group, offsets) -> {
@@ -159,7 +162,7 @@ final class NativeOffsetRenewal {
     groups.forEach(
         (group, offsets) -> {
           if (!offsets.isEmpty()) {
-            answers.put(group, admin().alterConsumerGroupOffsets(group, offsets).all());
+            answers.put(group, cluster.admin().alterConsumerGroupOffsets(group, offsets).all());
           }
         });
     awaitAll(answers);
@@ -174,10 +177,5 @@ final class NativeOffsetRenewal {
             LOG.debug("Kafka's offsets for group {} were not renewed", group, failure);
           }
         });
-  }
-
-  /** Not that of the copy after each commit, which a large renewal must not hold up. */
-  private Admin admin() {
-    return cluster.clients().admin();
   }
 }

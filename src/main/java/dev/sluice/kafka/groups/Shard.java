@@ -6,13 +6,12 @@ import dev.sluice.coordinator.CoordinatorCounters;
 import dev.sluice.coordinator.PreparedCommit;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Groups;
-import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.BackgroundTasks;
-import dev.sluice.kafka.client.KafkaWorkerPools;
+import dev.sluice.kafka.client.KafkaCluster;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -48,52 +47,51 @@ final class Shard implements TransactionalCommits.OwnedShard {
 
   /** What all shards of a replica share. */
   record ShardContext(
-      GroupClients cluster,
+      KafkaCluster cluster,
+      ShardStore store,
       ShardDirectory directory,
       KafkaTopicSource topics,
       NativeGroupOffsets nativeGroups,
-      LocalReplica replica,
-      CoordinatorCounters census,
-      ScheduledExecutorService timers,
-      KafkaWorkerPools workers) {}
+      CoordinatorCounters counters,
+      ScheduledExecutorService timers) {}
 
-  private Shard(ShardContext around, int number, long claimOffset, ShardRows stored) {
-    this.context = around;
+  private Shard(ShardContext context, int number, long claimOffset, ShardRows stored) {
+    this.context = context;
     this.number = number;
     this.claimOffset = claimOffset;
-    writes = new ShardWrites(around.cluster().layout(), number, queue);
+    writes = new ShardWrites(context.store().layout(), number, queue);
     writes.unenrol(stored.enrolled());
     var host =
         new CoordinatorContext(
-            around.topics(),
+            context.topics(),
             writes,
-            around.census(),
+            context.counters(),
             () -> ShardLayout.newConsumerId(number),
             () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()),
-            around.timers(),
-            around.workers().reads());
+            context.timers(),
+            context.cluster().workers().reads());
     coordinator = new Coordinator(host, stored);
     republish(stored);
   }
 
   /** Fences whoever had the shard, says so in the directory, and loads it. */
-  static Shard claim(ShardContext around, int number, String url) {
-    GroupClients cluster = around.cluster();
-    if (around.census().isOverfull()) { // Replicas together can hold more than one of them can.
+  static Shard claim(ShardContext context, int number, String url) {
+    ShardStore store = context.store();
+    if (context.counters().isOverfull()) { // Replicas together can hold more than one of them can.
       throw ErrorCode.OVERLOADED.because(
           "This replica's heap has no room for more groups. Add replicas, or give each a larger heap (-Xmx).");
     }
-    var producer = ShardProducer.of(cluster, number);
+    var producer = ShardProducer.of(store, number);
     try {
-      long claimOffset = producer.claim(cluster.layout().owner(number, url));
-      ShardRows stored = cluster.load(number);
-      around.directory().catchUp();
-      around.topics().refresh();
-      around
+      long claimOffset = producer.claim(store.layout().owner(number, url));
+      ShardRows stored = store.load(number);
+      context.directory().catchUp();
+      context.topics().refresh();
+      context
           .topics()
           .tryRefreshBounds(
-              stored.held().stream().flatMap(id -> around.topics().find(id).stream()));
-      var shard = new Shard(around, number, claimOffset, stored);
+              stored.held().stream().flatMap(id -> context.topics().find(id).stream()));
+      var shard = new Shard(context, number, claimOffset, stored);
       BackgroundTasks.start("groups-writer-" + number, () -> shard.writeWith(producer));
       return shard;
     } catch (RuntimeException e) {
@@ -132,7 +130,7 @@ final class Shard implements TransactionalCommits.OwnedShard {
     ShardDirectory.ShardClaim claim = context.directory().claimOn(number);
     if (claim != null && claim.offset() > claimOffset && end(moved())) {
       LOG.info("Shard {} of the groups has moved to {}", number, Names.quote(claim.url()));
-      context.replica().lostTo(claim.url(), "shard " + number);
+      context.cluster().options().replica().lostTo(claim.url(), "shard " + number);
     }
   }
 
@@ -221,7 +219,7 @@ final class Shard implements TransactionalCommits.OwnedShard {
   private void finish(ShardWriteQueue.QueuedWrite entry) {
     var written = new ShardRows();
     entry.records().stream()
-        .filter(each -> each.topic().equals(context.cluster().layout().groupsTopic))
+        .filter(each -> each.topic().equals(context.store().layout().groupsTopic))
         .forEach(each -> written.apply(each.key(), each.value()));
     context.nativeGroups().copyLater(written, group -> true);
     queue.finish(entry);

@@ -26,7 +26,7 @@ final class ShardDirectory implements AutoCloseable {
   private static final int SUMMARY_BYTES = 120;
   private static final int TOPIC_ID_BYTES = 36;
 
-  private final GroupClients cluster;
+  private final ShardStore store;
   private final StateMemory memory;
   private final CompactedTopicFollower follower;
   private final Runnable onClaim;
@@ -44,17 +44,13 @@ final class ShardDirectory implements AutoCloseable {
   record ShardClaim(String url, long offset) {}
 
   /** It starts to follow when first asked, and then tells the listener of each claim. */
-  ShardDirectory(GroupClients cluster, StateMemory memory, Runnable onClaim) {
-    this.cluster = cluster;
-    this.memory = memory;
+  ShardDirectory(ShardStore store, Runnable onClaim) {
+    this.store = store;
+    this.memory = store.cluster().options().memory();
     this.onClaim = onClaim;
     follower =
         new CompactedTopicFollower(
-            cluster.clients(),
-            cluster.health(),
-            InternalTopic.DIRECTORY,
-            IsolationLevel.READ_UNCOMMITTED,
-            this::apply);
+            store.cluster(), InternalTopic.DIRECTORY, IsolationLevel.READ_UNCOMMITTED, this::apply);
   }
 
   /** The latest that has been read, or null if the shard is free. */
@@ -71,8 +67,8 @@ final class ShardDirectory implements AutoCloseable {
 
   /** Returns once all that any replica has written so far has been read. */
   void catchUp() {
-    cluster.health().requireReachable();
-    cluster.ensureTopics();
+    store.cluster().health().requireReachable();
+    store.ensureTopics();
     follower.catchUp();
     caughtUpOnce = true;
   }

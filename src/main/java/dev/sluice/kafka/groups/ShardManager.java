@@ -29,10 +29,10 @@ final class ShardManager {
 
   private volatile boolean closed;
 
-  ShardManager(Shard.ShardContext around) {
-    this.context = around;
-    replica = around.replica();
-    directory = around.directory();
+  ShardManager(Shard.ShardContext context) {
+    this.context = context;
+    replica = context.cluster().options().replica();
+    directory = context.directory();
   }
 
   Shard ofGroup(@Nullable String group) {

@@ -43,14 +43,14 @@ final class ShardProducer implements AutoCloseable {
     producer = newClient.get();
   }
 
-  static ShardProducer of(GroupClients cluster, int shard) {
+  static ShardProducer of(ShardStore store, int shard) {
     Map<String, Object> config =
         Map.of(
-            "transactional.id", cluster.layout().transactionalId(shard),
+            "transactional.id", store.layout().transactionalId(shard),
             "linger.ms", 0, // No other write can join a batch.
             "max.block.ms", KafkaClients.CALL_TIMEOUT.toMillis(),
             "metadata.max.idle.ms", Duration.ofHours(1).toMillis());
-    return new ShardProducer(() -> cluster.clients().producer(GroupClients.ROLE, config));
+    return new ShardProducer(() -> store.cluster().clients().producer(ShardStore.ROLE, config));
   }
 
   /** Fences the former owner, ends its transaction, and returns the offset of the claim. */

@@ -11,7 +11,8 @@ import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.kafka.topics.PartitionOffsetLookup;
+import dev.sluice.kafka.client.KafkaTypes;
+import dev.sluice.kafka.groups.TrackedTopic.TrackedPartition;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -30,11 +31,11 @@ final class ShardedConsumers implements Consumers {
   private final NativeGroupOffsets nativeGroups;
   private final ConsumerAuthorizer guard;
 
-  ShardedConsumers(ShardManager shards, Shard.ShardContext around, ConsumerAuthorizer guard) {
+  ShardedConsumers(ShardManager shards, Shard.ShardContext context, ConsumerAuthorizer guard) {
     this.shards = shards;
-    this.context = around;
-    this.topics = around.topics();
-    this.nativeGroups = around.nativeGroups();
+    this.context = context;
+    this.topics = context.topics();
+    this.nativeGroups = context.nativeGroups();
     this.guard = guard;
   }
 
@@ -50,15 +51,15 @@ final class ShardedConsumers implements Consumers {
 
   private CompletableFuture<ConsumerInfo> join(ConsumerOptions options, Subscription wanted) {
     String group = ConsumerGroup.nameFor(options, wanted);
-    Subscription interest =
+    Subscription subscription =
         guard.authorizeSubscription(group, wanted); // Before the group is inherited.
     Shard shard = shards.ofGroup(options.group());
-    topics.refresh(interest);
+    topics.refresh(subscription);
     if (group != null) {
       nativeGroups.inherit(shard.coordinator, group, ErrorCode.SUBSCRIPTION_CONFLICT);
       dropCommitsBeyondTheEnd(shard.coordinator, group);
     }
-    return shard.coordinator.consumers().authorizedBy(guard).create(options, interest);
+    return shard.coordinator.consumers().authorizedBy(guard).create(options, subscription);
   }
 
   @Override
@@ -78,21 +79,22 @@ final class ShardedConsumers implements Consumers {
   }
 
   @Override
-  public CompletableFuture<ConsumerInfo> subscribe(String id, Subscription interest) {
-    return change(() -> resubscribe(id, interest));
+  public CompletableFuture<ConsumerInfo> subscribe(String id, Subscription subscription) {
+    return change(() -> resubscribe(id, subscription));
   }
 
-  private CompletableFuture<ConsumerInfo> resubscribe(String id, Subscription interest) {
+  private CompletableFuture<ConsumerInfo> resubscribe(String id, Subscription subscription) {
     ConsumerInfo before = SluiceException.await(serve(id, consumers -> consumers.describe(id)));
     topics.refresh(
-        guard.authorizeSubscription(ConsumerGroup.nameFor(before.options(), interest), interest));
-    if (before.options().group() == null && !(interest instanceof Subscription.None)) {
+        guard.authorizeSubscription(
+            ConsumerGroup.nameFor(before.options(), subscription), subscription));
+    if (before.options().group() == null && !(subscription instanceof Subscription.None)) {
       Coordinator coordinator = shards.ofConsumer(id).coordinator;
       nativeGroups.inherit(
           coordinator, ConsumerOptions.DEFAULT_GROUP, ErrorCode.SUBSCRIPTION_CONFLICT);
       dropCommitsBeyondTheEnd(coordinator, ConsumerOptions.DEFAULT_GROUP);
     }
-    return serve(id, consumers -> consumers.subscribe(id, interest));
+    return serve(id, consumers -> consumers.subscribe(id, subscription));
   }
 
   @Override
@@ -191,7 +193,7 @@ final class ShardedConsumers implements Consumers {
   }
 
   private <T> CompletableFuture<T> query(Supplier<CompletableFuture<T>> request) {
-    return context.workers().groups().startQuery(request);
+    return context.cluster().workers().groups().startQuery(request);
   }
 
   private <T> CompletableFuture<T> change(
@@ -200,7 +202,7 @@ final class ShardedConsumers implements Consumers {
   }
 
   private <T> CompletableFuture<T> change(Supplier<CompletableFuture<T>> request) {
-    return context.workers().groups().startChange(request);
+    return context.cluster().workers().groups().startChange(request);
   }
 
   private <T> T serve(String id, Function<Consumers, T> request) {
@@ -229,9 +231,7 @@ final class ShardedConsumers implements Consumers {
             .filter(
                 each ->
                     each.offset()
-                        > context
-                            .cluster()
-                            .highWatermark(PartitionOffsetLookup.toKafka(each.partition())))
+                        > context.store().highWatermark(KafkaTypes.toKafka(each.partition())))
             .toList());
   }
 

@@ -23,12 +23,12 @@ final class ShardedGroups implements Groups {
   private final NativeGroupOffsets nativeGroups;
   private final WorkerPool workers;
 
-  ShardedGroups(ShardManager shards, Shard.ShardContext around) {
+  ShardedGroups(ShardManager shards, Shard.ShardContext context) {
     this.shards = shards;
-    directory = around.directory();
-    topics = around.topics();
-    nativeGroups = around.nativeGroups();
-    workers = around.workers().groups();
+    directory = context.directory();
+    topics = context.topics();
+    nativeGroups = context.nativeGroups();
+    workers = context.cluster().workers().groups();
   }
 
   @Override

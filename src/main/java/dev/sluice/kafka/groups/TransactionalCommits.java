@@ -10,11 +10,11 @@ import org.apache.kafka.clients.producer.ProducerRecord;
  * seconds, and fails with a refusal from the catalogue. In this order:
  *
  * <pre>
- * Tenure tenure = commits.hold(consumer);
+ * Tenure shard = commits.hold(consumer);
  * // take the producer over, whose client the claim may have fenced, and judge the sequence
- * tenure.check(commit);
+ * shard.check(commit);
  * // begin the transaction, send the records and flush
- * try (Carried carried = tenure.carry(commit, transactionalId, client)) {
+ * try (Carried carried = shard.carry(commit, transactionalId, client)) {
  *   // send carried.rows() and the receipt, and commit the transaction
  *   carried.committed();
  * }

@@ -4,11 +4,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.WrittenOffsets;
+import dev.sluice.engine.concurrent.WorkerPool;
 import dev.sluice.kafka.client.BackgroundTasks;
-import dev.sluice.kafka.client.ClusterHealth;
 import dev.sluice.kafka.client.InternalTopic;
 import dev.sluice.kafka.client.KafkaClients;
-import dev.sluice.kafka.client.KafkaWorkerPools;
+import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.groups.TransactionalCommits;
 import dev.sluice.kafka.topics.TopicMetadataCache;
 import dev.sluice.kafka.write.KafkaPlainWriter;
@@ -26,9 +26,8 @@ public final class KafkaProducers implements Producers, AutoCloseable {
   private static final long MAX_BUFFER_BYTES = 64 << 20;
   private static final Duration MAINTENANCE_INTERVAL = Duration.ofSeconds(5);
 
-  private final ClusterHealth health;
+  private final KafkaCluster cluster;
   private final KafkaPlainWriter plain;
-  private final KafkaWorkerPools workers;
   private final ProducerSessions sessions = new ProducerSessions(MAX_CLIENTS, MAX_BUFFER_BYTES);
   private final ProducerStateLog log;
   private final ProducerOwnership ownership;
@@ -38,32 +37,28 @@ public final class KafkaProducers implements Producers, AutoCloseable {
 
   /** Asks nothing of the cluster yet. */
   public KafkaProducers(
-      KafkaClients clients,
-      ClusterHealth health,
-      TopicMetadataCache catalog,
-      KafkaPlainWriter plain,
+      KafkaCluster cluster,
+      TopicMetadataCache metadata,
       TransactionalCommits commits,
-      InstantSource clock,
-      KafkaWorkerPools workers) {
+      InstantSource clock) {
+    KafkaClients clients = cluster.clients();
 
     var rows = new ProducerTopicLayout(clients.internalTopics().name(InternalTopic.PRODUCERS));
     var ids = new TransactionAdmin(clients);
-    this.health = health;
-    this.plain = plain;
-    this.workers = workers;
+    this.cluster = cluster;
+    plain = new KafkaPlainWriter(cluster, metadata);
     log = new ProducerStateLog(clients, rows.topic(), ids);
     ownership = new ProducerOwnership(clients, ids, log, sessions, clock);
     lifecycle = new ProducerLifecycle(clients, log, rows, sessions, ownership, clock);
-    sequenced =
-        new KafkaSequencedWriter(
-            log, rows, sessions, ownership, new WritabilityCheck(health, catalog), commits, clock);
+    sequenced = new KafkaSequencedWriter(log, rows, sessions, ownership, metadata, commits, clock);
     BackgroundTasks.repeat(maintenance, MAINTENANCE_INTERVAL, this::runMaintenance);
   }
 
   @Override
   public CompletableFuture<WrittenOffsets> produce(Write write, Acks acks) {
-    health.requireReachable();
-    return workers
+    cluster.health().requireReachable();
+    return cluster
+        .workers()
         .writes()
         .startChange(
             () -> {
@@ -76,43 +71,36 @@ public final class KafkaProducers implements Producers, AutoCloseable {
 
   @Override
   public CompletableFuture<ProducerInfo> open(@Nullable String name, String mark) {
-    health.requireReachable();
-    return workers
-        .producers()
+    return workers()
         .change(() -> name == null ? lifecycle.openUnnamed(mark) : lifecycle.open(name));
   }
 
   @Override
   public CompletableFuture<ProducerInfo> describe(String producer) {
-    health.requireReachable();
-    return workers.producers().query(() -> ownership.get(producer).view());
+    return workers().query(() -> ownership.get(producer).view());
   }
 
   @Override
   public CompletableFuture<Void> delete(String producer) {
-    health.requireReachable();
-    return workers.producers().run(() -> lifecycle.delete(producer));
+    return workers().run(() -> lifecycle.delete(producer));
   }
 
   @Override
   public CompletableFuture<WriteReceipt> transact(
       SequencedRequest attempt, List<Write> writes, @Nullable CursorCommit commit) {
-    health.requireReachable();
-    return workers.producers().change(() -> sequenced.transact(attempt, writes, commit));
+    return workers().change(() -> sequenced.transact(attempt, writes, commit));
   }
 
   @Override
   public CompletableFuture<Optional<WriteReceipt>> recall(SequencedRequest attempt) {
-    health.requireReachable();
-    return workers
-        .producers()
+    return workers()
         .query(() -> sequenced.findDuplicate(ownership.get(attempt.producer()), attempt));
   }
 
   /** Closes idle clients, reads what other replicas have written, and removes what has expired. */
   void runMaintenance() {
     sessions.trim();
-    health.requireReachable();
+    cluster.health().requireReachable();
     log.follow();
     lifecycle.expire();
   }
@@ -123,5 +111,12 @@ public final class KafkaProducers implements Producers, AutoCloseable {
     sessions.close();
     lifecycle.close();
     log.close();
+    plain.close();
+  }
+
+  /** Refuses at once while the cluster is unreachable. */
+  private WorkerPool workers() {
+    cluster.health().requireReachable();
+    return cluster.workers().producers();
   }
 }

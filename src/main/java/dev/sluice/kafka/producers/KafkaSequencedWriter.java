@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.ProducerSequence;
+import dev.sluice.engine.Producers.Acks;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.Producers.SequencedRequest;
 import dev.sluice.engine.Producers.Write;
@@ -12,6 +13,7 @@ import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.kafka.groups.TransactionalCommits;
+import dev.sluice.kafka.topics.TopicMetadataCache;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,12 +27,12 @@ final class KafkaSequencedWriter {
   private final ProducerTopicLayout rows;
   private final ProducerSessions sessions;
   private final ProducerOwnership ownership;
-  private final WritabilityCheck destinations;
+  private final TopicMetadataCache topics;
   private final TransactionalCommits commits;
   private final InstantSource clock;
 
   /** A cursor to commit, and this replica's right to do so. */
-  private record OwnedCommit(CursorCommit commit, TransactionalCommits.OwnedShard tenure) {}
+  private record OwnedCommit(CursorCommit commit, TransactionalCommits.OwnedShard shard) {}
 
   private record PendingSequencedWrite(
       SequencedRequest attempt, List<Write> writes, @Nullable OwnedCommit cursor) {}
@@ -38,16 +40,16 @@ final class KafkaSequencedWriter {
   KafkaSequencedWriter(
       ProducerStateLog log,
       ProducerTopicLayout rows,
-      ProducerSessions seats,
-      ProducerOwnership custody,
-      WritabilityCheck destinations,
+      ProducerSessions sessions,
+      ProducerOwnership ownership,
+      TopicMetadataCache topics,
       TransactionalCommits commits,
       InstantSource clock) {
     this.log = log;
     this.rows = rows;
-    this.sessions = seats;
-    this.ownership = custody;
-    this.destinations = destinations;
+    this.sessions = sessions;
+    this.ownership = ownership;
+    this.topics = topics;
     this.commits = commits;
     this.clock = clock;
   }
@@ -58,7 +60,7 @@ final class KafkaSequencedWriter {
     OwnedCommit cursor =
         commit == null ? null : new OwnedCommit(commit, commits.shardOf(commit.consumer()));
     var request = new PendingSequencedWrite(attempt, writes, cursor);
-    return sessions.withLock(attempt.producer(), seat -> serve(seat, request));
+    return sessions.withLock(attempt.producer(), session -> serve(session, request));
   }
 
   /** The first receipt for a repeat, nothing for the next, and else the refusal. */
@@ -74,19 +76,19 @@ final class KafkaSequencedWriter {
     return first;
   }
 
-  private WriteReceipt serve(ProducerSession seat, PendingSequencedWrite request) {
+  private WriteReceipt serve(ProducerSession session, PendingSequencedWrite request) {
     SequencedRequest attempt = request.attempt();
-    if (seat.client == null && request.cursor() == null) {
-      ownership.deferToOwner(log.cached().state(seat.id));
+    if (session.client == null && request.cursor() == null) {
+      ownership.deferToOwner(log.cached().state(session.id));
     }
     SluiceException refused = null;
-    StoredProducer remembered = seat.state;
+    StoredProducer remembered = session.state;
     if (remembered != null
         && remembered.expects(attempt)
         && !remembered.hasExpired(clock.millis())) {
-      TransactionalClient client = requireNonNull(seat.client);
+      TransactionalClient client = requireNonNull(session.client);
       try {
-        return write(seat, request);
+        return write(session, request);
       } catch (SluiceException e) {
         if (client.hasFailed() && !client.wasFencedInTime()) {
           throw e;
@@ -94,45 +96,45 @@ final class KafkaSequencedWriter {
         refused = client.hasFailed() ? null : e;
       }
     }
-    StoredProducer stored = ownership.find(seat.id);
+    StoredProducer stored = ownership.find(session.id);
     ownership.noteSuccessor(remembered, stored);
-    if (stored == null || !stored.equals(seat.state)) {
-      seat.closeClient();
+    if (stored == null || !stored.equals(session.state)) {
+      session.closeClient();
     } else if (refused != null) { // The sequence comes first, and only now is it known to be right.
       throw refused;
     }
     // Judged before anyone is fenced, so that a stale request cannot disturb a live producer.
-    return findDuplicate(ProducerOwnership.existing(seat.id, stored), attempt)
-        .orElseGet(() -> takeAndWrite(seat, stored, request));
+    return findDuplicate(ProducerOwnership.existing(session.id, stored), attempt)
+        .orElseGet(() -> takeAndWrite(session, stored, request));
   }
 
   private WriteReceipt takeAndWrite(
-      ProducerSession seat, @Nullable StoredProducer stored, PendingSequencedWrite request) {
+      ProducerSession session, @Nullable StoredProducer stored, PendingSequencedWrite request) {
     if (request.cursor() == null) {
       ownership.deferToOwner(stored);
     }
-    ownership.acquire(seat);
-    return findDuplicate(ProducerOwnership.existing(seat.id, seat.state), request.attempt())
-        .orElseGet(() -> write(seat, request));
+    ownership.acquire(session);
+    return findDuplicate(ProducerOwnership.existing(session.id, session.state), request.attempt())
+        .orElseGet(() -> write(session, request));
   }
 
-  private WriteReceipt write(ProducerSession seat, PendingSequencedWrite request) {
-    TransactionalClient client = requireNonNull(seat.client);
-    StoredProducer before = requireNonNull(seat.state);
+  private WriteReceipt write(ProducerSession session, PendingSequencedWrite request) {
+    TransactionalClient client = requireNonNull(session.client);
+    StoredProducer before = requireNonNull(session.state);
     StoredProducer after =
-        ownership.ownedState(seat.id, before.sequences().after(request.attempt().fingerprint()));
+        ownership.ownedState(session.id, before.sequences().after(request.attempt().fingerprint()));
     if (request.cursor() != null) {
-      request.cursor().tenure().check(request.cursor().commit());
+      request.cursor().shard().check(request.cursor().commit());
     }
-    destinations.requireWritable(request.writes());
+    request.writes().forEach(write -> topics.requireWritable(write, Acks.ALL));
     try {
       WriteReceipt receipt =
           client.inTransaction(() -> sendAndCommit(client, before, after, request));
-      seat.state = after;
+      session.state = after;
       return receipt;
     } finally {
       if (client.hasFailed()) {
-        seat.closeClient();
+        session.closeClient();
       }
     }
   }
@@ -143,7 +145,7 @@ final class KafkaSequencedWriter {
       StoredProducer after,
       PendingSequencedWrite request) {
     List<WrittenOffsets> written =
-        client.write(request.writes(), () -> destinations.requireDeliverable(request.writes()));
+        client.write(request.writes(), () -> topics.requireDeliverable(request.writes(), Acks.ALL));
     OwnedCommit cursor = request.cursor();
     if (cursor == null) {
       return commit(client, after, new WriteReceipt(written, List.of(), false), List.of());
@@ -152,7 +154,7 @@ final class KafkaSequencedWriter {
       // Finds out whether the client is fenced while that still costs the consumer's group nothing.
       client.send(List.of(rows.state(before)));
     }
-    try (var carried = cursor.tenure().addToTransaction(cursor.commit(), client.id(), client)) {
+    try (var carried = cursor.shard().addToTransaction(cursor.commit(), client.id(), client)) {
       List<PartitionOffset> offsets = carried.offsets();
       WriteReceipt receipt =
           commit(client, after, new WriteReceipt(written, offsets, false), carried.rows());

@@ -37,14 +37,14 @@ final class ProducerLifecycle implements AutoCloseable {
       KafkaClients clients,
       ProducerStateLog log,
       ProducerTopicLayout rows,
-      ProducerSessions seats,
-      ProducerOwnership custody,
+      ProducerSessions sessions,
+      ProducerOwnership ownership,
       InstantSource clock) {
     this.clients = clients;
     this.log = log;
     this.rows = rows;
-    this.sessions = seats;
-    this.ownership = custody;
+    this.sessions = sessions;
+    this.ownership = ownership;
     this.clock = clock;
   }
 
@@ -63,15 +63,15 @@ final class ProducerLifecycle implements AutoCloseable {
     }
     return sessions.withLock(
         name,
-        seat -> {
-          TransactionalClient client = ownership.acquire(seat);
+        session -> {
+          TransactionalClient client = ownership.acquire(session);
           ProducerSequence sequences =
-              seat.state == null
+              session.state == null
                   ? ProducerSequence.start(log.cached().firstEpoch())
-                  : seat.state.sequences().reopened();
+                  : session.state.sequences().reopened();
           StoredProducer opened = ownership.ownedState(name, sequences);
-          commit(seat, client, List.of(rows.state(opened)));
-          seat.state = opened;
+          commit(session, client, List.of(rows.state(opened)));
+          session.state = opened;
           return opened.view();
         });
   }
@@ -80,13 +80,13 @@ final class ProducerLifecycle implements AutoCloseable {
     ownership.get(id); // Kafka keeps a transactional id for days, so a typo must not make one.
     sessions.withLock(
         id,
-        seat -> {
+        session -> {
           try {
-            TransactionalClient client = ownership.acquire(seat);
-            commit(seat, client, rows.removal(ProducerOwnership.existing(id, seat.state)));
-            return seat;
+            TransactionalClient client = ownership.acquire(session);
+            commit(session, client, rows.removal(ProducerOwnership.existing(id, session.state)));
+            return session;
           } finally {
-            seat.closeClient();
+            session.closeClient();
           }
         });
   }
@@ -123,7 +123,7 @@ final class ProducerLifecycle implements AutoCloseable {
   }
 
   private static void commit(
-      ProducerSession seat,
+      ProducerSession session,
       TransactionalClient client,
       List<ProducerRecord<byte[], byte[]>> records) {
     try {
@@ -134,7 +134,7 @@ final class ProducerLifecycle implements AutoCloseable {
             return records;
           });
     } catch (RuntimeException e) {
-      seat.closeClient();
+      session.closeClient();
       throw e;
     }
   }

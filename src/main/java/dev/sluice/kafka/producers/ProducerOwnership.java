@@ -24,12 +24,12 @@ final class ProducerOwnership {
       KafkaClients clients,
       TransactionAdmin ids,
       ProducerStateLog log,
-      ProducerSessions seats,
+      ProducerSessions sessions,
       InstantSource clock) {
     this.clients = clients;
     this.ids = ids;
     this.log = log;
-    this.sessions = seats;
+    this.sessions = sessions;
     this.clock = clock;
     this.replica = clients.options().replica();
   }
@@ -70,18 +70,20 @@ final class ProducerOwnership {
     }
   }
 
-  /** Fences every other holder of a seat's producer, and then learns its state, if it has one. */
-  TransactionalClient acquire(ProducerSession seat) {
+  /**
+   * Fences every other holder of a session's producer, and then learns its state, if it has one.
+   */
+  TransactionalClient acquire(ProducerSession session) {
     replica.requireNoConflict();
-    seat.closeClient();
-    var client = new TransactionalClient(clients, ids, seat.id);
+    session.closeClient();
+    var client = new TransactionalClient(clients, ids, session.id);
     try {
-      seat.state = find(seat.id);
+      session.state = find(session.id);
     } catch (RuntimeException e) {
       client.close();
       throw e;
     }
-    seat.client = client;
+    session.client = client;
     return client;
   }
 
@@ -108,14 +110,14 @@ final class ProducerOwnership {
     public void takeOver() {
       sessions.withLock(
           producer,
-          seat -> {
-            if (seat.client == null) { // Else another request has done it.
+          session -> {
+            if (session.client == null) { // Else another request has done it.
               StoredProducer state = find(producer);
               if (state != null && state.owner().equals(owner)) {
-                acquire(seat);
+                acquire(session);
               }
             }
-            return seat;
+            return session;
           });
     }
   }

@@ -33,19 +33,19 @@ final class ProducerSessions implements AutoCloseable {
 
   /** Takes a step when it is this thread's turn with a producer. */
   <T> T withLock(String id, Function<ProducerSession, T> step) {
-    ProducerSession seat = enter(id);
+    ProducerSession session = enter(id);
     try {
-      if (!CallDeadline.after(LOCK_TIMEOUT).tryLock(seat.lock)) {
+      if (!CallDeadline.after(LOCK_TIMEOUT).tryLock(session.lock)) {
         throw ErrorCode.OVERLOADED.because(
             "The producer's earlier requests are still under way. Try again shortly.");
       }
       try {
-        return step.apply(seat);
+        return step.apply(session);
       } finally {
-        seat.lock.unlock();
+        session.lock.unlock();
       }
     } finally {
-      leave(seat);
+      leave(session);
       trim();
     }
   }
@@ -68,19 +68,19 @@ final class ProducerSessions implements AutoCloseable {
     if (closed) {
       throw Refusals.shuttingDown();
     }
-    ProducerSession seat = sessions.computeIfAbsent(id, ProducerSession::new);
-    seat.users++;
-    return seat;
+    ProducerSession session = sessions.computeIfAbsent(id, ProducerSession::new);
+    session.users++;
+    return session;
   }
 
-  private synchronized void leave(ProducerSession seat) {
-    if (--seat.users == 0) {
-      bytes -= seat.countedBytes;
-      seat.countedBytes = seat.client == null ? 0 : seat.client.retainedBytes();
-      bytes += seat.countedBytes;
-      seat.idleSinceNanos = System.nanoTime();
-      if (seat.client == null) {
-        sessions.remove(seat.id);
+  private synchronized void leave(ProducerSession session) {
+    if (--session.users == 0) {
+      bytes -= session.countedBytes;
+      session.countedBytes = session.client == null ? 0 : session.client.retainedBytes();
+      bytes += session.countedBytes;
+      session.idleSinceNanos = System.nanoTime();
+      if (session.client == null) {
+        sessions.remove(session.id);
       }
     }
   }
@@ -89,17 +89,17 @@ final class ProducerSessions implements AutoCloseable {
     var surplus = new ArrayList<ProducerSession>();
     long oldest = System.nanoTime() - MAX_IDLE.toNanos();
     for (Iterator<ProducerSession> each = sessions.values().iterator(); each.hasNext(); ) {
-      ProducerSession seat = each.next();
-      if (seat.users > 0) {
+      ProducerSession session = each.next();
+      if (session.users > 0) {
         continue;
       }
       boolean crowded = closed || sessions.size() > maxClients || bytes > maxBytes;
-      if (!crowded && seat.idleSinceNanos - oldest > 0) {
+      if (!crowded && session.idleSinceNanos - oldest > 0) {
         break;
       }
       each.remove();
-      bytes -= seat.countedBytes;
-      surplus.add(seat);
+      bytes -= session.countedBytes;
+      surplus.add(session);
     }
     return surplus;
   }

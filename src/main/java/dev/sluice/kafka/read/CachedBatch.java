@@ -23,26 +23,26 @@ record CachedBatch(TopicIdAndPartition log, long from, long next, ByteBuffer bat
       long from,
       long next,
       List<ConsumerRecord<ByteBuffer, ByteBuffer>> records) {
-    var stretches = new ArrayList<CachedBatch>();
+    var batches = new ArrayList<CachedBatch>();
     var body = new ConsumerRecordEncoder();
     var batch = new BatchBuilder(from);
     long start = from;
     for (ConsumerRecord<ByteBuffer, ByteBuffer> record : records) {
       // A batch spans at most 2^31 offsets, and compaction can leave wider gaps.
       if (batch.size() >= TARGET_BYTES || record.offset() - start >= Integer.MAX_VALUE) {
-        start = finish(log, start, batch, stretches);
+        start = finish(log, start, batch, batches);
         batch.startAt(record.offset());
       }
       body.encode(record);
       batch.append(record.offset(), record.timestamp(), false, body.bytes(), 0, body.length());
     }
-    start = finish(log, start, batch, stretches);
+    start = finish(log, start, batch, batches);
     if (start < next) {
       batch.startAt(next - 1);
       batch.extendTo(next);
-      finish(log, start, batch, stretches);
+      finish(log, start, batch, batches);
     }
-    return stretches;
+    return batches;
   }
 
   /** Gives a slice the records from its next offset on, which lies within this stretch. */
@@ -68,11 +68,11 @@ record CachedBatch(TopicIdAndPartition log, long from, long next, ByteBuffer bat
   }
 
   private static long finish(
-      TopicIdAndPartition log, long start, BatchBuilder batch, List<CachedBatch> stretches) {
+      TopicIdAndPartition log, long start, BatchBuilder batch, List<CachedBatch> batches) {
     if (batch.isEmpty()) {
       return start;
     }
-    stretches.add(new CachedBatch(log, start, batch.nextOffset(), batch.copy()));
+    batches.add(new CachedBatch(log, start, batch.nextOffset(), batch.copy()));
     return batch.nextOffset();
   }
 }

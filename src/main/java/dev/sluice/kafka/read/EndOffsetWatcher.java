@@ -43,7 +43,7 @@ final class EndOffsetWatcher implements AutoCloseable {
   private static final long RETRY_MS = 500;
 
   private final KafkaClients clients;
-  private final TopicMetadataCache catalog;
+  private final TopicMetadataCache metadata;
   private final PartitionOffsetLookup offsets;
   private final FetchCache cache;
   private final Map<TopicIdAndPartition, WatchedEnd> watched = new ConcurrentHashMap<>();
@@ -58,11 +58,11 @@ final class EndOffsetWatcher implements AutoCloseable {
 
   EndOffsetWatcher(
       KafkaClients clients,
-      TopicMetadataCache catalog,
+      TopicMetadataCache metadata,
       PartitionOffsetLookup offsets,
       FetchCache readAhead) {
     this.clients = clients;
-    this.catalog = catalog;
+    this.metadata = metadata;
     this.offsets = offsets;
     this.cache = readAhead;
 
@@ -149,8 +149,8 @@ final class EndOffsetWatcher implements AutoCloseable {
     polling
         .poll(KafkaFailures.CHECK_INTERVAL)
         .forEach(
-            (log, stretches) -> {
-              cache.add(stretches, System.nanoTime());
+            (log, batches) -> {
+              cache.add(batches, System.nanoTime());
               long end = polling.endOf(log);
               polling.seek(log, end);
               followed.put(log, end);
@@ -182,9 +182,9 @@ final class EndOffsetWatcher implements AutoCloseable {
     }
   }
 
-  /** A topic that seems gone keeps its listeners: the catalog may only be behind its creation. */
+  /** A topic that seems gone keeps its listeners: the metadata may only be behind its creation. */
   private boolean isWanted(TopicIdAndPartition log, long now) {
-    boolean gone = catalog.isDeleted(log.topic(), log.topicId());
+    boolean gone = metadata.isDeleted(log.topic(), log.topicId());
     long cutoff = gone ? now : now - LINGER_NANOS;
     WatchedEnd tail =
         watched.computeIfPresent(log, (key, old) -> old.isUnwatchedSince(cutoff) ? null : old);

@@ -36,9 +36,9 @@ final class FetchCache {
     return stretch != null && stretch.from() <= offset ? stretch : null;
   }
 
-  /** Adds stretches, each in place of those that end within it and would hide it. */
-  synchronized void add(List<CachedBatch> stretches, long nowNanos) {
-    for (CachedBatch stretch : stretches) {
+  /** Adds batches, each in place of those that end within it and would hide it. */
+  synchronized void add(List<CachedBatch> batches, long nowNanos) {
+    for (CachedBatch stretch : batches) {
       drop(stretch.log(), stretch.from(), stretch.next());
       var entry = new FetchCacheEntry(stretch, nowNanos);
       logs.computeIfAbsent(stretch.log(), absent -> new TreeMap<>()).put(stretch.next(), entry);
@@ -56,7 +56,7 @@ final class FetchCache {
     }
   }
 
-  /** Drops the stretches whose last offset is in {@code [from, next)}. */
+  /** Drops the batches whose last offset is in {@code [from, next)}. */
   synchronized void drop(TopicIdAndPartition log, long from, long next) {
     NavigableMap<Long, FetchCacheEntry> entries = logs.get(log);
     if (entries != null) {

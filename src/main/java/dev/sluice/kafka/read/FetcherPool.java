@@ -33,7 +33,7 @@ final class FetcherPool implements AutoCloseable {
   }
 
   /**
-   * The stretches from an offset on, or none if nothing came in time.
+   * The batches from an offset on, or none if nothing came in time.
    *
    * @throws KafkaException as the consumer does
    */
@@ -53,10 +53,10 @@ final class FetcherPool implements AutoCloseable {
         fetcher = new PartitionFetcher(clients, "read", 0);
       }
       fetcher.moveTo(Map.of(log, offset));
-      List<CachedBatch> stretches = fetcher.poll(wait).getOrDefault(log, List.of());
+      List<CachedBatch> batches = fetcher.poll(wait).getOrDefault(log, List.of());
       behind = !fetcher.isAt(log, fetcher.endOf(log));
       sound = true;
-      return stretches;
+      return batches;
     } finally {
       boolean kept = giveBack(sound ? fetcher : null, log, behind);
       permits.release();

@@ -10,16 +10,13 @@ import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.concurrent.WaitingRead;
 import dev.sluice.engine.concurrent.WorkerPool;
-import dev.sluice.kafka.client.KafkaClients;
-import dev.sluice.kafka.topics.KafkaLogs;
-import dev.sluice.kafka.topics.KafkaLogs.ReadableRange;
-import dev.sluice.kafka.topics.KafkaLogs.TopicSummary;
+import dev.sluice.kafka.client.BackgroundTasks;
+import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.topics.KafkaTopics;
 import dev.sluice.kafka.topics.PartitionOffsetLookup;
 import dev.sluice.kafka.topics.TopicMetadataCache;
 import dev.sluice.record.SliceBuilder;
-import java.util.Collection;
-import java.util.Map;
+import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
@@ -27,16 +24,15 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
 
 /** Reads of what is committed, for requests without a consumer and for groups. */
-public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
+public final class KafkaReads implements Reads, AutoCloseable {
   private static final long MAX_READ_AHEAD_BYTES = 64 << 20;
   private static final int HEAP_DIVISOR = 16;
 
   /** How long fetched records and idle consumers are kept. */
   private static final long KEEP_NANOS = TimeUnit.SECONDS.toNanos(30);
 
-  private final KafkaTopics topics;
   private final PartitionOffsetLookup offsets;
-  private final TopicMetadataCache catalog;
+  private final TopicMetadataCache metadata;
   private final WorkerPool workers;
   private final ScheduledExecutorService timer;
   private final FetchCache cache =
@@ -46,26 +42,18 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
   private final Prefetcher reader;
   private final EndOffsetWatcher ends;
 
-  @SuppressWarnings("FutureReturnValueIgnored") // The task ends with the timer.
-  public KafkaReads(
-      KafkaClients clients,
-      KafkaTopics topics,
-      TopicMetadataCache catalog,
-      PartitionOffsetLookup offsets,
-      ScheduledExecutorService timer,
-      WorkerPool workers) {
-    this.workers = workers;
-    this.topics = topics;
-    this.offsets = offsets;
-    this.catalog = catalog;
-    this.timer = timer;
-    this.fetchers = new FetcherPool(clients);
+  public KafkaReads(KafkaCluster cluster, KafkaTopics topics) {
+    this.workers = cluster.workers().reads();
+    this.offsets = topics.offsets();
+    this.metadata = topics.metadata();
+    this.timer = cluster.timer();
+    this.fetchers = new FetcherPool(cluster.clients());
     this.reader =
-        new Prefetcher(new KafkaSliceReader(catalog, offsets, cache, fetchers), cache, fetchers);
-    this.ends = new EndOffsetWatcher(clients, catalog, offsets, cache);
+        new Prefetcher(new KafkaSliceReader(metadata, offsets, cache, fetchers), cache, fetchers);
+    this.ends = new EndOffsetWatcher(cluster.clients(), metadata, offsets, cache);
     topics.onChange(ends::review);
     topics.onTrim(this::forget);
-    timer.scheduleWithFixedDelay(this::dropOld, 1, 1, TimeUnit.SECONDS);
+    BackgroundTasks.repeat(timer, Duration.ofSeconds(1), this::dropOld);
   }
 
   @Override
@@ -86,39 +74,20 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
         timer);
   }
 
-  @Override
-  public RecordSlice read(
-      UUID topicId,
-      TopicPartition partition,
-      long fromOffset,
-      long end,
-      int maxRecords,
-      long maxBytes,
-      boolean atLeastOne) {
-    var slice = new SliceBuilder(fromOffset, end, maxRecords, maxBytes, atLeastOne);
+  /**
+   * Fills a slice whose end came from the cluster, and may block. Its next offset passes over
+   * transaction markers and aborted records. Refuses with {@code offset-out-of-range} below the log
+   * start, and with {@code topic-not-found}.
+   *
+   * @param topicId tells a topic from an earlier one of its name, whose records may be cached
+   */
+  public RecordSlice read(UUID topicId, TopicPartition partition, SliceBuilder slice) {
     return reader.read(new TopicIdAndPartition(topicId, partition), slice);
   }
 
   @Override
   public CompletableFuture<Long> offsetOf(TopicPartition partition, OffsetQuery place) {
-    return workers.query(() -> lookUp(partition, place));
-  }
-
-  @Override
-  public long lookUp(TopicPartition partition, OffsetQuery place) {
-    return offsets.offsetOf(partition, place, offsets.watermarks(partition));
-  }
-
-  @Override
-  public Map<TopicPartition, ReadableRange> bounds(Collection<TopicPartition> partitions) {
-    return offsets.bounds(partitions);
-  }
-
-  @Override
-  public Map<TopicPartition, CompletableFuture<ReadableRange>> boundsAsync(
-      Collection<TopicPartition> partitions) {
-    return offsets.boundsAsync(
-        partitions.stream().filter(each -> !catalog.isLeaderless(each)).toList());
+    return workers.query(() -> offsets.offsetOf(partition, place));
   }
 
   @Override
@@ -127,24 +96,12 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
     return ends.watch(log, listener(end -> onChange.run(), onChange));
   }
 
-  @Override
+  /**
+   * Reports a partition's end once it is known, and whenever it grows. Nothing here blocks, and the
+   * listener must not.
+   */
   public Watch watchEnd(UUID topicId, TopicPartition partition, LongConsumer listener) {
     return ends.watch(new TopicIdAndPartition(topicId, partition), listener(listener, () -> {}));
-  }
-
-  @Override
-  public Collection<TopicSummary> topics() {
-    return topics.listAll();
-  }
-
-  @Override
-  public boolean wasDeletedHere(UUID topicId) {
-    return topics.wasDeletedHere(topicId);
-  }
-
-  @Override
-  public void onTopicChange(TopicListener listener) {
-    topics.onChange(listener);
   }
 
   @Override
@@ -176,7 +133,7 @@ public final class KafkaReads implements Reads, KafkaLogs, AutoCloseable {
   }
 
   private TopicIdAndPartition idOf(TopicPartition partition) {
-    return new TopicIdAndPartition(catalog.get(partition).topic().id(), partition);
+    return new TopicIdAndPartition(metadata.get(partition).topic().id(), partition);
   }
 
   private void forget(TopicPartition partition) {

@@ -4,6 +4,7 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
+import dev.sluice.kafka.client.CallDeadline;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.topics.PartitionOffsetLookup;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Cuts slices from what was read ahead, and fetches what was not. */
 final class KafkaSliceReader {
-  private final TopicMetadataCache catalog;
+  private final TopicMetadataCache metadata;
   private final PartitionOffsetLookup offsets;
   private final FetchCache cache;
   private final FetcherPool fetchers;
@@ -29,11 +30,11 @@ final class KafkaSliceReader {
   private final Map<FetchKey, CompletableFuture<Boolean>> inFlight = new ConcurrentHashMap<>();
 
   KafkaSliceReader(
-      TopicMetadataCache catalog,
+      TopicMetadataCache metadata,
       PartitionOffsetLookup offsets,
       FetchCache readAhead,
       FetcherPool fetchers) {
-    this.catalog = catalog;
+    this.metadata = metadata;
     this.offsets = offsets;
     this.cache = readAhead;
     this.fetchers = fetchers;
@@ -56,7 +57,7 @@ final class KafkaSliceReader {
 
   /** The stretch that holds an offset before the end, from memory if it is there. */
   CachedBatch batchAt(TopicIdAndPartition log, long offset) {
-    long deadline = System.nanoTime() + KafkaClients.CALL_TIMEOUT.toNanos() / 2;
+    CallDeadline deadline = CallDeadline.after(KafkaClients.CALL_TIMEOUT.dividedBy(2));
     // A consumer goes back to the pool between attempts, so a dead leader's readers cannot keep
     // all.
     for (Duration wait = KafkaFailures.CHECK_INTERVAL;
@@ -64,14 +65,14 @@ final class KafkaSliceReader {
         wait = wait.plus(KafkaFailures.CHECK_INTERVAL)) {
       CachedBatch stretch = cache.find(log, offset);
       if (stretch == null) {
-        catalog.get(log.partition()).requireLeader(log.partition().partition());
+        metadata.get(log.partition()).requireLeader(log.partition().partition());
         stretch = fetchOrShare(new FetchKey(log, offset), wait);
       }
       if (stretch != null) {
         return stretch;
       }
       requireExists(log);
-      if (System.nanoTime() - deadline > 0) {
+      if (deadline.hasPassed()) {
         throw ErrorCode.ENGINE_UNAVAILABLE.because(
             "The leader of " + log.partition() + " did not answer in time. Try again shortly.");
       }
@@ -86,12 +87,12 @@ final class KafkaSliceReader {
       return cache.find(start.log(), start.offset());
     }
     try {
-      List<CachedBatch> stretches = fetchers.fetch(start.log(), start.offset(), wait);
-      cache.add(stretches, System.nanoTime());
-      return stretches.isEmpty() ? null : stretches.get(0);
+      List<CachedBatch> batches = fetchers.fetch(start.log(), start.offset(), wait);
+      cache.add(batches, System.nanoTime());
+      return batches.isEmpty() ? null : batches.get(0);
     } catch (OffsetOutOfRangeException e) {
       TopicPartition partition = start.log().partition();
-      catalog.load(partition.topic());
+      metadata.load(partition.topic());
       requireExists(start.log());
       throw offsets.watermarks(partition).outOfRange(partition, start.offset());
     } catch (KafkaException e) {
@@ -103,8 +104,8 @@ final class KafkaSliceReader {
   }
 
   private void requireExists(TopicIdAndPartition log) {
-    if (!catalog.get(log.partition()).topic().id().equals(log.topicId())
-        && !catalog.load(log.topic()).topic().id().equals(log.topicId())) {
+    if (!metadata.get(log.partition()).topic().id().equals(log.topicId())
+        && !metadata.load(log.topic()).topic().id().equals(log.topicId())) {
       throw ErrorCode.TOPIC_NOT_FOUND.because(
           "Topic '" + log.topic() + "' was deleted and created again. Read it from its start.");
     }

@@ -76,14 +76,14 @@ final class Prefetcher implements AutoCloseable {
     }
   }
 
-  /** Visits the stretches that the next slice would take, and says whether all were there. */
+  /** Visits the batches that the next slice would take, and says whether all were there. */
   private static boolean visitNextSlice(
-      RecordSlice slice, Function<Long, @Nullable CachedBatch> stretches) {
+      RecordSlice slice, Function<Long, @Nullable CachedBatch> batches) {
     long records = Math.max(slice.count(), MIN_RECORDS);
     long bytes = MAX_BYTES;
     long offset = slice.nextOffset();
     while (offset < slice.highWatermark() && records >= 0 && bytes > 0) {
-      CachedBatch stretch = stretches.apply(offset);
+      CachedBatch stretch = batches.apply(offset);
       if (stretch == null) {
         return false;
       }

@@ -1,7 +1,7 @@
 package dev.sluice.kafka.read;
 
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.kafka.topics.PartitionOffsetLookup;
+import dev.sluice.kafka.client.KafkaTypes;
 import java.util.UUID;
 
 /** A partition, told apart from that of an earlier topic with the same name. */
@@ -11,6 +11,6 @@ record TopicIdAndPartition(UUID topicId, TopicPartition partition) {
   }
 
   org.apache.kafka.common.TopicPartition kafka() {
-    return PartitionOffsetLookup.toKafka(partition);
+    return KafkaTypes.toKafka(partition);
   }
 }

@@ -10,8 +10,9 @@ import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.TopicSetting;
 import dev.sluice.engine.Topics;
-import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.CallDeadline;
 import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.ReplicationDefaults;
 import dev.sluice.kafka.client.TopicCreation;
 import java.time.Duration;
@@ -47,29 +48,27 @@ final class KafkaTopicAdmin {
   /** The latest deletions, the oldest first. */
   private final Queue<UUID> deleted = new ConcurrentLinkedQueue<>();
 
-  private final KafkaClients clients;
-  private final ClusterHealth health;
-  private final TopicMetadataCache catalog;
+  private final KafkaCluster cluster;
+  private final TopicMetadataCache metadata;
   private final Limits limits;
 
-  KafkaTopicAdmin(KafkaClients clients, ClusterHealth health, TopicMetadataCache catalog) {
-    this.clients = clients;
-    this.health = health;
-    this.catalog = catalog;
-    this.limits = clients.options().limits();
+  KafkaTopicAdmin(KafkaCluster cluster, TopicMetadataCache metadata) {
+    this.cluster = cluster;
+    this.metadata = metadata;
+    this.limits = cluster.options().limits();
   }
 
   KafkaTopicMetadata create(Topics.NewTopic topic) {
     Map<String, String> given = checked(topic.config(), List.of());
     checkGrowth(0, topic.partitions());
-    health.requireReachable();
+    cluster.health().requireReachable();
     int factor = factorFor(topic.replicationFactor());
     checkMinInSync(given, factor);
     var settings = new HashMap<>(ownDefaults(factor));
     settings.putAll(given);
     var creation = new TopicCreation(topic.name(), topic.partitions(), factor, settings);
     try {
-      health.await(creation.run(clients.admin()));
+      cluster.await(creation.run(cluster.admin()));
     } catch (SluiceException e) {
       if (e.code() == ErrorCode.TOPIC_EXISTS) {
         awaitShown(topic.name(), Optional::isPresent); // Another request may have just made it.
@@ -83,7 +82,7 @@ final class KafkaTopicAdmin {
   }
 
   KafkaTopicMetadata alter(String name, Topics.TopicUpdate alteration) {
-    KafkaTopicMetadata before = catalog.load(name);
+    KafkaTopicMetadata before = metadata.load(name);
     int from = before.topic().partitionCount();
     int to = requireNonNullElse(alteration.partitions(), from);
     var set = new HashMap<>(checked(alteration.config(), alteration.resetConfig()));
@@ -107,15 +106,15 @@ final class KafkaTopicAdmin {
   }
 
   void delete(String name) {
-    UUID id = catalog.load(name).topic().id();
+    UUID id = metadata.load(name).topic().id();
     var kafkaId = new Uuid(id.getMostSignificantBits(), id.getLeastSignificantBits());
     deleted.add(id); // First, as a listing may miss the topic before the answer comes.
     if (deleted.size() > DELETIONS_REMEMBERED) {
       deleted.poll();
     }
     try {
-      health.await(
-          clients.admin().deleteTopics(TopicCollection.ofTopicIds(List.of(kafkaId))).all());
+      cluster.await(
+          cluster.admin().deleteTopics(TopicCollection.ofTopicIds(List.of(kafkaId))).all());
     } catch (SluiceException e) {
       deleted.remove(id);
       throw e;
@@ -142,9 +141,9 @@ final class KafkaTopicAdmin {
 
   private int factorFor(@Nullable Integer wanted) {
     if (wanted == null) {
-      return health.await(ReplicationDefaults.defaultFactor(clients));
+      return cluster.await(ReplicationDefaults.defaultFactor(cluster.clients()));
     }
-    int brokers = health.await(ReplicationDefaults.brokerCount(clients, wanted));
+    int brokers = cluster.await(ReplicationDefaults.brokerCount(cluster.clients(), wanted));
     if (wanted > brokers) {
       throw ErrorCode.INVALID_REQUEST
           .because(
@@ -177,7 +176,7 @@ final class KafkaTopicAdmin {
     if (to > from) {
       var options = new CreatePartitionsOptions().validateOnly(trial);
       var growth = Map.of(name, NewPartitions.increaseTo(to));
-      health.await(clients.admin().createPartitions(growth, options).all());
+      cluster.await(cluster.admin().createPartitions(growth, options).all());
     }
   }
 
@@ -189,8 +188,8 @@ final class KafkaTopicAdmin {
     unset.forEach(
         key -> edits.add(new AlterConfigOp(new ConfigEntry(key, ""), AlterConfigOp.OpType.DELETE)));
     if (!edits.isEmpty()) {
-      health.await(
-          clients
+      cluster.await(
+          cluster
               .admin()
               .incrementalAlterConfigs(Map.of(TopicMetadataCache.resource(name), edits))
               .all());
@@ -207,13 +206,13 @@ final class KafkaTopicAdmin {
 
   private Optional<KafkaTopicMetadata> awaitShown(
       String name, Predicate<Optional<KafkaTopicMetadata>> changed) {
-    long deadline = System.nanoTime() + KafkaClients.CALL_TIMEOUT.toNanos();
+    CallDeadline deadline = CallDeadline.after(KafkaClients.CALL_TIMEOUT);
     while (true) {
-      Optional<KafkaTopicMetadata> now = catalog.find(name);
+      Optional<KafkaTopicMetadata> now = metadata.find(name);
       if (changed.test(now)) {
         return now;
       }
-      if (System.nanoTime() - deadline > 0) {
+      if (deadline.hasPassed()) {
         throw ErrorCode.ENGINE_UNAVAILABLE.because(
             "Kafka took the change to topic '%s', but does not show it. Look at the topic again."
                 .formatted(name));

@@ -6,6 +6,7 @@ import dev.sluice.engine.Topics;
 import dev.sluice.engine.Topics.PartitionState;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.kafka.client.KafkaTypes;
 import dev.sluice.kafka.topics.PartitionOffsetLookup.Watermarks;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -112,7 +113,7 @@ final class KafkaTopicDescriber {
   private static @Nullable Long sizeIn(
       Collection<LogDirDescription> folders, TopicPartition partition) {
     return folders.stream()
-        .map(folder -> folder.replicaInfos().get(PartitionOffsetLookup.toKafka(partition)))
+        .map(folder -> folder.replicaInfos().get(KafkaTypes.toKafka(partition)))
         .filter(replica -> replica != null && !replica.isFuture())
         .map(replica -> replica.size())
         .findFirst()

@@ -50,7 +50,7 @@ public record KafkaTopicMetadata(Topic topic, List<TopicPartitionInfo> partition
   }
 
   /** Refuses records that Kafka would refuse or delete at once, so that none of them is sent. */
-  public void requireWritable(NewRecords records, Acks acks) {
+  void requireWritable(NewRecords records, Acks acks) {
     int limit = topic.config().maxMessageBytes();
     for (int i = 0; i < records.count(); i++) {
       int framed = framedSize(records.bodyLength(i));
@@ -96,7 +96,7 @@ public record KafkaTopicMetadata(Topic topic, List<TopicPartitionInfo> partition
   }
 
   /** Refuses records for a partition that has fewer replicas in sync than they need. */
-  public void requireInSync(NewRecords records, Acks acks) {
+  void requireInSync(NewRecords records, Acks acks) {
     if (acks != Acks.ALL) {
       return;
     }

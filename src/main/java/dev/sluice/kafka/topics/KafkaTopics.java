@@ -11,11 +11,9 @@ import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
 import dev.sluice.engine.concurrent.WorkerPool;
-import dev.sluice.kafka.client.ClusterHealth;
-import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaCluster;
+import dev.sluice.kafka.client.KafkaTypes;
 import dev.sluice.kafka.client.TopicIds;
-import dev.sluice.kafka.topics.KafkaLogs.TopicListener;
-import dev.sluice.kafka.topics.KafkaLogs.TopicSummary;
 import dev.sluice.memory.StateMemory;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -36,33 +34,57 @@ import org.jspecify.annotations.Nullable;
 
 /** The cluster's topics, whoever made them, except those whose names are reserved. */
 public final class KafkaTopics implements Topics {
-  private final KafkaClients clients;
-  private final ClusterHealth health;
-  private final TopicMetadataCache catalog;
+  private final KafkaCluster cluster;
+  private final TopicMetadataCache metadata;
   private final PartitionOffsetLookup offsets;
-  private final KafkaTopicAdmin changes;
-  private final KafkaTopicDescriber views;
+  private final KafkaTopicAdmin admin;
+  private final KafkaTopicDescriber describer;
   private final WorkerPool workers;
-  private final List<TopicListener> changeListeners = new CopyOnWriteArrayList<>();
+  private final List<OwnChangeListener> changeListeners = new CopyOnWriteArrayList<>();
   private final List<Consumer<TopicPartition>> trimListeners = new CopyOnWriteArrayList<>();
 
-  public KafkaTopics(
-      KafkaClients clients,
-      ClusterHealth health,
-      TopicMetadataCache catalog,
-      PartitionOffsetLookup offsets,
-      WorkerPool workers) {
-    this.workers = workers;
-    this.clients = clients;
-    this.health = health;
-    this.catalog = catalog;
-    this.offsets = offsets;
-    this.changes = new KafkaTopicAdmin(clients, health, catalog);
-    this.views = new KafkaTopicDescriber(clients, offsets);
+  /**
+   * Hears of this replica's own changes to topics, once {@link #listAll} shows them. It is called
+   * on the request's thread before the response, with no lock held.
+   */
+  public interface OwnChangeListener {
+    /**
+     * Called beforehand: the heap that the listener needs if this topic gains so many partitions.
+     */
+    default long bytesToFollow(String name, int addedPartitions) {
+      return 0;
+    }
+
+    default void created(ListedTopic topic) {
+      changed();
+    }
+
+    /** Any other change. */
+    void changed();
+  }
+
+  /** A topic's identity and size. */
+  public record ListedTopic(UUID id, String name, int partitionCount) {}
+
+  public KafkaTopics(KafkaCluster cluster) {
+    this.cluster = cluster;
+    workers = cluster.workers().topics();
+    metadata = new TopicMetadataCache(cluster);
+    offsets = new PartitionOffsetLookup(cluster, metadata);
+    admin = new KafkaTopicAdmin(cluster, metadata);
+    describer = new KafkaTopicDescriber(cluster.clients(), offsets);
+  }
+
+  public TopicMetadataCache metadata() {
+    return metadata;
+  }
+
+  public PartitionOffsetLookup offsets() {
+    return offsets;
   }
 
   /** Calls the listener after this replica has created, altered or deleted a topic. */
-  public void onChange(TopicListener listener) {
+  public void onChange(OwnChangeListener listener) {
     changeListeners.add(listener);
   }
 
@@ -88,7 +110,7 @@ public final class KafkaTopics implements Topics {
     return workers.query(
         () -> {
           Page<KafkaTopicMetadata> page = page(after, limit, shown);
-          return new Page<>(views.describe(page.items()), page.next());
+          return new Page<>(describer.describe(page.items()), page.next());
         });
   }
 
@@ -101,7 +123,7 @@ public final class KafkaTopics implements Topics {
             .sorted()
             .iterator();
     Page<String> page = Page.of(names, limit, name -> name);
-    var found = catalog.loadAsync(page.items());
+    var found = metadata.loadAsync(page.items());
     var topics = new ArrayList<KafkaTopicMetadata>();
     for (String name : page.items()) {
       ifShown(requireNonNull(found.get(name))).flatMap(known -> known).ifPresent(topics::add);
@@ -110,18 +132,17 @@ public final class KafkaTopics implements Topics {
   }
 
   /** Every topic, without its settings. */
-  public List<TopicSummary> listAll() {
+  public List<ListedTopic> listAll() {
     return describeAll()
         .map(
             each ->
-                new TopicSummary(
-                    TopicIds.of(each.topicId()), each.name(), each.partitions().size()))
+                new ListedTopic(TopicIds.of(each.topicId()), each.name(), each.partitions().size()))
         .toList();
   }
 
   /** Whether this replica has lately deleted a topic, or is doing so. */
   public boolean wasDeletedHere(UUID id) {
-    return changes.hasDeleted(id);
+    return admin.hasDeleted(id);
   }
 
   /** How well each topic is replicated. */
@@ -131,15 +152,15 @@ public final class KafkaTopics implements Topics {
 
   @Override
   public CompletableFuture<Topic> get(String name) {
-    return catalog
+    return metadata
         .getIfRecent(name)
         .map(known -> completedFuture(known.topic()))
-        .orElseGet(() -> workers.query(() -> catalog.get(name).topic()));
+        .orElseGet(() -> workers.query(() -> metadata.get(name).topic()));
   }
 
   @Override
   public CompletableFuture<TopicInfo> describe(String name) {
-    return workers.query(() -> views.describe(catalog.load(name)));
+    return workers.query(() -> describer.describe(metadata.load(name)));
   }
 
   @Override
@@ -151,8 +172,8 @@ public final class KafkaTopics implements Topics {
   public CompletableFuture<Void> delete(String name) {
     return workers.run(
         () -> {
-          changes.delete(name);
-          changeListeners.forEach(TopicListener::changed);
+          admin.delete(name);
+          changeListeners.forEach(OwnChangeListener::changed);
         });
   }
 
@@ -162,8 +183,8 @@ public final class KafkaTopics implements Topics {
   }
 
   private PartitionState stateOf(TopicPartition partition) {
-    TopicPartitionInfo info = catalog.load(partition.topic()).partition(partition.partition());
-    return views.states(partition.topic(), List.of(info)).get(0);
+    TopicPartitionInfo info = metadata.load(partition.topic()).partition(partition.partition());
+    return describer.states(partition.topic(), List.of(info)).get(0);
   }
 
   @Override
@@ -177,13 +198,12 @@ public final class KafkaTopics implements Topics {
       throw marks.outOfRange(partition, before).at("before");
     }
     if (before > marks.start()) {
-      if (!catalog.get(partition.topic()).topic().config().deletes()) {
+      if (!metadata.get(partition.topic()).topic().config().deletes()) {
         throw ErrorCode.INVALID_REQUEST.because(
             "Kafka deletes records only where cleanup.policy has 'delete'. Change the topic's policy.");
       }
-      var cut =
-          Map.of(PartitionOffsetLookup.toKafka(partition), RecordsToDelete.beforeOffset(before));
-      health.await(clients.admin().deleteRecords(cut).all());
+      var cut = Map.of(KafkaTypes.toKafka(partition), RecordsToDelete.beforeOffset(before));
+      cluster.await(cluster.admin().deleteRecords(cut).all());
       trimListeners.forEach(listener -> listener.accept(partition));
     }
     return stateOf(partition);
@@ -192,9 +212,9 @@ public final class KafkaTopics implements Topics {
   private TopicInfo createNow(NewTopic topic) {
     StateMemory.Reservation room = reserve(topic.name(), topic.partitions());
     try (room) {
-      TopicInfo created = views.describe(changes.create(topic));
+      TopicInfo created = describer.describe(admin.create(topic));
       var listed =
-          new TopicSummary(created.topic().id(), topic.name(), created.topic().partitionCount());
+          new ListedTopic(created.topic().id(), topic.name(), created.topic().partitionCount());
       changeListeners.forEach(listener -> listener.created(listed));
       return created;
     }
@@ -205,10 +225,10 @@ public final class KafkaTopics implements Topics {
     StateMemory.Reservation room =
         reserve(
             name,
-            partitions == null ? 0 : partitions - catalog.load(name).topic().partitionCount());
+            partitions == null ? 0 : partitions - metadata.load(name).topic().partitionCount());
     try (room) {
-      TopicInfo altered = views.describe(changes.alter(name, alteration));
-      changeListeners.forEach(TopicListener::changed);
+      TopicInfo altered = describer.describe(admin.alter(name, alteration));
+      changeListeners.forEach(OwnChangeListener::changed);
       return altered;
     }
   }
@@ -216,14 +236,14 @@ public final class KafkaTopics implements Topics {
   /** A number of partitions that is wrong in itself is left to be refused for that. */
   private StateMemory.Reservation reserve(String name, int addedPartitions) {
     boolean valid =
-        addedPartitions > 0 && addedPartitions <= clients.options().limits().topicPartitions();
+        addedPartitions > 0 && addedPartitions <= cluster.options().limits().topicPartitions();
     long bytes =
         valid
             ? changeListeners.stream()
                 .mapToLong(each -> each.bytesToFollow(name, addedPartitions))
                 .sum()
             : 0;
-    return clients
+    return cluster
         .options()
         .memory()
         .reserve(bytes, "these partitions and the groups that would read them");
@@ -237,20 +257,20 @@ public final class KafkaTopics implements Topics {
   }
 
   private Stream<TopicDescription> describeAll() {
-    return clients.admin().describeTopics(names().toList()).topicNameValues().values().stream()
+    return cluster.admin().describeTopics(names().toList()).topicNameValues().values().stream()
         .flatMap(answer -> ifShown(answer).stream());
   }
 
   private Stream<String> names() {
-    health.requireReachable();
-    return health.await(clients.admin().listTopics().names()).stream()
+    cluster.health().requireReachable();
+    return cluster.await(cluster.admin().listTopics().names()).stream()
         .filter(name -> !name.startsWith("__"));
   }
 
   /** Nothing for a topic that has gone since it was listed, or that Sluice may not look at. */
   private <T> Optional<T> ifShown(Future<T> answer) {
     try {
-      return Optional.of(health.await(answer));
+      return Optional.of(cluster.await(answer));
     } catch (SluiceException e) {
       if (e.code() == ErrorCode.TOPIC_NOT_FOUND || e.code() == ErrorCode.FORBIDDEN) {
         return Optional.empty();

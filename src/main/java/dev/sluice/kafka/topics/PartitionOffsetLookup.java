@@ -7,11 +7,10 @@ import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.kafka.client.ClusterHealth;
-import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.kafka.client.KafkaTypes;
 import dev.sluice.kafka.client.RequestCoalescer;
-import dev.sluice.kafka.topics.KafkaLogs.ReadableRange;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -32,26 +31,18 @@ public final class PartitionOffsetLookup {
   /** Together these outlast the 9 s that Kafka takes to give a broker up. */
   private static final int ATTEMPTS = 3;
 
-  private final KafkaClients clients;
-  private final ClusterHealth health;
-  private final TopicMetadataCache catalog;
+  private final KafkaCluster cluster;
+  private final TopicMetadataCache metadata;
   private final RequestCoalescer<TopicPartition, Long> starts;
   private final RequestCoalescer<TopicPartition, Long> stableEnds;
   private final RequestCoalescer<TopicPartition, Long> highWatermarks;
 
-  public PartitionOffsetLookup(
-      KafkaClients clients, ClusterHealth health, TopicMetadataCache catalog) {
-    this.clients = clients;
-    this.health = health;
-    this.catalog = catalog;
+  PartitionOffsetLookup(KafkaCluster cluster, TopicMetadataCache metadata) {
+    this.cluster = cluster;
+    this.metadata = metadata;
     this.starts = rounds(OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
     this.stableEnds = rounds(OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
     this.highWatermarks = rounds(OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
-  }
-
-  /** The partition under the name that Kafka's clients know. */
-  public static org.apache.kafka.common.TopicPartition toKafka(TopicPartition partition) {
-    return new org.apache.kafka.common.TopicPartition(partition.topic(), partition.partition());
   }
 
   /**
@@ -60,7 +51,7 @@ public final class PartitionOffsetLookup {
    */
   public Watermarks watermarks(TopicPartition partition) {
     for (int attempt = 1; ; attempt++) {
-      catalog.get(partition).requireLeader(partition.partition());
+      metadata.get(partition).requireLeader(partition.partition());
       CompletableFuture<Watermarks> answer =
           requireNonNull(watermarksAsync(List.of(partition)).get(partition));
       try {
@@ -75,8 +66,8 @@ public final class PartitionOffsetLookup {
 
   /** What can be read of those partitions that exist. */
   public Map<TopicPartition, ReadableRange> bounds(Collection<TopicPartition> partitions) {
-    health.requireReachable();
-    var answers = boundsAsync(partitions);
+    cluster.health().requireReachable();
+    var answers = requestBounds(partitions);
     var bounds = new HashMap<TopicPartition, ReadableRange>();
     for (TopicPartition partition : partitions) {
       try {
@@ -90,8 +81,16 @@ public final class PartitionOffsetLookup {
     return bounds;
   }
 
-  /** What can be read of each partition. This never blocks. */
+  /**
+   * The same without blocking, and with a future for each. It leaves out a partition that is known
+   * to have no leader.
+   */
   public Map<TopicPartition, CompletableFuture<ReadableRange>> boundsAsync(
+      Collection<TopicPartition> partitions) {
+    return requestBounds(partitions.stream().filter(each -> !metadata.isLeaderless(each)).toList());
+  }
+
+  private Map<TopicPartition, CompletableFuture<ReadableRange>> requestBounds(
       Collection<TopicPartition> partitions) {
     var first = starts.submit(partitions);
     var bounds = new HashMap<TopicPartition, CompletableFuture<ReadableRange>>();
@@ -110,6 +109,10 @@ public final class PartitionOffsetLookup {
   /** The last stable offset. This never blocks. */
   public CompletableFuture<Long> stableEndAsync(TopicPartition partition) {
     return stableEnds.submit(partition);
+  }
+
+  public long offsetOf(TopicPartition partition, OffsetQuery query) {
+    return offsetOf(partition, query, watermarks(partition));
   }
 
   /**
@@ -136,7 +139,7 @@ public final class PartitionOffsetLookup {
 
   Map<TopicPartition, CompletableFuture<Watermarks>> watermarksAsync(
       Collection<TopicPartition> partitions) {
-    var bounds = boundsAsync(partitions);
+    var bounds = requestBounds(partitions);
     var marks = new HashMap<TopicPartition, CompletableFuture<Watermarks>>();
     highWatermarks
         .submit(partitions)
@@ -153,10 +156,10 @@ public final class PartitionOffsetLookup {
    */
   private <T> T await(TopicPartition partition, CompletableFuture<T> answer) {
     while (!KafkaFailures.isDoneWithin(answer, KafkaFailures.CHECK_INTERVAL)) {
-      catalog.get(partition).requireLeader(partition.partition());
+      metadata.get(partition).requireLeader(partition.partition());
     }
     if (answer.isCompletedExceptionally()) {
-      catalog.load(partition.topic()).partition(partition.partition());
+      metadata.load(partition.topic()).partition(partition.partition());
     }
     return KafkaFailures.await(answer);
   }
@@ -176,14 +179,14 @@ public final class PartitionOffsetLookup {
   private Function<TopicPartition, CompletableFuture<Long>> list(
       Set<TopicPartition> partitions, OffsetSpec spec, IsolationLevel isolation) {
     var answers =
-        clients
+        cluster
+            .clients()
             .admin("offsets")
             .listOffsets(
-                partitions.stream()
-                    .collect(Collectors.toMap(PartitionOffsetLookup::toKafka, each -> spec)),
+                partitions.stream().collect(Collectors.toMap(KafkaTypes::toKafka, each -> spec)),
                 new ListOffsetsOptions(isolation).timeoutMs(TIMEOUT_MS));
     return partition ->
-        KafkaFailures.toCompletable(answers.partitionResult(toKafka(partition)))
+        KafkaFailures.toCompletable(answers.partitionResult(KafkaTypes.toKafka(partition)))
             .thenApply(info -> info.offset());
   }
 
@@ -202,4 +205,7 @@ public final class PartitionOffsetLookup {
       return Refusals.offsetOutOfRange(partition, offset, start, highWatermark);
     }
   }
+
+  /** The offsets that can be read: {@code [start, end)}. It ends at the last stable offset. */
+  public record ReadableRange(long start, long end) {}
 }

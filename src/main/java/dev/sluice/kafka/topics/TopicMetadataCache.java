@@ -3,12 +3,14 @@ package dev.sluice.kafka.topics;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Producers.Acks;
+import dev.sluice.engine.Producers.Write;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.kafka.client.ClusterHealth;
-import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.BackgroundTasks;
+import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.client.RequestCoalescer;
 import java.time.Duration;
@@ -22,7 +24,6 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.apache.kafka.clients.admin.Admin;
@@ -43,31 +44,27 @@ public final class TopicMetadataCache {
   /** A hanging broker must not hold up requests for partitions that it does not lead. */
   private static final long REFRESH_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
-  private final KafkaClients clients;
-  private final ClusterHealth health;
+  private final KafkaCluster cluster;
   private final RequestCoalescer<String, MetadataSnapshot> requests =
       new RequestCoalescer<>(this::describe);
   private final Map<String, CachedMetadata> entries = new ConcurrentHashMap<>();
 
-  @SuppressWarnings("FutureReturnValueIgnored") // The task cannot fail, and ends with the timer.
-  public TopicMetadataCache(
-      KafkaClients clients, ClusterHealth health, ScheduledExecutorService timer) {
-    this.clients = clients;
-    this.health = health;
-    timer.scheduleWithFixedDelay(this::dropIdle, IDLE_NANOS, IDLE_NANOS, TimeUnit.NANOSECONDS);
+  TopicMetadataCache(KafkaCluster cluster) {
+    this.cluster = cluster;
+    BackgroundTasks.repeat(cluster.timer(), Duration.ofNanos(IDLE_NANOS), this::dropIdle);
   }
 
   /** A topic, mostly from memory. */
   public KafkaTopicMetadata get(String name) {
-    health.requireReachable();
+    cluster.health().requireReachable();
     CachedMetadata entry = entries.get(name);
     KafkaTopicMetadata known = entry == null ? null : entry.recent();
     return known == null ? load(name) : known;
   }
 
   /** A topic if {@link #get} would have it from memory, without waiting. */
-  public Optional<KafkaTopicMetadata> getIfRecent(String name) {
-    health.requireReachable();
+  Optional<KafkaTopicMetadata> getIfRecent(String name) {
+    cluster.health().requireReachable();
     CachedMetadata entry = entries.get(name);
     return entry == null || entry.isStale(System.nanoTime()) ? Optional.empty() : peek(name);
   }
@@ -88,7 +85,7 @@ public final class TopicMetadataCache {
   }
 
   /** A topic as it was last seen, if it was. This never blocks, and keeps the knowledge fresh. */
-  public Optional<KafkaTopicMetadata> peek(String name) {
+  Optional<KafkaTopicMetadata> peek(String name) {
     CachedMetadata entry = entries.get(name);
     if (entry == null) {
       return Optional.empty();
@@ -106,16 +103,29 @@ public final class TopicMetadataCache {
     return peek(name).filter(known -> known.topic().id().equals(id)).isEmpty();
   }
 
-  /** Refuses a write whose topic has been seen to be deleted. This never blocks. */
-  public void requireNotDeleted(Topic topic) {
-    if (isDeleted(topic.name(), topic.id())) {
-      throw ErrorCode.TOPIC_NOT_FOUND.because(
-          "Topic '" + topic.name() + "' was deleted while the records were on their way.");
+  /** Refuses a write that Kafka would refuse or delete at once, before any of it is sent. */
+  public void requireWritable(Write write, Acks acks) {
+    get(write.topic().name()).requireWritable(write.records(), acks);
+  }
+
+  /**
+   * Refuses writes in flight that cannot succeed, which Kafka's producer would retry until its
+   * timeout. This never blocks.
+   */
+  public void requireDeliverable(List<Write> writes, Acks acks) {
+    cluster.health().requireReachable();
+    for (Write write : writes) {
+      Topic topic = write.topic();
+      if (isDeleted(topic.name(), topic.id())) {
+        throw ErrorCode.TOPIC_NOT_FOUND.because(
+            "Topic '" + topic.name() + "' was deleted while the records were on their way.");
+      }
+      peek(topic.name()).ifPresent(known -> known.requireInSync(write.records(), acks));
     }
   }
 
   /** Whether a partition has been seen to have no leader. This never blocks. */
-  public boolean isLeaderless(TopicPartition partition) {
+  boolean isLeaderless(TopicPartition partition) {
     return peek(partition.topic())
         .filter(known -> partition.partition() < known.partitions().size())
         .filter(
@@ -124,8 +134,8 @@ public final class TopicMetadataCache {
   }
 
   Optional<KafkaTopicMetadata> find(String name) {
-    health.requireReachable();
-    return health.await(requireNonNull(loadAsync(List.of(name)).get(name)));
+    cluster.health().requireReachable();
+    return cluster.await(requireNonNull(loadAsync(List.of(name)).get(name)));
   }
 
   /** Asks the cluster about topics, and remembers what it says. */
@@ -150,7 +160,7 @@ public final class TopicMetadataCache {
 
   private Function<String, CompletableFuture<MetadataSnapshot>> describe(Set<String> names) {
     long now = System.nanoTime();
-    Admin admin = clients.admin("topics");
+    Admin admin = cluster.clients().admin("topics");
     var descriptions = admin.describeTopics(names).topicNameValues();
     var configs =
         admin.describeConfigs(names.stream().map(TopicMetadataCache::resource).toList()).values();

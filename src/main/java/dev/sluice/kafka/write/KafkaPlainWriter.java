@@ -6,10 +6,10 @@ import dev.sluice.engine.Producers.Acks;
 import dev.sluice.engine.Producers.Write;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.engine.Topic;
 import dev.sluice.engine.WrittenOffsets;
-import dev.sluice.kafka.client.ClusterHealth;
+import dev.sluice.kafka.client.BackgroundTasks;
 import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.topics.TopicMetadataCache;
 import java.time.Duration;
@@ -18,7 +18,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -40,9 +39,8 @@ public final class KafkaPlainWriter implements AutoCloseable {
   private static final Map<String, Object> LEADER_ONLY =
       Map.of("acks", "1", "enable.idempotence", false);
 
-  private final KafkaClients clients;
-  private final ClusterHealth health;
-  private final TopicMetadataCache catalog;
+  private final KafkaCluster cluster;
+  private final TopicMetadataCache metadata;
   private final int capacity;
   private final Semaphore room;
   private final Map<Acks, KafkaProducer<byte[], byte[]>> producers = new ConcurrentHashMap<>();
@@ -50,27 +48,19 @@ public final class KafkaPlainWriter implements AutoCloseable {
   private final AtomicLong nextWarningNanos = new AtomicLong(System.nanoTime());
   private volatile boolean closed;
 
-  @SuppressWarnings(
-      "FutureReturnValueIgnored") // The task catches refusals, and ends with the timer.
-  public KafkaPlainWriter(
-      KafkaClients clients,
-      ClusterHealth health,
-      TopicMetadataCache catalog,
-      ScheduledExecutorService timer) {
-    this.clients = clients;
-    this.health = health;
-    this.catalog = catalog;
-    this.capacity = Math.toIntExact(clients.options().bufferBytes());
+  public KafkaPlainWriter(KafkaCluster cluster, TopicMetadataCache metadata) {
+    this.cluster = cluster;
+    this.metadata = metadata;
+    this.capacity = Math.toIntExact(cluster.options().bufferBytes());
     this.room = new Semaphore(capacity, true);
-    long period = KafkaFailures.CHECK_INTERVAL.toMillis();
-    timer.scheduleWithFixedDelay(this::failUndeliverable, period, period, TimeUnit.MILLISECONDS);
+    BackgroundTasks.repeat(cluster.timer(), KafkaFailures.CHECK_INTERVAL, this::failUndeliverable);
   }
 
   /** As {@link Producers#produce}. */
   @SuppressWarnings("FutureReturnValueIgnored") // The stage passes every outcome on.
   public CompletableFuture<WrittenOffsets> produce(Write write, Acks acks) {
     NewRecords records = write.records();
-    catalog.get(write.topic().name()).requireWritable(records, acks);
+    metadata.requireWritable(write, acks);
     KafkaProducer<byte[], byte[]> producer = producer(acks == Acks.ALL ? Acks.ALL : Acks.LEADER);
     int bytes = admit(records);
     var sending = new InFlightWrite(write);
@@ -107,14 +97,15 @@ public final class KafkaPlainWriter implements AutoCloseable {
       throw Refusals.shuttingDown();
     }
     return producers.computeIfAbsent(
-        acks, absent -> clients.producer("produce", acks == Acks.ALL ? Map.of() : LEADER_ONLY));
+        acks,
+        absent -> cluster.clients().producer("produce", acks == Acks.ALL ? Map.of() : LEADER_ONLY));
   }
 
   /** Takes room in the buffer. A write larger than the buffer needs all of it. */
   private int admit(NewRecords records) {
     long wanted = records.bodyBytes() + (long) RECORD_OVERHEAD_BYTES * records.count();
     int bytes = (int) Math.min(wanted, capacity);
-    if (!KafkaFailures.acquire(room, bytes, clients.options().maxBlock())) {
+    if (!KafkaFailures.acquire(room, bytes, cluster.options().maxBlock())) {
       throw ErrorCode.OVERLOADED.because(
           "The write buffer is full of records that wait for Kafka. Send more slowly, and try again.");
     }
@@ -128,20 +119,13 @@ public final class KafkaPlainWriter implements AutoCloseable {
       if (waiting.acks() != Acks.NONE
           && now - waiting.sinceNanos() > KafkaFailures.CHECK_INTERVAL.toNanos()) {
         try {
-          requireDeliverable(waiting.write(), waiting.acks());
+          metadata.requireDeliverable(List.of(waiting.write()), waiting.acks());
         } catch (SluiceException e) {
           pending.remove(waiting);
           fail(waiting, e);
         }
       }
     }
-  }
-
-  private void requireDeliverable(Write write, Acks acks) {
-    health.requireReachable();
-    Topic topic = write.topic();
-    catalog.requireNotDeleted(topic);
-    catalog.peek(topic.name()).ifPresent(known -> known.requireInSync(write.records(), acks));
   }
 
   private void fail(PendingProduce waiting, Throwable failure) {

@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ScheduledExecutorService;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.IsolationLevel;
@@ -25,8 +24,8 @@ import org.junit.jupiter.api.Timeout;
 @OnKafka
 @Timeout(60)
 class CompactedTopicFollowerTest {
-  private final KafkaClients clients =
-      new KafkaClients(
+  private final KafkaCluster cluster =
+      KafkaCluster.connect(
           new KafkaOptions(
               SharedBroker.get().address(),
               "follower-" + UUID.randomUUID(),
@@ -35,22 +34,17 @@ class CompactedTopicFollowerTest {
               Limits.DEFAULTS,
               Duration.ofSeconds(5),
               1 << 20));
-  private final ScheduledExecutorService timer = BackgroundTasks.scheduler("test", 1);
+  private final KafkaClients clients = cluster.clients();
   private final List<String> rows = new CopyOnWriteArrayList<>();
   private final CompactedTopicFollower follower =
       new CompactedTopicFollower(
-          clients,
-          new ClusterHealth(clients, timer),
-          InternalTopic.DIRECTORY,
-          IsolationLevel.READ_COMMITTED,
-          this::accept);
+          cluster, InternalTopic.DIRECTORY, IsolationLevel.READ_COMMITTED, this::accept);
   private volatile String refused = "";
 
   @AfterEach
   void stop() {
     follower.close();
-    timer.shutdownNow();
-    clients.close();
+    cluster.close();
   }
 
   @Test

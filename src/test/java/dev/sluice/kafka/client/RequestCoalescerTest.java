@@ -67,4 +67,21 @@ class RequestCoalescerTest {
     assertThat(flaky.submit("a")).isCompletedExceptionally();
     assertThat(flaky.submit("a")).isCompletedWithValue(1);
   }
+
+  @Test
+  void serialRunsNeverOverlapAndOneServesAllWhoCameDuringTheLast() {
+    var queued = new CopyOnWriteArrayList<Runnable>();
+    var call = RequestCoalescer.serial(() -> {}, queued::add);
+    var first = call.get();
+    var later = List.of(call.get(), call.get());
+
+    assertThat(first).failsWithin(Duration.ofMillis(100));
+    assertThat(queued).hasSize(1);
+    queued.get(0).run();
+    assertThat(first).isCompleted();
+    assertThat(later).noneMatch(CompletableFuture::isDone);
+    queued.get(1).run();
+    assertThat(later).allMatch(CompletableFuture::isDone);
+    assertThat(queued).hasSize(2);
+  }
 }

@@ -17,16 +17,13 @@ import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
 import dev.sluice.kafka.client.ClientProperties;
-import dev.sluice.kafka.client.ClusterHealth;
 import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.client.KafkaOptions;
-import dev.sluice.kafka.client.KafkaWorkerPools;
 import dev.sluice.kafka.groups.TransactionalCommits.PendingOffsetCommit;
 import dev.sluice.kafka.read.KafkaReads;
 import dev.sluice.kafka.topics.KafkaTopics;
-import dev.sluice.kafka.topics.PartitionOffsetLookup;
-import dev.sluice.kafka.topics.TopicMetadataCache;
 import dev.sluice.testkit.ConsumerOptionsBuilder;
 import dev.sluice.testkit.OnKafka;
 import dev.sluice.testkit.process.SharedBroker;
@@ -34,8 +31,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -228,17 +223,14 @@ class ShardFencingTest {
     final KafkaTopics topics;
     final KafkaCoordinator coordinator;
 
-    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+    private final KafkaCluster cluster;
     private final KafkaReads logs;
-
-    private final KafkaWorkerPools workers =
-        KafkaWorkerPools.start(Limits.DEFAULTS.engineTimeout());
 
     CoordinatorReplica(String url) {
       String broker = SharedBroker.get().address();
       Duration maxBlock = Duration.ofSeconds(10);
-      clients =
-          new KafkaClients(
+      cluster =
+          KafkaCluster.connect(
               new KafkaOptions(
                   broker,
                   NAMESPACE,
@@ -247,21 +239,18 @@ class ShardFencingTest {
                   Limits.DEFAULTS,
                   maxBlock,
                   1));
-      var health = new ClusterHealth(clients, timer);
-      var catalog = new TopicMetadataCache(clients, health, timer);
-      var offsets = new PartitionOffsetLookup(clients, health, catalog);
-      topics = new KafkaTopics(clients, health, catalog, offsets, workers.topics());
-      logs = new KafkaReads(clients, topics, catalog, offsets, timer, workers.reads());
-      coordinator = new KafkaCoordinator(clients, health, logs, workers);
+      clients = cluster.clients();
+      topics = new KafkaTopics(cluster);
+      logs = new KafkaReads(cluster, topics);
+      coordinator = new KafkaCoordinator(cluster, topics, logs);
     }
 
     @Override
     public void close() {
-      workers.close();
+
       coordinator.close();
       logs.close();
-      timer.shutdownNow();
-      clients.close();
+      cluster.close();
     }
   }
 }

@@ -14,23 +14,17 @@ import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.engine.RequestFingerprint;
 import dev.sluice.engine.Topics;
 import dev.sluice.kafka.client.ClientProperties;
-import dev.sluice.kafka.client.ClusterHealth;
 import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaOptions;
-import dev.sluice.kafka.client.KafkaWorkerPools;
 import dev.sluice.kafka.groups.TransactionalCommits;
 import dev.sluice.kafka.topics.KafkaTopics;
-import dev.sluice.kafka.topics.PartitionOffsetLookup;
-import dev.sluice.kafka.topics.TopicMetadataCache;
-import dev.sluice.kafka.write.KafkaPlainWriter;
 import dev.sluice.record.NewRecordsBuilder;
 import dev.sluice.testkit.process.SharedBroker;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
 import org.jspecify.annotations.Nullable;
 
 /** The producers of one replica, on the shared broker. It writes to the namespace's own topic. */
@@ -38,9 +32,7 @@ final class ProducersReplica implements AutoCloseable {
   final KafkaClients clients;
   final KafkaProducers producers;
 
-  private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
-  private final KafkaWorkerPools workers = KafkaWorkerPools.start(Limits.DEFAULTS.engineTimeout());
-  private final TopicMetadataCache catalog;
+  private final KafkaCluster cluster;
   private final KafkaTopics topics;
 
   ProducersReplica(
@@ -54,8 +46,8 @@ final class ProducersReplica implements AutoCloseable {
       TransactionalCommits commits,
       InstantSource clock,
       Limits limits) {
-    clients =
-        new KafkaClients(
+    cluster =
+        KafkaCluster.connect(
             new KafkaOptions(
                 SharedBroker.get().address(),
                 namespace,
@@ -64,17 +56,9 @@ final class ProducersReplica implements AutoCloseable {
                 limits,
                 Duration.ofSeconds(5),
                 32 << 20));
-    var health = new ClusterHealth(clients, timer);
-    catalog = new TopicMetadataCache(clients, health, timer);
-    topics =
-        new KafkaTopics(
-            clients,
-            health,
-            catalog,
-            new PartitionOffsetLookup(clients, health, catalog),
-            workers.topics());
-    var plain = new KafkaPlainWriter(clients, health, catalog, timer);
-    producers = new KafkaProducers(clients, health, catalog, plain, commits, clock, workers);
+    clients = cluster.clients();
+    topics = new KafkaTopics(cluster);
+    producers = new KafkaProducers(cluster, topics.metadata(), commits, clock);
   }
 
   void createTopic() {
@@ -95,7 +79,7 @@ final class ProducersReplica implements AutoCloseable {
             .headerCount(0)
             .endRecord(0, NewRecords.NO_TIMESTAMP)
             .build();
-    var write = new Write(catalog.get(clients.options().namespace()).topic(), records);
+    var write = new Write(topics.metadata().get(clients.options().namespace()).topic(), records);
     var sent = new RequestFingerprint(0, value.hashCode());
     var attempt = new SequencedRequest(holder.producer(), holder.epoch(), sequence, sent);
     return await(producers.transact(attempt, List.of(write), commit));
@@ -103,9 +87,8 @@ final class ProducersReplica implements AutoCloseable {
 
   @Override
   public void close() {
-    workers.close();
+
     producers.close();
-    timer.shutdownNow();
-    clients.close();
+    cluster.close();
   }
 }

@@ -1,10 +1,9 @@
 package dev.sluice.kafka.groups;
 
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.kafka.client.ClusterHealth;
 import dev.sluice.kafka.client.CompactedTopicReader;
 import dev.sluice.kafka.client.InternalTopic;
-import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaFailures;
 import java.time.Duration;
 import java.util.HashSet;
@@ -13,28 +12,28 @@ import java.util.Set;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 
-/** The clients and internal topics that the parts of this package share. */
-record GroupClients(KafkaClients clients, ClusterHealth health, ShardLayout layout) {
+/** The topic that holds the shards' rows: it creates it, reads it and loads a shard from it. */
+record ShardStore(KafkaCluster cluster, ShardLayout layout) {
   /** Marks this package's clients. Its calls never queue behind a slow change of topics. */
   static final String ROLE = "groups";
 
   /** Short, since a fetch that an open transaction holds up is the cue to fence it. */
   private static final Duration FETCH_WAIT = Duration.ofMillis(25);
 
-  static GroupClients of(KafkaClients clients, ClusterHealth health) {
-    var topics = clients.internalTopics();
+  static ShardStore of(KafkaCluster cluster) {
+    var topics = cluster.clients().internalTopics();
     var layout =
         new ShardLayout(
             topics.name(InternalTopic.GROUPS),
             topics.name(InternalTopic.DIRECTORY),
-            clients.options().namespace());
-    return new GroupClients(clients, health, layout);
+            cluster.options().namespace());
+    return new ShardStore(cluster, layout);
   }
 
   /** After one success this answers from memory. */
   void ensureTopics() {
-    clients.internalTopics().ensure(InternalTopic.DIRECTORY);
-    if (clients.internalTopics().ensure(InternalTopic.GROUPS) < ShardLayout.SHARDS) {
+    cluster.clients().internalTopics().ensure(InternalTopic.DIRECTORY);
+    if (cluster.clients().internalTopics().ensure(InternalTopic.GROUPS) < ShardLayout.SHARDS) {
       throw ErrorCode.ENGINE_UNAVAILABLE.because(
           "The topic %s needs %s partitions. Add the missing ones, and restart Sluice."
               .formatted(layout.groupsTopic, ShardLayout.SHARDS));
@@ -43,13 +42,13 @@ record GroupClients(KafkaClients clients, ClusterHealth health, ShardLayout layo
 
   /** The end of everything acknowledged, open transactions included. */
   long highWatermark(TopicPartition partition) {
-    return health.await(clients.endOffset(partition, IsolationLevel.READ_UNCOMMITTED));
+    return cluster.await(cluster.clients().endOffset(partition, IsolationLevel.READ_UNCOMMITTED));
   }
 
   /** Adds a shard's committed records to {@code rows}. */
   CompactedTopicReader reader(TopicPartition partition, ShardRows rows) {
     return new CompactedTopicReader(
-        clients,
+        cluster.clients(),
         partition,
         IsolationLevel.READ_COMMITTED,
         FETCH_WAIT,
@@ -82,7 +81,7 @@ record GroupClients(KafkaClients clients, ClusterHealth health, ShardLayout layo
   private boolean fence(Set<String> enrolled, Set<String> fenced) {
     List<String> ids = enrolled.stream().filter(id -> !fenced.contains(id)).toList();
     if (!ids.isEmpty()) {
-      KafkaFailures.await(clients.admin(ROLE).fenceProducers(ids).all());
+      KafkaFailures.await(cluster.clients().admin(ROLE).fenceProducers(ids).all());
     }
     return fenced.addAll(ids);
   }

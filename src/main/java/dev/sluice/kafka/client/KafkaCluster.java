@@ -1,0 +1,76 @@
+package dev.sluice.kafka.client;
+
+import dev.sluice.engine.concurrent.WorkerPool;
+import java.time.Duration;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
+
+/**
+ * A replica's connection to the cluster, which every part of the engine shares.
+ *
+ * @param timer runs only tasks that do not block
+ */
+public record KafkaCluster(
+    KafkaClients clients,
+    ClusterHealth health,
+    ScheduledExecutorService timer,
+    RequestPools workers)
+    implements AutoCloseable {
+
+  /**
+   * The threads on which requests wait for Kafka's clients. Each kind of request has its own pool,
+   * so one that hangs, as on a partition without a leader, does not starve the others.
+   */
+  public record RequestPools(
+      WorkerPool topics,
+      WorkerPool writes,
+      WorkerPool producers,
+      WorkerPool groups,
+      WorkerPool reads) {
+    /** Refuses further requests. */
+    public void close() {
+      Stream.of(topics, writes, producers, groups, reads).forEach(WorkerPool::close);
+    }
+  }
+
+  /** Starts probing the cluster, and does not wait for it. */
+  public static KafkaCluster connect(KafkaOptions options) {
+    var clients = new KafkaClients(options);
+    ScheduledExecutorService timer = BackgroundTasks.scheduler("kafka-timer", 1);
+    Duration timeout = options.limits().engineTimeout();
+    var workers =
+        new RequestPools(
+            new WorkerPool("kafka-topics", 16, timeout),
+            new WorkerPool("kafka-writes", 32, timeout),
+            new WorkerPool("kafka-producers", 128, timeout),
+            new WorkerPool("kafka-groups", 64, timeout),
+            new WorkerPool("kafka-reads", 64, timeout));
+    return new KafkaCluster(clients, new ClusterHealth(clients, timer), timer, workers);
+  }
+
+  public KafkaOptions options() {
+    return clients.options();
+  }
+
+  /** As {@link KafkaClients#admin()}. */
+  public Admin admin() {
+    return clients.admin();
+  }
+
+  /** Waits for the result of a call, and gives up as soon as the cluster is unreachable. */
+  public <T> T await(Future<T> result) {
+    while (!KafkaFailures.isDoneWithin(result, KafkaFailures.CHECK_INTERVAL)) {
+      health.requireReachable();
+    }
+    return KafkaFailures.await(result);
+  }
+
+  @Override
+  public void close() {
+    workers.close();
+    timer.shutdownNow();
+    clients.close();
+  }
+}
