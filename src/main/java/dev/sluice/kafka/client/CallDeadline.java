@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 
-/** The moment at which several waits in a row give up. */
+/** A timeout that several waits in a row share. */
 public record CallDeadline(long nanos) {
   public static CallDeadline after(Duration time) {
     return new CallDeadline(System.nanoTime() + time.toNanos());
@@ -20,7 +20,7 @@ public record CallDeadline(long nanos) {
     return (int) Math.max(1, TimeUnit.NANOSECONDS.toMillis(nanos - System.nanoTime()));
   }
 
-  /** Whether the lock was got in time. */
+  /** Returns whether the lock was acquired before the deadline. */
   public boolean tryLock(Lock lock) {
     try {
       return lock.tryLock(millisLeft(), TimeUnit.MILLISECONDS);

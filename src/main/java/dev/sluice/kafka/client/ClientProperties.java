@@ -20,7 +20,7 @@ public final class ClientProperties {
 
   static final String PREFIX = "sluice.kafka.properties.";
 
-  /** Plug-ins read names of their own below these. */
+  /** Plug-ins define their own settings under these prefixes, so any name there is accepted. */
   private static final List<String> OPEN_PREFIXES = List.of("sasl.", "ssl.", "config.providers");
 
   private static final List<ConfigDef> DEFINITIONS =
@@ -49,7 +49,7 @@ public final class ClientProperties {
     return timeouts;
   }
 
-  /** Those that one kind of client reads. */
+  /** The properties that a kind of client understands, given the names that it defines. */
   Map<String, String> knownTo(Set<String> names) {
     var known = new HashMap<>(values);
     known.keySet().removeIf(name -> !names.contains(name) && !isOpen(name));

@@ -3,8 +3,8 @@ package dev.sluice.kafka.client;
 import java.util.Map;
 
 /**
- * The timeouts that must hold a whole request, or Kafka makes no client. Their defaults grow with
- * the operator's {@code request.timeout.ms} and {@code linger.ms}.
+ * The timeouts that must be at least as long as one request, or Kafka refuses to create a client.
+ * Their defaults grow with the operator's {@code request.timeout.ms} and {@code linger.ms}.
  *
  * @param deliveryMs a producer's {@code delivery.timeout.ms}
  * @param callMs the {@code default.api.timeout.ms} of the other clients
@@ -50,7 +50,7 @@ record ClientTimeouts(int deliveryMs, int callMs) {
     return (int) value;
   }
 
-  /** What a config provider will supply is not known here. */
+  /** A value that a config provider will supply is not known yet, and counts as absent. */
   private static long millis(Map<String, String> properties, String name, long absent) {
     String text = properties.get(name);
     long value = text == null || text.contains("${") ? absent : Long.parseLong(text.trim());

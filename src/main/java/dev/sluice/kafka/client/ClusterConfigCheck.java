@@ -13,9 +13,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Looks for what keeps Sluice from working on a cluster: no topic ids, or an internal topic that
- * would lose rows or cannot be made. A question that gets no answer changes nothing, since {@link
- * ClusterHealth} reports outages.
+ * Checks periodically for a configuration under which Sluice cannot work: no topic ids, or an
+ * internal topic that would lose rows or cannot be created. A check that gets no response keeps its
+ * last result, since {@link ClusterHealth} reports outages.
  */
 public final class ClusterConfigCheck {
   private static final Logger LOG = LoggerFactory.getLogger(ClusterConfigCheck.class);
@@ -29,14 +29,17 @@ public final class ClusterConfigCheck {
   private final CompletableFuture<Boolean> firstRound = new CompletableFuture<>();
   private TopicIds.Support ids = TopicIds.Support.LIKELY;
 
-  /** Starts a thread that looks until the timer is shut down. */
+  /** Starts a thread that checks until the timer is shut down. */
   public ClusterConfigCheck(KafkaCluster cluster) {
     this.cluster = cluster;
     this.topics = cluster.clients().internalTopics();
     BackgroundTasks.start("kafka-set-up", this::checkUntilShutdown);
   }
 
-  /** Not ready while there is a fault. At the start it waits briefly to know. */
+  /**
+   * Not ready while there is a fault. Right after the start, this waits briefly for the first round
+   * of checks.
+   */
   public Engine.Health health() {
     KafkaFailures.isDoneWithin(firstRound, INTERVAL);
     String cause = String.join(" ", faults.values());

@@ -19,8 +19,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Whether the cluster can be reached, so that a request is refused at once while it cannot. Several
- * brokers are probed side by side, and one answer is enough: a broker that hangs is not an outage.
+ * Probes the cluster, so that requests are refused at once while it is unreachable. Several brokers
+ * are probed in parallel, and one response is enough: a broker that hangs is not an outage.
  */
 public final class ClusterHealth {
   private static final Logger LOG = LoggerFactory.getLogger(ClusterHealth.class);

@@ -24,7 +24,7 @@ public enum InternalTopic {
     return partitions;
   }
 
-  /** The end of its name. */
+  /** The suffix of the topic's name. */
   String purpose() {
     return name().toLowerCase(Locale.ROOT);
   }
@@ -46,8 +46,9 @@ public enum InternalTopic {
   }
 
   /**
-   * The producers' compaction lag outlasts a read, which must not lose a row to one beyond the end
-   * that it reads to. Their tombstones stay for a day, so that no replica misses one.
+   * The producers' topic has a compaction lag that is longer than a read. Otherwise a row could be
+   * compacted away in favour of one beyond the offset at which the read stops. Its tombstones stay
+   * for a day, so that no replica misses one.
    */
   private Map<String, String> required() {
     return this == PRODUCERS

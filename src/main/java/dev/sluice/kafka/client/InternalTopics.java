@@ -20,7 +20,8 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 
 /**
- * The compacted topics that hold Sluice's own state. No user can name one, and no list shows it.
+ * Names, creates and checks each {@link InternalTopic}. The API neither lists nor accepts their
+ * names.
  */
 public final class InternalTopics {
   private static final Duration PAUSE = Duration.ofMillis(20);
@@ -30,7 +31,7 @@ public final class InternalTopics {
       "The topic %s has cleanup.policy=%s, under which Kafka deletes Sluice's own state."
           + " Set it to compact.";
 
-  /** How long it is believed that the cluster would create a missing topic. */
+  /** How long a successful dry run of a missing topic's creation is cached. */
   private static final Duration VALIDATION_TTL = Duration.ofSeconds(30);
 
   private final KafkaClients clients;
@@ -52,10 +53,10 @@ public final class InternalTopics {
 
   /**
    * Creates a topic unless it exists, waits until each partition has a leader, and refuses one
-   * whose policy would lose rows. Call it before any client names the topic. After one success it
-   * answers from memory. Every refusal is a 503, since no request is to blame for it.
+   * whose policy would lose rows. Call it before any client names the topic. A success is cached.
+   * Every refusal is a 503, since no request is to blame for it.
    *
-   * @return the number of partitions, which for a topic that existed may be another
+   * @return the number of partitions, which may differ from the default if the topic existed
    */
   public int ensure(InternalTopic topic) {
     Integer known = partitionCounts.get(topic);
@@ -72,8 +73,8 @@ public final class InternalTopics {
   }
 
   /**
-   * Why {@link #ensure} would refuse until the cluster's operator acts, if it would. This creates
-   * nothing, and throws a refusal that will pass by itself.
+   * What the cluster's operator must fix before {@link #ensure} can succeed, if anything. This
+   * creates nothing. A transient failure is thrown instead.
    */
   Optional<String> fault(InternalTopic topic) {
     try {

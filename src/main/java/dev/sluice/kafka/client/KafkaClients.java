@@ -29,15 +29,15 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.Deserializer;
 
 /**
- * Makes every Kafka client. A setting comes from the defaults here, then from the operator's
- * properties, then from what the caller fixes, and the last one counts. The caller closes what it
- * makes. A client that cannot be made, as when no broker's name resolves, is a 503.
+ * Creates every Kafka client. The operator's properties override the defaults here, and the
+ * caller's {@code fixed} settings override both. The caller closes its producers and consumers. A
+ * client that cannot be created, as when no broker's name resolves, is a 503.
  */
 public final class KafkaClients implements AutoCloseable {
-  /** How long one question to the cluster may take, with its retries. */
+  /** The timeout of one call to the cluster, retries included. */
   public static final Duration CALL_TIMEOUT = Duration.ofSeconds(10);
 
-  /** Room in a request for what frames its largest record. */
+  /** Room in a produce request for the protocol's framing around the largest record. */
   private static final int FRAMING_BYTES = 64 * 1024;
 
   private static final Map<String, Object> COMMON_DEFAULTS =
@@ -70,14 +70,17 @@ public final class KafkaClients implements AutoCloseable {
     return internalTopics;
   }
 
-  /** The client for changes and other slow calls. It is shared, so the caller does not close it. */
+  /**
+   * The admin client for changes and other slow calls. It is shared, so the caller does not close
+   * it.
+   */
   public Admin admin() {
     return admin("admin");
   }
 
   /**
-   * The shared client of a role. A client has one request at a time under way to each broker, so
-   * calls that must be quick keep to a role of their own.
+   * The shared admin client of a role. A client has only one request in flight to each broker, so
+   * calls that must be quick use a role of their own.
    */
   public Admin admin(String role) {
     if (closed) {
@@ -108,7 +111,7 @@ public final class KafkaClients implements AutoCloseable {
    * An idempotent producer with {@code acks=all}, unless {@code fixed} says otherwise. It creates
    * no topic.
    *
-   * <p>It has one request at a time under way to a broker, since idempotence alone does not keep
+   * <p>It has only one request in flight to each broker, since idempotence alone does not keep
    * records in order: a partition that does not know the producer, as in a topic created again,
    * takes any batch as the first, and then refuses an earlier one.
    */
@@ -138,7 +141,9 @@ public final class KafkaClients implements AutoCloseable {
     return make(() -> NoAutoCreateProducer.create(config));
   }
 
-  /** A consumer to be assigned by hand. It reads what is committed, and never moves unasked. */
+  /**
+   * A consumer for manual assignment, with {@code read_committed} and no automatic offset reset.
+   */
   public KafkaConsumer<byte[], byte[]> consumer(String role, Map<String, ?> fixed) {
     return consumer(role, fixed, new ByteArrayDeserializer());
   }
@@ -175,7 +180,7 @@ public final class KafkaClients implements AutoCloseable {
 
   private Admin newAdmin(String role) {
     Map<String, Object> defaults = Map.of("default.api.timeout.ms", timeouts.callMs());
-    // It asks a dead leader until it sees that the broker has left, and looks only this often.
+    // The client retries a dead leader until a metadata refresh shows that the broker has left.
     Map<String, Object> fixed = Map.of("metadata.max.age.ms", 1_000);
     var config = config(role, AdminClientConfig.configNames(), defaults, fixed);
     return make(() -> Admin.create(config));

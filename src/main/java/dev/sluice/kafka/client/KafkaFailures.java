@@ -40,14 +40,14 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Kafka's exceptions as refusals from the catalogue. Whether a write may have happened is for the
- * caller to add.
+ * Translates Kafka's exceptions into {@link SluiceException}s, and waits for calls with that
+ * translation. The caller adds whether a write may have happened.
  */
 public final class KafkaFailures {
-  /** How long a wait for Kafka lasts before we look whether it is in vain. */
+  /** How often a wait for Kafka checks whether the call can still succeed. */
   public static final Duration CHECK_INTERVAL = Duration.ofMillis(250);
 
-  /** What tells a call that met the shutdown from a bug. */
+  /** Only this message tells a call during shutdown from other illegal states, which are bugs. */
   private static final String CLOSING = "Cannot accept new calls when AdminClient is closing.";
 
   private static final String RETRY = "Try again shortly.";
@@ -159,7 +159,7 @@ public final class KafkaFailures {
     return toCompletable(answer).<@Nullable Throwable>handle((value, failure) -> failure).join();
   }
 
-  /** Waits for the answer to a call, which the client's own timeouts bound. */
+  /** Waits for the result of a call. The client's own timeouts bound the wait. */
   public static <T> T await(Future<T> answer) {
     try {
       return answer.get();
@@ -171,7 +171,7 @@ public final class KafkaFailures {
     }
   }
 
-  /** Waits for an answer or a failure, at most for some time, and says whether one came. */
+  /** Returns whether a call ends, in success or failure, within a timeout. */
   public static boolean isDoneWithin(Future<?> answer, Duration wait) {
     try {
       answer.get(wait.toNanos(), TimeUnit.NANOSECONDS);
@@ -186,7 +186,7 @@ public final class KafkaFailures {
     }
   }
 
-  /** Waits for permits, at most for some time, and says whether it got them. */
+  /** Returns whether the permits were acquired within a timeout. */
   public static boolean acquire(Semaphore semaphore, int permits, Duration wait) {
     try {
       return semaphore.tryAcquire(permits, wait.toNanos(), TimeUnit.NANOSECONDS);
@@ -196,7 +196,7 @@ public final class KafkaFailures {
     }
   }
 
-  /** An answer to build on. Its stages run on the client's thread, and must not block. */
+  /** Dependent stages run on the client's network thread, and must not block. */
   public static <T> CompletableFuture<T> toCompletable(KafkaFuture<T> answer) {
     return answer.toCompletionStage().toCompletableFuture().thenApply(value -> value);
   }
@@ -218,7 +218,10 @@ public final class KafkaFailures {
     }
   }
 
-  /** A client could not be made. Kafka's complaints about a JAAS line quote from it. */
+  /**
+   * A client could not be created. Kafka's messages about a JAAS line may quote a secret, so they
+   * are replaced.
+   */
   static SluiceException ofClientCreation(KafkaException failure) {
     Throwable root = rootOf(failure);
     boolean aboutJaas =
@@ -242,7 +245,10 @@ public final class KafkaFailures {
 
   private record TranslationRule(
       ErrorCode code, String remedy, List<Class<? extends KafkaException>> types) {
-    /** Kafka also files faults of the cluster under invalid configuration, as its subclasses. */
+    /**
+     * {@link InvalidConfigurationException} has subclasses for faults of the cluster, so an invalid
+     * request needs the exact class.
+     */
     boolean fits(Throwable cause) {
       return types.stream()
           .anyMatch(

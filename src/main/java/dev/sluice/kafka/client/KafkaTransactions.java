@@ -17,8 +17,8 @@ public final class KafkaTransactions {
   private KafkaTransactions() {}
 
   /**
-   * Waits for the record that was sent last, whose answer shows that the sender thread knows of
-   * them all. A send that failed also fails the commit.
+   * First waits for the last record's acknowledgement, which shows that the sender thread has seen
+   * all the records. A send that failed also fails the commit.
    */
   public static void commit(Producer<?, ?> producer, Future<?> lastSent, Duration patience) {
     if (!KafkaFailures.isDoneWithin(lastSent, patience)) {

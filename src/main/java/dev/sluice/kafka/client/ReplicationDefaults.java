@@ -20,8 +20,8 @@ import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
 
 /**
- * How many copies a topic gets unless it says otherwise. A topic keeps that number for good, so a
- * broker that is down must count.
+ * The default replication of a topic. A topic keeps its replication factor for good, so a broker
+ * that is down must count.
  *
  * <p>From 4.0 on, Kafka lists such brokers. Before that they show in two ways: existing topics have
  * replicas on them, and a KRaft controller places a new topic's replicas there.
@@ -29,7 +29,7 @@ import org.apache.kafka.common.errors.UnsupportedVersionException;
 public final class ReplicationDefaults {
   private static final int USUAL_FACTOR = 3;
 
-  /** So many topics are looked at for the brokers that hold their replicas. */
+  /** How many topics are described to find the brokers that hold replicas. */
   private static final int TOPICS_SAMPLED = 200;
 
   private ReplicationDefaults() {}
@@ -39,7 +39,10 @@ public final class ReplicationDefaults {
     return brokerCount(clients, USUAL_FACTOR);
   }
 
-  /** From three copies up, a write needs two: it outlives a broker, and one may be down. */
+  /**
+   * With three replicas or more, a write needs two: it survives the loss of a broker, and one
+   * broker may be down.
+   */
   public static int defaultMinInSync(int factor) {
     return factor >= USUAL_FACTOR ? 2 : 1;
   }
@@ -105,7 +108,10 @@ public final class ReplicationDefaults {
     return ids;
   }
 
-  /** Asks whether one more replica could be placed. Kafka judges that before any policy. */
+  /**
+   * Tries, with a dry run, whether one more replica could be placed. Kafka checks that before any
+   * creation policy.
+   */
   private static CompletableFuture<Integer> countPlaceable(
       KafkaClients clients, int known, int enough) {
     if (known >= enough) {

@@ -31,7 +31,10 @@ public final class RequestCoalescer<K, V> {
   private Map<K, CompletableFuture<V>> waiting = new HashMap<>();
   private boolean busy;
 
-  /** The request must not block. It gives the way from each key to its answer. */
+  /**
+   * {@code request} sends one request for some keys without blocking, and returns each key's
+   * future.
+   */
   public RequestCoalescer(Function<Set<K>, Function<K, CompletableFuture<V>>> request) {
     this(request, MAX_ROUND_MS);
   }
@@ -54,7 +57,7 @@ public final class RequestCoalescer<K, V> {
     return requireNonNull(submit(List.of(key)).get(key));
   }
 
-  /** The answers are shared, so the caller neither completes nor cancels them. */
+  /** The futures are shared, so the caller neither completes nor cancels them. */
   public Map<K, CompletableFuture<V>> submit(Collection<K> keys) {
     var answers = new HashMap<K, CompletableFuture<V>>();
     boolean idle;

@@ -51,7 +51,10 @@ public record TopicCreation(String name, int partitions, int factor, Map<String,
             });
   }
 
-  /** A hosted cluster may forbid that setting. That does no harm where its default is the same. */
+  /**
+   * A hosted cluster may forbid setting {@link #UNCLEAN_ELECTION}. The topic is then created
+   * without it, if the cluster's default is false anyway.
+   */
   private CompletableFuture<Uuid> inheritCleanElections(
       Admin admin, boolean trial, Throwable refusal) {
     return KafkaFailures.toCompletable(send(admin, Map.of(), true).config(name))

@@ -39,7 +39,10 @@ public final class TopicIds {
     return new UUID(id.getMostSignificantBits(), id.getLeastSignificantBits());
   }
 
-  /** Asks the cluster. Looking up an id that no topic has works on an empty one too. */
+  /**
+   * Asks the cluster. It looks up a random id, so that even a cluster without topics shows whether
+   * it knows the request.
+   */
   public static Support support(Admin admin) {
     var lookUp = admin.describeTopics(TopicCollection.ofTopicIds(List.of(Uuid.randomUuid())));
     Throwable failure = KafkaFailures.failureOf(lookUp.allTopicIds());

@@ -23,12 +23,15 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The lag of every group, whichever replica owns it. A group whose consumers and owner have all
- * died is the one whose lag matters most. So the offsets of a group that is not in memory here come
- * from Kafka's copy, which needs no claim on its shard, and its topics from the directory.
+ * Works out the lag of every group, whichever replica owns it, since lag matters most when a
+ * group's consumers and owner have died. For a group that is not loaded here, the offsets come from
+ * the copy in {@link NativeGroupOffsets} and the topics from the directory, so no shard is claimed.
  */
 final class GroupLagCollector {
-  /** For each of two rounds of questions. What is not answered by then is unknown. */
+  /**
+   * For the groups' offsets, and again for the partitions' ends. A lag that lacks either is
+   * unknown.
+   */
   private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
   private final ShardManager shards;
@@ -150,7 +153,7 @@ final class GroupLagCollector {
                 }));
   }
 
-  /** The answers that come in time. */
+  /** The results of the futures that succeed within a timeout. */
   static <K, V> Map<K, V> answered(Map<K, CompletableFuture<V>> asked, Duration timeout) {
     KafkaFailures.isDoneWithin(
         CompletableFuture.allOf(asked.values().toArray(CompletableFuture[]::new)), timeout);

@@ -120,7 +120,10 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
     }
   }
 
-  /** Waiting requests learn of it at once, and no member is evicted for not getting through. */
+  /**
+   * So waiting requests fail at once, and no member is evicted because the outage blocked its
+   * heartbeats.
+   */
   private void dropShardsInAnOutage() {
     try {
       context.cluster().health().requireReachable();

@@ -32,17 +32,17 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cluster's topics, in memory. A group decides under its lock and cannot ask Kafka then, so
- * each request first refreshes what its answer will rest on.
+ * The cluster's topics, in memory. A group works under its lock and cannot call Kafka then, so each
+ * request first refreshes the topics and bounds that its response depends on.
  */
 final class KafkaTopicSource implements TopicSource {
   /** How long a request waits for bounds that it can do without. */
   private static final Duration OPTIONAL_BOUNDS_TIMEOUT = Duration.ofSeconds(1);
 
-  /** With its entries in the coordinators of all shards. */
+  /** The heap of a topic, with its entries in the coordinators of all shards. */
   private static final int TOPIC_BYTES = 1_700;
 
-  /** With its watch on the cluster. */
+  /** The heap of a partition, with its watch on the cluster. */
   private static final int PARTITION_BYTES = 640;
 
   private final KafkaTopics cluster;
@@ -107,8 +107,9 @@ final class KafkaTopicSource implements TopicSource {
   }
 
   /**
-   * Sequences count what this process has seen, so a stored one says only "before all that". With
-   * {@code latest}, a partition that appeared while nobody owned the group starts at its beginning.
+   * Sequences are local to this process, so a stored one only means "before every topic seen here".
+   * With {@code latest}, a partition that appeared while nobody owned the group starts at its
+   * beginning.
    */
   @Override
   public long restoreSequence(long stored) {
@@ -129,7 +130,7 @@ final class KafkaTopicSource implements TopicSource {
     SluiceException.await(listing.get());
   }
 
-  /** Refreshes the topics, and the bounds of the partitions that an subscription stands for. */
+  /** Refreshes the topics, and the bounds of the partitions that a subscription covers. */
   void refresh(Subscription subscription) {
     if (subscription instanceof Subscription.None) {
       return;
@@ -213,7 +214,7 @@ final class KafkaTopicSource implements TopicSource {
     Map<String, ListedTopic> listed = new HashMap<>();
     cluster.listAll().forEach(topic -> listed.put(topic.name(), topic));
     if (!listed.keySet().containsAll(names)) {
-      // A missing topic rewinds its consumers, so it is worth a second opinion.
+      // A missing topic rewinds its consumers, so it is worth a second listing.
       cluster.listAll().forEach(topic -> listed.put(topic.name(), topic));
     }
     replaceAll(listed, began);

@@ -33,8 +33,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Kafka's own groups of the same names. Ours copy their offsets there, so that Kafka's tools show
- * the lag and a native consumer can carry on. The copy follows the commit, and never delays it.
+ * Copies each group's offsets to Kafka's own consumer group of the same name, so that Kafka's tools
+ * show the lag and a native consumer can carry on. The copy follows the commit, and never delays
+ * it.
  */
 final class NativeGroupOffsets {
   private static final Logger LOG = LoggerFactory.getLogger(NativeGroupOffsets.class);
@@ -100,7 +101,7 @@ final class NativeGroupOffsets {
   }
 
   /**
-   * Deletes a copy that an {@link NativeOffsetRenewal} wrote between {@link #delete} and the
+   * Deletes a copy that a {@link NativeOffsetRenewal} wrote between {@link #delete} and the
    * deletion of the rows. A later renewal sees that deletion itself. This neither blocks nor fails.
    */
   CompletableFuture<Void> deleteAgain(String group) {
@@ -108,7 +109,7 @@ final class NativeGroupOffsets {
         .exceptionally(nothingToDelete -> null);
   }
 
-  /** Notes the offsets among some durable rows. It does not block. */
+  /** Queues the offsets among some durable rows for the next {@link #copy}. It does not block. */
   synchronized void copyLater(RowSource rows, Predicate<String> ofGroup) {
     OffsetRow.forEach(
         rows,
@@ -119,7 +120,7 @@ final class NativeGroupOffsets {
         });
   }
 
-  /** Copies what is owed. What fails for a passing reason stays owed. */
+  /** Copies the pending offsets. Those that fail for a transient reason stay pending. */
   void copy() {
     synchronized (copying) {
       Map<String, Map<PartitionId, OffsetRow>> round = takePending();

@@ -44,7 +44,10 @@ final class NativeOffsetRenewal {
   /** With much state the pause grows, to so many times what a renewal takes. */
   private static final int PAUSE_FACTOR = 100;
 
-  /** A group that changes in each round is busy, and its owner's next copy follows. */
+  /**
+   * The most rounds of re-reading. A group that changes in each is active, so its owner will copy
+   * it soon.
+   */
   private static final int CORRECTIONS = 3;
 
   private final KafkaCluster cluster;
@@ -76,7 +79,10 @@ final class NativeOffsetRenewal {
     dueAt = start + Math.max(SHORTEST_PAUSE_NANOS, Math.min(pause, LONGEST_PAUSE_NANOS));
   }
 
-  /** It holds one shard's rows at a time. Before any group's first use it ends with a refusal. */
+  /**
+   * Holds one shard's rows at a time. It fails, and creates nothing, while the groups' topic does
+   * not exist.
+   */
   private void renewAll() {
     cluster.health().requireReachable();
     String groupsTopic = store.layout().groupsTopic;

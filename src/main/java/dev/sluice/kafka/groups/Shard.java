@@ -24,9 +24,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One unbroken ownership of a shard: its groups in memory, and the thread that writes their rows.
- * Memory runs ahead of Kafka, so a write that fails or is in doubt ends it. The next request then
- * loads the shard again, here or on another replica.
+ * A shard from its claim until this replica loses it: its groups in memory, and the thread that
+ * writes their rows. The groups change before their rows are durable, so a write that fails or is
+ * in doubt ends this instance. The next request then loads the shard again, here or on another
+ * replica.
  */
 final class Shard implements TransactionalCommits.OwnedShard {
   private static final Logger LOG = LoggerFactory.getLogger(Shard.class);
@@ -74,7 +75,7 @@ final class Shard implements TransactionalCommits.OwnedShard {
     republish(stored);
   }
 
-  /** Fences whoever had the shard, says so in the directory, and loads it. */
+  /** Fences whoever had the shard, records the claim in the directory, and loads it. */
   static Shard claim(ShardContext context, int number, String url) {
     ShardStore store = context.store();
     if (context.counters().isOverfull()) { // Replicas together can hold more than one of them can.
@@ -110,8 +111,9 @@ final class Shard implements TransactionalCommits.OwnedShard {
   }
 
   /**
-   * Runs a request. Before it says that something is gone or stale it makes sure that this is
-   * stored, and that no successor knows better, since a client takes that answer as final.
+   * Runs a request. A client takes "not found", "evicted" and "stale" as final. So before such a
+   * refusal this waits until the state behind it is durable, and checks that no other replica has
+   * claimed the shard.
    */
   <T> T serve(Function<Coordinator, T> request) {
     try {
@@ -174,7 +176,10 @@ final class Shard implements TransactionalCommits.OwnedShard {
     }
   }
 
-  /** Mends the copies that a former owner may have left behind the rows, or ahead of them. */
+  /**
+   * Rewrites the directory's summaries and Kafka's copy of the offsets, which a former owner may
+   * have left different from the rows.
+   */
   private void republish(ShardRows stored) {
     var active = new HashSet<String>();
     for (Groups.GroupListing group :

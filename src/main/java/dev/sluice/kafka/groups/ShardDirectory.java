@@ -37,7 +37,7 @@ final class ShardDirectory implements AutoCloseable {
   private volatile boolean caughtUpOnce;
 
   /**
-   * A replica's word that it owns a shard.
+   * A replica's announcement that it owns a shard.
    *
    * @param offset higher for a later claim, since a fenced owner cannot write after its successor
    */

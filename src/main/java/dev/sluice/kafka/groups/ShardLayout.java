@@ -56,14 +56,16 @@ final class ShardLayout {
     this.namespace = namespace;
   }
 
-  /** A consumer without a group lives beside the default one, which it may yet join. */
+  /**
+   * A consumer without a group is in the default group's shard, since it may yet join that group.
+   */
   static int shardOfGroup(@Nullable String group) {
     String name = Objects.requireNonNullElse(group, ConsumerOptions.DEFAULT_GROUP);
     byte[] key = name.getBytes(UTF_8);
     return Partitioner.partitionOf(key, 0, key.length, SHARDS);
   }
 
-  /** Text that is no id gets a shard too, which then does not find it. */
+  /** A malformed id also maps to a shard, which then reports the consumer as not found. */
   static int shardOfConsumer(String id) {
     return id.isEmpty() ? 0 : Math.max(0, Character.digit(id.charAt(0), SHARDS));
   }
@@ -134,7 +136,7 @@ final class ShardLayout {
     return ByteBuffer.allocate(1 + stored.length).put(ROW).put(stored).array();
   }
 
-  /** A reader that stands at a key's kind. */
+  /** A reader at the first byte of a key, which is the record's kind. */
   static RowReader readKey(byte @Nullable [] key) {
     if (key == null || key.length == 0) {
       throw RowVersion.unknownRecord();

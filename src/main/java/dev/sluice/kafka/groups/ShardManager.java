@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The shards that this replica owns. It claims one when it is asked for it and nobody has it. */
+/**
+ * The shards that this replica owns. It claims a shard when a request needs one that no other
+ * replica owns.
+ */
 final class ShardManager {
   private static final Logger LOG = LoggerFactory.getLogger(ShardManager.class);
   private static final Duration HANDOVER = Duration.ofSeconds(5);
@@ -68,7 +71,7 @@ final class ShardManager {
       return SluiceException.await(claim);
     }
     deferToOwner(number);
-    directory.catchUp(); // A claim fences, so it is never made on old news.
+    directory.catchUp(); // A claim fences the owner, so it must not rest on a stale directory.
     deferToOwner(number);
     return claim(number);
   }
@@ -91,7 +94,7 @@ final class ShardManager {
         Shard shard = Shard.claim(context, number, replica.url());
         mine.complete(shard);
         LOG.debug("This replica now owns shard {} of the groups", number);
-        // It has heard nothing of what happened while it was loading.
+        // It missed the changes of topics and the claims that came while it was loading.
         shard.coordinator.topicsChanged();
         shard.endIfClaimedElsewhere();
         if (closed) {
@@ -137,7 +140,7 @@ final class ShardManager {
 
     @Override
     public void takeOver() {
-      if (claim.equals(directory.claimOn(number))) { // Else a crowd of requests would each ask.
+      if (claim.equals(directory.claimOn(number))) { // Else another request has seen a newer claim.
         directory.catchUp();
       }
       if (claim.equals(directory.claimOn(number))) {

@@ -109,7 +109,10 @@ final class ShardProducer implements AutoCloseable {
     return sent;
   }
 
-  /** A topic or a record that Kafka objects to is ours here, and no mistake of the client's. */
+  /**
+   * If Kafka objects to the topic or a record, they are Sluice's own, so the HTTP client gets no
+   * 4xx for it.
+   */
   private static SluiceException refusalFor(KafkaException failure) {
     if (KafkaFailures.is(failure, ProducerFencedException.class)
         || KafkaFailures.is(failure, InvalidProducerEpochException.class)) {

@@ -18,7 +18,7 @@ import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** What some of a shard's records add up to. */
+/** The latest row of each key, among the records of a shard that have been applied. */
 final class ShardRows implements RowSource {
   private final NavigableMap<byte[], byte[]> rows = new TreeMap<>(Arrays::compareUnsigned);
   private final Set<String> enrolled = new HashSet<>();

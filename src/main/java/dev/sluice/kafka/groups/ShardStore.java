@@ -14,7 +14,10 @@ import org.apache.kafka.common.TopicPartition;
 
 /** The topic that holds the shards' rows: it creates it, reads it and loads a shard from it. */
 record ShardStore(KafkaCluster cluster, ShardLayout layout) {
-  /** Marks this package's clients. Its calls never queue behind a slow change of topics. */
+  /**
+   * The role of this package's clients, whose calls then never queue behind a slow change of
+   * topics.
+   */
   static final String ROLE = "groups";
 
   /** Short, since a fetch that an open transaction holds up is the cue to fence it. */
@@ -30,7 +33,7 @@ record ShardStore(KafkaCluster cluster, ShardLayout layout) {
     return new ShardStore(cluster, layout);
   }
 
-  /** After one success this answers from memory. */
+  /** Creates the groups' topic and the directory's if need be. A success is cached. */
   void ensureTopics() {
     cluster.clients().internalTopics().ensure(InternalTopic.DIRECTORY);
     if (cluster.clients().internalTopics().ensure(InternalTopic.GROUPS) < ShardLayout.SHARDS) {

@@ -15,12 +15,13 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The order of a shard's writes. Its own records gather in batches, of which each key keeps the
- * last, so the queue never outgrows the state. A producer's transaction that carries rows takes a
- * turn between them.
+ * Orders a shard's writes. The shard's own records gather in batches that keep only the last value
+ * of each key, so the queue never outgrows the state. Rows that go into a producer's transaction
+ * are an external write, which has its turn between those batches.
  *
- * <p>Turns overlap if they only move different consumers' offsets in different partitions, since
- * either can then fail without the other. The first failure is final, and fails all that is left.
+ * <p>External writes run concurrently if they only move different consumers' offsets in different
+ * partitions, since either can then fail without the other. The first failure is final, and fails
+ * every write that is left. The queue's monitor guards all of it.
  */
 final class ShardWriteQueue {
   private final Deque<QueuedWrite> waiting = new ArrayDeque<>();
@@ -65,7 +66,10 @@ final class ShardWriteQueue {
     }
   }
 
-  /** Queues records for the shard's own producer, and returns when all so far are durable. */
+  /**
+   * Queues records for the shard's own producer, without blocking. The future completes when they
+   * and all before them are durable.
+   */
   synchronized CompletableFuture<Void> add(Collection<ProducerRecord<byte[], byte[]>> records) {
     if (failure != null) {
       return CompletableFuture.failedFuture(failure);
@@ -92,7 +96,10 @@ final class ShardWriteQueue {
     return entry;
   }
 
-  /** Hands out turns until one is the shard's own, and returns that. Null after a failure. */
+  /**
+   * Lets external writes start in order until the next write is the shard's own, and returns that
+   * one. Null after a failure.
+   */
   synchronized @Nullable QueuedWrite awaitOwnTurn() throws InterruptedException {
     while (failure == null) {
       QueuedWrite next = waiting.peekFirst();

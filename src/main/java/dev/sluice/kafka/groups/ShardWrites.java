@@ -61,9 +61,9 @@ final class ShardWrites implements CoordinatorWriter {
   }
 
   /**
-   * Queues rows for a producer's transaction, behind its enrolment. Each new client enrols again:
-   * that write proves that the shard was still ours after the client began, so that any successor
-   * fences it.
+   * Queues rows for a producer's transaction, behind its enrolment: a record that tells the shard's
+   * next owner to fence the transactional id. Each new client enrols again: that write proves that
+   * the shard was still ours after the client began, so that any successor fences it.
    */
   synchronized ShardWriteQueue.QueuedWrite queueForTransaction(
       String consumer, RowEdits edits, String transactionalId, Object client) {
@@ -83,7 +83,7 @@ final class ShardWrites implements CoordinatorWriter {
     return queue.addExternal(records(edits), onlyOffsets ? consumer : null);
   }
 
-  /** Strikes out ids that can no longer write here. */
+  /** Removes the enrolments of ids that can no longer write here. */
   void unenrol(Collection<String> transactionalIds) {
     var unused =
         queue.add(transactionalIds.stream().map(id -> layout.enrolment(shard, id, false)).toList());

@@ -21,8 +21,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes each request to its consumer's shard, with the bounds that it depends on made fresh. That
- * waits for Kafka on a worker, and the wait for the shard's write needs none.
+ * Routes each request to its consumer's shard, after refreshing the topics and bounds that it
+ * depends on. The refresh blocks a worker thread. The wait for the shard's write does not.
  */
 final class ShardedConsumers implements Consumers {
   private final ShardManager shards;
@@ -107,7 +107,10 @@ final class ShardedConsumers implements Consumers {
         });
   }
 
-  /** Unless a full answer is known to be waiting, it looks for all that was produced before it. */
+  /**
+   * Refreshes the ends, so that a poll sees every write before it, unless the cached backlog
+   * already fills the response.
+   */
   @Override
   public CompletableFuture<Delivery> poll(String id, @Nullable String cursor, FetchOptions fetch) {
     return query(

@@ -15,7 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Takes each request to its group's shard. Only the list needs no owner. */
+/** Routes each request to its group's shard. Only the list needs no owner. */
 final class ShardedGroups implements Groups {
   private final ShardManager shards;
   private final ShardDirectory directory;
@@ -102,7 +102,7 @@ final class ShardedGroups implements Groups {
                     }));
   }
 
-  /** A partition whose leader has not just named its end may have grown by any amount. */
+  /** Leaves the end and the lag unknown for each partition whose bounds could not be refreshed. */
   private static GroupDescription withLagOnlyIn(Set<TopicPartition> fresh, GroupDescription group) {
     if (group.offsets().stream().allMatch(each -> fresh.contains(each.partition()))) {
       return group;

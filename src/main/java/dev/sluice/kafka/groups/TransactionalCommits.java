@@ -6,35 +6,35 @@ import java.util.List;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /**
- * How a producer's Kafka transaction carries a consumer's commit. Every call may block for a few
+ * Puts a consumer's commit into a producer's Kafka transaction. Every call may block for a few
  * seconds, and fails with a refusal from the catalogue. In this order:
  *
  * <pre>
- * Tenure shard = commits.hold(consumer);
- * // take the producer over, whose client the claim may have fenced, and judge the sequence
+ * OwnedShard shard = commits.shardOf(consumer);
+ * // take the producer over, whose client the claim may have fenced, and check the sequence
  * shard.check(commit);
  * // begin the transaction, send the records and flush
- * try (Carried carried = shard.carry(commit, transactionalId, client)) {
- *   // send carried.rows() and the receipt, and commit the transaction
- *   carried.committed();
+ * try (var pending = shard.addToTransaction(commit, transactionalId, client)) {
+ *   // send pending.rows() and the receipt, and commit the transaction
+ *   pending.committed();
  * }
  * </pre>
  */
 public interface TransactionalCommits {
   /**
-   * This replica's hold on a consumer's shard, which it claims if nobody else owns it, and
-   * otherwise refuses with {@link dev.sluice.engine.Refusals#ownedBy}. The consumer need not exist,
-   * so that a repeated request can still get its first answer.
+   * A consumer's shard, which this replica claims if nobody else owns it. Otherwise it refuses with
+   * {@link dev.sluice.engine.Refusals#ownedBy}. The consumer need not exist, so that a repeated
+   * request can still get its original response.
    */
   OwnedShard shardOf(String consumer);
 
-  /** One unbroken ownership of a shard. Once that has ended, every call is refused. */
+  /** A shard under one claim. Once the replica has lost that claim, every call is refused. */
   interface OwnedShard {
     /** Refuses a cursor that {@link #addToTransaction} would refuse now, and changes nothing. */
     void check(CursorCommit commit);
 
     /**
-     * Judges the cursor, moves the group's offsets, and waits for the shard's earlier writes. After
+     * Checks the cursor, moves the group's offsets, and waits for the shard's earlier writes. After
      * a refusal the transaction must be aborted. The shard's later writes wait for the result. The
      * first call for a client also records that the shard's next owner must fence its id.
      *

@@ -1,11 +1,12 @@
 /**
  * Consumers and groups on Kafka. They run in a {@link dev.sluice.coordinator.Coordinator}, as on
- * the embedded engine. Kafka stores their rows and fences their owner.
+ * the embedded engine, and are not members of Kafka's own groups. Kafka stores their rows and
+ * fences their owner.
  *
- * <p>Groups hash to shards. A shard is a partition of a compacted topic, written only in
- * transactions, and it has one transactional id: whoever initialised that last is its owner. The
- * {@code Directory} tells the other replicas who that is. It is only a hint, and safety never rests
- * on it.
+ * <p>Groups hash to 16 shards. A shard is a partition of a compacted topic that is written only in
+ * transactions, under one transactional id. The replica that initialised that id last owns the
+ * shard. {@code ShardDirectory} tells the other replicas where to forward requests. It is only a
+ * hint: correctness rests on the fencing.
  */
 @NullMarked
 package dev.sluice.kafka.groups;

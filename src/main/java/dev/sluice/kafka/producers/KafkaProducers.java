@@ -20,7 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import org.jspecify.annotations.Nullable;
 
-/** Writing records to Kafka, with a sequence or without. */
+/** Writes records to Kafka, with a sequence or without, and manages the producers. */
 public final class KafkaProducers implements Producers, AutoCloseable {
   private static final int MAX_CLIENTS = 256;
   private static final long MAX_BUFFER_BYTES = 64 << 20;
@@ -35,7 +35,7 @@ public final class KafkaProducers implements Producers, AutoCloseable {
   private final KafkaSequencedWriter sequenced;
   private final ScheduledExecutorService maintenance = BackgroundTasks.scheduler("producers", 1);
 
-  /** Asks nothing of the cluster yet. */
+  /** Does not contact the cluster. */
   public KafkaProducers(
       KafkaCluster cluster,
       TopicMetadataCache metadata,

@@ -21,7 +21,10 @@ import java.util.Optional;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Judges a numbered request, and writes it as one transaction if it is the next. */
+/**
+ * Checks a request's sequence and, if it is the next, writes the request as one Kafka transaction.
+ * It holds the producer's session lock throughout.
+ */
 final class KafkaSequencedWriter {
   private final ProducerStateLog log;
   private final ProducerTopicLayout rows;
@@ -31,7 +34,7 @@ final class KafkaSequencedWriter {
   private final TransactionalCommits commits;
   private final InstantSource clock;
 
-  /** A cursor to commit, and this replica's right to do so. */
+  /** A cursor to commit, and its consumer's shard, which this replica owns. */
   private record OwnedCommit(CursorCommit commit, TransactionalCommits.OwnedShard shard) {}
 
   private record PendingSequencedWrite(
@@ -54,7 +57,10 @@ final class KafkaSequencedWriter {
     this.clock = clock;
   }
 
-  /** A request with a commit runs where its consumer is, and the producer comes along. */
+  /**
+   * A request with a commit runs on the replica that owns its consumer, which takes the producer
+   * over.
+   */
   WriteReceipt transact(
       SequencedRequest attempt, List<Write> writes, @Nullable CursorCommit commit) {
     OwnedCommit cursor =
@@ -63,7 +69,9 @@ final class KafkaSequencedWriter {
     return sessions.withLock(attempt.producer(), session -> serve(session, request));
   }
 
-  /** The first receipt for a repeat, nothing for the next, and else the refusal. */
+  /**
+   * The original receipt for a duplicate, or nothing for the next sequence. Any other is refused.
+   */
   Optional<WriteReceipt> findDuplicate(StoredProducer state, SequencedRequest attempt) {
     if (state.sequences().check(attempt) == ProducerSequence.SequenceCheck.NEXT) {
       return Optional.empty();
@@ -100,10 +108,10 @@ final class KafkaSequencedWriter {
     ownership.noteSuccessor(remembered, stored);
     if (stored == null || !stored.equals(session.state)) {
       session.closeClient();
-    } else if (refused != null) { // The sequence comes first, and only now is it known to be right.
+    } else if (refused != null) { // A wrong sequence would take precedence, and is ruled out.
       throw refused;
     }
-    // Judged before anyone is fenced, so that a stale request cannot disturb a live producer.
+    // Checked before anyone is fenced, so that a stale request cannot disturb a live producer.
     return findDuplicate(ProducerOwnership.existing(session.id, stored), attempt)
         .orElseGet(() -> takeAndWrite(session, stored, request));
   }
@@ -151,7 +159,7 @@ final class KafkaSequencedWriter {
       return commit(client, after, new WriteReceipt(written, List.of(), false), List.of());
     }
     if (written.stream().allMatch(write -> write.count() == 0)) {
-      // Finds out whether the client is fenced while that still costs the consumer's group nothing.
+      // Shows whether the client is fenced. A later failure would make the shard load again.
       client.send(List.of(rows.state(before)));
     }
     try (var carried = cursor.shard().addToTransaction(cursor.commit(), client.id(), client)) {

@@ -14,11 +14,14 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Opens and removes producers. Any replica does so itself: the point of either is to fence the
- * holder. Opens that overlap can exceed the limit by their number.
+ * Opens and removes producers. Neither request is forwarded, since both are meant to fence the
+ * current owner. Concurrent opens can exceed the limit on producers by their number.
  */
 final class ProducerLifecycle implements AutoCloseable {
-  /** Every replica must take a producer for expired before one removes it, whatever its clock. */
+  /**
+   * Removal waits this long after expiry, so that even a replica with a slow clock sees the
+   * producer as expired.
+   */
   private static final Duration CLOCK_SKEW = Duration.ofHours(1);
 
   private final KafkaClients clients;
@@ -28,7 +31,10 @@ final class ProducerLifecycle implements AutoCloseable {
   private final ProducerOwnership ownership;
   private final InstantSource clock;
 
-  /** For the rows that nobody else can be writing: those of new and of expired unnamed ones. */
+  /**
+   * Writes the rows of new and of expired unnamed producers. Nobody else writes those, so they need
+   * no transaction.
+   */
   private @Nullable Producer<byte[], byte[]> plain;
 
   private boolean closed;
@@ -112,7 +118,7 @@ final class ProducerLifecycle implements AutoCloseable {
   }
 
   private void requireRoom(ProducerStateTable table, String id) {
-    // It is charged once its row is read back.
+    // Only a check: the heap is charged when the row is read back.
     clients.options().memory().reserve(ProducerStateTable.heapBytesOf(id), "this producer").close();
     int limit = clients.options().limits().producers();
     long now = clock.millis();

@@ -9,8 +9,9 @@ import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which replica writes for a producer. Any could, but two that took turns would fence each other at
- * every request. So the last to have written is the owner, and the others send requests there.
+ * Decides which replica writes for a producer. Any could, but two that took turns would fence each
+ * other at every request. So the last to have written is the owner, and the others forward requests
+ * to it.
  */
 final class ProducerOwnership {
   private final KafkaClients clients;
@@ -56,7 +57,7 @@ final class ProducerOwnership {
     return state;
   }
 
-  /** Refuses in favour of the owner, if the state names another. */
+  /** If another replica owns the producer, throws the refusal that has the request forwarded. */
   void deferToOwner(@Nullable StoredProducer state) {
     if (state != null && !state.owner().isEmpty() && !state.owner().equals(replica.url())) {
       throw Refusals.ownedBy(new RemoteProducerOwner(state.id(), state.owner()));
@@ -71,7 +72,8 @@ final class ProducerOwnership {
   }
 
   /**
-   * Fences every other holder of a session's producer, and then learns its state, if it has one.
+   * Fences every other client of the producer, and then reads its state into the session, whose
+   * lock the caller holds.
    */
   TransactionalClient acquire(ProducerSession session) {
     replica.requireNoConflict();

@@ -4,14 +4,16 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
-/** One producer at this replica. Its requests take turns, and whose turn it is may use the rest. */
+/**
+ * A producer's state on this replica. Hold {@link #lock} to use {@link #client} or {@link #state}.
+ */
 final class ProducerSession {
   final String id;
   final Lock lock = new ReentrantLock(true);
 
   /**
-   * Those who have the turn or wait for it. Guarded by {@link ProducerSessions}, like the two
-   * below.
+   * The threads that hold the lock or wait for it. Guarded by {@link ProducerSessions}, like the
+   * two below.
    */
   int users;
 

@@ -31,7 +31,7 @@ final class ProducerSessions implements AutoCloseable {
     this.maxBytes = mostBytes;
   }
 
-  /** Takes a step when it is this thread's turn with a producer. */
+  /** Runs a step under a producer's lock. */
   <T> T withLock(String id, Function<ProducerSession, T> step) {
     ProducerSession session = enter(id);
     try {

@@ -20,6 +20,7 @@ import org.apache.kafka.common.TopicPartition;
 /**
  * Reads the compacted topic that holds every producer. It has one partition: each replica reads all
  * of it anyway, and its offsets order all epochs. Nothing is created or read until it is needed.
+ * Callers read on their own thread, one at a time under {@link #lock}.
  */
 final class ProducerStateLog implements AutoCloseable {
   private static final Duration TIMEOUT = Duration.ofSeconds(8);
@@ -27,10 +28,15 @@ final class ProducerStateLog implements AutoCloseable {
   /** A fetch that waited long would delay the next one, after a seek. */
   private static final Duration FETCH_WAIT = Duration.ofMillis(10);
 
-  /** A live transaction holds this topic for milliseconds, between its last send and its end. */
+  /**
+   * A transaction that blocks the read this long is fenced. A live one blocks it for milliseconds.
+   */
   private static final Duration STUCK = Duration.ofSeconds(1);
 
-  /** Far less than the day for which Kafka keeps a tombstone, so that none is missed. */
+  /**
+   * After this long without a complete read, the table is read anew. Kafka keeps a tombstone for a
+   * day, so none is missed.
+   */
   private static final Duration MAX_ABSENCE = Duration.ofHours(1);
 
   private final KafkaClients clients;
@@ -53,7 +59,7 @@ final class ProducerStateLog implements AutoCloseable {
     this.reader = newReader();
   }
 
-  /** What has been read so far, at no cost. */
+  /** What has been read so far. This never blocks. */
   ProducerStateTable cached() {
     return table;
   }
@@ -63,7 +69,7 @@ final class ProducerStateLog implements AutoCloseable {
     long askedAt = System.nanoTime();
     return reading(
         deadline -> {
-          if (completeAsOfNanos - askedAt <= 0) { // Else one pass has served all who waited.
+          if (completeAsOfNanos - askedAt <= 0) { // Else a read has begun and ended since.
             long begunAt = System.nanoTime();
             // The stable end is not enough: a commit is confirmed before its marker is written.
             readToEnd(IsolationLevel.READ_UNCOMMITTED, deadline);

@@ -10,9 +10,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the producers' topic says, as far as it has been read. Of a receipt, which may be large and
- * is seldom needed, only the offset is kept. Any thread may look at states; all else is for the
- * holder of the log's lock.
+ * The contents of the producers' topic, as far as it has been read. Of a receipt, which may be
+ * large and is seldom needed, only the offset is kept. Any thread may read the states. Everything
+ * else needs the lock of {@link ProducerStateLog}.
  */
 final class ProducerStateTable {
   /** With a full window of fingerprints and receipts, and the URL of its owner. */

@@ -32,7 +32,7 @@ record ProducerTopicLayout(String topic) {
   static final int STATE = ProducerSequence.WINDOW;
   static final int DELETION = STATE + 1;
 
-  /** Whose row it is, and which of theirs. */
+  /** A row's kind, as in the table above, and its producer. */
   record ProducerRowKey(int place, String id) {}
 
   ProducerRecord<byte[], byte[]> state(StoredProducer state) {

@@ -21,9 +21,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The producers' transactions as their coordinators see them. Fencing an id is always safe: it
- * aborts what is open, and costs a live holder a new client. Nothing here fails, since all of it
- * only hastens what Kafka does anyway.
+ * Inspects and fences the producers' transactions through Kafka's admin client. Fencing an id is
+ * always safe: it aborts what is open, and costs a live holder a new client. Nothing here fails,
+ * since all of it only hastens what Kafka does anyway.
  */
 final class TransactionAdmin {
   private static final Logger LOG = LoggerFactory.getLogger(TransactionAdmin.class);
@@ -69,7 +69,10 @@ final class TransactionAdmin {
         });
   }
 
-  /** Waits briefly for a commit's markers. Kafka confirms it first, and then lets readers pass. */
+  /**
+   * Waits briefly for a commit's markers. Kafka confirms a commit before readers can see its
+   * records.
+   */
   void awaitMarkers(String id) {
     CallDeadline deadline = CallDeadline.after(TIMEOUT);
     tryTo(

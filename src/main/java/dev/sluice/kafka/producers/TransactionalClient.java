@@ -19,8 +19,8 @@ import org.apache.kafka.common.errors.InvalidPidMappingException;
 import org.apache.kafka.common.errors.ProducerFencedException;
 
 /**
- * The Kafka client of one producer, for one thread at a time. After a transaction that failed, for
- * whatever reason, it is only good to be closed: a new one settles what the old left in doubt.
+ * The Kafka client of one producer, for one thread at a time. After any failed transaction it must
+ * be closed. Initialising a new client then commits or aborts what this one left in doubt.
  */
 final class TransactionalClient implements AutoCloseable {
   private static final int BATCH_BYTES = 64 * 1024;
@@ -35,7 +35,7 @@ final class TransactionalClient implements AutoCloseable {
     /** A send may still be under way, and an abort would wait for it. */
     WAITING,
     COMMITTING,
-    /** Another client had the id before the commit was asked for, so nothing was written. */
+    /** Another client took the id before the commit was sent, so nothing was written. */
     FENCED,
     FAILED
   }

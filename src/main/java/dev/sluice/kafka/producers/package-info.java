@@ -1,14 +1,14 @@
 /**
  * Producers on the Kafka engine: sequences, fencing and transactions.
  *
- * <p>A numbered request is one Kafka transaction with its records, its producer's new state, its
- * receipt and its consumer's rows. Each producer has a {@code transactional.id} of its own. A
- * replica that wants to write first initialises a client under that id, which settles and fences
- * whatever another had under way, and only then reads the state. So a state that a replica
- * remembers is either the newest, or nothing written on the strength of it can commit.
+ * <p>A request with a sequence is one Kafka transaction that holds its records, its producer's new
+ * state, its receipt and its consumer's offsets. Each producer has its own {@code
+ * transactional.id}. A replica that wants to write first initialises a client under that id, which
+ * fences any other replica and ends its transaction, and only then reads the state. So a cached
+ * state is either the newest, or Kafka refuses the transaction that is based on it.
  *
- * <p>Memory is therefore trusted only to say that a request is the next. Every other answer comes
- * from the {@link dev.sluice.kafka.producer.StateLog}, read to its end.
+ * <p>The cache is therefore trusted only to accept the next sequence. A duplicate or a refusal is
+ * confirmed from the topic, which {@code ProducerStateLog} reads to its end.
  */
 @NullMarked
 package dev.sluice.kafka.producers;

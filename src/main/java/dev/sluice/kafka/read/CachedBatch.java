@@ -45,14 +45,14 @@ record CachedBatch(TopicIdAndPartition log, long from, long next, ByteBuffer bat
     return batches;
   }
 
-  /** Gives a slice the records from its next offset on, which lies within this stretch. */
+  /** Gives a slice the records from its next offset on, which lies within this batch. */
   void addTo(SliceBuilder slice) {
     long offset = slice.nextOffset();
     if (slice.isEmpty() || offset <= BatchFormat.baseOffset(batch)) {
       slice.add(batch);
       return;
     }
-    // It came with another fetch than the stretch before. A slice's batches must not overlap.
+    // It came from another fetch than the batch before. A slice's batches must not overlap.
     var rest = new BatchBuilder(offset);
     for (var record = new RecordCursor(List.of(batch), offset, next); record.next(); ) {
       rest.append(

@@ -27,14 +27,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One thread and one consumer that wait at the end of every watched partition. What arrives there
- * goes to the read-ahead, so those who are woken need no fetch of their own. The consumer never
- * works off a backlog: it jumps to the end.
+ * One thread and one consumer that wait at the end of every watched partition. New records go to
+ * the {@link FetchCache} before any listener is called, so the reads that wake need no fetch of
+ * their own. The consumer never reads through a backlog: it jumps to the end.
  */
 final class EndOffsetWatcher implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(EndOffsetWatcher.class);
 
-  /** A newly watched partition joins the fetch after the one under way, so at most this late. */
+  /**
+   * How long a broker holds a fetch. A newly watched partition joins the next fetch, so this bounds
+   * its delay.
+   */
   private static final int BROKER_WAIT_MS = 100;
 
   /** A partition stays watched between one waiting read and the next. */
@@ -182,7 +185,10 @@ final class EndOffsetWatcher implements AutoCloseable {
     }
   }
 
-  /** A topic that seems gone keeps its listeners: the metadata may only be behind its creation. */
+  /**
+   * A topic that seems deleted keeps its listeners, since the cached metadata may predate its
+   * creation.
+   */
   private boolean isWanted(TopicIdAndPartition log, long now) {
     boolean gone = metadata.isDeleted(log.topic(), log.topicId());
     long cutoff = gone ? now : now - LINGER_NANOS;

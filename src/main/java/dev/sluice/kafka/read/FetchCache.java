@@ -11,14 +11,17 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Records fetched lately, shared by all readers. When it is full, the oldest go first. */
+/**
+ * Records fetched lately, shared by all readers. When it is full, the oldest are evicted. Its
+ * monitor guards all of it.
+ */
 final class FetchCache {
   /** About what an entry takes beside its batch. */
   private static final int ENTRY_BYTES = 256;
 
   private final long capacityBytes;
 
-  /** By the offset after each stretch. */
+  /** By the offset after each batch. */
   private final Map<TopicIdAndPartition, NavigableMap<Long, FetchCacheEntry>> logs =
       new HashMap<>();
 

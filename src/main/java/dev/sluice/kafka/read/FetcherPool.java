@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A bounded number of consumers, each on one partition and run by the thread that reads. A reader
- * gets the one that stands at its offset if there is one: that has asked for the next records
- * already.
+ * gets the consumer whose position is its offset if there is one, since that has its next fetch in
+ * flight already. The pool's monitor guards its fields, and is never held during a fetch.
  */
 final class FetcherPool implements AutoCloseable {
   static final int SIZE = 32;
@@ -124,7 +124,7 @@ final class FetcherPool implements AutoCloseable {
 
   private record IdleFetcher(
       PartitionFetcher fetcher, TopicIdAndPartition log, boolean behind, long sinceNanos) {
-    /** One that is in the middle of a backlog is left to its reader for a moment. */
+    /** A consumer in the middle of a backlog is reserved for its reader for a moment. */
     boolean isSpareFor(TopicIdAndPartition wanted) {
       return log.equals(wanted)
           && (!behind || System.nanoTime() - sinceNanos > KafkaFailures.CHECK_INTERVAL.toNanos());

@@ -19,7 +19,7 @@ import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
-/** Cuts slices from what was read ahead, and fetches what was not. */
+/** Builds slices from the {@link FetchCache}, and fetches what is not there. */
 final class KafkaSliceReader {
   private final TopicMetadataCache metadata;
   private final PartitionOffsetLookup offsets;
@@ -48,18 +48,18 @@ final class KafkaSliceReader {
         batchAt(log, slice.nextOffset()).addTo(slice);
       }
     } catch (SluiceException e) {
-      if (slice.isEmpty()) { // Else the next read meets it.
+      if (slice
+          .isEmpty()) { // Otherwise return the records, and leave the failure to the next read.
         throw e;
       }
     }
     return slice.build(log.partition());
   }
 
-  /** The stretch that holds an offset before the end, from memory if it is there. */
+  /** The batch that holds an offset below the end, from the cache if it is there. */
   CachedBatch batchAt(TopicIdAndPartition log, long offset) {
     CallDeadline deadline = CallDeadline.after(KafkaClients.CALL_TIMEOUT.dividedBy(2));
-    // A consumer goes back to the pool between attempts, so a dead leader's readers cannot keep
-    // all.
+    // Each attempt returns its consumer, so the readers of a dead leader cannot drain the pool.
     for (Duration wait = KafkaFailures.CHECK_INTERVAL;
         ;
         wait = wait.plus(KafkaFailures.CHECK_INTERVAL)) {

@@ -14,9 +14,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.serialization.ByteBufferDeserializer;
 
-/**
- * A Kafka consumer, and where it stands in each of its partitions. One thread uses it at a time.
- */
+/** A Kafka consumer, and its position in each of its partitions. One thread uses it at a time. */
 final class PartitionFetcher implements AutoCloseable {
   /** Bounds what one poll unpacks, however well the records were compressed. */
   private static final int POLL_RECORDS = 2_000;
@@ -49,7 +47,7 @@ final class PartitionFetcher implements AutoCloseable {
     this.consumer = clients.consumer(role, fixed, new ByteBufferDeserializer());
   }
 
-  /** Whether it is sure to hold nothing from another topic of the same name. */
+  /** False if it may hold records of an earlier topic with the same name. */
   boolean canRead(TopicIdAndPartition log) {
     UUID known = topicIds.get(log.topic());
     return known == null

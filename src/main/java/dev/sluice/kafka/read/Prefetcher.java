@@ -15,9 +15,10 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Fetches what a reader with a backlog will ask for next, while its last answer is on its way. It
- * does so only for a partition that has kept its consumer since the read before. A single read thus
- * fetches nothing in vain, and neither do more partitions than the read-ahead could hold.
+ * Fetches what a reader with a backlog will ask for next, while its last response is being sent. It
+ * does so only for a partition whose pooled consumer is still there from the read before. So a
+ * single read prefetches nothing, and neither do reads of more partitions than the cache could
+ * hold.
  */
 final class Prefetcher implements AutoCloseable {
   private static final int THREADS = 2;
@@ -43,12 +44,12 @@ final class Prefetcher implements AutoCloseable {
     this.fetchers = fetchers;
   }
 
-  /** Fills a slice, and sees to it that about as much again is fetched. */
+  /** Fills a slice, and starts fetching about as many records again. */
   RecordSlice read(TopicIdAndPartition log, SliceBuilder builder) {
     boolean steady = busy.contains(log) || fetchers.hasIdleOn(log);
     RecordSlice slice = reader.read(log, builder);
     if (steady && slice.highWatermark() - slice.nextOffset() > MIN_RECORDS) {
-      // Readers share the end of a log, and seldom a backlog. Kept, it only burdens the collector.
+      // A backlog is seldom read twice, so caching it would only burden the garbage collector.
       cache.drop(log, slice.fromOffset(), slice.nextOffset());
     }
     if (steady && !visitNextSlice(slice, offset -> cache.find(log, offset)) && busy.add(log)) {
@@ -70,7 +71,7 @@ final class Prefetcher implements AutoCloseable {
     try {
       visitNextSlice(slice, offset -> threads.isShutdown() ? null : reader.batchAt(log, offset));
     } catch (SluiceException e) {
-      // The next read meets it, and has someone to tell.
+      // The next read fails in the same way, and reports it to its client.
     } finally {
       busy.remove(log);
     }

@@ -4,13 +4,16 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** The end of one partition, and those who wait for it to move. Listeners run with no lock held. */
+/**
+ * The end of one partition, and the listeners that wait for it to move. Listeners run with no lock
+ * held.
+ */
 final class WatchedEnd {
   private final Set<EndListener> listeners = ConcurrentHashMap.newKeySet();
   private volatile @Nullable Long end;
   private volatile long lastLeftNanos = System.nanoTime();
 
-  /** Who is told, on an engine thread. It must not block, and may hear the same news twice. */
+  /** Called on an engine thread. It must not block, and may get the same event twice. */
   interface EndListener {
     void reached(long end);
 

@@ -1,4 +1,7 @@
-/** Reads partitions through pooled consumers, and tells those who wait when one has grown. */
+/**
+ * Reads partitions through a pool of Kafka consumers and a shared cache of fetched records, and
+ * wakes waiting reads when a partition grows.
+ */
 @NullMarked
 package dev.sluice.kafka.read;
 

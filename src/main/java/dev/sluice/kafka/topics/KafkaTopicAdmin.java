@@ -96,7 +96,7 @@ final class KafkaTopicAdmin {
                 set.put(key, value);
               }
             });
-    // Kafka takes these as two requests. The second is tried out first, so a refusal changes
+    // Kafka takes these as two requests. The second gets a dry run first, so a refusal changes
     // nothing.
     grow(name, from, to, true);
     configure(name, set, unset);
@@ -108,7 +108,7 @@ final class KafkaTopicAdmin {
   void delete(String name) {
     UUID id = metadata.load(name).topic().id();
     var kafkaId = new Uuid(id.getMostSignificantBits(), id.getLeastSignificantBits());
-    deleted.add(id); // First, as a listing may miss the topic before the answer comes.
+    deleted.add(id); // First: a listing may lack the topic before Kafka responds.
     if (deleted.size() > DELETIONS_REMEMBERED) {
       deleted.poll();
     }
@@ -126,7 +126,7 @@ final class KafkaTopicAdmin {
     return deleted.contains(id);
   }
 
-  /** What the API promises of a topic that does not say, whatever the cluster's defaults are. */
+  /** The defaults that the API promises, whatever the cluster's own are. */
   private Map<String, String> ownDefaults(int factor) {
     return Map.of(
         TopicSetting.MAX_MESSAGE_BYTES.key(),

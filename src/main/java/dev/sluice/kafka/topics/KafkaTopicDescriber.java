@@ -23,7 +23,10 @@ import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartitionInfo;
 import org.jspecify.annotations.Nullable;
 
-/** Describes partitions. What a broker does not tell in time, or may not tell, is left unknown. */
+/**
+ * Describes partitions. An offset or a size is null if its broker does not respond in time, or
+ * denies access.
+ */
 final class KafkaTopicDescriber {
   private static final int WAIT_MS = 3_000;
 
@@ -75,7 +78,7 @@ final class KafkaTopicDescriber {
     return new PendingDescriptions(marks, disks, deadline);
   }
 
-  /** What the brokers have been asked, and until when to wait for it. */
+  /** The requests in flight, and their shared deadline. */
   private record PendingDescriptions(
       Map<TopicPartition, ? extends Future<Watermarks>> marks,
       Map<Integer, ? extends Future<Map<String, LogDirDescription>>> disks,

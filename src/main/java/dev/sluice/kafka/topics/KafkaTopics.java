@@ -233,7 +233,10 @@ public final class KafkaTopics implements Topics {
     }
   }
 
-  /** A number of partitions that is wrong in itself is left to be refused for that. */
+  /**
+   * An invalid number of partitions reserves nothing, so that it is refused as invalid and not for
+   * lack of heap.
+   */
   private StateMemory.Reservation reserve(String name, int addedPartitions) {
     boolean valid =
         addedPartitions > 0 && addedPartitions <= cluster.options().limits().topicPartitions();

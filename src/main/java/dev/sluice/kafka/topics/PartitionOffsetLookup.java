@@ -24,7 +24,9 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.errors.TimeoutException;
 
-/** Where partitions start and end. Every answer is the leader's, and never from memory. */
+/**
+ * Looks up where partitions start and end. Every offset comes from the leader, and none is cached.
+ */
 public final class PartitionOffsetLookup {
   private static final int TIMEOUT_MS = 5_000;
 
@@ -46,8 +48,7 @@ public final class PartitionOffsetLookup {
   }
 
   /**
-   * Where a partition stands, or the refusal for one that does not exist. It waits for the
-   * successor of a leader that has died.
+   * Refuses a partition that does not exist. If the leader has died, this waits for its successor.
    */
   public Watermarks watermarks(TopicPartition partition) {
     for (int attempt = 1; ; attempt++) {
@@ -64,7 +65,7 @@ public final class PartitionOffsetLookup {
     }
   }
 
-  /** What can be read of those partitions that exist. */
+  /** The readable range of each partition. It leaves out those that do not exist. */
   public Map<TopicPartition, ReadableRange> bounds(Collection<TopicPartition> partitions) {
     cluster.health().requireReachable();
     var answers = requestBounds(partitions);
@@ -116,7 +117,7 @@ public final class PartitionOffsetLookup {
   }
 
   /**
-   * The offset that a place stands for.
+   * Resolves a query to an offset.
    *
    * @param marks from before this call, so that a record written meanwhile is not passed over
    */
@@ -152,7 +153,8 @@ public final class PartitionOffsetLookup {
   }
 
   /**
-   * Kafka's client retries a partition that has gone until its time is up, so we look ourselves.
+   * Kafka's client retries a deleted or leaderless partition until its timeout, so the wait checks
+   * the metadata.
    */
   private <T> T await(TopicPartition partition, CompletableFuture<T> answer) {
     while (!KafkaFailures.isDoneWithin(answer, KafkaFailures.CHECK_INTERVAL)) {
@@ -191,12 +193,15 @@ public final class PartitionOffsetLookup {
   }
 
   /**
-   * A partition's three marks, in rising order.
+   * A partition's log start, last stable offset and high watermark, in rising order.
    *
    * @param stableEnd where reading ends: at the first record of an open transaction
    */
   public record Watermarks(long start, long stableEnd, long highWatermark) {
-    /** Each is asked for apart, and all of them only grow. */
+    /**
+     * The offsets come from separate requests and only grow, so an older one is raised to keep the
+     * order.
+     */
     static Watermarks of(ReadableRange bounds, long highWatermark) {
       return new Watermarks(bounds.start(), bounds.end(), Math.max(bounds.end(), highWatermark));
     }

@@ -31,10 +31,10 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What this replica knows of the topics in use. It sees its own changes at once, and those made
- * elsewhere within a second, unless the cluster is slow to answer. That a topic is missing is never
- * taken from memory. An entry exists only for a topic that did, and goes a minute after its last
- * use.
+ * Caches the settings, leaders and in-sync replicas of the topics in use. It shows this replica's
+ * own changes at once and others' within a second, unless the cluster is slow to respond. {@link
+ * #get} reports a topic as missing only after asking the cluster. Only a topic that existed gets an
+ * entry, which is dropped a minute after its last use.
  */
 public final class TopicMetadataCache {
   private static final long REFRESH_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
@@ -54,7 +54,7 @@ public final class TopicMetadataCache {
     BackgroundTasks.repeat(cluster.timer(), Duration.ofNanos(IDLE_NANOS), this::dropIdle);
   }
 
-  /** A topic, mostly from memory. */
+  /** A topic, from the cache if it is there. It waits briefly for the refresh of a stale entry. */
   public KafkaTopicMetadata get(String name) {
     cluster.health().requireReachable();
     CachedMetadata entry = entries.get(name);
@@ -62,14 +62,17 @@ public final class TopicMetadataCache {
     return known == null ? load(name) : known;
   }
 
-  /** A topic if {@link #get} would have it from memory, without waiting. */
+  /** A topic if {@link #get} would have it from the cache, without waiting. */
   Optional<KafkaTopicMetadata> getIfRecent(String name) {
     cluster.health().requireReachable();
     CachedMetadata entry = entries.get(name);
     return entry == null || entry.isStale(System.nanoTime()) ? Optional.empty() : peek(name);
   }
 
-  /** The topic of a partition that exists. Neither is called missing without asking the cluster. */
+  /**
+   * The topic of a partition that exists. Neither is reported as missing without asking the
+   * cluster.
+   */
   public KafkaTopicMetadata get(TopicPartition partition) {
     KafkaTopicMetadata known = get(partition.topic());
     if (partition.partition() >= known.topic().partitionCount()) {
@@ -84,7 +87,7 @@ public final class TopicMetadataCache {
     return find(name).orElseThrow(() -> Refusals.topicNotFound(name));
   }
 
-  /** A topic as it was last seen, if it was. This never blocks, and keeps the knowledge fresh. */
+  /** The cached topic, however old. This never blocks, and starts a refresh if one is due. */
   Optional<KafkaTopicMetadata> peek(String name) {
     CachedMetadata entry = entries.get(name);
     if (entry == null) {
@@ -138,7 +141,7 @@ public final class TopicMetadataCache {
     return cluster.await(requireNonNull(loadAsync(List.of(name)).get(name)));
   }
 
-  /** Asks the cluster about topics, and remembers what it says. */
+  /** Asks the cluster about topics, and caches the results. */
   Map<String, CompletableFuture<Optional<KafkaTopicMetadata>>> loadAsync(Collection<String> names) {
     var found = new HashMap<String, CompletableFuture<Optional<KafkaTopicMetadata>>>();
     requests
@@ -189,11 +192,12 @@ public final class TopicMetadataCache {
     entries.values().removeIf(entry -> now - entry.refreshedNanos > IDLE_NANOS);
   }
 
-  /** An answer, in which a missing topic is null, and when it was asked for. */
+  /** A response, in which a missing topic is null, and when its request was sent. */
   private record MetadataSnapshot(@Nullable KafkaTopicMetadata known, long askedNanos) {}
 
   /**
-   * The latest answer about one name. It outlasts a deletion, which a slow answer must not undo.
+   * The latest response about one name. It is kept after a deletion, so that a slow, older response
+   * cannot bring the topic back.
    */
   private final class CachedMetadata {
     private final String name;

@@ -1,4 +1,7 @@
-/** The cluster's topics: what is known of them, where their partitions stand, and changes. */
+/**
+ * The cluster's topics: a cache of their metadata, lookups of their partitions' offsets, and
+ * creating, altering and deleting them.
+ */
 @NullMarked
 package dev.sluice.kafka.topics;
 

@@ -16,7 +16,10 @@ import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
-/** One write on its way through a Kafka producer, and what the brokers have said of each record. */
+/**
+ * One write on its way through a Kafka producer. It collects the offset or the failure of each
+ * record.
+ */
 public final class InFlightWrite {
   private static final long UNCONFIRMED = -1;
 
@@ -36,8 +39,8 @@ public final class InFlightWrite {
 
   /**
    * Hands the records to a producer, which may block, and stops at the first failure. The future
-   * completes once each record that was handed over has its answer, and fails with the first of
-   * Kafka's exceptions.
+   * completes once each record that was handed over is acknowledged or has failed, and fails with
+   * the first of Kafka's exceptions.
    */
   public static CompletableFuture<WrittenOffsets> start(
       Producer<byte[], byte[]> producer, Write write) {
@@ -68,7 +71,10 @@ public final class InFlightWrite {
     }
   }
 
-  /** The answer to a write that failed: a plain refusal only if no record can have been written. */
+  /**
+   * The error for a write that failed. Its outcome is unknown unless no record can have been
+   * written.
+   */
   SluiceException refusal(Throwable failure) {
     SluiceException cause = KafkaFailures.of(failure);
     boolean allAnswered = unanswered.get() == 0;

@@ -112,7 +112,7 @@ public final class KafkaPlainWriter implements AutoCloseable {
     return bytes;
   }
 
-  /** Kafka's producer retries until its time is up, also where we can see that it is in vain. */
+  /** Fails the writes that cannot succeed, which Kafka's producer would retry until its timeout. */
   private void failUndeliverable() {
     long now = System.nanoTime();
     for (PendingProduce waiting : List.copyOf(pending)) {
