@@ -1,7 +1,9 @@
 package dev.sluice.kafka.client;
 
-import dev.sluice.engine.Refusals;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 
@@ -15,9 +17,27 @@ public record CallDeadline(long nanos) {
     return System.nanoTime() - nanos >= 0;
   }
 
+  public Duration left() {
+    return Duration.ofNanos(nanos - System.nanoTime());
+  }
+
   /** At least 1, since some calls take 0 to mean for ever. */
   public int millisLeft() {
-    return (int) Math.max(1, TimeUnit.NANOSECONDS.toMillis(nanos - System.nanoTime()));
+    return (int) Math.max(1, left().toMillis());
+  }
+
+  /** The results of the calls that succeed before the deadline. */
+  public <K, V> Map<K, V> collect(Map<K, CompletableFuture<V>> calls) {
+    var all = CompletableFuture.allOf(calls.values().toArray(CompletableFuture[]::new));
+    KafkaFailures.isDoneWithin(all, left());
+    var results = new HashMap<K, V>();
+    calls.forEach(
+        (key, call) -> {
+          if (call.isDone() && !call.isCompletedExceptionally()) {
+            results.put(key, call.join());
+          }
+        });
+    return results;
   }
 
   /** Returns whether the lock was acquired before the deadline. */
@@ -25,8 +45,7 @@ public record CallDeadline(long nanos) {
     try {
       return lock.tryLock(millisLeft(), TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw Refusals.shuttingDown();
+      throw KafkaFailures.interrupted();
     }
   }
 
@@ -35,8 +54,7 @@ public record CallDeadline(long nanos) {
     try {
       TimeUnit.MILLISECONDS.timedWait(monitor, millisLeft());
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw Refusals.shuttingDown();
+      throw KafkaFailures.interrupted();
     }
   }
 }

@@ -43,7 +43,7 @@ public final class InternalTopics {
   }
 
   /** The topic for a purpose, such as {@code __sluice_groups} for "groups". */
-  public String name(String purpose) {
+  String name(String purpose) {
     return "__" + clients.options().namespace() + "_" + purpose;
   }
 
@@ -78,15 +78,12 @@ public final class InternalTopics {
    */
   Optional<String> fault(InternalTopic topic) {
     try {
-      try {
-        return policyFault(name(topic));
-      } catch (SluiceException e) {
-        if (e.code() != ErrorCode.TOPIC_NOT_FOUND) {
-          throw e;
-        }
+      Optional<Optional<String>> ofExisting =
+          KafkaFailures.unlessTopicMissing(() -> policyFault(name(topic)));
+      if (ofExisting.isEmpty()) {
+        validateCreation(topic);
       }
-      validateCreation(topic);
-      return Optional.empty();
+      return ofExisting.flatMap(fault -> fault);
     } catch (SluiceException e) {
       if (e.code().retriable()) {
         throw e;
@@ -100,17 +97,9 @@ public final class InternalTopics {
     CallDeadline deadline = CallDeadline.after(KafkaClients.CALL_TIMEOUT);
     boolean created = false;
     while (true) {
-      try {
-        int count = awaitLeaders(name);
-        String fault = policyFault(name).orElse(null);
-        if (fault != null) {
-          throw ErrorCode.ENGINE_UNAVAILABLE.because(fault);
-        }
-        return count;
-      } catch (SluiceException e) {
-        if (e.code() != ErrorCode.TOPIC_NOT_FOUND) {
-          throw e;
-        }
+      Optional<Integer> count = KafkaFailures.unlessTopicMissing(() -> awaitUsable(name));
+      if (count.isPresent()) {
+        return count.get();
       }
       if (!created) {
         create(topic, creation -> creation.run(clients.admin()));
@@ -138,7 +127,8 @@ public final class InternalTopics {
     }
   }
 
-  private int awaitLeaders(String name) {
+  /** Returns the number of partitions once each has a leader. */
+  private int awaitUsable(String name) {
     Admin admin = clients.admin();
     TopicDescription topic =
         requireNonNull(
@@ -148,6 +138,10 @@ public final class InternalTopics {
         .partitions()
         .forEach(each -> ends.put(new TopicPartition(name, each.partition()), OffsetSpec.latest()));
     KafkaFailures.await(admin.listOffsets(ends).all());
+    Optional<String> fault = policyFault(name);
+    if (fault.isPresent()) {
+      throw ErrorCode.ENGINE_UNAVAILABLE.because(fault.get());
+    }
     return ends.size();
   }
 

@@ -6,6 +6,7 @@ import dev.sluice.engine.SluiceException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -166,8 +167,7 @@ public final class KafkaFailures {
     } catch (ExecutionException e) {
       throw of(e);
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw Refusals.shuttingDown();
+      throw interrupted();
     }
   }
 
@@ -181,8 +181,7 @@ public final class KafkaFailures {
     } catch (TimeoutException e) {
       return false;
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw Refusals.shuttingDown();
+      throw interrupted();
     }
   }
 
@@ -191,8 +190,7 @@ public final class KafkaFailures {
     try {
       return semaphore.tryAcquire(permits, wait.toNanos(), TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw Refusals.shuttingDown();
+      throw interrupted();
     }
   }
 
@@ -209,13 +207,22 @@ public final class KafkaFailures {
     };
   }
 
-  /** Runs blocking calls of a producer or a consumer. */
-  public static <T> T translate(Supplier<T> calls) {
+  /** The result of a call, or nothing if it is refused because a topic does not exist. */
+  static <T> Optional<T> unlessTopicMissing(Supplier<T> call) {
     try {
-      return calls.get();
-    } catch (KafkaException e) {
-      throw of(e);
+      return Optional.of(call.get());
+    } catch (SluiceException e) {
+      if (e.code() == ErrorCode.TOPIC_NOT_FOUND) {
+        return Optional.empty();
+      }
+      throw e;
     }
+  }
+
+  /** Only a shutdown interrupts the engine's threads. This restores the thread's flag. */
+  static SluiceException interrupted() {
+    Thread.currentThread().interrupt();
+    return Refusals.shuttingDown();
   }
 
   /**

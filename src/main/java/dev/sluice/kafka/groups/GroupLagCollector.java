@@ -4,8 +4,11 @@ import dev.sluice.engine.ConsumerLag;
 import dev.sluice.engine.EngineStats.GroupState;
 import dev.sluice.engine.EngineStats.GroupStates;
 import dev.sluice.engine.Groups;
+import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.TopicPartition;
+import dev.sluice.kafka.client.CallDeadline;
 import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.kafka.client.KafkaTypes;
 import dev.sluice.kafka.topics.PartitionOffsetLookup;
 import dev.sluice.kafka.topics.PartitionOffsetLookup.ReadableRange;
 import java.time.Duration;
@@ -17,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -51,7 +55,8 @@ final class GroupLagCollector {
     Map<String, Map<TopicPartition, Long>> offsets = offsetsOf(first);
     var partitions = new HashSet<TopicPartition>();
     offsets.values().forEach(ofGroup -> partitions.addAll(ofGroup.keySet()));
-    Map<TopicPartition, ReadableRange> bounds = answered(lookup.boundsAsync(partitions), TIMEOUT);
+    Map<TopicPartition, ReadableRange> bounds =
+        CallDeadline.after(TIMEOUT).collect(lookup.boundsAsync(partitions));
     return new GroupStates(
         all.size(),
         first.stream()
@@ -99,7 +104,7 @@ final class GroupLagCollector {
       var copy = KafkaFailures.toCompletable(copies.partitionsToOffsetAndMetadata(group));
       asked.put(group, copy.thenApply(GroupLagCollector::offsetsIn));
     }
-    return answered(asked, TIMEOUT);
+    return CallDeadline.after(TIMEOUT).collect(asked);
   }
 
   /** An offset for each partition of the topics that a group last read or has commits in. */
@@ -127,14 +132,8 @@ final class GroupLagCollector {
 
   private static Map<TopicPartition, Long> offsetsIn(
       Map<org.apache.kafka.common.TopicPartition, OffsetAndMetadata> copy) {
-    var offsets = new HashMap<TopicPartition, Long>();
-    copy.forEach(
-        (at, offset) -> {
-          if (offset != null) {
-            offsets.put(new TopicPartition(at.topic(), at.partition()), offset.offset());
-          }
-        });
-    return offsets;
+    return KafkaTypes.fromKafka(copy).stream()
+        .collect(Collectors.toMap(PartitionOffset::partition, PartitionOffset::offset));
   }
 
   private static @Nullable Long lag(
@@ -151,19 +150,5 @@ final class GroupLagCollector {
                       ? null
                       : ConsumerLag.of(offset.getValue(), log.start(), log.end());
                 }));
-  }
-
-  /** The results of the futures that succeed within a timeout. */
-  static <K, V> Map<K, V> answered(Map<K, CompletableFuture<V>> asked, Duration timeout) {
-    KafkaFailures.isDoneWithin(
-        CompletableFuture.allOf(asked.values().toArray(CompletableFuture[]::new)), timeout);
-    var answers = new HashMap<K, V>();
-    asked.forEach(
-        (key, answer) -> {
-          if (answer.isDone() && !answer.isCompletedExceptionally()) {
-            answers.put(key, answer.join());
-          }
-        });
-    return answers;
   }
 }

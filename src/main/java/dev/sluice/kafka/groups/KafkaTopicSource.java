@@ -8,6 +8,7 @@ import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
+import dev.sluice.kafka.client.CallDeadline;
 import dev.sluice.kafka.client.RequestCoalescer;
 import dev.sluice.kafka.groups.TrackedTopic.TrackedPartition;
 import dev.sluice.kafka.read.KafkaReads;
@@ -153,8 +154,7 @@ final class KafkaTopicSource implements TopicSource {
 
   /** Passes over partitions that are not known. */
   void refreshBounds(Stream<TopicPartition> partitions) {
-    Map<TopicPartition, TrackedPartition> known = new HashMap<>();
-    partitions.forEach(name -> find(name).ifPresent(partition -> known.put(name, partition)));
+    Map<TopicPartition, TrackedPartition> known = findAll(partitions);
     if (!known.isEmpty()) {
       cluster
           .offsets()
@@ -168,21 +168,17 @@ final class KafkaTopicSource implements TopicSource {
    *
    * @return the partitions whose bounds are now fresh
    */
-  Set<TopicPartition> tryRefreshBounds(Stream<TrackedPartition> partitions) {
-    Map<TopicPartition, TrackedPartition> known = new HashMap<>();
-    partitions.forEach(partition -> known.put(partition.name, partition));
-    var learnt = new HashMap<TopicPartition, CompletableFuture<Boolean>>();
+  Set<TopicPartition> tryRefreshBounds(Stream<TopicPartition> partitions) {
+    Map<TopicPartition, TrackedPartition> known = findAll(partitions);
+    var updates = new HashMap<TopicPartition, CompletableFuture<Void>>();
     cluster
         .offsets()
         .boundsAsync(known.keySet())
         .forEach(
-            (name, answer) ->
-                learnt.put(
-                    name,
-                    answer
-                        .thenAccept(requireNonNull(known.get(name))::updateBounds)
-                        .thenApply(done -> true)));
-    return GroupLagCollector.answered(learnt, OPTIONAL_BOUNDS_TIMEOUT).keySet();
+            (name, bounds) ->
+                updates.put(
+                    name, bounds.thenAccept(requireNonNull(known.get(name))::updateBounds)));
+    return CallDeadline.after(OPTIONAL_BOUNDS_TIMEOUT).collect(updates).keySet();
   }
 
   Optional<TrackedTopic> topic(String name) {
@@ -199,6 +195,12 @@ final class KafkaTopicSource implements TopicSource {
 
   Optional<TrackedPartition> find(PartitionId id) {
     return partitionOf(snapshot.byId().get(id.topicId()), id.partition());
+  }
+
+  private Map<TopicPartition, TrackedPartition> findAll(Stream<TopicPartition> partitions) {
+    var known = new HashMap<TopicPartition, TrackedPartition>();
+    partitions.forEach(name -> find(name).ifPresent(partition -> known.put(name, partition)));
+    return known;
   }
 
   private static Optional<TrackedPartition> partitionOf(

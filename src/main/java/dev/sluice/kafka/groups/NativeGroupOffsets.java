@@ -9,12 +9,10 @@ import dev.sluice.coordinator.rows.OffsetRow;
 import dev.sluice.coordinator.rows.RowSource;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Names;
-import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.client.KafkaTypes;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -73,15 +71,7 @@ final class NativeGroupOffsets {
     if (KafkaFailures.await(description).values().stream().anyMatch(g -> !g.members().isEmpty())) {
       throw inUse(ifInUse, group);
     }
-    var offsets = new ArrayList<PartitionOffset>();
-    KafkaFailures.await(committed)
-        .forEach(
-            (partition, offset) -> {
-              if (offset != null) {
-                offsets.add(KafkaTypes.fromKafka(partition, offset));
-              }
-            });
-    coordinator.inherit(group, offsets);
+    coordinator.inherit(group, KafkaTypes.fromKafka(KafkaFailures.await(committed)));
   }
 
   /** Deletes Kafka's group, which would otherwise be inherited again. */

@@ -88,10 +88,9 @@ final class Shard implements TransactionalCommits.OwnedShard {
       ShardRows stored = store.load(number);
       context.directory().catchUp();
       context.topics().refresh();
-      context
-          .topics()
-          .tryRefreshBounds(
-              stored.held().stream().flatMap(id -> context.topics().find(id).stream()));
+      KafkaTopicSource topics = context.topics();
+      topics.tryRefreshBounds(
+          stored.held().stream().flatMap(id -> topics.find(id).stream()).map(held -> held.name));
       var shard = new Shard(context, number, claimOffset, stored);
       BackgroundTasks.start("groups-writer-" + number, () -> shard.writeWith(producer));
       return shard;

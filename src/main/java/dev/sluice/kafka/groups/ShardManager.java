@@ -89,7 +89,9 @@ final class ShardManager {
         claims.compute(number, (key, old) -> old != null && isAlive(old) ? old : mine);
     if (shared == mine) {
       try {
-        requireOpen();
+        if (closed) {
+          throw Refusals.shuttingDown();
+        }
         replica.requireNoConflict();
         Shard shard = Shard.claim(context, number, replica.url());
         mine.complete(shard);
@@ -107,12 +109,6 @@ final class ShardManager {
       }
     }
     return SluiceException.await(shared);
-  }
-
-  private void requireOpen() {
-    if (closed) {
-      throw Refusals.shuttingDown();
-    }
   }
 
   private static boolean isAlive(CompletableFuture<Shard> claim) {

@@ -56,8 +56,7 @@ final class ShardedConsumers implements Consumers {
     Shard shard = shards.ofGroup(options.group());
     topics.refresh(subscription);
     if (group != null) {
-      nativeGroups.inherit(shard.coordinator, group, ErrorCode.SUBSCRIPTION_CONFLICT);
-      dropCommitsBeyondTheEnd(shard.coordinator, group);
+      prepareToJoin(shard.coordinator, group);
     }
     return shard.coordinator.consumers().authorizedBy(guard).create(options, subscription);
   }
@@ -70,12 +69,7 @@ final class ShardedConsumers implements Consumers {
   @Override
   public CompletableFuture<ConsumerInfo> findByName(String group, String name) {
     return query(
-        () ->
-            shards
-                .ofGroup(group)
-                .serve(
-                    coordinator ->
-                        coordinator.consumers().authorizedBy(guard).findByName(group, name)));
+        () -> serve(shards.ofGroup(group), consumers -> consumers.findByName(group, name)));
   }
 
   @Override
@@ -89,10 +83,7 @@ final class ShardedConsumers implements Consumers {
         guard.authorizeSubscription(
             ConsumerGroup.nameFor(before.options(), subscription), subscription));
     if (before.options().group() == null && !(subscription instanceof Subscription.None)) {
-      Coordinator coordinator = shards.ofConsumer(id).coordinator;
-      nativeGroups.inherit(
-          coordinator, ConsumerOptions.DEFAULT_GROUP, ErrorCode.SUBSCRIPTION_CONFLICT);
-      dropCommitsBeyondTheEnd(coordinator, ConsumerOptions.DEFAULT_GROUP);
+      prepareToJoin(shards.ofConsumer(id).coordinator, ConsumerOptions.DEFAULT_GROUP);
     }
     return serve(id, consumers -> consumers.subscribe(id, subscription));
   }
@@ -124,8 +115,7 @@ final class ShardedConsumers implements Consumers {
           }
           if (held.stream().mapToLong(each -> Math.max(0, knownBacklog(each))).sum()
               < fetch.maxRecords()) {
-            topics.tryRefreshBounds(
-                held.stream().flatMap(p -> topics.find(p.partition()).stream()));
+            topics.tryRefreshBounds(held.stream().map(Position::partition));
           }
           return consumers.poll(id, cursor, fetch);
         });
@@ -209,9 +199,16 @@ final class ShardedConsumers implements Consumers {
   }
 
   private <T> T serve(String id, Function<Consumers, T> request) {
-    return shards
-        .ofConsumer(id)
-        .serve(coordinator -> request.apply(coordinator.consumers().authorizedBy(guard)));
+    return serve(shards.ofConsumer(id), request);
+  }
+
+  private <T> T serve(Shard shard, Function<Consumers, T> request) {
+    return shard.serve(coordinator -> request.apply(coordinator.consumers().authorizedBy(guard)));
+  }
+
+  private void prepareToJoin(Coordinator coordinator, String group) {
+    nativeGroups.inherit(coordinator, group, ErrorCode.SUBSCRIPTION_CONFLICT);
+    dropCommitsBeyondTheEnd(coordinator, group);
   }
 
   /**
@@ -224,8 +221,7 @@ final class ShardedConsumers implements Consumers {
       return;
     }
     Set<TopicPartition> fresh =
-        topics.tryRefreshBounds(
-            suspects.stream().flatMap(each -> topics.find(each.partition()).stream()));
+        topics.tryRefreshBounds(suspects.stream().map(PartitionOffset::partition));
     coordinator.dropOutOfRange(
         group,
         suspects.stream()

@@ -46,21 +46,14 @@ final class ShardedGroups implements Groups {
   @Override
   public CompletableFuture<GroupDescription> describe(String group) {
     return workers.startQuery(
-        () ->
-            shards
-                .ofGroup(group)
-                .serve(
-                    coordinator -> {
-                      List<PartitionProgress> offsets = describeIn(coordinator, group).offsets();
-                      Set<TopicPartition> fresh =
-                          topics.tryRefreshBounds(
-                              offsets.stream()
-                                  .flatMap(each -> topics.find(each.partition()).stream()));
-                      return coordinator
-                          .groups()
-                          .describe(group)
-                          .thenApply(described -> withLagOnlyIn(fresh, described));
-                    }));
+        () -> shards.ofGroup(group).serve(in -> describe(in.groups(), group)));
+  }
+
+  private CompletableFuture<GroupDescription> describe(Groups groups, String group) {
+    List<PartitionProgress> offsets = SluiceException.await(groups.describe(group)).offsets();
+    Set<TopicPartition> fresh =
+        topics.tryRefreshBounds(offsets.stream().map(PartitionProgress::partition));
+    return groups.describe(group).thenApply(described -> withLagOnlyIn(fresh, described));
   }
 
   @Override
@@ -83,23 +76,17 @@ final class ShardedGroups implements Groups {
     return coordinator.groups().reset(group, reset, dryRun);
   }
 
-  /** Kafka's copy goes first, so that a request that fails in between can be repeated. */
   @Override
   public CompletableFuture<Void> delete(String group) {
-    return workers.startChange(
-        () ->
-            shards
-                .ofGroup(group)
-                .serve(
-                    coordinator -> {
-                      if (describeIn(coordinator, group).members().isEmpty()) {
-                        nativeGroups.delete(group);
-                      }
-                      return coordinator
-                          .groups()
-                          .delete(group)
-                          .thenCompose(none -> nativeGroups.deleteAgain(group));
-                    }));
+    return workers.startChange(() -> shards.ofGroup(group).serve(in -> delete(in.groups(), group)));
+  }
+
+  /** Kafka's copy goes first, so that a request that fails in between can be repeated. */
+  private CompletableFuture<Void> delete(Groups groups, String group) {
+    if (SluiceException.await(groups.describe(group)).members().isEmpty()) {
+      nativeGroups.delete(group);
+    }
+    return groups.delete(group).thenCompose(none -> nativeGroups.deleteAgain(group));
   }
 
   /** Leaves the end and the lag unknown for each partition whose bounds could not be refreshed. */
@@ -124,9 +111,5 @@ final class ShardedGroups implements Groups {
         group.members(),
         offsets,
         group.hasHiddenOffsets());
-  }
-
-  private static GroupDescription describeIn(Coordinator coordinator, String group) {
-    return SluiceException.await(coordinator.groups().describe(group));
   }
 }

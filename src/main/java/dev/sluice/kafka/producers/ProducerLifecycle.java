@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -146,8 +147,11 @@ final class ProducerLifecycle implements AutoCloseable {
   }
 
   private void store(List<ProducerRecord<byte[], byte[]>> records) {
-    KafkaFailures.translate(() -> records.stream().map(plain()::send).toList())
-        .forEach(KafkaFailures::await);
+    try {
+      records.stream().map(plain()::send).toList().forEach(KafkaFailures::await);
+    } catch (KafkaException e) {
+      throw KafkaFailures.of(e);
+    }
   }
 
   private synchronized Producer<byte[], byte[]> plain() {

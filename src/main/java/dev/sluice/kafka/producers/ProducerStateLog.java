@@ -130,7 +130,7 @@ final class ProducerStateLog implements AutoCloseable {
 
   private ProducerStateTable readToEnd(IsolationLevel isolation, CallDeadline deadline) {
     Future<Long> answer = clients.endOffset(partition, isolation);
-    if (!KafkaFailures.isDoneWithin(answer, Duration.ofMillis(deadline.millisLeft()))) {
+    if (!KafkaFailures.isDoneWithin(answer, deadline.left())) {
       throw tooSlow();
     }
     long end = KafkaFailures.await(answer);

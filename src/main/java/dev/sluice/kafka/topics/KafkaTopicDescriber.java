@@ -1,9 +1,9 @@
 package dev.sluice.kafka.topics;
 
-import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
 import dev.sluice.engine.Topics.PartitionState;
+import dev.sluice.kafka.client.CallDeadline;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.client.KafkaTypes;
@@ -15,8 +15,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.admin.DescribeLogDirsOptions;
 import org.apache.kafka.clients.admin.LogDirDescription;
 import org.apache.kafka.common.Node;
@@ -59,8 +58,8 @@ final class KafkaTopicDescriber {
     return ask(Map.of(topic, partitions)).states(topic, partitions);
   }
 
-  private PendingDescriptions ask(Map<String, List<TopicPartitionInfo>> topics) {
-    long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(WAIT_MS);
+  private BrokerReports ask(Map<String, List<TopicPartitionInfo>> topics) {
+    CallDeadline deadline = CallDeadline.after(Duration.ofMillis(WAIT_MS));
     var led = new ArrayList<TopicPartition>();
     var leaders = new HashSet<Integer>();
     for (var topic : topics.entrySet()) {
@@ -74,23 +73,24 @@ final class KafkaTopicDescriber {
     }
     var marks = offsets.watermarksAsync(led);
     var options = new DescribeLogDirsOptions().timeoutMs(WAIT_MS);
-    var disks = clients.admin().describeLogDirs(leaders, options).descriptions();
-    return new PendingDescriptions(marks, disks, deadline);
+    var disks = new HashMap<Integer, CompletableFuture<Map<String, LogDirDescription>>>();
+    clients
+        .admin()
+        .describeLogDirs(leaders, options)
+        .descriptions()
+        .forEach((broker, call) -> disks.put(broker, KafkaFailures.toCompletable(call)));
+    return new BrokerReports(deadline.collect(marks), deadline.collect(disks));
   }
 
-  /** The requests in flight, and their shared deadline. */
-  private record PendingDescriptions(
-      Map<TopicPartition, ? extends Future<Watermarks>> marks,
-      Map<Integer, ? extends Future<Map<String, LogDirDescription>>> disks,
-      long deadline) {
+  /** What the leaders have reported in time. */
+  private record BrokerReports(
+      Map<TopicPartition, Watermarks> marks, Map<Integer, Map<String, LogDirDescription>> disks) {
     List<PartitionState> states(String topic, List<TopicPartitionInfo> partitions) {
       var states = new ArrayList<PartitionState>();
       for (TopicPartitionInfo info : partitions) {
         var partition = new TopicPartition(topic, info.partition());
-        Integer leader = KafkaTopicMetadata.leaderOf(info);
-        var folders = leader == null ? null : orNull(disks.get(leader), deadline);
-        Long size = folders == null ? null : sizeIn(folders.values(), partition);
-        states.add(state(info, orNull(marks.get(partition), deadline), size));
+        var folders = disks.getOrDefault(KafkaTopicMetadata.leaderOf(info), Map.of());
+        states.add(state(info, marks.get(partition), sizeIn(folders.values(), partition)));
       }
       return states;
     }
@@ -121,16 +121,5 @@ final class KafkaTopicDescriber {
         .map(replica -> replica.size())
         .findFirst()
         .orElse(null);
-  }
-
-  private static <T> @Nullable T orNull(@Nullable Future<T> answer, long deadlineNanos) {
-    Duration left = Duration.ofNanos(deadlineNanos - System.nanoTime());
-    try {
-      return answer != null && KafkaFailures.isDoneWithin(answer, left)
-          ? KafkaFailures.await(answer)
-          : null;
-    } catch (SluiceException e) {
-      return null;
-    }
   }
 }

@@ -13,7 +13,7 @@ import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.Producers.ProducerInfo;
 import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.kafka.client.InternalTopics;
+import dev.sluice.kafka.client.InternalTopic;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.groups.TransactionalCommits;
 import dev.sluice.testkit.OnKafka;
@@ -51,7 +51,7 @@ class KafkaProducersTest {
   private final ProducersReplica b =
       new ProducersReplica(namespace, "http://b", consumer -> group, () -> now);
   private final ProducerTopicLayout rows =
-      new ProducerTopicLayout(new InternalTopics(a.clients).name("producers"));
+      new ProducerTopicLayout(a.clients.internalTopics().name(InternalTopic.PRODUCERS));
 
   @BeforeEach
   void createTopic() {
