@@ -8,6 +8,7 @@ import dev.sluice.embedded.platform.StoragePlatform;
 import dev.sluice.embedded.producers.EmbeddedProducers;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.concurrent.WorkerPool;
+import dev.sluice.memory.HeapPlan;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -27,12 +28,6 @@ final class EmbeddedThreads {
   private static final int SYNCERS = 8;
   private static final int READERS = 16;
   private static final Duration MEASURING_PAUSE = Duration.ofMillis(50);
-
-  /**
-   * A key takes 32 bytes that the memory pool does not count, so this is at most 1/32 of the heap.
-   */
-  private static final int COMPACTION_KEYS =
-      (int) Math.min(1 << 20, Runtime.getRuntime().maxMemory() / 1024);
 
   private final ExecutorService writer = Executors.newSingleThreadExecutor(named("writer"));
   private final ExecutorService applier = Executors.newSingleThreadExecutor(named("applier"));
@@ -71,7 +66,7 @@ final class EmbeddedThreads {
         checkpointer,
         syncers,
         measurer,
-        COMPACTION_KEYS,
+        HeapPlan.ofProcess().compactionKeys(),
         new SecureRandom());
   }
 

@@ -15,6 +15,7 @@ import dev.sluice.embedded.platform.StoragePlatform;
 import dev.sluice.embedded.topics.TopicCatalog;
 import dev.sluice.embedded.topics.TopicDirectoryNames;
 import dev.sluice.memory.FileDescriptorLimits;
+import dev.sluice.memory.HeapPlan;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
@@ -28,8 +29,6 @@ import java.util.Deque;
  */
 record StartupRecovery(OpenDirectory data, Journal journal, EntryApplier applier) {
 
-  private static final long MAX_TAIL_BYTES = 64 << 20;
-
   /** Adds whatever it opens to {@code opened}, for the caller to close. */
   static StartupRecovery run(
       StoragePlatform platform, EmbeddedOptions options, Deque<Closeable> opened)
@@ -41,7 +40,7 @@ record StartupRecovery(OpenDirectory data, Journal journal, EntryApplier applier
     MetadataStore store = openStore(platform, directory);
     opened.push(store);
 
-    long tailBytes = Math.min(MAX_TAIL_BYTES, Runtime.getRuntime().maxMemory() / 8);
+    long tailBytes = HeapPlan.ofProcess().logTailBytes();
     var logs =
         new LogManager(
             disk,

@@ -3,6 +3,7 @@ package dev.sluice.api.http.errors;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.api.http.errors.ErrorFormat.ErrorDocument;
+import dev.sluice.api.http.tomcat.ErrorPageValve.ErrorWriter;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.RefusalFacts;
 import dev.sluice.engine.SluiceException;
@@ -40,7 +41,7 @@ import tools.jackson.databind.json.JsonMapper;
  * request.
  */
 @RestControllerAdvice
-public final class ErrorResponder implements MeterBinder {
+public final class ErrorResponder implements ErrorWriter, MeterBinder {
   private static final Logger LOG = LoggerFactory.getLogger(ErrorResponder.class);
   private static final JsonMapper JSON = JsonMapper.shared();
   private static final Pattern WRITE_ROUTE =
@@ -72,6 +73,7 @@ public final class ErrorResponder implements MeterBinder {
    * May be called from any thread. If the response has begun or the client has gone, it only logs a
    * bug.
    */
+  @Override
   @ExceptionHandler
   public void write(HttpServletRequest request, HttpServletResponse response, Throwable failure) {
     Throwable cause = unwrap(failure);
@@ -91,6 +93,12 @@ public final class ErrorResponder implements MeterBinder {
     }
     requireNonNull(sent.get(refusal.code())).increment();
     send(response, refusal.code(), format(request, refusal));
+  }
+
+  @Override
+  public void writeForStatus(HttpServletRequest request, HttpServletResponse response) {
+    String allowed = response.getHeader(HttpHeaders.ALLOW);
+    write(request, response, FrameworkRefusals.ofStatus(response.getStatus(), allowed, request));
   }
 
   /** The refusal for a request that may have taken effect. */

@@ -9,12 +9,10 @@ import static dev.sluice.engine.ErrorCode.REQUEST_TOO_LARGE;
 import static dev.sluice.engine.ErrorCode.ROUTE_NOT_FOUND;
 import static dev.sluice.engine.ErrorCode.UNSUPPORTED_MEDIA_TYPE;
 
+import dev.sluice.api.http.tomcat.ErrorPageValve;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.SluiceException;
 import jakarta.servlet.http.HttpServletRequest;
-import org.apache.catalina.connector.ClientAbortException;
-import org.apache.coyote.BadRequestException;
-import org.apache.tomcat.util.http.InvalidParameterException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.TypeMismatchException;
 import org.springframework.http.HttpHeaders;
@@ -28,7 +26,7 @@ final class FrameworkRefusals {
 
   /** The refusal that an exception stands for, or null if it is a bug. */
   static @Nullable SluiceException of(Throwable failure, HttpServletRequest request) {
-    if (failure instanceof InvalidParameterException) {
+    if (ErrorPageValve.isUndecodableQuery(failure)) {
       return INVALID_REQUEST.because(
           "The query cannot be decoded. Write it as name=value pairs in percent-encoded UTF-8,"
               + " with %25 for a percent sign.");
@@ -43,8 +41,7 @@ final class FrameworkRefusals {
           .because(Names.quote(String.valueOf(mismatch.getValue())) + " is no valid " + name + ".")
           .at(name);
     }
-    if (failure instanceof ClientAbortException
-        || failure instanceof BadRequestException
+    if (ErrorPageValve.isBrokenRequest(failure)
         || failure instanceof AsyncRequestNotUsableException) {
       return INVALID_REQUEST.because(
           "The request broke off or was badly framed. Send it again, whole.");

@@ -4,6 +4,7 @@ import static dev.sluice.engine.ErrorCode.ENGINE_UNAVAILABLE;
 import static dev.sluice.engine.ErrorCode.OVERLOADED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.api.http.tomcat.ErrorPageValve.ErrorPageInstaller;
 import dev.sluice.engine.RefusalFacts.ExpectedSequence;
 import dev.sluice.testkit.client.TestClient;
 import dev.sluice.testkit.client.TestResponse;
@@ -36,7 +37,7 @@ class ErrorResponderTest {
   void start() {
     var factory = new TomcatServletWebServerFactory(0);
     factory.setAddress(InetAddress.getLoopbackAddress());
-    new ProblemReportValveInstaller(PROBLEMS).customize(factory);
+    new ErrorPageInstaller(PROBLEMS).customize(factory);
     server =
         factory.getWebServer(context -> context.addServlet("f", new Failing()).addMapping("/"));
     server.start();

@@ -20,9 +20,11 @@ import org.apache.catalina.connector.CoyoteAdapter;
 import org.apache.catalina.connector.InputBuffer;
 import org.apache.catalina.connector.Request;
 import org.apache.coyote.Constants;
+import org.apache.coyote.http11.Http11InputBuffer;
 import org.apache.coyote.http11.filters.ChunkedInputFilter;
 import org.apache.tomcat.util.net.NioEndpoint;
 import org.apache.tomcat.util.net.SocketBufferHandler;
+import org.apache.tomcat.util.res.StringManager;
 import org.junit.jupiter.api.Test;
 import org.springframework.test.util.ReflectionTestUtils;
 
@@ -88,6 +90,16 @@ class TomcatInternalsTest {
     assertThat(classOf(ChunkedInputFilter.class).getFieldAccessesFromSelf())
         .extracting(JavaFieldAccess::getName)
         .contains("DISPATCH_EXECUTE");
+  }
+
+  @Test
+  void errorPageValveKnowsTomcatsMessages() {
+    assertThat(
+            StringManager.getManager(Http11InputBuffer.class)
+                .getString("iib.requestheadertoolarge.error"))
+        .contains(ErrorPageValve.HEADERS_TOO_LARGE);
+    assertThat(StringManager.getManager(CoyoteAdapter.class).getString("coyoteAdapter.invalidURI"))
+        .startsWith(ErrorPageValve.INVALID_URI);
   }
 
   private static CharBuffer readerBufferOf(InputBuffer input) {
