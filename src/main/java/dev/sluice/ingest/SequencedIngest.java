@@ -57,7 +57,7 @@ public final class SequencedIngest {
 
   /** Writes the request unless it is a retry, and completes once that is durable. */
   public CompletableFuture<WriteReceipt> write(
-      ProducerSequence sequence, ParsedTransaction transaction, Caller caller) {
+      RequestSequence sequence, ParsedTransaction transaction, Caller caller) {
     authorize(sequence, transaction, caller);
     var topics = new TransactionTopics(ingest, transaction.parts());
     return topics
@@ -81,7 +81,7 @@ public final class SequencedIngest {
 
   /** No topic is created unless the whole request is valid. */
   private CompletableFuture<WriteReceipt> createAndWrite(
-      ProducerSequence sequence,
+      RequestSequence sequence,
       ParsedTransaction transaction,
       TransactionTopics topics,
       SluiceException refusal,
@@ -103,7 +103,7 @@ public final class SequencedIngest {
    * next.
    */
   private static void authorize(
-      ProducerSequence sequence, ParsedTransaction transaction, Caller caller) {
+      RequestSequence sequence, ParsedTransaction transaction, Caller caller) {
     caller.requireProducer(sequence.producer());
     for (TopicRecords part : transaction.parts()) {
       try {
@@ -115,14 +115,14 @@ public final class SequencedIngest {
   }
 
   private CompletableFuture<WriteReceipt> transact(
-      ProducerSequence sequence, EncodedRequest encoded, ParsedTransaction transaction) {
+      RequestSequence sequence, EncodedRequest encoded, ParsedTransaction transaction) {
     Producers.SequencedRequest attempt = sequence.with(encoded.fingerprint());
     return RecordIngest.fromEngine(
         () -> producers.transact(attempt, encoded.writes(), transaction.commit()));
   }
 
   private CompletableFuture<Optional<WriteReceipt>> recall(
-      ProducerSequence sequence, ParsedTransaction transaction) {
+      RequestSequence sequence, ParsedTransaction transaction) {
     RequestFingerprint sent;
     try {
       sent = read(transaction, this::uncheckedBatch).fingerprint();

@@ -24,8 +24,8 @@ import dev.sluice.engine.Producers.Acks;
 import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.ingest.ParsedTransaction;
 import dev.sluice.ingest.ProduceBatchBuilder;
-import dev.sluice.ingest.ProducerSequence;
 import dev.sluice.ingest.RecordIngest;
+import dev.sluice.ingest.RequestSequence;
 import dev.sluice.ingest.SequencedIngest;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
@@ -149,7 +149,7 @@ final class ProduceController {
     CompletableFuture<WriteReceipt> receipt =
         body.closeAfter(
             () -> {
-              ProducerSequence sequence = SequenceQuery.ifGiven(request);
+              RequestSequence sequence = SequenceQuery.ifGiven(request);
               if (sequence != null) {
                 return sequenced.write(
                     sequence, ParsedTransaction.ofProduce(topic, body.length(), reader), caller);

@@ -2,7 +2,7 @@ package dev.sluice.api.http.v1.records;
 
 import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.ingest.ProducerSequence;
+import dev.sluice.ingest.RequestSequence;
 import jakarta.servlet.http.HttpServletRequest;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +11,7 @@ final class SequenceQuery {
   private SequenceQuery() {}
 
   /** Null if the query has none of the three. */
-  static @Nullable ProducerSequence ifGiven(HttpServletRequest request) {
+  static @Nullable RequestSequence ifGiven(HttpServletRequest request) {
     boolean given =
         request.getQueryString() != null
             && (request.getParameter("producer") != null
@@ -20,8 +20,8 @@ final class SequenceQuery {
     return given ? of(request) : null;
   }
 
-  static ProducerSequence of(HttpServletRequest request) {
-    return new ProducerSequence(
+  static RequestSequence of(HttpServletRequest request) {
+    return new RequestSequence(
         required(request, "producer"), number(request, "epoch"), number(request, "sequence"));
   }
 

@@ -28,7 +28,7 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.ingest.ParsedTransaction;
-import dev.sluice.ingest.ProducerSequence;
+import dev.sluice.ingest.RequestSequence;
 import dev.sluice.ingest.SequencedIngest;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
@@ -82,7 +82,7 @@ final class TransactionController {
     DISK_FULL
   })
   void transact(HttpServletRequest request, HttpServletResponse response) throws IOException {
-    ProducerSequence sequence = SequenceQuery.of(request);
+    RequestSequence sequence = SequenceQuery.of(request);
     Caller caller = Caller.of(request);
     BufferedBody body = bodies.readJson(request);
     CompletableFuture<TopicsAndReceipt> outcome =
