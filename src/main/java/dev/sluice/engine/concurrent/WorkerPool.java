@@ -11,6 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
@@ -128,7 +129,7 @@ public final class WorkerPool implements Executor, AutoCloseable {
             IDLE_SECONDS,
             SECONDS,
             new LinkedBlockingQueue<>(MAX_QUEUED),
-            task -> newThread(name, task),
+            daemonThreads(name),
             (task, self) -> {
               throw self.isShutdown() ? Refusals.shuttingDown() : tooMany();
             });
@@ -141,11 +142,13 @@ public final class WorkerPool implements Executor, AutoCloseable {
         "Too many requests are waiting for the storage. Try again shortly.");
   }
 
-  /** It must not inherit a request thread's class loader, or Tomcat reports it as a leak. */
-  private static Thread newThread(String name, Runnable task) {
-    var thread = new Thread(task, "sluice-" + name);
-    thread.setContextClassLoader(WorkerPool.class.getClassLoader());
-    thread.setDaemon(true);
-    return thread;
+  /** These do not inherit a request thread's class loader, which Tomcat would report as a leak. */
+  public static ThreadFactory daemonThreads(String name) {
+    return task -> {
+      var thread = new Thread(task, "sluice-" + name);
+      thread.setContextClassLoader(WorkerPool.class.getClassLoader());
+      thread.setDaemon(true);
+      return thread;
+    };
   }
 }

@@ -6,6 +6,7 @@ import dev.sluice.api.http.errors.ErrorResponder;
 import dev.sluice.api.http.tomcat.TomcatAccess;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.concurrent.WorkerPool;
 import dev.sluice.memory.ConnectionFootprint;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.MemoryUse;
@@ -51,7 +52,7 @@ public final class AsyncRequests
 
   private final AtomicInteger longWaits = new AtomicInteger();
   private final ScheduledExecutorService timer =
-      Executors.newSingleThreadScheduledExecutor(AsyncRequests::timerThread);
+      Executors.newSingleThreadScheduledExecutor(WorkerPool.daemonThreads("requests"));
   private volatile boolean closing;
 
   AsyncRequests(
@@ -159,12 +160,5 @@ public final class AsyncRequests
         LOG.error("Checking an open request failed", e);
       }
     }
-  }
-
-  private static Thread timerThread(Runnable task) {
-    var thread = new Thread(task, "sluice-requests");
-    thread.setContextClassLoader(AsyncRequests.class.getClassLoader()); // Or Tomcat reports a leak.
-    thread.setDaemon(true);
-    return thread;
   }
 }

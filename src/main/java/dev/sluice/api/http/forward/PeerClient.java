@@ -1,6 +1,7 @@
 package dev.sluice.api.http.forward;
 
 import dev.sluice.engine.concurrent.Futures;
+import dev.sluice.engine.concurrent.WorkerPool;
 import java.net.ConnectException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -45,7 +46,7 @@ final class PeerClient {
 
   /** Nothing blocks on them but the look-up of a name. */
   private final ExecutorService threads =
-      Executors.newFixedThreadPool(THREADS, PeerClient::newThread);
+      Executors.newFixedThreadPool(THREADS, WorkerPool.daemonThreads("forward"));
 
   private final HttpClient http;
 
@@ -91,6 +92,8 @@ final class PeerClient {
    * @param sharedName what a certificate may name when a peer is called by its address
    */
   PeerClient(@Nullable SslBundle tls, @Nullable String sharedName) {
+    // Java 17's client cannot be closed, so its own thread must not inherit a request thread's
+    // class loader either.
     http = CompletableFuture.supplyAsync(() -> newClient(tls, sharedName), threads).join();
   }
 
@@ -250,17 +253,6 @@ final class PeerClient {
         .connectTimeout(PROBE_TIMEOUT)
         .executor(threads)
         .build();
-  }
-
-  /**
-   * Java 17's client cannot be closed. Its threads must not inherit the class loader of a request
-   * thread, or Tomcat reports them as a leak at every shutdown.
-   */
-  static Thread newThread(Runnable task) {
-    var thread = new Thread(task, "sluice-forward");
-    thread.setContextClassLoader(PeerClient.class.getClassLoader());
-    thread.setDaemon(true);
-    return thread;
   }
 
   private static boolean neverConnected(Throwable failure) {

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.sluice.api.http.forward.ReplicaConflicts.ProbeResult;
 import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.concurrent.WorkerPool;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Objects;
@@ -45,7 +46,7 @@ final class PeerMonitor implements LocalReplica, AutoCloseable {
   /** Its thread starts with the first task, and waits only for the look-up of a name. */
   private final ScheduledThreadPoolExecutor timer =
       new ScheduledThreadPoolExecutor(
-          1, PeerClient::newThread, new ThreadPoolExecutor.DiscardPolicy());
+          1, WorkerPool.daemonThreads("forward"), new ThreadPoolExecutor.DiscardPolicy());
 
   private boolean probing; // Guarded by this, like the next.
   private @Nullable String logged;

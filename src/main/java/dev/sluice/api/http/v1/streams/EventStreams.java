@@ -7,6 +7,7 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.Topics;
+import dev.sluice.engine.concurrent.WorkerPool;
 import dev.sluice.memory.MemoryPool;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -43,7 +44,7 @@ public final class EventStreams implements AutoCloseable {
 
   private final Set<EventStream> open = ConcurrentHashMap.newKeySet();
   private final ScheduledExecutorService timer =
-      Executors.newSingleThreadScheduledExecutor(EventStreams::timerThread);
+      Executors.newSingleThreadScheduledExecutor(WorkerPool.daemonThreads("streams"));
 
   @SuppressWarnings(
       "FutureReturnValueIgnored") // The task catches its failures, and ends with the timer.
@@ -109,11 +110,5 @@ public final class EventStreams implements AutoCloseable {
         LOG.error("Checking a stream failed", e);
       }
     }
-  }
-
-  private static Thread timerThread(Runnable task) {
-    var thread = new Thread(task, "sluice-streams");
-    thread.setDaemon(true);
-    return thread;
   }
 }
