@@ -16,20 +16,20 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Timeout(value = 5, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class PowerLossTest {
   @Test
-  void everyPromiseHoldsThrough250CrashesWithTheStoreInMemory() throws IOException {
-    assertEveryPromiseHolds(250, 0);
+  void everyPromiseHoldsThrough500CrashesWithTheStoreInMemory() throws IOException {
+    assertEveryPromiseHolds(0);
   }
 
   @Test
   @Tag("long")
   void everyPromiseHoldsThrough500CrashesWithRocksDb() throws IOException {
-    assertEveryPromiseHolds(500, 1);
+    assertEveryPromiseHolds(1);
   }
 
-  private static void assertEveryPromiseHolds(int crashes, int rocksEvery) throws IOException {
+  private static void assertEveryPromiseHolds(int rocksEvery) throws IOException {
     var tally = new CrashCounts();
 
-    new CrashSimulation(SyncSites.ignored(), rocksEvery, null).run(1, crashes, tally);
+    new CrashSimulation(SyncSites.ignored(), rocksEvery, null).run(1, 500, tally);
 
     assertThat(tally.names())
         .contains(
