@@ -4,7 +4,7 @@ package dev.sluice.memory;
  * What Tomcat holds for one client, nearly all of it buffers.
  *
  * @param connectionBytes while the connection is open
- * @param requestBytes on top of that, from a request's first byte until its answer is sent
+ * @param requestBytes on top of that, from a request's first byte until its response is sent
  */
 public record ConnectionFootprint(long connectionBytes, long requestBytes) {
   private static final ConnectionFootprint PLAIN = new ConnectionFootprint(14 * 1024, 48 * 1024);

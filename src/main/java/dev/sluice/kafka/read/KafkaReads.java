@@ -15,6 +15,7 @@ import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.topics.KafkaTopics;
 import dev.sluice.kafka.topics.PartitionOffsetLookup;
 import dev.sluice.kafka.topics.TopicMetadataCache;
+import dev.sluice.memory.HeapPlan;
 import dev.sluice.record.SliceBuilder;
 import java.time.Duration;
 import java.util.UUID;
@@ -25,8 +26,6 @@ import java.util.function.LongConsumer;
 
 /** Reads of what is committed, for requests without a consumer and for groups. */
 public final class KafkaReads implements Reads, AutoCloseable {
-  private static final long MAX_READ_AHEAD_BYTES = 64 << 20;
-  private static final int HEAP_DIVISOR = 16;
 
   /** How long fetched records and idle consumers are kept. */
   private static final long KEEP_NANOS = TimeUnit.SECONDS.toNanos(30);
@@ -35,9 +34,7 @@ public final class KafkaReads implements Reads, AutoCloseable {
   private final TopicMetadataCache metadata;
   private final WorkerPool workers;
   private final ScheduledExecutorService timer;
-  private final FetchCache cache =
-      new FetchCache(
-          Math.min(MAX_READ_AHEAD_BYTES, Runtime.getRuntime().maxMemory() / HEAP_DIVISOR));
+  private final FetchCache cache = new FetchCache(HeapPlan.ofProcess().readAheadBytes());
   private final FetcherPool fetchers;
   private final Prefetcher reader;
   private final EndOffsetWatcher ends;

@@ -20,8 +20,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /**
- * Reads request bodies whole, decompressed and decoded, within the size limit and within a share of
- * the heap. When that share is in use a request waits, for a bounded time, and is then refused.
+ * Reads request bodies whole, decompressed and decoded, within the size limit and within the memory
+ * that the pool has for bodies. When that is in use a request waits, for a bounded time, and is
+ * then refused.
  *
  * <p>No thread waits. If the body or its memory is not there yet, the handler is {@link
  * HandlerSuspendedException} and runs again later, so it must read the body before it has any
