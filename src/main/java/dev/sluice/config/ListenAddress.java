@@ -32,14 +32,14 @@ public record ListenAddress(
    * Binds a separate management port to {@code server.address}. Spring's default is every
    * interface.
    */
-  public static void applyToManagementPort(ConfigurableEnvironment environment) {
+  static void applyToManagementPort(ConfigurableEnvironment environment) {
     if (ManagementPortType.get(environment) == ManagementPortType.DIFFERENT) {
       Map<String, Object> fallback = Map.of(MANAGEMENT_ADDRESS, "${" + ADDRESS + ":}");
       environment.getPropertySources().addLast(new MapPropertySource("management", fallback));
     }
   }
 
-  public static ListenAddress of(Environment environment) {
+  static ListenAddress of(Environment environment) {
     Binder binder = Binder.get(environment);
     int port = binder.bind("server.port", Integer.class).orElseGet(() -> 0);
     if (port < 0 || port > MAX_PORT) {
@@ -54,11 +54,11 @@ public record ListenAddress(
         Ssl.isEnabled(binder.bind("server.ssl", Ssl.class).orElse(null)));
   }
 
-  public boolean loopback() {
+  boolean loopback() {
     return address != null && address.isLoopbackAddress();
   }
 
-  public void requireAllowedBy(SecuritySettings security) {
+  void requireAllowedBy(SecuritySettings security) {
     if (!security.needsKey() && !security.allowAnonymous()) {
       requireLoopback(ADDRESS, address, "read and delete every topic");
       requireLoopback(MANAGEMENT_ADDRESS, management, "read the metrics, which name every topic");

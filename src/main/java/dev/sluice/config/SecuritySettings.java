@@ -19,7 +19,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.util.unit.DataSize;
 
 /** {@code sluice.security}. No message and no {@code toString} here may hold a secret. */
-public record SecuritySettings(
+record SecuritySettings(
     @DefaultValue("false") boolean allowAnonymous,
     @DefaultValue List<String> allowedOrigins,
     @DefaultValue Map<String, KeySettings> keys,
@@ -37,7 +37,7 @@ public record SecuritySettings(
 
   private static final int MAX_REQUEST_RATE = 1_000_000;
 
-  public SecuritySettings {
+  SecuritySettings {
     for (String origin : allowedOrigins) {
       URI url = parseUrl(origin);
       if (url == null || !origin.equals(url.getScheme() + "://" + url.getRawAuthority())) {
@@ -55,7 +55,7 @@ public record SecuritySettings(
   }
 
   /** Reads the secret files. The constructor does not, because a command does not need them. */
-  public SecurityOptions toOptions(boolean loopback) {
+  SecurityOptions toOptions(boolean loopback) {
     var all = new ArrayList<SecurityOptions.ApiKey>();
     var names = new HashMap<SecretDigest, String>();
     keys.forEach(

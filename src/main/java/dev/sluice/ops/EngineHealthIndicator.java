@@ -1,7 +1,7 @@
 package dev.sluice.ops;
 
 import dev.sluice.engine.Engine;
-import dev.sluice.security.OptionalAuthentication;
+import dev.sluice.security.Authenticator;
 import java.util.LinkedHashMap;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
@@ -17,18 +17,18 @@ final class EngineHealthIndicator implements HealthIndicator {
   private static final String WITHHELD = "A key with the grant metrics:* gets the details.";
 
   private final Engine engine;
-  private final OptionalAuthentication onlookers;
+  private final Authenticator authenticator;
 
-  EngineHealthIndicator(Engine engine, OptionalAuthentication onlookers) {
+  EngineHealthIndicator(Engine engine, Authenticator authenticator) {
     this.engine = engine;
-    this.onlookers = onlookers;
+    this.authenticator = authenticator;
   }
 
   @Override
   public Health health() {
     Engine.Health health = engine.health();
     var faults = new LinkedHashMap<>(health.faults());
-    if (!faults.isEmpty() && !onlookers.maySeeMetrics()) {
+    if (!faults.isEmpty() && !authenticator.maySeeMetrics()) {
       faults.replaceAll((kind, description) -> WITHHELD);
     }
     return (health.ready() ? Health.up() : Health.down()).withDetails(faults).build();

@@ -19,9 +19,15 @@ import org.springframework.security.core.AuthenticationException;
 import org.springframework.security.web.authentication.AuthenticationConverter;
 import org.springframework.security.web.authentication.DelegatingAuthenticationConverter;
 import org.springframework.security.web.authentication.www.BasicAuthenticationConverter;
+import org.springframework.stereotype.Component;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
 
-/** Finds out who sent a request, and counts it against their quota. */
-final class Authenticator {
+/**
+ * Identifies the sender of a request by its key or token, and counts the request against its quota.
+ */
+@Component
+public final class Authenticator {
   /** Never {@code Basic}, at which a browser would open a dialog of its own. */
   private static final String CHALLENGE = "Bearer realm=\"sluice\"";
 
@@ -32,9 +38,11 @@ final class Authenticator {
       new DelegatingAuthenticationConverter(BearerToken::of, new BasicAuthenticationConverter());
   private final AuthenticationManager authentication;
   private final Limits limits;
+  private final boolean needsKey;
 
   Authenticator(SecurityOptions options, Limits limits) {
     this.limits = limits;
+    needsKey = options.needsKey();
     var providers = new ArrayList<AuthenticationProvider>();
     providers.add(new ApiKeyProvider(options.keys()));
     if (options.issuer() != null) {
@@ -43,7 +51,25 @@ final class Authenticator {
     authentication = new ProviderManager(providers);
   }
 
-  /** The request's caller, or else a refusal. However often it is asked, a request counts once. */
+  /**
+   * Whether the sender of this thread's request has {@code metrics:*}. It is for paths that need no
+   * key, where a wrong key counts as none.
+   */
+  public boolean maySeeMetrics() {
+    try {
+      return !needsKey
+          || (RequestContextHolder.getRequestAttributes()
+                  instanceof ServletRequestAttributes current
+              && identify(current.getRequest()).has(Right.METRICS, Needs.ALL));
+    } catch (SluiceException unidentified) {
+      return false;
+    }
+  }
+
+  /**
+   * Returns the request's caller, or throws a refusal. A second call does not count the request
+   * again.
+   */
   Caller admit(HttpServletRequest request, HttpServletResponse response) {
     if (request.getAttribute(Caller.ATTRIBUTE) instanceof Caller admitted) {
       return admitted;
@@ -74,7 +100,7 @@ final class Authenticator {
   }
 
   /** Refuses a request without a valid key, and counts nothing. */
-  Caller identify(HttpServletRequest request) {
+  private Caller identify(HttpServletRequest request) {
     try {
       Authentication sent = credentials.convert(request);
       if (sent == null) {

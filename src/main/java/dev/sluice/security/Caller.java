@@ -41,15 +41,20 @@ public final class Caller {
   private final ConsumerAuthorizer guard;
 
   private Caller(
-      @Nullable String name, String title, String mark, Grants grants, Quota quota, long expiryMs) {
+      @Nullable String name,
+      String title,
+      String producerIdSuffix,
+      Grants grants,
+      Quota quota,
+      long expiryMs) {
     this.name = name;
     this.title = title;
-    this.producerIdSuffix = mark;
+    this.producerIdSuffix = producerIdSuffix;
     this.grants = grants;
     this.quota = quota;
     this.expiryMs = expiryMs;
-    boolean unconfined = has(Right.CONSUME, GlobSet.ANY) && has(Right.GROUP, GlobSet.ANY);
-    guard = unconfined ? ConsumerAuthorizer.NONE : new CallerConsumerAuthorizer(this);
+    boolean unrestricted = has(Right.CONSUME, GlobSet.ANY) && has(Right.GROUP, GlobSet.ANY);
+    guard = unrestricted ? ConsumerAuthorizer.NONE : new CallerConsumerAuthorizer(this);
   }
 
   static Caller ofKey(String name, Grants grants, Quota quota) {
@@ -103,12 +108,15 @@ public final class Caller {
     return new AuthorizedGroups(groups, this);
   }
 
-  /** For the consumer that a transaction names. */
+  /** Decides whether this caller may commit a consumer's batch in a transaction. */
   public ConsumerAuthorizer guard() {
     return guard;
   }
 
-  /** What ends the id of an unnamed producer that this caller opens. */
+  /**
+   * A hash of the caller's identity. It ends the id of each unnamed producer that the caller opens,
+   * which proves later who opened it.
+   */
   public String producerIdSuffix() {
     return producerIdSuffix;
   }
@@ -123,7 +131,7 @@ public final class Caller {
     }
   }
 
-  /** Whether a token's time is up, which ends its streams. */
+  /** Whether the caller's token has expired, which ends its streams. */
   public boolean hasExpired() {
     return System.currentTimeMillis() >= expiryMs;
   }

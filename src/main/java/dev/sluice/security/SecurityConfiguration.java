@@ -2,7 +2,6 @@ package dev.sluice.security;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.engine.Limits;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -20,36 +19,32 @@ import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 import org.springframework.web.servlet.handler.MappedInterceptor;
 
-/** Puts the checks in the way of requests. Without keys, none of them runs. */
+/** Registers authentication and authorization. On a server without keys, neither is installed. */
 @Configuration(proxyBeanMethods = false)
 class SecurityConfiguration implements WebMvcConfigurer {
-  private final boolean needsKey;
-  private final Authenticator door;
 
-  SecurityConfiguration(SecurityOptions options, Limits limits) {
-    needsKey = options.needsKey();
-    door = new Authenticator(options, limits);
-  }
-
-  /** After the browser's rules, so that a preflight needs no key and a page can read a 401. */
+  /**
+   * It runs after {@link OriginFilter}, so that a preflight needs no key and a page can read a 401.
+   */
   @Bean
-  FilterRegistrationBean<AuthenticationFilter> keyFilter(
+  FilterRegistrationBean<AuthenticationFilter> authenticationFilter(
+      SecurityOptions options,
+      Authenticator authenticator,
       @Lazy @Qualifier("handlerExceptionResolver") HandlerExceptionResolver errors) {
-    var registration = new FilterRegistrationBean<>(new AuthenticationFilter(door, errors));
+    var registration =
+        new FilterRegistrationBean<>(new AuthenticationFilter(authenticator, errors));
     registration.setOrder(OriginFilter.ORDER + 1);
-    registration.setEnabled(needsKey);
+    registration.setEnabled(options.needsKey());
     return registration;
   }
 
   /** As a bean it comes first in every handler mapping, Actuator's included. */
   @Bean
-  @Nullable MappedInterceptor routeGuard() {
-    return needsKey ? new MappedInterceptor(null, new AuthorizationInterceptor(door)) : null;
-  }
-
-  @Bean
-  OptionalAuthentication onlookers() {
-    return new OptionalAuthentication(needsKey ? door : null);
+  @Nullable MappedInterceptor authorizationInterceptor(
+      SecurityOptions options, Authenticator authenticator) {
+    return options.needsKey()
+        ? new MappedInterceptor(null, new AuthorizationInterceptor(authenticator))
+        : null;
   }
 
   @Override

@@ -20,6 +20,8 @@ import dev.sluice.engine.Topics;
 import dev.sluice.kafka.client.ClientProperties;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.client.KafkaOptions;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
 import dev.sluice.record.NewRecordsBuilder;
 import dev.sluice.testkit.ConsumerOptionsBuilder;
 import dev.sluice.testkit.OnKafka;
@@ -186,7 +188,8 @@ class KafkaEngineTest {
             ClientProperties.of(properties),
             limits,
             Duration.ofSeconds(10),
-            1 << 20);
+            1 << 20,
+            new StateMemory(new MemoryPool()));
     KafkaEngine replica = KafkaEngine.open(options);
     replicas.add(replica);
     return replica;

@@ -6,6 +6,8 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.LocalReplica;
 import dev.sluice.kafka.client.ClientProperties;
 import dev.sluice.kafka.client.KafkaOptions;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -40,7 +42,8 @@ public final class TestMigrations {
             ClientProperties.NONE,
             Limits.DEFAULTS,
             Duration.ZERO,
-            0);
+            0,
+            new StateMemory(new MemoryPool()));
     var said = new ArrayList<String>();
     Migration.run(
         directory,

@@ -2,7 +2,6 @@ package dev.sluice.kafka.client;
 
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.LocalReplica;
-import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.StateMemory;
 import java.time.Duration;
 
@@ -24,25 +23,4 @@ public record KafkaOptions(
     Limits limits,
     Duration maxBlock,
     long bufferBytes,
-    StateMemory memory) {
-
-  /** For a process that is not a server, and so shares its heap with no requests. */
-  public KafkaOptions(
-      String bootstrapServers,
-      String namespace,
-      LocalReplica replica,
-      ClientProperties properties,
-      Limits limits,
-      Duration maxBlock,
-      long bufferBytes) {
-    this(
-        bootstrapServers,
-        namespace,
-        replica,
-        properties,
-        limits,
-        maxBlock,
-        bufferBytes,
-        new StateMemory(new MemoryPool()));
-  }
-}
+    StateMemory memory) {}

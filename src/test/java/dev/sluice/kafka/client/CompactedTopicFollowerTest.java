@@ -7,6 +7,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.LocalReplica;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
 import dev.sluice.testkit.OnKafka;
 import dev.sluice.testkit.process.SharedBroker;
 import java.time.Duration;
@@ -33,7 +35,8 @@ class CompactedTopicFollowerTest {
               ClientProperties.NONE,
               Limits.DEFAULTS,
               Duration.ofSeconds(5),
-              1 << 20));
+              1 << 20,
+              new StateMemory(new MemoryPool())));
   private final KafkaClients clients = cluster.clients();
   private final List<String> rows = new CopyOnWriteArrayList<>();
   private final CompactedTopicFollower follower =

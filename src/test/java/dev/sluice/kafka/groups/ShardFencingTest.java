@@ -24,6 +24,8 @@ import dev.sluice.kafka.client.KafkaOptions;
 import dev.sluice.kafka.groups.TransactionalCommits.PendingOffsetCommit;
 import dev.sluice.kafka.read.KafkaReads;
 import dev.sluice.kafka.topics.KafkaTopics;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
 import dev.sluice.testkit.ConsumerOptionsBuilder;
 import dev.sluice.testkit.OnKafka;
 import dev.sluice.testkit.process.SharedBroker;
@@ -238,7 +240,8 @@ class ShardFencingTest {
                   ClientProperties.NONE,
                   Limits.DEFAULTS,
                   maxBlock,
-                  1));
+                  1,
+                  new StateMemory(new MemoryPool())));
       clients = cluster.clients();
       topics = new KafkaTopics(cluster);
       logs = new KafkaReads(cluster, topics);

@@ -19,6 +19,8 @@ import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaOptions;
 import dev.sluice.kafka.groups.TransactionalCommits;
 import dev.sluice.kafka.topics.KafkaTopics;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.StateMemory;
 import dev.sluice.record.NewRecordsBuilder;
 import dev.sluice.testkit.process.SharedBroker;
 import java.time.Duration;
@@ -55,7 +57,8 @@ final class ProducersReplica implements AutoCloseable {
                 ClientProperties.NONE,
                 limits,
                 Duration.ofSeconds(5),
-                32 << 20));
+                32 << 20,
+                new StateMemory(new MemoryPool())));
     clients = cluster.clients();
     topics = new KafkaTopics(cluster);
     producers = new KafkaProducers(cluster, topics.metadata(), commits, clock);
