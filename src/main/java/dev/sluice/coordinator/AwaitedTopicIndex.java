@@ -17,11 +17,11 @@ import org.jspecify.annotations.Nullable;
  * other groups there are. The monitor guards everything.
  */
 final class AwaitedTopicIndex {
-  private final TopicSnapshot topics;
+  private final TopicCache<?> topics;
   private final Map<String, Set<GroupTopicLookup>> byMissingName = new HashMap<>();
   private final Set<GroupTopicLookup> withPattern = CompactSet.create();
 
-  AwaitedTopicIndex(TopicSnapshot topics) {
+  AwaitedTopicIndex(TopicCache<?> topics) {
     this.topics = topics;
   }
 

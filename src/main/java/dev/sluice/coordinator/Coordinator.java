@@ -26,14 +26,11 @@ public final class Coordinator implements AutoCloseable {
   private final Consumers consumers;
   private final Groups groups;
 
-  /** Held while groups are told of changed topics, and so taken before any group's lock. */
-  private final Object topicChanges = new Object();
-
   /** Loads what is stored, even if it exceeds limits that have been lowered since. */
   public Coordinator(CoordinatorContext context, RowSource stored) {
     registry = new GroupRegistry(context);
     try {
-      registry.load(stored);
+      registry.topics.subscribe(this, () -> registry.load(stored));
     } catch (RuntimeException e) {
       registry.close(Refusals.shuttingDown());
       throw e;
@@ -61,24 +58,12 @@ public final class Coordinator implements AutoCloseable {
     return registry.ifGroupExists(name, ConsumerGroup::description);
   }
 
-  /** Tells every group of new, grown and deleted topics. It does not wait for their writes. */
-  public void topicsChanged() {
-    synchronized (topicChanges) {
-      Set<String> names = registry.topics.refresh();
-      if (!names.isEmpty()) {
-        announce(names, registry.runners);
-      }
-    }
+  void topicsChanged(Set<String> names) {
+    announce(names, registry.runners);
   }
 
-  /** The same for one topic. If it is new, only the groups that want it are told. */
-  public void topicChanged(String name) {
-    synchronized (topicChanges) {
-      boolean existed = registry.topics.find(name) != null;
-      if (registry.topics.refresh(name)) {
-        announce(Set.of(name), concernedBy(name, existed));
-      }
-    }
+  void topicChanged(String name, boolean existed) {
+    announce(Set.of(name), concernedBy(name, existed));
   }
 
   /** The heap that groups would need if the topic of this name gained so many partitions. */
@@ -138,6 +123,7 @@ public final class Coordinator implements AutoCloseable {
 
   /** The same, with the refusal to give. The caller must hold no lock that a write takes. */
   public void close(SluiceException refusal) {
+    registry.topics.unsubscribe(this);
     registry.close(refusal);
   }
 

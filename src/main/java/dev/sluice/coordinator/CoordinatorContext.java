@@ -14,7 +14,7 @@ import java.util.function.Supplier;
  * @param readers run whatever reads a log
  */
 public record CoordinatorContext(
-    TopicSource topics,
+    TopicCache<?> topics,
     CoordinatorWriter writer,
     CoordinatorCounters counters,
     Supplier<String> consumerIds,

@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * group's lock may be held while taking it, and never the other way round.
  */
 final class GroupRegistry {
-  final TopicSnapshot topics;
+  final TopicCache<?> topics;
   final AwaitedTopicIndex awaitedTopics;
   final CoordinatorWriter writer;
   final CoordinatorCounters counters;
@@ -61,7 +61,7 @@ final class GroupRegistry {
     counters = context.counters();
     limits = counters.limits;
 
-    topics = new TopicSnapshot(context.topics());
+    topics = context.topics();
     awaitedTopics = new AwaitedTopicIndex(topics);
     writer = context.writer();
     readers = context.readers();
@@ -70,13 +70,13 @@ final class GroupRegistry {
   }
 
   void load(RowSource stored) {
-    topics.refresh();
+
     var edits = new RowEdits();
     evictions.load(stored, edits);
     if (!edits.isEmpty()) {
       var unused = writer.submit(edits);
     }
-    GroupRowMapper.read(stored, context.topics(), this::restore);
+    GroupRowMapper.read(stored, topics, this::restore);
     clock.keepTicking();
   }
 

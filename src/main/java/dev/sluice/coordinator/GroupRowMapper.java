@@ -57,7 +57,7 @@ final class GroupRowMapper {
 
   /** Visits every stored group, and every consumer without one as a group with no name. */
   static void read(
-      RowSource store, TopicSource topics, BiConsumer<@Nullable String, SavedGroup> visitor) {
+      RowSource store, TopicCache<?> topics, BiConsumer<@Nullable String, SavedGroup> visitor) {
     var groups = new LinkedHashMap<String, SavedGroup>();
     GroupRow.forEach(
         store,
@@ -108,7 +108,7 @@ final class GroupRowMapper {
   }
 
   private static void add(
-      ConsumerRow row, TopicSource topics, Map<String, SavedConsumer> consumers) {
+      ConsumerRow row, TopicCache<?> topics, Map<String, SavedConsumer> consumers) {
     if (row instanceof ConsumerRow.Definition d) {
       long since = topics.restoreSequence(d.since());
       var definition = new MemberDefinition(d.id(), d.options(), d.interest(), since, d.rank());

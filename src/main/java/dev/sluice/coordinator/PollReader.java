@@ -18,12 +18,12 @@ import org.jspecify.annotations.Nullable;
  * is skipped, so that it keeps nothing else from being delivered.
  */
 final class PollReader {
-  private final TopicSnapshot topics;
+  private final TopicCache<?> topics;
   private final FetchOptions fetch;
   private final Set<PartitionId> unreadable = new HashSet<>();
   private @Nullable SluiceException failure;
 
-  PollReader(TopicSnapshot topics, FetchOptions fetch) {
+  PollReader(TopicCache<?> topics, FetchOptions fetch) {
     this.topics = topics;
     this.fetch = fetch;
   }

@@ -18,9 +18,11 @@ final class CoordinatorHarness implements CoordinatorWriter, AutoCloseable {
   CoordinatorHarness(long writeMs, ReadableTopic... topics) {
     this.writeMs = writeMs;
     var ids = new AtomicInteger();
+    var cache = new TopicCache<ReadableTopic>();
+    cache.update(0, List.of(topics), List.of());
     var host =
         new CoordinatorContext(
-            () -> new TopicSource.TopicSet(0, List.of(topics)),
+            cache,
             this,
             new CoordinatorCounters(Limits.DEFAULTS, new StateMemory(new MemoryPool())),
             () -> "c" + ids.incrementAndGet(),

@@ -51,7 +51,7 @@ final class MigrationProgress {
 
   MigrationProgress(
       KafkaClients clients, TargetCluster cluster, TargetReader reader, TargetWriter writer) {
-    var internal = new InternalTopics(clients);
+    InternalTopics internal = clients.internalTopics();
     this.name = internal.name(InternalTopic.MIGRATION);
     this.writer = writer;
     internal.ensure(InternalTopic.MIGRATION);

@@ -38,7 +38,7 @@ public final class InternalTopics {
   private final Map<InternalTopic, Integer> partitionCounts = new ConcurrentHashMap<>();
   private final Map<InternalTopic, Long> validatedAt = new ConcurrentHashMap<>();
 
-  public InternalTopics(KafkaClients clients) {
+  InternalTopics(KafkaClients clients) {
     this.clients = clients;
   }
 

@@ -17,7 +17,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
@@ -113,9 +112,10 @@ final class GroupLagCollector {
     var offsets = new HashMap<TopicPartition, Long>();
     List<UUID> read = reading == null ? List.of() : reading.topicIds();
     Stream<String> committed = commits.keySet().stream().map(TopicPartition::topic).distinct();
+    KafkaTopicCache topics = context.topics();
     Stream.concat(
-            read.stream().map(context.topics()::topic), committed.map(context.topics()::topic))
-        .flatMap(Optional::stream)
+            read.stream().flatMap(id -> Stream.ofNullable(topics.find(id))),
+            committed.flatMap(name -> Stream.ofNullable(topics.find(name))))
         .flatMap(topic -> topic.partitions().stream())
         .forEach(each -> offsets.put(each.name, commits.getOrDefault(each.name, 0L)));
     return offsets;

@@ -52,9 +52,7 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
   public KafkaCoordinator(KafkaCluster cluster, KafkaTopics clusterTopics, KafkaReads reads) {
     KafkaOptions options = cluster.options();
     ShardStore store = ShardStore.of(cluster);
-    var topics =
-        new KafkaTopicSource(
-            clusterTopics, reads, options.memory(), background, this::topicsChanged);
+    var topics = new KafkaTopicCache(clusterTopics, reads, options.memory(), background);
     var nativeGroups = new NativeGroupOffsets(cluster, topics);
     var directory = new ShardDirectory(store, this::claimed);
     var counters = new CoordinatorCounters(options.limits(), options.memory());
@@ -132,10 +130,6 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
     }
   }
 
-  private void topicsChanged() {
-    shards.owned().forEach(shard -> shard.coordinator.topicsChanged());
-  }
-
   private void claimed() {
     shards.owned().forEach(Shard::endIfClaimedElsewhere);
   }
@@ -143,23 +137,17 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
   private final class OwnTopicChanges implements OwnChangeListener {
     @Override
     public long bytesToFollow(String name, int addedPartitions) {
-      return KafkaTopicSource.heapBytesOf(name, addedPartitions)
+      return KafkaTopicCache.heapBytesOf(name, addedPartitions)
           + shards
               .owned()
               .mapToLong(shard -> shard.coordinator.bytesToFollow(name, addedPartitions))
               .sum();
     }
 
-    /** It lists no other topic, so its cost does not grow with their number. */
     @Override
     public void created(ListedTopic topic) {
       if (shards.owned().findAny().isPresent()) {
-        context
-            .topics()
-            .add(
-                topic,
-                () ->
-                    shards.owned().forEach(shard -> shard.coordinator.topicChanged(topic.name())));
+        context.topics().add(topic);
       }
     }
 

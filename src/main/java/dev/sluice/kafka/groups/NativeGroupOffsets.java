@@ -39,7 +39,7 @@ final class NativeGroupOffsets {
   private static final Logger LOG = LoggerFactory.getLogger(NativeGroupOffsets.class);
 
   private final KafkaCluster cluster;
-  private final KafkaTopicSource topics;
+  private final KafkaTopicCache topics;
   private final Object copying = new Object();
 
   /** Each partition's latest offset that is still to be copied, by group. Guarded by this. */
@@ -48,7 +48,7 @@ final class NativeGroupOffsets {
   /** Groups whose last copy was refused, so that each is logged once. Guarded by copying. */
   private final Set<String> refused = new HashSet<>();
 
-  NativeGroupOffsets(KafkaCluster cluster, KafkaTopicSource topics) {
+  NativeGroupOffsets(KafkaCluster cluster, KafkaTopicCache topics) {
     this.cluster = cluster;
     this.topics = topics;
   }
@@ -156,7 +156,7 @@ final class NativeGroupOffsets {
     rows.forEach(
         (id, row) ->
             topics
-                .find(id)
+                .partition(id)
                 .ifPresent(
                     known ->
                         offsets.put(

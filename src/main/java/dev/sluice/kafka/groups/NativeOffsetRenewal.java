@@ -52,12 +52,12 @@ final class NativeOffsetRenewal {
 
   private final KafkaCluster cluster;
   private final ShardStore store;
-  private final KafkaTopicSource topics;
+  private final KafkaTopicCache topics;
   private final NativeGroupOffsets nativeGroups;
   private volatile long dueAt = System.nanoTime();
   private volatile long lastTookNanos;
 
-  NativeOffsetRenewal(ShardStore store, KafkaTopicSource topics, NativeGroupOffsets nativeGroups) {
+  NativeOffsetRenewal(ShardStore store, KafkaTopicCache topics, NativeGroupOffsets nativeGroups) {
     this.cluster = store.cluster();
     this.store = store;
     this.topics = topics;

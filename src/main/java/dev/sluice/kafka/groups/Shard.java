@@ -51,7 +51,7 @@ final class Shard implements TransactionalCommits.OwnedShard {
       KafkaCluster cluster,
       ShardStore store,
       ShardDirectory directory,
-      KafkaTopicSource topics,
+      KafkaTopicCache topics,
       NativeGroupOffsets nativeGroups,
       CoordinatorCounters counters,
       ScheduledExecutorService timers) {}
@@ -88,9 +88,11 @@ final class Shard implements TransactionalCommits.OwnedShard {
       ShardRows stored = store.load(number);
       context.directory().catchUp();
       context.topics().refresh();
-      KafkaTopicSource topics = context.topics();
+      KafkaTopicCache topics = context.topics();
       topics.tryRefreshBounds(
-          stored.held().stream().flatMap(id -> topics.find(id).stream()).map(held -> held.name));
+          stored.held().stream()
+              .flatMap(id -> topics.partition(id).stream())
+              .map(held -> held.name));
       var shard = new Shard(context, number, claimOffset, stored);
       BackgroundTasks.start("groups-writer-" + number, () -> shard.writeWith(producer));
       return shard;

@@ -96,9 +96,8 @@ final class ShardManager {
         Shard shard = Shard.claim(context, number, replica.url());
         mine.complete(shard);
         LOG.debug("This replica now owns shard {} of the groups", number);
-        // It missed the changes of topics and the claims that came while it was loading.
-        shard.coordinator.topicsChanged();
-        shard.endIfClaimedElsewhere();
+
+        shard.endIfClaimedElsewhere(); // It heard of no claim while it was loading.
         if (closed) {
           shard.end(Refusals.shuttingDown());
         }

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 final class ShardedConsumers implements Consumers {
   private final ShardManager shards;
   private final Shard.ShardContext context;
-  private final KafkaTopicSource topics;
+  private final KafkaTopicCache topics;
   private final NativeGroupOffsets nativeGroups;
   private final ConsumerAuthorizer guard;
 
@@ -141,7 +141,7 @@ final class ShardedConsumers implements Consumers {
     return change(
         id,
         consumers -> {
-          if (offsets.stream().anyMatch(each -> topics.find(each.partition()).isEmpty())) {
+          if (offsets.stream().anyMatch(each -> topics.partition(each.partition()).isEmpty())) {
             topics.refresh(); // An instance may commit in a topic that it has never read.
           }
           topics.refreshBounds(
@@ -241,6 +241,6 @@ final class ShardedConsumers implements Consumers {
   }
 
   private long knownEnd(TopicPartition partition) {
-    return topics.find(partition).map(TrackedPartition::end).orElse(0L);
+    return topics.partition(partition).map(TrackedPartition::end).orElse(0L);
   }
 }

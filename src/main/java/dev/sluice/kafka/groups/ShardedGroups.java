@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class ShardedGroups implements Groups {
   private final ShardManager shards;
   private final ShardDirectory directory;
-  private final KafkaTopicSource topics;
+  private final KafkaTopicCache topics;
   private final NativeGroupOffsets nativeGroups;
   private final WorkerPool workers;
 

@@ -2,7 +2,7 @@ package dev.sluice.kafka.groups;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.coordinator.TopicSource;
+import dev.sluice.coordinator.TopicCache;
 import dev.sluice.coordinator.group.TopicPattern;
 import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.SluiceException;
@@ -25,7 +25,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -33,14 +32,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cluster's topics, in memory. A group works under its lock and cannot call Kafka then, so each
- * request first refreshes the topics and bounds that its response depends on.
+ * Every topic of the cluster, with the bounds of its partitions, as the groups of all shards see
+ * them. A group works under its lock and cannot call Kafka then, so each request first refreshes
+ * the topics and bounds that its response depends on. The monitor is held while a listing or a new
+ * topic is applied.
  */
-final class KafkaTopicSource implements TopicSource {
+final class KafkaTopicCache extends TopicCache<TrackedTopic> {
   /** How long a request waits for bounds that it can do without. */
   private static final Duration OPTIONAL_BOUNDS_TIMEOUT = Duration.ofSeconds(1);
 
-  /** The heap of a topic, with its entries in the coordinators of all shards. */
+  /** What a topic is charged beside its name and partitions. */
   private static final int TOPIC_BYTES = 1_700;
 
   /** The heap of a partition, with its watch on the cluster. */
@@ -49,38 +50,15 @@ final class KafkaTopicSource implements TopicSource {
   private final KafkaTopics cluster;
   private final KafkaReads reads;
   private final StateMemory memory;
-  private final Runnable onChange;
   private final Supplier<CompletableFuture<Void>> listing;
-  private volatile TopicsSnapshot snapshot =
-      new TopicsSnapshot(0, new ConcurrentHashMap<>(), new ConcurrentHashMap<>());
-  private long chargedBytes; // Guarded by this, as are changes of the snapshot.
+  private long chargedBytes; // Guarded by this.
 
-  private record TopicsSnapshot(
-      long sequence, Map<UUID, TrackedTopic> byId, Map<String, TrackedTopic> byName) {}
-
-  KafkaTopicSource(
-      KafkaTopics cluster,
-      KafkaReads reads,
-      StateMemory memory,
-      Executor threads,
-      Runnable onChange) {
+  KafkaTopicCache(KafkaTopics cluster, KafkaReads reads, StateMemory memory, Executor threads) {
     this.cluster = cluster;
     this.reads = reads;
     this.memory = memory;
-    this.onChange = onChange;
+
     listing = RequestCoalescer.serial(this::listAgain, threads);
-  }
-
-  @Override
-  public TopicSet list() {
-    TopicsSnapshot now = snapshot;
-    return new TopicSet(now.sequence(), now.byId().values());
-  }
-
-  @Override
-  public TopicSet list(String name) {
-    TopicsSnapshot now = snapshot;
-    return new TopicSet(now.sequence(), Stream.ofNullable(now.byName().get(name)).toList());
   }
 
   static long heapBytesOf(String name, int partitions) {
@@ -88,23 +66,15 @@ final class KafkaTopicSource implements TopicSource {
   }
 
   /**
-   * Takes in a topic that this replica has created, and has the groups told before any other
-   * change.
+   * Adds a topic that this replica has created. Its cost does not grow with the number of topics.
    */
-  synchronized void add(ListedTopic created, Runnable tellGroups) {
-    TopicsSnapshot before = snapshot;
-    if (before.byId().containsKey(created.id())) {
-      return;
+  synchronized void add(ListedTopic created) {
+    if (find(created.id()) == null) {
+      long bytes = heapBytesOf(created.name(), created.partitionCount());
+      chargedBytes += bytes;
+      memory.charge(bytes);
+      put(sequence() + 1, grow(null, created));
     }
-    TrackedTopic topic = grow(null, created, before.sequence() + 1);
-    before.byId().put(topic.id(), topic);
-    TrackedTopic namesake = before.byName().put(topic.name(), topic);
-    if (namesake != null) {
-      before.byId().remove(namesake.id());
-    }
-    snapshot = new TopicsSnapshot(before.sequence() + 1, before.byId(), before.byName());
-    charge(heapBytesOf(topic.name(), topic.partitionCount()));
-    tellGroups.run();
   }
 
   /**
@@ -113,7 +83,7 @@ final class KafkaTopicSource implements TopicSource {
    * beginning.
    */
   @Override
-  public long restoreSequence(long stored) {
+  protected long restoreSequence(long stored) {
     return 0;
   }
 
@@ -146,7 +116,7 @@ final class KafkaTopicSource implements TopicSource {
             ? TopicPattern.filterOf(matching)
             : new HashSet<>(((Subscription.ByName) subscription).topics())::contains;
     refreshBounds(
-        snapshot.byId().values().stream()
+        all().stream()
             .filter(topic -> wanted.test(topic.name()))
             .flatMap(topic -> topic.partitions().stream())
             .map(partition -> partition.name));
@@ -181,25 +151,17 @@ final class KafkaTopicSource implements TopicSource {
     return CallDeadline.after(OPTIONAL_BOUNDS_TIMEOUT).collect(updates).keySet();
   }
 
-  Optional<TrackedTopic> topic(String name) {
-    return Optional.ofNullable(snapshot.byName().get(name));
+  Optional<TrackedPartition> partition(TopicPartition name) {
+    return partitionOf(find(name.topic()), name.partition());
   }
 
-  Optional<TrackedTopic> topic(UUID id) {
-    return Optional.ofNullable(snapshot.byId().get(id));
-  }
-
-  Optional<TrackedPartition> find(TopicPartition name) {
-    return partitionOf(snapshot.byName().get(name.topic()), name.partition());
-  }
-
-  Optional<TrackedPartition> find(PartitionId id) {
-    return partitionOf(snapshot.byId().get(id.topicId()), id.partition());
+  Optional<TrackedPartition> partition(PartitionId id) {
+    return partitionOf(find(id.topicId()), id.partition());
   }
 
   private Map<TopicPartition, TrackedPartition> findAll(Stream<TopicPartition> partitions) {
     var known = new HashMap<TopicPartition, TrackedPartition>();
-    partitions.forEach(name -> find(name).ifPresent(partition -> known.put(name, partition)));
+    partitions.forEach(name -> partition(name).ifPresent(partition -> known.put(name, partition)));
     return known;
   }
 
@@ -211,8 +173,8 @@ final class KafkaTopicSource implements TopicSource {
   }
 
   private void listAgain() {
-    long began = snapshot.sequence();
-    Set<String> names = Set.copyOf(snapshot.byName().keySet());
+    long began = sequence();
+    List<String> names = all().stream().map(TrackedTopic::name).toList();
     Map<String, ListedTopic> listed = new HashMap<>();
     cluster.listAll().forEach(topic -> listed.put(topic.name(), topic));
     if (!listed.keySet().containsAll(names)) {
@@ -223,47 +185,38 @@ final class KafkaTopicSource implements TopicSource {
   }
 
   private synchronized void replaceAll(Map<String, ListedTopic> listed, long began) {
-    TopicsSnapshot before = snapshot;
-    for (TrackedTopic topic : before.byId().values()) {
+    var missing = new ArrayList<String>();
+    for (TrackedTopic topic : all()) {
       if (topic.createdSequence(0) > began) { // It was added after the listing began.
         listed.put(topic.name(), new ListedTopic(topic.id(), topic.name(), topic.partitionCount()));
+      } else if (!listed.containsKey(topic.name())) {
+        missing.add(topic.name());
       }
     }
-    var after =
-        new TopicsSnapshot(
-            before.sequence() + 1, new ConcurrentHashMap<>(), new ConcurrentHashMap<>());
-    boolean changed = listed.size() != before.byId().size();
+    var changed = new ArrayList<TrackedTopic>();
+    long bytes = 0;
     for (ListedTopic each : listed.values()) {
-      TrackedTopic topic = before.byId().get(each.id());
+      TrackedTopic topic = find(each.id());
       if (topic == null || topic.partitionCount() < each.partitionCount()) {
-        topic = grow(topic, each, after.sequence());
-        changed = true;
+        topic = grow(topic, each);
+        changed.add(topic);
       }
-      after.byId().put(topic.id(), topic);
-      after.byName().put(topic.name(), topic);
+      bytes += heapBytesOf(topic.name(), topic.partitionCount());
     }
-    if (changed) {
-      snapshot = after;
-      charge(
-          after.byId().values().stream()
-                  .mapToLong(topic -> heapBytesOf(topic.name(), topic.partitionCount()))
-                  .sum()
-              - chargedBytes);
-      onChange.run();
+    if (!changed.isEmpty() || !missing.isEmpty()) {
+      memory.charge(bytes - chargedBytes);
+      chargedBytes = bytes;
+      update(sequence() + 1, changed, missing);
     }
   }
 
-  private void charge(long bytes) {
-    chargedBytes += bytes;
-    memory.charge(bytes);
-  }
-
-  private TrackedTopic grow(@Nullable TrackedTopic known, ListedTopic to, long sequence) {
+  /** The new partitions get the sequence of the update that follows. */
+  private TrackedTopic grow(@Nullable TrackedTopic known, ListedTopic to) {
     var partitions =
         new ArrayList<TrackedPartition>(known == null ? List.of() : known.partitions());
     while (partitions.size() < to.partitionCount()) {
       var name = new TopicPartition(to.name(), partitions.size());
-      partitions.add(new TrackedPartition(to.id(), name, sequence));
+      partitions.add(new TrackedPartition(to.id(), name, sequence() + 1));
     }
     return new TrackedTopic(to.id(), to.name(), partitions, reads, cluster.offsets());
   }
