@@ -63,8 +63,7 @@ final class ClientOffsets {
     Map<TopicPartition, IndexedOffset> latest = new LinkedHashMap<>();
     for (int i = 0; i < sent.size(); i++) {
       OffsetEntry offset = sent.get(i);
-      PartitionOffset next =
-          RestProxyRequests.checked(RestProxyCodes.UNPROCESSABLE, () -> next(offset, meaning));
+      PartitionOffset next = RestProxyErrors.checked(() -> next(offset, meaning));
       latest.put(next.partition(), new IndexedOffset(i, next));
     }
     entries = List.copyOf(latest.values());

@@ -33,14 +33,14 @@ record ConsumerInstance(Consumers consumers, Consumers.ConsumerInfo view) {
     return dialect() == Dialect.STRIMZI;
   }
 
-  EmbeddedFormat embedding() {
+  EmbeddedFormat format() {
     return EmbeddedFormat.of(view.options().valueFormat());
   }
 
-  /** Its assignment, with the partitions that it took by hand before they exist. */
+  /** Its assignment, including manually assigned partitions that do not exist yet. */
   List<TopicPartition> assignedOrAwaited() {
-    return view.subscription() instanceof Subscription.Manual byHand
-        ? byHand.partitions().stream().sorted().toList()
+    return view.subscription() instanceof Subscription.Manual manual
+        ? manual.partitions().stream().sorted().toList()
         : assignment();
   }
 
@@ -48,8 +48,8 @@ record ConsumerInstance(Consumers consumers, Consumers.ConsumerInfo view) {
     return view.assignment().stream().map(Consumers.Position::partition).toList();
   }
 
-  CompletableFuture<Consumers.ConsumerInfo> subscribe(Subscription interest) {
-    return consumers.subscribe(id(), interest);
+  CompletableFuture<Consumers.ConsumerInfo> subscribe(Subscription subscription) {
+    return consumers.subscribe(id(), subscription);
   }
 
   private ConsumerOptions.Extension extension() {

@@ -48,7 +48,7 @@ record CreateInstanceRequest(
       throw FieldChecks.mustBe(
           "isolation.level", "read_uncommitted or read_committed", Names.quote(isolationLevel));
     }
-    DataFormat embedded = embedding().format;
+    DataFormat embedded = embeddedFormat().dataFormat;
     int idleMs = (int) settings.idleTimeout().toMillis();
     return new ConsumerOptions(
         Names.check("group", group),
@@ -92,12 +92,12 @@ record CreateInstanceRequest(
     return name == null ? "rest-consumer-" + UUID.randomUUID() : Names.check("name", name);
   }
 
-  private EmbeddedFormat embedding() {
+  private EmbeddedFormat embeddedFormat() {
     if (format == null) {
       return EmbeddedFormat.BINARY;
     }
-    EmbeddedFormat embedding = EmbeddedFormat.named(format);
-    if (embedding == null) {
+    EmbeddedFormat embeddedFormat = EmbeddedFormat.named(format);
+    if (embeddedFormat == null) {
       throw ErrorCode.INVALID_REQUEST
           .because(
               "The format "
@@ -106,7 +106,7 @@ record CreateInstanceRequest(
                   + EmbeddedFormat.SUPPORTED)
           .at("format");
     }
-    return embedding;
+    return embeddedFormat;
   }
 
   private OffsetReset offsetReset(RestProxyOptions settings) {

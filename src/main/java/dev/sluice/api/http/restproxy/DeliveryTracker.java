@@ -23,8 +23,9 @@ import org.springframework.stereotype.Component;
 
 /**
  * Each instance's last delivery, and the connection that it was written to. A client has no cursor
- * with which to say that it arrived, so its next request goes by what that connection shows. Until
- * then the delivery is tentative in the engine, so one that is forgotten here is only repeated.
+ * with which to say that it arrived, so its next request checks whether that connection sent it all
+ * and was not reset. Until then the delivery is tentative in the engine, so one that is forgotten
+ * here is only repeated.
  */
 @Component
 @ConditionalOnRestProxy
@@ -84,7 +85,8 @@ final class DeliveryTracker {
   }
 
   /**
-   * Tells the engine what became of the last delivery, and gives the instance as it is after that.
+   * Tells the engine whether the last delivery was sent or lost, and returns the instance after
+   * that.
    */
   CompletableFuture<ConsumerInstance> settle(ConsumerInstance instance) {
     SentDelivery sent = byInstance.getIfPresent(instance.id());
@@ -114,7 +116,7 @@ final class DeliveryTracker {
     byInstance.invalidate(instance.id());
   }
 
-  /** A delivery that another replica passed on has two connections, and either can lose it. */
+  /** A delivery that another replica forwarded has two connections, and either can lose it. */
   private CompletableFuture<DeliveryStatus> verdictOn(SentDelivery sent) {
     var remote = sent.remote();
     return sent.watch()

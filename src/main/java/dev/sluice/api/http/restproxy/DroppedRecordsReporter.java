@@ -34,7 +34,7 @@ final class DroppedRecordsReporter implements MeterBinder {
           "Dropped {} of Fluent Bit's records for topic '{}'. The first is {}",
           dropped.size(),
           topic,
-          RestProxyCodes.messageOf(Objects.requireNonNull(dropped.get(dropped.firstKey()))));
+          RestProxyErrors.messageOf(Objects.requireNonNull(dropped.get(dropped.firstKey()))));
     }
   }
 }

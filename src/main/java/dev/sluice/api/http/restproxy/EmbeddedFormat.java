@@ -12,12 +12,12 @@ enum EmbeddedFormat {
 
   static final String SUPPORTED = "The supported formats are binary, json and text.";
 
-  final DataFormat format;
+  final DataFormat dataFormat;
   final String word = name().toLowerCase(Locale.ROOT);
   final String mediaType = "application/vnd.kafka." + word + ".v2+json";
 
   EmbeddedFormat(DataFormat format) {
-    this.format = format;
+    this.dataFormat = format;
   }
 
   static EmbeddedFormat of(DataFormat format) {

@@ -1,10 +1,12 @@
 package dev.sluice.api.http.restproxy;
 
+import static dev.sluice.api.http.restproxy.ConsumerInstance.PATH;
+import static dev.sluice.api.http.restproxy.RestProxyResponses.noneAfter;
+import static dev.sluice.api.http.restproxy.RestProxyResponses.ok;
 import static dev.sluice.security.Right.GROUP;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.sluice.api.http.body.BufferedBody;
 import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.api.http.request.Lenient;
 import dev.sluice.engine.ConsumerOptions;
@@ -33,7 +35,7 @@ import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** An instance's life, and what it reads. */
+/** Creates and deletes instances, and sets their subscriptions and assignments. */
 @RestController
 @Lenient
 @ConditionalOnRestProxy
@@ -65,7 +67,7 @@ final class InstanceController {
 
   record SubscriptionBody(
       @Nullable List<String> topics, @JsonProperty("topic_pattern") @Nullable String pattern) {
-    Subscription toInterest() {
+    Subscription toSubscription() {
       if (pattern != null && FieldChecks.isGiven(topics)) {
         throw ErrorCode.SUBSCRIPTION_CONFLICT.because(
             "topics and topic_pattern exclude each other. Send only one of them.");
@@ -87,44 +89,37 @@ final class InstanceController {
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> create(
       @PathVariable String group, HttpServletRequest request) {
-    CreateInstanceRequest options;
-    try (BufferedBody body = requests.receive(request)) {
-      options =
-          requests.parse(request, body, CreateInstanceRequest.class, RestProxyCodes.BAD_OPTION);
-    }
+    var options = requests.read(request, CreateInstanceRequest.class, RestProxyErrors.BAD_OPTION);
     RestProxyErrors.useDialect(options.dialect(settings.dialect()), request);
     ConsumerOptions consumer =
-        RestProxyRequests.checked(
-            RestProxyCodes.BAD_OPTION, () -> options.toConsumer(group, settings));
+        RestProxyErrors.checked(
+            RestProxyErrors.BAD_OPTION, () -> options.toConsumer(group, settings));
     String url = urls.ofGroup(request, group);
     String name = Objects.requireNonNull(consumer.name());
     return Caller.of(request)
         .restrict(consumers)
         .create(consumer, new Subscription.None())
-        .thenApply(
-            view -> RestProxyResponses.ok(new InstanceCreated(name, url + "/instances/" + name)));
+        .thenApply(view -> ok(new InstanceCreated(name, url + "/instances/" + name)));
   }
 
-  @DeleteMapping(ConsumerInstance.PATH)
+  @DeleteMapping(PATH)
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> delete(HttpServletRequest request) {
-    return RestProxyResponses.noneAfter(instances.find(request).thenCompose(instances::delete));
+    return noneAfter(instances.find(request).thenCompose(instances::delete));
   }
 
-  @PostMapping(ConsumerInstance.PATH + "/subscription")
+  @PostMapping(PATH + "/subscription")
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> subscribe(HttpServletRequest request) {
-    return RestProxyResponses.noneAfter(
-        instances
-            .find(request, SubscriptionBody.class)
-            .thenCompose(
-                call ->
-                    RestProxyRequests.checkedCall(
-                        RestProxyCodes.UNPROCESSABLE,
-                        () -> call.instance().subscribe(call.body().toInterest()))));
+    return noneAfter(
+        instances.withBody(
+            request,
+            SubscriptionBody.class,
+            (instance, body) ->
+                RestProxyErrors.checkedCall(() -> instance.subscribe(body.toSubscription()))));
   }
 
-  @GetMapping(ConsumerInstance.PATH + "/subscription")
+  @GetMapping(PATH + "/subscription")
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> subscription(HttpServletRequest request) {
     return instances
@@ -137,62 +132,58 @@ final class InstanceController {
 
   private static ResponseEntity<Object> subscriptionOf(
       ConsumerInstance instance, List<String> topics) {
-    var answer = new LinkedHashMap<String, Object>();
-    answer.put("topics", topics);
+    var document = new LinkedHashMap<String, Object>();
+    document.put("topics", topics);
     if (instance.speaksStrimzi()) {
       var byTopic = new TreeMap<String, List<Integer>>();
       for (TopicPartition held : instance.assignment()) {
         byTopic.computeIfAbsent(held.topic(), topic -> new ArrayList<>()).add(held.partition());
       }
-      answer.put(
+      document.put(
           "partitions",
           byTopic.entrySet().stream().map(each -> Map.of(each.getKey(), each.getValue())).toList());
     }
-    return RestProxyResponses.ok(answer);
+    return ok(document);
   }
 
-  @DeleteMapping(ConsumerInstance.PATH + "/subscription")
+  @DeleteMapping(PATH + "/subscription")
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> unsubscribe(HttpServletRequest request) {
-    return RestProxyResponses.noneAfter(
+    return noneAfter(
         instances
             .find(request)
             .thenCompose(instance -> instance.subscribe(new Subscription.None())));
   }
 
-  @PostMapping(ConsumerInstance.PATH + "/assignments")
+  @PostMapping(PATH + "/assignments")
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> assign(HttpServletRequest request) {
-    return RestProxyResponses.noneAfter(
-        instances
-            .find(request, PartitionList.class)
-            .thenCompose(
-                call ->
-                    call.instance()
-                        .consumers()
-                        .assign(call.instance().id(), call.body().required())));
+    return noneAfter(
+        instances.withBody(
+            request,
+            PartitionList.class,
+            (instance, body) -> instance.consumers().assign(instance.id(), body.required())));
   }
 
-  @GetMapping(ConsumerInstance.PATH + "/assignments")
+  @GetMapping(PATH + "/assignments")
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> assignment(HttpServletRequest request) {
     return instances
         .find(request)
-        .thenApply(
-            instance -> RestProxyResponses.ok(new PartitionList(instance.assignedOrAwaited())));
+        .thenApply(instance -> ok(new PartitionList(instance.assignedOrAwaited())));
   }
 
-  private CompletableFuture<List<String>> topicsOf(Subscription interest) {
-    if (interest instanceof Subscription.ByPattern matching) {
-      var pattern = com.google.re2j.Pattern.compile(matching.pattern());
+  private CompletableFuture<List<String>> topicsOf(Subscription subscription) {
+    if (subscription instanceof Subscription.ByPattern byPattern) {
+      var pattern = com.google.re2j.Pattern.compile(byPattern.pattern());
       return topics
           .list(
               null,
               Integer.MAX_VALUE,
-              name -> matching.within().contains(name) && pattern.matches(name))
+              name -> byPattern.within().contains(name) && pattern.matches(name))
           .thenApply(all -> all.map(Topic::name).items());
     }
     return completedFuture(
-        interest instanceof Subscription.ByName named ? named.topics() : List.of());
+        subscription instanceof Subscription.ByName named ? named.topics() : List.of());
   }
 }

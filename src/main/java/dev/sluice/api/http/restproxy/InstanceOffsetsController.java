@@ -1,5 +1,8 @@
 package dev.sluice.api.http.restproxy;
 
+import static dev.sluice.api.http.restproxy.ConsumerInstance.PATH;
+import static dev.sluice.api.http.restproxy.RestProxyResponses.none;
+import static dev.sluice.api.http.restproxy.RestProxyResponses.ok;
 import static dev.sluice.security.Right.CONSUME;
 import static dev.sluice.security.Right.GROUP;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -10,7 +13,6 @@ import dev.sluice.api.http.request.Lenient;
 import dev.sluice.api.http.request.Rfc3339Times;
 import dev.sluice.api.http.restproxy.ClientOffsets.OffsetEntry;
 import dev.sluice.api.http.restproxy.ClientOffsets.OffsetMeaning;
-import dev.sluice.api.http.restproxy.InstanceResolver.InstanceCall;
 import dev.sluice.engine.Consumers.Seek;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Groups;
@@ -62,12 +64,11 @@ final class InstanceOffsetsController {
       @Nullable List<OffsetEntry> offsets, @Nullable List<TimestampEntry> timestamps)
       implements MeaningfulWhenEmpty {}
 
-  @PostMapping(ConsumerInstance.PATH + "/offsets")
+  @PostMapping(PATH + "/offsets")
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> commit(HttpServletRequest request, Caller caller) {
-    return instances
-        .find(request, CommitBody.class)
-        .thenCompose(call -> store(call.instance(), call.body(), caller));
+    return instances.withBody(
+        request, CommitBody.class, (instance, body) -> store(instance, body, caller));
   }
 
   private static CompletableFuture<ResponseEntity<Object>> store(
@@ -89,32 +90,26 @@ final class InstanceOffsetsController {
     } else if (!(instance.view().subscription() instanceof Subscription.None)) {
       stored = instance.consumers().commitCursor(instance.id(), null);
     }
-    return stored.thenApply(
-        done ->
-            dialect == Dialect.STRIMZI
-                ? RestProxyResponses.none()
-                : RestProxyResponses.ok(List.of()));
+    return stored.thenApply(done -> dialect == Dialect.STRIMZI ? none() : ok(List.of()));
   }
 
-  /** Without a list it answers for the assignment, since a browser cannot give a GET a body. */
-  @GetMapping(ConsumerInstance.PATH + "/offsets")
+  /** Without a list it covers the assignment, since a browser cannot give a GET a body. */
+  @GetMapping(PATH + "/offsets")
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> committed(
       @PathVariable String group, HttpServletRequest request, Caller caller) {
-    return instances
-        .find(request, PartitionList.class)
-        .thenCompose(
-            call -> {
-              List<TopicPartition> wanted =
-                  call.body().partitions() == null
-                      ? call.instance().assignment()
-                      : call.body().required();
-              wanted.forEach(partition -> caller.require(CONSUME, partition.topic()));
-              return caller
-                  .restrict(groups)
-                  .describe(group)
-                  .thenApply(found -> offsetsIn(found, wanted));
-            });
+    return instances.withBody(
+        request,
+        PartitionList.class,
+        (instance, body) -> {
+          List<TopicPartition> wanted =
+              body.partitions() == null ? instance.assignment() : body.required();
+          wanted.forEach(partition -> caller.require(CONSUME, partition.topic()));
+          return caller
+              .restrict(groups)
+              .describe(group)
+              .thenApply(found -> offsetsIn(found, wanted));
+        });
   }
 
   private static ResponseEntity<Object> offsetsIn(
@@ -133,19 +128,19 @@ final class InstanceOffsetsController {
                 Objects.requireNonNullElse(progress.metadata(), "")));
       }
     }
-    return RestProxyResponses.ok(
+    return ok(
         Map.of("offsets", wanted.stream().filter(stored::containsKey).map(stored::get).toList()));
   }
 
-  @PostMapping(ConsumerInstance.PATH + "/positions")
+  @PostMapping(PATH + "/positions")
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> seek(HttpServletRequest request) {
-    return instances.find(request, PositionsBody.class).thenCompose(this::seek);
+    return instances.withBody(request, PositionsBody.class, this::seek);
   }
 
-  private CompletableFuture<ResponseEntity<Object>> seek(InstanceCall<PositionsBody> call) {
-    ConsumerInstance instance = call.instance();
-    List<OffsetEntry> named = Objects.requireNonNullElse(call.body().offsets(), List.of());
+  private CompletableFuture<ResponseEntity<Object>> seek(
+      ConsumerInstance instance, PositionsBody body) {
+    List<OffsetEntry> named = Objects.requireNonNullElse(body.offsets(), List.of());
     var targets = new LinkedHashMap<TopicPartition, PartitionOffset>();
     for (PartitionOffset target :
         new ClientOffsets("offsets", named, OffsetMeaning.NEXT_TO_READ).forEngine()) {
@@ -153,15 +148,13 @@ final class InstanceOffsetsController {
     }
     var times = new LinkedHashMap<TopicPartition, OffsetQuery>();
     for (TimestampEntry time :
-        Objects.requireNonNullElse(call.body().timestamps(), List.<TimestampEntry>of())) {
+        Objects.requireNonNullElse(body.timestamps(), List.<TimestampEntry>of())) {
       long timestamp =
-          RestProxyRequests.checked(
-              RestProxyCodes.UNPROCESSABLE,
-              () -> Rfc3339Times.parse("timestamp", time.timestamp()));
+          RestProxyErrors.checked(() -> Rfc3339Times.parse("timestamp", time.timestamp()));
       times.put(
           PartitionList.checked(time.topic(), time.partition()), new OffsetQuery.AtTime(timestamp));
     }
-    // A partition that is not held may not be looked into. The seek then refuses it.
+    // The caller may have no right to read an unassigned partition. The seek refuses it.
     var held = new HashSet<>(instance.assignment());
     CompletableFuture<?> found = completedFuture(targets);
     for (var time : times.entrySet()) {
@@ -178,17 +171,17 @@ final class InstanceOffsetsController {
     return found.thenCompose(
         all ->
             targets.isEmpty()
-                ? completedFuture(RestProxyResponses.none())
+                ? completedFuture(none())
                 : move(instance, new Seek.ToOffsets(List.copyOf(targets.values()))));
   }
 
-  @PostMapping(ConsumerInstance.PATH + "/positions/beginning")
+  @PostMapping(PATH + "/positions/beginning")
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> seekToBeginning(HttpServletRequest request) {
     return moveTo(new OffsetQuery.Earliest(), request);
   }
 
-  @PostMapping(ConsumerInstance.PATH + "/positions/end")
+  @PostMapping(PATH + "/positions/end")
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> seekToEnd(HttpServletRequest request) {
     return moveTo(new OffsetQuery.Latest(), request);
@@ -196,9 +189,10 @@ final class InstanceOffsetsController {
 
   private CompletableFuture<ResponseEntity<Object>> moveTo(
       OffsetQuery place, HttpServletRequest request) {
-    return instances
-        .find(request, PartitionList.class)
-        .thenCompose(call -> move(call.instance(), new Seek.ToSpec(place, call.body().required())));
+    return instances.withBody(
+        request,
+        PartitionList.class,
+        (instance, body) -> move(instance, new Seek.ToSpec(place, body.required())));
   }
 
   private static CompletableFuture<ResponseEntity<Object>> move(
@@ -210,7 +204,7 @@ final class InstanceOffsetsController {
               boolean unassigned =
                   e.code() == ErrorCode.PARTITION_NOT_ASSIGNED
                       || e.code() == ErrorCode.NOT_SUBSCRIBED;
-              throw unassigned && instance.speaksStrimzi() ? RestProxyCodes.as(404, e) : e;
+              throw unassigned && instance.speaksStrimzi() ? e.withApiCode(404) : e;
             }));
   }
 }

@@ -10,12 +10,14 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.springframework.stereotype.Component;
 import org.springframework.web.servlet.HandlerMapping;
 
 /**
- * Finds the instance that a request's path names. The engine learns first what became of its last
- * delivery.
+ * Finds the instance that a request's path names. First it tells the engine whether the last
+ * delivery was sent or lost.
  */
 @Component
 @ConditionalOnRestProxy
@@ -36,9 +38,6 @@ final class InstanceResolver {
     this.requests = requests;
   }
 
-  /** An instance, and the body that was sent to it. */
-  record InstanceCall<T>(ConsumerInstance instance, T body) {}
-
   CompletableFuture<ConsumerInstance> find(HttpServletRequest request) {
     var path = (Map<?, ?>) request.getAttribute(HandlerMapping.URI_TEMPLATE_VARIABLES_ATTRIBUTE);
     Consumers granted = Caller.of(request).restrict(consumers);
@@ -55,19 +54,20 @@ final class InstanceResolver {
   }
 
   /**
-   * The body is received first, so that it can be passed on to the instance's owner. It is judged
-   * last, so that a refusal is in the instance's dialect.
+   * Acts on the instance and the request's body. The body is received first, so that it can be
+   * forwarded to the instance's owner. It is parsed last, so that a refusal is in the instance's
+   * dialect.
    */
-  <T> CompletableFuture<InstanceCall<T>> find(HttpServletRequest request, Class<T> type) {
+  <B, T> CompletableFuture<T> withBody(
+      HttpServletRequest request,
+      Class<B> type,
+      BiFunction<ConsumerInstance, B, CompletableFuture<T>> action) {
     BufferedBody body = requests.receive(request);
-    return body.closeAfter(
-        () ->
-            Futures.resumeOn(requestThreads, find(request))
-                .thenApply(
-                    instance ->
-                        new InstanceCall<>(
-                            instance,
-                            requests.parse(request, body, type, RestProxyCodes.UNPROCESSABLE))));
+    Function<ConsumerInstance, Map.Entry<ConsumerInstance, B>> parse =
+        instance ->
+            Map.entry(instance, requests.parse(request, body, type, RestProxyErrors.UNPROCESSABLE));
+    return body.closeAfter(() -> Futures.resumeOn(requestThreads, find(request)).thenApply(parse))
+        .thenCompose(parsed -> action.apply(parsed.getKey(), parsed.getValue()));
   }
 
   CompletableFuture<Void> delete(ConsumerInstance instance) {

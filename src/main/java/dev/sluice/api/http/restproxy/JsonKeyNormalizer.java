@@ -16,8 +16,8 @@ import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.json.JsonWriteFeature;
 
 /**
- * Spells a JSON key as Confluent's and Strimzi's gateways do, so that it keeps its partition and
- * replaces its older records in a compacted topic. Both parse the key and write it again with
+ * Serializes a JSON key as Confluent's and Strimzi's gateways do, so that it keeps its partition
+ * and replaces its older records in a compacted topic. Both parse the key and write it again with
  * Jackson 2. That differs from compact JSON in two ways: a character beyond U+FFFF becomes two
  * escapes, and a number with a fraction or an exponent is written as a {@code double}.
  */

@@ -46,12 +46,12 @@ final class KafkaMediaTypes {
       return EmbeddedFormat.JSON;
     }
     String format = requireKnownBody(request);
-    EmbeddedFormat embedding =
+    EmbeddedFormat embeddedFormat =
         format.equals(ANY) ? EmbeddedFormat.BINARY : EmbeddedFormat.named(format);
-    if (embedding == null) {
+    if (embeddedFormat == null) {
       throw unsupported(request.getContentType());
     }
-    return embedding;
+    return embeddedFormat;
   }
 
   static void requireAcceptable(HttpServletRequest request) {
@@ -62,12 +62,12 @@ final class KafkaMediaTypes {
   }
 
   /** Refuses a poll that accepts only other formats than its instance's. */
-  static void requireAccepts(HttpServletRequest request, EmbeddedFormat embedding) {
+  static void requireAccepts(HttpServletRequest request, EmbeddedFormat embeddedFormat) {
     List<String> accepted = accepted(request);
-    if (!accepted.contains(ANY) && !accepted.contains(embedding.word)) {
+    if (!accepted.contains(ANY) && !accepted.contains(embeddedFormat.word)) {
       throw mismatch(
           "The instance has the format %s. Accept %s."
-              .formatted(embedding.word, embedding.mediaType));
+              .formatted(embeddedFormat.word, embeddedFormat.mediaType));
     }
   }
 
@@ -75,9 +75,9 @@ final class KafkaMediaTypes {
   static EmbeddedFormat ofRead(HttpServletRequest request) {
     List<String> accepted = accepted(request);
     for (String format : accepted) {
-      EmbeddedFormat embedding = EmbeddedFormat.named(format);
-      if (embedding != null) {
-        return embedding;
+      EmbeddedFormat embeddedFormat = EmbeddedFormat.named(format);
+      if (embeddedFormat != null) {
+        return embeddedFormat;
       }
     }
     if (!accepted.contains(ANY)) {
@@ -129,8 +129,8 @@ final class KafkaMediaTypes {
   }
 
   private static SluiceException mismatch(String detail) {
-    return RestProxyCodes.as(
-        RestProxyCodes.FORMAT_MISMATCH,
-        ErrorCode.NOT_ACCEPTABLE.because(detail + " " + EmbeddedFormat.SUPPORTED));
+    return ErrorCode.NOT_ACCEPTABLE
+        .because(detail + " " + EmbeddedFormat.SUPPORTED)
+        .withApiCode(RestProxyErrors.FORMAT_MISMATCH);
   }
 }

@@ -1,11 +1,11 @@
 package dev.sluice.api.http.restproxy;
 
+import static dev.sluice.api.http.restproxy.RestProxyResponses.ok;
 import static dev.sluice.security.Right.ADMIN;
 import static dev.sluice.security.Right.CONSUME;
 import static dev.sluice.security.Right.PRODUCE;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.sluice.api.http.body.BufferedBody;
 import dev.sluice.api.http.request.Lenient;
 import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.engine.Engine;
@@ -96,19 +96,18 @@ final class MetadataController {
   @GetMapping({"/", "/healthy"})
   @Needs({})
   ResponseEntity<Object> alive() {
-    return RestProxyResponses.ok(Map.of());
+    return ok(Map.of());
   }
 
   @GetMapping({"/ready", "/_health", "/status/ready"})
   @Needs({})
   ResponseEntity<Object> ready() {
     if (!engine.health().ready()) {
-      throw RestProxyCodes.as(
-          RestProxyCodes.NOT_READY,
-          ErrorCode.ENGINE_UNAVAILABLE.because(
-              "The server is not ready. /actuator/health/readiness says why."));
+      throw ErrorCode.ENGINE_UNAVAILABLE
+          .because("The server is not ready. /actuator/health/readiness says why.")
+          .withApiCode(RestProxyErrors.NOT_READY);
     }
-    return RestProxyResponses.ok(Map.of());
+    return ok(Map.of());
   }
 
   @GetMapping("/brokers")
@@ -117,7 +116,7 @@ final class MetadataController {
     return engine
         .cluster()
         .thenApply(cluster -> cluster.brokers().stream().map(Engine.BrokerInfo::id).toList())
-        .thenApply(ids -> RestProxyResponses.ok(Map.of("brokers", ids)));
+        .thenApply(ids -> ok(Map.of("brokers", ids)));
   }
 
   @GetMapping("/topics")
@@ -125,7 +124,7 @@ final class MetadataController {
   CompletableFuture<ResponseEntity<Object>> topics(Caller caller) {
     return topics
         .list(null, Integer.MAX_VALUE, caller::sees)
-        .thenApply(all -> RestProxyResponses.ok(all.map(Topic::name).items()));
+        .thenApply(all -> ok(all.map(Topic::name).items()));
   }
 
   @GetMapping("/topics/{topic}")
@@ -141,7 +140,7 @@ final class MetadataController {
       value = {PRODUCE, CONSUME, ADMIN},
       on = "topic")
   CompletableFuture<ResponseEntity<Object>> partitions(@PathVariable String topic) {
-    return describe(topic).thenApply(details -> RestProxyResponses.ok(details.partitions()));
+    return describe(topic).thenApply(details -> ok(details.partitions()));
   }
 
   @GetMapping("/topics/{topic}/partitions/{partition}")
@@ -152,7 +151,7 @@ final class MetadataController {
       @PathVariable String topic, @PathVariable String partition) {
     return topics
         .partition(RestProxyRequests.partition(topic, partition))
-        .thenApply(state -> RestProxyResponses.ok(PartitionDetails.of(state)));
+        .thenApply(state -> ok(PartitionDetails.of(state)));
   }
 
   @GetMapping("/topics/{topic}/partitions/{partition}/offsets")
@@ -168,19 +167,15 @@ final class MetadataController {
             start ->
                 reads
                     .offsetOf(log, new OffsetQuery.Latest())
-                    .thenApply(end -> RestProxyResponses.ok(new OffsetBounds(start, end))));
+                    .thenApply(end -> ok(new OffsetBounds(start, end))));
   }
 
   @PostMapping("/admin/topics")
   @Needs(ADMIN)
   CompletableFuture<ResponseEntity<Object>> create(HttpServletRequest request, Caller caller) {
-    CreateTopicBody wanted;
-    try (BufferedBody body = requests.receive(request)) {
-      wanted = requests.parse(request, body, CreateTopicBody.class, RestProxyCodes.UNPROCESSABLE);
-    }
+    var wanted = requests.read(request, CreateTopicBody.class, RestProxyErrors.UNPROCESSABLE);
     caller.require(ADMIN, wanted.name());
-    return RestProxyRequests.checkedCall(
-            RestProxyCodes.UNPROCESSABLE, () -> topics.create(wanted.checked(limits)))
+    return RestProxyErrors.checkedCall(() -> topics.create(wanted.checked(limits)))
         .thenApply(created -> RestProxyResponses.of(HttpStatus.CREATED, Map.of()));
   }
 

@@ -1,7 +1,6 @@
 package dev.sluice.api.http.restproxy;
 
 import dev.sluice.api.http.request.WholeNumbers;
-import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.TopicPartition;
 import java.util.List;
@@ -12,9 +11,7 @@ record PartitionList(@Nullable List<TopicPartition> partitions) {
   /** Each once, in the order of the body. */
   List<TopicPartition> required() {
     if (partitions == null) {
-      throw RestProxyCodes.as(
-          RestProxyCodes.UNPROCESSABLE,
-          ErrorCode.INVALID_REQUEST.because("partitions is required. Add it to the JSON body."));
+      throw RestProxyErrors.unprocessable("partitions is required. Add it to the JSON body.");
     }
     return partitions.stream()
         .distinct()
@@ -23,8 +20,7 @@ record PartitionList(@Nullable List<TopicPartition> partitions) {
   }
 
   static TopicPartition checked(String topic, int partition) {
-    return RestProxyRequests.checked(
-        RestProxyCodes.UNPROCESSABLE,
+    return RestProxyErrors.checked(
         () ->
             new TopicPartition(
                 Names.check("topic", topic),

@@ -16,7 +16,7 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The answer to one produce: an entry for each record, in the order of the request.
+ * Writes the response to a produce: an entry for each record, in the order of the request.
  *
  * @param rejected the records that were left out of the write, by their index in the request
  */
@@ -60,7 +60,7 @@ record ProduceOffsetsRenderer(Dialect dialect, SortedMap<Integer, SluiceExceptio
     out.raw(ENTRY_END).raw(CLOSING).finish();
   }
 
-  /** A write that failed in part is answered entry by entry. One that failed whole is an error. */
+  /** A write that failed in part is reported entry by entry. One that failed whole is an error. */
   @Override
   public boolean tryRenderFailure(Throwable failure, HttpServletResponse response)
       throws IOException {
@@ -115,10 +115,10 @@ record ProduceOffsetsRenderer(Dialect dialect, SortedMap<Integer, SluiceExceptio
     } else {
       code =
           refusal.code().retriable()
-              ? RestProxyCodes.RETRIABLE_FAILURE
-              : RestProxyCodes.PERMANENT_FAILURE;
+              ? RestProxyErrors.RETRIABLE_FAILURE
+              : RestProxyErrors.PERMANENT_FAILURE;
     }
-    String message = RestProxyCodes.messageOf(refusal);
+    String message = RestProxyErrors.messageOf(refusal);
     out.raw("{\"partition\":null,\"offset\":null,\"error_code\":").number(code);
     out.raw(",\"error\":").string(message).raw(",\"message\":").string(message).raw('}');
   }

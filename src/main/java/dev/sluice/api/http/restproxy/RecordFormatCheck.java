@@ -2,7 +2,6 @@ package dev.sluice.api.http.restproxy;
 
 import dev.sluice.api.http.json.JsonScanner;
 import dev.sluice.api.http.text.Utf8;
-import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.SluiceException;
@@ -11,14 +10,14 @@ import dev.sluice.record.RecordCursor;
 import java.util.function.UnaryOperator;
 
 /**
- * Cuts a slice before its first record that a format cannot show, and refuses it if that leaves
+ * Ends a slice before its first record that a format cannot show, and refuses it if that leaves
  * nothing. The protocol has no way to send one record in another format.
  */
-record RecordFormatCheck(EmbeddedFormat embedding, Limits limits)
+record RecordFormatCheck(EmbeddedFormat format, Limits limits)
     implements UnaryOperator<RecordSlice> {
   @Override
   public RecordSlice apply(RecordSlice slice) {
-    if (embedding == EmbeddedFormat.BINARY) {
+    if (format == EmbeddedFormat.BINARY) {
       return slice;
     }
     var scanner = new JsonScanner(limits.jsonDepth());
@@ -50,21 +49,19 @@ record RecordFormatCheck(EmbeddedFormat embedding, Limits limits)
     if (length < 0) {
       return true;
     }
-    return embedding == EmbeddedFormat.JSON
+    return format == EmbeddedFormat.JSON
         ? scanner.isJson(bytes, start, start + length)
         : Utf8.isValid(bytes, start, start + length);
   }
 
   private SluiceException unfit(String part, TopicPartition partition, long offset) {
-    return RestProxyCodes.as(
-        RestProxyCodes.UNPROCESSABLE,
-        ErrorCode.INVALID_REQUEST.because(
-            "The %s at offset %s of %s is not %s. Read it in the format binary, or go on from offset %s."
-                .formatted(
-                    part,
-                    offset,
-                    partition,
-                    embedding == EmbeddedFormat.JSON ? "JSON" : "UTF-8",
-                    offset + 1)));
+    return RestProxyErrors.unprocessable(
+        "The %s at offset %s of %s is not %s. Read it in the format binary, or go on from offset %s."
+            .formatted(
+                part,
+                offset,
+                partition,
+                format == EmbeddedFormat.JSON ? "JSON" : "UTF-8",
+                offset + 1));
   }
 }

@@ -1,5 +1,6 @@
 package dev.sluice.api.http.restproxy;
 
+import static dev.sluice.api.http.restproxy.ConsumerInstance.PATH;
 import static dev.sluice.security.Right.CONSUME;
 import static dev.sluice.security.Right.GROUP;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -66,14 +67,14 @@ final class RestProxyFetchController {
     this.limits = limits;
   }
 
-  @GetMapping(ConsumerInstance.PATH + "/records")
+  @GetMapping(PATH + "/records")
   @Needs(value = GROUP, on = "group")
   void poll(HttpServletRequest request, HttpServletResponse response) {
     deliver(request, response, instance -> completedFuture(instance.view()));
   }
 
-  /** Version 1 has no subscriptions: the first poll of a topic stands for one. */
-  @GetMapping(ConsumerInstance.PATH + "/topics/{topic}")
+  /** Version 1 has no subscriptions: the first poll of a topic subscribes to it. */
+  @GetMapping(PATH + "/topics/{topic}")
   @Needs(value = GROUP, on = "group")
   void pollTopic(
       @PathVariable String topic, HttpServletRequest request, HttpServletResponse response) {
@@ -102,10 +103,10 @@ final class RestProxyFetchController {
       HttpServletRequest request,
       HttpServletResponse response) {
     TopicPartition source = RestProxyRequests.partition(topic, partition);
-    EmbeddedFormat embedding = KafkaMediaTypes.ofRead(request);
+    EmbeddedFormat format = KafkaMediaTypes.ofRead(request);
     long offset = number(request, "offset");
     OffsetQuery from = offset < 0 ? new OffsetQuery.Earliest() : new OffsetQuery.AtOffset(offset);
-    FetchOptions wanted = fetch(request, embedding, 0);
+    FetchOptions wanted = fetch(request, format, 0);
     responder.send(
         request,
         withinMemory -> {
@@ -114,7 +115,7 @@ final class RestProxyFetchController {
           return Futures.cancelling(read, read.thenApply(wanted.screen()));
         },
         slice -> slice.count() == 0,
-        (slice, later) -> write(List.of(slice), embedding, later));
+        (slice, later) -> write(List.of(slice), format, later));
   }
 
   /** A poll is a GET that moves a position, so only a client that wants the records may make it. */
@@ -152,9 +153,9 @@ final class RestProxyFetchController {
                     .find(request)
                     .thenCompose(
                         instance -> {
-                          KafkaMediaTypes.requireAccepts(request, instance.embedding());
+                          KafkaMediaTypes.requireAccepts(request, instance.format());
                           FetchOptions wanted =
-                              fetch(request, instance.embedding(), instance.defaultWaitMs());
+                              fetch(request, instance.format(), instance.defaultWaitMs());
                           return prepare
                               .apply(instance)
                               .thenApply(
@@ -187,7 +188,7 @@ final class RestProxyFetchController {
       throw TomcatAccess.clientClosed();
     }
     DeliveryTracker.ResponseWrite records =
-        () -> write(polled.slices(), polled.instance().embedding(), response);
+        () -> write(polled.slices(), polled.instance().format(), response);
     if (polled.delivery() == null) {
       records.run();
     } else {
@@ -195,25 +196,23 @@ final class RestProxyFetchController {
     }
   }
 
-  private void write(
-      List<RecordSlice> slices, EmbeddedFormat embedding, HttpServletResponse response)
+  private void write(List<RecordSlice> slices, EmbeddedFormat format, HttpServletResponse response)
       throws IOException {
-    JsonOutput out = JsonResponse.open(response, embedding.mediaType);
-    new RecordJsonWriter(out, RecordJsonWriter.RecordStyle.screenedFor(embedding.format), limits)
+    JsonOutput out = JsonResponse.open(response, format.mediaType);
+    new RecordJsonWriter(out, RecordJsonWriter.RecordStyle.screenedFor(format.dataFormat), limits)
         .writeList(slices);
     out.finish();
   }
 
   /** The protocol's servers cut what is too large down to their limits, so this does too. */
-  private FetchOptions fetch(
-      HttpServletRequest request, EmbeddedFormat embedding, int defaultWaitMs) {
+  private FetchOptions fetch(HttpServletRequest request, EmbeddedFormat format, int defaultWaitMs) {
     long bytes = number(request, "max_bytes");
     long waitMs = number(request, "timeout");
     return new FetchOptions(
         limits.records(),
         (int) Math.min(limits.responseSize(), bytes > 0 ? bytes : DEFAULT_MAX_BYTES),
         (int) Math.min(limits.waitMs(), waitMs >= 0 ? waitMs : defaultWaitMs),
-        new RecordFormatCheck(embedding, limits));
+        new RecordFormatCheck(format, limits));
   }
 
   /** Clients send -1 for a number that they leave open, and an absent one is the same. */

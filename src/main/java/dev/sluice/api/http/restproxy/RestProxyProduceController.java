@@ -33,12 +33,12 @@ import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** The two produce routes, on the native route's way into the engine. */
+/** The two produce routes. They write through the same ingest code as the native route. */
 @RestController
 @Lenient
 @ConditionalOnRestProxy
 final class RestProxyProduceController {
-  /** Fluent Bit takes an answer above 4096 bytes, headers included, for a failure. */
+  /** Fluent Bit takes a response above 4096 bytes, headers included, for a failure. */
   private static final int FLUENT_BIT_ENTRIES = 40;
 
   private final RequestBodyReader bodies;
@@ -63,7 +63,7 @@ final class RestProxyProduceController {
     this.options = options;
   }
 
-  /** What a client learns of its records. */
+  /** Clients differ in what they learn of records that failed. */
   private enum ClientKind {
     READS_ENTRIES,
     /** It ignores entries, and sends all again after any status but 200. */
@@ -91,7 +91,7 @@ final class RestProxyProduceController {
           throw refusal;
         }
         if (this == FLUENT_BIT && refusal.code() != ErrorCode.RECORD_TOO_LARGE) {
-          throw RestProxyCodes.as(RestProxyCodes.PERMANENT_FAILURE, refusal);
+          throw refusal.withApiCode(RestProxyErrors.PERMANENT_FAILURE);
         }
       }
     }
@@ -118,18 +118,18 @@ final class RestProxyProduceController {
   private void write(
       String topic, int partition, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
-    DataFormat format = KafkaMediaTypes.ofProduce(request).format;
-    ClientKind audience = ClientKind.of(request);
-    var answer = new ProduceOffsetsRenderer(options.dialect(), new TreeMap<>());
+    DataFormat format = KafkaMediaTypes.ofProduce(request).dataFormat;
+    ClientKind client = ClientKind.of(request);
+    var offsets = new ProduceOffsetsRenderer(options.dialect(), new TreeMap<>());
     Caller caller = Caller.of(request);
     BufferedBody body = bodies.readJsonOfAnyType(request);
     Consumer<ProduceBatchBuilder> reader =
-        draft -> {
-          requirePartition(draft.topic(), partition);
+        batch -> {
+          requirePartition(batch.topic(), partition);
           var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
-          new RestProxyRecordsParser(json, draft, format, partition, answer.rejected(), limits)
+          new RestProxyRecordsParser(json, batch, format, partition, offsets.rejected(), limits)
               .read();
-          audience.checkLeftOut(answer.rejected().values());
+          client.checkLeftOut(offsets.rejected().values());
         };
     CompletableFuture<WrittenOffsets> written =
         body.closeAfter(
@@ -139,18 +139,18 @@ final class RestProxyProduceController {
                     .thenCompose(
                         write ->
                             ingest.produce(
-                                write, audience == ClientKind.ASYNC ? Acks.NONE : Acks.ALL)));
-    if (audience == ClientKind.FLUENT_BIT) {
+                                write, client == ClientKind.ASYNC ? Acks.NONE : Acks.ALL)));
+    if (client == ClientKind.FLUENT_BIT) {
       written =
           written.thenApply(
               all -> {
-                dropped.report(topic, answer.rejected());
+                dropped.report(topic, offsets.rejected());
                 return all;
               });
     }
     ResponseRenderer<WrittenOffsets> renderer =
-        switch (audience) {
-          case READS_ENTRIES -> answer;
+        switch (client) {
+          case READS_ENTRIES -> offsets;
           case FLUENT_BIT -> this::renderForFluentBit;
           case ASYNC -> (queued, later) -> later.setStatus(HttpServletResponse.SC_NO_CONTENT);
         };

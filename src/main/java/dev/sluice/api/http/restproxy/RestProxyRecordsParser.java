@@ -2,6 +2,7 @@ package dev.sluice.api.http.restproxy;
 
 import static dev.sluice.api.http.json.JsonReader.JsonKind.ARRAY;
 import static dev.sluice.api.http.json.JsonReader.JsonKind.OBJECT;
+import static dev.sluice.api.http.restproxy.RestProxyErrors.unprocessable;
 
 import dev.sluice.api.http.codec.HeadersParser;
 import dev.sluice.api.http.codec.RecordFormats;
@@ -18,8 +19,9 @@ import dev.sluice.ingest.ProduceBatchBuilder;
 import java.util.Map;
 
 /**
- * Reads {@code {records}} into a draft. A fault of form refuses the request. A record that is well
- * formed, but that its topic cannot take, is left out and noted, as a broker would fail it alone.
+ * Reads {@code {records}} into a {@link ProduceBatchBuilder}. Malformed input refuses the request.
+ * A record that is well formed, but that its topic cannot take, is left out and noted, as a broker
+ * would fail it alone.
  */
 final class RestProxyRecordsParser {
   /** Each holds a message. With more, the request is refused as a whole. */
@@ -38,7 +40,7 @@ final class RestProxyRecordsParser {
   private static final byte[] RECORDS = JsonOutput.literal("records");
 
   private final JsonReader json;
-  private final ProduceBatchBuilder draft;
+  private final ProduceBatchBuilder batch;
   private final DataFormat format;
   private final int defaultPartition;
   private final Map<Integer, SluiceException> rejected;
@@ -58,18 +60,18 @@ final class RestProxyRecordsParser {
    */
   RestProxyRecordsParser(
       JsonReader json,
-      ProduceBatchBuilder draft,
+      ProduceBatchBuilder batch,
       DataFormat format,
       int defaultPartition,
       Map<Integer, SluiceException> rejected,
       Limits limits) {
     this.json = json;
-    this.draft = draft;
+    this.batch = batch;
     this.format = format;
     this.defaultPartition = defaultPartition;
     this.rejected = rejected;
     this.headers = new HeadersParser(json, limits.headers(), DataFormat.BASE64);
-    this.maxRecordBytes = draft.topic().config().maxMessageBytes();
+    this.maxRecordBytes = batch.topic().config().maxMessageBytes();
     this.maxRequestBytes = limits.requestSize();
   }
 
@@ -99,7 +101,7 @@ final class RestProxyRecordsParser {
   }
 
   private int nextIndex() {
-    return draft.count() + rejected.size();
+    return batch.count() + rejected.size();
   }
 
   private void readRecords() {
@@ -142,7 +144,7 @@ final class RestProxyRecordsParser {
     try {
       return FIELDS.read(json, seen);
     } catch (SluiceException e) {
-      throw RestProxyCodes.ifOfField(RestProxyCodes.UNPROCESSABLE, e);
+      throw RestProxyErrors.ifOfField(RestProxyErrors.UNPROCESSABLE, e);
     }
   }
 
@@ -173,20 +175,20 @@ final class RestProxyRecordsParser {
 
   private void encode(int partition, long timestamp) {
     try {
-      draft.begin(key, value, headers.count(), partition);
+      batch.begin(key, value, headers.count(), partition);
     } catch (SluiceException e) {
       reject(e);
       return;
     }
-    headers.addTo(draft);
+    headers.addTo(batch);
     try {
-      draft.end(timestamp);
+      batch.end(timestamp);
     } catch (SluiceException e) {
       reject(e);
       return;
     }
     if (format == DataFormat.JSON || value.isNull()) {
-      draft.valueIsJson();
+      batch.valueIsJson();
     }
   }
 
@@ -194,12 +196,7 @@ final class RestProxyRecordsParser {
     if (refusal.code() == ErrorCode.LIMIT_EXCEEDED || rejected.size() == MAX_REJECTED) {
       throw refusal;
     }
-    draft.dropRecord();
+    batch.dropRecord();
     rejected.put(nextIndex(), refusal.within("records", nextIndex()));
-  }
-
-  private static SluiceException unprocessable(String detail) {
-    return RestProxyCodes.as(
-        RestProxyCodes.UNPROCESSABLE, ErrorCode.INVALID_REQUEST.because(detail));
   }
 }

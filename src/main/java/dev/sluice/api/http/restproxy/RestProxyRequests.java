@@ -1,7 +1,6 @@
 package dev.sluice.api.http.restproxy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.sluice.api.http.body.BufferedBody;
 import dev.sluice.api.http.body.RequestBodyReader;
@@ -12,13 +11,10 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.engine.concurrent.Futures;
 import jakarta.servlet.http.HttpServletRequest;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import org.springframework.stereotype.Component;
 
-/** Reads the bodies that carry no records. A GET may have one too. */
+/** Reads path variables, and the bodies that carry no records. A GET may have one too. */
 @Component
 @ConditionalOnRestProxy
 final class RestProxyRequests {
@@ -34,29 +30,20 @@ final class RestProxyRequests {
     return bodies.readJsonOfAnyType(request);
   }
 
-  /** No body stands for {@code {}}, whatever the {@code Content-Type}. */
+  <T> T read(HttpServletRequest request, Class<T> type, int codeOfBadField) {
+    try (BufferedBody body = receive(request)) {
+      return parse(request, body, type, codeOfBadField);
+    }
+  }
+
+  /** An empty body counts as {@code {}}, whatever the {@code Content-Type}. */
   <T> T parse(HttpServletRequest request, BufferedBody body, Class<T> type, int codeOfBadField) {
     if (body.length() > 0) {
       KafkaMediaTypes.requireKnownBody(request);
     }
     String text = new String(body.bytes(), body.start(), body.length(), UTF_8);
-    return checked(codeOfBadField, () -> JsonBodyBinder.readLeniently(text, type, limits));
-  }
-
-  /** Runs a step that may refuse a field. */
-  static <T> T checked(int codeOfBadField, Supplier<T> step) {
-    try {
-      return step.get();
-    } catch (SluiceException e) {
-      throw RestProxyCodes.ifOfField(codeOfBadField, e);
-    }
-  }
-
-  /** The same for a call of the engine. */
-  static <T> CompletableFuture<T> checkedCall(
-      int codeOfBadField, Supplier<CompletableFuture<T>> call) {
-    return Futures.recover(
-        call, refusal -> failedFuture(RestProxyCodes.ifOfField(codeOfBadField, refusal)));
+    return RestProxyErrors.checked(
+        codeOfBadField, () -> JsonBodyBinder.readLeniently(text, type, limits));
   }
 
   /** The topic in a path. No topic that can be reached has an illegal name. */

@@ -5,7 +5,7 @@ import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
 
-/** Answers that carry no records. Their type is fixed, so Spring negotiates nothing. */
+/** Responses that carry no records. Their type is fixed, so Spring negotiates nothing. */
 final class RestProxyResponses {
   private static final MediaType TYPE = MediaType.valueOf(KafkaMediaTypes.GENERIC_TYPE);
 
