@@ -9,6 +9,7 @@ import dev.sluice.coordinator.rows.Table;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.FetchOptions;
+import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.Producers.ProducerInfo;
@@ -20,6 +21,7 @@ import dev.sluice.engine.RequestFingerprint;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.SluiceException.WriteOutcome;
 import dev.sluice.engine.Subscription;
+import dev.sluice.engine.TopicPartition;
 import dev.sluice.testkit.ConsumerOptionsBuilder;
 import dev.sluice.testkit.storage.TestStorage;
 import dev.sluice.testkit.storage.TestStorage.TextRecord;
@@ -156,6 +158,25 @@ class EmbeddedProducersTest {
     rig.disk.leaveFree(1L << 40);
     rig.now += 1_000;
     assertThat(await(send(1)).duplicate()).isFalse();
+  }
+
+  @Test
+  void aCommitThatAFullDiskRefusedNeverOverwritesALaterTransaction() {
+    CursorCommit commit = poll();
+    Consumers consumers = rig.coordinator.consumers();
+    var start = List.of(new PartitionOffset(new TopicPartition("in", 0), 0, "refused"));
+    rig.disk.leaveFree(0);
+    rig.now += 1_000;
+    assertThat(refusal(() -> await(consumers.commitOffsets(commit.consumer(), start))).code())
+        .isEqualTo(ErrorCode.DISK_FULL);
+
+    rig.disk.leaveFree(1L << 40);
+    rig.now += 1_000;
+    await(rig.producers.transact(attempt(0), writes, commit));
+    await(consumers.leave(commit.consumer(), null));
+    rig.restart();
+
+    assertThat(committed()).isEqualTo(1);
   }
 
   @Test

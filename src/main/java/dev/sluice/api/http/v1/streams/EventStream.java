@@ -11,6 +11,7 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.concurrent.Futures;
+import dev.sluice.engine.concurrent.WakeLoop;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.MemoryUse;
 import dev.sluice.memory.ReadReservation;
@@ -23,7 +24,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -51,7 +51,7 @@ final class EventStream extends AsyncRequest implements WriteListener {
   /** Nothing may be written before this, not even a refusal. */
   private final CompletableFuture<Void> writable = new CompletableFuture<>();
 
-  private final AtomicInteger wakes = new AtomicInteger();
+  private final WakeLoop loop;
 
   private final AtomicBoolean checking = new AtomicBoolean();
   private volatile boolean started;
@@ -71,6 +71,7 @@ final class EventStream extends AsyncRequest implements WriteListener {
     super(requests, request, 0);
     this.opening = opening;
     this.onEnd = onEnd;
+    loop = new WakeLoop(requests::execute, this::step);
     closeConnection = TomcatAccess.connectionCloser(request);
     response().setBufferSize(CHUNK_BYTES);
     socket = response().getOutputStream();
@@ -99,9 +100,9 @@ final class EventStream extends AsyncRequest implements WriteListener {
         .whenCompleteAsync(
             (reader, refusal) -> {
               if (refusal == null) {
-                reader.watch(this::wake);
+                reader.watch(loop::wake);
                 started = true;
-                wake();
+                loop.resume();
               } else {
                 fail(refusal);
               }
@@ -120,9 +121,9 @@ final class EventStream extends AsyncRequest implements WriteListener {
     if (nowNanos - lastSentNanos >= keepAlive.toNanos()) {
       lastSentNanos = nowNanos;
       keepAliveDue = true;
-      wake();
+      loop.wake();
     } else if (throttled || caller.hasExpired()) {
-      wake();
+      loop.wake();
     } else if (!checking.getAndSet(true)) {
       reader()
           .hasChanged()
@@ -130,7 +131,7 @@ final class EventStream extends AsyncRequest implements WriteListener {
               changed -> {
                 checking.set(false);
                 if (changed) {
-                  wake();
+                  loop.wake();
                 }
               });
     }
@@ -139,7 +140,7 @@ final class EventStream extends AsyncRequest implements WriteListener {
   @Override
   public void onWritePossible() {
     writable.complete(null);
-    wake();
+    loop.wake();
   }
 
   @Override
@@ -166,22 +167,17 @@ final class EventStream extends AsyncRequest implements WriteListener {
     return opening.join();
   }
 
-  private void wake() {
-    if (started && wakes.getAndIncrement() == 0) {
-      requests.execute(this::run);
-    }
-  }
-
   @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are handled here.
-  private void run() {
-    int seen = wakes.get();
+  private boolean step() {
     beginStep()
         .whenComplete(
             (step, failure) -> {
-              if (finishStep(step, failure) || wakes.addAndGet(-seen) > 0) {
-                requests.execute(this::run);
+              if (finishStep(step, failure)) {
+                loop.wake();
               }
+              loop.resume();
             });
+    return false;
   }
 
   /** The result is null if nothing can be sent now. */
