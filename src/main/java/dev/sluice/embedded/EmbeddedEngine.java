@@ -14,6 +14,7 @@ import dev.sluice.embedded.topics.EmbeddedTopics;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Backups;
 import dev.sluice.engine.Consumers;
+import dev.sluice.engine.Definitions;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.EngineStats;
 import dev.sluice.engine.Groups;
@@ -34,6 +35,7 @@ public final class EmbeddedEngine implements Engine {
   private final BackupWriter backups;
   private final Topics topics;
   private final Reads reads;
+  private final Definitions definitions;
   private final Coordinator coordinator;
   private final EmbeddedProducers producers;
   private final EngineStats stats;
@@ -52,6 +54,7 @@ public final class EmbeddedEngine implements Engine {
             threads.readers,
             threads.admin);
     this.reads = new EmbeddedReads(storage.catalog(), threads.timers(), threads.readers);
+    this.definitions = new EmbeddedDefinitions(storage, threads.admin);
     this.coordinator =
         EmbeddedCoordinator.load(
             storage,
@@ -105,6 +108,11 @@ public final class EmbeddedEngine implements Engine {
   @Override
   public Groups groups() {
     return coordinator.groups();
+  }
+
+  @Override
+  public Definitions definitions() {
+    return definitions;
   }
 
   @Override

@@ -18,6 +18,8 @@ public interface Engine extends AutoCloseable {
 
   Groups groups();
 
+  Definitions definitions();
+
   /** Backups that go into this directory, which is absolute. */
   Backups backups(Path directory);
 

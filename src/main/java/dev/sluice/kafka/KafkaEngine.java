@@ -2,6 +2,7 @@ package dev.sluice.kafka;
 
 import dev.sluice.engine.Backups;
 import dev.sluice.engine.Consumers;
+import dev.sluice.engine.Definitions;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.EngineStats;
 import dev.sluice.engine.ErrorCode;
@@ -39,6 +40,7 @@ public final class KafkaEngine implements Engine {
   private final KafkaReads reads;
   private final KafkaCoordinator coordinator;
   private final KafkaProducers producers;
+  private final KafkaDefinitions definitions;
 
   private KafkaEngine(KafkaOptions options) {
     cluster = KafkaCluster.connect(options);
@@ -47,6 +49,7 @@ public final class KafkaEngine implements Engine {
     reads = new KafkaReads(cluster, topics);
     coordinator = new KafkaCoordinator(cluster, topics, reads);
     producers = new KafkaProducers(cluster, topics.metadata(), coordinator, InstantSource.system());
+    definitions = new KafkaDefinitions(cluster);
   }
 
   /** Starts whether or not the cluster can be reached. */
@@ -77,6 +80,11 @@ public final class KafkaEngine implements Engine {
   @Override
   public Groups groups() {
     return coordinator.groups();
+  }
+
+  @Override
+  public Definitions definitions() {
+    return definitions;
   }
 
   @Override
@@ -120,6 +128,7 @@ public final class KafkaEngine implements Engine {
   @Override
   public void close() {
     cluster.workers().close();
+    definitions.close();
     producers.close();
     coordinator.close();
     reads.close();

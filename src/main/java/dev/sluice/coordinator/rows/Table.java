@@ -17,7 +17,8 @@ public enum Table {
   EVICTIONS('E'),
   PRODUCERS('P'),
   RECEIPTS('R'),
-  FIRST_EPOCHS('F');
+  FIRST_EPOCHS('F'),
+  DEFINITIONS('D');
 
   private final byte id;
 

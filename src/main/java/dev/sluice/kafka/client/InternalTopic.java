@@ -10,6 +10,7 @@ public enum InternalTopic {
   GROUPS(16, 16),
   DIRECTORY(1, 16),
   PRODUCERS(1, 4),
+  DEFINITIONS(1, 4),
   MIGRATION(1, 16);
 
   private final int partitions;
@@ -46,12 +47,12 @@ public enum InternalTopic {
   }
 
   /**
-   * The producers' topic has a compaction lag that is longer than a read. Otherwise a row could be
-   * compacted away in favour of one beyond the offset at which the read stops. Its tombstones stay
-   * for a day, so that no replica misses one.
+   * The topics of producers and definitions have a compaction lag that is longer than a read.
+   * Otherwise a row could be compacted away in favour of one beyond the offset at which the read
+   * stops. Their tombstones stay for a day, so that no replica misses one.
    */
   private Map<String, String> required() {
-    return this == PRODUCERS
+    return this == PRODUCERS || this == DEFINITIONS
         ? Map.of(
             "cleanup.policy", "compact",
             "min.compaction.lag.ms", "30000",

@@ -28,10 +28,11 @@ public record KafkaCluster(
       WorkerPool writes,
       WorkerPool producers,
       WorkerPool groups,
-      WorkerPool reads) {
+      WorkerPool reads,
+      WorkerPool definitions) {
     /** Refuses further requests. */
     public void close() {
-      Stream.of(topics, writes, producers, groups, reads).forEach(WorkerPool::close);
+      Stream.of(topics, writes, producers, groups, reads, definitions).forEach(WorkerPool::close);
     }
   }
 
@@ -46,7 +47,8 @@ public record KafkaCluster(
             new WorkerPool("kafka-writes", 32, timeout),
             new WorkerPool("kafka-producers", 128, timeout),
             new WorkerPool("kafka-groups", 64, timeout),
-            new WorkerPool("kafka-reads", 64, timeout));
+            new WorkerPool("kafka-reads", 64, timeout),
+            new WorkerPool("kafka-definitions", 1, timeout));
     return new KafkaCluster(clients, new ClusterHealth(clients, timer), timer, workers);
   }
 
