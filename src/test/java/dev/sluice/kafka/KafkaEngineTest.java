@@ -39,6 +39,7 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -64,6 +65,7 @@ class KafkaEngineTest {
   }
 
   @Test
+  @Tag("long")
   void anInternalTopicThatWouldLoseRowsKeepsAReplicaUnreadyUntilItIsMended() {
     String topic = "__" + name + "_producers";
     try (Admin admin = SharedBroker.get().admin()) {
@@ -114,6 +116,7 @@ class KafkaEngineTest {
   }
 
   @Test
+  @Tag("long")
   void anotherReplicasDeletionOnlyHidesOffsetsAndATopicOfTheSameNameNeverGetsThem() {
     KafkaEngine owner = start();
     KafkaEngine other = start();
@@ -146,6 +149,7 @@ class KafkaEngineTest {
   }
 
   @Test
+  @Tag("long")
   void aGoneReplicasGroupsAreListedAsStoredAndEvictNobodyUntilTheyAreAskedFor() {
     KafkaEngine survivor = start();
     KafkaEngine gone = start();

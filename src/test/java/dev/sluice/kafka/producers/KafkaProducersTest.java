@@ -34,6 +34,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -101,6 +102,7 @@ class KafkaProducersTest {
   }
 
   @Test
+  @Tag("long")
   void aWriteIsAnsweredOnlyOnceItsMarkerLetsReadersPass() {
     ProducerInfo holder = await(a.producers.open("p"));
     var partition = new TopicPartition(namespace, 0);
@@ -150,6 +152,7 @@ class KafkaProducersTest {
   }
 
   @Test
+  @Tag("long")
   void twoReplicasThatRaceForEachSequenceWriteItOnce() {
     ProducerInfo holder = await(a.producers.open("p"));
     List<String> sent = IntStream.range(0, 8).mapToObj(Integer::toString).toList();
@@ -163,6 +166,7 @@ class KafkaProducersTest {
   }
 
   @Test
+  @Tag("long")
   void aTransactionThatADeadReplicaLeftOpenHoldsNoOtherProducerUp() {
     await(a.producers.open("dead"));
     var config =
