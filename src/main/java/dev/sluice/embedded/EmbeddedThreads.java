@@ -1,5 +1,7 @@
 package dev.sluice.embedded;
 
+import static dev.sluice.engine.concurrent.WorkerPool.daemonThreads;
+
 import dev.sluice.embedded.cleaner.LogCleaner;
 import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.metadata.RocksStore;
@@ -17,7 +19,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,16 +30,19 @@ final class EmbeddedThreads {
   private static final int READERS = 16;
   private static final Duration MEASURING_PAUSE = Duration.ofMillis(50);
 
-  private final ExecutorService writer = Executors.newSingleThreadExecutor(named("writer"));
-  private final ExecutorService applier = Executors.newSingleThreadExecutor(named("applier"));
+  private final ExecutorService writer = Executors.newSingleThreadExecutor(daemonThreads("writer"));
+  private final ExecutorService applier =
+      Executors.newSingleThreadExecutor(daemonThreads("applier"));
   private final ExecutorService checkpointer =
-      Executors.newSingleThreadExecutor(named("checkpoint"));
-  private final ExecutorService syncers = Executors.newFixedThreadPool(SYNCERS, named("sync"));
-  private final ExecutorService measurer = Executors.newSingleThreadExecutor(named("free-space"));
+      Executors.newSingleThreadExecutor(daemonThreads("checkpoint"));
+  private final ExecutorService syncers =
+      Executors.newFixedThreadPool(SYNCERS, daemonThreads("sync"));
+  private final ExecutorService measurer =
+      Executors.newSingleThreadExecutor(daemonThreads("free-space"));
   private final ScheduledThreadPoolExecutor cleaner = scheduler("cleaner");
   private final ScheduledThreadPoolExecutor timers = scheduler("timer");
 
-  private final ExecutorService backup = Executors.newFixedThreadPool(2, named("backup"));
+  private final ExecutorService backup = Executors.newFixedThreadPool(2, daemonThreads("backup"));
 
   /** For whatever reads a log or the store. */
   final WorkerPool readers;
@@ -135,17 +139,9 @@ final class EmbeddedThreads {
   }
 
   private static ScheduledThreadPoolExecutor scheduler(String name) {
-    var pool = new ScheduledThreadPoolExecutor(1, named(name));
+    var pool = new ScheduledThreadPoolExecutor(1, daemonThreads(name));
     pool.setRemoveOnCancelPolicy(true);
     pool.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
     return pool;
-  }
-
-  private static ThreadFactory named(String name) {
-    return task -> {
-      var thread = new Thread(task, "sluice-" + name);
-      thread.setDaemon(true);
-      return thread;
-    };
   }
 }

@@ -7,14 +7,12 @@ import dev.sluice.engine.ConsumerOptions.Extension;
 import dev.sluice.engine.GlobSet;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 
 /**
  * A part of a consumer, in {@link Table#CONSUMERS}. The parts change at different rates, so each
@@ -38,7 +36,7 @@ import java.util.function.Supplier;
  *             value     offset 8
  * </pre>
  *
- * Choices are stored as the words of the API, such as {@code earliest}.
+ * Enums are stored as the words of the API, such as {@code earliest}.
  */
 public sealed interface ConsumerRow {
   String id();
@@ -46,10 +44,7 @@ public sealed interface ConsumerRow {
   void put(RowEdits edits);
 
   static void forEach(RowSource store, Consumer<ConsumerRow> visitor) {
-    store.scan(
-        Table.CONSUMERS,
-        new byte[0],
-        (key, value) -> visitor.accept(read(new RowReader(key), new RowReader(value))));
+    store.forEach(Table.CONSUMERS, (key, value) -> visitor.accept(read(key, value)));
   }
 
   /** Deletes a consumer that has no seeks left. */
@@ -72,18 +67,10 @@ public sealed interface ConsumerRow {
     };
   }
 
-  private static <T> List<T> readList(RowReader row, Supplier<T> item) {
-    var items = new ArrayList<T>();
-    for (int left = row.getInt(); left > 0; left--) {
-      items.add(item.get());
-    }
-    return items;
-  }
-
   /**
    * What a consumer was created with, and what it wants to read.
    *
-   * @param since the journal's sequence when its interest began
+   * @param since the journal's sequence when its subscription began
    * @param rank its place among its group's subscribers
    */
   record Definition(String id, ConsumerOptions options, Subscription interest, long since, int rank)
@@ -105,7 +92,7 @@ public sealed interface ConsumerRow {
               .putNullableString(assignor == null ? null : StoredEnumNames.of(assignor))
               .putString(StoredEnumNames.of(options.keyFormat()))
               .putString(StoredEnumNames.of(options.valueFormat()));
-      writeInterest(row);
+      writeSubscription(row);
       row.putLong(since).putInt(rank);
       Extension extension = options.extension();
       if (extension != null) {
@@ -118,7 +105,7 @@ public sealed interface ConsumerRow {
       edits.put(Table.CONSUMERS, key(id, 'D').toBytes(), row.toBytes());
     }
 
-    private void writeInterest(RowWriter row) {
+    private void writeSubscription(RowWriter row) {
       if (interest instanceof Subscription.ByName named) {
         row.putByte((byte) 'T').putInt(named.topics().size());
         named.topics().forEach(row::putString);
@@ -129,9 +116,9 @@ public sealed interface ConsumerRow {
           row.putInt(matching.within().globs().size());
           matching.within().globs().forEach(row::putString);
         }
-      } else if (interest instanceof Subscription.Manual byHand) {
-        row.putByte((byte) 'H').putInt(byHand.partitions().size());
-        byHand.partitions().forEach(p -> row.putString(p.topic()).putInt(p.partition()));
+      } else if (interest instanceof Subscription.Manual manual) {
+        row.putByte((byte) 'H').putInt(manual.partitions().size());
+        manual.partitions().forEach(p -> row.putString(p.topic()).putInt(p.partition()));
       } else {
         row.putByte((byte) '-');
       }
@@ -154,7 +141,7 @@ public sealed interface ConsumerRow {
               StoredEnumNames.format(row.getString()),
               StoredEnumNames.format(row.getString()),
               null);
-      Subscription interest = readInterest(row);
+      Subscription interest = readSubscription(row);
       long since = row.getLong();
       int rank = row.getInt();
       return new Definition(
@@ -173,16 +160,16 @@ public sealed interface ConsumerRow {
       return new Extension(Behavior.ALL, row.getInt(), row.getInt(), attachment);
     }
 
-    private static Subscription readInterest(RowReader row) {
+    private static Subscription readSubscription(RowReader row) {
       return switch (row.getByte()) {
         case '-' -> new Subscription.None();
-        case 'T' -> new Subscription.ByName(readList(row, row::getString));
+        case 'T' -> new Subscription.ByName(row.getList(row::getString));
         case 'P' -> new Subscription.ByPattern(row.getString());
         case 'W' ->
-            new Subscription.ByPattern(row.getString(), GlobSet.of(readList(row, row::getString)));
+            new Subscription.ByPattern(row.getString(), GlobSet.of(row.getList(row::getString)));
         case 'H' ->
             new Subscription.Manual(
-                readList(row, () -> new TopicPartition(row.getString(), row.getInt())));
+                row.getList(() -> new TopicPartition(row.getString(), row.getInt())));
         default -> throw RowReader.malformed();
       };
     }
@@ -204,7 +191,7 @@ public sealed interface ConsumerRow {
     private static Held read(String id, RowReader row) {
       var partitions = new LinkedHashMap<UUID, List<Integer>>();
       for (int left = row.getInt(); left > 0; left--) {
-        partitions.put(row.getUuid(), readList(row, row::getInt));
+        partitions.put(row.getUuid(), row.getList(row::getInt));
       }
       return new Held(id, partitions);
     }

@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what a {@link RowWriter} built. A row that ends too soon is {@code corrupt-data}. */
@@ -43,11 +44,16 @@ public final class RowReader {
   }
 
   public List<UUID> getUuids() {
-    var ids = new ArrayList<UUID>();
+    return List.copyOf(getList(this::getUuid));
+  }
+
+  /** Reads a count, and then so many items. */
+  public <T> List<T> getList(Supplier<T> item) {
+    var items = new ArrayList<T>();
     for (int left = getInt(); left > 0; left--) {
-      ids.add(getUuid());
+      items.add(item.get());
     }
-    return List.copyOf(ids);
+    return items;
   }
 
   public byte[] getBytes() {
@@ -58,7 +64,7 @@ public final class RowReader {
     return new String(getBytes(), UTF_8);
   }
 
-  public @Nullable String getNullableString() {
+  @Nullable String getNullableString() {
     int length = getInt();
     return length == -1 ? null : new String(bytes(length), UTF_8);
   }

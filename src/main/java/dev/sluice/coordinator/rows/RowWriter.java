@@ -53,7 +53,7 @@ public final class RowWriter {
     return putBytes(value.getBytes(UTF_8));
   }
 
-  public RowWriter putNullableString(@Nullable String value) {
+  RowWriter putNullableString(@Nullable String value) {
     return value == null ? putInt(-1) : putString(value);
   }
 

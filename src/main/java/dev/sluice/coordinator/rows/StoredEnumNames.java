@@ -6,7 +6,9 @@ import dev.sluice.engine.DataFormat;
 import java.util.Arrays;
 import java.util.function.Function;
 
-/** The words that stand for a consumer's choices on disk. They outlast any renaming in the code. */
+/**
+ * The stored names of a consumer's enum options. They must not change when a constant is renamed.
+ */
 final class StoredEnumNames {
   private StoredEnumNames() {}
 

@@ -46,10 +46,7 @@ public record TopicRow(
     var row = new RowReader(value);
     String name = row.getString();
     String directoryName = row.getString();
-    var growth = new ArrayList<Growth>();
-    for (int left = row.getInt(); left > 0; left--) {
-      growth.add(new Growth(row.getInt(), row.getLong()));
-    }
+    List<Growth> growth = row.getList(() -> new Growth(row.getInt(), row.getLong()));
     var overrides = new TreeMap<String, String>();
     for (int left = row.getInt(); left > 0; left--) {
       overrides.put(row.getString(), row.getString());

@@ -18,8 +18,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The producers that exist, within their limit. The monitor orders opening and removing; a write
- * does not take it.
+ * The producers that exist, within their limit. Opening and removing a producer take this object's
+ * lock; a write takes only that producer's.
  *
  * <p>A deleted name leaves only a {@link FirstEpochRow}, which it shares with other names.
  */
@@ -35,7 +35,7 @@ final class EmbeddedProducerRegistry {
 
   private volatile CompletableFuture<Void> lastRemoval = CompletableFuture.completedFuture(null);
 
-  /** Brings back what was stored, even if it exceeds a limit that has been lowered since. */
+  /** Loads what was stored, even if it exceeds a limit that has been lowered since. */
   EmbeddedProducerRegistry(JournaledStorage storage, int limit, InstantSource clock) {
     this.storage = storage;
     this.limit = limit;
@@ -44,14 +44,14 @@ final class EmbeddedProducerRegistry {
     ProducerRow.forEach(storage.store(), row -> add(new EmbeddedProducerState(row)));
   }
 
-  /** Takes a step under a producer's lock. */
+  /** Runs a function under a producer's lock. */
   <T> CompletableFuture<T> withLock(
-      String id, Function<EmbeddedProducerState, CompletableFuture<T>> step) {
+      String id, Function<EmbeddedProducerState, CompletableFuture<T>> action) {
     EmbeddedProducerState producer = producers.get(id);
     if (producer != null) {
       synchronized (producer) {
         if (!producer.isGone(clock.millis())) {
-          return step.apply(producer);
+          return action.apply(producer);
         }
       }
     }
@@ -137,7 +137,7 @@ final class EmbeddedProducerRegistry {
     return firstEpochs.getOrDefault(FirstEpochRow.bucketOf(name), 0L);
   }
 
-  /** Throws if the edits are refused, so that memory stays as it is. */
+  /** Throws if the edits are refused, so that the caller changes nothing in memory. */
   private CompletableFuture<Void> submit(RowEdits edits) {
     CompletableFuture<Void> write = storage.submit(edits);
     if (write.isCompletedExceptionally()) {

@@ -16,14 +16,15 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One producer. Its row moves on as soon as a write is queued, so that the next sequence need not
- * wait for the disk; whatever is said about the row waits until that write is durable. A queued
- * write fails only when the engine stops writing for good, so the row never has to move back.
+ * One producer's state in memory. Its row advances as soon as a write is queued, so that the next
+ * sequence need not wait for the disk, but every response that depends on the row waits until that
+ * write is durable. A queued write fails only when the engine stops all writing, so the row is
+ * never rolled back.
  *
- * <p>Callers hold its monitor.
+ * <p>Callers hold this object's lock.
  */
 final class EmbeddedProducerState {
-  /** By slot, the receipts that the store does not have yet. The journal's thread clears them. */
+  /** By slot, the receipts that the store does not have yet. Each is cleared once it is applied. */
   private final AtomicReferenceArray<@Nullable CompletableFuture<WriteReceipt>> pendingReceipts =
       new AtomicReferenceArray<>(ProducerSequence.WINDOW);
 
@@ -51,15 +52,16 @@ final class EmbeddedProducerState {
   }
 
   /**
-   * The answer or refusal that the sequence decides, or null if the attempt is the next.
+   * Checks the sequence. Returns null if it is the next, and otherwise the original receipt of a
+   * retry, or a refusal.
    *
-   * @param stored reads the attempt's first receipt from the store
+   * @param stored reads the original receipt from the store
    */
-  @Nullable CompletableFuture<WriteReceipt> judge(
-      SequencedRequest attempt, Function<ProducerRow, CompletableFuture<WriteReceipt>> stored) {
+  @Nullable CompletableFuture<WriteReceipt> checkSequence(
+      SequencedRequest request, Function<ProducerRow, CompletableFuture<WriteReceipt>> stored) {
     ProducerSequence.SequenceCheck verdict;
     try {
-      verdict = row.sequences().check(attempt);
+      verdict = row.sequences().check(request);
     } catch (SluiceException refusal) {
       return refuseAfter(lastWrite, () -> refusal);
     }
@@ -69,7 +71,7 @@ final class EmbeddedProducerState {
           : null;
     }
     CompletableFuture<WriteReceipt> original =
-        pendingReceipts.get(ProducerSequence.slotOf(attempt.sequence()));
+        pendingReceipts.get(ProducerSequence.slotOf(request.sequence()));
     return original == null ? stored.apply(row) : original.thenApply(WriteReceipt::asDuplicate);
   }
 
@@ -78,7 +80,7 @@ final class EmbeddedProducerState {
     lastWrite = write;
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // A failed receipt stays, and answers the retries.
+  @SuppressWarnings("FutureReturnValueIgnored") // A failed receipt stays, for the retries.
   void wrote(ProducerRow next, CompletableFuture<WriteReceipt> receipt) {
     int slot = ProducerSequence.slotOf(row.sequences().next());
     row = next;
@@ -91,7 +93,10 @@ final class EmbeddedProducerState {
     removed = true;
   }
 
-  /** A refusal that rests on a write. If that fails, nobody knows what the disk holds. */
+  /**
+   * Refuses once the write that justifies the refusal is durable. If that write fails, the outcome
+   * is unknown.
+   */
   static <T> CompletableFuture<T> refuseAfter(
       CompletableFuture<Void> write, Supplier<RuntimeException> refusal) {
     return write

@@ -26,14 +26,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Writing records, with a sequence or without. */
+/** Produce requests and transactions on the embedded engine, with or without sequences. */
 public final class EmbeddedProducers implements Producers {
   private static final Logger LOG = LoggerFactory.getLogger(EmbeddedProducers.class);
 
   private final JournaledStorage storage;
   private final Coordinator coordinator;
   private final InstantSource clock;
-  private final EmbeddedProducerRegistry roster;
+  private final EmbeddedProducerRegistry registry;
   private final WorkerPool readers;
   private final WriteDeadline deadline;
 
@@ -49,7 +49,7 @@ public final class EmbeddedProducers implements Producers {
     this.storage = storage;
     this.coordinator = coordinator;
     this.clock = clock;
-    roster = new EmbeddedProducerRegistry(storage, limits.producers(), clock);
+    registry = new EmbeddedProducerRegistry(storage, limits.producers(), clock);
   }
 
   @Override
@@ -61,115 +61,116 @@ public final class EmbeddedProducers implements Producers {
   @Override
   public CompletableFuture<ProducerInfo> open(@Nullable String name, String mark) {
     deadline.requireProgress();
-    return deadline.forChange(roster.open(name, mark));
+    return deadline.forChange(registry.open(name, mark));
   }
 
   @Override
   public CompletableFuture<ProducerInfo> describe(String producer) {
-    return deadline.forQuery(roster.withLock(producer, EmbeddedProducerState::view));
+    return deadline.forQuery(registry.withLock(producer, EmbeddedProducerState::view));
   }
 
   @Override
   public CompletableFuture<Void> delete(String producer) {
     deadline.requireProgress();
-    return deadline.forChange(roster.delete(producer));
+    return deadline.forChange(registry.delete(producer));
   }
 
   @Override
-  public CompletableFuture<Optional<WriteReceipt>> recall(SequencedRequest attempt) {
-    return deadline.forChange(decided(attempt));
+  public CompletableFuture<Optional<WriteReceipt>> recall(SequencedRequest request) {
+    return deadline.forChange(findDuplicate(request));
   }
 
   @Override
   public CompletableFuture<WriteReceipt> transact(
-      SequencedRequest attempt, List<Write> writes, @Nullable CursorCommit commit) {
+      SequencedRequest request, List<Write> writes, @Nullable CursorCommit commit) {
     if (commit != null && deadline.isOverdue()) {
       coordinator.heartbeat(commit);
     }
     // A retry needs no room, so it is answered even while the disk or the buffer is full.
     return deadline.forChange(
-        decided(attempt)
+        findDuplicate(request)
             .thenCompose(
                 first ->
                     first
                         .map(CompletableFuture::completedFuture)
-                        .orElseGet(() -> admit(attempt, writes, commit))));
+                        .orElseGet(() -> admit(request, writes, commit))));
   }
 
   /** Frees the rows and the memory of unnamed producers that have gone unused. */
   public void expire() {
     try {
-      roster.expire();
+      registry.expire();
     } catch (SluiceException e) {
       LOG.debug("Expired producers stay until writes resume: {}", e.detail());
     }
   }
 
-  /** What the sequence alone decides. For the next it is empty and complete, so nothing waits. */
-  private CompletableFuture<Optional<WriteReceipt>> decided(SequencedRequest attempt) {
-    return roster.withLock(
-        attempt.producer(),
+  /** The original receipt of a retry, or a refusal. For the next sequence it is empty at once. */
+  private CompletableFuture<Optional<WriteReceipt>> findDuplicate(SequencedRequest request) {
+    return registry.withLock(
+        request.producer(),
         producer -> {
-          CompletableFuture<WriteReceipt> answer = judge(producer, attempt);
-          return answer == null
+          CompletableFuture<WriteReceipt> result = checkSequence(producer, request);
+          return result == null
               ? CompletableFuture.completedFuture(Optional.empty())
-              : answer.thenApply(Optional::of);
+              : result.thenApply(Optional::of);
         });
   }
 
-  private @Nullable CompletableFuture<WriteReceipt> judge(
-      EmbeddedProducerState producer, SequencedRequest attempt) {
-    return producer.judge(attempt, row -> storedReceipt(row, attempt));
+  private @Nullable CompletableFuture<WriteReceipt> checkSequence(
+      EmbeddedProducerState producer, SequencedRequest request) {
+    return producer.checkSequence(request, row -> storedReceipt(row, request));
   }
 
   /**
-   * Reads with no lock held, and judges again: a later request may have taken the slot meanwhile.
+   * Reads a receipt with no lock held, then checks the sequence again, since a later request may
+   * have overwritten that receipt meanwhile.
    */
-  private CompletableFuture<WriteReceipt> storedReceipt(ProducerRow row, SequencedRequest attempt) {
+  private CompletableFuture<WriteReceipt> storedReceipt(ProducerRow row, SequencedRequest request) {
     CompletableFuture<WriteReceipt> read =
-        readers.query(() -> ReceiptCodec.decode(row.receipt(storage.store(), attempt.sequence())));
+        readers.query(() -> ReceiptCodec.decode(row.receipt(storage.store(), request.sequence())));
     return read.handle((receipt, failure) -> true)
         .thenCompose(
             ended ->
-                roster.withLock(
-                    attempt.producer(),
-                    producer -> requireNonNull(producer.judge(attempt, same -> read))));
+                registry.withLock(
+                    request.producer(),
+                    producer -> requireNonNull(producer.checkSequence(request, same -> read))));
   }
 
   private CompletableFuture<WriteReceipt> admit(
-      SequencedRequest attempt, List<Write> writes, @Nullable CursorCommit commit) {
+      SequencedRequest request, List<Write> writes, @Nullable CursorCommit commit) {
     deadline.requireProgress();
-    // Whoever frees the room may hold another producer's lock, so its thread goes no further.
-    CompletableFuture<JournaledStorage.WriteReservation> claim =
+    // The thread that frees the room may hold another producer's lock, so continue on a reader.
+    CompletableFuture<JournaledStorage.WriteReservation> reservation =
         Futures.resumeOn(readers, Futures.attempt(() -> storage.reserve(writes)));
-    return claim
+    return reservation
         .handle((room, refusal) -> true)
-        .thenCompose(ended -> writeIn(claim, attempt, commit));
+        .thenCompose(ended -> writeIn(reservation, request, commit));
   }
 
   private CompletableFuture<WriteReceipt> writeIn(
-      CompletableFuture<JournaledStorage.WriteReservation> claim,
-      SequencedRequest attempt,
+      CompletableFuture<JournaledStorage.WriteReservation> reservation,
+      SequencedRequest request,
       @Nullable CursorCommit commit) {
     JournaledStorage.WriteReservation room;
     try {
-      room = SluiceException.await(claim);
-    } catch (SluiceException refusal) { // A copy may have got in while this one waited.
-      return ifStillNext(attempt, producer -> failedFuture(refusal));
+      room = SluiceException.await(reservation);
+    } catch (SluiceException refusal) { // A retry may have been written meanwhile.
+      return ifStillNext(request, producer -> failedFuture(refusal));
     }
     try (room) {
-      return ifStillNext(attempt, producer -> write(producer, attempt, room, commit));
+      return ifStillNext(request, producer -> write(producer, request, room, commit));
     }
   }
 
   private CompletableFuture<WriteReceipt> ifStillNext(
-      SequencedRequest attempt,
+      SequencedRequest request,
       Function<EmbeddedProducerState, CompletableFuture<WriteReceipt>> step) {
-    return roster.withLock(
-        attempt.producer(),
+    return registry.withLock(
+        request.producer(),
         producer -> {
-          CompletableFuture<WriteReceipt> answer = judge(producer, attempt);
-          return answer == null ? step.apply(producer) : answer;
+          CompletableFuture<WriteReceipt> result = checkSequence(producer, request);
+          return result == null ? step.apply(producer) : result;
         });
   }
 
@@ -178,15 +179,15 @@ public final class EmbeddedProducers implements Producers {
    */
   private CompletableFuture<WriteReceipt> write(
       EmbeddedProducerState producer,
-      SequencedRequest attempt,
+      SequencedRequest request,
       JournaledStorage.WriteReservation room,
       @Nullable CursorCommit commit) {
     var next =
         new ProducerRow(
-            attempt.producer(),
-            producer.row().sequences().after(attempt.fingerprint()),
+            request.producer(),
+            producer.row().sequences().after(request.fingerprint()),
             clock.millis());
-    CompletableFuture<WriteReceipt> answer;
+    CompletableFuture<WriteReceipt> result;
     try (PreparedCommit prepared = commit == null ? null : coordinator.prepare(commit)) {
       synchronized (room.queueLock()) {
         room.prepare(); // Nothing after this can refuse the request.
@@ -195,15 +196,15 @@ public final class EmbeddedProducers implements Producers {
         var receipt = new WriteReceipt(room.assignOffsets(), applied.offsets(), false);
         RowEdits rows =
             next.putReceipt(
-                next.put(applied.rows()), attempt.sequence(), ReceiptCodec.encode(receipt));
+                next.put(applied.rows()), request.sequence(), ReceiptCodec.encode(receipt));
         CompletableFuture<Void> write = room.append(rows);
         if (prepared != null) {
           prepared.queuedAs(write);
         }
-        answer = write.thenApply(durable -> receipt);
+        result = write.thenApply(durable -> receipt);
       }
     }
-    producer.wrote(next, answer);
-    return answer;
+    producer.wrote(next, result);
+    return result;
   }
 }

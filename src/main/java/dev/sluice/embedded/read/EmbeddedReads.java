@@ -15,7 +15,9 @@ import dev.sluice.engine.concurrent.WorkerPool;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 
-/** Reads of one partition. One that has to wait is a watcher and a timer, and no thread. */
+/**
+ * Reads of one partition. A read that waits for records holds a watcher and a timer, but no thread.
+ */
 public final class EmbeddedReads implements Reads {
   private final TopicCatalog catalog;
   private final ScheduledExecutorService timers;
@@ -43,9 +45,9 @@ public final class EmbeddedReads implements Reads {
   }
 
   @Override
-  public CompletableFuture<Long> offsetOf(TopicPartition partition, OffsetQuery place) {
+  public CompletableFuture<Long> offsetOf(TopicPartition partition, OffsetQuery query) {
     PartitionLog log = catalog.log(partition);
-    return readers.query(() -> log.offsetOf(place));
+    return readers.query(() -> log.offsetOf(query));
   }
 
   @Override
@@ -60,7 +62,7 @@ public final class EmbeddedReads implements Reads {
       try {
         return log.read(offset, fetch.maxRecords(), fetch.borrowBytes(), true);
       } catch (SluiceException e) {
-        // Retention may pass the place between finding and reading it. It is then found again.
+        // Retention may delete the offset between the lookup and the read. Look it up again.
         if (e.code() != ErrorCode.OFFSET_OUT_OF_RANGE || from instanceof OffsetQuery.AtOffset) {
           throw e;
         }

@@ -53,7 +53,6 @@ public final class BackupWriter {
   private final OpenDirectory data;
   private final long minFreeBytes;
   private final LogCleaner cleaner;
-
   private final AtomicBoolean busy = new AtomicBoolean();
   private volatile boolean stopping;
 

@@ -53,7 +53,7 @@ public final class FreeSpaceMonitor {
     return free() - bytes >= Math.min(MAX_WORKING_ROOM_BYTES, floorBytes / 2);
   }
 
-  public boolean isBelowFloor() {
+  boolean isBelowFloor() {
     return free() < floorBytes;
   }
 
@@ -64,7 +64,7 @@ public final class FreeSpaceMonitor {
             .formatted(free(), floorBytes));
   }
 
-  public void measureIfDue() {
+  void measureIfDue() {
     synchronized (this) {
       long now = platform.clock().millis();
       if (measuring || (now >= measuredAt && now < measuredAt + FRESH_FOR_MS)) {

@@ -32,7 +32,6 @@ final class GroupCommitter {
   private final WriteAdmission admission;
   private final DiskFaults faults;
   private final Checkpointer checkpoints;
-
   private List<QueuedEntry> queue = new ArrayList<>();
   private boolean draining;
   private boolean wakeRequested;

@@ -34,8 +34,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The storage service's public face. It starts no thread: its {@link StoragePlatform} runs the
- * writer, and its owner calls {@link #tick} from time to time.
+ * An open data directory, and the one way to change it: each write is journaled, synced and then
+ * applied to the logs and the metadata store.
+ *
+ * <p>It starts no thread: its {@link StoragePlatform} runs the writer, and its owner calls {@link
+ * #tick} from time to time.
  */
 public final class JournaledStorage implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(JournaledStorage.class);
@@ -47,7 +50,6 @@ public final class JournaledStorage implements AutoCloseable {
   private final FreeSpaceMonitor space;
   private final WriteAdmission admission;
   private final Checkpointer checkpoints;
-
   private final GroupCommitter committer;
   private final TopicAdmin admin;
 
@@ -60,10 +62,8 @@ public final class JournaledStorage implements AutoCloseable {
     memory = options.memory();
     data = recovered.data();
     space = data.space();
-
     admission = new WriteAdmission(options, data.faults(), space);
     checkpoints = new Checkpointer(platform, options, data, recovered.journal(), admission);
-
     committer = new GroupCommitter(platform, recovered, admission, checkpoints);
     admin =
         new TopicAdmin(
@@ -127,18 +127,18 @@ public final class JournaledStorage implements AutoCloseable {
         () -> new JournalEntry(assignOffsets(writes, writableTopics(writes)), new RowEdits());
     return admission
         .admit(writes, this::requestCheckpoint)
-        .thenCompose(ticket -> committer.enqueue(maker, acks, ticket))
-        .thenApply(change -> change.appends().get(0).written());
+        .thenCompose(permit -> committer.enqueue(maker, acks, permit))
+        .thenApply(entry -> entry.appends().get(0).written());
   }
 
-  /** Claims room for a transaction's records. The future waits a bounded time for it. */
+  /** Reserves room for a transaction's records. The future waits a bounded time for it. */
   public CompletableFuture<WriteReservation> reserve(List<Producers.Write> writes) {
     if (writes.stream().anyMatch(write -> write.records().count() > 0)) {
       return admission
           .admit(writes, this::requestCheckpoint)
-          .thenApply(ticket -> new WriteReservation(writes, ticket));
+          .thenApply(permit -> new WriteReservation(writes, permit));
     }
-    if (!space.hasRoomFor(0)) { // Like any commit, it goes on below the floor.
+    if (!space.hasRoomFor(0)) { // Like any commit, it is allowed below the free-space floor.
       throw space.refusal();
     }
     return completedFuture(new WriteReservation(writes, WriteAdmission.BufferPermit.NONE));
@@ -151,17 +151,17 @@ public final class JournaledStorage implements AutoCloseable {
    */
   public final class WriteReservation implements AutoCloseable {
     private final List<Producers.Write> writes;
-    private WriteAdmission.BufferPermit ticket;
+    private WriteAdmission.BufferPermit permit;
     private List<OpenTopic> topics = List.of();
     private List<JournalEntry.TopicAppend> appends = List.of();
     private boolean appended;
 
-    private WriteReservation(List<Producers.Write> writes, WriteAdmission.BufferPermit ticket) {
+    private WriteReservation(List<Producers.Write> writes, WriteAdmission.BufferPermit permit) {
       this.writes = writes;
-      this.ticket = ticket;
+      this.permit = permit;
     }
 
-    /** The monitor that keeps every other entry, such as a topic's deletion, out of the queue. */
+    /** The lock that keeps every other entry, such as a topic's deletion, out of the queue. */
     public Object queueLock() {
       return committer;
     }
@@ -180,7 +180,7 @@ public final class JournaledStorage implements AutoCloseable {
 
     /** Queues the records and these rows as one entry, as {@link JournaledStorage#submit} does. */
     public CompletableFuture<Void> append(RowEdits rows) {
-      var queued = committer.add(new JournalEntry(appends, rows), Producers.Acks.ALL, ticket);
+      var queued = committer.add(new JournalEntry(appends, rows), Producers.Acks.ALL, permit);
       appended = true;
       return queued.thenAccept(entry -> {});
     }
@@ -190,9 +190,9 @@ public final class JournaledStorage implements AutoCloseable {
       if (appended) {
         committer.wakeWriter();
       } else {
-        admission.cancel(ticket);
+        admission.cancel(permit);
       }
-      ticket = WriteAdmission.BufferPermit.NONE;
+      permit = WriteAdmission.BufferPermit.NONE;
     }
   }
 
@@ -213,7 +213,7 @@ public final class JournaledStorage implements AutoCloseable {
     space.measureIfDue();
   }
 
-  /** A checkpoint of everything that has been applied. */
+  /** Makes a checkpoint of everything that has been applied. */
   public CompletableFuture<Void> checkpoint() {
     CompletableFuture<Void> done = checkpoints.request();
     committer.wakeWriter();
@@ -251,7 +251,7 @@ public final class JournaledStorage implements AutoCloseable {
     }
   }
 
-  /** Lets go of the directory and writes nothing more, as the end of the process would. */
+  /** Releases the directory and writes nothing more, as the end of the process would. */
   public void abandon() {
     committer.close();
     closeAll(opened);
@@ -266,7 +266,7 @@ public final class JournaledStorage implements AutoCloseable {
             () -> new JournalEntry(List.of(), edits.get()),
             Producers.Acks.ALL,
             WriteAdmission.BufferPermit.NONE)
-        .thenAccept(change -> {});
+        .thenAccept(entry -> {});
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The caller waits for room, not for this.
@@ -274,7 +274,7 @@ public final class JournaledStorage implements AutoCloseable {
     checkpoint();
   }
 
-  /** The topic of each write, or a refusal. Under the committer's monitor. */
+  /** The topic of each write, or a refusal. The caller holds the committer's lock. */
   private List<OpenTopic> writableTopics(List<Producers.Write> writes) {
     var topics = new ArrayList<OpenTopic>(writes.size());
     for (Producers.Write write : writes) {
@@ -288,7 +288,7 @@ public final class JournaledStorage implements AutoCloseable {
     return topics;
   }
 
-  /** Under the same hold of the monitor. It never refuses. */
+  /** Never refuses. The caller has held the lock since {@link #writableTopics}. */
   private List<JournalEntry.TopicAppend> assignOffsets(
       List<Producers.Write> writes, List<OpenTopic> topics) {
     long now = platform.clock().millis();
