@@ -17,12 +17,12 @@ public interface ConsumerAuthorizer {
         }
 
         @Override
-        public void authorizeUse(@Nullable String group, Subscription interest) {}
+        public void authorizeUse(@Nullable String group, Subscription subscription) {}
       };
 
   /** Refuses what the caller may not ask for, and confines a pattern to the topics it may read. */
   Subscription authorizeSubscription(@Nullable String group, Subscription wanted);
 
-  /** Refuses a caller that may not use or replace a consumer with this group and interest. */
-  void authorizeUse(@Nullable String group, Subscription interest);
+  /** Refuses a caller that may not use or replace a consumer with this group and subscription. */
+  void authorizeUse(@Nullable String group, Subscription subscription);
 }

@@ -7,9 +7,9 @@ import org.jspecify.annotations.Nullable;
 /** Consumers, addressed by id. Every call counts as a heartbeat. */
 public interface Consumers {
   /** The same consumers, for a caller with these rights. A refused call is no heartbeat. */
-  Consumers authorizedBy(ConsumerAuthorizer guard);
+  Consumers authorizedBy(ConsumerAuthorizer authorizer);
 
-  CompletableFuture<ConsumerInfo> create(ConsumerOptions options, Subscription interest);
+  CompletableFuture<ConsumerInfo> create(ConsumerOptions options, Subscription subscription);
 
   CompletableFuture<ConsumerInfo> describe(String id);
 
@@ -21,7 +21,7 @@ public interface Consumers {
   CompletableFuture<ConsumerInfo> findByName(String group, String name);
 
   /** Replaces the subscription. It is not {@link Subscription.Manual}. */
-  CompletableFuture<ConsumerInfo> subscribe(String id, Subscription interest);
+  CompletableFuture<ConsumerInfo> subscribe(String id, Subscription subscription);
 
   /** Replaces the manual assignment. An empty list gives it up. */
   CompletableFuture<ConsumerInfo> assign(String id, List<TopicPartition> partitions);

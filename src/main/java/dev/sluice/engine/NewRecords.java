@@ -6,52 +6,25 @@ package dev.sluice.engine;
  * <p>A record's <em>body</em> is its key, value and headers, encoded as in a batch, so that an
  * engine can copy it into one whole. The {@code record} package builds and reads bodies. The arrays
  * may be longer than needed, and nobody changes them once they are here.
+ *
+ * @param bodies every body, back to back from position 0 to {@link #bodyBytes}
+ * @param hasJsonValues whether each value is known to be a tombstone, or JSON other than {@code
+ *     null} with no white space around it. An engine that keeps this fact spares every reader the
+ *     check
+ * @param payloadBytes the size of the keys, values and headers. The journal does not keep it, so a
+ *     replay has 0
  */
-public final class NewRecords {
+@SuppressWarnings("ArrayRecordComponent") // They are never compared.
+public record NewRecords(
+    int count,
+    int[] partitions,
+    long[] timestamps,
+    int[] bodyEnds,
+    byte[] bodies,
+    boolean hasJsonValues,
+    int payloadBytes) {
   /** The timestamp of a record that takes the time of its arrival. */
   public static final long NO_TIMESTAMP = -1;
-
-  private final int count;
-  private final int[] partitions;
-  private final long[] timestamps;
-  private final int[] bodyEnds;
-  private final byte[] bodies;
-  private final boolean jsonValues;
-  private final int payloadBytes;
-
-  public NewRecords(
-      int count,
-      int[] partitions,
-      long[] timestamps,
-      int[] bodyEnds,
-      byte[] bodies,
-      boolean jsonValues,
-      int payloadBytes) {
-    this.count = count;
-    this.partitions = partitions;
-    this.timestamps = timestamps;
-    this.bodyEnds = bodyEnds;
-    this.bodies = bodies;
-    this.jsonValues = jsonValues;
-    this.payloadBytes = payloadBytes;
-  }
-
-  /**
-   * Whether each value is known to be a tombstone, or JSON other than {@code null} with no white
-   * space around it. An engine that keeps this fact spares every reader the check.
-   */
-  public boolean hasJsonValues() {
-    return jsonValues;
-  }
-
-  /** The size of the keys, values and headers. The journal does not keep it, so a replay has 0. */
-  public int payloadBytes() {
-    return payloadBytes;
-  }
-
-  public int count() {
-    return count;
-  }
 
   public int partition(int index) {
     return partitions[index];
@@ -59,11 +32,6 @@ public final class NewRecords {
 
   public long timestamp(int index) {
     return timestamps[index];
-  }
-
-  /** Every body, back to back from position 0 to {@link #bodyBytes}. */
-  public byte[] bodies() {
-    return bodies;
   }
 
   public int bodyBytes() {

@@ -4,7 +4,7 @@ import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.RecordSlice;
 
-/** One poll, from {@link ConsumerGroup#beginPoll} until it is answered, refused or abandoned. */
+/** One poll, from {@link ConsumerGroup#beginPoll} until it is delivered, refused or abandoned. */
 public final class ActivePoll {
   final Member member;
   boolean tentative;

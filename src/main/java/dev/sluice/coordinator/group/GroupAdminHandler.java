@@ -75,7 +75,7 @@ final class GroupAdminHandler {
     }
   }
 
-  /** Checks all of an operator's offsets, and returns the commits that they stand for. */
+  /** Checks all of an operator's offsets, and returns them as commits. */
   private Map<GroupPartition, OffsetAndNote> check(List<PartitionOffset> offsets) {
     var checked = new LinkedHashMap<GroupPartition, OffsetAndNote>();
     for (int i = 0; i < offsets.size(); i++) {
@@ -91,7 +91,9 @@ final class GroupAdminHandler {
     return checked;
   }
 
-  /** Drops a commit unless it has changed, and moves the consumers that still stand at it. */
+  /**
+   * Drops a commit unless it has changed, and moves the consumers whose position is still there.
+   */
   private void drop(PartitionOffset offset) {
     GroupPartition partition = state.topics.open(offset.partition());
     if (partition == null

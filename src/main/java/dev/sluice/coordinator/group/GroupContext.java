@@ -8,22 +8,22 @@ import dev.sluice.memory.StateMemory;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One group's state, which the handlers of its requests share. */
+/** One group's state. Its parts, and the handlers of its requests, reach each other through it. */
 final class GroupContext {
   final @Nullable String name;
   final MemoryEstimator estimator = new MemoryEstimator(this);
   final EffectBuffer effects = new EffectBuffer();
   final MemberDeadlines deadlines = new MemberDeadlines();
   final OffsetWriter offsets = new OffsetWriter(effects);
-  final MissingTopicOffsets missingOffsets;
+  final MissingTopicOffsets missingOffsets = new MissingTopicOffsets(this);
   final GroupMembers members;
   final TopicLookup logs;
   final GroupMemory memory;
   final ConsumedTopicIds readTopics;
-  final PartitionHandover handover;
-  final GroupTopics topics;
-  final GroupSubscriptions subscriptions;
-  final Rebalancer rebalancer;
+  final PartitionHandover handover = new PartitionHandover(this);
+  final GroupTopics topics = new GroupTopics(this);
+  final GroupSubscriptions subscriptions = new GroupSubscriptions(this);
+  final Rebalancer rebalancer = new Rebalancer(this);
 
   /** Whether the group has a row. One without a name never has. */
   boolean stored;
@@ -32,14 +32,9 @@ final class GroupContext {
     this.name = name;
     memory = new GroupMemory(heap);
     memory.charge(GroupMemory.GROUP_BYTES + StateMemory.sizeOf(name));
-    missingOffsets = new MissingTopicOffsets(effects, offsets, memory);
     members = new GroupMembers(memory);
     this.logs = logs;
     readTopics = new ConsumedTopicIds(logs, memory);
-    handover = new PartitionHandover(effects, offsets, deadlines, readTopics, memory);
-    topics = new GroupTopics(logs, missingOffsets, memory);
-    subscriptions = new GroupSubscriptions(logs, topics, memory);
-    rebalancer = new Rebalancer(subscriptions, handover, effects, readTopics);
   }
 
   boolean exists() {

@@ -18,7 +18,7 @@ final class GroupMemory {
   /** A topic that the group uses. */
   static final int TOPIC_BYTES = 160;
 
-  /** A topic's place in one subscription. */
+  /** A topic's entry in one subscription. */
   static final int SUBSCRIBED_TOPIC_BYTES = 40;
 
   /** With a committed offset. */

@@ -1,6 +1,5 @@
 package dev.sluice.coordinator.group;
 
-import dev.sluice.coordinator.machine.TopicLookup;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.ConsumerOptions.Behavior;
@@ -21,9 +20,7 @@ final class GroupSubscriptions {
   /** How many partitions that do not exist yet a member may be assigned. */
   private static final int MAX_MISSING = 1_000;
 
-  private final TopicLookup logs;
-  private final GroupTopics topics;
-  private final GroupMemory memory;
+  private final GroupContext state;
   private final Map<Subscription, SharedSubscription> subscriptions = new LinkedHashMap<>();
   private final Map<Integer, Member> subscribersByRank = new TreeMap<>();
   private final Map<String, Set<Member>> manualReadersByTopic = new TreeMap<>();
@@ -31,13 +28,11 @@ final class GroupSubscriptions {
   /** Chosen by whoever subscribes first, for as long as there are subscribers. */
   Assignor assignor = Assignor.STICKY;
 
-  GroupSubscriptions(TopicLookup logs, GroupTopics topics, GroupMemory memory) {
-    this.memory = memory;
-    this.logs = logs;
-    this.topics = topics;
+  GroupSubscriptions(GroupContext state) {
+    this.state = state;
   }
 
-  Collection<SharedSubscription> subscriptions() {
+  Collection<SharedSubscription> shared() {
     return subscriptions.values();
   }
 
@@ -111,8 +106,8 @@ final class GroupSubscriptions {
     if (shared.members++ == 0) {
       shared.since = since;
       subscriptions.put(shared.key, shared);
-      memory.charge(shared.heapBytes());
-      shared.candidates(logs).forEach(name -> shared.resolve(name, topics.open(name)));
+      state.memory.charge(shared.heapBytes());
+      shared.candidates(state.logs).forEach(name -> shared.resolve(name, state.topics.open(name)));
     }
     return shared;
   }
@@ -121,7 +116,7 @@ final class GroupSubscriptions {
   void enter(
       Member member, Subscription subscription, @Nullable SharedSubscription opened, long since) {
     member.subscription = subscription;
-    memory.charge(GroupMemory.sizeOf(subscription));
+    state.memory.charge(GroupMemory.sizeOf(subscription));
     member.shared = opened;
     member.since = opened == null ? since : opened.since;
     if (opened != null) {
@@ -141,7 +136,7 @@ final class GroupSubscriptions {
       if (--shared.members == 0) {
         subscriptions.remove(shared.key);
         shared.close();
-        memory.charge(-shared.heapBytes());
+        state.memory.charge(-shared.heapBytes());
       }
     }
     for (TopicPartition partition : manualPartitions(member.subscription)) {
@@ -149,7 +144,7 @@ final class GroupSubscriptions {
           partition.topic(),
           (topic, readers) -> readers.remove(member) && readers.isEmpty() ? null : readers);
     }
-    memory.charge(-GroupMemory.sizeOf(member.subscription));
+    state.memory.charge(-GroupMemory.sizeOf(member.subscription));
     member.shared = null;
     member.subscription = new Subscription.None();
   }
@@ -161,7 +156,7 @@ final class GroupSubscriptions {
   /** The shared form of a subscription. A new one has no members, and is not kept yet. */
   SharedSubscription find(Subscription subscription) {
     SharedSubscription existing = subscriptions.get(SharedSubscription.keyOf(subscription));
-    return existing != null ? existing : new SharedSubscription(subscription, memory);
+    return existing != null ? existing : new SharedSubscription(subscription, state.memory);
   }
 
   private void checkManual(
@@ -171,9 +166,10 @@ final class GroupSubscriptions {
     }
     if (!options.has(Behavior.ASSIGN_MISSING)) {
       for (int i = 0; i < partitions.size(); i++) {
-        topics.require(partitions.get(i), "partitions[" + i + "]");
+        state.topics.require(partitions.get(i), "partitions[" + i + "]");
       }
-    } else if (partitions.stream().filter(each -> !topics.exists(each)).count() > MAX_MISSING) {
+    } else if (partitions.stream().filter(each -> !state.topics.exists(each)).count()
+        > MAX_MISSING) {
       throw GroupRefusals.tooManyMissing(MAX_MISSING);
     }
     List<String> names = partitions.stream().map(TopicPartition::topic).distinct().toList();

@@ -1,7 +1,6 @@
 package dev.sluice.coordinator.group;
 
 import dev.sluice.coordinator.machine.PartitionId;
-import dev.sluice.coordinator.machine.TopicLookup;
 import dev.sluice.coordinator.machine.TopicLookup.TopicLog;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.TopicPartition;
@@ -16,15 +15,11 @@ import org.jspecify.annotations.Nullable;
  * change, so the group never sees two topics under one name.
  */
 final class GroupTopics {
-  private final TopicLookup logs;
-  private final MissingTopicOffsets missingOffsets;
-  private final GroupMemory memory;
+  private final GroupContext state;
   private final Map<String, GroupTopic> topics = new TreeMap<>();
 
-  GroupTopics(TopicLookup logs, MissingTopicOffsets missingOffsets, GroupMemory memory) {
-    this.memory = memory;
-    this.logs = logs;
-    this.missingOffsets = missingOffsets;
+  GroupTopics(GroupContext state) {
+    this.state = state;
   }
 
   /** The topic if the group uses it. */
@@ -36,12 +31,12 @@ final class GroupTopics {
   @Nullable GroupTopic open(String name) {
     GroupTopic topic = topics.get(name);
     if (topic == null) {
-      TopicLog log = logs.find(name);
+      TopicLog log = state.logs.find(name);
       if (log != null) {
-        topic = new GroupTopic(log, memory);
+        topic = new GroupTopic(log, state.memory);
         topic.charge(GroupMemory.TOPIC_BYTES);
         topics.put(name, topic);
-        missingOffsets.restoreInto(topic);
+        state.missingOffsets.restoreInto(topic);
       }
     }
     return topic;
@@ -57,7 +52,7 @@ final class GroupTopics {
 
   /** The partition if its topic still exists. */
   @Nullable GroupPartition open(PartitionId partition) {
-    TopicLog log = logs.find(partition.topicId());
+    TopicLog log = state.logs.find(partition.topicId());
     GroupPartition groupPartition =
         log == null ? null : open(new TopicPartition(log.name(), partition.partition()));
     return groupPartition != null && groupPartition.id.equals(partition) ? groupPartition : null;
@@ -115,6 +110,6 @@ final class GroupTopics {
 
   private @Nullable TopicLog logOf(String name) {
     GroupTopic topic = topics.get(name);
-    return topic != null ? topic.log : logs.find(name);
+    return topic != null ? topic.log : state.logs.find(name);
   }
 }

@@ -55,7 +55,7 @@ final class MemoryEstimator {
   /** If the topic of this name is created with so many partitions, or gains them. */
   long ofFollowing(String name, int addedPartitions) {
     long subscriptions =
-        state.subscriptions.subscriptions().stream().filter(each -> each.wants(name)).count();
+        state.subscriptions.shared().stream().filter(each -> each.wants(name)).count();
     long assignment = subscriptions > 0 ? addedPartitions : 0;
     for (Member reader : state.subscriptions.manualReaders(name)) {
       assignment +=

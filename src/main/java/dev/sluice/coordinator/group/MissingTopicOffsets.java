@@ -19,23 +19,19 @@ final class MissingTopicOffsets {
   /** Further ones are erased once they have been missing for this long, which no broker lags. */
   static final long GRACE_MS = 60 * 60_000;
 
-  private final EffectBuffer effects;
-  private final OffsetWriter offsetWriter;
-  private final GroupMemory memory;
+  private final GroupContext state;
 
   /** The longest missing first. */
   private final Map<UUID, MissingTopic> topics = new LinkedHashMap<>();
 
   private record MissingTopic(long since, Map<Integer, OffsetAndNote> commits) {}
 
-  MissingTopicOffsets(EffectBuffer effects, OffsetWriter offsetWriter, GroupMemory memory) {
-    this.memory = memory;
-    this.effects = effects;
-    this.offsetWriter = offsetWriter;
+  MissingTopicOffsets(GroupContext state) {
+    this.state = state;
   }
 
   void keep(PartitionId partition, OffsetAndNote commit, long now) {
-    memory.charge(sizeOf(commit));
+    state.memory.charge(sizeOf(commit));
     topics
         .computeIfAbsent(partition.topicId(), id -> new MissingTopic(now, new HashMap<>()))
         .commits()
@@ -59,8 +55,8 @@ final class MissingTopicOffsets {
     for (int partition = 0; partition < topic.log.partitionCount(); partition++) {
       OffsetAndNote commit = missing.commits().remove(partition);
       if (commit != null) {
-        memory.charge(-sizeOf(commit));
-        offsetWriter.restore(topic.partition(partition), commit);
+        state.memory.charge(-sizeOf(commit));
+        state.offsets.restore(topic.partition(partition), commit);
       }
     }
     if (missing.commits().isEmpty()) {
@@ -93,9 +89,9 @@ final class MissingTopicOffsets {
   }
 
   private void erase(UUID topicId, MissingTopic missing) {
-    missing.commits().values().forEach(commit -> memory.charge(-sizeOf(commit)));
+    missing.commits().values().forEach(commit -> state.memory.charge(-sizeOf(commit)));
     for (int partition : missing.commits().keySet()) {
-      effects.add(new GroupEffect.SetOffset(new PartitionId(topicId, partition), null));
+      state.effects.add(new GroupEffect.SetOffset(new PartitionId(topicId, partition), null));
     }
   }
 }

@@ -12,24 +12,11 @@ import org.jspecify.annotations.Nullable;
  * and is taken from a live one only once its deliveries are committed or the handover times out.
  */
 final class PartitionHandover {
-  private final EffectBuffer effects;
-  private final OffsetWriter offsetWriter;
-  private final MemberDeadlines deadlines;
-  private final ConsumedTopicIds readTopics;
-  private final GroupMemory memory;
+  private final GroupContext state;
   private int revoking;
 
-  PartitionHandover(
-      EffectBuffer effects,
-      OffsetWriter offsetWriter,
-      MemberDeadlines deadlines,
-      ConsumedTopicIds readTopics,
-      GroupMemory memory) {
-    this.memory = memory;
-    this.effects = effects;
-    this.offsetWriter = offsetWriter;
-    this.deadlines = deadlines;
-    this.readTopics = readTopics;
+  PartitionHandover(GroupContext state) {
+    this.state = state;
   }
 
   boolean isUnderWay() {
@@ -48,7 +35,7 @@ final class PartitionHandover {
     if (owner == target) {
       if (stopRevoking(assigned)) {
         owner.ready.add(assigned);
-        effects.wake(owner);
+        state.effects.wake(owner);
       }
     } else if (isFreeToMove(assigned)) {
       move(assigned);
@@ -56,8 +43,8 @@ final class PartitionHandover {
       revoking++;
       assigned.handoverDeadline = now + owner.options.handoverTimeoutMs();
       owner.revokingNotice.raise();
-      deadlines.review(owner);
-      effects.wake(owner);
+      state.deadlines.review(owner);
+      state.effects.wake(owner);
     }
   }
 
@@ -80,23 +67,23 @@ final class PartitionHandover {
     var assigned = new AssignedPartition(member, partition);
     assigned.seek = seek;
     member.assigned.add(assigned);
-    memory.charge(GroupMemory.ASSIGNED_BYTES);
+    state.memory.charge(GroupMemory.ASSIGNED_BYTES);
     partition.holders++;
     partition.topic.uses++;
-    readTopics.add(partition.id.topicId());
+    state.readTopics.add(partition.id.topicId());
     if (member.shared != null) {
       partition.owner = assigned;
     }
     position(assigned);
-    effects.add(new GroupEffect.WatchPartition(member.id, partition.id));
-    effects.reassigned(member);
+    state.effects.add(new GroupEffect.WatchPartition(member.id, partition.id));
+    state.effects.reassigned(member);
   }
 
   /** Positions a partition at its seek, at the commit, or where {@code autoOffsetReset} says. */
   void position(AssignedPartition assigned) {
     Member member = assigned.member;
     GroupPartition partition = assigned.partition;
-    Long outOfRange = offsetWriter.outOfRange(partition);
+    Long outOfRange = state.offsets.outOfRange(partition);
     if (partition.committed == null) {
       applyResetPolicy(assigned);
     }
@@ -118,7 +105,7 @@ final class PartitionHandover {
   void release(AssignedPartition assigned) {
     Member member = assigned.member;
     if (member.options.autoCommit() && member.unstored.contains(assigned)) {
-      offsetWriter.commitAcknowledged(assigned);
+      state.offsets.commitAcknowledged(assigned);
     }
     if (assigned.hasUncommittedDeliveries()) {
       member.lost.add(assigned.partition.name);
@@ -129,18 +116,18 @@ final class PartitionHandover {
   /** Like {@link #release}, for a partition that no longer exists. */
   void discard(AssignedPartition assigned) {
     GroupPartition partition = assigned.partition;
-    offsetWriter.setSeek(assigned, null);
+    state.offsets.setSeek(assigned, null);
     stopRevoking(assigned);
     assigned.member.forget(assigned);
-    memory.charge(-GroupMemory.ASSIGNED_BYTES);
+    state.memory.charge(-GroupMemory.ASSIGNED_BYTES);
     partition.holders--;
     partition.topic.uses--;
     if (partition.owner == assigned) {
       partition.owner = null;
       partition.target = null;
     }
-    effects.add(new GroupEffect.UnwatchPartition(assigned.member.id, partition.id));
-    effects.reassigned(assigned.member);
+    state.effects.add(new GroupEffect.UnwatchPartition(assigned.member.id, partition.id));
+    state.effects.reassigned(assigned.member);
   }
 
   private void applyResetPolicy(AssignedPartition assigned) {
@@ -152,12 +139,12 @@ final class PartitionHandover {
     } else if (policy == OffsetReset.LATEST && assigned.seek == null) {
       // Stored at once: a later owner would find a later end, and skip what lies between.
       boolean isNew =
-          partition.createdSequence() > member.since && offsetWriter.outOfRange(partition) == null;
+          partition.createdSequence() > member.since && state.offsets.outOfRange(partition) == null;
       long start = isNew ? partition.logStartOffset() : partition.highWatermark();
       if (member.options.group() == null) {
-        offsetWriter.setSeek(assigned, start);
+        state.offsets.setSeek(assigned, start);
       } else {
-        offsetWriter.setOffset(partition, new OffsetAndNote(start, null));
+        state.offsets.setOffset(partition, new OffsetAndNote(start, null));
       }
     }
   }

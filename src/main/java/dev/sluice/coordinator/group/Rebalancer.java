@@ -11,22 +11,12 @@ import java.util.TreeMap;
 
 /** Counts generations, asks the assignor who should own what, and starts the handovers. */
 final class Rebalancer {
-  private final GroupSubscriptions subscriptions;
-  private final PartitionHandover handover;
-  private final EffectBuffer effects;
-  private final ConsumedTopicIds readTopics;
+  private final GroupContext state;
 
   int generation;
 
-  Rebalancer(
-      GroupSubscriptions subscriptions,
-      PartitionHandover handover,
-      EffectBuffer effects,
-      ConsumedTopicIds readTopics) {
-    this.subscriptions = subscriptions;
-    this.handover = handover;
-    this.effects = effects;
-    this.readTopics = readTopics;
+  Rebalancer(GroupContext state) {
+    this.state = state;
   }
 
   void rebalance(long now) {
@@ -40,7 +30,9 @@ final class Rebalancer {
   }
 
   void saveGroup() {
-    effects.add(new GroupEffect.SaveGroup(generation, subscriptions.assignor, readTopics.stored()));
+    state.effects.add(
+        new GroupEffect.SaveGroup(
+            generation, state.subscriptions.assignor, state.readTopics.stored()));
   }
 
   /**
@@ -52,14 +44,14 @@ final class Rebalancer {
     return member.share == 0
         && member.assigned.isEmpty()
         && shared.members > shared.partitions()
-        && (subscriptions.assignor != Assignor.ROUND_ROBIN
-            || subscriptions.subscriptions().size() == 1);
+        && (state.subscriptions.assignor != Assignor.ROUND_ROBIN
+            || state.subscriptions.shared().size() == 1);
   }
 
   void reassign(long now) {
     Map<String, GroupTopic> topics = new TreeMap<>();
-    subscriptions.subscriptions().forEach(shared -> topics.putAll(shared.topics));
-    Member[] members = subscriptions.subscribers().toArray(Member[]::new);
+    state.subscriptions.shared().forEach(shared -> topics.putAll(shared.topics));
+    Member[] members = state.subscriptions.subscribers().toArray(Member[]::new);
     for (int i = 0; i < members.length; i++) {
       members[i].index = i;
       members[i].share = 0;
@@ -78,12 +70,12 @@ final class Rebalancer {
                 : groupPartition.owner.member.index;
       }
     }
-    int[] targets = sharing.assign(subscriptions.assignor, owners);
+    int[] targets = sharing.assign(state.subscriptions.assignor, owners);
     for (int i = 0; i < partitions.length; i++) {
       Member target = members[targets[i]];
       target.share++;
       if (partitions[i].target != target || owners[i] != targets[i]) {
-        handover.direct(partitions[i], target, now);
+        state.handover.direct(partitions[i], target, now);
       }
     }
   }
@@ -92,17 +84,17 @@ final class Rebalancer {
     Map<String, Integer> numbers = new HashMap<>();
     topics.keySet().forEach(name -> numbers.put(name, numbers.size()));
     Map<SharedSubscription, int[]> wanted = new HashMap<>();
-    for (SharedSubscription shared : subscriptions.subscriptions()) {
+    for (SharedSubscription shared : state.subscriptions.shared()) {
       wanted.put(
           shared,
           shared.topics.keySet().stream()
               .mapToInt(name -> requireNonNull(numbers.get(name)))
               .toArray());
     }
-    int[][] subscriptions = new int[members.length][];
-    Arrays.setAll(subscriptions, i -> requireNonNull(wanted.get(members[i].shared)));
+    int[][] topicsByMember = new int[members.length][];
+    Arrays.setAll(topicsByMember, i -> requireNonNull(wanted.get(members[i].shared)));
     return new PartitionAssignor(
         topics.values().stream().mapToInt(topic -> topic.log.partitionCount()).toArray(),
-        subscriptions);
+        topicsByMember);
   }
 }

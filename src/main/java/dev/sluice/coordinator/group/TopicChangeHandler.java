@@ -19,7 +19,7 @@ final class TopicChangeHandler {
     for (String name : names) {
       evictIfNoRoom(name, now);
       boolean grown = refresh(name, now);
-      for (SharedSubscription shared : state.subscriptions.subscriptions()) {
+      for (SharedSubscription shared : state.subscriptions.shared()) {
         if (shared.wants(name)) {
           rebalance |= shared.resolve(name, state.topics.open(name)) || grown;
         }

@@ -142,7 +142,7 @@ final class ShardedConsumers implements Consumers {
         id,
         consumers -> {
           if (offsets.stream().anyMatch(each -> topics.partition(each.partition()).isEmpty())) {
-            topics.refresh(); // An instance may commit in a topic that it has never read.
+            topics.refresh(); // A consumer may commit in a topic that it has never read.
           }
           topics.refreshBounds(
               offsets.stream()
