@@ -70,7 +70,8 @@ public sealed interface ConsumerRow {
   /**
    * What a consumer was created with, and what it wants to read.
    *
-   * @param since the journal's sequence when its subscription began
+   * @param since the topics' creation sequence when it subscribed, which tells later partitions
+   *     apart
    * @param rank its place among its group's subscribers
    */
   record Definition(String id, ConsumerOptions options, Subscription interest, long since, int rank)

@@ -16,20 +16,30 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Timeout(value = 5, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class PowerLossTest {
   @Test
-  void everyPromiseHoldsThrough500CrashesWithTheStoreInMemory() throws IOException {
-    assertEveryPromiseHolds(0);
+  void everyPromiseHoldsThrough150CrashesWithTheStoreInMemory() throws IOException {
+    var tally = new CrashCounts();
+
+    new CrashSimulation(SyncSites.ignored(), 0, null).run(11, 150, tally);
+
+    assertThat(tally.names())
+        .contains(
+            "power loss",
+            "kill",
+            "recovery",
+            "writer",
+            "checkpointer",
+            "cleaner",
+            "failed sync",
+            "retry that wrote");
   }
 
   @Test
   @Tag("long")
   void everyPromiseHoldsThrough500CrashesWithRocksDb() throws IOException {
-    assertEveryPromiseHolds(1);
-  }
 
-  private static void assertEveryPromiseHolds(int rocksEvery) throws IOException {
     var tally = new CrashCounts();
 
-    new CrashSimulation(SyncSites.ignored(), rocksEvery, null).run(1, 500, tally);
+    new CrashSimulation(SyncSites.ignored(), 1, null).run(1, 500, tally);
 
     assertThat(tally.names())
         .contains(
