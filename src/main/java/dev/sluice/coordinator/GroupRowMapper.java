@@ -40,10 +40,10 @@ final class GroupRowMapper {
       for (PartitionId id : save.partitions()) {
         byTopic.computeIfAbsent(id.topicId(), topic -> new ArrayList<>()).add(id.partition());
       }
-      new ConsumerRow.Held(save.consumer(), byTopic).put(edits);
+      new ConsumerRow.AssignmentRow(save.consumer(), byTopic).put(edits);
     } else if (effect instanceof GroupEffect.SaveConsumer save) {
       MemberDefinition d = save.definition();
-      new ConsumerRow.Definition(d.id(), d.options(), d.subscription(), d.since(), d.rank())
+      new ConsumerRow.DefinitionRow(d.id(), d.options(), d.subscription(), d.since(), d.rank())
           .put(edits);
     } else if (effect instanceof GroupEffect.EndConsumer end) {
       ConsumerRow.delete(edits, end.consumer());
@@ -101,25 +101,25 @@ final class GroupRowMapper {
   private static void writeSeek(
       String consumer, PartitionId id, @Nullable Long offset, RowEdits edits) {
     if (offset == null) {
-      ConsumerRow.Seek.delete(edits, consumer, id.topicId(), id.partition());
+      ConsumerRow.SeekRow.delete(edits, consumer, id.topicId(), id.partition());
     } else {
-      new ConsumerRow.Seek(consumer, id.topicId(), id.partition(), offset).put(edits);
+      new ConsumerRow.SeekRow(consumer, id.topicId(), id.partition(), offset).put(edits);
     }
   }
 
   private static void add(
       ConsumerRow row, TopicCache<?> topics, Map<String, SavedConsumer> consumers) {
-    if (row instanceof ConsumerRow.Definition d) {
+    if (row instanceof ConsumerRow.DefinitionRow d) {
       long since = topics.restoreSequence(d.since());
-      var definition = new MemberDefinition(d.id(), d.options(), d.interest(), since, d.rank());
+      var definition = new MemberDefinition(d.id(), d.options(), d.subscription(), since, d.rank());
       consumers.put(d.id(), new SavedConsumer(definition, new ArrayList<>(), new HashMap<>()));
-    } else if (row instanceof ConsumerRow.Held held) {
+    } else if (row instanceof ConsumerRow.AssignmentRow held) {
       List<PartitionId> assignment = parent(consumers, row.id()).assignment();
       held.partitions()
           .forEach(
               (topicId, numbers) ->
                   numbers.forEach(number -> assignment.add(new PartitionId(topicId, number))));
-    } else if (row instanceof ConsumerRow.Seek seek) {
+    } else if (row instanceof ConsumerRow.SeekRow seek) {
       parent(consumers, row.id())
           .seeks()
           .put(new PartitionId(seek.topicId(), seek.partition()), seek.offset());

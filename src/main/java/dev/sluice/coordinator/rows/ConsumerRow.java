@@ -19,20 +19,20 @@ import java.util.function.Consumer;
  * has a row of its own. A consumer's rows are adjacent, and in this order.
  *
  * <pre>
- * Definition  key       id | 'D'
- *             value     options | interest | since 8 | rank 4 | extension, if it has one
+ * definition  key       id | 'D'
+ *             value     options | topics | since 8 | rank 4 | extension, if it has one
  *             options   group or null | name or null | autoOffsetReset | autoCommit 1
  *                       | autoCommitIntervalMs 4 | sessionTimeoutMs 4 | maxPollIntervalMs 4
  *                       | handoverTimeoutMs 4 | assignor or null | keyFormat | valueFormat
- *             interest  '-'
+ *             topics    '-'
  *                       or 'T' | count 4 | count x topic
  *                       or 'P' | pattern
  *                       or 'W' | pattern | count 4 | count x glob that confines it
  *                       or 'H' | count 4 | count x [topic | partition 4]
  *             extension 'V' (every behavior) | attachment | defaultWaitMs 4 | minBytes 4
- * Held        key       id | 'H'
+ * assignment  key       id | 'H'
  *             value     topics 4 | topics x [topic id 16 | count 4 | count x partition 4]
- * Seek        key       id | 'S' | topic id 16 | partition 4
+ * seek        key       id | 'S' | topic id 16 | partition 4
  *             value     offset 8
  * </pre>
  *
@@ -60,9 +60,9 @@ public sealed interface ConsumerRow {
   private static ConsumerRow read(RowReader key, RowReader value) {
     String id = key.getString();
     return switch (key.getByte()) {
-      case 'D' -> Definition.read(id, value);
-      case 'H' -> Held.read(id, value);
-      case 'S' -> new Seek(id, key.getUuid(), key.getInt(), value.getLong());
+      case 'D' -> DefinitionRow.read(id, value);
+      case 'H' -> AssignmentRow.read(id, value);
+      case 'S' -> new SeekRow(id, key.getUuid(), key.getInt(), value.getLong());
       default -> throw RowReader.malformed();
     };
   }
@@ -74,7 +74,8 @@ public sealed interface ConsumerRow {
    *     apart
    * @param rank its place among its group's subscribers
    */
-  record Definition(String id, ConsumerOptions options, Subscription interest, long since, int rank)
+  record DefinitionRow(
+      String id, ConsumerOptions options, Subscription subscription, long since, int rank)
       implements ConsumerRow {
 
     @Override
@@ -107,17 +108,17 @@ public sealed interface ConsumerRow {
     }
 
     private void writeSubscription(RowWriter row) {
-      if (interest instanceof Subscription.ByName named) {
+      if (subscription instanceof Subscription.ByName named) {
         row.putByte((byte) 'T').putInt(named.topics().size());
         named.topics().forEach(row::putString);
-      } else if (interest instanceof Subscription.ByPattern matching) {
+      } else if (subscription instanceof Subscription.ByPattern matching) {
         boolean confined = !matching.within().equals(GlobSet.ALL);
         row.putByte((byte) (confined ? 'W' : 'P')).putString(matching.pattern());
         if (confined) {
           row.putInt(matching.within().globs().size());
           matching.within().globs().forEach(row::putString);
         }
-      } else if (interest instanceof Subscription.Manual manual) {
+      } else if (subscription instanceof Subscription.Manual manual) {
         row.putByte((byte) 'H').putInt(manual.partitions().size());
         manual.partitions().forEach(p -> row.putString(p.topic()).putInt(p.partition()));
       } else {
@@ -125,7 +126,7 @@ public sealed interface ConsumerRow {
       }
     }
 
-    private static Definition read(String id, RowReader row) {
+    private static DefinitionRow read(String id, RowReader row) {
       var options =
           new ConsumerOptions(
               row.getNullableString(),
@@ -145,7 +146,7 @@ public sealed interface ConsumerRow {
       Subscription interest = readSubscription(row);
       long since = row.getLong();
       int rank = row.getInt();
-      return new Definition(
+      return new DefinitionRow(
           id,
           row.hasMore() ? options.withExtension(readExtension(row)) : options,
           interest,
@@ -177,7 +178,7 @@ public sealed interface ConsumerRow {
   }
 
   /** The partitions that a consumer holds, by topic id. */
-  record Held(String id, Map<UUID, List<Integer>> partitions) implements ConsumerRow {
+  record AssignmentRow(String id, Map<UUID, List<Integer>> partitions) implements ConsumerRow {
     @Override
     public void put(RowEdits edits) {
       var row = new RowWriter().putInt(partitions.size());
@@ -189,17 +190,17 @@ public sealed interface ConsumerRow {
       edits.put(Table.CONSUMERS, key(id, 'H').toBytes(), row.toBytes());
     }
 
-    private static Held read(String id, RowReader row) {
+    private static AssignmentRow read(String id, RowReader row) {
       var partitions = new LinkedHashMap<UUID, List<Integer>>();
       for (int left = row.getInt(); left > 0; left--) {
         partitions.put(row.getUuid(), row.getList(row::getInt));
       }
-      return new Held(id, partitions);
+      return new AssignmentRow(id, partitions);
     }
   }
 
   /** A seek that still holds. */
-  record Seek(String id, UUID topicId, int partition, long offset) implements ConsumerRow {
+  record SeekRow(String id, UUID topicId, int partition, long offset) implements ConsumerRow {
     public static void delete(RowEdits edits, String id, UUID topicId, int partition) {
       edits.delete(Table.CONSUMERS, seekKey(id, topicId, partition));
     }

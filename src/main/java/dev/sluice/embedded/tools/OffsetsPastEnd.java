@@ -40,13 +40,13 @@ final class OffsetsPastEnd {
     ConsumerRow.forEach(
         store,
         row -> {
-          if (row instanceof ConsumerRow.Seek seek) {
+          if (row instanceof ConsumerRow.SeekRow seek) {
             check(
                 "The seek of consumer " + seek.id(),
                 new PartitionKey(seek.topicId(), seek.partition()),
                 seek.offset(),
                 end ->
-                    new ConsumerRow.Seek(seek.id(), seek.topicId(), seek.partition(), end)
+                    new ConsumerRow.SeekRow(seek.id(), seek.topicId(), seek.partition(), end)
                         .put(edits));
           }
         });

@@ -58,7 +58,7 @@ final class ShardRows implements RowSource {
     ConsumerRow.forEach(
         this,
         row -> {
-          if (row instanceof ConsumerRow.Held held) {
+          if (row instanceof ConsumerRow.AssignmentRow held) {
             held.partitions()
                 .forEach((id, all) -> all.forEach(p -> partitions.add(new PartitionId(id, p))));
           }

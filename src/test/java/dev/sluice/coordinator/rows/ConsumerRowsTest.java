@@ -63,10 +63,10 @@ class ConsumerRowsTest {
     new GroupRow("g", 7, Assignor.RANGE, List.of(TOPIC)).put(edits);
     new OffsetRow("g", TOPIC, 3, 9, null).put(edits);
     new EvictionRow(5, "c", "idle").put(edits);
-    new ConsumerRow.Definition("c", OPTIONS, new Subscription.ByName(List.of("t")), 6, 8)
+    new ConsumerRow.DefinitionRow("c", OPTIONS, new Subscription.ByName(List.of("t")), 6, 8)
         .put(edits);
-    new ConsumerRow.Held("c", Map.of(TOPIC, List.of(3))).put(edits);
-    new ConsumerRow.Seek("c", TOPIC, 3, 9).put(edits);
+    new ConsumerRow.AssignmentRow("c", Map.of(TOPIC, List.of(3))).put(edits);
+    new ConsumerRow.SeekRow("c", TOPIC, 3, 9).put(edits);
 
     assertThat(edits.list())
         .map(edit -> hex(edit.key()) + "=" + hex(edit.value()))
@@ -85,7 +85,7 @@ class ConsumerRowsTest {
   @Test
   void anInstanceFollowsTheRestOfItsDefinition() {
     var edits = new RowEdits();
-    new ConsumerRow.Definition("c", INSTANCE, new Subscription.None(), 6, 8).put(edits);
+    new ConsumerRow.DefinitionRow("c", INSTANCE, new Subscription.None(), 6, 8).put(edits);
 
     assertThat(hex(edits.list().get(0).value()))
         .endsWith("2d000000000000000600000008" + "56" + text("strimzi") + "0000000500000007");
@@ -96,15 +96,15 @@ class ConsumerRowsTest {
     var byHand = new Subscription.Manual(List.of(new TopicPartition("t", 3)));
     List<ConsumerRow> rows =
         List.of(
-            new ConsumerRow.Definition("a", INSTANCE, byHand, 6, 8),
-            new ConsumerRow.Held("a", Map.of(TOPIC, List.of(3, 1))),
-            new ConsumerRow.Seek("a", TOPIC, 3, 9),
-            new ConsumerRow.Definition(
+            new ConsumerRow.DefinitionRow("a", INSTANCE, byHand, 6, 8),
+            new ConsumerRow.AssignmentRow("a", Map.of(TOPIC, List.of(3, 1))),
+            new ConsumerRow.SeekRow("a", TOPIC, 3, 9),
+            new ConsumerRow.DefinitionRow(
                 "b", ConsumerOptions.DEFAULTS, new Subscription.None(), 0, 0),
-            new ConsumerRow.Definition("c", OPTIONS, new Subscription.ByPattern("é.*"), 1, 2),
-            new ConsumerRow.Definition(
+            new ConsumerRow.DefinitionRow("c", OPTIONS, new Subscription.ByPattern("é.*"), 1, 2),
+            new ConsumerRow.DefinitionRow(
                 "d", OPTIONS, new Subscription.ByName(List.of("t", "s")), 1, 3),
-            new ConsumerRow.Definition(
+            new ConsumerRow.DefinitionRow(
                 "e",
                 OPTIONS,
                 new Subscription.ByPattern(".*", GlobSet.of(List.of("a-*", "b"))),
