@@ -1,5 +1,6 @@
 package dev.sluice.behaviour;
 
+import org.junit.jupiter.api.parallel.Isolated;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.testkit.OnEmbedded;
@@ -10,6 +11,7 @@ import dev.sluice.testkit.client.TestProducer;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
+@Isolated("It reads counters of the whole server")
 class MetricsTest extends SharedServerTestBase {
   /** A key of 1 byte, a value of 4 and a header of 1 + 2. */
   private static final String EIGHT_BYTES =

@@ -1,5 +1,6 @@
 package dev.sluice.behaviour;
 
+import org.junit.jupiter.api.parallel.Isolated;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -23,6 +24,7 @@ import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 
 /** What well-known clients send, and what each insists on getting back. */
+@Isolated("It reads the log")
 class RestV2ClientsTest extends RestV2TestBase {
   private static final String TYPE = "Content-Type";
   private static final String ACCEPT = "Accept";

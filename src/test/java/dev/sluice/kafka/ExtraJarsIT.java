@@ -35,6 +35,7 @@ class ExtraJarsIT {
       http.createTopic(topic, 1);
       http.fill(topic, 0, 0, 2);
       server.stop();
+      server.packed(); // It is the jar's launcher that reads the directory.
       String[] migrate = {"migrate", "data", "--" + cluster, "--" + namespace, "--" + PLUGIN};
 
       writeJar(folder.resolve("extra-jars"));

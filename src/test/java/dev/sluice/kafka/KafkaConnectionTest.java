@@ -1,5 +1,6 @@
 package dev.sluice.kafka;
 
+import org.junit.jupiter.api.Tag;
 import static dev.sluice.testkit.SharedServerTestBase.eventually;
 import static dev.sluice.testkit.SharedServerTestBase.promptly;
 import static dev.sluice.testkit.SharedServerTestBase.waiting;
@@ -183,6 +184,7 @@ class KafkaConnectionTest {
   }
 
   @Test
+  @Tag("long")
   void requestsThatWaitForAFrozenBrokerHoldNoRequestThread() {
     String topic = "app-frozen";
     try (var server =
@@ -215,6 +217,7 @@ class KafkaConnectionTest {
   }
 
   @Test
+  @Tag("long")
   void anOutageIsRefusedPromptlyAndEndsWithoutARestart() throws IOException {
     String topic = "app-outage";
     String records = "/v1/topics/" + topic + "/records";

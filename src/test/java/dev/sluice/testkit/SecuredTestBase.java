@@ -25,7 +25,7 @@ public abstract class SecuredTestBase {
   public static final String FEW_BYTES = "secret-of-few-bytes-";
   public static final String APP = "https://app.example";
 
-  private static SecuredServer shared;
+  private static volatile SecuredServer shared;
 
   public final TestServer server = shared.server();
   public final TestIssuer issuer = shared.issuer();

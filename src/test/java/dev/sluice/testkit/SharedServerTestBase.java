@@ -23,12 +23,13 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 /**
  * The base of a behaviour test. All of them share one server with the default settings, so each
  * test keeps to names of its own: {@link #topic}, {@link #group}, or more from {@link #unique}.
+ * Classes run at the same time, so one that reads what the whole server counts is {@code @Isolated}.
  */
 @Timeout(60)
 @ExtendWith(SharedServerTestBase.SharedServerStarter.class)
 public abstract class SharedServerTestBase {
   private static final AtomicInteger NAMES = new AtomicInteger();
-  private static TestServer shared;
+  private static volatile TestServer shared;
 
   protected final URI url = shared.url();
   protected final TestClient http = new TestClient(url);

@@ -1,5 +1,8 @@
 package dev.sluice.testkit;
 
+import org.apache.catalina.webresources.TomcatURLStreamHandlerFactory;
+import org.springframework.boot.logging.LoggingSystem;
+import org.slf4j.bridge.SLF4JBridgeHandler;
 import dev.sluice.Sluice;
 import dev.sluice.testkit.client.TestClient;
 import dev.sluice.testkit.process.BrokerProcess;
@@ -19,6 +22,16 @@ import org.springframework.util.FileSystemUtils;
 public final class TestServer implements AutoCloseable {
   /** Whether the suite runs on the Kafka engine, as {@code -Dtest.engine=kafka} asks. */
   public static final boolean ON_KAFKA = "kafka".equals(System.getProperty("test.engine"));
+
+  static {
+    // Spring would reset the JVM's logging at each start and stop, under the servers of other
+    // tests. They all use logback-test.xml instead.
+    System.setProperty(LoggingSystem.SYSTEM_PROPERTY, LoggingSystem.NONE);
+    SLF4JBridgeHandler.removeHandlersForRootLogger();
+    SLF4JBridgeHandler.install();
+    // Two Tomcats that start at once would both register it, and the JDK allows one.
+    TomcatURLStreamHandlerFactory.disable();
+  }
 
   private final Path directory;
   private final List<String> settings;
@@ -98,6 +111,7 @@ public final class TestServer implements AutoCloseable {
             "server.port=" + onPort,
             // Leaves out ./config, which a developer may have edited.
             "spring.config.location=classpath:/application.yml",
+            "management.metrics.use-global-registry=false",
             "spring.main.register-shutdown-hook=false");
     var latest = new LinkedHashMap<String, String>(); // Spring would join a repeated name's values.
     Stream.of(server, engineSettings(), settings)

@@ -1,5 +1,6 @@
 package dev.sluice.cli.migrate;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -230,6 +231,7 @@ class MigrationTest extends ConsumerTestBase {
   }
 
   @Test
+  @Tag("long")
   void aRunThatIsKilledAndOneThatIsInterruptedLeaveNoDuplicate() throws Exception {
     try (TestServer old = embedded()) {
       old.client().createTopic(topic, 1);

@@ -1,5 +1,8 @@
 package dev.sluice.testkit.process;
 
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import kafka.tools.StorageTool;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -45,7 +48,8 @@ public final class BrokerProcess implements AutoCloseable {
       </configuration>
       """;
   private static final List<String> QUICK_START =
-      List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m");
+      Stream.concat(ChildJvm.QUICK_START.stream(), Stream.of("-Xms256m", "-Xmx512m")).toList();
+  private static final String OWN_CLASSPATH = System.getProperty("java.class.path");
 
   private final Path folder;
   private final String clusterId;
@@ -53,7 +57,7 @@ public final class BrokerProcess implements AutoCloseable {
   private final int port;
   private final List<String> settings = new ArrayList<>();
   private List<String> jvmOptions = QUICK_START;
-  private String classpath = System.getProperty("java.class.path");
+  private String classpath = OWN_CLASSPATH;
   private boolean usesZooKeeper;
 
   /** The port of the ZooKeeper that runs for as long as this broker is open, or 0. */
@@ -68,6 +72,7 @@ public final class BrokerProcess implements AutoCloseable {
     this.clusterId = clusterId;
     this.id = id;
     this.port = port;
+    settings.add("log.dirs=" + this.folder.resolve("data").toString().replace('\\', '/'));
   }
 
   /** Prepares a broker that is a cluster by itself. Nothing runs until it is started. */
@@ -95,7 +100,7 @@ public final class BrokerProcess implements AutoCloseable {
                   "controller.listener.names=CONTROLLER",
                   "listeners=PLAINTEXT://127.0.0.1:%s,CONTROLLER://127.0.0.1:%s"
                       .formatted(ports[id], ports[size + id]),
-                  "log.dirs=data",
+                  "log.cleaner.dedupe.buffer.size=" + (8 << 20),
                   "group.initial.rebalance.delay.ms=0",
                   "offsets.topic.num.partitions=1",
                   "offsets.topic.replication.factor=" + replicas,
@@ -247,17 +252,27 @@ public final class BrokerProcess implements AutoCloseable {
         launchZooKeeper();
       }
       if (!usesZooKeeper && !Files.exists(folder.resolve("data/meta.properties"))) {
-        run(
-            QUICK_START,
-            "kafka.tools.StorageTool",
-            "format",
-            "--cluster-id=" + clusterId,
-            "--config=server.properties");
-        assertThat(awaitExit()).as(() -> "Formatting ends well. It said: " + output()).isZero();
+        format();
       }
       run(jvmOptions, "kafka.Kafka", "server.properties");
     } catch (IOException e) {
       throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Only an earlier release needs a JVM of its own for this, which takes seconds to start. */
+  private void format() throws IOException {
+    String config = "--config=" + folder.resolve("server.properties");
+    String cluster = "--cluster-id=" + clusterId;
+    if (classpath.equals(OWN_CLASSPATH)) {
+      var said = new ByteArrayOutputStream();
+      int exitCode =
+          StorageTool.execute(
+              new String[] {"format", cluster, config}, new PrintStream(said, true, UTF_8));
+      assertThat(exitCode).as("Formatting ends well. It said: %s", said).isZero();
+    } else {
+      run(QUICK_START, "kafka.tools.StorageTool", "format", cluster, config);
+      assertThat(awaitExit()).as(() -> "Formatting ends well. It said: " + output()).isZero();
     }
   }
 
@@ -275,7 +290,7 @@ public final class BrokerProcess implements AutoCloseable {
 
   private void run(List<String> options, String... mainClassAndArguments) throws IOException {
     var command = new ArrayList<String>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.add(ChildJvm.JAVA);
     command.addAll(
         List.of("-Djava.io.tmpdir=" + folder, "-Dlogback.configurationFile=logback.xml"));
     command.addAll(options);

@@ -25,6 +25,8 @@ import org.awaitility.Awaitility;
  * The built jar as a child process, for what only a real process shows: its output, its exit code
  * and {@code kill -9}. It runs in a folder of the caller's, so its data goes to {@code data} there.
  * The jar exists from the {@code package} phase on, so a test that uses this is named {@code *IT}.
+ *
+ * <p>By default it starts quickly, from an {@link UnpackedJar}.
  */
 public final class ServerProcess implements AutoCloseable {
   private static final Path JAR = Path.of("target", "sluice.jar").toAbsolutePath();
@@ -35,9 +37,10 @@ public final class ServerProcess implements AutoCloseable {
 
   private final Path folder;
   private final Map<String, String> environment = new HashMap<>();
-  private List<String> jvmOptions = List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
+  private List<String> jvmOptions = ChildJvm.QUICK_START;
   private List<String> settings = List.of();
   private List<String> launcher = List.of("-jar", JAR.toString());
+  private boolean unpacked = true;
   private List<String> shell = List.of();
   private int port;
   private Process process;
@@ -54,10 +57,19 @@ public final class ServerProcess implements AutoCloseable {
     return this;
   }
 
-  /** Replaces the JVM's options. The default ones favour a quick start, so a benchmark must. */
+  /** Runs the jar itself, through its own launcher, as {@code java -jar} does for a user. */
+  public ServerProcess packed() {
+    this.unpacked = false;
+    return this;
+  }
+
+  /**
+   * Replaces the JVM's options, and runs the jar {@link #packed}. The defaults favour a quick
+   * start, so whatever measures speed or memory must call this.
+   */
   public ServerProcess jvmOptions(String... options) {
     this.jvmOptions = List.of(options);
-    return this;
+    return packed();
   }
 
   /** Adds a folder of classes to those in the jar. */
@@ -68,13 +80,13 @@ public final class ServerProcess implements AutoCloseable {
             "-cp",
             JAR.toString(),
             "org.springframework.boot.loader.launch.PropertiesLauncher");
-    return this;
+    return packed();
   }
 
   /** Limits the files that the process may have open. It needs a POSIX shell. */
   public ServerProcess fileLimit(int descriptors) {
     this.shell = List.of("sh", "-c", "ulimit -n " + descriptors + " && exec \"$@\"", "sh");
-    return this;
+    return packed(); // Unpacked, each library would take a descriptor.
   }
 
   public ServerProcess variable(String name, String value) {
@@ -174,11 +186,11 @@ public final class ServerProcess implements AutoCloseable {
   private void launch(List<String> arguments) {
     assertThat(JAR).as("the jar, which ./mvnw package builds").exists();
     var command = new ArrayList<>(shell);
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.add(ChildJvm.JAVA);
     // A killed JVM leaves its unpacked native libraries behind, so keep them in the folder.
     command.add("-Djava.io.tmpdir=" + folder.toAbsolutePath());
     command.addAll(jvmOptions);
-    command.addAll(launcher);
+    command.addAll(unpacked ? UnpackedJar.launcher(JAR) : launcher);
     command.addAll(arguments);
     var builder = new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true);
     // The JVM announces these on its error stream.

@@ -1,5 +1,6 @@
 package dev.sluice.api.http.tomcat;
 
+import org.junit.jupiter.api.Tag;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -33,6 +34,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Clients that hold on to the server cost the others nothing, even on a small heap. */
+@Tag("long")
 class SlowClientsIT {
   private static ServerProcess server;
   private static TestClient http;
