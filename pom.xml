@@ -24,8 +24,18 @@
   <properties>
     <java.version>17</java.version>
     <start-class>dev.sluice.Sluice</start-class>
-    <!-- Tests end before the optimising compiler would pay for itself. -->
-    <argLine>-XX:TieredStopAtLevel=1</argLine>
+    <!-- Tests end before the optimising compiler would pay for itself. The sizes spare them full
+         collections, whose pauses would outlast their shortest timeouts. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m -XX:+UseParallelGC -Xms1g -XX:MetaspaceSize=256m</argLine>
+    <!-- How many test classes run at once. Their methods take turns. -->
+    <test.threads>4</test.threads>
+    <junit.parallel>
+      junit.jupiter.execution.parallel.enabled=true
+      junit.jupiter.execution.parallel.mode.classes.default=concurrent
+      junit.jupiter.execution.parallel.config.executor-service=worker_thread_pool
+      junit.jupiter.execution.parallel.config.strategy=fixed
+      junit.jupiter.execution.parallel.config.fixed.parallelism=${test.threads}
+    </junit.parallel>
     <!-- Simulations and fault runs. The profile "long" takes them in. -->
     <excludedGroups>long</excludedGroups>
 
@@ -186,6 +196,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>io.rest-assured</groupId>
       <artifactId>rest-assured</artifactId>
       <version>${rest-assured.version}</version>
@@ -325,30 +340,29 @@
         </executions>
       </plugin>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <properties>
+            <configurationParameters>${junit.parallel}</configurationParameters>
+          </properties>
+        </configuration>
+      </plugin>
+      <!-- The second pass: the jar, and the Kafka engine. SecondPassFilter picks its tests. -->
+      <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
-        <executions>
-          <!-- The behaviour tests once more, on a real broker, and the tests that need one. -->
-          <execution>
-            <id>on-kafka</id>
-            <goals>
-              <goal>integration-test</goal>
-              <goal>verify</goal>
-            </goals>
-            <configuration>
-              <includes>
-                <include>dev/sluice/behaviour/*Test.java</include>
-                <include>dev/sluice/kafka/**/*Test.java</include>
-                <include>**/MigrationTest.java</include>
-                <include>**/TlsTest.java</include>
-              </includes>
-              <systemPropertyVariables>
-                <test.engine>kafka</test.engine>
-              </systemPropertyVariables>
-              <reportsDirectory>${project.build.directory}/kafka-reports</reportsDirectory>
-              <summaryFile>${project.build.directory}/kafka-reports/summary.xml</summaryFile>
-            </configuration>
-          </execution>
-        </executions>
+        <configuration>
+          <includes>
+            <include>**/*IT.java</include>
+            <include>**/*Test.java</include>
+          </includes>
+          <systemPropertyVariables>
+            <test.engine>kafka</test.engine>
+            <test.second-pass>true</test.second-pass>
+          </systemPropertyVariables>
+          <properties>
+            <configurationParameters>${junit.parallel}</configurationParameters>
+          </properties>
+        </configuration>
       </plugin>
       <plugin>
         <groupId>com.diffplug.spotless</groupId>
@@ -396,6 +410,8 @@
       <id>long</id>
       <properties>
         <excludedGroups/>
+        <!-- Fewer, since some of these bring several processes with them. -->
+        <test.threads>3</test.threads>
       </properties>
     </profile>
     <!-- For .ci/fuzz. The targets compile without it. -->

@@ -1,5 +1,6 @@
 package dev.sluice.behaviour;
 
+import org.junit.jupiter.api.Tag;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -102,6 +103,7 @@ class AcknowledgementTest extends ConsumerTestBase {
 
   @ParameterizedTest
   @ValueSource(longs = {0, 1, 2})
+  @Tag("long")
   void noCommitPassesARecordThatNobodyReceived(long seed) {
     topicWith(LossyClients.PARTITIONS, 0);
 

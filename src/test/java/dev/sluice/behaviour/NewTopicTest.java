@@ -1,5 +1,7 @@
 package dev.sluice.behaviour;
 
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.Tag;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -18,6 +20,8 @@ class NewTopicTest extends SharedServerTestBase {
    * has never seen the producer would take the second batch in its place.
    */
   @Test
+  @Tag("long")
+  @Timeout(180)
   void aLargeWriteToATopicThatWasJustCreatedAgainKeepsItsOrder() {
     byte[] lines = ("x".repeat(100) + "\n").repeat(RECORDS).getBytes(UTF_8);
     List<Integer> inTurn = IntStream.range(0, RECORDS).mapToObj(i -> i / PARTITIONS).toList();

@@ -1,5 +1,6 @@
 package dev.sluice.behaviour;
 
+import org.junit.jupiter.api.Tag;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -64,6 +65,7 @@ class RestV2LossTest extends RestV2TestBase {
 
   @ParameterizedTest
   @ValueSource(longs = {1, 2, 3, 4})
+  @Tag("long")
   void noOffsetIsCommittedPastARecordThatTheClientDidNotReceive(long seed) throws IOException {
     var random = new Random(seed);
     String options = random.nextBoolean() ? "" : MANUAL;

@@ -1,6 +1,6 @@
 /**
  * The API's promises, tested over real HTTP. A test knows only a server's URL, so that it holds for
- * any engine. Extend {@link dev.sluice.behaviour.Behaviour} to write one.
+ * any engine, and the build runs it on both. Extend {@link dev.sluice.testkit.SharedServerTestBase} to write one.
  */
 @NullMarked
 package dev.sluice.behaviour;

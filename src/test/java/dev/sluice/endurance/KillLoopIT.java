@@ -1,5 +1,6 @@
 package dev.sluice.endurance;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
@@ -7,6 +8,7 @@ import java.util.ArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("long")
 class KillLoopIT {
   @Test
   void killsAtRandomMomentsLoseDoubleAndReorderNothing(@TempDir Path folder) throws Exception {

@@ -1,5 +1,7 @@
 package dev.sluice.kafka;
 
+import org.junit.jupiter.api.parallel.Isolated;
+import org.junit.jupiter.api.Tag;
 import static dev.sluice.kafka.client.KafkaFailures.await;
 import static dev.sluice.testkit.SharedServerTestBase.eventually;
 import static dev.sluice.testkit.SharedServerTestBase.unique;
@@ -32,6 +34,8 @@ import org.junit.jupiter.api.io.TempDir;
 /** A broker with a policy for new topics, unclean elections, and a short memory for producers. */
 @OnKafka
 @Timeout(180)
+@Tag("long")
+@Isolated("Its broker forgets a producer that pauses for 1.5 s")
 class HostedKafkaTest {
   private static final String READINESS = "/actuator/health/readiness";
   private static final String UNCLEAN = "unclean.leader.election.enable";

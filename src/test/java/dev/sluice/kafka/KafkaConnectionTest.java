@@ -48,6 +48,7 @@ import org.junit.jupiter.api.io.TempDir;
  */
 @OnKafka
 @Timeout(180)
+@Tag("long")
 class KafkaConnectionTest {
   private static final String READINESS = "/actuator/health/readiness";
   private static final String LOGIN =
@@ -184,7 +185,6 @@ class KafkaConnectionTest {
   }
 
   @Test
-  @Tag("long")
   void requestsThatWaitForAFrozenBrokerHoldNoRequestThread() {
     String topic = "app-frozen";
     try (var server =
@@ -217,7 +217,6 @@ class KafkaConnectionTest {
   }
 
   @Test
-  @Tag("long")
   void anOutageIsRefusedPromptlyAndEndsWithoutARestart() throws IOException {
     String topic = "app-outage";
     String records = "/v1/topics/" + topic + "/records";

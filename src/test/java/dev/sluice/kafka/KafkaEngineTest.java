@@ -48,7 +48,6 @@ import org.springframework.boot.test.system.OutputCaptureExtension;
 /** Replicas with unusual settings, and the differences in docs/kafka.md that need such replicas. */
 @OnKafka
 @Timeout(120)
-@ExtendWith(OutputCaptureExtension.class)
 class KafkaEngineTest {
 
   /** Two groups in different shards. */

@@ -29,7 +29,7 @@ public abstract class SecuredTestBase {
 
   public final TestServer server = shared.server();
   public final TestIssuer issuer = shared.issuer();
-  public final TestClient anonymous = server.client();
+  public final TestClient anonymous = TestClient.restAssured(server.url());
   public final TestClient root = anonymous.as(ROOT);
 
   public final String topic = unique("granted");

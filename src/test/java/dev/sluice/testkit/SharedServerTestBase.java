@@ -32,7 +32,7 @@ public abstract class SharedServerTestBase {
   private static volatile TestServer shared;
 
   protected final URI url = shared.url();
-  protected final TestClient http = new TestClient(url);
+  protected final TestClient http = TestClient.restAssured(url);
 
   /** A name that no other test uses. The topic does not exist until the test creates it. */
   protected final String topic = unique("topic");

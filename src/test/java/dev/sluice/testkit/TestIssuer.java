@@ -23,8 +23,10 @@ import java.util.List;
 
 /** An OpenID Connect issuer on loopback: discovery, one signing key, and tokens to order. */
 public final class TestIssuer implements AutoCloseable {
+  /** One for all issuers, since a key takes a second to make. */
+  private static final RSAKey KEY = newKey();
+
   private final HttpServer server;
-  private final RSAKey key = newKey();
   private volatile boolean down;
 
   public TestIssuer() {
@@ -35,7 +37,7 @@ public final class TestIssuer implements AutoCloseable {
     }
     String discovery = TestJson.text("{'issuer':'%s','jwks_uri':'%s/keys'}", uri(), uri());
     server.createContext("/main/.well-known/openid-configuration", call -> answer(call, discovery));
-    server.createContext("/main/keys", call -> answer(call, new JWKSet(key).toString()));
+    server.createContext("/main/keys", call -> answer(call, new JWKSet(KEY).toString()));
     server.start();
   }
 
@@ -61,7 +63,7 @@ public final class TestIssuer implements AutoCloseable {
   }
 
   public String sign(JWTClaimsSet.Builder claims) {
-    return sign(claims, key);
+    return sign(claims, KEY);
   }
 
   public static String sign(JWTClaimsSet.Builder claims, RSAKey key) {

@@ -31,6 +31,7 @@ public final class TestServer implements AutoCloseable {
     SLF4JBridgeHandler.install();
     // Two Tomcats that start at once would both register it, and the JDK allows one.
     TomcatURLStreamHandlerFactory.disable();
+    ComponentIndex.install();
   }
 
   private final Path directory;

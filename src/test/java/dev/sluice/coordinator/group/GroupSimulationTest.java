@@ -1,5 +1,6 @@
 package dev.sluice.coordinator.group;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.TreeMap;
@@ -9,6 +10,7 @@ import org.junit.jupiter.api.Test;
  * Runs seeded {@link GroupSimulation}s past the {@link GroupOracle}. {@code -Dschedules=N} runs
  * more.
  */
+@Tag("long")
 class GroupSimulationTest {
   private static final int SCHEDULES = Integer.getInteger("schedules", 2_000);
 

@@ -1,5 +1,6 @@
 package dev.sluice.coordinator.group;
 
+import org.junit.jupiter.api.Tag;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
 /** Runs {@link LossyClients} on a group in memory. {@code -Dschedules=N} runs more. */
+@Tag("long")
 class LostResponsesTest {
   private static final int RUNS = Integer.getInteger("schedules", 2_000);
 

@@ -1,5 +1,6 @@
 package dev.sluice.embedded.log;
 
+import org.junit.jupiter.api.parallel.Isolated;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -26,6 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Kafka's own tool reads our files. */
+@Isolated("It replaces System.out")
 class KafkaFormatTest extends StorageScenario {
   private static final Pattern RECORD =
       Pattern.compile(

@@ -13,8 +13,10 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Requests to one server through the JDK's client, which sends exact bytes, keeps its connections
- * and can leave a request waiting. Bodies are written as for {@link TestJson#text}.
+ * Requests to one server. Bodies are written as for {@link TestJson#text}.
+ *
+ * <p>The JDK's client sends exact bytes and can leave a request waiting. The ordinary calls of a
+ * client from {@link #restAssured} go through REST Assured instead.
  */
 public final class TestClient {
   private static final HttpClient HTTP =
@@ -23,20 +25,32 @@ public final class TestClient {
   private final URI url;
   private final HttpClient http;
   private final @Nullable String authorization;
+  private final boolean restAssured;
 
+  /** Uses the JDK's client alone, which is the cheaper one under load. */
   public TestClient(URI url) {
     this(url, HTTP, null);
   }
 
   public TestClient(URI url, HttpClient http, @Nullable String authorization) {
+    this(url, http, authorization, /* restAssured= */ false);
+  }
+
+  private TestClient(URI url, HttpClient http, @Nullable String authorization, boolean restAssured) {
+    this.restAssured = restAssured;
     this.url = url;
     this.http = http;
     this.authorization = authorization;
   }
 
+  /** For the tests of the API's behaviour. */
+  public static TestClient restAssured(URI url) {
+    return new TestClient(url, HTTP, null, /* restAssured= */ true);
+  }
+
   /** The same server, with a key's secret or a token in every request. */
   public TestClient as(String bearer) {
-    return new TestClient(url, http, "Bearer " + bearer);
+    return new TestClient(url, http, "Bearer " + bearer, restAssured);
   }
 
   /** A request to finish by hand and pass to {@link #send}. */
@@ -54,15 +68,15 @@ public final class TestClient {
   }
 
   public TestResponse get(String path) {
-    return send(request(path));
+    return call("GET", path, null);
   }
 
   public TestResponse delete(String path) {
-    return send(request(path).DELETE());
+    return call("DELETE", path, null);
   }
 
   public TestResponse post(String path, String body, Object... arguments) {
-    return postAsync(path, body, arguments).join();
+    return call("POST", path, TestJson.text(body, arguments));
   }
 
   public CompletableFuture<TestResponse> postAsync(String path, String body, Object... arguments) {
@@ -70,11 +84,11 @@ public final class TestClient {
   }
 
   public TestResponse put(String path, String body, Object... arguments) {
-    return send(json("PUT", path, TestJson.text(body, arguments)));
+    return call("PUT", path, TestJson.text(body, arguments));
   }
 
   public TestResponse patch(String path, String body, Object... arguments) {
-    return send(json("PATCH", path, TestJson.text(body, arguments)));
+    return call("PATCH", path, TestJson.text(body, arguments));
   }
 
   /** Posts these bytes untouched. Headers alternate between name and value. */
@@ -119,6 +133,13 @@ public final class TestClient {
   /** Creates a consumer with these options. */
   public TestConsumer consumer(String options, Object... arguments) {
     return new TestConsumer(this, post("/v1/consumers", options, arguments).expect(201));
+  }
+
+  private TestResponse call(String method, String path, @Nullable String body) {
+    if (restAssured) {
+      return RestAssuredCalls.send(url, authorization, method, path, body);
+    }
+    return send(body == null ? request(path).method(method, BodyPublishers.noBody()) : json(method, path, body));
   }
 
   private HttpRequest.Builder json(String method, String path, String body) {

@@ -1,5 +1,6 @@
 package dev.sluice.testkit.client;
 
+import java.util.function.Function;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,26 +12,37 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** A response. Its checks return it, so that they chain, and show the body when they fail. */
 public final class TestResponse {
-  private final HttpResponse<byte[]> response;
+  private final String request;
+  private final int status;
+  private final Function<String, Optional<String>> headers;
+  private final byte[] body;
+
+  TestResponse(
+      String request, int status, Function<String, Optional<String>> headers, byte[] body) {
+    this.request = request;
+    this.status = status;
+    this.headers = headers;
+    this.body = body;
+  }
 
   TestResponse(HttpResponse<byte[]> response) {
-    this.response = response;
+    this(response.request().method() + " " + response.uri(), response.statusCode(), response.headers()::firstValue, response.body());
   }
 
   public int status() {
-    return response.statusCode();
+    return status;
   }
 
   public Optional<String> header(String name) {
-    return response.headers().firstValue(name);
+    return headers.apply(name);
   }
 
   public String text() {
-    return new String(response.body(), UTF_8);
+    return new String(body, UTF_8);
   }
 
   public JsonNode json() {
-    return JsonMapper.shared().readTree(response.body());
+    return JsonMapper.shared().readTree(body);
   }
 
   /** The node at a JSON pointer, such as {@code /records/0/key}. */
@@ -113,7 +125,7 @@ public final class TestResponse {
 
   @Override
   public String toString() {
-    String body = text();
-    return response + " " + body.substring(0, Math.min(body.length(), 2_000));
+    String text = text();
+    return "(%s) %s %s".formatted(request, status, text.substring(0, Math.min(text.length(), 2_000)));
   }
 }

@@ -9,6 +9,9 @@ import org.springframework.util.FileSystemUtils;
 
 /** One broker for all the tests in this JVM. It starts when first needed, and nobody stops it. */
 public final class SharedBroker {
+  /** Nearly every test creates a topic, for which a broker makes and syncs several files. */
+  private static final Path MEMORY = Path.of("/dev/shm");
+
   private static BrokerProcess broker;
 
   private SharedBroker() {}
@@ -32,7 +35,10 @@ public final class SharedBroker {
 
   private static Path newFolder() {
     try {
-      return Files.createTempDirectory("sluice-broker-");
+      boolean inMemory = Files.isWritable(MEMORY) && MEMORY.toFile().getUsableSpace() > 2L << 30;
+      return inMemory
+          ? Files.createTempDirectory(MEMORY, "sluice-broker-")
+          : Files.createTempDirectory("sluice-broker-");
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

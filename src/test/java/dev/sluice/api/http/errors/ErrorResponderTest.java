@@ -1,5 +1,6 @@
 package dev.sluice.api.http.errors;
 
+import org.junit.jupiter.api.parallel.Isolated;
 import static dev.sluice.engine.ErrorCode.ENGINE_UNAVAILABLE;
 import static dev.sluice.engine.ErrorCode.OVERLOADED;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -26,6 +27,7 @@ import org.springframework.boot.web.server.WebServer;
 
 /** The failures that a healthy server does not produce, thrown by a servlet in a real Tomcat. */
 @ExtendWith(OutputCaptureExtension.class)
+@Isolated("It reads the log")
 class ErrorResponderTest {
   private static final String PRODUCE = "/v1/topics/t/records";
   private static final ErrorResponder PROBLEMS = new ErrorResponder(List.of());

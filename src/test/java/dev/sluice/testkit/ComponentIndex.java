@@ -1,0 +1,36 @@
+package dev.sluice.testkit;
+
+import dev.sluice.Sluice;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import org.springframework.context.index.CandidateComponentsIndex;
+import org.springframework.context.index.CandidateComponentsIndexLoader;
+import org.springframework.core.io.Resource;
+import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
+import org.springframework.core.type.AnnotationMetadata;
+import org.springframework.core.type.classreading.MetadataReaderFactory;
+import org.springframework.core.type.classreading.SimpleMetadataReaderFactory;
+import org.springframework.stereotype.Component;
+
+/** Finds Spring's components once for this JVM, so that no start reads every class file again. */
+final class ComponentIndex {
+  private ComponentIndex() {}
+
+  static void install() {
+    var index = new CandidateComponentsIndex();
+    index.registerScan(Sluice.class.getPackageName());
+    MetadataReaderFactory readers = new SimpleMetadataReaderFactory();
+    try {
+      for (Resource file :
+          new PathMatchingResourcePatternResolver().getResources("classpath*:dev/sluice/**/*.class")) {
+        AnnotationMetadata type = readers.getMetadataReader(file).getAnnotationMetadata();
+        if (type.isAnnotated(Component.class.getName())) {
+          index.registerCandidateType(type.getClassName(), Component.class.getName());
+        }
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    CandidateComponentsIndexLoader.addIndex(Sluice.class.getClassLoader(), index);
+  }
+}
