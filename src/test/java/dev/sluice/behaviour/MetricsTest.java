@@ -1,6 +1,5 @@
 package dev.sluice.behaviour;
 
-import org.junit.jupiter.api.parallel.Isolated;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.testkit.OnEmbedded;
@@ -10,6 +9,7 @@ import dev.sluice.testkit.client.TestConsumer;
 import dev.sluice.testkit.client.TestProducer;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 
 @Isolated("It reads counters of the whole server")
 class MetricsTest extends SharedServerTestBase {

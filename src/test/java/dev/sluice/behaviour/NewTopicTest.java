@@ -1,7 +1,5 @@
 package dev.sluice.behaviour;
 
-import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.Tag;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,7 +7,9 @@ import dev.sluice.testkit.SharedServerTestBase;
 import dev.sluice.testkit.client.TestResponse;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 class NewTopicTest extends SharedServerTestBase {
   private static final int PARTITIONS = 4;

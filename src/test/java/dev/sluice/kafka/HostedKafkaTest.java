@@ -1,7 +1,5 @@
 package dev.sluice.kafka;
 
-import org.junit.jupiter.api.parallel.Isolated;
-import org.junit.jupiter.api.Tag;
 import static dev.sluice.kafka.client.KafkaFailures.await;
 import static dev.sluice.testkit.SharedServerTestBase.eventually;
 import static dev.sluice.testkit.SharedServerTestBase.unique;
@@ -27,9 +25,11 @@ import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.config.ConfigResource;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** A broker with a policy for new topics, unclean elections, and a short memory for producers. */
 @OnKafka

@@ -1,6 +1,5 @@
 package dev.sluice.kafka;
 
-import org.junit.jupiter.api.Tag;
 import static dev.sluice.testkit.SharedServerTestBase.eventually;
 import static dev.sluice.testkit.SharedServerTestBase.promptly;
 import static dev.sluice.testkit.SharedServerTestBase.waiting;
@@ -38,6 +37,7 @@ import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourceType;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;

@@ -22,7 +22,8 @@ final class ComponentIndex {
     MetadataReaderFactory readers = new SimpleMetadataReaderFactory();
     try {
       for (Resource file :
-          new PathMatchingResourcePatternResolver().getResources("classpath*:dev/sluice/**/*.class")) {
+          new PathMatchingResourcePatternResolver()
+              .getResources("classpath*:dev/sluice/**/*.class")) {
         AnnotationMetadata type = readers.getMetadataReader(file).getAnnotationMetadata();
         if (type.isAnnotated(Component.class.getName())) {
           index.registerCandidateType(type.getClassName(), Component.class.getName());

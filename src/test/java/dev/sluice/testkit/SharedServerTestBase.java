@@ -23,7 +23,8 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 /**
  * The base of a behaviour test. All of them share one server with the default settings, so each
  * test keeps to names of its own: {@link #topic}, {@link #group}, or more from {@link #unique}.
- * Classes run at the same time, so one that reads what the whole server counts is {@code @Isolated}.
+ * Classes run at the same time, so one that reads what the whole server counts is
+ * {@code @Isolated}.
  */
 @Timeout(60)
 @ExtendWith(SharedServerTestBase.SharedServerStarter.class)

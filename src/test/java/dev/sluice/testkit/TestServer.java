@@ -1,8 +1,5 @@
 package dev.sluice.testkit;
 
-import org.apache.catalina.webresources.TomcatURLStreamHandlerFactory;
-import org.springframework.boot.logging.LoggingSystem;
-import org.slf4j.bridge.SLF4JBridgeHandler;
 import dev.sluice.Sluice;
 import dev.sluice.testkit.client.TestClient;
 import dev.sluice.testkit.process.BrokerProcess;
@@ -15,6 +12,9 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.catalina.webresources.TomcatURLStreamHandlerFactory;
+import org.slf4j.bridge.SLF4JBridgeHandler;
+import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.util.FileSystemUtils;
 

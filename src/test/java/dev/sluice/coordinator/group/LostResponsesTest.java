@@ -1,6 +1,5 @@
 package dev.sluice.coordinator.group;
 
-import org.junit.jupiter.api.Tag;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -23,6 +22,7 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runs {@link LossyClients} on a group in memory. {@code -Dschedules=N} runs more. */

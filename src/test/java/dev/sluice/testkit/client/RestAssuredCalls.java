@@ -40,7 +40,11 @@ final class RestAssuredCalls {
   private RestAssuredCalls() {}
 
   static TestResponse send(
-      URI server, @Nullable String authorization, String method, String path, @Nullable String json) {
+      URI server,
+      @Nullable String authorization,
+      String method,
+      String path,
+      @Nullable String json) {
     RequestSpecification request = RestAssured.given().config(CONFIG).urlEncodingEnabled(false);
     if (authorization != null) {
       request.header("Authorization", authorization);

@@ -36,7 +36,8 @@ public final class TestClient {
     this(url, http, authorization, /* restAssured= */ false);
   }
 
-  private TestClient(URI url, HttpClient http, @Nullable String authorization, boolean restAssured) {
+  private TestClient(
+      URI url, HttpClient http, @Nullable String authorization, boolean restAssured) {
     this.restAssured = restAssured;
     this.url = url;
     this.http = http;
@@ -139,7 +140,10 @@ public final class TestClient {
     if (restAssured) {
       return RestAssuredCalls.send(url, authorization, method, path, body);
     }
-    return send(body == null ? request(path).method(method, BodyPublishers.noBody()) : json(method, path, body));
+    return send(
+        body == null
+            ? request(path).method(method, BodyPublishers.noBody())
+            : json(method, path, body));
   }
 
   private HttpRequest.Builder json(String method, String path, String body) {

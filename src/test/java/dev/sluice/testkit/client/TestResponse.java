@@ -1,12 +1,12 @@
 package dev.sluice.testkit.client;
 
-import java.util.function.Function;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.net.http.HttpResponse;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -26,7 +26,11 @@ public final class TestResponse {
   }
 
   TestResponse(HttpResponse<byte[]> response) {
-    this(response.request().method() + " " + response.uri(), response.statusCode(), response.headers()::firstValue, response.body());
+    this(
+        response.request().method() + " " + response.uri(),
+        response.statusCode(),
+        response.headers()::firstValue,
+        response.body());
   }
 
   public int status() {
@@ -126,6 +130,7 @@ public final class TestResponse {
   @Override
   public String toString() {
     String text = text();
-    return "(%s) %s %s".formatted(request, status, text.substring(0, Math.min(text.length(), 2_000)));
+    return "(%s) %s %s"
+        .formatted(request, status, text.substring(0, Math.min(text.length(), 2_000)));
   }
 }

@@ -6,7 +6,8 @@ import java.util.List;
 /** How tests start another JVM. */
 public final class ChildJvm {
   /** The launcher of the JDK that runs the tests. */
-  public static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+  public static final String JAVA =
+      Path.of(System.getProperty("java.home"), "bin", "java").toString();
 
   /** For a JVM that ends before the optimising compiler would pay for itself. */
   public static final List<String> QUICK_START =

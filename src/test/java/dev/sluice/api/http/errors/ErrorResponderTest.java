@@ -1,6 +1,5 @@
 package dev.sluice.api.http.errors;
 
-import org.junit.jupiter.api.parallel.Isolated;
 import static dev.sluice.engine.ErrorCode.ENGINE_UNAVAILABLE;
 import static dev.sluice.engine.ErrorCode.OVERLOADED;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -20,6 +19,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.parallel.Isolated;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
