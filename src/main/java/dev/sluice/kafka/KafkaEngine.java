@@ -139,7 +139,7 @@ public final class KafkaEngine implements Engine {
   private final class KafkaStats implements EngineStats {
     @Override
     public ConsumerStats consumerStats() {
-      return coordinator.membership();
+      return coordinator.consumerStats();
     }
 
     @Override
@@ -149,7 +149,7 @@ public final class KafkaEngine implements Engine {
 
     @Override
     public GroupStates groups(int limit) {
-      return coordinator.states(limit);
+      return coordinator.groupStates(limit);
     }
 
     @Override

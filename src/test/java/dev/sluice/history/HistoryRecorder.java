@@ -59,18 +59,18 @@ final class HistoryRecorder {
 
   private final RetryingClient direct;
   private final RetryingClient faulty;
-  private final FaultCounts tally;
+  private final FaultCounts counts;
   private final AtomicLong writeNumbers = new AtomicLong();
   private final Map<Long, SentWrite> writes = new ConcurrentSkipListMap<>();
   private final Queue<Read> reads = new ConcurrentLinkedQueue<>();
   private final Queue<Poll> polls = new ConcurrentLinkedQueue<>();
 
   /** Reads go direct, where they follow each other closely enough to catch a partial view. */
-  HistoryRecorder(RetryingClient direct, RetryingClient faulty, FaultCounts tally) {
+  HistoryRecorder(RetryingClient direct, RetryingClient faulty, FaultCounts counts) {
     this.direct = direct;
     this.faulty = faulty;
-    this.tally = tally;
-    tally.require(RETRY_RECOGNISED);
+    this.counts = counts;
+    counts.require(RETRY_RECOGNISED);
   }
 
   /** Writes transfers to the input. */
@@ -126,7 +126,7 @@ final class HistoryRecorder {
     JsonNode json = reply.expect(200).json();
     boolean rewound = json.get("rewound").asBoolean();
     if (rewound) {
-      tally.count("answer: rewound");
+      counts.count("answer: rewound");
     }
     var poll =
         new Poll(
@@ -197,7 +197,7 @@ final class HistoryRecorder {
       assertThat(entries).as("the offsets in %s", reply).hasSameSizeAs(values);
       writes.put(write, new SentWrite(values, Outcome.WRITTEN, entries));
       if (json.get("duplicate").asBoolean()) {
-        tally.count(RETRY_RECOGNISED);
+        counts.count(RETRY_RECOGNISED);
       }
     } else if (FINAL_REFUSALS.contains(RetryingClient.code(reply))) {
       writes.put(write, new SentWrite(values, Outcome.REFUSED, List.of()));
@@ -206,7 +206,7 @@ final class HistoryRecorder {
 
   private void countRefusal(TestResponse reply) {
     if (reply.status() >= 400) {
-      tally.count("answer: " + RetryingClient.code(reply));
+      counts.count("answer: " + RetryingClient.code(reply));
     }
   }
 

@@ -44,17 +44,17 @@ final class MessageFaults implements FaultyProxy.Interceptor, AutoCloseable {
   private static final int LONGEST_DELAY_MS = 100;
 
   private final RetryingClient upstream;
-  private final FaultCounts tally;
+  private final FaultCounts counts;
   private final Random random;
   private final List<Fate> deck = new ArrayList<>();
   private final Map<ApiCall, TestResponse> withheld = new ConcurrentHashMap<>();
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
-  MessageFaults(RetryingClient upstream, long seed, FaultCounts tally) {
+  MessageFaults(RetryingClient upstream, long seed, FaultCounts counts) {
     this.upstream = upstream;
-    this.tally = tally;
+    this.counts = counts;
     this.random = new Random(seed);
-    Arrays.stream(Fate.values()).skip(1).forEach(fate -> tally.require(fate.label()));
+    Arrays.stream(Fate.values()).skip(1).forEach(fate -> counts.require(fate.label()));
   }
 
   @Override
@@ -76,7 +76,7 @@ final class MessageFaults implements FaultyProxy.Interceptor, AutoCloseable {
     return switch (fate) {
       case UNHARMED -> upstream.attempt(request);
       case REQUEST_DROPPED -> {
-        tally.count(fate.label());
+        counts.count(fate.label());
         yield Optional.empty();
       }
       case REQUEST_DELAYED -> {
@@ -111,7 +111,7 @@ final class MessageFaults implements FaultyProxy.Interceptor, AutoCloseable {
   private Optional<TestResponse> forward(ApiCall request, Fate fate) throws InterruptedException {
     Optional<TestResponse> reply = upstream.attempt(request);
     if (reply.isPresent()) {
-      tally.count(fate.label());
+      counts.count(fate.label());
     }
     return reply;
   }

@@ -30,24 +30,24 @@ public record TransferWorkload(
 
   public WorkloadReport run() throws IOException, InterruptedException, ExecutionException {
     long start = System.nanoTime();
-    var tally = new FaultCounts();
+    var counts = new FaultCounts();
     var direct = new RetryingClient(gateways, seed);
     for (Map.Entry<String, Integer> topic : Transfers.PARTITION_COUNTS.entrySet()) {
       direct.createTopic(topic.getKey(), topic.getValue());
     }
     HistoryRecorder recorder;
-    try (var faults = new MessageFaults(direct, seed, tally);
+    try (var faults = new MessageFaults(direct, seed, counts);
         var proxy = new FaultyProxy();
-        var crew = new ClientThreads()) {
+        var threads = new ClientThreads()) {
       proxy.intercept(faults);
       var faulty = new RetryingClient(List.of(URI.create(proxy.url())), seed);
-      recorder = new HistoryRecorder(direct, faulty, tally);
-      new WorkloadRun(this, direct, faulty, recorder, tally, crew).play();
+      recorder = new HistoryRecorder(direct, faulty, counts);
+      new WorkloadRun(this, direct, faulty, recorder, counts, threads).play();
     }
     History history = recorder.finish();
     var anomalies = new ArrayList<>(HistoryChecker.check(history, visibility));
     anomalies.addAll(Transfers.audit(history.finalLog(), transfers));
     return new WorkloadReport(
-        this, history, tally.counts(), anomalies, Duration.ofNanos(System.nanoTime() - start));
+        this, history, counts.counts(), anomalies, Duration.ofNanos(System.nanoTime() - start));
   }
 }

@@ -37,8 +37,8 @@ final class WorkloadRun {
   private final RetryingClient direct;
   private final RetryingClient faulty;
   private final HistoryRecorder recorder;
-  private final FaultCounts tally;
-  private final ClientThreads crew;
+  private final FaultCounts counts;
+  private final ClientThreads threads;
   private final Random random;
   private final int batchSize;
   private final Thread[] workers = new Thread[WORKERS];
@@ -51,14 +51,14 @@ final class WorkloadRun {
       RetryingClient direct,
       RetryingClient faulty,
       HistoryRecorder recorder,
-      FaultCounts tally,
-      ClientThreads crew) {
+      FaultCounts counts,
+      ClientThreads threads) {
     this.workload = workload;
     this.direct = direct;
     this.faulty = faulty;
     this.recorder = recorder;
-    this.tally = tally;
-    this.crew = crew;
+    this.counts = counts;
+    this.threads = threads;
     this.random = new Random(workload.seed());
     this.batchSize = Math.max(1, Math.min(100, workload.transfers() / 200));
   }
@@ -66,8 +66,8 @@ final class WorkloadRun {
   /** Returns when every transfer has moved, or when they have stopped moving. */
   void play() throws InterruptedException, ExecutionException {
     List<Fault> faults = schedule();
-    crew.start("feeder", this::feed);
-    crew.start("watcher", this::watch);
+    threads.start("feeder", this::feed);
+    threads.start("watcher", this::watch);
     IntStream.range(0, WORKERS).forEach(this::startWorker);
     try {
       for (int i = 0; i < faults.size(); i++) {
@@ -85,22 +85,22 @@ final class WorkloadRun {
       }
     } catch (ConditionTimeoutException e) {
       // A lost transfer looks like this, and the history says more about it than a timeout does.
-      tally.require("an end to this wait: " + e.getMessage());
+      counts.require("an end to this wait: " + e.getMessage());
     }
   }
 
   private List<Fault> schedule() {
     var round =
         new ArrayList<Fault>(List.of(this::killWorker, this::killWorker, this::pauseWorker));
-    tally.require(WORKER_KILLED);
-    tally.require(WOKE_EVICTED);
+    counts.require(WORKER_KILLED);
+    counts.require(WOKE_EVICTED);
     for (ServerFault fault : workload.serverFaults()) {
-      tally.require(fault.name());
+      counts.require(fault.name());
       round.add(
           underWay -> {
             underWay.run();
             fault.strike().run();
-            tally.count(fault.name());
+            counts.count(fault.name());
           });
     }
     var faults = new ArrayList<Fault>();
@@ -114,8 +114,8 @@ final class WorkloadRun {
   private void killWorker(Runnable underWay) {
     underWay.run();
     int victim = random.nextInt(WORKERS);
-    crew.kill(workers[victim]);
-    tally.count(WORKER_KILLED);
+    threads.kill(workers[victim]);
+    counts.count(WORKER_KILLED);
     startWorker(victim);
   }
 
@@ -123,25 +123,26 @@ final class WorkloadRun {
     var trap = new WorkerPause();
     pause = trap;
     underWay.run();
-    String consumer = crew.await("a worker is paused", trap.consumer());
+    String consumer = threads.await("a worker is paused", trap.consumer());
     // Asking for the consumer itself would count as its heartbeat.
     String group = "/v1/groups/" + Transfers.GROUP;
-    crew.await(
+    threads.await(
         "the paused worker is evicted",
         () -> !direct.get(group).expect(200).strings("members", "id").contains(consumer));
-    int status = crew.await("the woken worker is answered", trap.wake());
+    int status = threads.await("the woken worker is answered", trap.wake());
     assertThat(status).as("the answer to an evicted worker's transaction").isBetween(400, 499);
-    tally.count(WOKE_EVICTED);
+    counts.count(WOKE_EVICTED);
   }
 
   private void startWorker(int number) {
     String name = "worker-" + number;
     workers[number] =
-        crew.start(name, new TransferWorker(name, batchSize, faulty, recorder, () -> pause)::run);
+        threads.start(
+            name, new TransferWorker(name, batchSize, faulty, recorder, () -> pause)::run);
   }
 
   private void awaitMoved(int transfers) {
-    crew.await(transfers + " transfers have moved", () -> moved.size() >= transfers);
+    threads.await(transfers + " transfers have moved", () -> moved.size() >= transfers);
   }
 
   /** The producer has no name, so a stray copy of the request that opens it cannot fence it. */

@@ -25,10 +25,7 @@ final class GroupOffsetImporter implements AutoCloseable {
 
   /** Sets offsets of a group that has no members, and leaves its others as they are. */
   void commit(String group, Map<TopicPartition, OffsetAndMetadata> commits) {
-    List<PartitionOffset> offsets =
-        commits.entrySet().stream()
-            .map(each -> KafkaTypes.fromKafka(each.getKey(), each.getValue()))
-            .toList();
+    List<PartitionOffset> offsets = KafkaTypes.fromKafka(commits);
     try {
       reset(group, offsets);
     } catch (SluiceException e) {

@@ -20,9 +20,9 @@ public final class KafkaTransactions {
    * First waits for the last record's acknowledgement, which shows that the sender thread has seen
    * all the records. A send that failed also fails the commit.
    */
-  public static void commit(Producer<?, ?> producer, Future<?> lastSent, Duration patience) {
-    if (!KafkaFailures.isDoneWithin(lastSent, patience)) {
-      throw new TimeoutException("No broker confirmed a write in " + patience.toSeconds() + " s.");
+  public static void commit(Producer<?, ?> producer, Future<?> lastSent, Duration timeout) {
+    if (!KafkaFailures.isDoneWithin(lastSent, timeout)) {
+      throw new TimeoutException("No broker confirmed a write in " + timeout.toSeconds() + " s.");
     }
     producer.commitTransaction();
   }

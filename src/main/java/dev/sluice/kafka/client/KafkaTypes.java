@@ -11,7 +11,7 @@ public final class KafkaTypes {
   private KafkaTypes() {}
 
   /** Kafka stores a commit without metadata as one with empty metadata. */
-  public static PartitionOffset fromKafka(
+  private static PartitionOffset fromKafka(
       org.apache.kafka.common.TopicPartition partition, OffsetAndMetadata offset) {
     return new PartitionOffset(
         new TopicPartition(partition.topic(), partition.partition()),

@@ -78,12 +78,12 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
     return groups;
   }
 
-  public EngineStats.ConsumerStats membership() {
+  public EngineStats.ConsumerStats consumerStats() {
     return context.counters().consumerStats();
   }
 
   /** The first groups of all replicas. */
-  public EngineStats.GroupStates states(int limit) {
+  public EngineStats.GroupStates groupStates(int limit) {
     return lags.collect(limit);
   }
 

@@ -29,14 +29,14 @@ final class ShardedConsumers implements Consumers {
   private final Shard.ShardContext context;
   private final KafkaTopicCache topics;
   private final NativeGroupOffsets nativeGroups;
-  private final ConsumerAuthorizer guard;
+  private final ConsumerAuthorizer authorizer;
 
-  ShardedConsumers(ShardManager shards, Shard.ShardContext context, ConsumerAuthorizer guard) {
+  ShardedConsumers(ShardManager shards, Shard.ShardContext context, ConsumerAuthorizer authorizer) {
     this.shards = shards;
     this.context = context;
     this.topics = context.topics();
     this.nativeGroups = context.nativeGroups();
-    this.guard = guard;
+    this.authorizer = authorizer;
   }
 
   @Override
@@ -52,13 +52,13 @@ final class ShardedConsumers implements Consumers {
   private CompletableFuture<ConsumerInfo> join(ConsumerOptions options, Subscription wanted) {
     String group = ConsumerGroup.nameFor(options, wanted);
     Subscription subscription =
-        guard.authorizeSubscription(group, wanted); // Before the group is inherited.
+        authorizer.authorizeSubscription(group, wanted); // Before the group is inherited.
     Shard shard = shards.ofGroup(options.group());
     topics.refresh(subscription);
     if (group != null) {
       prepareToJoin(shard.coordinator, group);
     }
-    return shard.coordinator.consumers().authorizedBy(guard).create(options, subscription);
+    return shard.coordinator.consumers().authorizedBy(authorizer).create(options, subscription);
   }
 
   @Override
@@ -80,7 +80,7 @@ final class ShardedConsumers implements Consumers {
   private CompletableFuture<ConsumerInfo> resubscribe(String id, Subscription subscription) {
     ConsumerInfo before = SluiceException.await(serve(id, consumers -> consumers.describe(id)));
     topics.refresh(
-        guard.authorizeSubscription(
+        authorizer.authorizeSubscription(
             ConsumerGroup.nameFor(before.options(), subscription), subscription));
     if (before.options().group() == null && !(subscription instanceof Subscription.None)) {
       prepareToJoin(shards.ofConsumer(id).coordinator, ConsumerOptions.DEFAULT_GROUP);
@@ -203,7 +203,8 @@ final class ShardedConsumers implements Consumers {
   }
 
   private <T> T serve(Shard shard, Function<Consumers, T> request) {
-    return shard.serve(coordinator -> request.apply(coordinator.consumers().authorizedBy(guard)));
+    return shard.serve(
+        coordinator -> request.apply(coordinator.consumers().authorizedBy(authorizer)));
   }
 
   private void prepareToJoin(Coordinator coordinator, String group) {

@@ -43,14 +43,15 @@ public final class KafkaProducers implements Producers, AutoCloseable {
       InstantSource clock) {
     KafkaClients clients = cluster.clients();
 
-    var rows = new ProducerTopicLayout(clients.internalTopics().name(InternalTopic.PRODUCERS));
-    var ids = new TransactionAdmin(clients);
+    var layout = new ProducerTopicLayout(clients.internalTopics().name(InternalTopic.PRODUCERS));
+    var transactions = new TransactionAdmin(clients);
     this.cluster = cluster;
     plain = new KafkaPlainWriter(cluster, metadata);
-    log = new ProducerStateLog(clients, rows.topic(), ids);
-    ownership = new ProducerOwnership(clients, ids, log, sessions, clock);
-    lifecycle = new ProducerLifecycle(clients, log, rows, sessions, ownership, clock);
-    sequenced = new KafkaSequencedWriter(log, rows, sessions, ownership, metadata, commits, clock);
+    log = new ProducerStateLog(clients, layout.topic(), transactions);
+    ownership = new ProducerOwnership(clients, transactions, log, sessions, clock);
+    lifecycle = new ProducerLifecycle(clients, log, layout, sessions, ownership, clock);
+    sequenced =
+        new KafkaSequencedWriter(log, layout, sessions, ownership, metadata, commits, clock);
     BackgroundTasks.repeat(maintenance, MAINTENANCE_INTERVAL, this::runMaintenance);
   }
 

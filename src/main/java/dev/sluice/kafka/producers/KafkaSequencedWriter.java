@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class KafkaSequencedWriter {
   private final ProducerStateLog log;
-  private final ProducerTopicLayout rows;
+  private final ProducerTopicLayout layout;
   private final ProducerSessions sessions;
   private final ProducerOwnership ownership;
   private final TopicMetadataCache topics;
@@ -42,14 +42,14 @@ final class KafkaSequencedWriter {
 
   KafkaSequencedWriter(
       ProducerStateLog log,
-      ProducerTopicLayout rows,
+      ProducerTopicLayout layout,
       ProducerSessions sessions,
       ProducerOwnership ownership,
       TopicMetadataCache topics,
       TransactionalCommits commits,
       InstantSource clock) {
     this.log = log;
-    this.rows = rows;
+    this.layout = layout;
     this.sessions = sessions;
     this.ownership = ownership;
     this.topics = topics;
@@ -160,13 +160,13 @@ final class KafkaSequencedWriter {
     }
     if (written.stream().allMatch(write -> write.count() == 0)) {
       // Shows whether the client is fenced. A later failure would make the shard load again.
-      client.send(List.of(rows.state(before)));
+      client.send(List.of(layout.state(before)));
     }
-    try (var carried = cursor.shard().addToTransaction(cursor.commit(), client.id(), client)) {
-      List<PartitionOffset> offsets = carried.offsets();
+    try (var pending = cursor.shard().addToTransaction(cursor.commit(), client.id(), client)) {
+      List<PartitionOffset> offsets = pending.offsets();
       WriteReceipt receipt =
-          commit(client, after, new WriteReceipt(written, offsets, false), carried.rows());
-      carried.committed();
+          commit(client, after, new WriteReceipt(written, offsets, false), pending.rows());
+      pending.committed();
       return receipt;
     }
   }
@@ -178,8 +178,8 @@ final class KafkaSequencedWriter {
       WriteReceipt receipt,
       List<ProducerRecord<byte[], byte[]>> groupRows) {
     var all = new ArrayList<>(groupRows);
-    all.add(rows.receipt(after.id(), after.sequences().next() - 1, receipt));
-    all.add(rows.state(after));
+    all.add(layout.receipt(after.id(), after.sequences().next() - 1, receipt));
+    all.add(layout.state(after));
     client.send(all);
     client.commit();
     return receipt;

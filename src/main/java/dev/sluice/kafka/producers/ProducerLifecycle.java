@@ -27,7 +27,7 @@ final class ProducerLifecycle implements AutoCloseable {
 
   private final KafkaClients clients;
   private final ProducerStateLog log;
-  private final ProducerTopicLayout rows;
+  private final ProducerTopicLayout layout;
   private final ProducerSessions sessions;
   private final ProducerOwnership ownership;
   private final InstantSource clock;
@@ -43,13 +43,13 @@ final class ProducerLifecycle implements AutoCloseable {
   ProducerLifecycle(
       KafkaClients clients,
       ProducerStateLog log,
-      ProducerTopicLayout rows,
+      ProducerTopicLayout layout,
       ProducerSessions sessions,
       ProducerOwnership ownership,
       InstantSource clock) {
     this.clients = clients;
     this.log = log;
-    this.rows = rows;
+    this.layout = layout;
     this.sessions = sessions;
     this.ownership = ownership;
     this.clock = clock;
@@ -59,7 +59,7 @@ final class ProducerLifecycle implements AutoCloseable {
     String id = ProducerSequence.unnamedId(mark);
     requireRoom(log.current(), id);
     var state = new StoredProducer(id, ProducerSequence.start(0), clock.millis(), "");
-    store(List.of(rows.state(state)));
+    store(List.of(layout.state(state)));
     return state.view();
   }
 
@@ -77,7 +77,7 @@ final class ProducerLifecycle implements AutoCloseable {
                   ? ProducerSequence.start(log.cached().firstEpoch())
                   : session.state.sequences().reopened();
           StoredProducer opened = ownership.ownedState(name, sequences);
-          commit(session, client, List.of(rows.state(opened)));
+          commit(session, client, List.of(layout.state(opened)));
           session.state = opened;
           return opened.view();
         });
@@ -90,7 +90,7 @@ final class ProducerLifecycle implements AutoCloseable {
         session -> {
           try {
             TransactionalClient client = ownership.acquire(session);
-            commit(session, client, rows.removal(ProducerOwnership.existing(id, session.state)));
+            commit(session, client, layout.removal(ProducerOwnership.existing(id, session.state)));
             return session;
           } finally {
             session.closeClient();
@@ -105,7 +105,7 @@ final class ProducerLifecycle implements AutoCloseable {
       store(
           log.current().states().stream()
               .filter(state -> state.hasExpired(safely))
-              .flatMap(state -> rows.removal(state).stream())
+              .flatMap(state -> layout.removal(state).stream())
               .toList());
     }
   }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ProducerOwnership {
   private final KafkaClients clients;
-  private final TransactionAdmin ids;
+  private final TransactionAdmin transactions;
   private final ProducerStateLog log;
   private final ProducerSessions sessions;
   private final InstantSource clock;
@@ -23,12 +23,12 @@ final class ProducerOwnership {
 
   ProducerOwnership(
       KafkaClients clients,
-      TransactionAdmin ids,
+      TransactionAdmin transactions,
       ProducerStateLog log,
       ProducerSessions sessions,
       InstantSource clock) {
     this.clients = clients;
-    this.ids = ids;
+    this.transactions = transactions;
     this.log = log;
     this.sessions = sessions;
     this.clock = clock;
@@ -78,7 +78,7 @@ final class ProducerOwnership {
   TransactionalClient acquire(ProducerSession session) {
     replica.requireNoConflict();
     session.closeClient();
-    var client = new TransactionalClient(clients, ids, session.id);
+    var client = new TransactionalClient(clients, transactions, session.id);
     try {
       session.state = find(session.id);
     } catch (RuntimeException e) {

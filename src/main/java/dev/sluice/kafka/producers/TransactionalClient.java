@@ -40,7 +40,7 @@ final class TransactionalClient implements AutoCloseable {
     FAILED
   }
 
-  private final TransactionAdmin ids;
+  private final TransactionAdmin transactions;
   private final String id;
   private final long bufferBytes;
   private final Producer<byte[], byte[]> kafka;
@@ -48,9 +48,9 @@ final class TransactionalClient implements AutoCloseable {
   private long retainedBytes;
 
   /** Fences the id's earlier clients, and waits until their transaction has ended. */
-  TransactionalClient(KafkaClients clients, TransactionAdmin ids, String producer) {
-    this.ids = ids;
-    this.id = ids.transactionalIdOf(producer);
+  TransactionalClient(KafkaClients clients, TransactionAdmin transactions, String producer) {
+    this.transactions = transactions;
+    this.id = transactions.transactionalIdOf(producer);
     this.bufferBytes = clients.options().bufferBytes();
     var config = new HashMap<>(CONFIG);
     config.put("transactional.id", id);
@@ -71,7 +71,7 @@ final class TransactionalClient implements AutoCloseable {
   /** Runs steps that end in {@link #commit}, and aborts if they fail before it. */
   <T> T inTransaction(Supplier<T> steps) {
     phase = TransactionPhase.OPEN;
-    ids.begun(id);
+    transactions.begun(id);
     T result;
     try {
       kafka.beginTransaction();
@@ -82,18 +82,19 @@ final class TransactionalClient implements AutoCloseable {
       SluiceException refusal = KafkaFailures.of(e);
       throw inDoubt ? refusal.outcomeUnknown() : refusal;
     } finally {
-      ids.ended(id);
+      transactions.ended(id);
     }
     phase = TransactionPhase.READY;
-    ids.awaitMarkers(id);
+    transactions.awaitMarkers(id);
     return result;
   }
 
   /** Sends records and waits for their offsets, for as long as the check does not throw. */
-  List<WrittenOffsets> write(List<Write> writes, Runnable requireHope) {
+  List<WrittenOffsets> write(List<Write> writes, Runnable requireDeliverable) {
     retainedBytes = Math.max(retainedBytes, Math.min(bufferBytes, buffersFor(writes)));
     return awaitAll(
-        writes.stream().map(write -> InFlightWrite.start(kafka, write)).toList(), requireHope);
+        writes.stream().map(write -> InFlightWrite.start(kafka, write)).toList(),
+        requireDeliverable);
   }
 
   void send(List<ProducerRecord<byte[], byte[]>> records) {
@@ -137,16 +138,16 @@ final class TransactionalClient implements AutoCloseable {
       }
     }
     close();
-    ids.fence(id);
+    transactions.fence(id);
     return TransactionPhase.FAILED;
   }
 
   /** The client's {@code delivery.timeout.ms} bounds the wait. */
-  private <T> List<T> awaitAll(List<? extends Future<T>> answers, Runnable requireHope) {
+  private <T> List<T> awaitAll(List<? extends Future<T>> answers, Runnable requireDeliverable) {
     phase = TransactionPhase.WAITING;
     for (Future<T> answer : answers) {
       while (!KafkaFailures.isDoneWithin(answer, KafkaFailures.CHECK_INTERVAL)) {
-        requireHope.run();
+        requireDeliverable.run();
       }
     }
     phase = TransactionPhase.OPEN;

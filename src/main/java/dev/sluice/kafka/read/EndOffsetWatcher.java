@@ -63,17 +63,17 @@ final class EndOffsetWatcher implements AutoCloseable {
       KafkaClients clients,
       TopicMetadataCache metadata,
       PartitionOffsetLookup offsets,
-      FetchCache readAhead) {
+      FetchCache cache) {
     this.clients = clients;
     this.metadata = metadata;
     this.offsets = offsets;
-    this.cache = readAhead;
+    this.cache = cache;
 
     thread.start();
   }
 
   Reads.Watch watch(TopicIdAndPartition log, WatchedEnd.EndListener listener) {
-    WatchedEnd tail =
+    WatchedEnd watchedEnd =
         watched.compute(
             log,
             (key, known) -> {
@@ -81,13 +81,13 @@ final class EndOffsetWatcher implements AutoCloseable {
               chosen.add(listener);
               return chosen;
             });
-    Long end = tail.end();
+    Long end = watchedEnd.end();
     if (end == null) {
       review();
     } else {
       listener.reached(end);
     }
-    return () -> tail.remove(listener);
+    return () -> watchedEnd.remove(listener);
   }
 
   /** Has the thread look at once for partitions that are new or gone. */
@@ -192,12 +192,12 @@ final class EndOffsetWatcher implements AutoCloseable {
   private boolean isWanted(TopicIdAndPartition log, long now) {
     boolean gone = metadata.isDeleted(log.topic(), log.topicId());
     long cutoff = gone ? now : now - LINGER_NANOS;
-    WatchedEnd tail =
+    WatchedEnd watchedEnd =
         watched.computeIfPresent(log, (key, old) -> old.isUnwatchedSince(cutoff) ? null : old);
-    if (tail != null && gone) {
-      tail.delete();
+    if (watchedEnd != null && gone) {
+      watchedEnd.delete();
     }
-    return tail != null && !gone;
+    return watchedEnd != null && !gone;
   }
 
   private void followOnceKnown(TopicIdAndPartition log) {

@@ -35,16 +35,16 @@ final class FetchCache {
   synchronized @Nullable CachedBatch find(TopicIdAndPartition log, long offset) {
     NavigableMap<Long, FetchCacheEntry> entries = logs.get(log);
     Map.Entry<Long, FetchCacheEntry> first = entries == null ? null : entries.higherEntry(offset);
-    CachedBatch stretch = first == null ? null : first.getValue().stretch;
-    return stretch != null && stretch.from() <= offset ? stretch : null;
+    CachedBatch cached = first == null ? null : first.getValue().cached;
+    return cached != null && cached.from() <= offset ? cached : null;
   }
 
   /** Adds batches, each in place of those that end within it and would hide it. */
   synchronized void add(List<CachedBatch> batches, long nowNanos) {
-    for (CachedBatch stretch : batches) {
-      drop(stretch.log(), stretch.from(), stretch.next());
-      var entry = new FetchCacheEntry(stretch, nowNanos);
-      logs.computeIfAbsent(stretch.log(), absent -> new TreeMap<>()).put(stretch.next(), entry);
+    for (CachedBatch cached : batches) {
+      drop(cached.log(), cached.from(), cached.next());
+      var entry = new FetchCacheEntry(cached, nowNanos);
+      logs.computeIfAbsent(cached.log(), absent -> new TreeMap<>()).put(cached.next(), entry);
       byAge.add(entry);
       bytes += entry.bytes();
     }
@@ -68,10 +68,10 @@ final class FetchCache {
   }
 
   private void remove(FetchCacheEntry entry) {
-    NavigableMap<Long, FetchCacheEntry> entries = requireNonNull(logs.get(entry.stretch.log()));
-    entries.remove(entry.stretch.next());
+    NavigableMap<Long, FetchCacheEntry> entries = requireNonNull(logs.get(entry.cached.log()));
+    entries.remove(entry.cached.next());
     if (entries.isEmpty()) {
-      logs.remove(entry.stretch.log());
+      logs.remove(entry.cached.log());
     }
     byAge.remove(entry);
     bytes -= entry.bytes();
@@ -79,16 +79,16 @@ final class FetchCache {
 
   /** Equal only to itself, so that no batch is ever hashed. */
   private static final class FetchCacheEntry {
-    private final CachedBatch stretch;
+    private final CachedBatch cached;
     private final long addedNanos;
 
-    FetchCacheEntry(CachedBatch stretch, long addedNanos) {
-      this.stretch = stretch;
+    FetchCacheEntry(CachedBatch cached, long addedNanos) {
+      this.cached = cached;
       this.addedNanos = addedNanos;
     }
 
     long bytes() {
-      return ENTRY_BYTES + (long) stretch.batch().capacity();
+      return ENTRY_BYTES + (long) cached.batch().capacity();
     }
   }
 }

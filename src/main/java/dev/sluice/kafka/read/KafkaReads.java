@@ -83,8 +83,8 @@ public final class KafkaReads implements Reads, AutoCloseable {
   }
 
   @Override
-  public CompletableFuture<Long> offsetOf(TopicPartition partition, OffsetQuery place) {
-    return workers.query(() -> offsets.offsetOf(partition, place));
+  public CompletableFuture<Long> offsetOf(TopicPartition partition, OffsetQuery query) {
+    return workers.query(() -> offsets.offsetOf(partition, query));
   }
 
   @Override

@@ -32,11 +32,11 @@ final class KafkaSliceReader {
   KafkaSliceReader(
       TopicMetadataCache metadata,
       PartitionOffsetLookup offsets,
-      FetchCache readAhead,
+      FetchCache cache,
       FetcherPool fetchers) {
     this.metadata = metadata;
     this.offsets = offsets;
-    this.cache = readAhead;
+    this.cache = cache;
     this.fetchers = fetchers;
   }
 
@@ -63,13 +63,13 @@ final class KafkaSliceReader {
     for (Duration wait = KafkaFailures.CHECK_INTERVAL;
         ;
         wait = wait.plus(KafkaFailures.CHECK_INTERVAL)) {
-      CachedBatch stretch = cache.find(log, offset);
-      if (stretch == null) {
+      CachedBatch cached = cache.find(log, offset);
+      if (cached == null) {
         metadata.get(log.partition()).requireLeader(log.partition().partition());
-        stretch = fetchOrShare(new FetchKey(log, offset), wait);
+        cached = fetchOrShare(new FetchKey(log, offset), wait);
       }
-      if (stretch != null) {
-        return stretch;
+      if (cached != null) {
+        return cached;
       }
       requireExists(log);
       if (deadline.hasPassed()) {

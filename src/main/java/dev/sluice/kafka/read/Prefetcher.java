@@ -38,9 +38,9 @@ final class Prefetcher implements AutoCloseable {
           new LinkedBlockingQueue<>(FetcherPool.SIZE),
           BackgroundTasks.threads("kafka-prefetch"));
 
-  Prefetcher(KafkaSliceReader reader, FetchCache readAhead, FetcherPool fetchers) {
+  Prefetcher(KafkaSliceReader reader, FetchCache cache, FetcherPool fetchers) {
     this.reader = reader;
-    this.cache = readAhead;
+    this.cache = cache;
     this.fetchers = fetchers;
   }
 
@@ -84,13 +84,13 @@ final class Prefetcher implements AutoCloseable {
     long bytes = MAX_BYTES;
     long offset = slice.nextOffset();
     while (offset < slice.highWatermark() && records >= 0 && bytes > 0) {
-      CachedBatch stretch = batches.apply(offset);
-      if (stretch == null) {
+      CachedBatch cached = batches.apply(offset);
+      if (cached == null) {
         return false;
       }
-      records -= Math.min(BatchFormat.recordCount(stretch.batch()), stretch.next() - offset);
-      bytes -= stretch.batch().remaining();
-      offset = stretch.next();
+      records -= Math.min(BatchFormat.recordCount(cached.batch()), cached.next() - offset);
+      bytes -= cached.batch().remaining();
+      offset = cached.next();
     }
     return true;
   }

@@ -121,21 +121,21 @@ public final class PartitionOffsetLookup {
    *
    * @param marks from before this call, so that a record written meanwhile is not passed over
    */
-  public long offsetOf(TopicPartition partition, OffsetQuery place, Watermarks marks) {
-    if (place instanceof OffsetQuery.AtOffset given) {
+  public long offsetOf(TopicPartition partition, OffsetQuery query, Watermarks marks) {
+    if (query instanceof OffsetQuery.AtOffset given) {
       if (given.offset() < marks.start() || given.offset() > marks.highWatermark()) {
         throw marks.outOfRange(partition, given.offset());
       }
       return given.offset();
     }
-    if (place instanceof OffsetQuery.AtTime time) {
+    if (query instanceof OffsetQuery.AtTime time) {
       // Kafka gives negative times other meanings.
       OffsetSpec spec = OffsetSpec.forTimestamp(Math.max(0, time.timestamp()));
       var answer = list(Set.of(partition), spec, IsolationLevel.READ_COMMITTED).apply(partition);
       long found = await(partition, answer);
       return found < 0 ? marks.stableEnd() : found;
     }
-    return place instanceof OffsetQuery.Earliest ? marks.start() : marks.stableEnd();
+    return query instanceof OffsetQuery.Earliest ? marks.start() : marks.stableEnd();
   }
 
   Map<TopicPartition, CompletableFuture<Watermarks>> watermarksAsync(
