@@ -7,17 +7,13 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.SluiceException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
-import java.util.ArrayList;
-import java.util.Objects;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
-import org.springframework.security.authentication.AuthenticationManager;
-import org.springframework.security.authentication.AuthenticationProvider;
-import org.springframework.security.authentication.ProviderManager;
 import org.springframework.security.core.Authentication;
 import org.springframework.security.core.AuthenticationException;
-import org.springframework.security.web.authentication.AuthenticationConverter;
-import org.springframework.security.web.authentication.DelegatingAuthenticationConverter;
 import org.springframework.security.web.authentication.www.BasicAuthenticationConverter;
 import org.springframework.stereotype.Component;
 import org.springframework.web.context.request.RequestContextHolder;
@@ -34,21 +30,24 @@ public final class Authenticator {
   private static final String HOW_TO_AUTHENTICATE =
       " Send Authorization: Bearer SECRET, or the key's name and secret as Basic.";
 
-  private final AuthenticationConverter credentials =
-      new DelegatingAuthenticationConverter(BearerToken::of, new BasicAuthenticationConverter());
-  private final AuthenticationManager authentication;
+  private static final String BEARER = "Bearer ";
+
+  private final BasicAuthenticationConverter basic = new BasicAuthenticationConverter();
+
+  /** By the digest of the secret, so a look-up takes the same time however many keys there are. */
+  private final Map<SecretDigest, Caller> keys = new HashMap<>();
+
+  private final @Nullable JwtVerifier tokens;
   private final Limits limits;
   private final boolean needsKey;
 
   Authenticator(SecurityOptions options, Limits limits) {
     this.limits = limits;
     needsKey = options.needsKey();
-    var providers = new ArrayList<AuthenticationProvider>();
-    providers.add(new ApiKeyProvider(options.keys()));
-    if (options.issuer() != null) {
-      providers.add(new JwtProvider(options.issuer()));
+    for (SecurityOptions.ApiKey key : options.keys()) {
+      keys.put(key.secret(), Caller.ofKey(key.name(), key.grants(), Quota.of(key.rates())));
     }
-    authentication = new ProviderManager(providers);
+    tokens = options.issuer() == null ? null : new JwtVerifier(options.issuer());
   }
 
   /**
@@ -101,14 +100,34 @@ public final class Authenticator {
 
   /** Refuses a request without a valid key, and counts nothing. */
   private Caller identify(HttpServletRequest request) {
-    try {
-      Authentication sent = credentials.convert(request);
-      if (sent == null) {
-        throw UNAUTHENTICATED.because("This server needs a key." + HOW_TO_AUTHENTICATE);
-      }
-      return (Caller) Objects.requireNonNull(authentication.authenticate(sent).getPrincipal());
-    } catch (AuthenticationException e) {
+    String header = request.getHeader(HttpHeaders.AUTHORIZATION);
+    Caller caller =
+        header != null && header.regionMatches(true, 0, BEARER, 0, BEARER.length())
+            ? findByBearer(header.substring(BEARER.length()).strip())
+            : findByBasic(request);
+    if (caller == null) {
       throw UNAUTHENTICATED.because("The key is not one of this server's." + HOW_TO_AUTHENTICATE);
     }
+    return caller;
+  }
+
+  /** The text is a key's secret, which may have any visible character, or a JWT. */
+  private @Nullable Caller findByBearer(String text) {
+    Caller key = keys.get(SecretDigest.of(text));
+    return key != null || tokens == null ? key : tokens.callerOf(text);
+  }
+
+  private @Nullable Caller findByBasic(HttpServletRequest request) {
+    Authentication sent;
+    try {
+      sent = basic.convert(request);
+    } catch (AuthenticationException malformed) {
+      return null;
+    }
+    if (sent == null) {
+      throw UNAUTHENTICATED.because("This server needs a key." + HOW_TO_AUTHENTICATE);
+    }
+    Caller key = keys.get(SecretDigest.of(String.valueOf(sent.getCredentials())));
+    return key != null && sent.getName().equals(key.name()) ? key : null;
   }
 }

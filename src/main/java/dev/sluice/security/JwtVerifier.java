@@ -14,9 +14,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
-import org.springframework.security.authentication.AuthenticationProvider;
-import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
-import org.springframework.security.core.Authentication;
 import org.springframework.security.oauth2.core.DelegatingOAuth2TokenValidator;
 import org.springframework.security.oauth2.core.OAuth2Error;
 import org.springframework.security.oauth2.core.OAuth2ErrorCodes;
@@ -36,7 +33,7 @@ import org.springframework.security.oauth2.jwt.NimbusJwtDecoder;
  * Authenticates JWTs from one issuer. Checking a signature costs as much as a small produce, so a
  * verified token is cached by its digest.
  */
-final class JwtProvider implements AuthenticationProvider {
+final class JwtVerifier {
   private static final Duration CLOCK_SKEW = Duration.ofSeconds(30);
 
   /**
@@ -66,7 +63,7 @@ final class JwtProvider implements AuthenticationProvider {
 
   private record VerifiedToken(Caller caller, int length) {}
 
-  JwtProvider(JwtIssuer issuer) {
+  JwtVerifier(JwtIssuer issuer) {
     this.issuer = issuer;
     decoder =
         NimbusJwtDecoder.withJwkSource(new IssuerJwkSource(issuer.uri()))
@@ -81,24 +78,18 @@ final class JwtProvider implements AuthenticationProvider {
             new JwtTimestampValidator(CLOCK_SKEW)));
   }
 
-  @Override
-  public @Nullable Authentication authenticate(Authentication sent) {
-    String text = ((BearerToken) sent).getCredentials();
+  /** Returns null if the text is no JWT at all, and throws a refusal for one that is not valid. */
+  @Nullable Caller callerOf(String text) {
     if (text.indexOf('.') == text.lastIndexOf('.')) { // A JWT has two.
       return null;
     }
     SecretDigest digest = SecretDigest.of(text);
     VerifiedToken token = verified.getIfPresent(digest);
     if (token == null || token.caller().hasExpired()) {
-      token = new VerifiedToken(callerOf(verify(text)), text.length());
+      token = new VerifiedToken(toCaller(verify(text)), text.length());
       verified.put(digest, token);
     }
-    return UsernamePasswordAuthenticationToken.authenticated(token.caller(), null, List.of());
-  }
-
-  @Override
-  public boolean supports(Class<?> type) {
-    return type == BearerToken.class;
+    return token.caller();
   }
 
   private Jwt verify(String text) {
@@ -145,7 +136,7 @@ final class JwtProvider implements AuthenticationProvider {
         new OAuth2Error(OAuth2ErrorCodes.INVALID_TOKEN, fault, null));
   }
 
-  private Caller callerOf(Jwt token) {
+  private Caller toCaller(Jwt token) {
     String subject = requireNonNull(token.getSubject());
     Instant expiry = requireNonNull(token.getExpiresAt()).plus(CLOCK_SKEW);
     Quota quota = quotas.get(SecretDigest.of(subject), unknown -> Quota.of(issuer.rates()));
