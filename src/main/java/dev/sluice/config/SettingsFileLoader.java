@@ -53,6 +53,9 @@ final class SettingsFileLoader implements PropertySourceLoader {
       throws IOException {
     try (var in = BOMInputStream.builder().setInputStream(file.getInputStream()).get()) {
       String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(in.readAllBytes())).toString();
+      if (text.contains("\0")) { // Its names would match no setting, and all be ignored.
+        throw new CharacterCodingException();
+      }
       var withoutMark =
           new ByteArrayResource(text.getBytes(UTF_8)) {
             @Override

@@ -2,6 +2,7 @@ package dev.sluice.config;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -161,11 +162,13 @@ class SettingsTest {
   void aFileThatCannotBeReadIsNamedWithTheCause() throws IOException {
     Path latin = save("latin.yml", "sluice:\n  data-dir: données\n", ISO_8859_1);
     Path wide = save("wide.properties", "sluice.data-dir=here\n", UTF_16);
+    Path unmarked = save("unmarked.properties", "sluice.data-dir=here\n", UTF_16LE);
     Path latinProperties = save("latin.properties", "sluice.data-dir=données\n", ISO_8859_1);
     Path tabs = save("tabs.yml", "sluice:\n\tdata-dir: here\n", UTF_8);
 
     assertThatThrownBy(() -> load(latin)).hasMessageContainingAll("latin.yml", "UTF-8");
     assertThatThrownBy(() -> load(wide)).hasMessageContainingAll("wide.properties", "UTF-8");
+    assertThatThrownBy(() -> load(unmarked)).hasMessageContainingAll("unmarked", "UTF-8");
     assertThatThrownBy(() -> load(latinProperties))
         .hasMessageContainingAll("latin.properties", "UTF-8");
     assertThatThrownBy(() -> load(tabs)).hasMessageContainingAll("tabs.yml", "line 2", "TAB");
