@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -59,8 +60,8 @@ final class ConsumerService implements Consumers {
                   registry.admit(
                       new ConsumerSession(id, runner),
                       group.hasMemberNamed(options.name()),
-                      () -> group.join(id, options, subscription, now));
-              group.suspendTimeouts(id);
+                      () -> group.membership.join(id, options, subscription, now));
+              group.membership.suspendTimeouts(id);
               return info;
             });
     return registry
@@ -70,7 +71,7 @@ final class ConsumerService implements Consumers {
 
   @Override
   public CompletableFuture<ConsumerInfo> describe(String id) {
-    return step(id, (group, now) -> group.describe(id, now)).onceSettled();
+    return step(id, (group, now) -> group.views.consumer(id, now)).onceSettled();
   }
 
   @Override
@@ -91,7 +92,7 @@ final class ConsumerService implements Consumers {
                 return moveToDefaultGroup(group, id, admitted)::onceDurable;
               }
               ConsumerInfo view =
-                  group.change(
+                  group.membership.change(
                       id, authorizer.authorizeSubscription(group.name(), subscription), now);
               return () -> completedFuture(view);
             });
@@ -106,7 +107,8 @@ final class ConsumerService implements Consumers {
     return change(
             id,
             (group, now) ->
-                group.change(id, authorizer.authorizeSubscription(group.name(), subscription), now))
+                group.membership.change(
+                    id, authorizer.authorizeSubscription(group.name(), subscription), now))
         .onceDurable();
   }
 
@@ -118,7 +120,7 @@ final class ConsumerService implements Consumers {
         step(
             id,
             (group, now) -> {
-              ActivePoll poll = group.beginPoll(id, cursor, now);
+              ActivePoll poll = group.polls.begin(id, cursor, now);
               poll.setTentative(fetch.tentative());
               var pending = new PendingPoll(registry, session, authorizer, poll, fetch);
               superseded.set(session.attach(pending));
@@ -130,19 +132,19 @@ final class ConsumerService implements Consumers {
 
   @Override
   public CompletableFuture<Void> markSent(String id, String cursor) {
-    step(id, withoutResult((group, now) -> group.markSent(id, cursor, now)));
+    step(id, withoutResult((group, now) -> group.polls.markSent(id, cursor, now)));
     return completedFuture(null);
   }
 
   @Override
   public CompletableFuture<Void> redeliver(String id, String cursor) {
-    step(id, withoutResult((group, now) -> group.redeliver(id, cursor, now)));
+    step(id, withoutResult((group, now) -> group.polls.redeliver(id, cursor, now)));
     return completedFuture(null);
   }
 
   @Override
   public CompletableFuture<Committed> commitCursor(String id, @Nullable String cursor) {
-    return change(id, (group, now) -> group.commitCursor(id, cursor, now)).onceDurable();
+    return change(id, (group, now) -> group.commits.cursor(id, cursor, now)).onceDurable();
   }
 
   @Override
@@ -155,43 +157,23 @@ final class ConsumerService implements Consumers {
             id,
             (group, now) -> {
               authorizer.authorizeSubscription(group.name(), touched);
-              return group.commitOffsets(id, offsets, now);
+              return group.commits.offsets(id, offsets, now);
             })
         .onceDurable();
   }
 
   @Override
   public CompletableFuture<ConsumerInfo> seek(String id, @Nullable String cursor, Seek seek) {
-    if (seek instanceof Seek.ToOffsets to) {
-      return move(id, cursor, (group, now) -> group.seekToOffsets(id, to.offsets(), now));
-    }
-    if (seek instanceof Seek.ToCommitted to) {
-      return move(id, cursor, (group, now) -> group.seekToCommitted(id, to.partitions(), now));
-    }
-    var to = (Seek.ToSpec) seek;
-    return lookUp(id, to)
-        .thenCompose(
-            found ->
-                move(
-                    id,
-                    cursor,
-                    (group, now) -> group.seekToFound(id, to.partitions(), found, now)));
-  }
-
-  private CompletableFuture<ConsumerInfo> move(
-      String id, @Nullable String cursor, MachineStep<ConsumerGroup, ConsumerInfo> step) {
-    return change(
-            id,
-            (group, now) -> {
-              group.dropUnreceived(id, cursor, now);
-              return step.take(group, now);
-            })
-        .onceDurable();
+    Function<Map<PartitionId, Long>, CompletableFuture<ConsumerInfo>> move =
+        found ->
+            change(id, (group, now) -> group.seeks.seek(id, cursor, seek, found, now))
+                .onceDurable();
+    return seek instanceof Seek.ToSpec to ? lookUp(id, to).thenCompose(move) : move.apply(Map.of());
   }
 
   @Override
   public CompletableFuture<Heartbeat> heartbeat(String id) {
-    return step(id, (group, now) -> group.heartbeat(id, now)).onceSettled();
+    return step(id, (group, now) -> group.views.heartbeat(id, now)).onceSettled();
   }
 
   @Override
@@ -204,7 +186,7 @@ final class ConsumerService implements Consumers {
   private void finishJoining(String id, boolean stored) {
     ConsumerSession session = registry.find(id);
     if (session != null && stored) {
-      session.runner.tell((group, now) -> group.startTimeouts(id, now));
+      session.runner.tell((group, now) -> group.membership.startTimeouts(id, now));
     } else if (session != null) {
       end(id, null);
     }
@@ -213,7 +195,7 @@ final class ConsumerService implements Consumers {
   /** A step that stores something for the client. If that is refused, it is still a heartbeat. */
   private <T> StepResult<T> change(String id, MachineStep<ConsumerGroup, T> step) {
     if (registry.deadline.isOverdue()) {
-      step(id, (group, now) -> group.heartbeat(id, now));
+      step(id, (group, now) -> group.views.heartbeat(id, now));
     }
     registry.deadline.requireProgress();
     return step(id, step);
@@ -224,7 +206,7 @@ final class ConsumerService implements Consumers {
   }
 
   private StepResult<Boolean> end(String id, @Nullable String cursor) {
-    return step(id, withoutResult((group, now) -> group.leave(id, cursor, now)));
+    return step(id, withoutResult((group, now) -> group.membership.leave(id, cursor, now)));
   }
 
   /** The only code that holds two groups' locks: first a nameless group's, then a named one's. */
@@ -234,8 +216,8 @@ final class ConsumerService implements Consumers {
     GroupRunner runner = registry.lockGroup(ConsumerOptions.DEFAULT_GROUP);
     return runner.stepAndUnlock(
         (group, now) -> {
-          group.authorizeReplacing(nameless.describe(id, now).options().name(), authorizer);
-          ConsumerInfo view = group.subscribeFrom(nameless, id, subscription, now);
+          group.authorizeReplacing(nameless.views.consumer(id, now).options().name(), authorizer);
+          ConsumerInfo view = group.membership.subscribeFrom(nameless, id, subscription, now);
           session.runner = runner;
           return view;
         });
@@ -244,7 +226,8 @@ final class ConsumerService implements Consumers {
   /** Finding a time reads the log, so it happens between two steps. */
   private CompletableFuture<Map<PartitionId, Long>> lookUp(String id, Seek.ToSpec seek) {
     List<PartitionId> partitions =
-        step(id, (group, now) -> group.partitionsToSeek(id, seek.partitions(), now)).value();
+        step(id, (group, now) -> group.seeks.partitionsToLookUp(id, seek.partitions(), now))
+            .value();
     return registry.readers.query(() -> offsetsOf(partitions, seek.place()));
   }
 

@@ -2,7 +2,6 @@ package dev.sluice.coordinator;
 
 import static dev.sluice.coordinator.MachineRunner.MachineStep.withoutResult;
 
-import dev.sluice.coordinator.group.ConsumerGroup;
 import dev.sluice.coordinator.rows.RowSource;
 import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.Consumers;
@@ -55,7 +54,7 @@ public final class Coordinator implements AutoCloseable {
    * Describes a group as it is in memory, without waiting for its writes. Empty if there is none.
    */
   public Optional<Groups.GroupDescription> describeFromMemory(String name) {
-    return registry.ifGroupExists(name, ConsumerGroup::description);
+    return registry.ifGroupExists(name, (group, now) -> group.views.description(now));
   }
 
   void topicsChanged(Set<String> names) {
@@ -83,19 +82,22 @@ public final class Coordinator implements AutoCloseable {
   public void inherit(String name, List<PartitionOffset> offsets) {
     GroupRunner runner = registry.lockGroup(name);
     SluiceException.await(
-        runner.stepAndUnlock(withoutResult((group, now) -> group.inherit(offsets))).onceDurable());
+        runner
+            .stepAndUnlock(withoutResult((group, now) -> group.admin.inherit(offsets)))
+            .onceDurable());
   }
 
   /** The commits of a group that lie beyond their log's end as it is known here. */
   public List<PartitionOffset> commitsBeyondKnownEnd(String name) {
     return registry
-        .ifGroupExists(name, (group, now) -> group.commitsBeyondKnownEnd())
+        .ifGroupExists(name, (group, now) -> group.admin.commitsBeyondKnownEnd())
         .orElse(List.of());
   }
 
   /** Has {@code autoOffsetReset} replace these commits. It does not wait for the write. */
   public void dropOutOfRange(String name, List<PartitionOffset> offsets) {
-    registry.ifGroupExists(name, withoutResult((group, now) -> group.dropOutOfRange(offsets)));
+    registry.ifGroupExists(
+        name, withoutResult((group, now) -> group.admin.dropOutOfRange(offsets)));
   }
 
   /** Counts a transaction that cannot get as far as its commit as a heartbeat. It never refuses. */
@@ -104,7 +106,7 @@ public final class Coordinator implements AutoCloseable {
       registry.withConsumer(
           commit.consumer(),
           commit.guard(),
-          (group, now) -> group.heartbeat(commit.consumer(), now));
+          (group, now) -> group.views.heartbeat(commit.consumer(), now));
     } catch (SluiceException gone) {
       // The transaction's sequence is checked first, and its refusal takes precedence.
     }

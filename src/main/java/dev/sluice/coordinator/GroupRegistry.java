@@ -4,7 +4,6 @@ import dev.sluice.coordinator.MachineRunner.MachineStep;
 import dev.sluice.coordinator.MachineRunner.StepResult;
 import dev.sluice.coordinator.group.ConsumerGroup;
 import dev.sluice.coordinator.group.EvictionReason;
-import dev.sluice.coordinator.group.GroupRefusals;
 import dev.sluice.coordinator.group.SavedGroup;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.RowSource;
@@ -119,7 +118,7 @@ final class GroupRegistry {
     StepResult<T> result = runner == null ? null : runner.run(step);
     if (result == null) {
       requireOpen();
-      throw GroupRefusals.groupNotFound(name);
+      throw Refusals.groupNotFound(name);
     }
     return result;
   }

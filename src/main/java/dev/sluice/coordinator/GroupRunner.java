@@ -49,7 +49,7 @@ final class GroupRunner extends MachineRunner<ConsumerGroup, GroupEffect> {
     }
     String name = group.name();
     if (name != null && !rows.isEmpty()) {
-      registry.writer.summarize(name, group.currentListing());
+      registry.writer.summarize(name, group.views.listing());
     }
     topics.prune(group, membersChanged);
     return groupSaved;

@@ -3,7 +3,6 @@ package dev.sluice.coordinator;
 import static dev.sluice.coordinator.MachineRunner.MachineStep.withoutResult;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.sluice.coordinator.group.ConsumerGroup;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Page;
 import dev.sluice.engine.PartitionOffset;
@@ -11,6 +10,7 @@ import dev.sluice.engine.Refusals;
 import dev.sluice.engine.TopicPartition;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -31,15 +31,17 @@ final class GroupService implements Groups {
     Iterator<GroupListing> summaries =
         registry.groupsAfter(after).stream()
             .filter(runner -> shown.test(runner.name()))
-            .map(GroupService::summary)
-            .flatMap(Optional::stream)
+            .map(GroupService::listing)
+            .filter(Objects::nonNull)
             .iterator();
     return completedFuture(Page.of(summaries, limit, GroupListing::name));
   }
 
   @Override
   public CompletableFuture<GroupDescription> describe(String name) {
-    return registry.withExistingGroup(name, ConsumerGroup::description).onceSettled();
+    return registry
+        .withExistingGroup(name, (group, now) -> group.views.description(now))
+        .onceSettled();
   }
 
   @Override
@@ -57,7 +59,7 @@ final class GroupService implements Groups {
                 .lockGroup(name)
                 .stepAndUnlock(
                     (group, now) -> {
-                      group.reset(offsets, dryRun, now);
+                      group.admin.reset(offsets, dryRun, now);
                       return offsets;
                     })
                 .onceDurable());
@@ -67,17 +69,20 @@ final class GroupService implements Groups {
   public CompletableFuture<Void> delete(String name) {
     registry.deadline.requireProgress();
     return registry
-        .withExistingGroup(name, withoutResult(ConsumerGroup::delete))
+        .withExistingGroup(name, withoutResult((group, now) -> group.admin.delete(now)))
         .onceDurable()
         .thenAccept(deleted -> {});
   }
 
-  /** Empty for a group that is just being made or dropped. */
-  private static Optional<GroupListing> summary(GroupRunner runner) {
-    MachineRunner.StepResult<Optional<GroupListing>> result =
+  /** Null for a group that is just being made or dropped. */
+  private static @Nullable GroupListing listing(GroupRunner runner) {
+    var result =
         runner.run(
-            (group, now) -> group.exists() ? Optional.of(group.summary(now)) : Optional.empty());
-    return result == null ? Optional.empty() : result.value();
+            (group, now) -> {
+              group.tick(now);
+              return Optional.ofNullable(group.views.listing());
+            });
+    return result == null ? null : result.value().orElse(null);
   }
 
   private List<PartitionOffset> lookUp(ResetTarget.WholeTopic reset) {

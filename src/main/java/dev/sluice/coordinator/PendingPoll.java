@@ -150,7 +150,7 @@ final class PendingPoll {
       List<ActivePoll.PlannedRead> reads =
           step((group, now) -> {
                 session.reportArrivals(group);
-                return group.plan(poll, fetch.maxRecords(), reader.unreadable(), now);
+                return group.polls.plan(poll, fetch.maxRecords(), reader.unreadable(), now);
               })
               .value();
       List<ActivePoll.CompletedRead> results = reader.read(reads);
@@ -160,7 +160,9 @@ final class PendingPoll {
       }
       boolean evenIfEmpty = reads.isEmpty() && expired && failure == null;
       StepResult<Optional<Delivery>> result =
-          step((group, now) -> Optional.ofNullable(group.deliver(poll, results, evenIfEmpty, now)));
+          step(
+              (group, now) ->
+                  Optional.ofNullable(group.polls.deliver(poll, results, evenIfEmpty, now)));
       if (result.value().isPresent()) {
         return Optional.of(result.onceSettled().thenApply(Optional::orElseThrow));
       }
@@ -204,7 +206,7 @@ final class PendingPoll {
       scheduled.cancel(false);
     }
     if (failed) {
-      session.runner.tell((group, now) -> group.abandon(poll, now));
+      session.runner.tell((group, now) -> group.polls.abandon(poll, now));
     }
   }
 }

@@ -43,7 +43,7 @@ public final class PreparedCommit implements AutoCloseable {
     var prepared = new PreparedCommit(runner, commit, registry.clock.now());
     try {
       runner.machine().authorizeUse(commit.consumer(), commit.guard());
-      runner.machine().checkTransaction(commit.consumer(), commit.cursor(), prepared.now);
+      runner.machine().commits.checkTransaction(commit.consumer(), commit.cursor(), prepared.now);
       // Rows of this group that a full disk refused must be queued before the transaction's.
       registry.writer.catchUp();
       return prepared;
@@ -55,7 +55,7 @@ public final class PreparedCommit implements AutoCloseable {
 
   /** Moves the group's offsets in memory. That cannot be undone. */
   public AppliedCommit apply() {
-    Committed committed = runner.machine().commitCursor(commit.consumer(), commit.cursor(), now);
+    Committed committed = runner.machine().commits.cursor(commit.consumer(), commit.cursor(), now);
     return new AppliedCommit(committed.offsets(), runner.takeRowsForTransaction());
   }
 

@@ -1,10 +1,10 @@
 package dev.sluice.coordinator;
 
 import dev.sluice.coordinator.group.EvictionReason;
-import dev.sluice.coordinator.group.GroupRefusals;
 import dev.sluice.coordinator.rows.EvictionRow;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.RowSource;
+import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -42,7 +42,7 @@ final class RecentEvictions {
   synchronized SluiceException refusalFor(String consumer) {
     EvictionRow row = rows.get(consumer);
     return row == null
-        ? GroupRefusals.consumerNotFound(consumer)
+        ? Refusals.consumerNotFound(consumer)
         : EvictionReason.of(row.reason()).refusal();
   }
 

@@ -17,6 +17,17 @@ public final class Refusals {
             .formatted(topic, partition, count - 1));
   }
 
+  public static SluiceException consumerNotFound(String id) {
+    return ErrorCode.CONSUMER_NOT_FOUND.because(
+        "There is no consumer %s. Create one with POST /v1/consumers.".formatted(Names.quote(id)));
+  }
+
+  public static SluiceException groupNotFound(String group) {
+    return ErrorCode.GROUP_NOT_FOUND.because(
+        "There is no group %s. GET /v1/groups lists those that exist."
+            .formatted(Names.quote(group)));
+  }
+
   public static SluiceException partitionsOnlyGrow(int count) {
     return ErrorCode.INVALID_REQUEST
         .because(

@@ -4,7 +4,7 @@ import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.RecordSlice;
 
-/** One poll, from {@link ConsumerGroup#beginPoll} until it is delivered, refused or abandoned. */
+/** One poll, from {@link PollHandler#begin} until it is delivered, refused or abandoned. */
 public final class ActivePoll {
   final Member member;
   boolean tentative;
@@ -13,7 +13,7 @@ public final class ActivePoll {
     this.member = member;
   }
 
-  /** Whether its delivery can be acknowledged only after {@link ConsumerGroup#markSent}. */
+  /** Whether its delivery can be acknowledged only after {@link PollHandler#markSent}. */
   public void setTentative(boolean value) {
     tentative = value;
   }
@@ -22,24 +22,14 @@ public final class ActivePoll {
     return member.options;
   }
 
-  /** A read that the poll needs. It is done without the group's lock. */
-  public static final class PlannedRead {
-    final AssignedPartition assigned;
-    final long position;
-    private final long fromOffset;
-
-    PlannedRead(AssignedPartition assigned, long fromOffset) {
-      this.assigned = assigned;
-      this.position = assigned.delivered;
-      this.fromOffset = fromOffset;
-    }
-
+  /**
+   * A read that the poll needs. It is done without the group's lock.
+   *
+   * @param position the consumer's when the read was planned, which retention may have passed
+   */
+  public record PlannedRead(AssignedPartition assigned, long position, long fromOffset) {
     public PartitionId partition() {
       return assigned.partition.id;
-    }
-
-    public long fromOffset() {
-      return fromOffset;
     }
   }
 

@@ -4,29 +4,35 @@ import dev.sluice.engine.ConsumerOptions.Behavior;
 import dev.sluice.engine.Consumers.Committed;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.memory.StateMemory;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Checks and applies a consumer's commits: of a cursor, of named offsets, or in a transaction. */
-final class CommitHandler {
-  private final GroupContext state;
+public final class CommitHandler {
+  private final ConsumerGroup group;
 
-  CommitHandler(GroupContext state) {
-    this.state = state;
+  CommitHandler(ConsumerGroup group) {
+    this.group = group;
   }
 
-  Committed cursor(Member member, @Nullable String cursor) {
+  /**
+   * Stores the positions that the cursor has moved. Without one, no delivery may be unacknowledged.
+   */
+  public Committed cursor(String id, @Nullable String cursor, long now) {
+    Member member = group.heardFrom(id, now);
     if (member.lost.isEmpty()) {
       member.requireSubscription();
     }
     member.requireGroup();
     if (!member.tryAcknowledge(cursor) && !member.cursors.acknowledged().equals(cursor)) {
-      throw GroupRefusals.staleCursor();
+      throw ErrorCode.STALE_CURSOR.because(
+          "The cursor is neither the newest nor the last acknowledged, so nothing was committed."
+              + " Poll again, and commit the cursor of that response.");
     }
     String committed = member.cursors.acknowledged();
     Member.LastCommit last = member.lastCommit;
@@ -34,18 +40,18 @@ final class CommitHandler {
         || !last.cursor().equals(committed)
         || !member.unstored.isEmpty()
         || !member.lost.isEmpty()) {
-      List<PartitionOffset> stored = state.offsets.commitAcknowledged(member);
+      List<PartitionOffset> stored = group.offsets.commitAcknowledged(member);
       stored.sort(Comparator.comparing(PartitionOffset::partition));
       last = new Member.LastCommit(committed, new Committed(stored, takeLost(member)));
       member.lastCommit = last;
     }
-    state.handover.moveFinished(member);
+    group.handover.moveFinished(member);
     return last.result();
   }
 
-  Committed offsets(Member member, List<PartitionOffset> offsets) {
-    StateMemory.Reservation room = state.reserveFor(offsets);
-    try (room) {
+  public Committed offsets(String id, List<PartitionOffset> offsets, long now) {
+    Member member = group.heardFrom(id, now);
+    try (var unused = group.memory.reserveToCommit(offsets)) {
       if (member.subscription instanceof Subscription.Manual) {
         member.requireGroup();
       }
@@ -53,22 +59,24 @@ final class CommitHandler {
       offsets.forEach(
           offset -> partitions.add(check(member, offset, "offsets[" + partitions.size() + "]")));
       for (int i = 0; i < offsets.size(); i++) {
-        store(
-            member,
-            partitions.get(i),
-            new OffsetAndNote(offsets.get(i).offset(), offsets.get(i).metadata()));
+        store(member, partitions.get(i), OffsetAndNote.of(offsets.get(i)));
       }
     } finally {
       if (member.options.has(Behavior.COMMIT_UNASSIGNED)) {
-        state.topics.forgetUnused();
+        group.topics.forgetUnused();
       }
     }
     member.lastCommit = null;
-    state.handover.moveFinished(member);
+    group.handover.moveFinished(member);
     return new Committed(offsets, takeLost(member));
   }
 
-  void checkTransaction(Member member, String cursor) {
+  /**
+   * Refuses a cursor that a transaction may not commit. Otherwise a {@link #cursor} at the same
+   * time succeeds, and its effects belong in the transaction's write.
+   */
+  public void checkTransaction(String id, String cursor, long now) {
+    Member member = group.heardFrom(id, now);
     member.requireSubscription();
     member.requireGroup();
     if (member.options.autoCommit()) {
@@ -87,10 +95,10 @@ final class CommitHandler {
       }
     }
     if (!member.cursors.isNewest(cursor)) {
-      throw GroupRefusals.staleTransaction("The cursor is not the consumer's newest.");
+      throw staleTransaction("The cursor is not the consumer's newest.");
     }
     if (!member.lost.isEmpty()) {
-      throw GroupRefusals.staleTransaction(
+      throw staleTransaction(
           "The consumer lost %s with uncommitted deliveries."
               .formatted(member.lost.iterator().next()));
     }
@@ -99,11 +107,11 @@ final class CommitHandler {
   private GroupPartition check(Member member, PartitionOffset offset, String entry) {
     GroupPartition partition = null;
     if (member.options.has(Behavior.COMMIT_UNASSIGNED)) {
-      state.topics.require(offset.partition(), entry);
-      partition = state.topics.open(offset.partition());
+      group.topics.require(offset.partition(), entry);
+      partition = group.topics.open(offset.partition());
     }
     if (partition == null || partition.holders > 0) {
-      partition = state.topics.held(member, offset.partition(), entry).partition;
+      partition = group.topics.held(member, offset.partition(), entry).partition;
     }
     if (offset.offset() < 0 || offset.offset() > partition.highWatermark()) {
       throw partition.outOfRange(offset.offset()).at(entry + ".offset");
@@ -114,13 +122,13 @@ final class CommitHandler {
   private void store(Member member, GroupPartition partition, OffsetAndNote commit) {
     AssignedPartition assigned = member.assigned.get(partition.id);
     if (assigned == null) {
-      state.offsets.setOffset(partition, commit);
+      group.offsets.setOffset(partition, commit);
       return;
     }
-    state.offsets.commit(assigned, commit);
+    group.offsets.commit(assigned, commit);
     if (member.unpositioned.contains(assigned)) {
       member.place(assigned);
-      state.effects.wake(member);
+      group.effects.wake(member);
     } else if (!member.options.autoCommit() || assigned.acknowledged > commit.offset()) {
       member.unstored.add(assigned); // The cursor's position is no longer what is stored.
     } else {
@@ -132,5 +140,10 @@ final class CommitHandler {
     List<TopicPartition> lost = List.copyOf(member.lost);
     member.lost.clear();
     return lost;
+  }
+
+  private static SluiceException staleTransaction(String cause) {
+    return ErrorCode.STALE_CURSOR.because(
+        cause + " Drop the work in hand, seek to committed, and poll again.");
   }
 }

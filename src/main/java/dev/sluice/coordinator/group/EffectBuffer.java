@@ -1,5 +1,6 @@
 package dev.sluice.coordinator.group;
 
+import dev.sluice.coordinator.group.Member.Notice;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -21,7 +22,7 @@ final class EffectBuffer {
   }
 
   void reassigned(Member member) {
-    member.assignmentNotice.raise();
+    member.raise(Notice.ASSIGNMENT);
     reassigned.add(member);
   }
 

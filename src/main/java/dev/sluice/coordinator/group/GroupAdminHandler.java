@@ -1,62 +1,65 @@
 package dev.sluice.coordinator.group;
 
+import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Refusals;
-import dev.sluice.memory.StateMemory;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
 /** Changes that no consumer asks for: resets, offsets from elsewhere, and the group's deletion. */
-final class GroupAdminHandler {
-  private final GroupContext state;
+public final class GroupAdminHandler {
+  private final ConsumerGroup group;
 
-  GroupAdminHandler(GroupContext state) {
-    this.state = state;
+  GroupAdminHandler(ConsumerGroup group) {
+    this.group = group;
   }
 
-  void reset(List<PartitionOffset> offsets, boolean dryRun) {
-    requireEmpty();
-    StateMemory.Reservation room = state.reserveFor(offsets);
-    try (room) {
+  /** Sets the offsets of a group that has no members, all or none. */
+  public void reset(List<PartitionOffset> offsets, boolean dryRun, long now) {
+    requireEmpty(now);
+    try (var unused = group.memory.reserveToCommit(offsets)) {
       Map<GroupPartition, OffsetAndNote> checked = check(offsets);
       if (!dryRun) {
-        state.store();
-        checked.forEach(state.offsets::setOffset);
+        group.store();
+        checked.forEach(group.offsets::setOffset);
       }
     } finally {
-      state.topics.forgetUnused();
+      group.topics.forgetUnused();
     }
   }
 
-  void inherit(List<PartitionOffset> offsets) {
-    if (state.exists()) {
+  /** Starts a group that does not exist yet from offsets that were committed elsewhere. */
+  public void inherit(List<PartitionOffset> offsets) {
+    if (group.exists()) {
       return;
     }
-    state.reserveFor(offsets).close();
+    group.memory.reserveToCommit(offsets).close();
     for (PartitionOffset offset : offsets) {
-      GroupPartition partition = state.topics.open(offset.partition());
+      GroupPartition partition = group.topics.open(offset.partition());
       if (partition != null) {
-        state.store();
-        state.offsets.setOffset(partition, new OffsetAndNote(offset.offset(), offset.metadata()));
+        group.store();
+        group.offsets.setOffset(partition, OffsetAndNote.of(offset));
       }
     }
-    state.topics.forgetUnused();
+    group.topics.forgetUnused();
   }
 
-  void delete() {
-    requireEmpty();
-    state.topics.partitions().forEach(partition -> state.offsets.setOffset(partition, null));
-    state.missingOffsets.eraseAll();
-    state.topics.forgetUnused();
-    state.effects.add(new GroupEffect.DeleteGroup());
-    state.stored = false;
+  public void delete(long now) {
+    group.requireStored();
+    requireEmpty(now);
+    group.topics.partitions().forEach(partition -> group.offsets.setOffset(partition, null));
+    group.missingOffsets.eraseAll();
+    group.topics.forgetUnused();
+    group.effects.add(new GroupEffect.DeleteGroup());
+    group.stored = false;
   }
 
-  List<PartitionOffset> beyondKnownEnd() {
+  /** The commits beyond their log's end as it is known here, which may be out of date. */
+  public List<PartitionOffset> commitsBeyondKnownEnd() {
     var offsets = new ArrayList<PartitionOffset>();
-    for (GroupPartition partition : state.topics.partitions().toList()) {
+    for (GroupPartition partition : group.topics.partitions().toList()) {
       if (partition.committed != null && partition.committed.offset() > partition.highWatermark()) {
         offsets.add(new PartitionOffset(partition.name, partition.committed.offset()));
       }
@@ -64,14 +67,19 @@ final class GroupAdminHandler {
     return offsets;
   }
 
-  void dropOutOfRange(List<PartitionOffset> offsets) {
+  /** Drops commits that are beyond the end for certain, so that {@code autoOffsetReset} applies. */
+  public void dropOutOfRange(List<PartitionOffset> offsets) {
     offsets.forEach(this::drop);
-    state.topics.forgetUnused();
+    group.topics.forgetUnused();
   }
 
-  private void requireEmpty() {
-    if (!state.members.all().isEmpty()) {
-      throw GroupRefusals.groupActive(state.members.all().size());
+  private void requireEmpty(long now) {
+    group.tick(now);
+    int members = group.members.all().size();
+    if (members > 0) {
+      throw ErrorCode.GROUP_ACTIVE.because(
+          "The group has %s %s. Delete its consumers, or wait until they are evicted."
+              .formatted(members, members == 1 ? "member" : "members"));
     }
   }
 
@@ -80,13 +88,13 @@ final class GroupAdminHandler {
     var checked = new LinkedHashMap<GroupPartition, OffsetAndNote>();
     for (int i = 0; i < offsets.size(); i++) {
       PartitionOffset offset = offsets.get(i);
-      state.topics.require(offset.partition(), "offsets[" + i + "]");
-      GroupPartition partition = state.topics.open(offset.partition());
+      group.topics.require(offset.partition(), "offsets[" + i + "]");
+      GroupPartition partition = group.topics.open(offset.partition());
       if (partition == null) {
         throw Refusals.topicNotFound(offset.partition().topic());
       }
       partition.requireInRange(offset.offset(), "offsets[" + i + "].offset");
-      checked.put(partition, new OffsetAndNote(offset.offset(), offset.metadata()));
+      checked.put(partition, OffsetAndNote.of(offset));
     }
     return checked;
   }
@@ -95,20 +103,20 @@ final class GroupAdminHandler {
    * Drops a commit unless it has changed, and moves the consumers whose position is still there.
    */
   private void drop(PartitionOffset offset) {
-    GroupPartition partition = state.topics.open(offset.partition());
+    GroupPartition partition = group.topics.open(offset.partition());
     if (partition == null
         || partition.committed == null
         || partition.committed.offset() != offset.offset()) {
       return;
     }
-    state.readTopics.add(partition.id.topicId());
-    state.offsets.dropOutOfRange(partition, offset.offset());
-    for (Member member : partition.holders == 0 ? List.<Member>of() : state.members.all()) {
+    group.readTopics.add(partition.id.topicId());
+    group.offsets.dropOutOfRange(partition, offset.offset());
+    for (Member member : partition.holders == 0 ? List.<Member>of() : group.members.all()) {
       AssignedPartition assigned = member.assigned.get(partition.id);
       if (assigned != null && assigned.seek == null && assigned.delivered == offset.offset()) {
         member.unstored.remove(assigned);
-        state.handover.position(assigned);
-        state.effects.wake(member);
+        group.handover.position(assigned);
+        group.effects.wake(member);
       }
     }
   }

@@ -5,7 +5,8 @@ import dev.sluice.engine.ConsumerLag;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.ConsumerOptions.Behavior;
-import dev.sluice.engine.Consumers;
+import dev.sluice.engine.Consumers.ConsumerInfo;
+import dev.sluice.engine.Consumers.Heartbeat;
 import dev.sluice.engine.Consumers.Position;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Groups.GroupPhase;
@@ -22,11 +23,11 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Describes consumers and groups for responses. Partitions are always sorted. */
-final class GroupDescriber {
-  private final GroupContext state;
+public final class GroupDescriber {
+  private final ConsumerGroup group;
 
-  GroupDescriber(GroupContext state) {
-    this.state = state;
+  GroupDescriber(ConsumerGroup group) {
+    this.group = group;
   }
 
   static List<Position> positions(Member member) {
@@ -44,48 +45,57 @@ final class GroupDescriber {
   }
 
   /** Its cursor acknowledges nothing, unless the member acknowledges implicitly anyway. */
-  Consumers.ConsumerInfo consumer(Member member) {
+  ConsumerInfo consumer(Member member) {
     ConsumerOptions options = member.options;
     Assignor assignor =
         member.shared != null
-            ? state.subscriptions.assignor
+            ? group.subscriptions.assignor
             : Objects.requireNonNullElse(options.assignor(), Assignor.STICKY);
-    return new Consumers.ConsumerInfo(
+    return new ConsumerInfo(
         member.id,
         member.options.has(Behavior.IMPLICIT_ACKNOWLEDGEMENT)
             ? member.cursors.newest()
             : member.cursors.acknowledged(),
-        state.rebalancer.generation,
+        group.rebalancer.generation,
         positions(member),
         options.inGroup(options.group(), assignor),
         member.subscription);
   }
 
   private GroupPhase phase() {
-    if (state.members.all().isEmpty()) {
+    if (group.members.all().isEmpty()) {
       return GroupPhase.EMPTY;
     }
-    return state.handover.isUnderWay() ? GroupPhase.REBALANCING : GroupPhase.STABLE;
+    return group.handover.isUnderWay() ? GroupPhase.REBALANCING : GroupPhase.STABLE;
   }
 
-  Consumers.Heartbeat heartbeat(Member member) {
-    return new Consumers.Heartbeat(
-        state.rebalancer.generation, positions(member), revoking(member));
+  public ConsumerInfo consumer(String id, long now) {
+    return consumer(group.heardFrom(id, now));
   }
 
-  Groups.GroupListing summary() {
-    String name = state.requireStored();
-    boolean hasCommits = state.topics.all().stream().anyMatch(topic -> topic.commits > 0);
-    List<UUID> topics = state.readTopics.stored();
+  public Heartbeat heartbeat(String id, long now) {
+    Member member = group.heardFrom(id, now);
+    return new Heartbeat(group.rebalancer.generation, positions(member), revoking(member));
+  }
+
+  /** As of the last call, or null if the group is not stored. It has no effects. */
+  public Groups.@Nullable GroupListing listing() {
+    if (!group.stored) {
+      return null;
+    }
+    String name = group.requireStored();
+    boolean hasCommits = group.topics.all().stream().anyMatch(topic -> topic.commits > 0);
+    List<UUID> topics = group.readTopics.stored();
     var reading = topics == null ? null : new Groups.ConsumedTopics(topics, hasCommits);
-    return new Groups.GroupListing(name, phase(), state.members.all().size(), reading);
+    return new Groups.GroupListing(name, phase(), group.members.all().size(), reading);
   }
 
-  Groups.GroupDescription group() {
-    String name = state.requireStored();
+  public Groups.GroupDescription description(long now) {
+    group.tick(now);
+    String name = group.requireStored();
     var members = new ArrayList<Groups.MemberDescription>();
     var owners = new HashMap<GroupPartition, String>();
-    for (Member member : state.members.all()) {
+    for (Member member : group.members.all()) {
       members.add(
           new Groups.MemberDescription(member.id, member.options.name(), names(member.assigned)));
       member.assigned.forEach(assigned -> owners.putIfAbsent(assigned.partition, member.id));
@@ -100,29 +110,29 @@ final class GroupDescriber {
       }
     }
     Long lag =
-        offsets.isEmpty() && state.readTopics.stored() == null
+        offsets.isEmpty() && group.readTopics.stored() == null
             ? null
             : ConsumerLag.total(offsets.stream().map(PartitionProgress::lag));
     return new Groups.GroupDescription(
         name,
         phase(),
-        state.rebalancer.generation,
+        group.rebalancer.generation,
         lag,
         members,
         offsets,
-        !state.missingOffsets.isEmpty());
+        !group.missingOffsets.isEmpty());
   }
 
   /** The topics that the group reads, last read or has commits in, sorted by name. */
   private Collection<GroupTopic> topicsWithLag() {
     var topics = new TreeMap<String, GroupTopic>();
-    for (UUID id : Objects.requireNonNullElse(state.readTopics.stored(), List.<UUID>of())) {
-      TopicLog log = state.logs.find(id);
+    for (UUID id : Objects.requireNonNullElse(group.readTopics.stored(), List.<UUID>of())) {
+      TopicLog log = group.logs.find(id);
       if (log != null) {
-        topics.put(log.name(), new GroupTopic(log, state.memory));
+        topics.put(log.name(), new GroupTopic(log, group.memory));
       }
     }
-    state.topics.all().stream()
+    group.topics.all().stream()
         .filter(topic -> topic.uses > 0)
         .forEach(topic -> topics.put(topic.log.name(), topic));
     return topics.values();

@@ -1,15 +1,19 @@
 package dev.sluice.coordinator.group;
 
+import dev.sluice.coordinator.machine.TopicLookup.TopicLog;
+import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.memory.StateMemory;
+import java.util.HashSet;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The heap that one group holds, and the size of each of its parts. A held partition is charged for
- * all that reading it will need, so that no poll and no commit of a cursor is ever refused.
+ * The heap that one group holds, the size of each of its parts, and what a change would add, worked
+ * out before anything is changed. A held partition is charged for all that reading it will need, so
+ * that no poll and no commit of a cursor is ever refused.
  */
 final class GroupMemory {
   /** With its lock and timer. */
@@ -40,10 +44,15 @@ final class GroupMemory {
   /** A name's entries in the sets by which the group learns that its topic has been created. */
   private static final int NAMED_TOPIC_BYTES = 320;
 
+  private static final int PAGED_PARTITION_BYTES =
+      PARTITION_BYTES + GroupTopic.PAGE_BYTES / GroupTopic.PAGE_SIZE;
+
+  private final ConsumerGroup group;
   private final StateMemory memory;
   private long chargedBytes;
 
-  GroupMemory(StateMemory memory) {
+  GroupMemory(ConsumerGroup group, StateMemory memory) {
+    this.group = group;
     this.memory = memory;
   }
 
@@ -93,12 +102,111 @@ final class GroupMemory {
     charge(-chargedBytes);
   }
 
-  StateMemory.Reservation reserve(long bytes, String what) {
-    return memory.reserve(bytes, what);
-  }
-
   boolean hasRoomToGrow(long bytes) {
     return memory.hasRoomToGrow(bytes);
+  }
+
+  /** A new member may reuse the heap of the one with its name, which it replaces. */
+  StateMemory.Reservation reserveToJoin(Member member, Subscription subscription) {
+    Member sameName = group.members.named(member.options.name());
+    long freed = sameName == null ? 0 : sizeOf(sameName);
+    return memory.reserve(
+        sizeOf(member) - freed + ofChanging(sameName, subscription), "this consumer");
+  }
+
+  StateMemory.Reservation reserveToChange(Member member, Subscription subscription) {
+    return memory.reserve(ofChanging(member, subscription), "this subscription or assignment");
+  }
+
+  StateMemory.Reservation reserveToCommit(List<PartitionOffset> offsets) {
+    long bytes = ofPartitions(offsets.stream().map(PartitionOffset::partition).toList());
+    var counted = new HashSet<GroupPartition>();
+    for (PartitionOffset offset : offsets) {
+      GroupPartition groupPartition = existing(offset.partition());
+      bytes += StateMemory.sizeOf(offset.metadata());
+      if (groupPartition != null && counted.add(groupPartition)) {
+        bytes -= sizeOfMetadata(groupPartition.committed);
+      }
+    }
+    return memory.reserve(bytes + (group.stored ? 0 : GROUP_BYTES), "these offsets");
+  }
+
+  /** If the topic of this name is created with so many partitions, or gains them. */
+  long ofFollowing(String name, int addedPartitions) {
+    long subscriptions =
+        group.subscriptions.shared().stream().filter(each -> each.wants(name)).count();
+    long assignment = subscriptions > 0 ? addedPartitions : 0;
+    for (Member reader : group.subscriptions.manualReaders(name)) {
+      assignment +=
+          Math.min(
+              addedPartitions, GroupSubscriptions.manualPartitions(reader.subscription).size());
+    }
+    return assignment == 0
+        ? 0
+        : TOPIC_BYTES
+            + GroupTopic.PAGE_BYTES
+            + subscriptions * SUBSCRIBED_TOPIC_BYTES
+            + assignment * (PAGED_PARTITION_BYTES + ASSIGNED_BYTES);
+  }
+
+  private long ofChanging(@Nullable Member member, Subscription subscription) {
+    long bytes = sizeOf(subscription);
+    if (SharedSubscription.isShared(subscription)) {
+      SharedSubscription shared = group.subscriptions.find(subscription);
+      bytes += shared.members > 0 ? 0 : ofOpening(shared);
+    } else {
+      List<TopicPartition> partitions = GroupSubscriptions.manualPartitions(subscription);
+      bytes += ofPartitions(partitions) + (long) ASSIGNED_BYTES * partitions.size();
+    }
+    return member == null ? bytes : bytes - freedBy(member, subscription);
+  }
+
+  private long ofOpening(SharedSubscription shared) {
+    long bytes = shared.heapBytes();
+    for (String name : shared.candidates(group.logs).toList()) {
+      GroupTopic known = group.topics.known(name);
+      TopicLog log = known == null ? group.logs.find(name) : known.log;
+      if (log != null) {
+        long partitions = log.partitionCount();
+        bytes += SUBSCRIBED_TOPIC_BYTES;
+        bytes += known == null ? TOPIC_BYTES + GroupTopic.PAGE_BYTES : 0;
+        bytes +=
+            (partitions - (known == null ? 0 : known.createdPartitions)) * PAGED_PARTITION_BYTES;
+        bytes += known != null && known.subscriptions > 0 ? 0 : partitions * ASSIGNED_BYTES;
+      }
+    }
+    return bytes;
+  }
+
+  /** What a member gives up for certain when it takes another subscription. */
+  private long freedBy(Member member, Subscription next) {
+    long bytes = sizeOf(member.subscription);
+    SharedSubscription shared = member.shared;
+    if (shared == null) {
+      return bytes + (long) ASSIGNED_BYTES * member.assigned.size();
+    }
+    boolean ends = shared.members == 1 && !shared.key.equals(SharedSubscription.keyOf(next));
+    return ends ? bytes + shared.heapBytes() : bytes;
+  }
+
+  private long ofPartitions(List<TopicPartition> partitions) {
+    var pages = new HashSet<TopicPartition>();
+    long bytes = 0;
+    for (TopicPartition partition : partitions) {
+      if (existing(partition) == null) {
+        int page = partition.partition() / GroupTopic.PAGE_SIZE;
+        bytes += PARTITION_BYTES;
+        if (pages.add(new TopicPartition(partition.topic(), page))) {
+          bytes += GroupTopic.PAGE_BYTES + TOPIC_BYTES;
+        }
+      }
+    }
+    return bytes;
+  }
+
+  private @Nullable GroupPartition existing(TopicPartition partition) {
+    GroupTopic topic = group.topics.known(partition.topic());
+    return topic == null ? null : topic.existingPartition(partition.partition());
   }
 
   private static long sizeOf(Stream<String> names) {

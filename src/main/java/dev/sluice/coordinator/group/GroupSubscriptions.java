@@ -3,6 +3,8 @@ package dev.sluice.coordinator.group;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.ConsumerOptions.Behavior;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import java.util.Collection;
@@ -20,7 +22,7 @@ final class GroupSubscriptions {
   /** How many partitions that do not exist yet a member may be assigned. */
   private static final int MAX_MISSING = 1_000;
 
-  private final GroupContext state;
+  private final ConsumerGroup group;
   private final Map<Subscription, SharedSubscription> subscriptions = new LinkedHashMap<>();
   private final Map<Integer, Member> subscribersByRank = new TreeMap<>();
   private final Map<String, Set<Member>> manualReadersByTopic = new TreeMap<>();
@@ -28,8 +30,8 @@ final class GroupSubscriptions {
   /** Chosen by whoever subscribes first, for as long as there are subscribers. */
   Assignor assignor = Assignor.STICKY;
 
-  GroupSubscriptions(GroupContext state) {
-    this.state = state;
+  GroupSubscriptions(ConsumerGroup group) {
+    this.group = group;
   }
 
   Collection<SharedSubscription> shared() {
@@ -72,13 +74,13 @@ final class GroupSubscriptions {
       manualReadersByTopic.forEach(
           (topic, readers) -> {
             if (shared.wants(topic) && readers.stream().anyMatch(m -> m != leaving)) {
-              throw GroupRefusals.mixedOnTopic(topic);
+              throw mixedOnTopic(topic);
             }
           });
       if (options.assignor() != null
           && options.assignor() != assignor
           && hasSubscriberBesides(leaving)) {
-        throw GroupRefusals.otherAssignor(assignor);
+        throw otherAssignor(assignor);
       }
     }
   }
@@ -106,8 +108,8 @@ final class GroupSubscriptions {
     if (shared.members++ == 0) {
       shared.since = since;
       subscriptions.put(shared.key, shared);
-      state.memory.charge(shared.heapBytes());
-      shared.candidates(state.logs).forEach(name -> shared.resolve(name, state.topics.open(name)));
+      group.memory.charge(shared.heapBytes());
+      shared.candidates(group.logs).forEach(name -> shared.resolve(name, group.topics.open(name)));
     }
     return shared;
   }
@@ -116,7 +118,7 @@ final class GroupSubscriptions {
   void enter(
       Member member, Subscription subscription, @Nullable SharedSubscription opened, long since) {
     member.subscription = subscription;
-    state.memory.charge(GroupMemory.sizeOf(subscription));
+    group.memory.charge(GroupMemory.sizeOf(subscription));
     member.shared = opened;
     member.since = opened == null ? since : opened.since;
     if (opened != null) {
@@ -136,7 +138,7 @@ final class GroupSubscriptions {
       if (--shared.members == 0) {
         subscriptions.remove(shared.key);
         shared.close();
-        state.memory.charge(-shared.heapBytes());
+        group.memory.charge(-shared.heapBytes());
       }
     }
     for (TopicPartition partition : manualPartitions(member.subscription)) {
@@ -144,7 +146,7 @@ final class GroupSubscriptions {
           partition.topic(),
           (topic, readers) -> readers.remove(member) && readers.isEmpty() ? null : readers);
     }
-    state.memory.charge(-GroupMemory.sizeOf(member.subscription));
+    group.memory.charge(-GroupMemory.sizeOf(member.subscription));
     member.shared = null;
     member.subscription = new Subscription.None();
   }
@@ -156,30 +158,51 @@ final class GroupSubscriptions {
   /** The shared form of a subscription. A new one has no members, and is not kept yet. */
   SharedSubscription find(Subscription subscription) {
     SharedSubscription existing = subscriptions.get(SharedSubscription.keyOf(subscription));
-    return existing != null ? existing : new SharedSubscription(subscription, state.memory);
+    return existing != null ? existing : new SharedSubscription(subscription, group.memory);
   }
 
   private void checkManual(
       ConsumerOptions options, List<TopicPartition> partitions, @Nullable Member leaving) {
     if (options.autoCommit() && options.group() == null) {
-      throw GroupRefusals.noGroup().at("autoCommit");
+      throw Member.noGroup().at("autoCommit");
     }
     if (!options.has(Behavior.ASSIGN_MISSING)) {
       for (int i = 0; i < partitions.size(); i++) {
-        state.topics.require(partitions.get(i), "partitions[" + i + "]");
+        group.topics.require(partitions.get(i), "partitions[" + i + "]");
       }
-    } else if (partitions.stream().filter(each -> !state.topics.exists(each)).count()
+    } else if (partitions.stream().filter(each -> !group.topics.exists(each)).count()
         > MAX_MISSING) {
-      throw GroupRefusals.tooManyMissing(MAX_MISSING);
+      throw ErrorCode.LIMIT_EXCEEDED.because(
+          "An assignment may name at most %s partitions that do not exist. Create them first."
+              .formatted(MAX_MISSING));
     }
     List<String> names = partitions.stream().map(TopicPartition::topic).distinct().toList();
     for (SharedSubscription shared : subscriptions.values()) {
       boolean ends = leaving != null && leaving.shared == shared && shared.members == 1;
       for (String name : names) {
         if (!ends && shared.wants(name)) {
-          throw GroupRefusals.mixedOnTopic(name);
+          throw mixedOnTopic(name);
         }
       }
     }
+  }
+
+  private static SluiceException mixedOnTopic(String topic) {
+    return ErrorCode.SUBSCRIPTION_CONFLICT.because(
+        "Within a group, topic '%s' is either subscribed to or taken by hand, and another member"
+                .formatted(topic)
+            + " does it the other way. Do as it does, or use another group.");
+  }
+
+  private static SluiceException otherAssignor(Assignor inForce) {
+    String name =
+        switch (inForce) {
+          case STICKY -> "sticky";
+          case RANGE -> "range";
+          case ROUND_ROBIN -> "roundRobin";
+        };
+    return ErrorCode.SUBSCRIPTION_CONFLICT
+        .because("The group's members use the assignor " + name + ". Name that one, or none.")
+        .at("assignor");
   }
 }

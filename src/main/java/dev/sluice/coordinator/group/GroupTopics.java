@@ -2,9 +2,11 @@ package dev.sluice.coordinator.group;
 
 import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.coordinator.machine.TopicLookup.TopicLog;
+import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.TopicPartition;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -15,11 +17,11 @@ import org.jspecify.annotations.Nullable;
  * change, so the group never sees two topics under one name.
  */
 final class GroupTopics {
-  private final GroupContext state;
+  private final ConsumerGroup group;
   private final Map<String, GroupTopic> topics = new TreeMap<>();
 
-  GroupTopics(GroupContext state) {
-    this.state = state;
+  GroupTopics(ConsumerGroup group) {
+    this.group = group;
   }
 
   /** The topic if the group uses it. */
@@ -31,12 +33,12 @@ final class GroupTopics {
   @Nullable GroupTopic open(String name) {
     GroupTopic topic = topics.get(name);
     if (topic == null) {
-      TopicLog log = state.logs.find(name);
+      TopicLog log = group.logs.find(name);
       if (log != null) {
-        topic = new GroupTopic(log, state.memory);
+        topic = new GroupTopic(log, group.memory);
         topic.charge(GroupMemory.TOPIC_BYTES);
         topics.put(name, topic);
-        state.missingOffsets.restoreInto(topic);
+        group.missingOffsets.restoreInto(topic);
       }
     }
     return topic;
@@ -52,7 +54,7 @@ final class GroupTopics {
 
   /** The partition if its topic still exists. */
   @Nullable GroupPartition open(PartitionId partition) {
-    TopicLog log = state.logs.find(partition.topicId());
+    TopicLog log = group.logs.find(partition.topicId());
     GroupPartition groupPartition =
         log == null ? null : open(new TopicPartition(log.name(), partition.partition()));
     return groupPartition != null && groupPartition.id.equals(partition) ? groupPartition : null;
@@ -83,7 +85,11 @@ final class GroupTopics {
             ? null
             : member.assigned.get(new PartitionId(topic.log.id(), partition.partition()));
     if (assigned == null) {
-      throw GroupRefusals.notAssigned(partition).at(entry);
+      throw ErrorCode.PARTITION_NOT_ASSIGNED
+          .because(
+              "The consumer does not hold %s. Name only partitions in its assignment."
+                  .formatted(partition))
+          .at(entry);
     }
     return assigned;
   }
@@ -96,20 +102,98 @@ final class GroupTopics {
     return topics.values().stream().flatMap(topic -> topic.partitions().stream());
   }
 
-  void forget(String name) {
-    GroupTopic topic = topics.remove(name);
-    if (topic != null) {
-      topic.releaseAll();
-    }
-  }
-
   void forgetUnused() {
     topics.values().stream().filter(topic -> topic.uses == 0).forEach(GroupTopic::releaseAll);
     topics.values().removeIf(topic -> topic.uses == 0);
   }
 
+  /** Brings the group up to date with topics that were created, grown or deleted. */
+  void changed(Collection<String> names, long now) {
+    boolean rebalance = false;
+    for (String name : names) {
+      evictIfNoRoom(name, now);
+      boolean grown = refresh(name, now);
+      for (SharedSubscription shared : group.subscriptions.shared()) {
+        if (shared.wants(name)) {
+          rebalance |= shared.resolve(name, open(name)) || grown;
+        }
+      }
+      group.subscriptions.manualReaders(name).forEach(group.membership::acquireManual);
+    }
+    group.missingOffsets.trim(now);
+    if (rebalance) {
+      group.rebalancer.rebalance(now);
+    }
+  }
+
+  /**
+   * A change that Sluice could not refuse, such as one made directly in Kafka, must not fill the
+   * heap.
+   */
+  private void evictIfNoRoom(String name, long now) {
+    GroupTopic known = known(name);
+    TopicLog log = group.logs.find(name);
+    if (log != null) {
+      int had = known != null && known.log.id().equals(log.id()) ? known.log.partitionCount() : 0;
+      if (!group.memory.hasRoomToGrow(group.memory.ofFollowing(name, log.partitionCount() - had))) {
+        group.membership.evictReadersOf(name, EvictionReason.OUT_OF_MEMORY, now);
+      }
+    }
+  }
+
+  /** Returns whether the topic that the group knows under this name has grown. */
+  private boolean refresh(String name, long now) {
+    GroupTopic known = known(name);
+    TopicLog log = group.logs.find(name);
+    if (known != null && log != null && log.id().equals(known.log.id())) {
+      boolean grown = log.partitionCount() > known.log.partitionCount();
+      known.log = log;
+      group.missingOffsets.restoreInto(known);
+      return grown;
+    }
+    if (known != null) {
+      if (group.logs.isDeleted(known.log.id())) {
+        discard(known);
+      } else {
+        setAside(known, now);
+      }
+      topics.remove(name);
+      known.releaseAll();
+    }
+    if (log != null && group.missingOffsets.hasAnyIn(log.id())) {
+      open(name);
+    }
+    return false;
+  }
+
+  private void discard(GroupTopic topic) {
+    for (Member member : group.members.all()) {
+      assignment(member, topic).forEach(group.handover::discard);
+      member.lost.removeIf(partition -> partition.topic().equals(topic.log.name()));
+      member.lastCommit = null;
+    }
+    topic.partitions().forEach(groupPartition -> group.offsets.setOffset(groupPartition, null));
+  }
+
+  /** Uncommitted deliveries count as lost, since they are made again if the topic comes back. */
+  private void setAside(GroupTopic topic, long now) {
+    for (Member member : group.members.all()) {
+      assignment(member, topic).forEach(group.handover::release);
+      member.lastCommit = null;
+    }
+    for (GroupPartition partition : topic.partitions()) {
+      if (partition.committed != null) {
+        group.missingOffsets.keep(partition.id, partition.committed, now);
+      }
+    }
+  }
+
+  private static List<AssignedPartition> assignment(Member member, GroupTopic topic) {
+    return member.assigned.stream().filter(each -> each.partition.topic == topic).toList();
+  }
+
   private @Nullable TopicLog logOf(String name) {
     GroupTopic topic = topics.get(name);
-    return topic != null ? topic.log : state.logs.find(name);
+    return topic != null ? topic.log : group.logs.find(name);
   }
 }

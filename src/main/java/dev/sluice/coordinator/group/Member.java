@@ -5,11 +5,13 @@ import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Behavior;
 import dev.sluice.engine.Consumers.Committed;
 import dev.sluice.engine.Consumers.PositionReset;
+import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.memory.CompactSet;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -45,13 +47,11 @@ final class Member {
   /** Partitions that moved away with uncommitted deliveries, until the consumer learns of it. */
   final Set<TopicPartition> lost = new TreeSet<>();
 
-  /** What {@link #resetNotice} reports. */
+  /** What {@link Notice#RESET} reports. */
   final List<PositionReset> resets = new ArrayList<>();
 
-  final PendingNotice resetNotice = new PendingNotice();
-  final PendingNotice assignmentNotice = new PendingNotice();
-  final PendingNotice rewoundNotice = new PendingNotice();
-  final PendingNotice revokingNotice = new PendingNotice();
+  private final Set<Notice> dueNotices = EnumSet.of(Notice.ASSIGNMENT);
+  private final Set<Notice> sentNotices = EnumSet.noneOf(Notice.class);
 
   Subscription subscription = new Subscription.None();
   long since;
@@ -86,7 +86,7 @@ final class Member {
   long lastPollAt;
   long lastAutoCommitAt;
 
-  /** When {@link MemberDeadlines} looks at it next. */
+  /** When {@link GroupMembers} looks at it next. */
   long checkAt = Long.MAX_VALUE;
 
   Member(String id, ConsumerOptions options, MemberCursors cursors, long now) {
@@ -96,7 +96,6 @@ final class Member {
     lastRequestAt = now;
     lastPollAt = now;
     lastAutoCommitAt = now;
-    assignmentNotice.raise();
   }
 
   MemberDefinition definition() {
@@ -109,26 +108,26 @@ final class Member {
 
   void requireSubscription() {
     if (subscription instanceof Subscription.None) {
-      throw GroupRefusals.notSubscribed();
+      throw ErrorCode.NOT_SUBSCRIBED.because(
+          "The consumer has nothing to read. Give it a subscription or an assignment first.");
     }
   }
 
   void requireGroup() {
     if (options.group() == null) {
-      throw GroupRefusals.noGroup();
+      throw noGroup();
     }
+  }
+
+  static SluiceException noGroup() {
+    return ErrorCode.INVALID_REQUEST.because(
+        "The consumer names no group, so it has nowhere to commit. Create it with a group.");
   }
 
   void recordsArrived(PartitionId id) {
     AssignedPartition owned = assigned.get(id);
     if (owned != null && !unpositioned.contains(owned)) {
       ready.add(owned);
-    }
-  }
-
-  void markSent(String cursor) {
-    if (cursor.equals(deliveryCursor)) {
-      unsent = false;
     }
   }
 
@@ -145,9 +144,15 @@ final class Member {
     }
     if (cursor == null && !options.has(Behavior.IMPLICIT_ACKNOWLEDGEMENT)) {
       if (deliveryCursor != null) {
-        throw GroupRefusals.cursorRequired(id);
+        throw ErrorCode.CURSOR_REQUIRED
+            .because(
+                "The last poll's response is not acknowledged, and may have been lost. Send the last"
+                    + " cursor you received, as {\"cursor\": \"...\"}. If you have none, GET"
+                    + " /v1/consumers/%s returns one that delivers those records again."
+                        .formatted(id))
+            .at("cursor");
       }
-      notices().forEach(PendingNotice::responseLost);
+      repeatNotices();
     }
     acknowledge();
     return true;
@@ -170,8 +175,8 @@ final class Member {
     }
     unacknowledged.clear();
     deliveryCursor = null;
-    notices().forEach(PendingNotice::acknowledge);
-    if (!resetNotice.isDue()) {
+    sentNotices.clear();
+    if (!isDue(Notice.RESET)) {
       resets.clear();
     }
     cursors.acknowledge();
@@ -179,7 +184,7 @@ final class Member {
 
   /** The consumer has a cursor that is not the newest. */
   void stepBackTo(String cursor) {
-    if (cursors.isAcknowledged(cursor)) {
+    if (cursors.acknowledged().equals(cursor)) {
       dropUnacknowledged();
     } else {
       rewind();
@@ -195,7 +200,7 @@ final class Member {
       ready.add(owned);
     }
     unacknowledged.removeIf(owned -> owned.seek == null); // A seek is still to be committed.
-    notices().forEach(PendingNotice::responseLost);
+    repeatNotices();
     cursors.advance();
   }
 
@@ -205,8 +210,8 @@ final class Member {
     deliveryCursor = null;
     assigned.forEach(this::startOver);
     lost.clear();
-    notices().forEach(PendingNotice::responseLost);
-    rewoundNotice.raise();
+    repeatNotices();
+    raise(Notice.REWOUND);
     cursors.startOver();
   }
 
@@ -240,8 +245,34 @@ final class Member {
     unpositioned.remove(owned);
   }
 
-  private List<PendingNotice> notices() {
-    return List.of(resetNotice, assignmentNotice, rewoundNotice, revokingNotice);
+  void raise(Notice notice) {
+    dueNotices.add(notice);
+  }
+
+  boolean isDue(Notice notice) {
+    return dueNotices.contains(notice);
+  }
+
+  /** Returns whether the response that is being made carries the notice. */
+  boolean send(Notice notice) {
+    boolean due = dueNotices.remove(notice);
+    if (due) {
+      sentNotices.add(notice);
+    }
+    return due;
+  }
+
+  private void repeatNotices() {
+    dueNotices.addAll(sentNotices);
+    sentNotices.clear();
+  }
+
+  /** What polls repeat until a response that carried it is acknowledged. */
+  enum Notice {
+    RESET,
+    ASSIGNMENT,
+    REWOUND,
+    REVOKING
   }
 
   record LastCommit(String cursor, Committed result) {}

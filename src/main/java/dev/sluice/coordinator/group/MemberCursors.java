@@ -31,10 +31,6 @@ final class MemberCursors {
     return cursor.equals(newest);
   }
 
-  boolean isAcknowledged(String cursor) {
-    return cursor.equals(acknowledged);
-  }
-
   void acknowledge() {
     acknowledged = newest;
   }

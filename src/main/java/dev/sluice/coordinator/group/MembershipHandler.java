@@ -2,11 +2,15 @@ package dev.sluice.coordinator.group;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.ConsumerOptions.Behavior;
+import dev.sluice.engine.Consumers.ConsumerInfo;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.memory.StateMemory;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -16,66 +20,115 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Handles members that join, change their subscription, leave or are evicted. */
-final class MembershipHandler {
-  private final GroupContext state;
+public final class MembershipHandler {
+  private final ConsumerGroup group;
   private final GroupSubscriptions subscriptions;
   private final Rebalancer rebalancer;
   private final PartitionHandover handover;
 
-  MembershipHandler(GroupContext state) {
-    this.state = state;
-    subscriptions = state.subscriptions;
-    rebalancer = state.rebalancer;
-    handover = state.handover;
+  MembershipHandler(ConsumerGroup group) {
+    this.group = group;
+    subscriptions = group.subscriptions;
+    rebalancer = group.rebalancer;
+    handover = group.handover;
   }
 
-  void join(Member member, Subscription subscription, long now) {
-    StateMemory.Reservation room =
-        state.memory.reserve(state.estimator.ofJoining(member, subscription), "this consumer");
-    try (room) {
-      Member sameName = state.members.named(member.options.name());
-      if (sameName != null && member.options.has(Behavior.ADDRESSED_BY_NAME)) {
-        throw GroupRefusals.nameTaken();
-      }
-      subscriptions.check(member.options, subscription, sameName);
-      if (sameName == null) {
-        state.members.add(member);
-        adopt(member, subscription, now);
-      } else {
-        replace(sameName, member, subscription, now);
-      }
-      forgetEarlierTopics(member);
+  public ConsumerInfo join(
+      String id, ConsumerOptions options, Subscription subscription, long now) {
+    return admit(id, options, group.newCursors(), subscription, now);
+  }
+
+  /** Keeps a new consumer from eviction while it is being stored, until {@link #startTimeouts}. */
+  public void suspendTimeouts(String id) {
+    requireNonNull(group.members.find(id)).timeoutsSuspended = true;
+  }
+
+  /** Gives a new consumer its full timeouts, unless it has been replaced meanwhile. */
+  public void startTimeouts(String id, long now) {
+    Member member = group.members.find(id);
+    if (member != null) {
+      member.timeoutsSuspended = false;
+      group.members.restartTimeouts(member, now);
     }
-    state.store();
   }
 
-  void change(Member member, Subscription subscription, long now) {
-    StateMemory.Reservation room =
-        state.memory.reserve(
-            state.estimator.ofChanging(member, subscription), "this subscription or assignment");
-    try (room) {
+  /**
+   * Subscribes a consumer that had no group, and so moves it here for good. Its cursor stays valid.
+   */
+  public ConsumerInfo subscribeFrom(
+      ConsumerGroup nameless, String id, Subscription subscription, long now) {
+    Member member = nameless.heardFrom(id, now);
+    if (member.subscription instanceof Subscription.Manual) {
+      throw mixedOnConsumer();
+    }
+    ConsumerInfo view = admit(id, member.options, member.cursors, subscription, now);
+    nameless.members.remove(member);
+    return view;
+  }
+
+  /** Replaces a consumer's subscription. Partitions that it no longer wants leave it at once. */
+  public ConsumerInfo change(String id, Subscription subscription, long now) {
+    Member member = group.heardFrom(id, now);
+    if (group.name == null && SharedSubscription.isShared(subscription)) {
+      throw new IllegalArgumentException("A subscription needs a group with a name");
+    }
+    try (var unused = group.memory.reserveToChange(member, subscription)) {
       boolean mixed =
           member.shared != null
               ? subscription instanceof Subscription.Manual
               : member.subscription instanceof Subscription.Manual
                   && SharedSubscription.isShared(subscription);
       if (mixed) {
-        throw GroupRefusals.mixedOnConsumer();
+        throw mixedOnConsumer();
       }
       subscriptions.check(member.options, subscription, member);
       adopt(member, subscription, now);
       forgetEarlierTopics(member);
     }
+    return group.views.consumer(member);
   }
 
-  void leave(Member member, long now) {
+  /** Ends a consumer. Any cursor but the newest acknowledges nothing new. */
+  public void leave(String id, @Nullable String cursor, long now) {
+    Member member = group.heardFrom(id, now);
+    if (cursor != null) {
+      member.tryAcknowledge(cursor);
+    }
     boolean subscribed = member.shared != null;
     boolean spare = subscribed && rebalancer.isSpare(member);
     end(member, null);
     if (subscribed) {
       rebalance(spare, now);
     }
-    state.topics.forgetUnused();
+    group.topics.forgetUnused();
+  }
+
+  private ConsumerInfo admit(
+      String id,
+      ConsumerOptions options,
+      MemberCursors cursors,
+      Subscription subscription,
+      long now) {
+    group.tick(now);
+    var member = new Member(id, options.inGroup(group.name, options.assignor()), cursors, now);
+    try (var unused = group.memory.reserveToJoin(member, subscription)) {
+      Member sameName = group.members.named(member.options.name());
+      if (sameName != null && member.options.has(Behavior.ADDRESSED_BY_NAME)) {
+        throw ErrorCode.SUBSCRIPTION_CONFLICT
+            .because("The group has a consumer of that name. Delete it, or use another name.")
+            .at("name");
+      }
+      subscriptions.check(member.options, subscription, sameName);
+      if (sameName == null) {
+        group.members.add(member);
+        adopt(member, subscription, now);
+      } else {
+        replace(sameName, member, subscription, now);
+      }
+      forgetEarlierTopics(member);
+    }
+    group.store();
+    return group.views.consumer(member);
   }
 
   /** Evicts all members that are overdue in one rebalance, then ends handovers that are. */
@@ -83,7 +136,7 @@ final class MembershipHandler {
     var polling = new ArrayList<Member>();
     boolean subscribersLeft = false;
     boolean onlySpares = true;
-    for (Member member; (member = state.deadlines.takeOverdue(now)) != null; ) {
+    for (Member member; (member = group.members.takeOverdue(now)) != null; ) {
       if (member.poll != null) {
         polling.add(member);
         continue;
@@ -92,16 +145,16 @@ final class MembershipHandler {
         subscribersLeft = true;
         onlySpares &= rebalancer.isSpare(member);
       }
-      end(member, MemberDeadlines.reason(member));
+      end(member, GroupMembers.evictionReason(member));
     }
     if (subscribersLeft) {
       rebalance(onlySpares, now);
     }
     for (Member member : polling) {
       handover.moveFinishedOrOverdue(member, now);
-      state.deadlines.review(member);
+      group.members.reviewDeadline(member);
     }
-    state.topics.forgetUnused();
+    group.topics.forgetUnused();
   }
 
   /** Evicts all who would read a topic. */
@@ -115,13 +168,13 @@ final class MembershipHandler {
     if (!subscribers.isEmpty()) {
       rebalancer.rebalance(now);
     }
-    state.topics.forgetUnused();
+    group.topics.forgetUnused();
   }
 
   /** Gives a member the partitions of its manual assignment, as far as they exist. */
   void acquireManual(Member member) {
     for (TopicPartition partition : GroupSubscriptions.manualPartitions(member.subscription)) {
-      GroupPartition groupPartition = state.topics.open(partition);
+      GroupPartition groupPartition = group.topics.open(partition);
       if (groupPartition != null && member.assigned.get(groupPartition.id) == null) {
         handover.acquire(member, groupPartition, null);
       }
@@ -131,14 +184,14 @@ final class MembershipHandler {
   /** A group's only reader decides what it reads. While there are others, topics are only added. */
   private void forgetEarlierTopics(Member member) {
     if (subscriptions.isOnlyReader(member)) {
-      state.readTopics.replace(
+      group.readTopics.replace(
           member.assigned.stream().map(assigned -> assigned.partition.id.topicId()).toList());
     }
   }
 
   private void adopt(Member member, Subscription subscription, long now) {
     SharedSubscription before = member.shared;
-    long since = state.logs.sequence();
+    long since = group.logs.sequence();
     SharedSubscription after = subscriptions.open(subscription, since);
     if (before == null && after != null) {
       chooseAssignor(member, null);
@@ -158,18 +211,18 @@ final class MembershipHandler {
       member.share = 0;
       rebalance(before == null && rebalancer.isSpare(member), now);
     }
-    state.effects.wake(member);
-    state.topics.forgetUnused();
+    group.effects.wake(member);
+    group.topics.forgetUnused();
   }
 
   /** A new member takes over from the one with its name, so that nothing moves among the others. */
   private void replace(Member old, Member member, Subscription subscription, long now) {
     SharedSubscription before = old.shared;
-    long since = state.logs.sequence();
+    long since = group.logs.sequence();
     SharedSubscription after = subscriptions.open(subscription, since);
     Assignor assignor = subscriptions.assignor;
     Map<GroupPartition, Member> nextOwners = new LinkedHashMap<>();
-    for (GroupPartition partition : state.topics.partitions().toList()) {
+    for (GroupPartition partition : group.topics.partitions().toList()) {
       if (partition.target == old && after != null && after.wants(partition.name.topic())) {
         nextOwners.put(partition, member);
       } else if (partition.target != null
@@ -184,13 +237,13 @@ final class MembershipHandler {
       member.share = old.share;
     }
     end(old, EvictionReason.REPLACED);
-    state.members.add(member);
+    group.members.add(member);
     enter(member, subscription, after, since);
     nextOwners.forEach((partition, next) -> handover.direct(partition, next, now));
     if (before != after || assignor != subscriptions.assignor) {
       rebalancer.rebalance(now);
     }
-    state.topics.forgetUnused();
+    group.topics.forgetUnused();
   }
 
   private void chooseAssignor(Member member, @Nullable Member leaving) {
@@ -207,8 +260,8 @@ final class MembershipHandler {
   private void enter(
       Member member, Subscription subscription, @Nullable SharedSubscription opened, long since) {
     subscriptions.enter(member, subscription, opened, since);
-    state.effects.add(new GroupEffect.SaveConsumer(member.definition()));
-    state.deadlines.review(member);
+    group.effects.add(new GroupEffect.SaveConsumer(member.definition()));
+    group.members.reviewDeadline(member);
     acquireManual(member);
   }
 
@@ -222,12 +275,16 @@ final class MembershipHandler {
   private void end(Member member, @Nullable EvictionReason eviction) {
     List.copyOf(member.assigned).forEach(handover::release);
     subscriptions.withdraw(member);
-    state.members.remove(member);
-    state.deadlines.remove(member);
-    member.poll = null;
-    member.endedWith =
-        eviction == null ? GroupRefusals.consumerNotFound(member.id) : eviction.refusal();
-    state.effects.leaveAssignmentUnsaved(member);
-    state.effects.add(new GroupEffect.EndConsumer(member.id, eviction));
+    group.members.remove(member);
+
+    member.endedWith = eviction == null ? Refusals.consumerNotFound(member.id) : eviction.refusal();
+    group.effects.leaveAssignmentUnsaved(member);
+    group.effects.add(new GroupEffect.EndConsumer(member.id, eviction));
+  }
+
+  private static SluiceException mixedOnConsumer() {
+    return ErrorCode.SUBSCRIPTION_CONFLICT.because(
+        "A consumer either subscribes or takes partitions by hand. Give up the one with an empty"
+            + " list before you use the other.");
   }
 }

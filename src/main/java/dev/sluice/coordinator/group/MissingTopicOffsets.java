@@ -19,19 +19,19 @@ final class MissingTopicOffsets {
   /** Further ones are erased once they have been missing for this long, which no broker lags. */
   static final long GRACE_MS = 60 * 60_000;
 
-  private final GroupContext state;
+  private final ConsumerGroup group;
 
   /** The longest missing first. */
   private final Map<UUID, MissingTopic> topics = new LinkedHashMap<>();
 
   private record MissingTopic(long since, Map<Integer, OffsetAndNote> commits) {}
 
-  MissingTopicOffsets(GroupContext state) {
-    this.state = state;
+  MissingTopicOffsets(ConsumerGroup group) {
+    this.group = group;
   }
 
   void keep(PartitionId partition, OffsetAndNote commit, long now) {
-    state.memory.charge(sizeOf(commit));
+    group.memory.charge(sizeOf(commit));
     topics
         .computeIfAbsent(partition.topicId(), id -> new MissingTopic(now, new HashMap<>()))
         .commits()
@@ -55,8 +55,8 @@ final class MissingTopicOffsets {
     for (int partition = 0; partition < topic.log.partitionCount(); partition++) {
       OffsetAndNote commit = missing.commits().remove(partition);
       if (commit != null) {
-        state.memory.charge(-sizeOf(commit));
-        state.offsets.restore(topic.partition(partition), commit);
+        group.memory.charge(-sizeOf(commit));
+        group.offsets.restore(topic.partition(partition), commit);
       }
     }
     if (missing.commits().isEmpty()) {
@@ -89,9 +89,9 @@ final class MissingTopicOffsets {
   }
 
   private void erase(UUID topicId, MissingTopic missing) {
-    missing.commits().values().forEach(commit -> state.memory.charge(-sizeOf(commit)));
+    missing.commits().values().forEach(commit -> group.memory.charge(-sizeOf(commit)));
     for (int partition : missing.commits().keySet()) {
-      state.effects.add(new GroupEffect.SetOffset(new PartitionId(topicId, partition), null));
+      group.effects.add(new GroupEffect.SetOffset(new PartitionId(topicId, partition), null));
     }
   }
 }

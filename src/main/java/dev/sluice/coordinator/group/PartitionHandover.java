@@ -2,6 +2,7 @@ package dev.sluice.coordinator.group;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.coordinator.group.Member.Notice;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import dev.sluice.engine.Consumers.PositionReset;
 import java.util.function.Predicate;
@@ -12,11 +13,11 @@ import org.jspecify.annotations.Nullable;
  * and is taken from a live one only once its deliveries are committed or the handover times out.
  */
 final class PartitionHandover {
-  private final GroupContext state;
+  private final ConsumerGroup group;
   private int revoking;
 
-  PartitionHandover(GroupContext state) {
-    this.state = state;
+  PartitionHandover(ConsumerGroup group) {
+    this.group = group;
   }
 
   boolean isUnderWay() {
@@ -35,16 +36,16 @@ final class PartitionHandover {
     if (owner == target) {
       if (stopRevoking(assigned)) {
         owner.ready.add(assigned);
-        state.effects.wake(owner);
+        group.effects.wake(owner);
       }
     } else if (isFreeToMove(assigned)) {
       move(assigned);
     } else if (owner.revoking.add(assigned)) {
       revoking++;
       assigned.handoverDeadline = now + owner.options.handoverTimeoutMs();
-      owner.revokingNotice.raise();
-      state.deadlines.review(owner);
-      state.effects.wake(owner);
+      owner.raise(Notice.REVOKING);
+      group.members.reviewDeadline(owner);
+      group.effects.wake(owner);
     }
   }
 
@@ -67,23 +68,23 @@ final class PartitionHandover {
     var assigned = new AssignedPartition(member, partition);
     assigned.seek = seek;
     member.assigned.add(assigned);
-    state.memory.charge(GroupMemory.ASSIGNED_BYTES);
+    group.memory.charge(GroupMemory.ASSIGNED_BYTES);
     partition.holders++;
     partition.topic.uses++;
-    state.readTopics.add(partition.id.topicId());
+    group.readTopics.add(partition.id.topicId());
     if (member.shared != null) {
       partition.owner = assigned;
     }
     position(assigned);
-    state.effects.add(new GroupEffect.WatchPartition(member.id, partition.id));
-    state.effects.reassigned(member);
+    group.effects.add(new GroupEffect.WatchPartition(member.id, partition.id));
+    group.effects.reassigned(member);
   }
 
   /** Positions a partition at its seek, at the commit, or where {@code autoOffsetReset} says. */
   void position(AssignedPartition assigned) {
     Member member = assigned.member;
     GroupPartition partition = assigned.partition;
-    Long outOfRange = state.offsets.outOfRange(partition);
+    Long outOfRange = group.offsets.outOfRange(partition);
     if (partition.committed == null) {
       applyResetPolicy(assigned);
     }
@@ -96,7 +97,7 @@ final class PartitionHandover {
       }
       if (outOfRange != null && !member.unpositioned.contains(assigned)) {
         member.resets.add(new PositionReset(partition.name, outOfRange, assigned.delivered));
-        member.resetNotice.raise();
+        member.raise(Notice.RESET);
       }
     }
   }
@@ -105,7 +106,7 @@ final class PartitionHandover {
   void release(AssignedPartition assigned) {
     Member member = assigned.member;
     if (member.options.autoCommit() && member.unstored.contains(assigned)) {
-      state.offsets.commitAcknowledged(assigned);
+      group.offsets.commitAcknowledged(assigned);
     }
     if (assigned.hasUncommittedDeliveries()) {
       member.lost.add(assigned.partition.name);
@@ -116,18 +117,18 @@ final class PartitionHandover {
   /** Like {@link #release}, for a partition that no longer exists. */
   void discard(AssignedPartition assigned) {
     GroupPartition partition = assigned.partition;
-    state.offsets.setSeek(assigned, null);
+    group.offsets.setSeek(assigned, null);
     stopRevoking(assigned);
     assigned.member.forget(assigned);
-    state.memory.charge(-GroupMemory.ASSIGNED_BYTES);
+    group.memory.charge(-GroupMemory.ASSIGNED_BYTES);
     partition.holders--;
     partition.topic.uses--;
     if (partition.owner == assigned) {
       partition.owner = null;
       partition.target = null;
     }
-    state.effects.add(new GroupEffect.UnwatchPartition(assigned.member.id, partition.id));
-    state.effects.reassigned(assigned.member);
+    group.effects.add(new GroupEffect.UnwatchPartition(assigned.member.id, partition.id));
+    group.effects.reassigned(assigned.member);
   }
 
   private void applyResetPolicy(AssignedPartition assigned) {
@@ -139,12 +140,12 @@ final class PartitionHandover {
     } else if (policy == OffsetReset.LATEST && assigned.seek == null) {
       // Stored at once: a later owner would find a later end, and skip what lies between.
       boolean isNew =
-          partition.createdSequence() > member.since && state.offsets.outOfRange(partition) == null;
+          partition.createdSequence() > member.since && group.offsets.outOfRange(partition) == null;
       long start = isNew ? partition.logStartOffset() : partition.highWatermark();
       if (member.options.group() == null) {
-        state.offsets.setSeek(assigned, start);
+        group.offsets.setSeek(assigned, start);
       } else {
-        state.offsets.setOffset(partition, new OffsetAndNote(start, null));
+        group.offsets.setOffset(partition, new OffsetAndNote(start, null));
       }
     }
   }

@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.coordinator.group.ActivePoll.CompletedRead;
 import dev.sluice.coordinator.group.ActivePoll.PlannedRead;
+import dev.sluice.coordinator.group.Member.Notice;
 import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import dev.sluice.engine.Consumers.Delivery;
 import dev.sluice.engine.Consumers.Skipped;
+import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.RecordSlice;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,14 +17,16 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The steps of a poll: check the cursor, plan the reads, and deliver what they found. */
-final class PollHandler {
-  private final GroupContext state;
+public final class PollHandler {
+  private final ConsumerGroup group;
 
-  PollHandler(GroupContext state) {
-    this.state = state;
+  PollHandler(ConsumerGroup group) {
+    this.group = group;
   }
 
-  ActivePoll begin(Member member, @Nullable String cursor, long now) {
+  /** Checks the cursor and supersedes an earlier poll. No timeout runs until the poll ends. */
+  public ActivePoll begin(String id, @Nullable String cursor, long now) {
+    Member member = group.heardFrom(id, now);
     member.requireSubscription();
     if (!member.tryAcknowledge(cursor)) {
       member.stepBackTo(requireNonNull(cursor));
@@ -30,25 +34,33 @@ final class PollHandler {
     if (member.options.autoCommit()
         && now - member.lastAutoCommitAt >= member.options.autoCommitIntervalMs()) {
       member.lastAutoCommitAt = now;
-      state.offsets.commitAcknowledged(member);
+      group.offsets.commitAcknowledged(member);
     }
-    state.effects.wake(member);
+    group.effects.wake(member);
     var poll = new ActivePoll(member);
     member.poll = poll;
-    state.handover.moveFinishedOrOverdue(member, now);
-    state.deadlines.review(member);
+    group.handover.moveFinishedOrOverdue(member, now);
+    group.members.reviewDeadline(member);
     return poll;
   }
 
-  List<PlannedRead> plan(ActivePoll poll, int maxRecords, Set<PartitionId> unreadable) {
-    Member member = current(poll);
+  /**
+   * The reads that could fill the poll, in order. After a refusal the poll must be abandoned.
+   *
+   * @param unreadable partitions to leave out
+   */
+  public List<PlannedRead> plan(
+      ActivePoll poll, int maxRecords, Set<PartitionId> unreadable, long now) {
+    Member member = current(poll, now);
     member.requireSubscription();
     if (!member.unpositioned.isEmpty()) {
       GroupPartition partition = member.unpositioned.iterator().next().partition;
-      Long offset = state.offsets.outOfRange(partition);
-      throw offset == null
-          ? GroupRefusals.noCommittedOffset(partition.name)
-          : partition.outOfRange(offset);
+      Long offset = group.offsets.outOfRange(partition);
+      throw offset != null
+          ? partition.outOfRange(offset)
+          : ErrorCode.NO_COMMITTED_OFFSET.because(
+              "Nothing is committed for %s, and autoOffsetReset is none. Seek to where it should start."
+                  .formatted(partition.name));
     }
     var reads = new ArrayList<PlannedRead>();
     long planned = 0;
@@ -62,44 +74,46 @@ final class PollHandler {
         if (from > assigned.delivered && member.options.autoOffsetReset() == OffsetReset.NONE) {
           throw assigned.partition.outOfRange(assigned.delivered);
         }
-        reads.add(new PlannedRead(assigned, from));
+        reads.add(new PlannedRead(assigned, assigned.delivered, from));
         planned += Math.max(1, end - from);
       }
     }
     return reads;
   }
 
-  @Nullable Delivery deliver(
+  /** Ends the poll with a delivery, or returns null if there is nothing to send yet. */
+  public @Nullable Delivery deliver(
       ActivePoll poll, List<CompletedRead> results, boolean evenIfEmpty, long now) {
-    Member member = current(poll);
+    Member member = current(poll, now);
     var slices = new ArrayList<RecordSlice>();
     var skipped = new ArrayList<Skipped>();
     boolean moved = false;
     for (CompletedRead fetched : results) {
       PlannedRead read = fetched.read();
       RecordSlice slice = fetched.slice();
-      if (isStillWanted(read) && slice.nextOffset() > read.position) {
-        if (read.fromOffset() > read.position) {
-          skipped.add(new Skipped(read.assigned.partition.name, read.position, read.fromOffset()));
+      if (isStillWanted(read) && slice.nextOffset() > read.position()) {
+        if (read.fromOffset() > read.position()) {
+          skipped.add(
+              new Skipped(read.assigned().partition.name, read.position(), read.fromOffset()));
         }
         if (slice.count() > 0) {
           slices.add(slice);
         }
-        read.assigned.deliver(slice.nextOffset(), slice.count());
-        member.unacknowledged.add(read.assigned);
+        read.assigned().deliver(slice.nextOffset(), slice.count());
+        member.unacknowledged.add(read.assigned());
         moved = true;
       }
     }
-    boolean mustWarn = member.revokingNotice.isDue() && !member.revoking.isEmpty();
+    boolean mustWarn = member.isDue(Notice.REVOKING) && !member.revoking.isEmpty();
     if (!moved && !mustWarn && !evenIfEmpty) {
       return null;
     }
     end(member, now);
     member.unsent = moved && poll.tentative;
-    member.revokingNotice.send();
-    boolean rewound = member.rewoundNotice.send();
-    boolean reassigned = member.assignmentNotice.send();
-    boolean reset = member.resetNotice.send();
+    member.send(Notice.REVOKING);
+    boolean rewound = member.send(Notice.REWOUND);
+    boolean reassigned = member.send(Notice.ASSIGNMENT);
+    boolean reset = member.send(Notice.RESET);
     if (moved || mustWarn || rewound || reassigned || reset) {
       member.cursors.advance();
     }
@@ -107,7 +121,7 @@ final class PollHandler {
     return new Delivery(
         slices,
         member.cursors.newest(),
-        state.rebalancer.generation,
+        group.rebalancer.generation,
         rewound,
         reassigned ? GroupDescriber.positions(member) : null,
         GroupDescriber.revoking(member),
@@ -117,11 +131,27 @@ final class PollHandler {
         member.options.valueFormat());
   }
 
+  /** Ends a poll without a delivery, unless it has ended. */
+  public void abandon(ActivePoll poll, long now) {
+    group.tick(now);
+    if (poll.member.poll == poll) {
+      end(poll.member, now);
+    }
+  }
+
+  public void markSent(String id, String cursor, long now) {
+    Member member = group.heardFrom(id, now);
+    if (cursor.equals(member.deliveryCursor)) {
+      member.unsent = false;
+    }
+  }
+
   /** Drops a delivery that never reached the client, unless it has been acknowledged. */
-  void redeliver(Member member, String cursor) {
+  public void redeliver(String id, String cursor, long now) {
+    Member member = group.heardFrom(id, now);
     if (cursor.equals(member.deliveryCursor)) {
       member.dropUnacknowledged();
-      state.handover.moveFinished(member);
+      group.handover.moveFinished(member);
     }
   }
 
@@ -129,24 +159,26 @@ final class PollHandler {
   void end(Member member, long now) {
     if (member.poll != null) {
       member.poll = null;
-      member.lastRequestAt = now;
-      member.lastPollAt = now;
-      state.deadlines.review(member);
+      group.members.restartTimeouts(member, now);
     }
   }
 
   /** The partition may have moved, or begun to, while it was being read. */
   private static boolean isStillWanted(PlannedRead read) {
-    AssignedPartition assigned = read.assigned;
+    AssignedPartition assigned = read.assigned();
     return assigned.member.holds(assigned)
         && !assigned.member.revoking.contains(assigned)
-        && assigned.delivered == read.position;
+        && assigned.delivered == read.position();
   }
 
-  private static Member current(ActivePoll poll) {
+  private Member current(ActivePoll poll, long now) {
+    group.tick(now);
     Member member = poll.member;
     if (member.poll != poll) {
-      throw member.endedWith != null ? member.endedWith : GroupRefusals.superseded();
+      throw member.endedWith != null
+          ? member.endedWith
+          : ErrorCode.POLL_SUPERSEDED.because(
+              "A later poll or seek of this consumer ended the poll. Go on with that one's cursor.");
     }
     return member;
   }

@@ -11,12 +11,12 @@ import java.util.TreeMap;
 
 /** Counts generations, asks the assignor who should own what, and starts the handovers. */
 final class Rebalancer {
-  private final GroupContext state;
+  private final ConsumerGroup group;
 
   int generation;
 
-  Rebalancer(GroupContext state) {
-    this.state = state;
+  Rebalancer(ConsumerGroup group) {
+    this.group = group;
   }
 
   void rebalance(long now) {
@@ -30,9 +30,9 @@ final class Rebalancer {
   }
 
   void saveGroup() {
-    state.effects.add(
+    group.effects.add(
         new GroupEffect.SaveGroup(
-            generation, state.subscriptions.assignor, state.readTopics.stored()));
+            generation, group.subscriptions.assignor, group.readTopics.stored()));
   }
 
   /**
@@ -44,14 +44,14 @@ final class Rebalancer {
     return member.share == 0
         && member.assigned.isEmpty()
         && shared.members > shared.partitions()
-        && (state.subscriptions.assignor != Assignor.ROUND_ROBIN
-            || state.subscriptions.shared().size() == 1);
+        && (group.subscriptions.assignor != Assignor.ROUND_ROBIN
+            || group.subscriptions.shared().size() == 1);
   }
 
   void reassign(long now) {
     Map<String, GroupTopic> topics = new TreeMap<>();
-    state.subscriptions.shared().forEach(shared -> topics.putAll(shared.topics));
-    Member[] members = state.subscriptions.subscribers().toArray(Member[]::new);
+    group.subscriptions.shared().forEach(shared -> topics.putAll(shared.topics));
+    Member[] members = group.subscriptions.subscribers().toArray(Member[]::new);
     for (int i = 0; i < members.length; i++) {
       members[i].index = i;
       members[i].share = 0;
@@ -70,12 +70,12 @@ final class Rebalancer {
                 : groupPartition.owner.member.index;
       }
     }
-    int[] targets = sharing.assign(state.subscriptions.assignor, owners);
+    int[] targets = sharing.assign(group.subscriptions.assignor, owners);
     for (int i = 0; i < partitions.length; i++) {
       Member target = members[targets[i]];
       target.share++;
       if (partitions[i].target != target || owners[i] != targets[i]) {
-        state.handover.direct(partitions[i], target, now);
+        group.handover.direct(partitions[i], target, now);
       }
     }
   }
@@ -84,7 +84,7 @@ final class Rebalancer {
     Map<String, Integer> numbers = new HashMap<>();
     topics.keySet().forEach(name -> numbers.put(name, numbers.size()));
     Map<SharedSubscription, int[]> wanted = new HashMap<>();
-    for (SharedSubscription shared : state.subscriptions.shared()) {
+    for (SharedSubscription shared : group.subscriptions.shared()) {
       wanted.put(
           shared,
           shared.topics.keySet().stream()

@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers.Delivery;
+import dev.sluice.engine.Consumers.Seek;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.testkit.ConsumerOptionsBuilder;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -45,7 +47,7 @@ class CursorlessDeliveryTest {
             Set.of(ConsumerOptions.Behavior.IMPLICIT_ACKNOWLEDGEMENT), 0, 1, "");
     var options =
         new ConsumerOptionsBuilder().name("one").autoCommit(true).build().withExtension(implicit);
-    host.run(g -> g.join(ID, options, ORDERS, host.now));
+    host.run(g -> g.membership.join(ID, options, ORDERS, host.now));
     cursor = poll().cursor();
     host.pass(ConsumerOptionsBuilder.AUTO_COMMIT_MS);
   }
@@ -68,9 +70,15 @@ class CursorlessDeliveryTest {
   @EnumSource
   void aDeliveryCanBeTakenBackAfterItWasSentWhateverCameBetween(NextRequest request) {
     markSent();
-    host.run(g -> g.change(ID, ORDERS, host.now));
-    host.run(g -> g.dropUnreceived(ID, null, host.now));
-    host.run(g -> g.seekToOffsets(ID, List.of(new PartitionOffset(EMPTY, 0)), host.now));
+    host.run(g -> g.membership.change(ID, ORDERS, host.now));
+    host.run(
+        g ->
+            g.seeks.seek(
+                ID,
+                null,
+                new Seek.ToOffsets(List.of(new PartitionOffset(EMPTY, 0))),
+                Map.of(),
+                host.now));
 
     takeBack();
 
@@ -81,8 +89,14 @@ class CursorlessDeliveryTest {
   void aSeekElsewhereRepeatsNothingThatWasSent() {
     markSent();
 
-    host.run(g -> g.dropUnreceived(ID, null, host.now));
-    host.run(g -> g.seekToOffsets(ID, List.of(new PartitionOffset(EMPTY, 0)), host.now));
+    host.run(
+        g ->
+            g.seeks.seek(
+                ID,
+                null,
+                new Seek.ToOffsets(List.of(new PartitionOffset(EMPTY, 0))),
+                Map.of(),
+                host.now));
 
     assertThat(poll().slices()).isEmpty();
   }
@@ -94,7 +108,7 @@ class CursorlessDeliveryTest {
     Delivery third = poll();
     assertThat(third.slices()).extracting(RecordSlice::fromOffset).containsExactly(0L);
 
-    host.run(g -> g.markSent(ID, third.cursor(), host.now));
+    host.run(g -> g.polls.markSent(ID, third.cursor(), host.now));
     takeBack();
 
     assertThat(poll().slices()).isEmpty();
@@ -103,23 +117,24 @@ class CursorlessDeliveryTest {
   private long committedAfter(NextRequest request) {
     switch (request) {
       case POLL -> poll();
-      case COMMIT -> host.run(g -> g.commitCursor(ID, null, host.now));
-      case DELETE -> host.run(g -> g.leave(ID, g.describe(ID, host.now).cursor(), host.now));
+      case COMMIT -> host.run(g -> g.commits.cursor(ID, null, host.now));
+      case DELETE ->
+          host.run(g -> g.membership.leave(ID, g.views.consumer(ID, host.now).cursor(), host.now));
     }
     return host.offsets.get(host.logs.partition(READ).id).offset();
   }
 
   private Delivery poll() {
-    ActivePoll poll = host.call(g -> g.beginPoll(ID, null, host.now));
+    ActivePoll poll = host.call(g -> g.polls.begin(ID, null, host.now));
     poll.setTentative(true);
     return host.attempt(poll, 10, true);
   }
 
   private void markSent() {
-    host.run(g -> g.markSent(ID, cursor, host.now));
+    host.run(g -> g.polls.markSent(ID, cursor, host.now));
   }
 
   private void takeBack() {
-    host.run(g -> g.redeliver(ID, cursor, host.now));
+    host.run(g -> g.polls.redeliver(ID, cursor, host.now));
   }
 }

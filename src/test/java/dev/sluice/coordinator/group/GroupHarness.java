@@ -103,7 +103,7 @@ final class GroupHarness {
   List<ActivePoll.CompletedRead> read(ActivePoll poll, int maxRecords) {
     var results = new ArrayList<ActivePoll.CompletedRead>();
     int room = maxRecords;
-    for (ActivePoll.PlannedRead read : call(g -> g.plan(poll, maxRecords, Set.of(), now))) {
+    for (ActivePoll.PlannedRead read : call(g -> g.polls.plan(poll, maxRecords, Set.of(), now))) {
       RecordSlice slice = logs.partition(read.partition()).read(read.fromOffset(), room);
       results.add(new ActivePoll.CompletedRead(read, slice));
       room -= slice.count();
@@ -113,7 +113,7 @@ final class GroupHarness {
 
   @Nullable Delivery attempt(ActivePoll poll, int maxRecords, boolean evenIfEmpty) {
     List<ActivePoll.CompletedRead> results = read(poll, maxRecords);
-    return call(g -> g.deliver(poll, results, evenIfEmpty, now));
+    return call(g -> g.polls.deliver(poll, results, evenIfEmpty, now));
   }
 
   List<PartitionId> assignment(String id) {

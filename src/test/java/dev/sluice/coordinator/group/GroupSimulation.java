@@ -179,7 +179,8 @@ final class GroupSimulation {
       quietRounds = busy ? 0 : quietRounds + 1;
     }
     check(
-        host.call(g -> g.summary(host.now)).state() != Groups.GroupPhase.REBALANCING, "not stable");
+        host.call(g -> g.views.description(host.now)).state() != Groups.GroupPhase.REBALANCING,
+        "not stable");
     oracle.expectAllConsumed();
     clients.actors.forEach(a -> clients.actors.forEach(b -> expectFair(a, b)));
   }

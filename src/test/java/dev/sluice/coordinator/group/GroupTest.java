@@ -11,6 +11,7 @@ import dev.sluice.engine.Consumers.ConsumerInfo;
 import dev.sluice.engine.Consumers.Delivery;
 import dev.sluice.engine.Consumers.Position;
 import dev.sluice.engine.Consumers.PositionReset;
+import dev.sluice.engine.Consumers.Seek;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.RecordSlice;
@@ -52,7 +53,7 @@ class GroupTest {
     join("a");
     host.now += SESSION_MS;
 
-    expect(ErrorCode.CONSUMER_EVICTED, g -> g.heartbeat("a", host.now));
+    expect(ErrorCode.CONSUMER_EVICTED, g -> g.views.heartbeat("a", host.now));
   }
 
   @Test
@@ -60,7 +61,7 @@ class GroupTest {
     join("a");
     ActivePoll poll = begin("a");
     host.pass(60_000);
-    host.run(g -> g.abandon(poll, host.now));
+    host.run(g -> g.polls.abandon(poll, host.now));
 
     host.pass(SESSION_MS - 1);
     assertThat(host.evictions).isEmpty();
@@ -89,7 +90,7 @@ class GroupTest {
     poll("a");
 
     assertThat(held("b")).containsExactly(SECOND);
-    assertThat(host.call(g -> g.commitCursor("a", received.get("a"), host.now)).lost())
+    assertThat(host.call(g -> g.commits.cursor("a", received.get("a"), host.now)).lost())
         .containsExactly(SECOND);
   }
 
@@ -115,7 +116,7 @@ class GroupTest {
     host.produce(host.logs.partition(SECOND), 1);
     assertThat(poll("a").slices()).isEmpty();
 
-    host.run(g -> g.leave("b", null, host.now));
+    host.run(g -> g.membership.leave("b", null, host.now));
 
     assertThat(poll("a").slices()).extracting(RecordSlice::fromOffset).containsExactly(3L);
   }
@@ -128,7 +129,7 @@ class GroupTest {
 
     join("b");
 
-    assertThat(host.call(g -> g.deliver(poll, fetched, true, host.now)).slices())
+    assertThat(host.call(g -> g.polls.deliver(poll, fetched, true, host.now)).slices())
         .extracting(RecordSlice::partition)
         .containsExactly(FIRST);
   }
@@ -138,14 +139,14 @@ class GroupTest {
     host.growTopic("orders", 1_000);
     join("a");
     poll("a");
-    host.run(g -> g.commitCursor("a", received.get("a"), host.now));
+    host.run(g -> g.commits.cursor("a", received.get("a"), host.now));
     var busy = new TopicPartition("orders", 700);
     host.produce(host.logs.partition(busy), 2);
 
     assertThat(host.read(begin("a"), 10)).hasSize(1);
     poll("a");
 
-    assertThat(host.call(g -> g.commitCursor("a", received.get("a"), host.now)).offsets())
+    assertThat(host.call(g -> g.commits.cursor("a", received.get("a"), host.now)).offsets())
         .containsExactly(new PartitionOffset(busy, 2));
   }
 
@@ -168,7 +169,14 @@ class GroupTest {
     for (String id : List.of("c", "b", "a")) {
       join(id, new ConsumerOptionsBuilder().assignor(assignor), ORDERS);
     }
-    host.run(g -> g.seekToOffsets("b", List.of(new PartitionOffset(SECOND, 2)), host.now));
+    host.run(
+        g ->
+            g.seeks.seek(
+                "b",
+                null,
+                new Seek.ToOffsets(List.of(new PartitionOffset(SECOND, 2))),
+                Map.of(),
+                host.now));
 
     host.restart();
 
@@ -195,9 +203,9 @@ class GroupTest {
   @Test
   void anAutoCommitDoesNotTakeBackAnOffsetCommittedAhead() {
     join("a", new ConsumerOptionsBuilder().autoCommit(true), ORDERS);
-    host.run(g -> g.commitOffsets("a", List.of(new PartitionOffset(FIRST, 2)), host.now));
+    host.run(g -> g.commits.offsets("a", List.of(new PartitionOffset(FIRST, 2)), host.now));
 
-    host.run(g -> g.leave("a", null, host.now));
+    host.run(g -> g.membership.leave("a", null, host.now));
 
     assertThat(host.offsets.get(host.logs.partition(FIRST).id).offset()).isEqualTo(2);
   }
@@ -205,11 +213,11 @@ class GroupTest {
   @Test
   void aTransactionNeedsTheNewestCursor() {
     String older = join("a").cursor();
-    host.run(g -> g.checkTransaction("a", older, host.now));
+    host.run(g -> g.commits.checkTransaction("a", older, host.now));
 
     poll("a");
 
-    expect(ErrorCode.STALE_CURSOR, g -> g.checkTransaction("a", older, host.now));
+    expect(ErrorCode.STALE_CURSOR, g -> g.commits.checkTransaction("a", older, host.now));
   }
 
   @Test
@@ -220,10 +228,12 @@ class GroupTest {
     host.pass(HANDOVER_MS);
     String cursor = poll("a").cursor();
 
-    expect(ErrorCode.STALE_CURSOR, g -> g.checkTransaction("a", cursor, host.now));
+    expect(ErrorCode.STALE_CURSOR, g -> g.commits.checkTransaction("a", cursor, host.now));
 
-    ConsumerInfo view = host.call(g -> g.seekToCommitted("a", List.of(), host.now));
-    host.run(g -> g.checkTransaction("a", view.cursor(), host.now));
+    ConsumerInfo view =
+        host.call(
+            g -> g.seeks.seek("a", null, new Seek.ToCommitted(List.of()), Map.of(), host.now));
+    host.run(g -> g.commits.checkTransaction("a", view.cursor(), host.now));
     assertThat(view.assignment()).containsExactly(new Position(FIRST, 0L));
   }
 
@@ -233,14 +243,14 @@ class GroupTest {
     String manual = join("a", new ConsumerOptionsBuilder(), byHand).cursor();
     String automatic = join("b", new ConsumerOptionsBuilder().autoCommit(true), byHand).cursor();
 
-    expect(ErrorCode.SUBSCRIPTION_CONFLICT, g -> g.checkTransaction("a", manual, host.now));
-    expect(ErrorCode.INVALID_REQUEST, g -> g.checkTransaction("b", automatic, host.now));
+    expect(ErrorCode.SUBSCRIPTION_CONFLICT, g -> g.commits.checkTransaction("a", manual, host.now));
+    expect(ErrorCode.INVALID_REQUEST, g -> g.commits.checkTransaction("b", automatic, host.now));
   }
 
   @Test
   void theTopicsThatAGroupLastReadOutliveARestartAndGrow() {
     join("a");
-    host.run(g -> g.leave("a", null, host.now));
+    host.run(g -> g.membership.leave("a", null, host.now));
 
     host.restart();
     host.growTopic("orders", 3);
@@ -252,20 +262,20 @@ class GroupTest {
   @Test
   void theLagOfAGroupStoredWithoutItsTopicsIsUnknownUntilItReadsOne() {
     join("a");
-    host.run(g -> g.leave("a", null, host.now));
+    host.run(g -> g.membership.leave("a", null, host.now));
     host.topics = null;
 
     host.restart();
     assertThat(lag()).isNull();
 
     join("b");
-    host.run(g -> g.leave("b", null, host.now));
+    host.run(g -> g.membership.leave("b", null, host.now));
     assertThat(lag()).isEqualTo(6);
   }
 
   @Test
   void theLagBehindACommitBeyondTheEndIsUnknown() {
-    host.run(g -> g.inherit(List.of(new PartitionOffset(FIRST, 50))));
+    host.run(g -> g.admin.inherit(List.of(new PartitionOffset(FIRST, 50))));
 
     assertThat(lag()).isNull();
   }
@@ -273,10 +283,10 @@ class GroupTest {
   @ParameterizedTest
   @CsvSource({"EARLIEST,0", "LATEST,3"})
   void aMemberThatStandsBeyondTheEndIsResetForGood(OffsetReset policy, long start) {
-    host.run(g -> g.inherit(List.of(new PartitionOffset(FIRST, 50))));
+    host.run(g -> g.admin.inherit(List.of(new PartitionOffset(FIRST, 50))));
     join("a", new ConsumerOptionsBuilder().reset(policy), ORDERS);
 
-    host.run(g -> g.dropOutOfRange(g.commitsBeyondKnownEnd()));
+    host.run(g -> g.admin.dropOutOfRange(g.admin.commitsBeyondKnownEnd()));
     assertThat(poll("a").reset()).containsExactly(new PositionReset(FIRST, 50, start));
 
     host.produce(host.logs.partition(FIRST), 100);
@@ -286,17 +296,17 @@ class GroupTest {
 
   @Test
   void aCommitThatHasChangedSinceItWasFoundOutOfRangeStays() {
-    host.run(g -> g.inherit(List.of(new PartitionOffset(FIRST, 50))));
-    List<PartitionOffset> found = host.call(ConsumerGroup::commitsBeyondKnownEnd);
-    host.run(g -> g.reset(List.of(new PartitionOffset(FIRST, 2)), false, host.now));
+    host.run(g -> g.admin.inherit(List.of(new PartitionOffset(FIRST, 50))));
+    List<PartitionOffset> found = host.call(g -> g.admin.commitsBeyondKnownEnd());
+    host.run(g -> g.admin.reset(List.of(new PartitionOffset(FIRST, 2)), false, host.now));
 
-    host.run(g -> g.dropOutOfRange(found));
+    host.run(g -> g.admin.dropOutOfRange(found));
 
     assertThat(join("a").assignment()).contains(new Position(FIRST, 2L));
   }
 
   private @Nullable Long lag() {
-    return host.call(g -> g.description(host.now)).lag();
+    return host.call(g -> g.views.description(host.now)).lag();
   }
 
   private ConsumerInfo join(String id) {
@@ -304,11 +314,11 @@ class GroupTest {
   }
 
   private ConsumerInfo join(String id, ConsumerOptionsBuilder options, Subscription interest) {
-    return host.call(g -> g.join(id, options.build(), interest, host.now));
+    return host.call(g -> g.membership.join(id, options.build(), interest, host.now));
   }
 
   private ConsumerInfo describe(String id) {
-    return host.call(g -> g.describe(id, host.now));
+    return host.call(g -> g.views.consumer(id, host.now));
   }
 
   private List<TopicPartition> held(String id) {
@@ -316,7 +326,7 @@ class GroupTest {
   }
 
   private ActivePoll begin(String id) {
-    return host.call(g -> g.beginPoll(id, received.get(id), host.now));
+    return host.call(g -> g.polls.begin(id, received.get(id), host.now));
   }
 
   private Delivery poll(String id) {

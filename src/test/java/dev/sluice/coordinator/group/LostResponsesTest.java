@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.engine.Consumers.ConsumerInfo;
 import dev.sluice.engine.Consumers.Delivery;
+import dev.sluice.engine.Consumers.Seek;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
@@ -68,7 +69,7 @@ class LostResponsesTest {
     public LossyResponse join(boolean byHand, boolean autoCommit, @Nullable String name) {
       String id = "c" + joined++;
       var options = new ConsumerOptionsBuilder().autoCommit(autoCommit).name(name).build();
-      return show(id, g -> g.join(id, options, wholeTopic(byHand), host.now));
+      return show(id, g -> g.membership.join(id, options, wholeTopic(byHand), host.now));
     }
 
     @Override
@@ -76,24 +77,24 @@ class LostResponsesTest {
       return answer(
           id,
           g -> {
-            Delivery delivery = host.attempt(g.beginPoll(id, cursor, host.now), maxRecords, true);
+            Delivery delivery = host.attempt(g.polls.begin(id, cursor, host.now), maxRecords, true);
             return new LossyResponse(null, id, delivery.cursor(), recordsOf(delivery));
           });
     }
 
     @Override
     public LossyResponse commit(String id, @Nullable String cursor) {
-      return run(id, g -> g.commitCursor(id, cursor, host.now));
+      return run(id, g -> g.commits.cursor(id, cursor, host.now));
     }
 
     @Override
     public LossyResponse commitOffset(String id, int partition, int offset) {
-      return run(id, g -> g.commitOffsets(id, offsets(partition, offset), host.now));
+      return run(id, g -> g.commits.offsets(id, offsets(partition, offset), host.now));
     }
 
     @Override
     public LossyResponse transact(String id, String cursor) {
-      LossyResponse checked = run(id, g -> g.checkTransaction(id, cursor, host.now));
+      LossyResponse checked = run(id, g -> g.commits.checkTransaction(id, cursor, host.now));
       return checked.refusal() == null ? commit(id, cursor) : checked;
     }
 
@@ -103,32 +104,33 @@ class LostResponsesTest {
       return show(
           id,
           g -> {
-            g.dropUnreceived(id, cursor, host.now);
-            return offset == null
-                ? g.seekToCommitted(id, List.of(at(partition)), host.now)
-                : g.seekToOffsets(id, offsets(partition, offset), host.now);
+            Seek seek =
+                offset == null
+                    ? new Seek.ToCommitted(List.of(at(partition)))
+                    : new Seek.ToOffsets(offsets(partition, offset));
+            return g.seeks.seek(id, cursor, seek, Map.of(), host.now);
           });
     }
 
     @Override
     public LossyResponse describe(String id) {
-      return show(id, g -> g.describe(id, host.now));
+      return show(id, g -> g.views.consumer(id, host.now));
     }
 
     @Override
     public LossyResponse change(String id, boolean byHand, boolean reads) {
       Subscription interest = reads ? wholeTopic(byHand) : new Subscription.None();
-      return show(id, g -> g.change(id, interest, host.now));
+      return show(id, g -> g.membership.change(id, interest, host.now));
     }
 
     @Override
     public LossyResponse heartbeat(String id) {
-      return run(id, g -> g.heartbeat(id, host.now));
+      return run(id, g -> g.views.heartbeat(id, host.now));
     }
 
     @Override
     public LossyResponse leave(String id, @Nullable String cursor) {
-      return run(id, g -> g.leave(id, cursor, host.now));
+      return run(id, g -> g.membership.leave(id, cursor, host.now));
     }
 
     @Override

@@ -82,12 +82,12 @@ class MissingTopicTest {
   @Test
   void noTransactionCommitsWhatWillBeDeliveredAgain() {
     join();
-    ActivePoll poll = host.call(g -> g.beginPoll("a", null, host.now));
+    ActivePoll poll = host.call(g -> g.polls.begin("a", null, host.now));
     String cursor = host.attempt(poll, 10, true).cursor();
 
     list(ORDERS, null);
 
-    assertThatThrownBy(() -> host.run(g -> g.checkTransaction("a", cursor, host.now)))
+    assertThatThrownBy(() -> host.run(g -> g.commits.checkTransaction("a", cursor, host.now)))
         .hasMessageContaining("uncommitted deliveries");
   }
 
@@ -96,7 +96,7 @@ class MissingTopicTest {
     list(ORDERS, null);
     assertThat(host.offsets).hasSize(2);
 
-    host.run(g -> g.delete(host.now));
+    host.run(g -> g.admin.delete(host.now));
 
     assertThat(host.offsets).isEmpty();
   }
@@ -123,7 +123,7 @@ class MissingTopicTest {
     FakeTopicLog log = host.logs.find(name);
     log.partitions().forEach(partition -> host.produce(partition, 5));
     var offsets = log.partitions().stream().map(p -> new PartitionOffset(p.name, 2, null)).toList();
-    host.run(g -> g.reset(offsets, false, host.now));
+    host.run(g -> g.admin.reset(offsets, false, host.now));
     return log;
   }
 
@@ -135,11 +135,11 @@ class MissingTopicTest {
   private List<Position> join() {
     var options = new ConsumerOptionsBuilder().reset(OffsetReset.LATEST).build();
     var interest = new Subscription.ByName(List.of(ORDERS));
-    return host.call(g -> g.join("a", options, interest, host.now)).assignment();
+    return host.call(g -> g.membership.join("a", options, interest, host.now)).assignment();
   }
 
   private List<Long> committed() {
-    return host.call(g -> g.description(host.now)).offsets().stream()
+    return host.call(g -> g.views.description(host.now)).offsets().stream()
         .map(PartitionProgress::committed)
         .toList();
   }

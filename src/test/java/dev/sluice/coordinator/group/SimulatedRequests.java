@@ -7,12 +7,14 @@ import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers.ConsumerInfo;
 import dev.sluice.engine.Consumers.Delivery;
+import dev.sluice.engine.Consumers.Seek;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -42,7 +44,7 @@ final class SimulatedRequests {
     String id = "c" + joined++;
     var actor = new SimulatedConsumer(id, options, topics, host.now);
     actors.add(actor);
-    step(() -> learn(actor, host.call(g -> g.join(id, options, interest, host.now))));
+    step(() -> learn(actor, host.call(g -> g.membership.join(id, options, interest, host.now))));
     return actor;
   }
 
@@ -53,15 +55,15 @@ final class SimulatedRequests {
       }
     }
     actor.topics = topics;
-    request(actor, g -> g.change(actor.id, interest, host.now));
+    request(actor, g -> g.membership.change(actor.id, interest, host.now));
   }
 
   void leave(SimulatedConsumer actor) {
-    request(actor, g -> g.leave(actor.id, actor.cursor, host.now));
+    request(actor, g -> g.membership.leave(actor.id, actor.cursor, host.now));
   }
 
   void heartbeat(SimulatedConsumer actor) {
-    request(actor, g -> g.heartbeat(actor.id, host.now));
+    request(actor, g -> g.views.heartbeat(actor.id, host.now));
   }
 
   void commit(SimulatedConsumer actor, String cursor) {
@@ -69,7 +71,7 @@ final class SimulatedRequests {
         actor,
         g -> {
           try {
-            g.commitCursor(actor.id, cursor, host.now);
+            g.commits.cursor(actor.id, cursor, host.now);
           } catch (SluiceException e) {
             check(e.code() == ErrorCode.STALE_CURSOR, "a commit was refused", e);
             check(!cursor.equals(actor.issued) || actor.poll != null, "the newest cursor is stale");
@@ -84,10 +86,11 @@ final class SimulatedRequests {
     var offsets = List.of(new PartitionOffset(partition.name, offset));
     request(
         actor,
-        g -> {
-          g.dropUnreceived(actor.id, actor.cursor, host.now);
-          learn(actor, g.seekToOffsets(actor.id, offsets, host.now));
-        });
+        g ->
+            learn(
+                actor,
+                g.seeks.seek(
+                    actor.id, actor.cursor, new Seek.ToOffsets(offsets), Map.of(), host.now)));
   }
 
   /** Starts a poll. If nobody is listening, it is a late copy or its response will be lost. */
@@ -103,7 +106,7 @@ final class SimulatedRequests {
       actor.issued = null;
     }
     host.woken.add(actor.id);
-    request(actor, g -> actor.poll = g.beginPoll(actor.id, cursor, host.now));
+    request(actor, g -> actor.poll = g.polls.begin(actor.id, cursor, host.now));
   }
 
   /** Takes a poll one phase on, so that anything can happen between its read and its answer. */
@@ -119,7 +122,8 @@ final class SimulatedRequests {
     actor.fetched = null;
     step(
         () -> {
-          Delivery delivery = host.call(g -> g.deliver(actor.poll, fetched, waitIsOver, host.now));
+          Delivery delivery =
+              host.call(g -> g.polls.deliver(actor.poll, fetched, waitIsOver, host.now));
           if (delivery != null) {
             answer(actor, delivery);
           } else if (!fetched.isEmpty()) {
