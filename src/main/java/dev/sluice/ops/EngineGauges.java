@@ -1,15 +1,23 @@
 package dev.sluice.ops;
 
+import static dev.sluice.ops.Snapshots.counter;
+import static dev.sluice.ops.Snapshots.counters;
+import static dev.sluice.ops.Snapshots.gauge;
+import static dev.sluice.ops.Snapshots.gauges;
+
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.EngineStats;
 import dev.sluice.engine.EngineStats.TopicState;
+import io.prometheus.metrics.model.registry.MultiCollector;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
+import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 
 /**
@@ -17,9 +25,33 @@ import java.util.function.ToLongFunction;
  * separately.
  */
 record EngineGauges(Engine engine, TopicTrafficCounters traffic, int maxTopics, int maxGroups) {
-  Map<String, Supplier<List<MetricSnapshot>>> parts() {
-    return Map.of(
-        "health", this::health, "topics", this::topics, "groups", this::groups, "disk", this::disk);
+  private static final Duration SCRAPE_TIMEOUT = Duration.ofSeconds(2);
+
+  /** Gives these gauges, the traffic counters and the consumers' statistics to each scrape. */
+  MultiCollector collector() {
+    var gauges =
+        new GaugeCollector(
+            Map.of(
+                "health",
+                this::health,
+                "topics",
+                this::topics,
+                "groups",
+                this::groups,
+                "disk",
+                this::disk),
+            SCRAPE_TIMEOUT,
+            System::nanoTime);
+    return () -> {
+      // The gauges come first, because reading them drops the counters of deleted topics.
+      var all = new ArrayList<MetricSnapshot>(gauges.collect());
+      all.addAll(traffic.series());
+      EngineStats.ConsumerStats now = engine.stats().consumerStats();
+      all.add(gauge("consumers", "Consumers that this server holds", now.consumers()));
+      all.add(counter("rebalances", "New generations of groups", now.rebalances()));
+      all.add(counters("evictions", "Consumers ended by the server", "reason", now.evictions()));
+      return new MetricSnapshots(all);
+    };
   }
 
   private List<MetricSnapshot> health() {
@@ -27,8 +59,8 @@ record EngineGauges(Engine engine, TopicTrafficCounters traffic, int maxTopics, 
     var faults = new HashMap<String, Long>();
     health.faults().keySet().forEach(kind -> faults.put(kind, 1L));
     return List.of(
-        Snapshots.gauge("engine_ready", "1 if the engine can take traffic", health.ready() ? 1 : 0),
-        Snapshots.gauges("engine_fault", "1 for each fault that readiness shows", "fault", faults));
+        gauge("engine_ready", "1 if the engine can take traffic", health.ready() ? 1 : 0),
+        gauges("engine_fault", "1 for each fault that readiness shows", "fault", faults));
   }
 
   private List<MetricSnapshot> topics() {
@@ -47,15 +79,14 @@ record EngineGauges(Engine engine, TopicTrafficCounters traffic, int maxTopics, 
       }
     }
     return List.of(
-        Snapshots.gauge("topics", "Topics", all.size()),
-        Snapshots.gauge("partitions", "Partitions", sum(all, TopicState::partitions)),
-        Snapshots.gauge(
+        gauge("topics", "Topics", all.size()),
+        gauge("partitions", "Partitions", sum(all, TopicState::partitions)),
+        gauge(
             "under_replicated_partitions",
             "Partitions with a replica that is out of sync",
             sum(all, TopicState::underReplicated)),
-        Snapshots.gauge(
-            "offline_partitions", "Partitions with no leader", sum(all, TopicState::offline)),
-        Snapshots.gauges("topic_size_bytes", "The size of a topic's logs", "topic", sizes));
+        gauge("offline_partitions", "Partitions with no leader", sum(all, TopicState::offline)),
+        gauges("topic_size_bytes", "The size of a topic's logs", "topic", sizes));
   }
 
   private List<MetricSnapshot> groups() {
@@ -70,13 +101,13 @@ record EngineGauges(Engine engine, TopicTrafficCounters traffic, int maxTopics, 
       }
     }
     return List.of(
-        Snapshots.gauge("groups", "Consumer groups", groups.total()),
-        Snapshots.gauge(
+        gauge("groups", "Consumer groups", groups.total()),
+        gauge(
             "groups_without_lag",
             "Groups whose lag is unknown, or that are beyond sluice.metrics.max-groups",
             Math.max(0, groups.total() - lags.size())),
-        Snapshots.gauges("group_members", "Consumers in a group", "group", members),
-        Snapshots.gauges("group_lag_records", "Records after a group's commits", "group", lags));
+        gauges("group_members", "Consumers in a group", "group", members),
+        gauges("group_lag_records", "Records after a group's commits", "group", lags));
   }
 
   private List<MetricSnapshot> disk() {
@@ -84,9 +115,9 @@ record EngineGauges(Engine engine, TopicTrafficCounters traffic, int maxTopics, 
     return space == null
         ? List.of()
         : List.of(
-            Snapshots.gauge("disk_size_bytes", "The size of the data's disk", space.totalBytes()),
-            Snapshots.gauge("disk_free_bytes", "Free space on the data's disk", space.freeBytes()),
-            Snapshots.gauge("disk_floor_bytes", "Produce stops below this", space.floorBytes()));
+            gauge("disk_size_bytes", "The size of the data's disk", space.totalBytes()),
+            gauge("disk_free_bytes", "Free space on the data's disk", space.freeBytes()),
+            gauge("disk_floor_bytes", "Produce stops below this", space.floorBytes()));
   }
 
   private static long sum(List<TopicState> topics, ToLongFunction<TopicState> count) {

@@ -1,22 +1,34 @@
 package dev.sluice.ops;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.engine.ConsumerAuthorizer;
+import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Engine;
-import dev.sluice.engine.EngineStats;
+import dev.sluice.engine.FetchOptions;
+import dev.sluice.engine.OffsetQuery;
+import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Producers.Acks;
 import dev.sluice.engine.Reads;
+import dev.sluice.engine.RecordSlice;
+import dev.sluice.engine.Subscription;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.TopicPartition;
+import dev.sluice.engine.WrittenOffsets;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
-import io.prometheus.metrics.model.snapshots.MetricSnapshot;
-import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Registers the engine's metrics. Traffic is counted by wrappers around the engine's interfaces, so
@@ -48,7 +60,6 @@ public final class EngineMetrics {
 
   private final Engine engine;
   private final TopicTrafficCounters traffic;
-  private final GaugeCollector gauges;
   private final Map<Acks, Timer> produceTimers = new EnumMap<>(Acks.class);
 
   /**
@@ -63,7 +74,6 @@ public final class EngineMetrics {
       int maxGroups) {
     this.engine = engine;
     traffic = new TopicTrafficCounters(maxTopics);
-    gauges = new GaugeCollector(new EngineGauges(engine, traffic, maxTopics, maxGroups).parts());
     for (Acks acks : Acks.values()) {
       produceTimers.put(
           acks,
@@ -73,7 +83,7 @@ public final class EngineMetrics {
     }
     Timer syncs = timer("sluice.fsync", "A sync of the embedded engine's journal").register(meters);
     engine.stats().onSync(syncs::record);
-    scrapes.register(this::scrape);
+    scrapes.register(new EngineGauges(engine, traffic, maxTopics, maxGroups).collector());
   }
 
   public Producers producers() {
@@ -88,22 +98,6 @@ public final class EngineMetrics {
     return new MeteredConsumers(engine.consumers(), traffic);
   }
 
-  private MetricSnapshots scrape() {
-    // The gauges come first, because reading them drops the counters of deleted topics.
-    var all = new ArrayList<MetricSnapshot>(gauges.collect());
-    all.addAll(traffic.series());
-    all.addAll(membership(engine.stats().consumerStats()));
-    return new MetricSnapshots(all);
-  }
-
-  private static List<MetricSnapshot> membership(EngineStats.ConsumerStats now) {
-    return List.of(
-        Snapshots.gauge("consumers", "Consumers that this server holds", now.consumers()),
-        Snapshots.counter("rebalances", "New generations of groups", now.rebalances()),
-        Snapshots.counters(
-            "evictions", "Consumers ended by the server", "reason", now.evictions()));
-  }
-
   private static Timer.Builder timer(String name, String help) {
     return Timer.builder(name).description(help).serviceLevelObjectives(BUCKETS);
   }
@@ -114,5 +108,162 @@ public final class EngineMetrics {
       case LEADER -> "1";
       case ALL -> "all";
     };
+  }
+
+  /** Counts and times the writes that succeed. A repeat of a numbered request is not one. */
+  private record MeteredProducers(
+      Producers engine, TopicTrafficCounters traffic, Map<Acks, Timer> timers)
+      implements Producers {
+    @Override
+    public CompletableFuture<WrittenOffsets> produce(Write write, Acks acks) {
+      long start = System.nanoTime();
+      CompletableFuture<WrittenOffsets> result = engine.produce(write, acks);
+      var unused =
+          result.thenRun(
+              () -> {
+                time(acks, start);
+                traffic.countWrite(write);
+              });
+      return result;
+    }
+
+    @Override
+    public CompletableFuture<WriteReceipt> transact(
+        SequencedRequest attempt, List<Write> writes, @Nullable CursorCommit commit) {
+      long start = System.nanoTime();
+      CompletableFuture<WriteReceipt> result = engine.transact(attempt, writes, commit);
+      var unused =
+          result.thenAccept(
+              receipt -> {
+                if (!receipt.duplicate()) {
+                  time(Acks.ALL, start);
+                  writes.forEach(traffic::countWrite);
+                }
+              });
+      return result;
+    }
+
+    @Override
+    public CompletableFuture<ProducerInfo> open(@Nullable String name, String mark) {
+      return engine.open(name, mark);
+    }
+
+    @Override
+    public CompletableFuture<ProducerInfo> describe(String producer) {
+      return engine.describe(producer);
+    }
+
+    @Override
+    public CompletableFuture<Void> delete(String producer) {
+      return engine.delete(producer);
+    }
+
+    @Override
+    public CompletableFuture<Optional<WriteReceipt>> recall(SequencedRequest attempt) {
+      return engine.recall(attempt);
+    }
+
+    private void time(Acks acks, long startNanos) {
+      requireNonNull(timers.get(acks)).record(System.nanoTime() - startNanos, TimeUnit.NANOSECONDS);
+    }
+  }
+
+  /** Counts what reads and streams return. */
+  private record MeteredReads(Reads engine, TopicTrafficCounters traffic) implements Reads {
+    @Override
+    public CompletableFuture<RecordSlice> read(
+        TopicPartition partition, OffsetQuery from, FetchOptions fetch) {
+      CompletableFuture<RecordSlice> result = engine.read(partition, from, fetch);
+      var unused = result.thenAccept(traffic::countRead);
+      return result; // The engine's own, so that cancelling it ends the wait.
+    }
+
+    @Override
+    public CompletableFuture<Long> offsetOf(TopicPartition partition, OffsetQuery query) {
+      return engine.offsetOf(partition, query);
+    }
+
+    @Override
+    public Watch watch(Topic topic, int partition, Runnable onChange) {
+      return engine.watch(topic, partition, onChange);
+    }
+  }
+
+  /** Counts what polls deliver. */
+  private record MeteredConsumers(Consumers engine, TopicTrafficCounters traffic)
+      implements Consumers {
+    @Override
+    public CompletableFuture<Delivery> poll(
+        String id, @Nullable String cursor, FetchOptions fetch) {
+      CompletableFuture<Delivery> result = engine.poll(id, cursor, fetch);
+      var unused = result.thenAccept(delivery -> delivery.slices().forEach(traffic::countRead));
+      return result; // The engine's own, so that cancelling it ends the wait.
+    }
+
+    @Override
+    public Consumers authorizedBy(ConsumerAuthorizer guard) {
+      return new MeteredConsumers(engine.authorizedBy(guard), traffic);
+    }
+
+    @Override
+    public CompletableFuture<ConsumerInfo> create(
+        ConsumerOptions options, Subscription subscription) {
+      return engine.create(options, subscription);
+    }
+
+    @Override
+    public CompletableFuture<ConsumerInfo> describe(String id) {
+      return engine.describe(id);
+    }
+
+    @Override
+    public CompletableFuture<ConsumerInfo> findByName(String group, String name) {
+      return engine.findByName(group, name);
+    }
+
+    @Override
+    public CompletableFuture<Void> markSent(String id, String cursor) {
+      return engine.markSent(id, cursor);
+    }
+
+    @Override
+    public CompletableFuture<Void> redeliver(String id, String cursor) {
+      return engine.redeliver(id, cursor);
+    }
+
+    @Override
+    public CompletableFuture<ConsumerInfo> subscribe(String id, Subscription subscription) {
+      return engine.subscribe(id, subscription);
+    }
+
+    @Override
+    public CompletableFuture<ConsumerInfo> assign(String id, List<TopicPartition> partitions) {
+      return engine.assign(id, partitions);
+    }
+
+    @Override
+    public CompletableFuture<Committed> commitCursor(String id, @Nullable String cursor) {
+      return engine.commitCursor(id, cursor);
+    }
+
+    @Override
+    public CompletableFuture<Committed> commitOffsets(String id, List<PartitionOffset> offsets) {
+      return engine.commitOffsets(id, offsets);
+    }
+
+    @Override
+    public CompletableFuture<ConsumerInfo> seek(String id, @Nullable String cursor, Seek seek) {
+      return engine.seek(id, cursor, seek);
+    }
+
+    @Override
+    public CompletableFuture<Heartbeat> heartbeat(String id) {
+      return engine.heartbeat(id);
+    }
+
+    @Override
+    public CompletableFuture<Void> leave(String id, @Nullable String cursor) {
+      return engine.leave(id, cursor);
+    }
   }
 }

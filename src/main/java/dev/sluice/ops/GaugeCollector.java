@@ -1,6 +1,7 @@
 package dev.sluice.ops;
 
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.concurrent.WorkerPool;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -8,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
@@ -23,7 +25,6 @@ import org.slf4j.LoggerFactory;
  */
 final class GaugeCollector {
   private static final Logger LOG = LoggerFactory.getLogger(GaugeCollector.class);
-  private static final Duration TIMEOUT = Duration.ofSeconds(2);
 
   /** Above the usual scrape intervals, so that a source that is always slow is still served. */
   static final Duration MAX_AGE = Duration.ofSeconds(90);
@@ -32,16 +33,10 @@ final class GaugeCollector {
   private final Duration timeout;
   private final LongSupplier nanos;
 
-  GaugeCollector(Map<String, Supplier<List<MetricSnapshot>>> suppliers) {
-    this(suppliers, TIMEOUT, System::nanoTime);
-  }
-
   GaugeCollector(
-      Map<String, Supplier<List<MetricSnapshot>>> suppliers,
-      Duration patience,
-      LongSupplier nanos) {
+      Map<String, Supplier<List<MetricSnapshot>>> suppliers, Duration timeout, LongSupplier nanos) {
     suppliers.forEach((name, supplier) -> parts.add(new GaugeSource(name, supplier)));
-    this.timeout = patience;
+    this.timeout = timeout;
     this.nanos = nanos;
   }
 
@@ -80,7 +75,8 @@ final class GaugeCollector {
     /** The timeout runs from the start of a reading, so one that hangs delays no later scrape. */
     synchronized CompletableFuture<?> refresh() {
       if (running.isDone()) {
-        running = CompletableFuture.runAsync(this::read, this::startThread);
+        ThreadFactory threads = WorkerPool.daemonThreads("metrics-" + name);
+        running = CompletableFuture.runAsync(this::read, task -> threads.newThread(task).start());
         runningOrTimedOut =
             running.copy().completeOnTimeout(null, timeout.toNanos(), TimeUnit.NANOSECONDS);
       }
@@ -97,12 +93,6 @@ final class GaugeCollector {
         latest = null;
         LOG.error("The metrics of the {} failed", name, e);
       }
-    }
-
-    private void startThread(Runnable task) {
-      var thread = new Thread(task, "sluice-metrics-" + name);
-      thread.setDaemon(true);
-      thread.start();
     }
   }
 }
