@@ -1,5 +1,7 @@
 package dev.sluice.api.http.body;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.sluice.engine.concurrent.Futures;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -35,6 +37,10 @@ public final class BufferedBody implements AutoCloseable {
 
   public int length() {
     return end - start;
+  }
+
+  public String text() {
+    return new String(bytes, start, length(), UTF_8);
   }
 
   /** Other bytes under the same lease. */

@@ -2,7 +2,6 @@ package dev.sluice.api.http.errors;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.api.http.errors.ErrorFormat.ErrorDocument;
 import dev.sluice.api.http.tomcat.ErrorPageValve.ErrorWriter;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.RefusalFacts;
@@ -52,8 +51,17 @@ public final class ErrorResponder implements ErrorWriter, MeterBinder {
 
   private final List<ErrorFormat> formats;
 
-  public ErrorResponder(List<ErrorFormat> forms) {
-    this.formats = forms;
+  /** The error responses of an API other than the native one, such as the REST Proxy's. */
+  public interface ErrorFormat {
+    /** Null if the request is not for this API. It may have failed before any route was found. */
+    @Nullable ErrorDocument format(HttpServletRequest request, SluiceException refusal);
+  }
+
+  /** A response whose body is the document as JSON. */
+  public record ErrorDocument(int status, String contentType, Map<String, Object> document) {}
+
+  public ErrorResponder(List<ErrorFormat> formats) {
+    this.formats = formats;
     for (ErrorCode code : ErrorCode.values()) {
       sent.put(code, new LongAdder());
     }
@@ -70,8 +78,8 @@ public final class ErrorResponder implements ErrorWriter, MeterBinder {
   }
 
   /**
-   * May be called from any thread. If the response has begun or the client has gone, it only logs a
-   * bug.
+   * May be called from any thread. Once the response has begun, nothing is written, but a failure
+   * that is a bug is still logged.
    */
   @Override
   @ExceptionHandler
@@ -83,7 +91,8 @@ public final class ErrorResponder implements ErrorWriter, MeterBinder {
       if (response.isCommitted() && DisconnectedClientHelper.isClientDisconnectedException(cause)) {
         return;
       }
-      refusal = logAsBug(request, cause);
+      LOG.error("{} {} failed", request.getMethod(), request.getRequestURI(), cause);
+      refusal = inDoubt(request, FrameworkRefusals.internal());
     }
     if (response.isCommitted()) {
       return;
@@ -118,11 +127,6 @@ public final class ErrorResponder implements ErrorWriter, MeterBinder {
     return cause;
   }
 
-  private static SluiceException logAsBug(HttpServletRequest request, Throwable cause) {
-    LOG.error("{} {} failed", request.getMethod(), request.getRequestURI(), cause);
-    return inDoubt(request, FrameworkRefusals.internal());
-  }
-
   private ErrorDocument format(HttpServletRequest request, SluiceException refusal) {
     for (ErrorFormat form : formats) {
       ErrorDocument answer = form.format(request, refusal);
@@ -130,13 +134,10 @@ public final class ErrorResponder implements ErrorWriter, MeterBinder {
         return answer;
       }
     }
-    return new ErrorDocument(
-        ErrorStatuses.of(refusal.code()),
-        MediaType.APPLICATION_PROBLEM_JSON_VALUE,
-        document(request, refusal));
+    return problem(request, refusal);
   }
 
-  private static Map<String, Object> document(HttpServletRequest request, SluiceException refusal) {
+  private static ErrorDocument problem(HttpServletRequest request, SluiceException refusal) {
     ErrorCode code = refusal.code();
     int status = ErrorStatuses.of(code);
     var document = new LinkedHashMap<String, Object>();
@@ -145,7 +146,7 @@ public final class ErrorResponder implements ErrorWriter, MeterBinder {
     document.put("code", code.code());
     document.put("detail", refusal.detail());
     document.put("retriable", code.retriable());
-    document.putAll(members(refusal.facts()));
+    addFacts(refusal.facts(), document);
     if (refusal.field() != null) {
       document.put("field", refusal.field());
     }
@@ -153,28 +154,25 @@ public final class ErrorResponder implements ErrorWriter, MeterBinder {
       document.put(
           "outcome", refusal.outcome() == WriteOutcome.UNKNOWN ? "unknown" : "not-written");
     }
-    return document;
+    return new ErrorDocument(status, MediaType.APPLICATION_PROBLEM_JSON_VALUE, document);
   }
 
-  /** The members that facts add to a problem document. The owning replica is never shown. */
-  private static Map<String, Object> members(@Nullable RefusalFacts facts) {
+  /** The replica that owns a consumer or a producer is a fact too, but is never shown. */
+  private static void addFacts(@Nullable RefusalFacts facts, Map<String, Object> document) {
     if (facts instanceof RefusalFacts.ValidOffsets bounds) {
-      var members = new LinkedHashMap<String, Object>();
-      members.put("logStartOffset", bounds.logStartOffset());
-      members.put("highWatermark", bounds.highWatermark());
-      return members;
+      document.put("logStartOffset", bounds.logStartOffset());
+      document.put("highWatermark", bounds.highWatermark());
     } else if (facts instanceof RefusalFacts.ResumeOffset resume) {
-      return Map.of("nextOffset", resume.nextOffset());
+      document.put("nextOffset", resume.nextOffset());
     } else if (facts instanceof RefusalFacts.EvictedBecause evicted) {
-      return Map.of("reason", evicted.reason());
+      document.put("reason", evicted.reason());
     } else if (facts instanceof RefusalFacts.ExpectedSequence expected) {
-      return Map.of("nextSequence", expected.nextSequence());
+      document.put("nextSequence", expected.nextSequence());
     } else if (facts instanceof RefusalFacts.PartlyWritten partly) {
-      return Map.of("offsets", partly.offsets());
+      document.put("offsets", partly.offsets());
     } else if (facts instanceof RefusalFacts.FaultyLine faulty) {
-      return Map.of("line", faulty.line());
+      document.put("line", faulty.line());
     }
-    return Map.of();
   }
 
   private static boolean writesRecords(HttpServletRequest request) {

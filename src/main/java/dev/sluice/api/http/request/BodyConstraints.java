@@ -50,8 +50,7 @@ public final class BodyConstraints {
     } else if (constraint instanceof Size size
         && value instanceof String text
         && text.length() > size.max()) {
-      return FieldChecks.mustBe(
-          field, "at most " + size.max() + " characters long", Integer.toString(text.length()));
+      return FieldChecks.tooLong(field, text, size.max());
     }
     return INVALID_REQUEST.because(field + " " + violation.getMessage() + ".").at(field);
   }

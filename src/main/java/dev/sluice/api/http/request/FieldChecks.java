@@ -22,6 +22,11 @@ public final class FieldChecks {
         .at(field);
   }
 
+  /** The refusal of a text by its length. It does not repeat the text. */
+  public static SluiceException tooLong(String field, String text, int max) {
+    return mustBe(field, "at most " + max + " characters long", Integer.toString(text.length()));
+  }
+
   /**
    * Whether a field was sent. Generated clients send empty lists unasked, so those do not count.
    */

@@ -6,6 +6,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
 
@@ -31,18 +32,10 @@ public final class JsonObjectType {
   public record JsonField(String name, Type type, boolean required, Method accessor) {}
 
   private JsonObjectType(Class<?> type) {
-    List<RecordComponent> components = List.of(type.getRecordComponents());
-    fields = components.stream().map(JsonObjectType::field).toList();
+    fields = Stream.of(type.getRecordComponents()).map(JsonObjectType::field).toList();
     names = fields.stream().map(JsonField::name).toList();
     misspellings = new MisspellingMatcher(names);
-    try {
-      constructor =
-          type.getDeclaredConstructor(
-              components.stream().map(RecordComponent::getType).toArray(Class<?>[]::new));
-      constructor.setAccessible(true);
-    } catch (NoSuchMethodException e) {
-      throw new IllegalStateException(type + " has no canonical constructor", e);
-    }
+    constructor = BeanUtils.getResolvableConstructor(type);
   }
 
   public static JsonObjectType of(Class<?> type) {
@@ -59,8 +52,7 @@ public final class JsonObjectType {
 
   /** The index of the field that an unknown name is a misspelling of, or -1. */
   int indexMeantBy(String unknown) {
-    String meant = misspellings.meantBy(unknown);
-    return meant == null ? -1 : names.indexOf(meant);
+    return misspellings.indexMeantBy(unknown);
   }
 
   Object create(@Nullable Object[] values) {

@@ -7,7 +7,6 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the field that an unknown name was meant to be. The rules are narrow, because clients also
@@ -28,7 +27,7 @@ final class MisspellingMatcher {
   private final List<NormalizedName> known;
 
   /** A name without regard to letter case and separators. */
-  private record NormalizedName(String text, String letters, Set<String> words) {
+  private record NormalizedName(String letters, Set<String> words) {
     static NormalizedName of(String text) {
       List<String> words =
           WORD.matcher(text)
@@ -36,7 +35,7 @@ final class MisspellingMatcher {
               .map(MatchResult::group)
               .map(word -> word.toLowerCase(Locale.ROOT))
               .toList();
-      return new NormalizedName(text, String.join("", words), Set.copyOf(words));
+      return new NormalizedName(String.join("", words), Set.copyOf(words));
     }
   }
 
@@ -44,18 +43,18 @@ final class MisspellingMatcher {
     known = names.stream().map(NormalizedName::of).toList();
   }
 
-  /** The known name that this one resembles, by its spelling or else by its words. */
-  @Nullable String meantBy(String unknown) {
+  /** The index of the name that this one resembles, by its spelling or else its words, or -1. */
+  int indexMeantBy(String unknown) {
     if (unknown.length() > LONGEST_NAME) {
-      return null;
+      return -1;
     }
     NormalizedName sent = NormalizedName.of(unknown);
     return known.stream()
         .filter(name -> hasSimilarSpelling(sent.letters(), name.letters()))
         .findFirst()
         .or(() -> known.stream().filter(name -> hasSimilarWords(sent, name)).findFirst())
-        .map(NormalizedName::text)
-        .orElse(null);
+        .map(known::indexOf)
+        .orElse(-1);
   }
 
   /** The same letters, but for one that is added, dropped or replaced, or two that are swapped. */

@@ -43,11 +43,6 @@ public final class WholeNumbers {
     return value;
   }
 
-  /** The value if it is in range, or a default if it is absent. */
-  public static int checkOr(String field, @Nullable Integer value, int min, int max, int absent) {
-    return value == null ? absent : (int) check(field, value, min, max);
-  }
-
   /** {@link Long#parseLong} alone would also take a plus and the digits of other scripts. */
   private static boolean isDecimal(String text) {
     for (int i = text.startsWith("-") ? 1 : 0; i < text.length(); i++) {

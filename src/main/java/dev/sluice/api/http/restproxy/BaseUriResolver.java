@@ -12,11 +12,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.springframework.http.HttpHeaders;
 import org.springframework.security.web.util.matcher.IpAddressMatcher;
-import org.springframework.stereotype.Component;
 
 /** Works out the URL that a client called, on which {@code base_uri} builds. */
-@Component
-@ConditionalOnRestProxy
 final class BaseUriResolver {
   private static final Pattern PLAIN_URL =
       Pattern.compile("https?://[\\w.:\\[\\]-]+(/[\\w./~%-]*)?");

@@ -96,10 +96,7 @@ final class ClientOffsets {
   private static PartitionOffset next(OffsetEntry sent, OffsetMeaning meaning) {
     String metadata = sent.metadata();
     if (metadata != null && metadata.length() > PartitionOffset.MAX_METADATA_LENGTH) {
-      throw FieldChecks.mustBe(
-          "metadata",
-          "at most " + PartitionOffset.MAX_METADATA_LENGTH + " characters long",
-          Integer.toString(metadata.length()));
+      throw FieldChecks.tooLong("metadata", metadata, PartitionOffset.MAX_METADATA_LENGTH);
     }
     long offset =
         WholeNumbers.check("offset", sent.offset(), meaning.lowest, Long.MAX_VALUE - meaning.added);

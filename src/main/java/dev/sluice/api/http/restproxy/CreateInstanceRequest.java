@@ -64,10 +64,8 @@ record CreateInstanceRequest(
         embedded,
         new ConsumerOptions.Extension(
             ConsumerOptions.Behavior.ALL,
-            pollWaitMs(),
-            Math.min(
-                LARGEST_MIN_BYTES,
-                WholeNumbers.checkOr("fetch.min.bytes", minBytes, -1, Integer.MAX_VALUE, -1)),
+            number("consumer.request.timeout.ms", waitMs, DEFAULT_WAIT_MS),
+            Math.min(LARGEST_MIN_BYTES, number("fetch.min.bytes", minBytes, -1)),
             dialect(settings.dialect()).attachment));
   }
 
@@ -79,10 +77,10 @@ record CreateInstanceRequest(
   }
 
   /** Clients send -1 for a number that they leave open. */
-  private int pollWaitMs() {
-    int wanted =
-        WholeNumbers.checkOr("consumer.request.timeout.ms", waitMs, -1, Integer.MAX_VALUE, -1);
-    return wanted < 0 ? DEFAULT_WAIT_MS : wanted;
+  private static int number(String field, @Nullable Integer sent, int ifOpen) {
+    return sent == null || sent == -1
+        ? ifOpen
+        : (int) WholeNumbers.check(field, sent, -1, Integer.MAX_VALUE);
   }
 
   private String instanceName() {
@@ -98,13 +96,8 @@ record CreateInstanceRequest(
     }
     EmbeddedFormat embeddedFormat = EmbeddedFormat.named(format);
     if (embeddedFormat == null) {
-      throw ErrorCode.INVALID_REQUEST
-          .because(
-              "The format "
-                  + Names.quote(format)
-                  + " is not supported. "
-                  + EmbeddedFormat.SUPPORTED)
-          .at("format");
+      String detail = "The format " + Names.quote(format) + " is not supported. ";
+      throw ErrorCode.INVALID_REQUEST.because(detail + EmbeddedFormat.SUPPORTED).at("format");
     }
     return embeddedFormat;
   }

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.sluice.api.http.async.ResponseRenderer;
 import dev.sluice.api.http.forward.DeliveryStatusClient;
 import dev.sluice.api.http.tomcat.DeliveryWatch;
 import dev.sluice.api.http.tomcat.DeliveryWatch.DeliveryStatus;
@@ -12,9 +13,11 @@ import dev.sluice.api.http.tomcat.TomcatAccess;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Consumers.Delivery;
 import dev.sluice.engine.Limits;
+import dev.sluice.engine.RecordSlice;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
@@ -34,11 +37,6 @@ final class DeliveryTracker {
   private final DeliveryStatusClient remoteWatches;
   private final Executor requestThreads;
   private final boolean repeatAfterReset;
-
-  /** Writes a response. */
-  interface ResponseWrite {
-    void run() throws IOException;
-  }
 
   private record SentDelivery(
       String cursor,
@@ -68,7 +66,7 @@ final class DeliveryTracker {
       Delivery delivery,
       HttpServletRequest request,
       HttpServletResponse response,
-      ResponseWrite writing)
+      ResponseRenderer<List<RecordSlice>> renderer)
       throws IOException {
     boolean watched = repeatAfterReset && !delivery.slices().isEmpty();
     var remote =
@@ -76,7 +74,7 @@ final class DeliveryTracker {
     DeliveryWatch watch = DeliveryWatch.on(watched ? TomcatAccess.connectionOf(request) : null);
     byInstance.put(instance.id(), new SentDelivery(delivery.cursor(), watch, remote));
     try {
-      writing.run();
+      renderer.render(delivery.slices(), response);
       response.flushBuffer();
       watch.written(response);
     } finally {
@@ -112,8 +110,12 @@ final class DeliveryTracker {
                 });
   }
 
-  void forget(ConsumerInstance instance) {
-    byInstance.invalidate(instance.id());
+  /** Deletes an instance, and stops watching its last delivery. */
+  CompletableFuture<Void> leave(ConsumerInstance instance) {
+    return instance
+        .consumers()
+        .leave(instance.id(), instance.view().cursor())
+        .thenRun(() -> byInstance.invalidate(instance.id()));
   }
 
   /** A delivery that another replica forwarded has two connections, and either can lose it. */

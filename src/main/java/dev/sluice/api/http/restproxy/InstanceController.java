@@ -1,30 +1,46 @@
 package dev.sluice.api.http.restproxy;
 
 import static dev.sluice.api.http.restproxy.ConsumerInstance.PATH;
+import static dev.sluice.api.http.restproxy.RestProxyResponses.none;
 import static dev.sluice.api.http.restproxy.RestProxyResponses.noneAfter;
 import static dev.sluice.api.http.restproxy.RestProxyResponses.ok;
+import static dev.sluice.security.Right.CONSUME;
 import static dev.sluice.security.Right.GROUP;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.sluice.api.http.request.FieldChecks;
+import dev.sluice.api.http.request.JsonBodyBinder.MeaningfulWhenEmpty;
 import dev.sluice.api.http.request.Lenient;
+import dev.sluice.api.http.request.Rfc3339Times;
+import dev.sluice.api.http.restproxy.ClientOffsets.OffsetEntry;
+import dev.sluice.api.http.restproxy.ClientOffsets.OffsetMeaning;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
+import dev.sluice.engine.Consumers.Seek;
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Groups;
 import dev.sluice.engine.Names;
+import dev.sluice.engine.OffsetQuery;
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.Reads;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
+import dev.sluice.engine.concurrent.Futures;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -35,31 +51,36 @@ import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Creates and deletes instances, and sets their subscriptions and assignments. */
+/** The routes of an instance, apart from its polls. */
 @RestController
 @Lenient
 @ConditionalOnRestProxy
 final class InstanceController {
   private final Consumers consumers;
   private final Topics topics;
-  private final InstanceResolver instances;
+  private final Groups groups;
+  private final Reads reads;
   private final RestProxyRequests requests;
-  private final BaseUriResolver urls;
+  private final DeliveryTracker deliveries;
   private final RestProxyOptions settings;
+  private final BaseUriResolver urls;
 
   InstanceController(
       Consumers consumers,
       Topics topics,
-      InstanceResolver instances,
+      Groups groups,
+      Reads reads,
       RestProxyRequests requests,
-      BaseUriResolver urls,
+      DeliveryTracker deliveries,
       RestProxyOptions settings) {
     this.consumers = consumers;
     this.topics = topics;
-    this.instances = instances;
+    this.groups = groups;
+    this.reads = reads;
     this.requests = requests;
-    this.urls = urls;
+    this.deliveries = deliveries;
     this.settings = settings;
+    this.urls = new BaseUriResolver(settings);
   }
 
   record InstanceCreated(
@@ -85,6 +106,21 @@ final class InstanceController {
     }
   }
 
+  /** Only Strimzi's clients get {@code partitions}. */
+  @JsonInclude(JsonInclude.Include.NON_NULL)
+  record CurrentSubscription(
+      List<String> topics, @Nullable List<Map<String, List<Integer>>> partitions) {}
+
+  record TimestampEntry(String topic, int partition, String timestamp) {}
+
+  /** Redpanda's clients send {@code partitions}. */
+  record CommitBody(@Nullable List<OffsetEntry> offsets, @Nullable List<OffsetEntry> partitions)
+      implements MeaningfulWhenEmpty {}
+
+  record PositionsBody(
+      @Nullable List<OffsetEntry> offsets, @Nullable List<TimestampEntry> timestamps)
+      implements MeaningfulWhenEmpty {}
+
   @PostMapping("/consumers/{group}")
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> create(
@@ -95,7 +131,7 @@ final class InstanceController {
         RestProxyErrors.checked(
             RestProxyErrors.BAD_OPTION, () -> options.toConsumer(group, settings));
     String url = urls.ofGroup(request, group);
-    String name = Objects.requireNonNull(consumer.name());
+    String name = requireNonNull(consumer.name());
     return Caller.of(request)
         .restrict(consumers)
         .create(consumer, new Subscription.None())
@@ -105,14 +141,14 @@ final class InstanceController {
   @DeleteMapping(PATH)
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> delete(HttpServletRequest request) {
-    return noneAfter(instances.find(request).thenCompose(instances::delete));
+    return noneAfter(requests.instance(request).thenCompose(deliveries::leave));
   }
 
   @PostMapping(PATH + "/subscription")
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> subscribe(HttpServletRequest request) {
     return noneAfter(
-        instances.withBody(
+        requests.withBody(
             request,
             SubscriptionBody.class,
             (instance, body) ->
@@ -122,36 +158,26 @@ final class InstanceController {
   @GetMapping(PATH + "/subscription")
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> subscription(HttpServletRequest request) {
-    return instances
-        .find(request)
-        .thenCompose(
-            instance ->
-                topicsOf(instance.view().subscription())
-                    .thenApply(names -> subscriptionOf(instance, names)));
+    return requests.instance(request).thenCompose(this::subscriptionOf);
   }
 
-  private static ResponseEntity<Object> subscriptionOf(
-      ConsumerInstance instance, List<String> topics) {
-    var document = new LinkedHashMap<String, Object>();
-    document.put("topics", topics);
-    if (instance.speaksStrimzi()) {
-      var byTopic = new TreeMap<String, List<Integer>>();
-      for (TopicPartition held : instance.assignment()) {
-        byTopic.computeIfAbsent(held.topic(), topic -> new ArrayList<>()).add(held.partition());
-      }
-      document.put(
-          "partitions",
-          byTopic.entrySet().stream().map(each -> Map.of(each.getKey(), each.getValue())).toList());
+  private CompletableFuture<ResponseEntity<Object>> subscriptionOf(ConsumerInstance instance) {
+    var byTopic = new TreeMap<String, List<Integer>>();
+    for (TopicPartition held : instance.assignment()) {
+      byTopic.computeIfAbsent(held.topic(), topic -> new ArrayList<>()).add(held.partition());
     }
-    return ok(document);
+    var partitions =
+        instance.speaksStrimzi() ? byTopic.entrySet().stream().map(Map::ofEntries).toList() : null;
+    return topicsOf(instance.view().subscription())
+        .thenApply(names -> ok(new CurrentSubscription(names, partitions)));
   }
 
   @DeleteMapping(PATH + "/subscription")
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> unsubscribe(HttpServletRequest request) {
     return noneAfter(
-        instances
-            .find(request)
+        requests
+            .instance(request)
             .thenCompose(instance -> instance.subscribe(new Subscription.None())));
   }
 
@@ -159,7 +185,7 @@ final class InstanceController {
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> assign(HttpServletRequest request) {
     return noneAfter(
-        instances.withBody(
+        requests.withBody(
             request,
             PartitionList.class,
             (instance, body) -> instance.consumers().assign(instance.id(), body.required())));
@@ -168,8 +194,8 @@ final class InstanceController {
   @GetMapping(PATH + "/assignments")
   @Needs(value = GROUP, on = "group")
   CompletableFuture<ResponseEntity<Object>> assignment(HttpServletRequest request) {
-    return instances
-        .find(request)
+    return requests
+        .instance(request)
         .thenApply(instance -> ok(new PartitionList(instance.assignedOrAwaited())));
   }
 
@@ -185,5 +211,141 @@ final class InstanceController {
     }
     return completedFuture(
         subscription instanceof Subscription.ByName named ? named.topics() : List.of());
+  }
+
+  @PostMapping(PATH + "/offsets")
+  @Needs(value = GROUP, on = "group")
+  CompletableFuture<ResponseEntity<Object>> commit(HttpServletRequest request, Caller caller) {
+    return requests.withBody(
+        request, CommitBody.class, (instance, body) -> store(instance, body, caller));
+  }
+
+  private static CompletableFuture<ResponseEntity<Object>> store(
+      ConsumerInstance instance, CommitBody commit, Caller caller) {
+    boolean redpanda = commit.partitions() != null && !FieldChecks.isGiven(commit.offsets());
+    List<OffsetEntry> named = redpanda ? commit.partitions() : commit.offsets();
+    Dialect dialect = redpanda ? Dialect.STRIMZI : instance.dialect();
+    CompletableFuture<?> stored = completedFuture(List.of());
+    if (named != null) {
+      var sent =
+          new ClientOffsets(
+              redpanda ? "partitions" : "offsets", named, OffsetMeaning.ofCommit(dialect));
+      List<PartitionOffset> offsets = sent.forEngine();
+      offsets.forEach(offset -> caller.require(CONSUME, offset.partition().topic()));
+      stored =
+          Futures.recover(
+              () -> instance.consumers().commitOffsets(instance.id(), offsets),
+              refusal -> CompletableFuture.failedFuture(sent.inClientsTerms(refusal)));
+    } else if (!(instance.view().subscription() instanceof Subscription.None)) {
+      stored = instance.consumers().commitCursor(instance.id(), null);
+    }
+    return stored.thenApply(done -> dialect == Dialect.STRIMZI ? none() : ok(List.of()));
+  }
+
+  /** Without a list it covers the assignment, since a browser cannot give a GET a body. */
+  @GetMapping(PATH + "/offsets")
+  @Needs(value = GROUP, on = "group")
+  CompletableFuture<ResponseEntity<Object>> committed(
+      @PathVariable String group, HttpServletRequest request, Caller caller) {
+    return requests.withBody(
+        request,
+        PartitionList.class,
+        (instance, body) -> {
+          List<TopicPartition> wanted =
+              body.partitions() == null ? instance.assignment() : body.required();
+          wanted.forEach(partition -> caller.require(CONSUME, partition.topic()));
+          return caller
+              .restrict(groups)
+              .describe(group)
+              .thenApply(found -> offsetsIn(found, wanted));
+        });
+  }
+
+  private static ResponseEntity<Object> offsetsIn(
+      Groups.GroupDescription group, List<TopicPartition> wanted) {
+    var stored = new HashMap<TopicPartition, OffsetEntry>();
+    for (Groups.PartitionProgress progress : group.offsets()) {
+      TopicPartition at = progress.partition();
+      Long committed = progress.committed();
+      if (committed != null) {
+        String metadata = requireNonNullElse(progress.metadata(), "");
+        stored.put(at, new OffsetEntry(at.topic(), at.partition(), committed, metadata));
+      }
+    }
+    return ok(
+        Map.of("offsets", wanted.stream().filter(stored::containsKey).map(stored::get).toList()));
+  }
+
+  @PostMapping(PATH + "/positions")
+  @Needs(value = GROUP, on = "group")
+  CompletableFuture<ResponseEntity<Object>> seek(HttpServletRequest request) {
+    return requests.withBody(request, PositionsBody.class, this::seek);
+  }
+
+  private CompletableFuture<ResponseEntity<Object>> seek(
+      ConsumerInstance instance, PositionsBody body) {
+    List<OffsetEntry> named = requireNonNullElse(body.offsets(), List.of());
+    var targets = new LinkedHashMap<TopicPartition, PartitionOffset>();
+    var sent = new ClientOffsets("offsets", named, OffsetMeaning.NEXT_TO_READ);
+    sent.forEngine().forEach(target -> targets.put(target.partition(), target));
+    var times = new LinkedHashMap<TopicPartition, OffsetQuery>();
+    for (TimestampEntry time : requireNonNullElse(body.timestamps(), List.<TimestampEntry>of())) {
+      long timestamp =
+          RestProxyErrors.checked(() -> Rfc3339Times.parse("timestamp", time.timestamp()));
+      times.put(
+          PartitionList.checked(time.topic(), time.partition()), new OffsetQuery.AtTime(timestamp));
+    }
+    // The caller may have no right to read an unassigned partition. The seek refuses it.
+    var held = new HashSet<>(instance.assignment());
+    CompletableFuture<?> found = completedFuture(targets);
+    for (var time : times.entrySet()) {
+      TopicPartition at = time.getKey();
+      found =
+          found
+              .thenCompose(
+                  before ->
+                      held.contains(at)
+                          ? reads.offsetOf(at, time.getValue())
+                          : completedFuture(-1L))
+              .thenAccept(offset -> targets.put(at, new PartitionOffset(at, offset)));
+    }
+    return found.thenCompose(
+        all ->
+            targets.isEmpty()
+                ? completedFuture(none())
+                : move(instance, new Seek.ToOffsets(List.copyOf(targets.values()))));
+  }
+
+  @PostMapping(PATH + "/positions/beginning")
+  @Needs(value = GROUP, on = "group")
+  CompletableFuture<ResponseEntity<Object>> seekToBeginning(HttpServletRequest request) {
+    return moveTo(new OffsetQuery.Earliest(), request);
+  }
+
+  @PostMapping(PATH + "/positions/end")
+  @Needs(value = GROUP, on = "group")
+  CompletableFuture<ResponseEntity<Object>> seekToEnd(HttpServletRequest request) {
+    return moveTo(new OffsetQuery.Latest(), request);
+  }
+
+  private CompletableFuture<ResponseEntity<Object>> moveTo(
+      OffsetQuery place, HttpServletRequest request) {
+    return requests.withBody(
+        request,
+        PartitionList.class,
+        (instance, body) -> move(instance, new Seek.ToSpec(place, body.required())));
+  }
+
+  private static CompletableFuture<ResponseEntity<Object>> move(
+      ConsumerInstance instance, Seek seek) {
+    return noneAfter(
+        Futures.recover(
+            () -> instance.consumers().seek(instance.id(), null, seek),
+            e -> {
+              boolean unassigned =
+                  e.code() == ErrorCode.PARTITION_NOT_ASSIGNED
+                      || e.code() == ErrorCode.NOT_SUBSCRIBED;
+              throw unassigned && instance.speaksStrimzi() ? e.withApiCode(404) : e;
+            }));
   }
 }

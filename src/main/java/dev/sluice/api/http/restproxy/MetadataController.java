@@ -55,8 +55,12 @@ final class MetadataController {
     this.limits = limits;
   }
 
-  record TopicDetails(
-      String name, Map<String, String> configs, List<PartitionDetails> partitions) {}
+  record TopicDetails(String name, Map<String, String> configs, List<PartitionDetails> partitions) {
+    static TopicDetails of(Topics.TopicInfo info) {
+      var partitions = info.partitions().stream().map(PartitionDetails::of).toList();
+      return new TopicDetails(info.topic().name(), info.topic().config().inForce(), partitions);
+    }
+  }
 
   record PartitionDetails(int partition, int leader, List<ReplicaDetails> replicas) {
     static PartitionDetails of(Topics.PartitionState state) {
@@ -80,16 +84,14 @@ final class MetadataController {
       @JsonProperty("partitions_count") @Nullable Integer partitions,
       @JsonProperty("replication_factor") @Nullable Integer replicas) {
     Topics.NewTopic checked(Limits limits) {
-      return new Topics.NewTopic(
-          Names.check("topic_name", name),
-          partitions == null || partitions == NONE
-              ? 1
-              : (int)
-                  WholeNumbers.check("partitions_count", partitions, 1, limits.topicPartitions()),
-          replicas == null || replicas == NONE
-              ? null
-              : (int) WholeNumbers.check("replication_factor", replicas, 1, Short.MAX_VALUE),
-          Map.of());
+      Names.check("topic_name", name);
+      Integer count = unlessDefault("partitions_count", partitions, limits.topicPartitions());
+      Integer copies = unlessDefault("replication_factor", replicas, Short.MAX_VALUE);
+      return new Topics.NewTopic(name, Objects.requireNonNullElse(count, 1), copies, Map.of());
+    }
+
+    private static @Nullable Integer unlessDefault(String field, @Nullable Integer count, int max) {
+      return count == null || count == NONE ? null : (int) WholeNumbers.check(field, count, 1, max);
     }
   }
 
@@ -180,13 +182,6 @@ final class MetadataController {
   }
 
   private CompletableFuture<TopicDetails> describe(String name) {
-    return topics
-        .describe(RestProxyRequests.topic(name))
-        .thenApply(
-            topic ->
-                new TopicDetails(
-                    name,
-                    topic.topic().config().inForce(),
-                    topic.partitions().stream().map(PartitionDetails::of).toList()));
+    return topics.describe(RestProxyRequests.topic(name)).thenApply(TopicDetails::of);
   }
 }

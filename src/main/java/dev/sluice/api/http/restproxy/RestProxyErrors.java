@@ -2,7 +2,8 @@ package dev.sluice.api.http.restproxy;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.sluice.api.http.errors.ErrorFormat;
+import dev.sluice.api.http.errors.ErrorResponder.ErrorDocument;
+import dev.sluice.api.http.errors.ErrorResponder.ErrorFormat;
 import dev.sluice.api.http.errors.ErrorStatuses;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;

@@ -7,6 +7,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.sluice.api.http.async.FetchResponder;
+import dev.sluice.api.http.async.ResponseRenderer;
 import dev.sluice.api.http.codec.RecordJsonWriter;
 import dev.sluice.api.http.json.JsonOutput;
 import dev.sluice.api.http.json.JsonResponse;
@@ -45,7 +46,7 @@ import org.springframework.web.bind.annotation.RestController;
 final class RestProxyFetchController {
   private static final int DEFAULT_MAX_BYTES = 1 << 20;
 
-  private final InstanceResolver instances;
+  private final RestProxyRequests requests;
   private final Topics topics;
   private final Reads reads;
   private final DeliveryTracker deliveries;
@@ -53,13 +54,13 @@ final class RestProxyFetchController {
   private final Limits limits;
 
   RestProxyFetchController(
-      InstanceResolver instances,
+      RestProxyRequests requests,
       Topics topics,
       Reads reads,
       DeliveryTracker deliveries,
       FetchResponder responder,
       Limits limits) {
-    this.instances = instances;
+    this.requests = requests;
     this.topics = topics;
     this.reads = reads;
     this.deliveries = deliveries;
@@ -134,11 +135,7 @@ final class RestProxyFetchController {
   }
 
   /** A poll's result. It has no delivery if a later poll has taken its place. */
-  private record Polled(ConsumerInstance instance, @Nullable Delivery delivery) {
-    List<RecordSlice> slices() {
-      return delivery == null ? List.of() : delivery.slices();
-    }
-  }
+  private record Polled(ConsumerInstance instance, @Nullable Delivery delivery) {}
 
   private void deliver(
       HttpServletRequest request,
@@ -149,36 +146,30 @@ final class RestProxyFetchController {
         request,
         withinMemory ->
             Futures.thenWait(
-                instances
-                    .find(request)
-                    .thenCompose(
-                        instance -> {
-                          KafkaMediaTypes.requireAccepts(request, instance.format());
-                          FetchOptions wanted =
-                              fetch(request, instance.format(), instance.defaultWaitMs());
-                          return prepare
-                              .apply(instance)
-                              .thenApply(
-                                  ready -> new InstancePoll(instance, withinMemory.apply(wanted)));
-                        }),
-                InstancePoll::start),
-        polled -> polled.slices().isEmpty(),
+                requests.instance(request),
+                instance -> {
+                  KafkaMediaTypes.requireAccepts(request, instance.format());
+                  FetchOptions wanted = fetch(request, instance.format(), instance.defaultWaitMs());
+                  return Futures.thenWait(
+                      prepare.apply(instance),
+                      ready -> startPoll(instance, withinMemory.apply(wanted)));
+                }),
+        polled -> polled.delivery() == null || polled.delivery().slices().isEmpty(),
         (polled, later) -> send(polled, request, later));
   }
 
-  private record InstancePoll(ConsumerInstance instance, FetchOptions fetch) {
-    CompletableFuture<Polled> start() {
-      CompletableFuture<Delivery> poll =
-          instance.consumers().poll(instance.id(), null, fetch.asTentative());
-      return Futures.cancelling(
-          poll,
-          Futures.recover(
-              () -> poll.thenApply(delivery -> new Polled(instance, delivery)),
-              refusal ->
-                  refusal.code() == ErrorCode.POLL_SUPERSEDED
-                      ? completedFuture(new Polled(instance, null))
-                      : failedFuture(refusal)));
-    }
+  private static CompletableFuture<Polled> startPoll(
+      ConsumerInstance instance, FetchOptions fetch) {
+    CompletableFuture<Delivery> poll =
+        instance.consumers().poll(instance.id(), null, fetch.asTentative());
+    return Futures.cancelling(
+        poll,
+        Futures.recover(
+            () -> poll.thenApply(delivery -> new Polled(instance, delivery)),
+            refusal ->
+                refusal.code() == ErrorCode.POLL_SUPERSEDED
+                    ? completedFuture(new Polled(instance, null))
+                    : failedFuture(refusal)));
   }
 
   private void send(Polled polled, HttpServletRequest request, HttpServletResponse response)
@@ -187,10 +178,10 @@ final class RestProxyFetchController {
     if (TomcatAccess.hasClientClosed(request)) {
       throw TomcatAccess.clientClosed();
     }
-    DeliveryTracker.ResponseWrite records =
-        () -> write(polled.slices(), polled.instance().format(), response);
+    ResponseRenderer<List<RecordSlice>> records =
+        (slices, out) -> write(slices, polled.instance().format(), out);
     if (polled.delivery() == null) {
-      records.run();
+      records.render(List.of(), response);
     } else {
       deliveries.send(polled.instance(), polled.delivery(), request, response, records);
     }

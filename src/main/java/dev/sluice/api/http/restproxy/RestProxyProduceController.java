@@ -14,20 +14,24 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.Producers.Acks;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.engine.Topic;
 import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.ingest.ProduceBatchBuilder;
 import dev.sluice.ingest.RecordIngest;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.Collection;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.http.HttpHeaders;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -38,13 +42,15 @@ import org.springframework.web.bind.annotation.RestController;
 @Lenient
 @ConditionalOnRestProxy
 final class RestProxyProduceController {
+  private static final Logger LOG = LoggerFactory.getLogger(RestProxyProduceController.class);
+
   /** Fluent Bit takes a response above 4096 bytes, headers included, for a failure. */
   private static final int FLUENT_BIT_ENTRIES = 40;
 
   private final RequestBodyReader bodies;
   private final RecordIngest ingest;
   private final AsyncResponder responder;
-  private final DroppedRecordsReporter dropped;
+  private final Counter droppedRecords;
   private final Limits limits;
   private final RestProxyOptions options;
 
@@ -52,13 +58,16 @@ final class RestProxyProduceController {
       RequestBodyReader bodies,
       RecordIngest ingest,
       AsyncResponder responder,
-      DroppedRecordsReporter dropped,
+      MeterRegistry meters,
       Limits limits,
       RestProxyOptions options) {
     this.bodies = bodies;
     this.ingest = ingest;
     this.responder = responder;
-    this.dropped = dropped;
+    this.droppedRecords =
+        Counter.builder("sluice.dropped.records")
+            .description("Records from Fluent Bit that were too large for their topic")
+            .register(meters);
     this.limits = limits;
     this.options = options;
   }
@@ -125,26 +134,26 @@ final class RestProxyProduceController {
     BufferedBody body = bodies.readJsonOfAnyType(request);
     Consumer<ProduceBatchBuilder> reader =
         batch -> {
-          requirePartition(batch.topic(), partition);
+          if (partition >= batch.topic().partitionCount()) {
+            throw Refusals.partitionNotFound(topic, partition, batch.topic().partitionCount());
+          }
           var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
           new RestProxyRecordsParser(json, batch, format, partition, offsets.rejected(), limits)
               .read();
           client.checkLeftOut(offsets.rejected().values());
         };
+    Acks acks = client == ClientKind.ASYNC ? Acks.NONE : Acks.ALL;
     CompletableFuture<WrittenOffsets> written =
         body.closeAfter(
             () ->
                 ingest
                     .prepare(topic, body.length(), reader, caller)
-                    .thenCompose(
-                        write ->
-                            ingest.produce(
-                                write, client == ClientKind.ASYNC ? Acks.NONE : Acks.ALL)));
+                    .thenCompose(write -> ingest.produce(write, acks)));
     if (client == ClientKind.FLUENT_BIT) {
       written =
           written.thenApply(
               all -> {
-                dropped.report(topic, offsets.rejected());
+                reportDropped(topic, offsets.rejected());
                 return all;
               });
     }
@@ -157,20 +166,24 @@ final class RestProxyProduceController {
     responder.send(request, response, written, renderer, body.unleasedBytes());
   }
 
-  private static void requirePartition(Topic topic, int partition) {
-    if (partition >= topic.partitionCount()) {
-      throw Refusals.partitionNotFound(topic.name(), partition, topic.partitionCount());
+  /**
+   * Tells the operator of the records that Fluent Bit cannot be told of. It runs only once the
+   * others are written, since after a failure the client sends all of them again.
+   */
+  private void reportDropped(String topic, SortedMap<Integer, SluiceException> dropped) {
+    if (!dropped.isEmpty()) {
+      droppedRecords.increment(dropped.size());
+      LOG.warn(
+          "Dropped {} of Fluent Bit's records for topic '{}'. The first is {}",
+          dropped.size(),
+          topic,
+          RestProxyErrors.messageOf(dropped.values().iterator().next()));
     }
   }
 
-  /** It has no entries for failed records, and a write that failed in part is an error. */
+  /** Lists only each partition's first record. A write that failed in part is an error. */
   private void renderForFluentBit(WrittenOffsets written, HttpServletResponse response)
       throws IOException {
-    new ProduceOffsetsRenderer(options.dialect(), new TreeMap<>())
-        .render(firstOfEachPartition(written), response);
-  }
-
-  private static WrittenOffsets firstOfEachPartition(WrittenOffsets written) {
     var seen = new BitSet();
     var partitions = new int[FLUENT_BIT_ENTRIES];
     var offsets = new long[FLUENT_BIT_ENTRIES];
@@ -182,6 +195,7 @@ final class RestProxyProduceController {
         offsets[count++] = written.offset(i);
       }
     }
-    return new WrittenOffsets(count, i -> partitions[i], offsets);
+    new ProduceOffsetsRenderer(options.dialect(), new TreeMap<>())
+        .render(new WrittenOffsets(count, i -> partitions[i], offsets), response);
   }
 }

@@ -1,6 +1,5 @@
 package dev.sluice.api.http.request.mvc;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.api.http.body.BufferedBody;
@@ -47,8 +46,7 @@ final class JsonBodyArgumentResolver implements HandlerMethodArgumentResolver {
       @Nullable WebDataBinderFactory binders) {
     try (BufferedBody body =
         bodies.readJson(requireNonNull(request.getNativeRequest(HttpServletRequest.class)))) {
-      String text = new String(body.bytes(), body.start(), body.length(), UTF_8);
-      Object bound = JsonBodyBinder.read(text, parameter.getParameterType(), maxEntries);
+      Object bound = JsonBodyBinder.read(body.text(), parameter.getParameterType(), maxEntries);
       if (parameter.hasParameterAnnotation(Valid.class)) {
         constraints.check(bound);
       }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.api.http.body.RequestBodyReader;
 import dev.sluice.engine.Limits;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
@@ -12,6 +13,8 @@ import org.springframework.boot.webmvc.autoconfigure.WebMvcRegistrations;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.PropertySource;
+import org.springframework.http.MediaType;
+import org.springframework.web.accept.HeaderContentNegotiationStrategy;
 import org.springframework.web.filter.RequestContextFilter;
 import org.springframework.web.method.support.HandlerMethodArgumentResolver;
 import org.springframework.web.servlet.config.annotation.ContentNegotiationConfigurer;
@@ -32,13 +35,32 @@ class RequestConfiguration implements WebMvcConfigurer {
 
   @Override
   public void addInterceptors(InterceptorRegistry registry) {
-    registry.addInterceptor(new StrictUrlInterceptor());
-    registry.addInterceptor(new UnexpectedBodyInterceptor(bodies));
+
+    registry.addInterceptor(new StrictRequestInterceptor(bodies));
   }
 
+  /**
+   * Ignores the charsets in the Accept header. JSON is always UTF-8, and Spring would find that it
+   * cannot write another only after the handler had done its work.
+   */
   @Override
   public void configureContentNegotiation(ContentNegotiationConfigurer negotiation) {
-    negotiation.strategies(List.of(new CharsetIgnoringNegotiation()));
+    var header = new HeaderContentNegotiationStrategy();
+    negotiation.strategies(
+        List.of(
+            request ->
+                header.resolveMediaTypes(request).stream()
+                    .map(RequestConfiguration::withoutCharset)
+                    .toList()));
+  }
+
+  private static MediaType withoutCharset(MediaType type) {
+    if (type.getCharset() == null) {
+      return type;
+    }
+    var parameters = new LinkedHashMap<>(type.getParameters());
+    parameters.keySet().removeIf("charset"::equalsIgnoreCase);
+    return new MediaType(type, parameters);
   }
 
   @Bean

@@ -39,6 +39,22 @@ record ConsumerResponse(
     String keyFormat,
     String valueFormat) {
 
+  /**
+   * A partition that a consumer holds.
+   *
+   * @param position The next offset to read; null if there is none to go by.
+   */
+  @Schema(name = "Position")
+  record PositionJson(String topic, int partition, @Nullable Long position) {
+
+    static List<PositionJson> of(List<Consumers.Position> assignment) {
+      return assignment.stream()
+          .map(
+              p -> new PositionJson(p.partition().topic(), p.partition().partition(), p.position()))
+          .toList();
+    }
+  }
+
   static ConsumerResponse of(Consumers.ConsumerInfo view) {
     ConsumerOptions options = view.options();
     Subscription subscription = view.subscription();

@@ -1,6 +1,7 @@
 package dev.sluice.api.http.v1.consumers;
 
 import static dev.sluice.engine.ErrorCode.CURSOR_REQUIRED;
+import static dev.sluice.engine.ErrorCode.INVALID_REQUEST;
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.NOT_SUBSCRIBED;
 import static dev.sluice.engine.ErrorCode.NO_COMMITTED_OFFSET;
@@ -17,7 +18,10 @@ import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.sluice.api.http.openapi.Refuses;
 import dev.sluice.api.http.request.FieldChecks;
+import dev.sluice.api.http.v1.consumers.ConsumerResponse.PositionJson;
 import dev.sluice.engine.Consumers;
+import dev.sluice.engine.Names;
+import dev.sluice.engine.Subscription;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -47,6 +51,31 @@ final class ConsumersController {
 
   ConsumersController(Consumers consumers) {
     this.consumers = consumers;
+  }
+
+  /**
+   * One of {@code topics} and {@code pattern}.
+   *
+   * @param topics Topics, which need not exist yet. An empty list gives everything up.
+   * @param pattern A regular expression (RE2) that matches whole topic names.
+   */
+  record SubscriptionRequest(@Nullable List<String> topics, @Nullable String pattern) {
+
+    Subscription toSubscription() {
+      FieldChecks.notBoth("topics", topics, "pattern", pattern);
+      if (pattern != null) {
+        return new Subscription.ByPattern(pattern);
+      }
+      if (topics == null) {
+        throw INVALID_REQUEST.because(
+            "Send topics or pattern. To give everything up, send an empty list of topics.");
+      }
+      return topics.isEmpty()
+          ? new Subscription.None()
+          : new Subscription.ByName(
+              FieldChecks.distinct(
+                  "topics", topics, (name, path) -> Names.check(path, name), n -> n));
+    }
   }
 
   /**

@@ -1,12 +1,19 @@
 package dev.sluice.api.http.v1.records;
 
+import static dev.sluice.engine.ErrorCode.CONSUMER_EVICTED;
+import static dev.sluice.engine.ErrorCode.CONSUMER_NOT_FOUND;
 import static dev.sluice.engine.ErrorCode.DISK_FULL;
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.NOT_ENOUGH_REPLICAS;
+import static dev.sluice.engine.ErrorCode.NOT_SUBSCRIBED;
 import static dev.sluice.engine.ErrorCode.OVERLOADED;
 import static dev.sluice.engine.ErrorCode.PARTITION_NOT_FOUND;
 import static dev.sluice.engine.ErrorCode.RECORD_TOO_LARGE;
+import static dev.sluice.engine.ErrorCode.STALE_CURSOR;
+import static dev.sluice.engine.ErrorCode.SUBSCRIPTION_CONFLICT;
+import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
 import static dev.sluice.security.Right.PRODUCE;
+import static dev.sluice.security.Right.PRODUCER;
 import static java.util.Objects.requireNonNull;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
@@ -18,6 +25,10 @@ import dev.sluice.api.http.json.JsonReader;
 import dev.sluice.api.http.openapi.Refuses;
 import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.api.http.request.QueryParameters;
+import dev.sluice.api.http.request.WholeNumbers;
+import dev.sluice.api.http.v1.records.ProduceResponseWriter.TopicsAndReceipt;
+import dev.sluice.api.http.v1.records.RawBodyParser.RawProduceQuery;
+import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Producers.Acks;
@@ -41,9 +52,8 @@ import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** The two produce routes. A body holds its memory until the engine has taken its records. */
+/** The routes that write records. A body holds its memory until the engine has taken them. */
 @RestController
-@Tag(name = "Produce")
 final class ProduceController {
   private static final ResponseRenderer<WriteReceipt> ACCEPTED =
       (queued, response) -> response.setStatus(HttpServletResponse.SC_ACCEPTED);
@@ -73,6 +83,7 @@ final class ProduceController {
    * the partitions in turn. Records that were read can be sent on as they are.
    */
   @PostMapping(path = "/v1/topics/{topic}/records", produces = APPLICATION_JSON_VALUE)
+  @Tag(name = "Produce")
   @Needs(value = PRODUCE, on = "topic")
   @QueryParameters({"acks", "producer", "epoch", "sequence"})
   @Refuses({
@@ -102,6 +113,7 @@ final class ProduceController {
    * JSON Lines or log file.
    */
   @PostMapping(path = "/v1/topics/{topic}/raw", produces = APPLICATION_JSON_VALUE)
+  @Tag(name = "Produce")
   @Needs(value = PRODUCE, on = "topic")
   @QueryParameters({
     "key",
@@ -136,6 +148,49 @@ final class ProduceController {
     write(topic, body, reader, acks, request, response);
   }
 
+  /**
+   * Write records and commit a cursor, together or not at all. The sequence is checked first, so a
+   * retry gets its first response whatever has become of the consumer. After {@code stale-cursor},
+   * drop the work in hand and seek to {@code committed}. The example needs the producer that "Open
+   * a producer" makes.
+   */
+  @PostMapping(path = "/v1/transactions", produces = APPLICATION_JSON_VALUE)
+  @Tag(name = "Exactly once")
+  @Needs({PRODUCE, PRODUCER})
+  @QueryParameters({"producer", "epoch", "sequence"})
+  @Refuses({
+    TOPIC_NOT_FOUND,
+    PARTITION_NOT_FOUND,
+    CONSUMER_NOT_FOUND,
+    NOT_SUBSCRIBED,
+    SUBSCRIPTION_CONFLICT,
+    STALE_CURSOR,
+    CONSUMER_EVICTED,
+    RECORD_TOO_LARGE,
+    LIMIT_EXCEEDED,
+    OVERLOADED,
+    NOT_ENOUGH_REPLICAS,
+    DISK_FULL
+  })
+  void transact(HttpServletRequest request, HttpServletResponse response) throws IOException {
+    RequestSequence sequence = sequenceOf(request);
+    Caller caller = Caller.of(request);
+    BufferedBody body = bodies.readJson(request);
+    CompletableFuture<TopicsAndReceipt> outcome =
+        body.closeAfter(
+            () -> {
+              var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
+              ParsedTransaction transaction =
+                  new TransactionParser(json, limits, caller.guard()).read();
+              List<String> topics =
+                  transaction.parts().stream().map(ParsedTransaction.TopicRecords::topic).toList();
+              return sequenced
+                  .write(sequence, transaction, caller)
+                  .thenApply(receipt -> new TopicsAndReceipt(topics, receipt));
+            });
+    responder.send(request, response, outcome, ProduceResponseWriter::render, body.unleasedBytes());
+  }
+
   private void write(
       String topic,
       BufferedBody body,
@@ -149,10 +204,11 @@ final class ProduceController {
     CompletableFuture<WriteReceipt> receipt =
         body.closeAfter(
             () -> {
-              RequestSequence sequence = SequenceQuery.ifGiven(request);
-              if (sequence != null) {
+              if (isSequenced(request)) {
                 return sequenced.write(
-                    sequence, ParsedTransaction.ofProduce(topic, body.length(), reader), caller);
+                    sequenceOf(request),
+                    ParsedTransaction.ofProduce(topic, body.length(), reader),
+                    caller);
               }
               return ingest
                   .prepare(topic, body.length(), reader, caller)
@@ -177,5 +233,34 @@ final class ProduceController {
           throw FieldChecks.mustBe(
               "acks", "one of all, -1, 1, 0", Names.quote(requireNonNull(acks)));
     };
+  }
+
+  /** Whether the query has any part of {@code producer=&epoch=&sequence=}. */
+  private static boolean isSequenced(HttpServletRequest request) {
+    return request.getQueryString() != null
+        && (request.getParameter("producer") != null
+            || request.getParameter("epoch") != null
+            || request.getParameter("sequence") != null);
+  }
+
+  private static RequestSequence sequenceOf(HttpServletRequest request) {
+    return new RequestSequence(
+        required(request, "producer"), number(request, "epoch"), number(request, "sequence"));
+  }
+
+  private static long number(HttpServletRequest request, String name) {
+    return WholeNumbers.parseLong(name, required(request, name), 0, Long.MAX_VALUE);
+  }
+
+  private static String required(HttpServletRequest request, String name) {
+    String value = request.getParameter(name);
+    if (value == null || value.isEmpty()) {
+      throw ErrorCode.INVALID_REQUEST
+          .because(
+              "The query has no %s. Send producer, epoch and sequence together, as POST /v1/producers gives them."
+                  .formatted(name))
+          .at(name);
+    }
+    return value;
   }
 }

@@ -3,10 +3,12 @@ package dev.sluice.api.http.v1.records;
 import dev.sluice.api.http.async.ResponseRenderer;
 import dev.sluice.api.http.json.JsonOutput;
 import dev.sluice.api.http.json.JsonResponse;
+import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.engine.WrittenOffsets;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.util.List;
 import org.springframework.http.MediaType;
 
 /** Writes the partitions and offsets that records were given. */
@@ -43,8 +45,33 @@ final class ProduceResponseWriter {
 
   private ProduceResponseWriter() {}
 
+  /** A transaction's result, with the topic of each of its writes. */
+  record TopicsAndReceipt(List<String> topics, WriteReceipt receipt) {}
+
+  /** The whole response to a transaction. */
+  static void render(TopicsAndReceipt result, HttpServletResponse response) throws IOException {
+    List<String> topics = result.topics();
+    WriteReceipt receipt = result.receipt();
+    JsonOutput out = JsonResponse.open(response);
+    out.raw("{\"writes\":[");
+    for (int i = 0; i < topics.size(); i++) {
+      out.raw(i == 0 ? "{\"topic\":" : ",{\"topic\":").string(topics.get(i)).raw(",\"offsets\":[");
+      entries(receipt.writes().get(i), out);
+      out.raw("]}");
+    }
+    out.raw("],\"committed\":[");
+    String separator = "";
+    for (PartitionOffset offset : receipt.committed()) {
+      out.raw(separator).raw("{\"topic\":").string(offset.partition().topic());
+      out.raw(",\"partition\":").number(offset.partition().partition());
+      out.raw(",\"offset\":").number(offset.offset()).raw('}');
+      separator = ",";
+    }
+    out.raw(receipt.duplicate() ? DUPLICATE : NOT_DUPLICATE).finish();
+  }
+
   /** The entries of a list {@code offsets}. */
-  static void entries(WrittenOffsets written, JsonOutput out) throws IOException {
+  private static void entries(WrittenOffsets written, JsonOutput out) throws IOException {
     for (int i = 0; i < written.count(); i++) {
       if (i > 0) {
         out.raw(',');

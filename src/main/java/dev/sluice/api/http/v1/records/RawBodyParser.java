@@ -5,12 +5,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sluice.api.http.json.JsonReader;
 import dev.sluice.api.http.json.JsonScanner;
 import dev.sluice.api.http.json.JsonSpan;
+import dev.sluice.api.http.request.EnumNames;
+import dev.sluice.api.http.request.FieldChecks;
+import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.RefusalFacts.FaultyLine;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.ingest.ProduceBatchBuilder;
+import jakarta.servlet.http.HttpServletRequest;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a raw body into a batch: as one value, or as a value for each line. */
 final class RawBodyParser {
@@ -22,6 +27,40 @@ final class RawBodyParser {
   private final Limits limits;
   private final JsonSpan key = new JsonSpan();
   private final JsonSpan value = new JsonSpan();
+
+  /** How the query of a raw produce turns its body into records. */
+  record RawProduceQuery(
+      @Nullable String key, int partition, boolean splitsLines, @Nullable KeyPointer keyPointer) {
+
+    private enum Split {
+      LINES
+    }
+
+    /** The size of the key that every record gets. */
+    int keyBytes() {
+      return key == null ? 0 : key.getBytes(UTF_8).length;
+    }
+
+    static RawProduceQuery of(HttpServletRequest request) {
+      String key = request.getParameter("key");
+      String partition = request.getParameter("partition");
+      String split = request.getParameter("split");
+      String keyPointer = request.getParameter("keyPointer");
+      FieldChecks.notBoth("key", key, "keyPointer", keyPointer);
+      boolean splitsLines =
+          split != null && EnumNames.parse("split", split, Split.class) == Split.LINES;
+      if (keyPointer != null && !splitsLines) {
+        throw ErrorCode.INVALID_REQUEST
+            .because("keyPointer takes a key from each line. Add split=lines, or use key.")
+            .at("keyPointer");
+      }
+      return new RawProduceQuery(
+          key,
+          partition == null ? ProduceBatchBuilder.NO_PARTITION : WholeNumbers.partition(partition),
+          splitsLines,
+          keyPointer == null ? null : new KeyPointer(keyPointer));
+    }
+  }
 
   RawBodyParser(RawProduceQuery query, ProduceBatchBuilder batch, Limits limits) {
     this.query = query;

@@ -55,9 +55,6 @@ final class TransactionParser {
   private final Limits limits;
   private final ConsumerAuthorizer authorizer;
 
-  /** Where a write's records lie in the body. */
-  private record RecordsRange(int start, int end) {}
-
   TransactionParser(JsonReader json, Limits limits, ConsumerAuthorizer authorizer) {
     this.json = json;
     this.limits = limits;
@@ -106,7 +103,8 @@ final class TransactionParser {
   private TopicRecords readWrite(int index) {
     json.expect(OBJECT, "A write, such as " + WRITE + ",");
     String topic = null;
-    RecordsRange records = null;
+    Integer start = null;
+    int end = 0;
     RecordFormats formats = RecordFormats.DEFAULTS;
     int seen = 0;
     for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
@@ -115,28 +113,26 @@ final class TransactionParser {
       if (!json.skipNull()) {
         switch (field) {
           case TOPIC -> topic = Names.check("topic", json.readString("topic").text());
-          case RECORDS -> records = skipRecords();
+          case RECORDS -> {
+            start = json.position();
+            json.skipEnvelope();
+            end = json.position();
+          }
           case KEY_FORMAT -> formats = formats.readKey(json);
           case VALUE_FORMAT -> formats = formats.readValue(json);
         }
       }
     }
     return part(
-        index, required(topic, "topic", WRITE), required(records, "records", WRITE), formats);
+        index, required(topic, "topic", WRITE), required(start, "records", WRITE), end, formats);
   }
 
-  private RecordsRange skipRecords() {
-    int start = json.position();
-    json.skipEnvelope();
-    return new RecordsRange(start, json.position());
-  }
-
-  private TopicRecords part(int index, String topic, RecordsRange records, RecordFormats formats) {
+  private TopicRecords part(int index, String topic, int start, int end, RecordFormats formats) {
     return new TopicRecords(
         topic,
-        records.end() - records.start(),
+        end - start,
         batch -> {
-          json.moveTo(records.start());
+          json.moveTo(start);
           new RecordListParser(json, batch, formats, limits).read();
         },
         refusal -> locate(index, refusal));

@@ -227,7 +227,7 @@ final class EventStream extends AsyncRequest implements WriteListener {
   }
 
   private boolean send(StreamReader.ReadStep step) throws IOException {
-    if (reader().write(step, sink)) {
+    if (step.writeTo(sink)) {
       lastSentNanos = System.nanoTime();
     }
     charge((reader().partitionCount() - chargedPartitions) * StreamReader.PARTITION_BYTES);

@@ -2,7 +2,6 @@ package dev.sluice.api.http.v1.streams;
 
 import dev.sluice.api.http.async.AsyncRequests;
 import dev.sluice.api.http.async.AsyncResponder;
-import dev.sluice.api.http.codec.RecordJsonWriter.RecordStyle;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Refusals;
@@ -67,16 +66,16 @@ public final class EventStreams implements AutoCloseable {
         this::checkAll, CHECK_INTERVAL_MS, CHECK_INTERVAL_MS, TimeUnit.MILLISECONDS);
   }
 
-  public void open(
-      StreamQuery query,
-      RecordStyle style,
-      HttpServletRequest request,
-      HttpServletResponse response)
+  public void open(StreamQuery query, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
     if (!requests.hasRoomToWait(request)) {
       throw requests.noRoomToWait();
     }
-    CompletableFuture<StreamReader> reader = StreamReader.open(topics, reads, limits, query, style);
+    CompletableFuture<StreamReader> reader =
+        topics
+            .get(query.topic())
+            .thenCompose(
+                topic -> new StreamReader(topics, reads, limits, query, topic).findStart());
     if (request.getMethod().equals("HEAD")) {
       responder.send(
           request, response, reader, (opened, later) -> EventStream.setHeaders(later), 0);

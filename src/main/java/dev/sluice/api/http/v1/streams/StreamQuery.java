@@ -1,5 +1,6 @@
 package dev.sluice.api.http.v1.streams;
 
+import dev.sluice.api.http.codec.RecordJsonWriter.RecordStyle;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.Refusals;
@@ -7,13 +8,17 @@ import dev.sluice.engine.Topic;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a stream follows, and where it starts.
+ * What a stream follows, where it starts, and how it shows records.
  *
  * @param partition null for all of them
  * @param lastId overrides {@code from}
  */
 public record StreamQuery(
-    String topic, @Nullable Integer partition, OffsetQuery from, @Nullable StreamEventId lastId) {
+    String topic,
+    @Nullable Integer partition,
+    OffsetQuery from,
+    @Nullable StreamEventId lastId,
+    RecordStyle style) {
   int firstPartition() {
     return partition == null ? 0 : partition;
   }

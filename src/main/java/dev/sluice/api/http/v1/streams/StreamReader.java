@@ -6,7 +6,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.sluice.api.http.codec.PartitionJsonWriter;
 import dev.sluice.api.http.codec.RecordJsonPrefix;
 import dev.sluice.api.http.codec.RecordJsonWriter;
-import dev.sluice.api.http.codec.RecordJsonWriter.RecordStyle;
 import dev.sluice.api.http.json.JsonOutput;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.ErrorCode;
@@ -49,48 +48,49 @@ final class StreamReader implements AutoCloseable {
   private final Reads reads;
   private final Limits limits;
   private final StreamQuery query;
-  private final RecordStyle style;
+
   private final Topic topic;
   private final byte[] idPrefix;
   private final List<FollowedPartition> partitions = new CopyOnWriteArrayList<>();
   private Runnable onChange = () -> {};
   private int turn;
 
-  /**
-   * What one step has read.
-   *
-   * @param events writes them, and says whether there were any
-   * @param topic as it was after the read, to detect that it was deleted and created again
-   */
-  record ReadStep(PendingEvents events, Topic topic) {}
-
-  private interface PendingEvents {
+  /** What one step has read. */
+  interface ReadStep {
+    /** Writes its events until the sink stalls, and returns whether there were any. */
     boolean writeTo(EventSink sink) throws IOException;
   }
 
-  private StreamReader(
-      Topics topics,
-      Reads reads,
-      Limits limits,
-      StreamQuery query,
-      RecordStyle style,
-      Topic topic) {
+  StreamReader(Topics topics, Reads reads, Limits limits, StreamQuery query, Topic topic) {
     this.topics = topics;
     this.reads = reads;
     this.limits = limits;
     this.query = query;
-    this.style = style;
+
     this.topic = topic;
     this.idPrefix = literal("id: " + StreamEventId.prefix(topic, query.firstPartition()));
   }
 
-  /** Finds the starting offsets, or refuses the query. */
-  static CompletableFuture<StreamReader> open(
-      Topics topics, Reads reads, Limits limits, StreamQuery query, RecordStyle style) {
-    return topics
-        .get(query.topic())
-        .thenCompose(
-            topic -> new StreamReader(topics, reads, limits, query, style, topic).findStart());
+  /** Finds the starting offsets, or refuses the query. Call it first. */
+  CompletableFuture<StreamReader> findStart() {
+    int count = query.partitionCount(topic);
+    StreamEventId lastId = query.lastId();
+    var starts = new ArrayList<CompletableFuture<Long>>();
+    if (lastId != null && lastId.topicTag().equals(StreamEventId.tagOf(topic))) {
+      lastId.checkWithin(query.firstPartition(), count);
+      lastId.offsets().forEach(offset -> starts.add(resumeAt(partitionAt(starts.size()), offset)));
+    }
+    // What an id does not cover came after it: new partitions, or a whole new topic.
+    OffsetQuery from = lastId == null ? query.from() : new OffsetQuery.Earliest();
+    while (starts.size() < count) {
+      starts.add(reads.offsetOf(partitionAt(starts.size()), from));
+    }
+    return CompletableFuture.allOf(starts.toArray(CompletableFuture<?>[]::new))
+        .thenApply(
+            found -> {
+              starts.forEach(start -> followNext(start.join()));
+              return this;
+            });
   }
 
   int partitionCount() {
@@ -118,19 +118,19 @@ final class StreamReader implements AutoCloseable {
   /** Reads from the next partition in turn that may have unread records, if there is one. */
   CompletableFuture<ReadStep> read(ReadMemory memory) {
     FollowedPartition followed = nextWithUnread();
-    CompletableFuture<PendingEvents> events =
+    CompletableFuture<ReadStep> events =
         followed == null ? completedFuture(sink -> false) : read(followed, memory);
+    // The topic is looked up after the read, to detect that it was deleted and created again.
     return events.thenCompose(
-        found -> topics.get(topic.name()).thenApply(now -> new ReadStep(found, now)));
+        found -> topics.get(topic.name()).thenApply(now -> sink -> write(found, now, sink)));
   }
 
-  /** Writes a step's events until the sink stalls, and returns whether there were any. */
-  boolean write(ReadStep step, EventSink sink) throws IOException {
+  private boolean write(ReadStep events, Topic now, EventSink sink) throws IOException {
     // A new partition begins at 0. If its first records are gone by now, they count as skipped.
-    for (int count = partitionCountIn(step.topic()); partitions.size() < count; ) {
+    for (int count = partitionCountIn(now); partitions.size() < count; ) {
       followNext(0);
     }
-    return step.events().writeTo(sink);
+    return events.writeTo(sink);
   }
 
   boolean hasUnread() {
@@ -140,27 +140,6 @@ final class StreamReader implements AutoCloseable {
   @Override
   public void close() {
     partitions.forEach(FollowedPartition::close);
-  }
-
-  private CompletableFuture<StreamReader> findStart() {
-    int count = query.partitionCount(topic);
-    StreamEventId lastId = query.lastId();
-    var starts = new ArrayList<CompletableFuture<Long>>();
-    if (lastId != null && lastId.topicTag().equals(StreamEventId.tagOf(topic))) {
-      lastId.checkWithin(query.firstPartition(), count);
-      lastId.offsets().forEach(offset -> starts.add(resumeAt(partitionAt(starts.size()), offset)));
-    }
-    // What an id does not cover came after it: new partitions, or a whole new topic.
-    OffsetQuery from = lastId == null ? query.from() : new OffsetQuery.Earliest();
-    while (starts.size() < count) {
-      starts.add(reads.offsetOf(partitionAt(starts.size()), from));
-    }
-    return CompletableFuture.allOf(starts.toArray(CompletableFuture<?>[]::new))
-        .thenApply(
-            found -> {
-              starts.forEach(start -> followNext(start.join()));
-              return this;
-            });
   }
 
   private void followNext(long offset) {
@@ -177,7 +156,7 @@ final class StreamReader implements AutoCloseable {
     return null;
   }
 
-  private CompletableFuture<PendingEvents> read(FollowedPartition followed, ReadMemory memory) {
+  private CompletableFuture<ReadStep> read(FollowedPartition followed, ReadMemory memory) {
     long from = followed.offset;
     return Futures.recover(
         () ->
@@ -208,7 +187,7 @@ final class StreamReader implements AutoCloseable {
       return;
     }
     var out = new JsonOutput(sink);
-    var writer = new RecordJsonWriter(out, style, limits);
+    var writer = new RecordJsonWriter(out, query.style(), limits);
     var prefix = new RecordJsonPrefix(followed.partition);
     var record = new RecordCursor(slice);
     while (!sink.isStalled()) {

@@ -1,6 +1,7 @@
 package dev.sluice.api.http.v1.records;
 
 import dev.sluice.api.http.json.JsonReader;
+import dev.sluice.api.http.v1.records.RawBodyParser.RawProduceQuery;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Topic;

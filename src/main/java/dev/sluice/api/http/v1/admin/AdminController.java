@@ -9,24 +9,68 @@ import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.sluice.api.http.openapi.Refuses;
 import dev.sluice.engine.Backups;
+import dev.sluice.engine.Engine;
 import dev.sluice.engine.Names;
+import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
+import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
+import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
 @RestController
-@Tag(name = "Backups")
-final class BackupsController {
+final class AdminController {
+  private final Engine engine;
   private final Backups backups;
 
-  BackupsController(Backups backups) {
+  AdminController(Engine engine, Backups backups) {
+    this.engine = engine;
     this.backups = backups;
+  }
+
+  /**
+   * What this server runs on.
+   *
+   * @param engine {@code embedded} or {@code kafka}.
+   */
+  record Cluster(String engine, String clusterId, List<Broker> brokers) {}
+
+  /** A node that holds partitions. */
+  record Broker(int id, String host, int port) {}
+
+  /**
+   * Describe the cluster. The embedded engine is broker 0, at the address that this request came
+   * to.
+   */
+  @GetMapping(path = "/v1/cluster", produces = APPLICATION_JSON_VALUE)
+  @Tag(name = "Cluster")
+  @Needs({})
+  CompletableFuture<Cluster> getCluster(HttpServletRequest request) {
+    var self = new Broker(0, request.getServerName(), request.getServerPort());
+    return engine
+        .cluster()
+        .thenApply(
+            cluster ->
+                new Cluster(
+                    cluster.engine(),
+                    cluster.clusterId(),
+                    cluster.brokers().stream().map(broker -> withAddress(broker, self)).toList()));
+  }
+
+  private static Broker withAddress(Engine.BrokerInfo broker, Broker self) {
+    return new Broker(
+        broker.id(),
+        Objects.requireNonNullElse(broker.host(), self.host()),
+        Objects.requireNonNullElse(broker.port(), self.port()));
   }
 
   /**
@@ -51,6 +95,7 @@ final class BackupsController {
    * backup is made at a time.
    */
   @PostMapping(path = "/v1/backups", produces = APPLICATION_JSON_VALUE)
+  @Tag(name = "Backups")
   @ResponseStatus(HttpStatus.CREATED)
   @Needs(value = ADMIN, on = Needs.ALL)
   @Refuses({BACKUPS_DISABLED, BACKUP_EXISTS, OVERLOADED, DISK_FULL})
@@ -60,5 +105,22 @@ final class BackupsController {
         .create(name == null ? null : Names.check("name", name))
         .thenApply(
             backup -> new BackupResponse(backup.name(), backup.location(), backup.sizeBytes()));
+  }
+
+  /**
+   * Who sent a request.
+   *
+   * @param name The key's name or the token's subject. Null if there are no keys.
+   * @param grants What it may do, such as {@code produce:orders-*}.
+   */
+  @Schema(name = "Caller")
+  record CallerResponse(@Nullable String name, List<String> grants) {}
+
+  /** Describe the caller. Checks a key or a token, and shows its grants. */
+  @GetMapping(path = "/v1/caller", produces = APPLICATION_JSON_VALUE)
+  @Tag(name = "Access")
+  @Needs({})
+  CallerResponse getCaller(Caller caller) {
+    return new CallerResponse(caller.name(), caller.grants());
   }
 }
