@@ -16,12 +16,13 @@ import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.OffsetQuery;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Subscription;
-import dev.sluice.engine.TopicPartition;
+import dev.sluice.engine.concurrent.Futures;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -29,27 +30,27 @@ import org.jspecify.annotations.Nullable;
 
 /** Serves consumers' requests for one caller, each as a step of the consumer's group. */
 final class ConsumerService implements Consumers {
-  private final GroupRegistry registry;
+  private final Coordinator coordinator;
   private final ConsumerAuthorizer authorizer;
 
-  ConsumerService(GroupRegistry registry, ConsumerAuthorizer authorizer) {
-    this.registry = registry;
+  ConsumerService(Coordinator coordinator, ConsumerAuthorizer authorizer) {
+    this.coordinator = coordinator;
     this.authorizer = authorizer;
   }
 
   @Override
   public Consumers authorizedBy(ConsumerAuthorizer other) {
-    return new ConsumerService(registry, other);
+    return new ConsumerService(coordinator, other);
   }
 
   @Override
   public CompletableFuture<ConsumerInfo> create(ConsumerOptions options, Subscription wanted) {
     String name = ConsumerGroup.nameFor(options, wanted);
     Subscription subscription = authorizer.authorizeSubscription(name, wanted);
-    registry.deadline.requireProgress();
-    registry.writer.catchUp();
-    String id = registry.context.consumerIds().get();
-    GroupRunner runner = registry.lockGroup(name);
+    coordinator.deadline.requireProgress();
+    coordinator.writer.catchUp();
+    String id = coordinator.context.consumerIds().get();
+    GroupRunner runner = coordinator.lockGroup(name);
     StepResult<ConsumerInfo> joined =
         runner.stepAndUnlock(
             (group, now) -> {
@@ -57,15 +58,14 @@ final class ConsumerService implements Consumers {
                 group.authorizeReplacing(options.name(), authorizer);
               }
               ConsumerInfo info =
-                  registry.admit(
+                  coordinator.admit(
                       new ConsumerSession(id, runner),
                       group.hasMemberNamed(options.name()),
                       () -> group.membership.join(id, options, subscription, now));
               group.membership.suspendTimeouts(id);
               return info;
             });
-    return registry
-        .resumeOnScheduler(joined.onceDurable())
+    return Futures.resumeOn(this::onScheduler, joined.onceDurable())
         .whenComplete((view, failure) -> finishJoining(id, failure == null));
   }
 
@@ -77,7 +77,7 @@ final class ConsumerService implements Consumers {
   @Override
   public CompletableFuture<ConsumerInfo> findByName(String groupName, String name) {
     return describe(
-        registry.withExistingGroup(groupName, (group, now) -> group.idOfNamed(name)).value());
+        coordinator.withExistingGroup(groupName, (group, now) -> group.idOfNamed(name)).value());
   }
 
   @Override
@@ -86,7 +86,7 @@ final class ConsumerService implements Consumers {
         change(
             id,
             (group, now) -> {
-              if (group.name() == null && !(subscription instanceof Subscription.None)) {
+              if (group.name() == null && subscription.isShared()) {
                 Subscription admitted =
                     authorizer.authorizeSubscription(ConsumerOptions.DEFAULT_GROUP, subscription);
                 return moveToDefaultGroup(group, id, admitted)::onceDurable;
@@ -101,28 +101,15 @@ final class ConsumerService implements Consumers {
   }
 
   @Override
-  public CompletableFuture<ConsumerInfo> assign(String id, List<TopicPartition> partitions) {
-    Subscription subscription =
-        partitions.isEmpty() ? new Subscription.None() : new Subscription.Manual(partitions);
-    return change(
-            id,
-            (group, now) ->
-                group.membership.change(
-                    id, authorizer.authorizeSubscription(group.name(), subscription), now))
-        .onceDurable();
-  }
-
-  @Override
   public CompletableFuture<Delivery> poll(String id, @Nullable String cursor, FetchOptions fetch) {
-    ConsumerSession session = registry.session(id);
+    ConsumerSession session = coordinator.session(id);
     var superseded = new AtomicReference<@Nullable PendingPoll>();
     StepResult<PendingPoll> begun =
         step(
             id,
             (group, now) -> {
-              ActivePoll poll = group.polls.begin(id, cursor, now);
-              poll.setTentative(fetch.tentative());
-              var pending = new PendingPoll(registry, session, authorizer, poll, fetch);
+              ActivePoll poll = group.polls.begin(id, cursor, fetch.tentative(), now);
+              var pending = new PendingPoll(coordinator, session, authorizer, poll, fetch);
               superseded.set(session.attach(pending));
               return pending;
             });
@@ -178,13 +165,22 @@ final class ConsumerService implements Consumers {
 
   @Override
   public CompletableFuture<Void> leave(String id, @Nullable String cursor) {
-    registry.deadline.requireProgress();
+    coordinator.deadline.requireProgress();
     return end(id, cursor).onceDurable().thenAccept(left -> {});
+  }
+
+  /** For what follows a write and may take a group's lock, which a writer's thread must not. */
+  private void onScheduler(Runnable task) {
+    try {
+      coordinator.context.scheduler().execute(task);
+    } catch (RejectedExecutionException closing) {
+      task.run();
+    }
   }
 
   /** Nobody learns the id of a consumer whose creation failed, so it must not keep partitions. */
   private void finishJoining(String id, boolean stored) {
-    ConsumerSession session = registry.find(id);
+    ConsumerSession session = coordinator.find(id);
     if (session != null && stored) {
       session.runner.tell((group, now) -> group.membership.startTimeouts(id, now));
     } else if (session != null) {
@@ -194,15 +190,15 @@ final class ConsumerService implements Consumers {
 
   /** A step that stores something for the client. If that is refused, it is still a heartbeat. */
   private <T> StepResult<T> change(String id, MachineStep<ConsumerGroup, T> step) {
-    if (registry.deadline.isOverdue()) {
+    if (coordinator.deadline.isOverdue()) {
       step(id, (group, now) -> group.views.heartbeat(id, now));
     }
-    registry.deadline.requireProgress();
+    coordinator.deadline.requireProgress();
     return step(id, step);
   }
 
   private <T> StepResult<T> step(String id, MachineStep<ConsumerGroup, T> step) {
-    return registry.withConsumer(id, authorizer, step);
+    return coordinator.withConsumer(id, authorizer, step);
   }
 
   private StepResult<Boolean> end(String id, @Nullable String cursor) {
@@ -212,8 +208,8 @@ final class ConsumerService implements Consumers {
   /** The only code that holds two groups' locks: first a nameless group's, then a named one's. */
   private StepResult<ConsumerInfo> moveToDefaultGroup(
       ConsumerGroup nameless, String id, Subscription subscription) {
-    ConsumerSession session = registry.session(id);
-    GroupRunner runner = registry.lockGroup(ConsumerOptions.DEFAULT_GROUP);
+    ConsumerSession session = coordinator.session(id);
+    GroupRunner runner = coordinator.lockGroup(ConsumerOptions.DEFAULT_GROUP);
     return runner.stepAndUnlock(
         (group, now) -> {
           group.authorizeReplacing(nameless.views.consumer(id, now).options().name(), authorizer);
@@ -228,13 +224,13 @@ final class ConsumerService implements Consumers {
     List<PartitionId> partitions =
         step(id, (group, now) -> group.seeks.partitionsToLookUp(id, seek.partitions(), now))
             .value();
-    return registry.readers.query(() -> offsetsOf(partitions, seek.place()));
+    return coordinator.readers.query(() -> offsetsOf(partitions, seek.place()));
   }
 
   private Map<PartitionId, Long> offsetsOf(List<PartitionId> partitions, OffsetQuery place) {
     var found = new HashMap<PartitionId, Long>();
     for (PartitionId partition : partitions) {
-      ReadableTopic topic = registry.topics.find(partition.topicId());
+      ReadableTopic topic = coordinator.topics.find(partition.topicId());
       if (topic != null) {
         found.put(partition, topic.offsetOf(partition.partition(), place));
       }

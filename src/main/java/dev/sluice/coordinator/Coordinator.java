@@ -2,40 +2,84 @@ package dev.sluice.coordinator;
 
 import static dev.sluice.coordinator.MachineRunner.MachineStep.withoutResult;
 
+import dev.sluice.coordinator.MachineRunner.MachineStep;
+import dev.sluice.coordinator.MachineRunner.StepResult;
+import dev.sluice.coordinator.group.ConsumerGroup;
+import dev.sluice.coordinator.group.EvictionReason;
+import dev.sluice.coordinator.group.SavedGroup;
+import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.RowSource;
 import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Groups;
+import dev.sluice.engine.Limits;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.concurrent.WorkerPool;
+import dev.sluice.engine.concurrent.WriteDeadline;
+import java.security.SecureRandom;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentNavigableMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Serves the consumers and groups whose rows are stored together: all of a data directory, or one
- * shard on Kafka. It is safe to call from any thread.
+ * shard on Kafka. It finds the {@link GroupRunner} for a request, and keeps their numbers within
+ * the limits.
+ *
+ * <p>It is safe to call from any thread. Its monitor guards the creation and removal of groups. A
+ * group's lock may be held while taking it, and never the other way round.
  */
 public final class Coordinator implements AutoCloseable {
-  private final GroupRegistry registry;
-  private final Consumers consumers;
-  private final Groups groups;
+  final TopicCache<?> topics;
+  final AwaitedTopicIndex awaitedTopics;
+  final CoordinatorWriter writer;
+  final CoordinatorCounters counters;
+  final WorkerPool readers;
+  final WriteDeadline deadline;
+  final PauseAwareClock clock;
+  final CoordinatorContext context;
+  final Limits limits;
+  private final RecentEvictions evictions;
+  final SecureRandom random = new SecureRandom();
+
+  final Set<GroupRunner> runners = ConcurrentHashMap.newKeySet();
+  final ConcurrentNavigableMap<String, GroupRunner> named = new ConcurrentSkipListMap<>();
+  private final Map<String, ConsumerSession> sessions = new ConcurrentHashMap<>();
+
+  private volatile @Nullable SluiceException closed;
+
+  private final Consumers consumers = new ConsumerService(this, ConsumerAuthorizer.NONE);
+  private final Groups groups = new GroupService(this);
 
   /** Loads what is stored, even if it exceeds limits that have been lowered since. */
   public Coordinator(CoordinatorContext context, RowSource stored) {
-    registry = new GroupRegistry(context);
+    this.context = context;
+    clock = new PauseAwareClock(context.clock(), context.scheduler());
+    counters = context.counters();
+    limits = counters.limits;
+    topics = context.topics();
+    awaitedTopics = new AwaitedTopicIndex(topics);
+    writer = context.writer();
+    readers = context.readers();
+    deadline = new WriteDeadline(limits.engineTimeout());
+    evictions = new RecentEvictions(counters);
     try {
-      registry.topics.subscribe(this, () -> registry.load(stored));
+      topics.subscribe(this, () -> load(stored));
     } catch (RuntimeException e) {
-      registry.close(Refusals.shuttingDown());
+      close(Refusals.shuttingDown());
       throw e;
     }
-    consumers = new ConsumerService(registry, ConsumerAuthorizer.NONE);
-    groups = new GroupService(registry);
   }
 
   public Consumers consumers() {
@@ -47,40 +91,32 @@ public final class Coordinator implements AutoCloseable {
   }
 
   public CoordinatorCounters counters() {
-    return registry.counters;
+    return counters;
   }
 
   /**
    * Describes a group as it is in memory, without waiting for its writes. Empty if there is none.
    */
   public Optional<Groups.GroupDescription> describeFromMemory(String name) {
-    return registry.ifGroupExists(name, (group, now) -> group.views.description(now));
-  }
-
-  void topicsChanged(Set<String> names) {
-    announce(names, registry.runners);
-  }
-
-  void topicChanged(String name, boolean existed) {
-    announce(Set.of(name), concernedBy(name, existed));
+    return ifGroupExists(name, (group, now) -> group.views.description(now));
   }
 
   /** The heap that groups would need if the topic of this name gained so many partitions. */
   public long bytesToFollow(String name, int addedPartitions) {
     var bytes = new LongAdder();
-    for (GroupRunner runner : concernedBy(name, registry.topics.find(name) != null)) {
+    for (GroupRunner runner : concernedBy(name, topics.find(name) != null)) {
       runner.tell((group, now) -> bytes.add(group.bytesToFollow(name, addedPartitions)));
     }
     return bytes.sum();
   }
 
   public boolean hasGroup(String name) {
-    return registry.hasGroup(name);
+    return named.containsKey(name);
   }
 
   /** Starts a group from offsets that were committed elsewhere, unless it exists. It blocks. */
   public void inherit(String name, List<PartitionOffset> offsets) {
-    GroupRunner runner = registry.lockGroup(name);
+    GroupRunner runner = lockGroup(name);
     SluiceException.await(
         runner
             .stepAndUnlock(withoutResult((group, now) -> group.admin.inherit(offsets)))
@@ -89,21 +125,19 @@ public final class Coordinator implements AutoCloseable {
 
   /** The commits of a group that lie beyond their log's end as it is known here. */
   public List<PartitionOffset> commitsBeyondKnownEnd(String name) {
-    return registry
-        .ifGroupExists(name, (group, now) -> group.admin.commitsBeyondKnownEnd())
+    return ifGroupExists(name, (group, now) -> group.admin.commitsBeyondKnownEnd())
         .orElse(List.of());
   }
 
   /** Has {@code autoOffsetReset} replace these commits. It does not wait for the write. */
   public void dropOutOfRange(String name, List<PartitionOffset> offsets) {
-    registry.ifGroupExists(
-        name, withoutResult((group, now) -> group.admin.dropOutOfRange(offsets)));
+    ifGroupExists(name, withoutResult((group, now) -> group.admin.dropOutOfRange(offsets)));
   }
 
   /** Counts a transaction that cannot get as far as its commit as a heartbeat. It never refuses. */
   public void heartbeat(CursorCommit commit) {
     try {
-      registry.withConsumer(
+      withConsumer(
           commit.consumer(),
           commit.guard(),
           (group, now) -> group.views.heartbeat(commit.consumer(), now));
@@ -114,7 +148,7 @@ public final class Coordinator implements AutoCloseable {
 
   /** Locks the consumer's group and checks a transaction's cursor, or refuses it. */
   public PreparedCommit prepare(CursorCommit commit) {
-    return PreparedCommit.prepare(registry, commit);
+    return new PreparedCommit(this, commit);
   }
 
   /** Refuses waiting polls and all later requests. Consumers stay stored for the next start. */
@@ -125,15 +159,184 @@ public final class Coordinator implements AutoCloseable {
 
   /** The same, with the refusal to give. The caller must hold no lock that a write takes. */
   public void close(SluiceException refusal) {
-    registry.topics.unsubscribe(this);
-    registry.close(refusal);
+    topics.unsubscribe(this);
+    synchronized (this) {
+      if (closed != null) {
+        return;
+      }
+      closed = refusal;
+    }
+    clock.stop();
+    runners.forEach(GroupRunner::retire);
+    evictions.close();
+    counters.consumers.addAndGet(-sessions.size());
+    for (ConsumerSession session : sessions.values()) {
+      session.unwatchAll();
+      PendingPoll poll = session.poll();
+      if (poll != null) {
+        poll.fail(refusal);
+      }
+    }
   }
 
-  private Collection<GroupRunner> concernedBy(String topic, boolean existed) {
-    return existed ? registry.runners : registry.awaitedTopics.concernedBy(topic);
+  /** The groups that a change to this topic may concern. */
+  Collection<GroupRunner> concernedBy(String topic, boolean existed) {
+    return existed ? runners : awaitedTopics.concernedBy(topic);
   }
 
-  private static void announce(Set<String> topics, Collection<GroupRunner> runners) {
-    runners.forEach(runner -> runner.tell((group, now) -> group.topicsChanged(topics, now)));
+  /** Takes a step in a consumer's group, unless the caller may not use that consumer. */
+  <T> StepResult<T> withConsumer(
+      String id, ConsumerAuthorizer authorizer, MachineStep<ConsumerGroup, T> step) {
+    return lockGroupOf(id)
+        .stepAndUnlock(
+            (group, now) -> {
+              group.authorizeUse(id, authorizer);
+              return step.take(group, now);
+            });
+  }
+
+  /** Locks a consumer's group. The consumer may end or move while this waits for the lock. */
+  GroupRunner lockGroupOf(String id) {
+    while (true) {
+      ConsumerSession session = session(id);
+      GroupRunner runner = session.runner;
+      if (runner.lockIf(() -> find(id) == session && session.runner == runner)) {
+        return runner;
+      }
+    }
+  }
+
+  /** Locks a group, which is created if need be, and dropped again if the step leaves it empty. */
+  GroupRunner lockGroup(@Nullable String name) {
+    while (true) {
+      requireOpen();
+      GroupRunner runner = name == null ? newRunner(null) : findOrMake(name);
+      if (runner.lockIf(() -> true)) {
+        return runner;
+      }
+    }
+  }
+
+  /** Takes a step in a group that must exist. */
+  <T> StepResult<T> withExistingGroup(String name, MachineStep<ConsumerGroup, T> step) {
+    GroupRunner runner = named.get(name);
+    StepResult<T> result = runner == null ? null : runner.run(step);
+    if (result == null) {
+      requireOpen();
+      throw Refusals.groupNotFound(name);
+    }
+    return result;
+  }
+
+  /** Takes a step in a group, if there is one, and waits for none of its writes. */
+  <T> Optional<T> ifGroupExists(String name, MachineStep<ConsumerGroup, T> step) {
+    try {
+      return Optional.of(withExistingGroup(name, step).value());
+    } catch (SluiceException gone) {
+      return Optional.empty();
+    }
+  }
+
+  /**
+   * Registers a consumer if it joins its group. Under the group's lock.
+   *
+   * @param replaces whether it ends another, and so needs no room
+   */
+  <T> T admit(ConsumerSession session, boolean replaces, Supplier<T> join) {
+    boolean joined = false;
+    try {
+      if (counters.consumers.incrementAndGet() > limits.consumers() && !replaces) {
+        throw Refusals.limitExceeded("consumers", limits.consumers(), "consumers");
+      }
+      T result = join.get();
+      sessions.put(session.id, session);
+      joined = true;
+      return result;
+    } finally {
+      if (!joined) {
+        counters.consumers.decrementAndGet();
+      }
+    }
+  }
+
+  @Nullable ConsumerSession end(String id, @Nullable EvictionReason eviction, RowEdits edits) {
+    if (eviction != null) {
+      evictions.remember(id, eviction, edits);
+      counters.count(eviction);
+    }
+    counters.consumers.decrementAndGet();
+    return sessions.remove(id);
+  }
+
+  synchronized void drop(GroupRunner runner) {
+    runners.remove(runner);
+    String name = runner.name();
+    if (name != null && named.remove(name, runner)) {
+      counters.groups.decrementAndGet();
+    }
+  }
+
+  @Nullable ConsumerSession find(String id) {
+    return sessions.get(id);
+  }
+
+  ConsumerSession session(String id) {
+    requireOpen();
+    ConsumerSession session = sessions.get(id);
+    if (session == null) {
+      throw evictions.refusalFor(id);
+    }
+    return session;
+  }
+
+  private void requireOpen() {
+    SluiceException refusal = closed;
+    if (refusal != null) {
+      throw refusal;
+    }
+  }
+
+  private void restore(@Nullable String name, SavedGroup saved) {
+    GroupRunner runner = newRunner(name);
+    for (SavedGroup.SavedConsumer consumer : saved.consumers()) {
+      String id = consumer.definition().id();
+      sessions.put(id, new ConsumerSession(id, runner));
+      counters.consumers.incrementAndGet();
+    }
+    runner.tell((group, now) -> group.restore(saved, now));
+  }
+
+  private GroupRunner findOrMake(String name) {
+    GroupRunner runner = named.get(name);
+    return runner != null ? runner : make(name);
+  }
+
+  private synchronized GroupRunner make(String name) {
+    GroupRunner runner = named.get(name);
+    if (runner == null && counters.groups.get() >= limits.groups()) {
+      throw Refusals.limitExceeded("groups", limits.groups(), "groups");
+    }
+    return runner != null ? runner : newRunner(name);
+  }
+
+  private synchronized GroupRunner newRunner(@Nullable String name) {
+    requireOpen();
+    var runner = new GroupRunner(name, this);
+    runners.add(runner); // Before anyone can join it, so that it misses no change of topics.
+    if (name != null) {
+      counters.groups.incrementAndGet();
+      named.put(name, runner);
+    }
+    return runner;
+  }
+
+  private void load(RowSource stored) {
+    var edits = new RowEdits();
+    evictions.load(stored, edits);
+    if (!edits.isEmpty()) {
+      var unused = writer.submit(edits);
+    }
+    GroupRowMapper.read(stored, topics, this::restore);
+    clock.keepTicking();
   }
 }

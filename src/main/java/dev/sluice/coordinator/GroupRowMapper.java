@@ -3,12 +3,12 @@ package dev.sluice.coordinator;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.coordinator.group.GroupEffect;
-import dev.sluice.coordinator.group.MemberDefinition;
 import dev.sluice.coordinator.group.OffsetAndNote;
 import dev.sluice.coordinator.group.SavedGroup;
 import dev.sluice.coordinator.group.SavedGroup.SavedConsumer;
 import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.coordinator.rows.ConsumerRow;
+import dev.sluice.coordinator.rows.ConsumerRow.DefinitionRow;
 import dev.sluice.coordinator.rows.GroupRow;
 import dev.sluice.coordinator.rows.OffsetRow;
 import dev.sluice.coordinator.rows.RowEdits;
@@ -42,9 +42,7 @@ final class GroupRowMapper {
       }
       new ConsumerRow.AssignmentRow(save.consumer(), byTopic).put(edits);
     } else if (effect instanceof GroupEffect.SaveConsumer save) {
-      MemberDefinition d = save.definition();
-      new ConsumerRow.DefinitionRow(d.id(), d.options(), d.subscription(), d.since(), d.rank())
-          .put(edits);
+      save.definition().put(edits);
     } else if (effect instanceof GroupEffect.EndConsumer end) {
       ConsumerRow.delete(edits, end.consumer());
     } else if (effect instanceof GroupEffect.SaveGroup save) {
@@ -109,9 +107,9 @@ final class GroupRowMapper {
 
   private static void add(
       ConsumerRow row, TopicCache<?> topics, Map<String, SavedConsumer> consumers) {
-    if (row instanceof ConsumerRow.DefinitionRow d) {
+    if (row instanceof DefinitionRow d) {
       long since = topics.restoreSequence(d.since());
-      var definition = new MemberDefinition(d.id(), d.options(), d.subscription(), since, d.rank());
+      var definition = new DefinitionRow(d.id(), d.options(), d.subscription(), since, d.rank());
       consumers.put(d.id(), new SavedConsumer(definition, new ArrayList<>(), new HashMap<>()));
     } else if (row instanceof ConsumerRow.AssignmentRow held) {
       List<PartitionId> assignment = parent(consumers, row.id()).assignment();

@@ -6,21 +6,21 @@ import dev.sluice.coordinator.group.ConsumerGroup;
 import dev.sluice.coordinator.group.GroupEffect;
 import dev.sluice.coordinator.rows.RowEdits;
 import java.util.List;
-import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Runs one consumer group: its effects become rows, watches on partitions and woken polls. */
 final class GroupRunner extends MachineRunner<ConsumerGroup, GroupEffect> {
   private final ConsumerGroup group;
-  private final GroupRegistry registry;
+  private final Coordinator coordinator;
   private final AwaitedTopicIndex.GroupTopicLookup topics;
   private int countedGeneration;
 
-  GroupRunner(@Nullable String name, LongSupplier nonces, GroupRegistry registry) {
-    super(registry.clock, registry.writer, registry.deadline);
-    this.topics = registry.awaitedTopics.new GroupTopicLookup(this);
-    this.group = new ConsumerGroup(name, topics, nonces, registry.counters.memory);
-    this.registry = registry;
+  GroupRunner(@Nullable String name, Coordinator coordinator) {
+    super(coordinator.clock, coordinator.writer, coordinator.deadline);
+    this.topics = coordinator.awaitedTopics.new GroupTopicLookup(this);
+    this.group =
+        new ConsumerGroup(name, topics, coordinator.random::nextLong, coordinator.counters.memory);
+    this.coordinator = coordinator;
   }
 
   @Nullable String name() {
@@ -49,7 +49,7 @@ final class GroupRunner extends MachineRunner<ConsumerGroup, GroupEffect> {
     }
     String name = group.name();
     if (name != null && !rows.isEmpty()) {
-      registry.writer.summarize(name, group.views.listing());
+      coordinator.writer.summarize(name, group.views.listing());
     }
     topics.prune(group, membersChanged);
     return groupSaved;
@@ -58,7 +58,7 @@ final class GroupRunner extends MachineRunner<ConsumerGroup, GroupEffect> {
   @Override
   void onRetired() {
     topics.close();
-    registry.drop(this);
+    coordinator.drop(this);
   }
 
   @Override
@@ -70,22 +70,22 @@ final class GroupRunner extends MachineRunner<ConsumerGroup, GroupEffect> {
   private void countRebalance(int generation) {
     if (generation != countedGeneration && group.name() != null) {
       countedGeneration = generation;
-      registry.counters.rebalances.incrementAndGet();
+      coordinator.counters.rebalances.incrementAndGet();
     }
   }
 
   private void updateSessions(GroupEffect effect, RowEdits rows) {
     if (effect instanceof GroupEffect.WakePoll wake) {
-      wakePollOf(registry.find(wake.consumer()));
+      wakePollOf(coordinator.find(wake.consumer()));
     } else if (effect instanceof GroupEffect.WatchPartition watch) {
-      ReadableTopic topic = registry.topics.find(watch.partition().topicId());
+      ReadableTopic topic = coordinator.topics.find(watch.partition().topicId());
       if (topic != null) {
-        requireNonNull(registry.find(watch.consumer())).watch(watch.partition(), topic);
+        requireNonNull(coordinator.find(watch.consumer())).watch(watch.partition(), topic);
       }
     } else if (effect instanceof GroupEffect.UnwatchPartition unwatch) {
-      requireNonNull(registry.find(unwatch.consumer())).unwatch(unwatch.partition());
+      requireNonNull(coordinator.find(unwatch.consumer())).unwatch(unwatch.partition());
     } else if (effect instanceof GroupEffect.EndConsumer end) {
-      wakePollOf(registry.end(end.consumer(), end.eviction(), rows));
+      wakePollOf(coordinator.end(end.consumer(), end.eviction(), rows));
     }
   }
 

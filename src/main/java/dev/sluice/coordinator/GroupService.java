@@ -19,27 +19,28 @@ import org.jspecify.annotations.Nullable;
 
 /** Serves an operator's requests about groups, each as a step of the group. */
 final class GroupService implements Groups {
-  private final GroupRegistry registry;
+  private final Coordinator coordinator;
 
-  GroupService(GroupRegistry registry) {
-    this.registry = registry;
+  GroupService(Coordinator coordinator) {
+    this.coordinator = coordinator;
   }
 
   @Override
   public CompletableFuture<Page<GroupListing>> list(
       @Nullable String after, int limit, Predicate<String> shown) {
     Iterator<GroupListing> summaries =
-        registry.groupsAfter(after).stream()
-            .filter(runner -> shown.test(runner.name()))
-            .map(GroupService::listing)
-            .filter(Objects::nonNull)
-            .iterator();
+        (after == null ? coordinator.named : coordinator.named.tailMap(after, false))
+            .values().stream()
+                .filter(runner -> shown.test(runner.name()))
+                .map(GroupService::listing)
+                .filter(Objects::nonNull)
+                .iterator();
     return completedFuture(Page.of(summaries, limit, GroupListing::name));
   }
 
   @Override
   public CompletableFuture<GroupDescription> describe(String name) {
-    return registry
+    return coordinator
         .withExistingGroup(name, (group, now) -> group.views.description(now))
         .onceSettled();
   }
@@ -47,15 +48,15 @@ final class GroupService implements Groups {
   @Override
   public CompletableFuture<List<PartitionOffset>> reset(
       String name, ResetTarget reset, boolean dryRun) {
-    registry.deadline.requireProgress();
-    registry.writer.catchUp();
+    coordinator.deadline.requireProgress();
+    coordinator.writer.catchUp();
     CompletableFuture<List<PartitionOffset>> wanted =
         reset instanceof ResetTarget.ExactOffsets to
             ? completedFuture(to.offsets())
-            : registry.readers.query(() -> lookUp((ResetTarget.WholeTopic) reset));
+            : coordinator.readers.query(() -> lookUp((ResetTarget.WholeTopic) reset));
     return wanted.thenCompose(
         offsets ->
-            registry
+            coordinator
                 .lockGroup(name)
                 .stepAndUnlock(
                     (group, now) -> {
@@ -67,8 +68,8 @@ final class GroupService implements Groups {
 
   @Override
   public CompletableFuture<Void> delete(String name) {
-    registry.deadline.requireProgress();
-    return registry
+    coordinator.deadline.requireProgress();
+    return coordinator
         .withExistingGroup(name, withoutResult((group, now) -> group.admin.delete(now)))
         .onceDurable()
         .thenAccept(deleted -> {});
@@ -86,7 +87,7 @@ final class GroupService implements Groups {
   }
 
   private List<PartitionOffset> lookUp(ResetTarget.WholeTopic reset) {
-    ReadableTopic topic = registry.topics.find(reset.topic());
+    ReadableTopic topic = coordinator.topics.find(reset.topic());
     if (topic == null) {
       throw Refusals.topicNotFound(reset.topic()).at("topic");
     }

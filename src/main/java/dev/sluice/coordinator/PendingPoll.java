@@ -3,17 +3,25 @@ package dev.sluice.coordinator;
 import dev.sluice.coordinator.MachineRunner.MachineStep;
 import dev.sluice.coordinator.MachineRunner.StepResult;
 import dev.sluice.coordinator.group.ActivePoll;
+import dev.sluice.coordinator.group.ActivePoll.CompletedRead;
+import dev.sluice.coordinator.group.ActivePoll.PlannedRead;
 import dev.sluice.coordinator.group.ConsumerGroup;
+import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers.Delivery;
+import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.FetchOptions;
+import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.concurrent.Futures;
 import dev.sluice.engine.concurrent.WakeLoop;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * calls {@link #wake}, and its {@link WakeLoop} makes another attempt on a reader thread.
  */
 final class PendingPoll {
-  private final GroupRegistry registry;
+  private final Coordinator coordinator;
   private final ConsumerSession session;
   private final ConsumerAuthorizer authorizer;
   private final ActivePoll poll;
@@ -37,12 +45,12 @@ final class PendingPoll {
   private volatile @Nullable ScheduledFuture<?> timeout;
 
   PendingPoll(
-      GroupRegistry registry,
+      Coordinator coordinator,
       ConsumerSession session,
       ConsumerAuthorizer authorizer,
       ActivePoll poll,
       FetchOptions fetch) {
-    this.registry = registry;
+    this.coordinator = coordinator;
     this.session = session;
     this.authorizer = authorizer;
     this.poll = poll;
@@ -83,15 +91,15 @@ final class PendingPoll {
   }
 
   private void giveUp() {
-    fail(Refusals.timedOut(registry.counters.limits.engineTimeout()));
+    fail(Refusals.timedOut(coordinator.limits.engineTimeout()));
   }
 
   private long timeoutMs() {
-    return registry.counters.limits.engineTimeout().toMillis();
+    return coordinator.limits.engineTimeout().toMillis();
   }
 
   private void schedule(Runnable task, long delayMs) {
-    ScheduledFuture<?> scheduled = registry.clock.schedule(task, delayMs);
+    ScheduledFuture<?> scheduled = coordinator.clock.schedule(task, delayMs);
     timeout = scheduled;
     if (scheduled == null && !expired) {
       fail(Refusals.shuttingDown());
@@ -107,9 +115,9 @@ final class PendingPoll {
 
   private void onReader(Runnable task) {
     try {
-      registry.readers.execute(task);
+      coordinator.readers.execute(task);
     } catch (SluiceException refusal) {
-      var unused = registry.clock.schedule(() -> fail(refusal), 0);
+      var unused = coordinator.clock.schedule(() -> fail(refusal), 0);
     }
   }
 
@@ -145,16 +153,16 @@ final class PendingPoll {
   }
 
   private Optional<CompletableFuture<Delivery>> tryToDeliver() {
-    var reader = new PollReader(registry.topics, fetch);
+    var reader = new PollReader();
     while (true) {
-      List<ActivePoll.PlannedRead> reads =
+      List<PlannedRead> reads =
           step((group, now) -> {
                 session.reportArrivals(group);
-                return group.polls.plan(poll, fetch.maxRecords(), reader.unreadable(), now);
+                return group.polls.plan(poll, fetch.maxRecords(), reader.unreadable, now);
               })
               .value();
-      List<ActivePoll.CompletedRead> results = reader.read(reads);
-      SluiceException failure = reader.failure();
+      List<CompletedRead> results = reader.read(reads);
+      SluiceException failure = reader.failure;
       if (failure == null && !expired && isTooLittle(reads, results)) {
         return Optional.empty();
       }
@@ -176,14 +184,13 @@ final class PendingPoll {
   }
 
   /** Whether this is all there is to read, and less than the consumer waits for. */
-  private boolean isTooLittle(
-      List<ActivePoll.PlannedRead> reads, List<ActivePoll.CompletedRead> results) {
+  private boolean isTooLittle(List<PlannedRead> reads, List<CompletedRead> results) {
     ConsumerOptions.Extension extension = poll.options().extension();
     if (extension == null || reads.isEmpty() || results.size() < reads.size()) {
       return false;
     }
     long bytes = 0;
-    for (ActivePoll.CompletedRead fetched : results) {
+    for (CompletedRead fetched : results) {
       if (fetched.slice().nextOffset() < fetched.slice().highWatermark()) {
         return false;
       }
@@ -196,7 +203,7 @@ final class PendingPoll {
    * Each step is authorized, since another caller may widen the subscription while the poll waits.
    */
   private <T> StepResult<T> step(MachineStep<ConsumerGroup, T> step) {
-    return registry.withConsumer(session.id, authorizer, step);
+    return coordinator.withConsumer(session.id, authorizer, step);
   }
 
   private void cleanUp(boolean failed) {
@@ -207,6 +214,70 @@ final class PendingPoll {
     }
     if (failed) {
       session.runner.tell((group, now) -> group.polls.abandon(poll, now));
+    }
+  }
+
+  /**
+   * Does the reads of one attempt to fill a poll, with no lock held. A partition that cannot be
+   * read is skipped, so that it keeps nothing else from being delivered.
+   */
+  private final class PollReader {
+    final Set<PartitionId> unreadable = new HashSet<>();
+
+    /** Why the first partition was skipped, unless it was only deleted. */
+    @Nullable SluiceException failure;
+
+    /** Reads one partition after another until the poll is full. */
+    List<CompletedRead> read(List<PlannedRead> reads) {
+      var results = new ArrayList<CompletedRead>();
+      int records = 0;
+      long bytes = 0;
+      int maxBytes = reads.isEmpty() ? 0 : fetch.borrowBytes();
+      for (PlannedRead read : reads) {
+        if (records > 0 && (records >= fetch.maxRecords() || bytes >= maxBytes)) {
+          break;
+        }
+        RecordSlice slice =
+            read(read, fetch.maxRecords() - records, maxBytes - bytes, records == 0);
+        if (slice == null) {
+          continue;
+        }
+        if (slice.count() == 0 && records > 0) {
+          break; // Its next record does not fit. The next poll reads it first.
+        }
+        if (slice.nextOffset() == read.fromOffset()) {
+          unreadable.add(read.partition()); // Reading again at once would find no more.
+        }
+        results.add(new CompletedRead(read, slice));
+        records += slice.count();
+        bytes += slice.payloadBytes();
+      }
+      return results;
+    }
+
+    private @Nullable RecordSlice read(
+        PlannedRead read, int maxRecords, long maxBytes, boolean atLeastOne) {
+      ReadableTopic topic = coordinator.topics.find(read.partition().topicId());
+      int partition = read.partition().partition();
+      if (topic == null) {
+        unreadable.add(read.partition());
+        return null;
+      }
+      try {
+        return fetch
+            .screen()
+            .apply(topic.read(partition, read.fromOffset(), maxRecords, maxBytes, atLeastOne));
+      } catch (SluiceException e) {
+        // If retention has overtaken the read, the next plan starts at the new log start.
+        if (read.fromOffset() >= topic.logStartOffset(partition)
+            || e.code() != ErrorCode.OFFSET_OUT_OF_RANGE) {
+          unreadable.add(read.partition());
+          if (failure == null && e.code() != ErrorCode.TOPIC_NOT_FOUND) {
+            failure = e;
+          }
+        }
+        return null;
+      }
     }
   }
 }

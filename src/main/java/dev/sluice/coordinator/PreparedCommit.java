@@ -32,23 +32,18 @@ public final class PreparedCommit implements AutoCloseable {
   /** The offsets that were committed, and the rows that the transaction must write. */
   public record AppliedCommit(List<PartitionOffset> offsets, RowEdits rows) {}
 
-  private PreparedCommit(GroupRunner locked, CursorCommit commit, long now) {
-    this.runner = locked;
+  PreparedCommit(Coordinator coordinator, CursorCommit commit) {
     this.commit = commit;
-    this.now = now;
-  }
-
-  static PreparedCommit prepare(GroupRegistry registry, CursorCommit commit) {
-    GroupRunner runner = registry.lockGroupOf(commit.consumer());
-    var prepared = new PreparedCommit(runner, commit, registry.clock.now());
+    runner = coordinator.lockGroupOf(commit.consumer());
+    now = coordinator.clock.now();
     try {
       runner.machine().authorizeUse(commit.consumer(), commit.guard());
-      runner.machine().commits.checkTransaction(commit.consumer(), commit.cursor(), prepared.now);
+      runner.machine().commits.checkTransaction(commit.consumer(), commit.cursor(), now);
       // Rows of this group that a full disk refused must be queued before the transaction's.
-      registry.writer.catchUp();
-      return prepared;
+      coordinator.writer.catchUp();
+
     } catch (RuntimeException | Error e) {
-      prepared.close();
+      close();
       throw e;
     }
   }

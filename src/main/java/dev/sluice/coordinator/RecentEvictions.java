@@ -16,16 +16,16 @@ final class RecentEvictions {
   /** All coordinators together keep at most this part of the heap for stored state. */
   private static final int MEMORY_DIVISOR = 32;
 
-  private final CoordinatorCounters census;
+  private final CoordinatorCounters counters;
   private final long capacity;
   private final Map<String, EvictionRow> rows = new LinkedHashMap<>();
   private long nextNumber;
 
-  RecentEvictions(CoordinatorCounters census) {
-    this.census = census;
+  RecentEvictions(CoordinatorCounters counters) {
+    this.counters = counters;
     capacity =
         Math.min(
-            census.limits.consumers(), census.memory.limitBytes() / MEMORY_DIVISOR / ROW_BYTES);
+            counters.limits.consumers(), counters.memory.limitBytes() / MEMORY_DIVISOR / ROW_BYTES);
   }
 
   synchronized void load(RowSource store, RowEdits edits) {
@@ -53,8 +53,8 @@ final class RecentEvictions {
   }
 
   private void count(int change) {
-    census.rememberedEvictions.addAndGet(change);
-    census.memory.charge((long) change * ROW_BYTES);
+    counters.rememberedEvictions.addAndGet(change);
+    counters.memory.charge((long) change * ROW_BYTES);
   }
 
   private void keep(EvictionRow row, RowEdits edits) {
@@ -62,7 +62,7 @@ final class RecentEvictions {
     if (rows.put(row.consumer(), row) == null) {
       count(1);
     }
-    while (census.rememberedEvictions.get() > capacity && rows.size() > 1) {
+    while (counters.rememberedEvictions.get() > capacity && rows.size() > 1) {
       EvictionRow oldest = rows.values().iterator().next();
       rows.remove(oldest.consumer());
       oldest.delete(edits);

@@ -53,7 +53,7 @@ public class TopicCache<T extends ReadableTopic> implements TopicLookup {
       }
       sequence = newSequence;
       if (!changed.isEmpty()) {
-        coordinators.forEach(coordinator -> coordinator.topicsChanged(changed));
+        coordinators.forEach(coordinator -> announce(changed, coordinator.runners));
       }
     } finally {
       lock.writeLock().unlock();
@@ -71,7 +71,9 @@ public class TopicCache<T extends ReadableTopic> implements TopicLookup {
       boolean changed = store(topic);
       sequence = newSequence;
       if (changed) {
-        coordinators.forEach(coordinator -> coordinator.topicChanged(topic.name(), existed));
+        coordinators.forEach(
+            coordinator ->
+                announce(Set.of(topic.name()), coordinator.concernedBy(topic.name(), existed)));
       }
     } finally {
       lock.writeLock().unlock();
@@ -140,5 +142,9 @@ public class TopicCache<T extends ReadableTopic> implements TopicLookup {
       byId.remove(before.id());
     }
     return true;
+  }
+
+  private static void announce(Set<String> names, Collection<GroupRunner> runners) {
+    runners.forEach(runner -> runner.tell((group, now) -> group.topicsChanged(names, now)));
   }
 }

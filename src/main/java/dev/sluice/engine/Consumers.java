@@ -20,11 +20,14 @@ public interface Consumers {
    */
   CompletableFuture<ConsumerInfo> findByName(String group, String name);
 
-  /** Replaces the subscription. It is not {@link Subscription.Manual}. */
+  /** Replaces the subscription, or the manual assignment. */
   CompletableFuture<ConsumerInfo> subscribe(String id, Subscription subscription);
 
   /** Replaces the manual assignment. An empty list gives it up. */
-  CompletableFuture<ConsumerInfo> assign(String id, List<TopicPartition> partitions);
+  default CompletableFuture<ConsumerInfo> assign(String id, List<TopicPartition> partitions) {
+    return subscribe(
+        id, partitions.isEmpty() ? new Subscription.None() : new Subscription.Manual(partitions));
+  }
 
   /** Delivers records, in the way of {@link Reads#read}. */
   CompletableFuture<Delivery> poll(String id, @Nullable String cursor, FetchOptions fetch);

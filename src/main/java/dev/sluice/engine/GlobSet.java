@@ -43,10 +43,6 @@ public final class GlobSet {
     return false;
   }
 
-  public boolean containsAll(GlobSet other) {
-    return other.globs.stream().allMatch(this::contains);
-  }
-
   private static boolean matches(String[] glob, String name) {
     int last = glob.length - 1;
     if (last == 0) {

@@ -4,6 +4,16 @@ import java.util.List;
 
 /** What a consumer wants to read. */
 public sealed interface Subscription {
+  /** Whether its partitions are shared out among the group's members. */
+  default boolean isShared() {
+    return this instanceof ByName || this instanceof ByPattern;
+  }
+
+  /** The partitions of a {@link Manual} one. Any other kind names none. */
+  default List<TopicPartition> partitions() {
+    return List.of();
+  }
+
   /** Nothing: it has not subscribed yet, or has unsubscribed. */
   record None() implements Subscription {}
 

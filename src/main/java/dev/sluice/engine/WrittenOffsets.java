@@ -4,24 +4,11 @@ import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Where the records of one write went: entry <i>i</i> describes record <i>i</i>. */
-public final class WrittenOffsets {
+@SuppressWarnings("ArrayRecordComponent") // They are never compared.
+public record WrittenOffsets(int count, IntUnaryOperator partitions, long[] offsets) {
   /** For a write without records, or one that is confirmed before they have offsets. */
   public static final WrittenOffsets NONE =
       new WrittenOffsets(0, IntUnaryOperator.identity(), new long[0]);
-
-  private final int count;
-  private final IntUnaryOperator partitions;
-  private final long[] offsets;
-
-  public WrittenOffsets(int count, IntUnaryOperator partitions, long[] offsets) {
-    this.count = count;
-    this.partitions = partitions;
-    this.offsets = offsets;
-  }
-
-  public int count() {
-    return count;
-  }
 
   public int partition(int index) {
     return partitions.applyAsInt(index);

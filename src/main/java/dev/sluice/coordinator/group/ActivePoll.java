@@ -7,15 +7,13 @@ import dev.sluice.engine.RecordSlice;
 /** One poll, from {@link PollHandler#begin} until it is delivered, refused or abandoned. */
 public final class ActivePoll {
   final Member member;
-  boolean tentative;
-
-  ActivePoll(Member member) {
-    this.member = member;
-  }
 
   /** Whether its delivery can be acknowledged only after {@link PollHandler#markSent}. */
-  public void setTentative(boolean value) {
-    tentative = value;
+  final boolean tentative;
+
+  ActivePoll(Member member, boolean tentative) {
+    this.member = member;
+    this.tentative = tentative;
   }
 
   public ConsumerOptions options() {

@@ -29,12 +29,12 @@ public final class CommitHandler {
       member.requireSubscription();
     }
     member.requireGroup();
-    if (!member.tryAcknowledge(cursor) && !member.cursors.acknowledged().equals(cursor)) {
+    if (!member.tryAcknowledge(cursor) && !member.cursors.acknowledged.equals(cursor)) {
       throw ErrorCode.STALE_CURSOR.because(
           "The cursor is neither the newest nor the last acknowledged, so nothing was committed."
               + " Poll again, and commit the cursor of that response.");
     }
-    String committed = member.cursors.acknowledged();
+    String committed = member.cursors.acknowledged;
     Member.LastCommit last = member.lastCommit;
     if (last == null
         || !last.cursor().equals(committed)
@@ -94,7 +94,7 @@ public final class CommitHandler {
         }
       }
     }
-    if (!member.cursors.isNewest(cursor)) {
+    if (!member.cursors.newest.equals(cursor)) {
       throw staleTransaction("The cursor is not the consumer's newest.");
     }
     if (!member.lost.isEmpty()) {

@@ -7,6 +7,7 @@ import dev.sluice.coordinator.group.SavedGroup.SavedConsumer;
 import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.coordinator.machine.StateMachine;
 import dev.sluice.coordinator.machine.TopicLookup;
+import dev.sluice.coordinator.rows.ConsumerRow.DefinitionRow;
 import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Behavior;
@@ -69,7 +70,7 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
 
   /** The group that a consumer with these options and this subscription belongs in, if any. */
   public static @Nullable String nameFor(ConsumerOptions options, Subscription subscription) {
-    return options.group() == null && SharedSubscription.isShared(subscription)
+    return options.group() == null && subscription.isShared()
         ? ConsumerOptions.DEFAULT_GROUP
         : options.group();
   }
@@ -230,7 +231,7 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
   }
 
   private void restoreMember(SavedConsumer saved, long now) {
-    MemberDefinition definition = saved.definition();
+    DefinitionRow definition = saved.definition();
     var member = new Member(definition.id(), definition.options(), newCursors(), now);
     member.rank = definition.rank();
     member.raise(Notice.REWOUND);

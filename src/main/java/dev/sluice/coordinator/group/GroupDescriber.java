@@ -54,8 +54,8 @@ public final class GroupDescriber {
     return new ConsumerInfo(
         member.id,
         member.options.has(Behavior.IMPLICIT_ACKNOWLEDGEMENT)
-            ? member.cursors.newest()
-            : member.cursors.acknowledged(),
+            ? member.cursors.newest
+            : member.cursors.acknowledged,
         group.rebalancer.generation,
         positions(member),
         options.inGroup(options.group(), assignor),

@@ -1,6 +1,7 @@
 package dev.sluice.coordinator.group;
 
 import dev.sluice.coordinator.machine.PartitionId;
+import dev.sluice.coordinator.rows.ConsumerRow.DefinitionRow;
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import java.util.List;
 import java.util.UUID;
@@ -22,7 +23,7 @@ public sealed interface GroupEffect {
   record SetOffset(PartitionId partition, @Nullable OffsetAndNote commit) implements GroupEffect {}
 
   /** Store a new or changed consumer. */
-  record SaveConsumer(MemberDefinition definition) implements GroupEffect {}
+  record SaveConsumer(DefinitionRow definition) implements GroupEffect {}
 
   /** Store the partitions that a consumer holds. */
   record SaveAssignment(String consumer, List<PartitionId> partitions) implements GroupEffect {}

@@ -72,7 +72,7 @@ final class GroupMemory {
       return StateMemory.sizeOf(matching.pattern())
           + 4 * sizeOf(matching.within().globs().stream());
     }
-    List<TopicPartition> partitions = GroupSubscriptions.manualPartitions(subscription);
+    List<TopicPartition> partitions = subscription.partitions();
     return 24L * partitions.size()
         + sizeOf(partitions.stream().map(TopicPartition::topic))
         + NAMED_TOPIC_BYTES * partitions.stream().map(TopicPartition::topic).distinct().count();
@@ -137,9 +137,7 @@ final class GroupMemory {
         group.subscriptions.shared().stream().filter(each -> each.wants(name)).count();
     long assignment = subscriptions > 0 ? addedPartitions : 0;
     for (Member reader : group.subscriptions.manualReaders(name)) {
-      assignment +=
-          Math.min(
-              addedPartitions, GroupSubscriptions.manualPartitions(reader.subscription).size());
+      assignment += Math.min(addedPartitions, reader.subscription.partitions().size());
     }
     return assignment == 0
         ? 0
@@ -151,11 +149,11 @@ final class GroupMemory {
 
   private long ofChanging(@Nullable Member member, Subscription subscription) {
     long bytes = sizeOf(subscription);
-    if (SharedSubscription.isShared(subscription)) {
+    if (subscription.isShared()) {
       SharedSubscription shared = group.subscriptions.find(subscription);
       bytes += shared.members > 0 ? 0 : ofOpening(shared);
     } else {
-      List<TopicPartition> partitions = GroupSubscriptions.manualPartitions(subscription);
+      List<TopicPartition> partitions = subscription.partitions();
       bytes += ofPartitions(partitions) + (long) ASSIGNED_BYTES * partitions.size();
     }
     return member == null ? bytes : bytes - freedBy(member, subscription);

@@ -69,7 +69,7 @@ final class GroupSubscriptions {
   void check(ConsumerOptions options, Subscription subscription, @Nullable Member leaving) {
     if (subscription instanceof Subscription.Manual manual) {
       checkManual(options, manual.partitions(), leaving);
-    } else if (SharedSubscription.isShared(subscription)) {
+    } else if (subscription.isShared()) {
       SharedSubscription shared = find(subscription);
       manualReadersByTopic.forEach(
           (topic, readers) -> {
@@ -101,7 +101,7 @@ final class GroupSubscriptions {
    * @param since when the subscription began, should it be new
    */
   @Nullable SharedSubscription open(Subscription subscription, long since) {
-    if (!SharedSubscription.isShared(subscription)) {
+    if (!subscription.isShared()) {
       return null;
     }
     SharedSubscription shared = find(subscription);
@@ -124,7 +124,7 @@ final class GroupSubscriptions {
     if (opened != null) {
       subscribersByRank.put(member.rank, member);
     }
-    for (TopicPartition partition : manualPartitions(subscription)) {
+    for (TopicPartition partition : subscription.partitions()) {
       manualReadersByTopic
           .computeIfAbsent(partition.topic(), t -> new LinkedHashSet<>())
           .add(member);
@@ -141,7 +141,7 @@ final class GroupSubscriptions {
         group.memory.charge(-shared.heapBytes());
       }
     }
-    for (TopicPartition partition : manualPartitions(member.subscription)) {
+    for (TopicPartition partition : member.subscription.partitions()) {
       manualReadersByTopic.computeIfPresent(
           partition.topic(),
           (topic, readers) -> readers.remove(member) && readers.isEmpty() ? null : readers);
@@ -149,10 +149,6 @@ final class GroupSubscriptions {
     group.memory.charge(-GroupMemory.sizeOf(member.subscription));
     member.shared = null;
     member.subscription = new Subscription.None();
-  }
-
-  static List<TopicPartition> manualPartitions(Subscription subscription) {
-    return subscription instanceof Subscription.Manual manual ? manual.partitions() : List.of();
   }
 
   /** The shared form of a subscription. A new one has no members, and is not kept yet. */

@@ -1,6 +1,7 @@
 package dev.sluice.coordinator.group;
 
 import dev.sluice.coordinator.machine.PartitionId;
+import dev.sluice.coordinator.rows.ConsumerRow.DefinitionRow;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Behavior;
 import dev.sluice.engine.Consumers.Committed;
@@ -98,8 +99,8 @@ final class Member {
     lastAutoCommitAt = now;
   }
 
-  MemberDefinition definition() {
-    return new MemberDefinition(id, options, subscription, since, rank);
+  DefinitionRow definition() {
+    return new DefinitionRow(id, options, subscription, since, rank);
   }
 
   boolean holds(AssignedPartition owned) {
@@ -139,7 +140,7 @@ final class Member {
    * @return false, with nothing done, for a cursor that is not the newest
    */
   boolean tryAcknowledge(@Nullable String cursor) {
-    if (cursor != null && !cursors.isNewest(cursor)) {
+    if (cursor != null && !cursors.newest.equals(cursor)) {
       return false;
     }
     if (cursor == null && !options.has(Behavior.IMPLICIT_ACKNOWLEDGEMENT)) {
@@ -179,12 +180,12 @@ final class Member {
     if (!isDue(Notice.RESET)) {
       resets.clear();
     }
-    cursors.acknowledge();
+    cursors.acknowledged = cursors.newest;
   }
 
   /** The consumer has a cursor that is not the newest. */
   void stepBackTo(String cursor) {
-    if (cursors.acknowledged().equals(cursor)) {
+    if (cursors.acknowledged.equals(cursor)) {
       dropUnacknowledged();
     } else {
       rewind();

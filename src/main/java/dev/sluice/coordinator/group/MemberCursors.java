@@ -9,29 +9,14 @@ import java.util.HexFormat;
 final class MemberCursors {
   private final String prefix;
   private long count;
-  private String newest;
-  private String acknowledged;
+  String newest;
+
+  /** It covers no unacknowledged delivery, so any response may show it. */
+  String acknowledged;
 
   MemberCursors(long nonce) {
     prefix = HexFormat.of().toHexDigits(nonce) + "-";
     newest = prefix + count;
-    acknowledged = newest;
-  }
-
-  String newest() {
-    return newest;
-  }
-
-  /** It covers no unacknowledged delivery, so any response may show it. */
-  String acknowledged() {
-    return acknowledged;
-  }
-
-  boolean isNewest(String cursor) {
-    return cursor.equals(newest);
-  }
-
-  void acknowledge() {
     acknowledged = newest;
   }
 

@@ -69,15 +69,14 @@ public final class MembershipHandler {
   /** Replaces a consumer's subscription. Partitions that it no longer wants leave it at once. */
   public ConsumerInfo change(String id, Subscription subscription, long now) {
     Member member = group.heardFrom(id, now);
-    if (group.name == null && SharedSubscription.isShared(subscription)) {
+    if (group.name == null && subscription.isShared()) {
       throw new IllegalArgumentException("A subscription needs a group with a name");
     }
     try (var unused = group.memory.reserveToChange(member, subscription)) {
       boolean mixed =
           member.shared != null
               ? subscription instanceof Subscription.Manual
-              : member.subscription instanceof Subscription.Manual
-                  && SharedSubscription.isShared(subscription);
+              : member.subscription instanceof Subscription.Manual && subscription.isShared();
       if (mixed) {
         throw mixedOnConsumer();
       }
@@ -173,7 +172,7 @@ public final class MembershipHandler {
 
   /** Gives a member the partitions of its manual assignment, as far as they exist. */
   void acquireManual(Member member) {
-    for (TopicPartition partition : GroupSubscriptions.manualPartitions(member.subscription)) {
+    for (TopicPartition partition : member.subscription.partitions()) {
       GroupPartition groupPartition = group.topics.open(partition);
       if (groupPartition != null && member.assigned.get(groupPartition.id) == null) {
         handover.acquire(member, groupPartition, null);
@@ -198,7 +197,7 @@ public final class MembershipHandler {
       member.rank = rebalancer.generation + 1;
       member.lastPollAt = now;
     }
-    Set<TopicPartition> manual = new HashSet<>(GroupSubscriptions.manualPartitions(subscription));
+    Set<TopicPartition> manual = new HashSet<>(subscription.partitions());
     for (AssignedPartition assigned : List.copyOf(member.assigned)) {
       TopicPartition partition = assigned.partition.name;
       if (after == null ? !manual.contains(partition) : !after.wants(partition.topic())) {

@@ -25,7 +25,7 @@ public final class PollHandler {
   }
 
   /** Checks the cursor and supersedes an earlier poll. No timeout runs until the poll ends. */
-  public ActivePoll begin(String id, @Nullable String cursor, long now) {
+  public ActivePoll begin(String id, @Nullable String cursor, boolean tentative, long now) {
     Member member = group.heardFrom(id, now);
     member.requireSubscription();
     if (!member.tryAcknowledge(cursor)) {
@@ -37,7 +37,7 @@ public final class PollHandler {
       group.offsets.commitAcknowledged(member);
     }
     group.effects.wake(member);
-    var poll = new ActivePoll(member);
+    var poll = new ActivePoll(member, tentative);
     member.poll = poll;
     group.handover.moveFinishedOrOverdue(member, now);
     group.members.reviewDeadline(member);
@@ -117,10 +117,10 @@ public final class PollHandler {
     if (moved || mustWarn || rewound || reassigned || reset) {
       member.cursors.advance();
     }
-    member.deliveryCursor = moved ? member.cursors.newest() : null;
+    member.deliveryCursor = moved ? member.cursors.newest : null;
     return new Delivery(
         slices,
-        member.cursors.newest(),
+        member.cursors.newest,
         group.rebalancer.generation,
         rewound,
         reassigned ? GroupDescriber.positions(member) : null,

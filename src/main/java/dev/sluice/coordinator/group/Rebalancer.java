@@ -56,8 +56,8 @@ final class Rebalancer {
       members[i].index = i;
       members[i].share = 0;
     }
-    PartitionAssignor sharing = sharing(topics, members);
-    GroupPartition[] partitions = new GroupPartition[sharing.partitions()];
+    PartitionAssignor assignor = assignorFor(topics, members);
+    GroupPartition[] partitions = new GroupPartition[assignor.partitions()];
     int[] owners = new int[partitions.length];
     int next = 0;
     for (GroupTopic topic : topics.values()) {
@@ -70,7 +70,7 @@ final class Rebalancer {
                 : groupPartition.owner.member.index;
       }
     }
-    int[] targets = sharing.assign(group.subscriptions.assignor, owners);
+    int[] targets = assignor.assign(group.subscriptions.assignor, owners);
     for (int i = 0; i < partitions.length; i++) {
       Member target = members[targets[i]];
       target.share++;
@@ -80,7 +80,7 @@ final class Rebalancer {
     }
   }
 
-  private PartitionAssignor sharing(Map<String, GroupTopic> topics, Member[] members) {
+  private PartitionAssignor assignorFor(Map<String, GroupTopic> topics, Member[] members) {
     Map<String, Integer> numbers = new HashMap<>();
     topics.keySet().forEach(name -> numbers.put(name, numbers.size()));
     Map<SharedSubscription, int[]> wanted = new HashMap<>();

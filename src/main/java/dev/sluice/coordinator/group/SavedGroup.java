@@ -1,6 +1,7 @@
 package dev.sluice.coordinator.group;
 
 import dev.sluice.coordinator.machine.PartitionId;
+import dev.sluice.coordinator.rows.ConsumerRow.DefinitionRow;
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import java.util.List;
 import java.util.Map;
@@ -21,5 +22,5 @@ public record SavedGroup(
 
   /** One consumer, the partitions it held, and the seeks that no commit has followed. */
   public record SavedConsumer(
-      MemberDefinition definition, List<PartitionId> assignment, Map<PartitionId, Long> seeks) {}
+      DefinitionRow definition, List<PartitionId> assignment, Map<PartitionId, Long> seeks) {}
 }

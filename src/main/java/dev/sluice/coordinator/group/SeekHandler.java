@@ -108,7 +108,7 @@ public final class SeekHandler {
 
   /** Assigned partitions that do not exist yet. They count as empty, so a seek moves nothing. */
   private Set<TopicPartition> awaitedBy(Member member) {
-    return GroupSubscriptions.manualPartitions(member.subscription).stream()
+    return member.subscription.partitions().stream()
         .filter(
             partition ->
                 member.options.has(Behavior.ASSIGN_MISSING) && !group.topics.exists(partition))

@@ -33,11 +33,6 @@ final class SharedSubscription {
             : new HashSet<>(((Subscription.ByName) subscription).topics())::contains;
   }
 
-  static boolean isShared(Subscription subscription) {
-    return subscription instanceof Subscription.ByName
-        || subscription instanceof Subscription.ByPattern;
-  }
-
   static Subscription keyOf(Subscription subscription) {
     return subscription instanceof Subscription.ByName named
         ? new Subscription.ByName(named.topics().stream().distinct().sorted().toList())

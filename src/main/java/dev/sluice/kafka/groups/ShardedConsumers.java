@@ -74,7 +74,15 @@ final class ShardedConsumers implements Consumers {
 
   @Override
   public CompletableFuture<ConsumerInfo> subscribe(String id, Subscription subscription) {
-    return change(() -> resubscribe(id, subscription));
+    if (subscription.isShared()) {
+      return change(() -> resubscribe(id, subscription));
+    }
+    return change(
+        id,
+        consumers -> {
+          topics.refresh(subscription);
+          return consumers.subscribe(id, subscription);
+        });
   }
 
   private CompletableFuture<ConsumerInfo> resubscribe(String id, Subscription subscription) {
@@ -82,20 +90,10 @@ final class ShardedConsumers implements Consumers {
     topics.refresh(
         authorizer.authorizeSubscription(
             ConsumerGroup.nameFor(before.options(), subscription), subscription));
-    if (before.options().group() == null && !(subscription instanceof Subscription.None)) {
+    if (before.options().group() == null) {
       prepareToJoin(shards.ofConsumer(id).coordinator, ConsumerOptions.DEFAULT_GROUP);
     }
     return serve(id, consumers -> consumers.subscribe(id, subscription));
-  }
-
-  @Override
-  public CompletableFuture<ConsumerInfo> assign(String id, List<TopicPartition> partitions) {
-    return change(
-        id,
-        consumers -> {
-          topics.refresh(new Subscription.Manual(partitions));
-          return consumers.assign(id, partitions);
-        });
   }
 
   /**

@@ -326,7 +326,7 @@ class GroupTest {
   }
 
   private ActivePoll begin(String id) {
-    return host.call(g -> g.polls.begin(id, received.get(id), host.now));
+    return host.call(g -> g.polls.begin(id, received.get(id), false, host.now));
   }
 
   private Delivery poll(String id) {

@@ -77,7 +77,8 @@ class LostResponsesTest {
       return answer(
           id,
           g -> {
-            Delivery delivery = host.attempt(g.polls.begin(id, cursor, host.now), maxRecords, true);
+            Delivery delivery =
+                host.attempt(g.polls.begin(id, cursor, false, host.now), maxRecords, true);
             return new LossyResponse(null, id, delivery.cursor(), recordsOf(delivery));
           });
     }

@@ -106,7 +106,7 @@ final class SimulatedRequests {
       actor.issued = null;
     }
     host.woken.add(actor.id);
-    request(actor, g -> actor.poll = g.polls.begin(actor.id, cursor, host.now));
+    request(actor, g -> actor.poll = g.polls.begin(actor.id, cursor, false, host.now));
   }
 
   /** Takes a poll one phase on, so that anything can happen between its read and its answer. */

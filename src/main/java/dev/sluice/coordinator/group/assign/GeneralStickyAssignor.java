@@ -24,7 +24,7 @@ import java.util.stream.IntStream;
  * chain. The result is as even as the subscriptions allow, and an even assignment is left alone.
  */
 final class GeneralStickyAssignor {
-  private final PartitionAssignor sharing;
+  private final PartitionAssignor input;
   private final int[][] subscribers;
   private final int[] result;
   private final int[] loads;
@@ -35,32 +35,32 @@ final class GeneralStickyAssignor {
   /** Members from which no chain leads to a lighter one. No useful chain passes through them. */
   private final BitSet settled = new BitSet();
 
-  private GeneralStickyAssignor(PartitionAssignor sharing) {
-    this.sharing = sharing;
-    subscribers = sharing.subscribers();
-    result = sharing.unassigned();
-    loads = new int[sharing.members()];
+  private GeneralStickyAssignor(PartitionAssignor input) {
+    this.input = input;
+    subscribers = input.subscribers();
+    result = input.unassigned();
+    loads = new int[input.members()];
     for (int member = 0; member < loads.length; member++) {
       held.add(new LinkedHashMap<>());
     }
   }
 
-  static int[] assign(PartitionAssignor sharing, int[] owners) {
-    var sticky = new GeneralStickyAssignor(sharing);
+  static int[] assign(PartitionAssignor input, int[] owners) {
+    var sticky = new GeneralStickyAssignor(input);
     sticky.keep(owners);
-    IntStream.range(0, sharing.topics())
+    IntStream.range(0, input.topics())
         .boxed()
         .sorted(Comparator.comparingInt(topic -> sticky.subscribers[topic].length))
         .forEach(sticky::placeUnowned);
-    while (sticky.settled.cardinality() < sharing.members()) {
+    while (sticky.settled.cardinality() < input.members()) {
       sticky.relieveHeaviest();
     }
     return sticky.result;
   }
 
   private void keep(int[] owners) {
-    for (int topic = 0; topic < sharing.topics(); topic++) {
-      for (int p = sharing.start(topic); p < sharing.start(topic + 1); p++) {
+    for (int topic = 0; topic < input.topics(); topic++) {
+      for (int p = input.start(topic); p < input.start(topic + 1); p++) {
         if (Arrays.binarySearch(subscribers[topic], owners[p]) >= 0) {
           give(owners[p], topic, p);
         }
@@ -72,7 +72,7 @@ final class GeneralStickyAssignor {
     var lightest =
         new PriorityQueue<Integer>(
             Comparator.<Integer>comparingInt(member -> loads[member]).thenComparingInt(m -> m));
-    for (int p = sharing.start(topic); p < sharing.start(topic + 1); p++) {
+    for (int p = input.start(topic); p < input.start(topic + 1); p++) {
       if (result[p] == NOBODY && subscribers[topic].length > 0) {
         if (lightest.isEmpty()) {
           Arrays.stream(subscribers[topic]).forEach(lightest::add);

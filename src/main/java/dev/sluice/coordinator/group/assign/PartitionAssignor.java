@@ -2,6 +2,7 @@ package dev.sluice.coordinator.group.assign;
 
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import java.util.Arrays;
+import java.util.stream.IntStream;
 
 /**
  * Assigns partitions to the members that subscribe to them. Topics and members are numbered from 0,
@@ -40,7 +41,7 @@ public final class PartitionAssignor {
       case ROUND_ROBIN -> roundRobin();
       case STICKY ->
           everyoneWantsEverything()
-              ? UniformStickyAssignor.assign(this, owners)
+              ? uniformSticky(owners)
               : GeneralStickyAssignor.assign(this, owners);
     };
   }
@@ -122,5 +123,80 @@ public final class PartitionAssignor {
       }
     }
     return result;
+  }
+
+  /**
+   * The sticky assignor for members that all want the same topics. Shares differ by at most one,
+   * and no such assignment takes fewer partitions from their owners. It runs in linear time.
+   */
+  private int[] uniformSticky(int[] owners) {
+    int[] room = quotas(owners);
+    int[] result = unassigned();
+    int[] order = acrossTopics();
+    for (int partition : order) {
+      int owner = owners[partition];
+      if (owner != NOBODY && room[owner] > 0) {
+        result[partition] = owner;
+        room[owner]--;
+      }
+    }
+    int member = 0;
+    for (int partition : order) {
+      if (result[partition] == NOBODY) {
+        while (room[member] == 0) {
+          member++;
+        }
+        result[partition] = member;
+        room[member]--;
+      }
+    }
+    return result;
+  }
+
+  /** The larger shares go first to members that can fill them with what they have. */
+  private int[] quotas(int[] owners) {
+    int[] loads = new int[members()];
+    for (int owner : owners) {
+      if (owner != NOBODY) {
+        loads[owner]++;
+      }
+    }
+    int smaller = partitions() / loads.length;
+    int larger = partitions() % loads.length;
+    int[] quotas = new int[loads.length];
+    Arrays.fill(quotas, smaller);
+    for (int member = 0; member < loads.length && larger > 0; member++) {
+      if (loads[member] > smaller) {
+        quotas[member]++;
+        larger--;
+      }
+    }
+    for (int member = 0; larger > 0; member++) {
+      if (quotas[member] == smaller) {
+        quotas[member]++;
+        larger--;
+      }
+    }
+    return quotas;
+  }
+
+  /** Partition 0 of every topic, then 1, and so on, so that a busy topic is spread as well. */
+  private int[] acrossTopics() {
+    int[] order = new int[partitions()];
+    int[] unfinished = IntStream.range(0, topics()).toArray();
+    int remaining = unfinished.length;
+    int filled = 0;
+    for (int round = 0; remaining > 0; round++) {
+      int kept = 0;
+      for (int i = 0; i < remaining; i++) {
+        int topic = unfinished[i];
+        if (start(topic) + round < start(topic + 1)) {
+          order[filled++] = start(topic) + round;
+          unfinished[kept++] = topic;
+        }
+      }
+      remaining = kept;
+    }
+    return order;
   }
 }
