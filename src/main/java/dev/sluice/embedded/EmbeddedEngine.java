@@ -3,6 +3,9 @@ package dev.sluice.embedded;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.coordinator.Coordinator;
+import dev.sluice.coordinator.DefinitionTable;
+import dev.sluice.coordinator.rows.RowEdits;
+import dev.sluice.coordinator.rows.Table;
 import dev.sluice.embedded.cleaner.LogCleaner;
 import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.groups.EmbeddedCoordinator;
@@ -11,6 +14,7 @@ import dev.sluice.embedded.producers.EmbeddedProducers;
 import dev.sluice.embedded.read.EmbeddedReads;
 import dev.sluice.embedded.tools.BackupWriter;
 import dev.sluice.embedded.topics.EmbeddedTopics;
+import dev.sluice.embedded.topics.OpenTopic;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Backups;
 import dev.sluice.engine.Consumers;
@@ -20,12 +24,19 @@ import dev.sluice.engine.EngineStats;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Reads;
+import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topics;
+import java.io.File;
 import java.nio.file.Path;
-import java.time.InstantSource;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** The engine that stores everything in one local directory, with no broker. */
 public final class EmbeddedEngine implements Engine {
@@ -38,14 +49,12 @@ public final class EmbeddedEngine implements Engine {
   private final Definitions definitions;
   private final Coordinator coordinator;
   private final EmbeddedProducers producers;
-  private final EngineStats stats;
 
-  private EmbeddedEngine(
-      EmbeddedThreads threads, JournaledStorage storage, EmbeddedOptions options) {
+  private EmbeddedEngine(EmbeddedThreads threads, JournaledStorage storage) {
     this.threads = threads;
     this.storage = storage;
     this.cleaner = new LogCleaner(storage);
-    this.backups = new BackupWriter(storage, cleaner, options.minFreeBytes());
+    this.backups = new BackupWriter(storage, cleaner);
     this.topics =
         new EmbeddedTopics(
             storage.catalog(),
@@ -53,20 +62,12 @@ public final class EmbeddedEngine implements Engine {
             storage::logEndOffset,
             threads.readers,
             threads.admin);
-    this.reads = new EmbeddedReads(storage.catalog(), threads.timers(), threads.readers);
-    this.definitions = new EmbeddedDefinitions(storage, threads.admin);
-    this.coordinator =
-        EmbeddedCoordinator.load(
-            storage,
-            options.limits(),
-            () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()),
-            threads.timers(),
-            threads.readers);
-    this.producers =
-        new EmbeddedProducers(
-            storage, coordinator, options.limits(), InstantSource.system(), threads.readers);
-    this.stats = new EmbeddedVitals(storage, coordinator, options);
-    threads.start(storage, cleaner, producers, options);
+    this.reads = new EmbeddedReads(storage.catalog(), threads.timers, threads.readers);
+    this.definitions = new EmbeddedDefinitions();
+    LongSupplier clock = () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
+    this.coordinator = EmbeddedCoordinator.load(storage, clock, threads.timers, threads.readers);
+    this.producers = new EmbeddedProducers(storage, coordinator, threads.readers);
+    threads.start(storage, cleaner, producers);
   }
 
   /** Opens and recovers the data directory, or throws {@link DataDirectoryException}. */
@@ -75,7 +76,7 @@ public final class EmbeddedEngine implements Engine {
     JournaledStorage storage = null;
     try {
       storage = JournaledStorage.open(threads.platform(), options);
-      return new EmbeddedEngine(threads, storage, options);
+      return new EmbeddedEngine(threads, storage);
     } catch (RuntimeException e) {
       if (storage != null) {
         storage.close();
@@ -118,7 +119,7 @@ public final class EmbeddedEngine implements Engine {
   @Override
   public Backups backups(Path directory) {
     return name ->
-        CompletableFuture.supplyAsync(() -> backups.write(directory, name), threads.backup());
+        CompletableFuture.supplyAsync(() -> backups.write(directory, name), threads.backup);
   }
 
   @Override
@@ -137,17 +138,87 @@ public final class EmbeddedEngine implements Engine {
 
   @Override
   public EngineStats stats() {
-    return stats;
+    return new EmbeddedStats();
   }
 
   @Override
   public void close() {
     coordinator.close();
-    storage.stopRetrying();
+    storage.directory().disk().stop();
     cleaner.stop();
     backups.stop();
     threads.stopTimers();
     storage.close();
     threads.stopAll();
+  }
+
+  /** Definitions as rows of the metadata store. Each change is one journal entry. */
+  private final class EmbeddedDefinitions extends DefinitionTable {
+
+    EmbeddedDefinitions() {
+      super(threads.admin, storage.memory());
+      storage.store().scan(Table.DEFINITIONS, new byte[0], this::apply);
+    }
+
+    /** This is the only writer, so it is never behind. */
+    @Override
+    protected void catchUp() {}
+
+    @Override
+    protected boolean writeIf(BooleanSupplier condition, byte[] key, byte @Nullable [] value) {
+      if (!condition.getAsBoolean()) {
+        return false;
+      }
+      SluiceException.await(
+          storage.submit(
+              value == null
+                  ? new RowEdits().delete(Table.DEFINITIONS, key)
+                  : new RowEdits().put(Table.DEFINITIONS, key, value)));
+      apply(key, value);
+      return true;
+    }
+  }
+
+  /** The statistics of one node, whose partitions have one replica and always a leader. */
+  private final class EmbeddedStats implements EngineStats {
+
+    @Override
+    public ConsumerStats consumerStats() {
+      return coordinator.counters().consumerStats();
+    }
+
+    @Override
+    public List<TopicState> topics() {
+      return storage.catalog().all().stream().map(EmbeddedStats::stateOf).toList();
+    }
+
+    @Override
+    public GroupStates groups(int limit) {
+      return new GroupStates(
+          coordinator.counters().groupCount(),
+          SluiceException.await(coordinator.groups().list(null, limit)).items().stream()
+              .flatMap(summary -> coordinator.describeFromMemory(summary.name()).stream())
+              .map(group -> new GroupState(group.name(), group.members().size(), group.lag()))
+              .toList());
+    }
+
+    @Override
+    public DiskSpace space() {
+      EmbeddedOptions options = storage.directory().options();
+      File directory = options.dataDir().toFile();
+      return new DiskSpace(
+          directory.getTotalSpace(), directory.getUsableSpace(), options.minFreeBytes());
+    }
+
+    @Override
+    public void onSync(Consumer<Duration> listener) {
+      storage.onSync(listener);
+    }
+
+    private static TopicState stateOf(OpenTopic open) {
+      int partitions = open.topic().partitionCount();
+      long size = IntStream.range(0, partitions).mapToLong(p -> open.log(p).sizeBytes()).sum();
+      return new TopicState(open.topic().name(), partitions, 0, 0, size);
+    }
   }
 }

@@ -14,7 +14,7 @@ import dev.sluice.memory.HeapPlan;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.InstantSource;
-import java.util.concurrent.Executor;
+import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -30,19 +30,18 @@ final class EmbeddedThreads {
   private static final int READERS = 16;
   private static final Duration MEASURING_PAUSE = Duration.ofMillis(50);
 
-  private final ExecutorService writer = Executors.newSingleThreadExecutor(daemonThreads("writer"));
-  private final ExecutorService applier =
-      Executors.newSingleThreadExecutor(daemonThreads("applier"));
-  private final ExecutorService checkpointer =
-      Executors.newSingleThreadExecutor(daemonThreads("checkpoint"));
-  private final ExecutorService syncers =
-      Executors.newFixedThreadPool(SYNCERS, daemonThreads("sync"));
-  private final ExecutorService measurer =
-      Executors.newSingleThreadExecutor(daemonThreads("free-space"));
+  private final ExecutorService writer = fixed(1, "writer");
+  private final ExecutorService applier = fixed(1, "applier");
+  private final ExecutorService checkpointer = fixed(1, "checkpoint");
+  private final ExecutorService syncers = fixed(SYNCERS, "sync");
+  private final ExecutorService measurer = fixed(1, "free-space");
   private final ScheduledThreadPoolExecutor cleaner = scheduler("cleaner");
-  private final ScheduledThreadPoolExecutor timers = scheduler("timer");
 
-  private final ExecutorService backup = Executors.newFixedThreadPool(2, daemonThreads("backup"));
+  /** For short tasks that do not block. */
+  final ScheduledExecutorService timers = scheduler("timer");
+
+  /** The second thread is only there to refuse a backup while another is being made. */
+  final ExecutorService backup = fixed(2, "backup");
 
   /** For whatever reads a log or the store. */
   final WorkerPool readers;
@@ -53,11 +52,6 @@ final class EmbeddedThreads {
   EmbeddedThreads(Duration timeout) {
     readers = new WorkerPool("reader", READERS, timeout);
     admin = new WorkerPool("admin", 1, timeout);
-  }
-
-  /** The second thread is only there to refuse a backup while another is being made. */
-  Executor backup() {
-    return backup;
   }
 
   StoragePlatform platform() {
@@ -74,21 +68,11 @@ final class EmbeddedThreads {
         new SecureRandom());
   }
 
-  /** For short tasks that do not block. */
-  ScheduledExecutorService timers() {
-    return timers;
-  }
-
-  void start(
-      JournaledStorage storage,
-      LogCleaner logCleaner,
-      EmbeddedProducers producers,
-      EmbeddedOptions options) {
-    repeat(
-        timers,
-        storage::tick,
-        Duration.ofMillis(Math.min(1000, options.checkpointInterval().toMillis())));
-    repeat(timers, storage::measureFreeSpace, MEASURING_PAUSE);
+  void start(JournaledStorage storage, LogCleaner logCleaner, EmbeddedProducers producers) {
+    EmbeddedOptions options = storage.directory().options();
+    long tickMs = Math.min(1000, options.checkpointInterval().toMillis());
+    repeat(timers, storage::tick, Duration.ofMillis(tickMs));
+    repeat(timers, storage.directory().space()::measureIfDue, MEASURING_PAUSE);
     repeat(cleaner, logCleaner::clean, options.cleanupInterval());
     repeat(cleaner, producers::expire, options.cleanupInterval());
   }
@@ -103,16 +87,11 @@ final class EmbeddedThreads {
     stopTimers();
     readers.close();
     admin.close();
-    stop(backup);
-    stop(checkpointer);
-    stop(syncers);
-    stop(writer);
-    stop(applier);
+    List.of(backup, checkpointer, syncers, writer, applier).forEach(EmbeddedThreads::stop);
     measurer.shutdown();
   }
 
-  @SuppressWarnings(
-      "FutureReturnValueIgnored") // The task catches everything, and ends with its pool.
+  @SuppressWarnings("FutureReturnValueIgnored") // The task never fails, and ends with its pool.
   private static void repeat(ScheduledExecutorService pool, Runnable task, Duration pause) {
     pool.scheduleWithFixedDelay(
         () -> {
@@ -136,6 +115,10 @@ final class EmbeddedThreads {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+  }
+
+  private static ExecutorService fixed(int threads, String name) {
+    return Executors.newFixedThreadPool(threads, daemonThreads(name));
   }
 
   private static ScheduledThreadPoolExecutor scheduler(String name) {

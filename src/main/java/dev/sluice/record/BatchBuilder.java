@@ -140,9 +140,8 @@ public final class BatchBuilder {
   }
 
   private ByteBuffer withHeader(byte[] batch) {
+    ByteBuffer filled = ByteBuffer.wrap(batch, 0, size);
     return BatchFormat.writeHeader(
-        ByteBuffer.wrap(batch, 0, size),
-        new BatchFormat.BatchHeader(
-            baseOffset, nextOffset, baseTimestamp, maxTimestamp, logAppendTime, count));
+        filled, baseOffset, nextOffset, baseTimestamp, maxTimestamp, logAppendTime, count);
   }
 }

@@ -115,16 +115,23 @@ public final class BatchFormat {
   }
 
   /** Fills in the header of a batch whose records are in place, from position 0 to the limit. */
-  static ByteBuffer writeHeader(ByteBuffer batch, BatchHeader header) {
+  static ByteBuffer writeHeader(
+      ByteBuffer batch,
+      long baseOffset,
+      long nextOffset,
+      long baseTimestamp,
+      long maxTimestamp,
+      boolean logAppendTime,
+      int recordCount) {
     batch
-        .putLong(BASE_OFFSET, header.baseOffset())
+        .putLong(BASE_OFFSET, baseOffset)
         .putInt(LEADER_EPOCH, 0)
         .put(MAGIC, VERSION)
-        .putShort(ATTRIBUTES, (short) (header.logAppendTime() ? LOG_APPEND_TIME : 0))
-        .putInt(LAST_OFFSET_DELTA, Math.toIntExact(header.nextOffset() - header.baseOffset() - 1))
-        .putLong(BASE_TIMESTAMP, header.baseTimestamp())
-        .putLong(MAX_TIMESTAMP, header.maxTimestamp())
-        .putInt(RECORD_COUNT, header.recordCount());
+        .putShort(ATTRIBUTES, (short) (logAppendTime ? LOG_APPEND_TIME : 0))
+        .putInt(LAST_OFFSET_DELTA, Math.toIntExact(nextOffset - baseOffset - 1))
+        .putLong(BASE_TIMESTAMP, baseTimestamp)
+        .putLong(MAX_TIMESTAMP, maxTimestamp)
+        .putInt(RECORD_COUNT, recordCount);
     for (int at = PRODUCER; at < RECORD_COUNT; at++) {
       batch.put(at, (byte) -1);
     }
@@ -145,13 +152,4 @@ public final class BatchFormat {
     crc.update(batch.slice(batch.position() + ATTRIBUTES, batch.remaining() - ATTRIBUTES));
     return (int) crc.getValue();
   }
-
-  /** The fields that vary. */
-  record BatchHeader(
-      long baseOffset,
-      long nextOffset,
-      long baseTimestamp,
-      long maxTimestamp,
-      boolean logAppendTime,
-      int recordCount) {}
 }

@@ -42,18 +42,20 @@ public final class RowEdits {
   public record RowEdit(EditKind kind, Table table, byte[] key, byte[] value) {}
 
   public RowEdits put(Table table, byte[] key, byte[] value) {
-    edits.add(new RowEdit(EditKind.PUT, table, key, value));
-    return this;
+    return add(new RowEdit(EditKind.PUT, table, key, value));
   }
 
   public RowEdits delete(Table table, byte[] key) {
-    edits.add(new RowEdit(EditKind.DELETE, table, key, NO_VALUE));
-    return this;
+    return add(new RowEdit(EditKind.DELETE, table, key, NO_VALUE));
   }
 
   /** Deletes every row whose key starts with these bytes. */
   public RowEdits deletePrefix(Table table, byte[] prefix) {
-    edits.add(new RowEdit(EditKind.DELETE_PREFIX, table, prefix, NO_VALUE));
+    return add(new RowEdit(EditKind.DELETE_PREFIX, table, prefix, NO_VALUE));
+  }
+
+  public RowEdits add(RowEdit edit) {
+    edits.add(edit);
     return this;
   }
 

@@ -47,7 +47,7 @@ final class DeletedFileSweeper {
         });
     List<TopicRow> topics =
         TopicRow.readAll(store, Table.DELETED_TOPICS).stream()
-            .filter(row -> data.catalog().isDeleted(row.id()))
+            .filter(row -> data.catalog().find(row.id()) == null)
             .toList();
     if (segments.isEmpty() && topics.isEmpty()) {
       return;

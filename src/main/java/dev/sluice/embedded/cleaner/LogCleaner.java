@@ -1,15 +1,27 @@
 package dev.sluice.embedded.cleaner;
 
 import dev.sluice.coordinator.rows.RowEdits;
+import dev.sluice.coordinator.rows.Table;
+import dev.sluice.embedded.log.CompactionPass;
+import dev.sluice.embedded.log.CompactionProgress;
 import dev.sluice.embedded.log.PartitionLog;
+import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.SegmentRows;
 import dev.sluice.embedded.topics.OpenTopic;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.embedded.write.OpenDirectory;
+import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.TopicConfig;
 import java.io.IOException;
+import java.nio.channels.ClosedChannelException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.WeakHashMap;
 import org.apache.commons.io.function.IOBiConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,13 +38,18 @@ public final class LogCleaner {
   private final JournaledStorage storage;
   private final OpenDirectory data;
   private final DeletedFileSweeper sweeper;
-  private final LogCompactor compactor;
+
+  /**
+   * Logs that are not compacted, because a pass would read all of one only to stop at its damage.
+   */
+  private final Set<PartitionLog> damaged = Collections.newSetFromMap(new WeakHashMap<>());
+
+  private volatile boolean stopping;
 
   public LogCleaner(JournaledStorage storage) {
     this.storage = storage;
     data = storage.directory();
     sweeper = new DeletedFileSweeper(data);
-    compactor = new LogCompactor(storage.platform(), data);
   }
 
   /** Runs retention and compaction, and deletes the files that are no longer needed. */
@@ -44,7 +61,7 @@ public final class LogCleaner {
 
   /** Ends a compaction in progress at its next batch, and starts no other. */
   public void stop() {
-    compactor.stop();
+    stopping = true;
   }
 
   private synchronized void cleanAll() throws IOException {
@@ -55,7 +72,7 @@ public final class LogCleaner {
     }
     forEachLog(this::discardBelowStart);
     sweep();
-    forEachLog((topic, log) -> data.disk().postponing(() -> compactor.compactIfDue(topic, log)));
+    forEachLog((topic, log) -> data.disk().postponing(() -> compactIfDue(topic, log)));
     sweep();
   }
 
@@ -66,7 +83,7 @@ public final class LogCleaner {
   }
 
   private void applyRetention() throws IOException {
-    long now = storage.platform().clock().millis();
+    long now = data.platform().clock().millis();
     var starts = new LinkedHashMap<PartitionLog, Long>();
     forEachLog(
         (topic, log) -> {
@@ -96,8 +113,59 @@ public final class LogCleaner {
         .forEach(segment -> SegmentRows.discard(edits, topic.row(), log.identity(), segment));
     if (!edits.isEmpty()) {
       data.store().write(edits);
-      compactor.segmentsRemoved(log);
+      damaged.remove(log); // The damage may have been in those segments.
     }
+  }
+
+  private void compactIfDue(OpenTopic topic, PartitionLog log) throws IOException {
+    TopicConfig config = topic.topic().config();
+    if (!config.compacts() || damaged.contains(log)) {
+      return;
+    }
+    byte[] key = SegmentRows.keyOf(log.identity()).toBytes();
+    try {
+      byte[] stored = data.store().get(Table.COMPACTIONS, key);
+      CompactionProgress progress =
+          stored == null ? CompactionProgress.NONE : CompactionProgress.decode(stored);
+      long now = data.platform().clock().millis();
+      var pass = new CompactionPass(log, config, progress, now, this::checkMayWrite);
+      if (pass.isDue()) {
+        progress =
+            pass.run(
+                data.platform().compactionKeys(),
+                (rewritten, replaced) -> recordRewrite(topic, log, rewritten, replaced));
+        // Should a crash lose this row, the pass is only repeated.
+        data.store().write(new RowEdits().put(Table.COMPACTIONS, key, progress.encode()));
+      }
+    } catch (SluiceException refusal) {
+      if (refusal.code() == ErrorCode.CORRUPT_DATA) {
+        damaged.add(log);
+      }
+      LOG.debug("Compaction of {} stopped: {}", log.identity().partition(), refusal.detail());
+    } catch (ClosedChannelException e) {
+      if (!log.isClosed()) {
+        throw e;
+      }
+    }
+  }
+
+  private void checkMayWrite(long bytes) {
+    if (stopping) {
+      throw Refusals.shuttingDown();
+    }
+    data.faults().requireWritable();
+    data.space().requireRoomFor(bytes);
+  }
+
+  private void recordRewrite(
+      OpenTopic topic, PartitionLog log, SegmentState rewritten, List<SegmentState> replaced)
+      throws IOException {
+    RowEdits edits = SegmentRows.put(new RowEdits(), log.identity(), rewritten);
+    for (SegmentState merged : replaced.subList(1, replaced.size())) {
+      SegmentRows.discard(edits, topic.row(), log.identity(), merged);
+    }
+    data.store().write(edits);
+    data.disk().retrying(data::syncStore); // Durable before the files are renamed.
   }
 
   /** Skips the remaining logs once a write has failed, on whichever thread. */

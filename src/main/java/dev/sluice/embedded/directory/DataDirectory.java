@@ -6,10 +6,13 @@ import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.DiskFile;
 import dev.sluice.embedded.journal.JournalFiles;
 import dev.sluice.embedded.journal.JournalReplay;
+import dev.sluice.embedded.log.LogIdentity;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.RocksLibrary;
 import dev.sluice.embedded.metadata.StoredCounter;
+import dev.sluice.embedded.metadata.TopicRow;
 import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.engine.TopicPartition;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -36,6 +39,7 @@ public final class DataDirectory implements Closeable {
   private final Disk disk;
   private final Path root;
   private final Closeable lock;
+  private final JournalFiles journal;
   private DirectoryIdentity identity;
 
   private DataDirectory(Disk disk, Path root, Closeable lock, DirectoryIdentity identity) {
@@ -43,6 +47,7 @@ public final class DataDirectory implements Closeable {
     this.root = root;
     this.lock = lock;
     this.identity = identity;
+    this.journal = new JournalFiles(disk, root.resolve("journal"), identity.salt());
   }
 
   /** Opens the directory, and sets it up if it is new. */
@@ -133,14 +138,19 @@ public final class DataDirectory implements Closeable {
     return topics().resolve(name + "-" + partition);
   }
 
+  public LogIdentity identityOf(TopicRow topic, int partition) {
+    Path directory = partition(topic.directoryName(), partition);
+    return new LogIdentity(topic.id(), new TopicPartition(topic.name(), partition), directory);
+  }
+
   public JournalFiles journal() {
-    return new JournalFiles(disk, root.resolve("journal"), identity.salt());
+    return journal;
   }
 
   /** Checks the journal, and finds its entries after the store's last checkpoint. */
   public JournalReplay findReplay(MetadataStore store) throws IOException {
     return JournalReplay.find(
-        journal(), StoredCounter.CHECKPOINT.get(store), StoredCounter.APPLIED.get(store));
+        journal, StoredCounter.CHECKPOINT.get(store), StoredCounter.APPLIED.get(store));
   }
 
   @Override
@@ -172,12 +182,12 @@ public final class DataDirectory implements Closeable {
     var identity =
         new DirectoryIdentity(FORMAT_VERSION, platform.newId(), platform.random().nextLong());
     var directory = new DataDirectory(disk, root, () -> {}, identity);
-    if (!disk.list(directory.topics()).isEmpty() || !directory.journal().isUnused()) {
+    if (!disk.list(directory.topics()).isEmpty() || !directory.journal.isUnused()) {
       throw new DataDirectoryException(
           "The data directory %s holds data but no %s. Restore that file from a backup, or set sluice.data-dir to another directory."
               .formatted(root, DirectoryIdentity.FILE));
     }
-    directory.journal().initialize();
+    directory.journal.initialize();
     disk.createDirectory(directory.topics());
     directory.openStore(platform, true).close();
 

@@ -6,12 +6,12 @@ import java.nio.ByteBuffer;
 import java.nio.channels.AsynchronousFileChannel;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Set;
-import java.util.concurrent.AbstractExecutorService;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 
@@ -26,7 +26,13 @@ final class LocalFile implements DiskFile {
   /** The JDK keeps, for each thread, a native buffer as large as its largest heap transfer. */
   private static final int MAX_HEAP_TRANSFER_BYTES = 128 * 1024;
 
-  private static final ExecutorService CALLING_THREAD = new CallingThread();
+  private static final ExecutorService CALLING_THREAD =
+      new ThreadPoolExecutor(0, 1, 0, TimeUnit.SECONDS, new SynchronousQueue<>()) {
+        @Override
+        public void execute(Runnable operation) {
+          operation.run();
+        }
+      };
 
   private final AsynchronousFileChannel channel;
 
@@ -103,36 +109,6 @@ final class LocalFile implements DiskFile {
       if (interrupted) {
         Thread.currentThread().interrupt();
       }
-    }
-  }
-
-  private static final class CallingThread extends AbstractExecutorService {
-    @Override
-    public void execute(Runnable operation) {
-      operation.run();
-    }
-
-    @Override
-    public void shutdown() {}
-
-    @Override
-    public List<Runnable> shutdownNow() {
-      return List.of();
-    }
-
-    @Override
-    public boolean isShutdown() {
-      return false;
-    }
-
-    @Override
-    public boolean isTerminated() {
-      return false;
-    }
-
-    @Override
-    public boolean awaitTermination(long timeout, TimeUnit unit) {
-      return false;
     }
   }
 }

@@ -65,7 +65,7 @@ public final class RetryingDisk implements Disk {
     return failures.values().stream().findAny().orElse(null);
   }
 
-  /** Ends all retries, for a shutdown. */
+  /** Ends all retries, so that a shutdown does not hang on a file that cannot be opened. */
   public void stop() {
     stopped = true;
   }

@@ -3,16 +3,23 @@ package dev.sluice.embedded.groups;
 import dev.sluice.coordinator.Coordinator;
 import dev.sluice.coordinator.CoordinatorContext;
 import dev.sluice.coordinator.CoordinatorCounters;
+import dev.sluice.coordinator.ReadableTopic;
 import dev.sluice.coordinator.TopicCache;
+import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.embedded.topics.OpenTopic;
 import dev.sluice.embedded.topics.TopicCatalog;
 import dev.sluice.embedded.write.JournaledStorage;
-import dev.sluice.engine.Limits;
+import dev.sluice.engine.OffsetQuery;
+import dev.sluice.engine.Reads;
+import dev.sluice.engine.RecordSlice;
+import dev.sluice.engine.Topic;
+import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.concurrent.WorkerPool;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.LongSupplier;
+import java.util.stream.IntStream;
 
 /** Starts the one coordinator of a data directory. */
 public final class EmbeddedCoordinator {
@@ -21,7 +28,6 @@ public final class EmbeddedCoordinator {
   /** Loads what is stored. Topics must not change meanwhile. */
   public static Coordinator load(
       JournaledStorage storage,
-      Limits limits,
       LongSupplier clock,
       ScheduledExecutorService scheduler,
       WorkerPool readers) {
@@ -33,7 +39,7 @@ public final class EmbeddedCoordinator {
         new CoordinatorContext(
             topics,
             new JournalCoordinatorWriter(storage),
-            new CoordinatorCounters(limits, storage.memory()),
+            new CoordinatorCounters(storage.directory().options().limits(), storage.memory()),
             () -> UUID.randomUUID().toString(),
             clock,
             scheduler,
@@ -58,5 +64,65 @@ public final class EmbeddedCoordinator {
           }
         });
     return coordinator;
+  }
+
+  /** A topic of the embedded engine, as the coordinator needs it. */
+  private record ReadableOpenTopic(
+      UUID id, String name, List<PartitionId> partitions, OpenTopic open) implements ReadableTopic {
+
+    static ReadableOpenTopic of(OpenTopic open) {
+      Topic topic = open.topic();
+      List<PartitionId> partitions =
+          IntStream.range(0, topic.partitionCount())
+              .mapToObj(p -> new PartitionId(topic.id(), p))
+              .toList();
+      return new ReadableOpenTopic(topic.id(), topic.name(), partitions, open);
+    }
+
+    @Override
+    public int partitionCount() {
+      return partitions.size();
+    }
+
+    @Override
+    public PartitionId partitionId(int partition) {
+      return partitions.get(partition);
+    }
+
+    @Override
+    public TopicPartition partitionName(int partition) {
+      return open.log(partition).identity().partition();
+    }
+
+    @Override
+    public long logStartOffset(int partition) {
+      return open.log(partition).logStartOffset();
+    }
+
+    @Override
+    public long highWatermark(int partition) {
+      return open.log(partition).highWatermark();
+    }
+
+    @Override
+    public long createdSequence(int partition) {
+      return open.createdSequence(partition);
+    }
+
+    @Override
+    public RecordSlice read(
+        int partition, long fromOffset, int maxRecords, long maxBytes, boolean atLeastOne) {
+      return open.log(partition).read(fromOffset, maxRecords, maxBytes, atLeastOne);
+    }
+
+    @Override
+    public long offsetOf(int partition, OffsetQuery place) {
+      return open.log(partition).offsetOf(place);
+    }
+
+    @Override
+    public Reads.Watch watch(int partition, Runnable onGrowth) {
+      return open.log(partition).watch(onGrowth);
+    }
   }
 }

@@ -31,11 +31,9 @@ final class JournalCoordinatorWriter implements CoordinatorWriter {
       write = CompletableFuture.failedFuture(e);
     }
     if (write.isCompletedExceptionally()) {
-      edits
-          .list()
-          .forEach(
-              edit ->
-                  refused.put(new RefusedRowKey(edit.table(), ByteBuffer.wrap(edit.key())), edit));
+      for (RowEdits.RowEdit edit : edits.list()) {
+        refused.put(new RefusedRowKey(edit.table(), ByteBuffer.wrap(edit.key())), edit);
+      }
     } else {
       refused.clear();
     }
@@ -63,13 +61,7 @@ final class JournalCoordinatorWriter implements CoordinatorWriter {
 
   private RowEdits backlog() {
     var edits = new RowEdits();
-    for (RowEdits.RowEdit edit : refused.values()) {
-      if (edit.kind() == RowEdits.EditKind.PUT) {
-        edits.put(edit.table(), edit.key(), edit.value());
-      } else {
-        edits.delete(edit.table(), edit.key());
-      }
-    }
+    refused.values().forEach(edits::add);
     return edits;
   }
 

@@ -3,7 +3,9 @@ package dev.sluice.embedded.journal;
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.DiskFile;
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
@@ -22,6 +24,9 @@ public final class JournalFiles {
   private final Path directory;
   private final long salt;
   private long coveredThrough;
+
+  /** The start of a file, up to this position. */
+  public record FilePrefix(Path file, long endPosition) {}
 
   public JournalFiles(Disk disk, Path directory, long salt) {
     this.disk = disk;
@@ -57,6 +62,55 @@ public final class JournalFiles {
     for (int i = keepSpare ? 1 : 0; i < covered.size(); i++) {
       disk.delete(path(covered.get(i)));
     }
+  }
+
+  /** The files that start-up reads. */
+  public List<Path> pathsAfter(long checkpoint) throws IOException {
+    return listAfter(checkpoint).stream().map(this::path).toList();
+  }
+
+  /**
+   * Visits every entry after a checkpoint that can be read, stepping over damage.
+   *
+   * @return the last sequence that there is any sign of
+   */
+  public long forEachReadable(long checkpoint, JournalReplay.EntryHandler handler)
+      throws IOException {
+    long last = checkpoint;
+    for (long first : listAfter(checkpoint)) {
+      try (var reader = new EntryReader(this, first)) {
+        do {
+          reader.forEachRemaining(handler);
+        } while (reader.skipDamage());
+        last = Math.max(last, reader.nextSequence() - 1);
+      }
+    }
+    return last;
+  }
+
+  /**
+   * The file prefixes that hold the entries from a checkpoint up to this one. A writer may go on
+   * meanwhile, since it never changes an entry. The first file, which may have no entry, is always
+   * there.
+   */
+  public List<FilePrefix> prefixes(long checkpoint, long sequence) throws IOException {
+    var prefixes = new ArrayList<FilePrefix>();
+    long next = checkpoint + 1;
+    while (next <= sequence) {
+      long first = next;
+      try (var reader = new EntryReader(this, first)) {
+        while (next <= sequence && reader.next() != null) {
+          next++;
+        }
+        prefixes.add(new FilePrefix(path(first), reader.position()));
+      } catch (NoSuchFileException e) {
+        // The entry is neither in the file before, nor the first of one.
+      }
+      if (next == first) {
+        throw new DamagedJournalException("entry " + next + " cannot be read");
+      }
+    }
+    return prefixes.isEmpty() ? List.of(new FilePrefix(path(next), 0)) : prefixes;
   }
 
   /** Starts the file for the entries from this sequence on. */

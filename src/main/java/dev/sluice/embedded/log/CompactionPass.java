@@ -8,6 +8,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongConsumer;
+import org.apache.commons.io.function.IOBiConsumer;
 
 /**
  * One pass of compaction over a log's frozen segments. It learns the latest offset of as many keys
@@ -25,7 +27,7 @@ public final class CompactionPass {
   private final TopicConfig config;
   private final CompactionProgress progress;
   private final long now;
-  private final CompactionHost host;
+  private final LongConsumer checkMayWrite;
   private final List<LogSegment> segments;
   private final LogReader reader;
   private final long expiredBelow;
@@ -33,31 +35,20 @@ public final class CompactionPass {
   private boolean keptNewTombstones;
   private boolean removedAny;
 
-  /** What a pass needs from the cleaner that runs it. */
-  public interface CompactionHost {
-    /** The most keys that one pass may hold in memory. */
-    int maxKeys();
-
-    /** Throws a refusal if the pass must stop, or has no room to write this much. */
-    void checkMayWrite(long bytes);
-
-    /** Records durably that one segment takes the place of these. */
-    void record(SegmentState rewritten, List<SegmentState> replaced) throws IOException;
-  }
-
+  /** {@code checkMayWrite} refuses if the pass must stop, or has no room to write so many bytes. */
   public CompactionPass(
       PartitionLog log,
       TopicConfig config,
       CompactionProgress progress,
       long now,
-      CompactionHost host) {
+      LongConsumer checkMayWrite) {
     this.log = log;
     this.config = config;
     this.progress = progress;
     this.now = now;
-    this.host = host;
-    this.segments = log.segments().frozen();
-    this.reader = new LogReader(log.logs(), log.segments());
+    this.checkMayWrite = checkMayWrite;
+    this.segments = log.segments.frozen();
+    this.reader = new LogReader(log.segments);
     this.expiredBelow =
         progress.tombstonesExpiredBelow(now, config.number(TopicSetting.DELETE_RETENTION_MS));
   }
@@ -74,9 +65,15 @@ public final class CompactionPass {
     return total > 0 && (expiredBelow > 0 || (dirty > 0 && dirty >= minRatio * total));
   }
 
-  /** Runs a pass that {@link #isDue}. Damage stops it with a refusal, and is never rewritten. */
-  public CompactionProgress run() throws IOException {
-    LatestOffsets latest = learnKeys();
+  /**
+   * Runs a pass that {@link #isDue}. Damage stops it with a refusal, and is never rewritten.
+   *
+   * @param maxKeys the most keys that it may hold in memory
+   * @param recorder records durably that one segment takes the place of some others
+   */
+  public CompactionProgress run(
+      int maxKeys, IOBiConsumer<SegmentState, List<SegmentState>> recorder) throws IOException {
+    LatestOffsets latest = learnKeys(maxKeys);
     long maxBytes = Math.min(MAX_MERGED_BYTES, config.number(TopicSetting.SEGMENT_BYTES));
     var group = new ArrayList<LogSegment>();
     long groupBytes = 0;
@@ -88,7 +85,7 @@ public final class CompactionPass {
       if (!group.isEmpty()
           && (groupBytes + state.size() > maxBytes
               || state.nextOffset() - group.get(0).state().baseOffset() >= Integer.MAX_VALUE)) {
-        rewrite(group, latest);
+        rewrite(group, latest, recorder);
         group.clear();
         groupBytes = 0;
       }
@@ -96,15 +93,15 @@ public final class CompactionPass {
       groupBytes += state.size();
     }
     if (!group.isEmpty()) {
-      rewrite(group, latest);
+      rewrite(group, latest, recorder);
     }
     return progress.after(end, now, expiredBelow, keptNewTombstones);
   }
 
-  private LatestOffsets learnKeys() throws IOException {
+  private LatestOffsets learnKeys(int maxKeys) throws IOException {
     long from = Math.max(progress.cleanBelow(), log.logStartOffset());
     end = segments.get(segments.size() - 1).state().nextOffset();
-    var latest = new LatestOffsets((int) Math.max(1, Math.min(host.maxKeys(), end - from)));
+    var latest = new LatestOffsets((int) Math.max(1, Math.min(maxKeys, end - from)));
     for (LogSegment segment : segments) {
       if (segment.state().nextOffset() > from && segment.state().baseOffset() < end) {
         reader.walk(segment, segment.scanFrom(from), from, batch -> learnKeys(batch, from, latest));
@@ -114,7 +111,7 @@ public final class CompactionPass {
   }
 
   private boolean learnKeys(ByteBuffer batch, long from, LatestOffsets latest) {
-    host.checkMayWrite(0);
+    checkMayWrite.accept(0);
     for (RecordCursor record = recordsOf(batch, from); record.next(); ) {
       if (record.keyLength() >= 0 && !latest.put(record)) {
         end = record.offset();
@@ -124,9 +121,13 @@ public final class CompactionPass {
     return true;
   }
 
-  private void rewrite(List<LogSegment> group, LatestOffsets latest) throws IOException {
+  private void rewrite(
+      List<LogSegment> group,
+      LatestOffsets latest,
+      IOBiConsumer<SegmentState, List<SegmentState>> recorder)
+      throws IOException {
     List<SegmentState> states = group.stream().map(LogSegment::state).toList();
-    host.checkMayWrite(states.stream().mapToLong(SegmentState::size).sum());
+    checkMayWrite.accept(states.stream().mapToLong(SegmentState::size).sum());
     removedAny = false;
     SegmentState rewritten;
     var target = new SegmentRewrite(log, states);
@@ -141,13 +142,13 @@ public final class CompactionPass {
     } finally {
       target.close(); // Not try-with-resources: a failure here must replace any refusal.
     }
-    host.record(rewritten, states);
+    recorder.accept(rewritten, states);
     log.replace(group, rewritten);
   }
 
   private boolean copy(ByteBuffer stored, LatestOffsets latest, SegmentRewrite target)
       throws IOException {
-    host.checkMayWrite(0);
+    checkMayWrite.accept(0);
     for (RecordCursor record = recordsOf(stored, 0); record.next(); ) {
       if (isObsolete(record, latest)) {
         removedAny = true;

@@ -20,7 +20,7 @@ public final class LogCheckpoint {
   }
 
   public LogIdentity identity() {
-    return log.identity();
+    return log.identity;
   }
 
   /** The segments to record. The last is the one being appended to. */
@@ -46,7 +46,7 @@ public final class LogCheckpoint {
         }
       }
       if (directoryChanged) {
-        log.disk().syncDirectory(identity().directory());
+        log.logs.disk.syncDirectory(identity().directory());
       }
     } catch (ClosedChannelException | NoSuchFileException e) {
       if (!isDeleted()) {

@@ -6,6 +6,8 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.RefusalFacts.ResumeOffset;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicConfig;
+import dev.sluice.memory.FileDescriptorLimits;
+import dev.sluice.memory.HeapPlan;
 import dev.sluice.memory.StateMemory;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -28,26 +30,21 @@ public final class LogManager {
   /** The heap that a log takes beside its segments and the name of its directory. */
   static final int LOG_BYTES = 760;
 
-  private final Disk disk;
-  private final StateMemory memory;
-  private final FileCache files;
-  private final long maxTailBytes;
+  final Disk disk;
+  final StateMemory memory;
+  final FileCache files;
+
+  private final long maxTailBytes = HeapPlan.ofProcess().logTailBytes();
   private final Consumer<SegmentPart.DamagedRange> onDamage;
   private final AtomicLong tailBytes = new AtomicLong();
   private final Set<LogSegments> changed = Collections.synchronizedSet(new LinkedHashSet<>());
   private final List<PartitionLog> appended = new ArrayList<>();
   private volatile long visibleRound;
 
-  public LogManager(
-      Disk disk,
-      StateMemory memory,
-      int maxOpenFiles,
-      long maxTailBytes,
-      Consumer<SegmentPart.DamagedRange> onDamage) {
+  public LogManager(Disk disk, StateMemory memory, Consumer<SegmentPart.DamagedRange> onDamage) {
     this.disk = disk;
     this.memory = memory;
-    this.files = new FileCache(disk, maxOpenFiles);
-    this.maxTailBytes = maxTailBytes;
+    this.files = new FileCache(disk, FileDescriptorLimits.ofProcess().forLogs());
     this.onDamage = onDamage;
   }
 
@@ -60,9 +57,7 @@ public final class LogManager {
   public PartitionLog open(
       LogIdentity identity, TopicConfig config, List<SegmentState> checkpointed)
       throws IOException {
-    LogRecovery.RecoveredLog recovered =
-        LogRecovery.cutBack(disk, identity.directory(), checkpointed);
-    return new PartitionLog(this, new LogSegments(this, identity, config, checkpointed, recovered));
+    return new PartitionLog(this, new LogSegments(this, identity, config, checkpointed));
   }
 
   /**
@@ -99,18 +94,6 @@ public final class LogManager {
   /** The memory that tails hold, which is at most what writing them out takes. */
   public long tailBytes() {
     return tailBytes.get();
-  }
-
-  StateMemory memory() {
-    return memory;
-  }
-
-  Disk disk() {
-    return disk;
-  }
-
-  FileCache files() {
-    return files;
   }
 
   long visibleRound() {

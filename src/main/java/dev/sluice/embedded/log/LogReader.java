@@ -15,11 +15,9 @@ import java.util.List;
  * replaced meanwhile.
  */
 final class LogReader {
-  private final LogManager logs;
   private final LogSegments segments;
 
-  LogReader(LogManager logs, LogSegments segments) {
-    this.logs = logs;
+  LogReader(LogSegments segments) {
     this.segments = segments;
   }
 
@@ -58,13 +56,13 @@ final class LogReader {
    * The first offset in {@code [start, end)} whose timestamp is this or later, else {@code end}.
    */
   long offsetOfTime(long timestamp, long start, long end) throws IOException {
-    for (SegmentSummary extent : segments.extents()) {
-      if (extent.maxTimestamp() < timestamp) {
+    for (SegmentState segment : segments.states()) {
+      if (segment.maxTimestamp() < timestamp) {
         continue;
       }
-      var search = new TimeSearch(timestamp, Math.max(start, extent.baseOffset()), end);
+      var search = new TimeSearch(timestamp, Math.max(start, segment.baseOffset()), end);
       while (search.found < 0
-          && search.from < Math.min(end, extent.nextOffset())
+          && search.from < Math.min(end, segment.nextOffset())
           && !segments.isClosed()) {
         LogSegments.BatchLocation source = segments.locate(search.from);
         if (source instanceof LogSegments.InSegment in) {
@@ -109,7 +107,7 @@ final class LogReader {
     if (segments.isClosed()) {
       throw new ClosedChannelException();
     }
-    return logs.corrupt(damage);
+    return segments.logs.corrupt(damage);
   }
 
   private static final class TimeSearch implements BatchVisitor {

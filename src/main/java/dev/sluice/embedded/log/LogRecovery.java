@@ -10,19 +10,13 @@ import java.util.List;
 /**
  * Returns a log's directory to the last checkpoint. The journal holds everything after it. Each
  * step can be repeated, so none needs a sync before the next checkpoint.
+ *
+ * @param directoryChanged files were renamed or deleted
+ * @param lastIsShort the last segment has lost synced bytes, so nothing may be appended to it
  */
-final class LogRecovery {
-  private LogRecovery() {}
+record LogRecovery(boolean directoryChanged, boolean lastIsShort) {
 
-  /**
-   * What recovery found.
-   *
-   * @param directoryChanged files were renamed or deleted
-   * @param lastIsShort the last segment has lost synced bytes, so nothing may be appended to it
-   */
-  record RecoveredLog(boolean directoryChanged, boolean lastIsShort) {}
-
-  static RecoveredLog cutBack(Disk disk, Path directory, List<SegmentState> segments)
+  static LogRecovery cutBack(Disk disk, Path directory, List<SegmentState> segments)
       throws IOException {
     SegmentState last =
         segments.isEmpty() ? SegmentState.empty(0, 0, 0) : segments.get(segments.size() - 1);
@@ -41,7 +35,7 @@ final class LogRecovery {
         changed = true;
       }
     }
-    return new RecoveredLog(changed, last.size() > 0 && !cut(disk, directory, last));
+    return new LogRecovery(changed, last.size() > 0 && !cut(disk, directory, last));
   }
 
   private static boolean isRecordedSwap(SegmentFileName name, List<SegmentState> segments) {

@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.FileCache;
+import dev.sluice.embedded.log.SegmentPart.DamagedRange;
 import dev.sluice.record.BatchBuilder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.commons.io.function.IOConsumer;
@@ -23,36 +25,40 @@ import org.apache.commons.io.function.IOConsumer;
 public final class LogRepair {
   private static final int FILES_AT_ONCE = 4;
 
-  private final Disk disk;
-  private final Path directory;
-  private final FileCache files;
+  private LogRepair() {}
 
-  private LogRepair(Disk disk, Path directory) {
-    this.disk = disk;
-    this.directory = directory;
-    this.files = new FileCache(disk, FILES_AT_ONCE);
-  }
-
-  /** Returns the log to its last checkpoint, as start-up would. The journal must have the rest. */
-  public static LogRepair begin(Disk disk, Path directory, List<SegmentState> checkpointed)
+  /**
+   * Returns the log to its last checkpoint, as start-up would, and replaces each damaged segment.
+   * The journal must have the rest.
+   *
+   * @param damage what an {@link OfflineSegmentReader} found, by segment
+   * @param recorder makes a segment's new state durable
+   */
+  public static void run(
+      Disk disk,
+      Path directory,
+      List<SegmentState> checkpointed,
+      Map<SegmentState, List<DamagedRange>> damage,
+      IOConsumer<SegmentState> recorder)
       throws IOException {
     disk.createDirectory(directory);
     disk.syncDirectory(requireNonNull(directory.getParent()));
     LogRecovery.cutBack(disk, directory, checkpointed);
-    return new LogRepair(disk, directory);
+    var files = new FileCache(disk, FILES_AT_ONCE);
+    for (var damaged : damage.entrySet()) {
+      SegmentState rewritten = rewrite(files, directory, damaged.getKey(), damaged.getValue());
+      disk.syncDirectory(directory);
+      recorder.accept(rewritten);
+      SegmentFileName.swapIn(disk, directory, rewritten);
+      disk.syncDirectory(directory);
+    }
   }
 
-  /**
-   * Replaces a segment with one that lacks the damage that an {@link OfflineSegmentReader} found.
-   *
-   * @param recorder makes the segment's new state durable
-   */
-  public void rewrite(
-      SegmentState old, List<SegmentPart.DamagedRange> damage, IOConsumer<SegmentState> recorder)
+  private static SegmentState rewrite(
+      FileCache files, Path directory, SegmentState old, List<DamagedRange> damage)
       throws IOException {
     var empty = SegmentState.empty(old.baseOffset(), old.generation() + 1, old.indexInterval());
     Set<Long> lostUpTo = damage.stream().map(SegmentPart::nextOffset).collect(Collectors.toSet());
-    SegmentState rewritten;
     try (var source = new LogSegment(files, directory, old, SegmentFileName.IN_PLACE);
         var target = new LogSegment(files, directory, empty, empty.generation())) {
       BatchScanner scanner = source.scan();
@@ -68,11 +74,7 @@ public final class LogRepair {
         }
       }
       target.sync();
-      rewritten = target.state();
+      return target.state();
     }
-    disk.syncDirectory(directory);
-    recorder.accept(rewritten);
-    SegmentFileName.swapIn(disk, directory, rewritten);
-    disk.syncDirectory(directory);
   }
 }

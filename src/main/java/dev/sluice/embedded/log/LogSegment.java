@@ -52,7 +52,9 @@ final class LogSegment implements Closeable {
       throws IOException {
     file.write(batch.duplicate(), state.size());
     index.add(batch, state.size());
-    state = state.plus(batch, firstArrival, lastArrival, index.state());
+    long end = BatchFormat.nextOffset(batch);
+    long newest = BatchFormat.maxTimestamp(batch);
+    state = state.plus(end, batch.remaining(), newest, firstArrival, lastArrival, index.state());
   }
 
   /** Makes the batches durable, and brings the index files up to date. */
@@ -74,8 +76,7 @@ final class LogSegment implements Closeable {
     }
     try {
       return locate(offset);
-    } catch (NoSuchFileException
-        | EOFException e) { // The index was deleted under a running server.
+    } catch (NoSuchFileException | EOFException e) { // Someone has deleted the index.
       checkIndex();
       return locate(offset);
     }

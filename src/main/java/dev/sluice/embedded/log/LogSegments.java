@@ -2,7 +2,6 @@ package dev.sluice.embedded.log;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.embedded.disk.Disk;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.TopicSetting;
@@ -30,8 +29,9 @@ final class LogSegments {
   /** A batch is written once another record would take it past this size. */
   static final int BATCH_BYTES = 32 * 1024;
 
-  private final LogManager logs;
-  private final LogIdentity identity;
+  final LogManager logs;
+  final LogIdentity identity;
+
   private final NavigableMap<Long, LogSegment> segments = new TreeMap<>();
   private final BatchBuilder tail;
   private final int pathLength;
@@ -48,8 +48,10 @@ final class LogSegments {
   private boolean hasGrown;
   private boolean mustRoll;
   private long chargedBytes;
-  private volatile boolean lacksSegment;
   private volatile boolean closed;
+
+  /** Whether the active segment is due to end, and the heap had no room for another. */
+  private volatile boolean lacksSegment;
 
   /** Where an offset's batch is. */
   sealed interface BatchLocation {}
@@ -70,12 +72,10 @@ final class LogSegments {
     }
   }
 
-  LogSegments(
-      LogManager logs,
-      LogIdentity identity,
-      TopicConfig config,
-      List<SegmentState> states,
-      LogRecovery.RecoveredLog recovered) {
+  /** Opens the segments of the last checkpoint, and cuts off whatever was written after it. */
+  LogSegments(LogManager logs, LogIdentity identity, TopicConfig config, List<SegmentState> states)
+      throws IOException {
+    var recovered = LogRecovery.cutBack(logs.disk, identity.directory(), states);
     this.logs = logs;
     this.identity = identity;
     // A Path caches its string, so measure a temporary one to save that memory.
@@ -98,17 +98,11 @@ final class LogSegments {
     }
   }
 
-  LogIdentity identity() {
-    return identity;
-  }
-
-  Disk disk() {
-    return logs.disk();
-  }
-
-  /** Whether the active segment is due to end, and the heap had no room for another. */
-  boolean lacksSegment() {
-    return lacksSegment;
+  void requireRoomToAppend() {
+    if (lacksSegment && !logs.memory.hasRoomToGrow(LogManager.SEGMENT_BYTES)) {
+      String wanted = "another segment of " + identity.partition();
+      throw logs.memory.refusal(LogManager.SEGMENT_BYTES, wanted);
+    }
   }
 
   boolean isClosed() {
@@ -216,26 +210,21 @@ final class LogSegments {
   }
 
   /** Every segment, oldest first, with the tail counted into the last. */
-  synchronized List<SegmentSummary> extents() {
-    var extents = new ArrayList<SegmentSummary>();
-    for (LogSegment segment : segments.values()) {
-      SegmentState state = segment.state();
-      extents.add(
-          segment.equals(active) && !tail.isEmpty()
-              ? new SegmentSummary(
-                  state.baseOffset(),
-                  tail.nextOffset(),
-                  (long) state.size() + tail.size(),
-                  Math.max(state.maxTimestamp(), tail.maxTimestamp()),
-                  Math.max(state.lastAppendTime(), lastAppendTime))
-              : new SegmentSummary(
-                  state.baseOffset(),
-                  state.nextOffset(),
-                  state.size(),
-                  state.maxTimestamp(),
-                  state.lastAppendTime()));
+  synchronized List<SegmentState> states() {
+    var states = new ArrayList<>(segments.values().stream().map(LogSegment::state).toList());
+    if (!tail.isEmpty()) {
+      SegmentState last = active.state();
+      states.set(
+          states.size() - 1,
+          last.plus(
+              tail.nextOffset(),
+              tail.size(),
+              tail.maxTimestamp(),
+              tailAppendTime,
+              lastAppendTime,
+              last.index()));
     }
-    return extents;
+    return states;
   }
 
   /** The offset must be in the log. */
@@ -275,7 +264,7 @@ final class LogSegments {
    * segment, the active one keeps growing.
    */
   private void rollIfRoom() throws IOException {
-    if (logs.memory().hasRoomToGrow(LogManager.SEGMENT_BYTES)) {
+    if (logs.memory.hasRoomToGrow(LogManager.SEGMENT_BYTES)) {
       roll();
     } else {
       lacksSegment = active.state().size() > 0 || !tail.isEmpty();
@@ -288,7 +277,7 @@ final class LogSegments {
             ? 0
             : LogManager.heapBytesOfLog(pathLength)
                 + (segments.size() - 1L) * LogManager.SEGMENT_BYTES;
-    logs.memory().charge(bytes - chargedBytes);
+    logs.memory.charge(bytes - chargedBytes);
     chargedBytes = bytes;
   }
 
@@ -311,7 +300,7 @@ final class LogSegments {
   private void flushTail(int keepBytes) throws IOException {
     if (!tail.isEmpty()) {
       if (active.state().size() == 0) {
-        disk().createDirectory(identity.directory());
+        logs.disk.createDirectory(identity.directory());
       }
       // An earlier process may have deleted a file here and died before the sync. Once the log has
       // grown past that file's offset, recovery would not delete it again.
@@ -339,6 +328,6 @@ final class LogSegments {
   }
 
   private LogSegment segment(SegmentState state) {
-    return new LogSegment(logs.files(), identity.directory(), state, SegmentFileName.IN_PLACE);
+    return new LogSegment(logs.files, identity.directory(), state, SegmentFileName.IN_PLACE);
   }
 }

@@ -8,6 +8,7 @@ import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicConfig;
+import dev.sluice.engine.TopicSetting;
 import dev.sluice.record.SliceBuilder;
 import java.io.IOException;
 import java.util.List;
@@ -20,14 +21,12 @@ import org.jspecify.annotations.Nullable;
  * high watermark, which moves only at {@link LogManager#publish}.
  */
 public final class PartitionLog {
+  final LogSegments segments;
+
   private final LogManager logs;
-  private final LogSegments segments;
   private final LogWatchers watchers = new LogWatchers();
 
-  /**
-   * Readers hold the read lock while they use segments. Removing or replacing one takes the write
-   * lock.
-   */
+  /** Readers hold the read lock. Removing or replacing a segment takes the write lock. */
   private final ReadWriteLock segmentsInUse = new ReentrantReadWriteLock();
 
   private volatile long logStartOffset;
@@ -46,7 +45,7 @@ public final class PartitionLog {
   }
 
   public LogIdentity identity() {
-    return segments.identity();
+    return segments.identity;
   }
 
   public long logStartOffset() {
@@ -70,7 +69,7 @@ public final class PartitionLog {
             return checkRange(given.offset(), start, end);
           }
           if (query instanceof OffsetQuery.AtTime time) {
-            return new LogReader(logs, segments).offsetOfTime(time.timestamp(), start, end);
+            return new LogReader(segments).offsetOfTime(time.timestamp(), start, end);
           }
           return query instanceof OffsetQuery.Earliest ? start : end;
         });
@@ -87,7 +86,7 @@ public final class PartitionLog {
         (start, end) -> {
           checkRange(fromOffset, start, end);
           var slice = new SliceBuilder(fromOffset, end, maxRecords, maxBytes, atLeastOne);
-          new LogReader(logs, segments).fill(slice);
+          new LogReader(segments).fill(slice);
           return slice.build(identity().partition());
         });
   }
@@ -99,10 +98,7 @@ public final class PartitionLog {
 
   /** Refuses further records while they need a new segment, for which the heap has no room. */
   public void requireRoomToAppend() {
-    if (segments.lacksSegment() && !logs.memory().hasRoomToGrow(LogManager.SEGMENT_BYTES)) {
-      throw logs.memory()
-          .refusal(LogManager.SEGMENT_BYTES, "another segment of " + identity().partition());
-    }
+    segments.requireRoomToAppend();
   }
 
   /** Adds a record at the log's end. Only for the thread that applies entries. */
@@ -125,10 +121,32 @@ public final class PartitionLog {
     notifyWatchers();
   }
 
-  /** Where retention would move the log start to. */
+  /**
+   * Where retention would move the log start to. Like Kafka, it goes by whole segments. A segment's
+   * age counts from the later of timestamp and arrival, so records sent with old timestamps are not
+   * deleted at once.
+   */
   public long retainFrom(TopicConfig config, long now) {
-    return RetentionPolicy.keepFrom(
-        segments.extents(), config, now, logStartOffset, highWatermark());
+    long maxAgeMs = config.number(TopicSetting.RETENTION_MS);
+    long maxBytes = config.number(TopicSetting.RETENTION_BYTES);
+    List<SegmentState> states = segments.states();
+    long bytesLeft = states.stream().mapToLong(SegmentState::size).sum();
+    long keepFrom = logStartOffset;
+    long end = highWatermark();
+    for (SegmentState segment : states) {
+      bytesLeft -= segment.size();
+      if (segment.nextOffset() <= keepFrom) {
+        continue;
+      }
+      long newest = Math.max(segment.maxTimestamp(), segment.lastAppendTime());
+      boolean tooOld = maxAgeMs >= 0 && now - newest > maxAgeMs;
+      boolean tooMuch = maxBytes >= 0 && bytesLeft >= maxBytes;
+      if (!config.deletes() || !(tooOld || tooMuch) || segment.nextOffset() > end) {
+        break;
+      }
+      keepFrom = segment.nextOffset();
+    }
+    return keepFrom;
   }
 
   /**
@@ -140,7 +158,7 @@ public final class PartitionLog {
 
   /** Whether a checkpoint would freeze a segment, and so let it be removed or compacted. */
   public boolean awaitsCheckpoint() {
-    return segments.extents().size() - segments.frozen().size() > 1;
+    return segments.states().size() - segments.frozen().size() > 1;
   }
 
   /** Forgets the frozen segments below the log start, and returns them. Their files remain. */
@@ -165,20 +183,12 @@ public final class PartitionLog {
     notifyWatchers();
   }
 
-  LogManager logs() {
-    return logs;
-  }
-
-  LogSegments segments() {
-    return segments;
-  }
-
   /** Swaps segments once no reader is in them. A rewrite's files are renamed into place. */
   void replace(List<LogSegment> old, @Nullable SegmentState rewritten) throws IOException {
     segmentsInUse.writeLock().lock();
     try {
       if (rewritten != null) {
-        SegmentFileName.swapIn(logs.disk(), identity().directory(), rewritten);
+        SegmentFileName.swapIn(logs.disk, identity().directory(), rewritten);
       }
       segments.replace(old, rewritten);
     } finally {

@@ -30,9 +30,9 @@ final class SegmentRewrite implements Closeable {
     lastAppendTime = replaced.stream().mapToLong(SegmentState::lastAppendTime).max().orElseThrow();
     var empty =
         SegmentState.empty(first.baseOffset(), first.generation() + 1, first.indexInterval());
-    disk = log.logs().disk();
+    disk = log.segments.logs.disk;
     directory = log.identity().directory();
-    target = new LogSegment(log.logs().files(), directory, empty, empty.generation());
+    target = new LogSegment(log.segments.logs.files, directory, empty, empty.generation());
     batch = new BatchBuilder(first.baseOffset());
   }
 

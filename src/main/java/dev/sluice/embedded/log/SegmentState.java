@@ -1,6 +1,5 @@
 package dev.sluice.embedded.log;
 
-import dev.sluice.record.BatchFormat;
 import java.nio.ByteBuffer;
 import java.util.List;
 
@@ -105,13 +104,15 @@ public record SegmentState(
         (long) index.timeEntries() * (Long.BYTES + Integer.BYTES));
   }
 
-  SegmentState plus(ByteBuffer batch, long firstArrival, long lastArrival, IndexState indexed) {
+  /** The state after one more batch. */
+  SegmentState plus(
+      long end, int bytes, long newest, long firstArrival, long lastArrival, IndexState indexed) {
     return new SegmentState(
         baseOffset,
-        BatchFormat.nextOffset(batch),
-        Math.addExact(size, batch.remaining()),
+        end,
+        Math.addExact(size, bytes),
         size == 0 ? firstArrival : firstAppendTime,
-        Math.max(maxTimestamp, BatchFormat.maxTimestamp(batch)),
+        Math.max(maxTimestamp, newest),
         generation,
         indexInterval,
         indexed,

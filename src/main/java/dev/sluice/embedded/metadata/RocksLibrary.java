@@ -16,7 +16,8 @@ public final class RocksLibrary {
 
   private RocksLibrary() {}
 
-  static synchronized void load() throws IOException {
+  /** Opening a store does this too, but cannot tell a missing library from a damaged store. */
+  public static synchronized void load() throws IOException {
     if (loaded) {
       return;
     }

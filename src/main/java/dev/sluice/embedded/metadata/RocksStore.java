@@ -55,14 +55,6 @@ public final class RocksStore implements MetadataStore {
     return open(directory, false, RocksDB::openReadOnly);
   }
 
-  /**
-   * Loads the native library, as opening a store would, for a caller that must tell a missing
-   * library from a damaged store.
-   */
-  public static void loadLibrary() throws IOException {
-    RocksLibrary.load();
-  }
-
   private interface RocksOpener {
     RocksDB open(Options options, String directory) throws RocksDBException;
   }

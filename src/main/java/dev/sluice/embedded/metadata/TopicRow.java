@@ -1,5 +1,7 @@
 package dev.sluice.embedded.metadata;
 
+import static java.util.Comparator.comparing;
+
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.RowReader;
 import dev.sluice.coordinator.rows.RowWriter;
@@ -40,6 +42,11 @@ public record TopicRow(
     var rows = new ArrayList<TopicRow>();
     store.scan(table, new byte[0], (key, value) -> rows.add(decode(key, value)));
     return rows;
+  }
+
+  /** The topics that exist, in the order of their names. */
+  public static List<TopicRow> sorted(MetadataStore store) {
+    return readAll(store, Table.TOPICS).stream().sorted(comparing(TopicRow::name)).toList();
   }
 
   public static TopicRow decode(byte[] key, byte[] value) {

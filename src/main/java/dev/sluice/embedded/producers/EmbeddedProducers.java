@@ -38,17 +38,13 @@ public final class EmbeddedProducers implements Producers {
   private final WriteDeadline deadline;
 
   /** Loads the stored producers. The owner calls {@link #expire} from time to time. */
-  public EmbeddedProducers(
-      JournaledStorage storage,
-      Coordinator coordinator,
-      Limits limits,
-      InstantSource clock,
-      WorkerPool readers) {
-    this.readers = readers;
-    deadline = new WriteDeadline(limits.engineTimeout());
+  public EmbeddedProducers(JournaledStorage storage, Coordinator coordinator, WorkerPool readers) {
     this.storage = storage;
     this.coordinator = coordinator;
-    this.clock = clock;
+    this.readers = readers;
+    Limits limits = storage.directory().options().limits();
+    clock = storage.directory().platform().clock();
+    deadline = new WriteDeadline(limits.engineTimeout());
     registry = new EmbeddedProducerRegistry(storage, limits.producers(), clock);
   }
 

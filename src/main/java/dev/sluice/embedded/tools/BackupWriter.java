@@ -7,13 +7,11 @@ import dev.sluice.embedded.cleaner.LogCleaner;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.directory.DirectoryIdentity;
 import dev.sluice.embedded.journal.DamagedJournalException;
-import dev.sluice.embedded.journal.JournalScanner;
 import dev.sluice.embedded.log.SegmentFileName;
 import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.metadata.StoredCounter;
-import dev.sluice.embedded.platform.StoragePlatform;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.embedded.write.OpenDirectory;
 import dev.sluice.engine.Backups;
@@ -49,19 +47,15 @@ public final class BackupWriter {
   private static final String DRAFT_PREFIX = "__unfinished-";
 
   private final JournaledStorage storage;
-  private final StoragePlatform platform;
   private final OpenDirectory data;
-  private final long minFreeBytes;
   private final LogCleaner cleaner;
   private final AtomicBoolean busy = new AtomicBoolean();
   private volatile boolean stopping;
 
-  public BackupWriter(JournaledStorage storage, LogCleaner cleaner, long minFreeBytes) {
+  public BackupWriter(JournaledStorage storage, LogCleaner cleaner) {
     this.storage = storage;
-    this.platform = storage.platform();
     this.data = storage.directory();
     this.cleaner = cleaner;
-    this.minFreeBytes = minFreeBytes;
   }
 
   /** Ends a backup in progress at its next file. */
@@ -73,7 +67,7 @@ public final class BackupWriter {
   public Backups.Backup write(Path parent, @Nullable String chosenName) {
     String name =
         chosenName == null
-            ? FileCopies.nameFor(platform.clock().instant())
+            ? FileCopies.nameFor(data.platform().clock().instant())
             : Names.check("name", chosenName);
     if (!busy.compareAndSet(false, true)) {
       throw ErrorCode.OVERLOADED.because(
@@ -87,12 +81,12 @@ public final class BackupWriter {
             .because(target + " already exists. Choose another name, or remove that backup.")
             .at("name");
       }
-      DataDirectory.createDirectories(platform.disk(), parent);
+      DataDirectory.createDirectories(data.platform().disk(), parent);
       FileCopies.deleteTree(draft);
       fill(Files.createDirectory(draft));
       long sizeBytes = FileCopies.syncTree(draft);
-      platform.disk().rename(draft, target);
-      platform.disk().syncDirectory(parent);
+      data.platform().disk().rename(draft, target);
+      data.platform().disk().syncDirectory(parent);
       return new Backups.Backup(name, target.toString(), sizeBytes);
     } catch (DamagedJournalException e) {
       throw damaged("the journal is damaged: " + e.getMessage());
@@ -135,8 +129,9 @@ public final class BackupWriter {
     var store = (RocksStore) data.store();
     synchronized (data.checkpointLock()) {
       store.copyTo(within(draft, data.directory().store()));
-      var journal = new JournalScanner(data.journal(), StoredCounter.CHECKPOINT.get(store));
-      for (JournalScanner.FilePrefix prefix : journal.through(StoredCounter.APPLIED.get(store))) {
+      long checkpoint = StoredCounter.CHECKPOINT.get(store);
+      long applied = StoredCounter.APPLIED.get(store);
+      for (var prefix : data.directory().journal().prefixes(checkpoint, applied)) {
         copy(prefix.file(), prefix.endPosition(), draft);
       }
     }
@@ -181,7 +176,7 @@ public final class BackupWriter {
 
   /** The disk may be the data directory's, which must never fill. */
   private void checkRoom(Path draft, long bytes) throws IOException {
-    if (platform.disk().freeBytes(draft) - bytes < minFreeBytes) {
+    if (data.platform().disk().freeBytes(draft) - bytes < data.options().minFreeBytes()) {
       throw ErrorCode.DISK_FULL.because(
           "The backup would leave less than sluice.storage.min-free-space on the disk of %s. Remove an old backup, or free other space."
               .formatted(draft.getParent()));

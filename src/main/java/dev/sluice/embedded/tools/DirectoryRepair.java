@@ -3,36 +3,45 @@ package dev.sluice.embedded.tools;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.disk.Disk;
+import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.log.LogIdentity;
 import dev.sluice.embedded.log.LogRepair;
-import dev.sluice.embedded.log.SegmentPart;
+import dev.sluice.embedded.log.SegmentFileName;
+import dev.sluice.embedded.log.SegmentPart.DamagedRange;
+import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.metadata.SegmentRows;
+import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.write.ReplayValidator;
 import dev.sluice.engine.TopicPartition;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import org.apache.commons.io.function.IOConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes a damaged data directory usable again, without what is damaged. Whatever it takes out is
- * first copied to {@code damaged/} and synced. After a crash it can be run again.
+ * first copied to the quarantine, and synced: {@code damaged/TIME}, which is laid out as the
+ * directory itself is, and which Sluice never reads or deletes. After a crash it can be run again.
  */
 public final class DirectoryRepair {
   private final Disk disk;
   private final DataDirectory directory;
   private final ToolReport report;
-  private final Quarantine quarantine;
+  private final Path quarantine;
 
   private DirectoryRepair(Disk disk, DataDirectory directory, ToolReport report) {
     this.disk = disk;
     this.directory = directory;
     this.report = report;
-    this.quarantine = new Quarantine(directory, Instant.now());
+    this.quarantine =
+        directory.root().resolve("damaged").resolve(FileCopies.nameFor(Instant.now()));
   }
 
   /**
@@ -49,19 +58,19 @@ public final class DirectoryRepair {
   }
 
   private boolean run(boolean mayCutJournal) throws IOException {
-    DirectoryVerifier found = DirectoryVerifier.of(directory, report);
+    var found = new DirectoryVerifier(directory, report);
     if (found.isSound()) {
       report.say("Nothing was changed.");
       return true;
     }
-    if (found.isBeyondRepair()) {
+    if (found.beyondRepair) {
       report.say(
           "Nothing was changed, because the repair command cannot mend this. Restore a backup.");
       return false;
     }
-    if (found.isJournalDamaged() && !mayCutJournal) {
+    if (found.journalDamaged && !mayCutJournal) {
       try (MetadataStore store = RocksStore.openReadOnly(directory.store())) {
-        new JournalTruncation(directory, store).describe(report);
+        new JournalTruncation(directory.journal(), store).describe(report);
       }
       report.say(
           "Nothing was changed. Restore a backup, or agree to that loss with --cut-journal.");
@@ -69,73 +78,88 @@ public final class DirectoryRepair {
     }
     directory.upgradeFormat();
     try (MetadataStore store = RocksStore.open(directory.store(), false)) {
-      if (found.isJournalDamaged()) {
+      if (found.journalDamaged) {
         cutJournal(store);
       } else {
         moveBackOffsetsPastEnd(store);
       }
-      repairSegments(store, found.damagedSegments());
+      repairSegments(store, found);
     }
     report.say("The data directory is repaired, and Sluice can be started.");
     return true;
   }
 
   private void cutJournal(MetadataStore store) throws IOException {
-    var cut = new JournalTruncation(directory, store);
+    var cut = new JournalTruncation(directory.journal(), store);
     cut.describe(report);
-    cut.copyLostData(directory, quarantine);
+    quarantineLostData(store);
     cut.apply(disk);
     report.say(
         "The journal is cut. Its old files, and the logs' bytes past the last checkpoint, are in %s."
-            .formatted(quarantine.folder()));
+            .formatted(quarantine));
+  }
+
+  /** Copies the journal, and the records past the checkpoint that start-up cuts from the logs. */
+  private void quarantineLostData(MetadataStore store) throws IOException {
+    for (Path file : directory.journal().pathsAfter(StoredCounter.CHECKPOINT.get(store))) {
+      quarantine(file, 0, Long.MAX_VALUE);
+    }
+    var checkpointed = new HashMap<Path, Integer>();
+    for (StoredLog log : StoredLog.readAll(directory, store)) {
+      log.segments().forEach(segment -> checkpointed.put(log.fileOf(segment), segment.size()));
+    }
+
+    for (String partition : disk.list(directory.topics())) {
+      Path folder = directory.topics().resolve(partition);
+      for (String name : Files.isDirectory(folder) ? disk.list(folder) : List.<String>of()) {
+        Path file = folder.resolve(name);
+        if (name.endsWith(SegmentFileName.LOG)) {
+          quarantine(file, checkpointed.getOrDefault(file, 0), Long.MAX_VALUE);
+        }
+      }
+    }
+    syncQuarantine();
   }
 
   private void moveBackOffsetsPastEnd(MetadataStore store) throws IOException {
     var logs = new ReplayValidator(store, Integer.MAX_VALUE);
     directory.findReplay(store).forEach(logs);
     var pastEnd = new OffsetsPastEnd(store, logs);
-    store.write(pastEnd.edits());
+    store.write(pastEnd.edits);
     store.sync();
-    pastEnd.findings().forEach(sentence -> report.say(sentence + ", and moves back to there."));
+    pastEnd.findings.forEach(sentence -> report.say(sentence + ", and moves back to there."));
   }
 
-  private void repairSegments(MetadataStore store, List<DirectoryVerifier.DamagedSegment> damaged)
-      throws IOException {
+  private void repairSegments(MetadataStore store, DirectoryVerifier found) throws IOException {
     var lines = new ArrayList<String>();
-    for (DirectoryVerifier.DamagedSegment found : damaged) {
-      for (SegmentPart.DamagedRange damage : found.damage()) {
-        lines.add(quarantineDamage(found, damage));
+    for (var log : found.damage.entrySet()) {
+      for (var segment : log.getValue().entrySet()) {
+        for (DamagedRange damage : segment.getValue()) {
+          lines.add(quarantineDamage(log.getKey(), segment.getKey(), damage));
+        }
       }
     }
-    quarantine.sync();
+    syncQuarantine();
     DataDirectory.createDirectories(disk, directory.topics());
-    var repairs = new HashMap<LogIdentity, LogRepair>();
-    for (DirectoryVerifier.DamagedSegment found : damaged) {
-      LogIdentity log = found.log().identity();
-      LogRepair repair = repairs.get(log);
-      if (repair == null) { // Only once, as the first rewrite leaves the log's old states behind.
-        repair = LogRepair.begin(disk, log.directory(), found.log().segments());
-        repairs.put(log, repair);
-      }
-      repair.rewrite(
-          found.segment(),
-          found.damage(),
+    for (var damaged : found.damage.entrySet()) {
+      LogIdentity log = damaged.getKey().identity();
+      IOConsumer<SegmentState> recorder =
           rewritten -> {
             store.write(SegmentRows.put(new RowEdits(), log, rewritten));
             store.sync();
-          });
+          };
+      LogRepair.run(
+          disk, log.directory(), damaged.getKey().segments(), damaged.getValue(), recorder);
     }
     lines.forEach(report::say);
   }
 
   /** Returns the line to report once the segment is repaired. */
-  private String quarantineDamage(
-      DirectoryVerifier.DamagedSegment found, SegmentPart.DamagedRange damage) throws IOException {
-    boolean reachesEnd = damage.endPosition() == found.segment().size();
-    Path copy =
-        quarantine.copy(
-            damage.file(), damage.position(), reachesEnd ? Long.MAX_VALUE : damage.endPosition());
-    TopicPartition partition = found.log().identity().partition();
+  private String quarantineDamage(StoredLog log, SegmentState segment, DamagedRange damage)
+      throws IOException {
+    long end = damage.endPosition() == segment.size() ? Long.MAX_VALUE : damage.endPosition();
+    Path copy = quarantine(damage.file(), damage.position(), end);
+    TopicPartition partition = log.identity().partition();
     return "Readers of %s-%s now step over offsets %s to %s. %s"
         .formatted(
             partition.topic(),
@@ -143,5 +167,26 @@ public final class DirectoryRepair {
             damage.baseOffset(),
             damage.nextOffset() - 1,
             copy == null ? "Their bytes were missing." : "Their bytes are in " + copy + ".");
+  }
+
+  /** Keeps what a file has of {@code [from, to)}. Returns the copy, or null if that is nothing. */
+  private @Nullable Path quarantine(Path file, long from, long to) throws IOException {
+    long size = Files.exists(file) ? Files.size(file) : 0;
+    long end = Math.min(to, size);
+    if (from >= end) {
+      return null;
+    }
+    String part = from == 0 && end == size ? "" : ".bytes-" + from + "-" + (end - 1);
+    Path copy = quarantine.resolve(directory.root().relativize(file) + part);
+    FileCopies.copy(file, from, end, copy);
+    return copy;
+  }
+
+  /** Makes the copies durable, which must come before any original goes. */
+  private void syncQuarantine() throws IOException {
+    if (Files.exists(quarantine)) {
+      FileCopies.syncTree(quarantine);
+      new LocalDisk().syncDirectory(directory.root());
+    }
   }
 }

@@ -9,10 +9,12 @@ import dev.sluice.embedded.journal.DamagedJournalException;
 import dev.sluice.embedded.log.CompactionProgress;
 import dev.sluice.embedded.log.OfflineSegmentReader;
 import dev.sluice.embedded.log.SegmentPart;
+import dev.sluice.embedded.log.SegmentPart.DamagedRange;
 import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.FirstEpochRow;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.ProducerRow;
+import dev.sluice.embedded.metadata.RocksLibrary;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.write.ReplayValidator;
@@ -23,7 +25,9 @@ import java.nio.BufferUnderflowException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Reads all of a data directory that no server is using, and changes nothing.
@@ -32,22 +36,22 @@ import java.util.List;
  * checkpoint, a rewrite that is not yet swapped in, or an index that is behind.
  */
 public final class DirectoryVerifier {
+  final Map<StoredLog, Map<SegmentState, List<DamagedRange>>> damage = new LinkedHashMap<>();
+  boolean beyondRepair;
+  boolean journalDamaged;
+
   private final DataDirectory directory;
   private final ToolReport report;
-  private final List<DamagedSegment> damagedSegments = new ArrayList<>();
-  private boolean beyondRepair;
-  private boolean journalDamaged;
   private int faults;
   private long totalBytes;
   private long doneBytes;
   private long records;
 
-  record DamagedSegment(
-      StoredLog log, SegmentState segment, List<SegmentPart.DamagedRange> damage) {}
-
-  private DirectoryVerifier(DataDirectory directory, ToolReport report) {
+  /** Checks the directory, and reports what it finds. */
+  DirectoryVerifier(DataDirectory directory, ToolReport report) throws IOException {
     this.directory = directory;
     this.report = report;
+    checkAll();
   }
 
   /**
@@ -57,7 +61,7 @@ public final class DirectoryVerifier {
    */
   public static boolean run(Path root, ToolReport report) throws IOException {
     try (DataDirectory directory = DataDirectory.openExisting(new ReadOnlyDisk(), root)) {
-      DirectoryVerifier found = of(directory, report);
+      var found = new DirectoryVerifier(directory, report);
       if (!found.isSound()) {
         report.say(
             found.beyondRepair
@@ -69,30 +73,12 @@ public final class DirectoryVerifier {
     }
   }
 
-  static DirectoryVerifier of(DataDirectory directory, ToolReport report) throws IOException {
-    var verification = new DirectoryVerifier(directory, report);
-    verification.checkAll();
-    return verification;
-  }
-
   boolean isSound() {
     return faults == 0;
   }
 
-  boolean isBeyondRepair() {
-    return beyondRepair;
-  }
-
-  boolean isJournalDamaged() {
-    return journalDamaged;
-  }
-
-  List<DamagedSegment> damagedSegments() {
-    return damagedSegments;
-  }
-
   private void checkAll() throws IOException {
-    RocksStore.loadLibrary(); // A failure of that says nothing about the directory.
+    RocksLibrary.load(); // A failure of that says nothing about the directory.
     List<StoredLog> logs;
     long entries;
     try (MetadataStore store = RocksStore.openReadOnly(directory.store())) {
@@ -133,7 +119,7 @@ public final class DirectoryVerifier {
     var logs = new ReplayValidator(store, Integer.MAX_VALUE);
     try {
       directory.findReplay(store).forEach(logs);
-      new OffsetsPastEnd(store, logs).findings().forEach(sentence -> fault(sentence + "."));
+      new OffsetsPastEnd(store, logs).findings.forEach(sentence -> fault(sentence + "."));
     } catch (DamagedJournalException e) {
       journalDamaged = true;
       fault("The journal is damaged: " + e.getMessage() + ".");
@@ -147,18 +133,18 @@ public final class DirectoryVerifier {
     for (SegmentState segment : log.segments()) {
       try (var reader =
           new OfflineSegmentReader(log.identity().directory(), segment, this::advance)) {
-        var damage = new ArrayList<SegmentPart.DamagedRange>();
+        var ranges = new ArrayList<DamagedRange>();
         for (SegmentPart part = reader.next(); part != null; part = reader.next()) {
           if (part instanceof SegmentPart.IntactBatch intact) {
             records += BatchFormat.recordCount(intact.batch());
-          } else if (part instanceof SegmentPart.DamagedRange damaged) {
-            damage.add(damaged);
+          } else if (part instanceof DamagedRange damaged) {
+            ranges.add(damaged);
           }
         }
         boolean indexesMatch = reader.indexesMatch();
-        damage.forEach(damaged -> fault(describe(damaged)));
-        if (!damage.isEmpty()) {
-          damagedSegments.add(new DamagedSegment(log, segment, damage));
+        ranges.forEach(damaged -> fault(describe(damaged)));
+        if (!ranges.isEmpty()) {
+          damage.computeIfAbsent(log, first -> new LinkedHashMap<>()).put(segment, ranges);
         } else if (!indexesMatch) {
           report.say(
               "An index of %s is missing or wrong. That is no damage: Sluice rebuilds it."
@@ -170,7 +156,7 @@ public final class DirectoryVerifier {
     }
   }
 
-  private static String describe(SegmentPart.DamagedRange damage) {
+  private static String describe(DamagedRange damage) {
     return Files.exists(damage.file())
         ? damage.describe()
         : "Offsets %s to %s cannot be read: %s is missing."

@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 
-/** Copies, syncs and deletes the real files of a backup or a {@link Quarantine}. */
+/** Copies, syncs and deletes the real files of a backup or a repair's quarantine. */
 public final class FileCopies {
   private FileCopies() {}
 

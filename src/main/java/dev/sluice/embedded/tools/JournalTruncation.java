@@ -7,10 +7,8 @@ import dev.sluice.coordinator.rows.Table;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.DiskFile;
-import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.journal.DamagedJournalException;
-import dev.sluice.embedded.journal.JournalScanner;
-import dev.sluice.embedded.log.SegmentFileName;
+import dev.sluice.embedded.journal.JournalFiles;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.PartitionKey;
 import dev.sluice.embedded.metadata.StoredCounter;
@@ -22,9 +20,7 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.record.MalformedBytesException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,7 +37,8 @@ import java.util.TreeSet;
  */
 final class JournalTruncation {
   private final MetadataStore store;
-  private final JournalScanner journal;
+  private final JournalFiles journal;
+  private final long checkpoint;
   private final long storedThrough;
   private final long kept;
   private final long lastKnown;
@@ -52,14 +49,16 @@ final class JournalTruncation {
   private long unreadable;
 
   /** Works out what a cut would give up, and changes nothing. */
-  JournalTruncation(DataDirectory directory, MetadataStore store) throws IOException {
+  JournalTruncation(JournalFiles journal, MetadataStore store) throws IOException {
     this.store = store;
-    this.journal = new JournalScanner(directory.journal(), StoredCounter.CHECKPOINT.get(store));
+    this.journal = journal;
+    this.checkpoint = StoredCounter.CHECKPOINT.get(store);
     this.storedThrough = StoredCounter.APPLIED.get(store);
     this.kept = lastGoodEntry();
     this.replayed = new ReplayValidator(store, Integer.MAX_VALUE);
     long lastSeen =
         journal.forEachReadable(
+            checkpoint,
             (sequence, payload) -> {
               if (sequence == replayed.lastSequence() + 1 && sequence <= kept) {
                 replayed.accept(sequence, payload);
@@ -88,11 +87,10 @@ final class JournalTruncation {
                     .formatted(name, replayed.endOf(partition), end - 1));
           }
         });
-    lostTopics.forEach(
-        name ->
-            report.say(
-                "  Topic %s was created, changed or deleted in those entries."
-                    .formatted(Names.quote(name))));
+    for (String name : lostTopics) {
+      report.say(
+          "  Topic " + Names.quote(name) + " was created, changed or deleted in those entries.");
+    }
     if (storedThrough > kept) {
       report.say(
           "  The topics, commits and producers' sequences of entries up to %s stay, without their records."
@@ -103,42 +101,19 @@ final class JournalTruncation {
           "  Topics, commits and producers' sequences go back to where entry %s left them."
               .formatted(Math.max(kept, storedThrough)));
     }
-    pastEnd
-        .findings()
-        .forEach(sentence -> report.say("  " + sentence + ", and moves back to there."));
-  }
-
-  /** Copies the journal, and the records past the checkpoint that start-up cuts from the logs. */
-  void copyLostData(DataDirectory directory, Quarantine quarantine) throws IOException {
-    for (Path file : journal.paths()) {
-      quarantine.copy(file, 0, Long.MAX_VALUE);
-    }
-    var checkpointed = new HashMap<Path, Integer>();
-    for (StoredLog log : StoredLog.readAll(directory, store)) {
-      log.segments().forEach(segment -> checkpointed.put(log.fileOf(segment), segment.size()));
-    }
-    var disk = new LocalDisk();
-    for (String partition : disk.list(directory.topics())) {
-      Path folder = directory.topics().resolve(partition);
-      for (String name : Files.isDirectory(folder) ? disk.list(folder) : List.<String>of()) {
-        Path file = folder.resolve(name);
-        if (name.endsWith(SegmentFileName.LOG)) {
-          quarantine.copy(file, checkpointed.getOrDefault(file, 0), Long.MAX_VALUE);
-        }
-      }
-    }
-    quarantine.sync();
+    pastEnd.findings.forEach(
+        sentence -> report.say("  " + sentence + ", and moves back to there."));
   }
 
   /** Makes the cut, in a store that is open for writing. */
   void apply(Disk disk) throws IOException {
-    store.write(StoredCounter.APPLIED.put(pastEnd.edits(), Math.min(storedThrough, kept)));
+    store.write(StoredCounter.APPLIED.put(pastEnd.edits, Math.min(storedThrough, kept)));
     store.sync();
-    List<JournalScanner.FilePrefix> prefixes = journal.through(kept);
-    JournalScanner.FilePrefix last = prefixes.get(prefixes.size() - 1);
+    List<JournalFiles.FilePrefix> prefixes = journal.prefixes(checkpoint, kept);
+    JournalFiles.FilePrefix last = prefixes.get(prefixes.size() - 1);
     Path folder = requireNonNull(last.file().getParent());
     DataDirectory.createDirectories(disk, folder);
-    for (Path file : journal.paths()) {
+    for (Path file : journal.pathsAfter(checkpoint)) {
       if (file.compareTo(last.file()) > 0) {
         disk.delete(file);
       }
@@ -153,7 +128,7 @@ final class JournalTruncation {
   private long lastGoodEntry() throws IOException {
     var validator = new ReplayValidator(store, Integer.MAX_VALUE);
     try {
-      journal.forEachReadable(validator);
+      journal.forEachReadable(checkpoint, validator);
     } catch (DamagedJournalException expected) {
       // The validator has stopped at the damage.
     }

@@ -1,7 +1,6 @@
 package dev.sluice.embedded.tools;
 
 import dev.sluice.coordinator.rows.OffsetRow;
-import dev.sluice.coordinator.rows.Table;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.disk.ReadOnlyDisk;
@@ -17,7 +16,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,14 +39,10 @@ public final class StoppedDirectory implements Closeable {
     this.directory = directory;
     checkpoint = StoredCounter.CHECKPOINT.get(store);
     requireNothingToReplay(store);
-    topics =
-        TopicRow.readAll(store, Table.TOPICS).stream()
-            .sorted(Comparator.comparing(TopicRow::name))
-            .toList();
+    topics = TopicRow.sorted(store);
     starts = SegmentRows.logStarts(store);
-    for (TopicRow topic : topics) {
-      SegmentRows.ofTopic(store, topic.id())
-          .forEach((partition, all) -> segments.put(new PartitionKey(topic.id(), partition), all));
+    for (StoredLog log : StoredLog.readAll(directory, store)) {
+      segments.put(SegmentRows.keyOf(log.identity()), log.segments());
     }
     OffsetRow.forEach(
         store, row -> offsets.computeIfAbsent(row.topicId(), id -> new ArrayList<>()).add(row));

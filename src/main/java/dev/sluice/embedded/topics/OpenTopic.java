@@ -1,5 +1,6 @@
 package dev.sluice.embedded.topics;
 
+import dev.sluice.embedded.log.AppendTime;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.metadata.TopicRow;
 import dev.sluice.engine.NewRecords;
@@ -7,6 +8,7 @@ import dev.sluice.engine.Refusals;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.WrittenOffsets;
+import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 
@@ -25,7 +27,7 @@ public final class OpenTopic {
   private record TopicVersion(TopicRow row, Topic topic, List<PartitionLog> logs) {}
 
   OpenTopic(TopicRow row, TopicConfig config, List<PartitionLog> logs) {
-    version = version(row, config, logs);
+    update(row, config, logs);
   }
 
   public Topic topic() {
@@ -64,7 +66,9 @@ public final class OpenTopic {
   }
 
   void update(TopicRow row, TopicConfig config, List<PartitionLog> logs) {
-    version = version(row, config, logs);
+    version =
+        new TopicVersion(
+            row, new Topic(row.id(), row.name(), logs.size(), config), List.copyOf(logs));
   }
 
   /** Refuses further records, so that none can follow the deletion in the journal. */
@@ -99,8 +103,12 @@ public final class OpenTopic {
     return new WrittenOffsets(offsets.length, records::partition, offsets);
   }
 
-  private static TopicVersion version(TopicRow row, TopicConfig config, List<PartitionLog> logs) {
-    return new TopicVersion(
-        row, new Topic(row.id(), row.name(), logs.size(), config), List.copyOf(logs));
+  /** Adds records at the offsets that they were given. Only for the thread that applies entries. */
+  public void append(NewRecords records, WrittenOffsets written, AppendTime arrival)
+      throws IOException {
+    List<PartitionLog> logs = logs();
+    for (int i = 0; i < records.count(); i++) {
+      logs.get(records.partition(i)).append(records, i, written.offset(i), arrival);
+    }
   }
 }

@@ -48,7 +48,7 @@ public final class TopicAdmin {
   }
 
   public synchronized OpenTopic create(String name, int partitions, Map<String, String> settings) {
-    TopicConfig config = configure(catalog.defaults(), settings, List.of());
+    TopicConfig config = configure(catalog.defaults, settings, List.of());
     if (catalog.find(name) != null) {
       throw ErrorCode.TOPIC_EXISTS
           .because("Topic '" + name + "' already exists. Use it, or choose another name.")
@@ -127,7 +127,7 @@ public final class TopicAdmin {
               "partitions in one topic", limits.topicPartitions(), "topic-partitions")
           .at("partitions");
     }
-    if (to - from > limits.partitions() - catalog.partitionCount()) {
+    if (to - from > limits.partitions() - catalog.partitionCount.get()) {
       throw Refusals.limitExceeded("partitions in all", limits.partitions(), "partitions")
           .at("partitions");
     }

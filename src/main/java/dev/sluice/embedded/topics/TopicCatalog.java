@@ -13,7 +13,7 @@ import dev.sluice.embedded.metadata.PartitionKey;
 import dev.sluice.embedded.metadata.SegmentRows;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.metadata.TopicRow;
-import dev.sluice.engine.Limits;
+import dev.sluice.embedded.platform.EmbeddedOptions;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.TopicPartition;
@@ -46,16 +46,17 @@ public final class TopicCatalog {
   /** For each time that a topic has gained partitions. */
   private static final int GROWTH_BYTES = 32;
 
+  final TopicConfig defaults;
+  final AtomicInteger partitionCount = new AtomicInteger();
+
   private final DataDirectory directory;
   private final StateMemory memory;
   private final MetadataStore store;
   private final LogManager logs;
-  private final TopicConfig defaults;
   private final ConcurrentNavigableMap<String, OpenTopic> byName = new ConcurrentSkipListMap<>();
   private final Map<UUID, OpenTopic> byId = new ConcurrentHashMap<>();
   private final List<CatalogListener> listeners = new CopyOnWriteArrayList<>();
   private volatile long sequence;
-  private final AtomicInteger partitionCount = new AtomicInteger();
 
   /** Something that keeps state of its own about topics. Calls come one at a time. */
   public interface CatalogListener {
@@ -67,22 +68,19 @@ public final class TopicCatalog {
   }
 
   public TopicCatalog(
-      DataDirectory directory,
-      MetadataStore store,
-      LogManager logs,
-      Limits limits,
-      StateMemory memory) {
-    this.memory = memory;
+      DataDirectory directory, MetadataStore store, LogManager logs, EmbeddedOptions options) {
+    this.memory = options.memory();
     this.directory = directory;
     this.store = store;
     this.logs = logs;
-    this.defaults = TopicConfig.defaults(limits);
+    this.defaults = TopicConfig.defaults(options.limits());
   }
 
   public @Nullable OpenTopic find(String name) {
     return byName.get(name);
   }
 
+  /** Once this returns null for a deleted topic, its logs are closed. */
   public @Nullable OpenTopic find(UUID id) {
     return byId.get(id);
   }
@@ -137,19 +135,6 @@ public final class TopicCatalog {
     return memory.reserve(bytes, "these partitions and the groups that would read them");
   }
 
-  /** Whether a topic is deleted, and its logs are closed. */
-  public boolean isDeleted(UUID id) {
-    return !byId.containsKey(id);
-  }
-
-  int partitionCount() {
-    return partitionCount.get();
-  }
-
-  TopicConfig defaults() {
-    return defaults;
-  }
-
   /** Opens the topics in the store, with their logs as of the last checkpoint. */
   public void load() throws IOException {
     for (TopicRow row : TopicRow.readAll(store, Table.TOPICS)) {
@@ -191,11 +176,7 @@ public final class TopicCatalog {
     Map<Integer, List<SegmentState>> segments =
         topic == null ? SegmentRows.ofTopic(store, row.id()) : Map.of();
     for (int p = partitions.size(); p < row.partitionCount(); p++) {
-      var identity =
-          new LogIdentity(
-              row.id(),
-              new TopicPartition(row.name(), p),
-              directory.partition(row.directoryName(), p));
+      LogIdentity identity = directory.identityOf(row, p);
       partitions.add(logs.open(identity, config, segments.getOrDefault(p, List.of())));
     }
     memory.charge(heapBytesOf(row) - (topic == null ? 0 : heapBytesOf(topic.row())));

@@ -5,7 +5,6 @@ import dev.sluice.embedded.journal.Journal;
 import dev.sluice.embedded.log.LogCheckpoint;
 import dev.sluice.embedded.metadata.SegmentRows;
 import dev.sluice.embedded.metadata.StoredCounter;
-import dev.sluice.embedded.platform.EmbeddedOptions;
 import dev.sluice.embedded.platform.StoragePlatform;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -14,6 +13,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.apache.commons.io.function.IORunnable;
+import org.apache.commons.io.function.Uncheck;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,30 +32,21 @@ import org.jspecify.annotations.Nullable;
  */
 final class Checkpointer {
   private final StoragePlatform platform;
-  private final EmbeddedOptions options;
   private final OpenDirectory data;
   private final Journal journal;
   private final WriteAdmission admission;
-  private final FreeSpaceMonitor space;
   private final DiskFaults faults;
 
   private @Nullable CompletableFuture<Void> requested;
   private boolean running;
   private long lastBeganAt;
 
-  Checkpointer(
-      StoragePlatform platform,
-      EmbeddedOptions options,
-      OpenDirectory data,
-      Journal journal,
-      WriteAdmission admission) {
-    this.platform = platform;
-    this.options = options;
+  Checkpointer(OpenDirectory data, WriteAdmission admission) {
     this.data = data;
-    this.journal = journal;
-    this.admission = admission;
-    this.space = data.space();
+    this.platform = data.platform();
+    this.journal = data.journal();
     this.faults = data.faults();
+    this.admission = admission;
     this.lastBeganAt = platform.clock().millis();
   }
 
@@ -70,43 +61,12 @@ final class Checkpointer {
   /**
    * Begins a checkpoint if one is due. The writer thread calls this between rounds.
    *
-   * @param mayBegin false holds a checkpoint back for now
    * @param wakeWriter makes the writer call this again
    */
-  void beginIfDue(boolean mayBegin, Runnable wakeWriter) {
-    CompletableFuture<Void> done = mayBegin ? claimIfDue() : null;
-    if (done == null) {
-      return;
-    }
-    Runnable ended =
-        () -> {
-          synchronized (this) {
-            running = false;
-          }
-          wakeWriter.run();
-        };
-    boolean began =
-        attempt(
-            done,
-            () -> {
-              journal.roll();
-              long sequence = journal.lastSequence();
-              List<LogCheckpoint> logs = data.logs().capture();
-              Runnable freeRoom = admission.beginCheckpoint();
-              platform
-                  .checkpointer()
-                  .execute(
-                      () -> {
-                        boolean finished = attempt(done, () -> finish(sequence, logs));
-                        freeRoom.run();
-                        ended.run();
-                        if (finished) {
-                          done.complete(null);
-                        }
-                      });
-            });
-    if (!began) {
-      ended.run();
+  void beginIfDue(Runnable wakeWriter) {
+    CompletableFuture<Void> done = claimIfDue();
+    if (done != null && !attempt(done, () -> begin(done, wakeWriter))) {
+      end(wakeWriter);
     }
   }
 
@@ -117,8 +77,8 @@ final class Checkpointer {
     return !running
         && (requested != null
             || admission.needsCheckpoint()
-            || journal.bytesInFile() >= options.checkpointBytes()
-            || (hasWork && sinceLast >= options.checkpointInterval().toMillis()));
+            || journal.bytesInFile() >= data.options().checkpointBytes()
+            || (hasWork && sinceLast >= data.options().checkpointInterval().toMillis()));
   }
 
   private @Nullable CompletableFuture<Void> claimIfDue() {
@@ -129,14 +89,38 @@ final class Checkpointer {
       }
       done = request();
       requested = null;
-      if (faults.canWrite() && space.hasRoomFor(data.logs().tailBytes())) {
+      if (faults.canWrite() && data.space().hasRoomFor(data.logs().tailBytes())) {
         running = true;
         lastBeganAt = platform.clock().millis();
         return done;
       }
     }
-    done.completeExceptionally(faults.canWrite() ? space.refusal() : faults.refusal());
+    done.completeExceptionally(faults.canWrite() ? data.space().refusal() : faults.refusal());
     return null;
+  }
+
+  private void begin(CompletableFuture<Void> done, Runnable wakeWriter) throws IOException {
+    journal.roll();
+    long sequence = journal.lastSequence();
+    List<LogCheckpoint> logs = data.logs().capture();
+    Runnable freeRoom = admission.beginCheckpoint();
+    Runnable rest =
+        () -> {
+          boolean finished = attempt(done, () -> finish(sequence, logs));
+          freeRoom.run();
+          end(wakeWriter);
+          if (finished) {
+            done.complete(null);
+          }
+        };
+    platform.checkpointer().execute(rest);
+  }
+
+  private void end(Runnable wakeWriter) {
+    synchronized (this) {
+      running = false;
+    }
+    wakeWriter.run();
   }
 
   private void finish(long sequence, List<LogCheckpoint> logs) throws IOException {
@@ -153,7 +137,7 @@ final class Checkpointer {
       }
       data.store().write(edits);
       data.syncStore();
-      data.journal().release(sequence, true);
+      data.directory().journal().release(sequence, true);
     }
     logs.forEach(LogCheckpoint::confirm);
   }
@@ -161,7 +145,8 @@ final class Checkpointer {
   private void syncAll(List<LogCheckpoint> logs) throws IOException {
     var syncs = new ArrayList<CompletableFuture<Void>>();
     for (LogCheckpoint log : logs) {
-      syncs.add(CompletableFuture.runAsync(() -> sync(log), platform.syncers()));
+      Runnable sync = () -> Uncheck.run(() -> data.disk().retrying(log::sync));
+      syncs.add(CompletableFuture.runAsync(sync, platform.syncers()));
     }
     try {
       CompletableFuture.allOf(syncs.toArray(CompletableFuture<?>[]::new)).join();
@@ -169,14 +154,6 @@ final class Checkpointer {
       throw e.getCause() instanceof UncheckedIOException failure
           ? failure.getCause()
           : new IOException(e.getCause());
-    }
-  }
-
-  private void sync(LogCheckpoint log) {
-    try {
-      data.disk().retrying(log::sync);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
     }
   }
 

@@ -108,8 +108,14 @@ public final class DiskFaults {
     return writeFailure == null;
   }
 
+  public void requireWritable() {
+    if (!canWrite()) {
+      throw refusal();
+    }
+  }
+
   /** The error for every write after one has failed. */
-  public SluiceException refusal() {
+  SluiceException refusal() {
     return ErrorCode.ENGINE_UNAVAILABLE.because(requireNonNull(writeFailure));
   }
 

@@ -53,18 +53,25 @@ public final class FreeSpaceMonitor {
     return free() - bytes >= Math.min(MAX_WORKING_ROOM_BYTES, floorBytes / 2);
   }
 
+  public void requireRoomFor(long bytes) {
+    if (!hasRoomFor(bytes)) {
+      throw refusal();
+    }
+  }
+
   boolean isBelowFloor() {
     return free() < floorBytes;
   }
 
-  public SluiceException refusal() {
+  SluiceException refusal() {
     return ErrorCode.DISK_FULL.because(
         ("The data directory's disk has %s bytes free, and sluice.storage.min-free-space keeps %s in reserve."
                 + " Free some space, delete records or shorten retention; writes then resume.")
             .formatted(free(), floorBytes));
   }
 
-  void measureIfDue() {
+  /** Starts a measurement unless the last is fresh. It does not block. */
+  public void measureIfDue() {
     synchronized (this) {
       long now = platform.clock().millis();
       if (measuring || (now >= measuredAt && now < measuredAt + FRESH_FOR_MS)) {

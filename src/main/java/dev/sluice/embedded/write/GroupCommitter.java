@@ -1,8 +1,6 @@
 package dev.sluice.embedded.write;
 
 import dev.sluice.embedded.journal.Journal;
-import dev.sluice.embedded.log.LogManager;
-import dev.sluice.embedded.platform.StoragePlatform;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
@@ -25,10 +23,8 @@ import org.jspecify.annotations.Nullable;
  * the order of their offsets. It is never held during I/O.
  */
 final class GroupCommitter {
-  private final StoragePlatform platform;
+  private final OpenDirectory data;
   private final Journal journal;
-  private final EntryApplier applier;
-  private final LogManager logs;
   private final WriteAdmission admission;
   private final DiskFaults faults;
   private final Checkpointer checkpoints;
@@ -48,17 +44,11 @@ final class GroupCommitter {
       WriteAdmission.BufferPermit permit,
       CompletableFuture<JournalEntry> result) {}
 
-  GroupCommitter(
-      StoragePlatform platform,
-      StartupRecovery recovered,
-      WriteAdmission admission,
-      Checkpointer checkpoints) {
-    this.platform = platform;
-    this.journal = recovered.journal();
-    this.applier = recovered.applier();
-    this.logs = recovered.data().logs();
+  GroupCommitter(OpenDirectory data, WriteAdmission admission, Checkpointer checkpoints) {
+    this.data = data;
+    this.journal = data.journal();
+    this.faults = data.faults();
     this.admission = admission;
-    this.faults = recovered.data().faults();
     this.checkpoints = checkpoints;
   }
 
@@ -86,9 +76,7 @@ final class GroupCommitter {
     if (closed) {
       throw Refusals.shuttingDown();
     }
-    if (!faults.canWrite()) {
-      throw faults.refusal();
-    }
+    faults.requireWritable();
   }
 
   /** Queues an entry after {@link #requireWritable}. The caller then calls {@link #wakeWriter}. */
@@ -111,7 +99,7 @@ final class GroupCommitter {
       }
       draining = true;
     }
-    platform.writer().execute(this::drain);
+    data.platform().writer().execute(this::drain);
   }
 
   /** Refuses further entries. Those in the queue are still written. */
@@ -127,7 +115,9 @@ final class GroupCommitter {
       } else if (!round.isEmpty()) {
         write(round);
       }
-      checkpoints.beginIfDue(handedOver == null && mayCheckpoint(), this::wakeWriter);
+      if (handedOver == null && mayCheckpoint()) {
+        checkpoints.beginIfDue(this::wakeWriter);
+      }
     }
   }
 
@@ -158,7 +148,7 @@ final class GroupCommitter {
       fail(round, faults.refusal().outcomeUnknown());
     } else if (hasQueued() && !checkpoints.isDue()) {
       handedOver = synced;
-      platform.applier().execute(synced::finish);
+      data.platform().applier().execute(synced::finish);
     } else {
       synced.finish();
     }
@@ -228,9 +218,9 @@ final class GroupCommitter {
     private void apply() throws IOException {
       long sequence = firstSequence;
       for (QueuedEntry queued : round) {
-        applier.apply(sequence++, queued.entry());
+        queued.entry().apply(sequence++, data.catalog(), data.store());
       }
-      logs.publish();
+      data.logs().publish();
     }
   }
 }

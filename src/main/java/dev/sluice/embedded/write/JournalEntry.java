@@ -2,11 +2,16 @@ package dev.sluice.embedded.write;
 
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.embedded.log.AppendTime;
+import dev.sluice.embedded.metadata.MetadataStore;
+import dev.sluice.embedded.metadata.StoredCounter;
+import dev.sluice.embedded.topics.OpenTopic;
+import dev.sluice.embedded.topics.TopicCatalog;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.record.MalformedBytesException;
 import dev.sluice.record.Varint;
 import dev.sluice.record.VarintReader;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -35,6 +40,23 @@ public record JournalEntry(List<TopicAppend> appends, RowEdits edits) {
   /** Records for one topic, with the offsets that they were given. */
   public record TopicAppend(
       UUID topicId, AppendTime arrival, NewRecords records, WrittenOffsets written) {}
+
+  /**
+   * Applies an entry that is synced: the one path for live traffic and for start-up. Records of a
+   * topic that the store already knows to be deleted are skipped.
+   */
+  void apply(long sequence, TopicCatalog catalog, MetadataStore store) throws IOException {
+    for (TopicAppend append : appends) {
+      OpenTopic topic = catalog.find(append.topicId());
+      if (topic != null) {
+        topic.append(append.records(), append.written(), append.arrival());
+      }
+    }
+    if (!edits.isEmpty()) {
+      store.write(StoredCounter.APPLIED.put(new RowEdits().addAll(edits), sequence));
+      catalog.applyEdits(edits);
+    }
+  }
 
   /** The payload, in parts. The bodies are not copied. */
   List<ByteBuffer> encode() {

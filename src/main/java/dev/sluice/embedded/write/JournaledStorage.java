@@ -43,41 +43,36 @@ import org.slf4j.LoggerFactory;
 public final class JournaledStorage implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(JournaledStorage.class);
 
-  private final StoragePlatform platform;
   private final OpenDirectory data;
   private final Deque<Closeable> opened;
-  private final StateMemory memory;
-  private final FreeSpaceMonitor space;
   private final WriteAdmission admission;
   private final Checkpointer checkpoints;
   private final GroupCommitter committer;
   private final TopicAdmin admin;
 
-  private JournaledStorage(
-      StoragePlatform platform, EmbeddedOptions options, Deque<Closeable> opened)
-      throws IOException {
-    StartupRecovery recovered = StartupRecovery.run(platform, options, opened);
-    this.platform = platform;
+  private JournaledStorage(OpenDirectory data, Deque<Closeable> opened) {
+    this.data = data;
     this.opened = opened;
-    memory = options.memory();
-    data = recovered.data();
-    space = data.space();
-    admission = new WriteAdmission(options, data.faults(), space);
-    checkpoints = new Checkpointer(platform, options, data, recovered.journal(), admission);
-    committer = new GroupCommitter(platform, recovered, admission, checkpoints);
+    admission = new WriteAdmission(data);
+    checkpoints = new Checkpointer(data, admission);
+    committer = new GroupCommitter(data, admission, checkpoints);
     admin =
         new TopicAdmin(
-            data.catalog(), data.directoryNames(), options.limits(), platform::newId, this::submit);
+            catalog(),
+            data.directoryNames(),
+            data.options().limits(),
+            data.platform()::newId,
+            this::submit);
   }
 
   /** Opens and recovers a data directory. */
   public static JournaledStorage open(StoragePlatform platform, EmbeddedOptions options) {
     var opened = new ArrayDeque<Closeable>();
     try {
-      return new JournaledStorage(platform, options, opened);
+      return new JournaledStorage(OpenDirectory.recover(platform, options, opened), opened);
     } catch (IOException | RuntimeException e) {
       closeAll(opened);
-      throw StartupRecovery.explain(options.dataDir(), e);
+      throw OpenDirectory.explain(options.dataDir(), e);
     }
   }
 
@@ -85,13 +80,9 @@ public final class JournaledStorage implements AutoCloseable {
     return data.directory().clusterId();
   }
 
-  /** The open parts of the directory, for the cleaner and for backups. */
+  /** The open parts of the directory. */
   public OpenDirectory directory() {
     return data;
-  }
-
-  public StoragePlatform platform() {
-    return platform;
   }
 
   /** For reading. Writes go through {@link #submit}. */
@@ -105,7 +96,7 @@ public final class JournaledStorage implements AutoCloseable {
 
   /** What all stored state is charged to. */
   public StateMemory memory() {
-    return memory;
+    return data.options().memory();
   }
 
   public TopicAdmin admin() {
@@ -138,9 +129,7 @@ public final class JournaledStorage implements AutoCloseable {
           .admit(writes, this::requestCheckpoint)
           .thenApply(permit -> new WriteReservation(writes, permit));
     }
-    if (!space.hasRoomFor(0)) { // Like any commit, it is allowed below the free-space floor.
-      throw space.refusal();
-    }
+    data.space().requireRoomFor(0); // Like any commit, it is allowed below the free-space floor.
     return completedFuture(new WriteReservation(writes, WriteAdmission.BufferPermit.NONE));
   }
 
@@ -208,11 +197,6 @@ public final class JournaledStorage implements AutoCloseable {
     committer.wakeWriter();
   }
 
-  /** Keeps the free space fresh while nothing asks for it. It does not block. */
-  public void measureFreeSpace() {
-    space.measureIfDue();
-  }
-
   /** Makes a checkpoint of everything that has been applied. */
   public CompletableFuture<Void> checkpoint() {
     CompletableFuture<Void> done = checkpoints.request();
@@ -220,12 +204,8 @@ public final class JournaledStorage implements AutoCloseable {
     return done;
   }
 
-  /** Ends every wait for a file that cannot be opened, so that shutdown does not hang on one. */
-  public void stopRetrying() {
-    data.disk().stop();
-  }
-
   public Engine.Health health() {
+    FreeSpaceMonitor space = data.space();
     return data.faults()
         .health(space.isBelowFloor() ? Map.of("diskFull", space.refusal().detail()) : Map.of());
   }
@@ -239,10 +219,10 @@ public final class JournaledStorage implements AutoCloseable {
   @Override
   public void close() {
     committer.close();
-    stopRetrying();
+    data.disk().stop();
     try {
       SluiceException.await(checkpoint());
-      data.journal().release(StoredCounter.CHECKPOINT.get(store()), false);
+      data.directory().journal().release(StoredCounter.CHECKPOINT.get(store()), false);
     } catch (SluiceException | IOException e) {
       LOG.warn(
           "No checkpoint was made, so the next start will replay the journal: {}", e.getMessage());
@@ -258,8 +238,8 @@ public final class JournaledStorage implements AutoCloseable {
   }
 
   private CompletableFuture<Void> submit(Supplier<RowEdits> edits) {
-    if (!space.hasRoomFor(0)) {
-      return CompletableFuture.failedFuture(space.refusal());
+    if (!data.space().hasRoomFor(0)) {
+      return CompletableFuture.failedFuture(data.space().refusal());
     }
     return committer
         .enqueue(
@@ -291,7 +271,7 @@ public final class JournaledStorage implements AutoCloseable {
   /** Never refuses. The caller has held the lock since {@link #writableTopics}. */
   private List<JournalEntry.TopicAppend> assignOffsets(
       List<Producers.Write> writes, List<OpenTopic> topics) {
-    long now = platform.clock().millis();
+    long now = data.platform().clock().millis();
     var appends = new ArrayList<JournalEntry.TopicAppend>(writes.size());
     for (int i = 0; i < writes.size(); i++) {
       Topic topic = writes.get(i).topic();

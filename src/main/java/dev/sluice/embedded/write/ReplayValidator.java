@@ -29,7 +29,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Steps through journal entries as the {@link EntryApplier} would, but changes nothing. An entry
+ * Steps through journal entries as {@link JournalEntry#apply} would, but changes nothing. An entry
  * can match its checksum and still be invalid, and this finds it before any log is cut or any row
  * is written. It also tells where each log ends.
  */

@@ -29,8 +29,7 @@ final class WriteAdmission {
   /** About what a queued record takes beside its body. */
   private static final int RECORD_OVERHEAD_BYTES = 24;
 
-  private final DiskFaults faults;
-  private final FreeSpaceMonitor space;
+  private final OpenDirectory data;
   private final Duration maxBlock;
   private final long queueCapacity;
   private final long journalCapacity;
@@ -50,9 +49,9 @@ final class WriteAdmission {
 
   private record PermitWaiter(BufferPermit wanted, CompletableFuture<BufferPermit> granted) {}
 
-  WriteAdmission(EmbeddedOptions options, DiskFaults faults, FreeSpaceMonitor space) {
-    this.faults = faults;
-    this.space = space;
+  WriteAdmission(OpenDirectory data) {
+    this.data = data;
+    EmbeddedOptions options = data.options();
     maxBlock = options.maxBlock();
     queueCapacity = options.bufferBytes();
     journalCapacity = JOURNAL_CHECKPOINTS * options.checkpointBytes();
@@ -66,10 +65,8 @@ final class WriteAdmission {
     for (Producers.Write write : writes) {
       bytes += write.records().bodyBytes() + (long) RECORD_OVERHEAD_BYTES * write.records().count();
     }
-    if (!faults.canWrite()) {
-      throw faults.refusal();
-    }
-    space.claim(bytes);
+    data.faults().requireWritable();
+    data.space().claim(bytes);
     var wanted = new BufferPermit(Math.min(bytes, queueCapacity), Math.min(bytes, journalCapacity));
     var waiter = new PermitWaiter(wanted, new CompletableFuture<>());
     boolean journalFull;

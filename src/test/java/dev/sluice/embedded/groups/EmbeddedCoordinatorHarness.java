@@ -100,7 +100,6 @@ final class EmbeddedCoordinatorHarness implements AutoCloseable {
     coordinator =
         EmbeddedCoordinator.load(
             storage,
-            options.limits(),
             () -> System.nanoTime() / 1_000_000,
             timers,
             new WorkerPool(workers, options.limits().engineTimeout()));

@@ -24,7 +24,6 @@ import dev.sluice.engine.concurrent.WorkerPool;
 import dev.sluice.testkit.ConsumerOptionsBuilder;
 import dev.sluice.testkit.storage.TestStorage;
 import dev.sluice.testkit.storage.TestStorage.TextRecord;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -133,14 +132,8 @@ final class ExactlyOnceWorkload {
     ScheduledExecutorService noTimers = Executors.newSingleThreadScheduledExecutor();
     noTimers.shutdown();
     var readers = new WorkerPool(Runnable::run, Limits.DEFAULTS.engineTimeout());
-    coordinator = EmbeddedCoordinator.load(storage, Limits.DEFAULTS, () -> 0, noTimers, readers);
-    producers =
-        new EmbeddedProducers(
-            storage,
-            coordinator,
-            Limits.DEFAULTS,
-            () -> Instant.ofEpochMilli(world.now()),
-            readers);
+    coordinator = EmbeddedCoordinator.load(storage, () -> 0, noTimers, readers);
+    producers = new EmbeddedProducers(storage, coordinator, readers);
     if (isNew) {
       await(producers.open(feeder.name()));
       await(producers.open(worker.name()));

@@ -73,8 +73,8 @@ final class ProducersFixture implements AutoCloseable {
         TestStorage.platform(disk, this::store, clock, this::write, Runnable::run, 1_000);
     storage = JournaledStorage.open(platform, TestStorage.options(directory));
     var readers = new WorkerPool(Runnable::run, Limits.DEFAULTS.engineTimeout());
-    coordinator = EmbeddedCoordinator.load(storage, Limits.DEFAULTS, () -> 0, timers, readers);
-    producers = new EmbeddedProducers(storage, coordinator, Limits.DEFAULTS, clock, readers);
+    coordinator = EmbeddedCoordinator.load(storage, () -> 0, timers, readers);
+    producers = new EmbeddedProducers(storage, coordinator, readers);
   }
 
   private void write(Runnable task) {

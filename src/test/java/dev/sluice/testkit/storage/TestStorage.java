@@ -148,7 +148,7 @@ public final class TestStorage implements AutoCloseable {
             compactionKeys);
     storage = JournaledStorage.open(platform, options(directory));
     cleaner = new LogCleaner(storage);
-    backups = new BackupWriter(storage, cleaner, options(directory).minFreeBytes());
+    backups = new BackupWriter(storage, cleaner);
   }
 
   public void restart() {
