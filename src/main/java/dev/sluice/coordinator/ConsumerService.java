@@ -110,7 +110,7 @@ final class ConsumerService implements Consumers {
             (group, now) -> {
               ActivePoll poll = group.polls.begin(id, cursor, fetch.tentative(), now);
               var pending = new PendingPoll(coordinator, session, authorizer, poll, fetch);
-              superseded.set(session.attach(pending));
+              superseded.set(session.poll.getAndSet(pending));
               return pending;
             });
     Optional.ofNullable(superseded.get()).ifPresent(PendingPoll::wake);

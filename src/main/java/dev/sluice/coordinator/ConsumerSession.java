@@ -19,7 +19,8 @@ final class ConsumerSession {
   /** Changes once at most, when a consumer without a group subscribes. */
   volatile GroupRunner runner;
 
-  private final AtomicReference<@Nullable PendingPoll> poll = new AtomicReference<>();
+  /** The poll that is woken. It is replaced under the group's lock, and clears itself. */
+  final AtomicReference<@Nullable PendingPoll> poll = new AtomicReference<>();
 
   /** The partitions that have grown, in order. Guarded by this. */
   private final Set<PartitionWatch> grown = CompactSet.create();
@@ -54,19 +55,6 @@ final class ConsumerSession {
   /** Tells the group which partitions have grown since the last time. Under the group's lock. */
   void reportArrivals(ConsumerGroup group) {
     takeGrown().forEach(watch -> group.recordsArrived(id, watch.partition));
-  }
-
-  /** Makes this the poll that is woken, and returns the one that was. Under the group's lock. */
-  @Nullable PendingPoll attach(PendingPoll pending) {
-    return poll.getAndSet(pending);
-  }
-
-  void detach(PendingPoll pending) {
-    poll.compareAndSet(pending, null);
-  }
-
-  @Nullable PendingPoll poll() {
-    return poll.get();
   }
 
   private synchronized void flag(PartitionWatch watch) {

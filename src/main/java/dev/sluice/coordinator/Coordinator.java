@@ -172,7 +172,7 @@ public final class Coordinator implements AutoCloseable {
     counters.consumers.addAndGet(-sessions.size());
     for (ConsumerSession session : sessions.values()) {
       session.unwatchAll();
-      PendingPoll poll = session.poll();
+      PendingPoll poll = session.poll.get();
       if (poll != null) {
         poll.fail(refusal);
       }

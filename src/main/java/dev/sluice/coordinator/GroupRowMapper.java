@@ -32,9 +32,27 @@ final class GroupRowMapper {
   /** Adds what an effect changes in the store, if anything. Evictions are not among it. */
   static void write(@Nullable String group, GroupEffect effect, RowEdits edits) {
     if (effect instanceof GroupEffect.SetOffset set) {
-      writeOffset(requireNonNull(group), set.partition(), set.commit(), edits);
+      PartitionId id = set.partition();
+      OffsetAndNote commit = set.commit();
+      if (commit == null) {
+        OffsetRow.delete(edits, requireNonNull(group), id.topicId(), id.partition());
+      } else {
+        new OffsetRow(
+                requireNonNull(group),
+                id.topicId(),
+                id.partition(),
+                commit.offset(),
+                commit.metadata())
+            .put(edits);
+      }
     } else if (effect instanceof GroupEffect.SetSeek set) {
-      writeSeek(set.consumer(), set.partition(), set.offset(), edits);
+      PartitionId id = set.partition();
+      Long offset = set.offset();
+      if (offset == null) {
+        ConsumerRow.SeekRow.delete(edits, set.consumer(), id.topicId(), id.partition());
+      } else {
+        new ConsumerRow.SeekRow(set.consumer(), id.topicId(), id.partition(), offset).put(edits);
+      }
     } else if (effect instanceof GroupEffect.SaveAssignment save) {
       var byTopic = new LinkedHashMap<UUID, List<Integer>>();
       for (PartitionId id : save.partitions()) {
@@ -83,25 +101,6 @@ final class GroupRowMapper {
     for (var each = groups.entrySet().iterator(); each.hasNext(); each.remove()) {
       Map.Entry<String, SavedGroup> group = each.next();
       visitor.accept(group.getKey(), group.getValue());
-    }
-  }
-
-  private static void writeOffset(
-      String group, PartitionId id, @Nullable OffsetAndNote commit, RowEdits edits) {
-    if (commit == null) {
-      OffsetRow.delete(edits, group, id.topicId(), id.partition());
-    } else {
-      new OffsetRow(group, id.topicId(), id.partition(), commit.offset(), commit.metadata())
-          .put(edits);
-    }
-  }
-
-  private static void writeSeek(
-      String consumer, PartitionId id, @Nullable Long offset, RowEdits edits) {
-    if (offset == null) {
-      ConsumerRow.SeekRow.delete(edits, consumer, id.topicId(), id.partition());
-    } else {
-      new ConsumerRow.SeekRow(consumer, id.topicId(), id.partition(), offset).put(edits);
     }
   }
 

@@ -90,7 +90,7 @@ final class GroupRunner extends MachineRunner<ConsumerGroup, GroupEffect> {
   }
 
   private void wakePollOf(@Nullable ConsumerSession session) {
-    PendingPoll poll = session == null ? null : session.poll();
+    PendingPoll poll = session == null ? null : session.poll.get();
     if (poll != null) {
       afterUnlock(poll::wake);
     }

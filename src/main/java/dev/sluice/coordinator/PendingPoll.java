@@ -207,7 +207,7 @@ final class PendingPoll {
   }
 
   private void cleanUp(boolean failed) {
-    session.detach(this);
+    session.poll.compareAndSet(this, null);
     ScheduledFuture<?> scheduled = timeout;
     if (scheduled != null) {
       scheduled.cancel(false);

@@ -6,20 +6,7 @@ import org.jspecify.annotations.Nullable;
 public interface LocalReplica {
   /** One that forwards no requests, such as an offline command, and may always become an owner. */
   static LocalReplica at(String url) {
-    return new LocalReplica() {
-      @Override
-      public String url() {
-        return url;
-      }
-
-      @Override
-      public void lostTo(String successor, String what) {}
-
-      @Override
-      public @Nullable String conflict() {
-        return null;
-      }
-    };
+    return () -> url;
   }
 
   /**
@@ -34,13 +21,15 @@ public interface LocalReplica {
    * @param successor the URL that the other advertises
    * @param what names the shard or the producer, the same at each loss
    */
-  void lostTo(String successor, String what);
+  default void lostTo(String successor, String what) {}
 
   /**
    * Why it cannot work together with another running replica, as a sentence for the operator.
    * Meanwhile it is not ready, and fences nobody.
    */
-  @Nullable String conflict();
+  default @Nullable String conflict() {
+    return null;
+  }
 
   /** Call it before fencing anyone. The refusal names no URL, since any caller may get it. */
   default void requireNoConflict() {

@@ -6,16 +6,7 @@ package dev.sluice.engine;
  */
 public interface ReadMemory {
   /** Grants whatever is wanted. */
-  ReadMemory UNLIMITED =
-      new ReadMemory() {
-        @Override
-        public int borrow(int wantedBytes) {
-          return wantedBytes;
-        }
-
-        @Override
-        public void giveBack() {}
-      };
+  ReadMemory UNLIMITED = wantedBytes -> wantedBytes;
 
   /**
    * Returns how many bytes may be read, from 1 to what is wanted. It replaces an earlier
@@ -23,5 +14,5 @@ public interface ReadMemory {
    */
   int borrow(int wantedBytes);
 
-  void giveBack();
+  default void giveBack() {}
 }

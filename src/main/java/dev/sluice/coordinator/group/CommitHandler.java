@@ -45,7 +45,7 @@ public final class CommitHandler {
       last = new Member.LastCommit(committed, new Committed(stored, takeLost(member)));
       member.lastCommit = last;
     }
-    group.handover.moveFinished(member);
+    group.rebalancer.moveFinished(member);
     return last.result();
   }
 
@@ -67,7 +67,7 @@ public final class CommitHandler {
       }
     }
     member.lastCommit = null;
-    group.handover.moveFinished(member);
+    group.rebalancer.moveFinished(member);
     return new Committed(offsets, takeLost(member));
   }
 

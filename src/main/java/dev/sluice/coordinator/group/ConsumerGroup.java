@@ -34,9 +34,7 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
   final GroupMembers members;
   final ConsumedTopicIds readTopics;
   final EffectBuffer effects = new EffectBuffer();
-  final OffsetWriter offsets = new OffsetWriter(effects);
-  final MissingTopicOffsets missingOffsets = new MissingTopicOffsets(this);
-  final PartitionHandover handover = new PartitionHandover(this);
+  final GroupOffsets offsets = new GroupOffsets(this);
   final GroupTopics topics = new GroupTopics(this);
   final GroupSubscriptions subscriptions = new GroupSubscriptions(this);
   final Rebalancer rebalancer = new Rebalancer(this);
@@ -226,7 +224,7 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
     } else if (logs.isDeleted(partition.topicId())) {
       effects.add(new GroupEffect.SetOffset(partition, null));
     } else {
-      missingOffsets.keep(partition, commit, now);
+      offsets.setAside(partition, commit, now);
     }
   }
 
@@ -242,7 +240,7 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
     for (PartitionId partition : saved.assignment()) {
       GroupPartition groupPartition = topics.open(partition);
       if (groupPartition != null) {
-        handover.acquire(member, groupPartition, saved.seeks().get(partition));
+        rebalancer.acquire(member, groupPartition, saved.seeks().get(partition));
       } else if (saved.seeks().containsKey(partition)) {
         effects.add(new GroupEffect.SetSeek(member.id, partition, null));
       }

@@ -50,7 +50,7 @@ public final class GroupAdminHandler {
     group.requireStored();
     requireEmpty(now);
     group.topics.partitions().forEach(partition -> group.offsets.setOffset(partition, null));
-    group.missingOffsets.eraseAll();
+    group.offsets.eraseMissing();
     group.topics.forgetUnused();
     group.effects.add(new GroupEffect.DeleteGroup());
     group.stored = false;
@@ -115,7 +115,7 @@ public final class GroupAdminHandler {
       AssignedPartition assigned = member.assigned.get(partition.id);
       if (assigned != null && assigned.seek == null && assigned.delivered == offset.offset()) {
         member.unstored.remove(assigned);
-        group.handover.position(assigned);
+        group.rebalancer.position(assigned);
         group.effects.wake(member);
       }
     }

@@ -33,9 +33,10 @@ public final class GroupDescriber {
   static List<Position> positions(Member member) {
     return member.assigned.stream()
         .map(
-            h ->
+            each ->
                 new Position(
-                    h.partition.name, member.unpositioned.contains(h) ? null : h.delivered))
+                    each.partition.name,
+                    member.unpositioned.contains(each) ? null : each.delivered))
         .sorted(Comparator.comparing(Position::partition))
         .toList();
   }
@@ -66,7 +67,7 @@ public final class GroupDescriber {
     if (group.members.all().isEmpty()) {
       return GroupPhase.EMPTY;
     }
-    return group.handover.isUnderWay() ? GroupPhase.REBALANCING : GroupPhase.STABLE;
+    return group.rebalancer.isHandingOver() ? GroupPhase.REBALANCING : GroupPhase.STABLE;
   }
 
   public ConsumerInfo consumer(String id, long now) {
@@ -120,7 +121,7 @@ public final class GroupDescriber {
         lag,
         members,
         offsets,
-        !group.missingOffsets.isEmpty());
+        group.offsets.hasAnyMissing());
   }
 
   /** The topics that the group reads, last read or has commits in, sorted by name. */

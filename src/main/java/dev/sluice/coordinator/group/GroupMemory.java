@@ -79,7 +79,7 @@ final class GroupMemory {
   }
 
   /** What all members with this subscription share, apart from the topics that it matches. */
-  static long sizeOfSubscription(Subscription key) {
+  static long sizeOfShared(Subscription key) {
     return SUBSCRIPTION_BYTES
         + sizeOf(key)
         + (key instanceof Subscription.ByName named
@@ -160,7 +160,7 @@ final class GroupMemory {
   }
 
   private long ofOpening(SharedSubscription shared) {
-    long bytes = shared.heapBytes();
+    long bytes = sizeOfShared(shared.key);
     for (String name : shared.candidates(group.logs).toList()) {
       GroupTopic known = group.topics.known(name);
       TopicLog log = known == null ? group.logs.find(name) : known.log;
@@ -184,7 +184,7 @@ final class GroupMemory {
       return bytes + (long) ASSIGNED_BYTES * member.assigned.size();
     }
     boolean ends = shared.members == 1 && !shared.key.equals(SharedSubscription.keyOf(next));
-    return ends ? bytes + shared.heapBytes() : bytes;
+    return ends ? bytes + sizeOfShared(shared.key) : bytes;
   }
 
   private long ofPartitions(List<TopicPartition> partitions) {

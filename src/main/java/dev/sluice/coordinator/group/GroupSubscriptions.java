@@ -108,7 +108,7 @@ final class GroupSubscriptions {
     if (shared.members++ == 0) {
       shared.since = since;
       subscriptions.put(shared.key, shared);
-      group.memory.charge(shared.heapBytes());
+      group.memory.charge(GroupMemory.sizeOfShared(shared.key));
       shared.candidates(group.logs).forEach(name -> shared.resolve(name, group.topics.open(name)));
     }
     return shared;
@@ -138,7 +138,7 @@ final class GroupSubscriptions {
       if (--shared.members == 0) {
         subscriptions.remove(shared.key);
         shared.close();
-        group.memory.charge(-shared.heapBytes());
+        group.memory.charge(-GroupMemory.sizeOfShared(shared.key));
       }
     }
     for (TopicPartition partition : member.subscription.partitions()) {

@@ -38,7 +38,7 @@ final class GroupTopics {
         topic = new GroupTopic(log, group.memory);
         topic.charge(GroupMemory.TOPIC_BYTES);
         topics.put(name, topic);
-        group.missingOffsets.restoreInto(topic);
+        group.offsets.restoreInto(topic);
       }
     }
     return topic;
@@ -120,7 +120,7 @@ final class GroupTopics {
       }
       group.subscriptions.manualReaders(name).forEach(group.membership::acquireManual);
     }
-    group.missingOffsets.trim(now);
+    group.offsets.trimMissing(now);
     if (rebalance) {
       group.rebalancer.rebalance(now);
     }
@@ -148,7 +148,7 @@ final class GroupTopics {
     if (known != null && log != null && log.id().equals(known.log.id())) {
       boolean grown = log.partitionCount() > known.log.partitionCount();
       known.log = log;
-      group.missingOffsets.restoreInto(known);
+      group.offsets.restoreInto(known);
       return grown;
     }
     if (known != null) {
@@ -160,7 +160,7 @@ final class GroupTopics {
       topics.remove(name);
       known.releaseAll();
     }
-    if (log != null && group.missingOffsets.hasAnyIn(log.id())) {
+    if (log != null && group.offsets.hasMissingIn(log.id())) {
       open(name);
     }
     return false;
@@ -168,7 +168,7 @@ final class GroupTopics {
 
   private void discard(GroupTopic topic) {
     for (Member member : group.members.all()) {
-      assignment(member, topic).forEach(group.handover::discard);
+      assignment(member, topic).forEach(group.rebalancer::discard);
       member.lost.removeIf(partition -> partition.topic().equals(topic.log.name()));
       member.lastCommit = null;
     }
@@ -178,12 +178,12 @@ final class GroupTopics {
   /** Uncommitted deliveries count as lost, since they are made again if the topic comes back. */
   private void setAside(GroupTopic topic, long now) {
     for (Member member : group.members.all()) {
-      assignment(member, topic).forEach(group.handover::release);
+      assignment(member, topic).forEach(group.rebalancer::release);
       member.lastCommit = null;
     }
     for (GroupPartition partition : topic.partitions()) {
       if (partition.committed != null) {
-        group.missingOffsets.keep(partition.id, partition.committed, now);
+        group.offsets.setAside(partition.id, partition.committed, now);
       }
     }
   }

@@ -24,13 +24,11 @@ public final class MembershipHandler {
   private final ConsumerGroup group;
   private final GroupSubscriptions subscriptions;
   private final Rebalancer rebalancer;
-  private final PartitionHandover handover;
 
   MembershipHandler(ConsumerGroup group) {
     this.group = group;
     subscriptions = group.subscriptions;
     rebalancer = group.rebalancer;
-    handover = group.handover;
   }
 
   public ConsumerInfo join(
@@ -150,7 +148,7 @@ public final class MembershipHandler {
       rebalance(onlySpares, now);
     }
     for (Member member : polling) {
-      handover.moveFinishedOrOverdue(member, now);
+      rebalancer.moveFinishedOrOverdue(member, now);
       group.members.reviewDeadline(member);
     }
     group.topics.forgetUnused();
@@ -175,7 +173,7 @@ public final class MembershipHandler {
     for (TopicPartition partition : member.subscription.partitions()) {
       GroupPartition groupPartition = group.topics.open(partition);
       if (groupPartition != null && member.assigned.get(groupPartition.id) == null) {
-        handover.acquire(member, groupPartition, null);
+        rebalancer.acquire(member, groupPartition, null);
       }
     }
   }
@@ -201,7 +199,7 @@ public final class MembershipHandler {
     for (AssignedPartition assigned : List.copyOf(member.assigned)) {
       TopicPartition partition = assigned.partition.name;
       if (after == null ? !manual.contains(partition) : !after.wants(partition.topic())) {
-        handover.release(assigned);
+        rebalancer.release(assigned);
       }
     }
     subscriptions.withdraw(member);
@@ -238,7 +236,7 @@ public final class MembershipHandler {
     end(old, EvictionReason.REPLACED);
     group.members.add(member);
     enter(member, subscription, after, since);
-    nextOwners.forEach((partition, next) -> handover.direct(partition, next, now));
+    nextOwners.forEach((partition, next) -> rebalancer.direct(partition, next, now));
     if (before != after || assignor != subscriptions.assignor) {
       rebalancer.rebalance(now);
     }
@@ -272,10 +270,9 @@ public final class MembershipHandler {
   }
 
   private void end(Member member, @Nullable EvictionReason eviction) {
-    List.copyOf(member.assigned).forEach(handover::release);
+    List.copyOf(member.assigned).forEach(rebalancer::release);
     subscriptions.withdraw(member);
     group.members.remove(member);
-
     member.endedWith = eviction == null ? Refusals.consumerNotFound(member.id) : eviction.refusal();
     group.effects.leaveAssignmentUnsaved(member);
     group.effects.add(new GroupEffect.EndConsumer(member.id, eviction));

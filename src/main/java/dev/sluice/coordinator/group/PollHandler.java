@@ -39,7 +39,7 @@ public final class PollHandler {
     group.effects.wake(member);
     var poll = new ActivePoll(member, tentative);
     member.poll = poll;
-    group.handover.moveFinishedOrOverdue(member, now);
+    group.rebalancer.moveFinishedOrOverdue(member, now);
     group.members.reviewDeadline(member);
     return poll;
   }
@@ -151,7 +151,7 @@ public final class PollHandler {
     Member member = group.heardFrom(id, now);
     if (cursor.equals(member.deliveryCursor)) {
       member.dropUnacknowledged();
-      group.handover.moveFinished(member);
+      group.rebalancer.moveFinished(member);
     }
   }
 

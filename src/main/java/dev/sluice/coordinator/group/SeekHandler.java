@@ -70,7 +70,7 @@ public final class SeekHandler {
     }
     member.cursors.startOver();
     endPoll(member, now);
-    group.handover.moveFinished(member);
+    group.rebalancer.moveFinished(member);
     return group.views.consumer(member);
   }
 

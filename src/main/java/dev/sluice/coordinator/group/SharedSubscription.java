@@ -67,11 +67,6 @@ final class SharedSubscription {
     topics.values().forEach(topic -> count(topic, -1));
   }
 
-  /** The heap that it takes, apart from its topics. */
-  long heapBytes() {
-    return GroupMemory.sizeOfSubscription(key);
-  }
-
   int partitions() {
     return topics.values().stream().mapToInt(topic -> topic.log.partitionCount()).sum();
   }

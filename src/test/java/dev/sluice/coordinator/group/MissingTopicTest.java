@@ -103,18 +103,18 @@ class MissingTopicTest {
 
   @Test
   void beyondTheLimitTheLongestMissingGoAfterTheirGrace() {
-    FakeTopicLog wide = commitInNewTopic("wide", MissingTopicOffsets.KEPT);
+    FakeTopicLog wide = commitInNewTopic("wide", GroupOffsets.MISSING_KEPT);
     list(ORDERS, null);
     list("wide", null);
 
-    host.pass(MissingTopicOffsets.GRACE_MS - 1);
+    host.pass(GroupOffsets.MISSING_GRACE_MS - 1);
     host.growTopic("other", 1);
-    assertThat(host.offsets).hasSize(MissingTopicOffsets.KEPT + 2);
+    assertThat(host.offsets).hasSize(GroupOffsets.MISSING_KEPT + 2);
     host.pass(1);
     host.growTopic("other", 2);
 
     assertThat(host.offsets.keySet())
-        .hasSize(MissingTopicOffsets.KEPT)
+        .hasSize(GroupOffsets.MISSING_KEPT)
         .allMatch(partition -> partition.topicId().equals(wide.id()));
   }
 
