@@ -7,9 +7,7 @@ import dev.sluice.engine.ReadMemory;
  * for responses fills, so a response is then shorter than {@code maxBytes} allows.
  */
 public final class ReadReservation implements ReadMemory, AutoCloseable {
-  /**
-   * A reservation takes this part of the free memory at most, leaving some for unsent responses.
-   */
+  /** It takes this part of the free memory at most, leaving some for unsent responses. */
   private static final int ROOM_DIVISOR = 8;
 
   /** What a read gets however full the pool is. The threads that read bound the sum. */

@@ -23,8 +23,7 @@ public final class StateMemory {
   private final MemoryPool pool;
   private final MemoryLease lease;
   private final long limitBytes;
-  private volatile long
-      usedBytes; // Written under the monitor, which guards the lease and the next.
+  private volatile long usedBytes; // Written under the monitor, like the lease and the next.
   private long reservedBytes;
 
   /** Memory that other requests cannot reserve until this one has made its change. */

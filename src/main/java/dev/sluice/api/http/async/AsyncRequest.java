@@ -42,12 +42,11 @@ public abstract class AsyncRequest implements AsyncListener {
    * Charges the request to the pool, and has {@link #start} called once the handler has returned.
    */
   public final void open() {
-    HttpServletRequest request = request();
-    TomcatAccess.dropReaderBuffer(request);
+
     lease.take(initialBytes);
     async.addListener(this);
     requests.add(this);
-    TomcatAccess.afterHandler(request, this::startIfOpen);
+    TomcatAccess.afterHandler(request(), this::startIfOpen);
   }
 
   /** Begins the work, on the handler's thread and under the lock. */

@@ -16,7 +16,6 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import jakarta.servlet.http.HttpServletRequest;
 import java.time.Duration;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -56,12 +55,9 @@ public final class AsyncRequests
   private volatile boolean closing;
 
   AsyncRequests(
-      ApplicationContext context,
-      TomcatAccess container,
-      ErrorResponder problems,
-      MemoryPool pool) {
+      ApplicationContext context, TomcatAccess tomcat, ErrorResponder problems, MemoryPool pool) {
     this.context = context;
-    this.tomcat = container;
+    this.tomcat = tomcat;
     this.problems = problems;
     this.pool = pool;
     long interval = CHECK_INTERVAL.toMillis();
@@ -71,12 +67,6 @@ public final class AsyncRequests
   /** Runs a task on a request thread. */
   public void execute(Runnable task) {
     tomcat.execute(task);
-  }
-
-  /** Runs a task on a request thread, later. */
-  public void schedule(Runnable task, Duration delay) {
-    CompletableFuture.delayedExecutor(delay.toMillis(), MILLISECONDS, tomcat::execute)
-        .execute(task);
   }
 
   public boolean isShuttingDown() {

@@ -2,7 +2,6 @@ package dev.sluice.api.http.body;
 
 import dev.sluice.api.http.async.AsyncRequest;
 import dev.sluice.api.http.async.AsyncRequests;
-import dev.sluice.engine.SluiceException;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -58,7 +57,8 @@ class BodyMemoryWait extends AsyncRequest {
               if (refused == null) {
                 resumeHandler();
               } else {
-                refuse(BodyMemory.overloaded());
+                afterLastUse();
+                failInHandler(BodyMemory.overloaded());
               }
             },
             requests::execute);
@@ -69,10 +69,5 @@ class BodyMemoryWait extends AsyncRequest {
       request().setAttribute(ATTRIBUTE, this);
       dispatchAgain();
     }
-  }
-
-  private void refuse(SluiceException refusal) {
-    afterLastUse();
-    failInHandler(refusal);
   }
 }

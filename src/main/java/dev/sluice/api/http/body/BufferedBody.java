@@ -3,6 +3,8 @@ package dev.sluice.api.http.body;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.engine.concurrent.Futures;
+import java.io.ByteArrayInputStream;
+import java.io.InputStream;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
@@ -10,31 +12,9 @@ import java.util.function.Supplier;
  * A request's body: the range {@code [start, end)} of an array. Until it is closed it holds a lease
  * of memory, large enough for what is made from it too.
  */
-public final class BufferedBody implements AutoCloseable {
-  private final byte[] bytes;
-  private final int start;
-  private final int end;
-  private final BodyMemory.Lease lease;
-
-  BufferedBody(byte[] bytes, int start, int end, BodyMemory.Lease lease) {
-    this.bytes = bytes;
-    this.start = start;
-    this.end = end;
-    this.lease = lease;
-  }
-
-  public byte[] bytes() {
-    return bytes;
-  }
-
-  public int start() {
-    return start;
-  }
-
-  public int end() {
-    return end;
-  }
-
+@SuppressWarnings("ArrayRecordComponent") // Bodies are never compared.
+public record BufferedBody(byte[] bytes, int start, int end, BodyMemory.Lease lease)
+    implements AutoCloseable {
   public int length() {
     return end - start;
   }
@@ -43,9 +23,8 @@ public final class BufferedBody implements AutoCloseable {
     return new String(bytes, start, length(), UTF_8);
   }
 
-  /** Other bytes under the same lease. */
-  BufferedBody replacedBy(byte[] otherBytes, int otherStart, int otherEnd) {
-    return new BufferedBody(otherBytes, otherStart, otherEnd, lease);
+  InputStream stream() {
+    return new ByteArrayInputStream(bytes, start, length());
   }
 
   /** The memory that a small body takes without a lease. Its request is charged for that. */

@@ -7,7 +7,6 @@ import dev.sluice.api.http.text.TextPosition;
 import dev.sluice.api.http.text.Utf8;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.RefusalFacts.FaultyLine;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -35,21 +34,18 @@ record EncodedText(BufferedBody body, Charset charset) {
 
   /** Copies nothing. A byte order mark overrides the charset that the request declares. */
   static EncodedText of(BufferedBody body, Charset declared) {
-    var bytes = new ByteArrayInputStream(body.bytes(), body.start(), body.length());
+    InputStream bytes = body.stream();
     try (var in = BOMInputStream.builder().setInputStream(bytes).setByteOrderMarks(MARKS).get()) {
       ByteOrderMark mark = in.getBOM();
       return mark == null
           ? new EncodedText(body, declared)
           : new EncodedText(
-              body.replacedBy(body.bytes(), body.start() + mark.length(), body.end()),
+              new BufferedBody(
+                  body.bytes(), body.start() + mark.length(), body.end(), body.lease()),
               Charset.forName(mark.getCharsetName()));
     } catch (IOException e) {
       throw new UncheckedIOException("Reading from memory failed", e);
     }
-  }
-
-  boolean isUtf8() {
-    return charset.equals(UTF_8);
   }
 
   /** Bytes that the charset lacks come out as NUL, so that {@link #check} can name their line. */
@@ -57,9 +53,9 @@ record EncodedText(BufferedBody body, Charset charset) {
     CharsetDecoder decoder =
         charset.newDecoder().onMalformedInput(REPLACE).onUnmappableCharacter(REPLACE);
     CharsetEncoder encoder = UTF_8.newEncoder().onMalformedInput(REPLACE);
-    var bytes = new ByteArrayInputStream(body.bytes(), body.start(), body.length());
+
     return ReaderInputStream.builder()
-        .setReader(new InputStreamReader(bytes, decoder.replaceWith("\0")))
+        .setReader(new InputStreamReader(body.stream(), decoder.replaceWith("\0")))
         .setCharsetEncoder(encoder.replaceWith(new byte[1]))
         .get();
   }

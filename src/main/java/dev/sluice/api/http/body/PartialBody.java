@@ -74,7 +74,7 @@ final class PartialBody {
     return wantedBytes;
   }
 
-  ReceivedBody toWireBody() {
+  ReceivedBody whole() {
     return new ReceivedBody(bytes, size);
   }
 

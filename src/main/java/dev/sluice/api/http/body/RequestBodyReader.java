@@ -1,30 +1,39 @@
 package dev.sluice.api.http.body;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.sluice.api.http.async.AsyncRequests;
 import dev.sluice.api.http.async.HandlerSuspendedException;
 import dev.sluice.api.http.tomcat.NonBlockingBodyInput;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
+import dev.sluice.engine.Names;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.ingest.ProduceOptions;
 import dev.sluice.memory.MemoryPool;
 import jakarta.servlet.http.HttpServletRequest;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.Charset;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.Locale;
+import java.util.Objects;
 import java.util.zip.GZIPInputStream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.InvalidMediaTypeException;
+import org.springframework.http.MediaType;
 import org.springframework.stereotype.Component;
+import org.springframework.util.StringUtils;
 
 /**
  * Reads request bodies whole, decompressed and decoded, within the size limit and within the memory
  * that the pool has for bodies. When that is in use a request waits, for a bounded time, and is
  * then refused.
  *
- * <p>No thread waits. If the body or its memory is not there yet, the handler is {@link
+ * <p>No thread waits. If the body or its memory is not there yet, the handler is left with a {@link
  * HandlerSuspendedException} and runs again later, so it must read the body before it has any
  * effect.
  */
@@ -57,12 +66,22 @@ public final class RequestBodyReader {
 
   /** The body of a JSON route, as valid UTF-8 with no byte order mark. It may be empty. */
   public BufferedBody readJson(HttpServletRequest request) {
-    return read(request, 0, ContentHeaders.jsonCharset(request), USE_BASE64);
+    String header = request.getContentType();
+    if (header == null || header.equals(MediaType.APPLICATION_JSON_VALUE) || header.isBlank()) {
+      return read(request, 0, UTF_8, USE_BASE64);
+    }
+    MediaType type = parse(header);
+    if (type == null || !mayBeJson(type)) {
+      throw ErrorCode.UNSUPPORTED_MEDIA_TYPE.because(
+          "This route cannot read Content-Type %s. Send application/json, in UTF-8."
+              .formatted(Names.quote(header)));
+    }
+    return read(request, 0, Objects.requireNonNullElse(type.getCharset(), UTF_8), USE_BASE64);
   }
 
   /** As {@link #readJson}, for a caller that checks the media type itself. */
   public BufferedBody readJsonOfAnyType(HttpServletRequest request) {
-    return read(request, 0, ContentHeaders.charset(request), USE_BASE64);
+    return read(request, 0, charsetOf(request), USE_BASE64);
   }
 
   /** A body of any media type, untouched. */
@@ -76,9 +95,13 @@ public final class RequestBodyReader {
    * @param addedPerLine bytes that the caller will copy to every line, which count as body
    */
   public BufferedBody readLines(HttpServletRequest request, int addedPerLine) {
-    Charset charset = ContentHeaders.linesCharset(request);
+    if (StringUtils.startsWithIgnoreCase(request.getContentType(), "multipart/")) {
+      throw ErrorCode.UNSUPPORTED_MEDIA_TYPE.because(
+          "split=lines cannot read a multipart body, as curl -F sends it. Send the file itself as"
+              + " the body, as curl --data-binary @FILE does.");
+    }
     String advice = "To store other bytes as they are, leave out split=lines.";
-    return read(request, addedPerLine, charset, advice);
+    return read(request, addedPerLine, charsetOf(request), advice);
   }
 
   /**
@@ -89,7 +112,7 @@ public final class RequestBodyReader {
    */
   private BufferedBody read(
       HttpServletRequest request, int addedPerLine, @Nullable Charset charset, String advice) {
-    boolean gzip = ContentHeaders.isGzip(request);
+    boolean gzip = isGzip(request);
     long declared = request.getContentLengthLong();
     // Compression makes random bytes a little longer.
     int wireLimit = limits.requestSize() + (gzip ? limits.requestSize() / 1024 + 1024 : 0);
@@ -105,13 +128,12 @@ public final class RequestBodyReader {
     try {
       BufferedBody body = receive(request, longest, lease);
       if (gzip && body.length() > 0) {
-        // Not while it arrives, or a client could hold much memory by sending little and then
-        // stalling.
-        body = inflate(request, body, lease);
+        // Not while it arrives, or a client could hold much memory by sending little and stalling.
+        body = inflate(request, body);
       }
       if (charset != null) {
         EncodedText text = EncodedText.of(body, charset);
-        body = text.isUtf8() ? text.body() : convert(request, text, lease);
+        body = text.charset().equals(UTF_8) ? text.body() : convert(request, text);
         text.check(body, advice);
       }
       long served = body.length() + (addedPerLine == 0 ? 0 : addedPerLine * countLines(body));
@@ -148,22 +170,21 @@ public final class RequestBodyReader {
   private ReceivedBody receiveOrSuspend(
       HttpServletRequest request, int longest, BodyMemory.Lease lease) {
     PartialBody body = PartialBody.of(request, longest);
-    PartialBody.ReadOutcome state;
     try {
-      state = body.read(lease);
+      switch (body.read(lease)) {
+        case WHOLE -> {
+          if (lease.isSlow()) {
+            lease.setSlow(false);
+          }
+          return body.whole();
+        }
+        case TOO_LARGE -> throw tooLarge();
+        case AWAITS_CLIENT -> new BodyUploadWait(requests, request, lease, body).open();
+        case AWAITS_MEMORY ->
+            new BodyMemoryWait(requests, request, lease, body.wantedBytes()).open();
+      }
     } catch (IOException e) {
       throw BodyUploadWait.brokeOff();
-    }
-    switch (state) {
-      case WHOLE -> {
-        if (lease.isSlow()) {
-          lease.setSlow(false);
-        }
-        return body.toWireBody();
-      }
-      case TOO_LARGE -> throw tooLarge();
-      case AWAITS_CLIENT -> new BodyUploadWait(requests, request, lease, body).open();
-      case AWAITS_MEMORY -> new BodyMemoryWait(requests, request, lease, body.wantedBytes()).open();
     }
     body.keepWith(request);
     throw new HandlerSuspendedException();
@@ -176,30 +197,26 @@ public final class RequestBodyReader {
     }
   }
 
-  private BufferedBody inflate(
-      HttpServletRequest request, BufferedBody packed, BodyMemory.Lease lease) {
-    var source = new ByteArrayInputStream(packed.bytes(), packed.start(), packed.length());
-    try (var in = new GZIPInputStream(source, SMALL_BYTES)) {
-      return drain(request, in, lease, packed.bytes().length);
+  private BufferedBody inflate(HttpServletRequest request, BufferedBody packed) {
+    try (var in = new GZIPInputStream(packed.stream(), SMALL_BYTES)) {
+      return drain(request, in, packed);
     } catch (IOException e) {
       throw ErrorCode.INVALID_REQUEST.because(
           "The body is not whole, valid gzip. Compress it, or drop Content-Encoding: gzip.");
     }
   }
 
-  private BufferedBody convert(
-      HttpServletRequest request, EncodedText text, BodyMemory.Lease lease) {
-    lease.setMostNeeded(costOf(limits.requestSize()));
+  private BufferedBody convert(HttpServletRequest request, EncodedText text) {
+    text.body().lease().setMostNeeded(costOf(limits.requestSize()));
     try (InputStream in = text.convertToUtf8()) {
-      return drain(request, in, lease, text.body().bytes().length);
+      return drain(request, in, text.body());
     } catch (IOException e) {
       throw new UncheckedIOException("Converting in memory failed", e);
     }
   }
 
-  /** Reads to the end, into an array that grows only as bytes arrive. */
-  private BufferedBody drain(
-      HttpServletRequest request, InputStream in, BodyMemory.Lease lease, long alreadyHeld)
+  /** Reads a stream over {@code source} to its end, into an array that grows as bytes come. */
+  private BufferedBody drain(HttpServletRequest request, InputStream in, BufferedBody source)
       throws IOException {
     int longest = limits.requestSize();
     byte[] bytes = new byte[Math.min(longest, SMALL_BYTES)];
@@ -213,12 +230,12 @@ public final class RequestBodyReader {
         throw tooLarge();
       }
       int capacity = (int) Math.min(longest, (long) size * GROWTH);
-      grow(request, lease, alreadyHeld + size + capacity);
+      grow(request, source.lease(), (long) source.bytes().length + size + capacity);
       bytes = Arrays.copyOf(bytes, capacity);
       bytes[size++] = (byte) next;
       size += in.readNBytes(bytes, size, capacity - size);
     }
-    return new BufferedBody(bytes, 0, size, lease);
+    return new BufferedBody(bytes, 0, size, source.lease());
   }
 
   /** The memory that serving a body takes. The shortest record is a character and a line break. */
@@ -241,5 +258,52 @@ public final class RequestBodyReader {
         ("The body is larger than %s bytes, counted after decompression and conversion to"
                 + " UTF-8. Split it into several requests, or raise sluice.limits.request-size.")
             .formatted(limits.requestSize()));
+  }
+
+  /** The charset that a body of any media type declares, else UTF-8. Refuses an unknown one. */
+  private static Charset charsetOf(HttpServletRequest request) {
+    String header = request.getContentType();
+    if (header == null || !header.toLowerCase(Locale.ROOT).contains("charset")) {
+      return UTF_8;
+    }
+    MediaType type = parse(header);
+    if (type == null) {
+      throw ErrorCode.UNSUPPORTED_MEDIA_TYPE.because(
+          "The charset of Content-Type %s cannot be read. Name one such as UTF-8 or windows-1252."
+              .formatted(Names.quote(header)));
+    }
+    return Objects.requireNonNullElse(type.getCharset(), UTF_8);
+  }
+
+  /** Whether the body is compressed. Refuses any coding but one layer of gzip. */
+  private static boolean isGzip(HttpServletRequest request) {
+    if (request.getHeader(HttpHeaders.CONTENT_ENCODING) == null) {
+      return false;
+    }
+    String codings =
+        String.join(", ", Collections.list(request.getHeaders(HttpHeaders.CONTENT_ENCODING)));
+    return switch (codings.strip().toLowerCase(Locale.ROOT)) {
+      case "gzip", "x-gzip" -> true;
+      case "identity", "" -> false;
+      default ->
+          throw ErrorCode.UNSUPPORTED_MEDIA_TYPE.because(
+              "Content-Encoding %s is not supported. Use gzip, or none."
+                  .formatted(Names.quote(codings)));
+    };
+  }
+
+  private static @Nullable MediaType parse(String header) {
+    try {
+      return MediaType.parseMediaType(header);
+    } catch (InvalidMediaTypeException e) {
+      return null;
+    }
+  }
+
+  private static boolean mayBeJson(MediaType type) {
+    return type.getSubtype().equals("json")
+        || "json".equals(type.getSubtypeSuffix())
+        || type.equalsTypeAndSubtype(MediaType.TEXT_PLAIN)
+        || type.equalsTypeAndSubtype(MediaType.APPLICATION_FORM_URLENCODED);
   }
 }

@@ -3,8 +3,7 @@ package dev.sluice.api.http.body;
 import dev.sluice.api.http.async.AsyncRequest;
 import dev.sluice.api.http.async.AsyncRequests;
 import dev.sluice.api.http.tomcat.NonBlockingBodyInput;
-import dev.sluice.api.http.tomcat.UnreadBodyValve.UnreadBodyHandler;
-import dev.sluice.engine.Limits;
+import dev.sluice.api.http.tomcat.TomcatCustomizer.UnreadBodyHandler;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -12,28 +11,21 @@ import org.springframework.stereotype.Component;
 
 /** Reads and drops, without a thread, the rest of a body whose response has been sent. */
 @Component
-record UnreadBodyDiscarder(AsyncRequests requests, Limits limits) implements UnreadBodyHandler {
-  /** A refused body is read to its end if it is at most this many times the size limit. */
-  private static final long SIZE_LIMITS = 4;
-
+record UnreadBodyDiscarder(AsyncRequests requests) implements UnreadBodyHandler {
   @Override
-  public long maxBytes() {
-    return SIZE_LIMITS * limits.requestSize();
+  public void discard(HttpServletRequest request, long maxBytes) {
+    new Discarding(requests, request, maxBytes).open();
   }
 
-  @Override
-  public void discard(HttpServletRequest request) {
-    new Discarding(request).open();
-  }
-
-  private final class Discarding extends AsyncRequest {
+  private static final class Discarding extends AsyncRequest {
     private final NonBlockingBodyInput input;
-    private long dropped;
+    private long bytesLeft;
     private boolean checked;
 
-    Discarding(HttpServletRequest request) {
-      super(UnreadBodyDiscarder.this.requests, request, 0);
+    Discarding(AsyncRequests requests, HttpServletRequest request, long maxBytes) {
+      super(requests, request, 0);
       input = new NonBlockingBodyInput(request);
+      bytesLeft = maxBytes;
     }
 
     @Override
@@ -57,9 +49,9 @@ record UnreadBodyDiscarder(AsyncRequests requests, Limits limits) implements Unr
           if (!piece.hasRemaining() && !input.hasEnded()) {
             return;
           }
-          dropped += piece.remaining();
+          bytesLeft -= piece.remaining();
           piece.position(piece.limit());
-          if (input.hasEnded() || dropped > maxBytes()) {
+          if (input.hasEnded() || bytesLeft < 0) {
             end();
           }
         }

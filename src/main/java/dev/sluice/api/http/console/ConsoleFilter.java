@@ -1,6 +1,7 @@
 package dev.sluice.api.http.console;
 
-import dev.sluice.api.http.console.ConsoleFiles.ConsoleFile;
+import static java.util.Objects.requireNonNull;
+
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -9,12 +10,19 @@ import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.web.servlet.FilterRegistration;
 import org.springframework.core.Ordered;
 import org.springframework.http.HttpHeaders;
 import org.springframework.stereotype.Component;
+import org.springframework.util.DigestUtils;
 import org.springframework.web.context.request.ServletWebRequest;
+import org.webjars.WebJarVersionLocator;
 
 /**
  * Serves the console's files, and redirects a browser to them. Any other request goes on to the
@@ -40,7 +48,22 @@ final class ConsoleFilter implements Filter {
   private static final Pattern ASKS_FOR_A_PAGE =
       Pattern.compile("text/html(?!, image/gif)", Pattern.CASE_INSENSITIVE);
 
-  private final ConsoleFiles files = new ConsoleFiles();
+  private static final Pattern PATH = Pattern.compile("([a-z]+/)?[a-z-]+\\.(html|js|css|svg)");
+  private static final Map<String, String> MEDIA_TYPES =
+      Map.of(
+          "html", "text/html;charset=UTF-8",
+          "js", "text/javascript;charset=UTF-8",
+          "css", "text/css;charset=UTF-8",
+          "svg", "image/svg+xml");
+  private static final Map<String, String> FROM_UPLOT =
+      Map.of("vendor/uplot.js", "dist/uPlot.esm.js", "vendor/uplot.css", "dist/uPlot.min.css");
+
+  /** Each is read from the class path once. Only files that exist are kept. */
+  private final Map<String, ConsoleFile> files = new ConcurrentHashMap<>();
+
+  /** The ETag depends on the bytes alone, so replicas agree on it and an upgrade changes it. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  private record ConsoleFile(byte[] bytes, String mediaType, String tag) {}
 
   @Override
   public void doFilter(ServletRequest in, ServletResponse out, FilterChain chain)
@@ -66,7 +89,9 @@ final class ConsoleFilter implements Filter {
     if (!path.startsWith(ROOT)) {
       return false;
     }
-    ConsoleFile file = files.find(path.equals(ROOT) ? "index.html" : path.substring(ROOT.length()));
+    String name = path.equals(ROOT) ? "index.html" : path.substring(ROOT.length());
+    ConsoleFile file =
+        PATH.matcher(name).matches() ? files.computeIfAbsent(name, ConsoleFilter::read) : null;
     if (file != null) {
       send(file, request, response);
     }
@@ -83,12 +108,31 @@ final class ConsoleFilter implements Filter {
       throws IOException {
     response.setHeader("Content-Security-Policy", POLICY);
     response.setHeader("X-Content-Type-Options", "nosniff");
-    response.setHeader(
-        HttpHeaders.CACHE_CONTROL, "no-cache"); // Checked against the ETag each time.
+    response.setHeader(HttpHeaders.CACHE_CONTROL, "no-cache"); // The ETag is checked each time.
     if (!new ServletWebRequest(request, response).checkNotModified(file.tag())) {
       response.setContentType(file.mediaType());
       response.setContentLength(file.bytes().length);
       response.getOutputStream().write(file.bytes());
     }
+  }
+
+  private static @Nullable ConsoleFile read(String path) {
+    try (InputStream in = ConsoleFilter.class.getResourceAsStream(resource(path))) {
+      if (in == null) {
+        return null;
+      }
+      byte[] bytes = in.readAllBytes();
+      String mediaType = requireNonNull(MEDIA_TYPES.get(path.substring(path.indexOf('.') + 1)));
+      return new ConsoleFile(bytes, mediaType, DigestUtils.md5DigestAsHex(bytes));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static String resource(String path) {
+    String inUplot = FROM_UPLOT.get(path);
+    return inUplot == null
+        ? "/console/" + path
+        : "/" + new WebJarVersionLocator().fullPath("uplot", inUplot);
   }
 }

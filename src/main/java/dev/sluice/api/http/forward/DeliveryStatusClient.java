@@ -6,14 +6,13 @@ import dev.sluice.api.http.tomcat.DeliveryWatch.DeliveryStatus;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.net.URI;
-import java.net.http.HttpRequest;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/** The owner's side of {@link DeliveryStatusServlet}. */
+/** The owner's side of {@link PeerServlet}. */
 @Component
 public final class DeliveryStatusClient {
   private final RequestForwarder forwarder;
@@ -35,32 +34,16 @@ public final class DeliveryStatusClient {
       return null;
     }
     String header = consumer + " " + cursor;
-    response.setHeader(DeliveryStatusServlet.WATCH_HEADER, header);
+    response.setHeader(PeerServlet.WATCH_HEADER, header);
     // Look the peer up now: if it dies with the response, DNS may drop it before the next request.
     CompletableFuture<Optional<URI>> peer =
         forwarder.workers.query(() -> Optional.ofNullable(forwarder.peers.find(replica)));
     return () ->
         peer.thenCompose(
                 found ->
-                    found.map(url -> ask(url, header)).orElse(completedFuture(DeliveryStatus.SENT)))
+                    found
+                        .map(url -> forwarder.client.deliveryStatusAt(url, header))
+                        .orElse(completedFuture(DeliveryStatus.SENT)))
             .exceptionally(unanswered -> DeliveryStatus.LOST);
-  }
-
-  private CompletableFuture<DeliveryStatus> ask(URI peer, String header) {
-    var question =
-        HttpRequest.newBuilder(peer.resolve(DeliveryStatusServlet.PATH))
-            .header(DeliveryStatusServlet.WATCH_HEADER, header);
-    return forwarder
-        .monitor
-        .client
-        .get()
-        .ask(question)
-        .thenApply(
-            answer ->
-                answer
-                    .headers()
-                    .firstValue(DeliveryStatusServlet.VERDICT_HEADER)
-                    .map(DeliveryStatus::valueOf)
-                    .orElse(DeliveryStatus.LOST));
   }
 }

@@ -6,6 +6,8 @@ import dev.sluice.api.http.async.AsyncRequest;
 import dev.sluice.api.http.body.ReceivedBody;
 import dev.sluice.api.http.errors.ErrorResponder;
 import dev.sluice.api.http.forward.PeerClient.ForwardResult;
+import dev.sluice.api.http.forward.PeerClient.NoResponse;
+import dev.sluice.api.http.forward.PeerClient.PeerResponse;
 import dev.sluice.api.http.tomcat.DeliveryWatch;
 import dev.sluice.api.http.tomcat.TomcatAccess;
 import dev.sluice.engine.ErrorCode;
@@ -15,6 +17,9 @@ import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.concurrent.Futures;
 import dev.sluice.memory.MemoryLease;
+import io.micrometer.tracing.Span;
+import io.micrometer.tracing.handler.TracingObservationHandler.TracingContext;
+import io.micrometer.tracing.propagation.Propagator;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.net.URI;
@@ -24,10 +29,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.http.HttpHeaders;
+import org.springframework.web.filter.ServerHttpObservationFilter;
 
 /**
  * One request on its way to its owner. It holds no thread while it waits. If the owner has gone,
@@ -51,27 +58,18 @@ final class ForwardedRequest extends AsyncRequest {
   private final OwnerReplica owner;
   private final ReceivedBody body;
   private final MemoryLease lease;
-  private final boolean forwarded;
   private final Runnable closeConnection;
   private @Nullable CompletableFuture<ForwardResult> sent; // Guarded by this, like the next two.
   private @Nullable ResponseRelay relay;
   private @Nullable DeliveryWatch watch;
 
-  /**
-   * A request that has yet to be opened.
-   *
-   * @param forwarded whether another replica sent it here, so that this one must look the owner up
-   *     again
-   */
   ForwardedRequest(
       RequestForwarder forwarder,
       HttpServletRequest request,
       OwnerReplica owner,
       ReceivedBody body,
-      MemoryLease lease,
-      boolean forwarded) {
+      MemoryLease lease) {
     super(forwarder.openRequests, request, 0);
-    this.forwarded = forwarded;
     this.forwarder = forwarder;
     this.owner = owner;
     this.body = body;
@@ -81,6 +79,8 @@ final class ForwardedRequest extends AsyncRequest {
 
   @Override
   protected void start() {
+    // If another replica sent it here, this one's idea of the owner may be stale.
+    boolean forwarded = request().getHeader(RequestForwarder.FORWARDED) != null;
     onWorker(forwarded ? this::refreshAndServe : this::sendOrTakeOver);
   }
 
@@ -100,7 +100,8 @@ final class ForwardedRequest extends AsyncRequest {
 
   @Override
   protected void shutDown() {
-    requests.schedule(() -> failInDoubt(Refusals.shuttingDown()), GRACE);
+    CompletableFuture.delayedExecutor(GRACE.toMillis(), TimeUnit.MILLISECONDS, requests::execute)
+        .execute(() -> failInDoubt(Refusals.shuttingDown()));
   }
 
   @Override
@@ -139,7 +140,7 @@ final class ForwardedRequest extends AsyncRequest {
   @SuppressWarnings("FutureReturnValueIgnored") // It fails only if this request has ended.
   private synchronized void send(URI peer) {
     if (isOpen()) {
-      sent = forwarder.monitor.client.get().send(peer, copyFor(peer));
+      sent = forwarder.client.send(peer, copyFor(peer));
       sent.thenAccept(result -> requests.execute(() -> onPeerResult(result)));
     }
   }
@@ -156,10 +157,8 @@ final class ForwardedRequest extends AsyncRequest {
                   HttpRequest.BodyPublishers.ofByteArray(body.bytes(), 0, body.length()))
               .timeout(forwarder.longestWait)
               .header(RequestForwarder.FORWARDED, forwarder.peers.advertisedUrl());
-      for (String name : PASSED_HEADERS) {
-        Collections.list(request.getHeaders(name)).forEach(value -> copy.header(name, value));
-      }
-      forwarder.traceHeaders.copy(request, copy::header);
+      copyHeaders(PASSED_HEADERS, copy);
+      copyTrace(copy);
       if (request.getAttribute(OriginalUrlHeader.HEADER) instanceof String url) {
         copy.header(OriginalUrlHeader.HEADER, url);
       }
@@ -170,10 +169,29 @@ final class ForwardedRequest extends AsyncRequest {
     }
   }
 
-  @SuppressWarnings(
-      "FutureReturnValueIgnored") // A takeover that fails is left to the next request.
+  /** Where this replica traces, its span is the parent of the owner's. Else the caller's is. */
+  private void copyTrace(HttpRequest.Builder copy) {
+    Optional<Span> span =
+        ServerHttpObservationFilter.findObservationContext(request())
+            .map(observed -> observed.<TracingContext>get(TracingContext.class))
+            .map(TracingContext::getSpan);
+    if (span.isPresent() && forwarder.propagator.isPresent()) {
+      Propagator propagator = forwarder.propagator.get();
+      propagator.inject(span.get().context(), copy, (same, name, text) -> copy.header(name, text));
+    } else {
+      copyHeaders(List.of("traceparent", "tracestate"), copy);
+    }
+  }
+
+  private void copyHeaders(List<String> names, HttpRequest.Builder copy) {
+    for (String name : names) {
+      Collections.list(request().getHeaders(name)).forEach(value -> copy.header(name, value));
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The next request repeats a failed takeover.
   private void onPeerResult(ForwardResult result) {
-    if (result instanceof ForwardResult.Answered answered) {
+    if (result instanceof PeerResponse answered) {
       Optional<String> named = answered.response().headers().firstValue(RequestForwarder.NOT_OWNER);
       if (named.isPresent()) {
         ResponseRelay.discard(answered.response());
@@ -186,27 +204,25 @@ final class ForwardedRequest extends AsyncRequest {
           attemptOnWorker(owner::takeOver); // In time for the client's next attempt.
         }
       }
-    } else if (result instanceof ForwardResult.Unreachable) {
+    } else if (result == NoResponse.UNREACHABLE) {
       onWorker(this::takeOverAndServe);
-    } else if (result instanceof ForwardResult.Stopped) {
+    } else if (result == NoResponse.STOPPED) {
       attemptOnWorker(owner::takeOver).whenComplete((none, failure) -> failInDoubt(unanswered()));
     } else {
       failInDoubt(unanswered());
     }
   }
 
-  private synchronized void relay(ForwardResult.Answered answered) {
+  private synchronized void relay(PeerResponse answered) {
+    var answer = answered.response();
     if (isOpen()) {
-      answered
-          .response()
+      answer
           .headers()
-          .firstValue(DeliveryStatusServlet.WATCH_HEADER)
-          .ifPresent(header -> watch = forwarder.relayed.watch(header, request()));
-      relay =
-          new ResponseRelay(
-              answered.response(), piece -> requests.execute(() -> writePiece(piece)));
+          .firstValue(PeerServlet.WATCH_HEADER)
+          .ifPresent(header -> watch = forwarder.servlet.watch(header, request()));
+      relay = new ResponseRelay(answer, piece -> requests.execute(() -> writePiece(piece)));
     } else {
-      ResponseRelay.discard(answered.response());
+      ResponseRelay.discard(answer);
     }
   }
 

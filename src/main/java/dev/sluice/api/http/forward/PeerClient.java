@@ -1,5 +1,8 @@
 package dev.sluice.api.http.forward;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.api.http.tomcat.DeliveryWatch.DeliveryStatus;
 import dev.sluice.engine.concurrent.Futures;
 import dev.sluice.engine.concurrent.WorkerPool;
 import java.net.ConnectException;
@@ -12,29 +15,35 @@ import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Flow.Publisher;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import javax.net.ssl.SNIHostName;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.ssl.SslBundle;
+import org.springframework.boot.ssl.SslBundles;
 import org.springframework.core.NestedExceptionUtils;
+import org.springframework.stereotype.Component;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Sends requests to peers, and notices one that has stopped. A paused process still accepts
  * connections, and a poll may rightly wait for a minute, so silence proves nothing: a peer with
  * responses outstanding is probed instead.
  */
+@Component
 final class PeerClient {
   private static final Logger LOG = LoggerFactory.getLogger(PeerClient.class);
   private static final int THREADS = 4;
@@ -48,7 +57,8 @@ final class PeerClient {
   private final ExecutorService threads =
       Executors.newFixedThreadPool(THREADS, WorkerPool.daemonThreads("forward"));
 
-  private final HttpClient http;
+  /** Made at the first use, since it has a thread. */
+  private final SingletonSupplier<HttpClient> http;
 
   /** Peers that have a probe due or under way, each with its outstanding responses. */
   private final Map<URI, Set<CompletableFuture<ForwardResult>>> watched = new HashMap<>();
@@ -57,7 +67,7 @@ final class PeerClient {
   private final Map<URI, CompletableFuture<PeerStatus>> probes = new HashMap<>();
 
   /**
-   * What {@link ReplicaStatusServlet} has said. Any response shows that something runs there.
+   * What {@link PeerServlet} has said. Any response shows that something runs there.
    *
    * @param replicaId empty if the response has none
    */
@@ -66,64 +76,68 @@ final class PeerClient {
   }
 
   /** What became of a request. */
-  sealed interface ForwardResult {
-    /**
-     * The peer has begun its response.
-     *
-     * @param unfit whether that is a refusal by a peer that is not ready, as when only it has lost
-     *     the cluster
-     */
-    record Answered(HttpResponse<Publisher<List<ByteBuffer>>> response, boolean unfit)
-        implements ForwardResult {}
-
-    /** The peer takes no connection, so it never got the request. */
-    record Unreachable() implements ForwardResult {}
-
-    /** The peer may have acted on the request, and now answers no probe. */
-    record Stopped() implements ForwardResult {}
-
-    /** The peer may have acted on the request, and still runs. */
-    record Unanswered() implements ForwardResult {}
-  }
+  sealed interface ForwardResult {}
 
   /**
-   * Peers are trusted by the server's own TLS bundle, or without one by Java's trust store.
+   * The peer has begun its response.
    *
-   * @param sharedName what a certificate may name when a peer is called by its address
+   * @param unfit whether that is a refusal by a peer that is not ready, as when only it has lost
+   *     the cluster
    */
-  PeerClient(@Nullable SslBundle tls, @Nullable String sharedName) {
-    // Java 17's client cannot be closed, so its own thread must not inherit a request thread's
-    // class loader either.
-    http = CompletableFuture.supplyAsync(() -> newClient(tls, sharedName), threads).join();
+  record PeerResponse(HttpResponse<Publisher<List<ByteBuffer>>> response, boolean unfit)
+      implements ForwardResult {}
+
+  enum NoResponse implements ForwardResult {
+    /** The peer takes no connection, so it never got the request. */
+    UNREACHABLE,
+    /** The peer may have acted on the request, and now answers no probe. */
+    STOPPED,
+    /** The peer may have acted on the request, and still runs. */
+    STILL_RUNNING
   }
 
-  /** The future never fails. Cancelling it closes the connection. */
-  @SuppressWarnings("FutureReturnValueIgnored") // Every outcome ends in the result.
+  /** Peers are trusted by the server's own TLS bundle, or without one by Java's trust store. */
+  PeerClient(PeerList peers, SslBundles bundles, @Value("${server.ssl.bundle:}") String bundle) {
+    Supplier<HttpClient> create =
+        () -> newClient(bundle.isEmpty() ? null : bundles.getBundle(bundle), peers.sharedName());
+    // Java 17's client cannot be closed, so its own thread must not inherit a request thread's
+    // class loader either.
+    http = SingletonSupplier.of(() -> CompletableFuture.supplyAsync(create, threads).join());
+  }
+
+  /** Every outcome ends in the future, which never fails. Cancelling it closes the connection. */
+  @SuppressWarnings({"FutureReturnValueIgnored", "CollectionUndefinedEquality"})
   CompletableFuture<ForwardResult> send(URI peer, HttpRequest request) {
     var result = new CompletableFuture<ForwardResult>();
-    var exchange = http.sendAsync(request, HttpResponse.BodyHandlers.ofPublisher());
-    watch(peer, result);
+    var exchange = http.obtain().sendAsync(request, HttpResponse.BodyHandlers.ofPublisher());
+    Set<CompletableFuture<ForwardResult>> outstanding = watch(peer, result);
     exchange.whenComplete(
         (response, failure) -> {
           if (failure == null) {
             accept(peer, result, response);
-          } else if (neverConnected(failure)) {
-            result.complete(new ForwardResult.Unreachable());
+          } else if (Futures.causeOf(failure) instanceof ConnectException
+              || Futures.causeOf(failure) instanceof HttpConnectTimeoutException) {
+            result.complete(NoResponse.UNREACHABLE);
           } else if (NestedExceptionUtils.getRootCause(failure)
               instanceof GeneralSecurityException refused) {
             LOG.warn(
                 "The replica {} counts as gone, since its certificate is refused: {}",
                 peer,
                 refused.getMessage());
-            result.complete(new ForwardResult.Unreachable());
-          } else {
-            completeAfterProbe(peer, result);
+            result.complete(NoResponse.UNREACHABLE);
+          } else if (!result.isDone()) {
+            // The connection broke. A probe shows whether the peer lives.
+            statusOf(peer)
+                .thenAccept(
+                    status ->
+                        result.complete(
+                            status.answered() ? NoResponse.STILL_RUNNING : NoResponse.STOPPED));
           }
         });
     result.whenComplete(
         (done, cancelled) -> {
-          forget(peer, result);
-          if (!(done instanceof ForwardResult.Answered)) {
+          outstanding.remove(result);
+          if (!(done instanceof PeerResponse)) {
             exchange.cancel(true);
           }
         });
@@ -146,46 +160,21 @@ final class PeerClient {
             : CompletableFuture.completedFuture(false);
     unfit.thenAccept(
         verdict -> {
-          if (!result.complete(new ForwardResult.Answered(answer, verdict))) {
+          if (!result.complete(new PeerResponse(answer, verdict))) {
             ResponseRelay.discard(answer);
           }
         });
   }
 
-  /** Ends a request whose connection broke, once a probe has shown whether the peer lives. */
-  @SuppressWarnings("FutureReturnValueIgnored") // A probe never fails.
-  private void completeAfterProbe(URI peer, CompletableFuture<ForwardResult> result) {
-    if (!result.isDone()) {
-      probe(peer)
-          .thenAccept(
-              alive ->
-                  result.complete(
-                      alive ? new ForwardResult.Unanswered() : new ForwardResult.Stopped()));
-    }
-  }
-
-  private synchronized void watch(URI peer, CompletableFuture<ForwardResult> result) {
+  /** Adds a request to those outstanding at its peer, which it returns. */
+  private synchronized Set<CompletableFuture<ForwardResult>> watch(
+      URI peer, CompletableFuture<ForwardResult> result) {
     if (!watched.containsKey(peer)) {
       probeLater(peer);
     }
-    watched.computeIfAbsent(peer, key -> new HashSet<>()).add(result);
-  }
-
-  @SuppressWarnings("CollectionUndefinedEquality") // Identity is what is meant.
-  private synchronized void forget(URI peer, CompletableFuture<ForwardResult> result) {
-    Set<CompletableFuture<ForwardResult>> outstanding = watched.get(peer);
-    if (outstanding != null) {
-      outstanding.remove(result);
-    }
-  }
-
-  /** Stops watching a peer that has no response outstanding. */
-  private synchronized boolean isAwaited(URI peer) {
-    return !watched.remove(peer, Set.of());
-  }
-
-  private synchronized List<CompletableFuture<ForwardResult>> outstandingAt(URI peer) {
-    return List.copyOf(watched.getOrDefault(peer, Set.of()));
+    var outstanding = watched.computeIfAbsent(peer, key -> ConcurrentHashMap.newKeySet());
+    outstanding.add(result);
+    return outstanding;
   }
 
   private void probeLater(URI peer) {
@@ -195,21 +184,22 @@ final class PeerClient {
 
   @SuppressWarnings("FutureReturnValueIgnored") // A probe never fails.
   private void probeIfAwaited(URI peer) {
-    if (isAwaited(peer)) {
-      probe(peer)
-          .thenAccept(
-              alive -> {
-                probeLater(peer);
-                if (!alive) {
-                  outstandingAt(peer)
-                      .forEach(result -> result.complete(new ForwardResult.Stopped()));
-                }
-              });
+    Set<CompletableFuture<ForwardResult>> outstanding;
+    synchronized (this) {
+      outstanding = requireNonNull(watched.get(peer));
+      if (outstanding.isEmpty()) {
+        watched.remove(peer);
+        return;
+      }
     }
-  }
-
-  private CompletableFuture<Boolean> probe(URI peer) {
-    return statusOf(peer).thenApply(PeerStatus::answered);
+    statusOf(peer)
+        .thenAccept(
+            status -> {
+              probeLater(peer);
+              if (!status.answered()) {
+                List.copyOf(outstanding).forEach(result -> result.complete(NoResponse.STOPPED));
+              }
+            });
   }
 
   /** It never fails, and callers share a request that is under way. */
@@ -218,24 +208,33 @@ final class PeerClient {
     return probes.computeIfAbsent(replica, this::askStatus);
   }
 
+  /** Asks what became of a response that the peer passed on. */
+  CompletableFuture<DeliveryStatus> deliveryStatusAt(URI peer, String watchHeader) {
+    var question = HttpRequest.newBuilder(peer.resolve(PeerServlet.DELIVERY_PATH));
+    return ask(question.header(PeerServlet.WATCH_HEADER, watchHeader))
+        .thenApply(answer -> answer.headers().firstValue(PeerServlet.VERDICT_HEADER))
+        .thenApply(found -> found.map(DeliveryStatus::valueOf).orElse(DeliveryStatus.LOST));
+  }
+
   /** Sends a request that a peer answers at once, in its status and headers. */
-  CompletableFuture<HttpResponse<Void>> ask(HttpRequest.Builder question) {
-    return http.sendAsync(
-            question.timeout(PROBE_TIMEOUT).build(), HttpResponse.BodyHandlers.discarding())
+  private CompletableFuture<HttpResponse<Void>> ask(HttpRequest.Builder question) {
+    return http.obtain()
+        .sendAsync(question.timeout(PROBE_TIMEOUT).build(), HttpResponse.BodyHandlers.discarding())
         .orTimeout(PROBE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   private CompletableFuture<PeerStatus> askStatus(URI replica) {
-    return ask(HttpRequest.newBuilder(replica.resolve(ReplicaStatusServlet.PATH)))
+    return ask(HttpRequest.newBuilder(replica.resolve(PeerServlet.STATUS_PATH)))
         .thenApply(
             response ->
                 new PeerStatus(
                     true,
                     response.statusCode() == UNAVAILABLE,
-                    response.headers().firstValue(ReplicaStatusServlet.ID_HEADER).orElse("")))
+                    response.headers().firstValue(PeerServlet.ID_HEADER).orElse("")))
         .exceptionally(failure -> PeerStatus.NO_ANSWER);
   }
 
+  /** {@code sharedName} is what a certificate may name when a peer is called by its address. */
   private HttpClient newClient(@Nullable SslBundle tls, @Nullable String sharedName) {
     HttpClient.Builder client = HttpClient.newBuilder();
     if (tls != null) {
@@ -253,10 +252,5 @@ final class PeerClient {
         .connectTimeout(PROBE_TIMEOUT)
         .executor(threads)
         .build();
-  }
-
-  private static boolean neverConnected(Throwable failure) {
-    Throwable cause = Futures.causeOf(failure);
-    return cause instanceof ConnectException || cause instanceof HttpConnectTimeoutException;
   }
 }

@@ -14,14 +14,10 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.beans.factory.annotation.Value;
-import org.springframework.boot.ssl.SslBundles;
 import org.springframework.stereotype.Component;
-import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Probes the replicas that this one may be in conflict with, for {@link ReplicaConflicts}. A probe
@@ -37,9 +33,7 @@ final class PeerMonitor implements LocalReplica, AutoCloseable {
    */
   private static final Duration INTERVAL = Duration.ofSeconds(1);
 
-  /** Made at the first use, since it has threads. */
-  final Supplier<PeerClient> client;
-
+  private final PeerClient client;
   private final PeerList peers;
   private final ReplicaConflicts conflicts = new ReplicaConflicts();
 
@@ -51,14 +45,9 @@ final class PeerMonitor implements LocalReplica, AutoCloseable {
   private boolean probing; // Guarded by this, like the next.
   private @Nullable String logged;
 
-  PeerMonitor(PeerList peers, SslBundles bundles, @Value("${server.ssl.bundle:}") String bundle) {
+  PeerMonitor(PeerList peers, PeerClient client) {
     this.peers = peers;
-    client =
-        SingletonSupplier.of(
-                () ->
-                    new PeerClient(
-                        bundle.isEmpty() ? null : bundles.getBundle(bundle), peers.sharedName()))
-            ::obtain;
+    this.client = client;
   }
 
   @Override
@@ -146,7 +135,6 @@ final class PeerMonitor implements LocalReplica, AutoCloseable {
       return completedFuture(ProbeResult.SILENT);
     }
     return client
-        .get()
         .statusOf(target)
         .thenApply(
             status -> {

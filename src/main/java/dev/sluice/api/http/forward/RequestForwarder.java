@@ -11,10 +11,12 @@ import dev.sluice.engine.concurrent.WorkerPool;
 import dev.sluice.memory.MemoryLease;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.MemoryUse;
+import io.micrometer.tracing.propagation.Propagator;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
@@ -51,8 +53,9 @@ final class RequestForwarder implements HandlerExceptionResolver, AutoCloseable 
 
   final PeerList peers;
   final PeerMonitor monitor;
-  final TraceHeaders traceHeaders;
-  final DeliveryStatusServlet relayed;
+  final PeerClient client;
+  final Optional<Propagator> propagator;
+  final PeerServlet servlet;
   final AsyncRequests openRequests;
 
   /** For finding and replacing an owner, which waits for DNS or for Kafka. */
@@ -72,15 +75,17 @@ final class RequestForwarder implements HandlerExceptionResolver, AutoCloseable 
       Limits limits,
       MemoryPool pool,
       PeerMonitor monitor,
-      TraceHeaders traceHeaders,
-      DeliveryStatusServlet relayed) {
-    this.relayed = relayed;
+      PeerClient client,
+      Optional<Propagator> propagator,
+      PeerServlet servlet) {
+    this.servlet = servlet;
     this.peers = peers;
     workers = new WorkerPool("takeover", THREADS, limits.engineTimeout());
     this.openRequests = openRequests;
     this.problems = problems;
     this.monitor = monitor;
-    this.traceHeaders = traceHeaders;
+    this.client = client;
+    this.propagator = propagator;
     this.pool = pool;
     longestWait = Duration.ofMillis(limits.waitMs()).plusMinutes(1);
   }
@@ -109,7 +114,7 @@ final class RequestForwarder implements HandlerExceptionResolver, AutoCloseable 
     MemoryLease lease = pool.lease(MemoryUse.FORWARDS);
     // The HTTP client makes a copy of the body.
     if (lease.tryTake(FIXED_COST_BYTES + 2L * body.bytes().length)) {
-      new ForwardedRequest(this, request, owner, body, lease, forwarded).open();
+      new ForwardedRequest(this, request, owner, body, lease).open();
     } else {
       problems.write(
           request,

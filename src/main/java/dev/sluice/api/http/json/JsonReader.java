@@ -2,7 +2,6 @@ package dev.sluice.api.http.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.api.http.json.JsonScanner.SyntaxFault;
 import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.api.http.text.TextPosition;
 import dev.sluice.engine.ErrorCode;
@@ -104,7 +103,7 @@ public final class JsonReader {
 
   public void expectEnd() {
     if (!isAtEnd()) {
-      throw malformed(SyntaxFault.END, position);
+      throw malformed("the end", position);
     }
   }
 
@@ -164,7 +163,7 @@ public final class JsonReader {
       return false;
     }
     throw malformed(
-        container == JsonKind.OBJECT ? SyntaxFault.OBJECT_END : SyntaxFault.ARRAY_END, position);
+        container == JsonKind.OBJECT ? JsonScanner.OBJECT_END : JsonScanner.ARRAY_END, position);
   }
 
   /** Reads a field's name and its colon. The name is good until the next string is read. */
@@ -240,7 +239,7 @@ public final class JsonReader {
 
   private void advance(JsonScanner used, int scanned) {
     if (scanned == JsonScanner.FAILED) {
-      throw malformed(used.fault(), used.faultPosition());
+      throw malformed(used.expected(), used.faultPosition());
     }
     position = scanned;
   }
@@ -257,13 +256,13 @@ public final class JsonReader {
     return true;
   }
 
-  private SluiceException malformed(SyntaxFault fault, int at) {
-    if (fault == SyntaxFault.TOO_DEEP) {
+  private SluiceException malformed(String expected, int at) {
+    if (expected.equals(JsonScanner.TOO_DEEP)) {
       return Refusals.limitExceeded("levels of nesting in a JSON value", maxDepth, "json-depth");
     }
     return ErrorCode.INVALID_REQUEST.because(
         "The body is not valid JSON at %s: expected %s, but found %s."
-            .formatted(TextPosition.of(bytes, start, at), fault.expected(), describeByte(at)));
+            .formatted(TextPosition.of(bytes, start, at), expected, describeByte(at)));
   }
 
   private String describeByte(int at) {

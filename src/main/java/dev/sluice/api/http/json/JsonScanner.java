@@ -10,46 +10,27 @@ import java.util.Arrays;
  * allocates nor recurses. Not thread-safe.
  *
  * <p>A scan that fails returns {@link #FAILED} in place of a position, because stored values that
- * are not JSON are too common for an exception. {@link #fault} then says why.
+ * are not JSON are too common for an exception. {@link #expected} then says why.
  */
 public final class JsonScanner {
   static final int FAILED = -1;
+  static final String TOO_DEEP = "less nesting";
+  static final String OBJECT_END = "',' or '}'";
+  static final String ARRAY_END = "',' or ']'";
+  private static final String STRING_END =
+      "a closing quote (write a line break in a string as \\n, and a tab as \\t)";
+  private static final String ESCAPE = "an escape such as \\n, \\\\ or \\u00e9";
 
   private static final byte[] TRUE = "true".getBytes(US_ASCII);
   private static final byte[] FALSE = "false".getBytes(US_ASCII);
   private static final byte[] NULL = "null".getBytes(US_ASCII);
-
-  /** Why a scan failed. */
-  enum SyntaxFault {
-    VALUE("a value"),
-    NAME("a field name in double quotes"),
-    COLON("':'"),
-    OBJECT_END("',' or '}'"),
-    ARRAY_END("',' or ']'"),
-    STRING_END("a closing quote (write a line break in a string as \\n, and a tab as \\t)"),
-    ESCAPE("an escape such as \\n, \\\\ or \\u00e9"),
-    DIGIT("a digit"),
-    UTF_8("UTF-8"),
-    END("the end"),
-    TOO_DEEP("less nesting");
-
-    private final String expected;
-
-    SyntaxFault(String expected) {
-      this.expected = expected;
-    }
-
-    String expected() {
-      return expected;
-    }
-  }
 
   private final int maxDepth;
 
   /** The bracket that closes each open container, outermost first. */
   private final byte[] closers;
 
-  private SyntaxFault fault = SyntaxFault.VALUE;
+  private String expected = "";
   private int faultPosition;
 
   public JsonScanner(int maxDepth) {
@@ -81,8 +62,8 @@ public final class JsonScanner {
     return b <= ' ' && (b == ' ' || b == '\n' || b == '\r' || b == '\t');
   }
 
-  SyntaxFault fault() {
-    return fault;
+  String expected() {
+    return expected;
   }
 
   int faultPosition() {
@@ -99,7 +80,7 @@ public final class JsonScanner {
       boolean entered = false;
       if (first == '{' || first == '[') {
         if (depth == maxDepth) {
-          return fail(SyntaxFault.TOO_DEEP, at);
+          return fail(TOO_DEEP, at);
         }
         byte closer = (byte) (first == '{' ? '}' : ']');
         closers[depth++] = closer;
@@ -120,8 +101,7 @@ public final class JsonScanner {
         } else if (next == closers[depth - 1]) {
           depth--;
         } else {
-          return fail(
-              closers[depth - 1] == '}' ? SyntaxFault.OBJECT_END : SyntaxFault.ARRAY_END, at);
+          return fail(closers[depth - 1] == '}' ? OBJECT_END : ARRAY_END, at);
         }
         at++;
       }
@@ -137,7 +117,9 @@ public final class JsonScanner {
   /** The position after a field's name. */
   int name(byte[] bytes, int start, int end) {
     int at = skipSpace(bytes, start, end);
-    return at < end && bytes[at] == '"' ? string(bytes, at, end) : fail(SyntaxFault.NAME, at);
+    return at < end && bytes[at] == '"'
+        ? string(bytes, at, end)
+        : fail("a field name in double quotes", at);
   }
 
   /** The position after the colon that follows what {@link #name} returned. */
@@ -146,7 +128,7 @@ public final class JsonScanner {
       return FAILED;
     }
     int at = skipSpace(bytes, nameEnd, end);
-    return at < end && bytes[at] == ':' ? at + 1 : fail(SyntaxFault.COLON, at);
+    return at < end && bytes[at] == ':' ? at + 1 : fail("':'", at);
   }
 
   private int scalar(byte[] bytes, byte first, int start, int end) {
@@ -157,9 +139,7 @@ public final class JsonScanner {
       return number(bytes, start, end);
     }
     byte[] literal = first == 't' ? TRUE : first == 'f' ? FALSE : NULL;
-    return startsWith(bytes, start, end, literal)
-        ? start + literal.length
-        : fail(SyntaxFault.VALUE, start);
+    return startsWith(bytes, start, end, literal) ? start + literal.length : fail("a value", start);
   }
 
   private int string(byte[] bytes, int start, int end) {
@@ -173,19 +153,28 @@ public final class JsonScanner {
       boolean escape = bytes[at] == '\\';
       int length = escape ? escapeLength(bytes, at, end) : Utf8.sequenceLength(bytes, at, end);
       if (length == 0) {
-        return fail(escape ? SyntaxFault.ESCAPE : SyntaxFault.UTF_8, at);
+        return fail(escape ? ESCAPE : "UTF-8", at);
       }
       at = WordAtATimeScan.skipPlain(bytes, at + length, end);
     }
-    return at < end && bytes[at] == '"' ? at + 1 : fail(SyntaxFault.STRING_END, at);
+    return at < end && bytes[at] == '"' ? at + 1 : fail(STRING_END, at);
   }
 
   private static int escapeLength(byte[] bytes, int at, int end) {
     return switch (at + 1 < end ? bytes[at + 1] : 0) {
       case '"', '\\', '/', 'b', 'f', 'n', 'r', 't' -> 2;
-      case 'u' -> end - at >= 6 && JsonEscapes.codeUnit(bytes, at) >= 0 ? 6 : 0;
+      case 'u' -> end - at >= 6 && codeUnit(bytes, at) >= 0 ? 6 : 0;
       default -> 0;
     };
+  }
+
+  /** The UTF-16 unit of the six-byte escape here, or a negative number if a digit is not hex. */
+  static int codeUnit(byte[] bytes, int at) {
+    int unit = 0;
+    for (int i = 2; i < 6; i++) {
+      unit = (unit << 4) | Character.digit(bytes[at + i], 16);
+    }
+    return unit;
   }
 
   private int number(byte[] bytes, int start, int end) {
@@ -203,7 +192,7 @@ public final class JsonScanner {
 
   private int digits(byte[] bytes, int start, int end) {
     int at = WordAtATimeScan.skipDigits(bytes, start, end);
-    return at > start ? at : fail(SyntaxFault.DIGIT, at);
+    return at > start ? at : fail("a digit", at);
   }
 
   static boolean isDigit(byte b) {
@@ -215,8 +204,8 @@ public final class JsonScanner {
         && Arrays.equals(bytes, start, start + prefix.length, prefix, 0, prefix.length);
   }
 
-  private int fail(SyntaxFault why, int position) {
-    fault = why;
+  private int fail(String what, int position) {
+    expected = what;
     faultPosition = position;
     return FAILED;
   }

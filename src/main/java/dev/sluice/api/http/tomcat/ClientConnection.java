@@ -1,7 +1,13 @@
 package dev.sluice.api.http.tomcat;
 
+import dev.sluice.memory.ConnectionFootprint;
+import dev.sluice.memory.MemoryLease;
+import dev.sluice.memory.MemoryPool;
+import dev.sluice.memory.MemoryUse;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Queue;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.coyote.Request;
 import org.apache.tomcat.util.net.AbstractEndpoint.Handler.SocketState;
@@ -22,7 +28,12 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
 
   private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
 
-  private final SendBacklog backlog;
+  /** The bytes of a response that the socket has not taken yet. */
+  private final Queue<ByteBuffer> backlog = new ArrayDeque<>(0);
+
+  /** For the backlog, and for the request's buffers, which Tomcat keeps until all is sent. */
+  private final MemoryLease lease;
+
   private @Nullable IOException failure;
   private volatile @Nullable DeliveryWatch watch;
 
@@ -32,9 +43,9 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
   /** What {@link #resume} has left for the next thread that processes the connection. */
   final AtomicReference<@Nullable Runnable> task = new AtomicReference<>();
 
-  ClientConnection(NioChannel channel, NioEndpoint endpoint, SendBacklog backlog) {
+  ClientConnection(NioChannel channel, NioEndpoint endpoint, MemoryPool pool) {
     super(channel, endpoint);
-    this.backlog = backlog;
+    lease = pool.lease(MemoryUse.RESPONSES);
   }
 
   /** Null on a server with HTTP/2, whose connections are Tomcat's own. */
@@ -111,7 +122,7 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
         super.doWrite(/* block= */ false, from);
       }
       if (block && from.hasRemaining()) {
-        backlog.add(from);
+        addToBacklog(from);
       }
     } catch (IOException e) {
       fail(e);
@@ -134,7 +145,15 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
       return true;
     }
     try {
-      if (backlog.sendTo(piece -> super.doWrite(/* block= */ false, piece)) && hasBacklog()) {
+      for (ByteBuffer piece = backlog.peek(); piece != null; piece = backlog.peek()) {
+        super.doWrite(/* block= */ false, piece);
+        if (piece.hasRemaining()) {
+          return false;
+        }
+        lease.giveBack(backlog.remove().capacity());
+      }
+      clearBacklog();
+      if (hasBacklog()) {
         super.doWrite(/* block= */ false, NOTHING); // The rest of a TLS record.
       }
       return !hasBacklog();
@@ -155,15 +174,26 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
   /** Closes the socket, even if a {@link DeliveryWatch} would keep it open. */
   void closeNow() {
     super.close();
-    synchronized (this) {
-      backlog.clear();
-    }
+    clearBacklog();
   }
 
   private synchronized void fail(IOException cause) {
     if (failure == null) {
       failure = cause;
     }
+    clearBacklog();
+  }
+
+  private void addToBacklog(ByteBuffer bytes) throws IOException {
+    long requestBytes = ConnectionFootprint.of(getEndpoint().isSSLEnabled()).requestBytes();
+    if (!lease.tryTake(bytes.remaining() + (backlog.isEmpty() ? requestBytes : 0))) {
+      throw new IOException("The heap has no room for another response that waits for its client");
+    }
+    backlog.add(ByteBuffer.allocate(bytes.remaining()).put(bytes).flip());
+  }
+
+  private synchronized void clearBacklog() {
     backlog.clear();
+    lease.giveBackAll();
   }
 }

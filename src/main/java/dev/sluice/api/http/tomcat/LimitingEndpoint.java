@@ -3,20 +3,25 @@ package dev.sluice.api.http.tomcat;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.memory.ConnectionFootprint;
+import dev.sluice.memory.FileDescriptorLimits;
 import dev.sluice.memory.HeapPlan;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.MemoryUse;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
+import org.apache.coyote.Processor;
+import org.apache.coyote.http11.Http11NioProtocol;
 import org.apache.tomcat.util.net.NioChannel;
 import org.apache.tomcat.util.net.NioEndpoint;
 import org.apache.tomcat.util.net.SecureNioChannel;
 import org.apache.tomcat.util.net.SocketBufferHandler;
 import org.apache.tomcat.util.net.SocketWrapperBase;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.unit.DataSize;
 
 /**
  * Gives each connection a {@link ConnectionLimiter} and its buffers, and accepts only what the heap
@@ -28,6 +33,9 @@ final class LimitingEndpoint extends NioEndpoint {
   private static final int POOL_DIVISOR = 2;
 
   private static final long FULL_PAUSE_MS = 20;
+  private static final Duration ENDLESS = Duration.ofDays(10_000);
+  private static final ConnectionOptions NO_LIMITS =
+      new ConnectionOptions(ENDLESS, ENDLESS, DataSize.ofBytes(1));
 
   private final Semaphore wideBuffers =
       new Semaphore(
@@ -43,13 +51,37 @@ final class LimitingEndpoint extends NioEndpoint {
     socketProperties.setBufferPool(0);
   }
 
-  /**
-   * Call this before it starts. Tomcat creates the protocol, so no constructor can be given these.
-   */
-  void configure(ConnectionOptions options, MemoryPool pool, boolean http1Only) {
-    this.http1Only = http1Only;
-    this.options = options;
-    this.pool = pool;
+  /** Tomcat's usual protocol, on this endpoint. Tomcat creates it by its name. */
+  public static final class LimitingProtocol extends Http11NioProtocol {
+    public LimitingProtocol() {
+      super(new LimitingEndpoint());
+    }
+
+    /** The size of a response's buffer, until a large one raises it. Tomcat allocates it thrice. */
+    @Override
+    public int getDesiredBufferSize() {
+      return GrowingSocketBuffers.NARROW_BYTES;
+    }
+
+    @Override
+    protected Processor createProcessor() {
+      return new DrainingProcessor(this, getAdapter());
+    }
+
+    /** Call this before it starts. Timeouts end a silent client, and the limiter a slow one. */
+    void configure(ConnectionOptions options, MemoryPool pool) {
+      setKeepAliveTimeout(Math.toIntExact(options.idleTimeout().toMillis()));
+      setConnectionTimeout(Math.toIntExact(options.stallTimeout().toMillis()));
+      int descriptors = FileDescriptorLimits.ofProcess().forConnections();
+      if (getMaxConnections() < 0 || getMaxConnections() > descriptors) {
+        setMaxConnections(descriptors);
+      }
+      var endpoint = (LimitingEndpoint) getEndpoint();
+      endpoint.pool = pool;
+      endpoint.http1Only = findUpgradeProtocols().length == 0;
+      // In HTTP/2 both sides send at once, so a limiter would take a waiting poll for a stall.
+      endpoint.options = endpoint.http1Only ? options : NO_LIMITS;
+    }
   }
 
   /** Tells a connection's limiter and buffers that it is between requests. */
@@ -83,8 +115,7 @@ final class LimitingEndpoint extends NioEndpoint {
                 socketProperties.getAppReadBufSize(),
                 isSSLEnabled() ? socketProperties.getAppWriteBufSize() : 0,
                 /* direct= */ false));
-    var backlog = new SendBacklog(requireNonNull(pool), ConnectionFootprint.of(isSSLEnabled()));
-    var connection = new ClientConnection(channel, this, backlog);
+    var connection = new ClientConnection(channel, this, requireNonNull(pool));
     connection.setReadTimeout(getConnectionTimeout());
     connection.setWriteTimeout(getConnectionTimeout());
     connection.setKeepAliveLeft(getMaxKeepAliveRequests());
@@ -111,9 +142,8 @@ final class LimitingEndpoint extends NioEndpoint {
 
   @Override
   protected NioChannel createChannel(SocketBufferHandler usual) {
-    var limiter =
-        new ConnectionLimiter(
-            requireNonNull(options), requireNonNull(pool), ConnectionFootprint.of(isSSLEnabled()));
+    ConnectionFootprint footprint = ConnectionFootprint.of(isSSLEnabled());
+    var limiter = new ConnectionLimiter(requireNonNull(options), requireNonNull(pool), footprint);
     if (isSSLEnabled()) {
       // TLS sends one record of 16 KiB at a time, however much is buffered.
       return new LimitedTlsChannel(usual, this, limiter);

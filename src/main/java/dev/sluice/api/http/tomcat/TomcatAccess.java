@@ -81,12 +81,8 @@ public final class TomcatAccess
   /**
    * Frees the 16 KiB that Tomcat gives every request for {@code getReader}, which no route calls.
    * That is a fifth of what a waiting request holds, and there is no setting for it. The buffer
-   * grows again if it is used. Call this on the handler's thread.
+   * grows again if it is used.
    */
-  public static void dropReaderBuffer(HttpServletRequest request) {
-    dropReaderBufferOf(responseOf(request).getRequest());
-  }
-
   static void dropReaderBufferOf(Request request) {
     Object input = ReflectionUtils.getField(INPUT_BUFFER, request);
     ReflectionUtils.setField(READER_BUFFER, input, CharBuffer.allocate(0));
@@ -119,8 +115,12 @@ public final class TomcatAccess
     return ClientConnection.of(coyoteRequestOf(request));
   }
 
-  /** Runs a task on the handler's thread, once nothing else there will touch the response. */
+  /**
+   * For a request that goes async: frees what it does not need, and runs a task on the handler's
+   * thread once nothing else there will touch the response. Call this on that thread.
+   */
   public static void afterHandler(HttpServletRequest request, Runnable task) {
+    dropReaderBufferOf(responseOf(request).getRequest());
     request.setAttribute(AFTER_HANDLER, task);
   }
 

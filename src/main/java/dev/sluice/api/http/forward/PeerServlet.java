@@ -1,5 +1,7 @@
 package dev.sluice.api.http.forward;
 
+import static jakarta.servlet.http.HttpServletResponse.SC_NO_CONTENT;
+import static jakarta.servlet.http.HttpServletResponse.SC_SERVICE_UNAVAILABLE;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -9,6 +11,7 @@ import dev.sluice.api.http.async.AsyncResponder;
 import dev.sluice.api.http.tomcat.DeliveryWatch;
 import dev.sluice.api.http.tomcat.DeliveryWatch.DeliveryStatus;
 import dev.sluice.api.http.tomcat.TomcatAccess;
+import dev.sluice.engine.Engine;
 import dev.sluice.engine.Limits;
 import jakarta.servlet.http.HttpServlet;
 import jakarta.servlet.http.HttpServletRequest;
@@ -16,19 +19,32 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.web.servlet.ServletRegistration;
 import org.springframework.stereotype.Component;
 
 /**
- * Tells an owner what became of a response that this replica passed on for it, since only this one
- * has the client's connection. The owner asks for that with a header on the response, and later
- * asks for the status with the same header value, which no other client knows.
+ * Answers the two questions that other replicas ask this one. It stays at the advertised URL when
+ * {@code management.server.port} moves Actuator away.
  */
 @Component
-@ServletRegistration(urlMappings = DeliveryStatusServlet.PATH, asyncSupported = true)
+@ServletRegistration(
+    urlMappings = {PeerServlet.STATUS_PATH, PeerServlet.DELIVERY_PATH},
+    asyncSupported = true)
 @SuppressWarnings("serial") // A servlet is never serialized.
-final class DeliveryStatusServlet extends HttpServlet {
-  static final String PATH = ReplicaStatusServlet.PATH + "/relayed";
+final class PeerServlet extends HttpServlet {
+  /** Who this replica is, and whether it is ready. Below Actuator's health, which needs no key. */
+  static final String STATUS_PATH = "/actuator/health/replica";
+
+  /**
+   * What became of a response that this replica passed on, since only this one has the client's
+   * connection. The owner sets {@link #WATCH_HEADER} on that response, and later asks with the same
+   * value, which no other client knows.
+   */
+  static final String DELIVERY_PATH = STATUS_PATH + "/relayed";
+
+  /** Has {@link PeerList#idOf} this replica. */
+  static final String ID_HEADER = "Sluice-Replica";
 
   /** A consumer's id, a space, and a cursor. */
   static final String WATCH_HEADER = "Sluice-Watch";
@@ -38,10 +54,20 @@ final class DeliveryStatusServlet extends HttpServlet {
   private final Cache<String, WatchedResponse> byConsumer;
   private final AsyncResponder responder;
   private final TomcatAccess tomcat;
+  private final PeerList peers;
+  private final ObjectProvider<Engine> engine;
 
   private record WatchedResponse(String header, DeliveryWatch watch) {}
 
-  DeliveryStatusServlet(Limits limits, AsyncResponder responder, TomcatAccess tomcat) {
+  /** The engine comes later, because servlets are made while Tomcat starts. */
+  PeerServlet(
+      Limits limits,
+      AsyncResponder responder,
+      TomcatAccess tomcat,
+      PeerList peers,
+      ObjectProvider<Engine> engine) {
+    this.peers = peers;
+    this.engine = engine;
     this.responder = responder;
     this.tomcat = tomcat;
     byConsumer =
@@ -63,6 +89,12 @@ final class DeliveryStatusServlet extends HttpServlet {
   @Override
   protected void doGet(HttpServletRequest request, HttpServletResponse response)
       throws IOException {
+    if (request.getServletPath().equals(STATUS_PATH)) {
+      response.setHeader(ID_HEADER, peers.idOf(peers.advertisedUrl()));
+      response.setStatus(
+          engine.getObject().health().ready() ? SC_NO_CONTENT : SC_SERVICE_UNAVAILABLE);
+      return;
+    }
     String header = Objects.requireNonNullElse(request.getHeader(WATCH_HEADER), "");
     WatchedResponse watched = byConsumer.getIfPresent(consumerIn(header));
     CompletableFuture<DeliveryStatus> status =
