@@ -22,7 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -49,7 +48,7 @@ final class ConsumerService implements Consumers {
     Subscription subscription = authorizer.authorizeSubscription(name, wanted);
     coordinator.deadline.requireProgress();
     coordinator.writer.catchUp();
-    String id = coordinator.context.consumerIds().get();
+    String id = coordinator.consumerIds.get();
     GroupRunner runner = coordinator.lockGroup(name);
     StepResult<ConsumerInfo> joined =
         runner.stepAndUnlock(
@@ -65,7 +64,8 @@ final class ConsumerService implements Consumers {
               group.membership.suspendTimeouts(id);
               return info;
             });
-    return Futures.resumeOn(this::onScheduler, joined.onceDurable())
+    // What follows takes the group's lock, which a writer's thread must not.
+    return Futures.resumeOn(coordinator.clock::execute, joined.onceDurable())
         .whenComplete((view, failure) -> finishJoining(id, failure == null));
   }
 
@@ -167,15 +167,6 @@ final class ConsumerService implements Consumers {
   public CompletableFuture<Void> leave(String id, @Nullable String cursor) {
     coordinator.deadline.requireProgress();
     return end(id, cursor).onceDurable().thenAccept(left -> {});
-  }
-
-  /** For what follows a write and may take a group's lock, which a writer's thread must not. */
-  private void onScheduler(Runnable task) {
-    try {
-      coordinator.context.scheduler().execute(task);
-    } catch (RejectedExecutionException closing) {
-      task.run();
-    }
   }
 
   /** Nobody learns the id of a consumer whose creation failed, so it must not keep partitions. */

@@ -28,7 +28,9 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +50,7 @@ public final class Coordinator implements AutoCloseable {
   final WorkerPool readers;
   final WriteDeadline deadline;
   final PauseAwareClock clock;
-  final CoordinatorContext context;
+  final Supplier<String> consumerIds;
   final Limits limits;
   private final RecentEvictions evictions;
   final SecureRandom random = new SecureRandom();
@@ -62,16 +64,31 @@ public final class Coordinator implements AutoCloseable {
   private final Consumers consumers = new ConsumerService(this, ConsumerAuthorizer.NONE);
   private final Groups groups = new GroupService(this);
 
-  /** Loads what is stored, even if it exceeds limits that have been lowered since. */
-  public Coordinator(CoordinatorContext context, RowSource stored) {
-    this.context = context;
-    clock = new PauseAwareClock(context.clock(), context.scheduler());
-    counters = context.counters();
+  /**
+   * Loads what is stored, even if it exceeds limits that have been lowered since.
+   *
+   * @param consumerIds never the same twice, and safe in a URL
+   * @param time milliseconds that never jump, as the time of day can
+   * @param scheduler runs short tasks on time, and drops cancelled ones
+   * @param readers run whatever reads a log
+   */
+  public Coordinator(
+      RowSource stored,
+      TopicCache<?> topics,
+      CoordinatorWriter writer,
+      CoordinatorCounters counters,
+      Supplier<String> consumerIds,
+      LongSupplier time,
+      ScheduledExecutorService scheduler,
+      WorkerPool readers) {
+    this.topics = topics;
+    this.writer = writer;
+    this.counters = counters;
+    this.consumerIds = consumerIds;
+    this.readers = readers;
+    clock = new PauseAwareClock(time, scheduler);
     limits = counters.limits;
-    topics = context.topics();
     awaitedTopics = new AwaitedTopicIndex(topics);
-    writer = context.writer();
-    readers = context.readers();
     deadline = new WriteDeadline(limits.engineTimeout());
     evictions = new RecentEvictions(counters);
     try {

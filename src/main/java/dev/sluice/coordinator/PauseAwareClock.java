@@ -60,6 +60,15 @@ final class PauseAwareClock {
     }
   }
 
+  /** Runs a task on the timers' thread, or on this one once the engine is closing. */
+  void execute(Runnable task) {
+    try {
+      scheduler.execute(task);
+    } catch (RejectedExecutionException closing) {
+      task.run();
+    }
+  }
+
   /** Keeps every timer from running its task. */
   void stop() {
     stopped = true;

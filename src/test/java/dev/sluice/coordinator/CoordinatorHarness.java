@@ -20,8 +20,9 @@ final class CoordinatorHarness implements CoordinatorWriter, AutoCloseable {
     var ids = new AtomicInteger();
     var cache = new TopicCache<ReadableTopic>();
     cache.update(0, List.of(topics), List.of());
-    var host =
-        new CoordinatorContext(
+    coordinator =
+        new Coordinator(
+            (table, prefix, visitor) -> {},
             cache,
             this,
             new CoordinatorCounters(Limits.DEFAULTS, new StateMemory(new MemoryPool())),
@@ -29,7 +30,6 @@ final class CoordinatorHarness implements CoordinatorWriter, AutoCloseable {
             time::now,
             time,
             new WorkerPool(Runnable::run, Limits.DEFAULTS.engineTimeout()));
-    coordinator = new Coordinator(host, (table, prefix, visitor) -> {});
   }
 
   @Override

@@ -1,7 +1,6 @@
 package dev.sluice.embedded.groups;
 
 import dev.sluice.coordinator.Coordinator;
-import dev.sluice.coordinator.CoordinatorContext;
 import dev.sluice.coordinator.CoordinatorCounters;
 import dev.sluice.coordinator.ReadableTopic;
 import dev.sluice.coordinator.TopicCache;
@@ -35,8 +34,9 @@ public final class EmbeddedCoordinator {
     var topics = new TopicCache<ReadableOpenTopic>();
     topics.update(
         catalog.sequence(), catalog.all().stream().map(ReadableOpenTopic::of).toList(), List.of());
-    var host =
-        new CoordinatorContext(
+    var coordinator =
+        new Coordinator(
+            storage.store(),
             topics,
             new JournalCoordinatorWriter(storage),
             new CoordinatorCounters(storage.directory().options().limits(), storage.memory()),
@@ -44,7 +44,6 @@ public final class EmbeddedCoordinator {
             clock,
             scheduler,
             readers);
-    var coordinator = new Coordinator(host, storage.store());
     catalog.addListener(
         new TopicCatalog.CatalogListener() {
           @Override

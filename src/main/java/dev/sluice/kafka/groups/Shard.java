@@ -1,7 +1,6 @@
 package dev.sluice.kafka.groups;
 
 import dev.sluice.coordinator.Coordinator;
-import dev.sluice.coordinator.CoordinatorContext;
 import dev.sluice.coordinator.CoordinatorCounters;
 import dev.sluice.coordinator.PreparedCommit;
 import dev.sluice.engine.ErrorCode;
@@ -62,8 +61,9 @@ final class Shard implements TransactionalCommits.OwnedShard {
     this.claimOffset = claimOffset;
     writes = new ShardWrites(context.store().layout(), number, queue);
     writes.unenrol(stored.enrolled());
-    var host =
-        new CoordinatorContext(
+    coordinator =
+        new Coordinator(
+            stored,
             context.topics(),
             writes,
             context.counters(),
@@ -71,7 +71,6 @@ final class Shard implements TransactionalCommits.OwnedShard {
             () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()),
             context.timers(),
             context.cluster().workers().reads());
-    coordinator = new Coordinator(host, stored);
     republish(stored);
   }
 
