@@ -29,6 +29,7 @@ import java.util.Optional;
 import org.springframework.boot.micrometer.metrics.autoconfigure.export.ConditionalOnEnabledMetricsExport;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 
 /**
  * Opens the engine, and publishes its parts and each package's settings as beans.
@@ -37,15 +38,11 @@ import org.springframework.context.annotation.Configuration;
  * request. Its parts have no destroy method, because the engine closes them in its own order.
  */
 @Configuration(proxyBeanMethods = false)
+@Import({MemoryPool.class, SequencedIngest.class})
 final class EngineConfiguration {
   @Bean
   Limits limits(Settings settings) {
     return settings.limits().toLimits();
-  }
-
-  @Bean
-  MemoryPool memoryPool() {
-    return new MemoryPool();
   }
 
   @Bean
@@ -66,11 +63,6 @@ final class EngineConfiguration {
       ProduceOptions options,
       TomcatAccess tomcat) {
     return new RecordIngest(topics, producers, limits, options, tomcat::execute);
-  }
-
-  @Bean
-  SequencedIngest sequencedIngest(RecordIngest ingest, Producers producers, Limits limits) {
-    return new SequencedIngest(ingest, producers, limits);
   }
 
   @Bean
@@ -130,9 +122,9 @@ final class EngineConfiguration {
 
   @Bean
   Backups backups(Engine engine, Settings settings) {
-    Path directory = settings.storage().backupDirectory();
-    if (directory != null) {
-      return engine.backups(directory);
+    String directory = settings.storage().backupDir();
+    if (!directory.isBlank()) {
+      return engine.backups(Path.of(directory).toAbsolutePath().normalize());
     }
     if (settings.engine() == Settings.EngineKind.KAFKA) {
       return KafkaEngine.NO_BACKUPS;

@@ -6,17 +6,30 @@ import dev.sluice.engine.Names;
 import dev.sluice.security.Grants;
 import dev.sluice.security.SecretDigest;
 import dev.sluice.security.SecurityOptions;
+import dev.sluice.security.SecurityOptions.ApiKey;
+import dev.sluice.security.SecurityOptions.JwtIssuer;
 import dev.sluice.security.SecurityOptions.RateLimits;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.util.unit.DataSize;
+import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** {@code sluice.security}. No message and no {@code toString} here may hold a secret. */
 record SecuritySettings(
@@ -28,6 +41,7 @@ record SecuritySettings(
   static final String KEYS = Settings.PREFIX + ".security.keys";
 
   private static final int SAFE_SECRET_LENGTH = 16;
+  private static final int MAX_FILE_BYTES = 16 * 1024;
 
   /** It must fit Tomcat's limit on headers, also in Base64. */
   private static final int MAX_SECRET_LENGTH = 1024;
@@ -56,7 +70,7 @@ record SecuritySettings(
 
   /** Reads the secret files. The constructor does not, because a command does not need them. */
   SecurityOptions toOptions(boolean loopback) {
-    var all = new ArrayList<SecurityOptions.ApiKey>();
+    var all = new ArrayList<ApiKey>();
     var names = new HashMap<SecretDigest, String>();
     keys.forEach(
         (name, key) -> {
@@ -67,8 +81,9 @@ record SecuritySettings(
                 "%s.%s has the same secret as the key %s. Give each its own."
                     .formatted(KEYS, name, twin));
           }
-          all.add(
-              new SecurityOptions.ApiKey(name, secret, Grants.of(key.grants()), key.rates(name)));
+          RateLimits rates =
+              checkRates("security.keys." + name, key.requestsPerSecond(), key.bytesPerSecond());
+          all.add(new ApiKey(name, secret, new Grants(key.grants()), rates));
         });
     return new SecurityOptions(all, jwt.toIssuer(), allowedOrigins, loopback);
   }
@@ -100,13 +115,9 @@ record SecuritySettings(
       }
     }
 
-    private RateLimits rates(String name) {
-      return checkRates("security.keys." + name, requestsPerSecond, bytesPerSecond);
-    }
-
     private String readSecret(String name) {
       String setting = KEYS + "." + name + (secret.isEmpty() ? ".secret-file" : ".secret");
-      String text = (secret.isEmpty() ? SecretFile.read(setting, secretFile) : secret).strip();
+      String text = (secret.isEmpty() ? readSecretFile(setting, secretFile) : secret).strip();
       String fault = faultOf(text);
       if (fault != null) {
         throw new BadSettingException(setting + " " + fault);
@@ -162,11 +173,9 @@ record SecuritySettings(
       }
     }
 
-    private SecurityOptions.@Nullable JwtIssuer toIssuer() {
+    private @Nullable JwtIssuer toIssuer() {
       RateLimits rates = checkRates("security.jwt", requestsPerSecond, bytesPerSecond);
-      return issuerUri.isEmpty()
-          ? null
-          : new SecurityOptions.JwtIssuer(issuerUri, audience, grantsClaim, rates);
+      return issuerUri.isEmpty() ? null : new JwtIssuer(issuerUri, audience, grantsClaim, rates);
     }
   }
 
@@ -175,13 +184,13 @@ record SecuritySettings(
       throw refusal(
           section + ".requests-per-second",
           "from 1 to " + MAX_REQUEST_RATE + ", or 0 for no limit",
-          Integer.toString(requests));
+          requests);
     }
     if (bytes.isNegative() || bytes.compareTo(MAX_BYTE_RATE) > 0) {
       throw refusal(
           section + ".bytes-per-second",
           "from 1B to " + MAX_BYTE_RATE.toMegabytes() + "MB, or 0 for no limit",
-          bytes.toString());
+          bytes);
     }
     return new RateLimits(requests, bytes.toBytes());
   }
@@ -194,5 +203,34 @@ record SecuritySettings(
     } catch (URISyntaxException e) {
       return null;
     }
+  }
+
+  /**
+   * Reads a secret as an editor or a shell saves it: perhaps in UTF-16, or with a byte order mark.
+   * No message repeats the path, since a secret may have been put in {@code secret-file} by
+   * mistake.
+   */
+  private static String readSecretFile(String setting, String path) {
+    String fault;
+    try (InputStream file = Files.newInputStream(Path.of(path))) {
+      byte[] bytes = file.readNBytes(MAX_FILE_BYTES + 1);
+      if (bytes.length <= MAX_FILE_BYTES) {
+        String text = IOUtils.toString(new UnicodeReader(new ByteArrayInputStream(bytes)));
+        if (text.indexOf('\0') >= 0) {
+          throw new CharacterCodingException();
+        }
+        return text;
+      }
+      fault = "is too large. It must hold the secret and nothing else.";
+    } catch (NoSuchFileException | InvalidPathException e) {
+      fault = "does not exist. Check the path.";
+    } catch (AccessDeniedException e) {
+      fault = "this user may not read. Check its owner and mode.";
+    } catch (CharacterCodingException e) {
+      fault = "is not text in UTF-8, or in UTF-16 with a mark. Save it as UTF-8.";
+    } catch (IOException e) {
+      fault = "cannot be read. Check that it is not a directory.";
+    }
+    throw new BadSettingException(setting + " names a file that " + fault);
   }
 }

@@ -14,7 +14,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.security.web.util.matcher.IpAddressMatcher;
 import org.springframework.util.unit.DataSize;
@@ -210,7 +209,7 @@ public record Settings(
             "sluice.tracing.endpoint must be a URL with a path and no user or query, such as http://localhost:4318/v1/traces.");
       }
       if (!(sampleRate >= 0 && sampleRate <= 1)) {
-        throw refusal("tracing.sample-rate", "from 0 to 1", Double.toString(sampleRate));
+        throw refusal("tracing.sample-rate", "from 0 to 1", sampleRate);
       }
     }
   }
@@ -241,11 +240,6 @@ public record Settings(
       requireDuration("storage.checkpoint-interval", checkpointInterval, 1);
       requireDuration("storage.cleanup-interval", cleanupInterval, 1);
       requirePath("storage.backup-dir", backupDir);
-    }
-
-    /** Null if backups are off. */
-    @Nullable Path backupDirectory() {
-      return backupDir.isBlank() ? null : Path.of(backupDir).toAbsolutePath().normalize();
     }
   }
 
@@ -292,14 +286,13 @@ public record Settings(
 
   private static void requireAtLeast(String name, int value, int min) {
     if (value < min) {
-      throw refusal(name, "at least " + min, Integer.toString(value));
+      throw refusal(name, "at least " + min, value);
     }
   }
 
   private static void requireSize(String name, DataSize value, long minBytes, DataSize max) {
     if (value.toBytes() < minBytes || value.compareTo(max) > 0) {
-      throw refusal(
-          name, "from " + minBytes + "B to " + max.toGigabytes() + "GB", value.toString());
+      throw refusal(name, "from " + minBytes + "B to " + max.toGigabytes() + "GB", value);
     }
   }
 
@@ -309,7 +302,7 @@ public record Settings(
     }
   }
 
-  static BadSettingException refusal(String name, String expected, String actual) {
+  static BadSettingException refusal(String name, String expected, Object actual) {
     return new BadSettingException(
         PREFIX + "." + name + " must be " + expected + ", not " + actual + ".");
   }

@@ -1,21 +1,21 @@
 package dev.sluice.config;
 
+import static org.springframework.boot.context.properties.bind.DataObjectPropertyName.toDashedForm;
+
 import dev.sluice.engine.LocalReplica;
 import dev.sluice.kafka.client.KafkaOptions;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.StateMemory;
-import java.lang.reflect.RecordComponent;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.boot.context.config.ConfigDataEnvironmentPostProcessor;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
-import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.context.properties.bind.handler.NoUnboundElementsBindHandler;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.logging.LogLevel;
@@ -110,11 +110,7 @@ public final class SettingsBinder {
       return Stream.of(prefix);
     }
     return Stream.of(type.getRecordComponents())
-        .flatMap(part -> namesIn(prefix + "." + dashed(part), part.getType()));
-  }
-
-  private static String dashed(RecordComponent part) {
-    return DataObjectPropertyName.toDashedForm(part.getName());
+        .flatMap(part -> namesIn(prefix + "." + toDashedForm(part.getName()), part.getType()));
   }
 
   /**
@@ -158,12 +154,11 @@ public final class SettingsBinder {
   static String unknownSettingMessage(String subject, String name) {
     String typed = letters(name);
     List<String> known = typed.startsWith(letters(SecuritySettings.KEYS)) ? keyNames() : names();
-    int longest =
-        known.stream().mapToInt(each -> commonPrefixLength(typed, letters(each))).max().orElse(0);
-    String closest =
-        known.stream()
-            .filter(each -> commonPrefixLength(typed, letters(each)) == longest)
-            .collect(Collectors.joining(", "));
+    var byLikeness = new TreeMap<Integer, String>();
+    for (String each : known) {
+      byLikeness.merge(commonPrefixLength(typed, letters(each)), each, (a, b) -> a + ", " + b);
+    }
+    String closest = byLikeness.lastEntry().getValue();
     return subject + " is not a setting. Remove it, or use one of: " + closest + ".";
   }
 

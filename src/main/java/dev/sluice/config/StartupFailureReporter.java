@@ -48,6 +48,12 @@ final class StartupFailureReporter implements SpringBootExceptionReporter {
 
   private static final String SPRINGS_TLS = "org\\.springframework\\.boot\\.(.+\\.)?ssl\\..+";
 
+  private static final String PORT_TAKEN =
+      "Port %s is in use. Stop what listens there, or choose another with --server.port.";
+  private static final String CANNOT_LISTEN =
+      "It cannot listen where server.address and server.port say: %s.";
+  private static final String NO_FILE = "The settings file is missing: %s. Check the path.";
+
   @Override
   public boolean reportException(Throwable failure) {
     Optional<String> message = explain(failure);
@@ -56,22 +62,20 @@ final class StartupFailureReporter implements SpringBootExceptionReporter {
   }
 
   static Optional<String> explain(Throwable failure) {
-    return cause(failure, BadSettingException.class)
-        .map(Throwable::getMessage)
-        .or(() -> cause(failure, DataDirectoryException.class).map(Throwable::getMessage))
-        .or(() -> cause(failure, PortInUseException.class).map(StartupFailureReporter::portTaken))
-        .or(() -> cause(failure, SocketException.class).map(StartupFailureReporter::cannotListen))
-        .or(
-            () ->
-                cause(failure, ConfigDataNotFoundException.class)
-                    .map(StartupFailureReporter::noFile))
-        .or(
-            () ->
-                cause(failure, UnboundConfigurationPropertiesException.class)
-                    .map(StartupFailureReporter::unknownSetting))
-        .or(() -> unknownFileType(failure))
-        .or(() -> unusableCertificate(failure))
-        .or(() -> cause(failure, BindException.class).map(StartupFailureReporter::badValue));
+    return Stream.of(
+            cause(failure, BadSettingException.class).map(Throwable::getMessage),
+            cause(failure, DataDirectoryException.class).map(Throwable::getMessage),
+            cause(failure, PortInUseException.class).map(e -> PORT_TAKEN.formatted(e.getPort())),
+            cause(failure, SocketException.class).map(e -> CANNOT_LISTEN.formatted(e.getMessage())),
+            cause(failure, ConfigDataNotFoundException.class)
+                .map(e -> NO_FILE.formatted(e.getReferenceDescription())),
+            cause(failure, UnboundConfigurationPropertiesException.class)
+                .map(StartupFailureReporter::unknownSetting),
+            unknownFileType(failure),
+            unusableCertificate(failure),
+            cause(failure, BindException.class).map(StartupFailureReporter::badValue))
+        .flatMap(Optional::stream)
+        .findFirst();
   }
 
   private static Stream<Throwable> causes(Throwable failure) {
@@ -80,21 +84,6 @@ final class StartupFailureReporter implements SpringBootExceptionReporter {
 
   private static <T extends Throwable> Optional<T> cause(Throwable failure, Class<T> type) {
     return causes(failure).filter(type::isInstance).map(type::cast).findFirst();
-  }
-
-  private static String portTaken(PortInUseException failure) {
-    return "Port %s is in use. Stop what listens there, or choose another with --server.port."
-        .formatted(failure.getPort());
-  }
-
-  private static String cannotListen(SocketException failure) {
-    return "It cannot listen where server.address and server.port say: %s."
-        .formatted(failure.getMessage());
-  }
-
-  private static String noFile(ConfigDataNotFoundException failure) {
-    return "The settings file is missing: %s. Check the path."
-        .formatted(failure.getReferenceDescription());
   }
 
   /** Spring has no exception type of its own for a file whose extension it does not know. */

@@ -8,6 +8,7 @@ import dev.sluice.engine.SluiceException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +33,20 @@ public final class Authenticator {
 
   private static final String BEARER = "Bearer ";
 
+  /** Health, the API's description and static pages need no key. Each covers the paths below it. */
+  private static final List<String> PUBLIC_PATHS =
+      List.of(
+          "/actuator/health",
+          "/healthy",
+          "/ready",
+          "/_health",
+          "/status/ready",
+          "/v3/api-docs",
+          "/v3/api-docs.yaml",
+          "/swagger-ui",
+          "/swagger-ui.html",
+          "/console");
+
   private final BasicAuthenticationConverter basic = new BasicAuthenticationConverter();
 
   /** By the digest of the secret, so a look-up takes the same time however many keys there are. */
@@ -45,9 +60,13 @@ public final class Authenticator {
     this.limits = limits;
     needsKey = options.needsKey();
     for (SecurityOptions.ApiKey key : options.keys()) {
-      keys.put(key.secret(), Caller.ofKey(key.name(), key.grants(), Quota.of(key.rates())));
+      keys.put(key.secret(), Caller.ofKey(key.name(), key.grants(), new Quota(key.rates())));
     }
     tokens = options.issuer() == null ? null : new JwtVerifier(options.issuer());
+  }
+
+  boolean needsKey() {
+    return needsKey;
   }
 
   /**
@@ -73,8 +92,7 @@ public final class Authenticator {
     if (request.getAttribute(Caller.ATTRIBUTE) instanceof Caller admitted) {
       return admitted;
     }
-    Caller caller =
-        PublicPaths.include(request) ? Caller.NOBODY : identifyOrChallenge(request, response);
+    Caller caller = isPublic(request) ? Caller.NOBODY : identifyOrChallenge(request, response);
     long waitNanos = caller.quota.admit(Caller.declaredBodyBytes(request, limits));
     if (waitNanos > 0) {
       long seconds = TimeUnit.NANOSECONDS.toSeconds(waitNanos - 1) + 1;
@@ -129,5 +147,24 @@ public final class Authenticator {
     }
     Caller key = keys.get(SecretDigest.of(String.valueOf(sent.getCredentials())));
     return key != null && sent.getName().equals(key.name()) ? key : null;
+  }
+
+  /**
+   * Tomcat resolves escapes, dots and semicolons in a path, and Spring only some of them. A path
+   * that has any is never public, so that the two cannot disagree about a public one.
+   */
+  private static boolean isPublic(HttpServletRequest request) {
+    String method = request.getMethod();
+    if (!method.equals("GET") && !method.equals("HEAD")) {
+      return false;
+    }
+    String path = request.getServletPath();
+    for (String root : PUBLIC_PATHS) {
+      if (path.startsWith(root)
+          && (path.length() == root.length() || path.charAt(root.length()) == '/')) {
+        return request.getRequestURI().equals(request.getContextPath() + path);
+      }
+    }
+    return false;
   }
 }

@@ -34,29 +34,29 @@ final class CallerConsumerAuthorizer implements ConsumerAuthorizer {
 
   /** The refusal names neither group nor topic, since the caller may not know of them. */
   @Override
-  public void authorizeUse(@Nullable String group, Subscription interest) {
+  public void authorizeUse(@Nullable String group, Subscription subscription) {
     if ((group != null && !caller.has(Right.GROUP, group))
-        || firstUnreadable(interest).isPresent()) {
+        || firstUnreadable(subscription).isPresent()) {
       throw caller.refusal(
           "may not use or replace this consumer. That takes 'group:' on its group, and 'consume:'"
               + " on all that it may read. Create a consumer of your own, under another name.");
     }
   }
 
-  private Optional<String> firstUnreadable(Subscription interest) {
+  private Optional<String> firstUnreadable(Subscription subscription) {
     GlobSet readable = caller.names(Right.CONSUME);
-    return namesIn(interest).filter(name -> !readable.contains(name)).findFirst();
+    return namesIn(subscription).filter(name -> !readable.contains(name)).findFirst();
   }
 
   /** Topics, or for a pattern the globs that confine it. */
-  private static Stream<String> namesIn(Subscription interest) {
-    if (interest instanceof Subscription.ByName named) {
+  private static Stream<String> namesIn(Subscription subscription) {
+    if (subscription instanceof Subscription.ByName named) {
       return named.topics().stream();
     }
-    if (interest instanceof Subscription.Manual byHand) {
-      return byHand.partitions().stream().map(TopicPartition::topic);
+    if (subscription instanceof Subscription.Manual manual) {
+      return manual.partitions().stream().map(TopicPartition::topic);
     }
-    return interest instanceof Subscription.ByPattern matching
+    return subscription instanceof Subscription.ByPattern matching
         ? matching.within().globs().stream()
         : Stream.empty();
   }

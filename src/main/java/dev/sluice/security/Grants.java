@@ -15,20 +15,17 @@ import java.util.stream.Stream;
 public final class Grants {
   private static final Pattern GLOB = Pattern.compile("[\\w.*-]{1," + Names.MAX_LENGTH + "}");
 
-  static final Grants NONE = of(List.of());
-  static final Grants ALL = of(Stream.of(Right.values()).map(r -> r.on(GlobSet.ANY)).toList());
+  static final Grants NONE = new Grants(List.of());
+  static final Grants ALL =
+      new Grants(Stream.of(Right.values()).map(r -> r.on(GlobSet.ANY)).toList());
 
   private final Map<Right, GlobSet> names = new EnumMap<>(Right.class);
 
-  private Grants(Collection<String> texts) {
+  /** Ignores any text that is not a {@linkplain #isGrant grant}. */
+  public Grants(Collection<String> texts) {
     for (Right right : Right.values()) {
       names.put(right, GlobSet.of(globs(right, texts)));
     }
-  }
-
-  /** Ignores any text that is not a {@linkplain #isGrant grant}. */
-  public static Grants of(Collection<String> texts) {
-    return new Grants(texts);
   }
 
   public static boolean isGrant(String text) {

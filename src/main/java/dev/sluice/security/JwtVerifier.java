@@ -139,8 +139,8 @@ final class JwtVerifier {
   private Caller toCaller(Jwt token) {
     String subject = requireNonNull(token.getSubject());
     Instant expiry = requireNonNull(token.getExpiresAt()).plus(CLOCK_SKEW);
-    Quota quota = quotas.get(SecretDigest.of(subject), unknown -> Quota.of(issuer.rates()));
-    return Caller.ofToken(subject, Grants.of(grantsIn(token.getClaims())), quota, expiry);
+    Quota quota = quotas.get(SecretDigest.of(subject), unknown -> new Quota(issuer.rates()));
+    return Caller.ofToken(subject, new Grants(grantsIn(token.getClaims())), quota, expiry);
   }
 
   /** The claim is a list, or a string of words as {@code scope} is. */

@@ -12,22 +12,18 @@ import org.jspecify.annotations.Nullable;
  * bucket must still be able to pass.
  */
 final class Quota {
-  static final Quota UNLIMITED = new Quota(null, null);
+  static final Quota UNLIMITED = new Quota(new RateLimits(0, 0));
 
   private final @Nullable Bucket requests;
   private final @Nullable Bucket bytes;
 
-  private Quota(@Nullable Bucket requests, @Nullable Bucket bytes) {
-    this.requests = requests;
-    this.bytes = bytes;
+  Quota(RateLimits rates) {
+    this(rates, TimeMeter.SYSTEM_NANOTIME);
   }
 
-  static Quota of(RateLimits rates) {
-    return of(rates, TimeMeter.SYSTEM_NANOTIME);
-  }
-
-  static Quota of(RateLimits rates, TimeMeter clock) {
-    return new Quota(bucket(rates.requests(), clock), bucket(rates.bytes(), clock));
+  Quota(RateLimits rates, TimeMeter clock) {
+    requests = bucket(rates.requests(), clock);
+    bytes = bucket(rates.bytes(), clock);
   }
 
   /** Takes a request and its body, or takes nothing and returns the nanoseconds to wait. */

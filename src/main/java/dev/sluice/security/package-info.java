@@ -1,10 +1,10 @@
 /**
  * Decides who may reach the server, and what each may do.
  *
- * <p>{@code OriginFilter} refuses requests from foreign web pages. If there are keys, {@code
- * AuthenticationFilter} then finds the request's {@link dev.sluice.security.Caller}, and {@code
- * AuthorizationInterceptor} checks it against the handler's {@link dev.sluice.security.Needs}. A
- * handler checks the names in a request's body itself, through the caller.
+ * <p>{@code AccessFilter} refuses requests from foreign web pages. If there are keys, it then finds
+ * the request's {@link dev.sluice.security.Caller}, and {@code AuthorizationInterceptor} checks it
+ * against the handler's {@link dev.sluice.security.Needs}. A handler checks the names in a
+ * request's body itself, through the caller.
  */
 @NullMarked
 package dev.sluice.security;

@@ -12,7 +12,7 @@ class QuotaTest implements TimeMeter {
 
   @Test
   void aSecondsRequestsPassAtOnceHoweverLongItWasQuiet() {
-    Quota quota = Quota.of(new RateLimits(4, 0), this);
+    Quota quota = new Quota(new RateLimits(4, 0), this);
     nowMs = 60_000;
 
     for (int i = 0; i < 4; i++) {
@@ -25,7 +25,7 @@ class QuotaTest implements TimeMeter {
 
   @Test
   void aDebtIsPaidOffAtTheRateAndRefusalsAddNothingToIt() {
-    Quota quota = Quota.of(new RateLimits(1, 1000), this);
+    Quota quota = new Quota(new RateLimits(1, 1000), this);
 
     assertThat(quota.admit(2500)).isZero();
     quota.charge(500);

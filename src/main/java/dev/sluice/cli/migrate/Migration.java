@@ -1,23 +1,34 @@
 package dev.sluice.cli.migrate;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.groupingBy;
 
 import dev.sluice.cli.migrate.MigrationProgress.MigrationStage;
 import dev.sluice.cli.migrate.MigrationProgress.TopicProgress;
+import dev.sluice.coordinator.rows.OffsetRow;
 import dev.sluice.embedded.metadata.TopicRow;
 import dev.sluice.embedded.tools.StoppedDirectory;
 import dev.sluice.embedded.tools.StoredRecords;
 import dev.sluice.embedded.tools.ToolReport;
+import dev.sluice.engine.Groups;
 import dev.sluice.engine.Limits;
+import dev.sluice.engine.OwnerReplica;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.kafka.KafkaEngine;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.client.KafkaOptions;
+import dev.sluice.kafka.client.KafkaTypes;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
+import org.apache.commons.io.function.IOFunction;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 
@@ -41,7 +52,7 @@ public final class Migration {
   private final TargetReader reader;
   private final TargetWriter writer;
   private final MigrationProgress progress;
-  private final GroupOffsetImporter groups;
+  private final Groups groups;
   private final ToolReport report;
   private final Map<String, String> duringCopy;
 
@@ -55,7 +66,7 @@ public final class Migration {
       TargetCluster cluster,
       TargetReader reader,
       TargetWriter writer,
-      GroupOffsetImporter groups,
+      Groups groups,
       ToolReport report) {
     this.source = source;
     this.scan = scan;
@@ -85,8 +96,10 @@ public final class Migration {
       SourceScan scan = SourceScan.of(source, report);
       try (var writer = new TargetWriter(clients, scan.largestRecord());
           var reader = new TargetReader(clients);
-          var groups = new GroupOffsetImporter(options)) {
-        new Migration(source, scan, clients, cluster, reader, writer, groups, report).migrateAll();
+          // It runs like a replica, and gives up the shards that it took when it is closed.
+          var engine = KafkaEngine.open(options)) {
+        new Migration(source, scan, clients, cluster, reader, writer, engine.groups(), report)
+            .migrateAll();
       }
     } catch (SluiceException | KafkaException e) {
       throw new MigrationException(
@@ -172,53 +185,63 @@ public final class Migration {
   }
 
   private Map<String, String> afterCopy(TopicRow topic, Consumer<String> say) {
-    var settings = new HashMap<>(TargetTopicSettings.afterCopy(topic, limits));
-    SourceScan.TopicExtent extent = requireNonNull(scan.extents().get(topic.name()));
-    for (var raised :
-        TargetTopicSettings.raised(topic, limits, extent, System.currentTimeMillis()).entrySet()) {
-      String own = settings.put(raised.getKey(), raised.getValue());
-      say.accept(
-          "%s: %s is raised from %s to %s, or Kafka would delete records at once. Set it back when they may go."
-              .formatted(topic.name(), raised.getKey(), own, raised.getValue()));
-    }
-    return settings;
+    return TargetTopicSettings.afterCopy(
+        topic, limits, requireNonNull(scan.extents().get(topic.name())), say);
   }
 
   private void copy(TopicRow topic) throws IOException {
-    long[] ends = cluster.endOffsets(topic.name(), topic.partitionCount());
-    long present = 0;
-    for (int index = 0; index < ends.length; index++) {
-      var partition = new TopicPartition(topic.name(), index);
-      try (StoredRecords records = source.read(topic, index, this::advance)) {
-        present +=
-            new PartitionCopy(partition, records, reader.read(partition, ends[index]))
-                .complete(writer);
-      }
-    }
+    long present = sumOverPartitions(topic, copy -> copy.complete(writer));
     if (present > 0) {
       report.say("%s: resumed. Records that were there: %s.".formatted(topic.name(), present));
     }
   }
 
   private void verifyAndCommit(TopicRow topic) throws IOException {
+    var stored = source.offsets(topic).stream().collect(groupingBy(OffsetRow::partition));
+    var commits = new TreeMap<String, Map<TopicPartition, OffsetAndMetadata>>();
+    ObjLongConsumer<OffsetRow> translated =
+        (row, offset) ->
+            commits
+                .computeIfAbsent(row.group(), group -> new HashMap<>())
+                .put(
+                    new TopicPartition(topic.name(), row.partition()),
+                    new OffsetAndMetadata(offset, requireNonNullElse(row.metadata(), "")));
+    long count = sumOverPartitions(topic, copy -> copy.verify(stored, translated));
+    commits.forEach(cluster::commit);
+    commits.forEach(this::commitInSluice);
+    report.say(
+        "%s: verified. Records on each side: %s. Partitions: %s. Groups: %s."
+            .formatted(topic.name(), count, topic.partitionCount(), commits.size()));
+  }
+
+  private long sumOverPartitions(TopicRow topic, IOFunction<PartitionCopy, Long> step)
+      throws IOException {
     long[] ends = cluster.endOffsets(topic.name(), topic.partitionCount());
-    var commits = new OffsetTranslator(source.offsets(topic));
-    long count = 0;
+    long sum = 0;
     for (int index = 0; index < ends.length; index++) {
       var partition = new TopicPartition(topic.name(), index);
       try (StoredRecords records = source.read(topic, index, this::advance)) {
-        count +=
-            new PartitionCopy(partition, records, reader.read(partition, ends[index]))
-                .verify(
-                    (oldOffset, newOffset) -> commits.onRecord(partition, oldOffset, newOffset));
+        sum += step.apply(new PartitionCopy(partition, records, reader, ends[index]));
       }
-      commits.onRecord(partition, Long.MAX_VALUE, ends[index]);
     }
-    commits.byGroup().forEach(cluster::commit);
-    commits.byGroup().forEach(groups::commit);
-    report.say(
-        "%s: verified. Records on each side: %s. Partitions: %s. Groups: %s."
-            .formatted(topic.name(), count, ends.length, commits.byGroup().size()));
+    return sum;
+  }
+
+  /**
+   * Sets offsets in Sluice's own groups, where they never expire. The group must have no members.
+   */
+  private void commitInSluice(String group, Map<TopicPartition, OffsetAndMetadata> commits) {
+    var offsets = new Groups.ResetTarget.ExactOffsets(KafkaTypes.fromKafka(commits));
+    try {
+      SluiceException.await(groups.reset(group, offsets, false));
+    } catch (SluiceException e) {
+      OwnerReplica owner = e.owner();
+      if (owner == null) {
+        throw e;
+      }
+      owner.takeOver();
+      SluiceException.await(groups.reset(group, offsets, false));
+    }
   }
 
   private void advance(long bytes) {

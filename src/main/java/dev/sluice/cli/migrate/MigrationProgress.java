@@ -55,9 +55,8 @@ final class MigrationProgress {
     this.name = internal.name(InternalTopic.MIGRATION);
     this.writer = writer;
     internal.ensure(InternalTopic.MIGRATION);
-    TargetReader.PartitionRecords rows =
-        reader.read(new TopicPartition(name, 0), cluster.endOffsets(name, 1)[0]);
-    for (var row = rows.next(); row != null; row = rows.next()) {
+    reader.start(new TopicPartition(name, 0), cluster.endOffsets(name, 1)[0]);
+    for (var row = reader.next(); row != null; row = reader.next()) {
       entries.put(new String(row.key(), UTF_8), decode(row.value()));
     }
   }

@@ -2,10 +2,18 @@ package dev.sluice.cli.migrate;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.coordinator.rows.OffsetRow;
 import dev.sluice.embedded.tools.StoredRecords;
 import dev.sluice.record.RecordCursor;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.function.ObjLongConsumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -24,46 +32,56 @@ final class PartitionCopy {
 
   private final TopicPartition partition;
   private final StoredRecords source;
-  private final TargetReader.PartitionRecords copy;
+  private final TargetReader copy;
+  private final long copyEnd;
 
-  /** Called for each record that is the same on both sides, with its offset on each. */
-  interface MatchListener {
-    void found(long oldOffset, long newOffset);
-  }
-
-  PartitionCopy(
-      TopicPartition partition, StoredRecords source, TargetReader.PartitionRecords copy) {
+  PartitionCopy(TopicPartition partition, StoredRecords source, TargetReader copy, long copyEnd) {
     this.partition = partition;
     this.source = source;
     this.copy = copy;
+    this.copyEnd = copyEnd;
   }
 
   /** Sends what the copy lacks, and says how many records it had already. */
   long complete(TargetWriter writer) throws IOException {
-    long present = comparePrefix((oldOffset, newOffset) -> {});
+    long present = comparePrefix(new ArrayDeque<>(), (commit, offset) -> {});
     for (RecordCursor record = source.next(); record != null; record = source.next()) {
       writer.send(convert(record), record.bodyLength() + RECORD_OVERHEAD);
     }
     return present;
   }
 
-  /** Fails unless both sides have the same records, and says how many those are. */
-  long verify(MatchListener match) throws IOException {
-    long count = comparePrefix(match);
+  /**
+   * Fails unless both sides have the same records, and says how many those are.
+   *
+   * @param commits the groups' offsets in the source, by partition
+   * @param translated gets each commit of this partition, with the new offset of the record that
+   *     its group would have read next
+   */
+  long verify(Map<Integer, List<OffsetRow>> commits, ObjLongConsumer<OffsetRow> translated)
+      throws IOException {
+    var waiting = new PriorityQueue<>(Comparator.comparingLong(OffsetRow::offset));
+    waiting.addAll(commits.getOrDefault(partition.partition(), List.of()));
+    long count = comparePrefix(waiting, translated);
     if (source.next() != null) {
       throw differs("it ends after " + count + " records");
     }
+    waiting.forEach(commit -> translated.accept(commit, copyEnd));
     return count;
   }
 
-  private long comparePrefix(MatchListener match) throws IOException {
+  private long comparePrefix(Queue<OffsetRow> commits, ObjLongConsumer<OffsetRow> translated)
+      throws IOException {
+    copy.start(partition, copyEnd);
     long count = 0;
     for (var copied = copy.next(); copied != null; copied = copy.next(), count++) {
       RecordCursor record = source.next();
       if (record == null || !isSame(convert(record), copied)) {
         throw differs("the record at its offset " + copied.offset() + " is not from there");
       }
-      match.found(record.offset(), copied.offset());
+      while (!commits.isEmpty() && commits.element().offset() <= record.offset()) {
+        translated.accept(commits.remove(), copied.offset());
+      }
     }
     return count;
   }

@@ -1,17 +1,15 @@
 package dev.sluice.cli.migrate;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sluice.embedded.metadata.TopicRow;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.kafka.client.CallDeadline;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.client.ReplicationDefaults;
 import dev.sluice.kafka.client.TopicCreation;
 import dev.sluice.kafka.client.TopicIds;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,9 +18,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.Config;
-import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaFuture;
@@ -37,10 +33,12 @@ import org.apache.kafka.common.errors.UnknownMemberIdException;
 final class TargetCluster {
   private static final Duration PAUSE = Duration.ofMillis(20);
 
+  private final KafkaClients clients;
   private final Admin admin;
   private final int replicationFactor;
 
   TargetCluster(KafkaClients clients) {
+    this.clients = clients;
     admin = clients.admin();
     if (TopicIds.support(admin) == TopicIds.Support.MISSING) {
       throw new MigrationException(TopicIds.REQUIRED + " Nothing was copied.");
@@ -72,27 +70,19 @@ final class TargetCluster {
 
   /** Every setting that the cluster has for a topic. */
   Map<String, String> settings(String topic) {
-    Map<ConfigResource, Config> all =
-        awaitOnceTopicIsKnown(() -> admin.describeConfigs(List.of(resource(topic))).all());
+    var resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
     var found = new HashMap<String, String>();
-    requireNonNull(all.get(resource(topic)))
-        .entries()
-        .forEach(entry -> found.put(entry.name(), entry.value()));
+    for (Config config :
+        awaitOnceTopicIsKnown(() -> admin.describeConfigs(List.of(resource)).all()).values()) {
+      config.entries().forEach(entry -> found.put(entry.name(), entry.value()));
+    }
     return found;
   }
 
   /** Sets some settings, and returns the others of {@code old} to the cluster's defaults. */
   void replaceSettings(String topic, Set<String> old, Map<String, String> settings) {
-    var edits = new ArrayList<AlterConfigOp>();
-    settings.forEach(
-        (key, value) ->
-            edits.add(new AlterConfigOp(new ConfigEntry(key, value), AlterConfigOp.OpType.SET)));
-    for (String key : old) {
-      if (!settings.containsKey(key)) {
-        edits.add(new AlterConfigOp(new ConfigEntry(key, ""), AlterConfigOp.OpType.DELETE));
-      }
-    }
-    KafkaFailures.await(admin.incrementalAlterConfigs(Map.of(resource(topic), edits)).all());
+    List<String> unset = old.stream().filter(key -> !settings.containsKey(key)).toList();
+    KafkaFailures.await(clients.alterSettings(topic, settings, unset));
   }
 
   /** The high watermark of each partition. */
@@ -122,20 +112,16 @@ final class TargetCluster {
     return new TopicCreation(topic.name(), topic.partitionCount(), replicationFactor, settings);
   }
 
-  private static ConfigResource resource(String topic) {
-    return new ConfigResource(ConfigResource.Type.TOPIC, topic);
-  }
-
   /**
    * Retries while the topic is not found: brokers learn of a new topic after it has been confirmed.
    */
   private static <T> T awaitOnceTopicIsKnown(Supplier<Future<T>> call) {
-    long deadline = System.nanoTime() + KafkaClients.CALL_TIMEOUT.toNanos();
+    CallDeadline deadline = CallDeadline.after(KafkaClients.CALL_TIMEOUT);
     while (true) {
       try {
         return KafkaFailures.await(call.get());
       } catch (SluiceException e) {
-        if (e.code() != ErrorCode.TOPIC_NOT_FOUND || System.nanoTime() - deadline > 0) {
+        if (e.code() != ErrorCode.TOPIC_NOT_FOUND || deadline.hasPassed()) {
           throw e;
         }
       }

@@ -1,5 +1,6 @@
 package dev.sluice.cli.migrate;
 
+import dev.sluice.kafka.client.CallDeadline;
 import dev.sluice.kafka.client.KafkaClients;
 import java.time.Duration;
 import java.util.Collections;
@@ -18,20 +19,28 @@ final class TargetReader implements AutoCloseable {
   private static final Duration FETCH_TIMEOUT = Duration.ofMinutes(1);
 
   private final KafkaConsumer<byte[], byte[]> consumer;
+  private Iterator<ConsumerRecord<byte[], byte[]>> fetched = Collections.emptyIterator();
+  private long end;
 
   TargetReader(KafkaClients clients) {
     // A fetch that waits at the end of one partition would hold up the next.
     consumer = clients.consumer("migration", Map.of("fetch.max.wait.ms", 10));
   }
 
-  /**
-   * Starts to read a partition from its beginning up to {@code end}. Any earlier result becomes
-   * unusable.
-   */
-  PartitionRecords read(TopicPartition partition, long end) {
+  /** Starts to read a partition from its beginning up to {@code end}. */
+  void start(TopicPartition partition, long end) {
     consumer.assign(List.of(partition));
     consumer.seekToBeginning(List.of(partition));
-    return new PartitionRecords(partition, end);
+    this.end = end;
+    fetched = Collections.emptyIterator();
+  }
+
+  /** The partition's next record, or null at the end. */
+  @Nullable ConsumerRecord<byte[], byte[]> next() {
+    if (!fetched.hasNext() && end > 0) {
+      fetch(consumer.assignment().iterator().next());
+    }
+    return fetched.hasNext() ? fetched.next() : null;
   }
 
   @Override
@@ -39,34 +48,15 @@ final class TargetReader implements AutoCloseable {
     consumer.close(CloseOptions.timeout(Duration.ZERO));
   }
 
-  final class PartitionRecords {
-    private final TopicPartition partition;
-    private final long end;
-    private Iterator<ConsumerRecord<byte[], byte[]>> fetched = Collections.emptyIterator();
-
-    private PartitionRecords(TopicPartition partition, long end) {
-      this.partition = partition;
-      this.end = end;
-    }
-
-    /** The next record, or null at the end. */
-    @Nullable ConsumerRecord<byte[], byte[]> next() {
-      if (!fetched.hasNext()) {
-        fetch();
+  private void fetch(TopicPartition partition) {
+    CallDeadline deadline = CallDeadline.after(FETCH_TIMEOUT);
+    while (!fetched.hasNext() && consumer.position(partition) < end) {
+      if (deadline.hasPassed()) {
+        throw new MigrationException(
+            "Kafka gave no records of %s for a minute. Check the cluster, and run this again."
+                .formatted(partition));
       }
-      return fetched.hasNext() ? fetched.next() : null;
-    }
-
-    private void fetch() {
-      long deadline = System.nanoTime() + FETCH_TIMEOUT.toNanos();
-      while (!fetched.hasNext() && end > 0 && consumer.position(partition) < end) {
-        if (System.nanoTime() - deadline > 0) {
-          throw new MigrationException(
-              "Kafka gave no records of %s for a minute. Check the cluster, and run this again."
-                  .formatted(partition));
-        }
-        fetched = consumer.poll(POLL).iterator();
-      }
+      fetched = consumer.poll(POLL).iterator();
     }
   }
 }

@@ -9,7 +9,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
 
 /** A topic's settings in the cluster: while it is copied, and from then on. */
 final class TargetTopicSettings {
@@ -55,41 +56,37 @@ final class TargetTopicSettings {
   }
 
   /**
-   * The retention limits that the copy would exceed, each raised so that Kafka keeps all records.
-   * Kafka counts time from a record's timestamp alone, so the oldest record gets one more whole
-   * period.
-   */
-  static Map<String, String> raised(
-      TopicRow topic, Limits limits, SourceScan.TopicExtent extent, long now) {
-    TopicConfig config = configOf(topic, limits);
-    var raised = new TreeMap<String, String>();
-    if (extent.oldestTimestamp() < KafkaTopicMetadata.retainedFrom(config, now)) {
-      long longer = now - extent.oldestTimestamp() + config.number(TopicSetting.RETENTION_MS);
-      raised.put(TopicSetting.RETENTION_MS.key(), Long.toString(longer));
-    }
-    long bytes = config.number(TopicSetting.RETENTION_BYTES);
-    if (config.deletes() && bytes >= 0 && extent.partitionBytes() > bytes) {
-      raised.put(TopicSetting.RETENTION_BYTES.key(), Long.toString(extent.partitionBytes()));
-    }
-    return raised;
-  }
-
-  /**
    * The topic's own settings, except {@code min.insync.replicas}, which depends on the cluster's
-   * size.
+   * size. A retention limit that the copy would exceed is raised, so that Kafka keeps all records.
+   *
+   * @param say is told of each limit that is raised
    */
-  static Map<String, String> afterCopy(TopicRow topic, Limits limits) {
-    TopicConfig config = configOf(topic, limits);
+  static Map<String, String> afterCopy(
+      TopicRow topic, Limits limits, SourceScan.TopicExtent extent, Consumer<String> say) {
+    TopicConfig config = TopicConfig.defaults(limits).with(topic.overrides(), List.of());
     var settings = new HashMap<>(config.overrides());
     PINNED.forEach(setting -> settings.put(setting.key(), config.value(setting)));
     settings.remove(TopicSetting.MIN_INSYNC_REPLICAS.key());
     if (config.number(TopicSetting.SEGMENT_BYTES) < MIN_SEGMENT_BYTES) {
       settings.put(TopicSetting.SEGMENT_BYTES.key(), Integer.toString(MIN_SEGMENT_BYTES));
     }
+    ObjLongConsumer<TopicSetting> raise =
+        (limit, value) -> {
+          String own = settings.put(limit.key(), Long.toString(value));
+          say.accept(
+              "%s: %s is raised from %s to %s, or Kafka would delete records at once. Set it back when they may go."
+                  .formatted(topic.name(), limit.key(), own, value));
+        };
+    long bytes = config.number(TopicSetting.RETENTION_BYTES);
+    if (config.deletes() && bytes >= 0 && extent.partitionBytes() > bytes) {
+      raise.accept(TopicSetting.RETENTION_BYTES, extent.partitionBytes());
+    }
+    // Kafka counts time from a record's timestamp alone, so the oldest gets one more whole period.
+    long now = System.currentTimeMillis();
+    if (extent.oldestTimestamp() < KafkaTopicMetadata.retainedFrom(config, now)) {
+      long age = now - extent.oldestTimestamp();
+      raise.accept(TopicSetting.RETENTION_MS, age + config.number(TopicSetting.RETENTION_MS));
+    }
     return settings;
-  }
-
-  private static TopicConfig configOf(TopicRow topic, Limits limits) {
-    return TopicConfig.defaults(limits).with(topic.overrides(), List.of());
   }
 }

@@ -2,6 +2,8 @@ package dev.sluice.kafka.client;
 
 import dev.sluice.engine.Refusals;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +16,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.AlterConfigOp.OpType;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -95,6 +99,19 @@ public final class KafkaClients implements AutoCloseable {
         .listOffsets(Map.of(partition, OffsetSpec.latest()), new ListOffsetsOptions(isolation))
         .partitionResult(partition)
         .thenApply(end -> end.offset());
+  }
+
+  /**
+   * Sets some of a topic's settings, and returns others to the cluster's defaults. Never blocks.
+   */
+  public Future<Void> alterSettings(
+      String topic, Map<String, String> set, Collection<String> unset) {
+    var edits = new ArrayList<AlterConfigOp>();
+    set.forEach(
+        (key, value) -> edits.add(new AlterConfigOp(new ConfigEntry(key, value), OpType.SET)));
+    unset.forEach(key -> edits.add(new AlterConfigOp(new ConfigEntry(key, ""), OpType.DELETE)));
+    var resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+    return admin().incrementalAlterConfigs(Map.of(resource, edits)).all();
   }
 
   /** One setting of a topic or a broker, if it has a value. This never blocks. */

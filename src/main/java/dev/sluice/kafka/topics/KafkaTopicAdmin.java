@@ -16,7 +16,6 @@ import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.ReplicationDefaults;
 import dev.sluice.kafka.client.TopicCreation;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -28,8 +27,6 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
-import org.apache.kafka.clients.admin.AlterConfigOp;
-import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.CreatePartitionsOptions;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.common.TopicCollection;
@@ -99,7 +96,9 @@ final class KafkaTopicAdmin {
     // Kafka takes these as two requests. The second gets a dry run first, so a refusal changes
     // nothing.
     grow(name, from, to, true);
-    configure(name, set, unset);
+    if (!set.isEmpty() || !unset.isEmpty()) {
+      cluster.await(cluster.clients().alterSettings(name, set, unset));
+    }
     grow(name, from, to, false);
     return awaitShown(name, now -> now.isEmpty() || shows(now.get().topic(), to, set, unset))
         .orElseThrow(() -> Refusals.topicNotFound(name));
@@ -177,22 +176,6 @@ final class KafkaTopicAdmin {
       var options = new CreatePartitionsOptions().validateOnly(trial);
       var growth = Map.of(name, NewPartitions.increaseTo(to));
       cluster.await(cluster.admin().createPartitions(growth, options).all());
-    }
-  }
-
-  private void configure(String name, Map<String, String> set, Set<String> unset) {
-    var edits = new ArrayList<AlterConfigOp>();
-    set.forEach(
-        (key, value) ->
-            edits.add(new AlterConfigOp(new ConfigEntry(key, value), AlterConfigOp.OpType.SET)));
-    unset.forEach(
-        key -> edits.add(new AlterConfigOp(new ConfigEntry(key, ""), AlterConfigOp.OpType.DELETE)));
-    if (!edits.isEmpty()) {
-      cluster.await(
-          cluster
-              .admin()
-              .incrementalAlterConfigs(Map.of(TopicMetadataCache.resource(name), edits))
-              .all());
     }
   }
 

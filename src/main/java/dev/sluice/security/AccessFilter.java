@@ -1,9 +1,11 @@
 package dev.sluice.security;
 
 import dev.sluice.engine.SluiceException;
+import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
-import jakarta.servlet.http.HttpFilter;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -16,49 +18,58 @@ import org.springframework.stereotype.Component;
 import org.springframework.web.cors.CorsUtils;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 
-/** Applies {@link OriginRules} to every request, and adds CORS headers for the allowed origins. */
+/**
+ * Refuses a request before Spring looks for a route: first by the {@link OriginRules}, and then, on
+ * a server with keys, by the {@link Authenticator}. CORS is handled between the two, so that a
+ * preflight needs no key and a page can read a 401.
+ *
+ * <p>Unlike Spring Security's filter chain it wraps neither request nor response, and keeps nothing
+ * in a thread-local, because other threads write the responses.
+ */
 @Component
-@Order(OriginFilter.ORDER)
-final class OriginFilter extends HttpFilter {
-  static final int ORDER = Ordered.HIGHEST_PRECEDENCE + 10;
-
-  private static final long serialVersionUID = 1;
+@Order(Ordered.HIGHEST_PRECEDENCE + 10)
+final class AccessFilter implements Filter {
   private static final String PREFLIGHT_MAX_AGE_SECONDS = "600";
 
-  private final transient OriginRules rules;
-  private final transient HandlerExceptionResolver errors;
+  private final OriginRules rules;
+  private final Authenticator authenticator;
+  private final HandlerExceptionResolver errors;
 
   /** The resolver is lazy because filters are made while Tomcat starts, before Spring MVC is. */
-  OriginFilter(
+  AccessFilter(
       SecurityOptions options,
+      Authenticator authenticator,
       @Lazy @Qualifier("handlerExceptionResolver") HandlerExceptionResolver errors) {
     this.rules = new OriginRules(options);
+    this.authenticator = authenticator;
     this.errors = errors;
   }
 
   @Override
-  protected void doFilter(
-      HttpServletRequest request, HttpServletResponse response, FilterChain chain)
+  public void doFilter(ServletRequest in, ServletResponse out, FilterChain chain)
       throws IOException, ServletException {
+    var request = (HttpServletRequest) in;
+    var response = (HttpServletResponse) out;
     String origin = request.getHeader(HttpHeaders.ORIGIN);
     try {
       rules.checkHost(request.getServerName());
       if (origin != null) {
         rules.checkOrigin(origin, request.getHeader(HttpHeaders.HOST));
+        response.addHeader(HttpHeaders.VARY, HttpHeaders.ORIGIN);
+        response.setHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN, origin);
+        response.setHeader(
+            HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, "Location, Retry-After, WWW-Authenticate");
+        if (CorsUtils.isPreFlightRequest(request)) {
+          allowPreflight(request, response);
+          return;
+        }
+      }
+      if (authenticator.needsKey()) {
+        authenticator.admit(request, response);
       }
     } catch (SluiceException refusal) {
       errors.resolveException(request, response, null, refusal);
       return;
-    }
-    if (origin != null) {
-      response.addHeader(HttpHeaders.VARY, HttpHeaders.ORIGIN);
-      response.setHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN, origin);
-      response.setHeader(
-          HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, "Location, Retry-After, WWW-Authenticate");
-      if (CorsUtils.isPreFlightRequest(request)) {
-        allowPreflight(request, response);
-        return;
-      }
     }
     chain.doFilter(request, response);
   }
