@@ -12,8 +12,8 @@ import org.springframework.boot.web.servlet.FilterRegistration;
 import org.springframework.stereotype.Component;
 
 /**
- * Actuator answers an unknown health check with a bare 404. This marks that answer as an error, so
- * that {@link ProblemReportValve} writes its body.
+ * Actuator responds to an unknown health check with a bare 404. This marks the response as an
+ * error, so that {@link ProblemReportValve} writes its body.
  */
 @Component
 @FilterRegistration(urlPatterns = "/actuator/*")

@@ -35,7 +35,7 @@ import org.springframework.web.method.HandlerMethod;
 
 /** Documents an operation's errors, from its {@link Refuses} and from what it takes. */
 @Component
-@Order(2) // After OpenApiSupplement, which completes the parameters and the body.
+@Order(2) // After OpenApiConfiguration, which completes the parameters and the body.
 final class ErrorResponseCustomizer implements OperationCustomizer {
   @Override
   public Operation customize(Operation operation, HandlerMethod handler) {

@@ -47,10 +47,10 @@ public final class JsonBodyBinder {
    */
   public interface MeaningfulWhenEmpty {}
 
-  private JsonBodyBinder(JsonParser json, int maxEntries, boolean lenient) {
-    this.lenient = lenient;
-    this.json = json;
+  private JsonBodyBinder(String body, int maxEntries, boolean lenient) {
+    this.json = JSON.createParser(ObjectReadContext.empty(), body.isBlank() ? "{}" : body);
     this.maxEntries = maxEntries;
+    this.lenient = lenient;
   }
 
   /**
@@ -59,7 +59,7 @@ public final class JsonBodyBinder {
    * @param maxEntries the most entries in a list or a map
    */
   public static <T> T read(String body, Class<T> type, int maxEntries) {
-    return read(body, type, maxEntries, /* lenient= */ false);
+    return new JsonBodyBinder(body, maxEntries, /* lenient= */ false).document(type);
   }
 
   /** A list may name every partition. A low limit on partitions does not shorten other lists. */
@@ -73,21 +73,14 @@ public final class JsonBodyBinder {
    * is quoted.
    */
   public static <T> T readLeniently(String body, Class<T> type, Limits limits) {
-    return read(
-        body.strip().equals("null") ? "" : body, type, maxEntries(limits), /* lenient= */ true);
+    String text = body.strip().equals("null") ? "" : body;
+    return new JsonBodyBinder(text, maxEntries(limits), /* lenient= */ true).document(type);
   }
 
-  private static <T> T read(String body, Class<T> type, int maxEntries, boolean lenient) {
-    try (JsonParser json =
-        JSON.createParser(ObjectReadContext.empty(), body.isBlank() ? "{}" : body)) {
-      return type.cast(new JsonBodyBinder(json, maxEntries, lenient).document(type));
-    }
-  }
-
-  private Object document(Class<?> type) {
+  private <T> T document(Class<T> type) {
     try {
       json.nextToken();
-      Object value = value(type, "");
+      T value = type.cast(value(type, ""));
       if (json.nextToken() != null) {
         throw syntax(json.currentTokenLocation(), "more follows the object. Send only one");
       }
@@ -101,6 +94,8 @@ public final class JsonBodyBinder {
       throw syntax(
           Objects.requireNonNullElse(e.getLocation(), json.currentLocation()),
           "look there for a missing or stray double quote, comma, colon or bracket");
+    } finally {
+      json.close();
     }
   }
 

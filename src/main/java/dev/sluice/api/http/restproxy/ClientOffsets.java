@@ -2,6 +2,7 @@ package dev.sluice.api.http.restproxy;
 
 import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.api.http.request.WholeNumbers;
+import dev.sluice.api.http.restproxy.RestProxyRequests.PartitionList;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.RefusalFacts.ValidOffsets;
 import dev.sluice.engine.Refusals;

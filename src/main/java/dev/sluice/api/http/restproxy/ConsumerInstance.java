@@ -25,8 +25,8 @@ record ConsumerInstance(Consumers consumers, Consumers.ConsumerInfo view) {
     return Dialect.ofAttachment(extension().attachment());
   }
 
-  int defaultWaitMs() {
-    return extension().defaultWaitMs();
+  ConsumerOptions.Extension extension() {
+    return Objects.requireNonNull(view.options().extension());
   }
 
   boolean speaksStrimzi() {
@@ -50,9 +50,5 @@ record ConsumerInstance(Consumers consumers, Consumers.ConsumerInfo view) {
 
   CompletableFuture<Consumers.ConsumerInfo> subscribe(Subscription subscription) {
     return consumers.subscribe(id(), subscription);
-  }
-
-  private ConsumerOptions.Extension extension() {
-    return Objects.requireNonNull(view.options().extension());
   }
 }

@@ -18,6 +18,7 @@ import dev.sluice.api.http.request.Lenient;
 import dev.sluice.api.http.request.Rfc3339Times;
 import dev.sluice.api.http.restproxy.ClientOffsets.OffsetEntry;
 import dev.sluice.api.http.restproxy.ClientOffsets.OffsetMeaning;
+import dev.sluice.api.http.restproxy.RestProxyRequests.PartitionList;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Consumers.Seek;

@@ -149,7 +149,8 @@ final class RestProxyFetchController {
                 requests.instance(request),
                 instance -> {
                   KafkaMediaTypes.requireAccepts(request, instance.format());
-                  FetchOptions wanted = fetch(request, instance.format(), instance.defaultWaitMs());
+                  FetchOptions wanted =
+                      fetch(request, instance.format(), instance.extension().defaultWaitMs());
                   return Futures.thenWait(
                       prepare.apply(instance),
                       ready -> startPoll(instance, withinMemory.apply(wanted)));

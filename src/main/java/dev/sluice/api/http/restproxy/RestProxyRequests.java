@@ -14,12 +14,14 @@ import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.concurrent.Futures;
 import dev.sluice.security.Caller;
 import jakarta.servlet.http.HttpServletRequest;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 import org.springframework.web.servlet.HandlerMapping;
 
@@ -47,6 +49,28 @@ final class RestProxyRequests {
     this.deliveries = deliveries;
     this.requestThreads = container::execute;
     this.limits = limits;
+  }
+
+  /** A body that lists partitions. */
+  record PartitionList(@Nullable List<TopicPartition> partitions) {
+    /** Each once, in the order of the body. */
+    List<TopicPartition> required() {
+      if (partitions == null) {
+        throw RestProxyErrors.unprocessable("partitions is required. Add it to the JSON body.");
+      }
+      return partitions.stream()
+          .distinct()
+          .map(each -> checked(each.topic(), each.partition()))
+          .toList();
+    }
+
+    static TopicPartition checked(String topic, int partition) {
+      return RestProxyErrors.checked(
+          () ->
+              new TopicPartition(
+                  Names.check("topic", topic),
+                  (int) WholeNumbers.check("partition", partition, 0, Integer.MAX_VALUE)));
+    }
   }
 
   /** The instance in the path, once the engine knows whether its last delivery was sent or lost. */

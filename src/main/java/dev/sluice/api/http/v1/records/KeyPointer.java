@@ -75,15 +75,8 @@ final class KeyPointer {
   }
 
   /** One token of the pointer: a field's name, and an index if it can be read as one. */
-  private static final class PointerToken {
-    private final byte[] name;
-    private final int index;
-
-    PointerToken(byte[] name, int index) {
-      this.name = name;
-      this.index = index;
-    }
-
+  @SuppressWarnings("ArrayRecordComponent") // Tokens are never compared.
+  private record PointerToken(byte[] name, int index) {
     /** Where the entry starts. Of a repeated field the last counts, as most parsers have it. */
     int find(JsonReader json) {
       JsonKind kind = json.peek();
