@@ -60,11 +60,11 @@ document:
           key: {description: "The key, in its format. Absent means null."}
           value: {description: "The value, in its format. Null is a tombstone. Required unless `tombstone` is true."}
           tombstone: {type: [boolean, "null"], description: "True in place of `value`, for clients that cannot send null."}
-          partition: {type: [integer, "null"], format: int32, minimum: 0, description: Overrides the choice by key.}
+          partition: {type: [integer, "null"], format: int32, minimum: 0, description: The partition to write to. Without it the key decides.}
           timestamp: {type: [integer, "null"], format: int64, minimum: 0, description: "Epoch milliseconds, at most an hour ahead. The default is the time of arrival."}
-          headers: {type: [array, "null"], items: {$ref: "#/components/schemas/RecordHeader"}, description: "They keep their order, and may repeat."}
-          keyFormat: {type: string, enum: [json, text, base64], description: Overrides the request's.}
-          valueFormat: {type: string, enum: [json, text, base64], description: Overrides the request's.}
+          headers: {type: [array, "null"], items: {$ref: "#/components/schemas/RecordHeader"}, description: "The record's headers. They keep their order, and a name may repeat."}
+          keyFormat: {type: string, enum: [json, text, base64], description: Overrides the request's `keyFormat` for this record.}
+          valueFormat: {type: string, enum: [json, text, base64], description: Overrides the request's `valueFormat` for this record.}
           topic: {type: [string, "null"], description: "Where the record was read. If that is another topic, `partition` is ignored."}
           offset: {type: [integer, "null"], format: int64, description: "Ignored, so that a record that was read can be sent on."}
       RecordHeader:
@@ -94,7 +94,7 @@ document:
         description: Records and a commit that take effect together or not at all.
         required: [writes]
         properties:
-          writes: {type: array, items: {$ref: "#/components/schemas/TopicWrite"}, description: "May be empty, and may name a topic more than once."}
+          writes: {type: array, items: {$ref: "#/components/schemas/TopicWrite"}, description: "The writes. The list may be empty, and may name a topic more than once."}
           commit: {$ref: "#/components/schemas/TransactionCommit"}
       TopicWrite:
         type: object
@@ -102,7 +102,7 @@ document:
         required: [records, topic]
         properties:
           topic: {type: string, description: The topic's name.}
-          records: {type: array, items: {$ref: "#/components/schemas/NewRecord"}, description: May be empty.}
+          records: {type: array, items: {$ref: "#/components/schemas/NewRecord"}, description: The records to write. The list may be empty.}
           keyFormat: {type: string, enum: [json, text, base64], description: The format of keys. The default is `text`.}
           valueFormat: {type: string, enum: [json, text, base64], description: The format of values. The default is `json`.}
       TransactionCommit:
@@ -111,7 +111,7 @@ document:
         required: [consumer, cursor]
         properties:
           consumer: {type: string, description: The `id` of a consumer that has a group and does not auto-commit.}
-          cursor: {type: string, description: Its newest cursor.}
+          cursor: {type: string, description: The last cursor that the consumer received.}
       TransactionResult:
         type: object
         description: What a transaction did.
@@ -142,7 +142,7 @@ document:
         properties:
           keyFormat: {type: string, enum: [json, text, base64], description: "The format asked for keys, unless that is `text`."}
           valueFormat: {type: string, enum: [json, text, base64], description: "The format asked for values, unless that is `json`."}
-          records: {type: array, items: {$ref: "#/components/schemas/StoredRecord"}, description: In the order of their offsets.}
+          records: {type: array, items: {$ref: "#/components/schemas/StoredRecord"}, description: The records in the order of their offsets.}
           nextOffset: {type: integer, format: int64, example: 43, description: Where the next read starts.}
           highWatermark: {type: integer, format: int64, example: 43, description: The offset after the last record that can be read.}
       StoredRecord:
@@ -166,11 +166,11 @@ document:
         properties:
           keyFormat: {type: string, enum: [json, text, base64], description: "The format asked for keys, unless that is `text`."}
           valueFormat: {type: string, enum: [json, text, base64], description: "The format asked for values, unless that is `json`."}
-          records: {type: array, items: {$ref: "#/components/schemas/StoredRecord"}, description: Those of one partition are in the order of their offsets.}
+          records: {type: array, items: {$ref: "#/components/schemas/StoredRecord"}, description: The records of one partition are in the order of their offsets.}
           cursor: {type: string, description: Names the positions after these records. Send it with the next poll or commit.}
           generation: {type: integer, format: int32, example: 1, description: Rises with each rebalance of the group.}
           rewound: {type: boolean, description: Whether delivery started again from the committed offsets.}
-          assignment: {type: array, items: {$ref: "#/components/schemas/Position"}, description: "The consumer's partitions: at first, and after a change."}
+          assignment: {type: array, items: {$ref: "#/components/schemas/Position"}, description: "The consumer's partitions. Present in its first delivery, and after they change."}
           revoking: {type: array, items: {$ref: "#/components/schemas/TopicPartition"}, description: Partitions that move away once their deliveries are committed.}
           skipped: {type: array, items: {$ref: "#/components/schemas/SkippedRange"}, description: Records that were removed before the consumer read them.}
           reset: {type: array, items: {$ref: "#/components/schemas/ResetOffset"}, description: "Commits beyond the end of the log, which `autoOffsetReset` replaced."}
@@ -229,7 +229,7 @@ parameters:
   - {in: path, name: producer, required: true, schema: {type: string}, example: shipping, description: "The producer's name, or else its id."}
   - {in: path, name: partition, required: true, schema: &partition {type: integer, format: int32, minimum: 0}, example: 0, description: The partition's number.}
   - {in: query, name: limit, required: false, schema: {type: integer, format: int32, minimum: 1}, description: The most entries to return. The default is 1000.}
-  - {in: query, name: after, required: false, schema: {type: string}, description: The `next` of the page before.}
+  - {in: query, name: after, required: false, schema: {type: string}, description: The `next` that the previous page returned.}
   - in: query
     name: acks
     schema: {type: string, enum: [all, "-1", "1", "0"], default: all}
@@ -240,7 +240,7 @@ parameters:
   - in: query
     name: producer
     schema: {type: string}
-    description: The `producer` that opening one returned. With `producer`, `epoch` and `sequence`, a retry is written once.
+    description: The `producer` that opening the producer returned. With `producer`, `epoch` and `sequence`, a retry is written once.
   - in: query
     name: epoch
     schema: &long {type: integer, format: int64, minimum: 0}
@@ -258,7 +258,7 @@ parameters:
   - in: query
     name: valueFormat
     schema: {type: string, enum: [json, text, base64], default: json}
-    description: How values appear, with the same fallback.
+    description: How values appear. Bytes that do not fit come in another format, which the record names.
 
 # By operation id: a route's own parameters, and the bodies that its handler streams.
 operations:
@@ -303,7 +303,7 @@ operations:
     responses: *produced
   transact:
     parameters:
-      - {in: query, name: producer, required: true, schema: {type: string}, example: shipping, description: The `producer` that opening one returned.}
+      - {in: query, name: producer, required: true, schema: {type: string}, example: shipping, description: The `producer` that opening the producer returned.}
       - {in: query, name: epoch, required: true, schema: *long, example: 0, description: The `epoch` that opening the producer returned.}
       - in: query
         name: sequence

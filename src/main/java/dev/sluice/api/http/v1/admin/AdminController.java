@@ -76,13 +76,13 @@ final class AdminController {
   /**
    * A backup to make.
    *
-   * @param name The name of its directory, under the rule for topics. The default is the time in
-   *     UTC.
+   * @param name The name of the backup's directory. It must be legal as a topic's name. The default
+   *     is the current time in UTC.
    */
   record CreateBackupRequest(@Nullable String name) {}
 
   /**
-   * A backup that is whole and synced.
+   * A backup that is complete and safely on disk.
    *
    * @param location Its directory, on the server.
    * @param sizeBytes The size of its files, including those shared through hard links.

@@ -10,9 +10,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A consumer as it stands, with the options in force.
+ * A consumer's current state, and the options that apply to it.
  *
- * @param id Names the consumer in its routes, also after a restart.
+ * @param id Identifies the consumer in its routes. It stays valid when the server restarts.
  * @param cursor The last acknowledged cursor. A poll with it delivers again whatever is not
  *     acknowledged.
  * @param generation Rises with each rebalance of the group.
@@ -42,7 +42,7 @@ record ConsumerResponse(
   /**
    * A partition that a consumer holds.
    *
-   * @param position The next offset to read; null if there is none to go by.
+   * @param position The next offset that the consumer reads, or null if it has none yet.
    */
   @Schema(name = "Position")
   record PositionJson(String topic, int partition, @Nullable Long position) {

@@ -59,9 +59,10 @@ final class ConsumersController {
   }
 
   /**
-   * One of {@code topics} and {@code pattern}.
+   * What to subscribe to. Send either {@code topics} or {@code pattern}.
    *
-   * @param topics Topics, which need not exist yet. An empty list gives everything up.
+   * @param topics Topics, which need not exist yet. An empty list releases all of the consumer's
+   *     partitions.
    * @param pattern A regular expression (RE2) that matches whole topic names.
    */
   record SubscriptionRequest(@Nullable List<String> topics, @Nullable String pattern) {
@@ -84,27 +85,30 @@ final class ConsumersController {
   }
 
   /**
-   * The partitions to hold by hand.
+   * The partitions that a consumer chooses for itself.
    *
-   * @param partitions An empty list gives everything up.
+   * @param partitions An empty list releases all of the consumer's partitions.
    */
   record AssignmentRequest(List<@Valid PartitionJson> partitions) {}
 
   /**
-   * At most one of {@code cursor} and {@code offsets}. With neither, what is acknowledged already
-   * is stored.
+   * What to commit. Send {@code cursor} or {@code offsets}, not both. With neither, the last
+   * acknowledged positions are committed.
    *
    * @param cursor The cursor of the poll whose records have been processed.
-   * @param offsets Stored all or not at all. An empty list alone commits nothing.
+   * @param offsets The offsets to commit, which are stored all together or not at all. An empty
+   *     list without a cursor commits nothing.
    */
   record CommitRequest(@Nullable String cursor, @Nullable List<@Valid OffsetJson> offsets) {}
 
   /**
-   * One of {@code offsets}, {@code to} and {@code time}.
+   * Where to move. Send exactly one of {@code offsets}, {@code to} and {@code time}.
    *
    * @param offsets An offset for each partition to move.
-   * @param to The log start, the end, or what the group has committed.
-   * @param time Moves to the first record at or after this RFC 3339 time, else the end.
+   * @param to Moves to the oldest record that is kept, to the partition's end, or to the group's
+   *     committed offset.
+   * @param time Moves to the first record at or after this RFC 3339 time, or to the end if there is
+   *     none.
    * @param partitions With {@code to} or {@code time}: the partitions to move. The default is all.
    * @param cursor The last cursor received. Unless it acknowledges the last batch, that is
    *     delivered again in the partitions that do not move.
@@ -149,7 +153,8 @@ final class ConsumersController {
   /**
    * What a commit stored.
    *
-   * @param lost Partitions that moved away with deliveries that were not committed.
+   * @param lost Partitions that went to another member before their delivered records were
+   *     committed.
    */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   record CommitResponse(List<OffsetJson> offsets, @Nullable List<PartitionJson> lost) {
@@ -175,8 +180,8 @@ final class ConsumersController {
 
   /**
    * Create a consumer. With {@code topics} or {@code pattern} it joins a group, which gives each
-   * partition to one member. With {@code partitions} it takes those by hand. The other routes need
-   * its {@code id}.
+   * partition to one member. With {@code partitions} it reads just those, and no rebalance moves
+   * them. The other routes need its {@code id}.
    */
   @PostMapping(produces = APPLICATION_JSON_VALUE)
   @ResponseStatus(HttpStatus.CREATED)
@@ -195,8 +200,8 @@ final class ConsumersController {
   }
 
   /**
-   * Describe a consumer. Its last acknowledged cursor, its positions and its options. Like every
-   * request, this is a heartbeat.
+   * Describe a consumer. Returns its last acknowledged cursor, its positions and its options. Like
+   * every request of a consumer, it counts as a heartbeat.
    */
   @GetMapping(path = "/{id}", produces = APPLICATION_JSON_VALUE)
   @Needs(CONSUME)
@@ -233,8 +238,9 @@ final class ConsumersController {
 
   /**
    * Commit offsets. Stores how far the group has come, and responds once that is durable. Commit a
-   * poll's {@code cursor} after processing its records for at-least-once, and before for
-   * at-most-once. To try it, paste a poll's {@code cursor} into the first example.
+   * poll's {@code cursor} after processing its records, and each is processed at least once. Commit
+   * it before, and each is processed at most once. To try it, paste a poll's {@code cursor} into
+   * the first example.
    */
   @PostMapping(path = "/{id}/commit", produces = APPLICATION_JSON_VALUE)
   @Needs(CONSUME)
@@ -280,8 +286,8 @@ final class ConsumersController {
   }
 
   /**
-   * Stay in the group. For a consumer that works on one batch for longer than {@code
-   * sessionTimeoutMs}.
+   * Stay in the group. Tells the server that the consumer is alive. Call it while one batch takes
+   * longer than {@code sessionTimeoutMs}.
    */
   @PostMapping(path = "/{id}/heartbeat", produces = APPLICATION_JSON_VALUE)
   @Needs(CONSUME)

@@ -19,10 +19,11 @@ import org.hibernate.validator.constraints.Range;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A consumer's options, with at most one of {@code topics}, {@code pattern}, {@code partitions}.
+ * A consumer's options. Send at most one of {@code topics}, {@code pattern} and {@code partitions}.
  *
  * @param group The group. A consumer that subscribes without one joins {@code default}.
- * @param name A new consumer with a name in use in its group replaces the old one.
+ * @param name A name for the consumer. If its group has a consumer of that name, the new one
+ *     replaces it.
  * @param topics Topics to share with the group. They need not exist yet.
  * @param pattern A regular expression (RE2) that matches whole topic names.
  * @param partitions Partitions to take by hand, outside any rebalance.
@@ -33,7 +34,8 @@ import org.jspecify.annotations.Nullable;
  * @param maxPollIntervalMs A member that does not poll this long is evicted. The default is 300000.
  * @param handoverTimeoutMs How long a partition that must move waits for a commit. The default is
  *     10000.
- * @param assignor How partitions are shared. The default is the group's, else {@code sticky}.
+ * @param assignor How the group divides partitions among its members. The default is what the group
+ *     already uses, or else {@code sticky}.
  * @param keyFormat How polls show keys. The default is {@code text}.
  * @param valueFormat How polls show values. The default is {@code json}.
  */

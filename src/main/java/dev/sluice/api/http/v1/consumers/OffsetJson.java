@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The next offset to read in a partition.
  *
- * @param offset One more than that of the last record processed.
+ * @param offset The offset of the last record that was processed, plus one.
  * @param metadata A note that is stored with a committed offset.
  */
 @Schema(name = "PartitionOffset")

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param state {@code empty}, {@code rebalancing} or {@code stable}. More may be added.
  * @param generation Rises with each rebalance.
  * @param lag The sum of the partitions' lags. Null if any is unknown.
- * @param offsets Every partition of the topics that it reads, last read or has commits in.
+ * @param offsets An entry for each partition of the topics that the group reads, last read, or has
+ *     committed offsets in.
  */
 @Schema(name = "Group")
 record GroupResponse(
@@ -32,7 +33,8 @@ record GroupResponse(
    *
    * @param committed Null where nothing is committed.
    * @param metadata The note that came with the commit.
-   * @param lag Offsets after the committed one, or else after the log start.
+   * @param lag How many offsets the group has still to read. It counts from the committed offset,
+   *     or from the log start if nothing is committed.
    * @param owner The id of the consumer that holds the partition.
    */
   record GroupOffset(

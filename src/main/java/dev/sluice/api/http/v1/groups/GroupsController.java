@@ -54,7 +54,7 @@ final class GroupsController {
   /**
    * Groups, sorted by name.
    *
-   * @param next Present when more follow: send it as {@code after}.
+   * @param next Present if more groups follow. Send it as {@code after} to get the next page.
    */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   record GroupList(List<GroupSummary> groups, @Nullable String next) {
@@ -76,12 +76,14 @@ final class GroupsController {
   }
 
   /**
-   * Either {@code offsets}, or {@code topic} with one of {@code to} and {@code time}.
+   * The offsets to set. Send either {@code offsets}, or {@code topic} with one of {@code to} and
+   * {@code time}.
    *
    * @param offsets An offset for each partition to set.
    * @param topic The topic whose partitions are all set.
-   * @param to The log start or the end.
-   * @param time Sets the first record at or after this RFC 3339 time, else the end.
+   * @param to Sets each offset to the oldest record that is kept, or to the end.
+   * @param time Sets each offset to the first record at or after this RFC 3339 time, or to the end
+   *     if there is none.
    * @param dryRun Only shows what would be stored. The default is false.
    */
   record ResetOffsetsRequest(
@@ -129,7 +131,7 @@ final class GroupsController {
   /** The offsets that were stored, or that a dry run would store. */
   record ResetOffsetsResponse(List<OffsetJson> offsets) {}
 
-  /** List groups. Sorted by name, a page at a time. */
+  /** List groups. Returns them sorted by name, a page at a time. */
   @GetMapping(produces = APPLICATION_JSON_VALUE)
   @Needs({})
   CompletableFuture<GroupList> listGroups(
@@ -142,7 +144,10 @@ final class GroupsController {
         .thenApply(GroupList::of);
   }
 
-  /** Describe a group. Its members, and the committed offset, lag and owner of each partition. */
+  /**
+   * Describe a group. Returns its members, and the committed offset, lag and owner of each
+   * partition.
+   */
   @GetMapping(path = "/{group}", produces = APPLICATION_JSON_VALUE)
   @Needs(value = GROUP, on = "group")
   @Refuses(GROUP_NOT_FOUND)
@@ -172,7 +177,7 @@ final class GroupsController {
         .thenApply(offsets -> new ResetOffsetsResponse(OffsetJson.of(offsets)));
   }
 
-  /** Delete a group. Its committed offsets go with it. Delete its consumers first. */
+  /** Delete a group. Its committed offsets are deleted too. Delete its consumers first. */
   @DeleteMapping("/{group}")
   @ResponseStatus(HttpStatus.NO_CONTENT)
   @Needs(value = GROUP, on = "group")

@@ -39,15 +39,15 @@ final class ProducersController {
   /**
    * A producer to open.
    *
-   * @param name A name to find it by after a restart, by the rule for topic names. Without one it
-   *     expires after 7 days with no write.
+   * @param name A name by which a client finds the producer again after a restart. It must be legal
+   *     as a topic's name. A producer without one expires after 7 days with no write.
    */
   record OpenProducerRequest(@Nullable String name) {}
 
   /**
    * A producer, and what its next request must carry.
    *
-   * @param producer Its name, or else an id.
+   * @param producer The producer's name, or a generated id if it has none.
    * @param epoch Rises each time the name is opened.
    * @param nextSequence How many requests it has written, in all epochs.
    */
@@ -60,8 +60,8 @@ final class ProducersController {
 
   /**
    * Open a producer. A producer numbers its requests, so that a retry is written once. Opening a
-   * name again raises its {@code epoch}, which fences the old holder, and tells where the sequence
-   * stands.
+   * name again raises its {@code epoch}, so that writes with the old epoch are refused, and returns
+   * the next sequence number.
    */
   @PostMapping(produces = APPLICATION_JSON_VALUE)
   @ResponseStatus(HttpStatus.CREATED)
@@ -82,7 +82,7 @@ final class ProducersController {
                     .body(opened));
   }
 
-  /** Describe a producer. This fences nobody. */
+  /** Describe a producer. Unlike opening it, this leaves its epoch as it is. */
   @GetMapping(path = "/{producer}", produces = APPLICATION_JSON_VALUE)
   @Needs({PRODUCE, PRODUCER})
   CompletableFuture<ProducerResponse> getProducer(@PathVariable String producer, Caller caller) {

@@ -129,10 +129,10 @@ final class FetchController {
   }
 
   /**
-   * Follow a topic as server-sent events. Sends an id alone, and then an unnamed event for each
-   * record. If retention removes records before they are sent, an event named {@code skipped} gives
-   * their range. Line breaks within a JSON value arrive as LF. The response does not end, so open
-   * it with {@code EventSource} or {@code curl -N}: Swagger UI cannot show it.
+   * Follow a topic as server-sent events. Sends an event that has only an id, and then an unnamed
+   * event for each record. If retention removes records before they are sent, an event named {@code
+   * skipped} gives their range. Line breaks within a JSON value arrive as LF. The response does not
+   * end, so open it with {@code EventSource} or {@code curl -N}: Swagger UI cannot show it.
    */
   @GetMapping(path = "/v1/topics/{topic}/stream", produces = TEXT_EVENT_STREAM_VALUE)
   @Tag(name = "Read")
@@ -160,8 +160,8 @@ final class FetchController {
    * @param cursor The last cursor received. Sending it acknowledges that delivery; sending the one
    *     before has it delivered again. Required while a delivery is unacknowledged.
    * @param maxRecords The most records to return.
-   * @param maxBytes The most bytes of keys, values and headers to return. It never holds back the
-   *     first record.
+   * @param maxBytes The most bytes of keys, values and headers to return. The first record is
+   *     returned even if it is larger.
    * @param waitMs How long to wait for a record if there is none.
    */
   record PollRequest(

@@ -79,8 +79,9 @@ final class ProduceController {
 
   /**
    * Write records. The whole request is validated first, so after a 4xx nothing was written. A
-   * record goes to its own {@code partition}, else to where Kafka's producer puts its key, else to
-   * the partitions in turn. Records that were read can be sent on as they are.
+   * record goes to the {@code partition} that it names. Without one, its key chooses the partition,
+   * as in Kafka's producer. Records with neither go to the partitions in turn. Records that were
+   * read can be sent on as they are.
    */
   @PostMapping(path = "/v1/topics/{topic}/records", produces = APPLICATION_JSON_VALUE)
   @Tag(name = "Produce")
@@ -150,9 +151,9 @@ final class ProduceController {
 
   /**
    * Write records and commit a cursor, together or not at all. The sequence is checked first, so a
-   * retry gets its first response whatever has become of the consumer. After {@code stale-cursor},
-   * drop the work in hand and seek to {@code committed}. The example needs the producer that "Open
-   * a producer" makes.
+   * retry gets the same response as the first attempt, even if the consumer has gone since. After
+   * {@code stale-cursor}, drop the work in hand and seek to {@code committed}. The example needs
+   * the producer that "Open a producer" makes.
    */
   @PostMapping(path = "/v1/transactions", produces = APPLICATION_JSON_VALUE)
   @Tag(name = "Exactly once")

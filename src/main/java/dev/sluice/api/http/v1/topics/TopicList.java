@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Topics, sorted by name.
  *
- * @param next Present when more follow: send it as {@code after}.
+ * @param next Present if more topics follow. Send it as {@code after} to get the next page.
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 record TopicList(List<TopicSummary> topics, @Nullable String next) {
@@ -22,7 +22,10 @@ record TopicList(List<TopicSummary> topics, @Nullable String next) {
     TOTALS
   }
 
-  /** A line in the list of topics. It has {@code totals} with {@code include=totals}. */
+  /**
+   * A line in the list of topics. It has {@code totals} only if the request has {@code
+   * include=totals}.
+   */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   record TopicSummary(String name, int partitionCount, @Nullable TopicTotals totals) {
     static TopicSummary of(Topic topic, @Nullable TopicTotals totals) {
@@ -31,7 +34,7 @@ record TopicList(List<TopicSummary> topics, @Nullable String next) {
   }
 
   /**
-   * Sums over a topic's partitions. One is null if any of its parts is.
+   * Sums over a topic's partitions. A sum is null if the number is unknown for any partition.
    *
    * @param logStartOffset How many offsets are no longer kept.
    * @param highWatermark How many offsets have been written.

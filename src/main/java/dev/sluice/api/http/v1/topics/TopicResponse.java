@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * A topic, its settings and its partitions.
  *
  * @param id Differs from that of any earlier topic of the same name.
- * @param config The value in force of every setting.
+ * @param config Every setting with its current value, including the defaults.
  */
 @Schema(name = "Topic")
 record TopicResponse(

@@ -55,9 +55,11 @@ final class TopicsController {
   /**
    * A topic to create.
    *
-   * @param name 1 to 249 of A-Z, a-z, 0-9, '.', '_' and '-'. A leading '__' is reserved.
+   * @param name 1 to 249 characters from A-Z, a-z, 0-9, '.', '_' and '-'. A leading '__' is
+   *     reserved.
    * @param partitions How many partitions. The default is 1.
-   * @param replicationFactor Copies of each partition. The embedded engine keeps only 1.
+   * @param replicationFactor How many copies of each partition are kept. The embedded engine keeps
+   *     only 1.
    * @param config Settings under Kafka's names, such as {@code retention.ms}.
    */
   record CreateTopicRequest(
@@ -116,7 +118,7 @@ final class TopicsController {
             topic -> ResponseEntity.created(URI.create("/v1/topics/" + topic.name())).body(topic));
   }
 
-  /** List topics. Sorted by name, a page at a time. */
+  /** List topics. Returns them sorted by name, a page at a time. */
   @GetMapping(produces = APPLICATION_JSON_VALUE)
   @Needs({})
   CompletableFuture<TopicList> listTopics(
@@ -134,7 +136,7 @@ final class TopicsController {
     };
   }
 
-  /** Describe a topic. The settings in force, and the offsets and replicas of each partition. */
+  /** Describe a topic. Returns its settings, and the offsets and replicas of each partition. */
   @GetMapping(path = "/{topic}", produces = APPLICATION_JSON_VALUE)
   @Needs(
       value = {PRODUCE, CONSUME, ADMIN},
@@ -154,7 +156,7 @@ final class TopicsController {
         .thenApply(TopicResponse::of);
   }
 
-  /** Delete a topic. Its records, and every group's committed offsets in it, go with it. */
+  /** Delete a topic. Its records, and every group's committed offsets in it, are deleted too. */
   @DeleteMapping("/{topic}")
   @ResponseStatus(HttpStatus.NO_CONTENT)
   @Needs(value = ADMIN, on = "topic")
@@ -162,7 +164,7 @@ final class TopicsController {
     return topics.delete(Names.check("topic", topic));
   }
 
-  /** Describe a partition. Its offsets, size and replicas. */
+  /** Describe a partition. Returns its offsets, size and replicas. */
   @GetMapping(path = "/{topic}/partitions/{partition}", produces = APPLICATION_JSON_VALUE)
   @Needs(
       value = {PRODUCE, CONSUME, ADMIN},
