@@ -1,5 +1,5 @@
 # The parts of the native API's OpenAPI document that springdoc cannot derive from the controllers,
-# their records and their Javadoc. OpenApiSupplement merges them in. Below its four top-level keys,
+# their records and their Javadoc. OpenApiConfiguration merges them in. Below its four top-level keys,
 # everything is plain OpenAPI 3.1.
 
 # The introduction, and the schemas of the bodies that no Java record is bound to.
