@@ -139,10 +139,8 @@ public final class Commands {
           boolean cutJournal,
       @Parameters(paramLabel = "DIR", description = DIR) Path directory)
       throws IOException {
-    return DirectoryRepair.run(
-            new LocalDisk(), directory.toAbsolutePath().normalize(), cutJournal, report)
-        ? SOUND
-        : DAMAGED;
+    Path absolute = directory.toAbsolutePath().normalize();
+    return DirectoryRepair.run(new LocalDisk(), absolute, cutJournal, report) ? SOUND : DAMAGED;
   }
 
   @Command(

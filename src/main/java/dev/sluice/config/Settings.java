@@ -61,7 +61,9 @@ public record Settings(
       throw new BadSettingException(
           "sluice.replicas.peers needs sluice.engine=kafka. Embedded servers share nothing.");
     }
-    check(connections);
+    requireDuration("connections.idle-timeout", connections.idleTimeout(), 1);
+    requireDuration("connections.stall-timeout", connections.stallTimeout(), 1);
+    requireSize("connections.min-rate", connections.minRate(), 1, MAX_IN_MEMORY);
     check(restV2);
   }
 
@@ -241,12 +243,6 @@ public record Settings(
       requireDuration("storage.cleanup-interval", cleanupInterval, 1);
       requirePath("storage.backup-dir", backupDir);
     }
-  }
-
-  private static void check(ConnectionOptions connections) {
-    requireDuration("connections.idle-timeout", connections.idleTimeout(), 1);
-    requireDuration("connections.stall-timeout", connections.stallTimeout(), 1);
-    requireSize("connections.min-rate", connections.minRate(), 1, MAX_IN_MEMORY);
   }
 
   private static void check(RestProxyOptions restV2) {

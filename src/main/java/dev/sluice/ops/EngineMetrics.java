@@ -38,25 +38,23 @@ import org.jspecify.annotations.Nullable;
  * registered with Micrometer, so they disappear when the topic or group is deleted.
  */
 public final class EngineMetrics {
-  private static final Duration[] BUCKETS =
-      LongStream.of(
-              100,
-              250,
-              500,
-              1_000,
-              2_500,
-              5_000,
-              10_000,
-              25_000,
-              50_000,
-              100_000,
-              250_000,
-              500_000,
-              1_000_000,
-              2_500_000,
-              10_000_000)
-          .mapToObj(micros -> Duration.ofNanos(micros * 1000))
-          .toArray(Duration[]::new);
+  private static final long[] BUCKET_MICROS = {
+    100,
+    250,
+    500,
+    1_000,
+    2_500,
+    5_000,
+    10_000,
+    25_000,
+    50_000,
+    100_000,
+    250_000,
+    500_000,
+    1_000_000,
+    2_500_000,
+    10_000_000
+  };
 
   private final Engine engine;
   private final TopicTrafficCounters traffic;
@@ -99,7 +97,10 @@ public final class EngineMetrics {
   }
 
   private static Timer.Builder timer(String name, String help) {
-    return Timer.builder(name).description(help).serviceLevelObjectives(BUCKETS);
+    var buckets = LongStream.of(BUCKET_MICROS).mapToObj(micros -> Duration.ofNanos(micros * 1000));
+    return Timer.builder(name)
+        .description(help)
+        .serviceLevelObjectives(buckets.toArray(Duration[]::new));
   }
 
   private static String labelOf(Acks acks) {

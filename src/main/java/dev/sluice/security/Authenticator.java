@@ -92,7 +92,15 @@ public final class Authenticator {
     if (request.getAttribute(Caller.ATTRIBUTE) instanceof Caller admitted) {
       return admitted;
     }
-    Caller caller = isPublic(request) ? Caller.NOBODY : identifyOrChallenge(request, response);
+    Caller caller;
+    try {
+      caller = isPublic(request) ? Caller.NOBODY : identify(request);
+    } catch (SluiceException refusal) {
+      if (refusal.code() == UNAUTHENTICATED) {
+        response.setHeader(HttpHeaders.WWW_AUTHENTICATE, CHALLENGE);
+      }
+      throw refusal;
+    }
     long waitNanos = caller.quota.admit(Caller.declaredBodyBytes(request, limits));
     if (waitNanos > 0) {
       long seconds = TimeUnit.NANOSECONDS.toSeconds(waitNanos - 1) + 1;
@@ -103,17 +111,6 @@ public final class Authenticator {
     }
     request.setAttribute(Caller.ATTRIBUTE, caller);
     return caller;
-  }
-
-  private Caller identifyOrChallenge(HttpServletRequest request, HttpServletResponse response) {
-    try {
-      return identify(request);
-    } catch (SluiceException refusal) {
-      if (refusal.code() == UNAUTHENTICATED) {
-        response.setHeader(HttpHeaders.WWW_AUTHENTICATE, CHALLENGE);
-      }
-      throw refusal;
-    }
   }
 
   /** Refuses a request without a valid key, and counts nothing. */

@@ -1,10 +1,8 @@
 package dev.sluice.security;
 
 import dev.sluice.engine.ConsumerAuthorizer;
-import dev.sluice.engine.GlobSet;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +26,7 @@ final class CallerConsumerAuthorizer implements ConsumerAuthorizer {
     if (wanted instanceof Subscription.ByPattern matching) {
       return new Subscription.ByPattern(matching.pattern(), caller.names(Right.CONSUME));
     }
-    firstUnreadable(wanted).ifPresent(topic -> caller.require(Right.CONSUME, topic));
+    namesIn(wanted).forEach(topic -> caller.require(Right.CONSUME, topic));
     return wanted;
   }
 
@@ -36,16 +34,11 @@ final class CallerConsumerAuthorizer implements ConsumerAuthorizer {
   @Override
   public void authorizeUse(@Nullable String group, Subscription subscription) {
     if ((group != null && !caller.has(Right.GROUP, group))
-        || firstUnreadable(subscription).isPresent()) {
+        || !namesIn(subscription).allMatch(name -> caller.has(Right.CONSUME, name))) {
       throw caller.refusal(
           "may not use or replace this consumer. That takes 'group:' on its group, and 'consume:'"
               + " on all that it may read. Create a consumer of your own, under another name.");
     }
-  }
-
-  private Optional<String> firstUnreadable(Subscription subscription) {
-    GlobSet readable = caller.names(Right.CONSUME);
-    return namesIn(subscription).filter(name -> !readable.contains(name)).findFirst();
   }
 
   /** Topics, or for a pattern the globs that confine it. */

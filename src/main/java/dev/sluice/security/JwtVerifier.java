@@ -21,6 +21,7 @@ import org.springframework.security.oauth2.core.OAuth2TokenValidatorResult;
 import org.springframework.security.oauth2.jose.jws.SignatureAlgorithm;
 import org.springframework.security.oauth2.jwt.BadJwtException;
 import org.springframework.security.oauth2.jwt.Jwt;
+import org.springframework.security.oauth2.jwt.JwtAudienceValidator;
 import org.springframework.security.oauth2.jwt.JwtClaimNames;
 import org.springframework.security.oauth2.jwt.JwtClaimValidator;
 import org.springframework.security.oauth2.jwt.JwtException;
@@ -120,20 +121,14 @@ final class JwtVerifier {
    * {@code aud} is for that audience, whichever client asked for it.
    */
   private OAuth2TokenValidatorResult checkAudience(Jwt token) {
-    List<String> audiences = token.getAudience();
-    boolean ours =
-        audiences == null
-            ? issuer.audience().equals(token.getClaims().get("client_id"))
-            : audiences.contains(issuer.audience());
-    if (ours) {
-      return OAuth2TokenValidatorResult.success();
+    if (token.getAudience() != null) {
+      return new JwtAudienceValidator(issuer.audience()).validate(token);
     }
-    String fault =
-        audiences == null
-            ? "It has no aud claim, and no client_id that is the audience"
-            : "The aud claim is not valid";
-    return OAuth2TokenValidatorResult.failure(
-        new OAuth2Error(OAuth2ErrorCodes.INVALID_TOKEN, fault, null));
+    String fault = "It has no aud claim, and no client_id that is the audience";
+    return issuer.audience().equals(token.getClaims().get("client_id"))
+        ? OAuth2TokenValidatorResult.success()
+        : OAuth2TokenValidatorResult.failure(
+            new OAuth2Error(OAuth2ErrorCodes.INVALID_TOKEN, fault, null));
   }
 
   private Caller toCaller(Jwt token) {

@@ -49,7 +49,8 @@ final class OriginRules {
    * @param host the Host header, with its port
    */
   void checkOrigin(String origin, @Nullable String host) {
-    if (!isListed(origin) && !isOwn(origin, host)) {
+    String given = normalized(origin);
+    if (!allowedOrigins.contains(given) && !isOwn(given, host)) {
       throw FORBIDDEN.because(
           "Pages from the origin %s may not call this server. To allow them, add the origin to"
                   .formatted(Names.quote(origin))
@@ -57,13 +58,8 @@ final class OriginRules {
     }
   }
 
-  private boolean isListed(String origin) {
-    return allowedOrigins.contains(normalized(origin));
-  }
-
   /** Either scheme passes, since a proxy in front may have ended TLS. */
-  private static boolean isOwn(String origin, @Nullable String host) {
-    String given = normalized(origin);
+  private static boolean isOwn(String given, @Nullable String host) {
     return host != null
         && (given.equals(normalized("http://" + host))
             || given.equals(normalized("https://" + host)));

@@ -17,7 +17,7 @@ import org.springframework.web.servlet.handler.MappedInterceptor;
 
 /** Installs authorization if the server has keys, and passes the {@link Caller} to handlers. */
 @Configuration(proxyBeanMethods = false)
-class SecurityConfiguration implements WebMvcConfigurer {
+class SecurityConfiguration implements WebMvcConfigurer, HandlerMethodArgumentResolver {
   /** As a bean it comes first in every handler mapping, Actuator's included. */
   @Bean
   @Nullable MappedInterceptor authorizationInterceptor(Authenticator authenticator) {
@@ -28,22 +28,20 @@ class SecurityConfiguration implements WebMvcConfigurer {
 
   @Override
   public void addArgumentResolvers(List<HandlerMethodArgumentResolver> resolvers) {
-    resolvers.add(new CallerArgument());
+    resolvers.add(this);
   }
 
-  private static final class CallerArgument implements HandlerMethodArgumentResolver {
-    @Override
-    public boolean supportsParameter(MethodParameter parameter) {
-      return parameter.getParameterType() == Caller.class;
-    }
+  @Override
+  public boolean supportsParameter(MethodParameter parameter) {
+    return parameter.getParameterType() == Caller.class;
+  }
 
-    @Override
-    public Caller resolveArgument(
-        MethodParameter parameter,
-        @Nullable ModelAndViewContainer container,
-        NativeWebRequest request,
-        @Nullable WebDataBinderFactory binders) {
-      return Caller.of(requireNonNull(request.getNativeRequest(HttpServletRequest.class)));
-    }
+  @Override
+  public Caller resolveArgument(
+      MethodParameter parameter,
+      @Nullable ModelAndViewContainer container,
+      NativeWebRequest request,
+      @Nullable WebDataBinderFactory binders) {
+    return Caller.of(requireNonNull(request.getNativeRequest(HttpServletRequest.class)));
   }
 }

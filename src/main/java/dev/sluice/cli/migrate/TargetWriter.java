@@ -1,5 +1,7 @@
 package dev.sluice.cli.migrate;
 
+import static java.util.Map.entry;
+
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaTransactions;
 import java.time.Duration;
@@ -31,23 +33,15 @@ final class TargetWriter implements AutoCloseable {
     producer =
         clients.producer(
             "migration",
-            Map.of(
-                "transactional.id",
-                clients.options().namespace() + ":migration",
-                "transaction.timeout.ms",
-                2 * TIMEOUT_MS,
-                "delivery.timeout.ms",
-                TIMEOUT_MS,
-                "max.block.ms",
-                TIMEOUT_MS,
-                "batch.size",
-                BATCH_BYTES,
-                "linger.ms",
-                20,
-                "max.request.size",
-                largestBatch,
-                "buffer.memory",
-                2L * TRANSACTION_BYTES + largestBatch));
+            Map.ofEntries(
+                entry("transactional.id", clients.options().namespace() + ":migration"),
+                entry("transaction.timeout.ms", 2 * TIMEOUT_MS),
+                entry("delivery.timeout.ms", TIMEOUT_MS),
+                entry("max.block.ms", TIMEOUT_MS),
+                entry("batch.size", BATCH_BYTES),
+                entry("linger.ms", 20),
+                entry("max.request.size", largestBatch),
+                entry("buffer.memory", 2L * TRANSACTION_BYTES + largestBatch)));
     try {
       producer.initTransactions();
     } catch (RuntimeException e) {
