@@ -1,5 +1,6 @@
 package dev.sluice.cli.migrate;
 
+import static dev.sluice.testkit.storage.OfflineToolScenario.filesUnder;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -21,8 +22,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
@@ -31,7 +30,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.DoubleConsumer;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Tag;
@@ -81,11 +79,11 @@ class MigrationTest extends ConsumerTestBase {
       plainRecords = records(client, topic, 3);
       stampedRecords = records(client, stamped, 1);
     }
-    Map<Path, Integer> before = files();
+    var before = filesUnder(data());
 
     migrate();
 
-    assertThat(files()).isEqualTo(before);
+    assertThat(filesUnder(data())).isEqualTo(before);
     assertThat(records(http, topic, 3)).hasSize(8).isEqualTo(plainRecords);
     assertThat(records(http, stamped, 1)).hasSize(3).isEqualTo(stampedRecords);
     assertThat(http.get("/v1/topics/" + stamped).text())
@@ -285,7 +283,7 @@ class MigrationTest extends ConsumerTestBase {
         .hasMessageContaining("not yet in its logs");
 
     Path segment =
-        files().keySet().stream()
+        filesUnder(data()).keySet().stream()
             .filter(
                 file ->
                     file.startsWith(data().resolve("topics")) && file.toString().endsWith(".log"))
@@ -393,15 +391,5 @@ class MigrationTest extends ConsumerTestBase {
       }
     }
     return all;
-  }
-
-  private Map<Path, Integer> files() throws IOException {
-    var hashes = new TreeMap<Path, Integer>();
-    try (Stream<Path> all = Files.walk(data())) {
-      for (Path file : all.filter(Files::isRegularFile).toList()) {
-        hashes.put(file, Arrays.hashCode(Files.readAllBytes(file)));
-      }
-    }
-    return hashes;
   }
 }

@@ -2,6 +2,7 @@ package dev.sluice.coordinator.group;
 
 import static dev.sluice.testkit.ConsumerOptionsBuilder.HANDOVER_MS;
 import static dev.sluice.testkit.ConsumerOptionsBuilder.SESSION_MS;
+import static dev.sluice.testkit.RefusalAssertions.refusal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -15,7 +16,6 @@ import dev.sluice.engine.Consumers.Seek;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.RecordSlice;
-import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.testkit.ConsumerOptionsBuilder;
@@ -342,7 +342,6 @@ class GroupTest {
   }
 
   private void expect(ErrorCode code, Consumer<ConsumerGroup> call) {
-    assertThatThrownBy(() -> host.run(call))
-        .isInstanceOfSatisfying(SluiceException.class, e -> assertThat(e.code()).isEqualTo(code));
+    refusal(code, () -> host.run(call));
   }
 }

@@ -1,12 +1,12 @@
 package dev.sluice.embedded.disk;
 
+import static dev.sluice.testkit.RefusalAssertions.refusal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.testkit.storage.FaultyDisk;
-import dev.sluice.testkit.storage.StorageScenario;
 import dev.sluice.testkit.storage.TestStorage;
 import dev.sluice.testkit.storage.TestStorage.TextRecord;
 import java.io.IOException;
@@ -105,7 +105,7 @@ class RetryingDiskTest {
     data.fill("t", 1);
     disk.failOpensIf(() -> true);
 
-    StorageScenario.refusal(ErrorCode.ENGINE_UNAVAILABLE, () -> data.readAll("t"));
+    refusal(ErrorCode.ENGINE_UNAVAILABLE, () -> data.readAll("t"));
     data.close();
 
     try (var again = new TestStorage(directory)) {

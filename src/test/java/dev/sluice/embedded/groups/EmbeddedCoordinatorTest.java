@@ -1,8 +1,8 @@
 package dev.sluice.embedded.groups;
 
 import static dev.sluice.engine.SluiceException.await;
+import static dev.sluice.testkit.RefusalAssertions.refusal;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers.Delivery;
@@ -10,7 +10,6 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.RecordSlice;
-import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
 import dev.sluice.testkit.ConsumerOptionsBuilder;
 import java.io.IOException;
@@ -52,7 +51,7 @@ class EmbeddedCoordinatorTest {
       create(new ConsumerOptionsBuilder().name("n" + i));
     }
 
-    expect(ErrorCode.LIMIT_EXCEEDED, () -> create(new ConsumerOptionsBuilder()));
+    refusal(ErrorCode.LIMIT_EXCEEDED, () -> create(new ConsumerOptionsBuilder()));
     await(rig.consumers.leave(create(new ConsumerOptionsBuilder().name("n0")), null));
     assertThat(create(new ConsumerOptionsBuilder())).isNotEmpty();
   }
@@ -61,14 +60,14 @@ class EmbeddedCoordinatorTest {
   void aRefusedConsumerLeavesNoGroupBehindAndTakesNoRoom() {
     for (int i = 0; i <= MAX_CONSUMERS; i++) {
       ConsumerOptions options = new ConsumerOptionsBuilder().group("g" + i).build();
-      expect(
+      refusal(
           ErrorCode.INVALID_REQUEST,
           () -> await(rig.consumers.create(options, new Subscription.ByPattern("("))));
     }
     create(new ConsumerOptionsBuilder().group("a"));
     create(new ConsumerOptionsBuilder().group("b"));
 
-    expect(ErrorCode.LIMIT_EXCEEDED, () -> create(new ConsumerOptionsBuilder().group("c")));
+    refusal(ErrorCode.LIMIT_EXCEEDED, () -> create(new ConsumerOptionsBuilder().group("c")));
     assertThat(await(rig.groups.list(null, 10)).items())
         .map(Groups.GroupListing::name)
         .containsExactly("a", "b");
@@ -83,8 +82,8 @@ class EmbeddedCoordinatorTest {
 
     rig.restart();
 
-    expect(ErrorCode.CONSUMER_NOT_FOUND, () -> await(rig.consumers.heartbeat(ids.get(0))));
-    expect(ErrorCode.CONSUMER_EVICTED, () -> await(rig.consumers.heartbeat(ids.get(1))));
+    refusal(ErrorCode.CONSUMER_NOT_FOUND, () -> await(rig.consumers.heartbeat(ids.get(0))));
+    refusal(ErrorCode.CONSUMER_EVICTED, () -> await(rig.consumers.heartbeat(ids.get(1))));
   }
 
   @Test
@@ -107,8 +106,8 @@ class EmbeddedCoordinatorTest {
     rig.diskFull = true;
     Delivery delivery = rig.poll(id, 0).join();
     assertThat(delivery.slices()).hasSize(1);
-    expect(ErrorCode.DISK_FULL, () -> await(rig.consumers.commitCursor(id, delivery.cursor())));
-    expect(ErrorCode.DISK_FULL, () -> await(rig.consumers.commitCursor(id, delivery.cursor())));
+    refusal(ErrorCode.DISK_FULL, () -> await(rig.consumers.commitCursor(id, delivery.cursor())));
+    refusal(ErrorCode.DISK_FULL, () -> await(rig.consumers.commitCursor(id, delivery.cursor())));
 
     rig.diskFull = false;
     await(rig.consumers.commitCursor(id, delivery.cursor()));
@@ -120,7 +119,7 @@ class EmbeddedCoordinatorTest {
   @Test
   void aConsumerThatAFullDiskRefusedHoldsNothing() {
     rig.diskFull = true;
-    expect(ErrorCode.DISK_FULL, () -> create(new ConsumerOptionsBuilder()));
+    refusal(ErrorCode.DISK_FULL, () -> create(new ConsumerOptionsBuilder()));
     rig.diskFull = false;
 
     String id = create(new ConsumerOptionsBuilder());
@@ -146,7 +145,7 @@ class EmbeddedCoordinatorTest {
     Delivery delivery = rig.consumers.poll(id, null, new FetchOptions(1, 100, 0)).join();
 
     assertThat(delivery.slices()).map(slice -> slice.partition().partition()).containsExactly(1);
-    expect(
+    refusal(
         ErrorCode.CORRUPT_DATA,
         () -> await(rig.consumers.poll(id, delivery.cursor(), new FetchOptions(1, 100, 60_000))));
   }
@@ -157,7 +156,7 @@ class EmbeddedCoordinatorTest {
 
     rig.restart();
 
-    expect(ErrorCode.ENGINE_UNAVAILABLE, () -> await(waiting));
+    refusal(ErrorCode.ENGINE_UNAVAILABLE, () -> await(waiting));
   }
 
   @Test
@@ -178,10 +177,5 @@ class EmbeddedCoordinatorTest {
 
   private String create(ConsumerOptionsBuilder options) {
     return await(rig.consumers.create(options.build(), ORDERS)).id();
-  }
-
-  private static void expect(ErrorCode code, Runnable call) {
-    assertThatThrownBy(call::run)
-        .isInstanceOfSatisfying(SluiceException.class, e -> assertThat(e.code()).isEqualTo(code));
   }
 }

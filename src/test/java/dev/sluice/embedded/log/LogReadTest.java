@@ -1,5 +1,6 @@
 package dev.sluice.embedded.log;
 
+import static dev.sluice.testkit.RefusalAssertions.refusal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.engine.ErrorCode;

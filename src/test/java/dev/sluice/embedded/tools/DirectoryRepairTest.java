@@ -4,8 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.sluice.coordinator.rows.OffsetRow;
-import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.testkit.storage.FaultyDisk;
 import dev.sluice.testkit.storage.FaultyDisk.DiskOperation;
 import dev.sluice.testkit.storage.OfflineToolScenario;
@@ -17,7 +15,6 @@ import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -155,7 +152,7 @@ class DirectoryRepairTest extends OfflineToolScenario {
     data.fill("t", 10);
     data.fill("t", 10);
     data.storage().admin().advanceStarts(Map.of(data.log("t"), 15L));
-    commit(20);
+    commit("t", 20);
     data.storage().store().sync();
     data.kill();
     damage(data.journalFiles().get(0), 12);
@@ -166,7 +163,7 @@ class DirectoryRepairTest extends OfflineToolScenario {
     data.open();
     assertThat(commits()).containsExactly(10L);
     data.fill("t", 2);
-    commit(11); // Under a sequence that the store had once seen.
+    commit("t", 11); // Under a sequence that the store had once seen.
     data.kill();
     data.open();
     assertThat(commits()).containsExactly(11L);
@@ -184,18 +181,6 @@ class DirectoryRepairTest extends OfflineToolScenario {
 
     data.open();
     assertFilled("t", 0, 100);
-  }
-
-  private void commit(long offset) {
-    var edits = new RowEdits();
-    new OffsetRow("g", data.log("t").identity().topicId(), 0, offset, null).put(edits);
-    data.storage().submit(edits).join();
-  }
-
-  private List<Long> commits() {
-    var offsets = new ArrayList<Long>();
-    OffsetRow.forEach(data.storage().store(), row -> offsets.add(row.offset()));
-    return offsets;
   }
 
   private Set<Path> setAside() throws IOException {

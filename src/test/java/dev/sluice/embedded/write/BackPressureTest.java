@@ -1,6 +1,6 @@
 package dev.sluice.embedded.write;
 
-import static dev.sluice.testkit.storage.StorageScenario.refusal;
+import static dev.sluice.testkit.RefusalAssertions.refusal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.embedded.disk.LocalDisk;

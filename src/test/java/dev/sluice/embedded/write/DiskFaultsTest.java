@@ -1,10 +1,9 @@
 package dev.sluice.embedded.write;
 
+import static dev.sluice.testkit.RefusalAssertions.refusal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.sluice.coordinator.rows.OffsetRow;
-import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.ErrorCode;
@@ -20,7 +19,6 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -51,8 +49,8 @@ class DiskFaultsTest extends StorageScenario {
     assertThat(data.storage().health().ready()).isTrue();
     assertThat(data.storage().health().faults().get("diskFull")).contains("min-free-space");
     assertFilled("orders", 0, 50);
-    commit(50);
-    assertThat(committed()).containsExactly(50L);
+    commit("orders", 50);
+    assertThat(commits()).containsExactly(50L);
     data.pass(Duration.ofMinutes(2));
     data.clean();
     assertThat(data.files("orders", ".log")).isEmpty();
@@ -68,15 +66,15 @@ class DiskFaultsTest extends StorageScenario {
   void aDiskThatSomethingElseFillsToTheBrimPausesAllWritesWithoutEndingThem() {
     leaveFree(0);
 
-    refusal(ErrorCode.DISK_FULL, () -> commit(50));
+    refusal(ErrorCode.DISK_FULL, () -> commit("orders", 50));
     refusal(ErrorCode.DISK_FULL, data::checkpoint);
     assertFilled("orders", 0, 50);
 
     leaveFree(Long.MAX_VALUE);
 
-    commit(50);
+    commit("orders", 50);
     data.checkpoint();
-    assertThat(committed()).containsExactly(50L);
+    assertThat(commits()).containsExactly(50L);
   }
 
   @Test
@@ -203,7 +201,7 @@ class DiskFaultsTest extends StorageScenario {
     int syncs = disk.synced().size();
     assertThat(refusal(ErrorCode.ENGINE_UNAVAILABLE, () -> data.fill("orders", 1)).outcome())
         .isNull();
-    refusal(ErrorCode.ENGINE_UNAVAILABLE, () -> commit(1));
+    refusal(ErrorCode.ENGINE_UNAVAILABLE, () -> commit("orders", 1));
     refusal(ErrorCode.ENGINE_UNAVAILABLE, data::checkpoint);
     assertThat(disk.synced()).hasSize(syncs);
     assertThat(data.storage().health().ready()).isFalse();
@@ -215,18 +213,6 @@ class DiskFaultsTest extends StorageScenario {
   private void leaveFree(long bytes) {
     disk.leaveFree(bytes);
     data.pass(Duration.ofSeconds(1));
-  }
-
-  private void commit(long offset) {
-    var edits = new RowEdits();
-    new OffsetRow("billing", data.log("orders").identity().topicId(), 0, offset, null).put(edits);
-    SluiceException.await(data.storage().submit(edits));
-  }
-
-  private List<Long> committed() {
-    var offsets = new ArrayList<Long>();
-    OffsetRow.forEach(data.storage().store(), row -> offsets.add(row.offset()));
-    return offsets;
   }
 
   private Map<Path, ByteBuffer> logsAndJournal() throws IOException {

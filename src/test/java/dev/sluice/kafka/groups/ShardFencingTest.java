@@ -1,6 +1,7 @@
 package dev.sluice.kafka.groups;
 
 import static dev.sluice.engine.SluiceException.await;
+import static dev.sluice.testkit.RefusalAssertions.refusal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -121,7 +122,8 @@ class ShardFencingTest {
   void anOwnerThatHasNotHeardOfItsFencingCommitsNothing() throws Exception {
     fenceTheShardUnannounced();
 
-    assertUnavailable(
+    refusal(
+        ErrorCode.ENGINE_UNAVAILABLE,
         () ->
             await(first.coordinator.consumers().commitCursor(commit.consumer(), commit.cursor())));
     assertThat(committedAt(first)).isNull();
@@ -137,7 +139,7 @@ class ShardFencingTest {
     client.close();
     client = newClient();
 
-    assertUnavailable(this::carry);
+    refusal(ErrorCode.ENGINE_UNAVAILABLE, this::carry);
   }
 
   @Test
@@ -211,13 +213,6 @@ class ShardFencingTest {
       refusal.owner().takeOver();
       return request.get();
     }
-  }
-
-  private static void assertUnavailable(Runnable request) {
-    assertThatThrownBy(request::run)
-        .isInstanceOfSatisfying(
-            SluiceException.class,
-            e -> assertThat(e.code()).isEqualTo(ErrorCode.ENGINE_UNAVAILABLE));
   }
 
   private static final class CoordinatorReplica implements AutoCloseable {

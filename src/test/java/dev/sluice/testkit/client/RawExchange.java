@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.util.ArrayList;
@@ -74,5 +75,19 @@ public record RawExchange(String head, String body) {
     assertThat(problem.path("status").intValue()).isEqualTo(status);
     assertThat(problem.path("code").stringValue()).isEqualTo(code);
     return problem;
+  }
+
+  /** A connection whose small receive buffer lets a response that is not read stall the server. */
+  public static Socket connect(URI server, int receiveBytes, int timeoutMs) throws IOException {
+    var socket = new Socket();
+    socket.setReceiveBufferSize(receiveBytes);
+    socket.setSoTimeout(timeoutMs);
+    socket.connect(new InetSocketAddress(server.getHost(), server.getPort()));
+    return socket;
+  }
+
+  /** The head of a POST, with the header that says how long its body is. */
+  public static String postHead(String path, String framing) {
+    return "POST %s HTTP/1.1\r\nHost: localhost\r\n%s\r\n\r\n".formatted(path, framing);
   }
 }

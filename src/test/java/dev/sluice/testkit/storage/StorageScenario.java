@@ -1,13 +1,14 @@
 package dev.sluice.testkit.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import dev.sluice.engine.ErrorCode;
+import dev.sluice.coordinator.rows.OffsetRow;
+import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.engine.SluiceException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.LongStream;
-import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
@@ -34,9 +35,17 @@ public abstract class StorageScenario {
             LongStream.range(from, to).mapToObj(i -> i + TestStorage.valueOf(i)).toList());
   }
 
-  public static SluiceException refusal(ErrorCode code, ThrowingCallable call) {
-    SluiceException refusal = catchThrowableOfType(SluiceException.class, call);
-    assertThat(refusal).extracting(SluiceException::code).isEqualTo(code);
-    return refusal;
+  /** Stores a group's offset in partition 0 of a topic. */
+  public void commit(String topic, long offset) {
+    var edits = new RowEdits();
+    new OffsetRow("g", data.log(topic).identity().topicId(), 0, offset, null).put(edits);
+    SluiceException.await(data.storage().submit(edits));
+  }
+
+  /** Every offset that a group has stored. */
+  public List<Long> commits() {
+    var offsets = new ArrayList<Long>();
+    OffsetRow.forEach(data.storage().store(), row -> offsets.add(row.offset()));
+    return offsets;
   }
 }

@@ -1,5 +1,6 @@
 package dev.sluice.api.http.async;
 
+import static dev.sluice.testkit.client.RawExchange.postHead;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,11 +8,11 @@ import dev.sluice.testkit.OnEmbedded;
 import dev.sluice.testkit.SharedServerTestBase;
 import dev.sluice.testkit.TestServer;
 import dev.sluice.testkit.client.MetricsScrape;
+import dev.sluice.testkit.client.RawExchange;
 import dev.sluice.testkit.client.TestClient;
 import dev.sluice.testkit.client.TestConsumer;
 import dev.sluice.testkit.client.TestJson;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -87,7 +88,7 @@ class RequestThreadsTest {
     String half = "x".repeat(20_000);
     String chunk = chunked ? Integer.toHexString(half.length()) + "\r\n" + half + "\r\n" : half;
     String framing = chunked ? "Transfer-Encoding: chunked" : "Content-Length: 40000";
-    connectAll(post("/v1/topics/" + topic + "/raw", framing) + chunk);
+    connectAll(postHead("/v1/topics/" + topic + "/raw", framing) + chunk);
 
     assertOthersAreServed();
 
@@ -103,7 +104,7 @@ class RequestThreadsTest {
   @ParameterizedTest
   @CsvSource({"/v1/nowhere, 404", "/actuator/health/liveness, 405", "/v1/topics/a/raw?acks=7, 400"})
   void theRestOfARefusedBodyIsAwaitedWithoutAThread(String path, int refusal) throws IOException {
-    connectAll(post(path, "Content-Length: 9") + "1234");
+    connectAll(postHead(path, "Content-Length: 9") + "1234");
     for (Socket socket : sockets) {
       assertThat(status(socket)).isEqualTo(refusal);
     }
@@ -113,7 +114,7 @@ class RequestThreadsTest {
 
   @Test
   void aConnectionServesItsNextRequestAfterARefusedBodyThatCameLate() throws IOException {
-    Socket socket = connect(post("/v1/nowhere", "Content-Length: 9") + "1234");
+    Socket socket = connect(postHead("/v1/nowhere", "Content-Length: 9") + "1234");
     assertThat(status(socket)).isEqualTo(404);
 
     send(
@@ -155,7 +156,7 @@ class RequestThreadsTest {
   void aPollOrAReadWhoseClientHasGoneEnds() throws IOException {
     TestConsumer consumer = http.consumer("{'group':'%s','topics':['%s']}", topic, topic);
     String body = TestJson.text("{'cursor':'%s','waitMs':60000}", consumer.poll().cursor());
-    connect(post(consumer.path() + "/poll", "Content-Length: " + body.length()) + body);
+    connect(postHead(consumer.path() + "/poll", "Content-Length: " + body.length()) + body);
     connect(
         "GET /v1/topics/%s/partitions/0/records?waitMs=60000 HTTP/1.1\r\nHost: localhost\r\n\r\n"
             .formatted(topic));
@@ -185,17 +186,10 @@ class RequestThreadsTest {
   }
 
   private Socket connect(String sent) throws IOException {
-    var socket = new Socket();
+    Socket socket = RawExchange.connect(server.url(), 64 * 1024, 10_000);
     sockets.add(socket);
-    socket.setReceiveBufferSize(64 * 1024);
-    socket.setSoTimeout(10_000);
-    socket.connect(new InetSocketAddress(server.url().getHost(), server.url().getPort()));
     send(socket, sent);
     return socket;
-  }
-
-  private static String post(String path, String framing) {
-    return "POST %s HTTP/1.1\r\nHost: localhost\r\n%s\r\n\r\n".formatted(path, framing);
   }
 
   private static void send(Socket socket, String text) throws IOException {

@@ -1,12 +1,11 @@
 package dev.sluice.api.http.body;
 
 import static dev.sluice.engine.SluiceException.await;
+import static dev.sluice.testkit.RefusalAssertions.refusal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.SluiceException;
 import dev.sluice.memory.MemoryLease;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.MemoryUse;
@@ -46,7 +45,7 @@ class BodyMemoryTest {
     var budget = thousandUnits(1, Duration.ofMillis(10));
     await(budget.open(800 * unit).growTo(300 * unit));
 
-    assertOverloaded(() -> await(budget.open(800 * unit).growTo(1 * unit)));
+    refusal(ErrorCode.OVERLOADED, () -> await(budget.open(800 * unit).growTo(1 * unit)));
     assertThatCode(() -> await(budget.open(100 * unit).growTo(100 * unit)))
         .doesNotThrowAnyException();
   }
@@ -60,7 +59,7 @@ class BodyMemoryTest {
     first.close();
     await(budget.open(1000 * unit).growTo(1000 * unit));
 
-    assertOverloaded(() -> await(budget.open(1 * unit).growTo(1 * unit)));
+    refusal(ErrorCode.OVERLOADED, () -> await(budget.open(1 * unit).growTo(1 * unit)));
   }
 
   @Test
@@ -134,11 +133,5 @@ class BodyMemoryTest {
 
   private BodyMemory thousandUnits(int maxWaiters, Duration maxWait) {
     return new BodyMemory(heap, maxWaiters, maxWait);
-  }
-
-  private static void assertOverloaded(Runnable request) {
-    assertThatThrownBy(request::run)
-        .isInstanceOfSatisfying(
-            SluiceException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.OVERLOADED));
   }
 }

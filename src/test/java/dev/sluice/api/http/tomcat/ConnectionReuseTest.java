@@ -1,5 +1,6 @@
 package dev.sluice.api.http.tomcat;
 
+import static dev.sluice.testkit.client.RawExchange.postHead;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -86,15 +87,11 @@ class ConnectionReuseTest extends SharedServerTestBase {
   }
 
   private static String sized(String path, String body) {
-    return head(path, "Content-Length: " + body.length()) + body;
+    return postHead(path, "Content-Length: " + body.length()) + body;
   }
 
   private static String chunked(String path, String body) {
-    return head(path, "Transfer-Encoding: chunked")
+    return postHead(path, "Transfer-Encoding: chunked")
         + "%x\r\n%s\r\n0\r\n\r\n".formatted(body.length(), body);
-  }
-
-  private static String head(String path, String framing) {
-    return "POST %s HTTP/1.1\r\nHost: localhost\r\n%s\r\n\r\n".formatted(path, framing);
   }
 }

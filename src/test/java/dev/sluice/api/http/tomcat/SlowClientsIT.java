@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.sluice.testkit.client.MetricsScrape;
+import dev.sluice.testkit.client.RawExchange;
 import dev.sluice.testkit.client.TestClient;
 import dev.sluice.testkit.client.TestConsumer;
 import dev.sluice.testkit.process.ServerProcess;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.nio.file.Path;
@@ -196,11 +196,8 @@ class SlowClientsIT {
   }
 
   private Socket connect() throws IOException {
-    var socket = new Socket();
+    Socket socket = RawExchange.connect(server.url(), 1024, 30_000);
     sockets.add(socket);
-    socket.setReceiveBufferSize(1024);
-    socket.setSoTimeout(30_000);
-    socket.connect(new InetSocketAddress(server.url().getHost(), server.url().getPort()));
     return socket;
   }
 

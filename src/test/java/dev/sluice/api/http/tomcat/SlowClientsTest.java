@@ -11,7 +11,6 @@ import dev.sluice.testkit.client.RawExchange;
 import dev.sluice.testkit.client.TestClient;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
@@ -126,10 +125,7 @@ class SlowClientsTest {
   }
 
   private static Socket open(String sent) throws IOException {
-    var socket = new Socket();
-    socket.setReceiveBufferSize(64 * 1024);
-    socket.setSoTimeout(30_000);
-    socket.connect(new InetSocketAddress(server.url().getHost(), server.url().getPort()));
+    Socket socket = RawExchange.connect(server.url(), 64 * 1024, 30_000);
     socket.getOutputStream().write(sent.getBytes(UTF_8));
     return socket;
   }
