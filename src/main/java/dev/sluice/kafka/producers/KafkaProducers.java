@@ -1,39 +1,59 @@
 package dev.sluice.kafka.producers;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
+import dev.sluice.engine.ProducerSequence;
 import dev.sluice.engine.Producers;
+import dev.sluice.engine.Producers.ProducerInfo;
+import dev.sluice.engine.Refusals;
 import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.engine.concurrent.WorkerPool;
 import dev.sluice.kafka.client.BackgroundTasks;
-import dev.sluice.kafka.client.InternalTopic;
-import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaCluster;
+import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.groups.TransactionalCommits;
+import dev.sluice.kafka.producers.ProducerSessions.ProducerSession;
 import dev.sluice.kafka.topics.TopicMetadataCache;
 import dev.sluice.kafka.write.KafkaPlainWriter;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
-/** Writes records to Kafka, with a sequence or without, and manages the producers. */
+/**
+ * Writes records to Kafka, with a sequence or without, and opens and removes producers. Neither an
+ * open nor a removal is forwarded, since both are meant to fence the current owner. Concurrent
+ * opens can exceed the limit on producers by their number.
+ */
 public final class KafkaProducers implements Producers, AutoCloseable {
-  private static final int MAX_CLIENTS = 256;
-  private static final long MAX_BUFFER_BYTES = 64 << 20;
   private static final Duration MAINTENANCE_INTERVAL = Duration.ofSeconds(5);
 
+  /**
+   * Removal waits this long after expiry, so that even a replica with a slow clock sees the
+   * producer as expired.
+   */
+  private static final Duration CLOCK_SKEW = Duration.ofHours(1);
+
   private final KafkaCluster cluster;
+  private final InstantSource clock;
   private final KafkaPlainWriter plain;
-  private final ProducerSessions sessions = new ProducerSessions(MAX_CLIENTS, MAX_BUFFER_BYTES);
-  private final ProducerStateLog log;
   private final ProducerOwnership ownership;
-  private final ProducerLifecycle lifecycle;
+  private final ProducerStateLog log;
   private final KafkaSequencedWriter sequenced;
   private final ScheduledExecutorService maintenance = BackgroundTasks.scheduler("producers", 1);
+
+  /**
+   * Writes the rows of new and of expired unnamed producers. Nobody else writes those, so they need
+   * no transaction. Guarded by this, like the next.
+   */
+  private @Nullable Producer<byte[], byte[]> rowWriter;
+
+  private boolean closed;
 
   /** Does not contact the cluster. */
   public KafkaProducers(
@@ -41,39 +61,24 @@ public final class KafkaProducers implements Producers, AutoCloseable {
       TopicMetadataCache metadata,
       TransactionalCommits commits,
       InstantSource clock) {
-    KafkaClients clients = cluster.clients();
-
-    var layout = new ProducerTopicLayout(clients.internalTopics().name(InternalTopic.PRODUCERS));
-    var transactions = new TransactionAdmin(clients);
     this.cluster = cluster;
+    this.clock = clock;
     plain = new KafkaPlainWriter(cluster, metadata);
-    log = new ProducerStateLog(clients, layout.topic(), transactions);
-    ownership = new ProducerOwnership(clients, transactions, log, sessions, clock);
-    lifecycle = new ProducerLifecycle(clients, log, layout, sessions, ownership, clock);
-    sequenced =
-        new KafkaSequencedWriter(log, layout, sessions, ownership, metadata, commits, clock);
+    ownership = new ProducerOwnership(cluster.clients(), clock);
+    log = ownership.log;
+    sequenced = new KafkaSequencedWriter(ownership, metadata, commits);
     BackgroundTasks.repeat(maintenance, MAINTENANCE_INTERVAL, this::runMaintenance);
   }
 
   @Override
   public CompletableFuture<WrittenOffsets> produce(Write write, Acks acks) {
     cluster.health().requireReachable();
-    return cluster
-        .workers()
-        .writes()
-        .startChange(
-            () -> {
-              CompletableFuture<WrittenOffsets> sent = plain.produce(write, acks);
-              return acks == Acks.NONE && !sent.isDone()
-                  ? completedFuture(WrittenOffsets.NONE)
-                  : sent;
-            });
+    return cluster.workers().writes().startChange(() -> plain.produce(write, acks));
   }
 
   @Override
   public CompletableFuture<ProducerInfo> open(@Nullable String name, String mark) {
-    return workers()
-        .change(() -> name == null ? lifecycle.openUnnamed(mark) : lifecycle.open(name));
+    return workers().change(() -> name == null ? openUnnamed(mark) : openNamed(name));
   }
 
   @Override
@@ -83,7 +88,7 @@ public final class KafkaProducers implements Producers, AutoCloseable {
 
   @Override
   public CompletableFuture<Void> delete(String producer) {
-    return workers().run(() -> lifecycle.delete(producer));
+    return workers().run(() -> remove(producer));
   }
 
   @Override
@@ -100,17 +105,22 @@ public final class KafkaProducers implements Producers, AutoCloseable {
 
   /** Closes idle clients, reads what other replicas have written, and removes what has expired. */
   void runMaintenance() {
-    sessions.trim();
+    ownership.sessions.trim();
     cluster.health().requireReachable();
     log.follow();
-    lifecycle.expire();
+    expire();
   }
 
   @Override
   public void close() {
     maintenance.shutdown();
-    sessions.close();
-    lifecycle.close();
+    ownership.sessions.close();
+    synchronized (this) {
+      closed = true;
+      if (rowWriter != null) {
+        rowWriter.close(Duration.ZERO);
+      }
+    }
     log.close();
     plain.close();
   }
@@ -119,5 +129,101 @@ public final class KafkaProducers implements Producers, AutoCloseable {
   private WorkerPool workers() {
     cluster.health().requireReachable();
     return cluster.workers().producers();
+  }
+
+  private ProducerInfo openUnnamed(String mark) {
+    String id = ProducerSequence.unnamedId(mark);
+    requireRoom(log.current(), id);
+    var state = new StoredProducer(id, ProducerSequence.start(0), clock.millis(), "");
+    store(List.of(log.layout.state(state)));
+    return state.view();
+  }
+
+  private ProducerInfo openNamed(String name) {
+    ProducerStateTable table = log.current();
+    if (table.state(name) == null) {
+      requireRoom(table, name);
+    }
+    return ownership.sessions.withLock(
+        name,
+        session -> {
+          ownership.acquire(session);
+          ProducerSequence sequences =
+              session.state == null
+                  ? ProducerSequence.start(log.cached().firstEpoch())
+                  : session.state.sequences().reopened();
+          StoredProducer opened = ownership.ownedState(name, sequences);
+          commit(session, opened, List.of(log.layout.state(opened)));
+          return opened.view();
+        });
+  }
+
+  private void remove(String id) {
+    ownership.get(id); // Kafka keeps a transactional id for days, so a typo must not make one.
+    ownership.sessions.withLock(
+        id,
+        session -> {
+          try {
+            ownership.acquire(session);
+            StoredProducer state = ProducerOwnership.existing(id, session.state);
+            commit(session, null, log.layout.removal(state));
+            return session;
+          } finally {
+            session.closeClient();
+          }
+        });
+  }
+
+  /** Removes the rows of the unnamed producers that are known to have expired. */
+  private void expire() {
+    long safely = clock.millis() - CLOCK_SKEW.toMillis();
+    if (log.cached().states().stream().anyMatch(state -> state.hasExpired(safely))) {
+      store(
+          log.current().states().stream()
+              .filter(state -> state.hasExpired(safely))
+              .flatMap(state -> log.layout.removal(state).stream())
+              .toList());
+    }
+  }
+
+  private void requireRoom(ProducerStateTable table, String id) {
+    // Only a check: the heap is charged when the row is read back.
+    cluster.options().memory().reserve(ProducerStateTable.heapBytesOf(id), "this producer").close();
+    int limit = cluster.options().limits().producers();
+    long now = clock.millis();
+    if (table.states().size() >= limit
+        && table.states().stream().filter(state -> !state.hasExpired(now)).count() >= limit) {
+      throw Refusals.limitExceeded("producers", limit, "producers");
+    }
+  }
+
+  private static void commit(
+      ProducerSession session,
+      @Nullable StoredProducer after,
+      List<ProducerRecord<byte[], byte[]>> rows) {
+    session.transact(
+        after,
+        client -> {
+          client.commit(rows);
+          return rows;
+        });
+  }
+
+  private void store(List<ProducerRecord<byte[], byte[]>> records) {
+    try {
+      records.stream().map(rowWriter()::send).toList().forEach(KafkaFailures::await);
+    } catch (KafkaException e) {
+      throw KafkaFailures.of(e);
+    }
+  }
+
+  private synchronized Producer<byte[], byte[]> rowWriter() {
+    if (closed) {
+      throw Refusals.shuttingDown();
+    }
+    if (rowWriter == null) {
+      rowWriter = cluster.clients().producer("producers", Map.of());
+    }
+    return rowWriter;
   }
 }

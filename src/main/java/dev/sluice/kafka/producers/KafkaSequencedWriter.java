@@ -3,7 +3,6 @@ package dev.sluice.kafka.producers;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.ProducerSequence;
 import dev.sluice.engine.Producers.Acks;
 import dev.sluice.engine.Producers.CursorCommit;
@@ -13,8 +12,8 @@ import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.kafka.groups.TransactionalCommits;
+import dev.sluice.kafka.producers.ProducerSessions.ProducerSession;
 import dev.sluice.kafka.topics.TopicMetadataCache;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -26,13 +25,10 @@ import org.jspecify.annotations.Nullable;
  * It holds the producer's session lock throughout.
  */
 final class KafkaSequencedWriter {
-  private final ProducerStateLog log;
-  private final ProducerTopicLayout layout;
-  private final ProducerSessions sessions;
   private final ProducerOwnership ownership;
+  private final ProducerStateLog log;
   private final TopicMetadataCache topics;
   private final TransactionalCommits commits;
-  private final InstantSource clock;
 
   /** A cursor to commit, and its consumer's shard, which this replica owns. */
   private record OwnedCommit(CursorCommit commit, TransactionalCommits.OwnedShard shard) {}
@@ -41,20 +37,11 @@ final class KafkaSequencedWriter {
       SequencedRequest attempt, List<Write> writes, @Nullable OwnedCommit cursor) {}
 
   KafkaSequencedWriter(
-      ProducerStateLog log,
-      ProducerTopicLayout layout,
-      ProducerSessions sessions,
-      ProducerOwnership ownership,
-      TopicMetadataCache topics,
-      TransactionalCommits commits,
-      InstantSource clock) {
-    this.log = log;
-    this.layout = layout;
-    this.sessions = sessions;
+      ProducerOwnership ownership, TopicMetadataCache topics, TransactionalCommits commits) {
     this.ownership = ownership;
+    this.log = ownership.log;
     this.topics = topics;
     this.commits = commits;
-    this.clock = clock;
   }
 
   /**
@@ -66,7 +53,7 @@ final class KafkaSequencedWriter {
     OwnedCommit cursor =
         commit == null ? null : new OwnedCommit(commit, commits.shardOf(commit.consumer()));
     var request = new PendingSequencedWrite(attempt, writes, cursor);
-    return sessions.withLock(attempt.producer(), session -> serve(session, request));
+    return ownership.sessions.withLock(attempt.producer(), session -> serve(session, request));
   }
 
   /**
@@ -93,7 +80,7 @@ final class KafkaSequencedWriter {
     StoredProducer remembered = session.state;
     if (remembered != null
         && remembered.expects(attempt)
-        && !remembered.hasExpired(clock.millis())) {
+        && ownership.unlessExpired(remembered) != null) {
       TransactionalClient client = requireNonNull(session.client);
       try {
         return write(session, request);
@@ -127,7 +114,6 @@ final class KafkaSequencedWriter {
   }
 
   private WriteReceipt write(ProducerSession session, PendingSequencedWrite request) {
-    TransactionalClient client = requireNonNull(session.client);
     StoredProducer before = requireNonNull(session.state);
     StoredProducer after =
         ownership.ownedState(session.id, before.sequences().after(request.attempt().fingerprint()));
@@ -135,16 +121,7 @@ final class KafkaSequencedWriter {
       request.cursor().shard().check(request.cursor().commit());
     }
     request.writes().forEach(write -> topics.requireWritable(write, Acks.ALL));
-    try {
-      WriteReceipt receipt =
-          client.inTransaction(() -> sendAndCommit(client, before, after, request));
-      session.state = after;
-      return receipt;
-    } finally {
-      if (client.hasFailed()) {
-        session.closeClient();
-      }
-    }
+    return session.transact(after, client -> sendAndCommit(client, before, after, request));
   }
 
   private WriteReceipt sendAndCommit(
@@ -160,12 +137,11 @@ final class KafkaSequencedWriter {
     }
     if (written.stream().allMatch(write -> write.count() == 0)) {
       // Shows whether the client is fenced. A later failure would make the shard load again.
-      client.send(List.of(layout.state(before)));
+      client.send(List.of(log.layout.state(before)));
     }
     try (var pending = cursor.shard().addToTransaction(cursor.commit(), client.id(), client)) {
-      List<PartitionOffset> offsets = pending.offsets();
-      WriteReceipt receipt =
-          commit(client, after, new WriteReceipt(written, offsets, false), pending.rows());
+      var receipt = new WriteReceipt(written, pending.offsets(), false);
+      commit(client, after, receipt, pending.rows());
       pending.committed();
       return receipt;
     }
@@ -178,10 +154,9 @@ final class KafkaSequencedWriter {
       WriteReceipt receipt,
       List<ProducerRecord<byte[], byte[]>> groupRows) {
     var all = new ArrayList<>(groupRows);
-    all.add(layout.receipt(after.id(), after.sequences().next() - 1, receipt));
-    all.add(layout.state(after));
-    client.send(all);
-    client.commit();
+    all.add(log.layout.receipt(after.id(), after.sequences().next() - 1, receipt));
+    all.add(log.layout.state(after));
+    client.commit(all);
     return receipt;
   }
 }

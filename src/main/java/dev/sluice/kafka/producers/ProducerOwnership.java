@@ -5,6 +5,7 @@ import dev.sluice.engine.OwnerReplica;
 import dev.sluice.engine.ProducerSequence;
 import dev.sluice.engine.Refusals;
 import dev.sluice.kafka.client.KafkaClients;
+import dev.sluice.kafka.producers.ProducerSessions.ProducerSession;
 import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
 
@@ -14,25 +15,23 @@ import org.jspecify.annotations.Nullable;
  * to it.
  */
 final class ProducerOwnership {
+  private static final int MAX_CLIENTS = 256;
+  private static final long MAX_BUFFER_BYTES = 64 << 20;
+
+  final ProducerSessions sessions = new ProducerSessions(MAX_CLIENTS, MAX_BUFFER_BYTES);
+  final ProducerStateLog log;
+
   private final KafkaClients clients;
   private final TransactionAdmin transactions;
-  private final ProducerStateLog log;
-  private final ProducerSessions sessions;
   private final InstantSource clock;
   private final LocalReplica replica;
 
-  ProducerOwnership(
-      KafkaClients clients,
-      TransactionAdmin transactions,
-      ProducerStateLog log,
-      ProducerSessions sessions,
-      InstantSource clock) {
+  ProducerOwnership(KafkaClients clients, InstantSource clock) {
     this.clients = clients;
-    this.transactions = transactions;
-    this.log = log;
-    this.sessions = sessions;
     this.clock = clock;
-    this.replica = clients.options().replica();
+    replica = clients.options().replica();
+    transactions = new TransactionAdmin(clients);
+    log = new ProducerStateLog(clients, transactions);
   }
 
   /** A state to store, which makes this replica the owner. */
@@ -42,7 +41,10 @@ final class ProducerOwnership {
 
   /** A producer as it is stored now. */
   @Nullable StoredProducer find(String id) {
-    StoredProducer state = log.current().state(id);
+    return unlessExpired(log.current().state(id));
+  }
+
+  @Nullable StoredProducer unlessExpired(@Nullable StoredProducer state) {
     return state == null || state.hasExpired(clock.millis()) ? null : state;
   }
 
@@ -60,7 +62,7 @@ final class ProducerOwnership {
   /** If another replica owns the producer, throws the refusal that has the request forwarded. */
   void deferToOwner(@Nullable StoredProducer state) {
     if (state != null && !state.owner().isEmpty() && !state.owner().equals(replica.url())) {
-      throw Refusals.ownedBy(new RemoteProducerOwner(state.id(), state.owner()));
+      throw Refusals.ownedBy(ownerOf(state));
     }
   }
 
@@ -75,7 +77,7 @@ final class ProducerOwnership {
    * Fences every other client of the producer, and then reads its state into the session, whose
    * lock the caller holds.
    */
-  TransactionalClient acquire(ProducerSession session) {
+  void acquire(ProducerSession session) {
     replica.requireNoConflict();
     session.closeClient();
     var client = new TransactionalClient(clients, transactions, session.id);
@@ -86,41 +88,34 @@ final class ProducerOwnership {
       throw e;
     }
     session.client = client;
-    return client;
   }
 
-  private final class RemoteProducerOwner implements OwnerReplica {
-    private final String producer;
-    private final String owner;
+  private OwnerReplica ownerOf(StoredProducer seen) {
+    return new OwnerReplica() {
+      @Override
+      public String url() {
+        return seen.owner();
+      }
 
-    RemoteProducerOwner(String producer, String owner) {
-      this.producer = producer;
-      this.owner = owner;
-    }
+      @Override
+      public void refresh() {
+        log.current();
+      }
 
-    @Override
-    public String url() {
-      return owner;
-    }
-
-    @Override
-    public void refresh() {
-      log.current();
-    }
-
-    @Override
-    public void takeOver() {
-      sessions.withLock(
-          producer,
-          session -> {
-            if (session.client == null) { // Else another request has done it.
-              StoredProducer state = find(producer);
-              if (state != null && state.owner().equals(owner)) {
-                acquire(session);
+      @Override
+      public void takeOver() {
+        sessions.withLock(
+            seen.id(),
+            session -> {
+              if (session.client == null) { // Else another request has done it.
+                StoredProducer state = find(seen.id());
+                if (state != null && state.owner().equals(seen.owner())) {
+                  acquire(session);
+                }
               }
-            }
-            return session;
-          });
-    }
+              return session;
+            });
+      }
+    };
   }
 }

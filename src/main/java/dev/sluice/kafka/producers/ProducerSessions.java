@@ -1,5 +1,7 @@
 package dev.sluice.kafka.producers;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Refusals;
 import dev.sluice.kafka.client.CallDeadline;
@@ -9,7 +11,10 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The producers for which this replica has a client. Each costs a thread, some sockets and the
@@ -26,9 +31,9 @@ final class ProducerSessions implements AutoCloseable {
   private long bytes;
   private boolean closed;
 
-  ProducerSessions(int mostClients, long mostBytes) {
-    this.maxClients = mostClients;
-    this.maxBytes = mostBytes;
+  ProducerSessions(int maxClients, long maxBytes) {
+    this.maxClients = maxClients;
+    this.maxBytes = maxBytes;
   }
 
   /** Runs a step under a producer's lock. */
@@ -102,5 +107,48 @@ final class ProducerSessions implements AutoCloseable {
       surplus.add(session);
     }
     return surplus;
+  }
+
+  /** A producer's state on this replica. Hold its lock to use {@link #client} or {@link #state}. */
+  static final class ProducerSession {
+    final String id;
+
+    /** Null unless this replica has taken the producer. It may have been fenced since. */
+    @Nullable TransactionalClient client;
+
+    /** What was stored after the client fenced all others, or what it has written since. */
+    @Nullable StoredProducer state;
+
+    private final Lock lock = new ReentrantLock(true);
+
+    // Guarded by ProducerSessions. The users are the threads that hold the lock or wait for it.
+    private int users;
+    private long idleSinceNanos;
+    private long countedBytes;
+
+    private ProducerSession(String id) {
+      this.id = id;
+    }
+
+    /** Runs a transaction that stores a state, or null for none. A failure closes the client. */
+    <T> T transact(@Nullable StoredProducer after, Function<TransactionalClient, T> steps) {
+      TransactionalClient current = requireNonNull(client);
+      try {
+        T result = current.inTransaction(() -> steps.apply(current));
+        state = after;
+        return result;
+      } catch (RuntimeException | Error e) {
+        closeClient();
+        throw e;
+      }
+    }
+
+    void closeClient() {
+      if (client != null) {
+        client.close();
+      }
+      client = null;
+      state = null;
+    }
   }
 }

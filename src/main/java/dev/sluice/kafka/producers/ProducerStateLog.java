@@ -39,6 +39,8 @@ final class ProducerStateLog implements AutoCloseable {
    */
   private static final Duration MAX_ABSENCE = Duration.ofHours(1);
 
+  final ProducerTopicLayout layout;
+
   private final KafkaClients clients;
   private final TransactionAdmin transactions;
   private final TopicPartition partition;
@@ -51,10 +53,11 @@ final class ProducerStateLog implements AutoCloseable {
   private long completeAsOfNanos = caughtUpAtNanos;
   private boolean closed;
 
-  ProducerStateLog(KafkaClients clients, String topic, TransactionAdmin transactions) {
+  ProducerStateLog(KafkaClients clients, TransactionAdmin transactions) {
     this.clients = clients;
     this.transactions = transactions;
-    this.partition = new TopicPartition(topic, ProducerTopicLayout.PARTITION);
+    this.layout = new ProducerTopicLayout(clients.internalTopics().name(InternalTopic.PRODUCERS));
+    this.partition = new TopicPartition(layout.topic(), ProducerTopicLayout.PARTITION);
     this.table = new ProducerStateTable(clients.options().memory());
     this.reader = newReader();
   }
@@ -122,7 +125,6 @@ final class ProducerStateLog implements AutoCloseable {
         throw Refusals.shuttingDown();
       }
       return step.apply(deadline);
-
     } finally {
       lock.unlock();
     }

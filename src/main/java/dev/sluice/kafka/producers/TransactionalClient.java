@@ -101,8 +101,9 @@ final class TransactionalClient implements AutoCloseable {
     awaitAll(records.stream().map(kafka::send).toList(), () -> {});
   }
 
-  /** Every record has been confirmed by now, so the commit can overtake none. */
-  void commit() {
+  /** Sends the last records, and commits once all are confirmed, so that it can overtake none. */
+  void commit(List<ProducerRecord<byte[], byte[]>> last) {
+    send(last);
     phase = TransactionPhase.COMMITTING;
     kafka.commitTransaction();
   }

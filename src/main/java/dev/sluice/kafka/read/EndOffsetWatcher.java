@@ -5,18 +5,21 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.kafka.client.BackgroundTasks;
+import dev.sluice.engine.concurrent.WorkerPool;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.kafka.topics.KafkaTopics;
 import dev.sluice.kafka.topics.PartitionOffsetLookup;
 import dev.sluice.kafka.topics.TopicMetadataCache;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.KafkaException;
@@ -51,7 +54,7 @@ final class EndOffsetWatcher implements AutoCloseable {
   private final FetchCache cache;
   private final Map<TopicIdAndPartition, WatchedEnd> watched = new ConcurrentHashMap<>();
   private final AtomicBoolean changed = new AtomicBoolean();
-  private final Thread thread = BackgroundTasks.threads("kafka-ends").newThread(this::run);
+  private final Thread thread = WorkerPool.daemonThreads("kafka-ends").newThread(this::run);
   private volatile @Nullable PartitionFetcher fetcher;
   private volatile boolean closed;
 
@@ -59,33 +62,33 @@ final class EndOffsetWatcher implements AutoCloseable {
   private final Map<TopicIdAndPartition, CompletableFuture<Long>> asked = new HashMap<>();
   private final Map<TopicIdAndPartition, Long> followed = new HashMap<>();
 
-  EndOffsetWatcher(
-      KafkaClients clients,
-      TopicMetadataCache metadata,
-      PartitionOffsetLookup offsets,
-      FetchCache cache) {
+  EndOffsetWatcher(KafkaClients clients, KafkaTopics topics, FetchCache cache) {
     this.clients = clients;
-    this.metadata = metadata;
-    this.offsets = offsets;
+    this.metadata = topics.metadata();
+    this.offsets = topics.offsets();
     this.cache = cache;
-
     thread.start();
   }
 
-  Reads.Watch watch(TopicIdAndPartition log, WatchedEnd.EndListener listener) {
+  /**
+   * Reports a partition's end once it is known and whenever it grows, and its deletion. The
+   * listeners run with no lock held, must not block, and may get the same event twice.
+   */
+  Reads.Watch watch(TopicIdAndPartition log, LongConsumer onEnd, Runnable onDelete) {
+    var listener = new EndListener(onEnd, onDelete);
     WatchedEnd watchedEnd =
         watched.compute(
             log,
             (key, known) -> {
               WatchedEnd chosen = known == null ? new WatchedEnd() : known;
-              chosen.add(listener);
+              chosen.listeners.add(listener);
               return chosen;
             });
-    Long end = watchedEnd.end();
+    Long end = watchedEnd.end;
     if (end == null) {
       review();
     } else {
-      listener.reached(end);
+      onEnd.accept(end);
     }
     return () -> watchedEnd.remove(listener);
   }
@@ -156,8 +159,7 @@ final class EndOffsetWatcher implements AutoCloseable {
               cache.add(batches, System.nanoTime());
               long end = polling.endOf(log);
               polling.seek(log, end);
-              followed.put(log, end);
-              requireNonNull(watched.get(log)).reach(end);
+              follow(log, end);
             });
   }
 
@@ -195,7 +197,7 @@ final class EndOffsetWatcher implements AutoCloseable {
     WatchedEnd watchedEnd =
         watched.computeIfPresent(log, (key, old) -> old.isUnwatchedSince(cutoff) ? null : old);
     if (watchedEnd != null && gone) {
-      watchedEnd.delete();
+      watchedEnd.listeners.forEach(listener -> listener.onDelete().run());
     }
     return watchedEnd != null && !gone;
   }
@@ -205,11 +207,14 @@ final class EndOffsetWatcher implements AutoCloseable {
     if (answer == null || answer.isCompletedExceptionally()) {
       ask(log, answer == null ? 0 : RETRY_MS);
     } else if (answer.isDone()) {
-      long end = answer.join();
       asked.remove(log);
-      followed.put(log, end);
-      requireNonNull(watched.get(log)).reach(end);
+      follow(log, answer.join());
     }
+  }
+
+  private void follow(TopicIdAndPartition log, long end) {
+    followed.put(log, end);
+    requireNonNull(watched.get(log)).reach(end);
   }
 
   private void askAgain(Predicate<TopicIdAndPartition> which, long delayMs) {
@@ -235,6 +240,32 @@ final class EndOffsetWatcher implements AutoCloseable {
     fetcher = null;
     if (old != null) {
       old.close();
+    }
+  }
+
+  private record EndListener(LongConsumer onEnd, Runnable onDelete) {}
+
+  /** The highest end reported for one partition, and the listeners that wait for it to move. */
+  private static final class WatchedEnd {
+    private final Set<EndListener> listeners = ConcurrentHashMap.newKeySet();
+    private volatile @Nullable Long end;
+    private volatile long lastLeftNanos = System.nanoTime();
+
+    void remove(EndListener listener) {
+      lastLeftNanos = System.nanoTime();
+      listeners.remove(listener);
+    }
+
+    boolean isUnwatchedSince(long nanos) {
+      return listeners.isEmpty() && lastLeftNanos - nanos < 0;
+    }
+
+    void reach(long offset) {
+      Long before = end;
+      if (before == null || offset > before) {
+        end = offset;
+        listeners.forEach(listener -> listener.onEnd().accept(offset));
+      }
     }
   }
 }

@@ -21,22 +21,15 @@ import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
 
 /** Reads of what is committed, for requests without a consumer and for groups. */
 public final class KafkaReads implements Reads, AutoCloseable {
-
-  /** How long fetched records and idle consumers are kept. */
-  private static final long KEEP_NANOS = TimeUnit.SECONDS.toNanos(30);
-
   private final PartitionOffsetLookup offsets;
   private final TopicMetadataCache metadata;
   private final WorkerPool workers;
   private final ScheduledExecutorService timer;
-  private final FetchCache cache = new FetchCache(HeapPlan.ofProcess().readAheadBytes());
-  private final FetcherPool fetchers;
-  private final Prefetcher reader;
+  private final KafkaSliceReader reader;
   private final EndOffsetWatcher ends;
 
   public KafkaReads(KafkaCluster cluster, KafkaTopics topics) {
@@ -44,13 +37,12 @@ public final class KafkaReads implements Reads, AutoCloseable {
     this.offsets = topics.offsets();
     this.metadata = topics.metadata();
     this.timer = cluster.timer();
-    this.fetchers = new FetcherPool(cluster.clients());
-    this.reader =
-        new Prefetcher(new KafkaSliceReader(metadata, offsets, cache, fetchers), cache, fetchers);
-    this.ends = new EndOffsetWatcher(cluster.clients(), metadata, offsets, cache);
+    var cache = new FetchCache(HeapPlan.ofProcess().readAheadBytes());
+    this.reader = new KafkaSliceReader(cluster.clients(), topics, cache);
+    this.ends = new EndOffsetWatcher(cluster.clients(), topics, cache);
     topics.onChange(ends::review);
-    topics.onTrim(this::forget);
-    BackgroundTasks.repeat(timer, Duration.ofSeconds(1), this::dropOld);
+    topics.onTrim(partition -> reader.forget(idOf(partition)));
+    BackgroundTasks.repeat(timer, Duration.ofSeconds(1), reader::dropOld);
   }
 
   @Override
@@ -66,7 +58,7 @@ public final class KafkaReads implements Reads, AutoCloseable {
         from,
         fetch,
         at -> read(log, at, fetch),
-        waiting -> ends.watch(log, listener(waiting::reached, waiting::stopWaiting)),
+        waiting -> ends.watch(log, waiting::reached, waiting::stopWaiting),
         workers,
         timer);
   }
@@ -90,7 +82,7 @@ public final class KafkaReads implements Reads, AutoCloseable {
   @Override
   public Watch watch(Topic topic, int partition, Runnable onChange) {
     var log = new TopicIdAndPartition(topic.id(), new TopicPartition(topic.name(), partition));
-    return ends.watch(log, listener(end -> onChange.run(), onChange));
+    return ends.watch(log, end -> onChange.run(), onChange);
   }
 
   /**
@@ -98,14 +90,13 @@ public final class KafkaReads implements Reads, AutoCloseable {
    * listener must not.
    */
   public Watch watchEnd(UUID topicId, TopicPartition partition, LongConsumer listener) {
-    return ends.watch(new TopicIdAndPartition(topicId, partition), listener(listener, () -> {}));
+    return ends.watch(new TopicIdAndPartition(topicId, partition), listener, () -> {});
   }
 
   @Override
   public void close() {
     ends.close();
     reader.close();
-    fetchers.close();
   }
 
   /** Asks the leader where the partition ends, so that a read sees every write before it. */
@@ -131,31 +122,5 @@ public final class KafkaReads implements Reads, AutoCloseable {
 
   private TopicIdAndPartition idOf(TopicPartition partition) {
     return new TopicIdAndPartition(metadata.get(partition).topic().id(), partition);
-  }
-
-  private void forget(TopicPartition partition) {
-    TopicIdAndPartition log = idOf(partition);
-    fetchers.drop(log);
-    cache.drop(log, 0, Long.MAX_VALUE);
-  }
-
-  private void dropOld() {
-    long before = System.nanoTime() - KEEP_NANOS;
-    cache.dropOlderThan(before);
-    fetchers.dropOlderThan(before);
-  }
-
-  private static WatchedEnd.EndListener listener(LongConsumer onEnd, Runnable onDelete) {
-    return new WatchedEnd.EndListener() {
-      @Override
-      public void reached(long end) {
-        onEnd.accept(end);
-      }
-
-      @Override
-      public void deleted() {
-        onDelete.run();
-      }
-    };
   }
 }

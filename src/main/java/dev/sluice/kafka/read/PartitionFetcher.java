@@ -35,15 +35,11 @@ final class PartitionFetcher implements AutoCloseable {
    */
   PartitionFetcher(KafkaClients clients, String role, int brokerWaitMs) {
     Map<String, Object> fixed =
-        Map.of(
-            "group.protocol",
-            "classic",
-            "fetch.max.wait.ms",
-            brokerWaitMs,
-            "fetch.max.bytes",
-            8 << 20,
-            "max.poll.records",
-            POLL_RECORDS);
+        Map.ofEntries(
+            Map.entry("group.protocol", "classic"),
+            Map.entry("fetch.max.wait.ms", brokerWaitMs),
+            Map.entry("fetch.max.bytes", 8 << 20),
+            Map.entry("max.poll.records", POLL_RECORDS));
     this.consumer = clients.consumer(role, fixed, new ByteBufferDeserializer());
   }
 

@@ -1,21 +1,23 @@
 package dev.sluice.kafka.topics;
 
+import static dev.sluice.kafka.client.KafkaFailures.toCompletable;
+
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.engine.Topics;
 import dev.sluice.engine.Topics.PartitionState;
+import dev.sluice.engine.Topics.TopicInfo;
 import dev.sluice.kafka.client.CallDeadline;
 import dev.sluice.kafka.client.KafkaClients;
-import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.client.KafkaTypes;
 import dev.sluice.kafka.topics.PartitionOffsetLookup.Watermarks;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import org.apache.kafka.clients.admin.DescribeLogDirsOptions;
 import org.apache.kafka.clients.admin.LogDirDescription;
 import org.apache.kafka.common.Node;
@@ -37,63 +39,40 @@ final class KafkaTopicDescriber {
     this.offsets = offsets;
   }
 
-  Topics.TopicInfo describe(KafkaTopicMetadata known) {
-    return describe(List.of(known)).get(0);
+  TopicInfo describe(KafkaTopicMetadata known) {
+    return describe(List.of(known), partition -> true).get(0);
   }
 
-  /** Asks each broker once for all of the topics. */
-  List<Topics.TopicInfo> describe(List<KafkaTopicMetadata> topics) {
-    var partitions = new HashMap<String, List<TopicPartitionInfo>>();
-    topics.forEach(known -> partitions.put(known.topic().name(), known.partitions()));
-    var answers = ask(partitions);
-    var described = new ArrayList<Topics.TopicInfo>();
-    for (KafkaTopicMetadata known : topics) {
-      List<PartitionState> states = answers.states(known.topic().name(), known.partitions());
-      described.add(new Topics.TopicInfo(known.topic(), known.replicationFactor(), states));
-    }
-    return described;
-  }
-
-  List<PartitionState> states(String topic, List<TopicPartitionInfo> partitions) {
-    return ask(Map.of(topic, partitions)).states(topic, partitions);
-  }
-
-  private BrokerReports ask(Map<String, List<TopicPartitionInfo>> topics) {
+  /** Describes the wanted partitions of some topics, and asks each broker once for all of them. */
+  List<TopicInfo> describe(List<KafkaTopicMetadata> topics, Predicate<TopicPartitionInfo> wanted) {
     CallDeadline deadline = CallDeadline.after(Duration.ofMillis(WAIT_MS));
-    var led = new ArrayList<TopicPartition>();
-    var leaders = new HashSet<Integer>();
-    for (var topic : topics.entrySet()) {
-      for (TopicPartitionInfo info : topic.getValue()) {
+    var leaders = new HashMap<TopicPartition, Integer>();
+    for (KafkaTopicMetadata known : topics) {
+      for (TopicPartitionInfo info : known.partitions()) {
         Integer leader = KafkaTopicMetadata.leaderOf(info);
-        if (leader != null) {
-          led.add(new TopicPartition(topic.getKey(), info.partition()));
-          leaders.add(leader);
+        if (leader != null && wanted.test(info)) {
+          leaders.put(new TopicPartition(known.topic().name(), info.partition()), leader);
         }
       }
     }
-    var marks = offsets.watermarksAsync(led);
+    var askedMarks = offsets.watermarksAsync(leaders.keySet());
     var options = new DescribeLogDirsOptions().timeoutMs(WAIT_MS);
-    var disks = new HashMap<Integer, CompletableFuture<Map<String, LogDirDescription>>>();
-    clients
-        .admin()
-        .describeLogDirs(leaders, options)
-        .descriptions()
-        .forEach((broker, call) -> disks.put(broker, KafkaFailures.toCompletable(call)));
-    return new BrokerReports(deadline.collect(marks), deadline.collect(disks));
-  }
-
-  /** What the leaders have reported in time. */
-  private record BrokerReports(
-      Map<TopicPartition, Watermarks> marks, Map<Integer, Map<String, LogDirDescription>> disks) {
-    List<PartitionState> states(String topic, List<TopicPartitionInfo> partitions) {
+    var logDirs = clients.admin().describeLogDirs(Set.copyOf(leaders.values()), options);
+    var askedDisks = new HashMap<Integer, CompletableFuture<Map<String, LogDirDescription>>>();
+    logDirs.descriptions().forEach((id, dirs) -> askedDisks.put(id, toCompletable(dirs)));
+    Map<TopicPartition, Watermarks> marks = deadline.collect(askedMarks);
+    var disks = deadline.collect(askedDisks);
+    var described = new ArrayList<TopicInfo>();
+    for (KafkaTopicMetadata known : topics) {
       var states = new ArrayList<PartitionState>();
-      for (TopicPartitionInfo info : partitions) {
-        var partition = new TopicPartition(topic, info.partition());
-        var folders = disks.getOrDefault(KafkaTopicMetadata.leaderOf(info), Map.of());
+      for (TopicPartitionInfo info : known.partitions().stream().filter(wanted).toList()) {
+        var partition = new TopicPartition(known.topic().name(), info.partition());
+        var folders = disks.getOrDefault(leaders.get(partition), Map.of());
         states.add(state(info, marks.get(partition), sizeIn(folders.values(), partition)));
       }
-      return states;
+      described.add(new TopicInfo(known.topic(), known.replicationFactor(), states));
     }
+    return described;
   }
 
   private static PartitionState state(

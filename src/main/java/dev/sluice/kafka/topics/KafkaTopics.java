@@ -12,11 +12,11 @@ import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
 import dev.sluice.engine.concurrent.WorkerPool;
 import dev.sluice.kafka.client.KafkaCluster;
+import dev.sluice.kafka.client.KafkaOptions;
 import dev.sluice.kafka.client.KafkaTypes;
 import dev.sluice.kafka.client.TopicIds;
 import dev.sluice.memory.StateMemory;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -110,19 +110,14 @@ public final class KafkaTopics implements Topics {
     return workers.query(
         () -> {
           Page<KafkaTopicMetadata> page = page(after, limit, shown);
-          return new Page<>(describer.describe(page.items()), page.next());
+          return new Page<>(describer.describe(page.items(), partition -> true), page.next());
         });
   }
 
   private Page<KafkaTopicMetadata> page(
       @Nullable String after, int limit, Predicate<String> shown) {
-    Iterator<String> names =
-        names()
-            .filter(name -> after == null || name.compareTo(after) > 0)
-            .filter(shown)
-            .sorted()
-            .iterator();
-    Page<String> page = Page.of(names, limit, name -> name);
+    Stream<String> names = names().filter(name -> after == null || name.compareTo(after) > 0);
+    Page<String> page = Page.of(names.filter(shown).sorted().iterator(), limit, name -> name);
     var found = metadata.loadAsync(page.items());
     var topics = new ArrayList<KafkaTopicMetadata>();
     for (String name : page.items()) {
@@ -134,9 +129,7 @@ public final class KafkaTopics implements Topics {
   /** Every topic, without its settings. */
   public List<ListedTopic> listAll() {
     return describeAll()
-        .map(
-            each ->
-                new ListedTopic(TopicIds.of(each.topicId()), each.name(), each.partitions().size()))
+        .map(t -> new ListedTopic(TopicIds.of(t.topicId()), t.name(), t.partitions().size()))
         .toList();
   }
 
@@ -183,8 +176,9 @@ public final class KafkaTopics implements Topics {
   }
 
   private PartitionState stateOf(TopicPartition partition) {
-    TopicPartitionInfo info = metadata.load(partition.topic()).partition(partition.partition());
-    return describer.states(partition.topic(), List.of(info)).get(0);
+    KafkaTopicMetadata known = metadata.load(partition.topic());
+    TopicPartitionInfo info = known.partition(partition.partition());
+    return describer.describe(List.of(known), info::equals).get(0).partitions().get(0);
   }
 
   @Override
@@ -210,8 +204,7 @@ public final class KafkaTopics implements Topics {
   }
 
   private TopicInfo createNow(NewTopic topic) {
-    StateMemory.Reservation room = reserve(topic.name(), topic.partitions());
-    try (room) {
+    try (var unused = reserve(topic.name(), topic.partitions())) {
       TopicInfo created = describer.describe(admin.create(topic));
       var listed =
           new ListedTopic(created.topic().id(), topic.name(), created.topic().partitionCount());
@@ -222,11 +215,8 @@ public final class KafkaTopics implements Topics {
 
   private TopicInfo alterNow(String name, TopicUpdate alteration) {
     Integer partitions = alteration.partitions();
-    StateMemory.Reservation room =
-        reserve(
-            name,
-            partitions == null ? 0 : partitions - metadata.load(name).topic().partitionCount());
-    try (room) {
+    int added = partitions == null ? 0 : partitions - metadata.load(name).topic().partitionCount();
+    try (var unused = reserve(name, added)) {
       TopicInfo altered = describer.describe(admin.alter(name, alteration));
       changeListeners.forEach(OwnChangeListener::changed);
       return altered;
@@ -238,18 +228,14 @@ public final class KafkaTopics implements Topics {
    * lack of heap.
    */
   private StateMemory.Reservation reserve(String name, int addedPartitions) {
-    boolean valid =
-        addedPartitions > 0 && addedPartitions <= cluster.options().limits().topicPartitions();
-    long bytes =
-        valid
-            ? changeListeners.stream()
-                .mapToLong(each -> each.bytesToFollow(name, addedPartitions))
-                .sum()
-            : 0;
-    return cluster
-        .options()
-        .memory()
-        .reserve(bytes, "these partitions and the groups that would read them");
+    KafkaOptions options = cluster.options();
+    long bytes = 0;
+    if (addedPartitions > 0 && addedPartitions <= options.limits().topicPartitions()) {
+      for (OwnChangeListener listener : changeListeners) {
+        bytes += listener.bytesToFollow(name, addedPartitions);
+      }
+    }
+    return options.memory().reserve(bytes, "these partitions and the groups that would read them");
   }
 
   private static TopicState replicationOf(TopicDescription topic) {

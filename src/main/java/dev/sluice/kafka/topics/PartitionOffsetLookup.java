@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
@@ -42,9 +43,9 @@ public final class PartitionOffsetLookup {
   PartitionOffsetLookup(KafkaCluster cluster, TopicMetadataCache metadata) {
     this.cluster = cluster;
     this.metadata = metadata;
-    this.starts = rounds(OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
-    this.stableEnds = rounds(OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
-    this.highWatermarks = rounds(OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+    this.starts = coalesced(OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
+    this.stableEnds = coalesced(OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
+    this.highWatermarks = coalesced(OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
   }
 
   /**
@@ -53,8 +54,7 @@ public final class PartitionOffsetLookup {
   public Watermarks watermarks(TopicPartition partition) {
     for (int attempt = 1; ; attempt++) {
       metadata.get(partition).requireLeader(partition.partition());
-      CompletableFuture<Watermarks> answer =
-          requireNonNull(watermarksAsync(List.of(partition)).get(partition));
+      var answer = requireNonNull(watermarksAsync(List.of(partition)).get(partition));
       try {
         return await(partition, answer);
       } catch (SluiceException e) {
@@ -93,18 +93,10 @@ public final class PartitionOffsetLookup {
 
   private Map<TopicPartition, CompletableFuture<ReadableRange>> requestBounds(
       Collection<TopicPartition> partitions) {
-    var first = starts.submit(partitions);
-    var bounds = new HashMap<TopicPartition, CompletableFuture<ReadableRange>>();
-    stableEnds
-        .submit(partitions)
-        .forEach(
-            (partition, last) ->
-                bounds.put(
-                    partition,
-                    requireNonNull(first.get(partition))
-                        .thenCombine(
-                            last, (start, end) -> new ReadableRange(start, Math.max(start, end)))));
-    return bounds;
+    return combine(
+        starts.submit(partitions),
+        stableEnds.submit(partitions),
+        (start, end) -> new ReadableRange(start, Math.max(start, end)));
   }
 
   /** The last stable offset. This never blocks. */
@@ -140,16 +132,16 @@ public final class PartitionOffsetLookup {
 
   Map<TopicPartition, CompletableFuture<Watermarks>> watermarksAsync(
       Collection<TopicPartition> partitions) {
-    var bounds = requestBounds(partitions);
-    var marks = new HashMap<TopicPartition, CompletableFuture<Watermarks>>();
-    highWatermarks
-        .submit(partitions)
-        .forEach(
-            (partition, high) ->
-                marks.put(
-                    partition,
-                    requireNonNull(bounds.get(partition)).thenCombine(high, Watermarks::of)));
-    return marks;
+    return combine(requestBounds(partitions), highWatermarks.submit(partitions), Watermarks::of);
+  }
+
+  private static <K, A, B, R> Map<K, CompletableFuture<R>> combine(
+      Map<K, CompletableFuture<A>> first,
+      Map<K, CompletableFuture<B>> second,
+      BiFunction<A, B, R> both) {
+    var results = new HashMap<K, CompletableFuture<R>>();
+    first.forEach((key, one) -> results.put(key, one.thenCombine(second.get(key), both)));
+    return results;
   }
 
   /**
@@ -174,19 +166,16 @@ public final class PartitionOffsetLookup {
         .getNow(false);
   }
 
-  private RequestCoalescer<TopicPartition, Long> rounds(OffsetSpec spec, IsolationLevel isolation) {
+  private RequestCoalescer<TopicPartition, Long> coalesced(
+      OffsetSpec spec, IsolationLevel isolation) {
     return new RequestCoalescer<>(partitions -> list(partitions, spec, isolation));
   }
 
   private Function<TopicPartition, CompletableFuture<Long>> list(
       Set<TopicPartition> partitions, OffsetSpec spec, IsolationLevel isolation) {
-    var answers =
-        cluster
-            .clients()
-            .admin("offsets")
-            .listOffsets(
-                partitions.stream().collect(Collectors.toMap(KafkaTypes::toKafka, each -> spec)),
-                new ListOffsetsOptions(isolation).timeoutMs(TIMEOUT_MS));
+    var specs = partitions.stream().collect(Collectors.toMap(KafkaTypes::toKafka, each -> spec));
+    var options = new ListOffsetsOptions(isolation).timeoutMs(TIMEOUT_MS);
+    var answers = cluster.clients().admin("offsets").listOffsets(specs, options);
     return partition ->
         KafkaFailures.toCompletable(answers.partitionResult(KafkaTypes.toKafka(partition)))
             .thenApply(info -> info.offset());

@@ -1,17 +1,23 @@
 package dev.sluice.kafka.write;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Producers.Write;
 import dev.sluice.engine.RefusalFacts.PartlyWritten;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.engine.WrittenOffsets.RecordResult;
 import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.record.VarintReader;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
@@ -55,12 +61,13 @@ public final class InFlightWrite {
 
   /** Returns whether the producer can be used again. */
   boolean sendAll(Producer<byte[], byte[]> producer) {
-    var records = new ProducerRecordDecoder(write, System.currentTimeMillis());
+    Long arrival = System.currentTimeMillis();
+    var body = new VarintReader();
     int sent = 0;
     try {
       for (; sent < offsets.length && firstFailure == null; sent++) {
         int index = sent;
-        var unused = producer.send(records.get(index), (at, e) -> answered(index, at, e));
+        var unused = producer.send(decode(index, body, arrival), (at, e) -> answered(index, at, e));
       }
       return true;
     } catch (KafkaException | IllegalStateException e) { // The second is a closed producer's.
@@ -91,6 +98,28 @@ public final class InFlightWrite {
         cause.code().unavailable() || cause.code() == ErrorCode.TOPIC_NOT_FOUND;
     ErrorCode code = fitsAnyOutcome ? cause.code() : ErrorCode.ENGINE_UNAVAILABLE;
     return code.because(cause.detail()).outcomeUnknown().with(new PartlyWritten(entries));
+  }
+
+  private ProducerRecord<byte[], byte[]> decode(int index, VarintReader body, Long arrival) {
+    NewRecords records = write.records();
+    int start = records.bodyStart(index);
+    body.on(records.bodies(), start, start + records.bodyLength(index));
+    long given = records.timestamp(index);
+    Long timestamp = given == NewRecords.NO_TIMESTAMP ? arrival : Long.valueOf(given);
+    byte[] key = field(body);
+    byte[] value = field(body);
+    var record =
+        new ProducerRecord<>(write.topic().name(), records.partition(index), timestamp, key, value);
+    for (int headers = body.readCount(); headers > 0; headers--) {
+      record.headers().add(new String(requireNonNull(field(body)), UTF_8), field(body));
+    }
+    return record;
+  }
+
+  private static byte @Nullable [] field(VarintReader body) {
+    int length = body.skipBytes();
+    int end = body.position();
+    return length < 0 ? null : Arrays.copyOfRange(body.bytes(), end - length, end);
   }
 
   private void answered(int index, RecordMetadata place, @Nullable Exception failure) {

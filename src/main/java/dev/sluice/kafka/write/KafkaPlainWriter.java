@@ -56,13 +56,12 @@ public final class KafkaPlainWriter implements AutoCloseable {
     BackgroundTasks.repeat(cluster.timer(), KafkaFailures.CHECK_INTERVAL, this::failUndeliverable);
   }
 
-  /** As {@link Producers#produce}. */
+  /** As {@link Producers#produce}, but it may block while it hands the records over. */
   @SuppressWarnings("FutureReturnValueIgnored") // The stage passes every outcome on.
   public CompletableFuture<WrittenOffsets> produce(Write write, Acks acks) {
-    NewRecords records = write.records();
     metadata.requireWritable(write, acks);
     KafkaProducer<byte[], byte[]> producer = producer(acks == Acks.ALL ? Acks.ALL : Acks.LEADER);
-    int bytes = admit(records);
+    int bytes = admit(write.records());
     var sending = new InFlightWrite(write);
     var waiting =
         new PendingProduce(write, acks, sending, new CompletableFuture<>(), System.nanoTime());
@@ -82,7 +81,9 @@ public final class KafkaPlainWriter implements AutoCloseable {
     if (!sending.sendAll(producer) && producers.values().remove(producer)) {
       producer.close(Duration.ZERO);
     }
-    return waiting.answer();
+    return acks == Acks.NONE && !waiting.answer().isDone()
+        ? CompletableFuture.completedFuture(WrittenOffsets.NONE)
+        : waiting.answer();
   }
 
   /** Gives the queued records a bounded time to reach their brokers. */

@@ -16,6 +16,7 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.InternalTopic;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.groups.TransactionalCommits;
+import dev.sluice.kafka.producers.ProducerSessions.ProducerSession;
 import dev.sluice.testkit.OnKafka;
 import java.time.Duration;
 import java.time.Instant;
