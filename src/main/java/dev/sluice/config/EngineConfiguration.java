@@ -1,5 +1,7 @@
 package dev.sluice.config;
 
+import dev.sluice.api.http.async.AsyncRequests;
+import dev.sluice.api.http.body.RequestBodyReader;
 import dev.sluice.api.http.forward.PeerList;
 import dev.sluice.api.http.restproxy.RestProxyOptions;
 import dev.sluice.api.http.tomcat.ConnectionOptions;
@@ -15,9 +17,7 @@ import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.Topics;
-import dev.sluice.ingest.ProduceOptions;
 import dev.sluice.ingest.RecordIngest;
-import dev.sluice.ingest.SequencedIngest;
 import dev.sluice.kafka.KafkaEngine;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.StateMemory;
@@ -38,7 +38,7 @@ import org.springframework.context.annotation.Import;
  * request. Its parts have no destroy method, because the engine closes them in its own order.
  */
 @Configuration(proxyBeanMethods = false)
-@Import({MemoryPool.class, SequencedIngest.class})
+@Import(MemoryPool.class)
 final class EngineConfiguration {
   @Bean
   Limits limits(Settings settings) {
@@ -51,18 +51,16 @@ final class EngineConfiguration {
   }
 
   @Bean
-  ProduceOptions produceOptions(Settings settings) {
-    return new ProduceOptions(settings.topics().autoCreate(), settings.produce().maxBlock());
+  RequestBodyReader bodyReader(
+      Settings settings, Limits limits, MemoryPool pool, AsyncRequests requests) {
+    return new RequestBodyReader(limits, settings.produce().maxBlock(), pool, requests);
   }
 
   @Bean
   RecordIngest recordIngest(
-      Topics topics,
-      Producers producers,
-      Limits limits,
-      ProduceOptions options,
-      TomcatAccess tomcat) {
-    return new RecordIngest(topics, producers, limits, options, tomcat::execute);
+      Topics topics, Producers producers, Limits limits, Settings settings, TomcatAccess tomcat) {
+    return new RecordIngest(
+        topics, producers, limits, settings.topics().autoCreate(), tomcat::execute);
   }
 
   @Bean

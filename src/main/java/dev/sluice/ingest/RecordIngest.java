@@ -7,78 +7,81 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Producers.Acks;
 import dev.sluice.engine.Producers.Write;
+import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.Topics;
 import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.engine.concurrent.Futures;
-import dev.sluice.security.Caller;
-import dev.sluice.security.Right;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
- * A produce without a sequence: finds or creates the topic, encodes the records, and writes them.
+ * Finds or creates a request's topics, encodes its records, and writes them. The API has checked
+ * that the caller may write to them; {@code mayCreate} says which topics it may also create.
  */
 public final class RecordIngest {
   private static final int CREATED_PARTITIONS = 1;
   static final UUID NO_ID = new UUID(0, 0);
 
+  final Producers producers;
+  final Limits limits;
   private final Topics topics;
-  private final Producers producers;
-  private final Limits limits;
   private final boolean autoCreate;
   private final RoundRobinCounters roundRobin;
   private final Executor executor;
 
   /** A request that has had to wait for the engine continues on {@code executor}. */
   public RecordIngest(
-      Topics topics,
-      Producers producers,
-      Limits limits,
-      ProduceOptions options,
-      Executor executor) {
+      Topics topics, Producers producers, Limits limits, boolean autoCreate, Executor executor) {
     this.executor = executor;
     this.topics = topics;
     this.producers = producers;
     this.limits = limits;
-    this.autoCreate = options.autoCreateTopics();
+    this.autoCreate = autoCreate;
     this.roundRobin = new RoundRobinCounters(limits.partitions());
   }
 
   /**
-   * The records that {@code reader} puts in a batch, for the topic as it is now. A topic that may
-   * be created is created only for records that it would take, so the reader may run twice.
+   * Writes the records that {@code reader} puts in a batch, and completes as {@code acks} says. A
+   * missing topic is created only for records that it would take, so the reader may run twice.
    */
-  public CompletableFuture<Write> prepare(
-      String name, int sourceBytes, Consumer<ProduceBatchBuilder> reader, Caller caller) {
+  public CompletableFuture<WrittenOffsets> produce(
+      String name,
+      int sourceBytes,
+      Consumer<ProduceBatchBuilder> reader,
+      Acks acks,
+      Predicate<String> mayCreate) {
     return Futures.recover(
             () -> find(name),
             refusal -> {
               if (!mayCreateAfter(refusal)) {
                 throw refusal;
               }
-              reader.accept(newBatch(topicToCreate(name, caller), sourceBytes));
+              reader.accept(newBatch(topicToCreate(name, mayCreate), sourceBytes));
               return create(name);
             })
-        .thenApply(
+        .thenCompose(
             topic -> {
               ProduceBatchBuilder batch = newBatch(topic, sourceBytes);
               reader.accept(batch);
-              return batch.finish();
+              Write write = batch.finish();
+              return write.records().count() == 0
+                  ? CompletableFuture.completedFuture(WrittenOffsets.NONE)
+                  : fromEngine(() -> producers.produce(write, acks));
             });
   }
 
-  /** Hands the records to the engine. The future completes as {@code acks} says. */
-  public CompletableFuture<WrittenOffsets> produce(Write write, Acks acks) {
-    return write.records().count() == 0
-        ? CompletableFuture.completedFuture(WrittenOffsets.NONE)
-        : fromEngine(() -> producers.produce(write, acks));
+  /** Writes a request with a sequence unless it is a retry, and completes once that is durable. */
+  public CompletableFuture<WriteReceipt> writeOnce(
+      RequestSequence sequence, ParsedTransaction transaction, Predicate<String> mayCreate) {
+    return new SequencedWrite(this, sequence, transaction, mayCreate).start();
   }
 
   /** Wraps any failure but a refusal, so that a bug is never reported as the client's mistake. */
@@ -107,8 +110,8 @@ public final class RecordIngest {
   }
 
   /** The topic as {@link #create} would make it, or a refusal if the caller may not create it. */
-  Topic topicToCreate(String name, Caller caller) {
-    if (!caller.has(Right.ADMIN, name)) {
+  Topic topicToCreate(String name, Predicate<String> mayCreate) {
+    if (!mayCreate.test(name)) {
       throw ErrorCode.FORBIDDEN.because(
           "There is no topic '%s', and creating it takes the grant 'admin:%s'. Have it created first."
               .formatted(name, name));

@@ -42,13 +42,13 @@ class PendingResponse<T extends @Nullable Object> extends AsyncRequest {
     result.whenComplete(
         (value, failure) -> {
           if (failure != null) {
-            requests.execute(() -> respondWithFailure(Futures.causeOf(failure)));
+            requests.execute(() -> respond(value, Futures.causeOf(failure)));
           } else if (Thread.currentThread().equals(handler) || rendersAtOnce(value)) {
-            respond(value);
+            respond(value, null);
           } else if (connection != null) {
-            connection.resume(() -> respond(value));
+            connection.resume(() -> respond(value, null));
           } else {
-            requests.execute(() -> respond(value));
+            requests.execute(() -> respond(value, null));
           }
         });
   }
@@ -58,10 +58,17 @@ class PendingResponse<T extends @Nullable Object> extends AsyncRequest {
     fail(Refusals.shuttingDown().outcomeUnknown());
   }
 
-  private synchronized void respond(T value) {
+  private synchronized void respond(T value, @Nullable Throwable failure) {
     try {
-      if (isOpen()) {
+      if (!isOpen()) {
+        return;
+      }
+      if (failure == null) {
         renderer.render(value, response());
+      } else if (failure instanceof SluiceException refusal && refusal.owner() != null) {
+        failInHandler(refusal);
+      } else if (!renderer.tryRenderFailure(failure, response())) {
+        fail(failure);
       }
     } catch (IOException clientLeft) {
       // There is no client to respond to.
@@ -70,24 +77,5 @@ class PendingResponse<T extends @Nullable Object> extends AsyncRequest {
     } finally {
       end();
     }
-  }
-
-  private synchronized void respondWithFailure(Throwable failure) {
-    try {
-      if (failure instanceof SluiceException refusal && refusal.owner() != null) {
-        failInHandler(refusal);
-      } else if (isOpen() && !renderer.tryRenderFailure(failure, response())) {
-        fail(failure);
-      }
-    } catch (IOException clientLeft) {
-      // There is no client to respond to.
-    } finally {
-      end();
-    }
-  }
-
-  /** What a waiting request holds: its body, in case it must be forwarded, and the parsed form. */
-  public static long keptBodyBytes(HttpServletRequest request) {
-    return 2 * TomcatAccess.bodyBytesRead(request);
   }
 }

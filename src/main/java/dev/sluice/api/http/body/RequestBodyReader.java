@@ -9,13 +9,13 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.SluiceException;
-import dev.sluice.ingest.ProduceOptions;
 import dev.sluice.memory.MemoryPool;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.Charset;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Locale;
@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.InvalidMediaTypeException;
 import org.springframework.http.MediaType;
-import org.springframework.stereotype.Component;
 import org.springframework.util.StringUtils;
 
 /**
@@ -37,7 +36,6 @@ import org.springframework.util.StringUtils;
  * HandlerSuspendedException} and runs again later, so it must read the body before it has any
  * effect.
  */
-@Component
 public final class RequestBodyReader {
   /** Bodies up to this size never wait for memory. They are charged along with their request. */
   static final int SMALL_BYTES = 8 * 1024;
@@ -57,11 +55,12 @@ public final class RequestBodyReader {
   private final BodyMemory memory;
   private final AsyncRequests requests;
 
+  /** A request waits for memory for {@code maxBlock} at most. */
   public RequestBodyReader(
-      Limits limits, ProduceOptions options, MemoryPool pool, AsyncRequests requests) {
+      Limits limits, Duration maxBlock, MemoryPool pool, AsyncRequests requests) {
     this.requests = requests;
     this.limits = limits;
-    this.memory = new BodyMemory(pool, MAX_WAITERS, options.maxBlock());
+    this.memory = new BodyMemory(pool, MAX_WAITERS, maxBlock);
   }
 
   /** The body of a JSON route, as valid UTF-8 with no byte order mark. It may be empty. */

@@ -159,8 +159,8 @@ final class ForwardedRequest extends AsyncRequest {
               .header(RequestForwarder.FORWARDED, forwarder.peers.advertisedUrl());
       copyHeaders(PASSED_HEADERS, copy);
       copyTrace(copy);
-      if (request.getAttribute(OriginalUrlHeader.HEADER) instanceof String url) {
-        copy.header(OriginalUrlHeader.HEADER, url);
+      if (request.getAttribute(RequestForwarder.CALLED_URL) instanceof String url) {
+        copy.header(RequestForwarder.CALLED_URL, url);
       }
       return copy.build();
     } catch (IllegalArgumentException e) { // Its message may quote a credential.

@@ -1,8 +1,11 @@
 package dev.sluice.api.http.forward;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.sluice.api.http.async.AsyncRequests;
 import dev.sluice.api.http.body.ReceivedBody;
 import dev.sluice.api.http.errors.ErrorResponder;
+import dev.sluice.api.http.tomcat.DeliveryWatch.DeliveryStatus;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.OwnerReplica;
@@ -14,9 +17,12 @@ import dev.sluice.memory.MemoryUse;
 import io.micrometer.tracing.propagation.Propagator;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import java.net.URI;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
@@ -31,7 +37,7 @@ import org.springframework.web.servlet.ModelAndView;
  */
 @Component
 @Order(Ordered.HIGHEST_PRECEDENCE)
-final class RequestForwarder implements HandlerExceptionResolver, AutoCloseable {
+public final class RequestForwarder implements HandlerExceptionResolver, AutoCloseable {
   /** Marks a request that a replica has passed on, with its advertised URL. */
   static final String FORWARDED = "Sluice-Forwarded";
 
@@ -40,6 +46,9 @@ final class RequestForwarder implements HandlerExceptionResolver, AutoCloseable 
    * PeerList#idOf} the owner that this replica knows.
    */
   static final String NOT_OWNER = "Sluice-Not-Owner";
+
+  /** The URL that the client called, which an owner needs to respond with a link. */
+  static final String CALLED_URL = "Sluice-Called-Url";
 
   private static final String ROUNDS = RequestForwarder.class.getName() + ".rounds";
 
@@ -123,6 +132,45 @@ final class RequestForwarder implements HandlerExceptionResolver, AutoCloseable 
               "Too many requests are waiting for other replicas. Try again shortly."));
     }
     return new ModelAndView();
+  }
+
+  /** Has the URL that the client called go with the request, should that be passed on. */
+  public static void rememberCalledUrl(HttpServletRequest request, String url) {
+    request.setAttribute(CALLED_URL, url);
+  }
+
+  /**
+   * Null unless another replica has passed the request on, with a URL. Any client can send the
+   * header, so use it only in the response to that same request.
+   */
+  public static @Nullable String receivedCalledUrl(HttpServletRequest request) {
+    return request.getHeader(FORWARDED) == null ? null : request.getHeader(CALLED_URL);
+  }
+
+  /**
+   * Has the replica that passed a request on watch its response, which must not have begun.
+   *
+   * @return asks that replica for the delivery status, if it is a configured peer; null if the
+   *     request came from a client
+   */
+  public @Nullable Supplier<CompletableFuture<DeliveryStatus>> watchAtSender(
+      HttpServletRequest request, HttpServletResponse response, String consumer, String cursor) {
+    String replica = request.getHeader(FORWARDED);
+    if (replica == null) {
+      return null;
+    }
+    String header = consumer + " " + cursor;
+    response.setHeader(PeerServlet.WATCH_HEADER, header);
+    // Look the peer up now: if it dies with the response, DNS may drop it before the next request.
+    CompletableFuture<Optional<URI>> peer =
+        workers.query(() -> Optional.ofNullable(peers.find(replica)));
+    return () ->
+        peer.thenCompose(
+                found ->
+                    found
+                        .map(url -> client.deliveryStatusAt(url, header))
+                        .orElse(completedFuture(DeliveryStatus.SENT)))
+            .exceptionally(unanswered -> DeliveryStatus.LOST);
   }
 
   @Override

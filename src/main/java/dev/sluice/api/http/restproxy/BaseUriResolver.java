@@ -1,6 +1,6 @@
 package dev.sluice.api.http.restproxy;
 
-import dev.sluice.api.http.forward.OriginalUrlHeader;
+import dev.sluice.api.http.forward.RequestForwarder;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Names;
 import jakarta.servlet.http.HttpServletRequest;
@@ -31,7 +31,7 @@ final class BaseUriResolver {
   /** The URL of {@code /consumers/{group}}, for a legal name, with no slash at its end. */
   String ofGroup(HttpServletRequest request, String group) {
     String path = "/consumers/" + group;
-    String url = baseUrl.isEmpty() ? OriginalUrlHeader.received(request) : baseUrl + path;
+    String url = baseUrl.isEmpty() ? RequestForwarder.receivedCalledUrl(request) : baseUrl + path;
     if (url == null) {
       url = asCalled(request, request.getContextPath() + path);
     }
@@ -40,7 +40,7 @@ final class BaseUriResolver {
           "The Host and forwarding headers give %s, which is no URL. Mend them, or set sluice.rest-v2.base-url."
               .formatted(Names.quote(url)));
     }
-    OriginalUrlHeader.remember(request, url);
+    RequestForwarder.rememberCalledUrl(request, url);
     return url.endsWith("/") ? url.substring(0, url.length() - 1) : url;
   }
 

@@ -6,7 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sluice.api.http.async.ResponseRenderer;
-import dev.sluice.api.http.forward.DeliveryStatusClient;
+import dev.sluice.api.http.forward.RequestForwarder;
 import dev.sluice.api.http.tomcat.DeliveryWatch;
 import dev.sluice.api.http.tomcat.DeliveryWatch.DeliveryStatus;
 import dev.sluice.api.http.tomcat.TomcatAccess;
@@ -34,7 +34,7 @@ import org.springframework.stereotype.Component;
 @ConditionalOnRestProxy
 final class DeliveryTracker {
   private final Cache<String, SentDelivery> byInstance;
-  private final DeliveryStatusClient remoteWatches;
+  private final RequestForwarder forwarder;
   private final Executor requestThreads;
   private final boolean repeatAfterReset;
 
@@ -44,11 +44,8 @@ final class DeliveryTracker {
       @Nullable Supplier<CompletableFuture<DeliveryStatus>> remote) {}
 
   DeliveryTracker(
-      Limits limits,
-      RestProxyOptions options,
-      DeliveryStatusClient remoteWatches,
-      TomcatAccess container) {
-    this.remoteWatches = remoteWatches;
+      Limits limits, RestProxyOptions options, RequestForwarder forwarder, TomcatAccess container) {
+    this.forwarder = forwarder;
     repeatAfterReset = options.repeatAfterReset();
     requestThreads = container::execute;
     byInstance =
@@ -70,7 +67,9 @@ final class DeliveryTracker {
       throws IOException {
     boolean watched = repeatAfterReset && !delivery.slices().isEmpty();
     var remote =
-        watched ? remoteWatches.watch(request, response, instance.id(), delivery.cursor()) : null;
+        watched
+            ? forwarder.watchAtSender(request, response, instance.id(), delivery.cursor())
+            : null;
     DeliveryWatch watch = DeliveryWatch.on(watched ? TomcatAccess.connectionOf(request) : null);
     byInstance.put(instance.id(), new SentDelivery(delivery.cursor(), watch, remote));
     try {

@@ -6,7 +6,7 @@ import static dev.sluice.security.Right.GROUP;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.sluice.api.http.async.FetchResponder;
+import dev.sluice.api.http.async.AsyncResponder;
 import dev.sluice.api.http.async.ResponseRenderer;
 import dev.sluice.api.http.codec.RecordJsonWriter;
 import dev.sluice.api.http.json.JsonOutput;
@@ -50,7 +50,7 @@ final class RestProxyFetchController {
   private final Topics topics;
   private final Reads reads;
   private final DeliveryTracker deliveries;
-  private final FetchResponder responder;
+  private final AsyncResponder responder;
   private final Limits limits;
 
   RestProxyFetchController(
@@ -58,7 +58,7 @@ final class RestProxyFetchController {
       Topics topics,
       Reads reads,
       DeliveryTracker deliveries,
-      FetchResponder responder,
+      AsyncResponder responder,
       Limits limits) {
     this.requests = requests;
     this.topics = topics;
@@ -108,7 +108,7 @@ final class RestProxyFetchController {
     long offset = number(request, "offset");
     OffsetQuery from = offset < 0 ? new OffsetQuery.Earliest() : new OffsetQuery.AtOffset(offset);
     FetchOptions wanted = fetch(request, format, 0);
-    responder.send(
+    responder.fetch(
         request,
         withinMemory -> {
           CompletableFuture<RecordSlice> read =
@@ -142,7 +142,7 @@ final class RestProxyFetchController {
       HttpServletResponse response,
       Function<ConsumerInstance, CompletableFuture<?>> prepare) {
     requireWantsRecords(request, response);
-    responder.<Polled>send(
+    responder.<Polled>fetch(
         request,
         withinMemory ->
             Futures.thenWait(

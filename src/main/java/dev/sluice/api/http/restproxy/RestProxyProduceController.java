@@ -1,5 +1,6 @@
 package dev.sluice.api.http.restproxy;
 
+import static dev.sluice.security.Right.ADMIN;
 import static dev.sluice.security.Right.PRODUCE;
 
 import dev.sluice.api.http.async.AsyncResponder;
@@ -146,9 +147,8 @@ final class RestProxyProduceController {
     CompletableFuture<WrittenOffsets> written =
         body.closeAfter(
             () ->
-                ingest
-                    .prepare(topic, body.length(), reader, caller)
-                    .thenCompose(write -> ingest.produce(write, acks)));
+                ingest.produce(
+                    topic, body.length(), reader, acks, name -> caller.has(ADMIN, name)));
     if (client == ClientKind.FLUENT_BIT) {
       written =
           written.thenApply(

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.engine.Limits;
-import dev.sluice.ingest.ProduceOptions;
 import dev.sluice.memory.MemoryPool;
 import java.nio.charset.Charset;
 import java.time.Duration;
@@ -19,7 +18,7 @@ class RequestBodyReaderTest {
 
   private final MemoryPool pool = new MemoryPool(1 << 30);
   private final RequestBodyReader bodies =
-      new RequestBodyReader(Limits.DEFAULTS, new ProduceOptions(false, Duration.ZERO), pool, null);
+      new RequestBodyReader(Limits.DEFAULTS, Duration.ZERO, pool, null);
 
   @Test
   void convertedTextIsChargedAsMuchAsTheSameTextInUtf8() {

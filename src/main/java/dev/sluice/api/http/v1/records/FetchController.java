@@ -12,7 +12,7 @@ import static dev.sluice.security.Right.CONSUME;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 import static org.springframework.http.MediaType.TEXT_EVENT_STREAM_VALUE;
 
-import dev.sluice.api.http.async.FetchResponder;
+import dev.sluice.api.http.async.AsyncResponder;
 import dev.sluice.api.http.codec.PartitionJsonWriter;
 import dev.sluice.api.http.codec.RecordJsonWriter;
 import dev.sluice.api.http.codec.RecordJsonWriter.RecordStyle;
@@ -65,14 +65,14 @@ final class FetchController {
 
   private final Reads reads;
   private final Consumers consumers;
-  private final FetchResponder responder;
+  private final AsyncResponder responder;
   private final EventStreams streams;
   private final Limits limits;
 
   FetchController(
       Reads reads,
       Consumers consumers,
-      FetchResponder responder,
+      AsyncResponder responder,
       EventStreams streams,
       Limits limits) {
     this.reads = reads;
@@ -116,7 +116,7 @@ final class FetchController {
             number(request, "maxBytes"),
             number(request, "waitMs"),
             0);
-    responder.send(
+    responder.fetch(
         request,
         withinMemory -> reads.read(source, from, withinMemory.apply(wanted)),
         slice -> slice.count() == 0,
@@ -199,7 +199,7 @@ final class FetchController {
     PollRequest poll = body == null ? EMPTY_POLL : body;
     FetchOptions wanted =
         fetch(poll.maxRecords(), poll.maxBytes(), poll.waitMs(), DEFAULT_POLL_WAIT_MS);
-    responder.send(
+    responder.fetch(
         request,
         withinMemory -> granted.poll(id, poll.cursor(), withinMemory.apply(wanted)),
         FetchController::isEmpty,

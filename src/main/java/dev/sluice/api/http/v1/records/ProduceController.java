@@ -12,6 +12,7 @@ import static dev.sluice.engine.ErrorCode.RECORD_TOO_LARGE;
 import static dev.sluice.engine.ErrorCode.STALE_CURSOR;
 import static dev.sluice.engine.ErrorCode.SUBSCRIPTION_CONFLICT;
 import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
+import static dev.sluice.security.Right.ADMIN;
 import static dev.sluice.security.Right.PRODUCE;
 import static dev.sluice.security.Right.PRODUCER;
 import static java.util.Objects.requireNonNull;
@@ -33,11 +34,12 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Producers.Acks;
 import dev.sluice.engine.Producers.WriteReceipt;
+import dev.sluice.engine.SluiceException;
 import dev.sluice.ingest.ParsedTransaction;
+import dev.sluice.ingest.ParsedTransaction.TopicRecords;
 import dev.sluice.ingest.ProduceBatchBuilder;
 import dev.sluice.ingest.RecordIngest;
 import dev.sluice.ingest.RequestSequence;
-import dev.sluice.ingest.SequencedIngest;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -60,19 +62,14 @@ final class ProduceController {
 
   private final RequestBodyReader bodies;
   private final RecordIngest ingest;
-  private final SequencedIngest sequenced;
   private final AsyncResponder responder;
   private final Limits limits;
 
   ProduceController(
-      RequestBodyReader bodies,
-      RecordIngest ingest,
-      SequencedIngest sequenced,
-      AsyncResponder responder,
-      Limits limits) {
+      RequestBodyReader bodies, RecordIngest ingest, AsyncResponder responder, Limits limits) {
+
     this.bodies = bodies;
     this.ingest = ingest;
-    this.sequenced = sequenced;
     this.responder = responder;
     this.limits = limits;
   }
@@ -183,10 +180,8 @@ final class ProduceController {
               var json = new JsonReader(body.bytes(), body.start(), body.end(), limits.jsonDepth());
               ParsedTransaction transaction =
                   new TransactionParser(json, limits, caller.guard()).read();
-              List<String> topics =
-                  transaction.parts().stream().map(ParsedTransaction.TopicRecords::topic).toList();
-              return sequenced
-                  .write(sequence, transaction, caller)
+              List<String> topics = transaction.parts().stream().map(TopicRecords::topic).toList();
+              return writeOnce(sequence, transaction, caller)
                   .thenApply(receipt -> new TopicsAndReceipt(topics, receipt));
             });
     responder.send(request, response, outcome, ProduceResponseWriter::render, body.unleasedBytes());
@@ -206,14 +201,13 @@ final class ProduceController {
         body.closeAfter(
             () -> {
               if (isSequenced(request)) {
-                return sequenced.write(
+                return writeOnce(
                     sequenceOf(request),
                     ParsedTransaction.ofProduce(topic, body.length(), reader),
                     caller);
               }
               return ingest
-                  .prepare(topic, body.length(), reader, caller)
-                  .thenCompose(write -> ingest.produce(write, acks))
+                  .produce(topic, body.length(), reader, acks, name -> caller.has(ADMIN, name))
                   .thenApply(written -> new WriteReceipt(List.of(written), List.of(), false));
             });
     responder.send(
@@ -222,6 +216,20 @@ final class ProduceController {
         receipt,
         queuedOnly ? ACCEPTED : ProduceResponseWriter.PRODUCED,
         body.unleasedBytes());
+  }
+
+  /** A commit's consumer is left to the engine, which checks the sequence first. */
+  private CompletableFuture<WriteReceipt> writeOnce(
+      RequestSequence sequence, ParsedTransaction transaction, Caller caller) {
+    caller.requireProducer(sequence.producer());
+    for (TopicRecords part : transaction.parts()) {
+      try {
+        caller.require(PRODUCE, part.topic());
+      } catch (SluiceException refusal) {
+        throw part.locate().apply(refusal);
+      }
+    }
+    return ingest.writeOnce(sequence, transaction, name -> caller.has(ADMIN, name));
   }
 
   private static Acks acksOf(HttpServletRequest request) {
