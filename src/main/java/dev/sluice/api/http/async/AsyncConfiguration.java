@@ -2,8 +2,6 @@ package dev.sluice.api.http.async;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.engine.SluiceException;
-import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -22,7 +20,6 @@ import org.springframework.web.context.request.NativeWebRequest;
 import org.springframework.web.method.support.HandlerMethodReturnValueHandler;
 import org.springframework.web.method.support.ModelAndViewContainer;
 import org.springframework.web.servlet.HandlerExceptionResolver;
-import org.springframework.web.servlet.HandlerInterceptor;
 import org.springframework.web.servlet.ModelAndView;
 import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
@@ -40,7 +37,7 @@ class AsyncConfiguration implements WebMvcConfigurer {
 
   @Override
   public void addInterceptors(InterceptorRegistry registry) {
-    registry.addInterceptor(new AdmissionInterceptor(requests)).order(Ordered.HIGHEST_PRECEDENCE);
+    registry.addInterceptor(requests).order(Ordered.HIGHEST_PRECEDENCE);
   }
 
   @Override
@@ -61,21 +58,6 @@ class AsyncConfiguration implements WebMvcConfigurer {
       handlers.addAll(requireNonNull(adapter.getReturnValueHandlers()));
       adapter.setReturnValueHandlers(handlers);
     };
-  }
-
-  /** Admits a new request, and throws the failure that a request was dispatched again with. */
-  private record AdmissionInterceptor(AsyncRequests requests) implements HandlerInterceptor {
-    @Override
-    public boolean preHandle(
-        HttpServletRequest request, HttpServletResponse response, Object handler) {
-      if (request.getDispatcherType() == DispatcherType.REQUEST) {
-        requests.admit(request);
-      } else if (request.getAttribute(AsyncRequest.FAILURE) instanceof SluiceException refusal) {
-        request.removeAttribute(AsyncRequest.FAILURE);
-        throw refusal;
-      }
-      return true;
-    }
   }
 
   /**

@@ -13,7 +13,9 @@ import dev.sluice.memory.MemoryUse;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -26,6 +28,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.stereotype.Component;
+import org.springframework.web.servlet.HandlerInterceptor;
 
 /**
  * The registry of every open {@link AsyncRequest}. It admits requests while the pool has room,
@@ -34,7 +37,10 @@ import org.springframework.stereotype.Component;
  */
 @Component
 public final class AsyncRequests
-    implements ApplicationListener<ContextClosedEvent>, MeterBinder, AutoCloseable {
+    implements HandlerInterceptor,
+        ApplicationListener<ContextClosedEvent>,
+        MeterBinder,
+        AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(AsyncRequests.class);
   private static final Duration CHECK_INTERVAL = Duration.ofSeconds(1);
 
@@ -86,8 +92,21 @@ public final class AsyncRequests
             .formatted(longWaits.get()));
   }
 
+  /** Admits a new request, and throws the failure that a request was dispatched again with. */
+  @Override
+  public boolean preHandle(
+      HttpServletRequest request, HttpServletResponse response, Object handler) {
+    if (request.getDispatcherType() == DispatcherType.REQUEST) {
+      admit(request);
+    } else if (request.getAttribute(AsyncRequest.FAILURE) instanceof SluiceException refusal) {
+      request.removeAttribute(AsyncRequest.FAILURE);
+      throw refusal;
+    }
+    return true;
+  }
+
   /** Refuses a request that would have no memory to wait in, before the engine acts on it. */
-  void admit(HttpServletRequest request) {
+  private void admit(HttpServletRequest request) {
     boolean reads = request.getMethod().equals("GET");
     // Reads are refused last, with connections.
     MemoryUse use = reads ? MemoryUse.CONNECTIONS : MemoryUse.REQUESTS;

@@ -120,7 +120,7 @@ public final class RequestBodyReader {
     }
     int longest = declared < 0 ? wireLimit : (int) declared;
     long mostServed = gzip ? limits.requestSize() : longest + (longest + 1L) / 2 * addedPerLine;
-    BodyMemory.Lease lease = BodyMemoryWait.takeLease(request);
+    BodyMemory.Lease lease = BodyWait.takeLease(request);
     if (lease == null) {
       lease = memory.open(costOf(Math.min(mostServed, limits.requestSize())));
     }
@@ -178,12 +178,12 @@ public final class RequestBodyReader {
           return body.whole();
         }
         case TOO_LARGE -> throw tooLarge();
-        case AWAITS_CLIENT -> new BodyUploadWait(requests, request, lease, body).open();
+        case AWAITS_CLIENT -> new BodyWait(requests, request, lease, 0, body).open();
         case AWAITS_MEMORY ->
-            new BodyMemoryWait(requests, request, lease, body.wantedBytes()).open();
+            new BodyWait(requests, request, lease, body.wantedBytes(), null).open();
       }
     } catch (IOException e) {
-      throw BodyUploadWait.brokeOff();
+      throw BodyWait.brokeOff();
     }
     body.keepWith(request);
     throw new HandlerSuspendedException();
@@ -191,7 +191,7 @@ public final class RequestBodyReader {
 
   private void grow(HttpServletRequest request, BodyMemory.Lease lease, long bytes) {
     if (!lease.tryGrowTo(bytes)) {
-      new BodyMemoryWait(requests, request, lease, bytes).open();
+      new BodyWait(requests, request, lease, bytes, null).open();
       throw new HandlerSuspendedException();
     }
   }

@@ -128,10 +128,9 @@ final class PeerClient {
           } else if (!result.isDone()) {
             // The connection broke. A probe shows whether the peer lives.
             statusOf(peer)
-                .thenAccept(
-                    status ->
-                        result.complete(
-                            status.answered() ? NoResponse.STILL_RUNNING : NoResponse.STOPPED));
+                .thenApply(
+                    status -> status.answered() ? NoResponse.STILL_RUNNING : NoResponse.STOPPED)
+                .thenAccept(result::complete);
           }
         });
     result.whenComplete(

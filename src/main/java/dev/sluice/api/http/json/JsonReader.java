@@ -239,7 +239,7 @@ public final class JsonReader {
 
   private void advance(JsonScanner used, int scanned) {
     if (scanned == JsonScanner.FAILED) {
-      throw malformed(used.expected(), used.faultPosition());
+      throw malformed(used.expected, used.faultPosition);
     }
     position = scanned;
   }

@@ -30,8 +30,10 @@ public final class JsonScanner {
   /** The bracket that closes each open container, outermost first. */
   private final byte[] closers;
 
-  private String expected = "";
-  private int faultPosition;
+  /** What the last failed scan expected, and where. */
+  String expected = "";
+
+  int faultPosition;
 
   public JsonScanner(int maxDepth) {
     this.maxDepth = maxDepth;
@@ -60,14 +62,6 @@ public final class JsonScanner {
 
   public static boolean isSpace(byte b) {
     return b <= ' ' && (b == ' ' || b == '\n' || b == '\r' || b == '\t');
-  }
-
-  String expected() {
-    return expected;
-  }
-
-  int faultPosition() {
-    return faultPosition;
   }
 
   /** The position after the value that starts here, or after white space from here. */

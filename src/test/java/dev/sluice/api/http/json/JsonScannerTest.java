@@ -36,7 +36,7 @@ class JsonScannerTest {
     assertThat(isJson("[".repeat(500) + "]".repeat(500))).isTrue();
     assertThat(isJson("[".repeat(501) + "]".repeat(501))).isFalse();
     assertThat(isJson("{\"a\":".repeat(1_000_000))).isFalse();
-    assertThat(scanner.expected()).isEqualTo(JsonScanner.TOO_DEEP);
+    assertThat(scanner.expected).isEqualTo(JsonScanner.TOO_DEEP);
   }
 
   @Test
