@@ -114,8 +114,8 @@ final class EngineConfiguration {
   }
 
   @Bean(destroyMethod = "")
-  Consumers consumers(Engine engine, Optional<EngineMetrics> metrics) {
-    return metrics.map(EngineMetrics::consumers).orElseGet(engine::consumers);
+  Consumers consumers(Engine engine) {
+    return engine.consumers();
   }
 
   @Bean

@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +41,11 @@ final class ConsumerService implements Consumers {
   @Override
   public Consumers authorizedBy(ConsumerAuthorizer other) {
     return new ConsumerService(coordinator, other);
+  }
+
+  @Override
+  public void onDelivery(Consumer<Delivery> listener) {
+    coordinator.counters.onDelivery(listener);
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.sluice.coordinator;
 
 import dev.sluice.coordinator.group.EvictionReason;
+import dev.sluice.engine.Consumers.Delivery;
 import dev.sluice.engine.EngineStats;
 import dev.sluice.engine.Limits;
 import dev.sluice.memory.StateMemory;
@@ -8,6 +9,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 
 /**
  * Counts the groups and consumers of all coordinators in a server, which share its limits and its
@@ -20,6 +22,7 @@ public final class CoordinatorCounters {
   final AtomicInteger groups = new AtomicInteger();
   final AtomicInteger consumers = new AtomicInteger();
   final AtomicLong rebalances = new AtomicLong();
+  volatile Consumer<Delivery> onDelivery = delivery -> {};
   private final Map<String, Long> evictions = new TreeMap<>(); // Guarded by this.
 
   public CoordinatorCounters(Limits limits, StateMemory memory) {
@@ -33,6 +36,10 @@ public final class CoordinatorCounters {
   /** Whether the heap is too full to load another coordinator. */
   public boolean isOverfull() {
     return memory.isOverfull();
+  }
+
+  public void onDelivery(Consumer<Delivery> listener) {
+    onDelivery = listener;
   }
 
   public int groupCount() {

@@ -63,7 +63,7 @@ final class PendingPoll {
   @SuppressWarnings("FutureReturnValueIgnored") // Every outcome ends in the response.
   CompletableFuture<Delivery> startAfter(CompletableFuture<?> settled) {
     schedule(expired ? this::giveUp : this::expire, expired ? timeoutMs() : fetch.waitMs());
-    response.whenComplete((delivery, failure) -> cleanUp(failure != null));
+    response.whenComplete((delivery, failure) -> finish(delivery));
     settled.whenComplete(
         (value, failure) -> {
           if (failure == null) {
@@ -206,14 +206,16 @@ final class PendingPoll {
     return coordinator.withConsumer(session.id, authorizer, step);
   }
 
-  private void cleanUp(boolean failed) {
+  private void finish(@Nullable Delivery delivery) {
     session.poll.compareAndSet(this, null);
     ScheduledFuture<?> scheduled = timeout;
     if (scheduled != null) {
       scheduled.cancel(false);
     }
-    if (failed) {
+    if (delivery == null) {
       session.runner.tell((group, now) -> group.polls.abandon(poll, now));
+    } else {
+      coordinator.counters.onDelivery.accept(delivery);
     }
   }
 

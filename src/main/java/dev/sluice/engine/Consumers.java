@@ -2,12 +2,16 @@ package dev.sluice.engine;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Consumers, addressed by id. Every call counts as a heartbeat. */
 public interface Consumers {
   /** The same consumers, for a caller with these rights. A refused call is no heartbeat. */
   Consumers authorizedBy(ConsumerAuthorizer authorizer);
+
+  /** Tells one listener, which must not block, what every caller's polls deliver. */
+  void onDelivery(Consumer<Delivery> listener);
 
   CompletableFuture<ConsumerInfo> create(ConsumerOptions options, Subscription subscription);
 

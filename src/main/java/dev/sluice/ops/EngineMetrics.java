@@ -2,18 +2,13 @@ package dev.sluice.ops;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.engine.ConsumerAuthorizer;
-import dev.sluice.engine.ConsumerOptions;
-import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.OffsetQuery;
-import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers;
 import dev.sluice.engine.Producers.Acks;
 import dev.sluice.engine.Reads;
 import dev.sluice.engine.RecordSlice;
-import dev.sluice.engine.Subscription;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.WrittenOffsets;
@@ -81,6 +76,7 @@ public final class EngineMetrics {
     }
     Timer syncs = timer("sluice.fsync", "A sync of the embedded engine's journal").register(meters);
     engine.stats().onSync(syncs::record);
+    engine.consumers().onDelivery(delivery -> delivery.slices().forEach(traffic::countRead));
     scrapes.register(new EngineGauges(engine, traffic, maxTopics, maxGroups).collector());
   }
 
@@ -90,10 +86,6 @@ public final class EngineMetrics {
 
   public Reads reads() {
     return new MeteredReads(engine.reads(), traffic);
-  }
-
-  public Consumers consumers() {
-    return new MeteredConsumers(engine.consumers(), traffic);
   }
 
   private static Timer.Builder timer(String name, String help) {
@@ -187,84 +179,6 @@ public final class EngineMetrics {
     @Override
     public Watch watch(Topic topic, int partition, Runnable onChange) {
       return engine.watch(topic, partition, onChange);
-    }
-  }
-
-  /** Counts what polls deliver. */
-  private record MeteredConsumers(Consumers engine, TopicTrafficCounters traffic)
-      implements Consumers {
-    @Override
-    public CompletableFuture<Delivery> poll(
-        String id, @Nullable String cursor, FetchOptions fetch) {
-      CompletableFuture<Delivery> result = engine.poll(id, cursor, fetch);
-      var unused = result.thenAccept(delivery -> delivery.slices().forEach(traffic::countRead));
-      return result; // The engine's own, so that cancelling it ends the wait.
-    }
-
-    @Override
-    public Consumers authorizedBy(ConsumerAuthorizer guard) {
-      return new MeteredConsumers(engine.authorizedBy(guard), traffic);
-    }
-
-    @Override
-    public CompletableFuture<ConsumerInfo> create(
-        ConsumerOptions options, Subscription subscription) {
-      return engine.create(options, subscription);
-    }
-
-    @Override
-    public CompletableFuture<ConsumerInfo> describe(String id) {
-      return engine.describe(id);
-    }
-
-    @Override
-    public CompletableFuture<ConsumerInfo> findByName(String group, String name) {
-      return engine.findByName(group, name);
-    }
-
-    @Override
-    public CompletableFuture<Void> markSent(String id, String cursor) {
-      return engine.markSent(id, cursor);
-    }
-
-    @Override
-    public CompletableFuture<Void> redeliver(String id, String cursor) {
-      return engine.redeliver(id, cursor);
-    }
-
-    @Override
-    public CompletableFuture<ConsumerInfo> subscribe(String id, Subscription subscription) {
-      return engine.subscribe(id, subscription);
-    }
-
-    @Override
-    public CompletableFuture<ConsumerInfo> assign(String id, List<TopicPartition> partitions) {
-      return engine.assign(id, partitions);
-    }
-
-    @Override
-    public CompletableFuture<Committed> commitCursor(String id, @Nullable String cursor) {
-      return engine.commitCursor(id, cursor);
-    }
-
-    @Override
-    public CompletableFuture<Committed> commitOffsets(String id, List<PartitionOffset> offsets) {
-      return engine.commitOffsets(id, offsets);
-    }
-
-    @Override
-    public CompletableFuture<ConsumerInfo> seek(String id, @Nullable String cursor, Seek seek) {
-      return engine.seek(id, cursor, seek);
-    }
-
-    @Override
-    public CompletableFuture<Heartbeat> heartbeat(String id) {
-      return engine.heartbeat(id);
-    }
-
-    @Override
-    public CompletableFuture<Void> leave(String id, @Nullable String cursor) {
-      return engine.leave(id, cursor);
     }
   }
 }

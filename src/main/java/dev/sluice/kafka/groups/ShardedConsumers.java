@@ -16,6 +16,7 @@ import dev.sluice.kafka.groups.TrackedTopic.TrackedPartition;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,11 @@ final class ShardedConsumers implements Consumers {
   @Override
   public Consumers authorizedBy(ConsumerAuthorizer other) {
     return new ShardedConsumers(shards, context, other);
+  }
+
+  @Override
+  public void onDelivery(Consumer<Delivery> listener) {
+    context.counters().onDelivery(listener);
   }
 
   @Override
