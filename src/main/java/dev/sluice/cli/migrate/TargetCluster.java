@@ -6,8 +6,7 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.CallDeadline;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaFailures;
-import dev.sluice.kafka.client.ReplicationDefaults;
-import dev.sluice.kafka.client.TopicCreation;
+import dev.sluice.kafka.client.TopicCreator;
 import dev.sluice.kafka.client.TopicIds;
 import java.time.Duration;
 import java.util.HashMap;
@@ -23,6 +22,7 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.UnknownMemberIdException;
 
@@ -35,6 +35,7 @@ final class TargetCluster {
 
   private final KafkaClients clients;
   private final Admin admin;
+  private final TopicCreator creator;
   private final int replicationFactor;
 
   TargetCluster(KafkaClients clients) {
@@ -43,7 +44,8 @@ final class TargetCluster {
     if (TopicIds.support(admin) == TopicIds.Support.MISSING) {
       throw new MigrationException(TopicIds.REQUIRED + " Nothing was copied.");
     }
-    replicationFactor = KafkaFailures.await(ReplicationDefaults.defaultFactor(clients));
+    creator = new TopicCreator(clients, () -> {});
+    replicationFactor = creator.defaultFactor();
   }
 
   int replicationFactor() {
@@ -60,12 +62,12 @@ final class TargetCluster {
 
   /** Fails if Kafka would refuse this topic. */
   void tryOut(TopicRow topic, Map<String, String> settings) {
-    KafkaFailures.await(creation(topic, settings).validate(admin));
+    create(topic, settings, /* dryRun= */ true);
   }
 
   /** Creates a topic, and returns its id. */
   String create(TopicRow topic, Map<String, String> settings) {
-    return KafkaFailures.await(creation(topic, settings).run(admin)).toString();
+    return create(topic, settings, /* dryRun= */ false).toString();
   }
 
   /** Every setting that the cluster has for a topic. */
@@ -99,8 +101,7 @@ final class TargetCluster {
 
   void commit(String group, Map<TopicPartition, OffsetAndMetadata> offsets) {
     KafkaFuture<Void> committed = admin.alterConsumerGroupOffsets(group, offsets).all();
-    Throwable failure = KafkaFailures.failureOf(committed);
-    if (failure != null && KafkaFailures.is(failure, UnknownMemberIdException.class)) {
+    if (KafkaFailures.is(KafkaFailures.failureOf(committed), UnknownMemberIdException.class)) {
       throw new MigrationException(
           "Group '%s' has members in the cluster, so its offsets cannot be set. Stop them, and run this again."
               .formatted(group));
@@ -108,8 +109,9 @@ final class TargetCluster {
     KafkaFailures.await(committed);
   }
 
-  private TopicCreation creation(TopicRow topic, Map<String, String> settings) {
-    return new TopicCreation(topic.name(), topic.partitionCount(), replicationFactor, settings);
+  private Uuid create(TopicRow topic, Map<String, String> settings, boolean dryRun) {
+    return creator.create(
+        topic.name(), topic.partitionCount(), replicationFactor, settings, dryRun);
   }
 
   /**

@@ -1,10 +1,10 @@
 package dev.sluice.kafka.client;
 
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.concurrent.WorkerPool;
 import java.time.Duration;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -15,21 +15,13 @@ public final class BackgroundTasks {
 
   private BackgroundTasks() {}
 
-  public static ThreadFactory threads(String name) {
-    return task -> {
-      var thread = new Thread(task, "sluice-" + name);
-      thread.setDaemon(true);
-      return thread;
-    };
-  }
-
   public static void start(String name, Runnable task) {
-    threads(name).newThread(task).start();
+    WorkerPool.daemonThreads(name).newThread(task).start();
   }
 
   /** A scheduler that drops a cancelled task at once. */
   public static ScheduledExecutorService scheduler(String name, int threads) {
-    var scheduler = new ScheduledThreadPoolExecutor(threads, threads(name));
+    var scheduler = new ScheduledThreadPoolExecutor(threads, WorkerPool.daemonThreads(name));
     scheduler.setRemoveOnCancelPolicy(true);
     return scheduler;
   }

@@ -18,7 +18,13 @@ import org.jspecify.annotations.Nullable;
 public final class ClientProperties {
   public static final ClientProperties NONE = new ClientProperties(Map.of());
 
-  static final String PREFIX = "sluice.kafka.properties.";
+  static final int REQUEST_MS = 5_000;
+  static final int LINGER_MS = 1;
+
+  /** Longer than Kafka takes to replace a dead leader. */
+  private static final int DELIVERY_MS = 15_000;
+
+  private static final String PREFIX = "sluice.kafka.properties.";
 
   /** Plug-ins define their own settings under these prefixes, so any name there is accepted. */
   private static final List<String> OPEN_PREFIXES = List.of("sasl.", "ssl.", "config.providers");
@@ -27,12 +33,22 @@ public final class ClientProperties {
       List.of(
           ProducerConfig.configDef(), ConsumerConfig.configDef(), AdminClientConfig.configDef());
 
+  // Kafka creates no client unless these two timeouts are as long as one request. So their defaults
+  // grow with the operator's request.timeout.ms and linger.ms.
+  final int deliveryTimeoutMs;
+  final int apiTimeoutMs;
+
   private final Map<String, String> values;
-  private final ClientTimeouts timeouts;
 
   private ClientProperties(Map<String, String> values) {
     this.values = values;
-    this.timeouts = ClientTimeouts.of(values);
+    long request = millis("request.timeout.ms", REQUEST_MS);
+    long send = request + millis("linger.ms", LINGER_MS);
+    long call = KafkaClients.CALL_TIMEOUT.toMillis();
+    deliveryTimeoutMs =
+        atLeast(
+            "delivery.timeout.ms", DELIVERY_MS, send, "request.timeout.ms and linger.ms together");
+    apiTimeoutMs = atLeast("default.api.timeout.ms", call, request, "request.timeout.ms");
   }
 
   /**
@@ -43,10 +59,6 @@ public final class ClientProperties {
   public static ClientProperties of(Map<String, String> values) {
     new TreeMap<>(values).forEach(ClientProperties::check);
     return new ClientProperties(Map.copyOf(values));
-  }
-
-  ClientTimeouts timeouts() {
-    return timeouts;
   }
 
   /** The properties that a kind of client understands, given the names that it defines. */
@@ -61,6 +73,22 @@ public final class ClientProperties {
     return new TreeSet<>(values.keySet()).toString();
   }
 
+  private int atLeast(String name, long usual, long least, String why) {
+    long value = millis(name, Math.max(usual, least));
+    if (value < least) {
+      throw new IllegalArgumentException(
+          "%s%s must be at least %s, which is %s.".formatted(PREFIX, name, least, why));
+    }
+    return (int) value;
+  }
+
+  /** A value that a config provider will supply is not known yet, and counts as absent. */
+  private long millis(String name, long absent) {
+    String text = values.get(name);
+    long value = text == null || text.contains("${") ? absent : Long.parseLong(text.trim());
+    return Math.min(value, Integer.MAX_VALUE);
+  }
+
   private static void check(String name, String value) {
     String reason = whyFixed(name);
     if (reason != null) {
@@ -73,9 +101,8 @@ public final class ClientProperties {
             .toList();
     if (keys.isEmpty() && !isOpen(name)) {
       throw new IllegalArgumentException(
-          PREFIX
-              + name
-              + " is not a setting of Kafka's clients. Check its spelling, or remove it.");
+          "%s%s is not a setting of Kafka's clients. Check its spelling, or remove it."
+              .formatted(PREFIX, name));
     }
     if (!value.contains("${")) { // Else a config provider supplies the value.
       keys.forEach(key -> checkValue(key, value));

@@ -114,8 +114,7 @@ public final class ClusterHealth {
   }
 
   private static String explain(Throwable failure) {
-    return KafkaFailures.is(failure, AuthenticationException.class)
-            || KafkaFailures.is(failure, SluiceException.class)
+    return KafkaFailures.is(failure, AuthenticationException.class, SluiceException.class)
         ? KafkaFailures.of(failure).detail()
         : "No Kafka broker answers. Check that the cluster runs, and the settings under sluice.kafka.";
   }

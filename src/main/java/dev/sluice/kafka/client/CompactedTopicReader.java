@@ -128,16 +128,12 @@ public final class CompactedTopicReader implements AutoCloseable {
 
   private KafkaConsumer<byte[], byte[]> consumer() {
     if (consumer == null) {
-      consumer =
-          clients.consumer(
-              "state",
-              Map.of(
-                  "isolation.level",
-                  isolation.toString(),
-                  "auto.offset.reset",
-                  "earliest",
-                  "fetch.max.wait.ms",
-                  (int) fetchWait.toMillis()));
+      Map<String, Object> fixed =
+          Map.ofEntries(
+              Map.entry("isolation.level", isolation.toString()),
+              Map.entry("auto.offset.reset", "earliest"),
+              Map.entry("fetch.max.wait.ms", (int) fetchWait.toMillis()));
+      consumer = clients.consumer("state", fixed);
       consumer.assign(List.of(partition));
       consumer.seek(partition, position);
     }

@@ -10,12 +10,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Function;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.OffsetSpec;
-import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 
@@ -102,7 +100,7 @@ public final class InternalTopics {
         return count.get();
       }
       if (!created) {
-        create(topic, creation -> creation.run(clients.admin()));
+        create(topic, /* dryRun= */ false);
         created = true;
       } else if (deadline.hasPassed()) {
         throw ErrorCode.ENGINE_UNAVAILABLE.because(
@@ -114,7 +112,10 @@ public final class InternalTopics {
 
   private Optional<String> policyFault(String name) {
     var topic = new ConfigResource(ConfigResource.Type.TOPIC, name);
-    return KafkaFailures.await(clients.setting(topic, "cleanup.policy"))
+    var configs = KafkaFailures.await(clients.admin().describeConfigs(List.of(topic)).all());
+    return Optional.ofNullable(configs.get(topic))
+        .map(config -> config.get("cleanup.policy"))
+        .map(ConfigEntry::value)
         .filter(policy -> !policy.equals("compact"))
         .map(policy -> WRONG_POLICY.formatted(name, policy));
   }
@@ -122,7 +123,7 @@ public final class InternalTopics {
   private void validateCreation(InternalTopic topic) {
     Long passedAt = validatedAt.get(topic);
     if (passedAt == null || System.nanoTime() - passedAt > VALIDATION_TTL.toNanos()) {
-      create(topic, creation -> creation.validate(clients.admin()));
+      create(topic, /* dryRun= */ true);
       validatedAt.put(topic, System.nanoTime());
     }
   }
@@ -130,13 +131,11 @@ public final class InternalTopics {
   /** Returns the number of partitions once each has a leader. */
   private int awaitUsable(String name) {
     Admin admin = clients.admin();
-    TopicDescription topic =
-        requireNonNull(
-            KafkaFailures.await(admin.describeTopics(List.of(name)).allTopicNames()).get(name));
+    var described = KafkaFailures.await(admin.describeTopics(List.of(name)).allTopicNames());
     var ends = new HashMap<TopicPartition, OffsetSpec>();
-    topic
-        .partitions()
-        .forEach(each -> ends.put(new TopicPartition(name, each.partition()), OffsetSpec.latest()));
+    for (var each : requireNonNull(described.get(name)).partitions()) {
+      ends.put(new TopicPartition(name, each.partition()), OffsetSpec.latest());
+    }
     KafkaFailures.await(admin.listOffsets(ends).all());
     Optional<String> fault = policyFault(name);
     if (fault.isPresent()) {
@@ -146,13 +145,12 @@ public final class InternalTopics {
   }
 
   /** Submits each choice of settings in turn, until the cluster takes one. */
-  private void create(InternalTopic topic, Function<TopicCreation, Future<?>> submit) {
-    int factor = KafkaFailures.await(ReplicationDefaults.defaultFactor(clients));
+  private void create(InternalTopic topic, boolean dryRun) {
+    var creator = new TopicCreator(clients, () -> {});
+    int factor = creator.defaultFactor();
     for (var choices = topic.settings().iterator(); ; ) {
       try {
-        KafkaFailures.await(
-            submit.apply(
-                new TopicCreation(name(topic), topic.partitions(), factor, choices.next())));
+        creator.create(name(topic), topic.partitions(), factor, choices.next(), dryRun);
         return;
       } catch (SluiceException e) {
         if (e.code() == ErrorCode.TOPIC_EXISTS) { // Another replica was first.

@@ -5,11 +5,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
@@ -46,7 +43,7 @@ public final class KafkaClients implements AutoCloseable {
 
   private static final Map<String, Object> COMMON_DEFAULTS =
       Map.of(
-          "request.timeout.ms", ClientTimeouts.REQUEST_MS,
+          "request.timeout.ms", ClientProperties.REQUEST_MS,
           "socket.connection.setup.timeout.ms", 3_000,
           "retry.backoff.ms", 10,
           "retry.backoff.max.ms", 250,
@@ -55,7 +52,6 @@ public final class KafkaClients implements AutoCloseable {
           "metric.reporters", "");
 
   private final KafkaOptions options;
-  private final ClientTimeouts timeouts;
   private final AtomicLong serial = new AtomicLong();
   private final Map<String, Admin> admins = new ConcurrentHashMap<>();
   private final InternalTopics internalTopics = new InternalTopics(this);
@@ -63,7 +59,6 @@ public final class KafkaClients implements AutoCloseable {
 
   public KafkaClients(KafkaOptions options) {
     this.options = options;
-    this.timeouts = options.properties().timeouts();
   }
 
   public KafkaOptions options() {
@@ -114,16 +109,6 @@ public final class KafkaClients implements AutoCloseable {
     return admin().incrementalAlterConfigs(Map.of(resource, edits)).all();
   }
 
-  /** One setting of a topic or a broker, if it has a value. This never blocks. */
-  CompletableFuture<Optional<String>> setting(ConfigResource resource, String name) {
-    return KafkaFailures.toCompletable(admin().describeConfigs(List.of(resource)).all())
-        .thenApply(
-            all ->
-                Optional.ofNullable(all.get(resource))
-                    .map(config -> config.get(name))
-                    .map(ConfigEntry::value));
-  }
-
   /**
    * An idempotent producer with {@code acks=all}, unless {@code fixed} says otherwise. It creates
    * no topic.
@@ -135,25 +120,16 @@ public final class KafkaClients implements AutoCloseable {
   public KafkaProducer<byte[], byte[]> producer(String role, Map<String, ?> fixed) {
     int largestRequest = options.limits().requestSize() + FRAMING_BYTES;
     Map<String, Object> defaults =
-        Map.of(
-            "linger.ms",
-            ClientTimeouts.LINGER_MS,
-            "max.in.flight.requests.per.connection",
-            1,
-            "batch.size",
-            128 * 1024,
-            "delivery.timeout.ms",
-            timeouts.deliveryMs(),
-            "transaction.timeout.ms",
-            10_000,
-            "metadata.max.idle.ms",
-            5_000,
-            "max.block.ms",
-            CALL_TIMEOUT.toMillis() / 2,
-            "max.request.size",
-            largestRequest,
-            "buffer.memory",
-            Math.max(options.bufferBytes(), largestRequest));
+        Map.ofEntries(
+            Map.entry("linger.ms", ClientProperties.LINGER_MS),
+            Map.entry("max.in.flight.requests.per.connection", 1),
+            Map.entry("batch.size", 128 * 1024),
+            Map.entry("delivery.timeout.ms", options.properties().deliveryTimeoutMs),
+            Map.entry("transaction.timeout.ms", 10_000),
+            Map.entry("metadata.max.idle.ms", 5_000),
+            Map.entry("max.block.ms", CALL_TIMEOUT.toMillis() / 2),
+            Map.entry("max.request.size", largestRequest),
+            Map.entry("buffer.memory", Math.max(options.bufferBytes(), largestRequest)));
     var config = config(role, ProducerConfig.configNames(), defaults, fixed);
     return make(() -> NoAutoCreateProducer.create(config));
   }
@@ -169,21 +145,14 @@ public final class KafkaClients implements AutoCloseable {
   public <T> KafkaConsumer<T, T> consumer(
       String role, Map<String, ?> fixed, Deserializer<T> bytes) {
     Map<String, Object> defaults =
-        Map.of(
-            "isolation.level",
-            "read_committed",
-            "enable.auto.commit",
-            false,
-            "auto.offset.reset",
-            "none",
-            "allow.auto.create.topics",
-            false,
-            "max.poll.records",
-            Integer.MAX_VALUE,
-            "receive.buffer.bytes",
-            -1,
-            "default.api.timeout.ms",
-            timeouts.callMs());
+        Map.ofEntries(
+            Map.entry("isolation.level", "read_committed"),
+            Map.entry("enable.auto.commit", false),
+            Map.entry("auto.offset.reset", "none"),
+            Map.entry("allow.auto.create.topics", false),
+            Map.entry("max.poll.records", Integer.MAX_VALUE),
+            Map.entry("receive.buffer.bytes", -1),
+            Map.entry("default.api.timeout.ms", options.properties().apiTimeoutMs));
     var config = config(role, ConsumerConfig.configNames(), defaults, fixed);
     return make(() -> new KafkaConsumer<>(config, bytes, bytes));
   }
@@ -196,7 +165,8 @@ public final class KafkaClients implements AutoCloseable {
   }
 
   private Admin newAdmin(String role) {
-    Map<String, Object> defaults = Map.of("default.api.timeout.ms", timeouts.callMs());
+    Map<String, Object> defaults =
+        Map.of("default.api.timeout.ms", options.properties().apiTimeoutMs);
     // The client retries a dead leader until a metadata refresh shows that the broker has left.
     Map<String, Object> fixed = Map.of("metadata.max.age.ms", 1_000);
     var config = config(role, AdminClientConfig.configNames(), defaults, fixed);

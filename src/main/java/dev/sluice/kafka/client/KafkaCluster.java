@@ -63,9 +63,7 @@ public record KafkaCluster(
 
   /** Waits for the result of a call, and gives up as soon as the cluster is unreachable. */
   public <T> T await(Future<T> result) {
-    while (!KafkaFailures.isDoneWithin(result, KafkaFailures.CHECK_INTERVAL)) {
-      health.requireReachable();
-    }
+    KafkaFailures.waitFor(result, health::requireReachable);
     return KafkaFailures.await(result);
   }
 

@@ -57,56 +57,53 @@ public final class KafkaFailures {
   /** The first rule that fits counts, so a class comes before those that it extends. */
   private static final List<TranslationRule> RULES =
       List.of(
-          new TranslationRule(
+          rule(
               ErrorCode.ENGINE_UNAVAILABLE,
               "Check the credentials in sluice.kafka.properties.",
-              List.of(AuthenticationException.class)),
-          new TranslationRule(
+              AuthenticationException.class),
+          rule(
               ErrorCode.FORBIDDEN,
               "Grant this to the Kafka user that Sluice connects as.",
-              List.of(AuthorizationException.class)),
-          new TranslationRule(
+              AuthorizationException.class),
+          rule(
               ErrorCode.FORBIDDEN,
               "Ask the cluster's operator.",
-              List.of(TopicDeletionDisabledException.class)),
-          new TranslationRule(
+              TopicDeletionDisabledException.class),
+          rule(
               ErrorCode.TOPIC_NOT_FOUND,
               "Create the topic with POST /v1/topics.",
-              List.of(UnknownTopicOrPartitionException.class, UnknownTopicIdException.class)),
-          new TranslationRule(
+              UnknownTopicOrPartitionException.class,
+              UnknownTopicIdException.class),
+          rule(
               ErrorCode.TOPIC_EXISTS,
               "Use it, or choose another name.",
-              List.of(TopicExistsException.class)),
-          new TranslationRule(
+              TopicExistsException.class),
+          rule(
               ErrorCode.NOT_ENOUGH_REPLICAS,
               "Try again when more brokers are in sync.",
-              List.of(
-                  NotEnoughReplicasException.class, NotEnoughReplicasAfterAppendException.class)),
-          new TranslationRule(
+              NotEnoughReplicasException.class,
+              NotEnoughReplicasAfterAppendException.class),
+          rule(
               ErrorCode.RECORD_TOO_LARGE,
               "Send less, or raise the topic's max.message.bytes.",
-              List.of(RecordTooLargeException.class, RecordBatchTooLargeException.class)),
-          new TranslationRule(
+              RecordTooLargeException.class,
+              RecordBatchTooLargeException.class),
+          rule(
               ErrorCode.OVERLOADED,
               "Send more slowly, and try again.",
-              List.of(BufferExhaustedException.class)),
-          new TranslationRule(
-              ErrorCode.QUOTA_EXCEEDED, RETRY, List.of(ThrottlingQuotaExceededException.class)),
-          new TranslationRule(
-              ErrorCode.CORRUPT_DATA,
-              "Check the broker's disk.",
-              List.of(CorruptRecordException.class)),
-          new TranslationRule(
+              BufferExhaustedException.class),
+          rule(ErrorCode.QUOTA_EXCEEDED, RETRY, ThrottlingQuotaExceededException.class),
+          rule(ErrorCode.CORRUPT_DATA, "Check the broker's disk.", CorruptRecordException.class),
+          rule(
               ErrorCode.INVALID_REQUEST,
               CHANGE,
-              List.of(
-                  InvalidConfigurationException.class,
-                  InvalidPartitionsException.class,
-                  InvalidRecordException.class,
-                  InvalidReplicationFactorException.class,
-                  InvalidTimestampException.class,
-                  InvalidTopicException.class,
-                  PolicyViolationException.class)));
+              InvalidConfigurationException.class,
+              InvalidPartitionsException.class,
+              InvalidRecordException.class,
+              InvalidReplicationFactorException.class,
+              InvalidTimestampException.class,
+              InvalidTopicException.class,
+              PolicyViolationException.class));
 
   private KafkaFailures() {}
 
@@ -144,15 +141,11 @@ public final class KafkaFailures {
         "The Kafka cluster did not serve the request: " + sentence(innermost) + " " + RETRY);
   }
 
-  /** Whether the failure or one of its causes is of a class. */
-  public static boolean is(Throwable failure, Class<? extends Throwable> type) {
-    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
-        .anyMatch(type::isInstance);
-  }
-
-  /** Whether the failure says that a topic does not exist. */
-  public static boolean isMissingTopic(Throwable failure) {
-    return of(failure).code() == ErrorCode.TOPIC_NOT_FOUND;
+  /** Whether there is a failure, and it or one of its causes is of one of these classes. */
+  public static boolean is(@Nullable Throwable failure, Class<?>... types) {
+    return failure != null
+        && (Stream.of(types).anyMatch(type -> type.isInstance(failure))
+            || is(failure.getCause(), types));
   }
 
   /** Waits for a call to end, and gives its failure, if any. */
@@ -168,6 +161,13 @@ public final class KafkaFailures {
       throw of(e);
     } catch (InterruptedException e) {
       throw interrupted();
+    }
+  }
+
+  /** Waits for a call to end, and meanwhile repeats a check that throws if waiting is futile. */
+  public static void waitFor(Future<?> answer, Runnable check) {
+    while (!isDoneWithin(answer, CHECK_INTERVAL)) {
+      check.run();
     }
   }
 
@@ -250,19 +250,19 @@ public final class KafkaFailures {
     return text.endsWith(".") ? text : text + ".";
   }
 
-  private record TranslationRule(
-      ErrorCode code, String remedy, List<Class<? extends KafkaException>> types) {
+  private static TranslationRule rule(ErrorCode code, String remedy, Class<?>... types) {
+    return new TranslationRule(code, remedy, List.of(types));
+  }
+
+  private record TranslationRule(ErrorCode code, String remedy, List<Class<?>> types) {
     /**
      * {@link InvalidConfigurationException} has subclasses for faults of the cluster, so an invalid
      * request needs the exact class.
      */
     boolean fits(Throwable cause) {
-      return types.stream()
-          .anyMatch(
-              type ->
-                  code == ErrorCode.INVALID_REQUEST
-                      ? type == cause.getClass()
-                      : type.isInstance(cause));
+      return code == ErrorCode.INVALID_REQUEST
+          ? types.contains(cause.getClass())
+          : types.stream().anyMatch(type -> type.isInstance(cause));
     }
   }
 }

@@ -46,12 +46,11 @@ public final class TopicIds {
   public static Support support(Admin admin) {
     var lookUp = admin.describeTopics(TopicCollection.ofTopicIds(List.of(Uuid.randomUuid())));
     Throwable failure = KafkaFailures.failureOf(lookUp.allTopicIds());
-    if (failure != null && KafkaFailures.is(failure, UnsupportedVersionException.class)) {
+    if (KafkaFailures.is(failure, UnsupportedVersionException.class)) {
       return Support.MISSING;
     }
-    Collection<TopicListing> topics =
-        KafkaFailures.await(
-            admin.listTopics(new ListTopicsOptions().listInternal(true)).listings());
+    var options = new ListTopicsOptions().listInternal(true);
+    Collection<TopicListing> topics = KafkaFailures.await(admin.listTopics(options).listings());
     if (topics.stream().map(TopicListing::topicId).anyMatch(Uuid.ZERO_UUID::equals)) {
       return Support.MISSING;
     }

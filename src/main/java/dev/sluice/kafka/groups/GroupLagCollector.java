@@ -17,11 +17,12 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.jspecify.annotations.Nullable;
 
@@ -38,18 +39,16 @@ final class GroupLagCollector {
   private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
   private final ShardManager shards;
-  private final Shard.ShardContext context;
   private final PartitionOffsetLookup lookup;
 
-  GroupLagCollector(ShardManager shards, Shard.ShardContext context, PartitionOffsetLookup lookup) {
+  GroupLagCollector(ShardManager shards, PartitionOffsetLookup lookup) {
     this.shards = shards;
-    this.context = context;
     this.lookup = lookup;
   }
 
   GroupStates collect(int limit) {
-    context.directory().catchUp();
-    Collection<Groups.GroupListing> all = context.directory().groupsAfter(null);
+    shards.directory.catchUp();
+    Collection<Groups.GroupListing> all = shards.directory.groupsAfter(null);
     List<Groups.GroupListing> first = all.stream().limit(limit).toList();
     Map<String, Map<TopicPartition, Long>> offsets = offsetsOf(first);
     var partitions = new HashSet<TopicPartition>();
@@ -65,25 +64,24 @@ final class GroupLagCollector {
 
   private Map<String, Map<TopicPartition, Long>> offsetsOf(List<Groups.GroupListing> groups) {
     var offsets = new HashMap<String, Map<TopicPartition, Long>>();
-    var elsewhere = new HashMap<String, ListConsumerGroupOffsetsSpec>();
+    var elsewhere = new HashMap<String, Groups.GroupListing>();
     List<Shard> owned = shards.owned().toList();
     for (Groups.GroupListing group : groups) {
-      owned.stream()
-          .filter(shard -> shard.coordinator.hasGroup(group.name()))
-          .flatMap(shard -> shard.coordinator.describeFromMemory(group.name()).stream())
-          .findAny()
-          .ifPresentOrElse(
-              here -> {
-                if (here.lag() != null || !here.offsets().isEmpty()) { // Or its topics are unknown.
-                  offsets.put(group.name(), offsetsIn(here));
-                }
-              },
-              () -> elsewhere.put(group.name(), new ListConsumerGroupOffsetsSpec()));
+      Optional<Groups.GroupDescription> here =
+          owned.stream()
+              .filter(shard -> shard.coordinator.hasGroup(group.name()))
+              .flatMap(shard -> shard.coordinator.describeFromMemory(group.name()).stream())
+              .findAny();
+      if (here.isEmpty()) {
+        elsewhere.put(group.name(), group);
+      } else if (here.get().lag() != null || !here.get().offsets().isEmpty()) {
+        offsets.put(group.name(), offsetsIn(here.get())); // Else its topics are unknown.
+      }
     }
     if (!elsewhere.isEmpty()) {
-      Map<String, Map<TopicPartition, Long>> copies = copiesOf(elsewhere);
-      context.topics().refresh();
-      for (Groups.GroupListing group : groups) {
+      Map<String, Map<TopicPartition, Long>> copies = copiesOf(elsewhere.keySet());
+      shards.topics.refresh();
+      for (Groups.GroupListing group : elsewhere.values()) {
         Map<TopicPartition, Long> copy = copies.get(group.name());
         Groups.ConsumedTopics reading = group.reading();
         boolean hasCommits = reading == null || reading.hasCommits();
@@ -95,11 +93,10 @@ final class GroupLagCollector {
     return offsets;
   }
 
-  private Map<String, Map<TopicPartition, Long>> copiesOf(
-      Map<String, ListConsumerGroupOffsetsSpec> groups) {
-    var copies = context.cluster().clients().admin("metrics").listConsumerGroupOffsets(groups);
+  private Map<String, Map<TopicPartition, Long>> copiesOf(Set<String> groups) {
+    var copies = NativeGroupOffsets.list(shards.cluster.clients().admin("metrics"), groups);
     var asked = new HashMap<String, CompletableFuture<Map<TopicPartition, Long>>>();
-    for (String group : groups.keySet()) {
+    for (String group : groups) {
       var copy = KafkaFailures.toCompletable(copies.partitionsToOffsetAndMetadata(group));
       asked.put(group, copy.thenApply(GroupLagCollector::offsetsIn));
     }
@@ -112,7 +109,7 @@ final class GroupLagCollector {
     var offsets = new HashMap<TopicPartition, Long>();
     List<UUID> read = reading == null ? List.of() : reading.topicIds();
     Stream<String> committed = commits.keySet().stream().map(TopicPartition::topic).distinct();
-    KafkaTopicCache topics = context.topics();
+    KafkaTopicCache topics = shards.topics;
     Stream.concat(
             read.stream().flatMap(id -> Stream.ofNullable(topics.find(id))),
             committed.flatMap(name -> Stream.ofNullable(topics.find(name))))

@@ -3,7 +3,6 @@ package dev.sluice.kafka.groups;
 import static dev.sluice.kafka.client.BackgroundTasks.attempt;
 import static dev.sluice.kafka.client.BackgroundTasks.repeat;
 
-import dev.sluice.coordinator.CoordinatorCounters;
 import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.EngineStats;
@@ -11,7 +10,6 @@ import dev.sluice.engine.Groups;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.BackgroundTasks;
 import dev.sluice.kafka.client.KafkaCluster;
-import dev.sluice.kafka.client.KafkaOptions;
 import dev.sluice.kafka.read.KafkaReads;
 import dev.sluice.kafka.topics.KafkaTopics;
 import dev.sluice.kafka.topics.KafkaTopics.ListedTopic;
@@ -23,7 +21,6 @@ import java.util.concurrent.TimeUnit;
 
 /** The Kafka engine's consumers and groups. It creates no topic until it is used. */
 public final class KafkaCoordinator implements TransactionalCommits, AutoCloseable {
-
   /** How soon groups hear of a topic that was changed through another replica or client. */
   private static final Duration LISTING_PAUSE = Duration.ofSeconds(1);
 
@@ -33,8 +30,6 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
   private static final Duration SHORT_PAUSE = Duration.ofMillis(500);
   private static final Duration LAST_COPY = Duration.ofSeconds(2);
 
-  private final ScheduledExecutorService timers = BackgroundTasks.scheduler("groups-timer", 1);
-
   /**
    * A thread for each task that may wait for Kafka: four periodic ones, the listing of topics, and
    * the last copy of the offsets.
@@ -42,7 +37,6 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
   private final ScheduledExecutorService background =
       BackgroundTasks.scheduler("groups-background", 6);
 
-  private final Shard.ShardContext context;
   private final ShardManager shards;
   private final Consumers consumers;
   private final Groups groups;
@@ -50,23 +44,15 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
   private volatile long listingDueAt = System.nanoTime();
 
   public KafkaCoordinator(KafkaCluster cluster, KafkaTopics clusterTopics, KafkaReads reads) {
-    KafkaOptions options = cluster.options();
-    ShardStore store = ShardStore.of(cluster);
-    var topics = new KafkaTopicCache(clusterTopics, reads, options.memory(), background);
-    var nativeGroups = new NativeGroupOffsets(cluster, topics);
-    var directory = new ShardDirectory(store, this::claimed);
-    var counters = new CoordinatorCounters(options.limits(), options.memory());
-    context =
-        new Shard.ShardContext(cluster, store, directory, topics, nativeGroups, counters, timers);
-    shards = new ShardManager(context);
-    consumers = new ShardedConsumers(shards, context, ConsumerAuthorizer.NONE);
-    groups = new ShardedGroups(shards, context);
-    lags = new GroupLagCollector(shards, context, clusterTopics.offsets());
+    var topics = new KafkaTopicCache(clusterTopics, reads, cluster.options().memory(), background);
+    shards = new ShardManager(cluster, topics);
+    consumers = new ShardedConsumers(shards, ConsumerAuthorizer.NONE);
+    groups = new ShardedGroups(shards);
+    lags = new GroupLagCollector(shards, clusterTopics.offsets());
     clusterTopics.onChange(new OwnTopicChanges());
     repeat(background, LISTING_PAUSE, this::refreshTopicsIfDue);
-    repeat(background, SHORT_PAUSE, nativeGroups::copy);
-    repeat(
-        background, SHORT_PAUSE, new NativeOffsetRenewal(store, topics, nativeGroups)::renewIfDue);
+    repeat(background, SHORT_PAUSE, shards.nativeGroups::copy);
+    repeat(background, SHORT_PAUSE, new NativeOffsetRenewal(shards)::renewIfDue);
     repeat(background, SHORT_PAUSE, this::dropShardsInAnOutage);
   }
 
@@ -79,7 +65,7 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
   }
 
   public EngineStats.ConsumerStats consumerStats() {
-    return context.counters().consumerStats();
+    return shards.counters.consumerStats();
   }
 
   /** The first groups of all replicas. */
@@ -96,12 +82,12 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
   @Override
   public void close() {
     shards.handOver();
-    CompletableFuture.runAsync(() -> attempt(context.nativeGroups()::copy), background)
+    CompletableFuture.runAsync(() -> attempt(shards.nativeGroups::copy), background)
         .completeOnTimeout(null, LAST_COPY.toMillis(), TimeUnit.MILLISECONDS)
         .join();
-    context.directory().close();
+    shards.directory.close();
     background.shutdown();
-    timers.shutdownNow();
+    shards.timers.shutdownNow();
   }
 
   private void refreshTopicsIfDue() {
@@ -114,7 +100,7 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
 
   private void refreshTopics() {
     if (shards.owned().findAny().isPresent()) {
-      context.topics().refresh();
+      shards.topics.refresh();
     }
   }
 
@@ -124,30 +110,24 @@ public final class KafkaCoordinator implements TransactionalCommits, AutoCloseab
    */
   private void dropShardsInAnOutage() {
     try {
-      context.cluster().health().requireReachable();
+      shards.cluster.health().requireReachable();
     } catch (SluiceException outage) {
       shards.owned().forEach(shard -> shard.end(outage));
     }
   }
 
-  private void claimed() {
-    shards.owned().forEach(Shard::endIfClaimedElsewhere);
-  }
-
   private final class OwnTopicChanges implements OwnChangeListener {
     @Override
     public long bytesToFollow(String name, int addedPartitions) {
-      return KafkaTopicCache.heapBytesOf(name, addedPartitions)
-          + shards
-              .owned()
-              .mapToLong(shard -> shard.coordinator.bytesToFollow(name, addedPartitions))
-              .sum();
+      long inGroups =
+          shards.owned().mapToLong(s -> s.coordinator.bytesToFollow(name, addedPartitions)).sum();
+      return KafkaTopicCache.heapBytesOf(name, addedPartitions) + inGroups;
     }
 
     @Override
     public void created(ListedTopic topic) {
       if (shards.owned().findAny().isPresent()) {
-        context.topics().add(topic);
+        shards.topics.add(topic);
       }
     }
 

@@ -13,6 +13,7 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.client.KafkaTypes;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -21,6 +22,8 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsResult;
+import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
@@ -64,8 +67,7 @@ final class NativeGroupOffsets {
     }
     var description = admin().describeConsumerGroups(List.of(group)).all();
     var committed = admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata();
-    Throwable failure = failureOf(description);
-    if (failure != null && KafkaFailures.is(failure, GroupIdNotFoundException.class)) {
+    if (KafkaFailures.is(failureOf(description), GroupIdNotFoundException.class)) {
       return;
     }
     if (KafkaFailures.await(description).values().stream().anyMatch(g -> !g.members().isEmpty())) {
@@ -117,22 +119,21 @@ final class NativeGroupOffsets {
       var answers = new HashMap<String, KafkaFuture<Void>>();
       round.forEach(
           (group, rows) ->
-              answers.put(group, admin().alterConsumerGroupOffsets(group, toKafka(rows)).all()));
-      answers.forEach(
-          (group, answer) -> {
-            Throwable failure = failureOf(answer);
-            if (failure == null) {
-              refused.remove(group);
-            } else if (KafkaFailures.is(failure, RetriableException.class)) {
-              requeue(group, requireNonNull(round.get(group)));
-            } else if (refused.add(group)) {
-              LOG.warn(
-                  "Kafka's own offsets for group {} are falling behind. Are native consumers in it?"
-                      + " {}",
-                  group,
-                  failure.toString());
-            }
-          });
+              answers.put(
+                  group, admin().alterConsumerGroupOffsets(group, toKafka(rows.values())).all()));
+      for (String group : round.keySet()) {
+        Throwable failure = failureOf(requireNonNull(answers.get(group)));
+        if (failure == null) {
+          refused.remove(group);
+        } else if (KafkaFailures.is(failure, RetriableException.class)) {
+          requeue(group, requireNonNull(round.get(group)));
+        } else if (refused.add(group)) {
+          LOG.warn(
+              "Kafka's own offsets for group {} are falling behind. Are native consumers in it? {}",
+              group,
+              failure.toString());
+        }
+      }
     }
   }
 
@@ -151,18 +152,22 @@ final class NativeGroupOffsets {
   }
 
   /** Leaves out topics that have been deleted. */
-  Map<TopicPartition, OffsetAndMetadata> toKafka(Map<PartitionId, OffsetRow> rows) {
+  Map<TopicPartition, OffsetAndMetadata> toKafka(Collection<OffsetRow> rows) {
     var offsets = new HashMap<TopicPartition, OffsetAndMetadata>();
-    rows.forEach(
-        (id, row) ->
-            topics
-                .partition(id)
-                .ifPresent(
-                    known ->
-                        offsets.put(
-                            new TopicPartition(known.name.topic(), id.partition()),
-                            new OffsetAndMetadata(row.offset(), row.metadata()))));
+    for (OffsetRow row : rows) {
+      var offset = new OffsetAndMetadata(row.offset(), row.metadata());
+      topics
+          .partition(new PartitionId(row.topicId(), row.partition()))
+          .ifPresent(known -> offsets.put(KafkaTypes.toKafka(known.name), offset));
+    }
     return offsets;
+  }
+
+  /** Asks for all of Kafka's offsets of some groups, without blocking. */
+  static ListConsumerGroupOffsetsResult list(Admin admin, Collection<String> groups) {
+    var all = new HashMap<String, ListConsumerGroupOffsetsSpec>();
+    groups.forEach(group -> all.put(group, new ListConsumerGroupOffsetsSpec()));
+    return admin.listConsumerGroupOffsets(all);
   }
 
   private static SluiceException inUse(ErrorCode code, String group) {

@@ -1,6 +1,9 @@
 package dev.sluice.kafka.groups;
 
-import dev.sluice.coordinator.machine.PartitionId;
+import static java.util.stream.Collectors.collectingAndThen;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import dev.sluice.coordinator.rows.OffsetRow;
 import dev.sluice.kafka.client.CompactedTopicReader;
 import dev.sluice.kafka.client.KafkaCluster;
@@ -11,9 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
-import java.util.stream.Collectors;
-import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaFuture;
@@ -51,17 +51,13 @@ final class NativeOffsetRenewal {
   private static final int CORRECTIONS = 3;
 
   private final KafkaCluster cluster;
-  private final ShardStore store;
-  private final KafkaTopicCache topics;
-  private final NativeGroupOffsets nativeGroups;
+  private final ShardManager shards;
   private volatile long dueAt = System.nanoTime();
   private volatile long lastTookNanos;
 
-  NativeOffsetRenewal(ShardStore store, KafkaTopicCache topics, NativeGroupOffsets nativeGroups) {
-    this.cluster = store.cluster();
-    this.store = store;
-    this.topics = topics;
-    this.nativeGroups = nativeGroups;
+  NativeOffsetRenewal(ShardManager shards) {
+    this.cluster = shards.cluster;
+    this.shards = shards;
   }
 
   /** Renews the offsets of all groups, at the first call and then after each pause. */
@@ -85,13 +81,13 @@ final class NativeOffsetRenewal {
    */
   private void renewAll() {
     cluster.health().requireReachable();
-    String groupsTopic = store.layout().groupsTopic;
+    String groupsTopic = shards.store.layout().groupsTopic;
     KafkaFailures.await(cluster.admin().describeTopics(List.of(groupsTopic)).allTopicNames());
-    topics.refresh();
+    shards.topics.refresh();
     for (int shard = 0; shard < ShardLayout.SHARDS; shard++) {
       var partition = new TopicPartition(groupsTopic, shard);
       var rows = new ShardRows();
-      try (var reader = store.reader(partition, rows)) {
+      try (var reader = shards.store.reader(partition, rows)) {
         renew(reader, partition, rows);
       }
     }
@@ -131,21 +127,14 @@ final class NativeOffsetRenewal {
   private Map<String, Map<TopicPartition, OffsetAndMetadata>> byGroup(Set<OffsetRow> offsets) {
     return offsets.stream()
         .collect(
-            Collectors.groupingBy(
-                OffsetRow::group,
-                Collectors.collectingAndThen(
-                    Collectors.toMap(
-                        row -> new PartitionId(row.topicId(), row.partition()),
-                        Function.identity()),
-                    nativeGroups::toKafka)));
+            groupingBy(
+                OffsetRow::group, collectingAndThen(toList(), shards.nativeGroups::toKafka)));
   }
 
   /** Keeps the offsets that Kafka has lost, or has just as they are stored. */
   private Map<String, Map<TopicPartition, OffsetAndMetadata>> withoutMoved(
       Map<String, Map<TopicPartition, OffsetAndMetadata>> stored) {
-    var all = new HashMap<String, ListConsumerGroupOffsetsSpec>();
-    stored.keySet().forEach(group -> all.put(group, new ListConsumerGroupOffsetsSpec()));
-    var copies = cluster.admin().listConsumerGroupOffsets(all);
+    var copies = NativeGroupOffsets.list(cluster.admin(), stored.keySet());
     var kept = new HashMap<String, Map<TopicPartition, OffsetAndMetadata>>();
     stored.forEach(
         (group, offsets) -> {

@@ -1,21 +1,20 @@
 package dev.sluice.kafka.groups;
 
 import dev.sluice.coordinator.Coordinator;
-import dev.sluice.coordinator.CoordinatorCounters;
 import dev.sluice.coordinator.PreparedCommit;
 import dev.sluice.engine.ErrorCode;
-import dev.sluice.engine.Groups;
+import dev.sluice.engine.Groups.GroupListing;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.BackgroundTasks;
-import dev.sluice.kafka.client.KafkaCluster;
+import dev.sluice.kafka.groups.ShardWriteQueue.QueuedWrite;
+import dev.sluice.kafka.groups.TransactionalCommits.PendingOffsetCommit;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -39,60 +38,46 @@ final class Shard implements TransactionalCommits.OwnedShard {
 
   final Coordinator coordinator;
 
-  private final ShardContext context;
+  private final ShardManager shards;
   private final int number;
   private final long claimOffset;
   private final ShardWriteQueue queue = new ShardWriteQueue();
   private final ShardWrites writes;
 
-  /** What all shards of a replica share. */
-  record ShardContext(
-      KafkaCluster cluster,
-      ShardStore store,
-      ShardDirectory directory,
-      KafkaTopicCache topics,
-      NativeGroupOffsets nativeGroups,
-      CoordinatorCounters counters,
-      ScheduledExecutorService timers) {}
-
-  private Shard(ShardContext context, int number, long claimOffset, ShardRows stored) {
-    this.context = context;
+  private Shard(ShardManager shards, int number, long claimOffset, ShardRows stored) {
+    this.shards = shards;
     this.number = number;
     this.claimOffset = claimOffset;
-    writes = new ShardWrites(context.store().layout(), number, queue);
+    writes = new ShardWrites(shards.store.layout(), number, queue);
     writes.unenrol(stored.enrolled());
     coordinator =
         new Coordinator(
             stored,
-            context.topics(),
+            shards.topics,
             writes,
-            context.counters(),
+            shards.counters,
             () -> ShardLayout.newConsumerId(number),
             () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()),
-            context.timers(),
-            context.cluster().workers().reads());
+            shards.timers,
+            shards.cluster.workers().reads());
     republish(stored);
   }
 
   /** Fences whoever had the shard, records the claim in the directory, and loads it. */
-  static Shard claim(ShardContext context, int number, String url) {
-    ShardStore store = context.store();
-    if (context.counters().isOverfull()) { // Replicas together can hold more than one of them can.
+  static Shard claim(ShardManager shards, int number, String url) {
+    if (shards.counters.isOverfull()) { // Replicas together can hold more than one of them can.
       throw ErrorCode.OVERLOADED.because(
           "This replica's heap has no room for more groups. Add replicas, or give each a larger heap (-Xmx).");
     }
-    var producer = ShardProducer.of(store, number);
+    var producer = ShardProducer.of(shards.store, number);
     try {
-      long claimOffset = producer.claim(store.layout().owner(number, url));
-      ShardRows stored = store.load(number);
-      context.directory().catchUp();
-      context.topics().refresh();
-      KafkaTopicCache topics = context.topics();
-      topics.tryRefreshBounds(
-          stored.held().stream()
-              .flatMap(id -> topics.partition(id).stream())
-              .map(held -> held.name));
-      var shard = new Shard(context, number, claimOffset, stored);
+      long claimOffset = producer.claim(shards.store.layout().owner(number, url));
+      ShardRows stored = shards.store.load(number);
+      shards.directory.catchUp();
+      shards.topics.refresh();
+      var held = stored.held().stream().flatMap(id -> shards.topics.partition(id).stream());
+      shards.topics.tryRefreshBounds(held.map(partition -> partition.name));
+      var shard = new Shard(shards, number, claimOffset, stored);
       BackgroundTasks.start("groups-writer-" + number, () -> shard.writeWith(producer));
       return shard;
     } catch (RuntimeException e) {
@@ -120,7 +105,7 @@ final class Shard implements TransactionalCommits.OwnedShard {
       return request.apply(coordinator);
     } catch (SluiceException refusal) {
       if (FINAL_REFUSALS.contains(refusal.code())) {
-        context.directory().catchUp();
+        shards.directory.catchUp();
         SluiceException.await(writes.flush());
       }
       throw refusal;
@@ -129,10 +114,10 @@ final class Shard implements TransactionalCommits.OwnedShard {
 
   /** Ends it if the directory shows a later claim. */
   void endIfClaimedElsewhere() {
-    ShardDirectory.ShardClaim claim = context.directory().claimOn(number);
+    ShardDirectory.ShardClaim claim = shards.directory.claimOn(number);
     if (claim != null && claim.offset() > claimOffset && end(moved())) {
       LOG.info("Shard {} of the groups has moved to {}", number, Names.quote(claim.url()));
-      context.cluster().options().replica().lostTo(claim.url(), "shard " + number);
+      shards.cluster.options().replica().lostTo(claim.url(), "shard " + number);
     }
   }
 
@@ -159,7 +144,7 @@ final class Shard implements TransactionalCommits.OwnedShard {
   }
 
   @Override
-  public TransactionalCommits.PendingOffsetCommit addToTransaction(
+  public PendingOffsetCommit addToTransaction(
       CursorCommit commit, String transactionalId, Object client) {
     QueuedOffsetCommit queued = serve(groups -> enqueue(commit, transactionalId, client));
     SluiceException.await(queued.entry.turn);
@@ -182,25 +167,25 @@ final class Shard implements TransactionalCommits.OwnedShard {
    */
   private void republish(ShardRows stored) {
     var active = new HashSet<String>();
-    for (Groups.GroupListing group :
+    for (var group :
         SluiceException.await(coordinator.groups().list(null, Integer.MAX_VALUE)).items()) {
       writes.summarize(group.name(), group);
       if (group.memberCount() > 0) {
         active.add(group.name());
       }
     }
-    for (Groups.GroupListing listed : context.directory().groupsAfter(null)) {
+    for (GroupListing listed : shards.directory.groupsAfter(null)) {
       if (ShardLayout.shardOfGroup(listed.name()) == number
           && !coordinator.hasGroup(listed.name())) {
         writes.summarize(listed.name(), null);
       }
     }
-    context.nativeGroups().copyLater(stored, active::contains);
+    shards.nativeGroups.copyLater(stored, active::contains);
   }
 
   private void writeWith(ShardProducer producer) {
     try (producer) {
-      for (ShardWriteQueue.QueuedWrite batch; (batch = queue.awaitOwnTurn()) != null; ) {
+      for (QueuedWrite batch; (batch = queue.awaitOwnTurn()) != null; ) {
         producer.write(batch.records(), this::requireUnclaimedSince);
         finish(batch);
       }
@@ -214,28 +199,28 @@ final class Shard implements TransactionalCommits.OwnedShard {
   }
 
   private void requireUnclaimedSince() {
-    context.directory().catchUp();
-    ShardDirectory.ShardClaim latest = context.directory().claimOn(number);
+    shards.directory.catchUp();
+    ShardDirectory.ShardClaim latest = shards.directory.claimOn(number);
     if (latest == null || latest.offset() != claimOffset) {
       throw moved();
     }
   }
 
-  private void finish(ShardWriteQueue.QueuedWrite entry) {
+  private void finish(QueuedWrite entry) {
     var written = new ShardRows();
     entry.records().stream()
-        .filter(each -> each.topic().equals(context.store().layout().groupsTopic))
+        .filter(each -> each.topic().equals(shards.store.layout().groupsTopic))
         .forEach(each -> written.apply(each.key(), each.value()));
-    context.nativeGroups().copyLater(written, group -> true);
+    shards.nativeGroups.copyLater(written, group -> true);
     queue.finish(entry);
   }
 
-  private final class QueuedOffsetCommit implements TransactionalCommits.PendingOffsetCommit {
+  private final class QueuedOffsetCommit implements PendingOffsetCommit {
     private final List<PartitionOffset> offsets;
-    private final ShardWriteQueue.QueuedWrite entry;
+    private final QueuedWrite entry;
     private boolean committed;
 
-    QueuedOffsetCommit(List<PartitionOffset> offsets, ShardWriteQueue.QueuedWrite entry) {
+    QueuedOffsetCommit(List<PartitionOffset> offsets, QueuedWrite entry) {
       this.offsets = offsets;
       this.entry = entry;
     }

@@ -1,14 +1,18 @@
 package dev.sluice.kafka.groups;
 
+import dev.sluice.coordinator.CoordinatorCounters;
 import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.OwnerReplica;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.kafka.client.BackgroundTasks;
+import dev.sluice.kafka.client.KafkaCluster;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -16,15 +20,21 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The shards that this replica owns. It claims a shard when a request needs one that no other
- * replica owns.
+ * The shards that this replica owns, and what they share. It claims a shard when a request needs
+ * one that no other replica owns.
  */
 final class ShardManager {
   private static final Logger LOG = LoggerFactory.getLogger(ShardManager.class);
   private static final Duration HANDOVER = Duration.ofSeconds(5);
 
-  private final Shard.ShardContext context;
-  private final ShardDirectory directory;
+  final KafkaCluster cluster;
+  final ShardStore store;
+  final ShardDirectory directory;
+  final KafkaTopicCache topics;
+  final NativeGroupOffsets nativeGroups;
+  final CoordinatorCounters counters;
+  final ScheduledExecutorService timers = BackgroundTasks.scheduler("groups-timer", 1);
+
   private final LocalReplica replica;
 
   /** Each shard's latest claim by this replica, which all requests that need it share. */
@@ -32,10 +42,14 @@ final class ShardManager {
 
   private volatile boolean closed;
 
-  ShardManager(Shard.ShardContext context) {
-    this.context = context;
-    replica = context.cluster().options().replica();
-    directory = context.directory();
+  ShardManager(KafkaCluster cluster, KafkaTopicCache topics) {
+    this.cluster = cluster;
+    this.topics = topics;
+    store = ShardStore.of(cluster);
+    directory = new ShardDirectory(store, () -> owned().forEach(Shard::endIfClaimedElsewhere));
+    nativeGroups = new NativeGroupOffsets(cluster, topics);
+    counters = new CoordinatorCounters(cluster.options().limits(), cluster.options().memory());
+    replica = cluster.options().replica();
   }
 
   Shard ofGroup(@Nullable String group) {
@@ -65,7 +79,7 @@ final class ShardManager {
   }
 
   private Shard require(int number) {
-    context.cluster().health().requireReachable();
+    cluster.health().requireReachable();
     CompletableFuture<Shard> claim = claims.get(number);
     if (claim != null && isAlive(claim)) {
       return SluiceException.await(claim);
@@ -79,7 +93,7 @@ final class ShardManager {
   private void deferToOwner(int number) {
     ShardDirectory.ShardClaim claim = directory.claimOn(number);
     if (claim != null && !claim.url().equals(replica.url())) {
-      throw Refusals.ownedBy(new RemoteShardOwner(number, claim));
+      throw Refusals.ownedBy(ownerOf(number, claim));
     }
   }
 
@@ -93,10 +107,9 @@ final class ShardManager {
           throw Refusals.shuttingDown();
         }
         replica.requireNoConflict();
-        Shard shard = Shard.claim(context, number, replica.url());
+        Shard shard = Shard.claim(this, number, replica.url());
         mine.complete(shard);
         LOG.debug("This replica now owns shard {} of the groups", number);
-
         shard.endIfClaimedElsewhere(); // It heard of no claim while it was loading.
         if (closed) {
           shard.end(Refusals.shuttingDown());
@@ -114,33 +127,28 @@ final class ShardManager {
     return !claim.isDone() || (!claim.isCompletedExceptionally() && !claim.join().hasEnded());
   }
 
-  private final class RemoteShardOwner implements OwnerReplica {
-    private final int number;
-    private final ShardDirectory.ShardClaim claim;
+  private OwnerReplica ownerOf(int number, ShardDirectory.ShardClaim claim) {
+    return new OwnerReplica() {
+      @Override
+      public String url() {
+        return claim.url();
+      }
 
-    RemoteShardOwner(int number, ShardDirectory.ShardClaim claim) {
-      this.number = number;
-      this.claim = claim;
-    }
-
-    @Override
-    public String url() {
-      return claim.url();
-    }
-
-    @Override
-    public void refresh() {
-      directory.catchUp();
-    }
-
-    @Override
-    public void takeOver() {
-      if (claim.equals(directory.claimOn(number))) { // Else another request has seen a newer claim.
+      @Override
+      public void refresh() {
         directory.catchUp();
       }
-      if (claim.equals(directory.claimOn(number))) {
-        claim(number);
+
+      @Override
+      public void takeOver() {
+        if (claim.equals(
+            directory.claimOn(number))) { // Else another request has seen a newer claim.
+          directory.catchUp();
+        }
+        if (claim.equals(directory.claimOn(number))) {
+          claim(number);
+        }
       }
-    }
+    };
   }
 }

@@ -86,8 +86,7 @@ final class ShardProducer implements AutoCloseable {
     try {
       return commit(records);
     } catch (KafkaException e) {
-      if (!KafkaFailures.is(e, InvalidTxnStateException.class)
-          && !KafkaFailures.is(e, InvalidPidMappingException.class)) {
+      if (!KafkaFailures.is(e, InvalidTxnStateException.class, InvalidPidMappingException.class)) {
         throw e;
       }
       LOG.info(
@@ -114,8 +113,8 @@ final class ShardProducer implements AutoCloseable {
    * 4xx for it.
    */
   private static SluiceException refusalFor(KafkaException failure) {
-    if (KafkaFailures.is(failure, ProducerFencedException.class)
-        || KafkaFailures.is(failure, InvalidProducerEpochException.class)) {
+    if (KafkaFailures.is(
+        failure, ProducerFencedException.class, InvalidProducerEpochException.class)) {
       return Shard.moved();
     }
     SluiceException refusal = KafkaFailures.of(failure);

@@ -43,9 +43,9 @@ final class ShardWriteQueue {
     private final @Nullable String onlyOffsetsOf;
 
     private QueuedWrite(
-        CompletableFuture<Void> before, boolean carried, @Nullable String onlyOffsetsOf) {
+        CompletableFuture<Void> before, boolean external, @Nullable String onlyOffsetsOf) {
       durable = CompletableFuture.allOf(before, written);
-      this.external = carried;
+      this.external = external;
       this.onlyOffsetsOf = onlyOffsetsOf;
     }
 
@@ -143,8 +143,8 @@ final class ShardWriteQueue {
     return failure != null;
   }
 
-  private QueuedWrite append(boolean carried, @Nullable String onlyOffsetsOf) {
-    var entry = new QueuedWrite(last, carried, onlyOffsetsOf);
+  private QueuedWrite append(boolean external, @Nullable String onlyOffsetsOf) {
+    var entry = new QueuedWrite(last, external, onlyOffsetsOf);
     last = entry.durable;
     waiting.addLast(entry);
     notifyAll();

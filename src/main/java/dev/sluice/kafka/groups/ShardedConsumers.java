@@ -1,5 +1,7 @@
 package dev.sluice.kafka.groups;
 
+import static dev.sluice.kafka.client.KafkaTypes.toKafka;
+
 import dev.sluice.coordinator.Coordinator;
 import dev.sluice.coordinator.group.ConsumerGroup;
 import dev.sluice.engine.ConsumerAuthorizer;
@@ -11,14 +13,13 @@ import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.kafka.client.KafkaTypes;
+import dev.sluice.engine.concurrent.WorkerPool;
 import dev.sluice.kafka.groups.TrackedTopic.TrackedPartition;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,32 +28,30 @@ import org.jspecify.annotations.Nullable;
  */
 final class ShardedConsumers implements Consumers {
   private final ShardManager shards;
-  private final Shard.ShardContext context;
   private final KafkaTopicCache topics;
-  private final NativeGroupOffsets nativeGroups;
+  private final WorkerPool workers;
   private final ConsumerAuthorizer authorizer;
 
-  ShardedConsumers(ShardManager shards, Shard.ShardContext context, ConsumerAuthorizer authorizer) {
+  ShardedConsumers(ShardManager shards, ConsumerAuthorizer authorizer) {
     this.shards = shards;
-    this.context = context;
-    this.topics = context.topics();
-    this.nativeGroups = context.nativeGroups();
+    this.topics = shards.topics;
+    this.workers = shards.cluster.workers().groups();
     this.authorizer = authorizer;
   }
 
   @Override
   public Consumers authorizedBy(ConsumerAuthorizer other) {
-    return new ShardedConsumers(shards, context, other);
+    return new ShardedConsumers(shards, other);
   }
 
   @Override
   public void onDelivery(Consumer<Delivery> listener) {
-    context.counters().onDelivery(listener);
+    shards.counters.onDelivery(listener);
   }
 
   @Override
   public CompletableFuture<ConsumerInfo> create(ConsumerOptions options, Subscription wanted) {
-    return change(() -> join(options, wanted));
+    return workers.startChange(() -> join(options, wanted));
   }
 
   private CompletableFuture<ConsumerInfo> join(ConsumerOptions options, Subscription wanted) {
@@ -74,14 +73,14 @@ final class ShardedConsumers implements Consumers {
 
   @Override
   public CompletableFuture<ConsumerInfo> findByName(String group, String name) {
-    return query(
+    return workers.startQuery(
         () -> serve(shards.ofGroup(group), consumers -> consumers.findByName(group, name)));
   }
 
   @Override
   public CompletableFuture<ConsumerInfo> subscribe(String id, Subscription subscription) {
     if (subscription.isShared()) {
-      return change(() -> resubscribe(id, subscription));
+      return workers.startChange(() -> resubscribe(id, subscription));
     }
     return change(
         id,
@@ -186,20 +185,12 @@ final class ShardedConsumers implements Consumers {
 
   private <T> CompletableFuture<T> query(
       String id, Function<Consumers, CompletableFuture<T>> request) {
-    return query(() -> serve(id, request));
-  }
-
-  private <T> CompletableFuture<T> query(Supplier<CompletableFuture<T>> request) {
-    return context.cluster().workers().groups().startQuery(request);
+    return workers.startQuery(() -> serve(id, request));
   }
 
   private <T> CompletableFuture<T> change(
       String id, Function<Consumers, CompletableFuture<T>> request) {
-    return change(() -> serve(id, request));
-  }
-
-  private <T> CompletableFuture<T> change(Supplier<CompletableFuture<T>> request) {
-    return context.cluster().workers().groups().startChange(request);
+    return workers.startChange(() -> serve(id, request));
   }
 
   private <T> T serve(String id, Function<Consumers, T> request) {
@@ -212,7 +203,7 @@ final class ShardedConsumers implements Consumers {
   }
 
   private void prepareToJoin(Coordinator coordinator, String group) {
-    nativeGroups.inherit(coordinator, group, ErrorCode.SUBSCRIPTION_CONFLICT);
+    shards.nativeGroups.inherit(coordinator, group, ErrorCode.SUBSCRIPTION_CONFLICT);
     dropCommitsBeyondTheEnd(coordinator, group);
   }
 
@@ -232,10 +223,7 @@ final class ShardedConsumers implements Consumers {
         suspects.stream()
             .filter(each -> fresh.contains(each.partition()))
             .filter(each -> each.offset() > knownEnd(each.partition()))
-            .filter(
-                each ->
-                    each.offset()
-                        > context.store().highWatermark(KafkaTypes.toKafka(each.partition())))
+            .filter(each -> each.offset() > shards.store.highWatermark(toKafka(each.partition())))
             .toList());
   }
 

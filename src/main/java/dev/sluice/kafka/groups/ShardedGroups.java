@@ -9,6 +9,7 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.concurrent.WorkerPool;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -18,17 +19,11 @@ import org.jspecify.annotations.Nullable;
 /** Routes each request to its group's shard. Only the list needs no owner. */
 final class ShardedGroups implements Groups {
   private final ShardManager shards;
-  private final ShardDirectory directory;
-  private final KafkaTopicCache topics;
-  private final NativeGroupOffsets nativeGroups;
   private final WorkerPool workers;
 
-  ShardedGroups(ShardManager shards, Shard.ShardContext context) {
+  ShardedGroups(ShardManager shards) {
     this.shards = shards;
-    directory = context.directory();
-    topics = context.topics();
-    nativeGroups = context.nativeGroups();
-    workers = context.cluster().workers().groups();
+    workers = shards.cluster.workers().groups();
   }
 
   @Override
@@ -36,9 +31,10 @@ final class ShardedGroups implements Groups {
       @Nullable String after, int limit, Predicate<String> shown) {
     return workers.query(
         () -> {
-          directory.catchUp();
+          shards.directory.catchUp();
           var groups =
-              directory.groupsAfter(after).stream().filter(group -> shown.test(group.name()));
+              shards.directory.groupsAfter(after).stream()
+                  .filter(group -> shown.test(group.name()));
           return Page.of(groups.iterator(), limit, GroupListing::name);
         });
   }
@@ -52,7 +48,7 @@ final class ShardedGroups implements Groups {
   private CompletableFuture<GroupDescription> describe(Groups groups, String group) {
     List<PartitionProgress> offsets = SluiceException.await(groups.describe(group)).offsets();
     Set<TopicPartition> fresh =
-        topics.tryRefreshBounds(offsets.stream().map(PartitionProgress::partition));
+        shards.topics.tryRefreshBounds(offsets.stream().map(PartitionProgress::partition));
     return groups.describe(group).thenApply(described -> withLagOnlyIn(fresh, described));
   }
 
@@ -65,13 +61,13 @@ final class ShardedGroups implements Groups {
   private CompletableFuture<List<PartitionOffset>> startReset(
       String group, ResetTarget reset, boolean dryRun) {
     Coordinator coordinator = shards.ofGroup(group).coordinator;
-    topics.refresh(
+    shards.topics.refresh(
         reset instanceof ResetTarget.ExactOffsets to
             ? new Subscription.Manual(
                 to.offsets().stream().map(PartitionOffset::partition).toList())
             : new Subscription.ByName(List.of(((ResetTarget.WholeTopic) reset).topic())));
     if (!dryRun) {
-      nativeGroups.inherit(coordinator, group, ErrorCode.GROUP_ACTIVE);
+      shards.nativeGroups.inherit(coordinator, group, ErrorCode.GROUP_ACTIVE);
     }
     return coordinator.groups().reset(group, reset, dryRun);
   }
@@ -84,9 +80,9 @@ final class ShardedGroups implements Groups {
   /** Kafka's copy goes first, so that a request that fails in between can be repeated. */
   private CompletableFuture<Void> delete(Groups groups, String group) {
     if (SluiceException.await(groups.describe(group)).members().isEmpty()) {
-      nativeGroups.delete(group);
+      shards.nativeGroups.delete(group);
     }
-    return groups.delete(group).thenCompose(none -> nativeGroups.deleteAgain(group));
+    return groups.delete(group).thenCompose(none -> shards.nativeGroups.deleteAgain(group));
   }
 
   /** Leaves the end and the lag unknown for each partition whose bounds could not be refreshed. */
@@ -94,15 +90,13 @@ final class ShardedGroups implements Groups {
     if (group.offsets().stream().allMatch(each -> fresh.contains(each.partition()))) {
       return group;
     }
-    List<PartitionProgress> offsets =
-        group.offsets().stream()
-            .map(
-                p ->
-                    fresh.contains(p.partition())
-                        ? p
-                        : new PartitionProgress(
-                            p.partition(), p.committed(), p.metadata(), null, null, p.owner()))
-            .toList();
+    var offsets = new ArrayList<>(group.offsets());
+    offsets.replaceAll(
+        p ->
+            fresh.contains(p.partition())
+                ? p
+                : new PartitionProgress(
+                    p.partition(), p.committed(), p.metadata(), null, null, p.owner()));
     return new GroupDescription(
         group.name(),
         group.state(),

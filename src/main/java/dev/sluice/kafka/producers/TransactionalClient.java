@@ -132,8 +132,7 @@ final class TransactionalClient implements AutoCloseable {
         kafka.abortTransaction();
         return TransactionPhase.FAILED;
       } catch (KafkaException | IllegalStateException e) {
-        if (KafkaFailures.is(e, ProducerFencedException.class)
-            || KafkaFailures.is(e, InvalidPidMappingException.class)) {
+        if (KafkaFailures.is(e, ProducerFencedException.class, InvalidPidMappingException.class)) {
           return TransactionPhase.FENCED;
         }
       }
@@ -146,11 +145,7 @@ final class TransactionalClient implements AutoCloseable {
   /** The client's {@code delivery.timeout.ms} bounds the wait. */
   private <T> List<T> awaitAll(List<? extends Future<T>> answers, Runnable requireDeliverable) {
     phase = TransactionPhase.WAITING;
-    for (Future<T> answer : answers) {
-      while (!KafkaFailures.isDoneWithin(answer, KafkaFailures.CHECK_INTERVAL)) {
-        requireDeliverable.run();
-      }
-    }
+    answers.forEach(answer -> KafkaFailures.waitFor(answer, requireDeliverable));
     phase = TransactionPhase.OPEN;
     return answers.stream().<T>map(KafkaFailures::await).toList();
   }

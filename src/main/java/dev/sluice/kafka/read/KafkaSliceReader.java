@@ -128,7 +128,7 @@ final class KafkaSliceReader implements AutoCloseable {
     for (int attempt = 1; ; attempt++) {
       CachedBatch cached = cache.find(log, offset);
       if (cached == null) {
-        metadata.get(log.partition()).requireLeader(log.partition().partition());
+        metadata.requireLeader(log.partition());
         Duration wait = KafkaFailures.CHECK_INTERVAL.multipliedBy(attempt);
         cached = fetchOrShare(new FetchKey(log, offset), wait);
       }

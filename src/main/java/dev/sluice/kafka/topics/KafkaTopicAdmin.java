@@ -13,8 +13,7 @@ import dev.sluice.engine.Topics;
 import dev.sluice.kafka.client.CallDeadline;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaCluster;
-import dev.sluice.kafka.client.ReplicationDefaults;
-import dev.sluice.kafka.client.TopicCreation;
+import dev.sluice.kafka.client.TopicCreator;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -48,11 +47,13 @@ final class KafkaTopicAdmin {
   private final KafkaCluster cluster;
   private final TopicMetadataCache metadata;
   private final Limits limits;
+  private final TopicCreator creator;
 
   KafkaTopicAdmin(KafkaCluster cluster, TopicMetadataCache metadata) {
     this.cluster = cluster;
     this.metadata = metadata;
     this.limits = cluster.options().limits();
+    this.creator = new TopicCreator(cluster.clients(), cluster.health()::requireReachable);
   }
 
   KafkaTopicMetadata create(Topics.NewTopic topic) {
@@ -63,9 +64,8 @@ final class KafkaTopicAdmin {
     checkMinInSync(given, factor);
     var settings = new HashMap<>(ownDefaults(factor));
     settings.putAll(given);
-    var creation = new TopicCreation(topic.name(), topic.partitions(), factor, settings);
     try {
-      cluster.await(creation.run(cluster.admin()));
+      creator.create(topic.name(), topic.partitions(), factor, settings, /* dryRun= */ false);
     } catch (SluiceException e) {
       if (e.code() == ErrorCode.TOPIC_EXISTS) {
         awaitShown(topic.name(), Optional::isPresent); // Another request may have just made it.
@@ -131,7 +131,7 @@ final class KafkaTopicAdmin {
         TopicSetting.MAX_MESSAGE_BYTES.key(),
         Integer.toString(limits.recordSize()),
         MIN_IN_SYNC,
-        Integer.toString(ReplicationDefaults.defaultMinInSync(factor)));
+        Integer.toString(TopicCreator.defaultMinInSync(factor)));
   }
 
   private Map<String, String> checked(Map<String, String> set, List<String> reset) {
@@ -140,9 +140,9 @@ final class KafkaTopicAdmin {
 
   private int factorFor(@Nullable Integer wanted) {
     if (wanted == null) {
-      return cluster.await(ReplicationDefaults.defaultFactor(cluster.clients()));
+      return creator.defaultFactor();
     }
-    int brokers = cluster.await(ReplicationDefaults.brokerCount(cluster.clients(), wanted));
+    int brokers = creator.brokerCount(wanted);
     if (wanted > brokers) {
       throw ErrorCode.INVALID_REQUEST
           .because(

@@ -113,7 +113,7 @@ public record KafkaTopicMetadata(Topic topic, List<TopicPartitionInfo> partition
     }
   }
 
-  public void requireLeader(int partition) {
+  void requireLeader(int partition) {
     if (leaderOf(partition(partition)) == null) {
       throw ErrorCode.ENGINE_UNAVAILABLE.because(
           "Partition %s-%s has no leader. Try again when one of its brokers is back."

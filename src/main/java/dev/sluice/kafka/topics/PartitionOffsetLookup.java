@@ -53,7 +53,7 @@ public final class PartitionOffsetLookup {
    */
   public Watermarks watermarks(TopicPartition partition) {
     for (int attempt = 1; ; attempt++) {
-      metadata.get(partition).requireLeader(partition.partition());
+      metadata.requireLeader(partition);
       var answer = requireNonNull(watermarksAsync(List.of(partition)).get(partition));
       try {
         return await(partition, answer);
@@ -149,9 +149,7 @@ public final class PartitionOffsetLookup {
    * the metadata.
    */
   private <T> T await(TopicPartition partition, CompletableFuture<T> answer) {
-    while (!KafkaFailures.isDoneWithin(answer, KafkaFailures.CHECK_INTERVAL)) {
-      metadata.get(partition).requireLeader(partition.partition());
-    }
+    KafkaFailures.waitFor(answer, () -> metadata.requireLeader(partition));
     if (answer.isCompletedExceptionally()) {
       metadata.load(partition.topic()).partition(partition.partition());
     }
@@ -159,11 +157,7 @@ public final class PartitionOffsetLookup {
   }
 
   private static boolean hasTimedOut(CompletableFuture<?> answer) {
-    return answer
-        .handle(
-            (value, failure) ->
-                failure != null && KafkaFailures.is(failure, TimeoutException.class))
-        .getNow(false);
+    return answer.handle((value, e) -> KafkaFailures.is(e, TimeoutException.class)).getNow(false);
   }
 
   private RequestCoalescer<TopicPartition, Long> coalesced(

@@ -1,12 +1,12 @@
 package dev.sluice.kafka.topics;
 
+import static dev.sluice.kafka.client.KafkaFailures.toCompletable;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Producers.Acks;
 import dev.sluice.engine.Producers.Write;
 import dev.sluice.engine.Refusals;
-import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.kafka.client.BackgroundTasks;
@@ -27,6 +27,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.common.TopicPartitionInfo;
 import org.apache.kafka.common.config.ConfigResource;
 import org.jspecify.annotations.Nullable;
 
@@ -82,6 +83,11 @@ public final class TopicMetadataCache {
     return known;
   }
 
+  /** Refuses a partition that does not exist or has no leader. */
+  public void requireLeader(TopicPartition partition) {
+    get(partition).requireLeader(partition.partition());
+  }
+
   /** A topic as the cluster has it now. */
   public KafkaTopicMetadata load(String name) {
     return find(name).orElseThrow(() -> Refusals.topicNotFound(name));
@@ -129,11 +135,10 @@ public final class TopicMetadataCache {
 
   /** Whether a partition has been seen to have no leader. This never blocks. */
   boolean isLeaderless(TopicPartition partition) {
-    return peek(partition.topic())
-        .filter(known -> partition.partition() < known.partitions().size())
-        .filter(
-            known -> KafkaTopicMetadata.leaderOf(known.partition(partition.partition())) == null)
-        .isPresent();
+    List<TopicPartitionInfo> all =
+        peek(partition.topic()).map(KafkaTopicMetadata::partitions).orElse(List.of());
+    int number = partition.partition();
+    return number < all.size() && KafkaTopicMetadata.leaderOf(all.get(number)) == null;
   }
 
   Optional<KafkaTopicMetadata> find(String name) {
@@ -168,18 +173,16 @@ public final class TopicMetadataCache {
     var configs =
         admin.describeConfigs(names.stream().map(TopicMetadataCache::resource).toList()).values();
     return name ->
-        KafkaFailures.toCompletable(requireNonNull(descriptions.get(name)))
+        toCompletable(requireNonNull(descriptions.get(name)))
             .thenCombine(
-                KafkaFailures.toCompletable(requireNonNull(configs.get(resource(name)))),
-                (description, config) ->
-                    new MetadataSnapshot(KafkaTopicMetadata.of(description, config), now))
-            .exceptionally(
-                failure -> {
-                  SluiceException refusal = KafkaFailures.of(failure);
-                  if (refusal.code() != ErrorCode.TOPIC_NOT_FOUND) {
-                    throw refusal;
+                toCompletable(requireNonNull(configs.get(resource(name)))), KafkaTopicMetadata::of)
+            .handle(
+                (known, failure) -> {
+                  if (failure != null
+                      && KafkaFailures.of(failure).code() != ErrorCode.TOPIC_NOT_FOUND) {
+                    throw KafkaFailures.of(failure);
                   }
-                  return new MetadataSnapshot(null, now);
+                  return new MetadataSnapshot(known, now);
                 });
   }
 
