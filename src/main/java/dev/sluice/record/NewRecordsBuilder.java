@@ -69,9 +69,7 @@ public final class NewRecordsBuilder {
     payloadBytes = endedPayloadBytes;
   }
 
-  /**
-   * Notes that the value of the last record is valid JSON: see {@link NewRecords#hasJsonValues}.
-   */
+  /** Notes that the last record's value is valid JSON: see {@link NewRecords#hasJsonValues}. */
   public NewRecordsBuilder valueIsJson() {
     jsonValues++;
     return this;

@@ -3,7 +3,6 @@ package dev.sluice.coordinator.rows;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * Changes to rows that take effect together, in order. Encoded as a row of
@@ -27,13 +26,6 @@ public final class RowEdits {
 
     EditKind(int id) {
       this.id = (byte) id;
-    }
-
-    private static EditKind withId(byte id) {
-      return Stream.of(values())
-          .filter(kind -> kind.id == id)
-          .findAny()
-          .orElseThrow(RowReader::malformed);
     }
   }
 
@@ -85,12 +77,9 @@ public final class RowEdits {
     var row = new RowReader(encoded);
     var decoded = new RowEdits();
     for (int left = row.getInt(); left > 0; left--) {
-      decoded.edits.add(
-          new RowEdit(
-              EditKind.withId(row.getByte()),
-              Table.withId(row.getByte()),
-              row.getBytes(),
-              row.getBytes()));
+      EditKind kind = RowReader.constantOf(row.getByte(), EditKind.values(), each -> each.id);
+      Table table = RowReader.constantOf(row.getByte(), Table.values(), Table::id);
+      decoded.add(new RowEdit(kind, table, row.getBytes(), row.getBytes()));
     }
     return decoded;
   }

@@ -8,7 +8,9 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what a {@link RowWriter} built. A row that ends too soon is {@code corrupt-data}. */
@@ -67,6 +69,14 @@ public final class RowReader {
   @Nullable String getNullableString() {
     int length = getInt();
     return length == -1 ? null : new String(bytes(length), UTF_8);
+  }
+
+  /** The constant that is stored as this code. */
+  static <T, C> T constantOf(C code, T[] constants, Function<T, C> codeOf) {
+    return Stream.of(constants)
+        .filter(constant -> codeOf.apply(constant).equals(code))
+        .findAny()
+        .orElseThrow(RowReader::malformed);
   }
 
   public static SluiceException malformed() {

@@ -3,12 +3,8 @@ package dev.sluice.coordinator.rows;
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import dev.sluice.engine.DataFormat;
-import java.util.Arrays;
-import java.util.function.Function;
 
-/**
- * The stored names of a consumer's enum options. They must not change when a constant is renamed.
- */
+/** The stored names of a consumer's enum options, which renaming a constant must not change. */
 final class StoredEnumNames {
   private StoredEnumNames() {}
 
@@ -37,21 +33,14 @@ final class StoredEnumNames {
   }
 
   static Assignor assignor(String word) {
-    return find(Assignor.values(), StoredEnumNames::of, word);
+    return RowReader.constantOf(word, Assignor.values(), StoredEnumNames::of);
   }
 
   static OffsetReset offsetReset(String word) {
-    return find(OffsetReset.values(), StoredEnumNames::of, word);
+    return RowReader.constantOf(word, OffsetReset.values(), StoredEnumNames::of);
   }
 
   static DataFormat format(String word) {
-    return find(DataFormat.values(), StoredEnumNames::of, word);
-  }
-
-  private static <T> T find(T[] choices, Function<T, String> wording, String word) {
-    return Arrays.stream(choices)
-        .filter(choice -> wording.apply(choice).equals(word))
-        .findFirst()
-        .orElseThrow(RowReader::malformed);
+    return RowReader.constantOf(word, DataFormat.values(), StoredEnumNames::of);
   }
 }

@@ -26,15 +26,6 @@ public enum Table {
     this.id = (byte) id;
   }
 
-  static Table withId(byte id) {
-    for (Table table : values()) {
-      if (table.id == id) {
-        return table;
-      }
-    }
-    throw RowReader.malformed();
-  }
-
   byte id() {
     return id;
   }

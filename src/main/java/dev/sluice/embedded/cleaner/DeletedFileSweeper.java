@@ -1,7 +1,6 @@
 package dev.sluice.embedded.cleaner;
 
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.RowReader;
 import dev.sluice.coordinator.rows.Table;
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.log.SegmentFileName;
@@ -13,7 +12,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.TreeMap;
 
 /**
@@ -33,17 +31,17 @@ final class DeletedFileSweeper {
   void sweep() throws IOException {
     MetadataStore store = data.store();
     var rowsToDelete = new RowEdits();
-    var segments = new TreeMap<Path, List<Long>>();
-    store.scan(
+    var segments = new TreeMap<Path, List<SegmentFileName>>();
+    store.forEach(
         Table.DELETED_SEGMENTS,
-        new byte[0],
-        (key, directoryName) -> {
-          var fields = new RowReader(key);
-          int partition = PartitionKey.read(fields).partition();
-          Path directory =
-              data.directory().partition(new RowReader(directoryName).getString(), partition);
-          segments.computeIfAbsent(directory, d -> new ArrayList<>()).add(fields.getLong());
-          rowsToDelete.delete(Table.DELETED_SEGMENTS, key);
+        (key, value) -> {
+          PartitionKey log = PartitionKey.read(key);
+          long baseOffset = key.getLong();
+          Path directory = data.directory().partition(value.getString(), log.partition());
+          segments
+              .computeIfAbsent(directory, d -> new ArrayList<>())
+              .addAll(SegmentFileName.of(baseOffset));
+          rowsToDelete.delete(Table.DELETED_SEGMENTS, log.segment(baseOffset));
         });
     List<TopicRow> topics =
         TopicRow.readAll(store, Table.DELETED_TOPICS).stream()
@@ -53,7 +51,7 @@ final class DeletedFileSweeper {
       return;
     }
     data.syncStore();
-    for (Map.Entry<Path, List<Long>> entry : segments.entrySet()) {
+    for (var entry : segments.entrySet()) {
       deleteSegments(entry.getKey(), entry.getValue());
     }
     store.write(rowsToDelete);
@@ -62,12 +60,8 @@ final class DeletedFileSweeper {
     }
   }
 
-  private void deleteSegments(Path directory, List<Long> baseOffsets) throws IOException {
-    List<Path> files =
-        baseOffsets.stream()
-            .flatMap(baseOffset -> SegmentFileName.of(baseOffset).stream())
-            .map(name -> name.in(directory))
-            .toList();
+  private void deleteSegments(Path directory, List<SegmentFileName> names) throws IOException {
+    List<Path> files = names.stream().map(name -> name.in(directory)).toList();
     if (disk.exists(directory)) {
       for (Path file : files) {
         disk.delete(file);

@@ -6,7 +6,7 @@ import dev.sluice.embedded.log.CompactionPass;
 import dev.sluice.embedded.log.CompactionProgress;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.log.SegmentState;
-import dev.sluice.embedded.metadata.SegmentRows;
+import dev.sluice.embedded.metadata.PartitionKey;
 import dev.sluice.embedded.topics.OpenTopic;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.embedded.write.OpenDirectory;
@@ -39,9 +39,7 @@ public final class LogCleaner {
   private final OpenDirectory data;
   private final DeletedFileSweeper sweeper;
 
-  /**
-   * Logs that are not compacted, because a pass would read all of one only to stop at its damage.
-   */
+  /** Logs to leave uncompacted, since a pass would read all of one only to stop at its damage. */
   private final Set<PartitionLog> damaged = Collections.newSetFromMap(new WeakHashMap<>());
 
   private volatile boolean stopping;
@@ -109,8 +107,8 @@ public final class LogCleaner {
 
   private void discardBelowStart(OpenTopic topic, PartitionLog log) throws IOException {
     var edits = new RowEdits();
-    log.detachBelowStart()
-        .forEach(segment -> SegmentRows.discard(edits, topic.row(), log.identity(), segment));
+    var partition = PartitionKey.of(log.identity());
+    log.detachBelowStart().forEach(state -> partition.discardSegment(edits, topic.row(), state));
     if (!edits.isEmpty()) {
       data.store().write(edits);
       damaged.remove(log); // The damage may have been in those segments.
@@ -122,7 +120,7 @@ public final class LogCleaner {
     if (!config.compacts() || damaged.contains(log)) {
       return;
     }
-    byte[] key = SegmentRows.keyOf(log.identity()).toBytes();
+    byte[] key = PartitionKey.of(log.identity()).toBytes();
     try {
       byte[] stored = data.store().get(Table.COMPACTIONS, key);
       CompactionProgress progress =
@@ -160,9 +158,10 @@ public final class LogCleaner {
   private void recordRewrite(
       OpenTopic topic, PartitionLog log, SegmentState rewritten, List<SegmentState> replaced)
       throws IOException {
-    RowEdits edits = SegmentRows.put(new RowEdits(), log.identity(), rewritten);
+    var partition = PartitionKey.of(log.identity());
+    RowEdits edits = partition.putSegment(new RowEdits(), rewritten);
     for (SegmentState merged : replaced.subList(1, replaced.size())) {
-      SegmentRows.discard(edits, topic.row(), log.identity(), merged);
+      partition.discardSegment(edits, topic.row(), merged);
     }
     data.store().write(edits);
     data.disk().retrying(data::syncStore); // Durable before the files are renamed.

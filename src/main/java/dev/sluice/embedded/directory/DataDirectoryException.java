@@ -1,8 +1,6 @@
 package dev.sluice.embedded.directory;
 
-/**
- * The data directory cannot be used. The message is one line that names the cause and the remedy.
- */
+/** The data directory cannot be used. The message names the cause and the remedy, in one line. */
 public final class DataDirectoryException extends RuntimeException {
   private static final long serialVersionUID = 1;
 

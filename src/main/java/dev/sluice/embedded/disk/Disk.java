@@ -38,7 +38,8 @@ public interface Disk {
   /** Deletes a file or an empty directory, if it exists. */
   void delete(Path path) throws IOException;
 
-  long freeBytes(Path directory) throws IOException;
+  /** The bytes that this process can still write, or 0 if the system cannot tell. */
+  long freeBytes(Path directory);
 
   /** Locks a file against every other user, or returns null if one has it locked. */
   @Nullable Closeable tryLock(Path file) throws IOException;

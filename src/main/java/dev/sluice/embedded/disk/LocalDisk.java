@@ -21,9 +21,7 @@ import org.jspecify.annotations.Nullable;
 public class LocalDisk implements Disk {
   private static final boolean WINDOWS = java.io.File.separatorChar == '\\';
 
-  /**
-   * POSIX drops a process's lock when it closes any descriptor of the file: never open a second.
-   */
+  /** Closing any descriptor of a file drops its POSIX lock, so these are never opened twice. */
   private static final Set<Path> LOCKED = ConcurrentHashMap.newKeySet();
 
   @Override
@@ -91,9 +89,7 @@ public class LocalDisk implements Disk {
     return tryLock(file, /* shared= */ false);
   }
 
-  /**
-   * A shared lock keeps out only a process that wants the other kind, and needs no right to write.
-   */
+  /** A shared lock keeps out only an exclusive one, and needs no right to write. */
   static @Nullable Closeable tryLock(Path file, boolean shared) throws IOException {
     Path real = requireNonNull(file.getParent()).toRealPath().resolve(file.getFileName());
     if (!LOCKED.add(real)) {

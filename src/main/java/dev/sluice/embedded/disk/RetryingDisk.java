@@ -121,7 +121,7 @@ public final class RetryingDisk implements Disk {
   }
 
   @Override
-  public long freeBytes(Path directory) throws IOException {
+  public long freeBytes(Path directory) {
     return disk.freeBytes(directory);
   }
 

@@ -52,10 +52,7 @@ public final class JournalFiles {
     return true;
   }
 
-  /**
-   * Deletes the files whose entries are all at or below a durable checkpoint, except perhaps one
-   * for reuse.
-   */
+  /** Deletes the files that a durable checkpoint covers, except perhaps one for reuse. */
   public synchronized void release(long checkpoint, boolean keepSpare) throws IOException {
     coveredThrough = checkpoint;
     List<Long> covered = covered();

@@ -1,6 +1,7 @@
 package dev.sluice.embedded.log;
 
 import dev.sluice.embedded.disk.DiskFile;
+import dev.sluice.embedded.log.SegmentPart.DamagedRange;
 import dev.sluice.record.BatchFormat;
 import java.io.EOFException;
 import java.io.IOException;
@@ -92,14 +93,14 @@ final class BatchScanner {
     return BatchFormat.hasCrc(header, crc);
   }
 
-  private SegmentPart.DamagedRange skipDamage() throws IOException {
+  private DamagedRange skipDamage() throws IOException {
     int from = position;
     long fromOffset = offset;
     if (!findNextBatch()) {
       position = segment.size();
       offset = segment.nextOffset();
     }
-    return new SegmentPart.DamagedRange(path, from, position, fromOffset, offset);
+    return new DamagedRange(path, from, position, fromOffset, offset);
   }
 
   private boolean findNextBatch() throws IOException {

@@ -1,11 +1,16 @@
 package dev.sluice.embedded.log;
 
+import dev.sluice.embedded.disk.Disk;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.TopicSetting;
+import dev.sluice.record.BatchBuilder;
 import dev.sluice.record.BatchFormat;
+import dev.sluice.record.CompressionCodec;
 import dev.sluice.record.RecordCursor;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongConsumer;
@@ -29,7 +34,6 @@ public final class CompactionPass {
   private final long now;
   private final LongConsumer checkMayWrite;
   private final List<LogSegment> segments;
-  private final LogReader reader;
   private final long expiredBelow;
   private long end;
   private boolean keptNewTombstones;
@@ -48,7 +52,6 @@ public final class CompactionPass {
     this.now = now;
     this.checkMayWrite = checkMayWrite;
     this.segments = log.segments.frozen();
-    this.reader = new LogReader(log.segments);
     this.expiredBelow =
         progress.tombstonesExpiredBelow(now, config.number(TopicSetting.DELETE_RETENTION_MS));
   }
@@ -104,7 +107,7 @@ public final class CompactionPass {
     var latest = new LatestOffsets((int) Math.max(1, Math.min(maxKeys, end - from)));
     for (LogSegment segment : segments) {
       if (segment.state().nextOffset() > from && segment.state().baseOffset() < end) {
-        reader.walk(segment, segment.scanFrom(from), from, batch -> learnKeys(batch, from, latest));
+        log.walk(segment, segment.scanFrom(from), from, batch -> learnKeys(batch, from, latest));
       }
     }
     return latest;
@@ -130,10 +133,10 @@ public final class CompactionPass {
     checkMayWrite.accept(states.stream().mapToLong(SegmentState::size).sum());
     removedAny = false;
     SegmentState rewritten;
-    var target = new SegmentRewrite(log, states);
+    var target = new SegmentRewrite(states);
     try {
       for (LogSegment segment : group) {
-        reader.walk(segment, segment.scan(), 0, batch -> copy(batch, latest, target));
+        log.walk(segment, segment.scan(), 0, batch -> copy(batch, latest, target));
       }
       if (!removedAny && group.size() == 1) {
         return;
@@ -176,5 +179,83 @@ public final class CompactionPass {
 
   private static RecordCursor recordsOf(ByteBuffer stored, long from) {
     return new RecordCursor(List.of(BatchFormat.decompress(stored)), from, Long.MAX_VALUE);
+  }
+
+  /**
+   * The next generation of a segment, written beside it under swap names. Offsets that get no
+   * record are covered by the batches around them.
+   */
+  private final class SegmentRewrite implements Closeable {
+    private final Disk disk = log.segments.logs.disk;
+    private final Path directory = log.identity().directory();
+    private final LogSegment target;
+    private final BatchBuilder batch;
+    private final long firstAppendTime;
+    private final long lastAppendTime;
+    private CompressionCodec codec = CompressionCodec.NONE;
+    private boolean finished;
+
+    SegmentRewrite(List<SegmentState> replaced) {
+      SegmentState first = replaced.get(0);
+      firstAppendTime = first.firstAppendTime();
+      lastAppendTime =
+          replaced.stream().mapToLong(SegmentState::lastAppendTime).max().orElseThrow();
+      var empty =
+          SegmentState.empty(first.baseOffset(), first.generation() + 1, first.indexInterval());
+      target = new LogSegment(log.segments.logs.files, directory, empty, empty.generation());
+      batch = new BatchBuilder(first.baseOffset());
+    }
+
+    /** Copies a record, under the codec and the kind of timestamp that its batch had. */
+    void add(RecordCursor record, CompressionCodec recordCodec, boolean logAppendTime)
+        throws IOException {
+      boolean fits =
+          recordCodec == codec
+              && batch.accepts(record.timestamp(), logAppendTime)
+              && batch.size() + record.bodyLength() < LogSegments.BATCH_BYTES;
+      if (!fits) {
+        flush();
+        codec = recordCodec;
+      }
+      batch.append(
+          record.offset(),
+          record.timestamp(),
+          logAppendTime,
+          record.bytes(),
+          record.bodyStart(),
+          record.bodyLength());
+      if (record.hasJsonValue()) {
+        batch.markValueAsJson();
+      }
+    }
+
+    /** Ends the segment at this offset, and makes its files durable under their swap names. */
+    SegmentState finish(long nextOffset) throws IOException {
+      batch.extendTo(nextOffset);
+      flush();
+      target.sync();
+      disk.syncDirectory(directory);
+      finished = true;
+      return target.state();
+    }
+
+    /** Deletes the files, unless they were finished. */
+    @Override
+    public void close() throws IOException {
+      target.close();
+      if (!finished) {
+        for (SegmentFileName name :
+            SegmentFileName.of(target.state().baseOffset(), target.state().generation())) {
+          disk.delete(name.in(directory));
+        }
+      }
+    }
+
+    private void flush() throws IOException {
+      if (!batch.isEmpty()) {
+        target.append(BatchFormat.compress(batch.build(), codec), firstAppendTime, lastAppendTime);
+        batch.startNext(2 * LogSegments.BATCH_BYTES);
+      }
+    }
   }
 }

@@ -2,6 +2,7 @@ package dev.sluice.embedded.log;
 
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.FileCache;
+import dev.sluice.embedded.log.SegmentPart.DamagedRange;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.RefusalFacts.ResumeOffset;
 import dev.sluice.engine.SluiceException;
@@ -35,13 +36,13 @@ public final class LogManager {
   final FileCache files;
 
   private final long maxTailBytes = HeapPlan.ofProcess().logTailBytes();
-  private final Consumer<SegmentPart.DamagedRange> onDamage;
+  private final Consumer<DamagedRange> onDamage;
   private final AtomicLong tailBytes = new AtomicLong();
   private final Set<LogSegments> changed = Collections.synchronizedSet(new LinkedHashSet<>());
   private final List<PartitionLog> appended = new ArrayList<>();
   private volatile long visibleRound;
 
-  public LogManager(Disk disk, StateMemory memory, Consumer<SegmentPart.DamagedRange> onDamage) {
+  public LogManager(Disk disk, StateMemory memory, Consumer<DamagedRange> onDamage) {
     this.disk = disk;
     this.memory = memory;
     this.files = new FileCache(disk, FileDescriptorLimits.ofProcess().forLogs());
@@ -116,7 +117,7 @@ public final class LogManager {
     tailBytes.addAndGet(bytes);
   }
 
-  SluiceException corrupt(SegmentPart.DamagedRange damage) {
+  SluiceException corrupt(DamagedRange damage) {
     onDamage.accept(damage);
     return ErrorCode.CORRUPT_DATA
         .because(

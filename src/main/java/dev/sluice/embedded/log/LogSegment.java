@@ -122,9 +122,7 @@ final class LogSegment implements Closeable {
     index.flush();
   }
 
-  /**
-   * Starts at the last indexed batch that is not past the offset and whose header is as indexed.
-   */
+  /** Starts at the last indexed batch that is not past the offset and matches its index entry. */
   private BatchScanner locate(long offset) throws IOException {
     BatchScanner fromStart = scan();
     for (int number = index.entryFor(offset); number >= 0; number--) {

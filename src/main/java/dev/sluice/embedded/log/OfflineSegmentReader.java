@@ -3,6 +3,7 @@ package dev.sluice.embedded.log;
 import dev.sluice.embedded.disk.DiskFile;
 import dev.sluice.embedded.disk.FileCache;
 import dev.sluice.embedded.disk.ReadOnlyDisk;
+import dev.sluice.embedded.log.SegmentPart.DamagedRange;
 import dev.sluice.record.BatchFormat;
 import dev.sluice.record.MalformedBytesException;
 import dev.sluice.record.RecordCursor;
@@ -44,7 +45,7 @@ public final class OfflineSegmentReader implements Closeable {
   /** The next part, or null at the end. An intact batch is uncompressed, and its records parse. */
   public @Nullable SegmentPart next() throws IOException {
     SegmentPart part = scanner.next();
-    if (part instanceof SegmentPart.DamagedRange damaged) {
+    if (part instanceof DamagedRange damaged) {
       onRead.accept(damaged.endPosition() - damaged.position());
     }
     if (!(part instanceof SegmentPart.IntactBatch stored)) {

@@ -1,5 +1,6 @@
 package dev.sluice.embedded.log;
 
+import dev.sluice.embedded.log.SegmentPart.DamagedRange;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.OffsetQuery;
@@ -9,8 +10,13 @@ import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.TopicSetting;
+import dev.sluice.record.BatchFormat;
+import dev.sluice.record.MalformedBytesException;
+import dev.sluice.record.RecordCursor;
 import dev.sluice.record.SliceBuilder;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
 import java.util.List;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
@@ -33,10 +39,13 @@ public final class PartitionLog {
   private volatile Watermark watermark;
   private boolean unpublished;
 
-  /**
-   * The high watermark is {@code after} once this round is visible, and until then {@code before}.
-   */
+  /** The high watermark is {@code before} until this round is visible, and then {@code after}. */
   private record Watermark(long before, long round, long after) {}
+
+  /** Takes a batch as it is stored, and returns whether to go on to the next. */
+  interface BatchVisitor {
+    boolean visit(ByteBuffer batch) throws IOException;
+  }
 
   PartitionLog(LogManager logs, LogSegments segments) {
     this.logs = logs;
@@ -69,7 +78,7 @@ public final class PartitionLog {
             return checkRange(given.offset(), start, end);
           }
           if (query instanceof OffsetQuery.AtTime time) {
-            return new LogReader(segments).offsetOfTime(time.timestamp(), start, end);
+            return offsetOfTime(time.timestamp(), start, end);
           }
           return query instanceof OffsetQuery.Earliest ? start : end;
         });
@@ -86,7 +95,7 @@ public final class PartitionLog {
         (start, end) -> {
           checkRange(fromOffset, start, end);
           var slice = new SliceBuilder(fromOffset, end, maxRecords, maxBytes, atLeastOne);
-          new LogReader(segments).fill(slice);
+          fill(slice);
           return slice.build(identity().partition());
         });
   }
@@ -149,9 +158,7 @@ public final class PartitionLog {
     return keepFrom;
   }
 
-  /**
-   * Ends the active segment of a quiet log, if it is past its age or wholly below the log start.
-   */
+  /** Ends a quiet log's active segment, if it is past its age or wholly below the log start. */
   public void rollIfDue(long now) throws IOException {
     segments.rollIfDue(now, logStartOffset);
   }
@@ -199,6 +206,30 @@ public final class PartitionLog {
     }
   }
 
+  /**
+   * Visits a segment's batches that reach past an offset. Damage among them throws {@code
+   * corrupt-data}. The caller must keep the segment from being replaced meanwhile.
+   */
+  void walk(LogSegment segment, BatchScanner scanner, long fromOffset, BatchVisitor visitor)
+      throws IOException {
+    for (SegmentPart part = scanner.next(); part != null; part = scanner.next()) {
+      if (part.nextOffset() <= fromOffset) {
+        continue;
+      }
+      if (part instanceof DamagedRange damage) {
+        throw corrupt(damage);
+      }
+      var intact = (SegmentPart.IntactBatch) part;
+      try {
+        if (!visitor.visit(intact.batch())) {
+          return;
+        }
+      } catch (MalformedBytesException e) {
+        throw corrupt(intact.asDamaged(segment.path()));
+      }
+    }
+  }
+
   void stageHighWatermark(long round) {
     watermark = new Watermark(watermark.after(), round, segments.nextOffset());
     unpublished = false;
@@ -242,5 +273,89 @@ public final class PartitionLog {
       throw Refusals.offsetOutOfRange(identity().partition(), offset, start, end);
     }
     return offset;
+  }
+
+  private void fill(SliceBuilder slice) throws IOException {
+    BatchVisitor add =
+        batch -> {
+          slice.add(BatchFormat.decompress(batch));
+          return slice.wantsMore();
+        };
+    try {
+      while (slice.wantsMore()) {
+        long offset = slice.nextOffset();
+        var source = segments.locate(offset);
+        if (source instanceof LogSegments.InSegment in) {
+          walk(in.segment(), in.segment().scanFrom(offset), offset, add);
+        } else if (source instanceof LogSegments.InTail tail) {
+          slice.add(tail.copy());
+        }
+        if (slice.nextOffset() == offset) {
+          return;
+        }
+      }
+    } catch (SluiceException damage) {
+      if (slice.isEmpty()) {
+        throw damage;
+      }
+    }
+  }
+
+  /** The first offset in {@code [start, end)} with this timestamp or a later one, or the end. */
+  private long offsetOfTime(long timestamp, long start, long end) throws IOException {
+    for (SegmentState segment : segments.states()) {
+      if (segment.maxTimestamp() < timestamp) {
+        continue;
+      }
+      var search = new TimeSearch(timestamp, Math.max(start, segment.baseOffset()), end);
+      while (search.found < 0 && search.from < Math.min(end, segment.nextOffset()) && !isClosed()) {
+        var source = segments.locate(search.from);
+        if (source instanceof LogSegments.InSegment in) {
+          search.from = Math.max(search.from, in.segment().offsetBefore(timestamp));
+          walk(in.segment(), in.segment().scanFrom(search.from), search.from, search);
+        } else if (source instanceof LogSegments.InTail tail) {
+          search.visit(tail.copy());
+        }
+      }
+      if (search.found >= 0) {
+        return search.found;
+      }
+    }
+    return end;
+  }
+
+  private SluiceException corrupt(DamagedRange damage) throws IOException {
+    if (isClosed()) {
+      throw new ClosedChannelException();
+    }
+    return logs.corrupt(damage);
+  }
+
+  private static final class TimeSearch implements BatchVisitor {
+    private final long timestamp;
+    private final long end;
+    private long from;
+    private long found = -1;
+
+    TimeSearch(long timestamp, long from, long end) {
+      this.timestamp = timestamp;
+      this.from = from;
+      this.end = end;
+    }
+
+    @Override
+    public boolean visit(ByteBuffer batch) {
+      if (BatchFormat.maxTimestamp(batch) >= timestamp) {
+        var records = new RecordCursor(List.of(BatchFormat.decompress(batch)), from, end);
+        while (records.next()) {
+          if (records.timestamp() >= timestamp) {
+            found = records.offset();
+            return false;
+          }
+        }
+      }
+      from = BatchFormat.nextOffset(batch);
+      return from < end;
+    }
   }
 }

@@ -4,11 +4,11 @@ import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.Table;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Refusals;
+import dev.sluice.engine.SluiceException;
 import dev.sluice.memory.FileDescriptorLimits;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.Optional;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.BiConsumer;
@@ -90,71 +90,69 @@ public final class RocksStore implements MetadataStore {
 
   @Override
   public byte @Nullable [] get(Table table, byte[] key) {
-    return read(() -> Optional.ofNullable(db.get(table.storedKey(key)))).orElse(null);
+    try (var unused = beginUse()) {
+      return db.get(table.storedKey(key));
+    } catch (RocksDBException e) {
+      throw unreadable(e);
+    }
   }
 
   @Override
   public void scan(Table table, byte[] prefix, BiConsumer<byte[], byte[]> visitor) {
     byte[] start = table.storedKey(prefix);
     byte[] end = after(start);
-    read(
-        () -> {
-          try (RocksIterator rows = db.newIterator()) {
-            for (rows.seek(start); rows.isValid(); rows.next()) {
-              byte[] key = rows.key();
-              if (Arrays.compareUnsigned(key, end) >= 0) {
-                break;
-              }
-              visitor.accept(Arrays.copyOfRange(key, 1, key.length), rows.value());
-            }
-            rows.status();
-            return true;
-          }
-        });
+    try (var unused = beginUse();
+        RocksIterator rows = db.newIterator()) {
+      for (rows.seek(start); rows.isValid(); rows.next()) {
+        byte[] key = rows.key();
+        if (Arrays.compareUnsigned(key, end) >= 0) {
+          break;
+        }
+        visitor.accept(Arrays.copyOfRange(key, 1, key.length), rows.value());
+      }
+      rows.status();
+    } catch (RocksDBException e) {
+      throw unreadable(e);
+    }
   }
 
   @Override
   public void write(RowEdits edits) throws IOException {
-    use(
-        () -> {
-          try (var batch = new WriteBatch()) {
-            for (RowEdits.RowEdit edit : edits.list()) {
-              byte[] key = edit.table().storedKey(edit.key());
-              switch (edit.kind()) {
-                case PUT -> batch.put(key, edit.value());
-                case DELETE -> batch.delete(key);
-                case DELETE_PREFIX -> batch.deleteRange(key, after(key));
-              }
-            }
-            db.write(unlogged, batch);
-            return true;
-          }
-        });
+    try (var unused = beginUse();
+        var batch = new WriteBatch()) {
+      for (RowEdits.RowEdit edit : edits.list()) {
+        byte[] key = edit.table().storedKey(edit.key());
+        switch (edit.kind()) {
+          case PUT -> batch.put(key, edit.value());
+          case DELETE -> batch.delete(key);
+          case DELETE_PREFIX -> batch.deleteRange(key, after(key));
+        }
+      }
+      db.write(unlogged, batch);
+    } catch (RocksDBException e) {
+      throw failure(e);
+    }
   }
 
   @Override
   public void sync() throws IOException {
-    use(
-        () -> {
-          try (var flush = new FlushOptions()) {
-            db.flush(flush.setWaitForFlush(true).setAllowWriteStall(true));
-            return true;
-          }
-        });
+    try (var unused = beginUse();
+        var flush = new FlushOptions()) {
+      db.flush(flush.setWaitForFlush(true).setAllowWriteStall(true));
+    } catch (RocksDBException e) {
+      throw failure(e);
+    }
   }
 
-  /**
-   * Makes a new directory hold the store as it is now. Table files are shared where they can be.
-   */
+  /** Copies the store, as it is now, to a new directory. Table files are linked if possible. */
   public void copyTo(Path directory) throws IOException {
     sync();
-    use(
-        () -> {
-          try (var checkpoint = Checkpoint.create(db)) {
-            checkpoint.createCheckpoint(directory.toString());
-            return true;
-          }
-        });
+    try (var unused = beginUse();
+        var checkpoint = Checkpoint.create(db)) {
+      checkpoint.createCheckpoint(directory.toString());
+    } catch (RocksDBException e) {
+      throw failure(e);
+    }
   }
 
   @Override
@@ -170,31 +168,24 @@ public final class RocksStore implements MetadataStore {
     }
   }
 
-  private interface RocksCall<T> {
-    T run() throws RocksDBException;
+  private interface StoreUse extends AutoCloseable {
+    @Override
+    void close();
   }
 
-  private <T> T use(RocksCall<T> use) throws IOException {
+  /** Keeps the store open until the result is closed. */
+  private StoreUse beginUse() {
     lifetime.readLock().lock();
-    try {
-      if (closed) {
-        throw Refusals.shuttingDown();
-      }
-      return use.run();
-    } catch (RocksDBException e) {
-      throw failure(e);
-    } finally {
+    if (closed) {
       lifetime.readLock().unlock();
+      throw Refusals.shuttingDown();
     }
+    return lifetime.readLock()::unlock;
   }
 
-  private <T> T read(RocksCall<T> use) {
-    try {
-      return use(use);
-    } catch (IOException e) {
-      throw ErrorCode.CORRUPT_DATA.because(
-          "The store cannot be read (" + e.getMessage() + "). Restore it from a backup.");
-    }
+  private static SluiceException unreadable(RocksDBException e) {
+    return ErrorCode.CORRUPT_DATA.because(
+        "The store cannot be read (RocksDB: " + e.getMessage() + "). Restore it from a backup.");
   }
 
   private static IOException failure(RocksDBException e) {

@@ -9,6 +9,7 @@ import dev.sluice.engine.Producers.ProducerInfo;
 import dev.sluice.engine.Producers.SequencedRequest;
 import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.engine.SluiceException;
+import dev.sluice.engine.concurrent.Futures;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Function;
@@ -105,7 +106,7 @@ final class EmbeddedProducerState {
   }
 
   private static Throwable inDoubt(Throwable failure) {
-    Throwable cause = failure.getCause() == null ? failure : failure.getCause();
+    Throwable cause = Futures.causeOf(failure);
     return cause instanceof SluiceException refusal ? refusal.outcomeUnknown() : cause;
   }
 }

@@ -1,43 +1,65 @@
 package dev.sluice.embedded.producers;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.function.Function.identity;
 
 import dev.sluice.coordinator.Coordinator;
 import dev.sluice.coordinator.PreparedCommit;
 import dev.sluice.coordinator.PreparedCommit.AppliedCommit;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.embedded.metadata.ProducerRow;
+import dev.sluice.embedded.metadata.ProducerRow.FirstEpochRow;
 import dev.sluice.embedded.write.JournaledStorage;
+import dev.sluice.embedded.write.JournaledStorage.WriteReservation;
 import dev.sluice.engine.Limits;
+import dev.sluice.engine.ProducerSequence;
 import dev.sluice.engine.Producers;
+import dev.sluice.engine.Producers.ProducerInfo;
+import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.engine.concurrent.Futures;
 import dev.sluice.engine.concurrent.WorkerPool;
 import dev.sluice.engine.concurrent.WriteDeadline;
+import dev.sluice.memory.StateMemory;
 import dev.sluice.record.ReceiptCodec;
 import java.time.InstantSource;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Produce requests and transactions on the embedded engine, with or without sequences. */
+/**
+ * Producers, and their requests and transactions, on the embedded engine. Opening and removing a
+ * producer take this object's lock; a write takes only that producer's.
+ *
+ * <p>A deleted name leaves only a {@link FirstEpochRow}, which it shares with other names.
+ */
 public final class EmbeddedProducers implements Producers {
   private static final Logger LOG = LoggerFactory.getLogger(EmbeddedProducers.class);
+
+  /** The heap that a producer takes beside its id, with a full window of fingerprints. */
+  private static final int PRODUCER_BYTES = 520;
 
   private final JournaledStorage storage;
   private final Coordinator coordinator;
   private final InstantSource clock;
-  private final EmbeddedProducerRegistry registry;
+  private final int limit;
   private final WorkerPool readers;
   private final WriteDeadline deadline;
+  private final Map<String, EmbeddedProducerState> producers = new ConcurrentHashMap<>();
+  private final Map<Integer, Long> firstEpochs = new HashMap<>();
+  private volatile CompletableFuture<Void> lastRemoval = completedFuture(null);
 
-  /** Loads the stored producers. The owner calls {@link #expire} from time to time. */
+  /** Loads the stored producers, even if they exceed a limit that has been lowered since. */
   public EmbeddedProducers(JournaledStorage storage, Coordinator coordinator, WorkerPool readers) {
     this.storage = storage;
     this.coordinator = coordinator;
@@ -45,7 +67,9 @@ public final class EmbeddedProducers implements Producers {
     Limits limits = storage.directory().options().limits();
     clock = storage.directory().platform().clock();
     deadline = new WriteDeadline(limits.engineTimeout());
-    registry = new EmbeddedProducerRegistry(storage, limits.producers(), clock);
+    limit = limits.producers();
+    FirstEpochRow.forEach(storage.store(), row -> firstEpochs.put(row.bucket(), row.epoch()));
+    ProducerRow.forEach(storage.store(), row -> add(new EmbeddedProducerState(row)));
   }
 
   @Override
@@ -57,18 +81,18 @@ public final class EmbeddedProducers implements Producers {
   @Override
   public CompletableFuture<ProducerInfo> open(@Nullable String name, String mark) {
     deadline.requireProgress();
-    return deadline.forChange(registry.open(name, mark));
+    return deadline.forChange(register(name, mark));
   }
 
   @Override
   public CompletableFuture<ProducerInfo> describe(String producer) {
-    return deadline.forQuery(registry.withLock(producer, EmbeddedProducerState::view));
+    return deadline.forQuery(withLock(producer, EmbeddedProducerState::view));
   }
 
   @Override
   public CompletableFuture<Void> delete(String producer) {
     deadline.requireProgress();
-    return deadline.forChange(registry.delete(producer));
+    return deadline.forChange(unregister(producer));
   }
 
   @Override
@@ -87,15 +111,15 @@ public final class EmbeddedProducers implements Producers {
         findDuplicate(request)
             .thenCompose(
                 first ->
-                    first
-                        .map(CompletableFuture::completedFuture)
-                        .orElseGet(() -> admit(request, writes, commit))));
+                    first.isPresent()
+                        ? completedFuture(first.get())
+                        : admit(request, writes, commit)));
   }
 
   /** Frees the rows and the memory of unnamed producers that have gone unused. */
   public void expire() {
     try {
-      registry.expire();
+      removeExpired();
     } catch (SluiceException e) {
       LOG.debug("Expired producers stay until writes resume: {}", e.detail());
     }
@@ -103,19 +127,20 @@ public final class EmbeddedProducers implements Producers {
 
   /** The original receipt of a retry, or a refusal. For the next sequence it is empty at once. */
   private CompletableFuture<Optional<WriteReceipt>> findDuplicate(SequencedRequest request) {
-    return registry.withLock(
-        request.producer(),
-        producer -> {
-          CompletableFuture<WriteReceipt> result = checkSequence(producer, request);
-          return result == null
-              ? CompletableFuture.completedFuture(Optional.empty())
-              : result.thenApply(Optional::of);
-        });
+    return ifNext(request, producer -> completedFuture(Optional.empty()), Optional::of);
   }
 
-  private @Nullable CompletableFuture<WriteReceipt> checkSequence(
-      EmbeddedProducerState producer, SequencedRequest request) {
-    return producer.checkSequence(request, row -> storedReceipt(row, request));
+  /** Runs the step, under the producer's lock, only if the request has the next sequence. */
+  private <T> CompletableFuture<T> ifNext(
+      SequencedRequest request,
+      Function<EmbeddedProducerState, CompletableFuture<T>> step,
+      Function<WriteReceipt, T> ifDuplicate) {
+    return withLock(
+        request.producer(),
+        producer -> {
+          var original = producer.checkSequence(request, row -> storedReceipt(row, request));
+          return original == null ? step.apply(producer) : original.thenApply(ifDuplicate);
+        });
   }
 
   /**
@@ -125,19 +150,17 @@ public final class EmbeddedProducers implements Producers {
   private CompletableFuture<WriteReceipt> storedReceipt(ProducerRow row, SequencedRequest request) {
     CompletableFuture<WriteReceipt> read =
         readers.query(() -> ReceiptCodec.decode(row.receipt(storage.store(), request.sequence())));
+    Function<EmbeddedProducerState, CompletableFuture<WriteReceipt>> checkAgain =
+        producer -> requireNonNull(producer.checkSequence(request, same -> read));
     return read.handle((receipt, failure) -> true)
-        .thenCompose(
-            ended ->
-                registry.withLock(
-                    request.producer(),
-                    producer -> requireNonNull(producer.checkSequence(request, same -> read))));
+        .thenCompose(ended -> withLock(request.producer(), checkAgain));
   }
 
   private CompletableFuture<WriteReceipt> admit(
       SequencedRequest request, List<Write> writes, @Nullable CursorCommit commit) {
     deadline.requireProgress();
     // The thread that frees the room may hold another producer's lock, so continue on a reader.
-    CompletableFuture<JournaledStorage.WriteReservation> reservation =
+    CompletableFuture<WriteReservation> reservation =
         Futures.resumeOn(readers, Futures.attempt(() -> storage.reserve(writes)));
     return reservation
         .handle((room, refusal) -> true)
@@ -145,38 +168,25 @@ public final class EmbeddedProducers implements Producers {
   }
 
   private CompletableFuture<WriteReceipt> writeIn(
-      CompletableFuture<JournaledStorage.WriteReservation> reservation,
+      CompletableFuture<WriteReservation> reservation,
       SequencedRequest request,
       @Nullable CursorCommit commit) {
-    JournaledStorage.WriteReservation room;
+    WriteReservation room;
     try {
       room = SluiceException.await(reservation);
     } catch (SluiceException refusal) { // A retry may have been written meanwhile.
-      return ifStillNext(request, producer -> failedFuture(refusal));
+      return ifNext(request, producer -> failedFuture(refusal), identity());
     }
     try (room) {
-      return ifStillNext(request, producer -> write(producer, request, room, commit));
+      return ifNext(request, producer -> write(producer, request, room, commit), identity());
     }
   }
 
-  private CompletableFuture<WriteReceipt> ifStillNext(
-      SequencedRequest request,
-      Function<EmbeddedProducerState, CompletableFuture<WriteReceipt>> step) {
-    return registry.withLock(
-        request.producer(),
-        producer -> {
-          CompletableFuture<WriteReceipt> result = checkSequence(producer, request);
-          return result == null ? step.apply(producer) : result;
-        });
-  }
-
-  /**
-   * Locks are taken in this order: the producer (by the caller), the group, the journal's queue.
-   */
+  /** Lock order: the producer (taken by the caller), the group, the journal's queue. */
   private CompletableFuture<WriteReceipt> write(
       EmbeddedProducerState producer,
       SequencedRequest request,
-      JournaledStorage.WriteReservation room,
+      WriteReservation room,
       @Nullable CursorCommit commit) {
     var next =
         new ProducerRow(
@@ -202,5 +212,104 @@ public final class EmbeddedProducers implements Producers {
     }
     producer.wrote(next, result);
     return result;
+  }
+
+  /** Runs a function under a producer's lock. */
+  private <T> CompletableFuture<T> withLock(
+      String id, Function<EmbeddedProducerState, CompletableFuture<T>> action) {
+    EmbeddedProducerState producer = producers.get(id);
+    if (producer != null) {
+      synchronized (producer) {
+        if (!producer.isGone(clock.millis())) {
+          return action.apply(producer);
+        }
+      }
+    }
+    return EmbeddedProducerState.refuseAfter(
+        lastRemoval, () -> ProducerSequence.producerNotFound(id));
+  }
+
+  private synchronized CompletableFuture<ProducerInfo> register(
+      @Nullable String name, String mark) {
+    if (name != null && producers.containsKey(name)) {
+      return withLock(name, producer -> save(producer, producer.row().sequences().reopened()));
+    }
+    if (producers.size() >= limit) {
+      removeExpired();
+    }
+    if (producers.size() >= limit) {
+      throw Refusals.limitExceeded("producers", limit, "producers");
+    }
+    String id = name == null ? ProducerSequence.unnamedId(mark) : name;
+    ProducerSequence start = ProducerSequence.start(name == null ? 0 : firstEpoch(name));
+    var producer = new EmbeddedProducerState(new ProducerRow(id, start, clock.millis()));
+    StateMemory.Reservation room = storage.memory().reserve(heapBytesOf(id), "this producer");
+    try (room) {
+      CompletableFuture<ProducerInfo> opened = save(producer, start);
+      add(producer);
+      return opened;
+    }
+  }
+
+  private synchronized CompletableFuture<Void> unregister(String id) {
+    return withLock(id, this::remove);
+  }
+
+  /** Removes the producers that have expired, or throws the reason why nothing can be written. */
+  private synchronized void removeExpired() {
+    long now = clock.millis();
+    for (EmbeddedProducerState producer : producers.values()) {
+      synchronized (producer) {
+        if (producer.isGone(now)) {
+          var unused = remove(producer);
+        }
+      }
+    }
+  }
+
+  private CompletableFuture<ProducerInfo> save(
+      EmbeddedProducerState producer, ProducerSequence sequences) {
+    var row = new ProducerRow(producer.row().id(), sequences, clock.millis());
+    producer.opened(row, submit(row.put(new RowEdits())));
+    return producer.view();
+  }
+
+  private CompletableFuture<Void> remove(EmbeddedProducerState producer) {
+    ProducerRow row = producer.row();
+    RowEdits edits = row.delete(new RowEdits());
+    if (ProducerSequence.isNamed(row.id())) {
+      int bucket = FirstEpochRow.bucketOf(row.id());
+      long epoch = Math.max(firstEpoch(row.id()), row.sequences().epoch() + 1);
+      lastRemoval = submit(new FirstEpochRow(bucket, epoch).put(edits));
+      firstEpochs.put(bucket, epoch);
+    } else {
+      lastRemoval = submit(edits);
+    }
+    producer.removed();
+    producers.remove(row.id());
+    storage.memory().charge(-heapBytesOf(row.id()));
+    return lastRemoval;
+  }
+
+  private void add(EmbeddedProducerState producer) {
+    producers.put(producer.row().id(), producer);
+    storage.memory().charge(heapBytesOf(producer.row().id()));
+  }
+
+  private static long heapBytesOf(String id) {
+    return PRODUCER_BYTES + 2 * StateMemory.sizeOf(id);
+  }
+
+  private long firstEpoch(String name) {
+    return firstEpochs.getOrDefault(FirstEpochRow.bucketOf(name), 0L);
+  }
+
+  /** Throws if the edits are refused, so that the caller changes nothing in memory. */
+  private CompletableFuture<Void> submit(RowEdits edits) {
+    CompletableFuture<Void> write = storage.submit(edits);
+    if (write.isCompletedExceptionally()) {
+      SluiceException.await(write);
+    }
+    return write;
   }
 }

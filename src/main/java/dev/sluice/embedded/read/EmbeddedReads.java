@@ -15,9 +15,7 @@ import dev.sluice.engine.concurrent.WorkerPool;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 
-/**
- * Reads of one partition. A read that waits for records holds a watcher and a timer, but no thread.
- */
+/** Reads of one partition. A waiting read holds a watcher and a timer, but no thread. */
 public final class EmbeddedReads implements Reads {
   private final TopicCatalog catalog;
   private final ScheduledExecutorService timers;

@@ -175,7 +175,7 @@ public final class BackupWriter {
   }
 
   /** The disk may be the data directory's, which must never fill. */
-  private void checkRoom(Path draft, long bytes) throws IOException {
+  private void checkRoom(Path draft, long bytes) {
     if (data.platform().disk().freeBytes(draft) - bytes < data.options().minFreeBytes()) {
       throw ErrorCode.DISK_FULL.because(
           "The backup would leave less than sluice.storage.min-free-space on the disk of %s. Remove an old backup, or free other space."

@@ -10,8 +10,8 @@ import dev.sluice.embedded.log.SegmentFileName;
 import dev.sluice.embedded.log.SegmentPart.DamagedRange;
 import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.MetadataStore;
+import dev.sluice.embedded.metadata.PartitionKey;
 import dev.sluice.embedded.metadata.RocksStore;
-import dev.sluice.embedded.metadata.SegmentRows;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.write.ReplayValidator;
 import dev.sluice.engine.TopicPartition;
@@ -145,7 +145,7 @@ public final class DirectoryRepair {
       LogIdentity log = damaged.getKey().identity();
       IOConsumer<SegmentState> recorder =
           rewritten -> {
-            store.write(SegmentRows.put(new RowEdits(), log, rewritten));
+            store.write(PartitionKey.of(log).putSegment(new RowEdits(), rewritten));
             store.sync();
           };
       LogRepair.run(

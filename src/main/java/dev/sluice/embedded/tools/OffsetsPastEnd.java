@@ -6,7 +6,6 @@ import dev.sluice.coordinator.rows.OffsetRow;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.PartitionKey;
-import dev.sluice.embedded.metadata.SegmentRows;
 import dev.sluice.embedded.write.ReplayValidator;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,14 +20,14 @@ final class OffsetsPastEnd {
 
   OffsetsPastEnd(MetadataStore store, ReplayValidator replayed) {
     this.replayed = replayed;
-    SegmentRows.logStarts(store).forEach(this::checkLogStart);
+    PartitionKey.logStarts(store).forEach(this::checkLogStart);
     OffsetRow.forEach(store, this::checkCommit);
     ConsumerRow.forEach(store, this::checkSeek);
   }
 
   private void checkLogStart(PartitionKey partition, long start) {
     if (isPastEnd("The log start", partition, start)) {
-      SegmentRows.putLogStart(edits, partition, replayed.endOf(partition));
+      partition.putLogStart(edits, replayed.endOf(partition));
     }
   }
 

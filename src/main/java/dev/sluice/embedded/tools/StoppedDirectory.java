@@ -9,7 +9,6 @@ import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.PartitionKey;
 import dev.sluice.embedded.metadata.RocksStore;
-import dev.sluice.embedded.metadata.SegmentRows;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.metadata.TopicRow;
 import java.io.Closeable;
@@ -40,9 +39,9 @@ public final class StoppedDirectory implements Closeable {
     checkpoint = StoredCounter.CHECKPOINT.get(store);
     requireNothingToReplay(store);
     topics = TopicRow.sorted(store);
-    starts = SegmentRows.logStarts(store);
+    starts = PartitionKey.logStarts(store);
     for (StoredLog log : StoredLog.readAll(directory, store)) {
-      segments.put(SegmentRows.keyOf(log.identity()), log.segments());
+      segments.put(PartitionKey.of(log.identity()), log.segments());
     }
     OffsetRow.forEach(
         store, row -> offsets.computeIfAbsent(row.topicId(), id -> new ArrayList<>()).add(row));
@@ -63,10 +62,7 @@ public final class StoppedDirectory implements Closeable {
     }
   }
 
-  /**
-   * An id of the directory's contents. It differs between directories, and changes with every
-   * write.
-   */
+  /** An id of the contents, which differs between directories and changes with every write. */
   public String version() {
     return directory.clusterId() + "@" + checkpoint;
   }

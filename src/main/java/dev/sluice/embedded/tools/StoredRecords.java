@@ -3,6 +3,7 @@ package dev.sluice.embedded.tools;
 import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.log.OfflineSegmentReader;
 import dev.sluice.embedded.log.SegmentPart;
+import dev.sluice.embedded.log.SegmentPart.DamagedRange;
 import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.record.RecordCursor;
 import java.io.Closeable;
@@ -42,7 +43,7 @@ public final class StoredRecords implements Closeable {
       }
       if (part instanceof SegmentPart.IntactBatch intact) {
         cursor = new RecordCursor(List.of(intact.batch()), start, Long.MAX_VALUE);
-      } else if (part instanceof SegmentPart.DamagedRange damage && damage.nextOffset() > start) {
+      } else if (part instanceof DamagedRange damage && damage.nextOffset() > start) {
         throw new DataDirectoryException(
             damage.describe()
                 + " Restore a backup, or run the repair command to go on without what is damaged.");

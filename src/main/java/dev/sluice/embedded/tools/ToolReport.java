@@ -1,9 +1,6 @@
 package dev.sluice.embedded.tools;
 
-/**
- * Where {@link DirectoryVerifier} and {@link DirectoryRepair} tell an operator what they find and
- * do.
- */
+/** Where a command, such as verify or repair, tells an operator what it finds and does. */
 public interface ToolReport {
   /** One or two whole sentences. */
   void say(String line);

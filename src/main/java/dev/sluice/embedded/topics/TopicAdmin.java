@@ -3,7 +3,7 @@ package dev.sluice.embedded.topics;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.Table;
 import dev.sluice.embedded.log.PartitionLog;
-import dev.sluice.embedded.metadata.SegmentRows;
+import dev.sluice.embedded.metadata.PartitionKey;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.metadata.TopicRow;
 import dev.sluice.engine.ErrorCode;
@@ -99,7 +99,7 @@ public final class TopicAdmin {
     starts.forEach(
         (log, offset) -> {
           if (!log.isClosed() && offset > log.logStartOffset()) {
-            SegmentRows.putLogStart(edits, SegmentRows.keyOf(log.identity()), offset);
+            PartitionKey.of(log.identity()).putLogStart(edits, offset);
           }
         });
     if (!edits.isEmpty()) {

@@ -10,7 +10,6 @@ import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.PartitionKey;
-import dev.sluice.embedded.metadata.SegmentRows;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.metadata.TopicRow;
 import dev.sluice.embedded.platform.EmbeddedOptions;
@@ -120,10 +119,7 @@ public final class TopicCatalog {
     listeners.forEach(listener -> listener.topicChanged(name));
   }
 
-  /**
-   * Refuses a topic's new partitions unless the heap has room for them and for the listeners'
-   * state.
-   */
+  /** Reserves heap for a topic's new partitions and for the listeners' state, or refuses them. */
   StateMemory.Reservation reserve(String name, int from, int to) {
     if (to == from) {
       return () -> {};
@@ -140,7 +136,7 @@ public final class TopicCatalog {
     for (TopicRow row : TopicRow.readAll(store, Table.TOPICS)) {
       put(row);
     }
-    SegmentRows.logStarts(store).forEach(this::advanceStart);
+    PartitionKey.logStarts(store).forEach(this::advanceStart);
     sequence = StoredCounter.CATALOG.get(store);
   }
 
@@ -174,7 +170,7 @@ public final class TopicCatalog {
     partitions.forEach(log -> log.configure(config));
     partitionCount.addAndGet(row.partitionCount() - partitions.size());
     Map<Integer, List<SegmentState>> segments =
-        topic == null ? SegmentRows.ofTopic(store, row.id()) : Map.of();
+        topic == null ? PartitionKey.segmentsOf(store, row.id()) : Map.of();
     for (int p = partitions.size(); p < row.partitionCount(); p++) {
       LogIdentity identity = directory.identityOf(row, p);
       partitions.add(logs.open(identity, config, segments.getOrDefault(p, List.of())));

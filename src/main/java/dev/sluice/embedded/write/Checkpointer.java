@@ -3,7 +3,7 @@ package dev.sluice.embedded.write;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.embedded.journal.Journal;
 import dev.sluice.embedded.log.LogCheckpoint;
-import dev.sluice.embedded.metadata.SegmentRows;
+import dev.sluice.embedded.metadata.PartitionKey;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.platform.StoragePlatform;
 import java.io.IOException;
@@ -132,7 +132,7 @@ final class Checkpointer {
       RowEdits edits = StoredCounter.CHECKPOINT.put(new RowEdits(), sequence);
       for (LogCheckpoint log : logs) {
         if (!log.isDeleted()) {
-          log.states().forEach(state -> SegmentRows.put(edits, log.identity(), state));
+          log.states().forEach(state -> PartitionKey.of(log.identity()).putSegment(edits, state));
         }
       }
       data.store().write(edits);

@@ -3,7 +3,7 @@ package dev.sluice.embedded.write;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.embedded.disk.RetryingDisk;
-import dev.sluice.embedded.log.SegmentPart;
+import dev.sluice.embedded.log.SegmentPart.DamagedRange;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
@@ -32,7 +32,7 @@ public final class DiskFaults {
   private static final int MAX_DAMAGE_REPORTS = 20;
   private static final Duration STALLED_AFTER = Duration.ofSeconds(30);
 
-  private final Set<SegmentPart.DamagedRange> damage = new LinkedHashSet<>();
+  private final Set<DamagedRange> damage = new LinkedHashSet<>();
   private final RetryingDisk disk;
   private final InstantSource clock;
   private volatile @Nullable String writeFailure;
@@ -93,7 +93,7 @@ public final class DiskFaults {
     syncListener = listener;
   }
 
-  synchronized void reportDamage(SegmentPart.DamagedRange damaged) {
+  synchronized void reportDamage(DamagedRange damaged) {
     if (damage.size() < MAX_DAMAGE_REPORTS && damage.add(damaged)) {
       LOG.error(damaged.describe());
     }
@@ -140,7 +140,7 @@ public final class DiskFaults {
     if (!damage.isEmpty()) {
       faults.put(
           "corruptData",
-          damage.stream().map(SegmentPart.DamagedRange::describe).collect(Collectors.joining(" ")));
+          damage.stream().map(DamagedRange::describe).collect(Collectors.joining(" ")));
     }
     return new Engine.Health(canWrite() && !stalled && openFailure == null, faults);
   }

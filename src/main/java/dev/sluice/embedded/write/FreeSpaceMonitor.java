@@ -3,10 +3,8 @@ package dev.sluice.embedded.write;
 import dev.sluice.embedded.platform.StoragePlatform;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.RejectedExecutionException;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the disk from filling, since a failed write stops the engine until a restart. Produce stops
@@ -26,7 +24,6 @@ public final class FreeSpaceMonitor {
   private final long floorBytes;
   private long measuredAt; // Guarded by this, like those below.
   private boolean measuring;
-  private @Nullable IOException failure;
   private long freeBytes;
 
   FreeSpaceMonitor(StoragePlatform platform, Path directory, long floorBytes) {
@@ -40,7 +37,7 @@ public final class FreeSpaceMonitor {
   void claim(long bytes) {
     measureIfDue();
     synchronized (this) {
-      if (measured() - 2 * bytes >= floorBytes) {
+      if (freeBytes - 2 * bytes >= floorBytes) {
         freeBytes -= 2 * bytes;
         return;
       }
@@ -88,28 +85,15 @@ public final class FreeSpaceMonitor {
 
   private long free() {
     measureIfDue();
-    return measured();
-  }
-
-  private synchronized long measured() {
-    if (failure != null) {
-      throw ErrorCode.ENGINE_UNAVAILABLE.because(
-          "The data directory's free space cannot be read (" + failure + "). Check the disk.");
+    synchronized (this) {
+      return freeBytes;
     }
-    return freeBytes;
   }
 
   private void measure() {
-    long bytes = 0;
-    IOException fault = null;
-    try {
-      bytes = platform.disk().freeBytes(directory);
-    } catch (IOException e) {
-      fault = e;
-    }
+    long bytes = platform.disk().freeBytes(directory);
     synchronized (this) {
       freeBytes = bytes;
-      failure = fault;
       measuredAt = platform.clock().millis();
       measuring = false;
     }

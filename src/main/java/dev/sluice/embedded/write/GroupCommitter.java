@@ -1,7 +1,8 @@
 package dev.sluice.embedded.write;
 
 import dev.sluice.embedded.journal.Journal;
-import dev.sluice.engine.Producers;
+import dev.sluice.embedded.write.WriteAdmission.BufferPermit;
+import dev.sluice.engine.Producers.Acks;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import java.io.IOException;
@@ -39,10 +40,7 @@ final class GroupCommitter {
    * acks} asks.
    */
   record QueuedEntry(
-      JournalEntry entry,
-      Producers.Acks acks,
-      WriteAdmission.BufferPermit permit,
-      CompletableFuture<JournalEntry> result) {}
+      JournalEntry entry, Acks acks, BufferPermit permit, CompletableFuture<JournalEntry> result) {}
 
   GroupCommitter(OpenDirectory data, WriteAdmission admission, Checkpointer checkpoints) {
     this.data = data;
@@ -52,11 +50,9 @@ final class GroupCommitter {
     this.checkpoints = checkpoints;
   }
 
-  /**
-   * Queues an entry, which {@code maker} builds under the lock. If that throws, nothing is queued.
-   */
+  /** Queues the entry that {@code maker} builds under the lock, unless that throws. */
   CompletableFuture<JournalEntry> enqueue(
-      Supplier<JournalEntry> maker, Producers.Acks acks, WriteAdmission.BufferPermit permit) {
+      Supplier<JournalEntry> maker, Acks acks, BufferPermit permit) {
     CompletableFuture<JournalEntry> result;
     try {
       synchronized (this) {
@@ -80,11 +76,10 @@ final class GroupCommitter {
   }
 
   /** Queues an entry after {@link #requireWritable}. The caller then calls {@link #wakeWriter}. */
-  CompletableFuture<JournalEntry> add(
-      JournalEntry entry, Producers.Acks acks, WriteAdmission.BufferPermit permit) {
+  CompletableFuture<JournalEntry> add(JournalEntry entry, Acks acks, BufferPermit permit) {
     var result = new CompletableFuture<JournalEntry>();
     queue.add(new QueuedEntry(entry, acks, permit, result));
-    if (acks == Producers.Acks.NONE) {
+    if (acks == Acks.NONE) {
       result.complete(entry);
     }
     return result;
@@ -166,11 +161,11 @@ final class GroupCommitter {
       journal.append(queued.entry().encode());
     }
     journal.flush();
-    complete(round, Producers.Acks.LEADER);
+    complete(round, Acks.LEADER);
     faults.timeSync(journal::sync);
   }
 
-  private static void complete(List<QueuedEntry> round, Producers.Acks reached) {
+  private static void complete(List<QueuedEntry> round, Acks reached) {
     for (QueuedEntry queued : round) {
       if (queued.acks() == reached) {
         queued.result().complete(queued.entry());
@@ -207,7 +202,7 @@ final class GroupCommitter {
         applied = faults.attempt(this::apply);
         if (applied) {
           round.forEach(queued -> admission.journaled(queued.permit()));
-          complete(round, Producers.Acks.ALL);
+          complete(round, Acks.ALL);
         } else {
           fail(round, faults.refusal().outcomeUnknown());
         }

@@ -11,9 +11,12 @@ import dev.sluice.embedded.platform.StoragePlatform;
 import dev.sluice.embedded.topics.OpenTopic;
 import dev.sluice.embedded.topics.TopicAdmin;
 import dev.sluice.embedded.topics.TopicCatalog;
+import dev.sluice.embedded.write.JournalEntry.TopicAppend;
+import dev.sluice.embedded.write.WriteAdmission.BufferPermit;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.NewRecords;
-import dev.sluice.engine.Producers;
+import dev.sluice.engine.Producers.Acks;
+import dev.sluice.engine.Producers.Write;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Topic;
@@ -112,8 +115,8 @@ public final class JournaledStorage implements AutoCloseable {
   }
 
   /** Appends records. The future waits a bounded time for room. */
-  public CompletableFuture<WrittenOffsets> append(Producers.Write write, Producers.Acks acks) {
-    List<Producers.Write> writes = List.of(write);
+  public CompletableFuture<WrittenOffsets> append(Write write, Acks acks) {
+    List<Write> writes = List.of(write);
     Supplier<JournalEntry> maker =
         () -> new JournalEntry(assignOffsets(writes, writableTopics(writes)), new RowEdits());
     return admission
@@ -123,14 +126,14 @@ public final class JournaledStorage implements AutoCloseable {
   }
 
   /** Reserves room for a transaction's records. The future waits a bounded time for it. */
-  public CompletableFuture<WriteReservation> reserve(List<Producers.Write> writes) {
+  public CompletableFuture<WriteReservation> reserve(List<Write> writes) {
     if (writes.stream().anyMatch(write -> write.records().count() > 0)) {
       return admission
           .admit(writes, this::requestCheckpoint)
           .thenApply(permit -> new WriteReservation(writes, permit));
     }
     data.space().requireRoomFor(0); // Like any commit, it is allowed below the free-space floor.
-    return completedFuture(new WriteReservation(writes, WriteAdmission.BufferPermit.NONE));
+    return completedFuture(new WriteReservation(writes, BufferPermit.NONE));
   }
 
   /**
@@ -139,13 +142,13 @@ public final class JournaledStorage implements AutoCloseable {
    * writer, or gives the room back if nothing was appended.
    */
   public final class WriteReservation implements AutoCloseable {
-    private final List<Producers.Write> writes;
-    private WriteAdmission.BufferPermit permit;
+    private final List<Write> writes;
+    private BufferPermit permit;
     private List<OpenTopic> topics = List.of();
-    private List<JournalEntry.TopicAppend> appends = List.of();
+    private List<TopicAppend> appends = List.of();
     private boolean appended;
 
-    private WriteReservation(List<Producers.Write> writes, WriteAdmission.BufferPermit permit) {
+    private WriteReservation(List<Write> writes, BufferPermit permit) {
       this.writes = writes;
       this.permit = permit;
     }
@@ -164,12 +167,12 @@ public final class JournaledStorage implements AutoCloseable {
     /** Gives the records their offsets, after which they must be appended. */
     public List<WrittenOffsets> assignOffsets() {
       appends = JournaledStorage.this.assignOffsets(writes, topics);
-      return appends.stream().map(JournalEntry.TopicAppend::written).toList();
+      return appends.stream().map(TopicAppend::written).toList();
     }
 
     /** Queues the records and these rows as one entry, as {@link JournaledStorage#submit} does. */
     public CompletableFuture<Void> append(RowEdits rows) {
-      var queued = committer.add(new JournalEntry(appends, rows), Producers.Acks.ALL, permit);
+      var queued = committer.add(new JournalEntry(appends, rows), Acks.ALL, permit);
       appended = true;
       return queued.thenAccept(entry -> {});
     }
@@ -181,7 +184,7 @@ public final class JournaledStorage implements AutoCloseable {
       } else {
         admission.cancel(permit);
       }
-      permit = WriteAdmission.BufferPermit.NONE;
+      permit = BufferPermit.NONE;
     }
   }
 
@@ -242,10 +245,7 @@ public final class JournaledStorage implements AutoCloseable {
       return CompletableFuture.failedFuture(data.space().refusal());
     }
     return committer
-        .enqueue(
-            () -> new JournalEntry(List.of(), edits.get()),
-            Producers.Acks.ALL,
-            WriteAdmission.BufferPermit.NONE)
+        .enqueue(() -> new JournalEntry(List.of(), edits.get()), Acks.ALL, BufferPermit.NONE)
         .thenAccept(entry -> {});
   }
 
@@ -255,9 +255,9 @@ public final class JournaledStorage implements AutoCloseable {
   }
 
   /** The topic of each write, or a refusal. The caller holds the committer's lock. */
-  private List<OpenTopic> writableTopics(List<Producers.Write> writes) {
+  private List<OpenTopic> writableTopics(List<Write> writes) {
     var topics = new ArrayList<OpenTopic>(writes.size());
-    for (Producers.Write write : writes) {
+    for (Write write : writes) {
       OpenTopic topic = catalog().find(write.topic().id());
       if (topic == null || topic.isDeleting()) {
         throw Refusals.topicNotFound(write.topic().name());
@@ -269,17 +269,15 @@ public final class JournaledStorage implements AutoCloseable {
   }
 
   /** Never refuses. The caller has held the lock since {@link #writableTopics}. */
-  private List<JournalEntry.TopicAppend> assignOffsets(
-      List<Producers.Write> writes, List<OpenTopic> topics) {
+  private List<TopicAppend> assignOffsets(List<Write> writes, List<OpenTopic> topics) {
     long now = data.platform().clock().millis();
-    var appends = new ArrayList<JournalEntry.TopicAppend>(writes.size());
+    var appends = new ArrayList<TopicAppend>(writes.size());
     for (int i = 0; i < writes.size(); i++) {
       Topic topic = writes.get(i).topic();
       NewRecords records = writes.get(i).records();
       var arrival = new AppendTime(now, topic.config().logAppendTime());
       appends.add(
-          new JournalEntry.TopicAppend(
-              topic.id(), arrival, records, topics.get(i).assignOffsets(records)));
+          new TopicAppend(topic.id(), arrival, records, topics.get(i).assignOffsets(records)));
     }
     return appends;
   }

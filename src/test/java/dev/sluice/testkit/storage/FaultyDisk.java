@@ -16,8 +16,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
+import java.util.function.ToLongFunction;
 import org.apache.commons.io.function.IOConsumer;
-import org.apache.commons.io.function.IOFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +30,7 @@ public final class FaultyDisk implements Disk {
   private final Map<DiskOperation, DiskHook> hooks = new ConcurrentHashMap<>();
   private final List<Path> synced = Collections.synchronizedList(new ArrayList<>());
   private final Set<DiskFile> openFiles = ConcurrentHashMap.newKeySet();
-  private volatile IOFunction<Path, Long> freeBytes;
+  private volatile ToLongFunction<Path> freeBytes;
 
   /** What can be hooked. */
   public enum DiskOperation {
@@ -120,7 +120,7 @@ public final class FaultyDisk implements Disk {
   }
 
   /** Answers each question about a directory's free space. */
-  public void leaveFree(IOFunction<Path, Long> bytes) {
+  public void leaveFree(ToLongFunction<Path> bytes) {
     freeBytes = bytes;
   }
 
@@ -190,8 +190,8 @@ public final class FaultyDisk implements Disk {
   }
 
   @Override
-  public long freeBytes(Path directory) throws IOException {
-    return freeBytes.apply(directory);
+  public long freeBytes(Path directory) {
+    return freeBytes.applyAsLong(directory);
   }
 
   @Override
