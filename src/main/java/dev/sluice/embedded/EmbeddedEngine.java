@@ -56,12 +56,7 @@ public final class EmbeddedEngine implements Engine {
     this.cleaner = new LogCleaner(storage);
     this.backups = new BackupWriter(storage, cleaner);
     this.topics =
-        new EmbeddedTopics(
-            storage.catalog(),
-            storage.admin(),
-            storage::logEndOffset,
-            threads.readers,
-            threads.admin);
+        new EmbeddedTopics(storage.admin(), storage::logEndOffset, threads.readers, threads.admin);
     this.reads = new EmbeddedReads(storage.catalog(), threads.timers, threads.readers);
     this.definitions = new EmbeddedDefinitions();
     LongSupplier clock = () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime());

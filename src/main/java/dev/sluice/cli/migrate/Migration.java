@@ -9,7 +9,7 @@ import dev.sluice.cli.migrate.MigrationProgress.TopicProgress;
 import dev.sluice.coordinator.rows.OffsetRow;
 import dev.sluice.embedded.metadata.TopicRow;
 import dev.sluice.embedded.tools.StoppedDirectory;
-import dev.sluice.embedded.tools.StoredRecords;
+import dev.sluice.embedded.tools.StoppedDirectory.StoredRecords;
 import dev.sluice.embedded.tools.ToolReport;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Limits;

@@ -3,7 +3,7 @@ package dev.sluice.cli.migrate;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.coordinator.rows.OffsetRow;
-import dev.sluice.embedded.tools.StoredRecords;
+import dev.sluice.embedded.tools.StoppedDirectory.StoredRecords;
 import dev.sluice.record.RecordCursor;
 import java.io.IOException;
 import java.util.ArrayDeque;

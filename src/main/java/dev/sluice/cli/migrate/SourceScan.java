@@ -2,7 +2,7 @@ package dev.sluice.cli.migrate;
 
 import dev.sluice.embedded.metadata.TopicRow;
 import dev.sluice.embedded.tools.StoppedDirectory;
-import dev.sluice.embedded.tools.StoredRecords;
+import dev.sluice.embedded.tools.StoppedDirectory.StoredRecords;
 import dev.sluice.embedded.tools.ToolReport;
 import dev.sluice.record.RecordCursor;
 import java.io.IOException;

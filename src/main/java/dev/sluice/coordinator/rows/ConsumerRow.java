@@ -143,15 +143,13 @@ public sealed interface ConsumerRow {
               StoredEnumNames.format(row.getString()),
               StoredEnumNames.format(row.getString()),
               null);
-      Subscription interest = readSubscription(row);
+      Subscription subscription = readSubscription(row);
       long since = row.getLong();
       int rank = row.getInt();
-      return new DefinitionRow(
-          id,
-          row.hasMore() ? options.withExtension(readExtension(row)) : options,
-          interest,
-          since,
-          rank);
+      if (row.hasMore()) {
+        options = options.withExtension(readExtension(row));
+      }
+      return new DefinitionRow(id, options, subscription, since, rank);
     }
 
     private static Extension readExtension(RowReader row) {
@@ -207,10 +205,8 @@ public sealed interface ConsumerRow {
 
     @Override
     public void put(RowEdits edits) {
-      edits.put(
-          Table.CONSUMERS,
-          seekKey(id, topicId, partition),
-          new RowWriter().putLong(offset).toBytes());
+      byte[] value = new RowWriter().putLong(offset).toBytes();
+      edits.put(Table.CONSUMERS, seekKey(id, topicId, partition), value);
     }
 
     private static byte[] seekKey(String id, UUID topicId, int partition) {

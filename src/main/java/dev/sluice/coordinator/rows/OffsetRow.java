@@ -24,10 +24,8 @@ public record OffsetRow(
   }
 
   public void put(RowEdits edits) {
-    edits.put(
-        Table.OFFSETS,
-        key(group, topicId, partition),
-        new RowWriter().putLong(offset).putNullableString(metadata).toBytes());
+    var row = new RowWriter().putLong(offset).putNullableString(metadata);
+    edits.put(Table.OFFSETS, key(group, topicId, partition), row.toBytes());
   }
 
   private static byte[] key(String group, UUID topicId, int partition) {

@@ -2,7 +2,6 @@ package dev.sluice.embedded.cleaner;
 
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.Table;
-import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.log.SegmentFileName;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.PartitionKey;
@@ -20,11 +19,9 @@ import java.util.TreeMap;
  * nor leaves one that is not.
  */
 final class DeletedFileSweeper {
-  private final Disk disk;
   private final OpenDirectory data;
 
   DeletedFileSweeper(OpenDirectory data) {
-    this.disk = data.disk();
     this.data = data;
   }
 
@@ -62,11 +59,11 @@ final class DeletedFileSweeper {
 
   private void deleteSegments(Path directory, List<SegmentFileName> names) throws IOException {
     List<Path> files = names.stream().map(name -> name.in(directory)).toList();
-    if (disk.exists(directory)) {
+    if (data.disk().exists(directory)) {
       for (Path file : files) {
-        disk.delete(file);
+        data.disk().delete(file);
       }
-      disk.syncDirectory(directory);
+      data.disk().syncDirectory(directory);
     }
     files.forEach(data.faults()::forgetDamage);
   }
@@ -87,7 +84,7 @@ final class DeletedFileSweeper {
       List.of(Table.SEGMENTS, Table.LOG_STARTS, Table.COMPACTIONS)
           .forEach(table -> rowsToDelete.deletePrefix(table, key));
     }
-    disk.syncDirectory(data.directory().topics());
+    data.disk().syncDirectory(data.directory().topics());
     synchronized (data.checkpointLock()) {
       data.store().write(rowsToDelete);
     }
@@ -99,15 +96,15 @@ final class DeletedFileSweeper {
   /** Leaves files that are not ours, and their directory. Returns whether there were none. */
   private boolean deletePartition(Path directory) throws IOException {
     boolean empty = true;
-    for (String name : disk.list(directory)) {
+    for (String name : data.disk().list(directory)) {
       if (SegmentFileName.parse(name) == null) {
         empty = false;
       } else {
-        disk.delete(directory.resolve(name));
+        data.disk().delete(directory.resolve(name));
       }
     }
     if (empty) {
-      disk.delete(directory);
+      data.disk().delete(directory);
     }
     data.faults().forgetDamage(directory);
     return empty;

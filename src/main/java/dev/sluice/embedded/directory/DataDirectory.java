@@ -64,11 +64,16 @@ public final class DataDirectory implements Closeable {
               .formatted(root));
     }
     try {
-      DirectoryIdentity identity = DirectoryIdentity.read(disk, root);
-      if (identity == null) {
-        identity = initialize(platform, root);
-      }
+      DirectoryIdentity found = DirectoryIdentity.read(disk, root);
+      DirectoryIdentity identity =
+          found != null
+              ? found
+              : new DirectoryIdentity(
+                  FORMAT_VERSION, platform.newId(), platform.random().nextLong());
       var directory = new DataDirectory(disk, root, lock, identity);
+      if (found == null) {
+        directory.initialize(platform);
+      }
       if (!disk.exists(directory.topics())) { // Some ways of copying drop an empty directory.
         disk.createDirectory(directory.topics());
       }
@@ -176,23 +181,16 @@ public final class DataDirectory implements Closeable {
     }
   }
 
-  private static DirectoryIdentity initialize(StoragePlatform platform, Path root)
-      throws IOException {
-    Disk disk = platform.disk();
-    var identity =
-        new DirectoryIdentity(FORMAT_VERSION, platform.newId(), platform.random().nextLong());
-    var directory = new DataDirectory(disk, root, () -> {}, identity);
-    if (!disk.list(directory.topics()).isEmpty() || !directory.journal.isUnused()) {
+  private void initialize(StoragePlatform platform) throws IOException {
+    if (!disk.list(topics()).isEmpty() || !journal.isUnused()) {
       throw new DataDirectoryException(
           "The data directory %s holds data but no %s. Restore that file from a backup, or set sluice.data-dir to another directory."
               .formatted(root, DirectoryIdentity.FILE));
     }
-    directory.journal.initialize();
-    disk.createDirectory(directory.topics());
-    directory.openStore(platform, true).close();
-
-    directory.writeIdentity();
-    return identity;
+    journal.initialize();
+    disk.createDirectory(topics());
+    openStore(platform, true).close();
+    writeIdentity();
   }
 
   private void writeIdentity() throws IOException {

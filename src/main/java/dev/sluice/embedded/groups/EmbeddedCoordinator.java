@@ -115,8 +115,8 @@ public final class EmbeddedCoordinator {
     }
 
     @Override
-    public long offsetOf(int partition, OffsetQuery place) {
-      return open.log(partition).offsetOf(place);
+    public long offsetOf(int partition, OffsetQuery query) {
+      return open.log(partition).offsetOf(query);
     }
 
     @Override

@@ -38,12 +38,11 @@ public final class EmbeddedTopics implements Topics {
    * @param logEndOffsets the offset that a partition's next record will get
    */
   public EmbeddedTopics(
-      TopicCatalog catalog,
       TopicAdmin topicAdmin,
       ToLongBiFunction<OpenTopic, Integer> logEndOffsets,
       WorkerPool readers,
       WorkerPool admin) {
-    this.catalog = catalog;
+    this.catalog = topicAdmin.catalog;
     this.topicAdmin = topicAdmin;
     this.logEndOffsets = logEndOffsets;
     this.readers = readers;

@@ -76,12 +76,11 @@ public final class OpenTopic {
     deleting = true;
   }
 
-  public boolean isDeleting() {
-    return deleting;
-  }
-
-  /** Refuses records for a partition that needs a segment and cannot have one. */
-  public void requireRoomFor(NewRecords records) {
+  /** Refuses records if the topic is being deleted, or a partition cannot have a new segment. */
+  public void requireWritable(NewRecords records) {
+    if (deleting) {
+      throw Refusals.topicNotFound(topic().name());
+    }
     List<PartitionLog> logs = logs();
     for (int i = 0; i < records.count(); i++) {
       logs.get(records.partition(i)).requireRoomToAppend();

@@ -28,7 +28,8 @@ import java.util.function.Supplier;
  * is applied, so it is checked against the result of the one before.
  */
 public final class TopicAdmin {
-  private final TopicCatalog catalog;
+  final TopicCatalog catalog;
+
   private final TopicDirectoryNames directoryNames;
   private final Limits limits;
   private final Supplier<UUID> ids;

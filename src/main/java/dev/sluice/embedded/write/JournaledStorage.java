@@ -259,10 +259,10 @@ public final class JournaledStorage implements AutoCloseable {
     var topics = new ArrayList<OpenTopic>(writes.size());
     for (Write write : writes) {
       OpenTopic topic = catalog().find(write.topic().id());
-      if (topic == null || topic.isDeleting()) {
+      if (topic == null) {
         throw Refusals.topicNotFound(write.topic().name());
       }
-      topic.requireRoomFor(write.records());
+      topic.requireWritable(write.records());
       topics.add(topic);
     }
     return topics;
