@@ -47,19 +47,15 @@ public final class RocksStore implements MetadataStore {
 
   /** Opens the store and checks all of its files. */
   public static RocksStore open(Path directory, boolean create) throws IOException {
-    return open(directory, create, RocksDB::open);
+    return open(directory, create, /* readOnly= */ false);
   }
 
   /** Opens and checks the store, and changes none of its files. */
   public static RocksStore openReadOnly(Path directory) throws IOException {
-    return open(directory, false, RocksDB::openReadOnly);
+    return open(directory, /* create= */ false, /* readOnly= */ true);
   }
 
-  private interface RocksOpener {
-    RocksDB open(Options options, String directory) throws RocksDBException;
-  }
-
-  private static RocksStore open(Path directory, boolean create, RocksOpener opening)
+  private static RocksStore open(Path directory, boolean create, boolean readOnly)
       throws IOException {
     RocksLibrary.load();
     Options options = new Options();
@@ -76,7 +72,8 @@ public final class RocksStore implements MetadataStore {
         .setStatsDumpPeriodSec(0);
     RocksDB db = null;
     try {
-      db = opening.open(options, directory.toString());
+      String path = directory.toString();
+      db = readOnly ? RocksDB.openReadOnly(options, path) : RocksDB.open(options, path);
       db.verifyChecksum();
       return new RocksStore(options, db);
     } catch (RocksDBException e) {

@@ -80,11 +80,9 @@ public final class TopicAdmin {
   /** Records the deletion. The files go later. */
   public synchronized void delete(String name) {
     OpenTopic topic = catalog.get(name);
-    RowEdits edits =
-        topic
-            .row()
-            .put(new RowEdits(), Table.DELETED_TOPICS)
-            .delete(Table.TOPICS, TopicRow.key(topic.row().id()));
+    TopicRow row = topic.row();
+    RowEdits edits = row.put(new RowEdits(), Table.DELETED_TOPICS);
+    edits.delete(Table.TOPICS, TopicRow.key(row.id()));
     SluiceException.await(
         journal.apply(
             () -> {

@@ -35,18 +35,20 @@ final class Checkpointer {
   private final OpenDirectory data;
   private final Journal journal;
   private final WriteAdmission admission;
+  private final Runnable wakeWriter;
   private final DiskFaults faults;
 
   private @Nullable CompletableFuture<Void> requested;
   private boolean running;
   private long lastBeganAt;
 
-  Checkpointer(OpenDirectory data, WriteAdmission admission) {
+  Checkpointer(OpenDirectory data, WriteAdmission admission, Runnable wakeWriter) {
     this.data = data;
     this.platform = data.platform();
     this.journal = data.journal();
     this.faults = data.faults();
     this.admission = admission;
+    this.wakeWriter = wakeWriter;
     this.lastBeganAt = platform.clock().millis();
   }
 
@@ -58,15 +60,11 @@ final class Checkpointer {
     return requested;
   }
 
-  /**
-   * Begins a checkpoint if one is due. The writer thread calls this between rounds.
-   *
-   * @param wakeWriter makes the writer call this again
-   */
-  void beginIfDue(Runnable wakeWriter) {
+  /** Begins a checkpoint if one is due. The writer thread calls this between rounds. */
+  void beginIfDue() {
     CompletableFuture<Void> done = claimIfDue();
-    if (done != null && !attempt(done, () -> begin(done, wakeWriter))) {
-      end(wakeWriter);
+    if (done != null && !attempt(done, () -> begin(done))) {
+      end();
     }
   }
 
@@ -99,7 +97,7 @@ final class Checkpointer {
     return null;
   }
 
-  private void begin(CompletableFuture<Void> done, Runnable wakeWriter) throws IOException {
+  private void begin(CompletableFuture<Void> done) throws IOException {
     journal.roll();
     long sequence = journal.lastSequence();
     List<LogCheckpoint> logs = data.logs().capture();
@@ -108,7 +106,7 @@ final class Checkpointer {
         () -> {
           boolean finished = attempt(done, () -> finish(sequence, logs));
           freeRoom.run();
-          end(wakeWriter);
+          end();
           if (finished) {
             done.complete(null);
           }
@@ -116,7 +114,7 @@ final class Checkpointer {
     platform.checkpointer().execute(rest);
   }
 
-  private void end(Runnable wakeWriter) {
+  private void end() {
     synchronized (this) {
       running = false;
     }

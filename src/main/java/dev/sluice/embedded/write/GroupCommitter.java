@@ -111,7 +111,7 @@ final class GroupCommitter {
         write(round);
       }
       if (handedOver == null && mayCheckpoint()) {
-        checkpoints.beginIfDue(this::wakeWriter);
+        checkpoints.beginIfDue();
       }
     }
   }

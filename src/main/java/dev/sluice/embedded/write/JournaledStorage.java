@@ -57,7 +57,7 @@ public final class JournaledStorage implements AutoCloseable {
     this.data = data;
     this.opened = opened;
     admission = new WriteAdmission(data);
-    checkpoints = new Checkpointer(data, admission);
+    checkpoints = new Checkpointer(data, admission, this::tick);
     committer = new GroupCommitter(data, admission, checkpoints);
     admin =
         new TopicAdmin(
@@ -195,7 +195,7 @@ public final class JournaledStorage implements AutoCloseable {
     }
   }
 
-  /** Starts a checkpoint if the last was long enough ago. */
+  /** Wakes the writer, which starts a checkpoint if one is due. */
   public void tick() {
     committer.wakeWriter();
   }
