@@ -26,8 +26,8 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Registers the engine's metrics. Traffic is counted by wrappers around the engine's interfaces, so
- * every API shares the counts.
+ * Registers the engine's metrics. Traffic is counted at the engine's interfaces, so every API
+ * shares the counts.
  *
  * <p>Series that carry a topic's or a group's name are built anew for each scrape, and not
  * registered with Micrometer, so they disappear when the topic or group is deleted.

@@ -72,8 +72,8 @@ public final class CommitHandler {
   }
 
   /**
-   * Refuses a cursor that a transaction may not commit. Otherwise a {@link #cursor} at the same
-   * time succeeds, and its effects belong in the transaction's write.
+   * Refuses a cursor that a transaction may not commit. Otherwise a call of {@link #cursor} at the
+   * same time succeeds, and its effects belong in the transaction's write.
    */
   public void checkTransaction(String id, String cursor, long now) {
     Member member = group.heardFrom(id, now);

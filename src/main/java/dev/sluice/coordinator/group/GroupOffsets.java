@@ -23,7 +23,10 @@ final class GroupOffsets {
   /** A group keeps this many offsets of missing partitions for ever. */
   static final int MISSING_KEPT = 1_000;
 
-  /** Further ones are erased once they have been missing for this long, which no broker lags. */
+  /**
+   * Further ones are erased once they have been missing for this long, longer than a broker ever
+   * lags.
+   */
   static final long MISSING_GRACE_MS = 60 * 60_000;
 
   private final ConsumerGroup group;
