@@ -133,6 +133,9 @@ public final class DeliveryWatch {
   }
 
   private DeliveryStatus look() {
+    if (watched == null) {
+      return settled.join(); // It is completed before "written" is.
+    }
     connection().getLock().lock();
     try {
       synchronized (this) {
