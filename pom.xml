@@ -35,6 +35,7 @@
       junit.jupiter.execution.parallel.config.executor-service=worker_thread_pool
       junit.jupiter.execution.parallel.config.strategy=fixed
       junit.jupiter.execution.parallel.config.fixed.parallelism=${test.threads}
+      junit.jupiter.testclass.order.default=dev.sluice.testkit.SharedServerLastOrderer
     </junit.parallel>
     <!-- Simulations and fault runs. The profile "long" takes them in. -->
     <excludedGroups>long</excludedGroups>

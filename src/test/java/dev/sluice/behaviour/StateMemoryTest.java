@@ -52,11 +52,13 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /**
  * Either engine, with little heap left for stored state. {@code .ci/full-heap} fills a real one.
  */
 @Timeout(120)
+@Isolated("On Kafka, every topic of the shared broker is charged")
 class StateMemoryTest {
   private static final int LIMIT = 256 << 20;
   private static final int REQUEST_LIMIT = LIMIT / 8 * 7;

@@ -17,12 +17,14 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** Replicas on one cluster whose settings say little or nothing about each other. */
 @OnKafka
 @Timeout(120)
+@Tag("long")
 class ReplicaConflictTest {
   private static final String READINESS = "/actuator/health/readiness";
   private static final String ADVERTISED = "sluice.replicas.advertised-url=";

@@ -10,7 +10,8 @@ import org.springframework.mock.web.MockHttpServletResponse;
 /** A quick client's next request can arrive before the thread that flushed its response goes on. */
 class DeliveryWatchTest {
   private final DeliveryWatch withoutConnection = DeliveryWatch.on(null);
-  private final CompletableFuture<DeliveryStatus> earlyCheck = withoutConnection.check(Runnable::run);
+  private final CompletableFuture<DeliveryStatus> earlyCheck =
+      withoutConnection.check(Runnable::run);
 
   @Test
   void anEarlyCheckWaitsUntilTheResponseIsWritten() {
