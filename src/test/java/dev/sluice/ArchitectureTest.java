@@ -116,8 +116,9 @@ class ArchitectureTest {
     Stream<String> named =
         codeIn(Files.readString(Path.of(page)))
             .filter(code -> code.matches("[A-Z][a-z]\\w*") && !kafkasAndJavas.contains(code));
+    Set<String> classes = classesByName().keySet();
 
-    assertThat(named).isNotEmpty().allMatch(classesByName()::containsKey);
+    assertThat(named).isNotEmpty().filteredOn(name -> !classes.contains(name)).isEmpty();
   }
 
   /** The page's table of packages, with those that each may use. */

@@ -1,7 +1,6 @@
 package dev.sluice.api.http.v1.consumers;
 
 import static dev.sluice.engine.ErrorCode.CURSOR_REQUIRED;
-import static dev.sluice.engine.ErrorCode.INVALID_REQUEST;
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.NOT_SUBSCRIBED;
 import static dev.sluice.engine.ErrorCode.NO_COMMITTED_OFFSET;
@@ -18,17 +17,10 @@ import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.sluice.api.http.openapi.Refuses;
 import dev.sluice.api.http.request.FieldChecks;
-import dev.sluice.api.http.request.Rfc3339Times;
 import dev.sluice.api.http.v1.consumers.ConsumerResponse.PositionJson;
 import dev.sluice.engine.Consumers;
-import dev.sluice.engine.Consumers.Seek;
-import dev.sluice.engine.Names;
-import dev.sluice.engine.OffsetQuery;
-import dev.sluice.engine.Subscription;
-import dev.sluice.engine.TopicPartition;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
-import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.validation.Valid;
 import java.net.URI;
@@ -59,32 +51,6 @@ final class ConsumersController {
   }
 
   /**
-   * What to subscribe to. Send either {@code topics} or {@code pattern}.
-   *
-   * @param topics Topics, which need not exist yet. An empty list releases all of the consumer's
-   *     partitions.
-   * @param pattern A regular expression (RE2) that matches whole topic names.
-   */
-  record SubscriptionRequest(@Nullable List<String> topics, @Nullable String pattern) {
-
-    Subscription toSubscription() {
-      FieldChecks.notBoth("topics", topics, "pattern", pattern);
-      if (pattern != null) {
-        return new Subscription.ByPattern(pattern);
-      }
-      if (topics == null) {
-        throw INVALID_REQUEST.because(
-            "Send topics or pattern. To give everything up, send an empty list of topics.");
-      }
-      return topics.isEmpty()
-          ? new Subscription.None()
-          : new Subscription.ByName(
-              FieldChecks.distinct(
-                  "topics", topics, (name, path) -> Names.check(path, name), n -> n));
-    }
-  }
-
-  /**
    * The partitions that a consumer chooses for itself.
    *
    * @param partitions An empty list releases all of the consumer's partitions.
@@ -100,55 +66,6 @@ final class ConsumersController {
    *     list without a cursor commits nothing.
    */
   record CommitRequest(@Nullable String cursor, @Nullable List<@Valid OffsetJson> offsets) {}
-
-  /**
-   * Where to move. Send exactly one of {@code offsets}, {@code to} and {@code time}.
-   *
-   * @param offsets An offset for each partition to move.
-   * @param to Moves to the oldest record that is kept, to the partition's end, or to the group's
-   *     committed offset.
-   * @param time Moves to the first record at or after this RFC 3339 time, or to the end if there is
-   *     none.
-   * @param partitions With {@code to} or {@code time}: the partitions to move. The default is all.
-   * @param cursor The last cursor received. Unless it acknowledges the last batch, that is
-   *     delivered again in the partitions that do not move.
-   */
-  record SeekRequest(
-      @Nullable List<@Valid OffsetJson> offsets,
-      @Nullable SeekTarget to,
-      @Schema(format = "date-time") @Nullable String time,
-      @Nullable List<@Valid PartitionJson> partitions,
-      @Nullable String cursor) {
-
-    enum SeekTarget {
-      EARLIEST,
-      LATEST,
-      COMMITTED
-    }
-
-    Seek toSeek() {
-      FieldChecks.notBoth("offsets", offsets, "to", to);
-      FieldChecks.notBoth("offsets", offsets, "time", time);
-      FieldChecks.notBoth("offsets", offsets, "partitions", partitions);
-      FieldChecks.notBoth("to", to, "time", time);
-      if (FieldChecks.isGiven(offsets)) {
-        return new Seek.ToOffsets(OffsetJson.check(offsets));
-      }
-      List<TopicPartition> moved = PartitionJson.check(partitions);
-      if (time != null) {
-        return new Seek.ToSpec(new OffsetQuery.AtTime(Rfc3339Times.parse("time", time)), moved);
-      }
-      if (to == null) {
-        throw INVALID_REQUEST.because(
-            "Say where to seek: send offsets (at least one), to or time.");
-      }
-      return switch (to) {
-        case EARLIEST -> new Seek.ToSpec(new OffsetQuery.Earliest(), moved);
-        case LATEST -> new Seek.ToSpec(new OffsetQuery.Latest(), moved);
-        case COMMITTED -> new Seek.ToCommitted(moved);
-      };
-    }
-  }
 
   /**
    * What a commit stored.

@@ -6,7 +6,6 @@ import static dev.sluice.engine.ConsumerOptions.MIN_TIMEOUT_MS;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.api.http.request.FieldChecks;
-import dev.sluice.api.http.v1.consumers.ConsumersController.SubscriptionRequest;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;

@@ -2,7 +2,6 @@ package dev.sluice.api.http.v1.groups;
 
 import static dev.sluice.engine.ErrorCode.GROUP_ACTIVE;
 import static dev.sluice.engine.ErrorCode.GROUP_NOT_FOUND;
-import static dev.sluice.engine.ErrorCode.INVALID_REQUEST;
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.OFFSET_OUT_OF_RANGE;
 import static dev.sluice.engine.ErrorCode.PARTITION_NOT_FOUND;
@@ -10,21 +9,13 @@ import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
 import static dev.sluice.security.Right.GROUP;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
-import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.sluice.api.http.openapi.Refuses;
-import dev.sluice.api.http.request.EnumNames;
-import dev.sluice.api.http.request.FieldChecks;
-import dev.sluice.api.http.request.Rfc3339Times;
 import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.api.http.v1.consumers.OffsetJson;
 import dev.sluice.engine.Groups;
-import dev.sluice.engine.Groups.ResetTarget;
 import dev.sluice.engine.Names;
-import dev.sluice.engine.OffsetQuery;
-import dev.sluice.engine.Page;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
-import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.validation.Valid;
 import java.util.List;
@@ -49,83 +40,6 @@ final class GroupsController {
 
   GroupsController(Groups groups) {
     this.groups = groups;
-  }
-
-  /**
-   * Groups, sorted by name.
-   *
-   * @param next Present if more groups follow. Send it as {@code after} to get the next page.
-   */
-  @JsonInclude(JsonInclude.Include.NON_NULL)
-  record GroupList(List<GroupSummary> groups, @Nullable String next) {
-
-    /**
-     * A line in the list of groups.
-     *
-     * @param state {@code empty}, {@code rebalancing} or {@code stable}. More may be added.
-     */
-    record GroupSummary(String name, String state, int memberCount) {}
-
-    static GroupList of(Page<Groups.GroupListing> page) {
-      return new GroupList(
-          page.items().stream()
-              .map(g -> new GroupSummary(g.name(), EnumNames.wireName(g.state()), g.memberCount()))
-              .toList(),
-          page.next());
-    }
-  }
-
-  /**
-   * The offsets to set. Send either {@code offsets}, or {@code topic} with one of {@code to} and
-   * {@code time}.
-   *
-   * @param offsets An offset for each partition to set.
-   * @param topic The topic whose partitions are all set.
-   * @param to Sets each offset to the oldest record that is kept, or to the end.
-   * @param time Sets each offset to the first record at or after this RFC 3339 time, or to the end
-   *     if there is none.
-   * @param dryRun Only shows what would be stored. The default is false.
-   */
-  record ResetOffsetsRequest(
-      @Nullable List<@Valid OffsetJson> offsets,
-      @Nullable String topic,
-      @Nullable PartitionEnd to,
-      @Schema(format = "date-time") @Nullable String time,
-      @Nullable Boolean dryRun) {
-
-    enum PartitionEnd {
-      EARLIEST,
-      LATEST
-    }
-
-    ResetTarget toReset() {
-      FieldChecks.notBoth("offsets", offsets, "topic", topic);
-      FieldChecks.notBoth("offsets", offsets, "to", to);
-      FieldChecks.notBoth("offsets", offsets, "time", time);
-      FieldChecks.notBoth("to", to, "time", time);
-      if (FieldChecks.isGiven(offsets)) {
-        return new ResetTarget.ExactOffsets(OffsetJson.check(offsets));
-      }
-      if (topic == null) {
-        throw INVALID_REQUEST
-            .because("Say what to reset: send offsets (at least one), or topic with to or time.")
-            .at("topic");
-      }
-      return new ResetTarget.WholeTopic(Names.check("topic", topic), place());
-    }
-
-    private OffsetQuery place() {
-      if (time != null) {
-        return new OffsetQuery.AtTime(Rfc3339Times.parse("time", time));
-      }
-      if (to == null) {
-        throw INVALID_REQUEST.because("Say where to reset the topic: send to or time.").at("to");
-      }
-      return switch (to) {
-        case EARLIEST -> new OffsetQuery.Earliest();
-        case LATEST -> new OffsetQuery.Latest();
-      };
-    }
   }
 
   /** The offsets that were stored, or that a dry run would store. */

@@ -10,21 +10,16 @@ import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.sluice.api.http.openapi.Refuses;
 import dev.sluice.api.http.request.EnumNames;
-import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.api.http.v1.topics.TopicResponse.PartitionResponse;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
-import dev.sluice.engine.Refusals;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
 import dev.sluice.security.Caller;
 import dev.sluice.security.Needs;
-import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.net.URI;
-import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
@@ -50,56 +45,6 @@ final class TopicsController {
   TopicsController(Topics topics, Limits limits) {
     this.topics = topics;
     this.limits = limits;
-  }
-
-  /**
-   * A topic to create.
-   *
-   * @param name 1 to 249 characters from A-Z, a-z, 0-9, '.', '_' and '-'. A leading '__' is
-   *     reserved.
-   * @param partitions How many partitions. The default is 1.
-   * @param replicationFactor How many copies of each partition are kept. The embedded engine keeps
-   *     only 1.
-   * @param config Settings under Kafka's names, such as {@code retention.ms}.
-   */
-  record CreateTopicRequest(
-      String name,
-      @Schema(minimum = "1") @Nullable Integer partitions,
-      @Schema(minimum = "1") @Nullable Integer replicationFactor,
-      @Nullable Map<String, String> config) {
-
-    Topics.NewTopic toNewTopic(Limits limits) {
-      Names.check("name", name);
-      if (replicationFactor != null) {
-        WholeNumbers.check("replicationFactor", replicationFactor, 1, Short.MAX_VALUE);
-      }
-      return new Topics.NewTopic(
-          name,
-          partitions == null ? 1 : checkPartitions(partitions, limits),
-          replicationFactor,
-          config == null ? Map.of() : config);
-    }
-  }
-
-  /**
-   * A change to a topic. What is left out stays as it is.
-   *
-   * @param partitions The new number of partitions, which can only grow. Keys then go to other
-   *     partitions than before.
-   * @param config Settings to change.
-   * @param resetConfig Names of settings that go back to their defaults.
-   */
-  record UpdateTopicRequest(
-      @Schema(minimum = "1") @Nullable Integer partitions,
-      @Nullable Map<String, String> config,
-      @Nullable List<String> resetConfig) {
-
-    Topics.TopicUpdate toUpdate(Limits limits) {
-      return new Topics.TopicUpdate(
-          partitions == null ? null : checkPartitions(partitions, limits),
-          config == null ? Map.of() : config,
-          FieldChecks.distinct("resetConfig", resetConfig, (name, path) -> name, name -> name));
-    }
   }
 
   /** Create a topic. A topic is a set of partitions, each an ordered log of records. */
@@ -194,14 +139,5 @@ final class TopicsController {
 
   private static TopicPartition parsePartition(String topic, String partition) {
     return new TopicPartition(Names.check("topic", topic), WholeNumbers.partition(partition));
-  }
-
-  private static int checkPartitions(int partitions, Limits limits) {
-    if (partitions > limits.topicPartitions()) {
-      throw Refusals.limitExceeded(
-              "partitions in one topic", limits.topicPartitions(), "topic-partitions")
-          .at("partitions");
-    }
-    return (int) WholeNumbers.check("partitions", partitions, 1, limits.topicPartitions());
   }
 }
