@@ -16,7 +16,6 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
@@ -66,17 +65,13 @@ final class KafkaDefinitions extends DefinitionTable implements AutoCloseable {
     var deadline = CallDeadline.after(KafkaClients.CALL_TIMEOUT);
     sentOffset = -1;
     while (true) {
-      var producer = clients.producer("definitions", Map.of("transactional.id", topic));
       try {
-        return attempt(producer, condition, row);
+        return attempt(condition, row);
       } catch (KafkaException | SluiceException e) {
         if (deadline.hasPassed()) {
-          SluiceException refusal = e instanceof SluiceException own ? own : KafkaFailures.of(e);
-          var unavailable = ErrorCode.ENGINE_UNAVAILABLE.because(refusal.detail());
+          var unavailable = ErrorCode.ENGINE_UNAVAILABLE.because(KafkaFailures.of(e).detail());
           throw sentOffset < 0 ? unavailable.notWritten() : unavailable.outcomeUnknown();
         }
-      } finally {
-        producer.close(Duration.ZERO);
       }
       // A random pause, so that two replicas do not keep fencing each other.
       LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(MAX_PAUSE_MS) * 1_000_000);
@@ -88,21 +83,24 @@ final class KafkaDefinitions extends DefinitionTable implements AutoCloseable {
     follower.close();
   }
 
-  private boolean attempt(
-      Producer<byte[], byte[]> producer,
-      BooleanSupplier condition,
-      ProducerRecord<byte[], byte[]> row) {
-    producer.initTransactions();
-    catchUp();
-    if (sentOffset >= 0 && committedOffset == sentOffset) {
-      return true;
+  private boolean attempt(BooleanSupplier condition, ProducerRecord<byte[], byte[]> row) {
+    String id = clients.options().namespace() + ":definitions";
+    var producer = clients.producer("definitions", Map.of("transactional.id", id));
+    try {
+      producer.initTransactions();
+      catchUp();
+      if (sentOffset >= 0 && committedOffset == sentOffset) {
+        return true;
+      }
+      if (!condition.getAsBoolean()) {
+        return false;
+      }
+      producer.beginTransaction();
+      sentOffset = KafkaFailures.await(producer.send(row)).offset();
+      producer.commitTransaction();
+    } finally {
+      producer.close(Duration.ZERO);
     }
-    if (!condition.getAsBoolean()) {
-      return false;
-    }
-    producer.beginTransaction();
-    sentOffset = KafkaFailures.await(producer.send(row)).offset();
-    producer.commitTransaction();
     follower.awaitOffset(sentOffset + 1);
     return true;
   }

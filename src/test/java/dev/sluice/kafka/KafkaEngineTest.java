@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.engine.ConsumerOptions;
+import dev.sluice.engine.Definitions;
 import dev.sluice.engine.FetchOptions;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Limits;
@@ -83,6 +84,18 @@ class KafkaEngineTest {
 
       eventually().until(() -> replica.health().ready());
       assertThat(await(replica.producers().open("p")).epoch()).isZero();
+    }
+  }
+
+  @Test
+  void definitionsAreWrittenUnderTheTransactionalPrefixThatOperatorsGrant() {
+    await(start().definitions().put(Definitions.Definition.first("kind", "a", "1")));
+
+    try (Admin admin = SharedBroker.get().admin()) {
+      assertThat(KafkaFailures.await(admin.listTransactions().all()))
+          .map(listed -> listed.transactionalId())
+          .filteredOn(id -> id.contains(name))
+          .containsExactly(name + ":definitions");
     }
   }
 
