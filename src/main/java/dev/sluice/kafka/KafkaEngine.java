@@ -13,18 +13,15 @@ import dev.sluice.engine.Topics;
 import dev.sluice.kafka.client.ClusterConfigCheck;
 import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaOptions;
-import dev.sluice.kafka.groups.KafkaCoordinator;
+import dev.sluice.kafka.groups.KafkaStats;
+import dev.sluice.kafka.groups.ShardManager;
 import dev.sluice.kafka.producers.KafkaProducers;
 import dev.sluice.kafka.read.KafkaReads;
 import dev.sluice.kafka.topics.KafkaTopics;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.InstantSource;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** The engine that keeps everything in a Kafka cluster. */
 public final class KafkaEngine implements Engine {
@@ -38,7 +35,7 @@ public final class KafkaEngine implements Engine {
   private final ClusterConfigCheck configCheck;
   private final KafkaTopics topics;
   private final KafkaReads reads;
-  private final KafkaCoordinator coordinator;
+  private final ShardManager shards;
   private final KafkaProducers producers;
   private final KafkaDefinitions definitions;
 
@@ -47,8 +44,8 @@ public final class KafkaEngine implements Engine {
     configCheck = new ClusterConfigCheck(cluster);
     topics = new KafkaTopics(cluster);
     reads = new KafkaReads(cluster, topics);
-    coordinator = new KafkaCoordinator(cluster, topics, reads);
-    producers = new KafkaProducers(cluster, topics.metadata(), coordinator, InstantSource.system());
+    shards = new ShardManager(cluster, topics, reads);
+    producers = new KafkaProducers(cluster, topics.metadata(), shards, InstantSource.system());
     definitions = new KafkaDefinitions(cluster);
   }
 
@@ -74,12 +71,12 @@ public final class KafkaEngine implements Engine {
 
   @Override
   public Consumers consumers() {
-    return coordinator.consumers();
+    return shards.consumers();
   }
 
   @Override
   public Groups groups() {
-    return coordinator.groups();
+    return shards.groups();
   }
 
   @Override
@@ -122,7 +119,7 @@ public final class KafkaEngine implements Engine {
 
   @Override
   public EngineStats stats() {
-    return new KafkaStats();
+    return new KafkaStats(shards, topics);
   }
 
   @Override
@@ -130,34 +127,8 @@ public final class KafkaEngine implements Engine {
     cluster.workers().close();
     definitions.close();
     producers.close();
-    coordinator.close();
+    shards.close();
     reads.close();
     cluster.close();
-  }
-
-  /** The cluster as this replica sees it. Disks and their syncs are for the brokers to report. */
-  private final class KafkaStats implements EngineStats {
-    @Override
-    public ConsumerStats consumerStats() {
-      return coordinator.consumerStats();
-    }
-
-    @Override
-    public List<TopicState> topics() {
-      return topics.states();
-    }
-
-    @Override
-    public GroupStates groups(int limit) {
-      return coordinator.groupStates(limit);
-    }
-
-    @Override
-    public @Nullable DiskSpace space() {
-      return null;
-    }
-
-    @Override
-    public void onSync(Consumer<Duration> listener) {}
   }
 }

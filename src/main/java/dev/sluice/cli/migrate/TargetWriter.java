@@ -3,7 +3,6 @@ package dev.sluice.cli.migrate;
 import static java.util.Map.entry;
 
 import dev.sluice.kafka.client.KafkaClients;
-import dev.sluice.kafka.client.KafkaTransactions;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Future;
@@ -72,7 +71,7 @@ final class TargetWriter implements AutoCloseable {
 
   void commit() {
     if (lastSent != null) {
-      KafkaTransactions.commit(producer, lastSent, Duration.ofMillis(TIMEOUT_MS));
+      KafkaClients.commit(producer, lastSent, Duration.ofMillis(TIMEOUT_MS));
       lastSent = null;
       uncommittedBytes = 0;
     }

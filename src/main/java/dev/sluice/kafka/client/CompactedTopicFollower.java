@@ -49,8 +49,7 @@ public final class CompactedTopicFollower implements AutoCloseable {
   public void catchUp() {
     cluster.health().requireReachable();
     cluster.clients().internalTopics().ensure(topic);
-    awaitOffset(
-        cluster.await(cluster.clients().endOffset(partition, IsolationLevel.READ_UNCOMMITTED)));
+    awaitOffset(cluster.endOffset(partition, IsolationLevel.READ_UNCOMMITTED));
   }
 
   /**

@@ -21,11 +21,13 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.Deserializer;
 
@@ -155,6 +157,23 @@ public final class KafkaClients implements AutoCloseable {
             Map.entry("default.api.timeout.ms", options.properties().apiTimeoutMs));
     var config = config(role, ConsumerConfig.configNames(), defaults, fixed);
     return make(() -> new KafkaConsumer<>(config, bytes, bytes));
+  }
+
+  /**
+   * Commits a transaction whose records may still be under way. A send that failed fails it too.
+   *
+   * <p>Kafka's client should hold a commit back until they are confirmed. But its sender thread
+   * looks for such records before it takes the lock under which it picks the next request, so a
+   * commit can overtake those that were sent in between. With transaction version 2 the broker then
+   * answers {@code INVALID_TXN_STATE} or, if it has earlier records, commits only those. So this
+   * first waits for the last record's acknowledgement, which shows that the sender thread has seen
+   * them all.
+   */
+  public static void commit(Producer<?, ?> producer, Future<?> lastSent, Duration timeout) {
+    if (!KafkaFailures.isDoneWithin(lastSent, timeout)) {
+      throw new TimeoutException("No broker confirmed a write in " + timeout.toSeconds() + " s.");
+    }
+    producer.commitTransaction();
   }
 
   /** Closes the shared clients. Calls that they have not answered fail. */

@@ -6,6 +6,8 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
 
 /**
  * A replica's connection to the cluster, which every part of the engine shares.
@@ -65,6 +67,11 @@ public record KafkaCluster(
   public <T> T await(Future<T> result) {
     KafkaFailures.waitFor(result, health::requireReachable);
     return KafkaFailures.await(result);
+  }
+
+  /** Asks the leader for the high watermark or, with {@code READ_COMMITTED}, the stable end. */
+  public long endOffset(TopicPartition partition, IsolationLevel isolation) {
+    return await(clients.endOffset(partition, isolation));
   }
 
   @Override

@@ -65,9 +65,7 @@ final class KafkaTopicCache extends TopicCache<TrackedTopic> {
     return TOPIC_BYTES + StateMemory.sizeOf(name) + (long) PARTITION_BYTES * partitions;
   }
 
-  /**
-   * Adds a topic that this replica has created. Its cost does not grow with the number of topics.
-   */
+  /** Adds a topic that this replica has created, without listing the others. */
   synchronized void add(ListedTopic created) {
     if (find(created.id()) == null) {
       long bytes = heapBytesOf(created.name(), created.partitionCount());

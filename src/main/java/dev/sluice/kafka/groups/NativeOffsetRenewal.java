@@ -81,13 +81,13 @@ final class NativeOffsetRenewal {
    */
   private void renewAll() {
     cluster.health().requireReachable();
-    String groupsTopic = shards.store.layout().groupsTopic;
+    String groupsTopic = shards.layout.groupsTopic;
     KafkaFailures.await(cluster.admin().describeTopics(List.of(groupsTopic)).allTopicNames());
     shards.topics.refresh();
     for (int shard = 0; shard < ShardLayout.SHARDS; shard++) {
       var partition = new TopicPartition(groupsTopic, shard);
       var rows = new ShardRows();
-      try (var reader = shards.store.reader(partition, rows)) {
+      try (var reader = rows.reader(cluster.clients(), partition)) {
         renew(reader, partition, rows);
       }
     }
@@ -117,8 +117,7 @@ final class NativeOffsetRenewal {
   /** Reads up to the last stable offset, and gives all the offsets that are stored then. */
   private Set<OffsetRow> readOn(
       CompactedTopicReader reader, TopicPartition partition, ShardRows rows) {
-    var end = cluster.clients().endOffset(partition, IsolationLevel.READ_COMMITTED);
-    reader.readTo(cluster.await(end), stalled -> false);
+    reader.readTo(cluster.endOffset(partition, IsolationLevel.READ_COMMITTED), stalled -> false);
     var offsets = new HashSet<OffsetRow>();
     OffsetRow.forEach(rows, offsets::add);
     return offsets;

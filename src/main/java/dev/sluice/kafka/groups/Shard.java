@@ -9,6 +9,8 @@ import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.BackgroundTasks;
+import dev.sluice.kafka.client.KafkaCluster;
+import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.groups.ShardWriteQueue.QueuedWrite;
 import dev.sluice.kafka.groups.TransactionalCommits.PendingOffsetCommit;
 import java.util.HashSet;
@@ -18,6 +20,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -48,7 +52,7 @@ final class Shard implements TransactionalCommits.OwnedShard {
     this.shards = shards;
     this.number = number;
     this.claimOffset = claimOffset;
-    writes = new ShardWrites(shards.store.layout(), number, queue);
+    writes = new ShardWrites(shards.layout, number, queue);
     writes.unenrol(stored.enrolled());
     coordinator =
         new Coordinator(
@@ -69,10 +73,12 @@ final class Shard implements TransactionalCommits.OwnedShard {
       throw ErrorCode.OVERLOADED.because(
           "This replica's heap has no room for more groups. Add replicas, or give each a larger heap (-Xmx).");
     }
-    var producer = ShardProducer.of(shards.store, number);
+    var producer =
+        ShardProducer.of(shards.cluster.clients(), shards.layout.transactionalId(number));
     try {
-      long claimOffset = producer.claim(shards.store.layout().owner(number, url));
-      ShardRows stored = shards.store.load(number);
+      long claimOffset = producer.claim(shards.layout.owner(number, url));
+      ShardRows stored =
+          load(shards.cluster, new TopicPartition(shards.layout.groupsTopic, number));
       shards.directory.catchUp();
       shards.topics.refresh();
       var held = stored.held().stream().flatMap(id -> shards.topics.partition(id).stream());
@@ -84,6 +90,36 @@ final class Shard implements TransactionalCommits.OwnedShard {
       producer.close();
       throw e;
     }
+  }
+
+  /**
+   * Reads a shard whose former owner has been fenced, and fences every producer enrolled in it. An
+   * id is enrolled before its transaction writes to the shard, so even a read that such a
+   * transaction holds up has seen the id.
+   */
+  private static ShardRows load(KafkaCluster cluster, TopicPartition partition) {
+    var rows = new ShardRows();
+    var fenced = new HashSet<String>();
+    try (var reader = rows.reader(cluster.clients(), partition)) {
+      int fencedBefore;
+      do { // A producer may have written until it was fenced, so each fence is followed by a read.
+        fencedBefore = fenced.size();
+        reader.readTo(
+            cluster.endOffset(partition, IsolationLevel.READ_UNCOMMITTED),
+            stalled -> !stalled.isZero() && fence(cluster, rows.enrolled(), fenced));
+        fence(cluster, rows.enrolled(), fenced);
+      } while (fenced.size() > fencedBefore);
+    }
+    return rows;
+  }
+
+  /** Returns whether any id was left to fence. */
+  private static boolean fence(KafkaCluster cluster, Set<String> enrolled, Set<String> fenced) {
+    List<String> ids = enrolled.stream().filter(id -> !fenced.contains(id)).toList();
+    if (!ids.isEmpty()) {
+      KafkaFailures.await(cluster.clients().admin("groups").fenceProducers(ids).all());
+    }
+    return fenced.addAll(ids);
   }
 
   static SluiceException moved() {
@@ -209,7 +245,7 @@ final class Shard implements TransactionalCommits.OwnedShard {
   private void finish(QueuedWrite entry) {
     var written = new ShardRows();
     entry.records().stream()
-        .filter(each -> each.topic().equals(shards.store.layout().groupsTopic))
+        .filter(each -> each.topic().equals(shards.layout.groupsTopic))
         .forEach(each -> written.apply(each.key(), each.value()));
     shards.nativeGroups.copyLater(written, group -> true);
     queue.finish(entry);

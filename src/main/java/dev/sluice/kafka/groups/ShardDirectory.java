@@ -1,9 +1,13 @@
 package dev.sluice.kafka.groups;
 
 import dev.sluice.coordinator.rows.RowReader;
+import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Groups;
+import dev.sluice.engine.Groups.GroupListing;
 import dev.sluice.kafka.client.CompactedTopicFollower;
 import dev.sluice.kafka.client.InternalTopic;
+import dev.sluice.kafka.client.InternalTopics;
+import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.RowVersion;
 import dev.sluice.memory.StateMemory;
 import java.util.Collection;
@@ -22,17 +26,14 @@ import org.jspecify.annotations.Nullable;
  * an aborted one wrote stands only until the shard's next owner has loaded it.
  */
 final class ShardDirectory implements AutoCloseable {
-
   private static final int SUMMARY_BYTES = 120;
   private static final int TOPIC_ID_BYTES = 36;
 
-  private final ShardStore store;
-  private final StateMemory memory;
+  private final KafkaCluster cluster;
   private final CompactedTopicFollower follower;
   private final Runnable onClaim;
   private final Map<Integer, ShardClaim> claims = new ConcurrentHashMap<>();
-  private final ConcurrentNavigableMap<String, Groups.GroupListing> groups =
-      new ConcurrentSkipListMap<>();
+  private final ConcurrentNavigableMap<String, GroupListing> groups = new ConcurrentSkipListMap<>();
 
   private volatile boolean caughtUpOnce;
 
@@ -44,13 +45,12 @@ final class ShardDirectory implements AutoCloseable {
   record ShardClaim(String url, long offset) {}
 
   /** It starts to follow when first asked, and then tells the listener of each claim. */
-  ShardDirectory(ShardStore store, Runnable onClaim) {
-    this.store = store;
-    this.memory = store.cluster().options().memory();
+  ShardDirectory(KafkaCluster cluster, Runnable onClaim) {
+    this.cluster = cluster;
     this.onClaim = onClaim;
     follower =
         new CompactedTopicFollower(
-            store.cluster(), InternalTopic.DIRECTORY, IsolationLevel.READ_UNCOMMITTED, this::apply);
+            cluster, InternalTopic.DIRECTORY, IsolationLevel.READ_UNCOMMITTED, this::apply);
   }
 
   /** The latest that has been read, or null if the shard is free. */
@@ -61,14 +61,20 @@ final class ShardDirectory implements AutoCloseable {
     return claims.get(shard);
   }
 
-  Collection<Groups.GroupListing> groupsAfter(@Nullable String name) {
+  Collection<GroupListing> groupsAfter(@Nullable String name) {
     return (name == null ? groups : groups.tailMap(name, false)).values();
   }
 
-  /** Returns once all that any replica has written so far has been read. */
+  /** Reads all that any replica has written so far. It creates the shards' topics if need be. */
   void catchUp() {
-    store.cluster().health().requireReachable();
-    store.ensureTopics();
+    cluster.health().requireReachable();
+    InternalTopics topics = cluster.clients().internalTopics();
+    topics.ensure(InternalTopic.DIRECTORY);
+    if (topics.ensure(InternalTopic.GROUPS) < ShardLayout.SHARDS) {
+      throw ErrorCode.ENGINE_UNAVAILABLE.because(
+          "The topic %s needs %s partitions. Add the missing ones, and restart Sluice."
+              .formatted(topics.name(InternalTopic.GROUPS), ShardLayout.SHARDS));
+    }
     follower.catchUp();
     caughtUpOnce = true;
   }
@@ -97,12 +103,12 @@ final class ShardDirectory implements AutoCloseable {
   }
 
   private void applySummary(String name, byte @Nullable [] value) {
-    Groups.GroupListing summary = value == null ? null : ShardLayout.readSummary(name, value);
-    Groups.GroupListing old = summary == null ? groups.remove(name) : groups.put(name, summary);
-    memory.charge(heapBytesOf(summary) - heapBytesOf(old));
+    GroupListing summary = value == null ? null : ShardLayout.readSummary(name, value);
+    GroupListing old = summary == null ? groups.remove(name) : groups.put(name, summary);
+    cluster.options().memory().charge(heapBytesOf(summary) - heapBytesOf(old));
   }
 
-  private static long heapBytesOf(Groups.@Nullable GroupListing summary) {
+  private static long heapBytesOf(@Nullable GroupListing summary) {
     if (summary == null) {
       return 0;
     }

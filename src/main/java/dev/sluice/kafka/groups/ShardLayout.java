@@ -56,9 +56,7 @@ final class ShardLayout {
     this.namespace = namespace;
   }
 
-  /**
-   * A consumer without a group is in the default group's shard, since it may yet join that group.
-   */
+  /** A consumer without a group is in the shard of the default group, which it may yet join. */
   static int shardOfGroup(@Nullable String group) {
     String name = Objects.requireNonNullElse(group, ConsumerOptions.DEFAULT_GROUP);
     byte[] key = name.getBytes(UTF_8);

@@ -1,12 +1,26 @@
 package dev.sluice.kafka.groups;
 
+import static dev.sluice.kafka.client.BackgroundTasks.attempt;
+import static dev.sluice.kafka.client.BackgroundTasks.repeat;
+import static dev.sluice.kafka.client.InternalTopic.DIRECTORY;
+import static dev.sluice.kafka.client.InternalTopic.GROUPS;
+
 import dev.sluice.coordinator.CoordinatorCounters;
+import dev.sluice.engine.ConsumerAuthorizer;
+import dev.sluice.engine.Consumers;
+import dev.sluice.engine.Groups;
 import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.OwnerReplica;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.BackgroundTasks;
+import dev.sluice.kafka.client.InternalTopics;
 import dev.sluice.kafka.client.KafkaCluster;
+import dev.sluice.kafka.client.KafkaOptions;
+import dev.sluice.kafka.read.KafkaReads;
+import dev.sluice.kafka.topics.KafkaTopics;
+import dev.sluice.kafka.topics.KafkaTopics.ListedTopic;
+import dev.sluice.kafka.topics.KafkaTopics.OwnChangeListener;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -20,44 +34,81 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The shards that this replica owns, and what they share. It claims a shard when a request needs
- * one that no other replica owns.
+ * The Kafka engine's consumers and groups: the shards that this replica owns, and what they share.
+ * It claims a shard when a request needs one that no other replica owns, and creates no topic until
+ * then.
  */
-final class ShardManager {
+public final class ShardManager implements TransactionalCommits, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ShardManager.class);
   private static final Duration HANDOVER = Duration.ofSeconds(5);
+  private static final Duration LAST_COPY = Duration.ofSeconds(2);
+  private static final Duration SHORT_PAUSE = Duration.ofMillis(500);
+
+  /** How soon groups hear of a topic that was changed through another replica or client. */
+  private static final Duration LISTING_PAUSE = Duration.ofSeconds(1);
+
+  /** On a large cluster the pause grows, so that listing takes a fifth of the time at most. */
+  private static final int LISTING_DIVISOR = 5;
 
   final KafkaCluster cluster;
-  final ShardStore store;
+  final ShardLayout layout;
   final ShardDirectory directory;
   final KafkaTopicCache topics;
   final NativeGroupOffsets nativeGroups;
   final CoordinatorCounters counters;
   final ScheduledExecutorService timers = BackgroundTasks.scheduler("groups-timer", 1);
 
+  /**
+   * A thread for each task that may wait for Kafka: four periodic ones, the listing of topics, and
+   * the last copy of the offsets.
+   */
+  private final ScheduledExecutorService background =
+      BackgroundTasks.scheduler("groups-background", 6);
+
   private final LocalReplica replica;
+  private final Consumers consumers;
+  private final Groups groups;
 
   /** Each shard's latest claim by this replica, which all requests that need it share. */
   private final Map<Integer, CompletableFuture<Shard>> claims = new ConcurrentHashMap<>();
 
+  private volatile long listingDueAt = System.nanoTime();
   private volatile boolean closed;
 
-  ShardManager(KafkaCluster cluster, KafkaTopicCache topics) {
+  public ShardManager(KafkaCluster cluster, KafkaTopics clusterTopics, KafkaReads reads) {
     this.cluster = cluster;
-    this.topics = topics;
-    store = ShardStore.of(cluster);
-    directory = new ShardDirectory(store, () -> owned().forEach(Shard::endIfClaimedElsewhere));
+    KafkaOptions options = cluster.options();
+    InternalTopics internal = cluster.clients().internalTopics();
+    layout = new ShardLayout(internal.name(GROUPS), internal.name(DIRECTORY), options.namespace());
+    directory = new ShardDirectory(cluster, () -> owned().forEach(Shard::endIfClaimedElsewhere));
+    topics = new KafkaTopicCache(clusterTopics, reads, options.memory(), background);
     nativeGroups = new NativeGroupOffsets(cluster, topics);
-    counters = new CoordinatorCounters(cluster.options().limits(), cluster.options().memory());
-    replica = cluster.options().replica();
+    counters = new CoordinatorCounters(options.limits(), options.memory());
+    replica = options.replica();
+    consumers = new ShardedConsumers(this, ConsumerAuthorizer.NONE);
+    groups = new ShardedGroups(this);
+    clusterTopics.onChange(new OwnTopicChanges());
+    repeat(background, LISTING_PAUSE, this::refreshTopicsIfDue);
+    repeat(background, SHORT_PAUSE, nativeGroups::copy);
+    repeat(background, SHORT_PAUSE, new NativeOffsetRenewal(this)::renewIfDue);
+    repeat(background, SHORT_PAUSE, this::dropShardsInAnOutage);
+  }
+
+  public Consumers consumers() {
+    return consumers;
+  }
+
+  public Groups groups() {
+    return groups;
   }
 
   Shard ofGroup(@Nullable String group) {
     return require(ShardLayout.shardOfGroup(group));
   }
 
-  Shard ofConsumer(String id) {
-    return require(ShardLayout.shardOfConsumer(id));
+  @Override
+  public Shard shardOf(String consumer) {
+    return require(ShardLayout.shardOfConsumer(consumer));
   }
 
   /** Those that are loaded and have not ended. */
@@ -68,7 +119,8 @@ final class ShardManager {
   }
 
   /** Writes what is queued and frees every shard, so that no successor need wait or fence. */
-  void handOver() {
+  @Override
+  public void close() {
     closed = true;
     List<Shard> owned = owned().toList();
     CompletableFuture.allOf(owned.stream().map(Shard::release).toArray(CompletableFuture<?>[]::new))
@@ -76,6 +128,12 @@ final class ShardManager {
         .completeOnTimeout(null, HANDOVER.toMillis(), TimeUnit.MILLISECONDS)
         .join();
     owned.forEach(shard -> shard.end(Refusals.shuttingDown()));
+    CompletableFuture.runAsync(() -> attempt(nativeGroups::copy), background)
+        .completeOnTimeout(null, LAST_COPY.toMillis(), TimeUnit.MILLISECONDS)
+        .join();
+    directory.close();
+    background.shutdown();
+    timers.shutdownNow();
   }
 
   private Shard require(int number) {
@@ -141,8 +199,8 @@ final class ShardManager {
 
       @Override
       public void takeOver() {
-        if (claim.equals(
-            directory.claimOn(number))) { // Else another request has seen a newer claim.
+        // Another request may have seen a newer claim already.
+        if (claim.equals(directory.claimOn(number))) {
           directory.catchUp();
         }
         if (claim.equals(directory.claimOn(number))) {
@@ -150,5 +208,52 @@ final class ShardManager {
         }
       }
     };
+  }
+
+  private void refreshTopicsIfDue() {
+    long start = System.nanoTime();
+    if (start - listingDueAt >= 0) {
+      refreshTopics();
+      listingDueAt = start + LISTING_DIVISOR * (System.nanoTime() - start);
+    }
+  }
+
+  private void refreshTopics() {
+    if (owned().findAny().isPresent()) {
+      topics.refresh();
+    }
+  }
+
+  /**
+   * Waiting requests then fail at once, and no member is evicted because the outage blocked its
+   * heartbeats.
+   */
+  private void dropShardsInAnOutage() {
+    try {
+      cluster.health().requireReachable();
+    } catch (SluiceException outage) {
+      owned().forEach(shard -> shard.end(outage));
+    }
+  }
+
+  private final class OwnTopicChanges implements OwnChangeListener {
+    @Override
+    public long bytesToFollow(String name, int addedPartitions) {
+      long inGroups =
+          owned().mapToLong(s -> s.coordinator.bytesToFollow(name, addedPartitions)).sum();
+      return KafkaTopicCache.heapBytesOf(name, addedPartitions) + inGroups;
+    }
+
+    @Override
+    public void created(ListedTopic topic) {
+      if (owned().findAny().isPresent()) {
+        topics.add(topic);
+      }
+    }
+
+    @Override
+    public void changed() {
+      attempt(ShardManager.this::refreshTopics);
+    }
   }
 }

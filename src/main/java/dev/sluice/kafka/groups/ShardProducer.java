@@ -6,7 +6,6 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaFailures;
-import dev.sluice.kafka.client.KafkaTransactions;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -43,14 +42,18 @@ final class ShardProducer implements AutoCloseable {
     producer = newClient.get();
   }
 
-  static ShardProducer of(ShardStore store, int shard) {
+  static ShardProducer of(KafkaClients clients, String transactionalId) {
     Map<String, Object> config =
         Map.of(
-            "transactional.id", store.layout().transactionalId(shard),
-            "linger.ms", 0, // No other write can join a batch.
-            "max.block.ms", KafkaClients.CALL_TIMEOUT.toMillis(),
-            "metadata.max.idle.ms", Duration.ofHours(1).toMillis());
-    return new ShardProducer(() -> store.cluster().clients().producer(ShardStore.ROLE, config));
+            "transactional.id",
+            transactionalId,
+            "linger.ms",
+            0, // No other write can join a batch.
+            "max.block.ms",
+            KafkaClients.CALL_TIMEOUT.toMillis(),
+            "metadata.max.idle.ms",
+            Duration.ofHours(1).toMillis());
+    return new ShardProducer(() -> clients.producer("groups", config));
   }
 
   /** Fences the former owner, ends its transaction, and returns the offset of the claim. */
@@ -104,7 +107,7 @@ final class ShardProducer implements AutoCloseable {
     producer.beginTransaction();
     List<Future<RecordMetadata>> sent = records.stream().map(producer::send).toList();
     Future<?> last = sent.isEmpty() ? completedFuture(null) : sent.get(sent.size() - 1);
-    KafkaTransactions.commit(producer, last, KafkaClients.CALL_TIMEOUT);
+    KafkaClients.commit(producer, last, KafkaClients.CALL_TIMEOUT);
     return sent;
   }
 

@@ -1,12 +1,17 @@
 package dev.sluice.kafka.groups;
 
+import static org.apache.kafka.common.IsolationLevel.READ_COMMITTED;
+
 import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.coordinator.rows.ConsumerRow;
 import dev.sluice.coordinator.rows.GroupRow;
 import dev.sluice.coordinator.rows.RowReader;
 import dev.sluice.coordinator.rows.RowSource;
 import dev.sluice.coordinator.rows.Table;
+import dev.sluice.kafka.client.CompactedTopicReader;
+import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.RowVersion;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -16,12 +21,22 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** The latest row of each key, among the records of a shard that have been applied. */
 final class ShardRows implements RowSource {
+  /** Short, since a fetch that an open transaction holds up is the cue to fence it. */
+  private static final Duration FETCH_WAIT = Duration.ofMillis(25);
+
   private final NavigableMap<byte[], byte[]> rows = new TreeMap<>(Arrays::compareUnsigned);
   private final Set<String> enrolled = new HashSet<>();
+
+  /** A reader that applies a shard's committed records. */
+  CompactedTopicReader reader(KafkaClients clients, TopicPartition partition) {
+    return new CompactedTopicReader(
+        clients, partition, READ_COMMITTED, FETCH_WAIT, row -> apply(row.key(), row.value()));
+  }
 
   void apply(byte[] key, byte @Nullable [] value) {
     RowReader reader = ShardLayout.readKey(key);

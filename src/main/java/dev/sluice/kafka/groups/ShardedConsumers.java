@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.apache.kafka.common.IsolationLevel;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -96,7 +97,7 @@ final class ShardedConsumers implements Consumers {
         authorizer.authorizeSubscription(
             ConsumerGroup.nameFor(before.options(), subscription), subscription));
     if (before.options().group() == null) {
-      prepareToJoin(shards.ofConsumer(id).coordinator, ConsumerOptions.DEFAULT_GROUP);
+      prepareToJoin(shards.shardOf(id).coordinator, ConsumerOptions.DEFAULT_GROUP);
     }
     return serve(id, consumers -> consumers.subscribe(id, subscription));
   }
@@ -114,7 +115,7 @@ final class ShardedConsumers implements Consumers {
           List<Position> held = consumer.assignment();
           String group = consumer.options().group();
           if (group != null && held.stream().anyMatch(each -> knownBacklog(each) < 0)) {
-            dropCommitsBeyondTheEnd(shards.ofConsumer(id).coordinator, group);
+            dropCommitsBeyondTheEnd(shards.shardOf(id).coordinator, group);
           }
           if (held.stream().mapToLong(each -> Math.max(0, knownBacklog(each))).sum()
               < fetch.maxRecords()) {
@@ -194,7 +195,7 @@ final class ShardedConsumers implements Consumers {
   }
 
   private <T> T serve(String id, Function<Consumers, T> request) {
-    return serve(shards.ofConsumer(id), request);
+    return serve(shards.shardOf(id), request);
   }
 
   private <T> T serve(Shard shard, Function<Consumers, T> request) {
@@ -223,8 +224,12 @@ final class ShardedConsumers implements Consumers {
         suspects.stream()
             .filter(each -> fresh.contains(each.partition()))
             .filter(each -> each.offset() > knownEnd(each.partition()))
-            .filter(each -> each.offset() > shards.store.highWatermark(toKafka(each.partition())))
+            .filter(each -> each.offset() > highWatermark(each.partition()))
             .toList());
+  }
+
+  private long highWatermark(TopicPartition partition) {
+    return shards.cluster.endOffset(toKafka(partition), IsolationLevel.READ_UNCOMMITTED);
   }
 
   /** Negative for a position beyond the known end. */

@@ -18,9 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A topic as the groups see it. When it gains partitions, a new instance takes the old ones over.
- */
+/** A topic as the groups see it. When it grows, a new instance takes the old partitions over. */
 record TrackedTopic(
     UUID id,
     String name,

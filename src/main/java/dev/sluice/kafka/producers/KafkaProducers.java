@@ -11,6 +11,7 @@ import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.groups.TransactionalCommits;
 import dev.sluice.kafka.producers.ProducerSessions.ProducerSession;
+import dev.sluice.kafka.producers.ProducerStateLog.ProducerStateTable;
 import dev.sluice.kafka.topics.TopicMetadataCache;
 import dev.sluice.kafka.write.KafkaPlainWriter;
 import java.time.Duration;

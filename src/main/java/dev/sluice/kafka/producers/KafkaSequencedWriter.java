@@ -56,9 +56,7 @@ final class KafkaSequencedWriter {
     return ownership.sessions.withLock(attempt.producer(), session -> serve(session, request));
   }
 
-  /**
-   * The original receipt for a duplicate, or nothing for the next sequence. Any other is refused.
-   */
+  /** The original receipt for a duplicate, or nothing for the next sequence. Refuses any other. */
   Optional<WriteReceipt> findDuplicate(StoredProducer state, SequencedRequest attempt) {
     if (state.sequences().check(attempt) == ProducerSequence.SequenceCheck.NEXT) {
       return Optional.empty();

@@ -1,6 +1,7 @@
 package dev.sluice.kafka.producers;
 
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.ProducerSequence;
 import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
@@ -9,13 +10,21 @@ import dev.sluice.kafka.client.CompactedTopicReader;
 import dev.sluice.kafka.client.InternalTopic;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaFailures;
+import dev.sluice.kafka.client.RowVersion;
+import dev.sluice.kafka.producers.ProducerTopicLayout.ProducerRowKey;
+import dev.sluice.memory.StateMemory;
 import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the compacted topic that holds every producer. It has one partition: each replica reads all
@@ -28,9 +37,7 @@ final class ProducerStateLog implements AutoCloseable {
   /** A fetch that waited long would delay the next one, after a seek. */
   private static final Duration FETCH_WAIT = Duration.ofMillis(10);
 
-  /**
-   * A transaction that blocks the read this long is fenced. A live one blocks it for milliseconds.
-   */
+  /** A transaction that blocks the read this long is fenced. A live one takes milliseconds. */
   private static final Duration STUCK = Duration.ofSeconds(1);
 
   /**
@@ -172,5 +179,65 @@ final class ProducerStateLog implements AutoCloseable {
     return ErrorCode.ENGINE_UNAVAILABLE.because(
         "Kafka did not give the producers' state, in %s, within %s s. Try again shortly."
             .formatted(partition.topic(), TIMEOUT.toSeconds()));
+  }
+
+  /**
+   * The contents of the producers' topic, as far as it has been read. Of a receipt, which may be
+   * large and is seldom needed, only the offset is kept. Any thread may read the states. Everything
+   * else needs the log's lock.
+   */
+  static final class ProducerStateTable {
+    /** With a full window of fingerprints and receipts, and the URL of its owner. */
+    private static final int PRODUCER_BYTES = 1_000;
+
+    private final StateMemory memory;
+    private final Map<String, StoredProducer> states = new ConcurrentHashMap<>();
+    private final Map<ProducerRowKey, Long> receiptOffsets = new HashMap<>();
+    private volatile long firstEpoch;
+
+    ProducerStateTable(StateMemory memory) {
+      this.memory = memory;
+    }
+
+    /** Its state and each of its receipts have a copy of the id. */
+    static long heapBytesOf(String id) {
+      return PRODUCER_BYTES + (2 + ProducerSequence.WINDOW) * StateMemory.sizeOf(id);
+    }
+
+    void apply(ProducerRowKey key, byte @Nullable [] value, long offset) {
+      byte[] row = value == null ? null : RowVersion.unwrap(value);
+      if (key.place() == ProducerTopicLayout.DELETION) {
+        firstEpoch = offset;
+      } else if (key.place() == ProducerTopicLayout.STATE) {
+        int before = states.size();
+        states.compute(
+            key.id(), (id, old) -> row == null ? null : ProducerTopicLayout.readState(id, row));
+        memory.charge((states.size() - before) * heapBytesOf(key.id()));
+      } else {
+        receiptOffsets.compute(key, (same, old) -> row == null ? null : offset);
+      }
+    }
+
+    /** Gives back its heap, as it is about to be dropped. */
+    private void release() {
+      states.keySet().forEach(id -> memory.charge(-heapBytesOf(id)));
+    }
+
+    @Nullable StoredProducer state(String id) {
+      return states.get(id);
+    }
+
+    Collection<StoredProducer> states() {
+      return states.values();
+    }
+
+    private @Nullable Long receiptOffset(String id, long sequence) {
+      return receiptOffsets.get(new ProducerRowKey(ProducerSequence.slotOf(sequence), id));
+    }
+
+    /** The epoch at which a new name starts. */
+    long firstEpoch() {
+      return firstEpoch;
+    }
   }
 }

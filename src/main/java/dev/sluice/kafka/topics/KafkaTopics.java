@@ -48,9 +48,7 @@ public final class KafkaTopics implements Topics {
    * on the request's thread before the response, with no lock held.
    */
   public interface OwnChangeListener {
-    /**
-     * Called beforehand: the heap that the listener needs if this topic gains so many partitions.
-     */
+    /** Asked beforehand: the heap that it needs if the topic gains so many partitions. */
     default long bytesToFollow(String name, int addedPartitions) {
       return 0;
     }

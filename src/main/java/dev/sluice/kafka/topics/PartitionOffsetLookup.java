@@ -25,9 +25,7 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.errors.TimeoutException;
 
-/**
- * Looks up where partitions start and end. Every offset comes from the leader, and none is cached.
- */
+/** Asks the leaders where partitions start and end. No offset is cached. */
 public final class PartitionOffsetLookup {
   private static final int TIMEOUT_MS = 5_000;
 
@@ -48,9 +46,7 @@ public final class PartitionOffsetLookup {
     this.highWatermarks = coalesced(OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
   }
 
-  /**
-   * Refuses a partition that does not exist. If the leader has died, this waits for its successor.
-   */
+  /** Refuses a partition that does not exist. If the leader has died, waits for its successor. */
   public Watermarks watermarks(TopicPartition partition) {
     for (int attempt = 1; ; attempt++) {
       metadata.requireLeader(partition);

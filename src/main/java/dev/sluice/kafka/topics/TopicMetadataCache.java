@@ -15,7 +15,6 @@ import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.client.RequestCoalescer;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -46,7 +45,7 @@ public final class TopicMetadataCache {
   private static final long REFRESH_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
   private final KafkaCluster cluster;
-  private final RequestCoalescer<String, MetadataSnapshot> requests =
+  private final RequestCoalescer<String, Optional<KafkaTopicMetadata>> requests =
       new RequestCoalescer<>(this::describe);
   private final Map<String, CachedMetadata> entries = new ConcurrentHashMap<>();
 
@@ -106,7 +105,7 @@ public final class TopicMetadataCache {
   /** Whether a topic has been seen to be deleted. This never blocks. */
   public boolean isDeleted(String name, UUID id) {
     if (!entries.containsKey(name)) {
-      var unused = loadAsync(List.of(name));
+      var unused = requests.submit(name);
       return false;
     }
     return peek(name).filter(known -> known.topic().id().equals(id)).isEmpty();
@@ -143,16 +142,12 @@ public final class TopicMetadataCache {
 
   Optional<KafkaTopicMetadata> find(String name) {
     cluster.health().requireReachable();
-    return cluster.await(requireNonNull(loadAsync(List.of(name)).get(name)));
+    return cluster.await(requests.submit(name));
   }
 
   /** Asks the cluster about topics, and caches the results. */
   Map<String, CompletableFuture<Optional<KafkaTopicMetadata>>> loadAsync(Collection<String> names) {
-    var found = new HashMap<String, CompletableFuture<Optional<KafkaTopicMetadata>>>();
-    requests
-        .submit(names)
-        .forEach((name, answer) -> found.put(name, answer.thenApply(seen -> remember(name, seen))));
-    return found;
+    return requests.submit(names);
   }
 
   private Optional<KafkaTopicMetadata> remember(String name, MetadataSnapshot seen) {
@@ -166,7 +161,8 @@ public final class TopicMetadataCache {
     return Optional.ofNullable(seen.known());
   }
 
-  private Function<String, CompletableFuture<MetadataSnapshot>> describe(Set<String> names) {
+  private Function<String, CompletableFuture<Optional<KafkaTopicMetadata>>> describe(
+      Set<String> names) {
     long now = System.nanoTime();
     Admin admin = cluster.clients().admin("topics");
     var descriptions = admin.describeTopics(names).topicNameValues();
@@ -182,7 +178,7 @@ public final class TopicMetadataCache {
                       && KafkaFailures.of(failure).code() != ErrorCode.TOPIC_NOT_FOUND) {
                     throw KafkaFailures.of(failure);
                   }
-                  return new MetadataSnapshot(known, now);
+                  return remember(name, new MetadataSnapshot(known, now));
                 });
   }
 
@@ -238,8 +234,7 @@ public final class TopicMetadataCache {
           refresh = done;
           refreshedNanos = now;
         }
-        var unused =
-            requests.submit(name).thenAccept(this::note).handle((none, e) -> done.complete(true));
+        var unused = requests.submit(name).handle((seen, e) -> done.complete(true));
       }
     }
 

@@ -218,7 +218,7 @@ class ShardFencingTest {
   private static final class CoordinatorReplica implements AutoCloseable {
     final KafkaClients clients;
     final KafkaTopics topics;
-    final KafkaCoordinator coordinator;
+    final ShardManager coordinator;
 
     private final KafkaCluster cluster;
     private final KafkaReads logs;
@@ -240,7 +240,7 @@ class ShardFencingTest {
       clients = cluster.clients();
       topics = new KafkaTopics(cluster);
       logs = new KafkaReads(cluster, topics);
-      coordinator = new KafkaCoordinator(cluster, topics, logs);
+      coordinator = new ShardManager(cluster, topics, logs);
     }
 
     @Override

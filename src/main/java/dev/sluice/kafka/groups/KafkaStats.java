@@ -1,17 +1,17 @@
 package dev.sluice.kafka.groups;
 
 import dev.sluice.engine.ConsumerLag;
-import dev.sluice.engine.EngineStats.GroupState;
-import dev.sluice.engine.EngineStats.GroupStates;
+import dev.sluice.engine.EngineStats;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.kafka.client.CallDeadline;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.client.KafkaTypes;
-import dev.sluice.kafka.topics.PartitionOffsetLookup;
+import dev.sluice.kafka.topics.KafkaTopics;
 import dev.sluice.kafka.topics.PartitionOffsetLookup.ReadableRange;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -21,32 +21,51 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Works out the lag of every group, whichever replica owns it, since lag matters most when a
+ * The engine's metrics. Disks and their syncs are for the brokers to report.
+ *
+ * <p>It gives the lag of every group, whichever replica owns it, since lag matters most when a
  * group's consumers and owner have died. For a group that is not loaded here, the offsets come from
  * the copy in {@link NativeGroupOffsets} and the topics from the directory, so no shard is claimed.
  */
-final class GroupLagCollector {
-  /**
-   * For the groups' offsets, and again for the partitions' ends. A lag that lacks either is
-   * unknown.
-   */
+public final class KafkaStats implements EngineStats {
+  /** For the groups' offsets, and again for the partitions' ends. Without both, lag is unknown. */
   private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
   private final ShardManager shards;
-  private final PartitionOffsetLookup lookup;
+  private final KafkaTopics clusterTopics;
 
-  GroupLagCollector(ShardManager shards, PartitionOffsetLookup lookup) {
+  public KafkaStats(ShardManager shards, KafkaTopics clusterTopics) {
     this.shards = shards;
-    this.lookup = lookup;
+    this.clusterTopics = clusterTopics;
   }
 
-  GroupStates collect(int limit) {
+  @Override
+  public ConsumerStats consumerStats() {
+    return shards.counters.consumerStats();
+  }
+
+  @Override
+  public List<TopicState> topics() {
+    return clusterTopics.states();
+  }
+
+  @Override
+  public @Nullable DiskSpace space() {
+    return null;
+  }
+
+  @Override
+  public void onSync(Consumer<Duration> listener) {}
+
+  @Override
+  public GroupStates groups(int limit) {
     shards.directory.catchUp();
     Collection<Groups.GroupListing> all = shards.directory.groupsAfter(null);
     List<Groups.GroupListing> first = all.stream().limit(limit).toList();
@@ -54,7 +73,7 @@ final class GroupLagCollector {
     var partitions = new HashSet<TopicPartition>();
     offsets.values().forEach(ofGroup -> partitions.addAll(ofGroup.keySet()));
     Map<TopicPartition, ReadableRange> bounds =
-        CallDeadline.after(TIMEOUT).collect(lookup.boundsAsync(partitions));
+        CallDeadline.after(TIMEOUT).collect(clusterTopics.offsets().boundsAsync(partitions));
     return new GroupStates(
         all.size(),
         first.stream()
@@ -98,7 +117,7 @@ final class GroupLagCollector {
     var asked = new HashMap<String, CompletableFuture<Map<TopicPartition, Long>>>();
     for (String group : groups) {
       var copy = KafkaFailures.toCompletable(copies.partitionsToOffsetAndMetadata(group));
-      asked.put(group, copy.thenApply(GroupLagCollector::offsetsIn));
+      asked.put(group, copy.thenApply(KafkaStats::offsetsIn));
     }
     return CallDeadline.after(TIMEOUT).collect(asked);
   }
@@ -109,10 +128,9 @@ final class GroupLagCollector {
     var offsets = new HashMap<TopicPartition, Long>();
     List<UUID> read = reading == null ? List.of() : reading.topicIds();
     Stream<String> committed = commits.keySet().stream().map(TopicPartition::topic).distinct();
-    KafkaTopicCache topics = shards.topics;
     Stream.concat(
-            read.stream().flatMap(id -> Stream.ofNullable(topics.find(id))),
-            committed.flatMap(name -> Stream.ofNullable(topics.find(name))))
+            read.stream().flatMap(id -> Stream.ofNullable(shards.topics.find(id))),
+            committed.flatMap(name -> Stream.ofNullable(shards.topics.find(name))))
         .flatMap(topic -> topic.partitions().stream())
         .forEach(each -> offsets.put(each.name, commits.getOrDefault(each.name, 0L)));
     return offsets;
@@ -138,14 +156,11 @@ final class GroupLagCollector {
     if (offsets == null) {
       return null;
     }
-    return ConsumerLag.total(
-        offsets.entrySet().stream()
-            .<@Nullable Long>map(
-                offset -> {
-                  ReadableRange log = bounds.get(offset.getKey());
-                  return log == null
-                      ? null
-                      : ConsumerLag.of(offset.getValue(), log.start(), log.end());
-                }));
+    var lags = new ArrayList<@Nullable Long>();
+    for (var offset : offsets.entrySet()) {
+      ReadableRange log = bounds.get(offset.getKey());
+      lags.add(log == null ? null : ConsumerLag.of(offset.getValue(), log.start(), log.end()));
+    }
+    return ConsumerLag.total(lags.stream());
   }
 }
