@@ -57,13 +57,12 @@ public final class InternalTopics {
    * @return the number of partitions, which may differ from the default if the topic existed
    */
   public int ensure(InternalTopic topic) {
-    Integer known = partitionCounts.get(topic);
-    if (known != null) {
-      return known;
-    }
     try {
-      int count = awaitOrCreate(topic);
-      partitionCounts.put(topic, count);
+      Integer count = partitionCounts.get(topic);
+      if (count == null) {
+        count = awaitOrCreate(topic);
+        partitionCounts.put(topic, count);
+      }
       return count;
     } catch (SluiceException e) {
       throw e.code().retriable() ? e : ErrorCode.ENGINE_UNAVAILABLE.because(unusable(topic, e));

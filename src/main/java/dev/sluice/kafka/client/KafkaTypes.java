@@ -2,6 +2,7 @@ package dev.sluice.kafka.client;
 
 import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.TopicPartition;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -10,22 +11,19 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 public final class KafkaTypes {
   private KafkaTypes() {}
 
-  /** Kafka stores a commit without metadata as one with empty metadata. */
-  private static PartitionOffset fromKafka(
-      org.apache.kafka.common.TopicPartition partition, OffsetAndMetadata offset) {
-    return new PartitionOffset(
-        new TopicPartition(partition.topic(), partition.partition()),
-        offset.offset(),
-        offset.metadata().isEmpty() ? null : offset.metadata());
-  }
-
-  /** A group's committed offsets. Kafka gives null for a partition that has none. */
+  /** A group's commits. Kafka gives null for no commit, and "" for no metadata. */
   public static List<PartitionOffset> fromKafka(
-      Map<org.apache.kafka.common.TopicPartition, OffsetAndMetadata> offsets) {
-    return offsets.entrySet().stream()
-        .filter(each -> each.getValue() != null)
-        .map(each -> fromKafka(each.getKey(), each.getValue()))
-        .toList();
+      Map<org.apache.kafka.common.TopicPartition, OffsetAndMetadata> commits) {
+    var offsets = new ArrayList<PartitionOffset>();
+    commits.forEach(
+        (at, commit) -> {
+          if (commit != null) {
+            var partition = new TopicPartition(at.topic(), at.partition());
+            String metadata = commit.metadata().isEmpty() ? null : commit.metadata();
+            offsets.add(new PartitionOffset(partition, commit.offset(), metadata));
+          }
+        });
+    return offsets;
   }
 
   public static org.apache.kafka.common.TopicPartition toKafka(TopicPartition partition) {

@@ -1,6 +1,5 @@
 package dev.sluice.kafka.client;
 
-import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.util.HashMap;
 import java.util.Map;
@@ -40,30 +39,24 @@ final class NoAutoCreateProducer {
     ClientUtils.maybeBootstrapMetadataSynchronously(
         config, config.getList(ProducerConfig.BOOTSTRAP_SERVERS_CONFIG), metadata);
     try {
-      return (KafkaProducer<byte[], byte[]>)
-          constructor()
-              .newInstance(
-                  config, null, null, metadata, null, null, new ApiVersions(), Time.SYSTEM);
+      var constructor =
+          KafkaProducer.class.getDeclaredConstructor(
+              ProducerConfig.class,
+              Serializer.class,
+              Serializer.class,
+              ProducerMetadata.class,
+              KafkaClient.class,
+              ProducerInterceptors.class,
+              ApiVersions.class,
+              Time.class);
+      constructor.setAccessible(true);
+      return constructor.newInstance(
+          config, null, null, metadata, null, null, new ApiVersions(), Time.SYSTEM);
     } catch (InvocationTargetException e) {
       throw new KafkaException(e.getCause());
     } catch (ReflectiveOperationException e) {
       throw new LinkageError("This release of kafka-clients makes its producer differently", e);
     }
-  }
-
-  private static Constructor<?> constructor() throws NoSuchMethodException {
-    Constructor<?> constructor =
-        KafkaProducer.class.getDeclaredConstructor(
-            ProducerConfig.class,
-            Serializer.class,
-            Serializer.class,
-            ProducerMetadata.class,
-            KafkaClient.class,
-            ProducerInterceptors.class,
-            ApiVersions.class,
-            Time.class);
-    constructor.setAccessible(true);
-    return constructor;
   }
 
   /** Kafka's cache, whose requests do not allow the broker to create topics. */

@@ -42,10 +42,8 @@ final class ShardRows implements RowSource {
     RowReader reader = ShardLayout.readKey(key);
     byte kind = reader.getByte();
     byte[] row = value == null ? null : RowVersion.unwrap(value);
-    if (kind == ShardLayout.ROW && row != null) {
-      rows.put(key, row);
-    } else if (kind == ShardLayout.ROW) {
-      rows.remove(key);
+    if (kind == ShardLayout.ROW) {
+      rows.compute(key, (same, old) -> row);
     } else if (kind != ShardLayout.ENROLMENT) {
       throw RowVersion.unknownRecord();
     } else if (row != null) {
