@@ -9,7 +9,7 @@ import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.tools.DirectoryRepair;
 import dev.sluice.embedded.tools.DirectoryVerifier;
-import dev.sluice.embedded.tools.ToolReport;
+import dev.sluice.embedded.tools.OfflineToolReport;
 import dev.sluice.kafka.client.KafkaOptions;
 import java.io.Console;
 import java.io.IOException;
@@ -63,10 +63,10 @@ public final class Commands {
   private static final Pattern SETTING =
       Pattern.compile("--([^=]+\\.[^=]+=.*|(debug|trace)(=.*)?)", Pattern.DOTALL);
 
-  private final ToolReport report;
+  private final OfflineToolReport report;
   private final Supplier<KafkaOptions> kafka;
 
-  private Commands(ToolReport report, Supplier<KafkaOptions> kafka) {
+  private Commands(OfflineToolReport report, Supplier<KafkaOptions> kafka) {
     this.report = report;
     this.kafka = kafka;
   }
@@ -100,7 +100,7 @@ public final class Commands {
       String... args) {
     boolean takesSettings = List.of(args).contains("migrate");
     List<String> given = Stream.of(args).filter(arg -> takesSettings && startsServer(arg)).toList();
-    var report = new ConsoleReport(out, showsProgress);
+    var report = new TerminalReport(out, showsProgress);
     return new CommandLine(new Commands(report, () -> settings.apply(given)))
         .setOut(out)
         .setErr(err)

@@ -7,7 +7,7 @@ import dev.sluice.embedded.platform.EmbeddedOptions;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.LocalReplica;
 import dev.sluice.engine.Names;
-import dev.sluice.kafka.client.ClientProperties;
+import dev.sluice.kafka.client.KafkaClientProperties;
 import dev.sluice.kafka.client.KafkaOptions;
 import dev.sluice.memory.StateMemory;
 import java.nio.file.Path;
@@ -80,7 +80,7 @@ public record Settings(
         bootstrapServers(),
         kafka.namespace(),
         replica,
-        ClientProperties.of(kafka.properties()),
+        KafkaClientProperties.of(kafka.properties()),
         limits.toLimits(),
         produce.maxBlock(),
         produce.bufferSize().toBytes(),
@@ -120,7 +120,7 @@ public record Settings(
       if (!namespace.matches("[A-Za-z0-9-]{1,64}")) {
         throw refusal("kafka.namespace", "1 to 64 letters, digits or '-'", Names.quote(namespace));
       }
-      checkWith(() -> ClientProperties.of(properties));
+      checkWith(() -> KafkaClientProperties.of(properties));
     }
 
     /** The properties may hold secrets. */

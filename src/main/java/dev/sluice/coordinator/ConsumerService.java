@@ -5,8 +5,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.coordinator.MachineRunner.MachineStep;
 import dev.sluice.coordinator.MachineRunner.StepResult;
-import dev.sluice.coordinator.group.ActivePoll;
 import dev.sluice.coordinator.group.ConsumerGroup;
+import dev.sluice.coordinator.group.PollState;
 import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.ConsumerOptions;
@@ -114,7 +114,7 @@ final class ConsumerService implements Consumers {
         step(
             id,
             (group, now) -> {
-              ActivePoll poll = group.polls.begin(id, cursor, fetch.tentative(), now);
+              PollState poll = group.polls.begin(id, cursor, fetch.tentative(), now);
               var pending = new PendingPoll(coordinator, session, authorizer, poll, fetch);
               superseded.set(session.poll.getAndSet(pending));
               return pending;

@@ -2,8 +2,8 @@ package dev.sluice.coordinator;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.coordinator.group.CommittedOffset;
 import dev.sluice.coordinator.group.GroupEffect;
-import dev.sluice.coordinator.group.OffsetAndNote;
 import dev.sluice.coordinator.group.SavedGroup;
 import dev.sluice.coordinator.group.SavedGroup.SavedConsumer;
 import dev.sluice.coordinator.machine.PartitionId;
@@ -33,7 +33,7 @@ final class GroupRowMapper {
   static void write(@Nullable String group, GroupEffect effect, RowEdits edits) {
     if (effect instanceof GroupEffect.SetOffset set) {
       PartitionId id = set.partition();
-      OffsetAndNote commit = set.commit();
+      CommittedOffset commit = set.commit();
       if (commit == null) {
         OffsetRow.delete(edits, requireNonNull(group), id.topicId(), id.partition());
       } else {
@@ -85,7 +85,7 @@ final class GroupRowMapper {
                 .offsets()
                 .put(
                     new PartitionId(row.topicId(), row.partition()),
-                    new OffsetAndNote(row.offset(), row.metadata())));
+                    new CommittedOffset(row.offset(), row.metadata())));
     var consumers = new LinkedHashMap<String, SavedConsumer>();
     ConsumerRow.forEach(store, row -> add(row, topics, consumers));
     for (SavedConsumer consumer : consumers.values()) {

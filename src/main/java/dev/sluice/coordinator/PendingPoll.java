@@ -2,10 +2,10 @@ package dev.sluice.coordinator;
 
 import dev.sluice.coordinator.MachineRunner.MachineStep;
 import dev.sluice.coordinator.MachineRunner.StepResult;
-import dev.sluice.coordinator.group.ActivePoll;
-import dev.sluice.coordinator.group.ActivePoll.CompletedRead;
-import dev.sluice.coordinator.group.ActivePoll.PlannedRead;
 import dev.sluice.coordinator.group.ConsumerGroup;
+import dev.sluice.coordinator.group.PollState;
+import dev.sluice.coordinator.group.PollState.CompletedRead;
+import dev.sluice.coordinator.group.PollState.PlannedRead;
 import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.ConsumerOptions;
@@ -34,7 +34,7 @@ final class PendingPoll {
   private final Coordinator coordinator;
   private final ConsumerSession session;
   private final ConsumerAuthorizer authorizer;
-  private final ActivePoll poll;
+  private final PollState poll;
   private final FetchOptions fetch;
 
   private final CompletableFuture<Delivery> response = new CompletableFuture<>();
@@ -48,7 +48,7 @@ final class PendingPoll {
       Coordinator coordinator,
       ConsumerSession session,
       ConsumerAuthorizer authorizer,
-      ActivePoll poll,
+      PollState poll,
       FetchOptions fetch) {
     this.coordinator = coordinator;
     this.session = session;

@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.sluice.coordinator.Coordinator;
 import dev.sluice.coordinator.DefinitionTable;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.Table;
+import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.cleaner.LogCleaner;
 import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.groups.EmbeddedCoordinator;
@@ -152,7 +152,7 @@ public final class EmbeddedEngine implements Engine {
 
     EmbeddedDefinitions() {
       super(threads.admin, storage.memory());
-      storage.store().scan(Table.DEFINITIONS, new byte[0], this::apply);
+      storage.store().scan(RowTable.DEFINITIONS, new byte[0], this::apply);
     }
 
     /** This is the only writer, so it is never behind. */
@@ -167,8 +167,8 @@ public final class EmbeddedEngine implements Engine {
       SluiceException.await(
           storage.submit(
               value == null
-                  ? new RowEdits().delete(Table.DEFINITIONS, key)
-                  : new RowEdits().put(Table.DEFINITIONS, key, value)));
+                  ? new RowEdits().delete(RowTable.DEFINITIONS, key)
+                  : new RowEdits().put(RowTable.DEFINITIONS, key, value)));
       apply(key, value);
       return true;
     }

@@ -20,8 +20,8 @@ public record ConsumerOptions(
     int maxPollIntervalMs,
     int handoverTimeoutMs,
     @Nullable Assignor assignor,
-    DataFormat keyFormat,
-    DataFormat valueFormat,
+    KeyValueFormat keyFormat,
+    KeyValueFormat valueFormat,
     @Nullable Extension extension) {
 
   public static final String DEFAULT_GROUP = "default";
@@ -39,8 +39,8 @@ public record ConsumerOptions(
           300_000,
           10_000,
           null,
-          DataFormat.TEXT,
-          DataFormat.JSON,
+          KeyValueFormat.TEXT,
+          KeyValueFormat.JSON,
           null);
 
   public ConsumerOptions withExtension(Extension other) {

@@ -105,8 +105,8 @@ public interface Consumers {
       List<TopicPartition> revoking,
       List<Skipped> skipped,
       List<PositionReset> reset,
-      DataFormat keyFormat,
-      DataFormat valueFormat) {}
+      KeyValueFormat keyFormat,
+      KeyValueFormat valueFormat) {}
 
   /** The offsets in {@code [from, to)}, which were removed before the consumer read them. */
   record Skipped(TopicPartition partition, long from, long to) {}

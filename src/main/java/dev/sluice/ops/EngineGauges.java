@@ -1,9 +1,9 @@
 package dev.sluice.ops;
 
-import static dev.sluice.ops.Snapshots.counter;
-import static dev.sluice.ops.Snapshots.counters;
-import static dev.sluice.ops.Snapshots.gauge;
-import static dev.sluice.ops.Snapshots.gauges;
+import static dev.sluice.ops.PrometheusSnapshots.counter;
+import static dev.sluice.ops.PrometheusSnapshots.counters;
+import static dev.sluice.ops.PrometheusSnapshots.gauge;
+import static dev.sluice.ops.PrometheusSnapshots.gauges;
 
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.EngineStats;

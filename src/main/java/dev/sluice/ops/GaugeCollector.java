@@ -54,7 +54,9 @@ final class GaugeCollector {
         served.put(part.name, 1L);
       }
     }
-    all.add(Snapshots.gauges("survey_up", "1 if the engine gave these gauges", "part", served));
+    all.add(
+        PrometheusSnapshots.gauges(
+            "survey_up", "1 if the engine gave these gauges", "part", served));
     return all;
   }
 

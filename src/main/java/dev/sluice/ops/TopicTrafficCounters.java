@@ -67,7 +67,7 @@ final class TopicTrafficCounters {
     var values = new HashMap<String, Long>();
     byTopic.forEach((topic, counts) -> values.put(topic, counter.apply(counts).sum()));
     values.put(OTHERS, counter.apply(others).sum());
-    return Snapshots.counters(name, help, "topic", values);
+    return PrometheusSnapshots.counters(name, help, "topic", values);
   }
 
   private TopicCounts of(String topic) {

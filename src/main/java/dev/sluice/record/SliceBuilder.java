@@ -47,7 +47,7 @@ public final class SliceBuilder {
     int taken = count;
     long bytes = payloadBytes;
     long end = Math.min(highWatermark, BatchFormat.nextOffset(batch));
-    var records = new RecordCursor(List.of(batch), nextOffset, end);
+    var records = new RecordIterator(List.of(batch), nextOffset, end);
     while (records.next()) {
       int size = records.measure();
       if (taken == maxRecords || (bytes + size > maxBytes && (taken > 0 || !atLeastOne))) {

@@ -78,7 +78,7 @@ public final class Authenticator {
       return !needsKey
           || (RequestContextHolder.getRequestAttributes()
                   instanceof ServletRequestAttributes current
-              && identify(current.getRequest()).has(Right.METRICS, Needs.ALL));
+              && identify(current.getRequest()).has(AccessRight.METRICS, Needs.ALL));
     } catch (SluiceException unidentified) {
       return false;
     }

@@ -35,20 +35,20 @@ record AuthorizationInterceptor(Authenticator authenticator) implements HandlerI
 
   /** An endpoint that the operator exposes may show secrets, as a heap dump does. */
   private static void checkActuator(Caller caller, HttpServletRequest request) {
-    caller.require(Right.METRICS, Needs.ALL);
+    caller.require(AccessRight.METRICS, Needs.ALL);
     Object pattern = request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE);
     if (!String.valueOf(pattern).endsWith("/prometheus")) {
-      for (Right right : Right.values()) {
+      for (AccessRight right : AccessRight.values()) {
         caller.require(right, Needs.ALL);
       }
     }
   }
 
   private static void check(Needs rule, Caller caller, HttpServletRequest request) {
-    Right[] anyOf = rule.value();
+    AccessRight[] anyOf = rule.value();
     String on = rule.on();
     String name = on.isEmpty() || on.equals(Needs.ALL) ? on : pathVariable(request, on);
-    for (Right right : anyOf) {
+    for (AccessRight right : anyOf) {
       if (on.isEmpty() ? !caller.names(right).globs().isEmpty() : caller.has(right, name)) {
         return;
       }

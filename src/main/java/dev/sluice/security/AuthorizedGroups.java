@@ -26,12 +26,12 @@ final class AuthorizedGroups implements Groups {
   @Override
   public CompletableFuture<Page<GroupListing>> list(
       @Nullable String after, int limit, Predicate<String> shown) {
-    return groups.list(after, limit, shown.and(name -> caller.has(Right.GROUP, name)));
+    return groups.list(after, limit, shown.and(name -> caller.has(AccessRight.GROUP, name)));
   }
 
   @Override
   public CompletableFuture<GroupDescription> describe(String name) {
-    caller.require(Right.GROUP, name);
+    caller.require(AccessRight.GROUP, name);
     return groups.describe(name).thenApply(this::visiblePart);
   }
 
@@ -53,14 +53,14 @@ final class AuthorizedGroups implements Groups {
   @Override
   public CompletableFuture<List<PartitionOffset>> reset(
       String name, ResetTarget reset, boolean dryRun) {
-    caller.require(Right.GROUP, name);
+    caller.require(AccessRight.GROUP, name);
     List<String> topics =
         reset instanceof ResetTarget.ExactOffsets to
             ? to.offsets().stream().map(offset -> offset.partition().topic()).toList()
             : List.of(((ResetTarget.WholeTopic) reset).topic());
     for (String topic : topics) {
       if (!mayReset(topic)) {
-        throw caller.lacks(topic, Right.CONSUME, Right.ADMIN);
+        throw caller.lacks(topic, AccessRight.CONSUME, AccessRight.ADMIN);
       }
     }
     return groups.reset(name, reset, dryRun);
@@ -69,7 +69,7 @@ final class AuthorizedGroups implements Groups {
   /** Deleting a group resets it in every topic. */
   @Override
   public CompletableFuture<Void> delete(String name) {
-    caller.require(Right.GROUP, name);
+    caller.require(AccessRight.GROUP, name);
     if (mayReset(GlobSet.ANY)) {
       return groups.delete(name);
     }
@@ -95,7 +95,7 @@ final class AuthorizedGroups implements Groups {
   }
 
   private boolean mayReset(String topic) {
-    return caller.has(Right.CONSUME, topic) || caller.has(Right.ADMIN, topic);
+    return caller.has(AccessRight.CONSUME, topic) || caller.has(AccessRight.ADMIN, topic);
   }
 
   private MemberDescription visiblePart(MemberDescription member) {

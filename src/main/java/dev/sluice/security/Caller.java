@@ -53,7 +53,8 @@ public final class Caller {
     this.grants = grants;
     this.quota = quota;
     this.expiryMs = expiryMs;
-    boolean unrestricted = has(Right.CONSUME, GlobSet.ANY) && has(Right.GROUP, GlobSet.ANY);
+    boolean unrestricted =
+        has(AccessRight.CONSUME, GlobSet.ANY) && has(AccessRight.GROUP, GlobSet.ANY);
     guard = unrestricted ? ConsumerAuthorizer.NONE : new CallerConsumerAuthorizer(this);
   }
 
@@ -82,12 +83,12 @@ public final class Caller {
     return grants.texts();
   }
 
-  public boolean has(Right right, String name) {
+  public boolean has(AccessRight right, String name) {
     return names(right).contains(name);
   }
 
   /** Refuses as {@code forbidden} unless the caller has that right on that name. */
-  public void require(Right right, String name) {
+  public void require(AccessRight right, String name) {
     if (!has(right, name)) {
       throw lacks(name, right);
     }
@@ -95,7 +96,9 @@ public final class Caller {
 
   /** Whether lists and descriptions show this topic. Any right on it will do. */
   public boolean sees(String topic) {
-    return has(Right.CONSUME, topic) || has(Right.PRODUCE, topic) || has(Right.ADMIN, topic);
+    return has(AccessRight.CONSUME, topic)
+        || has(AccessRight.PRODUCE, topic)
+        || has(AccessRight.ADMIN, topic);
   }
 
   /** The consumers as this caller may use them. */
@@ -124,8 +127,8 @@ public final class Caller {
   /** Refuses a name that is not granted, and an unnamed producer that another caller opened. */
   public void requireProducer(String producer) {
     if (ProducerSequence.isNamed(producer)) {
-      require(Right.PRODUCER, producer);
-    } else if (!has(Right.PRODUCER, GlobSet.ANY)
+      require(AccessRight.PRODUCER, producer);
+    } else if (!has(AccessRight.PRODUCER, GlobSet.ANY)
         && (producerIdSuffix.isEmpty() || !producer.endsWith(producerIdSuffix))) {
       throw refusal("did not open this producer. Open another with POST /v1/producers.");
     }
@@ -154,11 +157,11 @@ public final class Caller {
     return quota.nanosUntilBytesAvailable() > 0;
   }
 
-  GlobSet names(Right right) {
+  GlobSet names(AccessRight right) {
     return grants.names(right);
   }
 
-  SluiceException lacks(String name, Right... anyOf) {
+  SluiceException lacks(String name, AccessRight... anyOf) {
     String wanted =
         Stream.of(anyOf).map(r -> Names.quote(r.on(name))).collect(Collectors.joining(" or "));
     return refusal("lacks the grant " + wanted + ". Ask for it, or use a key that has it.");

@@ -21,20 +21,20 @@ final class CallerConsumerAuthorizer implements ConsumerAuthorizer {
   @Override
   public Subscription authorizeSubscription(@Nullable String group, Subscription wanted) {
     if (group != null) {
-      caller.require(Right.GROUP, group);
+      caller.require(AccessRight.GROUP, group);
     }
     if (wanted instanceof Subscription.ByPattern matching) {
-      return new Subscription.ByPattern(matching.pattern(), caller.names(Right.CONSUME));
+      return new Subscription.ByPattern(matching.pattern(), caller.names(AccessRight.CONSUME));
     }
-    namesIn(wanted).forEach(topic -> caller.require(Right.CONSUME, topic));
+    namesIn(wanted).forEach(topic -> caller.require(AccessRight.CONSUME, topic));
     return wanted;
   }
 
   /** The refusal names neither group nor topic, since the caller may not know of them. */
   @Override
   public void authorizeUse(@Nullable String group, Subscription subscription) {
-    if ((group != null && !caller.has(Right.GROUP, group))
-        || !namesIn(subscription).allMatch(name -> caller.has(Right.CONSUME, name))) {
+    if ((group != null && !caller.has(AccessRight.GROUP, group))
+        || !namesIn(subscription).allMatch(name -> caller.has(AccessRight.CONSUME, name))) {
       throw caller.refusal(
           "may not use or replace this consumer. That takes 'group:' on its group, and 'consume:'"
               + " on all that it may read. Create a consumer of your own, under another name.");

@@ -11,45 +11,48 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A caller's grants: for each {@link Right}, the names that it covers. */
+/** A caller's grants: for each {@link AccessRight}, the names that it covers. */
 public final class Grants {
   private static final Pattern GLOB = Pattern.compile("[\\w.*-]{1," + Names.MAX_LENGTH + "}");
 
   static final Grants NONE = new Grants(List.of());
   static final Grants ALL =
-      new Grants(Stream.of(Right.values()).map(r -> r.on(GlobSet.ANY)).toList());
+      new Grants(Stream.of(AccessRight.values()).map(r -> r.on(GlobSet.ANY)).toList());
 
-  private final Map<Right, GlobSet> names = new EnumMap<>(Right.class);
+  private final Map<AccessRight, GlobSet> names = new EnumMap<>(AccessRight.class);
 
   /** Ignores any text that is not a {@linkplain #isGrant grant}. */
   public Grants(Collection<String> texts) {
-    for (Right right : Right.values()) {
+    for (AccessRight right : AccessRight.values()) {
       names.put(right, GlobSet.of(globs(right, texts)));
     }
   }
 
   public static boolean isGrant(String text) {
-    return Stream.of(Right.values()).anyMatch(right -> !globs(right, List.of(text)).isEmpty());
+    return Stream.of(AccessRight.values())
+        .anyMatch(right -> !globs(right, List.of(text)).isEmpty());
   }
 
-  GlobSet names(Right right) {
+  GlobSet names(AccessRight right) {
     return requireNonNull(names.get(right));
   }
 
   List<String> texts() {
-    return Stream.of(Right.values())
+    return Stream.of(AccessRight.values())
         .flatMap(right -> names(right).globs().stream().map(right::on))
         .toList();
   }
 
-  private static List<String> globs(Right right, Collection<String> texts) {
+  private static List<String> globs(AccessRight right, Collection<String> texts) {
     String prefix = right.on("");
     return texts.stream()
         .filter(text -> text.startsWith(prefix))
         .map(text -> text.substring(prefix.length()))
         .filter(
             glob ->
-                right == Right.METRICS ? glob.equals(GlobSet.ANY) : GLOB.matcher(glob).matches())
+                right == AccessRight.METRICS
+                    ? glob.equals(GlobSet.ANY)
+                    : GLOB.matcher(glob).matches())
         .toList();
   }
 }

@@ -17,7 +17,7 @@ public @interface Needs {
   String ALL = GlobSet.ANY;
 
   /** Any one of these will do. With none, any key will. */
-  Right[] value();
+  AccessRight[] value();
 
   /**
    * The path variable that holds the name, or {@link #ALL}. If it is empty, the right on any name

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Consumers;
-import dev.sluice.engine.DataFormat;
+import dev.sluice.engine.KeyValueFormat;
 import dev.sluice.engine.Subscription;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.testkit.OnKafka;
@@ -98,8 +98,8 @@ class GrantsTest extends SecuredTestBase {
             60_000,
             10_000,
             null,
-            DataFormat.TEXT,
-            DataFormat.JSON,
+            KeyValueFormat.TEXT,
+            KeyValueFormat.JSON,
             new ConsumerOptions.Extension(ConsumerOptions.Behavior.ALL, 0, 0, "confluent"));
     Consumers consumers = server.context().getBean(Consumers.class);
     String path = "/v1/consumers/" + consumers.create(options, new Subscription.None()).join().id();

@@ -21,7 +21,7 @@ import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
 import dev.sluice.kafka.KafkaEngine;
-import dev.sluice.kafka.client.ClientProperties;
+import dev.sluice.kafka.client.KafkaClientProperties;
 import dev.sluice.kafka.client.KafkaOptions;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.MemoryUse;
@@ -232,7 +232,7 @@ class StateMemoryTest {
                     SharedBroker.get().address(),
                     name,
                     LocalReplica.at(""),
-                    ClientProperties.of(Map.of()),
+                    KafkaClientProperties.of(Map.of()),
                     Limits.DEFAULTS,
                     wait,
                     1 << 20,

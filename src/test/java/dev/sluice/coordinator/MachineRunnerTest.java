@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.sluice.coordinator.MachineRunner.StepResult;
 import dev.sluice.coordinator.machine.StateMachine;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.Table;
+import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.concurrent.WriteDeadline;
 import java.util.ArrayList;
@@ -138,7 +138,7 @@ class MachineRunnerTest implements CoordinatorWriter {
     @Override
     boolean carryOut(List<String> effects, RowEdits rows) {
       events.addAll(effects);
-      effects.forEach(effect -> rows.delete(Table.OFFSETS, new byte[1]));
+      effects.forEach(effect -> rows.delete(RowTable.OFFSETS, new byte[1]));
       return false;
     }
 

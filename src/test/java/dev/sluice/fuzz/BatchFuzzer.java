@@ -7,7 +7,7 @@ import dev.sluice.record.BatchBuilder;
 import dev.sluice.record.BatchFormat;
 import dev.sluice.record.CompressionCodec;
 import dev.sluice.record.MalformedBytesException;
-import dev.sluice.record.RecordCursor;
+import dev.sluice.record.RecordIterator;
 import dev.sluice.testkit.storage.MemoryDisk;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -120,7 +120,7 @@ public final class BatchFuzzer {
       ByteBuffer batch = BatchFormat.decompress(stored);
       int count = 0;
       long previous = BatchFormat.baseOffset(batch) - 1;
-      for (var record = new RecordCursor(List.of(batch), 0, Long.MAX_VALUE);
+      for (var record = new RecordIterator(List.of(batch), 0, Long.MAX_VALUE);
           record.next();
           count++) {
         FuzzCheck.that(
@@ -141,7 +141,7 @@ public final class BatchFuzzer {
     }
   }
 
-  private static void checkRange(RecordCursor record, int start, int length) {
+  private static void checkRange(RecordIterator record, int start, int length) {
     FuzzCheck.that(
         length >= -1
             && start >= record.bodyStart()

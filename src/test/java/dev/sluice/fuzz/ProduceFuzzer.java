@@ -9,7 +9,7 @@ import dev.sluice.api.http.v1.records.ParserFixtures;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.record.BatchBuilder;
-import dev.sluice.record.RecordCursor;
+import dev.sluice.record.RecordIterator;
 import dev.sluice.testkit.client.TestJson;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -78,7 +78,7 @@ public final class ProduceFuzzer {
   }
 
   private static void checkRecords(byte[] body) {
-    RecordCursor stored = stored(ParserFixtures.records(body));
+    RecordIterator stored = stored(ParserFixtures.records(body));
     var request = (Map<?, ?>) parse(body);
     for (Object element : (List<?>) request.get("records")) {
       var sent = (Map<?, ?>) element;
@@ -98,7 +98,7 @@ public final class ProduceFuzzer {
     FuzzCheck.that(!stored.next(), "no record is made up");
   }
 
-  private static void checkHeaders(List<?> headers, RecordCursor stored) {
+  private static void checkHeaders(List<?> headers, RecordIterator stored) {
     for (Object element : headers) {
       var sent = (Map<?, ?>) element;
       FuzzCheck.that(stored.nextHeader(), "every header is stored");
@@ -115,7 +115,7 @@ public final class ProduceFuzzer {
   }
 
   private static void checkLines(byte[] body, @Nullable String pointer) {
-    RecordCursor stored = stored(ParserFixtures.lines(body, pointer));
+    RecordIterator stored = stored(ParserFixtures.lines(body, pointer));
     for (String line : new String(body, ISO_8859_1).split("\n", -1)) {
       if (line.chars().allMatch(c -> c == ' ' || c == '\t' || c == '\r')) {
         continue;
@@ -148,7 +148,7 @@ public final class ProduceFuzzer {
     }
   }
 
-  private static RecordCursor stored(NewRecords records) {
+  private static RecordIterator stored(NewRecords records) {
     var batch = new BatchBuilder(0);
     for (int i = 0; i < records.count(); i++) {
       FuzzCheck.that(records.partition(i) >= 0 && records.partition(i) < 3, "the partition exists");
@@ -160,10 +160,10 @@ public final class ProduceFuzzer {
           records.bodyStart(i),
           records.bodyLength(i));
     }
-    return new RecordCursor(List.of(batch.build()), 0, Long.MAX_VALUE);
+    return new RecordIterator(List.of(batch.build()), 0, Long.MAX_VALUE);
   }
 
-  private static byte @Nullable [] field(RecordCursor record, int start, int length) {
+  private static byte @Nullable [] field(RecordIterator record, int start, int length) {
     return length < 0 ? null : Arrays.copyOfRange(record.bytes(), start, start + length);
   }
 

@@ -18,7 +18,7 @@ import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
-import dev.sluice.kafka.client.ClientProperties;
+import dev.sluice.kafka.client.KafkaClientProperties;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.client.KafkaOptions;
 import dev.sluice.memory.MemoryPool;
@@ -199,7 +199,7 @@ class KafkaEngineTest {
             broker,
             name,
             LocalReplica.at(""),
-            ClientProperties.of(properties),
+            KafkaClientProperties.of(properties),
             limits,
             Duration.ofSeconds(10),
             1 << 20,

@@ -58,13 +58,13 @@ class GaugeCollectorTest {
   private List<MetricSnapshot> slow() {
     questions.incrementAndGet();
     answers.acquireUninterruptibly();
-    return List.of(Snapshots.gauge("slow", "Slow", 1));
+    return List.of(PrometheusSnapshots.gauge("slow", "Slow", 1));
   }
 
   private List<MetricSnapshot> quick() {
     if (refusing) {
       throw Refusals.shuttingDown();
     }
-    return List.of(Snapshots.gauge("quick", "Quick", 1));
+    return List.of(PrometheusSnapshots.gauge("quick", "Quick", 1));
   }
 }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.sluice.embedded.tools.StoppedDirectory;
+import dev.sluice.embedded.tools.OfflineDataDirectory;
 import dev.sluice.testkit.OtlpReceiver;
 import dev.sluice.testkit.client.MetricsScrape;
 import dev.sluice.testkit.client.TestClient;
@@ -51,7 +51,7 @@ class OperationsIT {
       stopUnderLoad(server.variable("OTEL_EXPORTER_OTLP_ENDPOINT", otlp).start());
       assertThat(server.output()).doesNotContain("WARN", "ERROR", "Exception");
       // It refuses a directory whose journal has more than its last checkpoint.
-      StoppedDirectory.open(folder.resolve("data")).close();
+      OfflineDataDirectory.open(folder.resolve("data")).close();
       assertThat(receiver.exported()).as("what is exported unasked").isEmpty();
 
       server.settings(

@@ -3,7 +3,7 @@ package dev.sluice.testkit;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
-import dev.sluice.engine.DataFormat;
+import dev.sluice.engine.KeyValueFormat;
 import org.jspecify.annotations.Nullable;
 
 /** Builds consumers' options, with timeouts that are short and all different. */
@@ -62,8 +62,8 @@ public final class ConsumerOptionsBuilder {
         longTimeouts ? ConsumerOptions.MAX_TIMEOUT_MS : POLL_INTERVAL_MS,
         HANDOVER_MS,
         assignor,
-        DataFormat.TEXT,
-        DataFormat.JSON,
+        KeyValueFormat.TEXT,
+        KeyValueFormat.JSON,
         null);
   }
 }

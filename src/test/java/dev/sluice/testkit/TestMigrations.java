@@ -1,10 +1,10 @@
 package dev.sluice.testkit;
 
 import dev.sluice.cli.migrate.Migration;
-import dev.sluice.embedded.tools.ToolReport;
+import dev.sluice.embedded.tools.OfflineToolReport;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.LocalReplica;
-import dev.sluice.kafka.client.ClientProperties;
+import dev.sluice.kafka.client.KafkaClientProperties;
 import dev.sluice.kafka.client.KafkaOptions;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.StateMemory;
@@ -39,7 +39,7 @@ public final class TestMigrations {
             brokers,
             namespace,
             LocalReplica.at(""),
-            ClientProperties.NONE,
+            KafkaClientProperties.NONE,
             Limits.DEFAULTS,
             Duration.ZERO,
             0,
@@ -48,7 +48,7 @@ public final class TestMigrations {
     Migration.run(
         directory,
         options,
-        new ToolReport() {
+        new OfflineToolReport() {
           private boolean copying;
 
           @Override

@@ -8,9 +8,9 @@ import dev.sluice.cli.migrate.MigrationProgress.MigrationStage;
 import dev.sluice.cli.migrate.MigrationProgress.TopicProgress;
 import dev.sluice.coordinator.rows.OffsetRow;
 import dev.sluice.embedded.metadata.TopicRow;
-import dev.sluice.embedded.tools.StoppedDirectory;
-import dev.sluice.embedded.tools.StoppedDirectory.StoredRecords;
-import dev.sluice.embedded.tools.ToolReport;
+import dev.sluice.embedded.tools.OfflineDataDirectory;
+import dev.sluice.embedded.tools.OfflineDataDirectory.StoredRecords;
+import dev.sluice.embedded.tools.OfflineToolReport;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.OwnerReplica;
@@ -19,7 +19,7 @@ import dev.sluice.kafka.KafkaEngine;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.client.KafkaOptions;
-import dev.sluice.kafka.client.KafkaTypes;
+import dev.sluice.kafka.client.KafkaTypeConversions;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -45,7 +45,7 @@ public final class Migration {
         Producers and their sequences. Clients open a new producer, and must not resend old requests.
       Start Sluice with sluice.engine=kafka.""";
 
-  private final StoppedDirectory source;
+  private final OfflineDataDirectory source;
   private final SourceScan scan;
   private final TargetCluster cluster;
   private final Limits limits;
@@ -53,21 +53,21 @@ public final class Migration {
   private final TargetWriter writer;
   private final MigrationProgress progress;
   private final Groups groups;
-  private final ToolReport report;
+  private final OfflineToolReport report;
   private final Map<String, String> duringCopy;
 
   /** Copying and verifying each count the source's bytes once. */
   private long bytesDone;
 
   private Migration(
-      StoppedDirectory source,
+      OfflineDataDirectory source,
       SourceScan scan,
       KafkaClients clients,
       TargetCluster cluster,
       TargetReader reader,
       TargetWriter writer,
       Groups groups,
-      ToolReport report) {
+      OfflineToolReport report) {
     this.source = source;
     this.scan = scan;
     this.cluster = cluster;
@@ -87,9 +87,9 @@ public final class Migration {
    *
    * @throws MigrationException if the cluster refuses, fails, or holds something else
    */
-  public static void run(Path directory, KafkaOptions options, ToolReport report)
+  public static void run(Path directory, KafkaOptions options, OfflineToolReport report)
       throws IOException {
-    try (var source = StoppedDirectory.open(directory);
+    try (var source = OfflineDataDirectory.open(directory);
         var clients = new KafkaClients(options)) {
       var cluster = new TargetCluster(clients);
       report.say("Checking %s.".formatted(directory));
@@ -231,7 +231,7 @@ public final class Migration {
    * Sets offsets in Sluice's own groups, where they never expire. The group must have no members.
    */
   private void commitInSluice(String group, Map<TopicPartition, OffsetAndMetadata> commits) {
-    var offsets = new Groups.ResetTarget.ExactOffsets(KafkaTypes.fromKafka(commits));
+    var offsets = new Groups.ResetTarget.ExactOffsets(KafkaTypeConversions.fromKafka(commits));
     try {
       SluiceException.await(groups.reset(group, offsets, false));
     } catch (SluiceException e) {

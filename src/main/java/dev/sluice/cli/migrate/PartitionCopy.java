@@ -3,8 +3,8 @@ package dev.sluice.cli.migrate;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.coordinator.rows.OffsetRow;
-import dev.sluice.embedded.tools.StoppedDirectory.StoredRecords;
-import dev.sluice.record.RecordCursor;
+import dev.sluice.embedded.tools.OfflineDataDirectory.StoredRecords;
+import dev.sluice.record.RecordIterator;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -45,7 +45,7 @@ final class PartitionCopy {
   /** Sends what the copy lacks, and says how many records it had already. */
   long complete(TargetWriter writer) throws IOException {
     long present = comparePrefix(new ArrayDeque<>(), (commit, offset) -> {});
-    for (RecordCursor record = source.next(); record != null; record = source.next()) {
+    for (RecordIterator record = source.next(); record != null; record = source.next()) {
       writer.send(convert(record), record.bodyLength() + RECORD_OVERHEAD);
     }
     return present;
@@ -75,7 +75,7 @@ final class PartitionCopy {
     copy.start(partition, copyEnd);
     long count = 0;
     for (var copied = copy.next(); copied != null; copied = copy.next(), count++) {
-      RecordCursor record = source.next();
+      RecordIterator record = source.next();
       if (record == null || !isSame(convert(record), copied)) {
         throw differs("the record at its offset " + copied.offset() + " is not from there");
       }
@@ -86,7 +86,7 @@ final class PartitionCopy {
     return count;
   }
 
-  private ProducerRecord<byte[], byte[]> convert(RecordCursor from) {
+  private ProducerRecord<byte[], byte[]> convert(RecordIterator from) {
     var record =
         new ProducerRecord<>(
             partition.topic(),
@@ -104,7 +104,7 @@ final class PartitionCopy {
     return record;
   }
 
-  private static byte @Nullable [] field(RecordCursor record, int start, int length) {
+  private static byte @Nullable [] field(RecordIterator record, int start, int length) {
     return length < 0 ? null : Arrays.copyOfRange(record.bytes(), start, start + length);
   }
 

@@ -1,10 +1,10 @@
 package dev.sluice.cli.migrate;
 
 import dev.sluice.embedded.metadata.TopicRow;
-import dev.sluice.embedded.tools.StoppedDirectory;
-import dev.sluice.embedded.tools.StoppedDirectory.StoredRecords;
-import dev.sluice.embedded.tools.ToolReport;
-import dev.sluice.record.RecordCursor;
+import dev.sluice.embedded.tools.OfflineDataDirectory;
+import dev.sluice.embedded.tools.OfflineDataDirectory.StoredRecords;
+import dev.sluice.embedded.tools.OfflineToolReport;
+import dev.sluice.record.RecordIterator;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -29,7 +29,7 @@ record SourceScan(long records, long bytes, int largestRecord, Map<String, Topic
    */
   record TopicExtent(long oldestTimestamp, long partitionBytes) {}
 
-  static SourceScan of(StoppedDirectory source, ToolReport report) throws IOException {
+  static SourceScan of(OfflineDataDirectory source, OfflineToolReport report) throws IOException {
     requireDistinctNames(source);
     long bytes = source.topics().stream().mapToLong(source::sizeBytes).sum();
     var done = new AtomicLong();
@@ -43,7 +43,7 @@ record SourceScan(long records, long bytes, int largestRecord, Map<String, Topic
       for (int partition = 0; partition < topic.partitionCount(); partition++) {
         long copyBytes = 0;
         try (StoredRecords records = source.read(topic, partition, onRead)) {
-          for (RecordCursor record = records.next(); record != null; record = records.next()) {
+          for (RecordIterator record = records.next(); record != null; record = records.next()) {
             count++;
             largest = Math.max(largest, record.bodyLength());
             oldest = Math.min(oldest, record.timestamp());
@@ -57,7 +57,7 @@ record SourceScan(long records, long bytes, int largestRecord, Map<String, Topic
     return new SourceScan(count, bytes, largest, extents);
   }
 
-  private static void requireDistinctNames(StoppedDirectory source) {
+  private static void requireDistinctNames(OfflineDataDirectory source) {
     var names = new HashMap<String, String>();
     for (TopicRow topic : source.topics()) {
       String twin = names.put(topic.name().replace('.', '_'), topic.name());

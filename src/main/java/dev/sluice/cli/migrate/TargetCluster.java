@@ -7,7 +7,7 @@ import dev.sluice.kafka.client.CallDeadline;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.client.TopicCreator;
-import dev.sluice.kafka.client.TopicIds;
+import dev.sluice.kafka.client.TopicIdSupportCheck;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -41,8 +41,8 @@ final class TargetCluster {
   TargetCluster(KafkaClients clients) {
     this.clients = clients;
     admin = clients.admin();
-    if (TopicIds.support(admin) == TopicIds.Support.MISSING) {
-      throw new MigrationException(TopicIds.REQUIRED + " Nothing was copied.");
+    if (TopicIdSupportCheck.support(admin) == TopicIdSupportCheck.Support.MISSING) {
+      throw new MigrationException(TopicIdSupportCheck.REQUIRED + " Nothing was copied.");
     }
     creator = new TopicCreator(clients, () -> {});
     replicationFactor = creator.defaultFactor();

@@ -41,7 +41,7 @@ final class AssignedPartition {
     if (seek != null) {
       return seek;
     }
-    OffsetAndNote committed = partition.committed;
+    CommittedOffset committed = partition.committed;
     return committed != null ? Long.valueOf(committed.offset()) : origin;
   }
 

@@ -59,7 +59,7 @@ public final class CommitHandler {
       offsets.forEach(
           offset -> partitions.add(check(member, offset, "offsets[" + partitions.size() + "]")));
       for (int i = 0; i < offsets.size(); i++) {
-        store(member, partitions.get(i), OffsetAndNote.of(offsets.get(i)));
+        store(member, partitions.get(i), CommittedOffset.of(offsets.get(i)));
       }
     } finally {
       if (member.options.has(Behavior.COMMIT_UNASSIGNED)) {
@@ -119,7 +119,7 @@ public final class CommitHandler {
     return partition;
   }
 
-  private void store(Member member, GroupPartition partition, OffsetAndNote commit) {
+  private void store(Member member, GroupPartition partition, CommittedOffset commit) {
     AssignedPartition assigned = member.assigned.get(partition.id);
     if (assigned == null) {
       group.offsets.setOffset(partition, commit);

@@ -33,7 +33,7 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
   final GroupMemory memory;
   final GroupMembers members;
   final ConsumedTopicIds readTopics;
-  final EffectBuffer effects = new EffectBuffer();
+  final GroupEffectBuffer effects = new GroupEffectBuffer();
   final GroupOffsets offsets = new GroupOffsets(this);
   final GroupTopics topics = new GroupTopics(this);
   final GroupSubscriptions subscriptions = new GroupSubscriptions(this);
@@ -217,7 +217,7 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
     }
   }
 
-  private void restoreOffset(PartitionId partition, OffsetAndNote commit, long now) {
+  private void restoreOffset(PartitionId partition, CommittedOffset commit, long now) {
     GroupPartition groupPartition = topics.open(partition);
     if (groupPartition != null) {
       offsets.restore(groupPartition, commit);

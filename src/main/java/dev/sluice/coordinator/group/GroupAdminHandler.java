@@ -20,7 +20,7 @@ public final class GroupAdminHandler {
   public void reset(List<PartitionOffset> offsets, boolean dryRun, long now) {
     requireEmpty(now);
     try (var unused = group.memory.reserveToCommit(offsets)) {
-      Map<GroupPartition, OffsetAndNote> checked = check(offsets);
+      Map<GroupPartition, CommittedOffset> checked = check(offsets);
       if (!dryRun) {
         group.store();
         checked.forEach(group.offsets::setOffset);
@@ -40,7 +40,7 @@ public final class GroupAdminHandler {
       GroupPartition partition = group.topics.open(offset.partition());
       if (partition != null) {
         group.store();
-        group.offsets.setOffset(partition, OffsetAndNote.of(offset));
+        group.offsets.setOffset(partition, CommittedOffset.of(offset));
       }
     }
     group.topics.forgetUnused();
@@ -84,8 +84,8 @@ public final class GroupAdminHandler {
   }
 
   /** Checks all of an operator's offsets, and returns them as commits. */
-  private Map<GroupPartition, OffsetAndNote> check(List<PartitionOffset> offsets) {
-    var checked = new LinkedHashMap<GroupPartition, OffsetAndNote>();
+  private Map<GroupPartition, CommittedOffset> check(List<PartitionOffset> offsets) {
+    var checked = new LinkedHashMap<GroupPartition, CommittedOffset>();
     for (int i = 0; i < offsets.size(); i++) {
       PartitionOffset offset = offsets.get(i);
       group.topics.require(offset.partition(), "offsets[" + i + "]");
@@ -94,7 +94,7 @@ public final class GroupAdminHandler {
         throw Refusals.topicNotFound(offset.partition().topic());
       }
       partition.requireInRange(offset.offset(), "offsets[" + i + "].offset");
-      checked.put(partition, OffsetAndNote.of(offset));
+      checked.put(partition, CommittedOffset.of(offset));
     }
     return checked;
   }

@@ -106,7 +106,7 @@ public final class GroupDescriber {
     for (GroupTopic topic : topicsWithLag()) {
       for (int partition = 0; partition < topic.log.partitionCount(); partition++) {
         GroupPartition groupPartition = topic.existingPartition(partition);
-        OffsetAndNote commit = groupPartition == null ? null : groupPartition.committed;
+        CommittedOffset commit = groupPartition == null ? null : groupPartition.committed;
         offsets.add(progress(topic.log, partition, commit, owners.get(groupPartition)));
       }
     }
@@ -140,7 +140,7 @@ public final class GroupDescriber {
   }
 
   private static PartitionProgress progress(
-      TopicLog log, int partition, @Nullable OffsetAndNote commit, @Nullable String owner) {
+      TopicLog log, int partition, @Nullable CommittedOffset commit, @Nullable String owner) {
     Long offset = commit == null ? null : commit.offset();
     long end = log.highWatermark(partition);
     return new PartitionProgress(

@@ -20,7 +20,8 @@ public sealed interface GroupEffect {
   record DeleteGroup() implements GroupEffect {}
 
   /** Store a committed offset, or delete it if there is none. */
-  record SetOffset(PartitionId partition, @Nullable OffsetAndNote commit) implements GroupEffect {}
+  record SetOffset(PartitionId partition, @Nullable CommittedOffset commit)
+      implements GroupEffect {}
 
   /** Store a new or changed consumer. */
   record SaveConsumer(DefinitionRow definition) implements GroupEffect {}

@@ -87,7 +87,7 @@ final class GroupMemory {
             : TopicPattern.compile(((Subscription.ByPattern) key).pattern()).heapBytes());
   }
 
-  static long sizeOfMetadata(@Nullable OffsetAndNote commit) {
+  static long sizeOfMetadata(@Nullable CommittedOffset commit) {
     return commit == null ? 0 : StateMemory.sizeOf(commit.metadata());
   }
 

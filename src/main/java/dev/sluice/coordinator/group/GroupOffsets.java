@@ -37,14 +37,14 @@ final class GroupOffsets {
   /** The longest missing first. */
   private final Map<UUID, MissingTopic> missingTopics = new LinkedHashMap<>();
 
-  private record MissingTopic(long since, Map<Integer, OffsetAndNote> commits) {}
+  private record MissingTopic(long since, Map<Integer, CommittedOffset> commits) {}
 
   GroupOffsets(ConsumerGroup group) {
     this.group = group;
   }
 
   /** Sets an offset that is stored already, and so has no effect to write. */
-  void restore(GroupPartition partition, @Nullable OffsetAndNote commit) {
+  void restore(GroupPartition partition, @Nullable CommittedOffset commit) {
     int added = (commit == null ? 0 : 1) - (partition.committed == null ? 0 : 1);
     partition.topic.uses += added;
     partition.topic.commits += added;
@@ -53,7 +53,7 @@ final class GroupOffsets {
     partition.committed = commit;
   }
 
-  void setOffset(GroupPartition partition, @Nullable OffsetAndNote commit) {
+  void setOffset(GroupPartition partition, @Nullable CommittedOffset commit) {
     outOfRange.remove(partition.id);
     if (!Objects.equals(partition.committed, commit)) {
       restore(partition, commit);
@@ -80,7 +80,7 @@ final class GroupOffsets {
   }
 
   /** A consumer's commit, which also ends its seek. */
-  void commit(AssignedPartition assigned, OffsetAndNote commit) {
+  void commit(AssignedPartition assigned, CommittedOffset commit) {
     setOffset(assigned.partition, commit);
     setSeek(assigned, null);
     assigned.committed(commit.offset());
@@ -88,9 +88,9 @@ final class GroupOffsets {
 
   /** Commits a partition's acknowledged position. An offset that stays keeps its metadata. */
   PartitionOffset commitAcknowledged(AssignedPartition assigned) {
-    OffsetAndNote commit = assigned.partition.committed;
+    CommittedOffset commit = assigned.partition.committed;
     if (commit == null || commit.offset() != assigned.acknowledged) {
-      commit = new OffsetAndNote(assigned.acknowledged, null);
+      commit = new CommittedOffset(assigned.acknowledged, null);
     }
     commit(assigned, commit);
     return new PartitionOffset(assigned.partition.name, commit.offset(), commit.metadata());
@@ -106,7 +106,7 @@ final class GroupOffsets {
     return stored;
   }
 
-  void setAside(PartitionId partition, OffsetAndNote commit, long now) {
+  void setAside(PartitionId partition, CommittedOffset commit, long now) {
     group.memory.charge(sizeOf(commit));
     missingTopics
         .computeIfAbsent(partition.topicId(), id -> new MissingTopic(now, new HashMap<>()))
@@ -129,7 +129,7 @@ final class GroupOffsets {
       return;
     }
     for (int partition = 0; partition < topic.log.partitionCount(); partition++) {
-      OffsetAndNote commit = missing.commits().remove(partition);
+      CommittedOffset commit = missing.commits().remove(partition);
       if (commit != null) {
         group.memory.charge(-sizeOf(commit));
         restore(topic.partition(partition), commit);
@@ -160,7 +160,7 @@ final class GroupOffsets {
     missingTopics.clear();
   }
 
-  private static long sizeOf(OffsetAndNote commit) {
+  private static long sizeOf(CommittedOffset commit) {
     return GroupMemory.MISSING_OFFSET_BYTES + GroupMemory.sizeOfMetadata(commit);
   }
 

@@ -12,7 +12,7 @@ final class GroupPartition {
   final PartitionId id;
   final TopicPartition name;
 
-  @Nullable OffsetAndNote committed;
+  @Nullable CommittedOffset committed;
 
   /** Its assignment to a subscriber. Manual assignments are only counted, in {@link #holders}. */
   @Nullable AssignedPartition owner;

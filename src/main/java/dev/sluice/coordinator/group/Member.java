@@ -66,7 +66,7 @@ final class Member {
   int index;
 
   /** The poll that is under way. */
-  @Nullable ActivePoll poll;
+  @Nullable PollState poll;
 
   /** The cursor of the last delivery that moved a position, until it is acknowledged or dropped. */
   @Nullable String deliveryCursor;

@@ -2,9 +2,9 @@ package dev.sluice.coordinator.group;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.coordinator.group.ActivePoll.CompletedRead;
-import dev.sluice.coordinator.group.ActivePoll.PlannedRead;
 import dev.sluice.coordinator.group.Member.Notice;
+import dev.sluice.coordinator.group.PollState.CompletedRead;
+import dev.sluice.coordinator.group.PollState.PlannedRead;
 import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
 import dev.sluice.engine.Consumers.Delivery;
@@ -25,7 +25,7 @@ public final class PollHandler {
   }
 
   /** Checks the cursor and supersedes an earlier poll. No timeout runs until the poll ends. */
-  public ActivePoll begin(String id, @Nullable String cursor, boolean tentative, long now) {
+  public PollState begin(String id, @Nullable String cursor, boolean tentative, long now) {
     Member member = group.heardFrom(id, now);
     member.requireSubscription();
     if (!member.tryAcknowledge(cursor)) {
@@ -37,7 +37,7 @@ public final class PollHandler {
       group.offsets.commitAcknowledged(member);
     }
     group.effects.wake(member);
-    var poll = new ActivePoll(member, tentative);
+    var poll = new PollState(member, tentative);
     member.poll = poll;
     group.rebalancer.moveFinishedOrOverdue(member, now);
     group.members.reviewDeadline(member);
@@ -50,7 +50,7 @@ public final class PollHandler {
    * @param unreadable partitions to leave out
    */
   public List<PlannedRead> plan(
-      ActivePoll poll, int maxRecords, Set<PartitionId> unreadable, long now) {
+      PollState poll, int maxRecords, Set<PartitionId> unreadable, long now) {
     Member member = current(poll, now);
     member.requireSubscription();
     if (!member.unpositioned.isEmpty()) {
@@ -83,7 +83,7 @@ public final class PollHandler {
 
   /** Ends the poll with a delivery, or returns null if there is nothing to send yet. */
   public @Nullable Delivery deliver(
-      ActivePoll poll, List<CompletedRead> results, boolean evenIfEmpty, long now) {
+      PollState poll, List<CompletedRead> results, boolean evenIfEmpty, long now) {
     Member member = current(poll, now);
     var slices = new ArrayList<RecordSlice>();
     var skipped = new ArrayList<Skipped>();
@@ -132,7 +132,7 @@ public final class PollHandler {
   }
 
   /** Ends a poll without a delivery, unless it has ended. */
-  public void abandon(ActivePoll poll, long now) {
+  public void abandon(PollState poll, long now) {
     group.tick(now);
     if (poll.member.poll == poll) {
       end(poll.member, now);
@@ -171,7 +171,7 @@ public final class PollHandler {
         && assigned.delivered == read.position();
   }
 
-  private Member current(ActivePoll poll, long now) {
+  private Member current(PollState poll, long now) {
     group.tick(now);
     Member member = poll.member;
     if (member.poll != poll) {

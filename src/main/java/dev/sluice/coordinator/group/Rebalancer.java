@@ -215,7 +215,7 @@ final class Rebalancer {
       if (member.options.group() == null) {
         group.offsets.setSeek(assigned, start);
       } else {
-        group.offsets.setOffset(partition, new OffsetAndNote(start, null));
+        group.offsets.setOffset(partition, new CommittedOffset(start, null));
       }
     }
   }

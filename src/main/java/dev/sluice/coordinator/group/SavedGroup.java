@@ -17,7 +17,7 @@ public record SavedGroup(
     int generation,
     Assignor assignor,
     @Nullable List<UUID> topics,
-    Map<PartitionId, OffsetAndNote> offsets,
+    Map<PartitionId, CommittedOffset> offsets,
     List<SavedConsumer> consumers) {
 
   /** One consumer, the partitions it held, and the seeks that no commit has followed. */

@@ -3,7 +3,7 @@ package dev.sluice.coordinator.rows;
 import java.util.function.Consumer;
 
 /**
- * Why a consumer is gone, in {@link Table#EVICTIONS}.
+ * Why a consumer is gone, in {@link RowTable#EVICTIONS}.
  *
  * <pre>
  * key    number 8, which rises with each eviction
@@ -14,18 +14,18 @@ public record EvictionRow(long number, String consumer, String reason) {
   /** Visits the oldest first. */
   public static void forEach(RowSource store, Consumer<EvictionRow> visitor) {
     store.forEach(
-        Table.EVICTIONS,
+        RowTable.EVICTIONS,
         (key, row) ->
             visitor.accept(new EvictionRow(key.getLong(), row.getString(), row.getString())));
   }
 
   public void put(RowEdits edits) {
     edits.put(
-        Table.EVICTIONS, key(), new RowWriter().putString(consumer).putString(reason).toBytes());
+        RowTable.EVICTIONS, key(), new RowWriter().putString(consumer).putString(reason).toBytes());
   }
 
   public void delete(RowEdits edits) {
-    edits.delete(Table.EVICTIONS, key());
+    edits.delete(RowTable.EVICTIONS, key());
   }
 
   private byte[] key() {

@@ -2,7 +2,7 @@ package dev.sluice.coordinator.rows;
 
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
-import dev.sluice.engine.DataFormat;
+import dev.sluice.engine.KeyValueFormat;
 
 /** The stored names of a consumer's enum options, which renaming a constant must not change. */
 final class StoredEnumNames {
@@ -24,7 +24,7 @@ final class StoredEnumNames {
     };
   }
 
-  static String of(DataFormat format) {
+  static String of(KeyValueFormat format) {
     return switch (format) {
       case JSON -> "json";
       case TEXT -> "text";
@@ -40,7 +40,7 @@ final class StoredEnumNames {
     return RowReader.constantOf(word, OffsetReset.values(), StoredEnumNames::of);
   }
 
-  static DataFormat format(String word) {
-    return RowReader.constantOf(word, DataFormat.values(), StoredEnumNames::of);
+  static KeyValueFormat format(String word) {
+    return RowReader.constantOf(word, KeyValueFormat.values(), StoredEnumNames::of);
   }
 }

@@ -1,12 +1,12 @@
 package dev.sluice.embedded.cleaner;
 
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.Table;
+import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.log.SegmentFileName;
 import dev.sluice.embedded.metadata.MetadataStore;
-import dev.sluice.embedded.metadata.PartitionKey;
+import dev.sluice.embedded.metadata.PartitionRowKey;
 import dev.sluice.embedded.metadata.TopicRow;
-import dev.sluice.embedded.write.OpenDirectory;
+import dev.sluice.embedded.write.OpenDataDirectory;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,9 +19,9 @@ import java.util.TreeMap;
  * nor leaves one that is not.
  */
 final class DeletedFileSweeper {
-  private final OpenDirectory data;
+  private final OpenDataDirectory data;
 
-  DeletedFileSweeper(OpenDirectory data) {
+  DeletedFileSweeper(OpenDataDirectory data) {
     this.data = data;
   }
 
@@ -30,18 +30,18 @@ final class DeletedFileSweeper {
     var rowsToDelete = new RowEdits();
     var segments = new TreeMap<Path, List<SegmentFileName>>();
     store.forEach(
-        Table.DELETED_SEGMENTS,
+        RowTable.DELETED_SEGMENTS,
         (key, value) -> {
-          PartitionKey log = PartitionKey.read(key);
+          PartitionRowKey log = PartitionRowKey.read(key);
           long baseOffset = key.getLong();
           Path directory = data.directory().partition(value.getString(), log.partition());
           segments
               .computeIfAbsent(directory, d -> new ArrayList<>())
               .addAll(SegmentFileName.of(baseOffset));
-          rowsToDelete.delete(Table.DELETED_SEGMENTS, log.segment(baseOffset));
+          rowsToDelete.delete(RowTable.DELETED_SEGMENTS, log.segment(baseOffset));
         });
     List<TopicRow> topics =
-        TopicRow.readAll(store, Table.DELETED_TOPICS).stream()
+        TopicRow.readAll(store, RowTable.DELETED_TOPICS).stream()
             .filter(row -> data.catalog().find(row.id()) == null)
             .toList();
     if (segments.isEmpty() && topics.isEmpty()) {
@@ -80,8 +80,8 @@ final class DeletedFileSweeper {
         emptied.add(topic);
       }
       byte[] key = TopicRow.key(topic.id());
-      rowsToDelete.delete(Table.DELETED_TOPICS, key);
-      List.of(Table.SEGMENTS, Table.LOG_STARTS, Table.COMPACTIONS)
+      rowsToDelete.delete(RowTable.DELETED_TOPICS, key);
+      List.of(RowTable.SEGMENTS, RowTable.LOG_STARTS, RowTable.COMPACTIONS)
           .forEach(table -> rowsToDelete.deletePrefix(table, key));
     }
     data.disk().syncDirectory(data.directory().topics());

@@ -1,15 +1,15 @@
 package dev.sluice.embedded.cleaner;
 
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.Table;
+import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.log.CompactionPass;
 import dev.sluice.embedded.log.CompactionProgress;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.log.SegmentState;
-import dev.sluice.embedded.metadata.PartitionKey;
+import dev.sluice.embedded.metadata.PartitionRowKey;
 import dev.sluice.embedded.topics.OpenTopic;
 import dev.sluice.embedded.write.JournaledStorage;
-import dev.sluice.embedded.write.OpenDirectory;
+import dev.sluice.embedded.write.OpenDataDirectory;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
@@ -36,7 +36,7 @@ public final class LogCleaner {
   private static final Logger LOG = LoggerFactory.getLogger(LogCleaner.class);
 
   private final JournaledStorage storage;
-  private final OpenDirectory data;
+  private final OpenDataDirectory data;
   private final DeletedFileSweeper sweeper;
 
   /** Logs to leave uncompacted, since a pass would read all of one only to stop at its damage. */
@@ -107,7 +107,7 @@ public final class LogCleaner {
 
   private void discardBelowStart(OpenTopic topic, PartitionLog log) throws IOException {
     var edits = new RowEdits();
-    var partition = PartitionKey.of(log.identity());
+    var partition = PartitionRowKey.of(log.identity());
     log.detachBelowStart().forEach(state -> partition.discardSegment(edits, topic.row(), state));
     if (!edits.isEmpty()) {
       data.store().write(edits);
@@ -120,9 +120,9 @@ public final class LogCleaner {
     if (!config.compacts() || damaged.contains(log)) {
       return;
     }
-    byte[] key = PartitionKey.of(log.identity()).toBytes();
+    byte[] key = PartitionRowKey.of(log.identity()).toBytes();
     try {
-      byte[] stored = data.store().get(Table.COMPACTIONS, key);
+      byte[] stored = data.store().get(RowTable.COMPACTIONS, key);
       CompactionProgress progress =
           stored == null ? CompactionProgress.NONE : CompactionProgress.decode(stored);
       long now = data.platform().clock().millis();
@@ -133,7 +133,7 @@ public final class LogCleaner {
                 data.platform().compactionKeys(),
                 (rewritten, replaced) -> recordRewrite(topic, log, rewritten, replaced));
         // Should a crash lose this row, the pass is only repeated.
-        data.store().write(new RowEdits().put(Table.COMPACTIONS, key, progress.encode()));
+        data.store().write(new RowEdits().put(RowTable.COMPACTIONS, key, progress.encode()));
       }
     } catch (SluiceException refusal) {
       if (refusal.code() == ErrorCode.CORRUPT_DATA) {
@@ -158,7 +158,7 @@ public final class LogCleaner {
   private void recordRewrite(
       OpenTopic topic, PartitionLog log, SegmentState rewritten, List<SegmentState> replaced)
       throws IOException {
-    var partition = PartitionKey.of(log.identity());
+    var partition = PartitionRowKey.of(log.identity());
     RowEdits edits = partition.putSegment(new RowEdits(), rewritten);
     for (SegmentState merged : replaced.subList(1, replaced.size())) {
       partition.discardSegment(edits, topic.row(), merged);

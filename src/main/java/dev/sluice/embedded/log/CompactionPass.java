@@ -6,7 +6,7 @@ import dev.sluice.engine.TopicSetting;
 import dev.sluice.record.BatchBuilder;
 import dev.sluice.record.BatchFormat;
 import dev.sluice.record.CompressionCodec;
-import dev.sluice.record.RecordCursor;
+import dev.sluice.record.RecordIterator;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -76,7 +76,7 @@ public final class CompactionPass {
    */
   public CompactionProgress run(
       int maxKeys, IOBiConsumer<SegmentState, List<SegmentState>> recorder) throws IOException {
-    LatestOffsets latest = learnKeys(maxKeys);
+    CompactionKeyMap latest = learnKeys(maxKeys);
     long maxBytes = Math.min(MAX_MERGED_BYTES, config.number(TopicSetting.SEGMENT_BYTES));
     var group = new ArrayList<LogSegment>();
     long groupBytes = 0;
@@ -101,10 +101,10 @@ public final class CompactionPass {
     return progress.after(end, now, expiredBelow, keptNewTombstones);
   }
 
-  private LatestOffsets learnKeys(int maxKeys) throws IOException {
+  private CompactionKeyMap learnKeys(int maxKeys) throws IOException {
     long from = Math.max(progress.cleanBelow(), log.logStartOffset());
     end = segments.get(segments.size() - 1).state().nextOffset();
-    var latest = new LatestOffsets((int) Math.max(1, Math.min(maxKeys, end - from)));
+    var latest = new CompactionKeyMap((int) Math.max(1, Math.min(maxKeys, end - from)));
     for (LogSegment segment : segments) {
       if (segment.state().nextOffset() > from && segment.state().baseOffset() < end) {
         log.walk(segment, segment.scanFrom(from), from, batch -> learnKeys(batch, from, latest));
@@ -113,9 +113,9 @@ public final class CompactionPass {
     return latest;
   }
 
-  private boolean learnKeys(ByteBuffer batch, long from, LatestOffsets latest) {
+  private boolean learnKeys(ByteBuffer batch, long from, CompactionKeyMap latest) {
     checkMayWrite.accept(0);
-    for (RecordCursor record = recordsOf(batch, from); record.next(); ) {
+    for (RecordIterator record = recordsOf(batch, from); record.next(); ) {
       if (record.keyLength() >= 0 && !latest.put(record)) {
         end = record.offset();
         return false;
@@ -126,7 +126,7 @@ public final class CompactionPass {
 
   private void rewrite(
       List<LogSegment> group,
-      LatestOffsets latest,
+      CompactionKeyMap latest,
       IOBiConsumer<SegmentState, List<SegmentState>> recorder)
       throws IOException {
     List<SegmentState> states = group.stream().map(LogSegment::state).toList();
@@ -149,10 +149,10 @@ public final class CompactionPass {
     log.replace(group, rewritten);
   }
 
-  private boolean copy(ByteBuffer stored, LatestOffsets latest, SegmentRewrite target)
+  private boolean copy(ByteBuffer stored, CompactionKeyMap latest, SegmentRewrite target)
       throws IOException {
     checkMayWrite.accept(0);
-    for (RecordCursor record = recordsOf(stored, 0); record.next(); ) {
+    for (RecordIterator record = recordsOf(stored, 0); record.next(); ) {
       if (isObsolete(record, latest)) {
         removedAny = true;
       } else {
@@ -167,18 +167,18 @@ public final class CompactionPass {
   }
 
   /** A record with no key, from before the topic was compacted, is superseded by nothing. */
-  private boolean isObsolete(RecordCursor record, LatestOffsets latest) {
+  private boolean isObsolete(RecordIterator record, CompactionKeyMap latest) {
     return record.offset() < log.logStartOffset()
         || (isTombstone(record) && record.offset() < expiredBelow)
         || (record.keyLength() >= 0 && latest.supersedes(record));
   }
 
-  private static boolean isTombstone(RecordCursor record) {
+  private static boolean isTombstone(RecordIterator record) {
     return record.keyLength() >= 0 && record.valueLength() < 0;
   }
 
-  private static RecordCursor recordsOf(ByteBuffer stored, long from) {
-    return new RecordCursor(List.of(BatchFormat.decompress(stored)), from, Long.MAX_VALUE);
+  private static RecordIterator recordsOf(ByteBuffer stored, long from) {
+    return new RecordIterator(List.of(BatchFormat.decompress(stored)), from, Long.MAX_VALUE);
   }
 
   /**
@@ -207,7 +207,7 @@ public final class CompactionPass {
     }
 
     /** Copies a record, under the codec and the kind of timestamp that its batch had. */
-    void add(RecordCursor record, CompressionCodec recordCodec, boolean logAppendTime)
+    void add(RecordIterator record, CompressionCodec recordCodec, boolean logAppendTime)
         throws IOException {
       boolean fits =
           recordCodec == codec

@@ -6,7 +6,7 @@ import dev.sluice.embedded.disk.ReadOnlyDisk;
 import dev.sluice.embedded.log.SegmentPart.DamagedRange;
 import dev.sluice.record.BatchFormat;
 import dev.sluice.record.MalformedBytesException;
-import dev.sluice.record.RecordCursor;
+import dev.sluice.record.RecordIterator;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -54,7 +54,7 @@ public final class OfflineSegmentReader implements Closeable {
     onRead.accept(stored.batch().remaining());
     try {
       ByteBuffer batch = BatchFormat.decompress(stored.batch());
-      for (var record = new RecordCursor(List.of(batch), 0, Long.MAX_VALUE); record.next(); ) {
+      for (var record = new RecordIterator(List.of(batch), 0, Long.MAX_VALUE); record.next(); ) {
         record.measure();
       }
       return new SegmentPart.IntactBatch(batch, stored.position());

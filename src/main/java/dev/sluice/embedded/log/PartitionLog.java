@@ -12,7 +12,7 @@ import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.TopicSetting;
 import dev.sluice.record.BatchFormat;
 import dev.sluice.record.MalformedBytesException;
-import dev.sluice.record.RecordCursor;
+import dev.sluice.record.RecordIterator;
 import dev.sluice.record.SliceBuilder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -346,7 +346,7 @@ public final class PartitionLog {
     @Override
     public boolean visit(ByteBuffer batch) {
       if (BatchFormat.maxTimestamp(batch) >= timestamp) {
-        var records = new RecordCursor(List.of(BatchFormat.decompress(batch)), from, end);
+        var records = new RecordIterator(List.of(BatchFormat.decompress(batch)), from, end);
         while (records.next()) {
           if (records.timestamp() >= timestamp) {
             found = records.offset();

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.RowReader;
+import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.coordinator.rows.RowWriter;
-import dev.sluice.coordinator.rows.Table;
 import java.util.Arrays;
 
-/** Single numbers in {@link Table#COUNTERS}: the key is the name, and the value eight bytes. */
+/** Single numbers in {@link RowTable#COUNTERS}: the key is the name, and the value eight bytes. */
 public enum StoredCounter {
   /** The last journal entry whose records are in synced segments. */
   CHECKPOINT("checkpoint"),
@@ -25,7 +25,7 @@ public enum StoredCounter {
 
   /** The value, which is 0 until it is first put. */
   public long get(MetadataStore store) {
-    byte[] value = store.get(Table.COUNTERS, key.getBytes(UTF_8));
+    byte[] value = store.get(RowTable.COUNTERS, key.getBytes(UTF_8));
     return value == null ? 0 : new RowReader(value).getLong();
   }
 
@@ -34,6 +34,7 @@ public enum StoredCounter {
   }
 
   public RowEdits put(RowEdits edits, long value) {
-    return edits.put(Table.COUNTERS, key.getBytes(UTF_8), new RowWriter().putLong(value).toBytes());
+    return edits.put(
+        RowTable.COUNTERS, key.getBytes(UTF_8), new RowWriter().putLong(value).toBytes());
   }
 }

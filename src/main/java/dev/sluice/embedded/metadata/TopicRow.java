@@ -4,8 +4,8 @@ import static java.util.Comparator.comparing;
 
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.RowReader;
+import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.coordinator.rows.RowWriter;
-import dev.sluice.coordinator.rows.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +13,8 @@ import java.util.TreeMap;
 import java.util.UUID;
 
 /**
- * A topic, in {@link Table#TOPICS} and, until its files are gone, in {@link Table#DELETED_TOPICS}.
+ * A topic, in {@link RowTable#TOPICS} and, until its files are gone, in {@link
+ * RowTable#DELETED_TOPICS}.
  *
  * <pre>
  * key:   id
@@ -38,7 +39,7 @@ public record TopicRow(
     return new RowWriter().putUuid(id).toBytes();
   }
 
-  public static List<TopicRow> readAll(MetadataStore store, Table table) {
+  public static List<TopicRow> readAll(MetadataStore store, RowTable table) {
     var rows = new ArrayList<TopicRow>();
     store.scan(table, new byte[0], (key, value) -> rows.add(decode(key, value)));
     return rows;
@@ -46,7 +47,7 @@ public record TopicRow(
 
   /** The topics that exist, in the order of their names. */
   public static List<TopicRow> sorted(MetadataStore store) {
-    return readAll(store, Table.TOPICS).stream().sorted(comparing(TopicRow::name)).toList();
+    return readAll(store, RowTable.TOPICS).stream().sorted(comparing(TopicRow::name)).toList();
   }
 
   public static TopicRow decode(byte[] key, byte[] value) {
@@ -65,7 +66,7 @@ public record TopicRow(
     return growth.get(growth.size() - 1).partitionCount();
   }
 
-  public RowEdits put(RowEdits edits, Table table) {
+  public RowEdits put(RowEdits edits, RowTable table) {
     var row = new RowWriter().putString(name).putString(directoryName).putInt(growth.size());
     growth.forEach(step -> row.putInt(step.partitionCount()).putLong(step.sequence()));
     row.putInt(overrides.size());

@@ -13,7 +13,7 @@ import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.write.JournaledStorage;
-import dev.sluice.embedded.write.OpenDirectory;
+import dev.sluice.embedded.write.OpenDataDirectory;
 import dev.sluice.engine.Backups;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Names;
@@ -47,7 +47,7 @@ public final class BackupWriter {
   private static final String DRAFT_PREFIX = "__unfinished-";
 
   private final JournaledStorage storage;
-  private final OpenDirectory data;
+  private final OpenDataDirectory data;
   private final LogCleaner cleaner;
   private final AtomicBoolean busy = new AtomicBoolean();
   private volatile boolean stopping;

@@ -10,7 +10,7 @@ import dev.sluice.embedded.log.SegmentFileName;
 import dev.sluice.embedded.log.SegmentPart.DamagedRange;
 import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.MetadataStore;
-import dev.sluice.embedded.metadata.PartitionKey;
+import dev.sluice.embedded.metadata.PartitionRowKey;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.write.ReplayValidator;
@@ -33,10 +33,10 @@ import org.jspecify.annotations.Nullable;
 public final class DirectoryRepair {
   private final Disk disk;
   private final DataDirectory directory;
-  private final ToolReport report;
+  private final OfflineToolReport report;
   private final Path quarantine;
 
-  private DirectoryRepair(Disk disk, DataDirectory directory, ToolReport report) {
+  private DirectoryRepair(Disk disk, DataDirectory directory, OfflineToolReport report) {
     this.disk = disk;
     this.directory = directory;
     this.report = report;
@@ -50,7 +50,7 @@ public final class DirectoryRepair {
    * @param mayCutJournal whether the operator agrees to give up a damaged journal's later entries
    * @throws DataDirectoryException if it is in use, or no data directory that this release knows
    */
-  public static boolean run(Disk disk, Path root, boolean mayCutJournal, ToolReport report)
+  public static boolean run(Disk disk, Path root, boolean mayCutJournal, OfflineToolReport report)
       throws IOException {
     try (DataDirectory directory = DataDirectory.openExisting(disk, root)) {
       return new DirectoryRepair(disk, directory, report).run(mayCutJournal);
@@ -145,7 +145,7 @@ public final class DirectoryRepair {
       LogIdentity log = damaged.getKey().identity();
       IOConsumer<SegmentState> recorder =
           rewritten -> {
-            store.write(PartitionKey.of(log).putSegment(new RowEdits(), rewritten));
+            store.write(PartitionRowKey.of(log).putSegment(new RowEdits(), rewritten));
             store.sync();
           };
       LogRepair.run(

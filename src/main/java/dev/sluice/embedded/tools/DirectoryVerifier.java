@@ -2,7 +2,7 @@ package dev.sluice.embedded.tools;
 
 import dev.sluice.coordinator.rows.EvictionRow;
 import dev.sluice.coordinator.rows.GroupRow;
-import dev.sluice.coordinator.rows.Table;
+import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.disk.ReadOnlyDisk;
 import dev.sluice.embedded.journal.DamagedJournalException;
@@ -41,14 +41,14 @@ public final class DirectoryVerifier {
   boolean journalDamaged;
 
   private final DataDirectory directory;
-  private final ToolReport report;
+  private final OfflineToolReport report;
   private int faults;
   private long totalBytes;
   private long doneBytes;
   private long records;
 
   /** Checks the directory, and reports what it finds. */
-  DirectoryVerifier(DataDirectory directory, ToolReport report) throws IOException {
+  DirectoryVerifier(DataDirectory directory, OfflineToolReport report) throws IOException {
     this.directory = directory;
     this.report = report;
     checkAll();
@@ -59,7 +59,7 @@ public final class DirectoryVerifier {
    *
    * @throws DataDirectoryException if it is in use, or no data directory that this release knows
    */
-  public static boolean run(Path root, ToolReport report) throws IOException {
+  public static boolean run(Path root, OfflineToolReport report) throws IOException {
     try (DataDirectory directory = DataDirectory.openExisting(new ReadOnlyDisk(), root)) {
       var found = new DirectoryVerifier(directory, report);
       if (!found.isSound()) {
@@ -110,7 +110,7 @@ public final class DirectoryVerifier {
     EvictionRow.forEach(store, row -> {});
     ProducerRow.forEach(store, row -> {});
     FirstEpochRow.forEach(store, row -> {});
-    store.scan(Table.COMPACTIONS, new byte[0], (key, value) -> CompactionProgress.decode(value));
+    store.scan(RowTable.COMPACTIONS, new byte[0], (key, value) -> CompactionProgress.decode(value));
   }
 
   /** Returns how many entries start-up would replay. */

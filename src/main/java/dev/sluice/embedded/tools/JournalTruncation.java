@@ -3,14 +3,14 @@ package dev.sluice.embedded.tools;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.Table;
+import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.DiskFile;
 import dev.sluice.embedded.journal.DamagedJournalException;
 import dev.sluice.embedded.journal.JournalFiles;
 import dev.sluice.embedded.metadata.MetadataStore;
-import dev.sluice.embedded.metadata.PartitionKey;
+import dev.sluice.embedded.metadata.PartitionRowKey;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.metadata.TopicRow;
 import dev.sluice.embedded.write.JournalEntry;
@@ -44,7 +44,7 @@ final class JournalTruncation {
   private final long lastKnown;
   private final ReplayValidator replayed;
   private final OffsetsPastEnd pastEnd;
-  private final Map<PartitionKey, Long> formerEnds = new LinkedHashMap<>();
+  private final Map<PartitionRowKey, Long> formerEnds = new LinkedHashMap<>();
   private final Set<String> lostTopics = new TreeSet<>();
   private long unreadable;
 
@@ -72,7 +72,7 @@ final class JournalTruncation {
   }
 
   /** Says what the cut gives up. */
-  void describe(ToolReport report) {
+  void describe(OfflineToolReport report) {
     report.say(
         "Cutting the journal gives up entries %s to %s, and any after them that left no trace. Each is one request or commit."
             .formatted(kept + 1, lastKnown));
@@ -139,7 +139,8 @@ final class JournalTruncation {
     try {
       JournalEntry entry = JournalEntry.decode(payload);
       for (RowEdits.RowEdit edit : entry.edits().list()) {
-        boolean isTopic = edit.table() == Table.TOPICS || edit.table() == Table.DELETED_TOPICS;
+        boolean isTopic =
+            edit.table() == RowTable.TOPICS || edit.table() == RowTable.DELETED_TOPICS;
         if (isTopic && edit.kind() == RowEdits.EditKind.PUT) {
           lostTopics.add(TopicRow.decode(edit.key(), edit.value()).name());
         }
@@ -147,7 +148,7 @@ final class JournalTruncation {
       for (JournalEntry.TopicAppend append : entry.appends()) {
         for (int i = 0; i < append.records().count(); i++) {
           formerEnds.merge(
-              new PartitionKey(append.topicId(), append.records().partition(i)),
+              new PartitionRowKey(append.topicId(), append.records().partition(i)),
               append.written().offset(i) + 1,
               Math::max);
         }

@@ -5,7 +5,7 @@ import dev.sluice.coordinator.rows.ConsumerRow.SeekRow;
 import dev.sluice.coordinator.rows.OffsetRow;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.embedded.metadata.MetadataStore;
-import dev.sluice.embedded.metadata.PartitionKey;
+import dev.sluice.embedded.metadata.PartitionRowKey;
 import dev.sluice.embedded.write.ReplayValidator;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,19 +20,19 @@ final class OffsetsPastEnd {
 
   OffsetsPastEnd(MetadataStore store, ReplayValidator replayed) {
     this.replayed = replayed;
-    PartitionKey.logStarts(store).forEach(this::checkLogStart);
+    PartitionRowKey.logStarts(store).forEach(this::checkLogStart);
     OffsetRow.forEach(store, this::checkCommit);
     ConsumerRow.forEach(store, this::checkSeek);
   }
 
-  private void checkLogStart(PartitionKey partition, long start) {
+  private void checkLogStart(PartitionRowKey partition, long start) {
     if (isPastEnd("The log start", partition, start)) {
       partition.putLogStart(edits, replayed.endOf(partition));
     }
   }
 
   private void checkCommit(OffsetRow row) {
-    var partition = new PartitionKey(row.topicId(), row.partition());
+    var partition = new PartitionRowKey(row.topicId(), row.partition());
     if (isPastEnd("The commit of group '" + row.group() + "'", partition, row.offset())) {
       long end = replayed.endOf(partition);
       new OffsetRow(row.group(), row.topicId(), row.partition(), end, row.metadata()).put(edits);
@@ -41,7 +41,7 @@ final class OffsetsPastEnd {
 
   private void checkSeek(ConsumerRow row) {
     if (row instanceof SeekRow seek) {
-      var partition = new PartitionKey(seek.topicId(), seek.partition());
+      var partition = new PartitionRowKey(seek.topicId(), seek.partition());
       if (isPastEnd("The seek of consumer " + seek.id(), partition, seek.offset())) {
         long end = replayed.endOf(partition);
         new SeekRow(seek.id(), seek.topicId(), seek.partition(), end).put(edits);
@@ -49,7 +49,7 @@ final class OffsetsPastEnd {
     }
   }
 
-  private boolean isPastEnd(String what, PartitionKey partition, long offset) {
+  private boolean isPastEnd(String what, PartitionRowKey partition, long offset) {
     String name = replayed.nameOf(partition);
     long end = replayed.endOf(partition);
     if (name == null || offset <= end) {

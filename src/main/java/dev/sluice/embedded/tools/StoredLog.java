@@ -5,7 +5,7 @@ import dev.sluice.embedded.log.LogIdentity;
 import dev.sluice.embedded.log.SegmentFileName;
 import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.MetadataStore;
-import dev.sluice.embedded.metadata.PartitionKey;
+import dev.sluice.embedded.metadata.PartitionRowKey;
 import dev.sluice.embedded.metadata.TopicRow;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -17,7 +17,7 @@ record StoredLog(LogIdentity identity, List<SegmentState> segments) {
   static List<StoredLog> readAll(DataDirectory directory, MetadataStore store) {
     var logs = new ArrayList<StoredLog>();
     for (TopicRow topic : TopicRow.sorted(store)) {
-      for (var log : PartitionKey.segmentsOf(store, topic.id()).entrySet()) {
+      for (var log : PartitionRowKey.segmentsOf(store, topic.id()).entrySet()) {
         logs.add(new StoredLog(directory.identityOf(topic, log.getKey()), log.getValue()));
       }
     }

@@ -1,9 +1,9 @@
 package dev.sluice.embedded.topics;
 
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.Table;
+import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.log.PartitionLog;
-import dev.sluice.embedded.metadata.PartitionKey;
+import dev.sluice.embedded.metadata.PartitionRowKey;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.metadata.TopicRow;
 import dev.sluice.engine.ErrorCode;
@@ -81,8 +81,8 @@ public final class TopicAdmin {
   public synchronized void delete(String name) {
     OpenTopic topic = catalog.get(name);
     TopicRow row = topic.row();
-    RowEdits edits = row.put(new RowEdits(), Table.DELETED_TOPICS);
-    edits.delete(Table.TOPICS, TopicRow.key(row.id()));
+    RowEdits edits = row.put(new RowEdits(), RowTable.DELETED_TOPICS);
+    edits.delete(RowTable.TOPICS, TopicRow.key(row.id()));
     SluiceException.await(
         journal.apply(
             () -> {
@@ -98,7 +98,7 @@ public final class TopicAdmin {
     starts.forEach(
         (log, offset) -> {
           if (!log.isClosed() && offset > log.logStartOffset()) {
-            PartitionKey.of(log.identity()).putLogStart(edits, offset);
+            PartitionRowKey.of(log.identity()).putLogStart(edits, offset);
           }
         });
     if (!edits.isEmpty()) {
@@ -109,7 +109,7 @@ public final class TopicAdmin {
   private void store(TopicRow row) {
     long sequence =
         Math.max(catalog.sequence(), row.growth().get(row.growth().size() - 1).sequence());
-    RowEdits edits = row.put(StoredCounter.CATALOG.put(new RowEdits(), sequence), Table.TOPICS);
+    RowEdits edits = row.put(StoredCounter.CATALOG.put(new RowEdits(), sequence), RowTable.TOPICS);
     SluiceException.await(journal.apply(() -> edits));
     catalog.notifyListeners(row.name());
   }

@@ -2,14 +2,14 @@ package dev.sluice.embedded.topics;
 
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.RowReader;
-import dev.sluice.coordinator.rows.Table;
+import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.log.LogIdentity;
 import dev.sluice.embedded.log.LogManager;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.MetadataStore;
-import dev.sluice.embedded.metadata.PartitionKey;
+import dev.sluice.embedded.metadata.PartitionRowKey;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.metadata.TopicRow;
 import dev.sluice.embedded.platform.EmbeddedOptions;
@@ -133,10 +133,10 @@ public final class TopicCatalog {
 
   /** Opens the topics in the store, with their logs as of the last checkpoint. */
   public void load() throws IOException {
-    for (TopicRow row : TopicRow.readAll(store, Table.TOPICS)) {
+    for (TopicRow row : TopicRow.readAll(store, RowTable.TOPICS)) {
       put(row);
     }
-    PartitionKey.logStarts(store).forEach(this::advanceStart);
+    PartitionRowKey.logStarts(store).forEach(this::advanceStart);
     sequence = StoredCounter.CATALOG.get(store);
   }
 
@@ -144,14 +144,14 @@ public final class TopicCatalog {
   public void applyEdits(RowEdits edits) throws IOException {
     for (RowEdits.RowEdit edit : edits.list()) {
       boolean isPut = edit.kind() == RowEdits.EditKind.PUT;
-      if (edit.table() == Table.TOPICS && isPut) {
+      if (edit.table() == RowTable.TOPICS && isPut) {
         put(TopicRow.decode(edit.key(), edit.value()));
         sequence = StoredCounter.CATALOG.get(store);
-      } else if (edit.table() == Table.TOPICS) {
+      } else if (edit.table() == RowTable.TOPICS) {
         remove(new RowReader(edit.key()).getUuid());
-      } else if (edit.table() == Table.LOG_STARTS && isPut) {
+      } else if (edit.table() == RowTable.LOG_STARTS && isPut) {
         advanceStart(
-            PartitionKey.read(new RowReader(edit.key())), new RowReader(edit.value()).getLong());
+            PartitionRowKey.read(new RowReader(edit.key())), new RowReader(edit.value()).getLong());
       }
     }
   }
@@ -170,7 +170,7 @@ public final class TopicCatalog {
     partitions.forEach(log -> log.configure(config));
     partitionCount.addAndGet(row.partitionCount() - partitions.size());
     Map<Integer, List<SegmentState>> segments =
-        topic == null ? PartitionKey.segmentsOf(store, row.id()) : Map.of();
+        topic == null ? PartitionRowKey.segmentsOf(store, row.id()) : Map.of();
     for (int p = partitions.size(); p < row.partitionCount(); p++) {
       LogIdentity identity = directory.identityOf(row, p);
       partitions.add(logs.open(identity, config, segments.getOrDefault(p, List.of())));
@@ -196,7 +196,7 @@ public final class TopicCatalog {
     }
   }
 
-  private void advanceStart(PartitionKey partition, long offset) {
+  private void advanceStart(PartitionRowKey partition, long offset) {
     OpenTopic topic = byId.get(partition.topicId());
     if (topic != null) {
       topic.log(partition.partition()).advanceStart(offset);

@@ -3,7 +3,7 @@ package dev.sluice.embedded.write;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.embedded.journal.Journal;
 import dev.sluice.embedded.log.LogCheckpoint;
-import dev.sluice.embedded.metadata.PartitionKey;
+import dev.sluice.embedded.metadata.PartitionRowKey;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.platform.StoragePlatform;
 import java.io.IOException;
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Checkpointer {
   private final StoragePlatform platform;
-  private final OpenDirectory data;
+  private final OpenDataDirectory data;
   private final Journal journal;
   private final WriteAdmission admission;
   private final Runnable wakeWriter;
@@ -42,7 +42,7 @@ final class Checkpointer {
   private boolean running;
   private long lastBeganAt;
 
-  Checkpointer(OpenDirectory data, WriteAdmission admission, Runnable wakeWriter) {
+  Checkpointer(OpenDataDirectory data, WriteAdmission admission, Runnable wakeWriter) {
     this.data = data;
     this.platform = data.platform();
     this.journal = data.journal();
@@ -130,7 +130,8 @@ final class Checkpointer {
       RowEdits edits = StoredCounter.CHECKPOINT.put(new RowEdits(), sequence);
       for (LogCheckpoint log : logs) {
         if (!log.isDeleted()) {
-          log.states().forEach(state -> PartitionKey.of(log.identity()).putSegment(edits, state));
+          log.states()
+              .forEach(state -> PartitionRowKey.of(log.identity()).putSegment(edits, state));
         }
       }
       data.store().write(edits);

@@ -46,19 +46,19 @@ import org.slf4j.LoggerFactory;
 public final class JournaledStorage implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(JournaledStorage.class);
 
-  private final OpenDirectory data;
+  private final OpenDataDirectory data;
   private final Deque<Closeable> opened;
   private final WriteAdmission admission;
   private final Checkpointer checkpoints;
-  private final GroupCommitter committer;
+  private final JournalWriteQueue committer;
   private final TopicAdmin admin;
 
-  private JournaledStorage(OpenDirectory data, Deque<Closeable> opened) {
+  private JournaledStorage(OpenDataDirectory data, Deque<Closeable> opened) {
     this.data = data;
     this.opened = opened;
     admission = new WriteAdmission(data);
     checkpoints = new Checkpointer(data, admission, this::tick);
-    committer = new GroupCommitter(data, admission, checkpoints);
+    committer = new JournalWriteQueue(data, admission, checkpoints);
     admin =
         new TopicAdmin(
             catalog(),
@@ -72,10 +72,10 @@ public final class JournaledStorage implements AutoCloseable {
   public static JournaledStorage open(StoragePlatform platform, EmbeddedOptions options) {
     var opened = new ArrayDeque<Closeable>();
     try {
-      return new JournaledStorage(OpenDirectory.recover(platform, options, opened), opened);
+      return new JournaledStorage(OpenDataDirectory.recover(platform, options, opened), opened);
     } catch (IOException | RuntimeException e) {
       closeAll(opened);
-      throw OpenDirectory.explain(options.dataDir(), e);
+      throw OpenDataDirectory.explain(options.dataDir(), e);
     }
   }
 
@@ -84,7 +84,7 @@ public final class JournaledStorage implements AutoCloseable {
   }
 
   /** The open parts of the directory. */
-  public OpenDirectory directory() {
+  public OpenDataDirectory directory() {
     return data;
   }
 

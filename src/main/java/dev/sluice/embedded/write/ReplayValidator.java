@@ -2,13 +2,13 @@ package dev.sluice.embedded.write;
 
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.RowReader;
-import dev.sluice.coordinator.rows.Table;
+import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.journal.DamagedJournalException;
 import dev.sluice.embedded.journal.JournalReplay;
 import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.MetadataStore;
-import dev.sluice.embedded.metadata.PartitionKey;
+import dev.sluice.embedded.metadata.PartitionRowKey;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.metadata.TopicRow;
 import dev.sluice.engine.Limits;
@@ -43,8 +43,8 @@ public final class ReplayValidator implements JournalReplay.EntryHandler {
   private final Set<String> names = new HashSet<>();
   private final Set<String> directoryNames = new HashSet<>();
   private final Set<UUID> deleted = new HashSet<>();
-  private final Map<PartitionKey, Long> ends = new HashMap<>();
-  private final Map<PartitionKey, Long> starts = new HashMap<>();
+  private final Map<PartitionRowKey, Long> ends = new HashMap<>();
+  private final Map<PartitionRowKey, Long> starts = new HashMap<>();
   private long partitions;
   private long lastSequence;
 
@@ -53,13 +53,13 @@ public final class ReplayValidator implements JournalReplay.EntryHandler {
     this.storedThrough = StoredCounter.APPLIED.get(store);
     this.lastSequence = StoredCounter.CHECKPOINT.get(store);
     this.maxPartitions = maxPartitions;
-    TopicRow.readAll(store, Table.TOPICS).forEach(this::add);
+    TopicRow.readAll(store, RowTable.TOPICS).forEach(this::add);
     store.scan(
-        Table.SEGMENTS,
+        RowTable.SEGMENTS,
         new byte[0],
         (key, value) ->
             ends.put(
-                PartitionKey.read(new RowReader(key)), SegmentState.decode(value).nextOffset()));
+                PartitionRowKey.read(new RowReader(key)), SegmentState.decode(value).nextOffset()));
   }
 
   @Override
@@ -85,12 +85,12 @@ public final class ReplayValidator implements JournalReplay.EntryHandler {
     return lastSequence;
   }
 
-  public long endOf(PartitionKey partition) {
+  public long endOf(PartitionRowKey partition) {
     return ends.getOrDefault(partition, 0L);
   }
 
   /** The partition as users know it, or null if its topic does not exist. */
-  public @Nullable String nameOf(PartitionKey partition) {
+  public @Nullable String nameOf(PartitionRowKey partition) {
     TopicRow topic = topics.get(partition.topicId());
     return topic == null ? null : topic.name() + "-" + partition.partition();
   }
@@ -102,7 +102,7 @@ public final class ReplayValidator implements JournalReplay.EntryHandler {
     NewRecords records = append.records();
     var body = new VarintReader();
     for (int i = 0; i < records.count(); i++) {
-      var partition = existing(new PartitionKey(append.topicId(), records.partition(i)));
+      var partition = existing(new PartitionRowKey(append.topicId(), records.partition(i)));
       long offset = append.written().offset(i);
       require(offset == endOf(partition), "a record's offset does not continue its log");
       ends.put(partition, offset + 1);
@@ -139,7 +139,7 @@ public final class ReplayValidator implements JournalReplay.EntryHandler {
         require(row.equals(topics.get(row.id())), "it deletes the files of no topic");
       }
       case LOG_STARTS -> {
-        PartitionKey partition = existing(PartitionKey.read(new RowReader(edit.key())));
+        PartitionRowKey partition = existing(PartitionRowKey.read(new RowReader(edit.key())));
         require(
             isPut && Arrays.equals(edit.key(), partition.toBytes()), "a log start is malformed");
         long start = new RowReader(edit.value()).getLong();
@@ -201,7 +201,7 @@ public final class ReplayValidator implements JournalReplay.EntryHandler {
     return row;
   }
 
-  private PartitionKey existing(PartitionKey partition) {
+  private PartitionRowKey existing(PartitionRowKey partition) {
     TopicRow topic = topics.get(partition.topicId());
     require(
         topic != null

@@ -29,7 +29,7 @@ final class WriteAdmission {
   /** About what a queued record takes beside its body. */
   private static final int RECORD_OVERHEAD_BYTES = 24;
 
-  private final OpenDirectory data;
+  private final OpenDataDirectory data;
   private final Duration maxBlock;
   private final long queueCapacity;
   private final long journalCapacity;
@@ -49,7 +49,7 @@ final class WriteAdmission {
 
   private record PermitWaiter(BufferPermit wanted, CompletableFuture<BufferPermit> granted) {}
 
-  WriteAdmission(OpenDirectory data) {
+  WriteAdmission(OpenDataDirectory data) {
     this.data = data;
     EmbeddedOptions options = data.options();
     maxBlock = options.maxBlock();

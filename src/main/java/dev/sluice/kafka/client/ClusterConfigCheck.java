@@ -27,7 +27,7 @@ public final class ClusterConfigCheck {
   private final InternalTopics topics;
   private final Map<String, String> faults = new ConcurrentSkipListMap<>();
   private final CompletableFuture<Boolean> firstRound = new CompletableFuture<>();
-  private TopicIds.Support ids = TopicIds.Support.LIKELY;
+  private TopicIdSupportCheck.Support ids = TopicIdSupportCheck.Support.LIKELY;
 
   /** Starts a thread that checks until the timer is shut down. */
   public ClusterConfigCheck(KafkaCluster cluster) {
@@ -56,10 +56,12 @@ public final class ClusterConfigCheck {
   }
 
   private Optional<String> topicIdsFault() {
-    if (ids != TopicIds.Support.PRESENT) {
-      ids = TopicIds.support(cluster.admin());
+    if (ids != TopicIdSupportCheck.Support.PRESENT) {
+      ids = TopicIdSupportCheck.support(cluster.admin());
     }
-    return ids == TopicIds.Support.MISSING ? Optional.of(TopicIds.REQUIRED) : Optional.empty();
+    return ids == TopicIdSupportCheck.Support.MISSING
+        ? Optional.of(TopicIdSupportCheck.REQUIRED)
+        : Optional.empty();
   }
 
   private void check(String subject, Supplier<Optional<String>> findFault) {

@@ -45,7 +45,7 @@ public final class KafkaClients implements AutoCloseable {
 
   private static final Map<String, Object> COMMON_DEFAULTS =
       Map.of(
-          "request.timeout.ms", ClientProperties.REQUEST_MS,
+          "request.timeout.ms", KafkaClientProperties.REQUEST_MS,
           "socket.connection.setup.timeout.ms", 3_000,
           "retry.backoff.ms", 10,
           "retry.backoff.max.ms", 250,
@@ -123,7 +123,7 @@ public final class KafkaClients implements AutoCloseable {
     int largestRequest = options.limits().requestSize() + FRAMING_BYTES;
     Map<String, Object> defaults =
         Map.ofEntries(
-            Map.entry("linger.ms", ClientProperties.LINGER_MS),
+            Map.entry("linger.ms", KafkaClientProperties.LINGER_MS),
             Map.entry("max.in.flight.requests.per.connection", 1),
             Map.entry("batch.size", 128 * 1024),
             Map.entry("delivery.timeout.ms", options.properties().deliveryTimeoutMs),

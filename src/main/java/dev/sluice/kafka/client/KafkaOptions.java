@@ -19,7 +19,7 @@ public record KafkaOptions(
     String bootstrapServers,
     String namespace,
     LocalReplica replica,
-    ClientProperties properties,
+    KafkaClientProperties properties,
     Limits limits,
     Duration maxBlock,
     long bufferBytes,

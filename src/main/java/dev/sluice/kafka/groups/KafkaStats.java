@@ -7,7 +7,7 @@ import dev.sluice.engine.PartitionOffset;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.kafka.client.CallDeadline;
 import dev.sluice.kafka.client.KafkaFailures;
-import dev.sluice.kafka.client.KafkaTypes;
+import dev.sluice.kafka.client.KafkaTypeConversions;
 import dev.sluice.kafka.topics.KafkaTopics;
 import dev.sluice.kafka.topics.PartitionOffsetLookup.ReadableRange;
 import java.time.Duration;
@@ -147,7 +147,7 @@ public final class KafkaStats implements EngineStats {
 
   private static Map<TopicPartition, Long> offsetsIn(
       Map<org.apache.kafka.common.TopicPartition, OffsetAndMetadata> copy) {
-    return KafkaTypes.fromKafka(copy).stream()
+    return KafkaTypeConversions.fromKafka(copy).stream()
         .collect(Collectors.toMap(PartitionOffset::partition, PartitionOffset::offset));
   }
 

@@ -12,7 +12,7 @@ import dev.sluice.engine.Names;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaFailures;
-import dev.sluice.kafka.client.KafkaTypes;
+import dev.sluice.kafka.client.KafkaTypeConversions;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -73,7 +73,7 @@ final class NativeGroupOffsets {
     if (KafkaFailures.await(description).values().stream().anyMatch(g -> !g.members().isEmpty())) {
       throw inUse(ifInUse, group);
     }
-    coordinator.inherit(group, KafkaTypes.fromKafka(KafkaFailures.await(committed)));
+    coordinator.inherit(group, KafkaTypeConversions.fromKafka(KafkaFailures.await(committed)));
   }
 
   /** Deletes Kafka's group, which would otherwise be inherited again. */
@@ -158,7 +158,7 @@ final class NativeGroupOffsets {
       var offset = new OffsetAndMetadata(row.offset(), row.metadata());
       topics
           .partition(new PartitionId(row.topicId(), row.partition()))
-          .ifPresent(known -> offsets.put(KafkaTypes.toKafka(known.name), offset));
+          .ifPresent(known -> offsets.put(KafkaTypeConversions.toKafka(known.name), offset));
     }
     return offsets;
   }

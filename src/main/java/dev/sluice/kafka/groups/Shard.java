@@ -150,7 +150,7 @@ final class Shard implements TransactionalCommits.OwnedShard {
 
   /** Ends it if the directory shows a later claim. */
   void endIfClaimedElsewhere() {
-    ShardDirectory.ShardClaim claim = shards.directory.claimOn(number);
+    ShardOwnerRegistry.ShardClaim claim = shards.directory.claimOn(number);
     if (claim != null && claim.offset() > claimOffset && end(moved())) {
       LOG.info("Shard {} of the groups has moved to {}", number, Names.quote(claim.url()));
       shards.cluster.options().replica().lostTo(claim.url(), "shard " + number);
@@ -236,7 +236,7 @@ final class Shard implements TransactionalCommits.OwnedShard {
 
   private void requireUnclaimedSince() {
     shards.directory.catchUp();
-    ShardDirectory.ShardClaim latest = shards.directory.claimOn(number);
+    ShardOwnerRegistry.ShardClaim latest = shards.directory.claimOn(number);
     if (latest == null || latest.offset() != claimOffset) {
       throw moved();
     }

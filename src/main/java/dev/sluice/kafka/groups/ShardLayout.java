@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.RowReader;
+import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.coordinator.rows.RowWriter;
-import dev.sluice.coordinator.rows.Table;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.Partitioner;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * topic      partition  key                        row
- * groups     the shard  'R' | table 1 | row's key  the row, as in {@link Table}
+ * groups     the shard  'R' | table 1 | row's key  the row, as in {@link RowTable}
  * groups     the shard  'X' | transactional id     empty: the next owner fences it
  * directory  0          'O' | shard 4              the owner's URL
  * directory  0          'G' | group                state 1 (E, R or S) | members 4
@@ -129,7 +129,7 @@ final class ShardLayout {
     return row.toBytes();
   }
 
-  static byte[] rowKey(Table table, byte[] key) {
+  static byte[] rowKey(RowTable table, byte[] key) {
     byte[] stored = table.storedKey(key);
     return ByteBuffer.allocate(1 + stored.length).put(ROW).put(stored).array();
   }

@@ -52,7 +52,7 @@ public final class ShardManager implements TransactionalCommits, AutoCloseable {
 
   final KafkaCluster cluster;
   final ShardLayout layout;
-  final ShardDirectory directory;
+  final ShardOwnerRegistry directory;
   final KafkaTopicCache topics;
   final NativeGroupOffsets nativeGroups;
   final CoordinatorCounters counters;
@@ -80,7 +80,8 @@ public final class ShardManager implements TransactionalCommits, AutoCloseable {
     KafkaOptions options = cluster.options();
     InternalTopics internal = cluster.clients().internalTopics();
     layout = new ShardLayout(internal.name(GROUPS), internal.name(DIRECTORY), options.namespace());
-    directory = new ShardDirectory(cluster, () -> owned().forEach(Shard::endIfClaimedElsewhere));
+    directory =
+        new ShardOwnerRegistry(cluster, () -> owned().forEach(Shard::endIfClaimedElsewhere));
     topics = new KafkaTopicCache(clusterTopics, reads, options.memory(), background);
     nativeGroups = new NativeGroupOffsets(cluster, topics);
     counters = new CoordinatorCounters(options.limits(), options.memory());
@@ -149,7 +150,7 @@ public final class ShardManager implements TransactionalCommits, AutoCloseable {
   }
 
   private void deferToOwner(int number) {
-    ShardDirectory.ShardClaim claim = directory.claimOn(number);
+    ShardOwnerRegistry.ShardClaim claim = directory.claimOn(number);
     if (claim != null && !claim.url().equals(replica.url())) {
       throw Refusals.ownedBy(ownerOf(number, claim));
     }
@@ -185,7 +186,7 @@ public final class ShardManager implements TransactionalCommits, AutoCloseable {
     return !claim.isDone() || (!claim.isCompletedExceptionally() && !claim.join().hasEnded());
   }
 
-  private OwnerReplica ownerOf(int number, ShardDirectory.ShardClaim claim) {
+  private OwnerReplica ownerOf(int number, ShardOwnerRegistry.ShardClaim claim) {
     return new OwnerReplica() {
       @Override
       public String url() {

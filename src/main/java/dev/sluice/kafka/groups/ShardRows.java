@@ -7,7 +7,7 @@ import dev.sluice.coordinator.rows.ConsumerRow;
 import dev.sluice.coordinator.rows.GroupRow;
 import dev.sluice.coordinator.rows.RowReader;
 import dev.sluice.coordinator.rows.RowSource;
-import dev.sluice.coordinator.rows.Table;
+import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.kafka.client.CompactedTopicReader;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.RowVersion;
@@ -80,7 +80,7 @@ final class ShardRows implements RowSource {
   }
 
   @Override
-  public void scan(Table table, byte[] prefix, BiConsumer<byte[], byte[]> visitor) {
+  public void scan(RowTable table, byte[] prefix, BiConsumer<byte[], byte[]> visitor) {
     byte[] start = ShardLayout.rowKey(table, prefix);
     for (Map.Entry<byte[], byte[]> row : rows.tailMap(start).entrySet()) {
       byte[] key = row.getKey();

@@ -2,7 +2,7 @@ package dev.sluice.kafka.groups;
 
 import dev.sluice.coordinator.CoordinatorWriter;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.Table;
+import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.engine.Groups;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
@@ -79,7 +79,7 @@ final class ShardWrites implements CoordinatorWriter {
       enrolments.add(layout.enrolment(shard, oldest, false));
     }
     var unused = queue.add(enrolments);
-    boolean onlyOffsets = edits.list().stream().allMatch(edit -> edit.table() == Table.OFFSETS);
+    boolean onlyOffsets = edits.list().stream().allMatch(edit -> edit.table() == RowTable.OFFSETS);
     return queue.addExternal(records(edits), onlyOffsets ? consumer : null);
   }
 

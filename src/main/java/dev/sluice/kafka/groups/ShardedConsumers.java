@@ -1,6 +1,6 @@
 package dev.sluice.kafka.groups;
 
-import static dev.sluice.kafka.client.KafkaTypes.toKafka;
+import static dev.sluice.kafka.client.KafkaTypeConversions.toKafka;
 
 import dev.sluice.coordinator.Coordinator;
 import dev.sluice.coordinator.group.ConsumerGroup;

@@ -5,8 +5,8 @@
  *
  * <p>Groups hash to 16 shards. A shard is a partition of a compacted topic that is written only in
  * transactions, under one transactional id. The replica that initialised that id last owns the
- * shard. {@code ShardDirectory} tells the other replicas where to forward requests. It is only a
- * hint: correctness rests on the fencing.
+ * shard. {@code ShardOwnerRegistry} tells the other replicas where to forward requests. It is only
+ * a hint: correctness rests on the fencing.
  */
 @NullMarked
 package dev.sluice.kafka.groups;

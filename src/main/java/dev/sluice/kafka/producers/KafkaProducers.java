@@ -13,7 +13,7 @@ import dev.sluice.kafka.groups.TransactionalCommits;
 import dev.sluice.kafka.producers.ProducerSessions.ProducerSession;
 import dev.sluice.kafka.producers.ProducerStateLog.ProducerStateTable;
 import dev.sluice.kafka.topics.TopicMetadataCache;
-import dev.sluice.kafka.write.KafkaPlainWriter;
+import dev.sluice.kafka.write.KafkaUnsequencedWriter;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
@@ -42,8 +42,8 @@ public final class KafkaProducers implements Producers, AutoCloseable {
 
   private final KafkaCluster cluster;
   private final InstantSource clock;
-  private final KafkaPlainWriter plain;
-  private final ProducerOwnership ownership;
+  private final KafkaUnsequencedWriter plain;
+  private final ProducerReplicaRouter ownership;
   private final ProducerStateLog log;
   private final KafkaSequencedWriter sequenced;
   private final ScheduledExecutorService maintenance = BackgroundTasks.scheduler("producers", 1);
@@ -64,8 +64,8 @@ public final class KafkaProducers implements Producers, AutoCloseable {
       InstantSource clock) {
     this.cluster = cluster;
     this.clock = clock;
-    plain = new KafkaPlainWriter(cluster, metadata);
-    ownership = new ProducerOwnership(cluster.clients(), clock);
+    plain = new KafkaUnsequencedWriter(cluster, metadata);
+    ownership = new ProducerReplicaRouter(cluster.clients(), clock);
     log = ownership.log;
     sequenced = new KafkaSequencedWriter(ownership, metadata, commits);
     BackgroundTasks.repeat(maintenance, MAINTENANCE_INTERVAL, this::runMaintenance);
@@ -166,7 +166,7 @@ public final class KafkaProducers implements Producers, AutoCloseable {
         session -> {
           try {
             ownership.acquire(session);
-            StoredProducer state = ProducerOwnership.existing(id, session.state);
+            StoredProducer state = ProducerReplicaRouter.existing(id, session.state);
             commit(session, null, log.layout.removal(state));
             return session;
           } finally {

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * It holds the producer's session lock throughout.
  */
 final class KafkaSequencedWriter {
-  private final ProducerOwnership ownership;
+  private final ProducerReplicaRouter ownership;
   private final ProducerStateLog log;
   private final TopicMetadataCache topics;
   private final TransactionalCommits commits;
@@ -37,7 +37,7 @@ final class KafkaSequencedWriter {
       SequencedRequest attempt, List<Write> writes, @Nullable OwnedCommit cursor) {}
 
   KafkaSequencedWriter(
-      ProducerOwnership ownership, TopicMetadataCache topics, TransactionalCommits commits) {
+      ProducerReplicaRouter ownership, TopicMetadataCache topics, TransactionalCommits commits) {
     this.ownership = ownership;
     this.log = ownership.log;
     this.topics = topics;
@@ -97,7 +97,7 @@ final class KafkaSequencedWriter {
       throw refused;
     }
     // Checked before anyone is fenced, so that a stale request cannot disturb a live producer.
-    return findDuplicate(ProducerOwnership.existing(session.id, stored), attempt)
+    return findDuplicate(ProducerReplicaRouter.existing(session.id, stored), attempt)
         .orElseGet(() -> takeAndWrite(session, stored, request));
   }
 
@@ -107,7 +107,8 @@ final class KafkaSequencedWriter {
       ownership.deferToOwner(stored);
     }
     ownership.acquire(session);
-    return findDuplicate(ProducerOwnership.existing(session.id, session.state), request.attempt())
+    return findDuplicate(
+            ProducerReplicaRouter.existing(session.id, session.state), request.attempt())
         .orElseGet(() -> write(session, request));
   }
 

@@ -49,7 +49,7 @@ final class ProducerStateLog implements AutoCloseable {
   final ProducerTopicLayout layout;
 
   private final KafkaClients clients;
-  private final TransactionAdmin transactions;
+  private final TransactionFencer transactions;
   private final TopicPartition partition;
   private final ReentrantLock lock = new ReentrantLock();
 
@@ -60,7 +60,7 @@ final class ProducerStateLog implements AutoCloseable {
   private long completeAsOfNanos = caughtUpAtNanos;
   private boolean closed;
 
-  ProducerStateLog(KafkaClients clients, TransactionAdmin transactions) {
+  ProducerStateLog(KafkaClients clients, TransactionFencer transactions) {
     this.clients = clients;
     this.transactions = transactions;
     this.layout = new ProducerTopicLayout(clients.internalTopics().name(InternalTopic.PRODUCERS));

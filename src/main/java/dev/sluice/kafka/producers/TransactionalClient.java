@@ -40,7 +40,7 @@ final class TransactionalClient implements AutoCloseable {
     FAILED
   }
 
-  private final TransactionAdmin transactions;
+  private final TransactionFencer transactions;
   private final String id;
   private final long bufferBytes;
   private final Producer<byte[], byte[]> kafka;
@@ -48,7 +48,7 @@ final class TransactionalClient implements AutoCloseable {
   private long retainedBytes;
 
   /** Fences the id's earlier clients, and waits until their transaction has ended. */
-  TransactionalClient(KafkaClients clients, TransactionAdmin transactions, String producer) {
+  TransactionalClient(KafkaClients clients, TransactionFencer transactions, String producer) {
     this.transactions = transactions;
     this.id = transactions.transactionalIdOf(producer);
     this.bufferBytes = clients.options().bufferBytes();

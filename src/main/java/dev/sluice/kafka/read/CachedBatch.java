@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.record.BatchBuilder;
 import dev.sluice.record.BatchFormat;
-import dev.sluice.record.RecordCursor;
+import dev.sluice.record.RecordIterator;
 import dev.sluice.record.SliceBuilder;
 import dev.sluice.record.Varint;
 import java.nio.ByteBuffer;
@@ -60,7 +60,7 @@ record CachedBatch(TopicIdAndPartition log, long from, long next, ByteBuffer bat
     }
     // It came from another fetch than the batch before. A slice's batches must not overlap.
     var rest = new BatchBuilder(offset);
-    for (var record = new RecordCursor(List.of(batch), offset, next); record.next(); ) {
+    for (var record = new RecordIterator(List.of(batch), offset, next); record.next(); ) {
       rest.append(
           record.offset(),
           record.timestamp(),

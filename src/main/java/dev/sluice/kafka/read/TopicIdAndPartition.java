@@ -1,7 +1,7 @@
 package dev.sluice.kafka.read;
 
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.kafka.client.KafkaTypes;
+import dev.sluice.kafka.client.KafkaTypeConversions;
 import java.util.UUID;
 
 /** A partition, told apart from that of an earlier topic with the same name. */
@@ -11,6 +11,6 @@ record TopicIdAndPartition(UUID topicId, TopicPartition partition) {
   }
 
   org.apache.kafka.common.TopicPartition kafka() {
-    return KafkaTypes.toKafka(partition);
+    return KafkaTypeConversions.toKafka(partition);
   }
 }

@@ -7,7 +7,7 @@ import dev.sluice.engine.Topics.PartitionState;
 import dev.sluice.engine.Topics.TopicInfo;
 import dev.sluice.kafka.client.CallDeadline;
 import dev.sluice.kafka.client.KafkaClients;
-import dev.sluice.kafka.client.KafkaTypes;
+import dev.sluice.kafka.client.KafkaTypeConversions;
 import dev.sluice.kafka.topics.PartitionOffsetLookup.Watermarks;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -95,7 +95,7 @@ final class KafkaTopicDescriber {
   private static @Nullable Long sizeIn(
       Collection<LogDirDescription> folders, TopicPartition partition) {
     return folders.stream()
-        .map(folder -> folder.replicaInfos().get(KafkaTypes.toKafka(partition)))
+        .map(folder -> folder.replicaInfos().get(KafkaTypeConversions.toKafka(partition)))
         .filter(replica -> replica != null && !replica.isFuture())
         .map(replica -> replica.size())
         .findFirst()

@@ -7,7 +7,7 @@ import dev.sluice.engine.Refusals;
 import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicConfig;
 import dev.sluice.engine.TopicSetting;
-import dev.sluice.kafka.client.TopicIds;
+import dev.sluice.kafka.client.TopicIdSupportCheck;
 import dev.sluice.record.BatchFormat;
 import dev.sluice.record.Varint;
 import java.time.Instant;
@@ -42,7 +42,7 @@ public record KafkaTopicMetadata(Topic topic, List<TopicPartitionInfo> partition
             .toList();
     return new KafkaTopicMetadata(
         new Topic(
-            TopicIds.of(description.topicId()),
+            TopicIdSupportCheck.of(description.topicId()),
             description.name(),
             partitions.size(),
             TopicConfig.reported(inherited, overrides)),

@@ -13,8 +13,8 @@ import dev.sluice.engine.Topics;
 import dev.sluice.engine.concurrent.WorkerPool;
 import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaOptions;
-import dev.sluice.kafka.client.KafkaTypes;
-import dev.sluice.kafka.client.TopicIds;
+import dev.sluice.kafka.client.KafkaTypeConversions;
+import dev.sluice.kafka.client.TopicIdSupportCheck;
 import dev.sluice.memory.StateMemory;
 import java.util.ArrayList;
 import java.util.List;
@@ -127,7 +127,10 @@ public final class KafkaTopics implements Topics {
   /** Every topic, without its settings. */
   public List<ListedTopic> listAll() {
     return describeAll()
-        .map(t -> new ListedTopic(TopicIds.of(t.topicId()), t.name(), t.partitions().size()))
+        .map(
+            t ->
+                new ListedTopic(
+                    TopicIdSupportCheck.of(t.topicId()), t.name(), t.partitions().size()))
         .toList();
   }
 
@@ -194,7 +197,8 @@ public final class KafkaTopics implements Topics {
         throw ErrorCode.INVALID_REQUEST.because(
             "Kafka deletes records only where cleanup.policy has 'delete'. Change the topic's policy.");
       }
-      var cut = Map.of(KafkaTypes.toKafka(partition), RecordsToDelete.beforeOffset(before));
+      var cut =
+          Map.of(KafkaTypeConversions.toKafka(partition), RecordsToDelete.beforeOffset(before));
       cluster.await(cluster.admin().deleteRecords(cut).all());
       trimListeners.forEach(listener -> listener.accept(partition));
     }

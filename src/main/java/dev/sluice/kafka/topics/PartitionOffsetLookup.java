@@ -9,7 +9,7 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaFailures;
-import dev.sluice.kafka.client.KafkaTypes;
+import dev.sluice.kafka.client.KafkaTypeConversions;
 import dev.sluice.kafka.client.RequestCoalescer;
 import java.util.Collection;
 import java.util.HashMap;
@@ -163,11 +163,13 @@ public final class PartitionOffsetLookup {
 
   private Function<TopicPartition, CompletableFuture<Long>> list(
       Set<TopicPartition> partitions, OffsetSpec spec, IsolationLevel isolation) {
-    var specs = partitions.stream().collect(Collectors.toMap(KafkaTypes::toKafka, each -> spec));
+    var specs =
+        partitions.stream().collect(Collectors.toMap(KafkaTypeConversions::toKafka, each -> spec));
     var options = new ListOffsetsOptions(isolation).timeoutMs(TIMEOUT_MS);
     var answers = cluster.clients().admin("offsets").listOffsets(specs, options);
     return partition ->
-        KafkaFailures.toCompletable(answers.partitionResult(KafkaTypes.toKafka(partition)))
+        KafkaFailures.toCompletable(
+                answers.partitionResult(KafkaTypeConversions.toKafka(partition)))
             .thenApply(info -> info.offset());
   }
 

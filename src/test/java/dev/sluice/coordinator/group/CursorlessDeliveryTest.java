@@ -125,7 +125,7 @@ class CursorlessDeliveryTest {
   }
 
   private Delivery poll() {
-    ActivePoll poll = host.call(g -> g.polls.begin(ID, null, true, host.now));
+    PollState poll = host.call(g -> g.polls.begin(ID, null, true, host.now));
     return host.attempt(poll, 10, true);
   }
 

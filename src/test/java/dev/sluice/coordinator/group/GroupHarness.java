@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class GroupHarness {
   final FakeTopicLookup logs = new FakeTopicLookup();
 
-  final Map<PartitionId, OffsetAndNote> offsets = new LinkedHashMap<>();
+  final Map<PartitionId, CommittedOffset> offsets = new LinkedHashMap<>();
   final Map<String, SavedConsumer> consumers = new LinkedHashMap<>();
   final Map<String, EvictionReason> evictions = new HashMap<>();
   int generation;
@@ -100,19 +100,19 @@ final class GroupHarness {
   }
 
   /** Plans a poll's reads and does them. */
-  List<ActivePoll.CompletedRead> read(ActivePoll poll, int maxRecords) {
-    var results = new ArrayList<ActivePoll.CompletedRead>();
+  List<PollState.CompletedRead> read(PollState poll, int maxRecords) {
+    var results = new ArrayList<PollState.CompletedRead>();
     int room = maxRecords;
-    for (ActivePoll.PlannedRead read : call(g -> g.polls.plan(poll, maxRecords, Set.of(), now))) {
+    for (PollState.PlannedRead read : call(g -> g.polls.plan(poll, maxRecords, Set.of(), now))) {
       RecordSlice slice = logs.partition(read.partition()).read(read.fromOffset(), room);
-      results.add(new ActivePoll.CompletedRead(read, slice));
+      results.add(new PollState.CompletedRead(read, slice));
       room -= slice.count();
     }
     return results;
   }
 
-  @Nullable Delivery attempt(ActivePoll poll, int maxRecords, boolean evenIfEmpty) {
-    List<ActivePoll.CompletedRead> results = read(poll, maxRecords);
+  @Nullable Delivery attempt(PollState poll, int maxRecords, boolean evenIfEmpty) {
+    List<PollState.CompletedRead> results = read(poll, maxRecords);
     return call(g -> g.polls.deliver(poll, results, evenIfEmpty, now));
   }
 

@@ -219,7 +219,7 @@ final class GroupOracle {
   }
 
   private long committed(PartitionId partition) {
-    OffsetAndNote commit = host.offsets.get(partition);
+    CommittedOffset commit = host.offsets.get(partition);
     return commit == null ? 0 : commit.offset();
   }
 

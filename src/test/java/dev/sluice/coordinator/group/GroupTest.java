@@ -59,7 +59,7 @@ class GroupTest {
   @Test
   void neitherClockRunsWhileAPollWaitsAndBothStartWhenItIsAbandoned() {
     join("a");
-    ActivePoll poll = begin("a");
+    PollState poll = begin("a");
     host.pass(60_000);
     host.run(g -> g.polls.abandon(poll, host.now));
 
@@ -124,8 +124,8 @@ class GroupTest {
   @Test
   void recordsReadFromAPartitionThatMovesMeanwhileAreNotDelivered() {
     join("a");
-    ActivePoll poll = begin("a");
-    List<ActivePoll.CompletedRead> fetched = host.read(poll, 10);
+    PollState poll = begin("a");
+    List<PollState.CompletedRead> fetched = host.read(poll, 10);
 
     join("b");
 
@@ -325,7 +325,7 @@ class GroupTest {
     return describe(id).assignment().stream().map(Position::partition).toList();
   }
 
-  private ActivePoll begin(String id) {
+  private PollState begin(String id) {
     return host.call(g -> g.polls.begin(id, received.get(id), false, host.now));
   }
 

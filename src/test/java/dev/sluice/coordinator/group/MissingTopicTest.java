@@ -82,7 +82,7 @@ class MissingTopicTest {
   @Test
   void noTransactionCommitsWhatWillBeDeliveredAgain() {
     join();
-    ActivePoll poll = host.call(g -> g.polls.begin("a", null, false, host.now));
+    PollState poll = host.call(g -> g.polls.begin("a", null, false, host.now));
     String cursor = host.attempt(poll, 10, true).cursor();
 
     list(ORDERS, null);

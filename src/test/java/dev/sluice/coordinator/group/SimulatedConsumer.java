@@ -19,10 +19,10 @@ final class SimulatedConsumer {
   @Nullable String issued;
 
   /** Its poll that is under way, whether it will get the answer, and what that has read. */
-  @Nullable ActivePoll poll;
+  @Nullable PollState poll;
 
   boolean listening;
-  @Nullable List<ActivePoll.CompletedRead> fetched;
+  @Nullable List<PollState.CompletedRead> fetched;
 
   /** It sends nothing until then. */
   long silentUntil;

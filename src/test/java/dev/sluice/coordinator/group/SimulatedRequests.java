@@ -118,7 +118,7 @@ final class SimulatedRequests {
       step(() -> actor.fetched = host.read(actor.poll, MAX_RECORDS));
       return;
     }
-    List<ActivePoll.CompletedRead> fetched = actor.fetched;
+    List<PollState.CompletedRead> fetched = actor.fetched;
     actor.fetched = null;
     step(
         () -> {

@@ -8,8 +8,8 @@ import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
-import dev.sluice.engine.DataFormat;
 import dev.sluice.engine.GlobSet;
+import dev.sluice.engine.KeyValueFormat;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import java.io.IOException;
@@ -37,8 +37,8 @@ class ConsumerRowsTest {
           3,
           4,
           Assignor.RANGE,
-          DataFormat.TEXT,
-          DataFormat.JSON,
+          KeyValueFormat.TEXT,
+          KeyValueFormat.JSON,
           null);
 
   private static final ConsumerOptions INSTANCE =
@@ -52,8 +52,8 @@ class ConsumerRowsTest {
           3,
           4,
           null,
-          DataFormat.TEXT,
-          DataFormat.TEXT,
+          KeyValueFormat.TEXT,
+          KeyValueFormat.TEXT,
           new ConsumerOptions.Extension(ConsumerOptions.Behavior.ALL, 5, 7, "strimzi"));
 
   @Test

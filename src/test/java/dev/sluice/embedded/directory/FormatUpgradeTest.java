@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.log.SegmentFileName;
 import dev.sluice.embedded.log.SegmentState;
-import dev.sluice.embedded.metadata.PartitionKey;
+import dev.sluice.embedded.metadata.PartitionRowKey;
 import dev.sluice.embedded.tools.DirectoryRepair;
 import dev.sluice.embedded.tools.DirectoryVerifier;
 import dev.sluice.embedded.tools.FileCopies;
@@ -124,7 +124,7 @@ class FormatUpgradeTest {
     Path directory = unpack("copy");
     try (var data = new TestStorage(directory)) {
       UUID id = data.storage().catalog().get("lz4").topic().id();
-      SegmentState first = PartitionKey.segmentsOf(data.storage().store(), id).get(0).get(0);
+      SegmentState first = PartitionRowKey.segmentsOf(data.storage().store(), id).get(0).get(0);
       assertThat(first.firstAppendTime()).isGreaterThan(first.maxTimestamp());
       TopicConfig week = TopicConfig.defaults(Limits.DEFAULTS);
       long end = first.firstAppendTime() + Duration.ofDays(7).toMillis();

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.api.http.v1.records.ParserFixtures;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.Producers;
-import dev.sluice.record.RecordCursor;
+import dev.sluice.record.RecordIterator;
 import dev.sluice.testkit.storage.StorageScenario;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -55,7 +55,7 @@ class JsonMarkTest extends StorageScenario {
 
   private List<Boolean> marks() {
     var marks = new ArrayList<Boolean>();
-    for (var record = new RecordCursor(data.log("t").read(0, 10, 1000, true)); record.next(); ) {
+    for (var record = new RecordIterator(data.log("t").read(0, 10, 1000, true)); record.next(); ) {
       marks.add(record.hasJsonValue());
     }
     return marks;

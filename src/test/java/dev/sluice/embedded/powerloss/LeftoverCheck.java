@@ -3,11 +3,11 @@ package dev.sluice.embedded.powerloss;
 import static dev.sluice.embedded.powerloss.BrokenPromise.require;
 
 import dev.sluice.coordinator.rows.RowReader;
-import dev.sluice.coordinator.rows.Table;
+import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.log.SegmentFileName;
 import dev.sluice.embedded.log.SegmentState;
-import dev.sluice.embedded.metadata.PartitionKey;
+import dev.sluice.embedded.metadata.PartitionRowKey;
 import dev.sluice.embedded.topics.OpenTopic;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.testkit.storage.MemoryDisk;
@@ -34,13 +34,13 @@ final class LeftoverCheck {
     }
     List<String> journal = disk.list(SimulatedWorld.DATA.resolve("journal"));
     require(journal.size() <= 2, "Journal files are left over", journal);
-    for (Table table :
+    for (RowTable table :
         List.of(
-            Table.SEGMENTS,
-            Table.LOG_STARTS,
-            Table.COMPACTIONS,
-            Table.DELETED_TOPICS,
-            Table.DELETED_SEGMENTS)) {
+            RowTable.SEGMENTS,
+            RowTable.LOG_STARTS,
+            RowTable.COMPACTIONS,
+            RowTable.DELETED_TOPICS,
+            RowTable.DELETED_SEGMENTS)) {
       storage
           .store()
           .scan(
@@ -59,10 +59,10 @@ final class LeftoverCheck {
     storage
         .store()
         .scan(
-            Table.SEGMENTS,
+            RowTable.SEGMENTS,
             new byte[0],
             (key, value) -> {
-              PartitionKey partition = PartitionKey.read(new RowReader(key));
+              PartitionRowKey partition = PartitionRowKey.read(new RowReader(key));
               OpenTopic topic = storage.catalog().find(partition.topicId());
               SegmentState segment = SegmentState.decode(value);
               if (topic != null && segment.size() > 0) {

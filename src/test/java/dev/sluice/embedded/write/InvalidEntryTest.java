@@ -5,15 +5,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.sluice.coordinator.rows.RowEdits;
+import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.coordinator.rows.RowWriter;
-import dev.sluice.coordinator.rows.Table;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.journal.Journal;
 import dev.sluice.embedded.journal.JournalReplay;
 import dev.sluice.embedded.log.AppendTime;
-import dev.sluice.embedded.metadata.PartitionKey;
+import dev.sluice.embedded.metadata.PartitionRowKey;
 import dev.sluice.embedded.metadata.TopicRow;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.WrittenOffsets;
@@ -58,12 +58,12 @@ class InvalidEntryTest extends OfflineToolScenario {
             "past the log's end",
             id ->
                 edit(
-                    Table.LOG_STARTS,
-                    new PartitionKey(id, 0).toBytes(),
+                    RowTable.LOG_STARTS,
+                    new PartitionRowKey(id, 0).toBytes(),
                     new RowWriter().putLong(4).toBytes())),
         entry(
             "never carries",
-            id -> edit(Table.SEGMENTS, new PartitionKey(id, 0).segment(0), new byte[1])));
+            id -> edit(RowTable.SEGMENTS, new PartitionRowKey(id, 0).segment(0), new byte[1])));
   }
 
   @ParameterizedTest(name = "{0}")
@@ -118,10 +118,10 @@ class InvalidEntryTest extends OfflineToolScenario {
   private static List<ByteBuffer> topic(String name, String stem, int partitions) {
     var row =
         new TopicRow(OTHER, name, stem, List.of(new TopicRow.Growth(partitions, 2)), Map.of());
-    return new JournalEntry(List.of(), row.put(new RowEdits(), Table.TOPICS)).encode();
+    return new JournalEntry(List.of(), row.put(new RowEdits(), RowTable.TOPICS)).encode();
   }
 
-  private static List<ByteBuffer> edit(Table table, byte[] key, byte[] value) {
+  private static List<ByteBuffer> edit(RowTable table, byte[] key, byte[] value) {
     return new JournalEntry(List.of(), new RowEdits().put(table, key, value)).encode();
   }
 }

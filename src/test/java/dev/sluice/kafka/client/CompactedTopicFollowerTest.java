@@ -32,7 +32,7 @@ class CompactedTopicFollowerTest {
               SharedBroker.get().address(),
               "follower-" + UUID.randomUUID(),
               LocalReplica.at(""),
-              ClientProperties.NONE,
+              KafkaClientProperties.NONE,
               Limits.DEFAULTS,
               Duration.ofSeconds(5),
               1 << 20,

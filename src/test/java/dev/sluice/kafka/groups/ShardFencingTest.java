@@ -17,7 +17,7 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
-import dev.sluice.kafka.client.ClientProperties;
+import dev.sluice.kafka.client.KafkaClientProperties;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaFailures;
@@ -232,7 +232,7 @@ class ShardFencingTest {
                   broker,
                   NAMESPACE,
                   LocalReplica.at(url),
-                  ClientProperties.NONE,
+                  KafkaClientProperties.NONE,
                   Limits.DEFAULTS,
                   maxBlock,
                   1,

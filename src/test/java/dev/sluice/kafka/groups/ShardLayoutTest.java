@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.Table;
+import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.engine.Groups;
 import dev.sluice.engine.SluiceException;
 import java.util.Arrays;
@@ -30,7 +30,7 @@ class ShardLayoutTest {
   @Test
   void recordsKeepTheirBytes() {
     RowEdits.RowEdit edit =
-        new RowEdits().put(Table.GROUPS, new byte[] {7}, new byte[] {8}).list().get(0);
+        new RowEdits().put(RowTable.GROUPS, new byte[] {7}, new byte[] {8}).list().get(0);
     var summary = new Groups.GroupListing("g", Groups.GroupPhase.REBALANCING, 2, null);
 
     assertThat(hex(layout.row(3, edit))).isEqualTo("groups-3 524707 0108");

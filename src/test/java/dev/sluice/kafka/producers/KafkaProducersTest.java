@@ -119,7 +119,7 @@ class KafkaProducersTest {
   @Test
   void aClientFencedWhileIdleIsReplacedUnnoticed() {
     ProducerInfo holder = await(a.producers.open("p"));
-    new TransactionAdmin(b.clients).fence(namespace + ":producer:p");
+    new TransactionFencer(b.clients).fence(namespace + ":producer:p");
 
     assertThat(a.write(holder, 0, "zero").duplicate()).isFalse();
     assertThat(values()).containsExactly("zero");
@@ -262,7 +262,7 @@ class KafkaProducersTest {
 
   @Test
   void idleClientsBeyondTheLimitAreClosedTheLongestIdleFirst() {
-    var ids = new TransactionAdmin(a.clients);
+    var ids = new TransactionFencer(a.clients);
     var all = new ArrayList<ProducerSession>();
     try (var seats = new ProducerSessions(2, Long.MAX_VALUE)) {
       for (String id : List.of("x", "y", "x", "z")) {

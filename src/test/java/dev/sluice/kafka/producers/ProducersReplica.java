@@ -13,7 +13,7 @@ import dev.sluice.engine.Producers.Write;
 import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.engine.RequestFingerprint;
 import dev.sluice.engine.Topics;
-import dev.sluice.kafka.client.ClientProperties;
+import dev.sluice.kafka.client.KafkaClientProperties;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaOptions;
@@ -54,7 +54,7 @@ final class ProducersReplica implements AutoCloseable {
                 SharedBroker.get().address(),
                 namespace,
                 LocalReplica.at(url),
-                ClientProperties.NONE,
+                KafkaClientProperties.NONE,
                 limits,
                 Duration.ofSeconds(5),
                 32 << 20,

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.record.RecordCursor;
+import dev.sluice.record.RecordIterator;
 import dev.sluice.record.SliceBuilder;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -91,7 +91,7 @@ class FetchCacheTest {
 
   private static Map<Long, Integer> sizesIn(RecordSlice slice) {
     var sizes = new TreeMap<Long, Integer>();
-    for (var record = new RecordCursor(slice); record.next(); ) {
+    for (var record = new RecordIterator(slice); record.next(); ) {
       sizes.put(record.offset(), record.valueLength());
     }
     return sizes;

@@ -1,9 +1,9 @@
 package dev.sluice.testkit.storage;
 
-import dev.sluice.embedded.tools.ToolReport;
+import dev.sluice.embedded.tools.OfflineToolReport;
 
 /** Keeps what verify or repair says. */
-public final class RecordedReport implements ToolReport {
+public final class RecordedReport implements OfflineToolReport {
   private final StringBuilder lines = new StringBuilder();
 
   @Override

@@ -22,7 +22,7 @@ import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.StateMemory;
 import dev.sluice.record.NewRecordsBuilder;
-import dev.sluice.record.RecordCursor;
+import dev.sluice.record.RecordIterator;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Path;
@@ -122,7 +122,7 @@ public final class TestStorage implements AutoCloseable {
 
   public static List<TextRecord> decode(RecordSlice slice) {
     var records = new ArrayList<TextRecord>();
-    for (var cursor = new RecordCursor(slice); cursor.next(); ) {
+    for (var cursor = new RecordIterator(slice); cursor.next(); ) {
       records.add(
           new TextRecord(
               cursor.offset(),

@@ -21,7 +21,7 @@ final class BodyWait extends AsyncRequest {
 
   private final BodyMemory.Lease lease;
   private final long wantedBytes;
-  private final @Nullable PartialBody upload;
+  private final @Nullable BodyAccumulator upload;
   private final AtomicBoolean ownsLease = new AtomicBoolean(true);
   private boolean reading = true;
 
@@ -31,7 +31,7 @@ final class BodyWait extends AsyncRequest {
       HttpServletRequest request,
       BodyMemory.Lease lease,
       long wantedBytes,
-      @Nullable PartialBody upload) {
+      @Nullable BodyAccumulator upload) {
     super(requests, request, RequestBodyReader.SMALL_BYTES);
     this.lease = lease;
     this.wantedBytes = wantedBytes;
@@ -105,7 +105,7 @@ final class BodyWait extends AsyncRequest {
     }
   }
 
-  private synchronized void read(PartialBody body) {
+  private synchronized void read(BodyAccumulator body) {
     if (!isOpen() || !reading) {
       return;
     }

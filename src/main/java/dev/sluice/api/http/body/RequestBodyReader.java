@@ -168,7 +168,7 @@ public final class RequestBodyReader {
 
   private ReceivedBody receiveOrSuspend(
       HttpServletRequest request, int longest, BodyMemory.Lease lease) {
-    PartialBody body = PartialBody.of(request, longest);
+    BodyAccumulator body = BodyAccumulator.of(request, longest);
     try {
       switch (body.read(lease)) {
         case WHOLE -> {

@@ -7,8 +7,8 @@ import static dev.sluice.api.http.json.JsonReader.JsonKind.STRING;
 import dev.sluice.api.http.json.JsonFieldNames;
 import dev.sluice.api.http.json.JsonReader;
 import dev.sluice.api.http.json.JsonSpan;
-import dev.sluice.engine.DataFormat;
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.KeyValueFormat;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.ingest.ProduceBatchBuilder;
@@ -30,14 +30,14 @@ public final class HeadersParser {
 
   private final JsonReader json;
   private final int maxHeaders;
-  private final DataFormat valueFormat;
+  private final KeyValueFormat valueFormat;
   private final List<HeaderPosition> reused = new ArrayList<>();
   private final JsonSpan key = new JsonSpan();
   private final JsonSpan value = new JsonSpan();
   private int count;
 
   /** A value is in {@code valueFormat} unless its header names another. */
-  public HeadersParser(JsonReader json, int maxHeaders, DataFormat valueFormat) {
+  public HeadersParser(JsonReader json, int maxHeaders, KeyValueFormat valueFormat) {
     this.valueFormat = valueFormat;
     this.json = json;
     this.maxHeaders = maxHeaders;
@@ -75,7 +75,8 @@ public final class HeadersParser {
     for (int i = 0; i < count; i++) {
       HeaderPosition header = reused.get(i);
       try {
-        RecordFormats.decode(bytes, header.keyStart, header.keyEnd, DataFormat.TEXT, "key", key);
+        RecordFormats.decode(
+            bytes, header.keyStart, header.keyEnd, KeyValueFormat.TEXT, "key", key);
         RecordFormats.decode(
             bytes, header.valueStart, header.valueEnd, header.format, "value", value);
       } catch (SluiceException e) {
@@ -117,6 +118,6 @@ public final class HeadersParser {
     private int keyEnd;
     private int valueStart;
     private int valueEnd;
-    private DataFormat format = DataFormat.TEXT;
+    private KeyValueFormat format = KeyValueFormat.TEXT;
   }
 }

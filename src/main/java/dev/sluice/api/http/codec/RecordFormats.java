@@ -4,15 +4,16 @@ import dev.sluice.api.http.json.JsonReader;
 import dev.sluice.api.http.json.JsonReader.JsonKind;
 import dev.sluice.api.http.json.JsonSpan;
 import dev.sluice.api.http.request.EnumNames;
-import dev.sluice.engine.DataFormat;
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.KeyValueFormat;
 import dev.sluice.engine.SluiceException;
 import java.util.Arrays;
 import java.util.Base64;
 
 /** The formats of keys and values, and how a JSON value in a format becomes bytes. */
-public record RecordFormats(DataFormat key, DataFormat value) {
-  public static final RecordFormats DEFAULTS = new RecordFormats(DataFormat.TEXT, DataFormat.JSON);
+public record RecordFormats(KeyValueFormat key, KeyValueFormat value) {
+  public static final RecordFormats DEFAULTS =
+      new RecordFormats(KeyValueFormat.TEXT, KeyValueFormat.JSON);
 
   /** These formats, with the value of a field {@code keyFormat} read into them. */
   public RecordFormats readKey(JsonReader json) {
@@ -25,10 +26,10 @@ public record RecordFormats(DataFormat key, DataFormat value) {
   }
 
   /** Reads the name of a format. */
-  public static DataFormat read(JsonReader json, String field, DataFormat absent) {
+  public static KeyValueFormat read(JsonReader json, String field, KeyValueFormat absent) {
     return json.skipNull()
         ? absent
-        : EnumNames.parse(field, json.readString(field).text(), DataFormat.class);
+        : EnumNames.parse(field, json.readString(field).text(), KeyValueFormat.class);
   }
 
   /**
@@ -36,11 +37,11 @@ public record RecordFormats(DataFormat key, DataFormat value) {
    * that was not sent.
    */
   public static void decode(
-      byte[] json, int start, int end, DataFormat format, String field, JsonSpan target) {
+      byte[] json, int start, int end, KeyValueFormat format, String field, JsonSpan target) {
     if (start == end || json[start] == 'n') {
       target.setNull();
-    } else if (format == DataFormat.JSON
-        || (format == DataFormat.TEXT && JsonKind.of(json[start]) == JsonKind.NUMBER)) {
+    } else if (format == KeyValueFormat.JSON
+        || (format == KeyValueFormat.TEXT && JsonKind.of(json[start]) == JsonKind.NUMBER)) {
       target.set(json, start, end);
     } else {
       decodeString(json, start, end, format, field, target);
@@ -48,7 +49,7 @@ public record RecordFormats(DataFormat key, DataFormat value) {
   }
 
   private static void decodeString(
-      byte[] json, int start, int end, DataFormat format, String field, JsonSpan target) {
+      byte[] json, int start, int end, KeyValueFormat format, String field, JsonSpan target) {
     JsonKind kind = JsonKind.of(json[start]);
     if (kind != JsonKind.STRING) {
       throw ErrorCode.INVALID_REQUEST
@@ -59,7 +60,7 @@ public record RecordFormats(DataFormat key, DataFormat value) {
     }
     try {
       target.setUnquoted(json, start, end);
-      if (format == DataFormat.BASE64) {
+      if (format == KeyValueFormat.BASE64) {
         decodeBase64(target, field);
       }
     } catch (SluiceException e) {

@@ -6,10 +6,10 @@ import dev.sluice.api.http.json.JsonOutput;
 import dev.sluice.api.http.json.JsonScanner;
 import dev.sluice.api.http.request.EnumNames;
 import dev.sluice.api.http.text.Utf8;
-import dev.sluice.engine.DataFormat;
+import dev.sluice.engine.KeyValueFormat;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.RecordSlice;
-import dev.sluice.record.RecordCursor;
+import dev.sluice.record.RecordIterator;
 import java.io.IOException;
 import java.util.List;
 
@@ -35,19 +35,19 @@ public final class RecordJsonWriter {
    *     null is then written as null, and not as text
    */
   public record RecordStyle(
-      DataFormat keyFormat,
-      DataFormat valueFormat,
-      DataFormat headerFormat,
+      KeyValueFormat keyFormat,
+      KeyValueFormat valueFormat,
+      KeyValueFormat headerFormat,
       boolean inEvent,
       boolean screened) {
-    public RecordStyle(DataFormat keyFormat, DataFormat valueFormat, boolean inEvent) {
-      this(keyFormat, valueFormat, DataFormat.TEXT, inEvent, /* screened= */ false);
+    public RecordStyle(KeyValueFormat keyFormat, KeyValueFormat valueFormat, boolean inEvent) {
+      this(keyFormat, valueFormat, KeyValueFormat.TEXT, inEvent, /* screened= */ false);
     }
 
     /** For records whose keys and values all fit one format. Headers come as base64. */
-    public static RecordStyle screenedFor(DataFormat format) {
+    public static RecordStyle screenedFor(KeyValueFormat format) {
       return new RecordStyle(
-          format, format, DataFormat.BASE64, /* inEvent= */ false, /* screened= */ true);
+          format, format, KeyValueFormat.BASE64, /* inEvent= */ false, /* screened= */ true);
     }
   }
 
@@ -67,10 +67,10 @@ public final class RecordJsonWriter {
    */
   public void openResponse(List<RecordSlice> slices) throws IOException {
     out.raw('{');
-    if (style.keyFormat() != DataFormat.TEXT) {
+    if (style.keyFormat() != KeyValueFormat.TEXT) {
       out.raw("\"keyFormat\":").string(EnumNames.wireName(style.keyFormat())).raw(',');
     }
-    if (style.valueFormat() != DataFormat.JSON) {
+    if (style.valueFormat() != KeyValueFormat.JSON) {
       out.raw("\"valueFormat\":").string(EnumNames.wireName(style.valueFormat())).raw(',');
     }
     out.raw("\"records\":");
@@ -83,7 +83,7 @@ public final class RecordJsonWriter {
     boolean first = true;
     for (RecordSlice slice : slices) {
       var prefix = new RecordJsonPrefix(slice.partition());
-      for (var record = new RecordCursor(slice); record.next(); first = false) {
+      for (var record = new RecordIterator(slice); record.next(); first = false) {
         if (!first) {
           out.raw(',');
         }
@@ -94,14 +94,14 @@ public final class RecordJsonWriter {
   }
 
   /** Writes the record that the cursor is on. */
-  public void write(RecordJsonPrefix prefix, RecordCursor record) throws IOException {
+  public void write(RecordJsonPrefix prefix, RecordIterator record) throws IOException {
     byte[] bytes = record.bytes();
     prefix.write(record.offset(), record.timestamp(), out);
     field(bytes, record.keyStart(), record.keyLength(), style.keyFormat(), KEY_FORMAT);
     out.raw(VALUE);
     if (record.hasJsonValue()
         && record.valueLength() > 0
-        && style.valueFormat() == DataFormat.JSON) {
+        && style.valueFormat() == KeyValueFormat.JSON) {
       json(bytes, record.valueStart(), record.valueStart() + record.valueLength());
     } else {
       field(bytes, record.valueStart(), record.valueLength(), style.valueFormat(), VALUE_FORMAT);
@@ -112,7 +112,7 @@ public final class RecordJsonWriter {
     out.raw('}');
   }
 
-  private void headers(RecordCursor record) throws IOException {
+  private void headers(RecordIterator record) throws IOException {
     byte[] bytes = record.bytes();
     out.raw(HEADERS);
     for (boolean first = true; record.nextHeader(); first = false) {
@@ -132,26 +132,27 @@ public final class RecordJsonWriter {
     out.raw(']');
   }
 
-  private void field(byte[] bytes, int start, int length, DataFormat wanted, FormatField fallback)
+  private void field(
+      byte[] bytes, int start, int length, KeyValueFormat wanted, FormatField fallback)
       throws IOException {
     if (length < 0) {
       out.raw(NULL);
       return;
     }
     int end = start + length;
-    if (wanted == DataFormat.JSON && tryJson(bytes, start, end)) {
+    if (wanted == KeyValueFormat.JSON && tryJson(bytes, start, end)) {
       return;
     }
-    if (wanted == DataFormat.TEXT && out.tryPlainString(bytes, start, end)) {
+    if (wanted == KeyValueFormat.TEXT && out.tryPlainString(bytes, start, end)) {
       return;
     }
-    boolean text = wanted != DataFormat.BASE64 && Utf8.isValid(bytes, start, end);
+    boolean text = wanted != KeyValueFormat.BASE64 && Utf8.isValid(bytes, start, end);
     if (text) {
       out.string(bytes, start, end);
     } else {
       out.base64(bytes, start, end);
     }
-    if (wanted != (text ? DataFormat.TEXT : DataFormat.BASE64)) {
+    if (wanted != (text ? KeyValueFormat.TEXT : KeyValueFormat.BASE64)) {
       out.raw(text ? fallback.text : fallback.base64);
     }
   }

@@ -8,7 +8,7 @@ import dev.sluice.api.http.errors.ErrorResponder;
 import dev.sluice.api.http.forward.PeerClient.ForwardResult;
 import dev.sluice.api.http.forward.PeerClient.NoResponse;
 import dev.sluice.api.http.forward.PeerClient.PeerResponse;
-import dev.sluice.api.http.tomcat.DeliveryWatch;
+import dev.sluice.api.http.tomcat.ConnectionResetWatch;
 import dev.sluice.api.http.tomcat.TomcatAccess;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Names;
@@ -61,7 +61,7 @@ final class ForwardedRequest extends AsyncRequest {
   private final Runnable closeConnection;
   private @Nullable CompletableFuture<ForwardResult> sent; // Guarded by this, like the next two.
   private @Nullable ResponseRelay relay;
-  private @Nullable DeliveryWatch watch;
+  private @Nullable ConnectionResetWatch watch;
 
   ForwardedRequest(
       RequestForwarder forwarder,

@@ -2,7 +2,7 @@ package dev.sluice.api.http.forward;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.api.http.tomcat.DeliveryWatch.DeliveryStatus;
+import dev.sluice.api.http.tomcat.ConnectionResetWatch.DeliveryStatus;
 import dev.sluice.engine.concurrent.Futures;
 import dev.sluice.engine.concurrent.WorkerPool;
 import java.net.ConnectException;

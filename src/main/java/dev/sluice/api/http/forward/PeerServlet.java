@@ -8,8 +8,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sluice.api.http.async.AsyncResponder;
-import dev.sluice.api.http.tomcat.DeliveryWatch;
-import dev.sluice.api.http.tomcat.DeliveryWatch.DeliveryStatus;
+import dev.sluice.api.http.tomcat.ConnectionResetWatch;
+import dev.sluice.api.http.tomcat.ConnectionResetWatch.DeliveryStatus;
 import dev.sluice.api.http.tomcat.TomcatAccess;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.Limits;
@@ -57,7 +57,7 @@ final class PeerServlet extends HttpServlet {
   private final PeerList peers;
   private final ObjectProvider<Engine> engine;
 
-  private record WatchedResponse(String header, DeliveryWatch watch) {}
+  private record WatchedResponse(String header, ConnectionResetWatch watch) {}
 
   /** The engine comes later, because servlets are made while Tomcat starts. */
   PeerServlet(
@@ -80,8 +80,8 @@ final class PeerServlet extends HttpServlet {
   }
 
   /** Begins to watch a response that is about to be written, in place of its consumer's last. */
-  DeliveryWatch watch(String header, HttpServletRequest request) {
-    DeliveryWatch watch = DeliveryWatch.on(TomcatAccess.connectionOf(request));
+  ConnectionResetWatch watch(String header, HttpServletRequest request) {
+    ConnectionResetWatch watch = ConnectionResetWatch.on(TomcatAccess.connectionOf(request));
     byConsumer.put(consumerIn(header), new WatchedResponse(header, watch));
     return watch;
   }

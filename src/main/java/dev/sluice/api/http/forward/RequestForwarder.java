@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.sluice.api.http.async.AsyncRequests;
 import dev.sluice.api.http.body.ReceivedBody;
 import dev.sluice.api.http.errors.ErrorResponder;
-import dev.sluice.api.http.tomcat.DeliveryWatch.DeliveryStatus;
+import dev.sluice.api.http.tomcat.ConnectionResetWatch.DeliveryStatus;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.OwnerReplica;

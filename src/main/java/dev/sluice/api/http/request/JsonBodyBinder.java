@@ -68,9 +68,9 @@ public final class JsonBodyBinder {
   }
 
   /**
-   * Reads the body of a {@link Lenient} route. It skips unknown fields that are not misspellings of
-   * a known one, takes {@code null} for {@code {}}, and does not mind whether a number or a boolean
-   * is quoted.
+   * Reads the body of a {@link AllowsUnknownFields} route. It skips unknown fields that are not
+   * misspellings of a known one, takes {@code null} for {@code {}}, and does not mind whether a
+   * number or a boolean is quoted.
    */
   public static <T> T readLeniently(String body, Class<T> type, Limits limits) {
     String text = body.strip().equals("null") ? "" : body;

@@ -33,8 +33,8 @@ record ConsumerInstance(Consumers consumers, Consumers.ConsumerInfo view) {
     return dialect() == Dialect.STRIMZI;
   }
 
-  EmbeddedFormat format() {
-    return EmbeddedFormat.of(view.options().valueFormat());
+  RestProxyFormat format() {
+    return RestProxyFormat.of(view.options().valueFormat());
   }
 
   /** Its assignment, including manually assigned partitions that do not exist yet. */

@@ -6,8 +6,8 @@ import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
-import dev.sluice.engine.DataFormat;
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.KeyValueFormat;
 import dev.sluice.engine.Names;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +36,7 @@ record CreateInstanceRequest(
     boolean strimzi =
         strimziAutoCommit != null
             || isolationLevel != null
-            || EmbeddedFormat.TEXT.word.equalsIgnoreCase(format);
+            || RestProxyFormat.TEXT.word.equalsIgnoreCase(format);
     if (strimzi) {
       return Dialect.STRIMZI;
     }
@@ -48,7 +48,7 @@ record CreateInstanceRequest(
       throw FieldChecks.mustBe(
           "isolation.level", "read_uncommitted or read_committed", Names.quote(isolationLevel));
     }
-    DataFormat embedded = embeddedFormat().dataFormat;
+    KeyValueFormat embedded = embeddedFormat().dataFormat;
     int idleMs = (int) settings.idleTimeout().toMillis();
     return new ConsumerOptions(
         Names.check("group", group),
@@ -90,14 +90,14 @@ record CreateInstanceRequest(
     return name == null ? "rest-consumer-" + UUID.randomUUID() : Names.check("name", name);
   }
 
-  private EmbeddedFormat embeddedFormat() {
+  private RestProxyFormat embeddedFormat() {
     if (format == null) {
-      return EmbeddedFormat.BINARY;
+      return RestProxyFormat.BINARY;
     }
-    EmbeddedFormat embeddedFormat = EmbeddedFormat.named(format);
+    RestProxyFormat embeddedFormat = RestProxyFormat.named(format);
     if (embeddedFormat == null) {
       String detail = "The format " + Names.quote(format) + " is not supported. ";
-      throw ErrorCode.INVALID_REQUEST.because(detail + EmbeddedFormat.SUPPORTED).at("format");
+      throw ErrorCode.INVALID_REQUEST.because(detail + RestProxyFormat.SUPPORTED).at("format");
     }
     return embeddedFormat;
   }

@@ -7,8 +7,8 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sluice.api.http.async.ResponseRenderer;
 import dev.sluice.api.http.forward.RequestForwarder;
-import dev.sluice.api.http.tomcat.DeliveryWatch;
-import dev.sluice.api.http.tomcat.DeliveryWatch.DeliveryStatus;
+import dev.sluice.api.http.tomcat.ConnectionResetWatch;
+import dev.sluice.api.http.tomcat.ConnectionResetWatch.DeliveryStatus;
 import dev.sluice.api.http.tomcat.TomcatAccess;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Consumers.Delivery;
@@ -40,7 +40,7 @@ final class DeliveryTracker {
 
   private record SentDelivery(
       String cursor,
-      DeliveryWatch watch,
+      ConnectionResetWatch watch,
       @Nullable Supplier<CompletableFuture<DeliveryStatus>> remote) {}
 
   DeliveryTracker(
@@ -70,7 +70,8 @@ final class DeliveryTracker {
         watched
             ? forwarder.watchAtSender(request, response, instance.id(), delivery.cursor())
             : null;
-    DeliveryWatch watch = DeliveryWatch.on(watched ? TomcatAccess.connectionOf(request) : null);
+    ConnectionResetWatch watch =
+        ConnectionResetWatch.on(watched ? TomcatAccess.connectionOf(request) : null);
     byInstance.put(instance.id(), new SentDelivery(delivery.cursor(), watch, remote));
     try {
       renderer.render(delivery.slices(), response);

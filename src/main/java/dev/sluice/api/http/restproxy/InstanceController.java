@@ -4,17 +4,17 @@ import static dev.sluice.api.http.restproxy.ConsumerInstance.PATH;
 import static dev.sluice.api.http.restproxy.RestProxyResponses.none;
 import static dev.sluice.api.http.restproxy.RestProxyResponses.noneAfter;
 import static dev.sluice.api.http.restproxy.RestProxyResponses.ok;
-import static dev.sluice.security.Right.CONSUME;
-import static dev.sluice.security.Right.GROUP;
+import static dev.sluice.security.AccessRight.CONSUME;
+import static dev.sluice.security.AccessRight.GROUP;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.sluice.api.http.request.AllowsUnknownFields;
 import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.api.http.request.JsonBodyBinder.MeaningfulWhenEmpty;
-import dev.sluice.api.http.request.Lenient;
 import dev.sluice.api.http.request.Rfc3339Times;
 import dev.sluice.api.http.restproxy.ClientOffsets.OffsetEntry;
 import dev.sluice.api.http.restproxy.ClientOffsets.OffsetMeaning;
@@ -54,7 +54,7 @@ import org.springframework.web.bind.annotation.RestController;
 
 /** The routes of an instance, apart from its polls. */
 @RestController
-@Lenient
+@AllowsUnknownFields
 @ConditionalOnRestProxy
 final class InstanceController {
   private final Consumers consumers;

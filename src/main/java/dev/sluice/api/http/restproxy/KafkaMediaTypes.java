@@ -41,13 +41,13 @@ final class KafkaMediaTypes {
     return format;
   }
 
-  static EmbeddedFormat ofProduce(HttpServletRequest request) {
-    if (EmbeddedFormat.JSON.mediaType.equals(request.getContentType())) {
-      return EmbeddedFormat.JSON;
+  static RestProxyFormat ofProduce(HttpServletRequest request) {
+    if (RestProxyFormat.JSON.mediaType.equals(request.getContentType())) {
+      return RestProxyFormat.JSON;
     }
     String format = requireKnownBody(request);
-    EmbeddedFormat embeddedFormat =
-        format.equals(ANY) ? EmbeddedFormat.BINARY : EmbeddedFormat.named(format);
+    RestProxyFormat embeddedFormat =
+        format.equals(ANY) ? RestProxyFormat.BINARY : RestProxyFormat.named(format);
     if (embeddedFormat == null) {
       throw unsupported(request.getContentType());
     }
@@ -62,7 +62,7 @@ final class KafkaMediaTypes {
   }
 
   /** Refuses a poll that accepts only other formats than its instance's. */
-  static void requireAccepts(HttpServletRequest request, EmbeddedFormat embeddedFormat) {
+  static void requireAccepts(HttpServletRequest request, RestProxyFormat embeddedFormat) {
     List<String> accepted = accepted(request);
     if (!accepted.contains(ANY) && !accepted.contains(embeddedFormat.word)) {
       throw mismatch(
@@ -72,10 +72,10 @@ final class KafkaMediaTypes {
   }
 
   /** For a read without an instance: the first supported format that is named, else binary. */
-  static EmbeddedFormat ofRead(HttpServletRequest request) {
+  static RestProxyFormat ofRead(HttpServletRequest request) {
     List<String> accepted = accepted(request);
     for (String format : accepted) {
-      EmbeddedFormat embeddedFormat = EmbeddedFormat.named(format);
+      RestProxyFormat embeddedFormat = RestProxyFormat.named(format);
       if (embeddedFormat != null) {
         return embeddedFormat;
       }
@@ -83,7 +83,7 @@ final class KafkaMediaTypes {
     if (!accepted.contains(ANY)) {
       throw mismatch("The Accept header names no format that records can have.");
     }
-    return EmbeddedFormat.BINARY;
+    return RestProxyFormat.BINARY;
   }
 
   private static List<String> accepted(HttpServletRequest request) {
@@ -124,13 +124,13 @@ final class KafkaMediaTypes {
             .formatted(
                 Names.quote(type),
                 GENERIC_TYPE,
-                EmbeddedFormat.JSON.mediaType,
-                EmbeddedFormat.SUPPORTED));
+                RestProxyFormat.JSON.mediaType,
+                RestProxyFormat.SUPPORTED));
   }
 
   private static SluiceException mismatch(String detail) {
     return ErrorCode.NOT_ACCEPTABLE
-        .because(detail + " " + EmbeddedFormat.SUPPORTED)
+        .because(detail + " " + RestProxyFormat.SUPPORTED)
         .withApiCode(RestProxyErrors.FORMAT_MISMATCH);
   }
 }

@@ -1,12 +1,12 @@
 package dev.sluice.api.http.restproxy;
 
 import static dev.sluice.api.http.restproxy.RestProxyResponses.ok;
-import static dev.sluice.security.Right.ADMIN;
-import static dev.sluice.security.Right.CONSUME;
-import static dev.sluice.security.Right.PRODUCE;
+import static dev.sluice.security.AccessRight.ADMIN;
+import static dev.sluice.security.AccessRight.CONSUME;
+import static dev.sluice.security.AccessRight.PRODUCE;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.sluice.api.http.request.Lenient;
+import dev.sluice.api.http.request.AllowsUnknownFields;
 import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.ErrorCode;
@@ -34,7 +34,7 @@ import org.springframework.web.bind.annotation.RestController;
 
 /** Health, brokers and topics. */
 @RestController
-@Lenient
+@AllowsUnknownFields
 @ConditionalOnRestProxy
 final class MetadataController {
   /** Kafka's number for no broker, and for a count that is left to the default. */

@@ -6,22 +6,22 @@ import dev.sluice.engine.Limits;
 import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.TopicPartition;
-import dev.sluice.record.RecordCursor;
+import dev.sluice.record.RecordIterator;
 import java.util.function.UnaryOperator;
 
 /**
  * Ends a slice before its first record that a format cannot show, and refuses it if that leaves
  * nothing. The protocol has no way to send one record in another format.
  */
-record RecordFormatCheck(EmbeddedFormat format, Limits limits)
+record RecordFormatCheck(RestProxyFormat format, Limits limits)
     implements UnaryOperator<RecordSlice> {
   @Override
   public RecordSlice apply(RecordSlice slice) {
-    if (format == EmbeddedFormat.BINARY) {
+    if (format == RestProxyFormat.BINARY) {
       return slice;
     }
     var scanner = new JsonScanner(limits.jsonDepth());
-    var record = new RecordCursor(slice);
+    var record = new RecordIterator(slice);
     long bytes = 0;
     for (int count = 0; record.next(); count++) {
       boolean keyFits = fits(scanner, record.bytes(), record.keyStart(), record.keyLength());
@@ -49,7 +49,7 @@ record RecordFormatCheck(EmbeddedFormat format, Limits limits)
     if (length < 0) {
       return true;
     }
-    return format == EmbeddedFormat.JSON
+    return format == RestProxyFormat.JSON
         ? scanner.isJson(bytes, start, start + length)
         : Utf8.isValid(bytes, start, start + length);
   }
@@ -61,7 +61,7 @@ record RecordFormatCheck(EmbeddedFormat format, Limits limits)
                 part,
                 offset,
                 partition,
-                format == EmbeddedFormat.JSON ? "JSON" : "UTF-8",
+                format == RestProxyFormat.JSON ? "JSON" : "UTF-8",
                 offset + 1));
   }
 }

@@ -1,8 +1,8 @@
 package dev.sluice.api.http.restproxy;
 
 import static dev.sluice.api.http.restproxy.ConsumerInstance.PATH;
-import static dev.sluice.security.Right.CONSUME;
-import static dev.sluice.security.Right.GROUP;
+import static dev.sluice.security.AccessRight.CONSUME;
+import static dev.sluice.security.AccessRight.GROUP;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -11,7 +11,7 @@ import dev.sluice.api.http.async.ResponseRenderer;
 import dev.sluice.api.http.codec.RecordJsonWriter;
 import dev.sluice.api.http.json.JsonOutput;
 import dev.sluice.api.http.json.JsonResponse;
-import dev.sluice.api.http.request.Lenient;
+import dev.sluice.api.http.request.AllowsUnknownFields;
 import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.api.http.tomcat.TomcatAccess;
 import dev.sluice.engine.Consumers.Delivery;
@@ -41,7 +41,7 @@ import org.springframework.web.bind.annotation.RestController;
 
 /** The routes that return records. */
 @RestController
-@Lenient
+@AllowsUnknownFields
 @ConditionalOnRestProxy
 final class RestProxyFetchController {
   private static final int DEFAULT_MAX_BYTES = 1 << 20;
@@ -104,7 +104,7 @@ final class RestProxyFetchController {
       HttpServletRequest request,
       HttpServletResponse response) {
     TopicPartition source = RestProxyRequests.partition(topic, partition);
-    EmbeddedFormat format = KafkaMediaTypes.ofRead(request);
+    RestProxyFormat format = KafkaMediaTypes.ofRead(request);
     long offset = number(request, "offset");
     OffsetQuery from = offset < 0 ? new OffsetQuery.Earliest() : new OffsetQuery.AtOffset(offset);
     FetchOptions wanted = fetch(request, format, 0);
@@ -188,7 +188,7 @@ final class RestProxyFetchController {
     }
   }
 
-  private void write(List<RecordSlice> slices, EmbeddedFormat format, HttpServletResponse response)
+  private void write(List<RecordSlice> slices, RestProxyFormat format, HttpServletResponse response)
       throws IOException {
     JsonOutput out = JsonResponse.open(response, format.mediaType);
     new RecordJsonWriter(out, RecordJsonWriter.RecordStyle.screenedFor(format.dataFormat), limits)
@@ -197,7 +197,8 @@ final class RestProxyFetchController {
   }
 
   /** The protocol's servers cut what is too large down to their limits, so this does too. */
-  private FetchOptions fetch(HttpServletRequest request, EmbeddedFormat format, int defaultWaitMs) {
+  private FetchOptions fetch(
+      HttpServletRequest request, RestProxyFormat format, int defaultWaitMs) {
     long bytes = number(request, "max_bytes");
     long waitMs = number(request, "timeout");
     return new FetchOptions(

@@ -1,16 +1,16 @@
 package dev.sluice.api.http.restproxy;
 
-import static dev.sluice.security.Right.ADMIN;
-import static dev.sluice.security.Right.PRODUCE;
+import static dev.sluice.security.AccessRight.ADMIN;
+import static dev.sluice.security.AccessRight.PRODUCE;
 
 import dev.sluice.api.http.async.AsyncResponder;
 import dev.sluice.api.http.async.ResponseRenderer;
 import dev.sluice.api.http.body.BufferedBody;
 import dev.sluice.api.http.body.RequestBodyReader;
 import dev.sluice.api.http.json.JsonReader;
-import dev.sluice.api.http.request.Lenient;
-import dev.sluice.engine.DataFormat;
+import dev.sluice.api.http.request.AllowsUnknownFields;
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.KeyValueFormat;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Producers.Acks;
 import dev.sluice.engine.Refusals;
@@ -40,7 +40,7 @@ import org.springframework.web.bind.annotation.RestController;
 
 /** The two produce routes. They write through the same ingest code as the native route. */
 @RestController
-@Lenient
+@AllowsUnknownFields
 @ConditionalOnRestProxy
 final class RestProxyProduceController {
   private static final Logger LOG = LoggerFactory.getLogger(RestProxyProduceController.class);
@@ -128,7 +128,7 @@ final class RestProxyProduceController {
   private void write(
       String topic, int partition, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
-    DataFormat format = KafkaMediaTypes.ofProduce(request).dataFormat;
+    KeyValueFormat format = KafkaMediaTypes.ofProduce(request).dataFormat;
     ClientKind client = ClientKind.of(request);
     var offsets = new ProduceOffsetsRenderer(options.dialect(), new TreeMap<>());
     Caller caller = Caller.of(request);

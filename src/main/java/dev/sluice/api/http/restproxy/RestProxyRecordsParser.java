@@ -10,8 +10,8 @@ import dev.sluice.api.http.json.JsonFieldNames;
 import dev.sluice.api.http.json.JsonOutput;
 import dev.sluice.api.http.json.JsonReader;
 import dev.sluice.api.http.json.JsonSpan;
-import dev.sluice.engine.DataFormat;
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.KeyValueFormat;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.SluiceException;
@@ -41,7 +41,7 @@ final class RestProxyRecordsParser {
 
   private final JsonReader json;
   private final ProduceBatchBuilder batch;
-  private final DataFormat format;
+  private final KeyValueFormat format;
   private final int defaultPartition;
   private final Map<Integer, SluiceException> rejected;
   private final HeadersParser headers;
@@ -61,7 +61,7 @@ final class RestProxyRecordsParser {
   RestProxyRecordsParser(
       JsonReader json,
       ProduceBatchBuilder batch,
-      DataFormat format,
+      KeyValueFormat format,
       int defaultPartition,
       Map<Integer, SluiceException> rejected,
       Limits limits) {
@@ -70,7 +70,7 @@ final class RestProxyRecordsParser {
     this.format = format;
     this.defaultPartition = defaultPartition;
     this.rejected = rejected;
-    this.headers = new HeadersParser(json, limits.headers(), DataFormat.BASE64);
+    this.headers = new HeadersParser(json, limits.headers(), KeyValueFormat.BASE64);
     this.maxRecordBytes = batch.topic().config().maxMessageBytes();
     this.maxRequestBytes = limits.requestSize();
   }
@@ -150,7 +150,7 @@ final class RestProxyRecordsParser {
 
   private void readKey() {
     decode("key", key);
-    if (format != DataFormat.JSON || key.length() > maxRecordBytes) {
+    if (format != KeyValueFormat.JSON || key.length() > maxRecordBytes) {
       return; // A longer key only fails its record.
     }
     int compact = key.length();
@@ -166,7 +166,7 @@ final class RestProxyRecordsParser {
 
   private void decode(String field, JsonSpan target) {
     int start = json.skipValue();
-    if (format == DataFormat.JSON && json.bytes()[start] != 'n') {
+    if (format == KeyValueFormat.JSON && json.bytes()[start] != 'n') {
       target.setCompact(json.bytes(), start, json.position());
     } else {
       RecordFormats.decode(json.bytes(), start, json.position(), format, field, target);
@@ -187,7 +187,7 @@ final class RestProxyRecordsParser {
       reject(e);
       return;
     }
-    if (format == DataFormat.JSON || value.isNull()) {
+    if (format == KeyValueFormat.JSON || value.isNull()) {
       batch.valueIsJson();
     }
   }

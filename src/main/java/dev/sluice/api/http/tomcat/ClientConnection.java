@@ -35,7 +35,7 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
   private final MemoryLease lease;
 
   private @Nullable IOException failure;
-  private volatile @Nullable DeliveryWatch watch;
+  private volatile @Nullable ConnectionResetWatch watch;
 
   /** What Tomcat does next, once the backlog is sent. Guarded by its lock of the connection. */
   @Nullable SocketState postponed;
@@ -81,7 +81,7 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
     processSocket(SocketEvent.OPEN_READ, /* dispatch= */ true);
   }
 
-  void setWatch(DeliveryWatch next) {
+  void setWatch(ConnectionResetWatch next) {
     watch = next;
   }
 
@@ -91,7 +91,7 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
     if (bytes == 0 && block) {
       throw new IOException("The rest of the request has not arrived");
     }
-    DeliveryWatch current = watch;
+    ConnectionResetWatch current = watch;
     if (bytes > 0 && current != null) {
       current.onNextRequest();
     }
@@ -105,7 +105,7 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
 
   @Override
   public void close() {
-    DeliveryWatch current = watch;
+    ConnectionResetWatch current = watch;
     if (current == null || !current.keepOpen()) {
       closeNow();
     }
@@ -171,7 +171,7 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
     return failure != null;
   }
 
-  /** Closes the socket, even if a {@link DeliveryWatch} would keep it open. */
+  /** Closes the socket, even if a {@link ConnectionResetWatch} would keep it open. */
   void closeNow() {
     super.close();
     clearBacklog();

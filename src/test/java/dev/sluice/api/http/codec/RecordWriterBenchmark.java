@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.api.http.json.JsonOutput;
 import dev.sluice.bench.Payloads;
-import dev.sluice.engine.DataFormat;
+import dev.sluice.engine.KeyValueFormat;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.RecordSlice;
@@ -29,7 +29,8 @@ public class RecordWriterBenchmark {
   private static final long TIMESTAMP = 1_767_225_600_000L;
 
   private final RecordJsonWriter.RecordStyle style =
-      new RecordJsonWriter.RecordStyle(DataFormat.TEXT, DataFormat.JSON, /* inEvent= */ false);
+      new RecordJsonWriter.RecordStyle(
+          KeyValueFormat.TEXT, KeyValueFormat.JSON, /* inEvent= */ false);
   private final List<RecordSlice> slices = List.of(slice());
   private final ByteArrayOutputStream response = new ByteArrayOutputStream();
 

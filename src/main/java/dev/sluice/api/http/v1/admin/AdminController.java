@@ -4,7 +4,7 @@ import static dev.sluice.engine.ErrorCode.BACKUPS_DISABLED;
 import static dev.sluice.engine.ErrorCode.BACKUP_EXISTS;
 import static dev.sluice.engine.ErrorCode.DISK_FULL;
 import static dev.sluice.engine.ErrorCode.OVERLOADED;
-import static dev.sluice.security.Right.ADMIN;
+import static dev.sluice.security.AccessRight.ADMIN;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.sluice.api.http.openapi.Refuses;

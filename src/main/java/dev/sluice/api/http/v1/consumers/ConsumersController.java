@@ -11,7 +11,7 @@ import static dev.sluice.engine.ErrorCode.REBALANCE_IN_PROGRESS;
 import static dev.sluice.engine.ErrorCode.STALE_CURSOR;
 import static dev.sluice.engine.ErrorCode.SUBSCRIPTION_CONFLICT;
 import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
-import static dev.sluice.security.Right.CONSUME;
+import static dev.sluice.security.AccessRight.CONSUME;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import com.fasterxml.jackson.annotation.JsonInclude;

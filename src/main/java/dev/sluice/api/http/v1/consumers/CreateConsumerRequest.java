@@ -9,7 +9,7 @@ import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.ConsumerOptions.Assignor;
 import dev.sluice.engine.ConsumerOptions.OffsetReset;
-import dev.sluice.engine.DataFormat;
+import dev.sluice.engine.KeyValueFormat;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.Subscription;
 import jakarta.validation.Valid;
@@ -51,8 +51,8 @@ record CreateConsumerRequest(
     @Range(min = MIN_TIMEOUT_MS, max = MAX_TIMEOUT_MS) @Nullable Integer maxPollIntervalMs,
     @Range(min = 0, max = MAX_TIMEOUT_MS) @Nullable Integer handoverTimeoutMs,
     @Nullable Assignor assignor,
-    @Nullable DataFormat keyFormat,
-    @Nullable DataFormat valueFormat) {
+    @Nullable KeyValueFormat keyFormat,
+    @Nullable KeyValueFormat valueFormat) {
 
   ConsumerOptions toOptions() {
     return new ConsumerOptions(

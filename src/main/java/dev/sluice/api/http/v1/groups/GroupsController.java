@@ -6,7 +6,7 @@ import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.OFFSET_OUT_OF_RANGE;
 import static dev.sluice.engine.ErrorCode.PARTITION_NOT_FOUND;
 import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
-import static dev.sluice.security.Right.GROUP;
+import static dev.sluice.security.AccessRight.GROUP;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.sluice.api.http.openapi.Refuses;

@@ -1,8 +1,8 @@
 package dev.sluice.api.http.v1.producers;
 
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
-import static dev.sluice.security.Right.PRODUCE;
-import static dev.sluice.security.Right.PRODUCER;
+import static dev.sluice.security.AccessRight.PRODUCE;
+import static dev.sluice.security.AccessRight.PRODUCER;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.sluice.api.http.openapi.Refuses;

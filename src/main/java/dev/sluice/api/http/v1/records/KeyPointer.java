@@ -7,8 +7,8 @@ import dev.sluice.api.http.json.JsonReader;
 import dev.sluice.api.http.json.JsonReader.JsonKind;
 import dev.sluice.api.http.json.JsonSpan;
 import dev.sluice.api.http.request.FieldChecks;
-import dev.sluice.engine.DataFormat;
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.KeyValueFormat;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.SluiceException;
 import java.util.ArrayList;
@@ -49,7 +49,8 @@ final class KeyPointer {
       throw noKey(kind.phrase());
     }
     line.skipValue();
-    RecordFormats.decode(line.bytes(), start, line.position(), DataFormat.TEXT, "keyPointer", key);
+    RecordFormats.decode(
+        line.bytes(), start, line.position(), KeyValueFormat.TEXT, "keyPointer", key);
   }
 
   /** Returns where the line's value starts. */

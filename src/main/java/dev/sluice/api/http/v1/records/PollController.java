@@ -7,7 +7,7 @@ import static dev.sluice.engine.ErrorCode.NOT_SUBSCRIBED;
 import static dev.sluice.engine.ErrorCode.NO_COMMITTED_OFFSET;
 import static dev.sluice.engine.ErrorCode.OFFSET_OUT_OF_RANGE;
 import static dev.sluice.engine.ErrorCode.POLL_SUPERSEDED;
-import static dev.sluice.security.Right.CONSUME;
+import static dev.sluice.security.AccessRight.CONSUME;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.sluice.api.http.async.AsyncResponder;

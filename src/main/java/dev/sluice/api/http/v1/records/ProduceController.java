@@ -12,9 +12,9 @@ import static dev.sluice.engine.ErrorCode.RECORD_TOO_LARGE;
 import static dev.sluice.engine.ErrorCode.STALE_CURSOR;
 import static dev.sluice.engine.ErrorCode.SUBSCRIPTION_CONFLICT;
 import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
-import static dev.sluice.security.Right.ADMIN;
-import static dev.sluice.security.Right.PRODUCE;
-import static dev.sluice.security.Right.PRODUCER;
+import static dev.sluice.security.AccessRight.ADMIN;
+import static dev.sluice.security.AccessRight.PRODUCE;
+import static dev.sluice.security.AccessRight.PRODUCER;
 import static java.util.Objects.requireNonNull;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 

@@ -4,7 +4,7 @@ import static dev.sluice.engine.ErrorCode.CORRUPT_DATA;
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.OFFSET_OUT_OF_RANGE;
 import static dev.sluice.engine.ErrorCode.PARTITION_NOT_FOUND;
-import static dev.sluice.security.Right.CONSUME;
+import static dev.sluice.security.AccessRight.CONSUME;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 import static org.springframework.http.MediaType.TEXT_EVENT_STREAM_VALUE;
 
@@ -22,8 +22,8 @@ import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.api.http.v1.streams.EventStreams;
 import dev.sluice.api.http.v1.streams.StreamEventId;
 import dev.sluice.api.http.v1.streams.StreamQuery;
-import dev.sluice.engine.DataFormat;
 import dev.sluice.engine.FetchOptions;
+import dev.sluice.engine.KeyValueFormat;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.Names;
 import dev.sluice.engine.OffsetQuery;
@@ -159,8 +159,8 @@ final class ReadController {
 
   private static RecordStyle styleOf(HttpServletRequest request, boolean inEvent) {
     return new RecordStyle(
-        EnumNames.parseOr("keyFormat", request.getParameter("keyFormat"), DataFormat.TEXT),
-        EnumNames.parseOr("valueFormat", request.getParameter("valueFormat"), DataFormat.JSON),
+        EnumNames.parseOr("keyFormat", request.getParameter("keyFormat"), KeyValueFormat.TEXT),
+        EnumNames.parseOr("valueFormat", request.getParameter("valueFormat"), KeyValueFormat.JSON),
         inEvent);
   }
 

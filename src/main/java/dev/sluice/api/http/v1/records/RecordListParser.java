@@ -8,8 +8,8 @@ import dev.sluice.api.http.codec.RecordFormats;
 import dev.sluice.api.http.json.JsonFieldNames;
 import dev.sluice.api.http.json.JsonReader;
 import dev.sluice.api.http.json.JsonSpan;
-import dev.sluice.engine.DataFormat;
 import dev.sluice.engine.ErrorCode;
+import dev.sluice.engine.KeyValueFormat;
 import dev.sluice.engine.Limits;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.SluiceException;
@@ -48,8 +48,8 @@ final class RecordListParser {
   private int valueEnd;
   private int partition;
   private long timestamp;
-  private DataFormat keyFormat;
-  private DataFormat valueFormat;
+  private KeyValueFormat keyFormat;
+  private KeyValueFormat valueFormat;
   private boolean tombstone;
   private boolean fromOtherTopic;
 
@@ -58,7 +58,7 @@ final class RecordListParser {
     this.json = json;
     this.batch = batch;
     this.formats = formats;
-    this.headers = new HeadersParser(json, limits.headers(), DataFormat.TEXT);
+    this.headers = new HeadersParser(json, limits.headers(), KeyValueFormat.TEXT);
     this.keyFormat = formats.key();
     this.valueFormat = formats.value();
   }
@@ -138,7 +138,7 @@ final class RecordListParser {
         key, value, headers.count(), fromOtherTopic ? ProduceBatchBuilder.NO_PARTITION : partition);
     headers.addTo(batch);
     batch.end(timestamp);
-    if (valueFormat == DataFormat.JSON || value.isNull()) {
+    if (valueFormat == KeyValueFormat.JSON || value.isNull()) {
       batch.valueIsJson();
     }
   }

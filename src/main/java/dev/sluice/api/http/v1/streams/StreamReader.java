@@ -21,7 +21,7 @@ import dev.sluice.engine.Topic;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.Topics;
 import dev.sluice.engine.concurrent.Futures;
-import dev.sluice.record.RecordCursor;
+import dev.sluice.record.RecordIterator;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -189,7 +189,7 @@ final class StreamReader implements AutoCloseable {
     var out = new JsonOutput(sink);
     var writer = new RecordJsonWriter(out, query.style(), limits);
     var prefix = new RecordJsonPrefix(followed.partition);
-    var record = new RecordCursor(slice);
+    var record = new RecordIterator(slice);
     while (!sink.isStalled()) {
       if (!record.next()) {
         followed.offset = slice.nextOffset();

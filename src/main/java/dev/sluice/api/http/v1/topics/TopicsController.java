@@ -3,9 +3,9 @@ package dev.sluice.api.http.v1.topics;
 import static dev.sluice.engine.ErrorCode.LIMIT_EXCEEDED;
 import static dev.sluice.engine.ErrorCode.OFFSET_OUT_OF_RANGE;
 import static dev.sluice.engine.ErrorCode.TOPIC_EXISTS;
-import static dev.sluice.security.Right.ADMIN;
-import static dev.sluice.security.Right.CONSUME;
-import static dev.sluice.security.Right.PRODUCE;
+import static dev.sluice.security.AccessRight.ADMIN;
+import static dev.sluice.security.AccessRight.CONSUME;
+import static dev.sluice.security.AccessRight.PRODUCE;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.sluice.api.http.openapi.Refuses;

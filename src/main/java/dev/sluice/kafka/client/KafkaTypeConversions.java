@@ -8,8 +8,8 @@ import java.util.Map;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 
 /** Converts between the types of Kafka's clients and the engine's. */
-public final class KafkaTypes {
-  private KafkaTypes() {}
+public final class KafkaTypeConversions {
+  private KafkaTypeConversions() {}
 
   /** A group's commits. Kafka gives null for no commit, and "" for no metadata. */
   public static List<PartitionOffset> fromKafka(

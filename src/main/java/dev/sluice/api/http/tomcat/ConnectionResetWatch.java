@@ -22,7 +22,7 @@ import org.springframework.http.HttpHeaders;
  * closed. The reset comes after the server's last write, so a connection that ends is kept open for
  * a while to receive it.
  */
-public final class DeliveryWatch {
+public final class ConnectionResetWatch {
   /** What the connection shows of a response. */
   public enum DeliveryStatus {
     /** It was sent whole, and there has been no reset. */
@@ -46,7 +46,7 @@ public final class DeliveryWatch {
   private boolean lingering; // Guarded by this, like the next.
   private boolean outputShut;
 
-  private DeliveryWatch(@Nullable ClientConnection watched) {
+  private ConnectionResetWatch(@Nullable ClientConnection watched) {
     this.watched = watched;
   }
 
@@ -54,8 +54,8 @@ public final class DeliveryWatch {
    * Watches the response that is about to be written. Without a connection, it counts as sent once
    * it is written.
    */
-  public static DeliveryWatch on(@Nullable ClientConnection connection) {
-    var watch = new DeliveryWatch(connection);
+  public static ConnectionResetWatch on(@Nullable ClientConnection connection) {
+    var watch = new ConnectionResetWatch(connection);
     if (connection != null) {
       connection.setWatch(watch);
     }

@@ -10,11 +10,11 @@ import dev.sluice.embedded.log.SegmentPart;
 import dev.sluice.embedded.log.SegmentPart.DamagedRange;
 import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.MetadataStore;
-import dev.sluice.embedded.metadata.PartitionKey;
+import dev.sluice.embedded.metadata.PartitionRowKey;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.metadata.TopicRow;
-import dev.sluice.record.RecordCursor;
+import dev.sluice.record.RecordIterator;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -32,22 +32,22 @@ import org.jspecify.annotations.Nullable;
  * What a cleanly stopped data directory holds. It is locked until closed, and never written to.
  * Replaying the journal would be a write, so a directory that needs that is refused.
  */
-public final class StoppedDirectory implements Closeable {
+public final class OfflineDataDirectory implements Closeable {
   private final DataDirectory directory;
   private final long checkpoint;
   private final List<TopicRow> topics;
-  private final Map<PartitionKey, Long> starts;
-  private final Map<PartitionKey, List<SegmentState>> segments = new HashMap<>();
+  private final Map<PartitionRowKey, Long> starts;
+  private final Map<PartitionRowKey, List<SegmentState>> segments = new HashMap<>();
   private final Map<UUID, List<OffsetRow>> offsets = new HashMap<>();
 
-  private StoppedDirectory(DataDirectory directory, MetadataStore store) throws IOException {
+  private OfflineDataDirectory(DataDirectory directory, MetadataStore store) throws IOException {
     this.directory = directory;
     checkpoint = StoredCounter.CHECKPOINT.get(store);
     requireNothingToReplay(store);
     topics = TopicRow.sorted(store);
-    starts = PartitionKey.logStarts(store);
+    starts = PartitionRowKey.logStarts(store);
     for (StoredLog log : StoredLog.readAll(directory, store)) {
-      segments.put(PartitionKey.of(log.identity()), log.segments());
+      segments.put(PartitionRowKey.of(log.identity()), log.segments());
     }
     OffsetRow.forEach(
         store, row -> offsets.computeIfAbsent(row.topicId(), id -> new ArrayList<>()).add(row));
@@ -58,10 +58,10 @@ public final class StoppedDirectory implements Closeable {
    *
    * @throws DataDirectoryException if it is in use, unknown, or not cleanly stopped
    */
-  public static StoppedDirectory open(Path root) throws IOException {
+  public static OfflineDataDirectory open(Path root) throws IOException {
     DataDirectory directory = DataDirectory.openExisting(new ReadOnlyDisk(), root);
     try (MetadataStore store = RocksStore.openReadOnly(directory.store())) {
-      return new StoppedDirectory(directory, store);
+      return new OfflineDataDirectory(directory, store);
     } catch (IOException | RuntimeException e) {
       directory.close();
       throw e;
@@ -86,14 +86,14 @@ public final class StoppedDirectory implements Closeable {
   /** The bytes that reading all of a topic reports. */
   public long sizeBytes(TopicRow topic) {
     return IntStream.range(0, topic.partitionCount())
-        .mapToObj(partition -> visible(new PartitionKey(topic.id(), partition)))
+        .mapToObj(partition -> visible(new PartitionRowKey(topic.id(), partition)))
         .flatMap(List::stream)
         .mapToLong(SegmentState::size)
         .sum();
   }
 
   public StoredRecords read(TopicRow topic, int partition, LongConsumer onRead) {
-    var key = new PartitionKey(topic.id(), partition);
+    var key = new PartitionRowKey(topic.id(), partition);
     return new StoredRecords(
         directory.partition(topic.directoryName(), partition), visible(key), startOf(key), onRead);
   }
@@ -103,11 +103,11 @@ public final class StoppedDirectory implements Closeable {
     directory.close();
   }
 
-  private long startOf(PartitionKey key) {
+  private long startOf(PartitionRowKey key) {
     return starts.getOrDefault(key, 0L);
   }
 
-  private List<SegmentState> visible(PartitionKey key) {
+  private List<SegmentState> visible(PartitionRowKey key) {
     return segments.getOrDefault(key, List.of()).stream()
         .filter(segment -> segment.nextOffset() > startOf(key))
         .toList();
@@ -138,7 +138,7 @@ public final class StoppedDirectory implements Closeable {
     private final long start;
     private final LongConsumer onRead;
     private @Nullable OfflineSegmentReader batches;
-    private RecordCursor cursor = new RecordCursor(List.of(), 0, 0);
+    private RecordIterator cursor = new RecordIterator(List.of(), 0, 0);
 
     private StoredRecords(
         Path directory, List<SegmentState> segments, long start, LongConsumer onRead) {
@@ -153,14 +153,14 @@ public final class StoppedDirectory implements Closeable {
      *
      * @throws DataDirectoryException at damage
      */
-    public @Nullable RecordCursor next() throws IOException {
+    public @Nullable RecordIterator next() throws IOException {
       while (!cursor.next()) {
         SegmentPart part = nextPart();
         if (part == null) {
           return null;
         }
         if (part instanceof SegmentPart.IntactBatch intact) {
-          cursor = new RecordCursor(List.of(intact.batch()), start, Long.MAX_VALUE);
+          cursor = new RecordIterator(List.of(intact.batch()), start, Long.MAX_VALUE);
         } else if (part instanceof DamagedRange damage && damage.nextOffset() > start) {
           throw new DataDirectoryException(
               damage.describe()

@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
  * <p>This object's lock guards the queue and the assignment of offsets, so entries are journaled in
  * the order of their offsets. It is never held during I/O.
  */
-final class GroupCommitter {
-  private final OpenDirectory data;
+final class JournalWriteQueue {
+  private final OpenDataDirectory data;
   private final Journal journal;
   private final WriteAdmission admission;
   private final DiskFaults faults;
@@ -42,7 +42,7 @@ final class GroupCommitter {
   record QueuedEntry(
       JournalEntry entry, Acks acks, BufferPermit permit, CompletableFuture<JournalEntry> result) {}
 
-  GroupCommitter(OpenDirectory data, WriteAdmission admission, Checkpointer checkpoints) {
+  JournalWriteQueue(OpenDataDirectory data, WriteAdmission admission, Checkpointer checkpoints) {
     this.data = data;
     this.journal = data.journal();
     this.faults = data.faults();

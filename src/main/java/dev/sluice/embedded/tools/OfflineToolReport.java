@@ -1,7 +1,7 @@
 package dev.sluice.embedded.tools;
 
 /** Where a command, such as verify or repair, tells an operator what it finds and does. */
-public interface ToolReport {
+public interface OfflineToolReport {
   /** One or two whole sentences. */
   void say(String line);
 

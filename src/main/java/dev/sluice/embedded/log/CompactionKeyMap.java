@@ -1,6 +1,6 @@
 package dev.sluice.embedded.log;
 
-import dev.sluice.record.RecordCursor;
+import dev.sluice.record.RecordIterator;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -9,7 +9,7 @@ import java.security.NoSuchAlgorithmException;
  * The latest offset of each key, in a table of fixed size. A key is known by 128 bits of its
  * SHA-256, so memory does not depend on its length and nobody can craft two that collide.
  */
-final class LatestOffsets {
+final class CompactionKeyMap {
   /** Two longs of hash, and the offset plus one, which is 0 in a free slot. */
   private static final int SLOT_LONGS = 3;
 
@@ -20,7 +20,7 @@ final class LatestOffsets {
   private long high;
   private long low;
 
-  LatestOffsets(int maxKeys) {
+  CompactionKeyMap(int maxKeys) {
     this.maxKeys = maxKeys;
     this.slots = new long[SLOT_LONGS * (maxKeys + maxKeys / 3 + 1)];
     try {
@@ -31,7 +31,7 @@ final class LatestOffsets {
   }
 
   /** Notes the record's offset, or returns false if its key is new and there is no room. */
-  boolean put(RecordCursor record) {
+  boolean put(RecordIterator record) {
     int at = find(record);
     if (slots[at + 2] == 0) {
       if (keys == maxKeys) {
@@ -46,11 +46,11 @@ final class LatestOffsets {
   }
 
   /** Whether a later record has the same key. */
-  boolean supersedes(RecordCursor record) {
+  boolean supersedes(RecordIterator record) {
     return slots[find(record) + 2] - 1 > record.offset();
   }
 
-  private int find(RecordCursor record) {
+  private int find(RecordIterator record) {
     sha256.update(record.bytes(), record.keyStart(), record.keyLength());
     ByteBuffer hash = ByteBuffer.wrap(sha256.digest());
     high = hash.getLong();

@@ -3,7 +3,7 @@ package dev.sluice.coordinator.rows;
 import java.nio.ByteBuffer;
 
 /** The tables. A stored key is the table's byte, which never changes, and then the row's key. */
-public enum Table {
+public enum RowTable {
   COUNTERS('#'),
   TOPICS('T'),
   LOG_STARTS('L'),
@@ -22,7 +22,7 @@ public enum Table {
 
   private final byte id;
 
-  Table(char id) {
+  RowTable(char id) {
     this.id = (byte) id;
   }
 

@@ -10,8 +10,8 @@ import java.util.Arrays;
  * What has arrived of a body, in an array that grows only as bytes come. It stays with its request
  * from one run of the handler to the next, and one thread uses it at a time.
  */
-final class PartialBody {
-  private static final String ATTRIBUTE = PartialBody.class.getName();
+final class BodyAccumulator {
+  private static final String ATTRIBUTE = BodyAccumulator.class.getName();
   private static final int GROWTH = 4;
 
   /** A slow body holds its array for long, so it takes smaller steps. */
@@ -33,16 +33,16 @@ final class PartialBody {
     AWAITS_MEMORY
   }
 
-  private PartialBody(HttpServletRequest request, int longest) {
+  private BodyAccumulator(HttpServletRequest request, int longest) {
     this.reader = new NonBlockingBodyInput(request);
     this.longest = longest;
   }
 
   /** {@code longest} is the declared length, or else the limit. */
-  static PartialBody of(HttpServletRequest request, int longest) {
-    return request.getAttribute(ATTRIBUTE) instanceof PartialBody earlier
+  static BodyAccumulator of(HttpServletRequest request, int longest) {
+    return request.getAttribute(ATTRIBUTE) instanceof BodyAccumulator earlier
         ? earlier
-        : new PartialBody(request, longest);
+        : new BodyAccumulator(request, longest);
   }
 
   void keepWith(HttpServletRequest request) {

@@ -5,13 +5,13 @@ import dev.sluice.engine.ConsumerOptions;
 import dev.sluice.engine.RecordSlice;
 
 /** One poll, from {@link PollHandler#begin} until it is delivered, refused or abandoned. */
-public final class ActivePoll {
+public final class PollState {
   final Member member;
 
   /** Whether its delivery can be acknowledged only after {@link PollHandler#markSent}. */
   final boolean tentative;
 
-  ActivePoll(Member member, boolean tentative) {
+  PollState(Member member, boolean tentative) {
     this.member = member;
     this.tentative = tentative;
   }

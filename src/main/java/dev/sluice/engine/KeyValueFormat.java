@@ -1,7 +1,7 @@
 package dev.sluice.engine;
 
 /** How a key's, value's or header's bytes appear in JSON. */
-public enum DataFormat {
+public enum KeyValueFormat {
   JSON,
   TEXT,
   BASE64

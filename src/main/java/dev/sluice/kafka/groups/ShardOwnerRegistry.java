@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * <p>It reads uncommitted, so that a dead owner's open transaction cannot hide its successor. What
  * an aborted one wrote stands only until the shard's next owner has loaded it.
  */
-final class ShardDirectory implements AutoCloseable {
+final class ShardOwnerRegistry implements AutoCloseable {
   private static final int SUMMARY_BYTES = 120;
   private static final int TOPIC_ID_BYTES = 36;
 
@@ -45,7 +45,7 @@ final class ShardDirectory implements AutoCloseable {
   record ShardClaim(String url, long offset) {}
 
   /** It starts to follow when first asked, and then tells the listener of each claim. */
-  ShardDirectory(KafkaCluster cluster, Runnable onClaim) {
+  ShardOwnerRegistry(KafkaCluster cluster, Runnable onClaim) {
     this.cluster = cluster;
     this.onClaim = onClaim;
     follower =

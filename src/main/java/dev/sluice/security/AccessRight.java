@@ -3,7 +3,7 @@ package dev.sluice.security;
 import java.util.Locale;
 
 /** What a grant allows. It is the word before the colon in {@code produce:orders-*}. */
-public enum Right {
+public enum AccessRight {
   /** Writing to topics. */
   PRODUCE,
   /** Reading from topics. */

@@ -2,14 +2,14 @@ package dev.sluice.api.http.tomcat;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.api.http.tomcat.DeliveryWatch.DeliveryStatus;
+import dev.sluice.api.http.tomcat.ConnectionResetWatch.DeliveryStatus;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.springframework.mock.web.MockHttpServletResponse;
 
 /** A quick client's next request can arrive before the thread that flushed its response goes on. */
-class DeliveryWatchTest {
-  private final DeliveryWatch withoutConnection = DeliveryWatch.on(null);
+class ConnectionResetWatchTest {
+  private final ConnectionResetWatch withoutConnection = ConnectionResetWatch.on(null);
   private final CompletableFuture<DeliveryStatus> earlyCheck =
       withoutConnection.check(Runnable::run);
 

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Set;
 
 /** Collects effects until they are drained, so that a consumer's assignment is stored only once. */
-final class EffectBuffer {
+final class GroupEffectBuffer {
   private List<GroupEffect> effects = new ArrayList<>();
   private Set<Member> reassigned = new LinkedHashSet<>();
 

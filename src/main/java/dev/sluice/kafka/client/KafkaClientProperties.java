@@ -15,8 +15,8 @@ import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
 /** What an operator passes to Kafka's clients. It may hold secrets, so it shows only the names. */
-public final class ClientProperties {
-  public static final ClientProperties NONE = new ClientProperties(Map.of());
+public final class KafkaClientProperties {
+  public static final KafkaClientProperties NONE = new KafkaClientProperties(Map.of());
 
   static final int REQUEST_MS = 5_000;
   static final int LINGER_MS = 1;
@@ -40,7 +40,7 @@ public final class ClientProperties {
 
   private final Map<String, String> values;
 
-  private ClientProperties(Map<String, String> values) {
+  private KafkaClientProperties(Map<String, String> values) {
     this.values = values;
     long request = millis("request.timeout.ms", REQUEST_MS);
     long send = request + millis("linger.ms", LINGER_MS);
@@ -56,9 +56,9 @@ public final class ClientProperties {
    *
    * @throws IllegalArgumentException with a sentence for the operator, which holds no secret
    */
-  public static ClientProperties of(Map<String, String> values) {
-    new TreeMap<>(values).forEach(ClientProperties::check);
-    return new ClientProperties(Map.copyOf(values));
+  public static KafkaClientProperties of(Map<String, String> values) {
+    new TreeMap<>(values).forEach(KafkaClientProperties::check);
+    return new KafkaClientProperties(Map.copyOf(values));
   }
 
   /** The properties that a kind of client understands, given the names that it defines. */

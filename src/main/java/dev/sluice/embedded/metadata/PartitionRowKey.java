@@ -2,8 +2,8 @@ package dev.sluice.embedded.metadata;
 
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.RowReader;
+import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.coordinator.rows.RowWriter;
-import dev.sluice.coordinator.rows.Table;
 import dev.sluice.embedded.log.LogIdentity;
 import dev.sluice.embedded.log.SegmentState;
 import java.util.ArrayList;
@@ -23,21 +23,21 @@ import java.util.UUID;
  * DELETED_SEGMENTS  key | base offset   the directory name, until the files are gone
  * </pre>
  */
-public record PartitionKey(UUID topicId, int partition) {
-  public static PartitionKey of(LogIdentity log) {
-    return new PartitionKey(log.topicId(), log.partition().partition());
+public record PartitionRowKey(UUID topicId, int partition) {
+  public static PartitionRowKey of(LogIdentity log) {
+    return new PartitionRowKey(log.topicId(), log.partition().partition());
   }
 
   /** Reads the start of a partition's key or a segment's. */
-  public static PartitionKey read(RowReader key) {
-    return new PartitionKey(key.getUuid(), key.getInt());
+  public static PartitionRowKey read(RowReader key) {
+    return new PartitionRowKey(key.getUuid(), key.getInt());
   }
 
   /** A topic's segments by partition, both in rising order. */
   public static Map<Integer, List<SegmentState>> segmentsOf(MetadataStore store, UUID topicId) {
     var segments = new TreeMap<Integer, List<SegmentState>>();
     store.scan(
-        Table.SEGMENTS,
+        RowTable.SEGMENTS,
         TopicRow.key(topicId),
         (key, value) -> {
           int partition = read(new RowReader(key)).partition();
@@ -49,25 +49,25 @@ public record PartitionKey(UUID topicId, int partition) {
   }
 
   /** Each partition's log start offset, in key order, but for those that have never moved. */
-  public static Map<PartitionKey, Long> logStarts(MetadataStore store) {
-    var starts = new LinkedHashMap<PartitionKey, Long>();
-    store.forEach(Table.LOG_STARTS, (key, value) -> starts.put(read(key), value.getLong()));
+  public static Map<PartitionRowKey, Long> logStarts(MetadataStore store) {
+    var starts = new LinkedHashMap<PartitionRowKey, Long>();
+    store.forEach(RowTable.LOG_STARTS, (key, value) -> starts.put(read(key), value.getLong()));
     return starts;
   }
 
   public void putLogStart(RowEdits edits, long offset) {
-    edits.put(Table.LOG_STARTS, toBytes(), new RowWriter().putLong(offset).toBytes());
+    edits.put(RowTable.LOG_STARTS, toBytes(), new RowWriter().putLong(offset).toBytes());
   }
 
   public RowEdits putSegment(RowEdits edits, SegmentState state) {
-    return edits.put(Table.SEGMENTS, segment(state.baseOffset()), state.encode());
+    return edits.put(RowTable.SEGMENTS, segment(state.baseOffset()), state.encode());
   }
 
   /** Moves a segment's row to those whose files are to be deleted. */
   public void discardSegment(RowEdits edits, TopicRow topic, SegmentState state) {
     byte[] key = segment(state.baseOffset());
     byte[] directoryName = new RowWriter().putString(topic.directoryName()).toBytes();
-    edits.delete(Table.SEGMENTS, key).put(Table.DELETED_SEGMENTS, key, directoryName);
+    edits.delete(RowTable.SEGMENTS, key).put(RowTable.DELETED_SEGMENTS, key, directoryName);
   }
 
   public byte[] toBytes() {

@@ -25,8 +25,8 @@ import org.slf4j.LoggerFactory;
  * always safe: it aborts what is open, and costs a live holder a new client. Nothing here fails,
  * since all of it only hastens what Kafka does anyway.
  */
-final class TransactionAdmin {
-  private static final Logger LOG = LoggerFactory.getLogger(TransactionAdmin.class);
+final class TransactionFencer {
+  private static final Logger LOG = LoggerFactory.getLogger(TransactionFencer.class);
   private static final Duration TIMEOUT = Duration.ofSeconds(2);
   private static final Duration PAUSE = Duration.ofMillis(1);
 
@@ -34,7 +34,7 @@ final class TransactionAdmin {
   private final String prefix;
   private final Set<String> openHere = ConcurrentHashMap.newKeySet();
 
-  TransactionAdmin(KafkaClients clients) {
+  TransactionFencer(KafkaClients clients) {
     this.clients = clients;
     this.prefix = clients.options().namespace() + ":producer:";
   }

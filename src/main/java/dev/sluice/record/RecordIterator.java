@@ -12,7 +12,7 @@ import java.util.List;
  * <p>Bytes that break the layout raise {@link MalformedBytesException}. That never happens for a
  * {@link RecordSlice}, whose records the engine has already walked.
  */
-public final class RecordCursor {
+public final class RecordIterator {
   private final Iterator<ByteBuffer> batches;
   private final long fromOffset;
   private final long toOffset;
@@ -41,12 +41,12 @@ public final class RecordCursor {
   private int headerValueStart;
   private int headerValueLength;
 
-  public RecordCursor(RecordSlice slice) {
+  public RecordIterator(RecordSlice slice) {
     this(slice.batches(), slice.fromOffset(), slice.nextOffset());
   }
 
   /** Walks the records whose offsets are in {@code [fromOffset, toOffset)}. */
-  public RecordCursor(List<ByteBuffer> batches, long fromOffset, long toOffset) {
+  public RecordIterator(List<ByteBuffer> batches, long fromOffset, long toOffset) {
     this.batches = batches.iterator();
     this.fromOffset = fromOffset;
     this.toOffset = toOffset;

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * other at every request. So the last to have written is the owner, and the others forward requests
  * to it.
  */
-final class ProducerOwnership {
+final class ProducerReplicaRouter {
   private static final int MAX_CLIENTS = 256;
   private static final long MAX_BUFFER_BYTES = 64 << 20;
 
@@ -22,15 +22,15 @@ final class ProducerOwnership {
   final ProducerStateLog log;
 
   private final KafkaClients clients;
-  private final TransactionAdmin transactions;
+  private final TransactionFencer transactions;
   private final InstantSource clock;
   private final LocalReplica replica;
 
-  ProducerOwnership(KafkaClients clients, InstantSource clock) {
+  ProducerReplicaRouter(KafkaClients clients, InstantSource clock) {
     this.clients = clients;
     this.clock = clock;
     replica = clients.options().replica();
-    transactions = new TransactionAdmin(clients);
+    transactions = new TransactionFencer(clients);
     log = new ProducerStateLog(clients, transactions);
   }
 

@@ -15,7 +15,7 @@ import org.apache.kafka.common.errors.UnsupportedVersionException;
  * Offsets and cached records are kept by topic id. A cluster without ids gives every topic the id
  * zero, under which all would be taken for one.
  */
-public final class TopicIds {
+public final class TopicIdSupportCheck {
   /** Why such a cluster is refused. */
   public static final String REQUIRED =
       "The cluster does not know its topics by id. Sluice needs topic ids as in Kafka 3.1 or later."
@@ -29,7 +29,7 @@ public final class TopicIds {
     PRESENT
   }
 
-  private TopicIds() {}
+  private TopicIdSupportCheck() {}
 
   /** A topic's id. One that has none is refused. */
   public static UUID of(Uuid id) {

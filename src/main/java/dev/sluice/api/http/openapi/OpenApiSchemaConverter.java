@@ -25,7 +25,7 @@ import org.springframework.stereotype.Component;
  * required unless it is {@code @Nullable}, and an enum lists its values as they are written.
  */
 @Component
-final class RecordSchemaConverter implements ModelConverter {
+final class OpenApiSchemaConverter implements ModelConverter {
   @Override
   public @Nullable Schema<?> resolve(
       AnnotatedType type, ModelConverterContext context, Iterator<ModelConverter> chain) {

@@ -28,7 +28,7 @@ import java.util.Deque;
  * @param checkpointLock held while a checkpoint records its segments and releases the journal. A
  *     backup and the deletion of a topic's rows take it so as not to overlap with that
  */
-public record OpenDirectory(
+public record OpenDataDirectory(
     StoragePlatform platform,
     EmbeddedOptions options,
     RetryingDisk disk,
@@ -48,7 +48,7 @@ public record OpenDirectory(
    *
    * @param opened gets whatever this opens, for the caller to close
    */
-  static OpenDirectory recover(
+  static OpenDataDirectory recover(
       StoragePlatform platform, EmbeddedOptions options, Deque<Closeable> opened)
       throws IOException {
     var disk = new RetryingDisk(platform.disk());
@@ -79,7 +79,7 @@ public record OpenDirectory(
 
     var names = new TopicDirectoryNames(disk, directory, store);
     var space = new FreeSpaceMonitor(platform, options.dataDir(), options.minFreeBytes());
-    return new OpenDirectory(
+    return new OpenDataDirectory(
         platform,
         options,
         disk,

@@ -12,10 +12,10 @@ import java.util.Map;
  * Builds Prometheus snapshots. Names get the prefix {@code sluice_}, and counters the suffix {@code
  * _total}.
  */
-final class Snapshots {
+final class PrometheusSnapshots {
   private static final String PREFIX = "sluice_";
 
-  private Snapshots() {}
+  private PrometheusSnapshots() {}
 
   static MetricSnapshot gauge(String name, String help, long value) {
     var point = GaugeDataPointSnapshot.builder().value((double) value).build();

@@ -29,8 +29,8 @@ import org.slf4j.LoggerFactory;
  * Produce without a sequence, through two shared producers: one that waits for the in-sync replicas
  * and one that waits for the leader. A write is admitted to the buffer whole or not at all.
  */
-public final class KafkaPlainWriter implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(KafkaPlainWriter.class);
+public final class KafkaUnsequencedWriter implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(KafkaUnsequencedWriter.class);
   private static final long WARNING_INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(10);
 
   /** About what a waiting record takes beside its bytes. */
@@ -48,7 +48,7 @@ public final class KafkaPlainWriter implements AutoCloseable {
   private final AtomicLong nextWarningNanos = new AtomicLong(System.nanoTime());
   private volatile boolean closed;
 
-  public KafkaPlainWriter(KafkaCluster cluster, TopicMetadataCache metadata) {
+  public KafkaUnsequencedWriter(KafkaCluster cluster, TopicMetadataCache metadata) {
     this.cluster = cluster;
     this.metadata = metadata;
     this.capacity = Math.toIntExact(cluster.options().bufferBytes());

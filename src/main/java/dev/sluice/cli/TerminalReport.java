@@ -1,11 +1,11 @@
 package dev.sluice.cli;
 
-import dev.sluice.embedded.tools.ToolReport;
+import dev.sluice.embedded.tools.OfflineToolReport;
 import java.io.PrintWriter;
 import java.util.Locale;
 
 /** Prints a command's lines, and on a terminal keeps a progress bar below them. */
-final class ConsoleReport implements ToolReport {
+final class TerminalReport implements OfflineToolReport {
   private static final int BAR_CELLS = 40;
   private static final int NO_BAR = -1;
 
@@ -14,7 +14,7 @@ final class ConsoleReport implements ToolReport {
   private int shownPercent = NO_BAR;
   private int shownLength;
 
-  ConsoleReport(PrintWriter out, boolean showsProgress) {
+  TerminalReport(PrintWriter out, boolean showsProgress) {
     this.out = out;
     this.showsProgress = showsProgress;
   }
