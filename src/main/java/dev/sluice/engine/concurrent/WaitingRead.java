@@ -84,6 +84,7 @@ public final class WaitingRead {
   private void waitAfter(RecordSlice empty) {
     fetch.memory().giveBack();
     nextOffset = empty.nextOffset();
+    loop.wake(); // The read may have stopped short of the known end, which is not announced again.
     loop.resume();
   }
 
