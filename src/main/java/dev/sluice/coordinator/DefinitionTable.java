@@ -22,6 +22,8 @@ import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The definitions in memory, over the rows that an engine stores. Memory changes only in {@link
@@ -33,6 +35,7 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 public abstract class DefinitionTable implements Definitions {
+  private static final Logger LOG = LoggerFactory.getLogger(DefinitionTable.class);
   private static final int ENTRY_BYTES = 128;
 
   private final WorkerPool workers;
@@ -66,7 +69,13 @@ public abstract class DefinitionTable implements Definitions {
     var named = kinds.computeIfAbsent(kind, unused -> new TreeMap<>());
     Definition before = now == null ? named.remove(name) : named.put(name, now);
     memory.charge(sizeOf(now) - sizeOf(before));
-    watchers.getOrDefault(kind, List.of()).forEach(watcher -> watcher.accept(name, now));
+    for (var watcher : watchers.getOrDefault(kind, List.of())) {
+      try {
+        watcher.accept(name, now);
+      } catch (RuntimeException e) { // The row is stored, and the thread has more rows to apply.
+        LOG.error("A watcher of the definitions of kind {} failed", kind, e);
+      }
+    }
   }
 
   @Override

@@ -41,7 +41,6 @@ public final class PreparedCommit implements AutoCloseable {
       runner.machine().commits.checkTransaction(commit.consumer(), commit.cursor(), now);
       // Rows of this group that a full disk refused must be queued before the transaction's.
       coordinator.writer.catchUp();
-
     } catch (RuntimeException | Error e) {
       close();
       throw e;

@@ -62,6 +62,21 @@ class DefinitionsTest extends SharedServerTestBase {
   }
 
   @Test
+  void aWatcherThatThrowsFailsNeitherTheChangeNorTheOtherWatchers() {
+    await(
+        table.watch(
+            kind,
+            (name, now) -> {
+              throw new IllegalStateException("A watcher's bug");
+            }));
+    var told = new CopyOnWriteArrayList<String>();
+    await(table.watch(kind, (name, now) -> told.add(name)));
+
+    assertThat(await(table.put(Definition.first(kind, "a", "1")))).isTrue();
+    assertThat(told).containsExactly("a");
+  }
+
+  @Test
   void theLargestValueIsStoredAndALargerOneIsRefused() {
     Definition largest = Definition.first(kind, "a", "é".repeat(Definitions.MAX_VALUE_BYTES / 2));
     assertThat(await(table.put(largest))).isTrue();
