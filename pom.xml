@@ -116,7 +116,7 @@
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-validation</artifactId>
     </dependency>
-    <!-- No starter: dev.sluice.security assembles the chain, and nothing is auto-configured. -->
+    <!-- No starter: dev.sluice.security has its own filter, and nothing is auto-configured. -->
     <dependency>
       <groupId>org.springframework.security</groupId>
       <artifactId>spring-security-web</artifactId>

@@ -9,6 +9,7 @@ import jakarta.validation.Validator;
 import jakarta.validation.constraints.Min;
 import jakarta.validation.constraints.Size;
 import java.lang.annotation.Annotation;
+import java.lang.reflect.RecordComponent;
 import java.util.Locale;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -34,12 +35,26 @@ public final class BodyConstraints {
   public void check(Object body) {
     Set<ConstraintViolation<Object>> violations = validator.get().validate(body);
     if (!violations.isEmpty()) {
-      throw refusal(violations.iterator().next());
+      throw firstInItsRecord(violations.iterator().next());
     }
   }
 
-  private static SluiceException refusal(ConstraintViolation<?> violation) {
-    String field = violation.getPropertyPath().toString();
+  /** The validator visits fields in no fixed order, so the record's are checked again in theirs. */
+  private SluiceException firstInItsRecord(ConstraintViolation<Object> found) {
+    String path = found.getPropertyPath().toString();
+    Object record = found.getLeafBean();
+    for (RecordComponent component : record.getClass().getRecordComponents()) {
+      String name = component.getName();
+      var violations = validator.get().validateProperty(record, name);
+      if (!violations.isEmpty()) {
+        String parent = path.substring(0, path.lastIndexOf('.') + 1);
+        return refusal(parent + name, violations.iterator().next());
+      }
+    }
+    return refusal(path, found);
+  }
+
+  private static SluiceException refusal(String field, ConstraintViolation<?> violation) {
     Object value = violation.getInvalidValue();
     Annotation constraint = violation.getConstraintDescriptor().getAnnotation();
     if (constraint instanceof Range range) {

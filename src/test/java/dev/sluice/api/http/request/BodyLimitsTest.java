@@ -1,8 +1,11 @@
 package dev.sluice.api.http.request;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.sluice.testkit.SharedServerTestBase;
 import dev.sluice.testkit.client.TestJson;
 import java.net.http.HttpRequest.BodyPublishers;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,6 +29,7 @@ class BodyLimitsTest extends SharedServerTestBase {
           POST | consumers/c/seek       | partitions[0].partition | {'to':'latest','partitions':[{'topic':'t','partition':-1}]}
           POST | consumers/c/seek       | offsets[0].offset       | {'offsets':[{'topic':'t','partition':0,'offset':-1}]}
           POST | consumers/c/commit     | offsets[0].partition    | {'offsets':[{'topic':'t','partition':-1,'offset':0}]}
+          POST | consumers/c/commit     | offsets[0].partition    | {'offsets':[{'topic':'t','partition':-1,'offset':-1}]}
           PUT  | groups/g/offsets       | offsets[0].offset       | {'offsets':[{'topic':'t','partition':0,'offset':-1}]}
           """)
   void aNumberOutOfRangeIsRefusedByItsField(String method, String path, String field, String body) {
@@ -34,6 +38,21 @@ class BodyLimitsTest extends SharedServerTestBase {
                 .method(method, BodyPublishers.ofString(TestJson.text(body))))
         .refused(400, "invalid-request")
         .has("/field", "'" + field + "'");
+  }
+
+  @Test
+  void ofSeveralBadFieldsTheFirstDeclaredIsNamed() {
+    var fields =
+        List.of(
+            "autoCommitIntervalMs", "sessionTimeoutMs", "maxPollIntervalMs", "handoverTimeoutMs");
+
+    for (int first = 0; first < fields.size(); first++) {
+      String body =
+          fields.stream().skip(first).map(f -> "'" + f + "':-1").collect(joining(",", "{", "}"));
+      http.send(http.request("/v1/consumers").POST(BodyPublishers.ofString(TestJson.text(body))))
+          .refused(400, "invalid-request")
+          .has("/field", "'" + fields.get(first) + "'");
+    }
   }
 
   @Test
