@@ -19,13 +19,13 @@ public interface Producers {
 
   /**
    * Opens a producer, once that is durable. A name that exists gets a higher epoch, which fences
-   * its earlier holders, and the view counts every request of theirs that will ever be written.
+   * its earlier holders, and the next sequence that it returns counts every write of theirs.
    *
    * @param name a legal name, or null for a producer with an id from {@link
    *     ProducerSequence#unnamedId}
-   * @param mark what such an id ends with
+   * @param idSuffix what such an id ends with
    */
-  CompletableFuture<ProducerInfo> open(@Nullable String name, String mark);
+  CompletableFuture<ProducerInfo> open(@Nullable String name, String idSuffix);
 
   default CompletableFuture<ProducerInfo> open(@Nullable String name) {
     return open(name, "");

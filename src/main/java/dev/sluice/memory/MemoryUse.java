@@ -1,7 +1,7 @@
 package dev.sluice.memory;
 
 /**
- * What memory is borrowed for. Each use stops at its own level of the pool: first what waits, then
+ * What memory is borrowed for. As the pool runs low, waiting requests are refused first, then
  * transfers, and connections last. A server full of waiting polls can therefore still take the
  * produce that ends them. Some uses are also limited to a part of the pool.
  */
@@ -25,7 +25,7 @@ public enum MemoryUse {
   /** What it must leave free, in 32nds of the pool. */
   final int leavesFree;
 
-  /** All its leases together hold at most the pool's size over this. 0 is no limit. */
+  /** Its leases together hold at most the pool's size divided by this. 0 is no limit. */
   final int poolDivisor;
 
   MemoryUse(int leavesFree, int poolDivisor) {

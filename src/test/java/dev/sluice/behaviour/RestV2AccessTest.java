@@ -2,7 +2,7 @@ package dev.sluice.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.api.http.request.AllowsUnknownFields;
+import dev.sluice.api.http.request.LenientRoutes;
 import dev.sluice.security.RouteRulesTest;
 import dev.sluice.testkit.SecuredTestBase;
 import dev.sluice.testkit.SharedServerTestBase;
@@ -28,7 +28,7 @@ class RestV2AccessTest extends SecuredTestBase {
         .getHandlerMethods()
         .forEach(
             (mapping, handler) -> {
-              if (handler.getBeanType().isAnnotationPresent(AllowsUnknownFields.class)) {
+              if (handler.getBeanType().isAnnotationPresent(LenientRoutes.class)) {
                 for (var method : mapping.getMethodsCondition().getMethods()) {
                   mapping
                       .getPatternValues()

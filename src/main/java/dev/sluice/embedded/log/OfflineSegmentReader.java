@@ -28,7 +28,7 @@ public final class OfflineSegmentReader implements Closeable {
 
   /** Tells {@code onRead} how many bytes each step has read. */
   public OfflineSegmentReader(Path directory, SegmentState segment, LongConsumer onRead) {
-    // A rewrite that was recorded is the segment, even if a crash came before it was renamed.
+    // If a crash came between recording a rewrite and renaming it, read the rewritten file.
     var disk = new ReadOnlyDisk();
     List<Path> paths =
         SegmentFileName.of(segment.baseOffset(), segment.generation()).stream()

@@ -22,8 +22,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Inspects and fences the producers' transactions through Kafka's admin client. Fencing an id is
- * always safe: it aborts what is open, and costs a live holder a new client. Nothing here fails,
- * since all of it only hastens what Kafka does anyway.
+ * always safe: it aborts what is open, and costs a live holder a new client. Errors are ignored,
+ * because Kafka times these transactions out anyway.
  */
 final class TransactionFencer {
   private static final Logger LOG = LoggerFactory.getLogger(TransactionFencer.class);

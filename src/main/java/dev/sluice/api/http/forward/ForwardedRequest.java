@@ -169,7 +169,7 @@ final class ForwardedRequest extends AsyncRequest {
     }
   }
 
-  /** Where this replica traces, its span is the parent of the owner's. Else the caller's is. */
+  /** With tracing on, sends our span as the parent. Otherwise passes the caller's headers on. */
   private void copyTrace(HttpRequest.Builder copy) {
     Optional<Span> span =
         ServerHttpObservationFilter.findObservationContext(request())

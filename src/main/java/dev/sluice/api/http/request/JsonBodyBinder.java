@@ -68,7 +68,7 @@ public final class JsonBodyBinder {
   }
 
   /**
-   * Reads the body of a {@link AllowsUnknownFields} route. It skips unknown fields that are not
+   * Reads the body of a {@link LenientRoutes} route. It skips unknown fields that are not
    * misspellings of a known one, takes {@code null} for {@code {}}, and does not mind whether a
    * number or a boolean is quoted.
    */

@@ -11,7 +11,7 @@ import java.util.concurrent.CompletableFuture;
 /**
  * An instance as a request found it.
  *
- * @param consumers as far as the request's caller may use them
+ * @param consumers restricted to the grants of the request's caller
  */
 record ConsumerInstance(Consumers consumers, Consumers.ConsumerInfo view) {
   /** The path of an instance. */

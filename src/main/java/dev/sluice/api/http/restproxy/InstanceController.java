@@ -12,9 +12,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.sluice.api.http.request.AllowsUnknownFields;
 import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.api.http.request.JsonBodyBinder.MeaningfulWhenEmpty;
+import dev.sluice.api.http.request.LenientRoutes;
 import dev.sluice.api.http.request.Rfc3339Times;
 import dev.sluice.api.http.restproxy.ClientOffsets.OffsetEntry;
 import dev.sluice.api.http.restproxy.ClientOffsets.OffsetMeaning;
@@ -54,7 +54,7 @@ import org.springframework.web.bind.annotation.RestController;
 
 /** The routes of an instance, apart from its polls. */
 @RestController
-@AllowsUnknownFields
+@LenientRoutes
 @ConditionalOnRestProxy
 final class InstanceController {
   private final Consumers consumers;

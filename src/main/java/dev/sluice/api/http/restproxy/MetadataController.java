@@ -6,7 +6,7 @@ import static dev.sluice.security.AccessRight.CONSUME;
 import static dev.sluice.security.AccessRight.PRODUCE;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.sluice.api.http.request.AllowsUnknownFields;
+import dev.sluice.api.http.request.LenientRoutes;
 import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.ErrorCode;
@@ -34,7 +34,7 @@ import org.springframework.web.bind.annotation.RestController;
 
 /** Health, brokers and topics. */
 @RestController
-@AllowsUnknownFields
+@LenientRoutes
 @ConditionalOnRestProxy
 final class MetadataController {
   /** Kafka's number for no broker, and for a count that is left to the default. */

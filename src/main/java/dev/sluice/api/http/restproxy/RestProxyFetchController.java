@@ -11,7 +11,7 @@ import dev.sluice.api.http.async.ResponseRenderer;
 import dev.sluice.api.http.codec.RecordJsonWriter;
 import dev.sluice.api.http.json.JsonOutput;
 import dev.sluice.api.http.json.JsonResponse;
-import dev.sluice.api.http.request.AllowsUnknownFields;
+import dev.sluice.api.http.request.LenientRoutes;
 import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.api.http.tomcat.TomcatAccess;
 import dev.sluice.engine.Consumers.Delivery;
@@ -41,7 +41,7 @@ import org.springframework.web.bind.annotation.RestController;
 
 /** The routes that return records. */
 @RestController
-@AllowsUnknownFields
+@LenientRoutes
 @ConditionalOnRestProxy
 final class RestProxyFetchController {
   private static final int DEFAULT_MAX_BYTES = 1 << 20;

@@ -8,7 +8,7 @@ import dev.sluice.api.http.async.ResponseRenderer;
 import dev.sluice.api.http.body.BufferedBody;
 import dev.sluice.api.http.body.RequestBodyReader;
 import dev.sluice.api.http.json.JsonReader;
-import dev.sluice.api.http.request.AllowsUnknownFields;
+import dev.sluice.api.http.request.LenientRoutes;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.KeyValueFormat;
 import dev.sluice.engine.Limits;
@@ -40,7 +40,7 @@ import org.springframework.web.bind.annotation.RestController;
 
 /** The two produce routes. They write through the same ingest code as the native route. */
 @RestController
-@AllowsUnknownFields
+@LenientRoutes
 @ConditionalOnRestProxy
 final class RestProxyProduceController {
   private static final Logger LOG = LoggerFactory.getLogger(RestProxyProduceController.class);

@@ -1,6 +1,6 @@
 package dev.sluice.api.http.request.mvc;
 
-import dev.sluice.api.http.request.AllowsUnknownFields;
+import dev.sluice.api.http.request.LenientRoutes;
 import jakarta.servlet.http.HttpServletRequest;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -54,7 +54,7 @@ final class IndexedHandlerMapping extends RequestMappingHandlerMapping {
   @Override
   protected @Nullable RequestMappingInfo getMappingForMethod(Method method, Class<?> controller) {
     RequestMappingInfo mapping = super.getMappingForMethod(method, controller);
-    if (mapping == null || !controller.isAnnotationPresent(AllowsUnknownFields.class)) {
+    if (mapping == null || !controller.isAnnotationPresent(LenientRoutes.class)) {
       return mapping;
     }
     String[] paths =

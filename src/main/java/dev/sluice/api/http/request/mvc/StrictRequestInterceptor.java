@@ -4,8 +4,8 @@ import static dev.sluice.engine.ErrorCode.INVALID_REQUEST;
 
 import dev.sluice.api.http.body.BufferedBody;
 import dev.sluice.api.http.body.RequestBodyReader;
-import dev.sluice.api.http.request.AllowsUnknownFields;
 import dev.sluice.api.http.request.FieldChecks;
+import dev.sluice.api.http.request.LenientRoutes;
 import dev.sluice.api.http.request.QueryParameters;
 import dev.sluice.engine.Names;
 import jakarta.servlet.http.HttpServletRequest;
@@ -70,7 +70,7 @@ final class StrictRequestInterceptor implements HandlerInterceptor {
   }
 
   private static boolean isLenient(HandlerMethod route) {
-    return route.getBeanType().isAnnotationPresent(AllowsUnknownFields.class);
+    return route.getBeanType().isAnnotationPresent(LenientRoutes.class);
   }
 
   private Set<String> declaredBy(HandlerMethod route) {

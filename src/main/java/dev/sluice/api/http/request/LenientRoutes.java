@@ -11,4 +11,4 @@ import java.lang.annotation.Target;
  */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)
-public @interface AllowsUnknownFields {}
+public @interface LenientRoutes {}
