@@ -38,9 +38,9 @@ public record ProducerSequence(long epoch, long next, List<RequestFingerprint> r
     return new ProducerSequence(epoch, 0, List.of());
   }
 
-  /** The id of a new producer without a name. The mark tells who opened it. */
-  public static String unnamedId(String mark) {
-    return UNNAMED_PREFIX + UUID.randomUUID() + mark;
+  /** The id of a new producer without a name. The suffix tells who opened it. */
+  public static String unnamedId(String idSuffix) {
+    return UNNAMED_PREFIX + UUID.randomUUID() + idSuffix;
   }
 
   public static boolean isNamed(String producer) {

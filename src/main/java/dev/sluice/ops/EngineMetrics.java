@@ -137,8 +137,8 @@ public final class EngineMetrics {
     }
 
     @Override
-    public CompletableFuture<ProducerInfo> open(@Nullable String name, String mark) {
-      return engine.open(name, mark);
+    public CompletableFuture<ProducerInfo> open(@Nullable String name, String idSuffix) {
+      return engine.open(name, idSuffix);
     }
 
     @Override

@@ -79,9 +79,9 @@ public final class EmbeddedProducers implements Producers {
   }
 
   @Override
-  public CompletableFuture<ProducerInfo> open(@Nullable String name, String mark) {
+  public CompletableFuture<ProducerInfo> open(@Nullable String name, String idSuffix) {
     deadline.requireProgress();
-    return deadline.forChange(register(name, mark));
+    return deadline.forChange(register(name, idSuffix));
   }
 
   @Override
@@ -230,7 +230,7 @@ public final class EmbeddedProducers implements Producers {
   }
 
   private synchronized CompletableFuture<ProducerInfo> register(
-      @Nullable String name, String mark) {
+      @Nullable String name, String idSuffix) {
     if (name != null && producers.containsKey(name)) {
       return withLock(name, producer -> save(producer, producer.row().sequences().reopened()));
     }
@@ -240,7 +240,7 @@ public final class EmbeddedProducers implements Producers {
     if (producers.size() >= limit) {
       throw Refusals.limitExceeded("producers", limit, "producers");
     }
-    String id = name == null ? ProducerSequence.unnamedId(mark) : name;
+    String id = name == null ? ProducerSequence.unnamedId(idSuffix) : name;
     ProducerSequence start = ProducerSequence.start(name == null ? 0 : firstEpoch(name));
     var producer = new EmbeddedProducerState(new ProducerRow(id, start, clock.millis()));
     StateMemory.Reservation room = storage.memory().reserve(heapBytesOf(id), "this producer");

@@ -78,8 +78,8 @@ public final class KafkaProducers implements Producers, AutoCloseable {
   }
 
   @Override
-  public CompletableFuture<ProducerInfo> open(@Nullable String name, String mark) {
-    return workers().change(() -> name == null ? openUnnamed(mark) : openNamed(name));
+  public CompletableFuture<ProducerInfo> open(@Nullable String name, String idSuffix) {
+    return workers().change(() -> name == null ? openUnnamed(idSuffix) : openNamed(name));
   }
 
   @Override
@@ -132,8 +132,8 @@ public final class KafkaProducers implements Producers, AutoCloseable {
     return cluster.workers().producers();
   }
 
-  private ProducerInfo openUnnamed(String mark) {
-    String id = ProducerSequence.unnamedId(mark);
+  private ProducerInfo openUnnamed(String idSuffix) {
+    String id = ProducerSequence.unnamedId(idSuffix);
     requireRoom(log.current(), id);
     var state = new StoredProducer(id, ProducerSequence.start(0), clock.millis(), "");
     store(List.of(log.layout.state(state)));
