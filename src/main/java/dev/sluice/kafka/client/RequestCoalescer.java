@@ -18,14 +18,14 @@ import java.util.function.Supplier;
 /**
  * Lets lookups that arrive at about the same time share one request to the cluster. Every result
  * comes from a request that was sent after its lookup began, so none is stale. The next request
- * starts at the first result of the current one, or after {@code maxRoundMs}, so a key that hangs
- * holds up no other.
+ * starts at the first result of the current one, or after {@link #MAX_ROUND_MS}, so a key that
+ * hangs holds up no other.
  */
 public final class RequestCoalescer<K, V> {
   private static final long MAX_ROUND_MS = 50;
 
   private final Function<Set<K>, Function<K, CompletableFuture<V>>> request;
-  private final long maxRoundMs;
+  private final boolean mayOverlap;
 
   // Guarded by this.
   private Map<K, CompletableFuture<V>> waiting = new HashMap<>();
@@ -36,20 +36,20 @@ public final class RequestCoalescer<K, V> {
    * future.
    */
   public RequestCoalescer(Function<Set<K>, Function<K, CompletableFuture<V>>> request) {
-    this(request, MAX_ROUND_MS);
+    this(request, /* mayOverlap= */ true);
   }
 
   private RequestCoalescer(
-      Function<Set<K>, Function<K, CompletableFuture<V>>> request, long maxRoundMs) {
+      Function<Set<K>, Function<K, CompletableFuture<V>>> request, boolean mayOverlap) {
     this.request = request;
-    this.maxRoundMs = maxRoundMs;
+    this.mayOverlap = mayOverlap;
   }
 
   /** Shares a blocking call that has no key, and whose runs must never overlap. */
   public static Supplier<CompletableFuture<Void>> serial(Runnable call, Executor threads) {
     var runs =
         new RequestCoalescer<Runnable, Void>(
-            calls -> same -> CompletableFuture.runAsync(same, threads), Long.MAX_VALUE);
+            calls -> same -> CompletableFuture.runAsync(same, threads), /* mayOverlap= */ false);
     return () -> runs.submit(call);
   }
 
@@ -93,7 +93,10 @@ public final class RequestCoalescer<K, V> {
       Throwable failure = e instanceof RejectedExecutionException ? Refusals.shuttingDown() : e;
       round.values().forEach(asked -> pass(CompletableFuture.failedFuture(failure), asked, over));
     }
-    over.completeOnTimeout(false, maxRoundMs, TimeUnit.MILLISECONDS).thenRun(this::nextRound);
+    if (mayOverlap) {
+      over.completeOnTimeout(false, MAX_ROUND_MS, TimeUnit.MILLISECONDS);
+    }
+    over.thenRun(this::nextRound);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The stage only passes the outcome on.

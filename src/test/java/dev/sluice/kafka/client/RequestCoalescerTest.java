@@ -1,10 +1,12 @@
 package dev.sluice.kafka.client;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.sluice.engine.Refusals;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -83,5 +85,28 @@ class RequestCoalescerTest {
     queued.get(1).run();
     assertThat(later).allMatch(CompletableFuture::isDone);
     assertThat(queued).hasSize(2);
+  }
+
+  /** A timeout of {@code Long.MAX_VALUE} can overflow the order of the JDK's shared timer. */
+  @Test
+  void serialRunsHoldUpNoOtherTimeout() throws InterruptedException {
+    var queued = new ArrayDeque<Runnable>();
+    var call = RequestCoalescer.serial(() -> {}, queued::add);
+    CallDeadline end = CallDeadline.after(Duration.ofSeconds(1));
+    var runs =
+        new Thread(
+            () -> {
+              while (!end.hasPassed()) {
+                var unused = call.get();
+                queued.remove().run();
+              }
+            });
+    runs.start();
+
+    do {
+      var timeout = new CompletableFuture<Boolean>().completeOnTimeout(true, 0, MILLISECONDS);
+      assertThat(timeout).succeedsWithin(Duration.ofSeconds(10));
+    } while (!end.hasPassed());
+    runs.join();
   }
 }
