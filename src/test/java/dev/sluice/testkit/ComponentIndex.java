@@ -12,13 +12,27 @@ import org.springframework.core.type.classreading.MetadataReaderFactory;
 import org.springframework.core.type.classreading.SimpleMetadataReaderFactory;
 import org.springframework.stereotype.Component;
 
-/** Finds Spring's components once for this JVM, so that no start reads every class file again. */
-final class ComponentIndex {
+/**
+ * Finds Spring's components once for this JVM, so that no start reads every class file again. It is
+ * read-only once installed: each start would add to it without a lock, while others read it.
+ */
+final class ComponentIndex extends CandidateComponentsIndex {
   private ComponentIndex() {}
 
   static void install() {
-    var index = new CandidateComponentsIndex();
-    index.registerScan(Sluice.class.getPackageName());
+    var index = new ComponentIndex();
+    index.scan();
+    CandidateComponentsIndexLoader.addIndex(Sluice.class.getClassLoader(), index);
+  }
+
+  @Override
+  public void registerScan(String... basePackages) {}
+
+  @Override
+  public void registerCandidateType(String type, String... stereotypes) {}
+
+  private void scan() {
+    super.registerScan(Sluice.class.getPackageName());
     MetadataReaderFactory readers = new SimpleMetadataReaderFactory();
     try {
       for (Resource file :
@@ -26,12 +40,11 @@ final class ComponentIndex {
               .getResources("classpath*:dev/sluice/**/*.class")) {
         AnnotationMetadata type = readers.getMetadataReader(file).getAnnotationMetadata();
         if (type.isAnnotated(Component.class.getName())) {
-          index.registerCandidateType(type.getClassName(), Component.class.getName());
+          super.registerCandidateType(type.getClassName(), Component.class.getName());
         }
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    CandidateComponentsIndexLoader.addIndex(Sluice.class.getClassLoader(), index);
   }
 }
