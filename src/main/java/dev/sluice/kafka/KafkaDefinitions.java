@@ -49,9 +49,10 @@ final class KafkaDefinitions extends DefinitionTable implements AutoCloseable {
             cluster, InternalTopic.DEFINITIONS, IsolationLevel.READ_COMMITTED, this::accept);
   }
 
+  /** An open transaction is the topic's last, and its change has not completed. */
   @Override
   protected void catchUp() {
-    follower.catchUp();
+    follower.catchUp(IsolationLevel.READ_COMMITTED);
   }
 
   /** A commit that fails may have happened. The next attempt sees in the topic whether it did. */
@@ -88,7 +89,7 @@ final class KafkaDefinitions extends DefinitionTable implements AutoCloseable {
     var producer = clients.producer("definitions", Map.of("transactional.id", id));
     try {
       producer.initTransactions();
-      catchUp();
+      follower.catchUp();
       if (sentOffset >= 0 && committedOffset == sentOffset) {
         return true;
       }

@@ -10,8 +10,13 @@ import dev.sluice.engine.Engine;
 import dev.sluice.testkit.OnKafka;
 import dev.sluice.testkit.SharedServerTestBase;
 import dev.sluice.testkit.TestServer;
+import dev.sluice.testkit.process.SharedBroker;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
 
 class DefinitionsTest extends SharedServerTestBase {
@@ -119,6 +124,30 @@ class DefinitionsTest extends SharedServerTestBase {
         assertThat(await(tableOf(one).list(kind))).containsExactly(current);
         assertThat(await(tableOf(other).list(kind))).containsExactly(current);
       }
+    }
+  }
+
+  @Test
+  @OnKafka
+  void theOpenTransactionOfADeadReplicaHoldsNobodyUp() throws Exception {
+    String namespace = unique("definitions");
+    Map<String, Object> config =
+        Map.of(
+            "bootstrap.servers",
+            SharedBroker.get().address(),
+            "transactional.id",
+            namespace + ":definitions");
+    try (var server = TestServer.start("sluice.kafka.namespace=" + namespace);
+        var dead = new KafkaProducer<>(config, new StringSerializer(), new StringSerializer())) {
+      Definition stored = Definition.first(kind, "a", "1");
+      await(tableOf(server).put(stored));
+      dead.initTransactions();
+      dead.beginTransaction();
+      dead.send(new ProducerRecord<>("__" + namespace + "_definitions", "never", "committed"))
+          .get();
+
+      assertThat(await(tableOf(server).list(kind))).containsExactly(stored);
+      assertThat(await(tableOf(server).put(stored.next("2")))).isTrue();
     }
   }
 

@@ -47,9 +47,14 @@ public final class CompactedTopicFollower implements AutoCloseable {
 
   /** Blocks until the callback has had every row that any replica wrote before this call. */
   public void catchUp() {
+    catchUp(IsolationLevel.READ_UNCOMMITTED);
+  }
+
+  /** The same, but {@code READ_COMMITTED} stops at an open transaction and does not wait for it. */
+  public void catchUp(IsolationLevel end) {
     cluster.health().requireReachable();
     cluster.clients().internalTopics().ensure(topic);
-    awaitOffset(cluster.endOffset(partition, IsolationLevel.READ_UNCOMMITTED));
+    awaitOffset(cluster.endOffset(partition, end));
   }
 
   /**
