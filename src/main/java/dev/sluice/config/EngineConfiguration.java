@@ -1,8 +1,8 @@
 package dev.sluice.config;
 
-import dev.sluice.api.http.async.AsyncRequests;
+import dev.sluice.api.http.async.AsyncRequestRegistry;
 import dev.sluice.api.http.body.RequestBodyReader;
-import dev.sluice.api.http.forward.PeerList;
+import dev.sluice.api.http.forward.ForwardingAllowlist;
 import dev.sluice.api.http.restproxy.RestProxyOptions;
 import dev.sluice.api.http.tomcat.ConnectionOptions;
 import dev.sluice.api.http.tomcat.TomcatAccess;
@@ -52,7 +52,7 @@ final class EngineConfiguration {
 
   @Bean
   RequestBodyReader bodyReader(
-      Settings settings, Limits limits, MemoryPool pool, AsyncRequests requests) {
+      Settings settings, Limits limits, MemoryPool pool, AsyncRequestRegistry requests) {
     return new RequestBodyReader(limits, settings.produce().maxBlock(), pool, requests);
   }
 
@@ -74,9 +74,9 @@ final class EngineConfiguration {
   }
 
   @Bean
-  PeerList peers(Settings settings, DefaultAdvertisedUrl ownUrl) {
+  ForwardingAllowlist peers(Settings settings, DefaultAdvertisedUrl ownUrl) {
     String advertised = settings.replicas().advertisedUrl();
-    return new PeerList(
+    return new ForwardingAllowlist(
         advertised.isEmpty() ? ownUrl : () -> advertised,
         settings.replicas().peers(),
         settings.kafka().namespace() + settings.kafka().bootstrapServers());

@@ -1,6 +1,6 @@
 package dev.sluice.config;
 
-import dev.sluice.api.http.forward.PeerList;
+import dev.sluice.api.http.forward.ForwardingAllowlist;
 import dev.sluice.api.http.restproxy.RestProxyOptions;
 import dev.sluice.api.http.tomcat.ConnectionOptions;
 import dev.sluice.embedded.platform.EmbeddedOptions;
@@ -133,7 +133,7 @@ public record Settings(
   /** {@code sluice.replicas}. */
   record ReplicaSettings(@DefaultValue("") String advertisedUrl, @DefaultValue List<String> peers) {
     ReplicaSettings {
-      checkWith(() -> PeerList.check(advertisedUrl, peers));
+      checkWith(() -> ForwardingAllowlist.check(advertisedUrl, peers));
     }
   }
 

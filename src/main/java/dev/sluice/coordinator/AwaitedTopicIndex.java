@@ -17,11 +17,11 @@ import org.jspecify.annotations.Nullable;
  * other groups there are. The monitor guards everything.
  */
 final class AwaitedTopicIndex {
-  private final TopicCache<?> topics;
+  private final CoordinatorTopicCache<?> topics;
   private final Map<String, Set<GroupTopicLookup>> byMissingName = new HashMap<>();
   private final Set<GroupTopicLookup> withPattern = CompactSet.create();
 
-  AwaitedTopicIndex(TopicCache<?> topics) {
+  AwaitedTopicIndex(CoordinatorTopicCache<?> topics) {
     this.topics = topics;
   }
 

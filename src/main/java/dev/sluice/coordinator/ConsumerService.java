@@ -1,10 +1,10 @@
 package dev.sluice.coordinator;
 
-import static dev.sluice.coordinator.MachineRunner.MachineStep.withoutResult;
+import static dev.sluice.coordinator.StateMachineRunner.MachineStep.withoutResult;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.sluice.coordinator.MachineRunner.MachineStep;
-import dev.sluice.coordinator.MachineRunner.StepResult;
+import dev.sluice.coordinator.StateMachineRunner.MachineStep;
+import dev.sluice.coordinator.StateMachineRunner.StepResult;
 import dev.sluice.coordinator.group.ConsumerGroup;
 import dev.sluice.coordinator.group.PollState;
 import dev.sluice.coordinator.machine.PartitionId;
@@ -64,7 +64,7 @@ final class ConsumerService implements Consumers {
               }
               ConsumerInfo info =
                   coordinator.admit(
-                      new ConsumerSession(id, runner),
+                      new ConsumerPartitionWatches(id, runner),
                       group.hasMemberNamed(options.name()),
                       () -> group.membership.join(id, options, subscription, now));
               group.membership.suspendTimeouts(id);
@@ -108,7 +108,7 @@ final class ConsumerService implements Consumers {
 
   @Override
   public CompletableFuture<Delivery> poll(String id, @Nullable String cursor, FetchOptions fetch) {
-    ConsumerSession session = coordinator.session(id);
+    ConsumerPartitionWatches session = coordinator.session(id);
     var superseded = new AtomicReference<@Nullable PendingPoll>();
     StepResult<PendingPoll> begun =
         step(
@@ -177,7 +177,7 @@ final class ConsumerService implements Consumers {
 
   /** Nobody learns the id of a consumer whose creation failed, so it must not keep partitions. */
   private void finishJoining(String id, boolean stored) {
-    ConsumerSession session = coordinator.find(id);
+    ConsumerPartitionWatches session = coordinator.find(id);
     if (session != null && stored) {
       session.runner.tell((group, now) -> group.membership.startTimeouts(id, now));
     } else if (session != null) {
@@ -205,7 +205,7 @@ final class ConsumerService implements Consumers {
   /** The only code that holds two groups' locks: first a nameless group's, then a named one's. */
   private StepResult<ConsumerInfo> moveToDefaultGroup(
       ConsumerGroup nameless, String id, Subscription subscription) {
-    ConsumerSession session = coordinator.session(id);
+    ConsumerPartitionWatches session = coordinator.session(id);
     GroupRunner runner = coordinator.lockGroup(ConsumerOptions.DEFAULT_GROUP);
     return runner.stepAndUnlock(
         (group, now) -> {

@@ -1,9 +1,9 @@
 package dev.sluice.coordinator;
 
-import static dev.sluice.coordinator.MachineRunner.MachineStep.withoutResult;
+import static dev.sluice.coordinator.StateMachineRunner.MachineStep.withoutResult;
 
-import dev.sluice.coordinator.MachineRunner.MachineStep;
-import dev.sluice.coordinator.MachineRunner.StepResult;
+import dev.sluice.coordinator.StateMachineRunner.MachineStep;
+import dev.sluice.coordinator.StateMachineRunner.StepResult;
 import dev.sluice.coordinator.group.ConsumerGroup;
 import dev.sluice.coordinator.group.EvictionReason;
 import dev.sluice.coordinator.group.SavedGroup;
@@ -18,7 +18,7 @@ import dev.sluice.engine.Producers.CursorCommit;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.concurrent.WorkerPool;
-import dev.sluice.engine.concurrent.WriteDeadline;
+import dev.sluice.engine.concurrent.WriteQueueTimeout;
 import java.security.SecureRandom;
 import java.util.Collection;
 import java.util.List;
@@ -43,12 +43,12 @@ import org.jspecify.annotations.Nullable;
  * group's lock may be held while taking it, and never the other way round.
  */
 public final class Coordinator implements AutoCloseable {
-  final TopicCache<?> topics;
+  final CoordinatorTopicCache<?> topics;
   final AwaitedTopicIndex awaitedTopics;
   final CoordinatorWriter writer;
-  final CoordinatorCounters counters;
+  final GroupAndConsumerCounts counters;
   final WorkerPool readers;
-  final WriteDeadline deadline;
+  final WriteQueueTimeout deadline;
   final PauseAwareClock clock;
   final Supplier<String> consumerIds;
   final Limits limits;
@@ -57,12 +57,12 @@ public final class Coordinator implements AutoCloseable {
 
   final Set<GroupRunner> runners = ConcurrentHashMap.newKeySet();
   final ConcurrentNavigableMap<String, GroupRunner> named = new ConcurrentSkipListMap<>();
-  private final Map<String, ConsumerSession> sessions = new ConcurrentHashMap<>();
+  private final Map<String, ConsumerPartitionWatches> sessions = new ConcurrentHashMap<>();
 
   private volatile @Nullable SluiceException closed;
 
   private final Consumers consumers = new ConsumerService(this, ConsumerAuthorizer.NONE);
-  private final Groups groups = new GroupService(this);
+  private final Groups groups = new GroupAdminService(this);
 
   /**
    * Loads what is stored, even if it exceeds limits that have been lowered since.
@@ -74,9 +74,9 @@ public final class Coordinator implements AutoCloseable {
    */
   public Coordinator(
       RowSource stored,
-      TopicCache<?> topics,
+      CoordinatorTopicCache<?> topics,
       CoordinatorWriter writer,
-      CoordinatorCounters counters,
+      GroupAndConsumerCounts counters,
       Supplier<String> consumerIds,
       LongSupplier time,
       ScheduledExecutorService scheduler,
@@ -89,7 +89,7 @@ public final class Coordinator implements AutoCloseable {
     clock = new PauseAwareClock(time, scheduler);
     limits = counters.limits;
     awaitedTopics = new AwaitedTopicIndex(topics);
-    deadline = new WriteDeadline(limits.engineTimeout());
+    deadline = new WriteQueueTimeout(limits.engineTimeout());
     evictions = new RecentEvictions(counters);
     try {
       topics.subscribe(this, () -> load(stored));
@@ -107,7 +107,7 @@ public final class Coordinator implements AutoCloseable {
     return groups;
   }
 
-  public CoordinatorCounters counters() {
+  public GroupAndConsumerCounts counters() {
     return counters;
   }
 
@@ -187,7 +187,7 @@ public final class Coordinator implements AutoCloseable {
     runners.forEach(GroupRunner::retire);
     evictions.close();
     counters.consumers.addAndGet(-sessions.size());
-    for (ConsumerSession session : sessions.values()) {
+    for (ConsumerPartitionWatches session : sessions.values()) {
       session.unwatchAll();
       PendingPoll poll = session.poll.get();
       if (poll != null) {
@@ -215,7 +215,7 @@ public final class Coordinator implements AutoCloseable {
   /** Locks a consumer's group. The consumer may end or move while this waits for the lock. */
   GroupRunner lockGroupOf(String id) {
     while (true) {
-      ConsumerSession session = session(id);
+      ConsumerPartitionWatches session = session(id);
       GroupRunner runner = session.runner;
       if (runner.lockIf(() -> find(id) == session && session.runner == runner)) {
         return runner;
@@ -259,7 +259,7 @@ public final class Coordinator implements AutoCloseable {
    *
    * @param replaces whether it ends another, and so needs no room
    */
-  <T> T admit(ConsumerSession session, boolean replaces, Supplier<T> join) {
+  <T> T admit(ConsumerPartitionWatches session, boolean replaces, Supplier<T> join) {
     boolean joined = false;
     try {
       if (counters.consumers.incrementAndGet() > limits.consumers() && !replaces) {
@@ -276,7 +276,8 @@ public final class Coordinator implements AutoCloseable {
     }
   }
 
-  @Nullable ConsumerSession end(String id, @Nullable EvictionReason eviction, RowEdits edits) {
+  @Nullable ConsumerPartitionWatches end(
+      String id, @Nullable EvictionReason eviction, RowEdits edits) {
     if (eviction != null) {
       evictions.remember(id, eviction, edits);
       counters.count(eviction);
@@ -293,13 +294,13 @@ public final class Coordinator implements AutoCloseable {
     }
   }
 
-  @Nullable ConsumerSession find(String id) {
+  @Nullable ConsumerPartitionWatches find(String id) {
     return sessions.get(id);
   }
 
-  ConsumerSession session(String id) {
+  ConsumerPartitionWatches session(String id) {
     requireOpen();
-    ConsumerSession session = sessions.get(id);
+    ConsumerPartitionWatches session = sessions.get(id);
     if (session == null) {
       throw evictions.refusalFor(id);
     }
@@ -317,7 +318,7 @@ public final class Coordinator implements AutoCloseable {
     GroupRunner runner = newRunner(name);
     for (SavedGroup.SavedConsumer consumer : saved.consumers()) {
       String id = consumer.definition().id();
-      sessions.put(id, new ConsumerSession(id, runner));
+      sessions.put(id, new ConsumerPartitionWatches(id, runner));
       counters.consumers.incrementAndGet();
     }
     runner.tell((group, now) -> group.restore(saved, now));

@@ -73,7 +73,9 @@ final class GroupRowMapper {
 
   /** Visits every stored group, and every consumer without one as a group with no name. */
   static void read(
-      RowSource store, TopicCache<?> topics, BiConsumer<@Nullable String, SavedGroup> visitor) {
+      RowSource store,
+      CoordinatorTopicCache<?> topics,
+      BiConsumer<@Nullable String, SavedGroup> visitor) {
     var groups = new LinkedHashMap<String, SavedGroup>();
     GroupRow.forEach(
         store,
@@ -105,7 +107,7 @@ final class GroupRowMapper {
   }
 
   private static void add(
-      ConsumerRow row, TopicCache<?> topics, Map<String, SavedConsumer> consumers) {
+      ConsumerRow row, CoordinatorTopicCache<?> topics, Map<String, SavedConsumer> consumers) {
     if (row instanceof DefinitionRow d) {
       long since = topics.restoreSequence(d.since());
       var definition = new DefinitionRow(d.id(), d.options(), d.subscription(), since, d.rank());

@@ -9,7 +9,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Runs one consumer group: its effects become rows, watches on partitions and woken polls. */
-final class GroupRunner extends MachineRunner<ConsumerGroup, GroupEffect> {
+final class GroupRunner extends StateMachineRunner<ConsumerGroup, GroupEffect> {
   private final ConsumerGroup group;
   private final Coordinator coordinator;
   private final AwaitedTopicIndex.GroupTopicLookup topics;
@@ -89,7 +89,7 @@ final class GroupRunner extends MachineRunner<ConsumerGroup, GroupEffect> {
     }
   }
 
-  private void wakePollOf(@Nullable ConsumerSession session) {
+  private void wakePollOf(@Nullable ConsumerPartitionWatches session) {
     PendingPoll poll = session == null ? null : session.poll.get();
     if (poll != null) {
       afterUnlock(poll::wake);

@@ -1,7 +1,7 @@
 package dev.sluice.coordinator;
 
-import dev.sluice.coordinator.MachineRunner.MachineStep;
-import dev.sluice.coordinator.MachineRunner.StepResult;
+import dev.sluice.coordinator.StateMachineRunner.MachineStep;
+import dev.sluice.coordinator.StateMachineRunner.StepResult;
 import dev.sluice.coordinator.group.ConsumerGroup;
 import dev.sluice.coordinator.group.PollState;
 import dev.sluice.coordinator.group.PollState.CompletedRead;
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class PendingPoll {
   private final Coordinator coordinator;
-  private final ConsumerSession session;
+  private final ConsumerPartitionWatches session;
   private final ConsumerAuthorizer authorizer;
   private final PollState poll;
   private final FetchOptions fetch;
@@ -46,7 +46,7 @@ final class PendingPoll {
 
   PendingPoll(
       Coordinator coordinator,
-      ConsumerSession session,
+      ConsumerPartitionWatches session,
       ConsumerAuthorizer authorizer,
       PollState poll,
       FetchOptions fetch) {

@@ -16,12 +16,12 @@ final class RecentEvictions {
   /** All coordinators together keep at most this part of the heap for stored state. */
   private static final int MEMORY_DIVISOR = 32;
 
-  private final CoordinatorCounters counters;
+  private final GroupAndConsumerCounts counters;
   private final long capacity;
   private final Map<String, EvictionRow> rows = new LinkedHashMap<>();
   private long nextNumber;
 
-  RecentEvictions(CoordinatorCounters counters) {
+  RecentEvictions(GroupAndConsumerCounts counters) {
     this.counters = counters;
     capacity =
         Math.min(

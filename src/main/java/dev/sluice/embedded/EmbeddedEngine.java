@@ -4,11 +4,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.coordinator.Coordinator;
 import dev.sluice.coordinator.DefinitionTable;
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.cleaner.LogCleaner;
 import dev.sluice.embedded.directory.DataDirectoryException;
-import dev.sluice.embedded.groups.EmbeddedCoordinator;
+import dev.sluice.embedded.groups.EmbeddedCoordinatorLoader;
 import dev.sluice.embedded.platform.EmbeddedOptions;
 import dev.sluice.embedded.producers.EmbeddedProducers;
 import dev.sluice.embedded.read.EmbeddedReads;
@@ -60,7 +60,8 @@ public final class EmbeddedEngine implements Engine {
     this.reads = new EmbeddedReads(storage.catalog(), threads.timers, threads.readers);
     this.definitions = new EmbeddedDefinitions();
     LongSupplier clock = () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
-    this.coordinator = EmbeddedCoordinator.load(storage, clock, threads.timers, threads.readers);
+    this.coordinator =
+        EmbeddedCoordinatorLoader.load(storage, clock, threads.timers, threads.readers);
     this.producers = new EmbeddedProducers(storage, coordinator, threads.readers);
     threads.start(storage, cleaner, producers);
   }
@@ -152,7 +153,7 @@ public final class EmbeddedEngine implements Engine {
 
     EmbeddedDefinitions() {
       super(threads.admin, storage.memory());
-      storage.store().scan(RowTable.DEFINITIONS, new byte[0], this::apply);
+      storage.store().scan(MetadataTableId.DEFINITIONS, new byte[0], this::apply);
     }
 
     /** This is the only writer, so it is never behind. */
@@ -167,8 +168,8 @@ public final class EmbeddedEngine implements Engine {
       SluiceException.await(
           storage.submit(
               value == null
-                  ? new RowEdits().delete(RowTable.DEFINITIONS, key)
-                  : new RowEdits().put(RowTable.DEFINITIONS, key, value)));
+                  ? new RowEdits().delete(MetadataTableId.DEFINITIONS, key)
+                  : new RowEdits().put(MetadataTableId.DEFINITIONS, key, value)));
       apply(key, value);
       return true;
     }

@@ -6,7 +6,7 @@ import dev.sluice.embedded.cleaner.LogCleaner;
 import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.platform.EmbeddedOptions;
-import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.platform.StorageEnvironment;
 import dev.sluice.embedded.producers.EmbeddedProducers;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.concurrent.WorkerPool;
@@ -54,8 +54,8 @@ final class EmbeddedThreads {
     admin = new WorkerPool("admin", 1, timeout);
   }
 
-  StoragePlatform platform() {
-    return new StoragePlatform(
+  StorageEnvironment platform() {
+    return new StorageEnvironment(
         new LocalDisk(),
         RocksStore::open,
         InstantSource.system(),

@@ -13,8 +13,8 @@ import dev.sluice.engine.Topics;
 import dev.sluice.kafka.client.ClusterConfigCheck;
 import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaOptions;
-import dev.sluice.kafka.groups.KafkaStats;
-import dev.sluice.kafka.groups.ShardManager;
+import dev.sluice.kafka.groups.GroupShardManager;
+import dev.sluice.kafka.groups.KafkaEngineStats;
 import dev.sluice.kafka.producers.KafkaProducers;
 import dev.sluice.kafka.read.KafkaReads;
 import dev.sluice.kafka.topics.KafkaTopics;
@@ -35,18 +35,18 @@ public final class KafkaEngine implements Engine {
   private final ClusterConfigCheck configCheck;
   private final KafkaTopics topics;
   private final KafkaReads reads;
-  private final ShardManager shards;
+  private final GroupShardManager shards;
   private final KafkaProducers producers;
-  private final KafkaDefinitions definitions;
+  private final KafkaDefinitionStore definitions;
 
   private KafkaEngine(KafkaOptions options) {
     cluster = KafkaCluster.connect(options);
     configCheck = new ClusterConfigCheck(cluster);
     topics = new KafkaTopics(cluster);
     reads = new KafkaReads(cluster, topics);
-    shards = new ShardManager(cluster, topics, reads);
+    shards = new GroupShardManager(cluster, topics, reads);
     producers = new KafkaProducers(cluster, topics.metadata(), shards, InstantSource.system());
-    definitions = new KafkaDefinitions(cluster);
+    definitions = new KafkaDefinitionStore(cluster);
   }
 
   /** Starts whether or not the cluster can be reached. */
@@ -119,7 +119,7 @@ public final class KafkaEngine implements Engine {
 
   @Override
   public EngineStats stats() {
-    return new KafkaStats(shards, topics);
+    return new KafkaEngineStats(shards, topics);
   }
 
   @Override

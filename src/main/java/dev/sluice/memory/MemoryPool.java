@@ -21,7 +21,7 @@ public final class MemoryPool {
 
   private final long poolBytes;
   private final AtomicLong free;
-  private final Map<MemoryUse, UseAccount> accounts = new EnumMap<>(MemoryUse.class);
+  private final Map<MemoryPurpose, UseAccount> accounts = new EnumMap<>(MemoryPurpose.class);
 
   public MemoryPool() {
     this(HeapPlan.ofProcess().heapBytes());
@@ -30,22 +30,22 @@ public final class MemoryPool {
   public MemoryPool(long heapBytes) {
     poolBytes = new HeapPlan(heapBytes).poolBytes();
     free = new AtomicLong(poolBytes);
-    for (MemoryUse use : MemoryUse.values()) {
+    for (MemoryPurpose use : MemoryPurpose.values()) {
       accounts.put(use, new UseAccount(use));
     }
   }
 
   /** A lease that holds nothing yet. */
-  public MemoryLease lease(MemoryUse use) {
+  public MemoryLease lease(MemoryPurpose use) {
     return new MemoryLease(accountOf(use));
   }
 
-  public boolean hasRoom(MemoryUse use, long bytes) {
+  public boolean hasRoom(MemoryPurpose use, long bytes) {
     return bytes <= accountOf(use).room();
   }
 
   /** The most that all leases of one use may hold. */
-  public long limitOf(MemoryUse use) {
+  public long limitOf(MemoryPurpose use) {
     return accountOf(use).limit;
   }
 
@@ -59,7 +59,7 @@ public final class MemoryPool {
 
   /** The pool less what stored state holds. */
   public long bytesForTraffic() {
-    return poolBytes - accountOf(MemoryUse.STATE).held.get();
+    return poolBytes - accountOf(MemoryPurpose.STATE).held.get();
   }
 
   /** A little below what the pool would allow, so that it does not vary with each connection. */
@@ -67,7 +67,7 @@ public final class MemoryPool {
     return poolBytes / 32 * 29 / (each.connectionBytes() + each.requestBytes());
   }
 
-  private UseAccount accountOf(MemoryUse use) {
+  private UseAccount accountOf(MemoryPurpose use) {
     return requireNonNull(accounts.get(use));
   }
 
@@ -77,8 +77,8 @@ public final class MemoryPool {
     private final long limit;
     private final AtomicLong held = new AtomicLong();
 
-    private UseAccount(MemoryUse use) {
-      floor = use == MemoryUse.CONNECTIONS ? -OVERDRAFT_BYTES : poolBytes / 32 * use.leavesFree;
+    private UseAccount(MemoryPurpose use) {
+      floor = use == MemoryPurpose.CONNECTIONS ? -OVERDRAFT_BYTES : poolBytes / 32 * use.leavesFree;
       limit = use.poolDivisor == 0 ? Long.MAX_VALUE : poolBytes / use.poolDivisor;
     }
 

@@ -17,7 +17,7 @@ public final class ReadReservation implements ReadMemory, AutoCloseable {
   private boolean closed;
 
   public ReadReservation(MemoryPool pool) {
-    lease = pool.lease(MemoryUse.RESPONSES);
+    lease = pool.lease(MemoryPurpose.RESPONSES);
   }
 
   @Override

@@ -38,7 +38,7 @@ public final class StateMemory {
 
   public StateMemory(MemoryPool pool, long limitBytes) {
     this.pool = pool;
-    this.lease = pool.lease(MemoryUse.STATE);
+    this.lease = pool.lease(MemoryPurpose.STATE);
     this.limitBytes = limitBytes;
   }
 
@@ -79,7 +79,7 @@ public final class StateMemory {
       if (usedBytes + reservedBytes + bytes > limitBytes - limitBytes / 8) {
         throw refusal(bytes, what);
       }
-      if (!pool.hasRoom(MemoryUse.STATE, reservedBytes + bytes)) {
+      if (!pool.hasRoom(MemoryPurpose.STATE, reservedBytes + bytes)) {
         throw ErrorCode.OVERLOADED.because(
             "Other requests hold the heap that %s needs. Try again shortly.".formatted(what));
       }

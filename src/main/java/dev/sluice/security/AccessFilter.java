@@ -19,9 +19,9 @@ import org.springframework.web.cors.CorsUtils;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 
 /**
- * Refuses a request before Spring looks for a route: first by the {@link OriginRules}, and then, on
- * a server with keys, by the {@link Authenticator}. CORS is handled between the two, so that a
- * preflight needs no key and a page can read a 401.
+ * Refuses a request before Spring looks for a route: first by the {@link CrossSiteRequestRules},
+ * and then, on a server with keys, by the {@link Authenticator}. CORS is handled between the two,
+ * so that a preflight needs no key and a page can read a 401.
  *
  * <p>Unlike Spring Security's filter chain it wraps neither request nor response, and keeps nothing
  * in a thread-local, because other threads write the responses.
@@ -31,7 +31,7 @@ import org.springframework.web.servlet.HandlerExceptionResolver;
 final class AccessFilter implements Filter {
   private static final String PREFLIGHT_MAX_AGE_SECONDS = "600";
 
-  private final OriginRules rules;
+  private final CrossSiteRequestRules rules;
   private final Authenticator authenticator;
   private final HandlerExceptionResolver errors;
 
@@ -40,7 +40,7 @@ final class AccessFilter implements Filter {
       SecurityOptions options,
       Authenticator authenticator,
       @Lazy @Qualifier("handlerExceptionResolver") HandlerExceptionResolver errors) {
-    this.rules = new OriginRules(options);
+    this.rules = new CrossSiteRequestRules(options);
     this.authenticator = authenticator;
     this.errors = errors;
   }

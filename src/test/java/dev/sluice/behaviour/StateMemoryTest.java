@@ -24,7 +24,7 @@ import dev.sluice.kafka.KafkaEngine;
 import dev.sluice.kafka.client.KafkaClientProperties;
 import dev.sluice.kafka.client.KafkaOptions;
 import dev.sluice.memory.MemoryPool;
-import dev.sluice.memory.MemoryUse;
+import dev.sluice.memory.MemoryPurpose;
 import dev.sluice.memory.StateMemory;
 import dev.sluice.testkit.ConsumerOptionsBuilder;
 import dev.sluice.testkit.OnEmbedded;
@@ -216,7 +216,7 @@ class StateMemoryTest {
     var state = new StateMemory(pool);
 
     state.charge(2 * pool.poolBytes());
-    assertThat(pool.hasRoom(MemoryUse.REQUESTS, pool.poolBytes() / 5)).isTrue();
+    assertThat(pool.hasRoom(MemoryPurpose.REQUESTS, pool.poolBytes() / 5)).isTrue();
 
     state.charge(1_000 - 2 * pool.poolBytes());
     assertThat(pool.usedBytes()).isEqualTo(1_000);

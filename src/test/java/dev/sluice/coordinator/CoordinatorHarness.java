@@ -18,14 +18,14 @@ final class CoordinatorHarness implements CoordinatorWriter, AutoCloseable {
   CoordinatorHarness(long writeMs, ReadableTopic... topics) {
     this.writeMs = writeMs;
     var ids = new AtomicInteger();
-    var cache = new TopicCache<ReadableTopic>();
+    var cache = new CoordinatorTopicCache<ReadableTopic>();
     cache.update(0, List.of(topics), List.of());
     coordinator =
         new Coordinator(
             (table, prefix, visitor) -> {},
             cache,
             this,
-            new CoordinatorCounters(Limits.DEFAULTS, new StateMemory(new MemoryPool())),
+            new GroupAndConsumerCounts(Limits.DEFAULTS, new StateMemory(new MemoryPool())),
             () -> "c" + ids.incrementAndGet(),
             time::now,
             time,

@@ -6,7 +6,7 @@ import dev.sluice.embedded.cleaner.LogCleaner;
 import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.metadata.RocksStore;
-import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.platform.StorageEnvironment;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.ErrorCode;
@@ -49,7 +49,7 @@ class StorageRacesTest {
   void readersSeeOnlyGoodRecordsWhileLogsAreWrittenCleanedAndDeleted(@TempDir Path directory)
       throws Exception {
     var platform =
-        new StoragePlatform(
+        new StorageEnvironment(
             new LocalDisk(),
             RocksStore::open,
             InstantSource.system(),

@@ -1,7 +1,7 @@
 package dev.sluice.fuzz;
 
 import dev.sluice.embedded.disk.DiskFile;
-import dev.sluice.embedded.log.SegmentPart;
+import dev.sluice.embedded.log.ScannedSegmentRange;
 import dev.sluice.embedded.log.SegmentParts;
 import dev.sluice.record.BatchBuilder;
 import dev.sluice.record.BatchFormat;
@@ -48,14 +48,14 @@ public final class BatchFuzzer {
 
     long offset = 0;
     int position = 0;
-    for (SegmentPart piece : SegmentParts.of(file, input.length, nextOffset)) {
-      if (piece instanceof SegmentPart.IntactBatch intact) {
+    for (ScannedSegmentRange piece : SegmentParts.of(file, input.length, nextOffset)) {
+      if (piece instanceof ScannedSegmentRange.IntactBatch intact) {
         FuzzCheck.that(
             intact.position() == position && BatchFormat.baseOffset(intact.batch()) == offset,
             "a batch follows the last piece");
         position += intact.batch().remaining();
         decode(intact.batch());
-      } else if (piece instanceof SegmentPart.DamagedRange damage) {
+      } else if (piece instanceof ScannedSegmentRange.DamagedRange damage) {
         FuzzCheck.that(
             damage.position() == position && damage.baseOffset() == offset,
             "damage follows the last piece");

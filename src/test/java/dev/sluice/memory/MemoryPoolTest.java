@@ -42,30 +42,30 @@ class MemoryPoolTest {
   @Test
   void aHeapFullOfWaitingRequestsStillTakesABodyAndThenAConnection() {
     fillWithWaiting(pool, false);
-    MemoryLease body = pool.lease(MemoryUse.BODIES);
+    MemoryLease body = pool.lease(MemoryPurpose.BODIES);
 
     assertThat(body.tryTake(64 * MIB)).as("within its limit, but not within the pool").isFalse();
     assertThat(body.tryTake(51 * MIB)).isTrue();
-    assertThat(pool.lease(MemoryUse.RESPONSES).tryTake(MIB)).isFalse();
-    assertThat(pool.lease(MemoryUse.CONNECTIONS).tryTake(20 * MIB)).isTrue();
+    assertThat(pool.lease(MemoryPurpose.RESPONSES).tryTake(MIB)).isFalse();
+    assertThat(pool.lease(MemoryPurpose.CONNECTIONS).tryTake(20 * MIB)).isTrue();
   }
 
   @ParameterizedTest
   @EnumSource(names = {"BODIES", "RESPONSES", "FORWARDS", "STREAM_BACKLOGS"})
-  void theLeasesOfOneUseShareALimitThatLeavesRoomForOthers(MemoryUse use) {
+  void theLeasesOfOneUseShareALimitThatLeavesRoomForOthers(MemoryPurpose use) {
     MemoryLease greedy = pool.lease(use);
     greedy.takeUpTo(Long.MAX_VALUE, 1);
 
     assertThat(pool.lease(use).tryTake(1)).isFalse();
-    assertThat(pool.lease(MemoryUse.WAITING).tryTake(pool.poolBytes() / 3)).isTrue();
+    assertThat(pool.lease(MemoryPurpose.WAITING).tryTake(pool.poolBytes() / 3)).isTrue();
     greedy.giveBack(1);
     assertThat(pool.lease(use).tryTake(1)).isTrue();
   }
 
   @Test
   void aLeaseGivesBackOnlyWhatItHolds() {
-    pool.lease(MemoryUse.BODIES).take(7);
-    MemoryLease lease = pool.lease(MemoryUse.BODIES);
+    pool.lease(MemoryPurpose.BODIES).take(7);
+    MemoryLease lease = pool.lease(MemoryPurpose.BODIES);
     lease.take(100);
 
     assertThat(lease.tryTake(1, pool.poolBytes())).isFalse();
@@ -79,13 +79,13 @@ class MemoryPoolTest {
   void leasesThatRaceNeverExceedTheirLimit() {
     long piece = 1024;
     long granted =
-        LongStream.range(0, 2 * pool.limitOf(MemoryUse.STREAM_BACKLOGS) / piece)
+        LongStream.range(0, 2 * pool.limitOf(MemoryPurpose.STREAM_BACKLOGS) / piece)
             .parallel()
-            .filter(each -> pool.lease(MemoryUse.STREAM_BACKLOGS).tryTake(piece))
+            .filter(each -> pool.lease(MemoryPurpose.STREAM_BACKLOGS).tryTake(piece))
             .count();
 
     assertThat(granted * piece)
-        .isEqualTo(pool.limitOf(MemoryUse.STREAM_BACKLOGS))
+        .isEqualTo(pool.limitOf(MemoryPurpose.STREAM_BACKLOGS))
         .isEqualTo(pool.usedBytes());
   }
 
@@ -95,7 +95,7 @@ class MemoryPoolTest {
 
   private static long fillWithWaiting(MemoryPool pool, boolean tls) {
     ConnectionFootprint each = ConnectionFootprint.of(tls);
-    MemoryLease lease = pool.lease(MemoryUse.WAITING);
+    MemoryLease lease = pool.lease(MemoryPurpose.WAITING);
     long count = 0;
     while (count < pool.maxWaiting(each)
         && lease.tryTake(each.connectionBytes() + each.requestBytes())) {

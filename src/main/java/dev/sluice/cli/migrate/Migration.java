@@ -46,11 +46,11 @@ public final class Migration {
       Start Sluice with sluice.engine=kafka.""";
 
   private final OfflineDataDirectory source;
-  private final SourceScan scan;
-  private final TargetCluster cluster;
+  private final MigrationSourceSummary scan;
+  private final MigrationTargetAdmin cluster;
   private final Limits limits;
-  private final TargetReader reader;
-  private final TargetWriter writer;
+  private final MigrationTargetReader reader;
+  private final MigrationTargetWriter writer;
   private final MigrationProgress progress;
   private final Groups groups;
   private final OfflineToolReport report;
@@ -61,11 +61,11 @@ public final class Migration {
 
   private Migration(
       OfflineDataDirectory source,
-      SourceScan scan,
+      MigrationSourceSummary scan,
       KafkaClients clients,
-      TargetCluster cluster,
-      TargetReader reader,
-      TargetWriter writer,
+      MigrationTargetAdmin cluster,
+      MigrationTargetReader reader,
+      MigrationTargetWriter writer,
       Groups groups,
       OfflineToolReport report) {
     this.source = source;
@@ -91,11 +91,11 @@ public final class Migration {
       throws IOException {
     try (var source = OfflineDataDirectory.open(directory);
         var clients = new KafkaClients(options)) {
-      var cluster = new TargetCluster(clients);
+      var cluster = new MigrationTargetAdmin(clients);
       report.say("Checking %s.".formatted(directory));
-      SourceScan scan = SourceScan.of(source, report);
-      try (var writer = new TargetWriter(clients, scan.largestRecord());
-          var reader = new TargetReader(clients);
+      MigrationSourceSummary scan = MigrationSourceSummary.of(source, report);
+      try (var writer = new MigrationTargetWriter(clients, scan.largestRecord());
+          var reader = new MigrationTargetReader(clients);
           // It runs like a replica, and gives up the shards that it took when it is closed.
           var engine = KafkaEngine.open(options)) {
         new Migration(source, scan, clients, cluster, reader, writer, engine.groups(), report)

@@ -28,7 +28,7 @@ final class MigrationProgress {
       Pattern.compile(FORMAT + " (CLAIMED|CREATED|COPIED|VERIFIED|DONE) (\\S+) (\\S+)");
 
   private final String name;
-  private final TargetWriter writer;
+  private final MigrationTargetWriter writer;
   private final Map<String, TopicProgress> entries = new HashMap<>();
 
   /** A stage is stored after its work is done, so a crash repeats one step at most. */
@@ -50,7 +50,10 @@ final class MigrationProgress {
   }
 
   MigrationProgress(
-      KafkaClients clients, TargetCluster cluster, TargetReader reader, TargetWriter writer) {
+      KafkaClients clients,
+      MigrationTargetAdmin cluster,
+      MigrationTargetReader reader,
+      MigrationTargetWriter writer) {
     InternalTopics internal = clients.internalTopics();
     this.name = internal.name(InternalTopic.MIGRATION);
     this.writer = writer;

@@ -32,10 +32,11 @@ final class PartitionCopy {
 
   private final TopicPartition partition;
   private final StoredRecords source;
-  private final TargetReader copy;
+  private final MigrationTargetReader copy;
   private final long copyEnd;
 
-  PartitionCopy(TopicPartition partition, StoredRecords source, TargetReader copy, long copyEnd) {
+  PartitionCopy(
+      TopicPartition partition, StoredRecords source, MigrationTargetReader copy, long copyEnd) {
     this.partition = partition;
     this.source = source;
     this.copy = copy;
@@ -43,7 +44,7 @@ final class PartitionCopy {
   }
 
   /** Sends what the copy lacks, and says how many records it had already. */
-  long complete(TargetWriter writer) throws IOException {
+  long complete(MigrationTargetWriter writer) throws IOException {
     long present = comparePrefix(new ArrayDeque<>(), (commit, offset) -> {});
     for (RecordIterator record = source.next(); record != null; record = source.next()) {
       writer.send(convert(record), record.bodyLength() + RECORD_OVERHEAD);

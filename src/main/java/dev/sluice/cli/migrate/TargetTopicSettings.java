@@ -42,7 +42,7 @@ final class TargetTopicSettings {
    * @param known the names of the settings that the cluster's topics have
    */
   static Map<String, String> duringCopy(int largestRecord, Set<String> known) {
-    int largestBatch = TargetWriter.largestBatch(largestRecord);
+    int largestBatch = MigrationTargetWriter.largestBatch(largestRecord);
     var settings = new HashMap<String, String>();
     settings.put("cleanup.policy", "delete");
     settings.put("retention.ms", "-1");
@@ -62,7 +62,10 @@ final class TargetTopicSettings {
    * @param say is told of each limit that is raised
    */
   static Map<String, String> afterCopy(
-      TopicRow topic, Limits limits, SourceScan.TopicExtent extent, Consumer<String> say) {
+      TopicRow topic,
+      Limits limits,
+      MigrationSourceSummary.TopicExtent extent,
+      Consumer<String> say) {
     TopicConfig config = TopicConfig.defaults(limits).with(topic.overrides(), List.of());
     var settings = new HashMap<>(config.overrides());
     PINNED.forEach(setting -> settings.put(setting.key(), config.value(setting)));

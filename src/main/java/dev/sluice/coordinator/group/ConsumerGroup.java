@@ -32,7 +32,7 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
   final TopicLookup logs;
   final GroupMemory memory;
   final GroupMembers members;
-  final ConsumedTopicIds readTopics;
+  final GroupLagTopicIds readTopics;
   final GroupEffectBuffer effects = new GroupEffectBuffer();
   final GroupOffsets offsets = new GroupOffsets(this);
   final GroupTopics topics = new GroupTopics(this);
@@ -63,7 +63,7 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
     memory = new GroupMemory(this, heap);
     memory.charge(GroupMemory.GROUP_BYTES + StateMemory.sizeOf(name));
     members = new GroupMembers(memory);
-    readTopics = new ConsumedTopicIds(logs, memory);
+    readTopics = new GroupLagTopicIds(logs, memory);
   }
 
   /** The group that a consumer with these options and this subscription belongs in, if any. */
@@ -234,7 +234,8 @@ public final class ConsumerGroup implements StateMachine<GroupEffect> {
     member.rank = definition.rank();
     member.raise(Notice.REWOUND);
     members.add(member);
-    SharedSubscription shared = subscriptions.open(definition.subscription(), definition.since());
+    SubscriptionTopicMatcher shared =
+        subscriptions.open(definition.subscription(), definition.since());
     subscriptions.enter(member, definition.subscription(), shared, definition.since());
     members.reviewDeadline(member);
     for (PartitionId partition : saved.assignment()) {

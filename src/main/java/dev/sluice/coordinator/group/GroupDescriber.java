@@ -103,7 +103,7 @@ public final class GroupDescriber {
     }
     members.sort(Comparator.comparing(m -> Objects.requireNonNullElse(m.name(), m.id())));
     var offsets = new ArrayList<PartitionProgress>();
-    for (GroupTopic topic : topicsWithLag()) {
+    for (GroupTopicState topic : topicsWithLag()) {
       for (int partition = 0; partition < topic.log.partitionCount(); partition++) {
         GroupPartition groupPartition = topic.existingPartition(partition);
         CommittedOffset commit = groupPartition == null ? null : groupPartition.committed;
@@ -125,12 +125,12 @@ public final class GroupDescriber {
   }
 
   /** The topics that the group reads, last read or has commits in, sorted by name. */
-  private Collection<GroupTopic> topicsWithLag() {
-    var topics = new TreeMap<String, GroupTopic>();
+  private Collection<GroupTopicState> topicsWithLag() {
+    var topics = new TreeMap<String, GroupTopicState>();
     for (UUID id : Objects.requireNonNullElse(group.readTopics.stored(), List.<UUID>of())) {
       TopicLog log = group.logs.find(id);
       if (log != null) {
-        topics.put(log.name(), new GroupTopic(log, group.memory));
+        topics.put(log.name(), new GroupTopicState(log, group.memory));
       }
     }
     group.topics.all().stream()

@@ -45,7 +45,7 @@ final class GroupMemory {
   private static final int NAMED_TOPIC_BYTES = 320;
 
   private static final int PAGED_PARTITION_BYTES =
-      PARTITION_BYTES + GroupTopic.PAGE_BYTES / GroupTopic.PAGE_SIZE;
+      PARTITION_BYTES + GroupTopicState.PAGE_BYTES / GroupTopicState.PAGE_SIZE;
 
   private final ConsumerGroup group;
   private final StateMemory memory;
@@ -142,7 +142,7 @@ final class GroupMemory {
     return assignment == 0
         ? 0
         : TOPIC_BYTES
-            + GroupTopic.PAGE_BYTES
+            + GroupTopicState.PAGE_BYTES
             + subscriptions * SUBSCRIBED_TOPIC_BYTES
             + assignment * (PAGED_PARTITION_BYTES + ASSIGNED_BYTES);
   }
@@ -150,7 +150,7 @@ final class GroupMemory {
   private long ofChanging(@Nullable Member member, Subscription subscription) {
     long bytes = sizeOf(subscription);
     if (subscription.isShared()) {
-      SharedSubscription shared = group.subscriptions.find(subscription);
+      SubscriptionTopicMatcher shared = group.subscriptions.find(subscription);
       bytes += shared.members > 0 ? 0 : ofOpening(shared);
     } else {
       List<TopicPartition> partitions = subscription.partitions();
@@ -159,15 +159,15 @@ final class GroupMemory {
     return member == null ? bytes : bytes - freedBy(member, subscription);
   }
 
-  private long ofOpening(SharedSubscription shared) {
+  private long ofOpening(SubscriptionTopicMatcher shared) {
     long bytes = sizeOfShared(shared.key);
     for (String name : shared.candidates(group.logs).toList()) {
-      GroupTopic known = group.topics.known(name);
+      GroupTopicState known = group.topics.known(name);
       TopicLog log = known == null ? group.logs.find(name) : known.log;
       if (log != null) {
         long partitions = log.partitionCount();
         bytes += SUBSCRIBED_TOPIC_BYTES;
-        bytes += known == null ? TOPIC_BYTES + GroupTopic.PAGE_BYTES : 0;
+        bytes += known == null ? TOPIC_BYTES + GroupTopicState.PAGE_BYTES : 0;
         bytes +=
             (partitions - (known == null ? 0 : known.createdPartitions)) * PAGED_PARTITION_BYTES;
         bytes += known != null && known.subscriptions > 0 ? 0 : partitions * ASSIGNED_BYTES;
@@ -179,11 +179,11 @@ final class GroupMemory {
   /** What a member gives up for certain when it takes another subscription. */
   private long freedBy(Member member, Subscription next) {
     long bytes = sizeOf(member.subscription);
-    SharedSubscription shared = member.shared;
+    SubscriptionTopicMatcher shared = member.shared;
     if (shared == null) {
       return bytes + (long) ASSIGNED_BYTES * member.assigned.size();
     }
-    boolean ends = shared.members == 1 && !shared.key.equals(SharedSubscription.keyOf(next));
+    boolean ends = shared.members == 1 && !shared.key.equals(SubscriptionTopicMatcher.keyOf(next));
     return ends ? bytes + sizeOfShared(shared.key) : bytes;
   }
 
@@ -192,10 +192,10 @@ final class GroupMemory {
     long bytes = 0;
     for (TopicPartition partition : partitions) {
       if (existing(partition) == null) {
-        int page = partition.partition() / GroupTopic.PAGE_SIZE;
+        int page = partition.partition() / GroupTopicState.PAGE_SIZE;
         bytes += PARTITION_BYTES;
         if (pages.add(new TopicPartition(partition.topic(), page))) {
-          bytes += GroupTopic.PAGE_BYTES + TOPIC_BYTES;
+          bytes += GroupTopicState.PAGE_BYTES + TOPIC_BYTES;
         }
       }
     }
@@ -203,7 +203,7 @@ final class GroupMemory {
   }
 
   private @Nullable GroupPartition existing(TopicPartition partition) {
-    GroupTopic topic = group.topics.known(partition.topic());
+    GroupTopicState topic = group.topics.known(partition.topic());
     return topic == null ? null : topic.existingPartition(partition.partition());
   }
 

@@ -123,7 +123,7 @@ final class GroupOffsets {
   }
 
   /** Gives a topic the offsets of the partitions that it has. This precedes any use of them. */
-  void restoreInto(GroupTopic topic) {
+  void restoreInto(GroupTopicState topic) {
     MissingTopic missing = missingTopics.get(topic.log.id());
     if (missing == null) {
       return;

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One partition as one group sees it. */
 final class GroupPartition {
-  final GroupTopic topic;
+  final GroupTopicState topic;
   final PartitionId id;
   final TopicPartition name;
 
@@ -22,7 +22,7 @@ final class GroupPartition {
 
   int holders;
 
-  GroupPartition(GroupTopic topic, int partition) {
+  GroupPartition(GroupTopicState topic, int partition) {
     this.topic = topic;
     id = topic.log.partitionId(partition);
     name = topic.log.partitionName(partition);

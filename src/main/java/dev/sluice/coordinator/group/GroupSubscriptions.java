@@ -23,7 +23,7 @@ final class GroupSubscriptions {
   private static final int MAX_MISSING = 1_000;
 
   private final ConsumerGroup group;
-  private final Map<Subscription, SharedSubscription> subscriptions = new LinkedHashMap<>();
+  private final Map<Subscription, SubscriptionTopicMatcher> subscriptions = new LinkedHashMap<>();
   private final Map<Integer, Member> subscribersByRank = new TreeMap<>();
   private final Map<String, Set<Member>> manualReadersByTopic = new TreeMap<>();
 
@@ -34,7 +34,7 @@ final class GroupSubscriptions {
     this.group = group;
   }
 
-  Collection<SharedSubscription> shared() {
+  Collection<SubscriptionTopicMatcher> shared() {
     return subscriptions.values();
   }
 
@@ -70,7 +70,7 @@ final class GroupSubscriptions {
     if (subscription instanceof Subscription.Manual manual) {
       checkManual(options, manual.partitions(), leaving);
     } else if (subscription.isShared()) {
-      SharedSubscription shared = find(subscription);
+      SubscriptionTopicMatcher shared = find(subscription);
       manualReadersByTopic.forEach(
           (topic, readers) -> {
             if (shared.wants(topic) && readers.stream().anyMatch(m -> m != leaving)) {
@@ -100,11 +100,11 @@ final class GroupSubscriptions {
    *
    * @param since when the subscription began, should it be new
    */
-  @Nullable SharedSubscription open(Subscription subscription, long since) {
+  @Nullable SubscriptionTopicMatcher open(Subscription subscription, long since) {
     if (!subscription.isShared()) {
       return null;
     }
-    SharedSubscription shared = find(subscription);
+    SubscriptionTopicMatcher shared = find(subscription);
     if (shared.members++ == 0) {
       shared.since = since;
       subscriptions.put(shared.key, shared);
@@ -116,7 +116,10 @@ final class GroupSubscriptions {
 
   /** Records the subscription of a member that has none, and whose rank is set. */
   void enter(
-      Member member, Subscription subscription, @Nullable SharedSubscription opened, long since) {
+      Member member,
+      Subscription subscription,
+      @Nullable SubscriptionTopicMatcher opened,
+      long since) {
     member.subscription = subscription;
     group.memory.charge(GroupMemory.sizeOf(subscription));
     member.shared = opened;
@@ -132,7 +135,7 @@ final class GroupSubscriptions {
   }
 
   void withdraw(Member member) {
-    SharedSubscription shared = member.shared;
+    SubscriptionTopicMatcher shared = member.shared;
     if (shared != null) {
       subscribersByRank.remove(member.rank);
       if (--shared.members == 0) {
@@ -152,9 +155,10 @@ final class GroupSubscriptions {
   }
 
   /** The shared form of a subscription. A new one has no members, and is not kept yet. */
-  SharedSubscription find(Subscription subscription) {
-    SharedSubscription existing = subscriptions.get(SharedSubscription.keyOf(subscription));
-    return existing != null ? existing : new SharedSubscription(subscription, group.memory);
+  SubscriptionTopicMatcher find(Subscription subscription) {
+    SubscriptionTopicMatcher existing =
+        subscriptions.get(SubscriptionTopicMatcher.keyOf(subscription));
+    return existing != null ? existing : new SubscriptionTopicMatcher(subscription, group.memory);
   }
 
   private void checkManual(
@@ -173,7 +177,7 @@ final class GroupSubscriptions {
               .formatted(MAX_MISSING));
     }
     List<String> names = partitions.stream().map(TopicPartition::topic).distinct().toList();
-    for (SharedSubscription shared : subscriptions.values()) {
+    for (SubscriptionTopicMatcher shared : subscriptions.values()) {
       boolean ends = leaving != null && leaving.shared == shared && shared.members == 1;
       for (String name : names) {
         if (!ends && shared.wants(name)) {

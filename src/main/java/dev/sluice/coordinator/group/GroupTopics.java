@@ -18,24 +18,24 @@ import org.jspecify.annotations.Nullable;
  */
 final class GroupTopics {
   private final ConsumerGroup group;
-  private final Map<String, GroupTopic> topics = new TreeMap<>();
+  private final Map<String, GroupTopicState> topics = new TreeMap<>();
 
   GroupTopics(ConsumerGroup group) {
     this.group = group;
   }
 
   /** The topic if the group uses it. */
-  @Nullable GroupTopic known(String name) {
+  @Nullable GroupTopicState known(String name) {
     return topics.get(name);
   }
 
   /** The topic if it exists. */
-  @Nullable GroupTopic open(String name) {
-    GroupTopic topic = topics.get(name);
+  @Nullable GroupTopicState open(String name) {
+    GroupTopicState topic = topics.get(name);
     if (topic == null) {
       TopicLog log = group.logs.find(name);
       if (log != null) {
-        topic = new GroupTopic(log, group.memory);
+        topic = new GroupTopicState(log, group.memory);
         topic.charge(GroupMemory.TOPIC_BYTES);
         topics.put(name, topic);
         group.offsets.restoreInto(topic);
@@ -46,7 +46,7 @@ final class GroupTopics {
 
   /** The partition if it exists. */
   @Nullable GroupPartition open(TopicPartition partition) {
-    GroupTopic topic = open(partition.topic());
+    GroupTopicState topic = open(partition.topic());
     return topic != null && partition.partition() < topic.log.partitionCount()
         ? topic.partition(partition.partition())
         : null;
@@ -79,7 +79,7 @@ final class GroupTopics {
 
   /** The member's assigned partition, or a refusal that blames the field {@code entry}. */
   AssignedPartition held(Member member, TopicPartition partition, String entry) {
-    GroupTopic topic = topics.get(partition.topic());
+    GroupTopicState topic = topics.get(partition.topic());
     AssignedPartition assigned =
         topic == null
             ? null
@@ -94,7 +94,7 @@ final class GroupTopics {
     return assigned;
   }
 
-  Collection<GroupTopic> all() {
+  Collection<GroupTopicState> all() {
     return topics.values();
   }
 
@@ -103,7 +103,7 @@ final class GroupTopics {
   }
 
   void forgetUnused() {
-    topics.values().stream().filter(topic -> topic.uses == 0).forEach(GroupTopic::releaseAll);
+    topics.values().stream().filter(topic -> topic.uses == 0).forEach(GroupTopicState::releaseAll);
     topics.values().removeIf(topic -> topic.uses == 0);
   }
 
@@ -113,7 +113,7 @@ final class GroupTopics {
     for (String name : names) {
       evictIfNoRoom(name, now);
       boolean grown = refresh(name, now);
-      for (SharedSubscription shared : group.subscriptions.shared()) {
+      for (SubscriptionTopicMatcher shared : group.subscriptions.shared()) {
         if (shared.wants(name)) {
           rebalance |= shared.resolve(name, open(name)) || grown;
         }
@@ -131,7 +131,7 @@ final class GroupTopics {
    * heap.
    */
   private void evictIfNoRoom(String name, long now) {
-    GroupTopic known = known(name);
+    GroupTopicState known = known(name);
     TopicLog log = group.logs.find(name);
     if (log != null) {
       int had = known != null && known.log.id().equals(log.id()) ? known.log.partitionCount() : 0;
@@ -143,7 +143,7 @@ final class GroupTopics {
 
   /** Returns whether the topic that the group knows under this name has grown. */
   private boolean refresh(String name, long now) {
-    GroupTopic known = known(name);
+    GroupTopicState known = known(name);
     TopicLog log = group.logs.find(name);
     if (known != null && log != null && log.id().equals(known.log.id())) {
       boolean grown = log.partitionCount() > known.log.partitionCount();
@@ -166,7 +166,7 @@ final class GroupTopics {
     return false;
   }
 
-  private void discard(GroupTopic topic) {
+  private void discard(GroupTopicState topic) {
     for (Member member : group.members.all()) {
       assignment(member, topic).forEach(group.rebalancer::discard);
       member.lost.removeIf(partition -> partition.topic().equals(topic.log.name()));
@@ -176,7 +176,7 @@ final class GroupTopics {
   }
 
   /** Uncommitted deliveries count as lost, since they are made again if the topic comes back. */
-  private void setAside(GroupTopic topic, long now) {
+  private void setAside(GroupTopicState topic, long now) {
     for (Member member : group.members.all()) {
       assignment(member, topic).forEach(group.rebalancer::release);
       member.lastCommit = null;
@@ -188,12 +188,12 @@ final class GroupTopics {
     }
   }
 
-  private static List<AssignedPartition> assignment(Member member, GroupTopic topic) {
+  private static List<AssignedPartition> assignment(Member member, GroupTopicState topic) {
     return member.assigned.stream().filter(each -> each.partition.topic == topic).toList();
   }
 
   private @Nullable TopicLog logOf(String name) {
-    GroupTopic topic = topics.get(name);
+    GroupTopicState topic = topics.get(name);
     return topic != null ? topic.log : group.logs.find(name);
   }
 }

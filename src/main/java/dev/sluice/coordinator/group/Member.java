@@ -57,7 +57,7 @@ final class Member {
   Subscription subscription = new Subscription.None();
   long since;
   int rank;
-  @Nullable SharedSubscription shared;
+  @Nullable SubscriptionTopicMatcher shared;
 
   /** How many partitions have it as their target. */
   int share;

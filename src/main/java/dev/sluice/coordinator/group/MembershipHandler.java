@@ -187,9 +187,9 @@ public final class MembershipHandler {
   }
 
   private void adopt(Member member, Subscription subscription, long now) {
-    SharedSubscription before = member.shared;
+    SubscriptionTopicMatcher before = member.shared;
     long since = group.logs.sequence();
-    SharedSubscription after = subscriptions.open(subscription, since);
+    SubscriptionTopicMatcher after = subscriptions.open(subscription, since);
     if (before == null && after != null) {
       chooseAssignor(member, null);
       member.rank = rebalancer.generation + 1;
@@ -214,9 +214,9 @@ public final class MembershipHandler {
 
   /** A new member takes over from the one with its name, so that nothing moves among the others. */
   private void replace(Member old, Member member, Subscription subscription, long now) {
-    SharedSubscription before = old.shared;
+    SubscriptionTopicMatcher before = old.shared;
     long since = group.logs.sequence();
-    SharedSubscription after = subscriptions.open(subscription, since);
+    SubscriptionTopicMatcher after = subscriptions.open(subscription, since);
     Assignor assignor = subscriptions.assignor;
     Map<GroupPartition, Member> nextOwners = new LinkedHashMap<>();
     for (GroupPartition partition : group.topics.partitions().toList()) {
@@ -255,7 +255,10 @@ public final class MembershipHandler {
   }
 
   private void enter(
-      Member member, Subscription subscription, @Nullable SharedSubscription opened, long since) {
+      Member member,
+      Subscription subscription,
+      @Nullable SubscriptionTopicMatcher opened,
+      long since) {
     subscriptions.enter(member, subscription, opened, since);
     group.effects.add(new GroupEffect.SaveConsumer(member.definition()));
     group.members.reviewDeadline(member);

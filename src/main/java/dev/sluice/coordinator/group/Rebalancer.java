@@ -50,7 +50,7 @@ final class Rebalancer {
    * moves nothing. Skipping the assignor for these keeps the cost of many of them linear.
    */
   boolean isSpare(Member member) {
-    SharedSubscription shared = requireNonNull(member.shared);
+    SubscriptionTopicMatcher shared = requireNonNull(member.shared);
     return member.share == 0
         && member.assigned.isEmpty()
         && shared.members > shared.partitions()
@@ -59,7 +59,7 @@ final class Rebalancer {
   }
 
   void reassign(long now) {
-    Map<String, GroupTopic> topics = new TreeMap<>();
+    Map<String, GroupTopicState> topics = new TreeMap<>();
     group.subscriptions.shared().forEach(shared -> topics.putAll(shared.topics));
     Member[] members = group.subscriptions.subscribers().toArray(Member[]::new);
     for (int i = 0; i < members.length; i++) {
@@ -70,7 +70,7 @@ final class Rebalancer {
     GroupPartition[] partitions = new GroupPartition[assignor.partitions()];
     int[] owners = new int[partitions.length];
     int next = 0;
-    for (GroupTopic topic : topics.values()) {
+    for (GroupTopicState topic : topics.values()) {
       for (int partition = 0; partition < topic.log.partitionCount(); partition++) {
         GroupPartition groupPartition = topic.partition(partition);
         partitions[next] = groupPartition;
@@ -247,11 +247,11 @@ final class Rebalancer {
     return was;
   }
 
-  private PartitionAssignor assignorFor(Map<String, GroupTopic> topics, Member[] members) {
+  private PartitionAssignor assignorFor(Map<String, GroupTopicState> topics, Member[] members) {
     Map<String, Integer> numbers = new HashMap<>();
     topics.keySet().forEach(name -> numbers.put(name, numbers.size()));
-    Map<SharedSubscription, int[]> wanted = new HashMap<>();
-    for (SharedSubscription shared : group.subscriptions.shared()) {
+    Map<SubscriptionTopicMatcher, int[]> wanted = new HashMap<>();
+    for (SubscriptionTopicMatcher shared : group.subscriptions.shared()) {
       wanted.put(
           shared,
           shared.topics.keySet().stream()

@@ -15,8 +15,8 @@ import java.util.UUID;
 import java.util.function.Consumer;
 
 /**
- * A part of a consumer, in {@link RowTable#CONSUMERS}. The parts change at different rates, so each
- * has a row of its own. A consumer's rows are adjacent, and in this order.
+ * A part of a consumer, in {@link MetadataTableId#CONSUMERS}. The parts change at different rates,
+ * so each has a row of its own. A consumer's rows are adjacent, and in this order.
  *
  * <pre>
  * definition  key       id | 'D'
@@ -44,13 +44,13 @@ public sealed interface ConsumerRow {
   void put(RowEdits edits);
 
   static void forEach(RowSource store, Consumer<ConsumerRow> visitor) {
-    store.forEach(RowTable.CONSUMERS, (key, value) -> visitor.accept(read(key, value)));
+    store.forEach(MetadataTableId.CONSUMERS, (key, value) -> visitor.accept(read(key, value)));
   }
 
   /** Deletes a consumer that has no seeks left. */
   static void delete(RowEdits edits, String id) {
-    edits.delete(RowTable.CONSUMERS, key(id, 'D').toBytes());
-    edits.delete(RowTable.CONSUMERS, key(id, 'H').toBytes());
+    edits.delete(MetadataTableId.CONSUMERS, key(id, 'D').toBytes());
+    edits.delete(MetadataTableId.CONSUMERS, key(id, 'H').toBytes());
   }
 
   private static RowWriter key(String id, char kind) {
@@ -104,7 +104,7 @@ public sealed interface ConsumerRow {
         row.putByte((byte) 'V').putString(extension.attachment());
         row.putInt(extension.defaultWaitMs()).putInt(extension.minBytes());
       }
-      edits.put(RowTable.CONSUMERS, key(id, 'D').toBytes(), row.toBytes());
+      edits.put(MetadataTableId.CONSUMERS, key(id, 'D').toBytes(), row.toBytes());
     }
 
     private void writeSubscription(RowWriter row) {
@@ -185,7 +185,7 @@ public sealed interface ConsumerRow {
             row.putUuid(topicId).putInt(numbers.size());
             numbers.forEach(row::putInt);
           });
-      edits.put(RowTable.CONSUMERS, key(id, 'H').toBytes(), row.toBytes());
+      edits.put(MetadataTableId.CONSUMERS, key(id, 'H').toBytes(), row.toBytes());
     }
 
     private static AssignmentRow read(String id, RowReader row) {
@@ -200,13 +200,13 @@ public sealed interface ConsumerRow {
   /** A seek that still holds. */
   record SeekRow(String id, UUID topicId, int partition, long offset) implements ConsumerRow {
     public static void delete(RowEdits edits, String id, UUID topicId, int partition) {
-      edits.delete(RowTable.CONSUMERS, seekKey(id, topicId, partition));
+      edits.delete(MetadataTableId.CONSUMERS, seekKey(id, topicId, partition));
     }
 
     @Override
     public void put(RowEdits edits) {
       byte[] value = new RowWriter().putLong(offset).toBytes();
-      edits.put(RowTable.CONSUMERS, seekKey(id, topicId, partition), value);
+      edits.put(MetadataTableId.CONSUMERS, seekKey(id, topicId, partition), value);
     }
 
     private static byte[] seekKey(String id, UUID topicId, int partition) {

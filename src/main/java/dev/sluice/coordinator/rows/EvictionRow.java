@@ -3,7 +3,7 @@ package dev.sluice.coordinator.rows;
 import java.util.function.Consumer;
 
 /**
- * Why a consumer is gone, in {@link RowTable#EVICTIONS}.
+ * Why a consumer is gone, in {@link MetadataTableId#EVICTIONS}.
  *
  * <pre>
  * key    number 8, which rises with each eviction
@@ -14,18 +14,20 @@ public record EvictionRow(long number, String consumer, String reason) {
   /** Visits the oldest first. */
   public static void forEach(RowSource store, Consumer<EvictionRow> visitor) {
     store.forEach(
-        RowTable.EVICTIONS,
+        MetadataTableId.EVICTIONS,
         (key, row) ->
             visitor.accept(new EvictionRow(key.getLong(), row.getString(), row.getString())));
   }
 
   public void put(RowEdits edits) {
     edits.put(
-        RowTable.EVICTIONS, key(), new RowWriter().putString(consumer).putString(reason).toBytes());
+        MetadataTableId.EVICTIONS,
+        key(),
+        new RowWriter().putString(consumer).putString(reason).toBytes());
   }
 
   public void delete(RowEdits edits) {
-    edits.delete(RowTable.EVICTIONS, key());
+    edits.delete(MetadataTableId.EVICTIONS, key());
   }
 
   private byte[] key() {

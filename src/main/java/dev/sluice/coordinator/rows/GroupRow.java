@@ -7,7 +7,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A consumer group, in {@link RowTable#GROUPS}.
+ * A consumer group, in {@link MetadataTableId#GROUPS}.
  *
  * <pre>
  * key    name
@@ -20,16 +20,17 @@ import org.jspecify.annotations.Nullable;
 public record GroupRow(
     String name, int generation, Assignor assignor, @Nullable List<UUID> topics) {
   public static void forEach(RowSource store, Consumer<GroupRow> visitor) {
-    store.forEach(RowTable.GROUPS, (key, row) -> visitor.accept(read(key.getString(), row)));
+    store.forEach(MetadataTableId.GROUPS, (key, row) -> visitor.accept(read(key.getString(), row)));
   }
 
   public static void delete(RowEdits edits, String name) {
-    edits.delete(RowTable.GROUPS, key(name));
+    edits.delete(MetadataTableId.GROUPS, key(name));
   }
 
   public void put(RowEdits edits) {
     var row = new RowWriter().putInt(generation).putString(StoredEnumNames.of(assignor));
-    edits.put(RowTable.GROUPS, key(name), (topics == null ? row : row.putUuids(topics)).toBytes());
+    edits.put(
+        MetadataTableId.GROUPS, key(name), (topics == null ? row : row.putUuids(topics)).toBytes());
   }
 
   private static byte[] key(String name) {

@@ -5,7 +5,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A group's committed offset, in {@link RowTable#OFFSETS}.
+ * A group's committed offset, in {@link MetadataTableId#OFFSETS}.
  *
  * <pre>
  * key    group | topic id 16 | partition 4
@@ -16,16 +16,16 @@ public record OffsetRow(
     String group, UUID topicId, int partition, long offset, @Nullable String metadata) {
 
   public static void forEach(RowSource store, Consumer<OffsetRow> visitor) {
-    store.forEach(RowTable.OFFSETS, (key, value) -> visitor.accept(read(key, value)));
+    store.forEach(MetadataTableId.OFFSETS, (key, value) -> visitor.accept(read(key, value)));
   }
 
   public static void delete(RowEdits edits, String group, UUID topicId, int partition) {
-    edits.delete(RowTable.OFFSETS, key(group, topicId, partition));
+    edits.delete(MetadataTableId.OFFSETS, key(group, topicId, partition));
   }
 
   public void put(RowEdits edits) {
     var row = new RowWriter().putLong(offset).putNullableString(metadata);
-    edits.put(RowTable.OFFSETS, key(group, topicId, partition), row.toBytes());
+    edits.put(MetadataTableId.OFFSETS, key(group, topicId, partition), row.toBytes());
   }
 
   private static byte[] key(String group, UUID topicId, int partition) {

@@ -31,18 +31,18 @@ public final class RowEdits {
 
   /** One change. The value is empty unless it is a put. */
   @SuppressWarnings("ArrayRecordComponent") // Edits are never compared.
-  public record RowEdit(EditKind kind, RowTable table, byte[] key, byte[] value) {}
+  public record RowEdit(EditKind kind, MetadataTableId table, byte[] key, byte[] value) {}
 
-  public RowEdits put(RowTable table, byte[] key, byte[] value) {
+  public RowEdits put(MetadataTableId table, byte[] key, byte[] value) {
     return add(new RowEdit(EditKind.PUT, table, key, value));
   }
 
-  public RowEdits delete(RowTable table, byte[] key) {
+  public RowEdits delete(MetadataTableId table, byte[] key) {
     return add(new RowEdit(EditKind.DELETE, table, key, NO_VALUE));
   }
 
   /** Deletes every row whose key starts with these bytes. */
-  public RowEdits deletePrefix(RowTable table, byte[] prefix) {
+  public RowEdits deletePrefix(MetadataTableId table, byte[] prefix) {
     return add(new RowEdit(EditKind.DELETE_PREFIX, table, prefix, NO_VALUE));
   }
 
@@ -78,7 +78,8 @@ public final class RowEdits {
     var decoded = new RowEdits();
     for (int left = row.getInt(); left > 0; left--) {
       EditKind kind = RowReader.constantOf(row.getByte(), EditKind.values(), each -> each.id);
-      RowTable table = RowReader.constantOf(row.getByte(), RowTable.values(), RowTable::id);
+      MetadataTableId table =
+          RowReader.constantOf(row.getByte(), MetadataTableId.values(), MetadataTableId::id);
       decoded.add(new RowEdit(kind, table, row.getBytes(), row.getBytes()));
     }
     return decoded;

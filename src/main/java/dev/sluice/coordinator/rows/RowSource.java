@@ -5,10 +5,10 @@ import java.util.function.BiConsumer;
 /** Read access to sorted tables of rows. */
 public interface RowSource {
   /** Visits, in key order, each row whose key starts with the prefix. */
-  void scan(RowTable table, byte[] prefix, BiConsumer<byte[], byte[]> visitor);
+  void scan(MetadataTableId table, byte[] prefix, BiConsumer<byte[], byte[]> visitor);
 
   /** Visits every row of a table in key order, with a reader on its key and one on its value. */
-  default void forEach(RowTable table, BiConsumer<RowReader, RowReader> visitor) {
+  default void forEach(MetadataTableId table, BiConsumer<RowReader, RowReader> visitor) {
     scan(
         table,
         new byte[0],

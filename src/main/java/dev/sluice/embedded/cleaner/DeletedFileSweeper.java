@@ -1,7 +1,7 @@
 package dev.sluice.embedded.cleaner;
 
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.log.SegmentFileName;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.PartitionRowKey;
@@ -30,7 +30,7 @@ final class DeletedFileSweeper {
     var rowsToDelete = new RowEdits();
     var segments = new TreeMap<Path, List<SegmentFileName>>();
     store.forEach(
-        RowTable.DELETED_SEGMENTS,
+        MetadataTableId.DELETED_SEGMENTS,
         (key, value) -> {
           PartitionRowKey log = PartitionRowKey.read(key);
           long baseOffset = key.getLong();
@@ -38,10 +38,10 @@ final class DeletedFileSweeper {
           segments
               .computeIfAbsent(directory, d -> new ArrayList<>())
               .addAll(SegmentFileName.of(baseOffset));
-          rowsToDelete.delete(RowTable.DELETED_SEGMENTS, log.segment(baseOffset));
+          rowsToDelete.delete(MetadataTableId.DELETED_SEGMENTS, log.segment(baseOffset));
         });
     List<TopicRow> topics =
-        TopicRow.readAll(store, RowTable.DELETED_TOPICS).stream()
+        TopicRow.readAll(store, MetadataTableId.DELETED_TOPICS).stream()
             .filter(row -> data.catalog().find(row.id()) == null)
             .toList();
     if (segments.isEmpty() && topics.isEmpty()) {
@@ -80,8 +80,8 @@ final class DeletedFileSweeper {
         emptied.add(topic);
       }
       byte[] key = TopicRow.key(topic.id());
-      rowsToDelete.delete(RowTable.DELETED_TOPICS, key);
-      List.of(RowTable.SEGMENTS, RowTable.LOG_STARTS, RowTable.COMPACTIONS)
+      rowsToDelete.delete(MetadataTableId.DELETED_TOPICS, key);
+      List.of(MetadataTableId.SEGMENTS, MetadataTableId.LOG_STARTS, MetadataTableId.COMPACTIONS)
           .forEach(table -> rowsToDelete.deletePrefix(table, key));
     }
     data.disk().syncDirectory(data.directory().topics());

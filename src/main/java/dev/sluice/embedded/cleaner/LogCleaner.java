@@ -1,7 +1,7 @@
 package dev.sluice.embedded.cleaner;
 
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.log.CompactionPass;
 import dev.sluice.embedded.log.CompactionProgress;
 import dev.sluice.embedded.log.PartitionLog;
@@ -122,7 +122,7 @@ public final class LogCleaner {
     }
     byte[] key = PartitionRowKey.of(log.identity()).toBytes();
     try {
-      byte[] stored = data.store().get(RowTable.COMPACTIONS, key);
+      byte[] stored = data.store().get(MetadataTableId.COMPACTIONS, key);
       CompactionProgress progress =
           stored == null ? CompactionProgress.NONE : CompactionProgress.decode(stored);
       long now = data.platform().clock().millis();
@@ -133,7 +133,7 @@ public final class LogCleaner {
                 data.platform().compactionKeys(),
                 (rewritten, replaced) -> recordRewrite(topic, log, rewritten, replaced));
         // Should a crash lose this row, the pass is only repeated.
-        data.store().write(new RowEdits().put(RowTable.COMPACTIONS, key, progress.encode()));
+        data.store().write(new RowEdits().put(MetadataTableId.COMPACTIONS, key, progress.encode()));
       }
     } catch (SluiceException refusal) {
       if (refusal.code() == ErrorCode.CORRUPT_DATA) {

@@ -5,13 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.DiskFile;
 import dev.sluice.embedded.journal.JournalFiles;
-import dev.sluice.embedded.journal.JournalReplay;
-import dev.sluice.embedded.log.LogIdentity;
+import dev.sluice.embedded.journal.JournalReplayReader;
+import dev.sluice.embedded.log.LogIdAndDirectory;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.RocksLibrary;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.metadata.TopicRow;
-import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.platform.StorageEnvironment;
 import dev.sluice.engine.TopicPartition;
 import java.io.Closeable;
 import java.io.IOException;
@@ -51,7 +51,7 @@ public final class DataDirectory implements Closeable {
   }
 
   /** Opens the directory, and sets it up if it is new. */
-  public static DataDirectory openOrCreate(StoragePlatform platform, Disk disk, Path root)
+  public static DataDirectory openOrCreate(StorageEnvironment platform, Disk disk, Path root)
       throws IOException {
     // A newer format is refused before even the lock file is touched.
     if (DirectoryIdentity.read(disk, root) == null) {
@@ -131,7 +131,7 @@ public final class DataDirectory implements Closeable {
     return root.resolve("store");
   }
 
-  public MetadataStore openStore(StoragePlatform platform, boolean create) throws IOException {
+  public MetadataStore openStore(StorageEnvironment platform, boolean create) throws IOException {
     try {
       return platform.stores().open(store(), create);
     } catch (RocksLibrary.UnavailableException e) {
@@ -143,9 +143,10 @@ public final class DataDirectory implements Closeable {
     return topics().resolve(name + "-" + partition);
   }
 
-  public LogIdentity identityOf(TopicRow topic, int partition) {
+  public LogIdAndDirectory identityOf(TopicRow topic, int partition) {
     Path directory = partition(topic.directoryName(), partition);
-    return new LogIdentity(topic.id(), new TopicPartition(topic.name(), partition), directory);
+    return new LogIdAndDirectory(
+        topic.id(), new TopicPartition(topic.name(), partition), directory);
   }
 
   public JournalFiles journal() {
@@ -153,8 +154,8 @@ public final class DataDirectory implements Closeable {
   }
 
   /** Checks the journal, and finds its entries after the store's last checkpoint. */
-  public JournalReplay findReplay(MetadataStore store) throws IOException {
-    return JournalReplay.find(
+  public JournalReplayReader findReplay(MetadataStore store) throws IOException {
+    return JournalReplayReader.find(
         journal, StoredCounter.CHECKPOINT.get(store), StoredCounter.APPLIED.get(store));
   }
 
@@ -181,7 +182,7 @@ public final class DataDirectory implements Closeable {
     }
   }
 
-  private void initialize(StoragePlatform platform) throws IOException {
+  private void initialize(StorageEnvironment platform) throws IOException {
     if (!disk.list(topics()).isEmpty() || !journal.isUnused()) {
       throw new DataDirectoryException(
           "The data directory %s holds data but no %s. Restore that file from a backup, or set sluice.data-dir to another directory."

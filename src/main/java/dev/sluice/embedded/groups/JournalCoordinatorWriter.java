@@ -1,8 +1,8 @@
 package dev.sluice.embedded.groups;
 
 import dev.sluice.coordinator.CoordinatorWriter;
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.SluiceException;
 import java.nio.ByteBuffer;
@@ -65,5 +65,5 @@ final class JournalCoordinatorWriter implements CoordinatorWriter {
     return edits;
   }
 
-  private record RefusedRowKey(RowTable table, ByteBuffer key) {}
+  private record RefusedRowKey(MetadataTableId table, ByteBuffer key) {}
 }

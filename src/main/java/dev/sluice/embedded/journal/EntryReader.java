@@ -54,7 +54,7 @@ final class EntryReader implements Closeable {
   }
 
   /** Reads on to where the valid entries end. */
-  void forEachRemaining(JournalReplay.EntryHandler handler) throws IOException {
+  void forEachRemaining(JournalReplayReader.EntryHandler handler) throws IOException {
     for (ByteBuffer payload = next(); payload != null; payload = next()) {
       handler.accept(nextSequence - 1, payload);
     }

@@ -71,7 +71,7 @@ public final class JournalFiles {
    *
    * @return the last sequence that there is any sign of
    */
-  public long forEachReadable(long checkpoint, JournalReplay.EntryHandler handler)
+  public long forEachReadable(long checkpoint, JournalReplayReader.EntryHandler handler)
       throws IOException {
     long last = checkpoint;
     for (long first : listAfter(checkpoint)) {

@@ -1,7 +1,7 @@
 package dev.sluice.embedded.log;
 
 import dev.sluice.embedded.disk.DiskFile;
-import dev.sluice.embedded.log.SegmentPart.DamagedRange;
+import dev.sluice.embedded.log.ScannedSegmentRange.DamagedRange;
 import dev.sluice.record.BatchFormat;
 import java.io.EOFException;
 import java.io.IOException;
@@ -35,7 +35,7 @@ final class BatchScanner {
   }
 
   /** The next part, or null at the segment's end. */
-  @Nullable SegmentPart next() throws IOException {
+  @Nullable ScannedSegmentRange next() throws IOException {
     if (offset >= segment.nextOffset()) {
       return null;
     }
@@ -47,7 +47,7 @@ final class BatchScanner {
     if (batch == null) {
       return skipDamage();
     }
-    var part = new SegmentPart.IntactBatch(batch, position);
+    var part = new ScannedSegmentRange.IntactBatch(batch, position);
     position += batch.remaining();
     offset = part.nextOffset();
     return part;

@@ -2,7 +2,7 @@ package dev.sluice.embedded.log;
 
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.FileCache;
-import dev.sluice.embedded.log.SegmentPart.DamagedRange;
+import dev.sluice.embedded.log.ScannedSegmentRange.DamagedRange;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.RefusalFacts.ResumeOffset;
 import dev.sluice.engine.SluiceException;
@@ -56,7 +56,7 @@ public final class LogManager {
 
   /** Opens a log as of the last checkpoint, cutting off whatever was written after it. */
   public PartitionLog open(
-      LogIdentity identity, TopicConfig config, List<SegmentState> checkpointed)
+      LogIdAndDirectory identity, TopicConfig config, List<SegmentState> checkpointed)
       throws IOException {
     return new PartitionLog(this, new LogSegments(this, identity, config, checkpointed));
   }
@@ -79,8 +79,8 @@ public final class LogManager {
   }
 
   /** Writes out every tail, and returns what a checkpoint must sync. Only for the writer thread. */
-  public List<LogCheckpoint> capture() throws IOException {
-    var captures = new ArrayList<LogCheckpoint>();
+  public List<LogChangesSinceCheckpoint> capture() throws IOException {
+    var captures = new ArrayList<LogChangesSinceCheckpoint>();
     for (LogSegments log : List.copyOf(changed)) {
       captures.add(log.capture());
     }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.FileCache;
-import dev.sluice.embedded.log.SegmentPart.DamagedRange;
+import dev.sluice.embedded.log.ScannedSegmentRange.DamagedRange;
 import dev.sluice.record.BatchBuilder;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -43,7 +43,7 @@ public final class LogRepair {
       throws IOException {
     disk.createDirectory(directory);
     disk.syncDirectory(requireNonNull(directory.getParent()));
-    LogRecovery.cutBack(disk, directory, checkpointed);
+    LogCheckpointRollback.cutBack(disk, directory, checkpointed);
     var files = new FileCache(disk, FILES_AT_ONCE);
     for (var damaged : damage.entrySet()) {
       SegmentState rewritten = rewrite(files, directory, damaged.getKey(), damaged.getValue());
@@ -58,16 +58,17 @@ public final class LogRepair {
       FileCache files, Path directory, SegmentState old, List<DamagedRange> damage)
       throws IOException {
     var empty = SegmentState.empty(old.baseOffset(), old.generation() + 1, old.indexInterval());
-    Set<Long> lostUpTo = damage.stream().map(SegmentPart::nextOffset).collect(Collectors.toSet());
+    Set<Long> lostUpTo =
+        damage.stream().map(ScannedSegmentRange::nextOffset).collect(Collectors.toSet());
     try (var source = new LogSegment(files, directory, old, SegmentFileName.IN_PLACE);
         var target = new LogSegment(files, directory, empty, empty.generation())) {
       BatchScanner scanner = source.scan();
-      for (SegmentPart part = scanner.next(); part != null; part = scanner.next()) {
+      for (ScannedSegmentRange part = scanner.next(); part != null; part = scanner.next()) {
         if (lostUpTo.contains(part.nextOffset())) {
           var gap = new BatchBuilder(target.state().nextOffset());
           gap.extendTo(part.nextOffset());
           target.append(gap.build(), old.firstAppendTime(), old.lastAppendTime());
-        } else if (part instanceof SegmentPart.IntactBatch intact) {
+        } else if (part instanceof ScannedSegmentRange.IntactBatch intact) {
           target.append(intact.batch(), old.firstAppendTime(), old.lastAppendTime());
         } else {
           throw new IOException(source.path() + " reads differently each time");

@@ -108,8 +108,8 @@ final class LogSegment implements Closeable {
     index.clear();
     BatchScanner scanner = scan();
     try {
-      for (SegmentPart part = scanner.next(); part != null; part = scanner.next()) {
-        if (part instanceof SegmentPart.IntactBatch intact) {
+      for (ScannedSegmentRange part = scanner.next(); part != null; part = scanner.next()) {
+        if (part instanceof ScannedSegmentRange.IntactBatch intact) {
           index.add(intact.batch(), intact.position());
         } else {
           index.skipUnread(state.maxTimestamp());

@@ -30,7 +30,7 @@ final class LogSegments {
   static final int BATCH_BYTES = 32 * 1024;
 
   final LogManager logs;
-  final LogIdentity identity;
+  final LogIdAndDirectory identity;
 
   private final NavigableMap<Long, LogSegment> segments = new TreeMap<>();
   private final BatchBuilder tail;
@@ -73,9 +73,10 @@ final class LogSegments {
   }
 
   /** Opens the segments of the last checkpoint, and cuts off whatever was written after it. */
-  LogSegments(LogManager logs, LogIdentity identity, TopicConfig config, List<SegmentState> states)
+  LogSegments(
+      LogManager logs, LogIdAndDirectory identity, TopicConfig config, List<SegmentState> states)
       throws IOException {
-    var recovered = LogRecovery.cutBack(logs.disk, identity.directory(), states);
+    var recovered = LogCheckpointRollback.cutBack(logs.disk, identity.directory(), states);
     this.logs = logs;
     this.identity = identity;
     // A Path caches its string, so measure a temporary one to save that memory.
@@ -121,7 +122,7 @@ final class LogSegments {
     return sealedBytes + active.state().size() + (tail.isEmpty() ? 0 : tail.size());
   }
 
-  synchronized void append(NewRecords records, int index, long offset, AppendTime arrival)
+  synchronized void append(NewRecords records, int index, long offset, ArrivalTimestamp arrival)
       throws IOException {
     if (offset != tail.nextOffset()) {
       throw new IllegalStateException(
@@ -189,10 +190,10 @@ final class LogSegments {
     flushTail(0);
   }
 
-  synchronized LogCheckpoint capture() throws IOException {
+  synchronized LogChangesSinceCheckpoint capture() throws IOException {
     flushTail(0);
     var capture =
-        new LogCheckpoint(
+        new LogChangesSinceCheckpoint(
             this, List.copyOf(segments.tailMap(capturedFrom, true).values()), directoryChanged);
     capturedFrom = active.state().baseOffset();
     directoryChanged = false;

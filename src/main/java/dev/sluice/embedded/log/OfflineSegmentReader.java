@@ -3,7 +3,7 @@ package dev.sluice.embedded.log;
 import dev.sluice.embedded.disk.DiskFile;
 import dev.sluice.embedded.disk.FileCache;
 import dev.sluice.embedded.disk.ReadOnlyDisk;
-import dev.sluice.embedded.log.SegmentPart.DamagedRange;
+import dev.sluice.embedded.log.ScannedSegmentRange.DamagedRange;
 import dev.sluice.record.BatchFormat;
 import dev.sluice.record.MalformedBytesException;
 import dev.sluice.record.RecordIterator;
@@ -43,12 +43,12 @@ public final class OfflineSegmentReader implements Closeable {
   }
 
   /** The next part, or null at the end. An intact batch is uncompressed, and its records parse. */
-  public @Nullable SegmentPart next() throws IOException {
-    SegmentPart part = scanner.next();
+  public @Nullable ScannedSegmentRange next() throws IOException {
+    ScannedSegmentRange part = scanner.next();
     if (part instanceof DamagedRange damaged) {
       onRead.accept(damaged.endPosition() - damaged.position());
     }
-    if (!(part instanceof SegmentPart.IntactBatch stored)) {
+    if (!(part instanceof ScannedSegmentRange.IntactBatch stored)) {
       return part;
     }
     onRead.accept(stored.batch().remaining());
@@ -57,7 +57,7 @@ public final class OfflineSegmentReader implements Closeable {
       for (var record = new RecordIterator(List.of(batch), 0, Long.MAX_VALUE); record.next(); ) {
         record.measure();
       }
-      return new SegmentPart.IntactBatch(batch, stored.position());
+      return new ScannedSegmentRange.IntactBatch(batch, stored.position());
     } catch (MalformedBytesException e) {
       return stored.asDamaged(path);
     }

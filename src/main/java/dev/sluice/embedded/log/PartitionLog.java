@@ -1,6 +1,6 @@
 package dev.sluice.embedded.log;
 
-import dev.sluice.embedded.log.SegmentPart.DamagedRange;
+import dev.sluice.embedded.log.ScannedSegmentRange.DamagedRange;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.NewRecords;
 import dev.sluice.engine.OffsetQuery;
@@ -13,7 +13,7 @@ import dev.sluice.engine.TopicSetting;
 import dev.sluice.record.BatchFormat;
 import dev.sluice.record.MalformedBytesException;
 import dev.sluice.record.RecordIterator;
-import dev.sluice.record.SliceBuilder;
+import dev.sluice.record.RecordSliceBuilder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
@@ -53,7 +53,7 @@ public final class PartitionLog {
     this.watermark = new Watermark(0, 0, segments.nextOffset());
   }
 
-  public LogIdentity identity() {
+  public LogIdAndDirectory identity() {
     return segments.identity;
   }
 
@@ -94,7 +94,7 @@ public final class PartitionLog {
     return reading(
         (start, end) -> {
           checkRange(fromOffset, start, end);
-          var slice = new SliceBuilder(fromOffset, end, maxRecords, maxBytes, atLeastOne);
+          var slice = new RecordSliceBuilder(fromOffset, end, maxRecords, maxBytes, atLeastOne);
           fill(slice);
           return slice.build(identity().partition());
         });
@@ -111,7 +111,7 @@ public final class PartitionLog {
   }
 
   /** Adds a record at the log's end. Only for the thread that applies entries. */
-  public void append(NewRecords records, int index, long offset, AppendTime arrival)
+  public void append(NewRecords records, int index, long offset, ArrivalTimestamp arrival)
       throws IOException {
     segments.append(records, index, offset, arrival);
     if (!unpublished) {
@@ -212,14 +212,14 @@ public final class PartitionLog {
    */
   void walk(LogSegment segment, BatchScanner scanner, long fromOffset, BatchVisitor visitor)
       throws IOException {
-    for (SegmentPart part = scanner.next(); part != null; part = scanner.next()) {
+    for (ScannedSegmentRange part = scanner.next(); part != null; part = scanner.next()) {
       if (part.nextOffset() <= fromOffset) {
         continue;
       }
       if (part instanceof DamagedRange damage) {
         throw corrupt(damage);
       }
-      var intact = (SegmentPart.IntactBatch) part;
+      var intact = (ScannedSegmentRange.IntactBatch) part;
       try {
         if (!visitor.visit(intact.batch())) {
           return;
@@ -275,7 +275,7 @@ public final class PartitionLog {
     return offset;
   }
 
-  private void fill(SliceBuilder slice) throws IOException {
+  private void fill(RecordSliceBuilder slice) throws IOException {
     BatchVisitor add =
         batch -> {
           slice.add(BatchFormat.decompress(batch));

@@ -1,8 +1,8 @@
 package dev.sluice.embedded.metadata;
 
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.RowSource;
-import dev.sluice.coordinator.rows.RowTable;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * earlier than the last {@link #sync}. A read that meets damage throws {@code corrupt-data}.
  */
 public interface MetadataStore extends RowSource, Closeable {
-  byte @Nullable [] get(RowTable table, byte[] key);
+  byte @Nullable [] get(MetadataTableId table, byte[] key);
 
   void write(RowEdits edits) throws IOException;
 

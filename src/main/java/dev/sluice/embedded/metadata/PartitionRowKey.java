@@ -1,10 +1,10 @@
 package dev.sluice.embedded.metadata;
 
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.RowReader;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.coordinator.rows.RowWriter;
-import dev.sluice.embedded.log.LogIdentity;
+import dev.sluice.embedded.log.LogIdAndDirectory;
 import dev.sluice.embedded.log.SegmentState;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -24,7 +24,7 @@ import java.util.UUID;
  * </pre>
  */
 public record PartitionRowKey(UUID topicId, int partition) {
-  public static PartitionRowKey of(LogIdentity log) {
+  public static PartitionRowKey of(LogIdAndDirectory log) {
     return new PartitionRowKey(log.topicId(), log.partition().partition());
   }
 
@@ -37,7 +37,7 @@ public record PartitionRowKey(UUID topicId, int partition) {
   public static Map<Integer, List<SegmentState>> segmentsOf(MetadataStore store, UUID topicId) {
     var segments = new TreeMap<Integer, List<SegmentState>>();
     store.scan(
-        RowTable.SEGMENTS,
+        MetadataTableId.SEGMENTS,
         TopicRow.key(topicId),
         (key, value) -> {
           int partition = read(new RowReader(key)).partition();
@@ -51,23 +51,26 @@ public record PartitionRowKey(UUID topicId, int partition) {
   /** Each partition's log start offset, in key order, but for those that have never moved. */
   public static Map<PartitionRowKey, Long> logStarts(MetadataStore store) {
     var starts = new LinkedHashMap<PartitionRowKey, Long>();
-    store.forEach(RowTable.LOG_STARTS, (key, value) -> starts.put(read(key), value.getLong()));
+    store.forEach(
+        MetadataTableId.LOG_STARTS, (key, value) -> starts.put(read(key), value.getLong()));
     return starts;
   }
 
   public void putLogStart(RowEdits edits, long offset) {
-    edits.put(RowTable.LOG_STARTS, toBytes(), new RowWriter().putLong(offset).toBytes());
+    edits.put(MetadataTableId.LOG_STARTS, toBytes(), new RowWriter().putLong(offset).toBytes());
   }
 
   public RowEdits putSegment(RowEdits edits, SegmentState state) {
-    return edits.put(RowTable.SEGMENTS, segment(state.baseOffset()), state.encode());
+    return edits.put(MetadataTableId.SEGMENTS, segment(state.baseOffset()), state.encode());
   }
 
   /** Moves a segment's row to those whose files are to be deleted. */
   public void discardSegment(RowEdits edits, TopicRow topic, SegmentState state) {
     byte[] key = segment(state.baseOffset());
     byte[] directoryName = new RowWriter().putString(topic.directoryName()).toBytes();
-    edits.delete(RowTable.SEGMENTS, key).put(RowTable.DELETED_SEGMENTS, key, directoryName);
+    edits
+        .delete(MetadataTableId.SEGMENTS, key)
+        .put(MetadataTableId.DELETED_SEGMENTS, key, directoryName);
   }
 
   public byte[] toBytes() {

@@ -2,9 +2,9 @@ package dev.sluice.embedded.metadata;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.RowReader;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.coordinator.rows.RowWriter;
 import dev.sluice.engine.ProducerSequence;
 import dev.sluice.engine.RequestFingerprint;
@@ -12,8 +12,9 @@ import java.util.ArrayList;
 import java.util.function.Consumer;
 
 /**
- * A producer, in {@link RowTable#PRODUCERS}, and its latest receipts, in {@link RowTable#RECEIPTS}.
- * Each receipt has a row to itself, so it is written once and read only for a retry.
+ * A producer, in {@link MetadataTableId#PRODUCERS}, and its latest receipts, in {@link
+ * MetadataTableId#RECEIPTS}. Each receipt has a row to itself, so it is written once and read only
+ * for a retry.
  *
  * <pre>
  * producer  key    id, in UTF-8 with no length
@@ -25,7 +26,7 @@ import java.util.function.Consumer;
 public record ProducerRow(String id, ProducerSequence sequences, long lastUsedAt) {
   public static void forEach(MetadataStore store, Consumer<ProducerRow> visitor) {
     store.scan(
-        RowTable.PRODUCERS,
+        MetadataTableId.PRODUCERS,
         new byte[0],
         (key, value) -> visitor.accept(read(new String(key, UTF_8), new RowReader(value))));
   }
@@ -34,25 +35,25 @@ public record ProducerRow(String id, ProducerSequence sequences, long lastUsedAt
     var row = new RowWriter().putLong(sequences.epoch()).putLong(sequences.next());
     row.putLong(lastUsedAt).putByte((byte) sequences.recent().size());
     sequences.recent().forEach(sent -> row.putLong(sent.high()).putLong(sent.low()));
-    return edits.put(RowTable.PRODUCERS, id.getBytes(UTF_8), row.toBytes());
+    return edits.put(MetadataTableId.PRODUCERS, id.getBytes(UTF_8), row.toBytes());
   }
 
   /** Deletes the producer and its receipts. */
   public RowEdits delete(RowEdits edits) {
     for (int slot = 0; slot < sequences.recent().size(); slot++) {
-      edits.delete(RowTable.RECEIPTS, receiptKey(slot));
+      edits.delete(MetadataTableId.RECEIPTS, receiptKey(slot));
     }
-    return edits.delete(RowTable.PRODUCERS, id.getBytes(UTF_8));
+    return edits.delete(MetadataTableId.PRODUCERS, id.getBytes(UTF_8));
   }
 
   /** Stores a receipt in place of the one that has just left the window. */
   public RowEdits putReceipt(RowEdits edits, long sequence, byte[] receipt) {
-    return edits.put(RowTable.RECEIPTS, receiptKey(sequence), receipt);
+    return edits.put(MetadataTableId.RECEIPTS, receiptKey(sequence), receipt);
   }
 
   /** The receipt of a recent sequence that is durable. */
   public byte[] receipt(MetadataStore store, long sequence) {
-    byte[] receipt = store.get(RowTable.RECEIPTS, receiptKey(sequence));
+    byte[] receipt = store.get(MetadataTableId.RECEIPTS, receiptKey(sequence));
     if (receipt == null) {
       throw RowReader.malformed();
     }
@@ -78,8 +79,9 @@ public record ProducerRow(String id, ProducerSequence sequences, long lastUsedAt
   }
 
   /**
-   * The epoch at which the new names of one bucket start, in {@link RowTable#FIRST_EPOCHS}. It is
-   * above every epoch of the bucket's deleted names, which therefore need no rows of their own.
+   * The epoch at which the new names of one bucket start, in {@link MetadataTableId#FIRST_EPOCHS}.
+   * It is above every epoch of the bucket's deleted names, which therefore need no rows of their
+   * own.
    *
    * <pre>
    * key    bucket 4
@@ -96,13 +98,13 @@ public record ProducerRow(String id, ProducerSequence sequences, long lastUsedAt
 
     public static void forEach(MetadataStore store, Consumer<FirstEpochRow> visitor) {
       store.forEach(
-          RowTable.FIRST_EPOCHS,
+          MetadataTableId.FIRST_EPOCHS,
           (key, value) -> visitor.accept(new FirstEpochRow(key.getInt(), value.getLong())));
     }
 
     public RowEdits put(RowEdits edits) {
       return edits.put(
-          RowTable.FIRST_EPOCHS,
+          MetadataTableId.FIRST_EPOCHS,
           new RowWriter().putInt(bucket).toBytes(),
           new RowWriter().putLong(epoch).toBytes());
     }

@@ -1,7 +1,7 @@
 package dev.sluice.embedded.metadata;
 
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
@@ -86,7 +86,7 @@ public final class RocksStore implements MetadataStore {
   }
 
   @Override
-  public byte @Nullable [] get(RowTable table, byte[] key) {
+  public byte @Nullable [] get(MetadataTableId table, byte[] key) {
     try (var unused = beginUse()) {
       return db.get(table.storedKey(key));
     } catch (RocksDBException e) {
@@ -95,7 +95,7 @@ public final class RocksStore implements MetadataStore {
   }
 
   @Override
-  public void scan(RowTable table, byte[] prefix, BiConsumer<byte[], byte[]> visitor) {
+  public void scan(MetadataTableId table, byte[] prefix, BiConsumer<byte[], byte[]> visitor) {
     byte[] start = table.storedKey(prefix);
     byte[] end = after(start);
     try (var unused = beginUse();

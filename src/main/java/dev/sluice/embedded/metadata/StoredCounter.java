@@ -2,13 +2,16 @@ package dev.sluice.embedded.metadata;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.RowReader;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.coordinator.rows.RowWriter;
 import java.util.Arrays;
 
-/** Single numbers in {@link RowTable#COUNTERS}: the key is the name, and the value eight bytes. */
+/**
+ * Single numbers in {@link MetadataTableId#COUNTERS}: the key is the name, and the value eight
+ * bytes.
+ */
 public enum StoredCounter {
   /** The last journal entry whose records are in synced segments. */
   CHECKPOINT("checkpoint"),
@@ -25,7 +28,7 @@ public enum StoredCounter {
 
   /** The value, which is 0 until it is first put. */
   public long get(MetadataStore store) {
-    byte[] value = store.get(RowTable.COUNTERS, key.getBytes(UTF_8));
+    byte[] value = store.get(MetadataTableId.COUNTERS, key.getBytes(UTF_8));
     return value == null ? 0 : new RowReader(value).getLong();
   }
 
@@ -35,6 +38,6 @@ public enum StoredCounter {
 
   public RowEdits put(RowEdits edits, long value) {
     return edits.put(
-        RowTable.COUNTERS, key.getBytes(UTF_8), new RowWriter().putLong(value).toBytes());
+        MetadataTableId.COUNTERS, key.getBytes(UTF_8), new RowWriter().putLong(value).toBytes());
   }
 }

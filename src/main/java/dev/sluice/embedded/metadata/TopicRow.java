@@ -2,9 +2,9 @@ package dev.sluice.embedded.metadata;
 
 import static java.util.Comparator.comparing;
 
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.RowReader;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.coordinator.rows.RowWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,8 +13,8 @@ import java.util.TreeMap;
 import java.util.UUID;
 
 /**
- * A topic, in {@link RowTable#TOPICS} and, until its files are gone, in {@link
- * RowTable#DELETED_TOPICS}.
+ * A topic, in {@link MetadataTableId#TOPICS} and, until its files are gone, in {@link
+ * MetadataTableId#DELETED_TOPICS}.
  *
  * <pre>
  * key:   id
@@ -39,7 +39,7 @@ public record TopicRow(
     return new RowWriter().putUuid(id).toBytes();
   }
 
-  public static List<TopicRow> readAll(MetadataStore store, RowTable table) {
+  public static List<TopicRow> readAll(MetadataStore store, MetadataTableId table) {
     var rows = new ArrayList<TopicRow>();
     store.scan(table, new byte[0], (key, value) -> rows.add(decode(key, value)));
     return rows;
@@ -47,7 +47,9 @@ public record TopicRow(
 
   /** The topics that exist, in the order of their names. */
   public static List<TopicRow> sorted(MetadataStore store) {
-    return readAll(store, RowTable.TOPICS).stream().sorted(comparing(TopicRow::name)).toList();
+    return readAll(store, MetadataTableId.TOPICS).stream()
+        .sorted(comparing(TopicRow::name))
+        .toList();
   }
 
   public static TopicRow decode(byte[] key, byte[] value) {
@@ -66,7 +68,7 @@ public record TopicRow(
     return growth.get(growth.size() - 1).partitionCount();
   }
 
-  public RowEdits put(RowEdits edits, RowTable table) {
+  public RowEdits put(RowEdits edits, MetadataTableId table) {
     var row = new RowWriter().putString(name).putString(directoryName).putInt(growth.size());
     growth.forEach(step -> row.putInt(step.partitionCount()).putLong(step.sequence()));
     row.putInt(overrides.size());

@@ -22,9 +22,9 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.engine.concurrent.Futures;
 import dev.sluice.engine.concurrent.WorkerPool;
-import dev.sluice.engine.concurrent.WriteDeadline;
+import dev.sluice.engine.concurrent.WriteQueueTimeout;
 import dev.sluice.memory.StateMemory;
-import dev.sluice.record.ReceiptCodec;
+import dev.sluice.record.WriteReceiptCodec;
 import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.List;
@@ -54,7 +54,7 @@ public final class EmbeddedProducers implements Producers {
   private final InstantSource clock;
   private final int limit;
   private final WorkerPool readers;
-  private final WriteDeadline deadline;
+  private final WriteQueueTimeout deadline;
   private final Map<String, EmbeddedProducerState> producers = new ConcurrentHashMap<>();
   private final Map<Integer, Long> firstEpochs = new HashMap<>();
   private volatile CompletableFuture<Void> lastRemoval = completedFuture(null);
@@ -66,7 +66,7 @@ public final class EmbeddedProducers implements Producers {
     this.readers = readers;
     Limits limits = storage.directory().options().limits();
     clock = storage.directory().platform().clock();
-    deadline = new WriteDeadline(limits.engineTimeout());
+    deadline = new WriteQueueTimeout(limits.engineTimeout());
     limit = limits.producers();
     FirstEpochRow.forEach(storage.store(), row -> firstEpochs.put(row.bucket(), row.epoch()));
     ProducerRow.forEach(storage.store(), row -> add(new EmbeddedProducerState(row)));
@@ -149,7 +149,8 @@ public final class EmbeddedProducers implements Producers {
    */
   private CompletableFuture<WriteReceipt> storedReceipt(ProducerRow row, SequencedRequest request) {
     CompletableFuture<WriteReceipt> read =
-        readers.query(() -> ReceiptCodec.decode(row.receipt(storage.store(), request.sequence())));
+        readers.query(
+            () -> WriteReceiptCodec.decode(row.receipt(storage.store(), request.sequence())));
     Function<EmbeddedProducerState, CompletableFuture<WriteReceipt>> checkAgain =
         producer -> requireNonNull(producer.checkSequence(request, same -> read));
     return read.handle((receipt, failure) -> true)
@@ -202,7 +203,7 @@ public final class EmbeddedProducers implements Producers {
         var receipt = new WriteReceipt(room.assignOffsets(), applied.offsets(), false);
         RowEdits rows =
             next.putReceipt(
-                next.put(applied.rows()), request.sequence(), ReceiptCodec.encode(receipt));
+                next.put(applied.rows()), request.sequence(), WriteReceiptCodec.encode(receipt));
         CompletableFuture<Void> write = room.append(rows);
         if (prepared != null) {
           prepared.queuedAs(write);

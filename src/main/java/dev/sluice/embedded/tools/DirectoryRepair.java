@@ -4,10 +4,10 @@ import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.LocalDisk;
-import dev.sluice.embedded.log.LogIdentity;
+import dev.sluice.embedded.log.LogIdAndDirectory;
 import dev.sluice.embedded.log.LogRepair;
+import dev.sluice.embedded.log.ScannedSegmentRange.DamagedRange;
 import dev.sluice.embedded.log.SegmentFileName;
-import dev.sluice.embedded.log.SegmentPart.DamagedRange;
 import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.PartitionRowKey;
@@ -142,7 +142,7 @@ public final class DirectoryRepair {
     syncQuarantine();
     DataDirectory.createDirectories(disk, directory.topics());
     for (var damaged : found.damage.entrySet()) {
-      LogIdentity log = damaged.getKey().identity();
+      LogIdAndDirectory log = damaged.getKey().identity();
       IOConsumer<SegmentState> recorder =
           rewritten -> {
             store.write(PartitionRowKey.of(log).putSegment(new RowEdits(), rewritten));

@@ -2,14 +2,14 @@ package dev.sluice.embedded.tools;
 
 import dev.sluice.coordinator.rows.EvictionRow;
 import dev.sluice.coordinator.rows.GroupRow;
-import dev.sluice.coordinator.rows.RowTable;
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.disk.ReadOnlyDisk;
 import dev.sluice.embedded.journal.DamagedJournalException;
 import dev.sluice.embedded.log.CompactionProgress;
 import dev.sluice.embedded.log.OfflineSegmentReader;
-import dev.sluice.embedded.log.SegmentPart;
-import dev.sluice.embedded.log.SegmentPart.DamagedRange;
+import dev.sluice.embedded.log.ScannedSegmentRange;
+import dev.sluice.embedded.log.ScannedSegmentRange.DamagedRange;
 import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.ProducerRow;
@@ -110,7 +110,8 @@ public final class DirectoryVerifier {
     EvictionRow.forEach(store, row -> {});
     ProducerRow.forEach(store, row -> {});
     FirstEpochRow.forEach(store, row -> {});
-    store.scan(RowTable.COMPACTIONS, new byte[0], (key, value) -> CompactionProgress.decode(value));
+    store.scan(
+        MetadataTableId.COMPACTIONS, new byte[0], (key, value) -> CompactionProgress.decode(value));
   }
 
   /** Returns how many entries start-up would replay. */
@@ -134,8 +135,8 @@ public final class DirectoryVerifier {
       try (var reader =
           new OfflineSegmentReader(log.identity().directory(), segment, this::advance)) {
         var ranges = new ArrayList<DamagedRange>();
-        for (SegmentPart part = reader.next(); part != null; part = reader.next()) {
-          if (part instanceof SegmentPart.IntactBatch intact) {
+        for (ScannedSegmentRange part = reader.next(); part != null; part = reader.next()) {
+          if (part instanceof ScannedSegmentRange.IntactBatch intact) {
             records += BatchFormat.recordCount(intact.batch());
           } else if (part instanceof DamagedRange damaged) {
             ranges.add(damaged);

@@ -2,8 +2,8 @@ package dev.sluice.embedded.tools;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.disk.DiskFile;
@@ -140,7 +140,8 @@ final class JournalTruncation {
       JournalEntry entry = JournalEntry.decode(payload);
       for (RowEdits.RowEdit edit : entry.edits().list()) {
         boolean isTopic =
-            edit.table() == RowTable.TOPICS || edit.table() == RowTable.DELETED_TOPICS;
+            edit.table() == MetadataTableId.TOPICS
+                || edit.table() == MetadataTableId.DELETED_TOPICS;
         if (isTopic && edit.kind() == RowEdits.EditKind.PUT) {
           lostTopics.add(TopicRow.decode(edit.key(), edit.value()).name());
         }

@@ -6,8 +6,8 @@ import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.disk.ReadOnlyDisk;
 import dev.sluice.embedded.journal.DamagedJournalException;
 import dev.sluice.embedded.log.OfflineSegmentReader;
-import dev.sluice.embedded.log.SegmentPart;
-import dev.sluice.embedded.log.SegmentPart.DamagedRange;
+import dev.sluice.embedded.log.ScannedSegmentRange;
+import dev.sluice.embedded.log.ScannedSegmentRange.DamagedRange;
 import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.PartitionRowKey;
@@ -155,11 +155,11 @@ public final class OfflineDataDirectory implements Closeable {
      */
     public @Nullable RecordIterator next() throws IOException {
       while (!cursor.next()) {
-        SegmentPart part = nextPart();
+        ScannedSegmentRange part = nextPart();
         if (part == null) {
           return null;
         }
-        if (part instanceof SegmentPart.IntactBatch intact) {
+        if (part instanceof ScannedSegmentRange.IntactBatch intact) {
           cursor = new RecordIterator(List.of(intact.batch()), start, Long.MAX_VALUE);
         } else if (part instanceof DamagedRange damage && damage.nextOffset() > start) {
           throw new DataDirectoryException(
@@ -178,8 +178,8 @@ public final class OfflineDataDirectory implements Closeable {
       }
     }
 
-    private @Nullable SegmentPart nextPart() throws IOException {
-      SegmentPart part = batches == null ? null : batches.next();
+    private @Nullable ScannedSegmentRange nextPart() throws IOException {
+      ScannedSegmentRange part = batches == null ? null : batches.next();
       while (part == null && segments.hasNext()) {
         close();
         batches = new OfflineSegmentReader(directory, segments.next(), onRead);

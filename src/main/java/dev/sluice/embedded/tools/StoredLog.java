@@ -1,7 +1,7 @@
 package dev.sluice.embedded.tools;
 
 import dev.sluice.embedded.directory.DataDirectory;
-import dev.sluice.embedded.log.LogIdentity;
+import dev.sluice.embedded.log.LogIdAndDirectory;
 import dev.sluice.embedded.log.SegmentFileName;
 import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.MetadataStore;
@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A log as the last checkpoint recorded it. The last of its segments is the active one. */
-record StoredLog(LogIdentity identity, List<SegmentState> segments) {
+record StoredLog(LogIdAndDirectory identity, List<SegmentState> segments) {
   /** Every log that has a segment, by the name of its topic. */
   static List<StoredLog> readAll(DataDirectory directory, MetadataStore store) {
     var logs = new ArrayList<StoredLog>();

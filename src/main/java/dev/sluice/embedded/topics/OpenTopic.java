@@ -1,6 +1,6 @@
 package dev.sluice.embedded.topics;
 
-import dev.sluice.embedded.log.AppendTime;
+import dev.sluice.embedded.log.ArrivalTimestamp;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.metadata.TopicRow;
 import dev.sluice.engine.NewRecords;
@@ -103,7 +103,7 @@ public final class OpenTopic {
   }
 
   /** Adds records at the offsets that they were given. Only for the thread that applies entries. */
-  public void append(NewRecords records, WrittenOffsets written, AppendTime arrival)
+  public void append(NewRecords records, WrittenOffsets written, ArrivalTimestamp arrival)
       throws IOException {
     List<PartitionLog> logs = logs();
     for (int i = 0; i < records.count(); i++) {

@@ -1,7 +1,7 @@
 package dev.sluice.embedded.topics;
 
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.metadata.PartitionRowKey;
 import dev.sluice.embedded.metadata.StoredCounter;
@@ -81,8 +81,8 @@ public final class TopicAdmin {
   public synchronized void delete(String name) {
     OpenTopic topic = catalog.get(name);
     TopicRow row = topic.row();
-    RowEdits edits = row.put(new RowEdits(), RowTable.DELETED_TOPICS);
-    edits.delete(RowTable.TOPICS, TopicRow.key(row.id()));
+    RowEdits edits = row.put(new RowEdits(), MetadataTableId.DELETED_TOPICS);
+    edits.delete(MetadataTableId.TOPICS, TopicRow.key(row.id()));
     SluiceException.await(
         journal.apply(
             () -> {
@@ -109,7 +109,8 @@ public final class TopicAdmin {
   private void store(TopicRow row) {
     long sequence =
         Math.max(catalog.sequence(), row.growth().get(row.growth().size() - 1).sequence());
-    RowEdits edits = row.put(StoredCounter.CATALOG.put(new RowEdits(), sequence), RowTable.TOPICS);
+    RowEdits edits =
+        row.put(StoredCounter.CATALOG.put(new RowEdits(), sequence), MetadataTableId.TOPICS);
     SluiceException.await(journal.apply(() -> edits));
     catalog.notifyListeners(row.name());
   }

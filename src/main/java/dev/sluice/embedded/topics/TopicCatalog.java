@@ -1,10 +1,10 @@
 package dev.sluice.embedded.topics;
 
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.RowReader;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.directory.DataDirectory;
-import dev.sluice.embedded.log.LogIdentity;
+import dev.sluice.embedded.log.LogIdAndDirectory;
 import dev.sluice.embedded.log.LogManager;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.log.SegmentState;
@@ -133,7 +133,7 @@ public final class TopicCatalog {
 
   /** Opens the topics in the store, with their logs as of the last checkpoint. */
   public void load() throws IOException {
-    for (TopicRow row : TopicRow.readAll(store, RowTable.TOPICS)) {
+    for (TopicRow row : TopicRow.readAll(store, MetadataTableId.TOPICS)) {
       put(row);
     }
     PartitionRowKey.logStarts(store).forEach(this::advanceStart);
@@ -144,12 +144,12 @@ public final class TopicCatalog {
   public void applyEdits(RowEdits edits) throws IOException {
     for (RowEdits.RowEdit edit : edits.list()) {
       boolean isPut = edit.kind() == RowEdits.EditKind.PUT;
-      if (edit.table() == RowTable.TOPICS && isPut) {
+      if (edit.table() == MetadataTableId.TOPICS && isPut) {
         put(TopicRow.decode(edit.key(), edit.value()));
         sequence = StoredCounter.CATALOG.get(store);
-      } else if (edit.table() == RowTable.TOPICS) {
+      } else if (edit.table() == MetadataTableId.TOPICS) {
         remove(new RowReader(edit.key()).getUuid());
-      } else if (edit.table() == RowTable.LOG_STARTS && isPut) {
+      } else if (edit.table() == MetadataTableId.LOG_STARTS && isPut) {
         advanceStart(
             PartitionRowKey.read(new RowReader(edit.key())), new RowReader(edit.value()).getLong());
       }
@@ -172,7 +172,7 @@ public final class TopicCatalog {
     Map<Integer, List<SegmentState>> segments =
         topic == null ? PartitionRowKey.segmentsOf(store, row.id()) : Map.of();
     for (int p = partitions.size(); p < row.partitionCount(); p++) {
-      LogIdentity identity = directory.identityOf(row, p);
+      LogIdAndDirectory identity = directory.identityOf(row, p);
       partitions.add(logs.open(identity, config, segments.getOrDefault(p, List.of())));
     }
     memory.charge(heapBytesOf(row) - (topic == null ? 0 : heapBytesOf(topic.row())));

@@ -1,6 +1,6 @@
 package dev.sluice.embedded.topics;
 
-import dev.sluice.coordinator.rows.RowTable;
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.metadata.MetadataStore;
@@ -26,7 +26,7 @@ public final class TopicDirectoryNames {
 
   public TopicDirectoryNames(Disk disk, DataDirectory data, MetadataStore store)
       throws IOException {
-    for (RowTable table : List.of(RowTable.TOPICS, RowTable.DELETED_TOPICS)) {
+    for (MetadataTableId table : List.of(MetadataTableId.TOPICS, MetadataTableId.DELETED_TOPICS)) {
       TopicRow.readAll(store, table).forEach(row -> taken.add(fold(row.directoryName())));
     }
     for (String directory : disk.list(data.topics())) {

@@ -2,10 +2,10 @@ package dev.sluice.embedded.write;
 
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.embedded.journal.Journal;
-import dev.sluice.embedded.log.LogCheckpoint;
+import dev.sluice.embedded.log.LogChangesSinceCheckpoint;
 import dev.sluice.embedded.metadata.PartitionRowKey;
 import dev.sluice.embedded.metadata.StoredCounter;
-import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.platform.StorageEnvironment;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * This object's lock guards the request and the running flag.
  */
 final class Checkpointer {
-  private final StoragePlatform platform;
+  private final StorageEnvironment platform;
   private final OpenDataDirectory data;
   private final Journal journal;
   private final WriteAdmission admission;
@@ -100,7 +100,7 @@ final class Checkpointer {
   private void begin(CompletableFuture<Void> done) throws IOException {
     journal.roll();
     long sequence = journal.lastSequence();
-    List<LogCheckpoint> logs = data.logs().capture();
+    List<LogChangesSinceCheckpoint> logs = data.logs().capture();
     Runnable freeRoom = admission.beginCheckpoint();
     Runnable rest =
         () -> {
@@ -121,14 +121,14 @@ final class Checkpointer {
     wakeWriter.run();
   }
 
-  private void finish(long sequence, List<LogCheckpoint> logs) throws IOException {
+  private void finish(long sequence, List<LogChangesSinceCheckpoint> logs) throws IOException {
     syncAll(logs);
-    if (logs.stream().anyMatch(LogCheckpoint::directoryChanged)) {
+    if (logs.stream().anyMatch(LogChangesSinceCheckpoint::directoryChanged)) {
       data.disk().syncDirectory(data.directory().topics());
     }
     synchronized (data.checkpointLock()) {
       RowEdits edits = StoredCounter.CHECKPOINT.put(new RowEdits(), sequence);
-      for (LogCheckpoint log : logs) {
+      for (LogChangesSinceCheckpoint log : logs) {
         if (!log.isDeleted()) {
           log.states()
               .forEach(state -> PartitionRowKey.of(log.identity()).putSegment(edits, state));
@@ -138,12 +138,12 @@ final class Checkpointer {
       data.syncStore();
       data.directory().journal().release(sequence, true);
     }
-    logs.forEach(LogCheckpoint::confirm);
+    logs.forEach(LogChangesSinceCheckpoint::confirm);
   }
 
-  private void syncAll(List<LogCheckpoint> logs) throws IOException {
+  private void syncAll(List<LogChangesSinceCheckpoint> logs) throws IOException {
     var syncs = new ArrayList<CompletableFuture<Void>>();
-    for (LogCheckpoint log : logs) {
+    for (LogChangesSinceCheckpoint log : logs) {
       Runnable sync = () -> Uncheck.run(() -> data.disk().retrying(log::sync));
       syncs.add(CompletableFuture.runAsync(sync, platform.syncers()));
     }

@@ -2,8 +2,8 @@ package dev.sluice.embedded.write;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.embedded.disk.RetryingDisk;
-import dev.sluice.embedded.log.SegmentPart.DamagedRange;
+import dev.sluice.embedded.disk.OpenRetryingDisk;
+import dev.sluice.embedded.log.ScannedSegmentRange.DamagedRange;
 import dev.sluice.engine.Engine;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
@@ -33,13 +33,13 @@ public final class DiskFaults {
   private static final Duration STALLED_AFTER = Duration.ofSeconds(30);
 
   private final Set<DamagedRange> damage = new LinkedHashSet<>();
-  private final RetryingDisk disk;
+  private final OpenRetryingDisk disk;
   private final InstantSource clock;
   private volatile @Nullable String writeFailure;
   private volatile @Nullable Instant syncingSince;
   private volatile Consumer<Duration> syncListener = took -> {};
 
-  DiskFaults(RetryingDisk disk, InstantSource clock) {
+  DiskFaults(OpenRetryingDisk disk, InstantSource clock) {
     this.disk = disk;
     this.clock = clock;
   }

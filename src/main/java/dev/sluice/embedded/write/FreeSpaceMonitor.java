@@ -1,6 +1,6 @@
 package dev.sluice.embedded.write;
 
-import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.platform.StorageEnvironment;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
 import java.nio.file.Path;
@@ -19,14 +19,14 @@ public final class FreeSpaceMonitor {
   private static final long FRESH_FOR_MS = 10;
   private static final long MAX_WORKING_ROOM_BYTES = 8 << 20;
 
-  private final StoragePlatform platform;
+  private final StorageEnvironment platform;
   private final Path directory;
   private final long floorBytes;
   private long measuredAt; // Guarded by this, like those below.
   private boolean measuring;
   private long freeBytes;
 
-  FreeSpaceMonitor(StoragePlatform platform, Path directory, long floorBytes) {
+  FreeSpaceMonitor(StorageEnvironment platform, Path directory, long floorBytes) {
     this.platform = platform;
     this.directory = directory;
     this.floorBytes = floorBytes;

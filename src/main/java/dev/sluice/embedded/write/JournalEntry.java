@@ -1,7 +1,7 @@
 package dev.sluice.embedded.write;
 
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.embedded.log.AppendTime;
+import dev.sluice.embedded.log.ArrivalTimestamp;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.topics.OpenTopic;
@@ -39,7 +39,7 @@ public record JournalEntry(List<TopicAppend> appends, RowEdits edits) {
 
   /** Records for one topic, with the offsets that they were given. */
   public record TopicAppend(
-      UUID topicId, AppendTime arrival, NewRecords records, WrittenOffsets written) {}
+      UUID topicId, ArrivalTimestamp arrival, NewRecords records, WrittenOffsets written) {}
 
   /**
    * Applies an entry that is synced: the one path for live traffic and for start-up. Records of a
@@ -109,7 +109,7 @@ public record JournalEntry(List<TopicAppend> appends, RowEdits edits) {
     var topicId = new UUID(in.readLong(), in.readLong());
     long time = in.readLong();
     int flags = in.readInt();
-    var arrival = new AppendTime(time, (flags & LOG_APPEND_TIME) != 0);
+    var arrival = new ArrivalTimestamp(time, (flags & LOG_APPEND_TIME) != 0);
     int count = in.readCount();
     int bodyBytes = in.readCount();
     int[] partitions = new int[count];

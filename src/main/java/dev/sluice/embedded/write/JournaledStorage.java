@@ -3,11 +3,11 @@ package dev.sluice.embedded.write;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.embedded.log.AppendTime;
+import dev.sluice.embedded.log.ArrivalTimestamp;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.platform.EmbeddedOptions;
-import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.platform.StorageEnvironment;
 import dev.sluice.embedded.topics.OpenTopic;
 import dev.sluice.embedded.topics.TopicAdmin;
 import dev.sluice.embedded.topics.TopicCatalog;
@@ -40,8 +40,8 @@ import org.slf4j.LoggerFactory;
  * An open data directory, and the one way to change it: each write is journaled, synced and then
  * applied to the logs and the metadata store.
  *
- * <p>It starts no thread: its {@link StoragePlatform} runs the writer, and its owner calls {@link
- * #tick} from time to time.
+ * <p>It starts no thread: its {@link StorageEnvironment} runs the writer, and its owner calls
+ * {@link #tick} from time to time.
  */
 public final class JournaledStorage implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(JournaledStorage.class);
@@ -69,7 +69,7 @@ public final class JournaledStorage implements AutoCloseable {
   }
 
   /** Opens and recovers a data directory. */
-  public static JournaledStorage open(StoragePlatform platform, EmbeddedOptions options) {
+  public static JournaledStorage open(StorageEnvironment platform, EmbeddedOptions options) {
     var opened = new ArrayDeque<Closeable>();
     try {
       return new JournaledStorage(OpenDataDirectory.recover(platform, options, opened), opened);
@@ -275,7 +275,7 @@ public final class JournaledStorage implements AutoCloseable {
     for (int i = 0; i < writes.size(); i++) {
       Topic topic = writes.get(i).topic();
       NewRecords records = writes.get(i).records();
-      var arrival = new AppendTime(now, topic.config().logAppendTime());
+      var arrival = new ArrivalTimestamp(now, topic.config().logAppendTime());
       appends.add(
           new TopicAppend(topic.id(), arrival, records, topics.get(i).assignOffsets(records)));
     }

@@ -3,15 +3,15 @@ package dev.sluice.embedded.write;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.directory.DataDirectoryException;
-import dev.sluice.embedded.disk.RetryingDisk;
+import dev.sluice.embedded.disk.OpenRetryingDisk;
 import dev.sluice.embedded.journal.DamagedJournalException;
 import dev.sluice.embedded.journal.Journal;
-import dev.sluice.embedded.journal.JournalReplay;
+import dev.sluice.embedded.journal.JournalReplayReader;
 import dev.sluice.embedded.log.LogManager;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.StoredCounter;
 import dev.sluice.embedded.platform.EmbeddedOptions;
-import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.platform.StorageEnvironment;
 import dev.sluice.embedded.topics.TopicCatalog;
 import dev.sluice.embedded.topics.TopicDirectoryNames;
 import java.io.Closeable;
@@ -29,9 +29,9 @@ import java.util.Deque;
  *     backup and the deletion of a topic's rows take it so as not to overlap with that
  */
 public record OpenDataDirectory(
-    StoragePlatform platform,
+    StorageEnvironment platform,
     EmbeddedOptions options,
-    RetryingDisk disk,
+    OpenRetryingDisk disk,
     DataDirectory directory,
     Journal journal,
     MetadataStore store,
@@ -49,9 +49,9 @@ public record OpenDataDirectory(
    * @param opened gets whatever this opens, for the caller to close
    */
   static OpenDataDirectory recover(
-      StoragePlatform platform, EmbeddedOptions options, Deque<Closeable> opened)
+      StorageEnvironment platform, EmbeddedOptions options, Deque<Closeable> opened)
       throws IOException {
-    var disk = new RetryingDisk(platform.disk());
+    var disk = new OpenRetryingDisk(platform.disk());
     var faults = new DiskFaults(disk, platform.clock());
     DataDirectory directory = DataDirectory.openOrCreate(platform, disk, options.dataDir());
     opened.push(directory);
@@ -61,7 +61,7 @@ public record OpenDataDirectory(
     var catalog = new TopicCatalog(directory, store, logs, options);
     opened.push(catalog::close);
 
-    JournalReplay replay = directory.findReplay(store);
+    JournalReplayReader replay = directory.findReplay(store);
     replay.forEach(new ReplayValidator(store, options.limits().partitions()));
     directory.upgradeFormat();
     Journal journal = replay.resume();
@@ -126,7 +126,7 @@ public record OpenDataDirectory(
         cause);
   }
 
-  private static MetadataStore openStore(StoragePlatform platform, DataDirectory directory) {
+  private static MetadataStore openStore(StorageEnvironment platform, DataDirectory directory) {
     try {
       return directory.openStore(platform, false);
     } catch (IOException e) {

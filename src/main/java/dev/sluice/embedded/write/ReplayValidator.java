@@ -1,11 +1,11 @@
 package dev.sluice.embedded.write;
 
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
 import dev.sluice.coordinator.rows.RowReader;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.journal.DamagedJournalException;
-import dev.sluice.embedded.journal.JournalReplay;
+import dev.sluice.embedded.journal.JournalReplayReader;
 import dev.sluice.embedded.log.SegmentState;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.PartitionRowKey;
@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * can match its checksum and still be invalid, and this finds it before any log is cut or any row
  * is written. It also tells where each log ends.
  */
-public final class ReplayValidator implements JournalReplay.EntryHandler {
+public final class ReplayValidator implements JournalReplayReader.EntryHandler {
   private static final Pattern DIRECTORY_NAME = Pattern.compile("[\\w.~-]{1,240}");
   private static final TopicConfig DEFAULTS = TopicConfig.defaults(Limits.DEFAULTS);
 
@@ -53,9 +53,9 @@ public final class ReplayValidator implements JournalReplay.EntryHandler {
     this.storedThrough = StoredCounter.APPLIED.get(store);
     this.lastSequence = StoredCounter.CHECKPOINT.get(store);
     this.maxPartitions = maxPartitions;
-    TopicRow.readAll(store, RowTable.TOPICS).forEach(this::add);
+    TopicRow.readAll(store, MetadataTableId.TOPICS).forEach(this::add);
     store.scan(
-        RowTable.SEGMENTS,
+        MetadataTableId.SEGMENTS,
         new byte[0],
         (key, value) ->
             ends.put(

@@ -133,7 +133,7 @@ public final class KafkaClients implements AutoCloseable {
             Map.entry("max.request.size", largestRequest),
             Map.entry("buffer.memory", Math.max(options.bufferBytes(), largestRequest)));
     var config = config(role, ProducerConfig.configNames(), defaults, fixed);
-    return make(() -> NoAutoCreateProducer.create(config));
+    return make(() -> NoAutoCreateProducerFactory.create(config));
   }
 
   /**

@@ -2,7 +2,7 @@ package dev.sluice.kafka.groups;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.coordinator.TopicCache;
+import dev.sluice.coordinator.CoordinatorTopicCache;
 import dev.sluice.coordinator.group.TopicPattern;
 import dev.sluice.coordinator.machine.PartitionId;
 import dev.sluice.engine.SluiceException;
@@ -10,7 +10,7 @@ import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.kafka.client.CallDeadline;
 import dev.sluice.kafka.client.RequestCoalescer;
-import dev.sluice.kafka.groups.TrackedTopic.TrackedPartition;
+import dev.sluice.kafka.groups.KafkaReadableTopic.TrackedPartition;
 import dev.sluice.kafka.read.KafkaReads;
 import dev.sluice.kafka.topics.KafkaTopics;
 import dev.sluice.kafka.topics.KafkaTopics.ListedTopic;
@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  * the topics and bounds that its response depends on. The monitor is held while a listing or a new
  * topic is applied.
  */
-final class KafkaTopicCache extends TopicCache<TrackedTopic> {
+final class KafkaTopicCache extends CoordinatorTopicCache<KafkaReadableTopic> {
   /** How long a request waits for bounds that it can do without. */
   private static final Duration OPTIONAL_BOUNDS_TIMEOUT = Duration.ofSeconds(1);
 
@@ -164,7 +164,7 @@ final class KafkaTopicCache extends TopicCache<TrackedTopic> {
   }
 
   private static Optional<TrackedPartition> partitionOf(
-      @Nullable TrackedTopic topic, int partition) {
+      @Nullable KafkaReadableTopic topic, int partition) {
     return topic == null || partition < 0 || partition >= topic.partitionCount()
         ? Optional.empty()
         : Optional.of(topic.partitions().get(partition));
@@ -172,7 +172,7 @@ final class KafkaTopicCache extends TopicCache<TrackedTopic> {
 
   private void listAgain() {
     long began = sequence();
-    List<String> names = all().stream().map(TrackedTopic::name).toList();
+    List<String> names = all().stream().map(KafkaReadableTopic::name).toList();
     Map<String, ListedTopic> listed = new HashMap<>();
     cluster.listAll().forEach(topic -> listed.put(topic.name(), topic));
     if (!listed.keySet().containsAll(names)) {
@@ -184,17 +184,17 @@ final class KafkaTopicCache extends TopicCache<TrackedTopic> {
 
   private synchronized void replaceAll(Map<String, ListedTopic> listed, long began) {
     var missing = new ArrayList<String>();
-    for (TrackedTopic topic : all()) {
+    for (KafkaReadableTopic topic : all()) {
       if (topic.createdSequence(0) > began) { // It was added after the listing began.
         listed.put(topic.name(), new ListedTopic(topic.id(), topic.name(), topic.partitionCount()));
       } else if (!listed.containsKey(topic.name())) {
         missing.add(topic.name());
       }
     }
-    var changed = new ArrayList<TrackedTopic>();
+    var changed = new ArrayList<KafkaReadableTopic>();
     long bytes = 0;
     for (ListedTopic each : listed.values()) {
-      TrackedTopic topic = find(each.id());
+      KafkaReadableTopic topic = find(each.id());
       if (topic == null || topic.partitionCount() < each.partitionCount()) {
         topic = grow(topic, each);
         changed.add(topic);
@@ -209,13 +209,13 @@ final class KafkaTopicCache extends TopicCache<TrackedTopic> {
   }
 
   /** The new partitions get the sequence of the update that follows. */
-  private TrackedTopic grow(@Nullable TrackedTopic known, ListedTopic to) {
+  private KafkaReadableTopic grow(@Nullable KafkaReadableTopic known, ListedTopic to) {
     var partitions =
         new ArrayList<TrackedPartition>(known == null ? List.of() : known.partitions());
     while (partitions.size() < to.partitionCount()) {
       var name = new TopicPartition(to.name(), partitions.size());
       partitions.add(new TrackedPartition(to.id(), name, sequence() + 1));
     }
-    return new TrackedTopic(to.id(), to.name(), partitions, reads, cluster.offsets());
+    return new KafkaReadableTopic(to.id(), to.name(), partitions, reads, cluster.offsets());
   }
 }

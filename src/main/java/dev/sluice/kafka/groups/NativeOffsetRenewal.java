@@ -30,8 +30,8 @@ import org.slf4j.LoggerFactory;
  * the stored rows and without a claim. An offset that differs in Kafka is left alone: a native
  * consumer has moved it, or the owner is about to. A commit, reset or deletion that overlaps a
  * renewal could be undone by it, so the rows are read again afterwards, and what changed is copied.
- * It uses another admin client than {@link NativeGroupOffsets}, which a large renewal must not hold
- * up.
+ * It uses another admin client than {@link NativeGroupOffsetCopier}, which a large renewal must not
+ * hold up.
  */
 final class NativeOffsetRenewal {
   private static final Logger LOG = LoggerFactory.getLogger(NativeOffsetRenewal.class);
@@ -51,11 +51,11 @@ final class NativeOffsetRenewal {
   private static final int CORRECTIONS = 3;
 
   private final KafkaCluster cluster;
-  private final ShardManager shards;
+  private final GroupShardManager shards;
   private volatile long dueAt = System.nanoTime();
   private volatile long lastTookNanos;
 
-  NativeOffsetRenewal(ShardManager shards) {
+  NativeOffsetRenewal(GroupShardManager shards) {
     this.cluster = shards.cluster;
     this.shards = shards;
   }
@@ -84,16 +84,16 @@ final class NativeOffsetRenewal {
     String groupsTopic = shards.layout.groupsTopic;
     KafkaFailures.await(cluster.admin().describeTopics(List.of(groupsTopic)).allTopicNames());
     shards.topics.refresh();
-    for (int shard = 0; shard < ShardLayout.SHARDS; shard++) {
+    for (int shard = 0; shard < ShardRecordFormat.SHARDS; shard++) {
       var partition = new TopicPartition(groupsTopic, shard);
-      var rows = new ShardRows();
+      var rows = new ShardRowSnapshot();
       try (var reader = rows.reader(cluster.clients(), partition)) {
         renew(reader, partition, rows);
       }
     }
   }
 
-  private void renew(CompactedTopicReader reader, TopicPartition partition, ShardRows rows) {
+  private void renew(CompactedTopicReader reader, TopicPartition partition, ShardRowSnapshot rows) {
     Set<OffsetRow> written = readOn(reader, partition, rows);
     if (written.isEmpty()) {
       return;
@@ -116,7 +116,7 @@ final class NativeOffsetRenewal {
 
   /** Reads up to the last stable offset, and gives all the offsets that are stored then. */
   private Set<OffsetRow> readOn(
-      CompactedTopicReader reader, TopicPartition partition, ShardRows rows) {
+      CompactedTopicReader reader, TopicPartition partition, ShardRowSnapshot rows) {
     reader.readTo(cluster.endOffset(partition, IsolationLevel.READ_COMMITTED), stalled -> false);
     var offsets = new HashSet<OffsetRow>();
     OffsetRow.forEach(rows, offsets::add);
@@ -133,7 +133,7 @@ final class NativeOffsetRenewal {
   /** Keeps the offsets that Kafka has lost, or has just as they are stored. */
   private Map<String, Map<TopicPartition, OffsetAndMetadata>> withoutMoved(
       Map<String, Map<TopicPartition, OffsetAndMetadata>> stored) {
-    var copies = NativeGroupOffsets.list(cluster.admin(), stored.keySet());
+    var copies = NativeGroupOffsetCopier.list(cluster.admin(), stored.keySet());
     var kept = new HashMap<String, Map<TopicPartition, OffsetAndMetadata>>();
     stored.forEach(
         (group, offsets) -> {

@@ -8,7 +8,7 @@ import dev.sluice.kafka.client.CompactedTopicFollower;
 import dev.sluice.kafka.client.InternalTopic;
 import dev.sluice.kafka.client.InternalTopics;
 import dev.sluice.kafka.client.KafkaCluster;
-import dev.sluice.kafka.client.RowVersion;
+import dev.sluice.kafka.client.RowFormatVersion;
 import dev.sluice.memory.StateMemory;
 import java.util.Collection;
 import java.util.Map;
@@ -70,10 +70,10 @@ final class ShardOwnerRegistry implements AutoCloseable {
     cluster.health().requireReachable();
     InternalTopics topics = cluster.clients().internalTopics();
     topics.ensure(InternalTopic.DIRECTORY);
-    if (topics.ensure(InternalTopic.GROUPS) < ShardLayout.SHARDS) {
+    if (topics.ensure(InternalTopic.GROUPS) < ShardRecordFormat.SHARDS) {
       throw ErrorCode.ENGINE_UNAVAILABLE.because(
           "The topic %s needs %s partitions. Add the missing ones, and restart Sluice."
-              .formatted(topics.name(InternalTopic.GROUPS), ShardLayout.SHARDS));
+              .formatted(topics.name(InternalTopic.GROUPS), ShardRecordFormat.SHARDS));
     }
     follower.catchUp();
     caughtUpOnce = true;
@@ -85,25 +85,25 @@ final class ShardOwnerRegistry implements AutoCloseable {
   }
 
   private void apply(ConsumerRecord<byte[], byte[]> entry) {
-    RowReader key = ShardLayout.readKey(entry.key());
+    RowReader key = ShardRecordFormat.readKey(entry.key());
     byte[] value = entry.value();
     switch (key.getByte()) {
-      case ShardLayout.OWNER -> {
+      case ShardRecordFormat.OWNER -> {
         int shard = key.getInt();
         if (value == null) {
           claims.remove(shard);
         } else {
-          claims.put(shard, new ShardClaim(ShardLayout.readOwner(value), entry.offset()));
+          claims.put(shard, new ShardClaim(ShardRecordFormat.readOwner(value), entry.offset()));
           onClaim.run();
         }
       }
-      case ShardLayout.SUMMARY -> applySummary(key.getString(), value);
-      default -> throw RowVersion.unknownRecord();
+      case ShardRecordFormat.SUMMARY -> applySummary(key.getString(), value);
+      default -> throw RowFormatVersion.unknownRecord();
     }
   }
 
   private void applySummary(String name, byte @Nullable [] value) {
-    GroupListing summary = value == null ? null : ShardLayout.readSummary(name, value);
+    GroupListing summary = value == null ? null : ShardRecordFormat.readSummary(name, value);
     GroupListing old = summary == null ? groups.remove(name) : groups.put(name, summary);
     cluster.options().memory().charge(heapBytesOf(summary) - heapBytesOf(old));
   }

@@ -118,7 +118,7 @@ final class ShardProducer implements AutoCloseable {
   private static SluiceException refusalFor(KafkaException failure) {
     if (KafkaFailures.is(
         failure, ProducerFencedException.class, InvalidProducerEpochException.class)) {
-      return Shard.moved();
+      return GroupShard.moved();
     }
     SluiceException refusal = KafkaFailures.of(failure);
     LOG.warn("Cannot store consumer groups: {}", refusal.detail());

@@ -14,7 +14,7 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.Subscription;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.concurrent.WorkerPool;
-import dev.sluice.kafka.groups.TrackedTopic.TrackedPartition;
+import dev.sluice.kafka.groups.KafkaReadableTopic.TrackedPartition;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -28,12 +28,12 @@ import org.jspecify.annotations.Nullable;
  * depends on. The refresh blocks a worker thread. The wait for the shard's write does not.
  */
 final class ShardedConsumers implements Consumers {
-  private final ShardManager shards;
+  private final GroupShardManager shards;
   private final KafkaTopicCache topics;
   private final WorkerPool workers;
   private final ConsumerAuthorizer authorizer;
 
-  ShardedConsumers(ShardManager shards, ConsumerAuthorizer authorizer) {
+  ShardedConsumers(GroupShardManager shards, ConsumerAuthorizer authorizer) {
     this.shards = shards;
     this.topics = shards.topics;
     this.workers = shards.cluster.workers().groups();
@@ -59,7 +59,7 @@ final class ShardedConsumers implements Consumers {
     String group = ConsumerGroup.nameFor(options, wanted);
     Subscription subscription =
         authorizer.authorizeSubscription(group, wanted); // Before the group is inherited.
-    Shard shard = shards.ofGroup(options.group());
+    GroupShard shard = shards.ofGroup(options.group());
     topics.refresh(subscription);
     if (group != null) {
       prepareToJoin(shard.coordinator, group);
@@ -198,7 +198,7 @@ final class ShardedConsumers implements Consumers {
     return serve(shards.shardOf(id), request);
   }
 
-  private <T> T serve(Shard shard, Function<Consumers, T> request) {
+  private <T> T serve(GroupShard shard, Function<Consumers, T> request) {
     return shard.serve(
         coordinator -> request.apply(coordinator.consumers().authorizedBy(authorizer)));
   }

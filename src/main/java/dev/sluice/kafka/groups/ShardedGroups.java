@@ -18,10 +18,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Routes each request to its group's shard. Only the list needs no owner. */
 final class ShardedGroups implements Groups {
-  private final ShardManager shards;
+  private final GroupShardManager shards;
   private final WorkerPool workers;
 
-  ShardedGroups(ShardManager shards) {
+  ShardedGroups(GroupShardManager shards) {
     this.shards = shards;
     workers = shards.cluster.workers().groups();
   }

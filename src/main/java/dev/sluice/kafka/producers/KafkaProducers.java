@@ -10,8 +10,8 @@ import dev.sluice.kafka.client.BackgroundTasks;
 import dev.sluice.kafka.client.KafkaCluster;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.groups.TransactionalCommits;
-import dev.sluice.kafka.producers.ProducerSessions.ProducerSession;
-import dev.sluice.kafka.producers.ProducerStateLog.ProducerStateTable;
+import dev.sluice.kafka.producers.ProducerClientCache.ProducerSession;
+import dev.sluice.kafka.producers.ProducerStateReader.ProducerStateTable;
 import dev.sluice.kafka.topics.TopicMetadataCache;
 import dev.sluice.kafka.write.KafkaUnsequencedWriter;
 import java.time.Duration;
@@ -44,7 +44,7 @@ public final class KafkaProducers implements Producers, AutoCloseable {
   private final InstantSource clock;
   private final KafkaUnsequencedWriter plain;
   private final ProducerReplicaRouter ownership;
-  private final ProducerStateLog log;
+  private final ProducerStateReader log;
   private final KafkaSequencedWriter sequenced;
   private final ScheduledExecutorService maintenance = BackgroundTasks.scheduler("producers", 1);
 

@@ -12,7 +12,7 @@ import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.WrittenOffsets;
 import dev.sluice.kafka.groups.TransactionalCommits;
-import dev.sluice.kafka.producers.ProducerSessions.ProducerSession;
+import dev.sluice.kafka.producers.ProducerClientCache.ProducerSession;
 import dev.sluice.kafka.topics.TopicMetadataCache;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class KafkaSequencedWriter {
   private final ProducerReplicaRouter ownership;
-  private final ProducerStateLog log;
+  private final ProducerStateReader log;
   private final TopicMetadataCache topics;
   private final TransactionalCommits commits;
 

@@ -5,7 +5,7 @@ import dev.sluice.engine.OwnerReplica;
 import dev.sluice.engine.ProducerSequence;
 import dev.sluice.engine.Refusals;
 import dev.sluice.kafka.client.KafkaClients;
-import dev.sluice.kafka.producers.ProducerSessions.ProducerSession;
+import dev.sluice.kafka.producers.ProducerClientCache.ProducerSession;
 import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
 
@@ -18,8 +18,8 @@ final class ProducerReplicaRouter {
   private static final int MAX_CLIENTS = 256;
   private static final long MAX_BUFFER_BYTES = 64 << 20;
 
-  final ProducerSessions sessions = new ProducerSessions(MAX_CLIENTS, MAX_BUFFER_BYTES);
-  final ProducerStateLog log;
+  final ProducerClientCache sessions = new ProducerClientCache(MAX_CLIENTS, MAX_BUFFER_BYTES);
+  final ProducerStateReader log;
 
   private final KafkaClients clients;
   private final TransactionFencer transactions;
@@ -31,7 +31,7 @@ final class ProducerReplicaRouter {
     this.clock = clock;
     replica = clients.options().replica();
     transactions = new TransactionFencer(clients);
-    log = new ProducerStateLog(clients, transactions);
+    log = new ProducerStateReader(clients, transactions);
   }
 
   /** A state to store, which makes this replica the owner. */

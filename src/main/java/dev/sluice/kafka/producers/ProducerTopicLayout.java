@@ -5,8 +5,8 @@ import dev.sluice.coordinator.rows.RowWriter;
 import dev.sluice.engine.ProducerSequence;
 import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.engine.RequestFingerprint;
-import dev.sluice.kafka.client.RowVersion;
-import dev.sluice.record.ReceiptCodec;
+import dev.sluice.kafka.client.RowFormatVersion;
+import dev.sluice.record.WriteReceiptCodec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The records of the producers' topic. All are in partition 0. A value is a row behind its {@link
- * RowVersion}.
+ * RowFormatVersion}.
  *
  * <pre>
  * key            place 1 | id
@@ -46,7 +46,8 @@ record ProducerTopicLayout(String topic) {
 
   /** A receipt, in place of the one that has just left the window. */
   ProducerRecord<byte[], byte[]> receipt(String id, long sequence, WriteReceipt receipt) {
-    byte[] row = new RowWriter().putLong(sequence).putBytes(ReceiptCodec.encode(receipt)).toBytes();
+    byte[] row =
+        new RowWriter().putLong(sequence).putBytes(WriteReceiptCodec.encode(receipt)).toBytes();
     return record(ProducerSequence.slotOf(sequence), id, row);
   }
 
@@ -65,7 +66,7 @@ record ProducerTopicLayout(String topic) {
 
   static ProducerRowKey readKey(byte @Nullable [] key) {
     if (key == null || key.length == 0 || key[0] < 0 || key[0] > DELETION) {
-      throw RowVersion.unknownRecord();
+      throw RowFormatVersion.unknownRecord();
     }
     var row = new RowReader(key);
     return new ProducerRowKey(row.getByte(), row.getString());
@@ -86,14 +87,14 @@ record ProducerTopicLayout(String topic) {
 
   /** The receipt in a value, if it is that of the sequence. */
   static Optional<WriteReceipt> readReceipt(byte[] value, long sequence) {
-    var row = new RowReader(RowVersion.unwrap(value));
+    var row = new RowReader(RowFormatVersion.unwrap(value));
     return row.getLong() == sequence
-        ? Optional.of(ReceiptCodec.decode(row.getBytes()))
+        ? Optional.of(WriteReceiptCodec.decode(row.getBytes()))
         : Optional.empty();
   }
 
   private ProducerRecord<byte[], byte[]> record(int place, String id, byte @Nullable [] value) {
     byte[] key = new RowWriter().putByte((byte) place).putString(id).toBytes();
-    return new ProducerRecord<>(topic, PARTITION, key, RowVersion.wrap(value));
+    return new ProducerRecord<>(topic, PARTITION, key, RowFormatVersion.wrap(value));
   }
 }

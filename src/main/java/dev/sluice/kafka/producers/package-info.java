@@ -8,7 +8,7 @@
  * state is either the newest, or Kafka refuses the transaction that is based on it.
  *
  * <p>The cache is therefore trusted only to accept the next sequence. A duplicate or a refusal is
- * confirmed from the topic, which {@code ProducerStateLog} reads to its end.
+ * confirmed from the topic, which {@code ProducerStateReader} reads to its end.
  */
 @NullMarked
 package dev.sluice.kafka.producers;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sluice.record.BatchBuilder;
 import dev.sluice.record.BatchFormat;
 import dev.sluice.record.RecordIterator;
-import dev.sluice.record.SliceBuilder;
+import dev.sluice.record.RecordSliceBuilder;
 import dev.sluice.record.Varint;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -52,7 +52,7 @@ record CachedBatch(TopicIdAndPartition log, long from, long next, ByteBuffer bat
   }
 
   /** Gives a slice the records from its next offset on, which lies within this batch. */
-  void addTo(SliceBuilder slice) {
+  void addTo(RecordSliceBuilder slice) {
     long offset = slice.nextOffset();
     if (slice.isEmpty() || offset <= BatchFormat.baseOffset(batch)) {
       slice.add(batch);

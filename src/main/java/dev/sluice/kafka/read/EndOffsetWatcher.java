@@ -55,7 +55,7 @@ final class EndOffsetWatcher implements AutoCloseable {
   private final Map<TopicIdAndPartition, WatchedEnd> watched = new ConcurrentHashMap<>();
   private final AtomicBoolean changed = new AtomicBoolean();
   private final Thread thread = WorkerPool.daemonThreads("kafka-ends").newThread(this::run);
-  private volatile @Nullable PartitionFetcher fetcher;
+  private volatile @Nullable PooledKafkaConsumer fetcher;
   private volatile boolean closed;
 
   // Only the thread uses these. A partition is in the first until its end is known.
@@ -96,7 +96,7 @@ final class EndOffsetWatcher implements AutoCloseable {
   /** Has the thread look at once for partitions that are new or gone. */
   void review() {
     if (!changed.getAndSet(true)) {
-      PartitionFetcher polling = fetcher;
+      PooledKafkaConsumer polling = fetcher;
       if (polling != null) {
         polling.wake();
       }
@@ -144,7 +144,7 @@ final class EndOffsetWatcher implements AutoCloseable {
   }
 
   private void poll() {
-    PartitionFetcher polling = fetcher;
+    PooledKafkaConsumer polling = fetcher;
     if (changed.get()) {
       return;
     }
@@ -172,14 +172,14 @@ final class EndOffsetWatcher implements AutoCloseable {
         followOnceKnown(log);
       }
     }
-    PartitionFetcher current = fetcher;
+    PooledKafkaConsumer current = fetcher;
     if (watched.isEmpty()
         || (current != null && !followed.keySet().stream().allMatch(current::canRead))) {
       closeFetcher();
       current = null;
     }
     if (current == null && !followed.isEmpty()) {
-      current = new PartitionFetcher(clients, "ends", BROKER_WAIT_MS);
+      current = new PooledKafkaConsumer(clients, "ends", BROKER_WAIT_MS);
       fetcher = current;
     }
     if (current != null) {
@@ -236,7 +236,7 @@ final class EndOffsetWatcher implements AutoCloseable {
   }
 
   private void closeFetcher() {
-    PartitionFetcher old = fetcher;
+    PooledKafkaConsumer old = fetcher;
     fetcher = null;
     if (old != null) {
       old.close();

@@ -41,7 +41,7 @@ final class FetcherPool implements AutoCloseable {
     if (!KafkaFailures.acquire(permits, 1, wait)) {
       return List.of();
     }
-    PartitionFetcher fetcher = take(log, offset);
+    PooledKafkaConsumer fetcher = take(log, offset);
     boolean sound = false;
     boolean behind = false;
     try {
@@ -50,7 +50,7 @@ final class FetcherPool implements AutoCloseable {
         fetcher = null;
       }
       if (fetcher == null) {
-        fetcher = new PartitionFetcher(clients, "read", 0);
+        fetcher = new PooledKafkaConsumer(clients, "read", 0);
       }
       fetcher.moveTo(Map.of(log, offset));
       List<CachedBatch> batches = fetcher.poll(wait).getOrDefault(log, List.of());
@@ -88,7 +88,7 @@ final class FetcherPool implements AutoCloseable {
   }
 
   /** A consumer to use, or null if one is to be made. */
-  private synchronized @Nullable PartitionFetcher take(TopicIdAndPartition log, long offset) {
+  private synchronized @Nullable PooledKafkaConsumer take(TopicIdAndPartition log, long offset) {
     IdleFetcher choice = null;
     for (IdleFetcher each : idle) {
       if (each.fetcher().isAt(log, offset) || (choice == null && each.isSpareFor(log))) {
@@ -106,7 +106,7 @@ final class FetcherPool implements AutoCloseable {
   }
 
   private synchronized boolean giveBack(
-      @Nullable PartitionFetcher fetcher, TopicIdAndPartition log, boolean behind) {
+      @Nullable PooledKafkaConsumer fetcher, TopicIdAndPartition log, boolean behind) {
     busy--;
     return fetcher != null
         && !closed
@@ -123,7 +123,7 @@ final class FetcherPool implements AutoCloseable {
   }
 
   private record IdleFetcher(
-      PartitionFetcher fetcher, TopicIdAndPartition log, boolean behind, long sinceNanos) {
+      PooledKafkaConsumer fetcher, TopicIdAndPartition log, boolean behind, long sinceNanos) {
     /** A consumer in the middle of a backlog is reserved for its reader for a moment. */
     boolean isSpareFor(TopicIdAndPartition wanted) {
       return log.equals(wanted)

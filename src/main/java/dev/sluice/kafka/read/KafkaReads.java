@@ -16,7 +16,7 @@ import dev.sluice.kafka.topics.KafkaTopics;
 import dev.sluice.kafka.topics.PartitionOffsetLookup;
 import dev.sluice.kafka.topics.TopicMetadataCache;
 import dev.sluice.memory.HeapPlan;
-import dev.sluice.record.SliceBuilder;
+import dev.sluice.record.RecordSliceBuilder;
 import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -70,7 +70,7 @@ public final class KafkaReads implements Reads, AutoCloseable {
    *
    * @param topicId tells a topic from an earlier one of its name, whose records may be cached
    */
-  public RecordSlice read(UUID topicId, TopicPartition partition, SliceBuilder slice) {
+  public RecordSlice read(UUID topicId, TopicPartition partition, RecordSliceBuilder slice) {
     return reader.read(new TopicIdAndPartition(topicId, partition), slice);
   }
 
@@ -105,7 +105,7 @@ public final class KafkaReads implements Reads, AutoCloseable {
       PartitionOffsetLookup.Watermarks marks = offsets.watermarks(log.partition());
       long offset = offsets.offsetOf(log.partition(), from, marks);
       var slice =
-          new SliceBuilder(
+          new RecordSliceBuilder(
               offset, marks.stableEnd(), fetch.maxRecords(), fetch.borrowBytes(), true);
       try {
         return reader.read(log, slice).withHighWatermark(marks.highWatermark());

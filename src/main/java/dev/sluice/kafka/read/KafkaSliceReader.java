@@ -12,7 +12,7 @@ import dev.sluice.kafka.topics.KafkaTopics;
 import dev.sluice.kafka.topics.PartitionOffsetLookup;
 import dev.sluice.kafka.topics.TopicMetadataCache;
 import dev.sluice.record.BatchFormat;
-import dev.sluice.record.SliceBuilder;
+import dev.sluice.record.RecordSliceBuilder;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -69,7 +69,7 @@ final class KafkaSliceReader implements AutoCloseable {
   }
 
   /** Fills a slice, and starts fetching about as many records again. */
-  RecordSlice read(TopicIdAndPartition log, SliceBuilder builder) {
+  RecordSlice read(TopicIdAndPartition log, RecordSliceBuilder builder) {
     boolean steady = prefetching.contains(log) || fetchers.hasIdleOn(log);
     RecordSlice slice = fill(log, builder);
     if (steady && slice.highWatermark() - slice.nextOffset() > MIN_PREFETCH_RECORDS) {
@@ -107,7 +107,7 @@ final class KafkaSliceReader implements AutoCloseable {
   }
 
   /** Goes on to the record after the last, so as to pass the markers between. */
-  private RecordSlice fill(TopicIdAndPartition log, SliceBuilder slice) {
+  private RecordSlice fill(TopicIdAndPartition log, RecordSliceBuilder slice) {
     requireExists(log);
     try {
       while (!slice.isComplete()) {

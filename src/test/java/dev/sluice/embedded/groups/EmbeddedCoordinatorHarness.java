@@ -98,7 +98,7 @@ final class EmbeddedCoordinatorHarness implements AutoCloseable {
     var platform = TestStorage.platform(disk, RocksStore::open, clock, writer, checkpointer, 1_000);
     storage = JournaledStorage.open(platform, options);
     coordinator =
-        EmbeddedCoordinator.load(
+        EmbeddedCoordinatorLoader.load(
             storage,
             () -> System.nanoTime() / 1_000_000,
             timers,

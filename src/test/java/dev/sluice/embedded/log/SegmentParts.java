@@ -11,12 +11,13 @@ public final class SegmentParts {
   private SegmentParts() {}
 
   /** Scans a file that should hold the offsets from 0 up to this one, in this many bytes. */
-  public static List<SegmentPart> of(DiskFile file, int size, long nextOffset) throws IOException {
+  public static List<ScannedSegmentRange> of(DiskFile file, int size, long nextOffset)
+      throws IOException {
     var state =
         new SegmentState(0, nextOffset, size, 0, -1, 0, 0, SegmentState.IndexState.EMPTY, 0);
     var scanner = new BatchScanner(file, Path.of("segment"), state, 0, 0);
-    var pieces = new ArrayList<SegmentPart>();
-    for (SegmentPart piece = scanner.next(); piece != null; piece = scanner.next()) {
+    var pieces = new ArrayList<ScannedSegmentRange>();
+    for (ScannedSegmentRange piece = scanner.next(); piece != null; piece = scanner.next()) {
       pieces.add(piece);
     }
     return pieces;

@@ -4,7 +4,7 @@ import static dev.sluice.embedded.powerloss.BrokenPromise.require;
 import static dev.sluice.engine.SluiceException.await;
 
 import dev.sluice.coordinator.Coordinator;
-import dev.sluice.embedded.groups.EmbeddedCoordinator;
+import dev.sluice.embedded.groups.EmbeddedCoordinatorLoader;
 import dev.sluice.embedded.powerloss.ProducerModel.SentRequest;
 import dev.sluice.embedded.producers.EmbeddedProducers;
 import dev.sluice.embedded.write.JournaledStorage;
@@ -132,7 +132,7 @@ final class ExactlyOnceWorkload {
     ScheduledExecutorService noTimers = Executors.newSingleThreadScheduledExecutor();
     noTimers.shutdown();
     var readers = new WorkerPool(Runnable::run, Limits.DEFAULTS.engineTimeout());
-    coordinator = EmbeddedCoordinator.load(storage, () -> 0, noTimers, readers);
+    coordinator = EmbeddedCoordinatorLoader.load(storage, () -> 0, noTimers, readers);
     producers = new EmbeddedProducers(storage, coordinator, readers);
     if (isNew) {
       await(producers.open(feeder.name()));

@@ -2,8 +2,8 @@ package dev.sluice.embedded.powerloss;
 
 import static dev.sluice.embedded.powerloss.BrokenPromise.require;
 
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowReader;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.log.SegmentFileName;
 import dev.sluice.embedded.log.SegmentState;
@@ -34,13 +34,13 @@ final class LeftoverCheck {
     }
     List<String> journal = disk.list(SimulatedWorld.DATA.resolve("journal"));
     require(journal.size() <= 2, "Journal files are left over", journal);
-    for (RowTable table :
+    for (MetadataTableId table :
         List.of(
-            RowTable.SEGMENTS,
-            RowTable.LOG_STARTS,
-            RowTable.COMPACTIONS,
-            RowTable.DELETED_TOPICS,
-            RowTable.DELETED_SEGMENTS)) {
+            MetadataTableId.SEGMENTS,
+            MetadataTableId.LOG_STARTS,
+            MetadataTableId.COMPACTIONS,
+            MetadataTableId.DELETED_TOPICS,
+            MetadataTableId.DELETED_SEGMENTS)) {
       storage
           .store()
           .scan(
@@ -59,7 +59,7 @@ final class LeftoverCheck {
     storage
         .store()
         .scan(
-            RowTable.SEGMENTS,
+            MetadataTableId.SEGMENTS,
             new byte[0],
             (key, value) -> {
               PartitionRowKey partition = PartitionRowKey.read(new RowReader(key));

@@ -1,7 +1,7 @@
 package dev.sluice.embedded.powerloss;
 
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.disk.Disk;
 import dev.sluice.embedded.metadata.MetadataStore;
 import java.io.IOException;
@@ -70,12 +70,12 @@ final class SimulatedStores implements MetadataStore.Opener {
     }
 
     @Override
-    public byte @Nullable [] get(RowTable table, byte[] key) {
+    public byte @Nullable [] get(MetadataTableId table, byte[] key) {
       return store.get(table, key);
     }
 
     @Override
-    public void scan(RowTable table, byte[] prefix, BiConsumer<byte[], byte[]> visitor) {
+    public void scan(MetadataTableId table, byte[] prefix, BiConsumer<byte[], byte[]> visitor) {
       store.scan(table, prefix, visitor);
     }
 

@@ -2,7 +2,7 @@ package dev.sluice.embedded.powerloss;
 
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.platform.EmbeddedOptions;
-import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.platform.StorageEnvironment;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Limits;
 import dev.sluice.memory.MemoryPool;
@@ -60,7 +60,7 @@ final class SimulatedWorld {
 
   JournaledStorage open() {
     var platform =
-        new StoragePlatform(
+        new StorageEnvironment(
             faultyDisk,
             stores,
             () -> Instant.ofEpochMilli(now),

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import dev.sluice.coordinator.rows.RowTable;
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.FetchOptions;
@@ -209,7 +209,9 @@ class EmbeddedProducersTest {
     rig.producers.expire();
 
     var rows = new ArrayList<String>();
-    for (RowTable table : List.of(RowTable.PRODUCERS, RowTable.RECEIPTS, RowTable.FIRST_EPOCHS)) {
+    for (MetadataTableId table :
+        List.of(
+            MetadataTableId.PRODUCERS, MetadataTableId.RECEIPTS, MetadataTableId.FIRST_EPOCHS)) {
       rig.storage
           .store()
           .scan(table, new byte[0], (key, value) -> rows.add(new String(key, UTF_8)));

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.embedded.metadata.RocksStore;
-import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.platform.StorageEnvironment;
 import dev.sluice.testkit.storage.FaultyDisk;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -22,7 +22,7 @@ class FreeSpaceMonitorTest {
   void aClaimGoesByTheLastMeasurementAndLeavesTheNextToAnotherThread() {
     disk.leaveFree(1000);
     var platform =
-        new StoragePlatform(
+        new StorageEnvironment(
             disk,
             RocksStore::open,
             () -> Instant.ofEpochMilli(now),

@@ -4,15 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.coordinator.rows.RowWriter;
 import dev.sluice.embedded.directory.DataDirectory;
 import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.embedded.journal.Journal;
-import dev.sluice.embedded.journal.JournalReplay;
-import dev.sluice.embedded.log.AppendTime;
+import dev.sluice.embedded.journal.JournalReplayReader;
+import dev.sluice.embedded.log.ArrivalTimestamp;
 import dev.sluice.embedded.metadata.PartitionRowKey;
 import dev.sluice.embedded.metadata.TopicRow;
 import dev.sluice.engine.NewRecords;
@@ -58,12 +58,14 @@ class InvalidEntryTest extends OfflineToolScenario {
             "past the log's end",
             id ->
                 edit(
-                    RowTable.LOG_STARTS,
+                    MetadataTableId.LOG_STARTS,
                     new PartitionRowKey(id, 0).toBytes(),
                     new RowWriter().putLong(4).toBytes())),
         entry(
             "never carries",
-            id -> edit(RowTable.SEGMENTS, new PartitionRowKey(id, 0).segment(0), new byte[1])));
+            id ->
+                edit(
+                    MetadataTableId.SEGMENTS, new PartitionRowKey(id, 0).segment(0), new byte[1])));
   }
 
   @ParameterizedTest(name = "{0}")
@@ -96,7 +98,7 @@ class InvalidEntryTest extends OfflineToolScenario {
     UUID id = data.log("t").identity().topicId();
     data.kill();
     try (DataDirectory opened = DataDirectory.openExisting(new LocalDisk(), directory);
-        Journal journal = JournalReplay.find(opened.journal(), 0, 0).resume()) {
+        Journal journal = JournalReplayReader.find(opened.journal(), 0, 0).resume()) {
       journal.append(payload.apply(id));
       journal.flush();
       journal.sync();
@@ -110,7 +112,8 @@ class InvalidEntryTest extends OfflineToolScenario {
   private static List<ByteBuffer> append(UUID id, NewRecords records, long offset) {
     var written = new WrittenOffsets(1, records::partition, new long[] {offset});
     return new JournalEntry(
-            List.of(new JournalEntry.TopicAppend(id, new AppendTime(0, false), records, written)),
+            List.of(
+                new JournalEntry.TopicAppend(id, new ArrivalTimestamp(0, false), records, written)),
             new RowEdits())
         .encode();
   }
@@ -118,10 +121,10 @@ class InvalidEntryTest extends OfflineToolScenario {
   private static List<ByteBuffer> topic(String name, String stem, int partitions) {
     var row =
         new TopicRow(OTHER, name, stem, List.of(new TopicRow.Growth(partitions, 2)), Map.of());
-    return new JournalEntry(List.of(), row.put(new RowEdits(), RowTable.TOPICS)).encode();
+    return new JournalEntry(List.of(), row.put(new RowEdits(), MetadataTableId.TOPICS)).encode();
   }
 
-  private static List<ByteBuffer> edit(RowTable table, byte[] key, byte[] value) {
+  private static List<ByteBuffer> edit(MetadataTableId table, byte[] key, byte[] value) {
     return new JournalEntry(List.of(), new RowEdits().put(table, key, value)).encode();
   }
 }

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.directory.DataDirectoryException;
 import dev.sluice.embedded.disk.LocalDisk;
 import dev.sluice.testkit.storage.StorageScenario;
@@ -29,14 +29,15 @@ class StartupRecoveryTest extends StorageScenario {
     data.checkpoint();
     data.fill("t", 900);
     data.storage()
-        .submit(new RowEdits().put(RowTable.GROUPS, new byte[] {1}, new byte[] {2}))
+        .submit(new RowEdits().put(MetadataTableId.GROUPS, new byte[] {1}, new byte[] {2}))
         .join();
 
     for (int kills = 0; kills < 2; kills++) {
       data.kill();
       data.open();
       assertFilled("t", 0, 1600);
-      assertThat(data.storage().store().get(RowTable.GROUPS, new byte[] {1})).containsExactly(2);
+      assertThat(data.storage().store().get(MetadataTableId.GROUPS, new byte[] {1}))
+          .containsExactly(2);
     }
   }
 

@@ -72,7 +72,7 @@ class CompactedTopicFollowerTest {
   private void accept(ConsumerRecord<byte[], byte[]> row) {
     String key = new String(row.key(), UTF_8);
     if (key.equals(refused)) {
-      throw RowVersion.unknownRecord();
+      throw RowFormatVersion.unknownRecord();
     }
     rows.add(key);
   }

@@ -192,7 +192,9 @@ class ShardFencingTest {
   }
 
   private void fenceTheShardUnannounced() throws Exception {
-    String id = new ShardLayout("", "", NAMESPACE).transactionalId(ShardLayout.shardOfGroup(name));
+    String id =
+        new ShardRecordFormat("", "", NAMESPACE)
+            .transactionalId(ShardRecordFormat.shardOfGroup(name));
     second.clients.admin().fenceProducers(List.of(id)).all().get();
   }
 
@@ -218,7 +220,7 @@ class ShardFencingTest {
   private static final class CoordinatorReplica implements AutoCloseable {
     final KafkaClients clients;
     final KafkaTopics topics;
-    final ShardManager coordinator;
+    final GroupShardManager coordinator;
 
     private final KafkaCluster cluster;
     private final KafkaReads logs;
@@ -240,7 +242,7 @@ class ShardFencingTest {
       clients = cluster.clients();
       topics = new KafkaTopics(cluster);
       logs = new KafkaReads(cluster, topics);
-      coordinator = new ShardManager(cluster, topics, logs);
+      coordinator = new GroupShardManager(cluster, topics, logs);
     }
 
     @Override

@@ -92,7 +92,7 @@ class ShardProducerTest {
     Runnable requireOwner =
         () -> {
           if (looks.incrementAndGet() == atLook) {
-            throw Shard.moved();
+            throw GroupShard.moved();
           }
         };
 

@@ -16,7 +16,7 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.kafka.client.InternalTopic;
 import dev.sluice.kafka.client.KafkaFailures;
 import dev.sluice.kafka.groups.TransactionalCommits;
-import dev.sluice.kafka.producers.ProducerSessions.ProducerSession;
+import dev.sluice.kafka.producers.ProducerClientCache.ProducerSession;
 import dev.sluice.testkit.OnKafka;
 import java.time.Duration;
 import java.time.Instant;
@@ -264,7 +264,7 @@ class KafkaProducersTest {
   void idleClientsBeyondTheLimitAreClosedTheLongestIdleFirst() {
     var ids = new TransactionFencer(a.clients);
     var all = new ArrayList<ProducerSession>();
-    try (var seats = new ProducerSessions(2, Long.MAX_VALUE)) {
+    try (var seats = new ProducerClientCache(2, Long.MAX_VALUE)) {
       for (String id : List.of("x", "y", "x", "z")) {
         ProducerSession used =
             seats.withLock(

@@ -9,7 +9,7 @@ import dev.sluice.engine.Producers.WriteReceipt;
 import dev.sluice.engine.RequestFingerprint;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.engine.WrittenOffsets;
-import dev.sluice.kafka.producers.ProducerStateLog.ProducerStateTable;
+import dev.sluice.kafka.producers.ProducerStateReader.ProducerStateTable;
 import dev.sluice.memory.MemoryPool;
 import dev.sluice.memory.StateMemory;
 import java.util.HexFormat;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.engine.RecordSlice;
 import dev.sluice.engine.TopicPartition;
 import dev.sluice.record.RecordIterator;
-import dev.sluice.record.SliceBuilder;
+import dev.sluice.record.RecordSliceBuilder;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,7 +41,7 @@ class FetchCacheTest {
     for (int read = 0; read < 50; read++) {
       long from = Math.max(0, offsets.get(random.nextInt(offsets.size())) - random.nextInt(3));
       int maxRecords = 1 + random.nextInt(80);
-      var builder = new SliceBuilder(from, end, maxRecords, Long.MAX_VALUE, true);
+      var builder = new RecordSliceBuilder(from, end, maxRecords, Long.MAX_VALUE, true);
       while (!builder.isComplete()) {
         long at = builder.nextOffset();
         if (readAhead.find(LOG, at) == null) {

@@ -1,7 +1,7 @@
 package dev.sluice.testkit.storage;
 
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.RocksStore;
 import java.nio.file.NoSuchFileException;
@@ -18,12 +18,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A store that behaves as {@link RocksStore} does, and opens in no time. */
 public final class MemoryStore implements MetadataStore {
-  private final Map<RowTable, NavigableMap<byte[], byte[]>> synced;
-  private final Map<RowTable, NavigableMap<byte[], byte[]>> tables = new EnumMap<>(RowTable.class);
+  private final Map<MetadataTableId, NavigableMap<byte[], byte[]>> synced;
+  private final Map<MetadataTableId, NavigableMap<byte[], byte[]>> tables =
+      new EnumMap<>(MetadataTableId.class);
 
-  private MemoryStore(Map<RowTable, NavigableMap<byte[], byte[]>> synced) {
+  private MemoryStore(Map<MetadataTableId, NavigableMap<byte[], byte[]>> synced) {
     this.synced = synced;
-    for (RowTable table : RowTable.values()) {
+    for (MetadataTableId table : MetadataTableId.values()) {
       tables.put(table, new TreeMap<>(Arrays::compareUnsigned));
     }
     synced.forEach((table, rows) -> tables.put(table, new TreeMap<>(rows)));
@@ -31,23 +32,23 @@ public final class MemoryStore implements MetadataStore {
 
   /** Opens stores that hold what the last one in the same directory had synced. */
   public static MetadataStore.Opener opener() {
-    var directories = new HashMap<Path, Map<RowTable, NavigableMap<byte[], byte[]>>>();
+    var directories = new HashMap<Path, Map<MetadataTableId, NavigableMap<byte[], byte[]>>>();
     return (directory, create) -> {
       if (!create && !directories.containsKey(directory)) {
         throw new NoSuchFileException(directory.toString());
       }
       return new MemoryStore(
-          directories.computeIfAbsent(directory, d -> new EnumMap<>(RowTable.class)));
+          directories.computeIfAbsent(directory, d -> new EnumMap<>(MetadataTableId.class)));
     };
   }
 
   @Override
-  public byte @Nullable [] get(RowTable table, byte[] key) {
+  public byte @Nullable [] get(MetadataTableId table, byte[] key) {
     return tables.get(table).get(key);
   }
 
   @Override
-  public void scan(RowTable table, byte[] prefix, BiConsumer<byte[], byte[]> visitor) {
+  public void scan(MetadataTableId table, byte[] prefix, BiConsumer<byte[], byte[]> visitor) {
     rows(table, prefix).forEach(row -> visitor.accept(row.getKey(), row.getValue()));
   }
 
@@ -71,7 +72,7 @@ public final class MemoryStore implements MetadataStore {
   @Override
   public void close() {}
 
-  private List<Map.Entry<byte[], byte[]>> rows(RowTable table, byte[] prefix) {
+  private List<Map.Entry<byte[], byte[]>> rows(MetadataTableId table, byte[] prefix) {
     return tables.get(table).tailMap(prefix).entrySet().stream()
         .takeWhile(
             row ->

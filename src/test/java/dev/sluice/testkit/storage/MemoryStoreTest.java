@@ -2,8 +2,8 @@ package dev.sluice.testkit.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.coordinator.rows.MetadataTableId;
 import dev.sluice.coordinator.rows.RowEdits;
-import dev.sluice.coordinator.rows.RowTable;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.RocksStore;
 import java.io.IOException;
@@ -16,7 +16,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class MemoryStoreTest {
-  private static final List<RowTable> TABLES = List.of(RowTable.SEGMENTS, RowTable.TOPICS);
+  private static final List<MetadataTableId> TABLES =
+      List.of(MetadataTableId.SEGMENTS, MetadataTableId.TOPICS);
   private static final byte[] KEY_BYTES = {0, 1, (byte) 0x80, (byte) 0xff};
 
   private final Random random = new Random(1);
@@ -43,13 +44,13 @@ class MemoryStoreTest {
   }
 
   private static void assertSame(MetadataStore memory, MetadataStore rocks, byte[] key) {
-    for (RowTable table : TABLES) {
+    for (MetadataTableId table : TABLES) {
       assertThat(memory.get(table, key)).isEqualTo(rocks.get(table, key));
       assertThat(rows(memory, table, key)).isEqualTo(rows(rocks, table, key));
     }
   }
 
-  private static List<String> rows(MetadataStore store, RowTable table, byte[] prefix) {
+  private static List<String> rows(MetadataStore store, MetadataTableId table, byte[] prefix) {
     var rows = new ArrayList<String>();
     store.scan(
         table, prefix, (key, value) -> rows.add(Arrays.toString(key) + Arrays.toString(value)));
@@ -57,7 +58,7 @@ class MemoryStoreTest {
   }
 
   private RowEdits edit(RowEdits edits) {
-    RowTable table = TABLES.get(random.nextInt(TABLES.size()));
+    MetadataTableId table = TABLES.get(random.nextInt(TABLES.size()));
     return switch (random.nextInt(12)) {
       case 0 -> edits.deletePrefix(table, key());
       case 1, 2 -> edits.delete(table, key());

@@ -9,7 +9,7 @@ import dev.sluice.embedded.log.PartitionLog;
 import dev.sluice.embedded.metadata.MetadataStore;
 import dev.sluice.embedded.metadata.RocksStore;
 import dev.sluice.embedded.platform.EmbeddedOptions;
-import dev.sluice.embedded.platform.StoragePlatform;
+import dev.sluice.embedded.platform.StorageEnvironment;
 import dev.sluice.embedded.tools.BackupWriter;
 import dev.sluice.embedded.write.JournaledStorage;
 import dev.sluice.engine.Backups;
@@ -82,7 +82,7 @@ public final class TestStorage implements AutoCloseable {
   }
 
   /** A platform on which all but the writer and the checkpointer run on the calling thread. */
-  public static StoragePlatform platform(
+  public static StorageEnvironment platform(
       Disk disk,
       MetadataStore.Opener stores,
       InstantSource clock,
@@ -90,7 +90,7 @@ public final class TestStorage implements AutoCloseable {
       Executor checkpointer,
       int compactionKeys) {
     Executor direct = Runnable::run;
-    return new StoragePlatform(
+    return new StorageEnvironment(
         disk,
         stores,
         clock,

@@ -29,9 +29,9 @@ import tools.jackson.databind.json.JsonMapper;
 /** Makes Spring MVC work with {@link AsyncRequest}s. */
 @Configuration(proxyBeanMethods = false)
 class AsyncConfiguration implements WebMvcConfigurer {
-  private final AsyncRequests requests;
+  private final AsyncRequestRegistry requests;
 
-  AsyncConfiguration(AsyncRequests requests) {
+  AsyncConfiguration(AsyncRequestRegistry requests) {
     this.requests = requests;
   }
 

@@ -5,7 +5,7 @@ import dev.sluice.engine.Refusals;
 import dev.sluice.engine.SluiceException;
 import dev.sluice.memory.ConnectionFootprint;
 import dev.sluice.memory.MemoryLease;
-import dev.sluice.memory.MemoryUse;
+import dev.sluice.memory.MemoryPurpose;
 import jakarta.servlet.AsyncContext;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
@@ -20,7 +20,7 @@ public abstract class AsyncRequest implements AsyncListener {
   /** A failure that {@link #failInHandler} has left for the next pass through Spring MVC. */
   static final String FAILURE = AsyncRequest.class.getName() + ".failure";
 
-  protected final AsyncRequests requests;
+  protected final AsyncRequestRegistry requests;
 
   /** When it went async, by {@link System#nanoTime}. */
   final long openedNanos = System.nanoTime();
@@ -31,9 +31,9 @@ public abstract class AsyncRequest implements AsyncListener {
   private boolean open = true;
 
   /** Call this on the handler's thread, and then {@link #open}. */
-  protected AsyncRequest(AsyncRequests requests, HttpServletRequest request, long ownBytes) {
+  protected AsyncRequest(AsyncRequestRegistry requests, HttpServletRequest request, long ownBytes) {
     this.requests = requests;
-    lease = requests.pool.lease(MemoryUse.REQUESTS);
+    lease = requests.pool.lease(MemoryPurpose.REQUESTS);
     initialBytes = ConnectionFootprint.of(request.isSecure()).requestBytes() + ownBytes;
     async = request.startAsync(); // TomcatAccess turns the async timeout off.
   }

@@ -18,7 +18,7 @@ import org.springframework.stereotype.Component;
 /** Sends the engine's results, and holds no thread while it waits for one. */
 @Component
 public final class AsyncResponder {
-  private final AsyncRequests requests;
+  private final AsyncRequestRegistry requests;
 
   /** A read or a poll. */
   public interface FetchCall<T> {
@@ -26,7 +26,7 @@ public final class AsyncResponder {
     CompletableFuture<T> start(UnaryOperator<FetchOptions> withinMemory);
   }
 
-  AsyncResponder(AsyncRequests requests) {
+  AsyncResponder(AsyncRequestRegistry requests) {
     this.requests = requests;
   }
 

@@ -18,7 +18,7 @@ class PendingResponse<T extends @Nullable Object> extends AsyncRequest {
   private final int bufferBytes;
 
   protected PendingResponse(
-      AsyncRequests requests,
+      AsyncRequestRegistry requests,
       HttpServletRequest request,
       CompletableFuture<T> result,
       ResponseRenderer<T> renderer,

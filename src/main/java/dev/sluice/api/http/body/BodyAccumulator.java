@@ -50,7 +50,7 @@ final class BodyAccumulator {
   }
 
   /** Takes all that can be had without waiting. */
-  ReadOutcome read(BodyMemory.Lease lease) throws IOException {
+  ReadOutcome read(BodyMemoryAllocator.Lease lease) throws IOException {
     for (ByteBuffer piece = reader.next(); piece.hasRemaining(); piece = reader.next()) {
       if (piece.remaining() > longest - size) {
         return ReadOutcome.TOO_LARGE;

@@ -13,7 +13,7 @@ import java.util.function.Supplier;
  * of memory, large enough for what is made from it too.
  */
 @SuppressWarnings("ArrayRecordComponent") // Bodies are never compared.
-public record BufferedBody(byte[] bytes, int start, int end, BodyMemory.Lease lease)
+public record BufferedBody(byte[] bytes, int start, int end, BodyMemoryAllocator.Lease lease)
     implements AutoCloseable {
   public int length() {
     return end - start;

@@ -2,7 +2,7 @@ package dev.sluice.api.http.body;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.api.http.async.AsyncRequests;
+import dev.sluice.api.http.async.AsyncRequestRegistry;
 import dev.sluice.api.http.async.HandlerSuspendedException;
 import dev.sluice.api.http.tomcat.NonBlockingBodyInput;
 import dev.sluice.engine.ErrorCode;
@@ -52,15 +52,15 @@ public final class RequestBodyReader {
   private static final String USE_BASE64 = "Send other bytes in a record as base64.";
 
   private final Limits limits;
-  private final BodyMemory memory;
-  private final AsyncRequests requests;
+  private final BodyMemoryAllocator memory;
+  private final AsyncRequestRegistry requests;
 
   /** A request waits for memory for {@code maxBlock} at most. */
   public RequestBodyReader(
-      Limits limits, Duration maxBlock, MemoryPool pool, AsyncRequests requests) {
+      Limits limits, Duration maxBlock, MemoryPool pool, AsyncRequestRegistry requests) {
     this.requests = requests;
     this.limits = limits;
-    this.memory = new BodyMemory(pool, MAX_WAITERS, maxBlock);
+    this.memory = new BodyMemoryAllocator(pool, MAX_WAITERS, maxBlock);
   }
 
   /** The body of a JSON route, as valid UTF-8 with no byte order mark. It may be empty. */
@@ -120,7 +120,7 @@ public final class RequestBodyReader {
     }
     int longest = declared < 0 ? wireLimit : (int) declared;
     long mostServed = gzip ? limits.requestSize() : longest + (longest + 1L) / 2 * addedPerLine;
-    BodyMemory.Lease lease = BodyWait.takeLease(request);
+    BodyMemoryAllocator.Lease lease = RequestAwaitingBody.takeLease(request);
     if (lease == null) {
       lease = memory.open(costOf(Math.min(mostServed, limits.requestSize())));
     }
@@ -131,7 +131,7 @@ public final class RequestBodyReader {
         body = inflate(request, body);
       }
       if (charset != null) {
-        EncodedText text = EncodedText.of(body, charset);
+        CharsetEncodedBody text = CharsetEncodedBody.of(body, charset);
         body = text.charset().equals(UTF_8) ? text.body() : convert(request, text);
         text.check(body, advice);
       }
@@ -154,7 +154,8 @@ public final class RequestBodyReader {
     }
   }
 
-  private BufferedBody receive(HttpServletRequest request, int longest, BodyMemory.Lease lease) {
+  private BufferedBody receive(
+      HttpServletRequest request, int longest, BodyMemoryAllocator.Lease lease) {
     ReceivedBody wire = ReceivedBody.of(request);
     if (wire == null) {
       wire =
@@ -167,7 +168,7 @@ public final class RequestBodyReader {
   }
 
   private ReceivedBody receiveOrSuspend(
-      HttpServletRequest request, int longest, BodyMemory.Lease lease) {
+      HttpServletRequest request, int longest, BodyMemoryAllocator.Lease lease) {
     BodyAccumulator body = BodyAccumulator.of(request, longest);
     try {
       switch (body.read(lease)) {
@@ -178,20 +179,20 @@ public final class RequestBodyReader {
           return body.whole();
         }
         case TOO_LARGE -> throw tooLarge();
-        case AWAITS_CLIENT -> new BodyWait(requests, request, lease, 0, body).open();
+        case AWAITS_CLIENT -> new RequestAwaitingBody(requests, request, lease, 0, body).open();
         case AWAITS_MEMORY ->
-            new BodyWait(requests, request, lease, body.wantedBytes(), null).open();
+            new RequestAwaitingBody(requests, request, lease, body.wantedBytes(), null).open();
       }
     } catch (IOException e) {
-      throw BodyWait.brokeOff();
+      throw RequestAwaitingBody.brokeOff();
     }
     body.keepWith(request);
     throw new HandlerSuspendedException();
   }
 
-  private void grow(HttpServletRequest request, BodyMemory.Lease lease, long bytes) {
+  private void grow(HttpServletRequest request, BodyMemoryAllocator.Lease lease, long bytes) {
     if (!lease.tryGrowTo(bytes)) {
-      new BodyWait(requests, request, lease, bytes, null).open();
+      new RequestAwaitingBody(requests, request, lease, bytes, null).open();
       throw new HandlerSuspendedException();
     }
   }
@@ -205,7 +206,7 @@ public final class RequestBodyReader {
     }
   }
 
-  private BufferedBody convert(HttpServletRequest request, EncodedText text) {
+  private BufferedBody convert(HttpServletRequest request, CharsetEncodedBody text) {
     text.body().lease().setMostNeeded(costOf(limits.requestSize()));
     try (InputStream in = text.convertToUtf8()) {
       return drain(request, in, text.body());

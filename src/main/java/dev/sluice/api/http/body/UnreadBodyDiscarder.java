@@ -1,7 +1,7 @@
 package dev.sluice.api.http.body;
 
 import dev.sluice.api.http.async.AsyncRequest;
-import dev.sluice.api.http.async.AsyncRequests;
+import dev.sluice.api.http.async.AsyncRequestRegistry;
 import dev.sluice.api.http.tomcat.NonBlockingBodyInput;
 import dev.sluice.api.http.tomcat.TomcatCustomizer.UnreadBodyHandler;
 import jakarta.servlet.http.HttpServletRequest;
@@ -11,7 +11,7 @@ import org.springframework.stereotype.Component;
 
 /** Reads and drops, without a thread, the rest of a body whose response has been sent. */
 @Component
-record UnreadBodyDiscarder(AsyncRequests requests) implements UnreadBodyHandler {
+record UnreadBodyDiscarder(AsyncRequestRegistry requests) implements UnreadBodyHandler {
   @Override
   public void discard(HttpServletRequest request, long maxBytes) {
     new Discarding(requests, request, maxBytes).open();
@@ -22,7 +22,7 @@ record UnreadBodyDiscarder(AsyncRequests requests) implements UnreadBodyHandler 
     private long bytesLeft;
     private boolean checked;
 
-    Discarding(AsyncRequests requests, HttpServletRequest request, long maxBytes) {
+    Discarding(AsyncRequestRegistry requests, HttpServletRequest request, long maxBytes) {
       super(requests, request, 0);
       input = new NonBlockingBodyInput(request);
       bytesLeft = maxBytes;

@@ -4,9 +4,9 @@ import static dev.sluice.api.http.json.JsonReader.JsonKind.ARRAY;
 import static dev.sluice.api.http.json.JsonReader.JsonKind.OBJECT;
 import static dev.sluice.api.http.json.JsonReader.JsonKind.STRING;
 
-import dev.sluice.api.http.json.JsonFieldNames;
+import dev.sluice.api.http.json.AllowedJsonFields;
 import dev.sluice.api.http.json.JsonReader;
-import dev.sluice.api.http.json.JsonSpan;
+import dev.sluice.api.http.json.UnescapedJsonBuffer;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.KeyValueFormat;
 import dev.sluice.engine.Refusals;
@@ -26,14 +26,15 @@ public final class HeadersParser {
     FORMAT
   }
 
-  private static final JsonFieldNames<HeaderField> FIELDS = new JsonFieldNames<>(HeaderField.class);
+  private static final AllowedJsonFields<HeaderField> FIELDS =
+      new AllowedJsonFields<>(HeaderField.class);
 
   private final JsonReader json;
   private final int maxHeaders;
   private final KeyValueFormat valueFormat;
   private final List<HeaderPosition> reused = new ArrayList<>();
-  private final JsonSpan key = new JsonSpan();
-  private final JsonSpan value = new JsonSpan();
+  private final UnescapedJsonBuffer key = new UnescapedJsonBuffer();
+  private final UnescapedJsonBuffer value = new UnescapedJsonBuffer();
   private int count;
 
   /** A value is in {@code valueFormat} unless its header names another. */
@@ -75,9 +76,9 @@ public final class HeadersParser {
     for (int i = 0; i < count; i++) {
       HeaderPosition header = reused.get(i);
       try {
-        RecordFormats.decode(
+        KeyValueDecoder.decode(
             bytes, header.keyStart, header.keyEnd, KeyValueFormat.TEXT, "key", key);
-        RecordFormats.decode(
+        KeyValueDecoder.decode(
             bytes, header.valueStart, header.valueEnd, header.format, "value", value);
       } catch (SluiceException e) {
         throw e.within("headers", i);
@@ -93,7 +94,7 @@ public final class HeadersParser {
     int seen = 0;
     for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
       HeaderField field = FIELDS.read(json, seen);
-      seen |= JsonFieldNames.bit(field);
+      seen |= AllowedJsonFields.bit(field);
       switch (field) {
         case KEY -> {
           header.keyStart = json.skipValue();
@@ -103,10 +104,10 @@ public final class HeadersParser {
           header.valueStart = json.skipValue();
           header.valueEnd = json.position();
         }
-        case FORMAT -> header.format = RecordFormats.read(json, "format", valueFormat);
+        case FORMAT -> header.format = KeyValueDecoder.read(json, "format", valueFormat);
       }
     }
-    if ((seen & JsonFieldNames.bit(HeaderField.KEY)) == 0
+    if ((seen & AllowedJsonFields.bit(HeaderField.KEY)) == 0
         || JsonReader.JsonKind.of(json.bytes()[header.keyStart]) != STRING) {
       throw ErrorCode.INVALID_REQUEST.because("A header needs a key that is a string.").at("key");
     }

@@ -86,13 +86,15 @@ public final class ErrorResponder implements ErrorWriter, MeterBinder {
   public void write(HttpServletRequest request, HttpServletResponse response, Throwable failure) {
     Throwable cause = unwrap(failure);
     SluiceException refusal =
-        cause instanceof SluiceException known ? known : FrameworkRefusals.of(cause, request);
+        cause instanceof SluiceException known
+            ? known
+            : FrameworkErrorTranslator.of(cause, request);
     if (refusal == null) {
       if (response.isCommitted() && DisconnectedClientHelper.isClientDisconnectedException(cause)) {
         return;
       }
       LOG.error("{} {} failed", request.getMethod(), request.getRequestURI(), cause);
-      refusal = inDoubt(request, FrameworkRefusals.internal());
+      refusal = inDoubt(request, FrameworkErrorTranslator.internal());
     }
     if (response.isCommitted()) {
       return;
@@ -107,7 +109,10 @@ public final class ErrorResponder implements ErrorWriter, MeterBinder {
   @Override
   public void writeForStatus(HttpServletRequest request, HttpServletResponse response) {
     String allowed = response.getHeader(HttpHeaders.ALLOW);
-    write(request, response, FrameworkRefusals.ofStatus(response.getStatus(), allowed, request));
+    write(
+        request,
+        response,
+        FrameworkErrorTranslator.ofStatus(response.getStatus(), allowed, request));
   }
 
   /** The refusal for a request that may have taken effect. */

@@ -218,7 +218,7 @@ final class ForwardedRequest extends AsyncRequest {
     if (isOpen()) {
       answer
           .headers()
-          .firstValue(PeerServlet.WATCH_HEADER)
+          .firstValue(PeerProbeServlet.WATCH_HEADER)
           .ifPresent(header -> watch = forwarder.servlet.watch(header, request()));
       relay = new ResponseRelay(answer, piece -> requests.execute(() -> writePiece(piece)));
     } else {

@@ -67,7 +67,7 @@ final class PeerClient {
   private final Map<URI, CompletableFuture<PeerStatus>> probes = new HashMap<>();
 
   /**
-   * What {@link PeerServlet} has said. Any response shows that something runs there.
+   * What {@link PeerProbeServlet} has said. Any response shows that something runs there.
    *
    * @param replicaId empty if the response has none
    */
@@ -97,7 +97,10 @@ final class PeerClient {
   }
 
   /** Peers are trusted by the server's own TLS bundle, or without one by Java's trust store. */
-  PeerClient(PeerList peers, SslBundles bundles, @Value("${server.ssl.bundle:}") String bundle) {
+  PeerClient(
+      ForwardingAllowlist peers,
+      SslBundles bundles,
+      @Value("${server.ssl.bundle:}") String bundle) {
     Supplier<HttpClient> create =
         () -> newClient(bundle.isEmpty() ? null : bundles.getBundle(bundle), peers.sharedName());
     // Java 17's client cannot be closed, so its own thread must not inherit a request thread's
@@ -209,9 +212,9 @@ final class PeerClient {
 
   /** Asks what became of a response that the peer passed on. */
   CompletableFuture<DeliveryStatus> deliveryStatusAt(URI peer, String watchHeader) {
-    var question = HttpRequest.newBuilder(peer.resolve(PeerServlet.DELIVERY_PATH));
-    return ask(question.header(PeerServlet.WATCH_HEADER, watchHeader))
-        .thenApply(answer -> answer.headers().firstValue(PeerServlet.VERDICT_HEADER))
+    var question = HttpRequest.newBuilder(peer.resolve(PeerProbeServlet.DELIVERY_PATH));
+    return ask(question.header(PeerProbeServlet.WATCH_HEADER, watchHeader))
+        .thenApply(answer -> answer.headers().firstValue(PeerProbeServlet.VERDICT_HEADER))
         .thenApply(found -> found.map(DeliveryStatus::valueOf).orElse(DeliveryStatus.LOST));
   }
 
@@ -223,13 +226,13 @@ final class PeerClient {
   }
 
   private CompletableFuture<PeerStatus> askStatus(URI replica) {
-    return ask(HttpRequest.newBuilder(replica.resolve(PeerServlet.STATUS_PATH)))
+    return ask(HttpRequest.newBuilder(replica.resolve(PeerProbeServlet.STATUS_PATH)))
         .thenApply(
             response ->
                 new PeerStatus(
                     true,
                     response.statusCode() == UNAVAILABLE,
-                    response.headers().firstValue(PeerServlet.ID_HEADER).orElse("")))
+                    response.headers().firstValue(PeerProbeServlet.ID_HEADER).orElse("")))
         .exceptionally(failure -> PeerStatus.NO_ANSWER);
   }
 

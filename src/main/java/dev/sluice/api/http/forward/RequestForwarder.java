@@ -2,7 +2,7 @@ package dev.sluice.api.http.forward;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.sluice.api.http.async.AsyncRequests;
+import dev.sluice.api.http.async.AsyncRequestRegistry;
 import dev.sluice.api.http.body.ReceivedBody;
 import dev.sluice.api.http.errors.ErrorResponder;
 import dev.sluice.api.http.tomcat.ConnectionResetWatch.DeliveryStatus;
@@ -13,7 +13,7 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.concurrent.WorkerPool;
 import dev.sluice.memory.MemoryLease;
 import dev.sluice.memory.MemoryPool;
-import dev.sluice.memory.MemoryUse;
+import dev.sluice.memory.MemoryPurpose;
 import io.micrometer.tracing.propagation.Propagator;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -43,7 +43,7 @@ public final class RequestForwarder implements HandlerExceptionResolver, AutoClo
 
   /**
    * Marks the refusal of such a request by a replica that is not the owner either. It has {@link
-   * PeerList#idOf} the owner that this replica knows.
+   * ForwardingAllowlist#idOf} the owner that this replica knows.
    */
   static final String NOT_OWNER = "Sluice-Not-Owner";
 
@@ -60,12 +60,12 @@ public final class RequestForwarder implements HandlerExceptionResolver, AutoClo
 
   private static final int THREADS = 32;
 
-  final PeerList peers;
-  final PeerMonitor monitor;
+  final ForwardingAllowlist peers;
+  final ReplicaConflictProber monitor;
   final PeerClient client;
   final Optional<Propagator> propagator;
-  final PeerServlet servlet;
-  final AsyncRequests openRequests;
+  final PeerProbeServlet servlet;
+  final AsyncRequestRegistry openRequests;
 
   /** For finding and replacing an owner, which waits for DNS or for Kafka. */
   final WorkerPool workers;
@@ -78,15 +78,15 @@ public final class RequestForwarder implements HandlerExceptionResolver, AutoClo
   private final MemoryPool pool;
 
   RequestForwarder(
-      PeerList peers,
-      AsyncRequests openRequests,
+      ForwardingAllowlist peers,
+      AsyncRequestRegistry openRequests,
       ErrorResponder problems,
       Limits limits,
       MemoryPool pool,
-      PeerMonitor monitor,
+      ReplicaConflictProber monitor,
       PeerClient client,
       Optional<Propagator> propagator,
-      PeerServlet servlet) {
+      PeerProbeServlet servlet) {
     this.servlet = servlet;
     this.peers = peers;
     workers = new WorkerPool("takeover", THREADS, limits.engineTimeout());
@@ -120,7 +120,7 @@ public final class RequestForwarder implements HandlerExceptionResolver, AutoClo
       return null;
     }
     ReceivedBody body = Objects.requireNonNullElse(ReceivedBody.of(request), ReceivedBody.EMPTY);
-    MemoryLease lease = pool.lease(MemoryUse.FORWARDS);
+    MemoryLease lease = pool.lease(MemoryPurpose.FORWARDS);
     // The HTTP client makes a copy of the body.
     if (lease.tryTake(FIXED_COST_BYTES + 2L * body.bytes().length)) {
       new ForwardedRequest(this, request, owner, body, lease).open();
@@ -160,7 +160,7 @@ public final class RequestForwarder implements HandlerExceptionResolver, AutoClo
       return null;
     }
     String header = consumer + " " + cursor;
-    response.setHeader(PeerServlet.WATCH_HEADER, header);
+    response.setHeader(PeerProbeServlet.WATCH_HEADER, header);
     // Look the peer up now: if it dies with the response, DNS may drop it before the next request.
     CompletableFuture<Optional<URI>> peer =
         workers.query(() -> Optional.ofNullable(peers.find(replica)));

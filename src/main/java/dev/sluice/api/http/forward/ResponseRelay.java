@@ -29,7 +29,7 @@ final class ResponseRelay implements Flow.Subscriber<List<ByteBuffer>> {
           "transfer-encoding",
           "date",
           "vary",
-          PeerServlet.WATCH_HEADER.toLowerCase(Locale.ROOT));
+          PeerProbeServlet.WATCH_HEADER.toLowerCase(Locale.ROOT));
 
   private final HttpResponse<?> answer;
   private final Consumer<Piece> receiver;

@@ -58,7 +58,7 @@ public final class JsonReader {
   private final int start;
   private final int maxDepth;
   private final JsonScanner scanner;
-  private final JsonSpan text = new JsonSpan();
+  private final UnescapedJsonBuffer text = new UnescapedJsonBuffer();
   private int end;
   private int position;
 
@@ -167,7 +167,7 @@ public final class JsonReader {
   }
 
   /** Reads a field's name and its colon. The name is good until the next string is read. */
-  public JsonSpan readName() {
+  public UnescapedJsonBuffer readName() {
     int nameStart = JsonScanner.skipSpace(bytes, position, end);
     int nameEnd = scanner.name(bytes, nameStart, end);
     advance(scanner, scanner.colon(bytes, nameEnd, end));
@@ -188,7 +188,7 @@ public final class JsonReader {
   }
 
   /** Reads a string, which is good until the next string or name is read. */
-  public JsonSpan readString(String field) {
+  public UnescapedJsonBuffer readString(String field) {
     if (peek() != JsonKind.STRING) {
       throw FieldChecks.mustBe(field, JsonKind.STRING.phrase, describeValue());
     }

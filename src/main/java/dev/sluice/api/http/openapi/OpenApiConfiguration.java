@@ -3,7 +3,7 @@ package dev.sluice.api.http.openapi;
 import static java.util.Objects.requireNonNull;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
-import dev.sluice.api.http.request.QueryParameters;
+import dev.sluice.api.http.request.AllowedQueryParameters;
 import dev.sluice.security.Caller;
 import io.swagger.v3.core.util.Json31;
 import io.swagger.v3.oas.models.OpenAPI;
@@ -121,7 +121,7 @@ class OpenApiConfiguration implements OperationCustomizer, OpenApiCustomizer {
    */
   private List<Parameter> parameters(Operation derived, Operation own, HandlerMethod handler) {
     var parameters = new ArrayList<>(parametersOf(derived));
-    QueryParameters unbound = handler.getMethodAnnotation(QueryParameters.class);
+    AllowedQueryParameters unbound = handler.getMethodAnnotation(AllowedQueryParameters.class);
     if (unbound != null) {
       for (String name : unbound.value()) {
         parameters.add(new QueryParameter().name(name));

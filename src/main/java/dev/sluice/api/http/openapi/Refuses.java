@@ -8,7 +8,7 @@ import java.lang.annotation.Target;
 
 /**
  * The refusals that a handler documents. It need not list those that follow from its parameters
- * (see {@link ErrorResponseCustomizer}), nor what any route may return, such as {@code
+ * (see {@link OpenApiErrorDocumenter}), nor what any route may return, such as {@code
  * invalid-request}, {@code forbidden} or {@code internal}.
  */
 @Retention(RetentionPolicy.RUNTIME)

@@ -21,8 +21,8 @@ record ConsumerInstance(Consumers consumers, Consumers.ConsumerInfo view) {
     return view.id();
   }
 
-  Dialect dialect() {
-    return Dialect.ofAttachment(extension().attachment());
+  RestProxyDialect dialect() {
+    return RestProxyDialect.ofAttachment(extension().attachment());
   }
 
   ConsumerOptions.Extension extension() {
@@ -30,7 +30,7 @@ record ConsumerInstance(Consumers consumers, Consumers.ConsumerInfo view) {
   }
 
   boolean speaksStrimzi() {
-    return dialect() == Dialect.STRIMZI;
+    return dialect() == RestProxyDialect.STRIMZI;
   }
 
   RestProxyFormat format() {

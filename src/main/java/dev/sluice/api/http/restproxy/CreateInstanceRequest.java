@@ -32,15 +32,17 @@ record CreateInstanceRequest(
    * Only Strimzi's clients have the first three options. Redpanda's share Confluent's {@code
    * auto.commit.enable}, so that one does not outrank the setting.
    */
-  Dialect dialect(Dialect setting) {
+  RestProxyDialect dialect(RestProxyDialect setting) {
     boolean strimzi =
         strimziAutoCommit != null
             || isolationLevel != null
             || RestProxyFormat.TEXT.word.equalsIgnoreCase(format);
     if (strimzi) {
-      return Dialect.STRIMZI;
+      return RestProxyDialect.STRIMZI;
     }
-    return setting == Dialect.AUTO && autoCommit != null ? Dialect.CONFLUENT : setting;
+    return setting == RestProxyDialect.AUTO && autoCommit != null
+        ? RestProxyDialect.CONFLUENT
+        : setting;
   }
 
   ConsumerOptions toConsumer(String group, RestProxyOptions settings) {

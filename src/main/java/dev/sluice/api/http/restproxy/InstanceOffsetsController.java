@@ -13,9 +13,9 @@ import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.api.http.request.JsonBodyBinder.MeaningfulWhenEmpty;
 import dev.sluice.api.http.request.LenientRoutes;
 import dev.sluice.api.http.request.Rfc3339Times;
-import dev.sluice.api.http.restproxy.ClientOffsets.OffsetEntry;
-import dev.sluice.api.http.restproxy.ClientOffsets.OffsetMeaning;
-import dev.sluice.api.http.restproxy.RestProxyRequests.PartitionList;
+import dev.sluice.api.http.restproxy.RestProxyOffsetTranslator.OffsetEntry;
+import dev.sluice.api.http.restproxy.RestProxyOffsetTranslator.OffsetMeaning;
+import dev.sluice.api.http.restproxy.RestProxyRequestParser.PartitionList;
 import dev.sluice.engine.Consumers.Seek;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Groups;
@@ -48,9 +48,9 @@ import org.springframework.web.bind.annotation.RestController;
 final class InstanceOffsetsController {
   private final Groups groups;
   private final Reads reads;
-  private final RestProxyRequests requests;
+  private final RestProxyRequestParser requests;
 
-  InstanceOffsetsController(Groups groups, Reads reads, RestProxyRequests requests) {
+  InstanceOffsetsController(Groups groups, Reads reads, RestProxyRequestParser requests) {
     this.groups = groups;
     this.reads = reads;
     this.requests = requests;
@@ -77,11 +77,11 @@ final class InstanceOffsetsController {
       ConsumerInstance instance, CommitBody commit, Caller caller) {
     boolean redpanda = commit.partitions() != null && !FieldChecks.isGiven(commit.offsets());
     List<OffsetEntry> named = redpanda ? commit.partitions() : commit.offsets();
-    Dialect dialect = redpanda ? Dialect.STRIMZI : instance.dialect();
+    RestProxyDialect dialect = redpanda ? RestProxyDialect.STRIMZI : instance.dialect();
     CompletableFuture<?> stored = completedFuture(List.of());
     if (named != null) {
       var sent =
-          new ClientOffsets(
+          new RestProxyOffsetTranslator(
               redpanda ? "partitions" : "offsets", named, OffsetMeaning.ofCommit(dialect));
       List<PartitionOffset> offsets = sent.forEngine();
       offsets.forEach(offset -> caller.require(CONSUME, offset.partition().topic()));
@@ -92,7 +92,7 @@ final class InstanceOffsetsController {
     } else if (!(instance.view().subscription() instanceof Subscription.None)) {
       stored = instance.consumers().commitCursor(instance.id(), null);
     }
-    return stored.thenApply(done -> dialect == Dialect.STRIMZI ? none() : ok(List.of()));
+    return stored.thenApply(done -> dialect == RestProxyDialect.STRIMZI ? none() : ok(List.of()));
   }
 
   /** Without a list it covers the assignment, since a browser cannot give a GET a body. */
@@ -139,7 +139,7 @@ final class InstanceOffsetsController {
       ConsumerInstance instance, PositionsBody body) {
     List<OffsetEntry> named = requireNonNullElse(body.offsets(), List.of());
     var targets = new LinkedHashMap<TopicPartition, PartitionOffset>();
-    var sent = new ClientOffsets("offsets", named, OffsetMeaning.NEXT_TO_READ);
+    var sent = new RestProxyOffsetTranslator("offsets", named, OffsetMeaning.NEXT_TO_READ);
     sent.forEngine().forEach(target -> targets.put(target.partition(), target));
     var times = new LinkedHashMap<TopicPartition, OffsetQuery>();
     for (TimestampEntry time : requireNonNullElse(body.timestamps(), List.<TimestampEntry>of())) {

@@ -1,6 +1,6 @@
 package dev.sluice.api.http.restproxy;
 
-import dev.sluice.api.http.json.JsonSpan;
+import dev.sluice.api.http.json.UnescapedJsonBuffer;
 import java.io.ByteArrayOutputStream;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
@@ -45,7 +45,7 @@ final class JsonKeyNormalizer {
   private JsonKeyNormalizer() {}
 
   /** Sets a span that holds compact JSON to the gateways' spelling of it. */
-  static void normalize(JsonSpan key) {
+  static void normalize(UnescapedJsonBuffer key) {
     if (!mayDiffer(key.bytes(), key.start(), key.start() + key.length())) {
       return;
     }

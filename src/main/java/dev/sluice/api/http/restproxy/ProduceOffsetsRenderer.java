@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param rejected the records that were left out of the write, by their index in the request
  */
-record ProduceOffsetsRenderer(Dialect dialect, SortedMap<Integer, SluiceException> rejected)
+record ProduceOffsetsRenderer(
+    RestProxyDialect dialect, SortedMap<Integer, SluiceException> rejected)
     implements ResponseRenderer<WrittenOffsets> {
   /** The longest entry of a record that was written, and more than what surrounds the entries. */
   private static final int ENTRY_BYTES = 88;
@@ -110,7 +111,7 @@ record ProduceOffsetsRenderer(Dialect dialect, SortedMap<Integer, SluiceExceptio
 
   private void writeFailure(SluiceException refusal, JsonOutput out) throws IOException {
     int code;
-    if (dialect == Dialect.STRIMZI) {
+    if (dialect == RestProxyDialect.STRIMZI) {
       code = ErrorStatuses.of(refusal.code()) == 404 ? 404 : 500;
     } else {
       code =

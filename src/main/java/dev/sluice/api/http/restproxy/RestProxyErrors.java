@@ -45,7 +45,7 @@ final class RestProxyErrors implements ErrorFormat {
   }
 
   /** Has the rest of a request's errors follow its instance rather than the setting. */
-  static void useDialect(Dialect dialect, HttpServletRequest request) {
+  static void useDialect(RestProxyDialect dialect, HttpServletRequest request) {
     request.setAttribute(DIALECT, dialect);
   }
 
@@ -58,10 +58,10 @@ final class RestProxyErrors implements ErrorFormat {
         || !PATHS.matcher(uri.substring(context.length())).matches()) {
       return null;
     }
-    Dialect dialect =
-        request.getAttribute(DIALECT) instanceof Dialect own ? own : options.dialect();
+    RestProxyDialect dialect =
+        request.getAttribute(DIALECT) instanceof RestProxyDialect own ? own : options.dialect();
     int code = codeOf(refusal);
-    if (dialect == Dialect.STRIMZI) {
+    if (dialect == RestProxyDialect.STRIMZI) {
       code = statusOf(code);
     }
     var document = new LinkedHashMap<String, Object>();

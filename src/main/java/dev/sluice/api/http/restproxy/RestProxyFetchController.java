@@ -46,18 +46,18 @@ import org.springframework.web.bind.annotation.RestController;
 final class RestProxyFetchController {
   private static final int DEFAULT_MAX_BYTES = 1 << 20;
 
-  private final RestProxyRequests requests;
+  private final RestProxyRequestParser requests;
   private final Topics topics;
   private final Reads reads;
-  private final DeliveryTracker deliveries;
+  private final LastDeliveryVerifier deliveries;
   private final AsyncResponder responder;
   private final Limits limits;
 
   RestProxyFetchController(
-      RestProxyRequests requests,
+      RestProxyRequestParser requests,
       Topics topics,
       Reads reads,
-      DeliveryTracker deliveries,
+      LastDeliveryVerifier deliveries,
       AsyncResponder responder,
       Limits limits) {
     this.requests = requests;
@@ -84,7 +84,7 @@ final class RestProxyFetchController {
   }
 
   private CompletableFuture<?> subscribeOnce(ConsumerInstance instance, String topic) {
-    var wanted = new Subscription.ByName(List.of(RestProxyRequests.topic(topic)));
+    var wanted = new Subscription.ByName(List.of(RestProxyRequestParser.topic(topic)));
     if (instance.view().subscription() instanceof Subscription.None) {
       // Unlike a subscription, it needs the topic to exist.
       return topics.get(topic).thenCompose(exists -> instance.subscribe(wanted));
@@ -103,7 +103,7 @@ final class RestProxyFetchController {
       @PathVariable String partition,
       HttpServletRequest request,
       HttpServletResponse response) {
-    TopicPartition source = RestProxyRequests.partition(topic, partition);
+    TopicPartition source = RestProxyRequestParser.partition(topic, partition);
     RestProxyFormat format = KafkaMediaTypes.ofRead(request);
     long offset = number(request, "offset");
     OffsetQuery from = offset < 0 ? new OffsetQuery.Earliest() : new OffsetQuery.AtOffset(offset);
@@ -205,7 +205,7 @@ final class RestProxyFetchController {
         limits.records(),
         (int) Math.min(limits.responseSize(), bytes > 0 ? bytes : DEFAULT_MAX_BYTES),
         (int) Math.min(limits.waitMs(), waitMs >= 0 ? waitMs : defaultWaitMs),
-        new RecordFormatCheck(format, limits));
+        new FormatMismatchTruncator(format, limits));
   }
 
   /** Clients send -1 for a number that they leave open, and an absent one is the same. */

@@ -17,7 +17,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  */
 public record RestProxyOptions(
     @DefaultValue("true") boolean enabled,
-    @DefaultValue("auto") Dialect dialect,
+    @DefaultValue("auto") RestProxyDialect dialect,
     @DefaultValue("by-dialect") DefaultReset autoOffsetReset,
     @DefaultValue("5m") Duration idleTimeout,
     @DefaultValue("true") boolean repeatAfterReset,
@@ -33,10 +33,10 @@ public record RestProxyOptions(
   }
 
   /** Confluent's proxy starts at the end. Strimzi's bridge is shipped to start at the beginning. */
-  OffsetReset defaultResetFor(Dialect instance) {
+  OffsetReset defaultResetFor(RestProxyDialect instance) {
     if (autoOffsetReset != DefaultReset.BY_DIALECT) {
       return OffsetReset.valueOf(autoOffsetReset.name());
     }
-    return instance == Dialect.CONFLUENT ? OffsetReset.LATEST : OffsetReset.EARLIEST;
+    return instance == RestProxyDialect.CONFLUENT ? OffsetReset.LATEST : OffsetReset.EARLIEST;
   }
 }

@@ -111,7 +111,7 @@ final class RestProxyProduceController {
   @Needs(value = PRODUCE, on = "topic")
   void produce(@PathVariable String topic, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
-    write(RestProxyRequests.topic(topic), ProduceBatchBuilder.NO_PARTITION, request, response);
+    write(RestProxyRequestParser.topic(topic), ProduceBatchBuilder.NO_PARTITION, request, response);
   }
 
   @PostMapping("/topics/{topic}/partitions/{partition}")
@@ -122,7 +122,7 @@ final class RestProxyProduceController {
       HttpServletRequest request,
       HttpServletResponse response)
       throws IOException {
-    write(topic, RestProxyRequests.partition(topic, partition).partition(), request, response);
+    write(topic, RestProxyRequestParser.partition(topic, partition).partition(), request, response);
   }
 
   private void write(

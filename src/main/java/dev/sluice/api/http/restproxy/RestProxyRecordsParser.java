@@ -5,11 +5,11 @@ import static dev.sluice.api.http.json.JsonReader.JsonKind.OBJECT;
 import static dev.sluice.api.http.restproxy.RestProxyErrors.unprocessable;
 
 import dev.sluice.api.http.codec.HeadersParser;
-import dev.sluice.api.http.codec.RecordFormats;
-import dev.sluice.api.http.json.JsonFieldNames;
+import dev.sluice.api.http.codec.KeyValueDecoder;
+import dev.sluice.api.http.json.AllowedJsonFields;
 import dev.sluice.api.http.json.JsonOutput;
 import dev.sluice.api.http.json.JsonReader;
-import dev.sluice.api.http.json.JsonSpan;
+import dev.sluice.api.http.json.UnescapedJsonBuffer;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.KeyValueFormat;
 import dev.sluice.engine.Limits;
@@ -35,8 +35,8 @@ final class RestProxyRecordsParser {
     HEADERS
   }
 
-  private static final JsonFieldNames<RestProxyField> FIELDS =
-      new JsonFieldNames<>(RestProxyField.class);
+  private static final AllowedJsonFields<RestProxyField> FIELDS =
+      new AllowedJsonFields<>(RestProxyField.class);
   private static final byte[] RECORDS = JsonOutput.literal("records");
 
   private final JsonReader json;
@@ -45,8 +45,8 @@ final class RestProxyRecordsParser {
   private final int defaultPartition;
   private final Map<Integer, SluiceException> rejected;
   private final HeadersParser headers;
-  private final JsonSpan key = new JsonSpan();
-  private final JsonSpan value = new JsonSpan();
+  private final UnescapedJsonBuffer key = new UnescapedJsonBuffer();
+  private final UnescapedJsonBuffer value = new UnescapedJsonBuffer();
   private final int maxRecordBytes;
   private final int maxRequestBytes;
 
@@ -124,7 +124,7 @@ final class RestProxyRecordsParser {
     int seen = 0;
     for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
       RestProxyField field = readField(seen);
-      seen |= JsonFieldNames.bit(field);
+      seen |= AllowedJsonFields.bit(field);
       if (field == RestProxyField.KEY) {
         readKey();
       } else if (field == RestProxyField.VALUE) {
@@ -164,12 +164,12 @@ final class RestProxyRecordsParser {
     }
   }
 
-  private void decode(String field, JsonSpan target) {
+  private void decode(String field, UnescapedJsonBuffer target) {
     int start = json.skipValue();
     if (format == KeyValueFormat.JSON && json.bytes()[start] != 'n') {
       target.setCompact(json.bytes(), start, json.position());
     } else {
-      RecordFormats.decode(json.bytes(), start, json.position(), format, field, target);
+      KeyValueDecoder.decode(json.bytes(), start, json.position(), format, field, target);
     }
   }
 

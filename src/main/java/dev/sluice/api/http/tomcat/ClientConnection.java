@@ -3,7 +3,7 @@ package dev.sluice.api.http.tomcat;
 import dev.sluice.memory.ConnectionFootprint;
 import dev.sluice.memory.MemoryLease;
 import dev.sluice.memory.MemoryPool;
-import dev.sluice.memory.MemoryUse;
+import dev.sluice.memory.MemoryPurpose;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -45,7 +45,7 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
 
   ClientConnection(NioChannel channel, NioEndpoint endpoint, MemoryPool pool) {
     super(channel, endpoint);
-    lease = pool.lease(MemoryUse.RESPONSES);
+    lease = pool.lease(MemoryPurpose.RESPONSES);
   }
 
   /** Null on a server with HTTP/2, whose connections are Tomcat's own. */

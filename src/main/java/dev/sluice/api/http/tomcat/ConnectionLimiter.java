@@ -3,7 +3,7 @@ package dev.sluice.api.http.tomcat;
 import dev.sluice.memory.ConnectionFootprint;
 import dev.sluice.memory.MemoryLease;
 import dev.sluice.memory.MemoryPool;
-import dev.sluice.memory.MemoryUse;
+import dev.sluice.memory.MemoryPurpose;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 
@@ -27,7 +27,7 @@ final class ConnectionLimiter {
     this.footprint = footprint;
     reading = new MinRateTimer(options);
     writing = new MinRateTimer(options);
-    lease = pool.lease(MemoryUse.CONNECTIONS);
+    lease = pool.lease(MemoryPurpose.CONNECTIONS);
     lease.take(footprint.connectionBytes());
   }
 

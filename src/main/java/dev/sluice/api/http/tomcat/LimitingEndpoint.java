@@ -6,7 +6,7 @@ import dev.sluice.memory.ConnectionFootprint;
 import dev.sluice.memory.FileDescriptorLimits;
 import dev.sluice.memory.HeapPlan;
 import dev.sluice.memory.MemoryPool;
-import dev.sluice.memory.MemoryUse;
+import dev.sluice.memory.MemoryPurpose;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
@@ -65,7 +65,7 @@ final class LimitingEndpoint extends NioEndpoint {
 
     @Override
     protected Processor createProcessor() {
-      return new DrainingProcessor(this, getAdapter());
+      return new BacklogFlushingProcessor(this, getAdapter());
     }
 
     /** Call this before it starts. Timeouts end a silent client, and the limiter a slow one. */
@@ -160,7 +160,8 @@ final class LimitingEndpoint extends NioEndpoint {
     MemoryPool memory = requireNonNull(pool);
     ConnectionFootprint each = ConnectionFootprint.of(isSSLEnabled());
     return getConnectionCount() * each.connectionBytes() <= memory.bytesForTraffic() / POOL_DIVISOR
-        && memory.hasRoom(MemoryUse.CONNECTIONS, each.connectionBytes() + each.unfinishedBytes());
+        && memory.hasRoom(
+            MemoryPurpose.CONNECTIONS, each.connectionBytes() + each.unfinishedBytes());
   }
 
   private static final class LimitedPlainChannel extends NioChannel {

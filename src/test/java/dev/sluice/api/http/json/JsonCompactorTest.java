@@ -58,7 +58,7 @@ class JsonCompactorTest {
 
   private static String compact(String json) {
     byte[] bytes = (" " + json + " ").getBytes(UTF_8);
-    var span = new JsonSpan();
+    var span = new UnescapedJsonBuffer();
     span.setCompact(bytes, 1, bytes.length - 1);
     return span.text();
   }

@@ -23,7 +23,7 @@ class JsonStringsTest {
   @Test
   void aStringIsUnquotedAsJacksonUnquotesIt() {
     var random = new RandomJson(2);
-    var span = new JsonSpan();
+    var span = new UnescapedJsonBuffer();
     for (int i = 0; i < 5_000; i++) {
       byte[] quoted = random.string().getBytes(UTF_8);
       String expected = JsonMapper.shared().readTree(quoted).stringValue();
@@ -35,7 +35,8 @@ class JsonStringsTest {
   @ParameterizedTest
   @ValueSource(strings = {"\"\\ud83d\"", "\"\\ude00\\ud83d\"", "\"\\ud83dx\"", "\"\\ud83d\\n\""})
   void halfASurrogatePairIsRefusedRatherThanReplaced(String quoted) {
-    assertThatThrownBy(() -> new JsonSpan().setUnquoted(quoted.getBytes(UTF_8), 0, quoted.length()))
+    assertThatThrownBy(
+            () -> new UnescapedJsonBuffer().setUnquoted(quoted.getBytes(UTF_8), 0, quoted.length()))
         .hasMessageContaining("half of a surrogate pair");
   }
 

@@ -38,7 +38,11 @@ class BackendFailuresTest {
     "OVERLOADED, CONFLUENT, 503, 503, 1"
   })
   void eachHasItsCode(
-      ErrorCode failure, Dialect dialect, int status, int code, @Nullable String retryAfter) {
+      ErrorCode failure,
+      RestProxyDialect dialect,
+      int status,
+      int code,
+      @Nullable String retryAfter) {
     var options =
         new RestProxyOptions(
             true,
@@ -66,7 +70,7 @@ class BackendFailuresTest {
         "{'partition':null,'offset':null,'error_code':%s,'error':'%2$s','message':'%2$s'}";
 
     assertThat(
-            new ProduceOffsetsRenderer(Dialect.CONFLUENT, rejected)
+            new ProduceOffsetsRenderer(RestProxyDialect.CONFLUENT, rejected)
                 .tryRenderFailure(unconfirmed.with(new PartlyWritten(entries)), response))
         .isTrue();
 
@@ -81,7 +85,7 @@ class BackendFailuresTest {
 
   @Test
   void aWriteOfWhichNothingIsConfirmedIsLeftToBeAnError() throws IOException {
-    var answer = new ProduceOffsetsRenderer(Dialect.CONFLUENT, new TreeMap<>());
+    var answer = new ProduceOffsetsRenderer(RestProxyDialect.CONFLUENT, new TreeMap<>());
 
     assertThat(
             answer.tryRenderFailure(

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.sluice.api.http.json.JsonSpan;
+import dev.sluice.api.http.json.UnescapedJsonBuffer;
 import java.io.IOException;
 import java.util.List;
 import java.util.Random;
@@ -48,7 +48,7 @@ class JsonKeyNormalizerTest {
 
   private static String respelled(String json) {
     byte[] bytes = json.getBytes(UTF_8);
-    var key = new JsonSpan();
+    var key = new UnescapedJsonBuffer();
     key.setCompact(bytes, 0, bytes.length);
     JsonKeyNormalizer.normalize(key);
     return key.text();

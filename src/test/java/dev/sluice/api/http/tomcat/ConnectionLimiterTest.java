@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import dev.sluice.memory.ConnectionFootprint;
 import dev.sluice.memory.MemoryPool;
-import dev.sluice.memory.MemoryUse;
+import dev.sluice.memory.MemoryPurpose;
 import java.io.IOException;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
@@ -55,8 +55,8 @@ class ConnectionLimiterTest {
     first.close();
     second.close();
     second.close();
-    assertThat(heap.hasRoom(MemoryUse.REQUESTS, heap.poolBytes() / 32 * 31)).isTrue();
-    assertThat(heap.hasRoom(MemoryUse.REQUESTS, heap.poolBytes() / 32 * 31 + 1)).isFalse();
+    assertThat(heap.hasRoom(MemoryPurpose.REQUESTS, heap.poolBytes() / 32 * 31)).isTrue();
+    assertThat(heap.hasRoom(MemoryPurpose.REQUESTS, heap.poolBytes() / 32 * 31 + 1)).isFalse();
   }
 
   private int secondsSurvived(int bytesPerSecond) {

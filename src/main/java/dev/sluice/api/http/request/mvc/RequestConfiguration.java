@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.api.http.body.BufferedBody;
 import dev.sluice.api.http.body.RequestBodyReader;
-import dev.sluice.api.http.request.BodyConstraints;
 import dev.sluice.api.http.request.JsonBodyBinder;
+import dev.sluice.api.http.request.RequestBodyValidator;
 import dev.sluice.engine.Limits;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.validation.Valid;
@@ -111,7 +111,7 @@ class RequestConfiguration implements WebMvcConfigurer {
    * labelled as a form from its parameters.
    */
   private final class JsonBodyArgumentResolver implements HandlerMethodArgumentResolver {
-    private final BodyConstraints constraints = new BodyConstraints();
+    private final RequestBodyValidator constraints = new RequestBodyValidator();
 
     @Override
     public boolean supportsParameter(MethodParameter parameter) {

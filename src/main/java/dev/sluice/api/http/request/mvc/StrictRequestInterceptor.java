@@ -4,9 +4,9 @@ import static dev.sluice.engine.ErrorCode.INVALID_REQUEST;
 
 import dev.sluice.api.http.body.BufferedBody;
 import dev.sluice.api.http.body.RequestBodyReader;
+import dev.sluice.api.http.request.AllowedQueryParameters;
 import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.api.http.request.LenientRoutes;
-import dev.sluice.api.http.request.QueryParameters;
 import dev.sluice.engine.Names;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -103,7 +103,7 @@ final class StrictRequestInterceptor implements HandlerInterceptor {
         names.add(alias.isEmpty() ? argument.getName() : alias);
       }
     }
-    QueryParameters unbound = method.getAnnotation(QueryParameters.class);
+    AllowedQueryParameters unbound = method.getAnnotation(AllowedQueryParameters.class);
     if (unbound != null) {
       names.addAll(List.of(unbound.value()));
     }

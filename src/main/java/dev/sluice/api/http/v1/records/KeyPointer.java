@@ -2,10 +2,10 @@ package dev.sluice.api.http.v1.records;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.api.http.codec.RecordFormats;
+import dev.sluice.api.http.codec.KeyValueDecoder;
 import dev.sluice.api.http.json.JsonReader;
 import dev.sluice.api.http.json.JsonReader.JsonKind;
-import dev.sluice.api.http.json.JsonSpan;
+import dev.sluice.api.http.json.UnescapedJsonBuffer;
 import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.KeyValueFormat;
@@ -34,7 +34,7 @@ final class KeyPointer {
   }
 
   /** Sets {@code key} from the line that the reader is on, all of which must be JSON. */
-  void extract(JsonReader line, JsonSpan key) {
+  void extract(JsonReader line, UnescapedJsonBuffer key) {
     int start = skipWholeLine(line);
     for (PointerToken step : steps) {
       line.moveTo(start);
@@ -49,7 +49,7 @@ final class KeyPointer {
       throw noKey(kind.phrase());
     }
     line.skipValue();
-    RecordFormats.decode(
+    KeyValueDecoder.decode(
         line.bytes(), start, line.position(), KeyValueFormat.TEXT, "keyPointer", key);
   }
 

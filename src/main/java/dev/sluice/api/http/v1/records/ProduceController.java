@@ -24,8 +24,8 @@ import dev.sluice.api.http.body.BufferedBody;
 import dev.sluice.api.http.body.RequestBodyReader;
 import dev.sluice.api.http.json.JsonReader;
 import dev.sluice.api.http.openapi.Refuses;
+import dev.sluice.api.http.request.AllowedQueryParameters;
 import dev.sluice.api.http.request.FieldChecks;
-import dev.sluice.api.http.request.QueryParameters;
 import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.api.http.v1.records.ProduceResponseWriter.TopicsAndReceipt;
 import dev.sluice.api.http.v1.records.RawBodyParser.RawProduceQuery;
@@ -83,7 +83,7 @@ final class ProduceController {
   @PostMapping(path = "/v1/topics/{topic}/records", produces = APPLICATION_JSON_VALUE)
   @Tag(name = "Produce")
   @Needs(value = PRODUCE, on = "topic")
-  @QueryParameters({"acks", "producer", "epoch", "sequence"})
+  @AllowedQueryParameters({"acks", "producer", "epoch", "sequence"})
   @Refuses({
     PARTITION_NOT_FOUND,
     RECORD_TOO_LARGE,
@@ -113,7 +113,7 @@ final class ProduceController {
   @PostMapping(path = "/v1/topics/{topic}/raw", produces = APPLICATION_JSON_VALUE)
   @Tag(name = "Produce")
   @Needs(value = PRODUCE, on = "topic")
-  @QueryParameters({
+  @AllowedQueryParameters({
     "key",
     "partition",
     "split",
@@ -155,7 +155,7 @@ final class ProduceController {
   @PostMapping(path = "/v1/transactions", produces = APPLICATION_JSON_VALUE)
   @Tag(name = "Exactly once")
   @Needs({PRODUCE, PRODUCER})
-  @QueryParameters({"producer", "epoch", "sequence"})
+  @AllowedQueryParameters({"producer", "epoch", "sequence"})
   @Refuses({
     TOPIC_NOT_FOUND,
     PARTITION_NOT_FOUND,

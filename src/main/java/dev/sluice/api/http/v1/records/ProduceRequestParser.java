@@ -2,8 +2,8 @@ package dev.sluice.api.http.v1.records;
 
 import static dev.sluice.api.http.json.JsonReader.JsonKind.OBJECT;
 
-import dev.sluice.api.http.codec.RecordFormats;
-import dev.sluice.api.http.json.JsonFieldNames;
+import dev.sluice.api.http.codec.KeyValueDecoder;
+import dev.sluice.api.http.json.AllowedJsonFields;
 import dev.sluice.api.http.json.JsonReader;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.Limits;
@@ -36,19 +36,19 @@ final class ProduceRequestParser {
     RESET
   }
 
-  private static final JsonFieldNames<ProduceField> FIELDS =
-      new JsonFieldNames<>(ProduceField.class);
+  private static final AllowedJsonFields<ProduceField> FIELDS =
+      new AllowedJsonFields<>(ProduceField.class);
   private static final String EXAMPLE = "{\"records\": [{\"value\": 1}]}";
 
   private final JsonReader json;
   private final ProduceBatchBuilder batch;
   private final Limits limits;
 
-  private RecordFormats formats = RecordFormats.DEFAULTS;
+  private KeyValueDecoder formats = KeyValueDecoder.DEFAULTS;
   private @Nullable FirstPass firstPass;
 
   /** The first pass over the records. Its refusal counts only if no other formats follow. */
-  private record FirstPass(int start, RecordFormats formats, @Nullable SluiceException refusal) {}
+  private record FirstPass(int start, KeyValueDecoder formats, @Nullable SluiceException refusal) {}
 
   ProduceRequestParser(JsonReader json, ProduceBatchBuilder batch, Limits limits) {
     this.json = json;
@@ -65,7 +65,7 @@ final class ProduceRequestParser {
     boolean isResponse = false;
     for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
       ProduceField field = FIELDS.read(json, seen);
-      seen |= JsonFieldNames.bit(field);
+      seen |= AllowedJsonFields.bit(field);
       switch (field) {
         case RECORDS -> firstPass = json.skipNull() ? null : tryRecords();
         case KEY_FORMAT -> formats = formats.readKey(json);

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.api.http.json.JsonReader;
 import dev.sluice.api.http.json.JsonScanner;
-import dev.sluice.api.http.json.JsonSpan;
+import dev.sluice.api.http.json.UnescapedJsonBuffer;
 import dev.sluice.api.http.request.EnumNames;
 import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.api.http.request.WholeNumbers;
@@ -25,8 +25,8 @@ final class RawBodyParser {
   private final RawProduceQuery query;
   private final ProduceBatchBuilder batch;
   private final Limits limits;
-  private final JsonSpan key = new JsonSpan();
-  private final JsonSpan value = new JsonSpan();
+  private final UnescapedJsonBuffer key = new UnescapedJsonBuffer();
+  private final UnescapedJsonBuffer value = new UnescapedJsonBuffer();
 
   /** How the query of a raw produce turns its body into records. */
   record RawProduceQuery(

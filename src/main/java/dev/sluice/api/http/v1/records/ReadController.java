@@ -14,12 +14,12 @@ import dev.sluice.api.http.codec.RecordJsonWriter.RecordStyle;
 import dev.sluice.api.http.json.JsonOutput;
 import dev.sluice.api.http.json.JsonResponse;
 import dev.sluice.api.http.openapi.Refuses;
+import dev.sluice.api.http.request.AllowedQueryParameters;
 import dev.sluice.api.http.request.EnumNames;
 import dev.sluice.api.http.request.FieldChecks;
-import dev.sluice.api.http.request.QueryParameters;
 import dev.sluice.api.http.request.Rfc3339Times;
 import dev.sluice.api.http.request.WholeNumbers;
-import dev.sluice.api.http.v1.streams.EventStreams;
+import dev.sluice.api.http.v1.streams.EventStreamOpener;
 import dev.sluice.api.http.v1.streams.StreamEventId;
 import dev.sluice.api.http.v1.streams.StreamQuery;
 import dev.sluice.engine.FetchOptions;
@@ -47,10 +47,10 @@ import org.springframework.web.bind.annotation.RestController;
 final class ReadController {
   private final Reads reads;
   private final AsyncResponder responder;
-  private final EventStreams streams;
+  private final EventStreamOpener streams;
   private final Limits limits;
 
-  ReadController(Reads reads, AsyncResponder responder, EventStreams streams, Limits limits) {
+  ReadController(Reads reads, AsyncResponder responder, EventStreamOpener streams, Limits limits) {
     this.reads = reads;
     this.responder = responder;
     this.streams = streams;
@@ -66,7 +66,7 @@ final class ReadController {
       path = "/v1/topics/{topic}/partitions/{partition}/records",
       produces = APPLICATION_JSON_VALUE)
   @Needs(value = CONSUME, on = "topic")
-  @QueryParameters({
+  @AllowedQueryParameters({
     "offset",
     "time",
     "maxRecords",
@@ -111,7 +111,7 @@ final class ReadController {
    */
   @GetMapping(path = "/v1/topics/{topic}/stream", produces = TEXT_EVENT_STREAM_VALUE)
   @Needs(value = CONSUME, on = "topic")
-  @QueryParameters({"from", "partition", "keyFormat", "valueFormat"})
+  @AllowedQueryParameters({"from", "partition", "keyFormat", "valueFormat"})
   @Refuses({PARTITION_NOT_FOUND, OFFSET_OUT_OF_RANGE, LIMIT_EXCEEDED})
   void streamRecords(
       @PathVariable String topic, HttpServletRequest request, HttpServletResponse response)

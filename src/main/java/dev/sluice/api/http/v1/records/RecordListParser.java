@@ -4,10 +4,10 @@ import static dev.sluice.api.http.json.JsonReader.JsonKind.ARRAY;
 import static dev.sluice.api.http.json.JsonReader.JsonKind.OBJECT;
 
 import dev.sluice.api.http.codec.HeadersParser;
-import dev.sluice.api.http.codec.RecordFormats;
-import dev.sluice.api.http.json.JsonFieldNames;
+import dev.sluice.api.http.codec.KeyValueDecoder;
+import dev.sluice.api.http.json.AllowedJsonFields;
 import dev.sluice.api.http.json.JsonReader;
-import dev.sluice.api.http.json.JsonSpan;
+import dev.sluice.api.http.json.UnescapedJsonBuffer;
 import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.KeyValueFormat;
 import dev.sluice.engine.Limits;
@@ -33,14 +33,15 @@ final class RecordListParser {
     OFFSET
   }
 
-  private static final JsonFieldNames<RecordField> FIELDS = new JsonFieldNames<>(RecordField.class);
+  private static final AllowedJsonFields<RecordField> FIELDS =
+      new AllowedJsonFields<>(RecordField.class);
 
   private final JsonReader json;
   private final ProduceBatchBuilder batch;
-  private final RecordFormats formats;
+  private final KeyValueDecoder formats;
   private final HeadersParser headers;
-  private final JsonSpan key = new JsonSpan();
-  private final JsonSpan value = new JsonSpan();
+  private final UnescapedJsonBuffer key = new UnescapedJsonBuffer();
+  private final UnescapedJsonBuffer value = new UnescapedJsonBuffer();
 
   private int keyStart;
   private int keyEnd;
@@ -54,7 +55,7 @@ final class RecordListParser {
   private boolean fromOtherTopic;
 
   RecordListParser(
-      JsonReader json, ProduceBatchBuilder batch, RecordFormats formats, Limits limits) {
+      JsonReader json, ProduceBatchBuilder batch, KeyValueDecoder formats, Limits limits) {
     this.json = json;
     this.batch = batch;
     this.formats = formats;
@@ -81,7 +82,7 @@ final class RecordListParser {
     int seen = 0;
     for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
       RecordField field = FIELDS.read(json, seen);
-      seen |= JsonFieldNames.bit(field);
+      seen |= AllowedJsonFields.bit(field);
       if (field == RecordField.KEY) {
         keyStart = json.skipValue();
         keyEnd = json.position();
@@ -112,8 +113,8 @@ final class RecordListParser {
       case PARTITION -> partition = (int) json.readNatural("partition", Integer.MAX_VALUE);
       case TIMESTAMP -> timestamp = json.readNatural("timestamp", Long.MAX_VALUE);
       case HEADERS -> headers.read();
-      case KEY_FORMAT -> keyFormat = RecordFormats.read(json, "keyFormat", keyFormat);
-      case VALUE_FORMAT -> valueFormat = RecordFormats.read(json, "valueFormat", valueFormat);
+      case KEY_FORMAT -> keyFormat = KeyValueDecoder.read(json, "keyFormat", keyFormat);
+      case VALUE_FORMAT -> valueFormat = KeyValueDecoder.read(json, "valueFormat", valueFormat);
       case TOMBSTONE -> tombstone = json.readBoolean("tombstone");
       case TOPIC -> fromOtherTopic = !json.readString("topic").text().equals(batch.topic().name());
       case OFFSET -> json.readNatural("offset", Long.MAX_VALUE);
@@ -127,8 +128,8 @@ final class RecordListParser {
           .because("A record needs a value. For a tombstone, send null or \"tombstone\": true.")
           .at("value");
     }
-    RecordFormats.decode(json.bytes(), keyStart, keyEnd, keyFormat, "key", key);
-    RecordFormats.decode(json.bytes(), valueStart, valueEnd, valueFormat, "value", value);
+    KeyValueDecoder.decode(json.bytes(), keyStart, keyEnd, keyFormat, "key", key);
+    KeyValueDecoder.decode(json.bytes(), valueStart, valueEnd, valueFormat, "value", value);
     if (tombstone && !value.isNull()) {
       throw ErrorCode.INVALID_REQUEST
           .because("A tombstone has no value. Send only one of value and tombstone.")

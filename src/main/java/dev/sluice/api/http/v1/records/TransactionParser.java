@@ -3,8 +3,8 @@ package dev.sluice.api.http.v1.records;
 import static dev.sluice.api.http.json.JsonReader.JsonKind.ARRAY;
 import static dev.sluice.api.http.json.JsonReader.JsonKind.OBJECT;
 
-import dev.sluice.api.http.codec.RecordFormats;
-import dev.sluice.api.http.json.JsonFieldNames;
+import dev.sluice.api.http.codec.KeyValueDecoder;
+import dev.sluice.api.http.json.AllowedJsonFields;
 import dev.sluice.api.http.json.JsonReader;
 import dev.sluice.engine.ConsumerAuthorizer;
 import dev.sluice.engine.ErrorCode;
@@ -41,12 +41,12 @@ final class TransactionParser {
     CURSOR
   }
 
-  private static final JsonFieldNames<TransactionField> FIELDS =
-      new JsonFieldNames<>(TransactionField.class);
-  private static final JsonFieldNames<WriteField> WRITE_FIELDS =
-      new JsonFieldNames<>(WriteField.class);
-  private static final JsonFieldNames<CommitField> COMMIT_FIELDS =
-      new JsonFieldNames<>(CommitField.class);
+  private static final AllowedJsonFields<TransactionField> FIELDS =
+      new AllowedJsonFields<>(TransactionField.class);
+  private static final AllowedJsonFields<WriteField> WRITE_FIELDS =
+      new AllowedJsonFields<>(WriteField.class);
+  private static final AllowedJsonFields<CommitField> COMMIT_FIELDS =
+      new AllowedJsonFields<>(CommitField.class);
   private static final String WRITE = "{\"topic\": \"orders\", \"records\": [{\"value\": 1}]}";
   private static final String BODY = "{\"writes\": [" + WRITE + "]}";
   private static final String COMMIT = "{\"consumer\": \"ID\", \"cursor\": \"CURSOR\"}";
@@ -71,7 +71,7 @@ final class TransactionParser {
     int seen = 0;
     for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
       TransactionField field = FIELDS.read(json, seen);
-      seen |= JsonFieldNames.bit(field);
+      seen |= AllowedJsonFields.bit(field);
       if (!json.skipNull()) {
         switch (field) {
           case WRITES -> parts = readWrites();
@@ -105,11 +105,11 @@ final class TransactionParser {
     String topic = null;
     Integer start = null;
     int end = 0;
-    RecordFormats formats = RecordFormats.DEFAULTS;
+    KeyValueDecoder formats = KeyValueDecoder.DEFAULTS;
     int seen = 0;
     for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
       WriteField field = WRITE_FIELDS.read(json, seen);
-      seen |= JsonFieldNames.bit(field);
+      seen |= AllowedJsonFields.bit(field);
       if (!json.skipNull()) {
         switch (field) {
           case TOPIC -> topic = Names.check("topic", json.readString("topic").text());
@@ -127,7 +127,7 @@ final class TransactionParser {
         index, required(topic, "topic", WRITE), required(start, "records", WRITE), end, formats);
   }
 
-  private TopicRecords part(int index, String topic, int start, int end, RecordFormats formats) {
+  private TopicRecords part(int index, String topic, int start, int end, KeyValueDecoder formats) {
     return new TopicRecords(
         topic,
         end - start,
@@ -146,7 +146,7 @@ final class TransactionParser {
       int seen = 0;
       for (boolean more = json.enter(OBJECT); more; more = json.next(OBJECT)) {
         CommitField field = COMMIT_FIELDS.read(json, seen);
-        seen |= JsonFieldNames.bit(field);
+        seen |= AllowedJsonFields.bit(field);
         if (!json.skipNull()) {
           switch (field) {
             case CONSUMER -> consumer = json.readString("consumer").text();

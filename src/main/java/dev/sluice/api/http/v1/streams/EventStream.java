@@ -4,7 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.sluice.api.http.async.AsyncRequest;
-import dev.sluice.api.http.async.AsyncRequests;
+import dev.sluice.api.http.async.AsyncRequestRegistry;
 import dev.sluice.api.http.json.JsonOutput;
 import dev.sluice.api.http.tomcat.TomcatAccess;
 import dev.sluice.engine.ErrorCode;
@@ -13,7 +13,7 @@ import dev.sluice.engine.SluiceException;
 import dev.sluice.engine.concurrent.Futures;
 import dev.sluice.engine.concurrent.WakeLoop;
 import dev.sluice.memory.MemoryPool;
-import dev.sluice.memory.MemoryUse;
+import dev.sluice.memory.MemoryPurpose;
 import dev.sluice.memory.ReadReservation;
 import dev.sluice.security.Caller;
 import jakarta.servlet.ServletOutputStream;
@@ -45,7 +45,7 @@ final class EventStream extends AsyncRequest implements WriteListener {
   private final Runnable closeConnection;
   private final ServletOutputStream socket;
   private final Caller caller;
-  private final EventSink sink;
+  private final SseWriter sink;
   private final ReadReservation reservation;
 
   /** Nothing may be written before this, not even a refusal. */
@@ -62,7 +62,7 @@ final class EventStream extends AsyncRequest implements WriteListener {
   private int chargedPartitions;
 
   EventStream(
-      AsyncRequests requests,
+      AsyncRequestRegistry requests,
       HttpServletRequest request,
       CompletableFuture<StreamReader> opening,
       MemoryPool pool,
@@ -76,7 +76,7 @@ final class EventStream extends AsyncRequest implements WriteListener {
     response().setBufferSize(CHUNK_BYTES);
     socket = response().getOutputStream();
     caller = Caller.of(request);
-    sink = new EventSink(socket, pool.lease(MemoryUse.STREAM_BACKLOGS), caller);
+    sink = new SseWriter(socket, pool.lease(MemoryPurpose.STREAM_BACKLOGS), caller);
     reservation = new ReadReservation(pool);
   }
 

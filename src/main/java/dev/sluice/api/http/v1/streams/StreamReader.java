@@ -58,7 +58,7 @@ final class StreamReader implements AutoCloseable {
   /** What one step has read. */
   interface ReadStep {
     /** Writes its events until the sink stalls, and returns whether there were any. */
-    boolean writeTo(EventSink sink) throws IOException;
+    boolean writeTo(SseWriter sink) throws IOException;
   }
 
   StreamReader(Topics topics, Reads reads, Limits limits, StreamQuery query, Topic topic) {
@@ -111,7 +111,7 @@ final class StreamReader implements AutoCloseable {
         .exceptionally(refusal -> true);
   }
 
-  void writeIdAlone(EventSink sink) throws IOException {
+  void writeIdAlone(SseWriter sink) throws IOException {
     writeId(new JsonOutput(sink)).raw(EVENT_END).finish();
   }
 
@@ -125,7 +125,7 @@ final class StreamReader implements AutoCloseable {
         found -> topics.get(topic.name()).thenApply(now -> sink -> write(found, now, sink)));
   }
 
-  private boolean write(ReadStep events, Topic now, EventSink sink) throws IOException {
+  private boolean write(ReadStep events, Topic now, SseWriter sink) throws IOException {
     // A new partition begins at 0. If its first records are gone by now, they count as skipped.
     for (int count = partitionCountIn(now); partitions.size() < count; ) {
       followNext(0);
@@ -170,7 +170,7 @@ final class StreamReader implements AutoCloseable {
         });
   }
 
-  private boolean advance(FollowedPartition followed, RecordSlice slice, EventSink sink)
+  private boolean advance(FollowedPartition followed, RecordSlice slice, SseWriter sink)
       throws IOException {
     long before = followed.offset;
     writeRecords(followed, slice, sink);
@@ -180,7 +180,7 @@ final class StreamReader implements AutoCloseable {
     return followed.offset > before;
   }
 
-  private void writeRecords(FollowedPartition followed, RecordSlice slice, EventSink sink)
+  private void writeRecords(FollowedPartition followed, RecordSlice slice, SseWriter sink)
       throws IOException {
     if (slice.count() == 0) {
       followed.offset = slice.nextOffset();
@@ -203,7 +203,7 @@ final class StreamReader implements AutoCloseable {
     out.finish();
   }
 
-  private boolean skipTo(long logStart, FollowedPartition followed, EventSink sink)
+  private boolean skipTo(long logStart, FollowedPartition followed, SseWriter sink)
       throws IOException {
     var skipped = new Consumers.Skipped(followed.partition, followed.offset, logStart);
     followed.offset = logStart;

@@ -1,0 +1,102 @@
+package dev.sluice.coordinator;
+
+import static dev.sluice.coordinator.StateMachineRunner.MachineStep.withoutResult;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.sluice.engine.Groups;
+import dev.sluice.engine.Page;
+import dev.sluice.engine.PartitionOffset;
+import dev.sluice.engine.Refusals;
+import dev.sluice.engine.TopicPartition;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Serves an operator's requests about groups, each as a step of the group. */
+final class GroupAdminService implements Groups {
+  private final Coordinator coordinator;
+
+  GroupAdminService(Coordinator coordinator) {
+    this.coordinator = coordinator;
+  }
+
+  @Override
+  public CompletableFuture<Page<GroupListing>> list(
+      @Nullable String after, int limit, Predicate<String> shown) {
+    Iterator<GroupListing> summaries =
+        (after == null ? coordinator.named : coordinator.named.tailMap(after, false))
+            .values().stream()
+                .filter(runner -> shown.test(runner.name()))
+                .map(GroupAdminService::listing)
+                .filter(Objects::nonNull)
+                .iterator();
+    return completedFuture(Page.of(summaries, limit, GroupListing::name));
+  }
+
+  @Override
+  public CompletableFuture<GroupDescription> describe(String name) {
+    return coordinator
+        .withExistingGroup(name, (group, now) -> group.views.description(now))
+        .onceSettled();
+  }
+
+  @Override
+  public CompletableFuture<List<PartitionOffset>> reset(
+      String name, ResetTarget reset, boolean dryRun) {
+    coordinator.deadline.requireProgress();
+    coordinator.writer.catchUp();
+    CompletableFuture<List<PartitionOffset>> wanted =
+        reset instanceof ResetTarget.ExactOffsets to
+            ? completedFuture(to.offsets())
+            : coordinator.readers.query(() -> lookUp((ResetTarget.WholeTopic) reset));
+    return wanted.thenCompose(
+        offsets ->
+            coordinator
+                .lockGroup(name)
+                .stepAndUnlock(
+                    (group, now) -> {
+                      group.admin.reset(offsets, dryRun, now);
+                      return offsets;
+                    })
+                .onceDurable());
+  }
+
+  @Override
+  public CompletableFuture<Void> delete(String name) {
+    coordinator.deadline.requireProgress();
+    return coordinator
+        .withExistingGroup(name, withoutResult((group, now) -> group.admin.delete(now)))
+        .onceDurable()
+        .thenAccept(deleted -> {});
+  }
+
+  /** Null for a group that is just being made or dropped. */
+  private static @Nullable GroupListing listing(GroupRunner runner) {
+    var result =
+        runner.run(
+            (group, now) -> {
+              group.tick(now);
+              return Optional.ofNullable(group.views.listing());
+            });
+    return result == null ? null : result.value().orElse(null);
+  }
+
+  private List<PartitionOffset> lookUp(ResetTarget.WholeTopic reset) {
+    ReadableTopic topic = coordinator.topics.find(reset.topic());
+    if (topic == null) {
+      throw Refusals.topicNotFound(reset.topic()).at("topic");
+    }
+    return IntStream.range(0, topic.partitionCount())
+        .mapToObj(
+            partition ->
+                new PartitionOffset(
+                    new TopicPartition(topic.name(), partition),
+                    topic.offsetOf(partition, reset.place())))
+        .toList();
+  }
+}

@@ -1,0 +1,36 @@
+package dev.sluice.coordinator.rows;
+
+import java.nio.ByteBuffer;
+
+/** The tables. A stored key is the table's byte, which never changes, and then the row's key. */
+public enum MetadataTableId {
+  COUNTERS('#'),
+  TOPICS('T'),
+  LOG_STARTS('L'),
+  SEGMENTS('S'),
+  COMPACTIONS('K'),
+  DELETED_TOPICS('t'),
+  DELETED_SEGMENTS('s'),
+  GROUPS('G'),
+  OFFSETS('O'),
+  CONSUMERS('C'),
+  EVICTIONS('E'),
+  PRODUCERS('P'),
+  RECEIPTS('R'),
+  FIRST_EPOCHS('F'),
+  DEFINITIONS('D');
+
+  private final byte id;
+
+  MetadataTableId(char id) {
+    this.id = (byte) id;
+  }
+
+  byte id() {
+    return id;
+  }
+
+  public byte[] storedKey(byte[] key) {
+    return ByteBuffer.allocate(1 + key.length).put(id).put(key).array();
+  }
+}

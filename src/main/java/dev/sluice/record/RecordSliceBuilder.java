@@ -1,0 +1,77 @@
+package dev.sluice.record;
+
+import dev.sluice.engine.RecordSlice;
+import dev.sluice.engine.TopicPartition;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Gathers batches for a read, and decides where it ends. */
+public final class RecordSliceBuilder {
+  private final long fromOffset;
+  private final long highWatermark;
+  private final int maxRecords;
+  private final long maxBytes;
+  private final boolean atLeastOne;
+  private final List<ByteBuffer> batches = new ArrayList<>();
+  private long nextOffset;
+  private int count;
+  private long payloadBytes;
+  private boolean full;
+
+  public RecordSliceBuilder(
+      long fromOffset, long highWatermark, int maxRecords, long maxBytes, boolean atLeastOne) {
+    this.fromOffset = fromOffset;
+    this.highWatermark = highWatermark;
+    this.maxRecords = maxRecords;
+    this.maxBytes = maxBytes;
+    this.atLeastOne = atLeastOne;
+    this.nextOffset = fromOffset;
+  }
+
+  public long nextOffset() {
+    return nextOffset;
+  }
+
+  public boolean wantsMore() {
+    return !full && count < maxRecords && nextOffset < highWatermark;
+  }
+
+  /** Whether it has met the end, or a record that it cannot take. */
+  public boolean isComplete() {
+    return full || nextOffset >= highWatermark;
+  }
+
+  /** Takes what fits of an uncompressed batch. If its records are malformed, it takes nothing. */
+  public void add(ByteBuffer batch) {
+    int taken = count;
+    long bytes = payloadBytes;
+    long end = Math.min(highWatermark, BatchFormat.nextOffset(batch));
+    var records = new RecordIterator(List.of(batch), nextOffset, end);
+    while (records.next()) {
+      int size = records.measure();
+      if (taken == maxRecords || (bytes + size > maxBytes && (taken > 0 || !atLeastOne))) {
+        end = records.offset();
+        full = true;
+        break;
+      }
+      taken++;
+      bytes += size;
+    }
+    if (taken > count) {
+      batches.add(batch);
+    }
+    count = taken;
+    payloadBytes = bytes;
+    nextOffset = end;
+  }
+
+  public boolean isEmpty() {
+    return count == 0;
+  }
+
+  public RecordSlice build(TopicPartition partition) {
+    return new RecordSlice(
+        partition, batches, fromOffset, nextOffset, count, payloadBytes, highWatermark);
+  }
+}
