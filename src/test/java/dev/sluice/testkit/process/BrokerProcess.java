@@ -100,7 +100,6 @@ public final class BrokerProcess implements AutoCloseable {
                   "controller.listener.names=CONTROLLER",
                   "listeners=PLAINTEXT://127.0.0.1:%s,CONTROLLER://127.0.0.1:%s"
                       .formatted(ports[id], ports[size + id]),
-                  "log.cleaner.dedupe.buffer.size=" + (8 << 20),
                   "group.initial.rebalance.delay.ms=0",
                   "offsets.topic.num.partitions=1",
                   "offsets.topic.replication.factor=" + replicas,

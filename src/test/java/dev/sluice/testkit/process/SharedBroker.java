@@ -28,7 +28,11 @@ public final class SharedBroker {
                     single.close();
                     FileSystemUtils.deleteRecursively(folder.toFile());
                   }));
-      broker = single.settings("log.index.size.max.bytes=65536").start();
+      broker =
+          single
+              .settings(
+                  "log.index.size.max.bytes=65536", "log.cleaner.dedupe.buffer.size=" + (8 << 20))
+              .start();
     }
     return broker;
   }
