@@ -121,7 +121,7 @@ final class ProducerClientCache implements AutoCloseable {
 
     private final Lock lock = new ReentrantLock(true);
 
-    // Guarded by ProducerSessions. The users are the threads that hold the lock or wait for it.
+    // Guarded by the cache. The users are the threads that hold the lock or wait for it.
     private int users;
     private long idleSinceNanos;
     private long countedBytes;

@@ -13,7 +13,7 @@ import org.springframework.stereotype.Component;
 
 /**
  * Actuator responds to an unknown health check with a bare 404. This marks the response as an
- * error, so that {@link ProblemReportValve} writes its body.
+ * error, so that {@code ErrorPageValve} writes its body.
  */
 @Component
 @FilterRegistration(urlPatterns = "/actuator/*")
