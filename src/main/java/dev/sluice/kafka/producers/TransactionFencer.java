@@ -5,9 +5,12 @@ import dev.sluice.kafka.client.CallDeadline;
 import dev.sluice.kafka.client.KafkaClients;
 import dev.sluice.kafka.client.KafkaFailures;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeProducersOptions;
@@ -109,10 +112,30 @@ final class TransactionFencer {
             .filterProducerIds(numbers)
             .filterStates(List.of(TransactionState.ONGOING))
             .timeoutMs(deadline.millisLeft());
-    return KafkaFailures.await(admin().listTransactions(list).all()).stream()
+    return awaitListing(admin().listTransactions(list).all()).stream()
         .map(TransactionListing::transactionalId)
         .filter(id -> id.startsWith(prefix) && !openHere.contains(id))
         .toList();
+  }
+
+  /**
+   * Gives no transactions if a broker disconnects meanwhile. Kafka's admin client then fails with
+   * an {@link IllegalArgumentException} from its own retry, which would otherwise count as a bug
+   * here.
+   */
+  static Collection<TransactionListing> awaitListing(
+      Future<Collection<TransactionListing>> listing) {
+    try {
+      return KafkaFailures.await(listing);
+    } catch (IllegalStateException e) {
+      if (e.getCause() instanceof ExecutionException failed
+          && failed.getCause() instanceof IllegalArgumentException retry
+          && String.valueOf(retry.getMessage()).startsWith("Unexpected key set")) {
+        LOG.debug("Could not list the open transactions", retry);
+        return List.of();
+      }
+      throw e;
+    }
   }
 
   private void fence(List<String> ids, CallDeadline deadline) {
