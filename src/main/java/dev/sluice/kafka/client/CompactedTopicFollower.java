@@ -54,7 +54,7 @@ public final class CompactedTopicFollower implements AutoCloseable {
   public void catchUp(IsolationLevel end) {
     cluster.health().requireReachable();
     cluster.clients().internalTopics().ensure(topic);
-    awaitOffset(cluster.endOffset(partition, end));
+    awaitOffset(cluster.internalEndOffset(partition, end));
   }
 
   /**

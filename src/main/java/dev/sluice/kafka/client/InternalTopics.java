@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -70,6 +71,23 @@ public final class InternalTopics {
   }
 
   /**
+   * Asks about an internal topic that exists. A broker that has not yet heard of its creation says
+   * that it is missing, so that answer is retried, and in the end is a 503.
+   */
+  public <T> T onceKnown(String name, Supplier<T> question) {
+    CallDeadline deadline = CallDeadline.after(KafkaClients.CALL_TIMEOUT);
+    while (!deadline.hasPassed()) {
+      Optional<T> answer = KafkaFailures.unlessTopicMissing(question);
+      if (answer.isPresent()) {
+        return answer.get();
+      }
+      LockSupport.parkNanos(PAUSE.toNanos());
+    }
+    throw ErrorCode.ENGINE_UNAVAILABLE.because(
+        "Kafka is still creating the topic " + name + ". Try again shortly.");
+  }
+
+  /**
    * What the cluster's operator must fix before {@link #ensure} can succeed, if anything. This
    * creates nothing. A transient failure is thrown instead.
    */
@@ -91,22 +109,12 @@ public final class InternalTopics {
 
   private int awaitOrCreate(InternalTopic topic) {
     String name = name(topic);
-    CallDeadline deadline = CallDeadline.after(KafkaClients.CALL_TIMEOUT);
-    boolean created = false;
-    while (true) {
-      Optional<Integer> count = KafkaFailures.unlessTopicMissing(() -> awaitUsable(name));
-      if (count.isPresent()) {
-        return count.get();
-      }
-      if (!created) {
-        create(topic, /* dryRun= */ false);
-        created = true;
-      } else if (deadline.hasPassed()) {
-        throw ErrorCode.ENGINE_UNAVAILABLE.because(
-            "Kafka is still creating the topic " + name + ". Try again shortly.");
-      }
-      LockSupport.parkNanos(PAUSE.toNanos());
+    Optional<Integer> existing = KafkaFailures.unlessTopicMissing(() -> awaitUsable(name));
+    if (existing.isPresent()) {
+      return existing.get();
     }
+    create(topic, /* dryRun= */ false);
+    return onceKnown(name, () -> awaitUsable(name));
   }
 
   private Optional<String> policyFault(String name) {

@@ -74,6 +74,13 @@ public record KafkaCluster(
     return await(clients.endOffset(partition, isolation));
   }
 
+  /** The same for one of Sluice's own topics, which may have been created a moment ago. */
+  public long internalEndOffset(TopicPartition partition, IsolationLevel isolation) {
+    return clients
+        .internalTopics()
+        .onceKnown(partition.topic(), () -> endOffset(partition, isolation));
+  }
+
   @Override
   public void close() {
     workers.close();

@@ -106,7 +106,7 @@ final class GroupShard implements TransactionalCommits.OwnedShard {
       do { // A producer may have written until it was fenced, so each fence is followed by a read.
         fencedBefore = fenced.size();
         reader.readTo(
-            cluster.endOffset(partition, IsolationLevel.READ_UNCOMMITTED),
+            cluster.internalEndOffset(partition, IsolationLevel.READ_UNCOMMITTED),
             stalled -> !stalled.isZero() && fence(cluster, rows.enrolled(), fenced));
         fence(cluster, rows.enrolled(), fenced);
       } while (fenced.size() > fencedBefore);

@@ -117,7 +117,8 @@ final class NativeOffsetRenewal {
   /** Reads up to the last stable offset, and gives all the offsets that are stored then. */
   private Set<OffsetRow> readOn(
       CompactedTopicReader reader, TopicPartition partition, ShardRowSnapshot rows) {
-    reader.readTo(cluster.endOffset(partition, IsolationLevel.READ_COMMITTED), stalled -> false);
+    reader.readTo(
+        cluster.internalEndOffset(partition, IsolationLevel.READ_COMMITTED), stalled -> false);
     var offsets = new HashSet<OffsetRow>();
     OffsetRow.forEach(rows, offsets::add);
     return offsets;

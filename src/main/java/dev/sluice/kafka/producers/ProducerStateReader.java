@@ -137,12 +137,17 @@ final class ProducerStateReader implements AutoCloseable {
     }
   }
 
-  private ProducerStateTable readToEnd(IsolationLevel isolation, CallDeadline deadline) {
+  private long endOffset(IsolationLevel isolation, CallDeadline deadline) {
     Future<Long> answer = clients.endOffset(partition, isolation);
     if (!KafkaFailures.isDoneWithin(answer, deadline.left())) {
       throw tooSlow();
     }
-    long end = KafkaFailures.await(answer);
+    return KafkaFailures.await(answer);
+  }
+
+  private ProducerStateTable readToEnd(IsolationLevel isolation, CallDeadline deadline) {
+    long end =
+        clients.internalTopics().onceKnown(partition.topic(), () -> endOffset(isolation, deadline));
     if (System.nanoTime() - caughtUpAtNanos > MAX_ABSENCE.toNanos()) {
       reader.close();
       reader = newReader();

@@ -15,10 +15,13 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeoutException;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -67,6 +70,20 @@ class CompactedTopicFollowerTest {
     refused = "";
     await().until(() -> rows.contains("after"));
     assertThat(rows).containsExactly("before", "awaited", "unknown", "after");
+  }
+
+  /** To a broker that has not heard of it, a new topic looks like one that does not exist yet. */
+  @Test
+  void theEndOfAnInternalTopicIsAskedForAgainWhileTheTopicSeemsMissing() {
+    var partition = new TopicPartition(clients.internalTopics().name(InternalTopic.DIRECTORY), 0);
+    var end =
+        CompletableFuture.supplyAsync(
+            () -> cluster.internalEndOffset(partition, IsolationLevel.READ_COMMITTED));
+    assertThat(end).failsWithin(Duration.ofSeconds(1)).withThrowableOfType(TimeoutException.class);
+
+    clients.internalTopics().ensure(InternalTopic.DIRECTORY);
+
+    assertThat(end.join()).isZero();
   }
 
   private void accept(ConsumerRecord<byte[], byte[]> row) {
