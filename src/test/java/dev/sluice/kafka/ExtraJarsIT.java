@@ -15,10 +15,12 @@ import java.nio.file.Path;
 import java.util.jar.JarEntry;
 import java.util.jar.JarOutputStream;
 import org.apache.kafka.clients.admin.Admin;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Jars that an operator adds for Kafka's clients, as a hosted cluster's login needs. */
+@Tag("long")
 class ExtraJarsIT {
   private static final String PLUGIN =
       "sluice.kafka.properties.metric.reporters=" + PluginReporter.class.getName();
