@@ -3,7 +3,6 @@ package dev.sluice.api.http.json;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.sluice.api.http.text.Utf8;
-import java.util.Arrays;
 
 /**
  * Finds where a JSON value ends, and whether it is strict RFC 8259 in valid UTF-8. It neither
@@ -194,8 +193,7 @@ public final class JsonScanner {
   }
 
   public static boolean startsWith(byte[] bytes, int start, int end, byte[] prefix) {
-    return end - start >= prefix.length
-        && Arrays.equals(bytes, start, start + prefix.length, prefix, 0, prefix.length);
+    return end - start >= prefix.length && WordAtATimeScan.matches(bytes, start, prefix);
   }
 
   private int fail(String what, int position) {

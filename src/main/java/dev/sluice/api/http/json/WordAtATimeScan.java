@@ -3,11 +3,14 @@ package dev.sluice.api.http.json;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 
 /** Tests eight bytes of text at a time. A test sets the top bit of the first byte that it finds. */
 final class WordAtATimeScan {
   private static final VarHandle LONGS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final VarHandle INTS =
+      MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
   private static final long ONES = 0x0101010101010101L;
   private static final long TOP_BITS = ONES << 7;
 
@@ -24,6 +27,17 @@ final class WordAtATimeScan {
   static int skipDigits(byte[] bytes, int start, int end) {
     long found = hasWord(bytes, start) ? notDigits((long) LONGS.get(bytes, start)) : 0;
     return found != 0 ? first(found, start, end) : skipAnyDigits(bytes, start, end);
+  }
+
+  /** Whether the text stands at this position. The array must have room for it. */
+  static boolean matches(byte[] bytes, int start, byte[] text) {
+    int last = text.length - Integer.BYTES;
+    if (last < 0 || last > Integer.BYTES) {
+      return Arrays.equals(bytes, start, start + text.length, text, 0, text.length);
+    }
+    // Literals and the usual field names are covered by two reads, which may overlap.
+    return (int) INTS.get(bytes, start) == (int) INTS.get(text, 0)
+        && (int) INTS.get(bytes, start + last) == (int) INTS.get(text, last);
   }
 
   /** Whether there is a backslash, a space or a control character. */

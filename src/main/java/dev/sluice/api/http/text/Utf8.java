@@ -9,6 +9,8 @@ public final class Utf8 {
   private static final VarHandle LONGS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
+  private static final int BLOCK_BYTES = 4 * Long.BYTES;
+
   private Utf8() {}
 
   public static boolean isValid(byte[] bytes, int start, int end) {
@@ -68,12 +70,21 @@ public final class Utf8 {
     return start + length;
   }
 
-  /** The first position that is NUL or not ASCII, or {@code end}. Tests eight bytes at a time. */
+  /** The first position that is NUL or not ASCII, or {@code end}. */
   private static int skipAsciiText(byte[] bytes, int start, int end) {
     int at = start;
+    // Every produce body passes through here whole, and most are all ASCII.
+    for (int last = end - BLOCK_BYTES; at < last; at += BLOCK_BYTES) {
+      if ((notText(bytes, at)
+              | notText(bytes, at + 8)
+              | notText(bytes, at + 16)
+              | notText(bytes, at + 24))
+          != 0) {
+        break;
+      }
+    }
     for (; end - at >= Long.BYTES; at += Long.BYTES) {
-      long word = (long) LONGS.get(bytes, at);
-      long found = ((word - 0x0101010101010101L) | word) & 0x8080808080808080L;
+      long found = notText(bytes, at);
       if (found != 0) {
         return at + (Long.numberOfTrailingZeros(found) >>> 3);
       }
@@ -82,6 +93,12 @@ public final class Utf8 {
       at++;
     }
     return at;
+  }
+
+  /** Sets the top bit of the word's first byte that is NUL or not ASCII, if it has one. */
+  private static long notText(byte[] bytes, int at) {
+    long word = (long) LONGS.get(bytes, at);
+    return ((word - 0x0101010101010101L) | word) & 0x8080808080808080L;
   }
 
   static boolean isContinuation(byte b) {
