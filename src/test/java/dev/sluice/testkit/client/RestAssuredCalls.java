@@ -10,12 +10,16 @@ import io.restassured.RestAssured;
 import io.restassured.config.RestAssuredConfig;
 import io.restassured.response.Response;
 import io.restassured.specification.RequestSpecification;
+import java.io.IOException;
 import java.net.URI;
 import java.util.Optional;
+import org.apache.http.HttpResponse;
 import org.apache.http.client.HttpClient;
+import org.apache.http.entity.BufferedHttpEntity;
 import org.apache.http.impl.client.DefaultHttpClient;
 import org.apache.http.impl.client.DefaultHttpRequestRetryHandler;
 import org.apache.http.impl.conn.PoolingClientConnectionManager;
+import org.apache.http.protocol.HttpContext;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,15 +28,18 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("deprecation") // REST Assured takes only this kind of Apache's client.
 final class RestAssuredCalls {
-  private static final int MAX_CONNECTIONS = 200;
+  static final int MAX_CONNECTIONS = 200;
+
   private static final int TIMEOUT_MS = 40_000;
+  private static final long LEASE_TIMEOUT_MS = 5_000;
   private static final PoolingClientConnectionManager CONNECTIONS = newPool();
   private static final RestAssuredConfig CONFIG =
       RestAssuredConfig.config()
           .httpClient(
               httpClientConfig()
                   .httpClientFactory(RestAssuredCalls::newClient)
-                  .setParam("http.socket.timeout", TIMEOUT_MS))
+                  .setParam("http.socket.timeout", TIMEOUT_MS)
+                  .setParam("http.conn-manager.timeout", LEASE_TIMEOUT_MS))
           .redirect(redirectConfig().followRedirects(false))
           .encoderConfig(encoderConfig().appendDefaultContentCharsetToContentTypeIfUndefined(false))
           .decoderConfig(decoderConfig().noContentDecoders());
@@ -63,7 +70,15 @@ final class RestAssuredCalls {
   private static HttpClient newClient() {
     var client = new DefaultHttpClient(CONNECTIONS);
     client.setHttpRequestRetryHandler(new DefaultHttpRequestRetryHandler(0, false));
+    client.addResponseInterceptor(RestAssuredCalls::readWholeBody);
     return client;
+  }
+
+  /** REST Assured never reads an empty body, and so would keep its connection out of the pool. */
+  private static void readWholeBody(HttpResponse response, HttpContext context) throws IOException {
+    if (response.getEntity() != null) {
+      response.setEntity(new BufferedHttpEntity(response.getEntity()));
+    }
   }
 
   private static PoolingClientConnectionManager newPool() {
