@@ -1,5 +1,10 @@
 package dev.sluice.bench;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Set;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
@@ -22,13 +27,14 @@ final class BenchConsumer implements AutoCloseable {
 
   private final BenchConnection connection;
   private final String path;
+  private final List<ParsedRecord> parsed = new ArrayList<>();
   private String cursor;
   private int counted;
   private int searched;
 
   /** Creates a consumer with these options. */
-  BenchConsumer(BenchServer server, String options) {
-    connection = server.connect();
+  BenchConsumer(BenchConnection connection, String options) {
+    this.connection = connection;
     JsonNode created = connection.call(BenchRequest.post("/v1/consumers", options)).json();
     path = "/v1/consumers/" + created.get("id").asString();
     cursor = created.get("cursor").asString();
@@ -38,7 +44,7 @@ final class BenchConsumer implements AutoCloseable {
   /** The only member of its group. Nothing is committed, so it starts at the beginning. */
   static BenchConsumer subscribe(BenchServer server, String topic) {
     return new BenchConsumer(
-        server, "{\"group\":\"%s\",\"topics\":[\"%s\"]}".formatted(topic, topic));
+        server.connect(), "{\"group\":\"%s\",\"topics\":[\"%s\"]}".formatted(topic, topic));
   }
 
   /** Holds the last response. */
@@ -51,20 +57,42 @@ final class BenchConsumer implements AutoCloseable {
     return counted;
   }
 
-  /**
-   * Counts the records of the last response while Jackson reads every token, also inside values.
-   */
-  int tokenizeRecords() {
-    int count = 0;
+  /** Parses the last response into an object for each record, and counts them. */
+  int parseRecords() {
+    parsed.clear();
     try (JsonParser json =
         JsonMapper.shared().createParser(connection.body(), 0, connection.length())) {
-      for (JsonToken token = json.nextToken(); token != null; token = json.nextToken()) {
-        if (token == JsonToken.PROPERTY_NAME && json.currentName().equals("timestamp")) {
-          count++;
-        }
+      while (!"records".equals(json.nextName())) {
+        assertThat(json.currentToken()).as("a response has records").isNotNull();
+      }
+      json.nextToken();
+      while (json.nextToken() == JsonToken.START_OBJECT) {
+        parsed.add(parseRecord(json));
       }
     }
-    return count;
+    return parsed.size();
+  }
+
+  private ParsedRecord parseRecord(JsonParser json) {
+    var record = new ParsedRecord();
+    for (String name = json.nextName(); name != null; name = json.nextName()) {
+      json.nextToken();
+      switch (name) {
+        case "topic" -> record.topic = json.getString();
+        case "partition" -> record.partition = json.getIntValue();
+        case "offset" -> record.offset = json.getLongValue();
+        case "timestamp" -> record.timestamp = json.getLongValue();
+        case "key" -> record.key = json.getString();
+        case "value" -> {
+          int start = (int) json.currentTokenLocation().getByteOffset();
+          json.skipChildren().finishToken();
+          int end = (int) json.currentLocation().getByteOffset();
+          record.value = Arrays.copyOfRange(connection.body(), start, end);
+        }
+        default -> json.skipChildren();
+      }
+    }
+    return record;
   }
 
   /** Polls until a response is empty, and gives the number of records. */
@@ -131,5 +159,16 @@ final class BenchConsumer implements AutoCloseable {
     try (connection) {
       connection.call(BenchRequest.of("DELETE", path, ""));
     }
+  }
+
+  /** What Kafka's consumer makes of a record: its value stays bytes. */
+  @SuppressWarnings("UnusedVariable") // Making it is the work that is measured.
+  private static final class ParsedRecord {
+    String topic;
+    int partition;
+    long offset;
+    long timestamp;
+    String key;
+    byte[] value;
   }
 }

@@ -8,7 +8,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -16,6 +18,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.awaitility.Awaitility;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.FileSystemUtils;
 
@@ -42,10 +45,11 @@ final class BenchHarness implements AutoCloseable {
   private final BenchOptions options;
   private final BenchResults results;
   private final Path folder;
-  private final List<BenchServer> others = new ArrayList<>();
-  private @Nullable BenchServer sluice;
+  private final List<BenchServer> servers = new ArrayList<>();
+  private final Map<BenchBuild, BenchServer> shared = new HashMap<>();
   private @Nullable KafkaBaseline kafka;
-  private boolean sluiceIsShared;
+  private boolean hasGateway;
+  private boolean hasFresh;
   private volatile boolean closed;
 
   BenchHarness(BenchOptions options, BenchResults results) throws IOException {
@@ -67,19 +71,24 @@ final class BenchHarness implements AutoCloseable {
 
   /** The server that scenarios share, and so keep warm. */
   BenchServer sluice() {
-    if (sluice == null || !sluiceIsShared) {
-      freshSluice(HEAP);
-      sluiceIsShared = true;
+    return sluice(options.build());
+  }
+
+  /** The shared server of a build. */
+  BenchServer sluice(BenchBuild build) {
+    if (hasFresh || (shared.isEmpty() && !servers.isEmpty())) {
+      stopServers();
     }
-    return sluice;
+    return shared.computeIfAbsent(
+        build, absent -> startServer("shared-" + shared.size(), build, 0, List.of()));
   }
 
   /** A server with no history. */
   BenchServer freshSluice(String heap) {
     stopServers();
-    sluiceIsShared = false;
-    sluice = BenchServer.start(folder, options, heap);
-    return sluice;
+    hasFresh = true;
+    return keep(
+        BenchServer.start(folder.resolve("fresh"), options, options.build(), heap, 0, List.of()));
   }
 
   KafkaBaseline kafka() {
@@ -88,7 +97,7 @@ final class BenchHarness implements AutoCloseable {
           new KafkaBaseline(
               BrokerProcess.single(folder.resolve("broker"))
                   .settings("log.segment.delete.delay.ms=0", "log.initial.task.delay.ms=0")
-                  .jvmOptions(options.jvmOptions(HEAP).toArray(String[]::new))
+                  .jvmOptions(options.jvmOptions(options.build(), HEAP).toArray(String[]::new))
                   .start(),
               folder,
               options);
@@ -97,18 +106,36 @@ final class BenchHarness implements AutoCloseable {
   }
 
   /** Starts a server with the Kafka engine, which runs beside the broker until that ends. */
-  BenchServer gateway(int port, List<String> settings) {
+  BenchServer gateway(BenchBuild build, int port, List<String> settings) {
     var all = new ArrayList<>(settings);
     all.add("sluice.engine=kafka");
     all.add("sluice.kafka.bootstrap-servers=" + kafka().address());
-    return startServer("gateway-" + port, port, all);
+    hasGateway = true;
+    BenchServer gateway = startServer("gateway-" + servers.size(), build, port, all);
+    Awaitility.await()
+        .atMost(Duration.ofMinutes(1))
+        .ignoreExceptions()
+        .untilAsserted(() -> gateway.call("GET", "/v1/topics", ""));
+    return gateway;
   }
 
   /** Starts a server beside those that run. It ends with them. */
   BenchServer startServer(String name, int port, List<String> settings) {
-    BenchServer server = BenchServer.start(folder.resolve(name), options, HEAP, port, settings);
-    others.add(server);
-    return server;
+    return startServer(name, options.build(), port, settings);
+  }
+
+  BenchServer startServer(String name, BenchBuild build, int port, List<String> settings) {
+    return keep(BenchServer.start(folder.resolve(name), options, build, HEAP, port, settings));
+  }
+
+  BenchServer startBareServlet() {
+    return keep(BenchServer.startBareServlet(folder.resolve("bare-servlet"), options));
+  }
+
+  /** Ends one server that is not shared. */
+  void stop(BenchServer server) {
+    servers.remove(server);
+    server.close();
   }
 
   /** Repeats a workload until the server has compiled it, and then for each measured run. */
@@ -123,16 +150,21 @@ final class BenchHarness implements AutoCloseable {
     repeatInTurn(base, other);
   }
 
-  /** Warms Sluice before the broker starts, then warms Kafka, and measures them in turn. */
-  void compareWithKafka(Consumer<BenchRun> ours, Supplier<KafkaWorkload> theirs) {
+  /**
+   * Warms Sluice's workloads before the broker starts, then warms Kafka's, and measures them in
+   * turn.
+   */
+  void compareWithKafka(List<Consumer<BenchRun>> ours, Supplier<BenchWorkload> theirs) {
+    Consumer<BenchRun> all = run -> ours.forEach(workload -> workload.accept(run));
     if (options.skipKafka) {
-      warmAndRepeat(ours);
+      warmAndRepeat(all);
       return;
     }
-    warm(ours);
-    try (KafkaWorkload peer = theirs.get()) {
-      warm(peer.workload());
-      repeatInTurn(ours, peer.workload());
+    warm(all);
+    try (BenchWorkload peer = theirs.get()) {
+      // Kafka's tools run in this JVM, and take longer to compile than its broker does.
+      warm(peer.workload().andThen(peer.workload()));
+      repeatInTurn(all, peer.workload());
     }
   }
 
@@ -140,14 +172,14 @@ final class BenchHarness implements AutoCloseable {
    * Measures each workload twice in a run, in the order A, B, B, A. Neither then gains from a
    * machine whose speed drifts, or from always coming first.
    */
-  private void repeatInTurn(Consumer<BenchRun> a, Consumer<BenchRun> b) {
+  void repeatInTurn(Consumer<BenchRun> a, Consumer<BenchRun> b) {
     repeat(a.andThen(b).andThen(b).andThen(a));
   }
 
-  private void warm(Consumer<BenchRun> workload) {
+  /** Repeats a workload until the servers have compiled it. */
+  void warm(Consumer<BenchRun> workload) {
     Duration quiet = options.runLength().dividedBy(QUIET_DIVISOR);
-    int most =
-        options.warmupCount() * (kafka != null && !others.isEmpty() ? GATEWAY_WARMUP_FACTOR : 1);
+    int most = options.warmupCount() * (hasGateway ? GATEWAY_WARMUP_FACTOR : 1);
     for (int i = 1; i <= most; i++) {
       Duration before = compiling();
       workload.accept(new BenchRun(options.runLength(), /* isWarmup= */ true, new BenchResults()));
@@ -200,22 +232,24 @@ final class BenchHarness implements AutoCloseable {
     FileSystemUtils.deleteRecursively(folder.toFile());
   }
 
-  private Duration compiling() {
-    return Stream.concat(
-            Stream.ofNullable(kafka).map(KafkaBaseline::jvm), servers().map(BenchServer::jvm))
-        .map(JvmProbe::compiling)
-        .reduce(Duration.ZERO, Duration::plus);
+  private BenchServer keep(BenchServer server) {
+    servers.add(server);
+    return server;
   }
 
-  private Stream<BenchServer> servers() {
-    return Stream.concat(Stream.ofNullable(sluice), others.stream());
+  private Duration compiling() {
+    return Stream.concat(
+            Stream.ofNullable(kafka).map(KafkaBaseline::jvm),
+            servers.stream().map(BenchServer::jvm))
+        .map(JvmProbe::compiling)
+        .reduce(Duration.ZERO, Duration::plus);
   }
 
   private void fail(String name, Throwable cause) {
     if (!closed) {
       results.fail(name + ": " + cause);
       cause.printStackTrace(System.out);
-      servers()
+      servers.stream()
           .flatMap(server -> server.output().lines().limit(60))
           .forEach(line -> System.out.println("sluice> " + line));
       stopServers();
@@ -227,9 +261,11 @@ final class BenchHarness implements AutoCloseable {
     if (closed) {
       throw new IllegalStateException("The benchmark was stopped");
     }
-    servers().forEach(BenchServer::close);
-    sluice = null;
-    others.clear();
+    servers.forEach(BenchServer::close);
+    servers.clear();
+    shared.clear();
+    hasGateway = false;
+    hasFresh = false;
   }
 
   synchronized void stopServers() {

@@ -1,10 +1,14 @@
 package dev.sluice.bench;
 
+import dev.sluice.testkit.process.ServerProcess;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -67,6 +71,31 @@ final class BenchOptions {
   List<String> jvm = new ArrayList<>();
 
   @Option(
+      names = "--against",
+      paramLabel = "COMMIT|JAR",
+      description =
+          "Compare with another build instead: the two take turns at each scenario's main load.")
+  @Nullable Path againstJar;
+
+  @Option(
+      names = "--against-jvm",
+      paramLabel = "OPTION",
+      description = "The same, where the other side has this JVM option too. Repeatable.")
+  List<String> againstJvm = new ArrayList<>();
+
+  @Option(
+      names = "--against-jdk",
+      paramLabel = "DIR",
+      description = "The same, where the other side runs on this JDK.")
+  @Nullable Path againstJdk;
+
+  @Option(
+      names = "--image-jdk",
+      paramLabel = "DIR",
+      description = "A JDK 25, with which the scenario start also starts Sluice as the image does.")
+  @Nullable Path imageJdk;
+
+  @Option(
       names = "--out",
       paramLabel = "DIR",
       description = "Where results and profiles go, and data while it runs. Default: target/bench.")
@@ -102,6 +131,10 @@ final class BenchOptions {
     require(pollRecords >= 1 && pollRecords <= 100_000, "--poll-records must be from 1 to 100000.");
     require(settings.stream().allMatch(each -> each.indexOf('=') > 0), "--set takes NAME=VALUE.");
     require(!Files.isRegularFile(out), "--out must name a folder.");
+    require(againstJar == null || Files.isRegularFile(againstJar), "--against names no jar.");
+    for (Path jdk : Stream.of(againstJdk, imageJdk).filter(Objects::nonNull).toList()) {
+      require(Files.isExecutable(jdk.resolve("bin/java")), jdk + " has no bin/java.");
+    }
   }
 
   private static void require(boolean holds, String otherwise) {
@@ -127,19 +160,38 @@ final class BenchOptions {
     return smoke ? inSmoke : real;
   }
 
+  /** The jar that was just built, on the JDK that runs the benchmark. */
+  BenchBuild build() {
+    return new BenchBuild(
+        "this build", ServerProcess.JAR, Path.of(System.getProperty("java.home")), jvm);
+  }
+
+  /** The build to take turns with, if any. What the options leave open is as in {@link #build}. */
+  Optional<BenchBuild> other() {
+    if (againstJar == null && againstJdk == null && againstJvm.isEmpty()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new BenchBuild(
+            "the other",
+            Objects.requireNonNullElse(againstJar, build().jar()).toAbsolutePath(),
+            Objects.requireNonNullElse(againstJdk, build().jdk()).toAbsolutePath(),
+            Stream.concat(jvm.stream(), againstJvm.stream()).toList()));
+  }
+
   /** What Sluice and Kafka both run with. */
-  List<String> jvmOptions(String heap) {
+  List<String> jvmOptions(BenchBuild build, String heap) {
     var all = new ArrayList<>(List.of("-Xms" + heap, "-Xmx" + heap));
     if (!smoke) {
       all.add("-XX:+AlwaysPreTouch"); // In a virtual machine, first touching a page is slow.
     }
-    if (jvm.stream().noneMatch(option -> option.matches("-XX:\\+Use\\w+GC"))) {
+    if (build.jvm().stream().noneMatch(option -> option.matches("-XX:\\+Use\\w+GC"))) {
       all.add("-XX:+UseG1GC");
     }
     if (smoke) {
       all.add("-XX:TieredStopAtLevel=1");
     }
-    all.addAll(jvm);
+    all.addAll(build.jvm());
     return all;
   }
 }

@@ -4,9 +4,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.time.Duration;
 import java.util.List;
-import org.awaitility.Awaitility;
 
 /**
  * Two replicas on the harness's broker, which know each other's ports before either has started.
@@ -27,17 +25,12 @@ final class BenchReplicaPair {
 
   /** Starts replica 0 or 1, and waits until it has reached the broker. */
   BenchServer start(int replica) {
-    BenchServer gateway =
-        harness.gateway(
-            ports.get(replica),
-            List.of(
-                "sluice.replicas.advertised-url=" + url(replica),
-                "sluice.replicas.peers=" + url(0) + "," + url(1)));
-    Awaitility.await()
-        .atMost(Duration.ofMinutes(1))
-        .ignoreExceptions()
-        .untilAsserted(() -> gateway.call("GET", "/v1/topics", ""));
-    return gateway;
+    return harness.gateway(
+        harness.options().build(),
+        ports.get(replica),
+        List.of(
+            "sluice.replicas.advertised-url=" + url(replica),
+            "sluice.replicas.peers=" + url(0) + "," + url(1)));
   }
 
   private String url(int replica) {

@@ -8,7 +8,6 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -50,7 +49,7 @@ record BenchReport(BenchOptions options, BenchResults results, List<PerformanceT
             System.getProperty("os.name"),
             System.getProperty("os.arch"),
             System.getProperty("java.version"),
-            String.join(" ", options.jvmOptions(BenchHarness.HEAP)));
+            String.join(" ", options.jvmOptions(options.build(), BenchHarness.HEAP)));
   }
 
   private void printFigures() {
@@ -67,18 +66,16 @@ record BenchReport(BenchOptions options, BenchResults results, List<PerformanceT
   }
 
   private void printTargets() {
-    System.out.printf(
-        "%n%-38s %-18s %6s  %-13s %-5s%n", "Target", "Against", "Ratio", "Must be", "Aim");
+    System.out.printf("%n%-38s %-18s %6s  %s%n", "Target", "Against", "Ratio", "Must be");
     for (PerformanceTarget target : targets) {
       System.out.printf(
-          "%-38s %-18s %6.2f  %-13s %-5s %s%n",
+          "%-38s %-18s %6.2f  %-14s %s%n",
           target.title(),
           target.bound() == PerformanceTarget.RatioBound.UNDER
               ? target.base().text()
               : target.base().label(),
           target.ratio(),
-          words(target.bound()) + " " + target.must(),
-          Objects.toString(target.aim(), ""),
+          target.must() == null ? "" : words(target.bound()) + " " + target.must(),
           target.verdict());
     }
   }
@@ -106,7 +103,6 @@ record BenchReport(BenchOptions options, BenchResults results, List<PerformanceT
           .put("ratio", target.ratio())
           .put("bound", words(target.bound()))
           .put("must", target.must())
-          .put("aim", target.aim())
           .put("verdict", target.verdict());
     }
     results.failures().forEach(json.putArray("failures")::add);

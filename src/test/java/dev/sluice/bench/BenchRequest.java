@@ -14,18 +14,21 @@ record BenchRequest(ByteBuffer bytes) {
   }
 
   static BenchRequest of(String method, String path, String type, String body) {
-    String head =
-        method
-            + " "
-            + path
-            + " HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: "
-            + type
-            + "\r\nAuthorization: Bearer "
-            + SECRET
-            + "\r\nContent-Length: "
-            + body.getBytes(UTF_8).length
-            + "\r\n\r\n";
+    String head = head(method, path, type, body.getBytes(UTF_8).length);
     return new BenchRequest(ByteBuffer.wrap((head + body).getBytes(UTF_8)));
+  }
+
+  static String head(String method, String path, String type, int bodyBytes) {
+    return method
+        + " "
+        + path
+        + " HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: "
+        + type
+        + "\r\nAuthorization: Bearer "
+        + SECRET
+        + "\r\nContent-Length: "
+        + bodyBytes
+        + "\r\n\r\n";
   }
 
   static BenchRequest post(String path, String body) {

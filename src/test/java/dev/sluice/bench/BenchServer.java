@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.testkit.client.MetricsScrape;
 import dev.sluice.testkit.process.ServerProcess;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,27 +15,31 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.FileSystemUtils;
 import tools.jackson.databind.JsonNode;
 
-/** The jar under measurement, and the steps that scenarios take on it. */
+/** A server under measurement, and the steps that scenarios take on it. */
 final class BenchServer implements AutoCloseable {
   private final ServerProcess process;
+  private final Path folder;
   private final BenchOptions options;
   private @Nullable SSLContext tls;
 
-  private BenchServer(ServerProcess process, BenchOptions options) {
-    this.process = process;
+  private BenchServer(ServerProcess prepared, Path folder, BenchOptions options) {
+    this.process = prepared.start();
+    this.folder = folder;
     this.options = options;
-  }
-
-  static BenchServer start(Path folder, BenchOptions options, String heap) {
-    return start(folder, options, heap, 0, List.of());
   }
 
   /** Starts a server on this port, or on any for 0, with settings beside those of the options. */
   static BenchServer start(
-      Path folder, BenchOptions options, String heap, int port, List<String> more) {
-    List<String> jvm = options.jvmOptions(heap);
+      Path folder,
+      BenchOptions options,
+      BenchBuild build,
+      String heap,
+      int port,
+      List<String> more) {
+    List<String> jvm = options.jvmOptions(build, heap);
     // Otherwise a request's failure could hide it.
     jvm.add("-XX:+ExitOnOutOfMemoryError");
     if (options.profile) {
@@ -48,14 +51,26 @@ final class BenchServer implements AutoCloseable {
     }
     var settings = new ArrayList<>(options.settings);
     settings.addAll(more);
-    settings.add(EmptyRoute.SWITCH + "=true");
     return new BenchServer(
-        new ServerProcess(folder)
+        inNew(folder)
             .port(port)
+            .jar(build.jar())
+            .java(build.java())
             .jvmOptions(jvm.toArray(String[]::new))
-            .settings(settings.toArray(String[]::new))
-            .extraClasses(copyEmptyRoute(folder.resolve("classes")))
-            .start(),
+            .settings(settings.toArray(String[]::new)),
+        folder,
+        options);
+  }
+
+  /** Starts a {@link BareServlet}, on the JVM that Sluice gets. */
+  static BenchServer startBareServlet(Path folder, BenchOptions options) {
+    var command = new ArrayList<>(List.of(options.build().java().toString()));
+    command.addAll(options.jvmOptions(options.build(), BenchHarness.HEAP));
+    command.addAll(
+        List.of("-cp", System.getProperty("java.class.path"), BareServlet.class.getName()));
+    return new BenchServer(
+        inNew(folder).program(command.toArray(String[]::new)).announcing(BareServlet.LISTENING),
+        folder,
         options);
   }
 
@@ -168,17 +183,16 @@ final class BenchServer implements AutoCloseable {
     return process.output();
   }
 
+  /** Kills the server, and deletes its data. */
   @Override
   public void close() {
     process.close();
+    FileSystemUtils.deleteRecursively(folder.toFile());
   }
 
-  private static Path copyEmptyRoute(Path classes) {
-    String name = EmptyRoute.class.getName().replace('.', '/') + ".class";
-    try (InputStream bytes = EmptyRoute.class.getResourceAsStream("/" + name)) {
-      Files.createDirectories(classes.resolve(name).getParent());
-      Files.copy(bytes, classes.resolve(name));
-      return classes;
+  private static ServerProcess inNew(Path folder) {
+    try {
+      return new ServerProcess(Files.createDirectories(folder));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -25,12 +25,14 @@ public final class BenchmarkMain {
           new SequencedProduceScenario(),
           new RestV2Scenario(),
           new ManyPartitionsScenario(),
+          new ColdProduceScenario(),
           new ConsumeScenario(),
           new LatencyScenario(),
           new FailoverScenario(),
           new WaitingPollsScenario(),
           new RebalanceScenario(),
           new KafkaEngineScenario(),
+          new StartUpScenario(),
           new KeysAndMetricsScenario(),
           new ClientMemoryScenario(),
           new ShutdownScenario(),
@@ -79,16 +81,17 @@ public final class BenchmarkMain {
                     options.scenarios.isEmpty() || options.scenarios.contains(scenario.name()))
             .toList();
     if (!scenarios.isEmpty()) {
+      List<PerformanceTarget> targets;
       try (var harness = new BenchHarness(options, results)) {
-        for (BenchScenario scenario : scenarios) {
-          harness.attempt(scenario.name(), () -> scenario.measure(harness));
-          if (!options.skipKafka) {
-            harness.attempt(scenario.name() + " on Kafka", () -> scenario.measureKafka(harness));
-          }
-        }
+        targets =
+            options
+                .other()
+                .map(other -> compareBuilds(harness, scenarios, other))
+                .orElseGet(() -> measure(harness, scenarios));
       }
-      List<PerformanceTarget> targets =
-          scenarios.stream().flatMap(scenario -> scenario.targets(results).stream()).toList();
+      if (targets.isEmpty() && options.other().isPresent()) {
+        results.fail("None of these scenarios compares two builds");
+      }
       if (!options.skipKafka && results.failures().isEmpty()) {
         targets.stream()
             .filter(target -> !target.isMeasured())
@@ -102,5 +105,25 @@ public final class BenchmarkMain {
       Microbenchmarks.run(options);
     }
     return results.failures().isEmpty();
+  }
+
+  private List<PerformanceTarget> measure(BenchHarness harness, List<BenchScenario> scenarios) {
+    for (BenchScenario scenario : scenarios) {
+      harness.attempt(scenario.name(), () -> scenario.measure(harness));
+      if (!options.skipKafka) {
+        harness.attempt(scenario.name() + " on Kafka", () -> scenario.measureKafka(harness));
+      }
+    }
+    return scenarios.stream().flatMap(scenario -> scenario.targets(results).stream()).toList();
+  }
+
+  private List<PerformanceTarget> compareBuilds(
+      BenchHarness harness, List<BenchScenario> scenarios, BenchBuild other) {
+    List<BuildComparison> comparisons =
+        scenarios.stream().flatMap(scenario -> scenario.comparisons(harness).stream()).toList();
+    for (BuildComparison each : comparisons) {
+      harness.attempt(each.name(), () -> each.measure(harness, options.build(), other));
+    }
+    return comparisons.stream().map(each -> each.ratio(results, options.build(), other)).toList();
   }
 }

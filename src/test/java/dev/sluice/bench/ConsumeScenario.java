@@ -7,12 +7,12 @@ import java.util.function.ToIntFunction;
 
 /**
  * One consumer reads a topic from its start, again and again, one poll at a time. It reads each
- * response whole, takes the cursor and counts the records. Like Kafka's tool, it does not parse
- * their values; a second figure is for a client that tokenizes everything with Jackson.
+ * response whole, takes the cursor and counts the records. A second client parses each response
+ * with Jackson, and makes an object of each record, as Kafka's does. Neither decodes values.
  */
 final class ConsumeScenario implements BenchScenario {
   static final String TOPIC = "consume";
-  private static final String TOKENIZED = "consume with Jackson";
+  private static final String PARSED = "consume, parsing";
   private static final String KAFKA = "Kafka consume";
 
   @Override
@@ -25,18 +25,25 @@ final class ConsumeScenario implements BenchScenario {
     BenchServer server = harness.sluice();
     long records = fill(harness, server);
     harness.compareWithKafka(
-        run -> measure(harness, server, run, name(), records), () -> tool(harness, KAFKA));
-    harness.repeat(
-        run ->
-            server.measure(
-                run,
-                TOKENIZED,
-                "record",
-                () ->
-                    Throughput.repeatFor(
-                        run.length().dividedBy(2),
-                        () -> readAll(harness, server, records, BenchConsumer::tokenizeRecords))));
+        List.of(
+            run -> measure(harness, server, run, name(), records),
+            run -> measure(harness, server, run, PARSED, records, BenchConsumer::parseRecords)),
+        () -> tool(harness, KAFKA));
     server.deleteTopic(TOPIC);
+  }
+
+  @Override
+  public List<BuildComparison> comparisons(BenchHarness harness) {
+    return List.of(
+        BuildComparison.ofRate(
+            name(), (build, figure) -> workload(harness, harness.sluice(build), figure)));
+  }
+
+  /** Fills the topic. Closing it deletes the topic. */
+  static BenchWorkload workload(BenchHarness harness, BenchServer server, String figure) {
+    long records = fill(harness, server);
+    return new BenchWorkload(
+        run -> measure(harness, server, run, figure, records), () -> server.deleteTopic(TOPIC));
   }
 
   /** Creates and fills the topic, and says how many records it has. */
@@ -48,22 +55,29 @@ final class ConsumeScenario implements BenchScenario {
   /** One run of the consumer, on a topic that is filled. It says how many records it read. */
   static long measure(
       BenchHarness harness, BenchServer server, BenchRun run, String figure, long records) {
+    return measure(harness, server, run, figure, records, BenchConsumer::countRecords);
+  }
+
+  private static long measure(
+      BenchHarness harness,
+      BenchServer server,
+      BenchRun run,
+      String figure,
+      long records,
+      ToIntFunction<BenchConsumer> counter) {
     return server.measure(
         run,
         figure,
         "record",
-        () ->
-            Throughput.repeatFor(
-                run.length(),
-                () -> readAll(harness, server, records, BenchConsumer::countRecords)));
+        () -> Throughput.repeatFor(run.length(), () -> readAll(harness, server, records, counter)));
   }
 
   /** Kafka's own consumer. */
-  static KafkaWorkload tool(BenchHarness harness, String figure) {
+  static BenchWorkload tool(BenchHarness harness, String figure) {
     KafkaBaseline kafka = harness.kafka();
     String topic = kafka.createTopic(ProduceScenario.PARTITIONS);
     long records = kafka.produce(topic, records(harness)).count();
-    return new KafkaWorkload(
+    return new BenchWorkload(
         run ->
             kafka.measure(
                 run,
@@ -74,10 +88,11 @@ final class ConsumeScenario implements BenchScenario {
 
   @Override
   public List<PerformanceTarget> targets(BenchResults results) {
+    PerformanceTarget.Bar kafka = results.bar(KAFKA, "Kafka");
     return List.of(
-        PerformanceTarget.atLeast(
-                "One consumer", results.bar(name(), "Sluice"), results.bar(KAFKA, "Kafka"), 1.0)
-            .aimingFor(1.5));
+        PerformanceTarget.atLeast("One consumer", results.bar(name(), "Sluice"), kafka, 1.3),
+        PerformanceTarget.reported(
+            "The same, parsing each response", results.bar(PARSED, "Sluice"), kafka));
   }
 
   private static int records(BenchHarness harness) {

@@ -9,14 +9,13 @@ import tools.jackson.databind.JsonNode;
 
 /**
  * A restart after {@code kill -9}, a read at a random offset and the heap in use, with 1 GB of data
- * and with 10 GB. Values have 1,000 bytes, which fills the disk sooner. The page cache is left as
- * it is, so on a machine with memory to spare the reads do not reach the disk.
+ * and with 10 GB, on two servers that take turns. Values have 1,000 bytes, which fills the disk
+ * sooner. The page cache is left as it is, so on a machine with memory to spare the reads do not
+ * reach the disk.
  */
 final class DataSizeScenario implements BenchScenario {
   private static final String TOPIC = "scale";
   private static final int VALUE_BYTES = 1000;
-
-  private long acknowledged;
 
   @Override
   public String name() {
@@ -25,45 +24,35 @@ final class DataSizeScenario implements BenchScenario {
 
   @Override
   public void measure(BenchHarness harness) {
-    BenchServer server = harness.freshSluice(BenchHarness.HEAP);
-    server.createTopic(TOPIC, ProduceScenario.PARTITIONS);
-    List<BenchRequest> batches = Payloads.batches(TOPIC, VALUE_BYTES);
-    long recordsPerGb = harness.options().size(1_000_000, 4000);
-    for (int gb : new int[] {1, 10}) {
-      acknowledged += server.fill(batches, gb * recordsPerGb - acknowledged);
-      harness.repeat(run -> run.record(figure("heap", gb), "MB", server.jvm().liveBytes() / 1e6));
-      harness.repeat(
-          run -> {
-            // Every kill comes right after writes, so that each restart has a journal to replay.
-            acknowledged += server.fill(batches, recordsPerGb / 50);
-            run.record(figure("restart", gb), "ms", server.restartMillis(TOPIC));
-            Duration length = run.length().dividedBy(4);
-            readAtRandom(server, length, 0);
-            server
-                .profiled(figure("read", gb), () -> readAtRandom(server, length, acknowledged))
-                .record(run, figure("read", gb));
-            run.record(figure("heap after a restart", gb), "MB", server.jvm().liveBytes() / 1e6);
-          });
-    }
-    server.checkHolds(TOPIC, acknowledged);
+    harness.stopServers();
+    var small = new FilledServer(harness, 1);
+    var large = new FilledServer(harness, 10);
+    harness.repeat(run -> small.recordHeap(run, "heap"));
+    harness.repeat(run -> large.recordHeap(run, "heap"));
+    harness.repeatInTurn(small::restart, large::restart);
+    harness.compare(small::read, large::read);
+    harness.repeat(run -> small.recordHeap(run, "heap after a restart"));
+    harness.repeat(run -> large.recordHeap(run, "heap after a restart"));
+    small.check();
+    large.check();
   }
 
   @Override
   public List<PerformanceTarget> targets(BenchResults results) {
     return List.of(
-        target(results, "Restart after kill -9", "restart", ""),
-        target(results, "Random read, p50", "read", " p50"),
-        target(results, "Live heap after writing", "heap", ""),
-        target(results, "Live heap after a restart", "heap after a restart", ""));
+        target(results, "Restart after kill -9", "restart", "", 1.5),
+        target(results, "Random read, p50", "read", " p50", 1.2),
+        target(results, "Live heap after writing", "heap", "", 1.5),
+        target(results, "Live heap after a restart", "heap after a restart", "", 1.5));
   }
 
   private static PerformanceTarget target(
-      BenchResults results, String title, String what, String suffix) {
+      BenchResults results, String title, String what, String suffix, double most) {
     return PerformanceTarget.atMost(
         title,
         results.bar(figure(what, 10) + suffix, "10 GB"),
         results.bar(figure(what, 1) + suffix, "1 GB"),
-        1.5);
+        most);
   }
 
   private static String figure(String what, int gb) {
@@ -87,6 +76,43 @@ final class DataSizeScenario implements BenchScenario {
             assertThat(connection.text()).contains("\"offset\":" + offset + ",");
             return nanos;
           });
+    }
+  }
+
+  private static final class FilledServer {
+    private final int gb;
+    private final long recordsPerGb;
+    private final BenchServer server;
+    private final List<BenchRequest> batches = Payloads.batches(TOPIC, VALUE_BYTES);
+    private long acknowledged;
+    private long seed;
+
+    FilledServer(BenchHarness harness, int gb) {
+      this.gb = gb;
+      recordsPerGb = harness.options().size(1_000_000, 4000);
+      server = harness.startServer(TOPIC + gb, 0, List.of());
+      server.createTopic(TOPIC, ProduceScenario.PARTITIONS);
+      acknowledged = server.fill(batches, gb * recordsPerGb);
+    }
+
+    void recordHeap(BenchRun run, String what) {
+      run.record(figure(what, gb), "MB", server.jvm().liveBytes() / 1e6);
+    }
+
+    /** Every kill comes right after writes, so that each restart has a journal to replay. */
+    void restart(BenchRun run) {
+      acknowledged += server.fill(batches, recordsPerGb / 50);
+      run.record(figure("restart", gb), "ms", server.restartMillis(TOPIC));
+    }
+
+    void read(BenchRun run) {
+      server
+          .profiled(figure("read", gb), () -> readAtRandom(server, run.length(), seed++))
+          .record(run, figure("read", gb));
+    }
+
+    void check() {
+      server.checkHolds(TOPIC, acknowledged);
     }
   }
 }

@@ -74,7 +74,10 @@ final class FailoverScenario implements BenchScenario {
       String options =
           "{\"group\":\"%s\",\"topics\":[\"%s\"],\"sessionTimeoutMs\":%s}"
               .formatted(TOPIC, TOPIC, timeout.toMillis());
-      members = Stream.generate(() -> new BenchConsumer(server, options)).limit(MEMBERS).toList();
+      members =
+          Stream.generate(() -> new BenchConsumer(server.connect(), options))
+              .limit(MEMBERS)
+              .toList();
       orphans = members.get(0).partitions();
       assertThat(orphans).hasSize(PARTITIONS / MEMBERS);
     }

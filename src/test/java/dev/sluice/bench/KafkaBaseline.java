@@ -38,8 +38,6 @@ import org.awaitility.Awaitility;
  * they stay compiled from the warm-up on. The rates are those that the tools print.
  */
 final class KafkaBaseline implements AutoCloseable {
-  private static final int DISTINCT_VALUES = 1000;
-
   private final BrokerProcess broker;
   private final Admin admin;
   private final Path payloads;
@@ -61,7 +59,7 @@ final class KafkaBaseline implements AutoCloseable {
     try {
       Files.write(
           payloads,
-          IntStream.range(0, DISTINCT_VALUES)
+          IntStream.range(0, Payloads.DISTINCT_VALUES)
               .mapToObj(i -> Payloads.value(i, Payloads.VALUE_BYTES))
               .toList());
     } catch (IOException e) {

@@ -1,7 +1,10 @@
 package dev.sluice.bench;
 
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 
 /**
  * The Kafka engine against Kafka's own tools on the same broker, with the loads of {@link
@@ -16,7 +19,7 @@ final class KafkaEngineScenario implements BenchScenario {
   private static final String SEQUENCES = "gateway sequences, acks=all";
   private static final String CONSUME = "gateway consume";
   private static final String FORWARDED = "gateway consume, forwarded";
-  private static final double SHARE_OF_KAFKA = 0.4;
+  private static final double SHARE_OF_KAFKA = 0.65;
 
   @Override
   public String name() {
@@ -33,16 +36,17 @@ final class KafkaEngineScenario implements BenchScenario {
     var pair = new BenchReplicaPair(harness);
     BenchServer owner = pair.start(0);
     harness.compareWithKafka(
-        ProduceLoad.batched(owner, PRODUCE, "produce", ProduceScenario.PARTITIONS)::measure,
+        List.of(produce(owner, PRODUCE)::measure),
         () -> new ProduceScenario().tool(harness, TOOL_PRODUCE));
 
     long records = ConsumeScenario.fill(harness, owner);
     harness.compareWithKafka(
-        run -> ConsumeScenario.measure(harness, owner, run, CONSUME, records),
+        List.of(run -> ConsumeScenario.measure(harness, owner, run, CONSUME, records)),
         () -> ConsumeScenario.tool(harness, TOOL_CONSUME));
 
-    SequencedProduceScenario.withLoad(
-        owner, SEQUENCES, load -> harness.warmAndRepeat(load::measure));
+    try (BenchWorkload sequences = SequencedProduceScenario.workload(owner, SEQUENCES)) {
+      harness.warmAndRepeat(sequences.workload());
+    }
 
     // The group stays with the gateway that was first asked for it, so this one passes polls on.
     BenchServer other = pair.start(1);
@@ -54,6 +58,40 @@ final class KafkaEngineScenario implements BenchScenario {
           run.record(FORWARDED + ", owner CPU", "ns/record", (double) cpu.toNanos() / read);
         });
     owner.deleteTopic(ConsumeScenario.TOPIC);
+  }
+
+  /** Each gateway has its own namespace, and so runs its own groups. Both read one topic. */
+  @Override
+  public List<BuildComparison> comparisons(BenchHarness harness) {
+    if (harness.options().skipKafka) {
+      return List.of();
+    }
+    var gateways = new HashMap<BenchBuild, BenchServer>();
+    Function<BenchBuild, BenchServer> start =
+        build -> {
+          if (gateways.isEmpty()) {
+            harness.stopSluices();
+          }
+          String namespace = "sluice.kafka.namespace=build" + gateways.size();
+          return harness.gateway(build, 0, List.of(namespace));
+        };
+    var records = new AtomicLong();
+    return List.of(
+        BuildComparison.ofRate(
+            "gateway produce",
+            (build, figure) ->
+                new BenchWorkload(
+                    produce(gateways.computeIfAbsent(build, start), figure)::measure)),
+        BuildComparison.ofRate(
+            CONSUME,
+            (build, figure) -> {
+              BenchServer gateway = gateways.computeIfAbsent(build, start);
+              if (records.get() == 0) {
+                records.set(ConsumeScenario.fill(harness, gateway));
+              }
+              return new BenchWorkload(
+                  run -> ConsumeScenario.measure(harness, gateway, run, figure, records.get()));
+            }));
   }
 
   @Override
@@ -69,5 +107,10 @@ final class KafkaEngineScenario implements BenchScenario {
             results.bar(CONSUME, "Sluice"),
             results.bar(TOOL_CONSUME, "Kafka"),
             SHARE_OF_KAFKA));
+  }
+
+  private static ProduceLoad produce(BenchServer gateway, String figure) {
+    String topic = "produce-" + gateway.jvm().pid();
+    return ProduceLoad.batched(gateway, figure, topic, ProduceScenario.PARTITIONS);
   }
 }

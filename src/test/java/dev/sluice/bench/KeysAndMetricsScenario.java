@@ -33,7 +33,12 @@ final class KeysAndMetricsScenario implements BenchScenario {
                 "sluice.security.keys.bench.secret=" + BenchRequest.SECRET,
                 "sluice.security.keys.bench.grants=produce:k*,consume:k*,admin:k*,group:k*"));
     int wide = harness.options().size(1000, 50);
-    compare(harness, bare, guarded, SMALL, KeysAndMetricsScenario::oneRecordEach);
+    compare(
+        harness,
+        bare,
+        guarded,
+        SMALL,
+        (on, figure) -> SingleRecordScenario.load(on, figure, TOPIC));
     compare(
         harness,
         bare,
@@ -64,15 +69,5 @@ final class KeysAndMetricsScenario implements BenchScenario {
       String name,
       BiFunction<BenchServer, String, ProduceLoad> load) {
     harness.compare(load.apply(bare, name + OFF)::measure, load.apply(guarded, name + ON)::measure);
-  }
-
-  private static ProduceLoad oneRecordEach(BenchServer server, String figure) {
-    List<BenchRequest> requests = Payloads.requests(Payloads.path(TOPIC), 1, Payloads.VALUE_BYTES);
-    return new ProduceLoad(
-        server,
-        figure,
-        TOPIC,
-        ProduceScenario.PARTITIONS,
-        more -> server.load(SingleRecordScenario.CONNECTIONS, requests, more));
   }
 }

@@ -42,7 +42,7 @@ final class LatencyScenario implements BenchScenario {
   @Override
   public void measure(BenchHarness harness) {
     BenchServer server = harness.sluice();
-    harness.compareWithKafka(run -> measure(server, run), () -> clients(harness.kafka()));
+    harness.compareWithKafka(List.of(run -> measure(server, run)), () -> clients(harness.kafka()));
     harness.repeat(
         run -> {
           Duration length = run.length().dividedBy(8);
@@ -80,7 +80,7 @@ final class LatencyScenario implements BenchScenario {
   }
 
   /** Kafka's producer and consumer, in the same loop as Sluice's. */
-  private static KafkaWorkload clients(KafkaBaseline kafka) {
+  private static BenchWorkload clients(KafkaBaseline kafka) {
     String topic = kafka.createTopic(1);
     Map<String, Object> producing =
         Map.of("bootstrap.servers", kafka.address(), "acks", "1", "linger.ms", "0");
@@ -90,7 +90,7 @@ final class LatencyScenario implements BenchScenario {
     var consumer =
         new KafkaConsumer<>(consuming, new StringDeserializer(), new StringDeserializer());
     consumer.assign(List.of(new TopicPartition(topic, 0)));
-    return new KafkaWorkload(
+    return new BenchWorkload(
         run ->
             Latencies.of(run.length(), () -> deliver(producer, topic, consumer)).record(run, KAFKA),
         () -> {

@@ -18,17 +18,25 @@ final class ManyPartitionsScenario implements BenchScenario {
     BenchServer server = harness.sluice();
     harness.compare(
         ProduceLoad.batched(server, NARROW, NARROW, ProduceScenario.PARTITIONS)::measure,
-        ProduceLoad.batched(server, name(), name(), harness.options().size(1000, 50))::measure);
+        ProduceLoad.batched(server, name(), name(), partitions(harness))::measure);
+  }
+
+  @Override
+  public List<BuildComparison> comparisons(BenchHarness harness) {
+    return List.of(ProduceScenario.comparison(harness, name(), partitions(harness)));
   }
 
   @Override
   public List<PerformanceTarget> targets(BenchResults results) {
     return List.of(
         PerformanceTarget.atLeast(
-                "Produce to 1,000 partitions",
-                results.bar(name(), "1,000 partitions"),
-                results.bar(NARROW, "4 partitions"),
-                0.5)
-            .aimingFor(0.8));
+            "Produce to 1,000 partitions",
+            results.bar(name(), "1,000 partitions"),
+            results.bar(NARROW, "4 partitions"),
+            0.9));
+  }
+
+  private static int partitions(BenchHarness harness) {
+    return harness.options().size(1000, 50);
   }
 }

@@ -25,7 +25,7 @@ final class Microbenchmarks {
             .mode(Mode.AverageTime)
             .timeUnit(TimeUnit.NANOSECONDS)
             .forks(1)
-            .jvmArgs(options.jvmOptions(BenchHarness.HEAP).toArray(String[]::new))
+            .jvmArgs(options.jvmOptions(options.build(), BenchHarness.HEAP).toArray(String[]::new))
             .warmupIterations(options.warmupCount())
             .warmupTime(iteration)
             .measurementIterations(options.runCount())

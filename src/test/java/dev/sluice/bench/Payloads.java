@@ -16,6 +16,9 @@ public final class Payloads {
   /** Keys count from 0 up to this, as those of Kafka's tool do. */
   static final int KEYS = 32_000;
 
+  /** The values that a producer which builds its own batches picks from. */
+  static final int DISTINCT_VALUES = 1000;
+
   private Payloads() {}
 
   /** A value of exactly this size, which is the same for the same number. */

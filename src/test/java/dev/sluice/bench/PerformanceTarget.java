@@ -2,9 +2,9 @@ package dev.sluice.bench;
 
 import org.jspecify.annotations.Nullable;
 
-/** A ratio of two medians, with the bound that it must keep and perhaps a better one to aim for. */
+/** A ratio of two medians, with the bound that it must keep, if it has one. */
 record PerformanceTarget(
-    String title, Bar ours, Bar base, RatioBound bound, double must, @Nullable Double aim) {
+    String title, Bar ours, Bar base, RatioBound bound, @Nullable Double must) {
   /** One side of a comparison. */
   record Bar(String label, double value, String unit) {
     Bar plus(double more) {
@@ -23,20 +23,21 @@ record PerformanceTarget(
   }
 
   static PerformanceTarget atLeast(String title, Bar ours, Bar base, double must) {
-    return new PerformanceTarget(title, ours, base, RatioBound.AT_LEAST, must, null);
+    return new PerformanceTarget(title, ours, base, RatioBound.AT_LEAST, must);
   }
 
   static PerformanceTarget atMost(String title, Bar ours, Bar base, double must) {
-    return new PerformanceTarget(title, ours, base, RatioBound.AT_MOST, must, null);
+    return new PerformanceTarget(title, ours, base, RatioBound.AT_MOST, must);
+  }
+
+  /** A ratio of rates that has no bound to keep. */
+  static PerformanceTarget reported(String title, Bar ours, Bar base) {
+    return new PerformanceTarget(title, ours, base, RatioBound.AT_LEAST, null);
   }
 
   static PerformanceTarget under(String title, Bar ours, double limit) {
     return new PerformanceTarget(
-        title, ours, new Bar("Limit", limit, ours.unit()), RatioBound.UNDER, 1, null);
-  }
-
-  PerformanceTarget aimingFor(double ratio) {
-    return new PerformanceTarget(title, ours, base, bound, must, ratio);
+        title, ours, new Bar("Limit", limit, ours.unit()), RatioBound.UNDER, 1.0);
   }
 
   boolean isMeasured() {
@@ -48,10 +49,10 @@ record PerformanceTarget(
   }
 
   String verdict() {
-    if (!keeps(must)) {
-      return "MISSED";
+    if (must == null) {
+      return "";
     }
-    return aim != null && keeps(aim) ? "aim met" : "met";
+    return keeps(must) ? "met" : "MISSED";
   }
 
   private boolean keeps(double limit) {

@@ -32,14 +32,40 @@ record ProduceLoad(
         more -> Payloads.BATCH * server.load(ProduceScenario.CONNECTIONS, batches, more));
   }
 
+  /** The same load from producers that build each request as they go. */
+  static ProduceLoad built(BenchServer server, String figure, String topic, int partitions) {
+    return new ProduceLoad(
+        server,
+        figure,
+        topic,
+        partitions,
+        more ->
+            LoadThreads.sum(
+                ProduceScenario.CONNECTIONS,
+                i -> new BodyBuildingProducer(server, topic, i).send(more)));
+  }
+
   void measure(BenchRun run) {
     server.createTopic(topic, partitions);
-    long acknowledged =
-        server.measure(
-            run,
-            figure,
-            "record",
-            () -> Throughput.timed(() -> send.applyAsLong(LoadThreads.during(run.length()))));
+    readBack(run, time(run));
+  }
+
+  /** As {@link #measure}, without waiting for the server to be idle. */
+  void measureAtOnce(BenchRun run) {
+    server.createTopic(topic, partitions);
+    readBack(run, server.jvm().measure(run, figure, "record", () -> sendFor(run)).count());
+  }
+
+  /** Measures the sending alone, and gives the number of records. */
+  long time(BenchRun run) {
+    return server.measure(run, figure, "record", () -> sendFor(run));
+  }
+
+  private Throughput sendFor(BenchRun run) {
+    return Throughput.timed(() -> send.applyAsLong(LoadThreads.during(run.length())));
+  }
+
+  private void readBack(BenchRun run, long acknowledged) {
     if (!run.isWarmup()) {
       server.checkHolds(topic, acknowledged);
     }

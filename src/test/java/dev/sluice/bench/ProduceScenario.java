@@ -2,12 +2,16 @@ package dev.sluice.bench;
 
 import java.util.List;
 
-/** Produce: 500 records a request on 8 connections, to 4 partitions. */
+/**
+ * Produce: 500 records a request on 8 connections, to 4 partitions. One client sends bodies that
+ * were made beforehand, and another builds each as it goes, as Kafka's does.
+ */
 final class ProduceScenario implements BenchScenario {
   static final int CONNECTIONS = 8;
   static final int PARTITIONS = 4;
 
   private static final String FIGURE = "produce";
+  private static final String BUILT = "produce, building bodies";
   private static final String KAFKA = "Kafka produce";
 
   /** Kafka's tool takes a number of records, not a time, so the last rate sizes the next run. */
@@ -20,15 +24,31 @@ final class ProduceScenario implements BenchScenario {
 
   @Override
   public void measure(BenchHarness harness) {
+    BenchServer server = harness.sluice();
     harness.compareWithKafka(
-        ProduceLoad.batched(harness.sluice(), FIGURE, FIGURE, PARTITIONS)::measure,
+        List.of(
+            ProduceLoad.batched(server, FIGURE, FIGURE, PARTITIONS)::measure,
+            ProduceLoad.built(server, BUILT, FIGURE, PARTITIONS)::measure),
         () -> tool(harness, KAFKA));
   }
 
+  @Override
+  public List<BuildComparison> comparisons(BenchHarness harness) {
+    return List.of(comparison(harness, FIGURE, PARTITIONS));
+  }
+
+  static BuildComparison comparison(BenchHarness harness, String name, int partitions) {
+    return BuildComparison.ofRate(
+        name,
+        (build, figure) ->
+            new BenchWorkload(
+                ProduceLoad.batched(harness.sluice(build), figure, name, partitions)::measure));
+  }
+
   /** Kafka's own producer, with {@code acks=1}. */
-  KafkaWorkload tool(BenchHarness harness, String figure) {
+  BenchWorkload tool(BenchHarness harness, String figure) {
     KafkaBaseline kafka = harness.kafka();
-    return new KafkaWorkload(
+    return new BenchWorkload(
         run -> {
           String topic = kafka.createTopic(PARTITIONS);
           long records = (long) (kafkaRate * run.length().toMillis() / 1000);
@@ -38,18 +58,16 @@ final class ProduceScenario implements BenchScenario {
             kafka.checkHolds(topic, PARTITIONS, work.count());
           }
           kafka.deleteTopic(topic);
-        },
-        () -> {});
+        });
   }
 
   @Override
   public List<PerformanceTarget> targets(BenchResults results) {
+    PerformanceTarget.Bar kafka = results.bar(KAFKA, "Kafka");
     return List.of(
         PerformanceTarget.atLeast(
-                "Produce, 500 records a request",
-                results.bar(FIGURE, "Sluice"),
-                results.bar(KAFKA, "Kafka"),
-                1.0)
-            .aimingFor(1.5));
+            "Produce, 500 records a request", results.bar(FIGURE, "Sluice"), kafka, 2.0),
+        PerformanceTarget.reported(
+            "The same, building each body", results.bar(BUILT, "Sluice"), kafka));
   }
 }

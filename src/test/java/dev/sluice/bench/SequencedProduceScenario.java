@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /**
@@ -26,27 +25,32 @@ final class SequencedProduceScenario implements BenchScenario {
   public void measure(BenchHarness harness) {
     BenchServer server = harness.sluice();
     ProduceLoad without = ProduceLoad.batched(server, WITHOUT, WITHOUT, ProduceScenario.PARTITIONS);
-    withLoad(server, FIGURE, with -> harness.compare(without::measure, with::measure));
+    try (BenchWorkload with = workload(server, FIGURE)) {
+      harness.compare(without::measure, with.workload());
+    }
   }
 
-  /**
-   * Opens the producers, passes their load to {@code use}, and checks that each request was written
-   * once.
-   */
-  static void withLoad(BenchServer server, String figure, Consumer<ProduceLoad> use) {
+  @Override
+  public List<BuildComparison> comparisons(BenchHarness harness) {
+    return List.of(
+        BuildComparison.ofRate(FIGURE, (build, figure) -> workload(harness.sluice(build), figure)));
+  }
+
+  /** Opens the producers. Closing it checks that each request was written once. */
+  static BenchWorkload workload(BenchServer server, String figure) {
     List<SequencedSender> senders =
         IntStream.range(0, ProduceScenario.CONNECTIONS)
             .mapToObj(i -> new SequencedSender(server, i))
             .toList();
-    use.accept(
+    var load =
         new ProduceLoad(
             server,
             figure,
             FIGURE,
             ProduceScenario.PARTITIONS,
             more ->
-                Payloads.BATCH * LoadThreads.sum(senders.size(), i -> senders.get(i).send(more))));
-    senders.forEach(SequencedSender::checkSequence);
+                Payloads.BATCH * LoadThreads.sum(senders.size(), i -> senders.get(i).send(more)));
+    return new BenchWorkload(load::measure, () -> senders.forEach(SequencedSender::checkSequence));
   }
 
   @Override
@@ -56,7 +60,7 @@ final class SequencedProduceScenario implements BenchScenario {
             "Produce with sequences",
             results.bar(FIGURE, "With"),
             results.bar(WITHOUT, "Without"),
-            0.9));
+            0.95));
   }
 
   /** One producer, with its share of the requests. A sequence is written into them in place. */

@@ -2,51 +2,52 @@ package dev.sluice.bench;
 
 import java.util.List;
 
-/** One record a request on 64 connections, against the same requests to {@link EmptyRoute}. */
+/** One record a request on 64 connections, against the same requests to a {@link BareServlet}. */
 final class SingleRecordScenario implements BenchScenario {
-  private static final String TOPIC = "small";
-  private static final String EMPTY = "empty route";
-  static final int CONNECTIONS = 64;
+  private static final int CONNECTIONS = 64;
+  private static final String FIGURE = "small";
+  private static final String BARE = "bare servlet";
 
   @Override
   public String name() {
-    return TOPIC;
+    return FIGURE;
   }
 
   @Override
   public void measure(BenchHarness harness) {
-    BenchServer server = harness.sluice();
-    List<BenchRequest> produces = Payloads.requests(Payloads.path(TOPIC), 1, Payloads.VALUE_BYTES);
-    List<BenchRequest> empties = Payloads.requests(EmptyRoute.PATH, 1, Payloads.VALUE_BYTES);
-    harness.warmAndRepeat(
-        run -> {
-          server.createTopic(TOPIC, ProduceScenario.PARTITIONS);
-          long acknowledged = load(server, run, name(), produces);
-          load(server, run, EMPTY, empties);
-          server.checkHolds(TOPIC, acknowledged);
-          server.deleteTopic(TOPIC);
-        });
+    ProduceLoad produce = load(harness.sluice(), FIGURE, FIGURE);
+    BenchServer bare = harness.startBareServlet();
+    ProduceLoad same = load(bare, BARE, FIGURE);
+    harness.compare(same::time, produce::measure);
+    harness.stop(bare);
+  }
+
+  @Override
+  public List<BuildComparison> comparisons(BenchHarness harness) {
+    return List.of(
+        BuildComparison.ofRate(
+            FIGURE,
+            (build, figure) ->
+                new BenchWorkload(load(harness.sluice(build), figure, FIGURE)::measure)));
   }
 
   @Override
   public List<PerformanceTarget> targets(BenchResults results) {
     return List.of(
         PerformanceTarget.atLeast(
-                "One record a request",
-                results.bar(name(), "Produce"),
-                results.bar(EMPTY, "Empty route"),
-                0.6)
-            .aimingFor(0.85));
+            "One record a request",
+            results.bar(FIGURE, "Produce"),
+            results.bar(BARE, "Bare servlet"),
+            0.65));
   }
 
-  private static long load(
-      BenchServer server, BenchRun run, String figure, List<BenchRequest> requests) {
-    return server.measure(
-        run,
+  static ProduceLoad load(BenchServer server, String figure, String topic) {
+    List<BenchRequest> requests = Payloads.requests(Payloads.path(topic), 1, Payloads.VALUE_BYTES);
+    return new ProduceLoad(
+        server,
         figure,
-        "request",
-        () ->
-            Throughput.timed(
-                () -> server.load(CONNECTIONS, requests, LoadThreads.during(run.length()))));
+        topic,
+        ProduceScenario.PARTITIONS,
+        more -> server.load(CONNECTIONS, requests, more));
   }
 }

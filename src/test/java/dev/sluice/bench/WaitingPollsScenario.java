@@ -91,7 +91,7 @@ final class WaitingPollsScenario implements BenchScenario {
 
   private static BenchConsumer assigned(BenchServer server, int number) {
     return new BenchConsumer(
-        server,
+        server.connect(),
         "{\"partitions\":[{\"topic\":\"quiet-%s\",\"partition\":0}]}"
             .formatted(number % QUIET_TOPICS));
   }

@@ -29,7 +29,7 @@ import org.awaitility.Awaitility;
  * <p>By default it starts quickly, from an {@link UnpackedJar}.
  */
 public final class ServerProcess implements AutoCloseable {
-  private static final Path JAR = Path.of("target", "sluice.jar").toAbsolutePath();
+  public static final Path JAR = Path.of("target", "sluice.jar").toAbsolutePath();
   private static final Pattern LISTENING =
       Pattern.compile(
           "listening on https?://\\S+:(\\d+)(\\R.*swagger-ui\\.html|\\. .*})\\R", Pattern.DOTALL);
@@ -39,7 +39,10 @@ public final class ServerProcess implements AutoCloseable {
   private final Map<String, String> environment = new HashMap<>();
   private List<String> jvmOptions = ChildJvm.QUICK_START;
   private List<String> settings = List.of();
-  private List<String> launcher = List.of("-jar", JAR.toString());
+  private Path jar = JAR;
+  private String java = ChildJvm.JAVA;
+  private List<String> program = List.of();
+  private Pattern listening = LISTENING;
   private boolean unpacked = true;
   private List<String> shell = List.of();
   private int port;
@@ -72,15 +75,28 @@ public final class ServerProcess implements AutoCloseable {
     return packed();
   }
 
-  /** Adds a folder of classes to those in the jar. */
-  public ServerProcess extraClasses(Path classes) {
-    this.launcher =
-        List.of(
-            "-Dloader.path=" + classes.toAbsolutePath(),
-            "-cp",
-            JAR.toString(),
-            "org.springframework.boot.loader.launch.PropertiesLauncher");
+  /** Runs another build's jar, {@link #packed}. */
+  public ServerProcess jar(Path jar) {
+    this.jar = jar;
     return packed();
+  }
+
+  /** Runs the jar, {@link #packed}, on another JDK's launcher. */
+  public ServerProcess java(Path launcher) {
+    this.java = launcher.toString();
+    return packed();
+  }
+
+  /** Runs this command in place of Java and the jar. The settings still follow it. */
+  public ServerProcess program(String... command) {
+    this.program = List.of(command);
+    return this;
+  }
+
+  /** For a program that is not Sluice: what it prints once it listens, with its port as group 1. */
+  public ServerProcess announcing(Pattern line) {
+    this.listening = line;
+    return this;
   }
 
   /** Limits the files that the process may have open. It needs a POSIX shell. */
@@ -105,10 +121,10 @@ public final class ServerProcess implements AutoCloseable {
     Awaitility.await()
         .pollInterval(Duration.ofMillis(20))
         .atMost(TIMEOUT)
-        .until(() -> !process.isAlive() || LISTENING.matcher(output()).find());
-    Matcher listening = LISTENING.matcher(output());
-    assertThat(listening.find()).as(() -> "The server started. It said: " + output()).isTrue();
-    port = Integer.parseInt(listening.group(1));
+        .until(() -> !process.isAlive() || listening.matcher(output()).find());
+    Matcher line = listening.matcher(output());
+    assertThat(line.find()).as(() -> "The server started. It said: " + output()).isTrue();
+    port = Integer.parseInt(line.group(1));
     return this;
   }
 
@@ -184,13 +200,8 @@ public final class ServerProcess implements AutoCloseable {
   }
 
   private void launch(List<String> arguments) {
-    assertThat(JAR).as("the jar, which ./mvnw package builds").exists();
     var command = new ArrayList<>(shell);
-    command.add(ChildJvm.JAVA);
-    // A killed JVM leaves its unpacked native libraries behind, so keep them in the folder.
-    command.add("-Djava.io.tmpdir=" + folder.toAbsolutePath());
-    command.addAll(jvmOptions);
-    command.addAll(unpacked ? UnpackedJar.launcher(JAR) : launcher);
+    command.addAll(program.isEmpty() ? javaCommand() : program);
     command.addAll(arguments);
     var builder = new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true);
     // The JVM announces these on its error stream.
@@ -202,6 +213,15 @@ public final class ServerProcess implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private List<String> javaCommand() {
+    assertThat(jar).as("the jar, which ./mvnw package builds").exists();
+    // A killed JVM leaves its unpacked native libraries behind, so keep them in the folder.
+    var command = new ArrayList<>(List.of(java, "-Djava.io.tmpdir=" + folder.toAbsolutePath()));
+    command.addAll(jvmOptions);
+    command.addAll(unpacked ? UnpackedJar.launcher(jar) : List.of("-jar", jar.toString()));
+    return command;
   }
 
   private int awaitExit() {
