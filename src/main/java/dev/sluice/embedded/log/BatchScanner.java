@@ -25,6 +25,9 @@ final class BatchScanner {
   private int position;
   private long offset;
 
+  /** What follows the last batch, which is read along with it to save a system call. */
+  private @Nullable ByteBuffer nextHeader;
+
   /** Starts at a position where a batch that begins with this offset should be. */
   BatchScanner(DiskFile file, Path path, SegmentState segment, int position, long offset) {
     this.file = file;
@@ -39,13 +42,18 @@ final class BatchScanner {
     if (offset >= segment.nextOffset()) {
       return null;
     }
-    ByteBuffer header = headerAt(position);
+    ByteBuffer header =
+        nextHeader != null && couldBeAt(nextHeader, position) ? nextHeader : headerAt(position);
+    nextHeader = null;
     ByteBuffer batch =
         header != null && BatchFormat.baseOffset(header) == offset
             ? batchAt(position, header)
             : null;
     if (batch == null) {
       return skipDamage();
+    }
+    if (batch.capacity() > batch.limit()) {
+      nextHeader = batch.duplicate().clear().position(batch.limit());
     }
     var part = new ScannedSegmentRange.IntactBatch(batch, position);
     position += batch.remaining();
@@ -58,8 +66,8 @@ final class BatchScanner {
     if (at < 0 || segment.size() - at < BatchFormat.HEADER_BYTES) {
       return null;
     }
-    ByteBuffer header = ByteBuffer.allocate(BatchFormat.HEADER_BYTES);
-    return fill(header, at) && couldBeAt(header.flip(), at) ? header : null;
+    ByteBuffer header = read(at, BatchFormat.HEADER_BYTES);
+    return header != null && couldBeAt(header, at) ? header : null;
   }
 
   private boolean couldBeAt(ByteBuffer header, int at) {
@@ -73,11 +81,17 @@ final class BatchScanner {
     if (size > TRUSTED_BYTES && !matchesCrc(at, header)) {
       return null; // The length may be what is damaged, so it does not yet size an array.
     }
-    ByteBuffer batch =
-        ByteBuffer.allocate(size).put(header.slice(header.position(), BatchFormat.HEADER_BYTES));
-    return fill(batch, at + BatchFormat.HEADER_BYTES) && BatchFormat.isIntact(batch.flip())
-        ? batch
-        : null;
+    int withNextHeader = size + BatchFormat.HEADER_BYTES;
+    ByteBuffer batch = withNextHeader <= segment.size() - at ? read(at, withNextHeader) : null;
+    if (batch == null) {
+      batch = read(at, size); // It is the last, or the file has been cut off right after it.
+    }
+    return batch != null && BatchFormat.isIntact(batch.limit(size)) ? batch : null;
+  }
+
+  private @Nullable ByteBuffer read(int at, int length) throws IOException {
+    ByteBuffer bytes = ByteBuffer.allocate(length);
+    return fill(bytes, at) ? bytes.flip() : null;
   }
 
   private boolean matchesCrc(int at, ByteBuffer header) throws IOException {

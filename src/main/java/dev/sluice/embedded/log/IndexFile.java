@@ -26,6 +26,9 @@ final class IndexFile implements Closeable {
   private int written;
   private long checksum;
 
+  /** Whether the file is known to exist, and to end with the entries that were written. */
+  private boolean trimmed;
+
   record IndexEntry(long key, int value) {}
 
   IndexFile(DiskFile file, int keyBytes, int entries, long checksum) {
@@ -103,14 +106,21 @@ final class IndexFile implements Closeable {
   /** Writes the waiting entries. The file then exists, and is no longer than they are. */
   void flush() throws IOException {
     int entries = entries();
-    file.write(waiting.duplicate().flip(), (long) written * entryBytes);
-    file.truncate((long) entries * entryBytes);
+    if (entries > written) {
+      file.write(waiting.duplicate().flip(), (long) written * entryBytes);
+    }
+    if (!trimmed) {
+      file.write(NONE_WAITING.duplicate(), 0); // This creates the file.
+      file.truncate((long) entries * entryBytes);
+      trimmed = true;
+    }
     written = entries;
     waiting = NONE_WAITING;
   }
 
   void clear() {
     written = 0;
+    trimmed = false;
     checksum = 0;
     waiting = NONE_WAITING;
   }

@@ -87,9 +87,9 @@ public final class LogManager {
     return captures;
   }
 
-  /** Whether a checkpoint would have anything to store. */
-  public boolean hasChanges() {
-    return !changed.isEmpty();
+  /** How many logs a checkpoint would have to sync. */
+  public int changedCount() {
+    return changed.size();
   }
 
   /** The memory that tails hold, which is at most what writing them out takes. */

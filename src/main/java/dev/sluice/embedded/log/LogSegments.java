@@ -122,6 +122,11 @@ final class LogSegments {
     return sealedBytes + active.state().size() + (tail.isEmpty() ? 0 : tail.size());
   }
 
+  /** See {@link PartitionLog#prefetch}. It takes no lock, since its result is never used. */
+  int prefetch(int length) {
+    return tail.prefetch(length) + active.state().size() + policy.indexInterval();
+  }
+
   synchronized void append(NewRecords records, int index, long offset, ArrivalTimestamp arrival)
       throws IOException {
     if (offset != tail.nextOffset()) {

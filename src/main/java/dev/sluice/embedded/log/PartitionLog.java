@@ -105,6 +105,11 @@ public final class PartitionLog {
     return watchers.add(watcher);
   }
 
+  /** Whether any log of this engine can have another segment, so that none need be asked. */
+  public boolean heapHasRoomForSegment() {
+    return logs.memory.hasRoomToGrow(LogManager.SEGMENT_BYTES);
+  }
+
   /** Refuses further records while they need a new segment, for which the heap has no room. */
   public void requireRoomToAppend() {
     segments.requireRoomToAppend();
@@ -118,6 +123,15 @@ public final class PartitionLog {
       unpublished = true;
       logs.appendedTo(this);
     }
+  }
+
+  /**
+   * Brings what {@link #append} needs into the processor's cache, and returns a number that the
+   * caller must keep, or the compiler would drop the reads. An append takes a lock, which waits for
+   * each cache miss in turn, whereas the misses of many calls to this overlap.
+   */
+  public int prefetch(int bodyLength) {
+    return segments.prefetch(bodyLength) + (int) watermark.round();
   }
 
   public void configure(TopicConfig config) {

@@ -14,6 +14,12 @@ import java.util.List;
 
 /** A topic and its logs. The same object stands for the topic from its creation to its deletion. */
 public final class OpenTopic {
+  /** The ends of about so many logs stay in the processor's cache from one entry to the next. */
+  private static final int CACHED_LOGS = 64;
+
+  @SuppressWarnings("UnusedVariable") // See PartitionLog.prefetch.
+  private int prefetched;
+
   private volatile TopicVersion version;
 
   /**
@@ -82,8 +88,10 @@ public final class OpenTopic {
       throw Refusals.topicNotFound(topic().name());
     }
     List<PartitionLog> logs = logs();
-    for (int i = 0; i < records.count(); i++) {
-      logs.get(records.partition(i)).requireRoomToAppend();
+    if (!logs.get(0).heapHasRoomForSegment()) {
+      for (int i = 0; i < records.count(); i++) {
+        logs.get(records.partition(i)).requireRoomToAppend();
+      }
     }
   }
 
@@ -106,6 +114,13 @@ public final class OpenTopic {
   public void append(NewRecords records, WrittenOffsets written, ArrivalTimestamp arrival)
       throws IOException {
     List<PartitionLog> logs = logs();
+    if (logs.size() > CACHED_LOGS) {
+      int sum = 0;
+      for (int i = 0; i < records.count(); i++) {
+        sum += logs.get(records.partition(i)).prefetch(records.bodyLength(i));
+      }
+      prefetched = sum;
+    }
     for (int i = 0; i < records.count(); i++) {
       logs.get(records.partition(i)).append(records, i, written.offset(i), arrival);
     }

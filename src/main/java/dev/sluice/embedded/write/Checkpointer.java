@@ -31,6 +31,11 @@ import org.jspecify.annotations.Nullable;
  * This object's lock guards the request and the running flag.
  */
 final class Checkpointer {
+  /** The journal grows by at most this many times the checkpoint size before one is due. */
+  static final int MAX_SIZE_FACTOR = 4;
+
+  private static final int LOGS_PER_CHECKPOINT = 250;
+
   private final StorageEnvironment platform;
   private final OpenDataDirectory data;
   private final Journal journal;
@@ -71,12 +76,18 @@ final class Checkpointer {
   /** Whether a checkpoint should begin now. Only for the writer thread. */
   synchronized boolean isDue() {
     long sinceLast = Math.abs(platform.clock().millis() - lastBeganAt);
-    boolean hasWork = journal.bytesInFile() > 0 || data.logs().hasChanges();
+    boolean hasWork = journal.bytesInFile() > 0 || data.logs().changedCount() > 0;
     return !running
         && (requested != null
             || admission.needsCheckpoint()
-            || journal.bytesInFile() >= data.options().checkpointBytes()
+            || journal.bytesInFile() >= dueBytes()
             || (hasWork && sinceLast >= data.options().checkpointInterval().toMillis()));
+  }
+
+  /** Each changed log costs a sync however little it has got, so many are given longer to fill. */
+  private long dueBytes() {
+    int factor = data.logs().changedCount() / LOGS_PER_CHECKPOINT + 1;
+    return Math.min(factor, MAX_SIZE_FACTOR) * data.options().checkpointBytes();
   }
 
   private @Nullable CompletableFuture<Void> claimIfDue() {

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -137,15 +138,21 @@ final class JournalWriteQueue {
 
   private void write(List<QueuedEntry> round) {
     var synced = new SyncedRound(round, journal.lastSequence() + 1);
+    long startBytes = journal.bytesInFile();
+    long startNanos = System.nanoTime();
     boolean written = faults.attempt(() -> journal(round));
+    long syncedNanos = System.nanoTime();
+    long bytes = journal.bytesInFile() - startBytes;
     boolean continues = finishHandedOver();
     if (!written || !continues) {
       fail(round, faults.refusal().outcomeUnknown());
-    } else if (hasQueued() && !checkpoints.isDue()) {
+    } else if (!CommitDelay.isSmall(bytes) && hasQueued() && !checkpoints.isDue()) {
       handedOver = synced;
       data.platform().applier().execute(synced::finish);
     } else {
       synced.finish();
+      long delay = CommitDelay.nanosAfter(round.size(), bytes, syncedNanos - startNanos);
+      LockSupport.parkNanos(delay);
     }
   }
 

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class WriteAdmission {
   /** The journal holds at most this many checkpoints' worth of records. */
-  private static final int JOURNAL_CHECKPOINTS = 4;
+  private static final int JOURNAL_CHECKPOINTS = 2 * Checkpointer.MAX_SIZE_FACTOR;
 
   /** About what a queued record takes beside its body. */
   private static final int RECORD_OVERHEAD_BYTES = 24;

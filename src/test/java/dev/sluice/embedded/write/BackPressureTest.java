@@ -103,7 +103,7 @@ class BackPressureTest {
 
   @Test
   void theJournalStopsGrowingWhileACheckpointIsStuck() {
-    open(MAX_BLOCK, 1 << 20, 25_000);
+    open(MAX_BLOCK, 1 << 20, 12_500);
     checkpointer.begin();
     assertThat(List.of(produce(), produce(), produce())).allMatch(CompletableFuture::isDone);
 
