@@ -24,6 +24,9 @@ public final class BatchBuilder {
 
   private static final byte[] NO_BYTES = {};
 
+  /** Three cache lines. The processor fetches what follows by itself. */
+  private static final int MAX_PREFETCH_BYTES = 128;
+
   private byte[] bytes = NO_BYTES;
   private int size = BatchFormat.HEADER_BYTES;
   private int count;
@@ -79,6 +82,17 @@ public final class BatchBuilder {
    */
   public void markValueAsJson() {
     bytes[lastAttributes] = JSON_VALUE;
+  }
+
+  /**
+   * Reads the memory where a record with a body this long would go, and returns a number that means
+   * nothing. It is safe while another thread uses the builder.
+   */
+  public int prefetch(int length) {
+    byte[] memory = bytes;
+    int start = size;
+    int end = start + Math.min(length + MAX_RECORD_OVERHEAD, MAX_PREFETCH_BYTES);
+    return end < memory.length ? memory[start] + memory[(start + end) >>> 1] + memory[end] : 0;
   }
 
   /** Makes the batch cover the offsets up to this one, whose records compaction has removed. */

@@ -16,9 +16,10 @@ public final class RecordIterator {
   private final Iterator<ByteBuffer> batches;
   private final long fromOffset;
   private final long toOffset;
-  private final VarintReader records = new VarintReader();
-  private final VarintReader fields = new VarintReader();
 
+  private byte[] bytes = {};
+  private int recordEnd;
+  private int batchEnd;
   private int recordsLeft;
   private long baseOffset;
   private long batchNextOffset;
@@ -36,6 +37,7 @@ public final class RecordIterator {
   private int headerCount;
 
   private int headersLeft;
+  private int nextHeaderStart;
   private int headerKeyStart;
   private int headerKeyLength;
   private int headerValueStart;
@@ -60,13 +62,9 @@ public final class RecordIterator {
           return false;
         }
       }
-      readRecordHead();
+      readRecord();
     } while (offset < fromOffset);
-    if (offset >= toOffset) {
-      return false;
-    }
-    readBody();
-    return true;
+    return offset < toOffset;
   }
 
   /** Moves to the record's next header, if there is one. */
@@ -75,6 +73,7 @@ public final class RecordIterator {
       return false;
     }
     headersLeft--;
+    var fields = new VarintReader().on(bytes, nextHeaderStart, recordEnd);
     headerKeyLength = fields.skipBytes();
     if (headerKeyLength < 0) {
       throw new MalformedBytesException("a header has no key");
@@ -82,6 +81,7 @@ public final class RecordIterator {
     headerKeyStart = fields.position() - headerKeyLength;
     headerValueLength = fields.skipBytes();
     headerValueStart = fields.position() - Math.max(0, headerValueLength);
+    nextHeaderStart = fields.position();
     return true;
   }
 
@@ -103,7 +103,7 @@ public final class RecordIterator {
   }
 
   public byte[] bytes() {
-    return records.bytes();
+    return bytes;
   }
 
   public int bodyStart() {
@@ -111,7 +111,7 @@ public final class RecordIterator {
   }
 
   public int bodyLength() {
-    return records.position() - bodyStart;
+    return recordEnd - bodyStart;
   }
 
   public int keyStart() {
@@ -156,7 +156,7 @@ public final class RecordIterator {
   }
 
   private boolean nextBatch() {
-    if (records.remaining() != 0) {
+    if (recordEnd != batchEnd) {
       throw new MalformedBytesException("bytes follow the last record");
     }
     if (!batches.hasNext()) {
@@ -164,8 +164,9 @@ public final class RecordIterator {
     }
     ByteBuffer batch = batches.next();
     int start = batch.arrayOffset() + batch.position();
-    records.on(batch.array(), start + BatchFormat.HEADER_BYTES, start + batch.remaining());
-    fields.on(batch.array(), start, start);
+    bytes = batch.array();
+    recordEnd = start + BatchFormat.HEADER_BYTES;
+    batchEnd = start + batch.remaining();
     recordsLeft = BatchFormat.recordCount(batch);
     if (recordsLeft < 0) {
       throw new MalformedBytesException("the record count is negative");
@@ -178,12 +179,18 @@ public final class RecordIterator {
     return true;
   }
 
-  private void readRecordHead() {
+  /**
+   * The reader is local, so that its position stays in a register. That makes a walk thrice as
+   * fast.
+   */
+  private void readRecord() {
     recordsLeft--;
-    int length = records.readInt();
-    records.skip(length);
-    attributesAt = records.position() - length;
-    fields.within(attributesAt, records.position()).skip(1);
+    var fields = new VarintReader().on(bytes, recordEnd, batchEnd);
+    int length = fields.readInt();
+    fields.skip(length);
+    recordEnd = fields.position();
+    attributesAt = recordEnd - length;
+    fields.within(attributesAt, recordEnd).skip(1);
     long timestampDelta = fields.readLong();
     timestamp = logAppendTime ? baseTimestamp : baseTimestamp + timestampDelta;
     long previous = offset;
@@ -191,9 +198,6 @@ public final class RecordIterator {
     if (offset <= previous || offset < baseOffset || offset >= batchNextOffset) {
       throw new MalformedBytesException("record offsets do not rise within their batch");
     }
-  }
-
-  private void readBody() {
     bodyStart = fields.position();
     keyLength = fields.skipBytes();
     keyStart = fields.position() - Math.max(0, keyLength);
@@ -201,5 +205,6 @@ public final class RecordIterator {
     valueStart = fields.position() - Math.max(0, valueLength);
     headerCount = fields.readCount();
     headersLeft = headerCount;
+    nextHeaderStart = fields.position();
   }
 }

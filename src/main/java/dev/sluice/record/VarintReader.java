@@ -2,7 +2,9 @@ package dev.sluice.record;
 
 /** Reads {@link Varint}s from a range of an array, and never leaves the range. */
 public final class VarintReader {
-  private byte[] bytes = {};
+  private static final byte[] NO_BYTES = {};
+
+  private byte[] bytes = NO_BYTES;
   private int position;
   private int end;
 
@@ -44,23 +46,30 @@ public final class VarintReader {
       position = at + 2;
       return signed((bytes[at] & 0x7f) | (bytes[at + 1] << 7));
     }
-    return readAnyLength();
+    // The slow path is static, so that a reader that is local to a method can live in registers.
+    position = endOfNumber(bytes, at, end);
+    return decode(bytes, at, position);
   }
 
   private static long signed(long zigZag) {
     return (zigZag >>> 1) ^ -(zigZag & 1);
   }
 
-  private long readAnyLength() {
-    long zigZag = 0;
-    for (int shift = 0; shift < Long.SIZE && position < end; shift += 7) {
-      byte next = bytes[position++];
-      zigZag |= (long) (next & 0x7f) << shift;
-      if (next >= 0) {
-        return signed(zigZag);
+  private static int endOfNumber(byte[] bytes, int start, int end) {
+    for (int at = start; at < end && at - start < Varint.MAX_LONG_BYTES; at++) {
+      if (bytes[at] >= 0) {
+        return at + 1;
       }
     }
     throw new MalformedBytesException("a number does not end");
+  }
+
+  private static long decode(byte[] bytes, int start, int end) {
+    long zigZag = 0;
+    for (int at = end - 1; at >= start; at--) {
+      zigZag = (zigZag << 7) | (bytes[at] & 0x7f);
+    }
+    return signed(zigZag);
   }
 
   public int readInt() {

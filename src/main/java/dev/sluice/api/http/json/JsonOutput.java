@@ -13,7 +13,9 @@ import tools.jackson.core.io.NumberOutput;
  * finishes one output before it starts another.
  */
 public final class JsonOutput {
-  private static final int BUFFER_BYTES = 64 * 1024;
+  /** With a chunk's framing, it still fits the largest packet that the system builds. */
+  private static final int BUFFER_BYTES = 63 * 1024;
+
   private static final int LONG_BYTES = 20;
   private static final int BASE64_INPUT_BYTES = 3 * 4096;
   private static final ThreadLocal<byte[]> BUFFER =

@@ -1,7 +1,9 @@
 package dev.sluice.api.http.json;
 
+import dev.sluice.api.http.tomcat.TomcatAccess;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import org.springframework.http.MediaType;
 
 /** A JSON response. One that fits the output's buffer has a length; a longer one is chunked. */
@@ -43,10 +45,12 @@ public final class JsonResponse implements JsonOutput.Sink {
       response.setContentType(contentType);
       if (last) {
         response.setContentLength(length);
-      } else {
-        response.setBufferSize(bytes.length); // It is also the size of a chunk.
       }
     }
-    response.getOutputStream().write(bytes, 0, length);
+    if (last && length <= response.getBufferSize()) {
+      response.getOutputStream().write(bytes, 0, length);
+    } else {
+      TomcatAccess.writeUnbuffered(response, ByteBuffer.wrap(bytes, 0, length));
+    }
   }
 }

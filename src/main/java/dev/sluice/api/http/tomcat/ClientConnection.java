@@ -13,6 +13,7 @@ import org.apache.coyote.Request;
 import org.apache.tomcat.util.net.AbstractEndpoint.Handler.SocketState;
 import org.apache.tomcat.util.net.NioChannel;
 import org.apache.tomcat.util.net.NioEndpoint;
+import org.apache.tomcat.util.net.SocketBufferHandler;
 import org.apache.tomcat.util.net.SocketEvent;
 import org.jspecify.annotations.Nullable;
 
@@ -108,6 +109,31 @@ public final class ClientConnection extends NioEndpoint.NioSocketWrapper {
     ConnectionResetWatch current = watch;
     if (current == null || !current.keepOpen()) {
       closeNow();
+    }
+  }
+
+  /** Sends a large piece in one call with what is buffered before it, and does not copy it. */
+  @Override
+  protected synchronized void writeBlocking(ByteBuffer from) throws IOException {
+    if (from.remaining() <= GrowingSocketBuffers.NARROW_BYTES || getEndpoint().isSSLEnabled()) {
+      super.writeBlocking(from);
+      return;
+    }
+    SocketBufferHandler buffers = getSocketBufferHandler();
+    buffers.configureWriteBufferForRead();
+    ByteBuffer[] pieces = {buffers.getWriteBuffer(), from};
+    try {
+      if (sendBacklog() && failure == null && getSocket().write(pieces) > 0) {
+        updateLastWrite();
+      }
+    } catch (IOException e) {
+      fail(e);
+      throw e;
+    }
+    for (ByteBuffer piece : pieces) {
+      if (piece.hasRemaining()) {
+        doWrite(/* block= */ true, piece);
+      }
     }
   }
 

@@ -185,6 +185,12 @@ final class LimitingEndpoint extends NioEndpoint {
     }
 
     @Override
+    public long write(ByteBuffer[] from, int first, int count) throws IOException {
+      int bytes = (int) super.write(from, first, count);
+      return limiter.afterWrite(bytes, from[first + count - 1].hasRemaining());
+    }
+
+    @Override
     public void free() {
       limiter.close();
       super.free();

@@ -6,8 +6,10 @@ import dev.sluice.engine.ErrorCode;
 import dev.sluice.engine.SluiceException;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.lang.reflect.Field;
+import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
@@ -15,8 +17,10 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.catalina.connector.Connector;
 import org.apache.catalina.connector.InputBuffer;
+import org.apache.catalina.connector.OutputBuffer;
 import org.apache.catalina.connector.Request;
 import org.apache.catalina.connector.Response;
+import org.apache.catalina.connector.ResponseFacade;
 import org.apache.catalina.valves.ValveBase;
 import org.apache.coyote.ActionCode;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +30,7 @@ import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 import org.springframework.stereotype.Component;
 import org.springframework.util.ReflectionUtils;
+import org.springframework.web.util.WebUtils;
 
 /**
  * What the other packages need of Tomcat and the Servlet API does not offer: the request threads,
@@ -47,6 +52,8 @@ public final class TomcatAccess
 
   private static final Field INPUT_BUFFER = field(Request.class, "inputBuffer");
   private static final Field READER_BUFFER = field(InputBuffer.class, "cb");
+  private static final Field RESPONSE_BEHIND_FACADE = field(ResponseFacade.class, "response");
+  private static final Field OUTPUT_BUFFER = field(Response.class, "outputBuffer");
 
   private final AtomicReference<@Nullable Connector> connector = new AtomicReference<>();
 
@@ -86,6 +93,18 @@ public final class TomcatAccess
   static void dropReaderBufferOf(Request request) {
     Object input = ReflectionUtils.getField(INPUT_BUFFER, request);
     ReflectionUtils.setField(READER_BUFFER, input, CharBuffer.allocate(0));
+  }
+
+  /**
+   * Writes a large part of a response past the servlet's buffer, which would copy it and cut it
+   * into small pieces. Nothing may be waiting in that buffer.
+   */
+  public static void writeUnbuffered(HttpServletResponse response, ByteBuffer bytes)
+      throws IOException {
+    Object facade = WebUtils.getNativeResponse(response, ResponseFacade.class);
+    Object behind = ReflectionUtils.getField(RESPONSE_BEHIND_FACADE, facade);
+    var buffer = (OutputBuffer) requireNonNull(ReflectionUtils.getField(OUTPUT_BUFFER, behind));
+    buffer.realWriteBytes(bytes);
   }
 
   /** How much of the request's body has been read. */
