@@ -1,10 +1,13 @@
 # From the repository's root, once target/sluice.jar is built:
 #   docker build -f docker/Dockerfile -t sluice:0.1.0 .
 
-FROM eclipse-temurin:25-jre-noble AS layers
+FROM eclipse-temurin:25-jre-noble AS installed
+RUN apt-get update && apt-get install -y --no-install-recommends curl unzip zip
 WORKDIR /build
 COPY target/sluice.jar ./
-RUN java -Djarmode=tools -jar sluice.jar extract --layers --destination layers
+COPY docker/install ./
+COPY docker/sluice ./
+RUN sh install sluice.jar /opt/sluice
 
 FROM eclipse-temurin:25-jre-noble
 LABEL org.opencontainers.image.title="Sluice" org.opencontainers.image.licenses="Apache-2.0"
@@ -16,15 +19,16 @@ RUN apt-get update \
 
 # Group 0 is for platforms that choose the user themselves, as OpenShift does.
 RUN install -d -o 10001 -g 0 -m 770 /var/lib/sluice \
-    && install -d /opt/sluice/bin /opt/sluice/config /opt/sluice/extra-jars
+    && install -d /opt/sluice/config /opt/sluice/extra-jars
 
 # What changes least comes first, so that a new release shares the layer of the libraries.
 WORKDIR /opt/sluice
-COPY --from=layers /build/layers/dependencies/ ./
-COPY --from=layers /build/layers/snapshot-dependencies/ ./
-COPY --chmod=755 docker/sluice bin/
+COPY --from=installed /opt/sluice/native/ native/
+COPY --from=installed /opt/sluice/lib/ lib/
+COPY --from=installed /opt/sluice/bin/ bin/
 COPY --chmod=644 docker/application.yml config/
-COPY --from=layers /build/layers/application/ ./
+COPY --from=installed /opt/sluice/sluice.jar ./
+COPY --from=installed /opt/sluice/sluice.aot ./
 
 ENV PATH=/opt/sluice/bin:$PATH
 USER 10001:10001

@@ -28,7 +28,8 @@ test("compose: nothing starts without a key, and ports open on loopback only", a
 test("compose: the embedded engine is healthy, and takes records with the key", async (t) => {
   const { sluice } = await services("compose.yaml");
   const { healthCheck, user } = await image();
-  const server = await up(t, sluice, { env: { JAVA_OPTS: QUICK_JVM } });
+  // With this mode, the JVM refuses to start unless it can use the image's cache.
+  const server = await up(t, sluice, { env: { JAVA_OPTS: `${QUICK_JVM} -XX:AOTMode=on` } });
   const url = `http://127.0.0.2:${sluice.ports[0].target}`;
   await eventually(async () => assert.equal(await server.exec(healthCheck).ended(), 0), server);
 

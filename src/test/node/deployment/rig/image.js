@@ -18,6 +18,8 @@ export const image = shared(async () => {
       assert.match(rest, /^eclipse-temurin:25-/);
       stage = { root: scratch(), workdir: "/", user: "0:0", env: { PATH: BASE_PATH } };
       chmodSync(stage.root, 0o755);
+      mkdirSync(join(stage.root, "tmp"));
+      chmodSync(join(stage.root, "tmp"), 0o1777);
       stages.set(rest.split(" AS ")[1], stage);
     } else {
       assert.ok(INSTRUCTIONS[instruction], `These tests cannot follow: ${line}`);
@@ -47,7 +49,7 @@ const INSTRUCTIONS = {
 
   async RUN(stage, script) {
     if (script.startsWith("apt-get ")) {
-      return; // It installs curl, which this machine has.
+      return; // It installs curl, zip and unzip, which this machine has.
     }
     const step = new Container({ ...stage, command: ["sh", "-c", script] });
     assert.equal(await step.ended(), 0, step.output);
@@ -62,7 +64,7 @@ const INSTRUCTIONS = {
     const source = join(from ? stages.get(from).root : ROOT, path);
     const folder = join(stage.root, resolve(stage.workdir, to));
     const target = statSync(source).isFile() ? join(folder, basename(path)) : folder;
-    cpSync(source, target, { recursive: true });
+    cpSync(source, target, { recursive: true, preserveTimestamps: true });
     if (mode) {
       chmodSync(target, mode);
     }
