@@ -59,6 +59,8 @@
     <rocksdb.version>11.8.1</rocksdb.version>
     <spotless.version>3.11.0</spotless.version>
     <springdoc.version>3.2.0</springdoc.version>
+    <swagger.version>2.2.55</swagger.version>
+    <swagger-ui.version>5.34.0</swagger-ui.version>
     <therapi.version>0.15.0</therapi.version>
     <uplot.version>1.6.30</uplot.version>
     <zstd.version>1.6.0-1</zstd.version>
@@ -135,16 +137,18 @@
       <artifactId>caffeine</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.springdoc</groupId>
-      <artifactId>springdoc-openapi-starter-webmvc-ui</artifactId>
-      <version>${springdoc.version}</version>
+      <groupId>io.swagger.core.v3</groupId>
+      <artifactId>swagger-annotations-jakarta</artifactId>
+      <version>${swagger.version}</version>
     </dependency>
-    <!-- Lets springdoc take its descriptions from Javadoc. -->
     <dependency>
-      <groupId>com.github.therapi</groupId>
-      <artifactId>therapi-runtime-javadoc</artifactId>
-      <version>${therapi.version}</version>
-      <scope>runtime</scope>
+      <groupId>org.webjars</groupId>
+      <artifactId>swagger-ui</artifactId>
+      <version>${swagger-ui.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.webjars</groupId>
+      <artifactId>webjars-locator-lite</artifactId>
     </dependency>
     <dependency>
       <groupId>org.webjars.npm</groupId>
@@ -185,6 +189,12 @@
       <artifactId>zstd-jni</artifactId>
       <version>${zstd.version}</version>
     </dependency>
+    <!-- Kafka's clients read OAuth tokens with it, and do not bring it. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <scope>runtime</scope>
+    </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
@@ -199,6 +209,19 @@
     <dependency>
       <groupId>org.junit.platform</groupId>
       <artifactId>junit-platform-launcher</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <!-- Derives docs/openapi.json from the code, and its descriptions from Javadoc. -->
+    <dependency>
+      <groupId>org.springdoc</groupId>
+      <artifactId>springdoc-openapi-starter-webmvc-api</artifactId>
+      <version>${springdoc.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.github.therapi</groupId>
+      <artifactId>therapi-runtime-javadoc</artifactId>
+      <version>${therapi.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -261,6 +284,18 @@
 
   <build>
     <finalName>sluice</finalName>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>docs</directory>
+        <includes>
+          <include>openapi.json</include>
+        </includes>
+        <targetPath>dev/sluice/api/http/openapi</targetPath>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <groupId>org.springframework.boot</groupId>
@@ -275,6 +310,9 @@
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
+          <excludes>
+            <exclude>**/*__Javadoc.json</exclude>
+          </excludes>
           <archive>
             <manifestEntries>
               <!-- RocksDB and the codecs are native; Java 24 and later warn without this. -->

@@ -27,12 +27,6 @@ spring:
     servlet:
       load-on-startup: 1
 
-springdoc:
-  api-docs:
-    enabled: true
-  swagger-ui:
-    enabled: true
-
 management:
   endpoints:
     web:
@@ -46,10 +40,6 @@ management:
         readiness:
           include: readinessState, engine
           show-details: always
-  health:
-    # It watches the working directory. The engine watches the disk that holds the data.
-    diskspace:
-      enabled: false
   prometheus:
     metrics:
       export:

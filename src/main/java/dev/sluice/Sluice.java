@@ -13,7 +13,15 @@ import org.springframework.boot.web.server.context.WebServerApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
 
 /** Starts the server, or runs a command. */
-@SpringBootApplication(proxyBeanMethods = false)
+@SpringBootApplication(
+    proxyBeanMethods = false,
+    // The others have no beans, and Spring reads every class file that it scans.
+    scanBasePackages = {
+      "dev.sluice.api",
+      "dev.sluice.config",
+      "dev.sluice.ops",
+      "dev.sluice.security"
+    })
 public final class Sluice {
   private Sluice() {}
 

@@ -9,12 +9,13 @@ import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Qualifier;
-import org.springframework.context.annotation.Lazy;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 import org.springframework.http.HttpHeaders;
 import org.springframework.stereotype.Component;
+import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.cors.CorsUtils;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 
@@ -33,16 +34,16 @@ final class AccessFilter implements Filter {
 
   private final CrossSiteRequestRules rules;
   private final Authenticator authenticator;
-  private final HandlerExceptionResolver errors;
+  private final SingletonSupplier<HandlerExceptionResolver> errors;
 
   /** The resolver is lazy because filters are made while Tomcat starts, before Spring MVC is. */
   AccessFilter(
       SecurityOptions options,
       Authenticator authenticator,
-      @Lazy @Qualifier("handlerExceptionResolver") HandlerExceptionResolver errors) {
+      @Qualifier("handlerExceptionResolver") ObjectProvider<HandlerExceptionResolver> errors) {
     this.rules = new CrossSiteRequestRules(options);
     this.authenticator = authenticator;
-    this.errors = errors;
+    this.errors = SingletonSupplier.of(errors::getObject);
   }
 
   @Override
@@ -68,7 +69,7 @@ final class AccessFilter implements Filter {
         authenticator.admit(request, response);
       }
     } catch (SluiceException refusal) {
-      errors.resolveException(request, response, null, refusal);
+      errors.obtain().resolveException(request, response, null, refusal);
       return;
     }
     chain.doFilter(request, response);

@@ -42,7 +42,6 @@ public final class Authenticator {
           "/_health",
           "/status/ready",
           "/v3/api-docs",
-          "/v3/api-docs.yaml",
           "/swagger-ui",
           "/swagger-ui.html",
           "/console");

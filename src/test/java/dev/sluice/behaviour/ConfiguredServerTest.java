@@ -54,7 +54,8 @@ class ConfiguredServerTest {
             "/", "/topics", "/ready", "/consumers/g/instances/c/records", "/v3/api-docs/rest-v2")) {
       http.get(path).refused(404, "route-not-found");
     }
-    http.get("/v3/api-docs/swagger-config").expect(200).lacks("/urls");
+    assertThat(http.get("/swagger-ui/swagger-initializer.js").expect(200).text())
+        .doesNotContain("rest-v2");
   }
 
   @Test

@@ -3,7 +3,10 @@ package dev.sluice.behaviour;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import dev.sluice.api.http.openapi.generator.OpenApiGenerator;
+import dev.sluice.testkit.OnEmbedded;
 import dev.sluice.testkit.SharedServerTestBase;
 import dev.sluice.testkit.TestServer;
 import dev.sluice.testkit.client.OpenApiExamples;
@@ -43,8 +46,16 @@ class OpenApiTest extends SharedServerTestBase {
   private final OpenApiExamples api = new OpenApiExamples(served.json());
 
   @Test
-  void theCommittedDocumentIsTheOneServed() throws IOException {
-    assertCommitted(served, COMMITTED, getClass());
+  @OnEmbedded
+  void theCommittedDocumentIsWhatTheCodeSays() throws IOException {
+    assertCommitted(OpenApiGenerator.derive(), COMMITTED, getClass());
+  }
+
+  @Test
+  void theCommittedDocumentIsTheOneServed() {
+    assumeFalse(Boolean.getBoolean("openapi.rewrite"), "The next build copies the new one");
+
+    assertThat(COMMITTED).content(UTF_8).isEqualTo(served.text());
   }
 
   static void assertCommitted(TestResponse served, Path committed, Class<?> test)

@@ -25,11 +25,8 @@ class RestV2DocumentTest extends SharedServerTestBase {
 
   @Test
   void swaggerUiOffersBothDocumentsAndOpensTheNativeOne() {
-    TestResponse config =
-        http.get("/v3/api-docs/swagger-config").has("/urls.primaryName", "'Sluice'");
-
-    assertThat(config.strings("urls", "url"))
-        .containsExactlyInAnyOrder("/v3/api-docs", "/v3/api-docs/rest-v2");
+    assertThat(http.get("/swagger-ui/swagger-initializer.js").expect(200).text())
+        .containsSubsequence("\"../v3/api-docs\"", "\"../v3/api-docs/rest-v2\"");
   }
 
   @Test

@@ -68,7 +68,7 @@ class ApiKeysTest extends SecuredTestBase {
         "/actuator/health/liveness",
         "/actuator/health/readiness",
         "/v3/api-docs",
-        "/v3/api-docs/swagger-config",
+        "/swagger-ui/swagger-initializer.js",
         "/swagger-ui/index.html"
       })
   void healthAndTheApisDescriptionNeedNoKey(String path) {

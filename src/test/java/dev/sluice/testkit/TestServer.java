@@ -112,6 +112,8 @@ public final class TestServer implements AutoCloseable {
             "server.port=" + onPort,
             // Leaves out ./config, which a developer may have edited.
             "spring.config.location=classpath:/application.yml",
+            "spring.main.sources=" + RouteWithoutRule.class.getName(),
+            "springdoc.api-docs.enabled=false",
             "management.metrics.use-global-registry=false",
             "spring.main.register-shutdown-hook=false");
     var latest = new LinkedHashMap<String, String>(); // Spring would join a repeated name's values.

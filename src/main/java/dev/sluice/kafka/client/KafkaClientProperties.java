@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
@@ -28,10 +29,6 @@ public final class KafkaClientProperties {
 
   /** Plug-ins define their own settings under these prefixes, so any name there is accepted. */
   private static final List<String> OPEN_PREFIXES = List.of("sasl.", "ssl.", "config.providers");
-
-  private static final List<ConfigDef> DEFINITIONS =
-      List.of(
-          ProducerConfig.configDef(), ConsumerConfig.configDef(), AdminClientConfig.configDef());
 
   // Kafka creates no client unless these two timeouts are as long as one request. So their defaults
   // grow with the operator's request.timeout.ms and linger.ms.
@@ -95,7 +92,10 @@ public final class KafkaClientProperties {
       throw new IllegalArgumentException(PREFIX + name + " cannot be set: " + reason + ".");
     }
     List<ConfigDef.ConfigKey> keys =
-        DEFINITIONS.stream()
+        Stream.of(
+                ProducerConfig.configDef(),
+                ConsumerConfig.configDef(),
+                AdminClientConfig.configDef())
             .map(all -> all.configKeys().get(name))
             .filter(Objects::nonNull)
             .toList();

@@ -1,7 +1,6 @@
 /**
- * The OpenAPI document and Swagger UI. springdoc derives the document from the controllers, their
- * records, Javadoc and constraints. {@code openapi.yaml} adds examples, shared parameters, and the
- * bodies that are streamed rather than bound.
+ * The OpenAPI document and Swagger UI. The document is {@code docs/openapi.json}, which a test
+ * derives from the controllers, so that no start of the server pays for that.
  */
 @NullMarked
 package dev.sluice.api.http.openapi;

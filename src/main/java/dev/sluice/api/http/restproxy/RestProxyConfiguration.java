@@ -1,9 +1,10 @@
 package dev.sluice.api.http.restproxy;
 
+import dev.sluice.api.http.openapi.ApiDocument;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.PropertySource;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.servlet.HandlerInterceptor;
 import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
@@ -12,9 +13,13 @@ import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 /** Checks {@code Accept} before any handler of this package acts, and lists its document. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnRestProxy
-@PropertySource("classpath:dev/sluice/api/http/restproxy/swagger-ui.properties")
 class RestProxyConfiguration implements WebMvcConfigurer, HandlerInterceptor {
   private static final String PACKAGE = RestProxyConfiguration.class.getPackageName();
+
+  @Bean
+  static ApiDocument restProxyDocument() {
+    return new ApiDocument("Kafka REST v2", RestProxyOpenApiController.PATH);
+  }
 
   @Override
   public void addInterceptors(InterceptorRegistry registry) {

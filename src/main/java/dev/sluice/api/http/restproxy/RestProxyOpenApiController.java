@@ -3,7 +3,6 @@ package dev.sluice.api.http.restproxy;
 import dev.sluice.security.Needs;
 import java.io.IOException;
 import java.io.InputStream;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.http.MediaType;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -19,9 +18,10 @@ import tools.jackson.databind.json.JsonMapper;
  */
 @RestController
 @ConditionalOnRestProxy
-@ConditionalOnBooleanProperty(name = "springdoc.api-docs.enabled", matchIfMissing = true)
 final class RestProxyOpenApiController {
-  @GetMapping(path = "/v3/api-docs/rest-v2", produces = MediaType.APPLICATION_JSON_VALUE)
+  static final String PATH = "/v3/api-docs/rest-v2";
+
+  @GetMapping(path = PATH, produces = MediaType.APPLICATION_JSON_VALUE)
   @Needs({})
   byte[] document() throws IOException {
     var options = new LoaderOptions();

@@ -17,6 +17,7 @@ import dev.sluice.api.http.codec.RecordJsonWriter.RecordStyle;
 import dev.sluice.api.http.json.JsonOutput;
 import dev.sluice.api.http.json.JsonResponse;
 import dev.sluice.api.http.openapi.Refuses;
+import dev.sluice.api.http.request.BoundRoute;
 import dev.sluice.engine.Consumers;
 import dev.sluice.engine.Consumers.Delivery;
 import dev.sluice.engine.FetchOptions;
@@ -79,6 +80,7 @@ final class PollController {
    * that is still waiting.
    */
   @PostMapping(path = "/v1/consumers/{id}/poll", produces = APPLICATION_JSON_VALUE)
+  @BoundRoute
   @Needs(CONSUME)
   @Refuses({
     NOT_SUBSCRIBED,

@@ -25,6 +25,7 @@ import dev.sluice.api.http.body.RequestBodyReader;
 import dev.sluice.api.http.json.JsonReader;
 import dev.sluice.api.http.openapi.Refuses;
 import dev.sluice.api.http.request.AllowedQueryParameters;
+import dev.sluice.api.http.request.BoundRoute;
 import dev.sluice.api.http.request.FieldChecks;
 import dev.sluice.api.http.request.WholeNumbers;
 import dev.sluice.api.http.v1.records.ProduceResponseWriter.TopicsAndReceipt;
@@ -81,6 +82,7 @@ final class ProduceController {
    * read can be sent on as they are.
    */
   @PostMapping(path = "/v1/topics/{topic}/records", produces = APPLICATION_JSON_VALUE)
+  @BoundRoute
   @Tag(name = "Produce")
   @Needs(value = PRODUCE, on = "topic")
   @AllowedQueryParameters({"acks", "producer", "epoch", "sequence"})
@@ -111,6 +113,7 @@ final class ProduceController {
    * JSON Lines or log file.
    */
   @PostMapping(path = "/v1/topics/{topic}/raw", produces = APPLICATION_JSON_VALUE)
+  @BoundRoute
   @Tag(name = "Produce")
   @Needs(value = PRODUCE, on = "topic")
   @AllowedQueryParameters({
@@ -153,6 +156,7 @@ final class ProduceController {
    * the producer that "Open a producer" makes.
    */
   @PostMapping(path = "/v1/transactions", produces = APPLICATION_JSON_VALUE)
+  @BoundRoute
   @Tag(name = "Exactly once")
   @Needs({PRODUCE, PRODUCER})
   @AllowedQueryParameters({"producer", "epoch", "sequence"})

@@ -1,4 +1,4 @@
-package dev.sluice.api.http.openapi;
+package dev.sluice.api.http.openapi.generator;
 
 import static java.util.Objects.requireNonNull;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
@@ -28,9 +28,10 @@ import java.util.stream.Stream;
 import org.springdoc.core.customizers.OpenApiCustomizer;
 import org.springdoc.core.customizers.OperationCustomizer;
 import org.springdoc.core.utils.SpringDocUtils;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.PropertySource;
+import org.springframework.context.annotation.Import;
 import org.springframework.core.annotation.Order;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.util.function.SingletonSupplier;
@@ -44,7 +45,8 @@ import org.yaml.snakeyaml.constructor.SafeConstructor;
  * controllers.
  */
 @Configuration(proxyBeanMethods = false)
-@PropertySource("classpath:dev/sluice/api/http/openapi.properties")
+@ConditionalOnBooleanProperty(OpenApiGenerator.SWITCH)
+@Import({OpenApiErrorDocumenter.class, OpenApiJavadocProvider.class, OpenApiSchemaConverter.class})
 @Order(1)
 class OpenApiConfiguration implements OperationCustomizer, OpenApiCustomizer {
   /** Routes sort by their last segment, in this order. Others come first, by name. */

@@ -1,4 +1,4 @@
-package dev.sluice.api.http.openapi;
+package dev.sluice.api.http.openapi.generator;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.JavaType;
@@ -18,13 +18,11 @@ import java.util.LinkedHashSet;
 import java.util.Objects;
 import org.hibernate.validator.constraints.Range;
 import org.jspecify.annotations.Nullable;
-import org.springframework.stereotype.Component;
 
 /**
  * Makes the schema of each of the API's records say what its Java declaration does. A field is
  * required unless it is {@code @Nullable}, and an enum lists its values as they are written.
  */
-@Component
 final class OpenApiSchemaConverter implements ModelConverter {
   @Override
   public @Nullable Schema<?> resolve(

@@ -1,4 +1,4 @@
-package dev.sluice.api.http.openapi;
+package dev.sluice.api.http.openapi.generator;
 
 import io.swagger.v3.oas.models.Operation;
 import java.lang.reflect.Method;
@@ -7,7 +7,6 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springdoc.core.customizers.OperationCustomizer;
 import org.springdoc.core.providers.SpringDocJavadocProvider;
-import org.springframework.stereotype.Component;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.util.HtmlUtils;
 
@@ -15,7 +14,6 @@ import org.springframework.web.util.HtmlUtils;
  * Gives springdoc the Javadoc of handlers and records as Markdown. A handler's first sentence is
  * its operation's summary, and the rest is its description.
  */
-@Component
 final class OpenApiJavadocProvider extends SpringDocJavadocProvider implements OperationCustomizer {
   @Override
   public String getClassJavadoc(Class<?> type) {

@@ -1,4 +1,4 @@
-package dev.sluice.api.http.openapi;
+package dev.sluice.api.http.openapi.generator;
 
 import static dev.sluice.engine.ErrorCode.CONSUMER_EVICTED;
 import static dev.sluice.engine.ErrorCode.CONSUMER_NOT_FOUND;
@@ -14,6 +14,7 @@ import static dev.sluice.engine.ErrorCode.TOPIC_NOT_FOUND;
 import static dev.sluice.engine.ErrorCode.UNSUPPORTED_MEDIA_TYPE;
 
 import dev.sluice.api.http.errors.ErrorStatuses;
+import dev.sluice.api.http.openapi.Refuses;
 import dev.sluice.engine.ErrorCode;
 import io.swagger.v3.oas.models.Operation;
 import io.swagger.v3.oas.models.headers.Header;
@@ -30,11 +31,9 @@ import java.util.stream.Collectors;
 import org.springdoc.core.customizers.OperationCustomizer;
 import org.springframework.core.annotation.Order;
 import org.springframework.http.HttpHeaders;
-import org.springframework.stereotype.Component;
 import org.springframework.web.method.HandlerMethod;
 
 /** Documents an operation's errors, from its {@link Refuses} and from what it takes. */
-@Component
 @Order(2) // After OpenApiConfiguration, which completes the parameters and the body.
 final class OpenApiErrorDocumenter implements OperationCustomizer {
   @Override
