@@ -50,6 +50,7 @@ sluice:
     # With less free space, produce gets 507 "disk-full". Reads and commits go on.
     min-free-space: 256MB
     # A checkpoint starts after this much journal or this much time, whichever comes first.
+    # The size counts up to four times while many partitions are written.
     # Smaller values shorten the recovery after a crash, and sync more files more often.
     checkpoint-size: 64MB
     checkpoint-interval: 30s

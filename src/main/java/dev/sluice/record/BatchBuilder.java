@@ -43,6 +43,12 @@ public final class BatchBuilder {
     this.nextOffset = baseOffset;
   }
 
+  /** The same, with room for a batch of this size. */
+  public BatchBuilder(long baseOffset, int capacity) {
+    this(baseOffset);
+    bytes = new byte[capacity];
+  }
+
   /** Whether a record can join. A batch in log-append time has one timestamp for all. */
   public boolean accepts(long timestamp, boolean isLogAppendTime) {
     return count == 0
@@ -52,6 +58,15 @@ public final class BatchBuilder {
   /** Adds a record that {@link #accepts} allows, at an offset above all before it. */
   public void append(
       long offset, long timestamp, boolean isLogAppendTime, byte[] body, int start, int length) {
+    int at = begin(offset, timestamp, isLogAppendTime, length);
+    System.arraycopy(body, start, bytes, at, length);
+  }
+
+  /**
+   * As {@link #append}, for a caller that writes the body itself. It goes into {@link #memory}, at
+   * the position that this returns.
+   */
+  public int begin(long offset, long timestamp, boolean isLogAppendTime, int length) {
     if (count == 0) {
       baseTimestamp = timestamp;
       maxTimestamp = timestamp;
@@ -69,11 +84,16 @@ public final class BatchBuilder {
     bytes[at++] = 0;
     at = Varint.write(timestampDelta, bytes, at);
     at = Varint.write(offsetDelta, bytes, at);
-    System.arraycopy(body, start, bytes, at, length);
     size = at + length;
     maxTimestamp = Math.max(maxTimestamp, timestamp);
     nextOffset = offset + 1;
     count++;
+    return at;
+  }
+
+  /** Valid until the next record is added. */
+  public byte[] memory() {
+    return bytes;
   }
 
   /**
@@ -145,12 +165,6 @@ public final class BatchBuilder {
     if (bytes.length > keepBytes) {
       bytes = NO_BYTES;
     }
-  }
-
-  /** Starts the next batch at an offset, in the same memory. */
-  public void startAt(long offset) {
-    nextOffset = offset;
-    startNext(Integer.MAX_VALUE);
   }
 
   private ByteBuffer withHeader(byte[] batch) {

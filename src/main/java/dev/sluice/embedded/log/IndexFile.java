@@ -110,7 +110,6 @@ final class IndexFile implements Closeable {
       file.write(waiting.duplicate().flip(), (long) written * entryBytes);
     }
     if (!trimmed) {
-      file.write(NONE_WAITING.duplicate(), 0); // This creates the file.
       file.truncate((long) entries * entryBytes);
       trimmed = true;
     }

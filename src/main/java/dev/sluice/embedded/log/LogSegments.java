@@ -35,7 +35,7 @@ final class LogSegments {
   private final NavigableMap<Long, LogSegment> segments = new TreeMap<>();
   private final BatchBuilder tail;
   private final int pathLength;
-  private LogSegment active;
+  private volatile LogSegment active;
   private WritePolicy policy;
   private long tailAppendTime;
   private long lastAppendTime;

@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -17,9 +16,10 @@ import org.jspecify.annotations.Nullable;
  * Group commit. Callers queue entries. The writer thread takes all that are waiting as one round,
  * journals them with one write and one sync, applies them in order, and completes their futures.
  *
- * <p>If more is queued once a round is synced, the applier thread applies that round while the
- * writer syncs the next. Rounds are still applied one at a time and in order, and a checkpoint
- * begins only when none is outstanding.
+ * <p>If more is queued once a large round is synced, the applier thread applies that round while
+ * the writer syncs the next. Rounds are still applied one at a time and in order, and a checkpoint
+ * begins only when none is outstanding. A small round is not worth waking the applier, and may be
+ * followed by a {@link CommitDelay}.
  *
  * <p>This object's lock guards the queue and the assignment of offsets, so entries are journaled in
  * the order of their offsets. It is never held during I/O.
@@ -30,6 +30,7 @@ final class JournalWriteQueue {
   private final WriteAdmission admission;
   private final DiskFaults faults;
   private final Checkpointer checkpoints;
+  private final CommitDelay delay = new CommitDelay();
   private List<QueuedEntry> queue = new ArrayList<>();
   private boolean draining;
   private boolean wakeRequested;
@@ -80,6 +81,7 @@ final class JournalWriteQueue {
   CompletableFuture<JournalEntry> add(JournalEntry entry, Acks acks, BufferPermit permit) {
     var result = new CompletableFuture<JournalEntry>();
     queue.add(new QueuedEntry(entry, acks, permit, result));
+    delay.onQueued(queue.size());
     if (acks == Acks.NONE) {
       result.complete(entry);
     }
@@ -132,8 +134,8 @@ final class JournalWriteQueue {
     return !closed || queue.isEmpty();
   }
 
-  private synchronized boolean hasQueued() {
-    return !queue.isEmpty();
+  private synchronized int queued() {
+    return queue.size();
   }
 
   private void write(List<QueuedEntry> round) {
@@ -146,13 +148,13 @@ final class JournalWriteQueue {
     boolean continues = finishHandedOver();
     if (!written || !continues) {
       fail(round, faults.refusal().outcomeUnknown());
-    } else if (!CommitDelay.isSmall(bytes) && hasQueued() && !checkpoints.isDue()) {
+    } else if (!CommitDelay.isSmall(bytes) && queued() > 0 && !checkpoints.isDue()) {
       handedOver = synced;
       data.platform().applier().execute(synced::finish);
     } else {
       synced.finish();
-      long delay = CommitDelay.nanosAfter(round.size(), bytes, syncedNanos - startNanos);
-      LockSupport.parkNanos(delay);
+      long roundNanos = syncedNanos - startNanos;
+      delay.await(CommitDelay.nanosAfter(round.size(), bytes, roundNanos), this::queued);
     }
   }
 

@@ -9,7 +9,6 @@ import dev.sluice.record.RecordSliceBuilder;
 import dev.sluice.record.Varint;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
@@ -30,23 +29,26 @@ record CachedBatch(TopicIdAndPartition log, long from, long next, ByteBuffer bat
       long next,
       List<ConsumerRecord<ByteBuffer, ByteBuffer>> records) {
     var batches = new ArrayList<CachedBatch>();
-    var body = new ConsumerRecordEncoder();
-    var batch = new BatchBuilder(from);
     long start = from;
-    for (ConsumerRecord<ByteBuffer, ByteBuffer> record : records) {
-      // A batch spans at most 2^31 offsets, and compaction can leave wider gaps.
-      if (batch.size() >= TARGET_BYTES || record.offset() - start >= Integer.MAX_VALUE) {
-        start = finish(log, start, batch, batches);
-        batch.startAt(record.offset());
+    for (int first = 0; first < records.size(); ) {
+      long base =
+          first == 0 && !isTooFar(from, records.get(0)) ? from : records.get(first).offset();
+      int end = first;
+      int bytes = BatchFormat.HEADER_BYTES;
+      while (end < records.size() && bytes < TARGET_BYTES && !isTooFar(base, records.get(end))) {
+        bytes += bodyLength(records.get(end++)) + BatchBuilder.MAX_RECORD_OVERHEAD;
       }
-      body.encode(record);
-      batch.append(record.offset(), record.timestamp(), false, body.bytes, 0, body.length);
+      var batch = new BatchBuilder(base, bytes);
+      for (; first < end; first++) {
+        append(records.get(first), batch);
+      }
+      batches.add(new CachedBatch(log, start, batch.nextOffset(), batch.build()));
+      start = batch.nextOffset();
     }
-    start = finish(log, start, batch, batches);
     if (start < next) {
-      batch.startAt(next - 1);
-      batch.extendTo(next);
-      finish(log, start, batch, batches);
+      var gap = new BatchBuilder(next - 1);
+      gap.extendTo(next);
+      batches.add(new CachedBatch(log, start, next, gap.build()));
     }
     return batches;
   }
@@ -73,50 +75,51 @@ record CachedBatch(TopicIdAndPartition log, long from, long next, ByteBuffer bat
     slice.add(rest.build());
   }
 
-  private static long finish(
-      TopicIdAndPartition log, long start, BatchBuilder batch, List<CachedBatch> batches) {
-    if (batch.isEmpty()) {
-      return start;
-    }
-    batches.add(new CachedBatch(log, start, batch.nextOffset(), batch.copy()));
-    return batch.nextOffset();
+  /** A batch spans at most 2^31 offsets, and compaction can leave wider gaps. */
+  private static boolean isTooFar(long baseOffset, ConsumerRecord<?, ?> record) {
+    return record.offset() - baseOffset >= Integer.MAX_VALUE;
   }
 
-  /** Encodes the key, value and headers of one record after another, as a batch holds them. */
-  private static final class ConsumerRecordEncoder {
-    private byte[] bytes = new byte[256];
-    private int length;
-
-    void encode(ConsumerRecord<ByteBuffer, ByteBuffer> record) {
-      length = 0;
-      field(record.key());
-      field(record.value());
-      Header[] headers = record.headers().toArray();
-      number(headers.length, 0);
-      for (Header header : headers) {
-        field(ByteBuffer.wrap(header.key().getBytes(UTF_8)));
-        byte[] value = header.value();
-        field(value == null ? null : ByteBuffer.wrap(value));
-      }
+  private static int bodyLength(ConsumerRecord<ByteBuffer, ByteBuffer> record) {
+    Header[] headers = record.headers().toArray();
+    int length = sizeOf(record.key()) + sizeOf(record.value()) + Varint.sizeOf(headers.length);
+    for (Header header : headers) {
+      length += sizeOf(keyOf(header)) + sizeOf(valueOf(header));
     }
+    return length;
+  }
 
-    private void field(@Nullable ByteBuffer field) {
-      if (field == null) {
-        number(-1, 0);
-        return;
-      }
-      int size = field.remaining();
-      number(size, size);
-      field.get(field.position(), bytes, length, size);
-      length += size;
+  /** Copies each field once, from the fetched bytes into the batch. */
+  private static void append(ConsumerRecord<ByteBuffer, ByteBuffer> record, BatchBuilder batch) {
+    int at = batch.begin(record.offset(), record.timestamp(), false, bodyLength(record));
+    byte[] bytes = batch.memory();
+    Header[] headers = record.headers().toArray();
+    at = write(record.value(), bytes, write(record.key(), bytes, at));
+    at = Varint.write(headers.length, bytes, at);
+    for (Header header : headers) {
+      at = write(valueOf(header), bytes, write(keyOf(header), bytes, at));
     }
+  }
 
-    private void number(int value, int bytesAfter) {
-      int needed = length + Varint.MAX_INT_BYTES + bytesAfter;
-      if (needed > bytes.length) {
-        bytes = Arrays.copyOf(bytes, Math.max(needed, 2 * length));
-      }
-      length = Varint.write(value, bytes, length);
+  private static ByteBuffer keyOf(Header header) {
+    return ByteBuffer.wrap(header.key().getBytes(UTF_8));
+  }
+
+  private static @Nullable ByteBuffer valueOf(Header header) {
+    byte[] value = header.value();
+    return value == null ? null : ByteBuffer.wrap(value);
+  }
+
+  private static int sizeOf(@Nullable ByteBuffer field) {
+    return field == null ? Varint.sizeOf(-1) : Varint.sizeOf(field.remaining()) + field.remaining();
+  }
+
+  private static int write(@Nullable ByteBuffer field, byte[] bytes, int start) {
+    if (field == null) {
+      return Varint.write(-1, bytes, start);
     }
+    int at = Varint.write(field.remaining(), bytes, start);
+    field.get(field.position(), bytes, at, field.remaining());
+    return at + field.remaining();
   }
 }

@@ -26,7 +26,7 @@ public final class JsonScanner {
 
   private final int maxDepth;
 
-  /** The bracket that closes each open container, outermost first. */
+  /** For each open container, outermost first, the bracket that closes the one around it. */
   private final byte[] closers;
 
   /** What the last failed scan expected, and where. */
@@ -66,39 +66,45 @@ public final class JsonScanner {
   /** The position after the value that starts here, or after white space from here. */
   int value(byte[] bytes, int start, int end) {
     int depth = 0;
+    byte closer = 0;
     int at = start;
+    // Most JSON has no white space, so each step looks for that last.
     while (true) {
-      at = skipSpace(bytes, at, end);
       byte first = at < end ? bytes[at] : 0;
       boolean entered = false;
-      if (first == '{' || first == '[') {
+      if (first == '"') {
+        at = string(bytes, at, end);
+      } else if (isDigit(first) || first == '-') {
+        at = number(bytes, at, end);
+      } else if (first == '{' || first == '[') {
         if (depth == maxDepth) {
           return fail(TOO_DEEP, at);
         }
-        byte closer = (byte) (first == '{' ? '}' : ']');
         closers[depth++] = closer;
+        closer = (byte) (first == '{' ? '}' : ']');
         at = skipSpace(bytes, at + 1, end);
         entered = at == end || bytes[at] != closer;
+      } else if (isSpace(first)) {
+        at++;
+        continue;
       } else {
-        at = scalar(bytes, first, at, end);
+        at = literal(bytes, first, at, end);
       }
       // After a value, leave containers until one goes on with a comma.
-      while (!entered) {
+      for (; !entered; at++) {
         if (at == FAILED || depth == 0) {
           return at;
         }
-        at = skipSpace(bytes, at, end);
         byte next = at < end ? bytes[at] : 0;
         if (next == ',') {
           entered = true;
-        } else if (next == closers[depth - 1]) {
-          depth--;
-        } else {
-          return fail(closers[depth - 1] == '}' ? OBJECT_END : ARRAY_END, at);
+        } else if (next == closer) {
+          closer = closers[--depth];
+        } else if (!isSpace(next)) {
+          return fail(closer == '}' ? OBJECT_END : ARRAY_END, at);
         }
-        at++;
       }
-      if (closers[depth - 1] == '}') {
+      if (closer == '}') {
         at = colon(bytes, name(bytes, at, end), end);
         if (at == FAILED) {
           return FAILED;
@@ -109,7 +115,7 @@ public final class JsonScanner {
 
   /** The position after a field's name. */
   int name(byte[] bytes, int start, int end) {
-    int at = skipSpace(bytes, start, end);
+    int at = start < end && bytes[start] == '"' ? start : skipAnySpace(bytes, start, end);
     return at < end && bytes[at] == '"'
         ? string(bytes, at, end)
         : fail("a field name in double quotes", at);
@@ -120,17 +126,11 @@ public final class JsonScanner {
     if (nameEnd == FAILED) {
       return FAILED;
     }
-    int at = skipSpace(bytes, nameEnd, end);
+    int at = nameEnd < end && bytes[nameEnd] == ':' ? nameEnd : skipAnySpace(bytes, nameEnd, end);
     return at < end && bytes[at] == ':' ? at + 1 : fail("':'", at);
   }
 
-  private int scalar(byte[] bytes, byte first, int start, int end) {
-    if (first == '"') {
-      return string(bytes, start, end);
-    }
-    if (first == '-' || isDigit(first)) {
-      return number(bytes, start, end);
-    }
+  private int literal(byte[] bytes, byte first, int start, int end) {
     byte[] literal = first == 't' ? TRUE : first == 'f' ? FALSE : NULL;
     return startsWith(bytes, start, end, literal) ? start + literal.length : fail("a value", start);
   }

@@ -9,7 +9,7 @@ import org.apache.tomcat.util.net.SocketBufferHandler;
  *
  * <p>Tomcat makes a system call for each buffer of a response, and has one size for all
  * connections. Wide buffers for tens of thousands of waiting polls would fill the heap, and a
- * narrow one costs a busy consumer much of its throughput. So each starts narrow, and a limited
+ * narrow one costs a busy stream much of its throughput. So each starts narrow, and a limited
  * number become wide until they close. Others that overflow get the usual size, until that response
  * has been sent.
  */
