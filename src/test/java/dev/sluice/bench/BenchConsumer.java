@@ -41,6 +41,11 @@ final class BenchConsumer implements AutoCloseable {
     connection.onProgress(this::countArrivals);
   }
 
+  /** For a consumer that parses, and so need not search each response while it arrives. */
+  void stopCounting() {
+    connection.onProgress(() -> {});
+  }
+
   /** The only member of its group. Nothing is committed, so it starts at the beginning. */
   static BenchConsumer subscribe(BenchServer server, String topic) {
     return new BenchConsumer(

@@ -6,7 +6,8 @@ import java.util.List;
 
 /**
  * The load of {@link ProduceScenario} for ten seconds on a server that has just started, against as
- * long on a warm one. The client is warm for both.
+ * long on a warm one. The client is warm for both. The new server touches its heap as it goes, as a
+ * user's does.
  */
 final class ColdProduceScenario implements BenchScenario {
   private static final String COLD = "cold";
@@ -53,7 +54,7 @@ final class ColdProduceScenario implements BenchScenario {
   private static void measureCold(
       BenchHarness harness, BenchBuild build, String figure, BenchRun run) {
     List<BenchRequest> batches = Payloads.batches(COLD, Payloads.VALUE_BYTES);
-    BenchServer server = harness.startServer(COLD, build, 0, List.of());
+    BenchServer server = harness.startServer(COLD, build.with("-XX:-AlwaysPreTouch"), 0, List.of());
     ProduceLoad load =
         ProduceLoad.batched(server, figure, COLD, ProduceScenario.PARTITIONS, batches);
     load.measureAtOnce(lengthened(harness, run));

@@ -27,7 +27,7 @@ final class ConsumeScenario implements BenchScenario {
     harness.compareWithKafka(
         List.of(
             run -> measure(harness, server, run, name(), records),
-            run -> measure(harness, server, run, PARSED, records, BenchConsumer::parseRecords)),
+            run -> measure(harness, server, run, PARSED, records, /* parses= */ true)),
         () -> tool(harness, KAFKA));
     server.deleteTopic(TOPIC);
   }
@@ -55,7 +55,7 @@ final class ConsumeScenario implements BenchScenario {
   /** One run of the consumer, on a topic that is filled. It says how many records it read. */
   static long measure(
       BenchHarness harness, BenchServer server, BenchRun run, String figure, long records) {
-    return measure(harness, server, run, figure, records, BenchConsumer::countRecords);
+    return measure(harness, server, run, figure, records, /* parses= */ false);
   }
 
   private static long measure(
@@ -64,12 +64,12 @@ final class ConsumeScenario implements BenchScenario {
       BenchRun run,
       String figure,
       long records,
-      ToIntFunction<BenchConsumer> counter) {
+      boolean parses) {
     return server.measure(
         run,
         figure,
         "record",
-        () -> Throughput.repeatFor(run.length(), () -> readAll(harness, server, records, counter)));
+        () -> Throughput.repeatFor(run.length(), () -> readAll(harness, server, records, parses)));
   }
 
   /** Kafka's own consumer. */
@@ -100,11 +100,13 @@ final class ConsumeScenario implements BenchScenario {
   }
 
   private static Throughput readAll(
-      BenchHarness harness,
-      BenchServer server,
-      long records,
-      ToIntFunction<BenchConsumer> counter) {
+      BenchHarness harness, BenchServer server, long records, boolean parses) {
     try (var consumer = BenchConsumer.subscribe(server, TOPIC)) {
+      if (parses) {
+        consumer.stopCounting();
+      }
+      ToIntFunction<BenchConsumer> counter =
+          parses ? BenchConsumer::parseRecords : BenchConsumer::countRecords;
       Throughput work =
           Throughput.timed(() -> consumer.drain(harness.options().pollRecords, counter));
       assertThat(work.count()).as("records read, against those acknowledged").isEqualTo(records);

@@ -9,6 +9,7 @@ import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
 import org.springframework.core.io.ClassPathResource;
+import org.springframework.http.CacheControl;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -50,7 +51,11 @@ final class ApiDocsController implements WebMvcConfigurer {
   @Override
   public void addResourceHandlers(ResourceHandlerRegistry registry) {
     String files = new WebJarVersionLocator().fullPath("swagger-ui", "");
-    registry.addResourceHandler("/swagger-ui/*").addResourceLocations("classpath:/" + files);
+    registry
+        .addResourceHandler("/swagger-ui/*")
+        .addResourceLocations("classpath:/" + files)
+        // A jar's dates say nothing of which release it is.
+        .setCacheControl(CacheControl.noStore());
   }
 
   @GetMapping(path = PATH, produces = APPLICATION_JSON_VALUE)
