@@ -8,6 +8,7 @@ import dev.sluice.config.Settings;
 import dev.sluice.config.SettingsBinder;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackage;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.boot.web.server.context.WebServerApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -22,6 +23,8 @@ import org.springframework.context.ConfigurableApplicationContext;
       "dev.sluice.ops",
       "dev.sluice.security"
     })
+// Spring Boot would scan all of Sluice again, for Jackson mixins, of which there are none.
+@AutoConfigurationPackage(basePackages = "dev.sluice.ops")
 public final class Sluice {
   private Sluice() {}
 
