@@ -5,13 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.Duration;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongSupplier;
 import tools.jackson.databind.JsonNode;
 
 /**
  * A restart after {@code kill -9}, a read at a random offset and the heap in use, with 1 GB of data
  * and with 10 GB, on two servers that take turns. Values have 1,000 bytes, which fills the disk
- * sooner. The page cache is left as it is, so on a machine with memory to spare the reads do not
- * reach the disk.
+ * sooner. The page cache is left as it is, and a figure says how much of each read came from the
+ * disk.
  */
 final class DataSizeScenario implements BenchScenario {
   private static final String TOPIC = "scale";
@@ -31,6 +33,7 @@ final class DataSizeScenario implements BenchScenario {
     harness.repeat(run -> large.recordHeap(run, "heap"));
     harness.repeatInTurn(small::restart, large::restart);
     harness.compare(small::read, large::read);
+    harness.repeatInTurn(small::readAgain, large::readAgain);
     harness.repeat(run -> small.recordHeap(run, "heap after a restart"));
     harness.repeat(run -> large.recordHeap(run, "heap after a restart"));
     small.check();
@@ -42,6 +45,7 @@ final class DataSizeScenario implements BenchScenario {
     return List.of(
         target(results, "Restart after kill -9", "restart", "", 1.5),
         target(results, "Random read, p50", "read", " p50", 1.2),
+        target(results, "The same, of records read before", "read again", " p50", 1.2),
         target(results, "Live heap after writing", "heap", "", 1.5),
         target(results, "Live heap after a restart", "heap after a restart", "", 1.5));
   }
@@ -59,13 +63,13 @@ final class DataSizeScenario implements BenchScenario {
     return what + " at " + gb + " GB";
   }
 
-  private static Latencies readAtRandom(BenchServer server, Duration length, long seed) {
+  private static Latencies readAtRandom(BenchServer server, Duration length, LongSupplier picks) {
     JsonNode partitions = server.call("GET", "/v1/topics/" + TOPIC, "").get("partitions");
-    var random = new SplittableRandom(seed);
     try (BenchConnection connection = server.connect()) {
       return Latencies.of(
           length,
           () -> {
+            var random = new SplittableRandom(picks.getAsLong());
             int partition = random.nextInt(partitions.size());
             long offset = random.nextLong(partitions.get(partition).get("highWatermark").asLong());
             String path =
@@ -106,9 +110,23 @@ final class DataSizeScenario implements BenchScenario {
     }
 
     void read(BenchRun run) {
-      server
-          .profiled(figure("read", gb), () -> readAtRandom(server, run.length(), seed++))
-          .record(run, figure("read", gb));
+      long before = server.jvm().bytesFromDisk();
+      Latencies reads =
+          server.profiled(
+              figure("read", gb),
+              () -> readAtRandom(server, run.length(), new SplittableRandom(seed++)::nextLong));
+      reads.record(run, figure("read", gb));
+      double fromDisk = server.jvm().bytesFromDisk() - before;
+      run.record(figure("read", gb) + ", from the disk", "bytes/read", fromDisk / reads.count());
+    }
+
+    /** Goes round a thousand records from all over the data, which so stay in the page cache. */
+    void readAgain(BenchRun run) {
+      long[] picks = new SplittableRandom(seed++).longs(1000).toArray();
+      var turn = new AtomicInteger();
+      LongSupplier next = () -> picks[turn.getAndIncrement() % picks.length];
+      readAtRandom(server, run.length().dividedBy(3), next);
+      readAtRandom(server, run.length().dividedBy(3), next).record(run, figure("read again", gb));
     }
 
     void check() {

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.io.function.Uncheck;
 
 /** A server's process, as seen from outside. */
 public record JvmProbe(long pid) {
@@ -67,6 +68,16 @@ public record JvmProbe(long pid) {
   /** The memory that is resident, heap included. It needs Linux. */
   public long residentBytes() throws IOException {
     return find("VmRSS:\\s+(\\d+)", Files.readString(Path.of("/proc/" + pid + "/status"))) << 10;
+  }
+
+  /**
+   * What the process has read from the disk itself, and not from the page cache. 0 without Linux.
+   */
+  long bytesFromDisk() {
+    Path counters = Path.of("/proc/" + pid + "/io");
+    return Files.exists(counters)
+        ? find("(?m)^read_bytes: (\\d+)", Uncheck.get(() -> Files.readString(counters)))
+        : 0;
   }
 
   <T> T recordFlight(Path file, Supplier<T> work) {

@@ -25,16 +25,17 @@ final class BatchScanner {
   private int position;
   private long offset;
 
-  /** What follows the last batch, which is read along with it to save a system call. */
-  private @Nullable ByteBuffer nextHeader;
+  /** The bytes that were last read, from {@link #windowStart} on. Batches are views of them. */
+  private ByteBuffer window = ByteBuffer.allocate(0);
 
-  /** Starts at a position where a batch that begins with this offset should be. */
-  BatchScanner(DiskFile file, Path path, SegmentState segment, int position, long offset) {
+  private int windowStart;
+
+  /** Starts at the segment's first batch. */
+  BatchScanner(DiskFile file, Path path, SegmentState segment) {
     this.file = file;
     this.path = path;
     this.segment = segment;
-    this.position = position;
-    this.offset = offset;
+    this.offset = segment.baseOffset();
   }
 
   /** The next part, or null at the segment's end. */
@@ -42,9 +43,7 @@ final class BatchScanner {
     if (offset >= segment.nextOffset()) {
       return null;
     }
-    ByteBuffer header =
-        nextHeader != null && couldBeAt(nextHeader, position) ? nextHeader : headerAt(position);
-    nextHeader = null;
+    ByteBuffer header = headerAt(position, 0);
     ByteBuffer batch =
         header != null && BatchFormat.baseOffset(header) == offset
             ? batchAt(position, header)
@@ -52,21 +51,37 @@ final class BatchScanner {
     if (batch == null) {
       return skipDamage();
     }
-    if (batch.capacity() > batch.limit()) {
-      nextHeader = batch.duplicate().clear().position(batch.limit());
-    }
     var part = new ScannedSegmentRange.IntactBatch(batch, position);
     position += batch.remaining();
     offset = part.nextOffset();
     return part;
   }
 
+  /**
+   * Moves to the batch that an index entry names, if that is what is there and it is not past the
+   * offset. It reads up to the next entry at once, which spares a cold file a second wait for the
+   * disk.
+   */
+  boolean tryMoveTo(SegmentIndex.IndexedBatch entry, long wantedOffset) throws IOException {
+    long toNextEntry = (long) entry.nextEntryPosition() - entry.position();
+    ByteBuffer header =
+        headerAt(entry.position(), (int) Math.max(0, Math.min(toNextEntry, SEARCH_BYTES)));
+    if (header == null
+        || BatchFormat.nextOffset(header) != entry.nextOffset()
+        || BatchFormat.baseOffset(header) > wantedOffset) {
+      return false;
+    }
+    position = entry.position();
+    offset = BatchFormat.baseOffset(header);
+    return true;
+  }
+
   /** The header at a position, if what is there could be one. */
-  @Nullable ByteBuffer headerAt(int at) throws IOException {
+  private @Nullable ByteBuffer headerAt(int at, int readAhead) throws IOException {
     if (at < 0 || segment.size() - at < BatchFormat.HEADER_BYTES) {
       return null;
     }
-    ByteBuffer header = read(at, BatchFormat.HEADER_BYTES);
+    ByteBuffer header = read(at, BatchFormat.HEADER_BYTES, readAhead + BatchFormat.HEADER_BYTES);
     return header != null && couldBeAt(header, at) ? header : null;
   }
 
@@ -81,17 +96,23 @@ final class BatchScanner {
     if (size > TRUSTED_BYTES && !matchesCrc(at, header)) {
       return null; // The length may be what is damaged, so it does not yet size an array.
     }
-    int withNextHeader = size + BatchFormat.HEADER_BYTES;
-    ByteBuffer batch = withNextHeader <= segment.size() - at ? read(at, withNextHeader) : null;
-    if (batch == null) {
-      batch = read(at, size); // It is the last, or the file has been cut off right after it.
-    }
-    return batch != null && BatchFormat.isIntact(batch.limit(size)) ? batch : null;
+    ByteBuffer batch = read(at, size, size + BatchFormat.HEADER_BYTES); // With the next header.
+    return batch != null && BatchFormat.isIntact(batch) ? batch : null;
   }
 
-  private @Nullable ByteBuffer read(int at, int length) throws IOException {
-    ByteBuffer bytes = ByteBuffer.allocate(length);
-    return fill(bytes, at) ? bytes.flip() : null;
+  /** Gives {@code length} bytes. If they must be read, it reads {@code wanted} if it can. */
+  private @Nullable ByteBuffer read(int at, int length, int wanted) throws IOException {
+    if (at < windowStart || (long) at + length > (long) windowStart + window.limit()) {
+      ByteBuffer bytes =
+          ByteBuffer.allocate(Math.max(length, Math.min(wanted, segment.size() - at)));
+      // The file may have been cut off after the bytes that are needed.
+      if (!fill(bytes, at) && !fill(bytes.clear().limit(length), at)) {
+        return null;
+      }
+      window = bytes.flip();
+      windowStart = at;
+    }
+    return window.slice(at - windowStart, length);
   }
 
   private boolean matchesCrc(int at, ByteBuffer header) throws IOException {
@@ -119,17 +140,17 @@ final class BatchScanner {
 
   private boolean findNextBatch() throws IOException {
     long end = Math.min(segment.size(), sizeOnDisk());
-    ByteBuffer window = ByteBuffer.allocate(SEARCH_BYTES);
+    ByteBuffer searched = ByteBuffer.allocate(SEARCH_BYTES);
     for (int from = position + 1; end - from >= BatchFormat.HEADER_BYTES; ) {
       int length = (int) Math.min(SEARCH_BYTES, end - from);
       int starts = length - BatchFormat.HEADER_BYTES + 1;
-      boolean readable = fill(window.clear().limit(length), from);
+      boolean readable = fill(searched.clear().limit(length), from);
       for (int i = 0; readable && i < starts; i++) {
-        if (couldBeAt(window.position(i), from + i)
-            && BatchFormat.baseOffset(window) > offset
-            && batchAt(from + i, window) != null) {
+        if (couldBeAt(searched.position(i), from + i)
+            && BatchFormat.baseOffset(searched) > offset
+            && batchAt(from + i, searched) != null) {
           position = from + i;
-          offset = BatchFormat.baseOffset(window);
+          offset = BatchFormat.baseOffset(searched);
           return true;
         }
       }

@@ -66,7 +66,7 @@ final class LogSegment implements Closeable {
   }
 
   BatchScanner scan() {
-    return scanner(0, state.baseOffset());
+    return new BatchScanner(file, path(), state);
   }
 
   /** A scanner that starts at the batch with this offset, or shortly before it. */
@@ -124,21 +124,12 @@ final class LogSegment implements Closeable {
 
   /** Starts at the last indexed batch that is not past the offset and matches its index entry. */
   private BatchScanner locate(long offset) throws IOException {
-    BatchScanner fromStart = scan();
-    for (int number = index.entryFor(offset); number >= 0; number--) {
-      SegmentIndex.IndexedBatch entry = index.entry(number);
-      ByteBuffer header = fromStart.headerAt(entry.position());
-      if (header != null
-          && BatchFormat.nextOffset(header) == entry.nextOffset()
-          && BatchFormat.baseOffset(header) <= offset) {
-        return scanner(entry.position(), BatchFormat.baseOffset(header));
-      }
+    BatchScanner scanner = scan();
+    int number = index.entryFor(offset);
+    while (number >= 0 && !scanner.tryMoveTo(index.entry(number), offset)) {
+      number--;
     }
-    return fromStart;
-  }
-
-  private BatchScanner scanner(int position, long offset) {
-    return new BatchScanner(file, path(), state, position, offset);
+    return scanner;
   }
 
   private Path pathOf(String extension) {

@@ -38,7 +38,7 @@ public final class OfflineSegmentReader implements Closeable {
     this.path = paths.get(0);
     this.file = files.file(path);
     this.index = new SegmentIndex(files.file(paths.get(1)), files.file(paths.get(2)), segment);
-    this.scanner = new BatchScanner(file, path, segment, 0, segment.baseOffset());
+    this.scanner = new BatchScanner(file, path, segment);
     this.onRead = onRead;
   }
 

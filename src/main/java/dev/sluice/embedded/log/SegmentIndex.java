@@ -28,8 +28,11 @@ final class SegmentIndex implements Closeable {
   private long maxTimestamp;
   private int maxTimestampOffset;
 
-  /** The batch at this position ends before this offset. */
-  record IndexedBatch(int position, long nextOffset) {}
+  /**
+   * The batch at this position ends before this offset. The last entry has the next beyond any
+   * file.
+   */
+  record IndexedBatch(int position, long nextOffset, int nextEntryPosition) {}
 
   SegmentIndex(DiskFile offsetFile, DiskFile timeFile, SegmentState segment) {
     IndexState state = segment.index();
@@ -86,7 +89,8 @@ final class SegmentIndex implements Closeable {
 
   IndexedBatch entry(int number) throws IOException {
     IndexFile.IndexEntry entry = offsets.get(number);
-    return new IndexedBatch(entry.value(), baseOffset + entry.key() + 1);
+    int next = number + 1 < offsets.entries() ? offsets.get(number + 1).value() : Integer.MAX_VALUE;
+    return new IndexedBatch(entry.value(), baseOffset + entry.key() + 1, next);
   }
 
   /** An offset before which every timestamp is below this one. */

@@ -15,7 +15,7 @@ public final class SegmentParts {
       throws IOException {
     var state =
         new SegmentState(0, nextOffset, size, 0, -1, 0, 0, SegmentState.IndexState.EMPTY, 0);
-    var scanner = new BatchScanner(file, Path.of("segment"), state, 0, 0);
+    var scanner = new BatchScanner(file, Path.of("segment"), state);
     var pieces = new ArrayList<ScannedSegmentRange>();
     for (ScannedSegmentRange piece = scanner.next(); piece != null; piece = scanner.next()) {
       pieces.add(piece);
