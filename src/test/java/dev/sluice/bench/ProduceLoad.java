@@ -47,13 +47,13 @@ record ProduceLoad(
 
   void measure(BenchRun run) {
     server.createTopic(topic, partitions);
-    readBack(run, time(run));
+    readBack(time(run));
   }
 
   /** As {@link #measure}, without waiting for the server to be idle. */
   void measureAtOnce(BenchRun run) {
     server.createTopic(topic, partitions);
-    readBack(run, server.jvm().measure(run, figure, "record", () -> sendFor(run)).count());
+    readBack(server.jvm().measure(run, figure, "record", () -> sendFor(run)).count());
   }
 
   /** Measures the sending alone, and gives the number of records. */
@@ -65,10 +65,11 @@ record ProduceLoad(
     return Throughput.timed(() -> send.applyAsLong(LoadThreads.during(run.length())));
   }
 
-  private void readBack(BenchRun run, long acknowledged) {
-    if (!run.isWarmup()) {
-      server.checkHolds(topic, acknowledged);
-    }
+  /**
+   * A warm-up does this too, since the first reads make the JVM compile much of the writing anew.
+   */
+  private void readBack(long acknowledged) {
+    server.checkHolds(topic, acknowledged);
     server.deleteTopic(topic);
   }
 }

@@ -54,9 +54,7 @@ final class ProduceScenario implements BenchScenario {
           long records = (long) (kafkaRate * run.length().toMillis() / 1000);
           Throughput work = kafka.measure(run, figure, () -> kafka.produce(topic, records));
           kafkaRate = work.perSecond();
-          if (!run.isWarmup()) {
-            kafka.checkHolds(topic, PARTITIONS, work.count());
-          }
+          kafka.checkHolds(topic, PARTITIONS, work.count());
           kafka.deleteTopic(topic);
         });
   }
