@@ -142,8 +142,8 @@ final class ShutdownScenario implements BenchScenario {
         run -> {
           BenchServer other = ownerFirst.get(1);
           long owner = ownerFirst.get(0).jvm().pid();
-          // The first poll may still be told of the last takeover.
-          other.call("POST", poll, "{\"waitMs\":0}");
+          // This replica has just been woken, and is refused until it knows of the last takeover.
+          repeatUntil(other, BenchRequest.post(poll, "{\"waitMs\":0}"), 200);
           JsonNode cursor = other.call("POST", poll, "{\"waitMs\":0}").get("cursor");
           BenchRequest request =
               BenchRequest.post(poll, "{\"cursor\":%s,\"waitMs\":0}".formatted(cursor));
