@@ -28,6 +28,7 @@ final class EmbeddedThreads {
   private static final Logger LOG = LoggerFactory.getLogger(EmbeddedThreads.class);
   private static final int SYNCERS = 8;
   private static final int READERS = 16;
+  private static final int LARGE_ROUND_BYTES = 64 * 1024;
   private static final Duration MEASURING_PAUSE = Duration.ofMillis(50);
 
   private final ExecutorService writer = fixed(1, "writer");
@@ -65,6 +66,7 @@ final class EmbeddedThreads {
         syncers,
         measurer,
         HeapPlan.ofProcess().compactionKeys(),
+        LARGE_ROUND_BYTES,
         new SecureRandom());
   }
 

@@ -59,6 +59,7 @@ class StorageRacesTest {
             threads,
             Runnable::run,
             4,
+            /* largeRoundBytes= */ 0,
             new Random(1));
     storage = JournaledStorage.open(platform, TestStorage.options(directory));
     create("kept", "delete");

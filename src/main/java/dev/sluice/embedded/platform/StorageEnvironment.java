@@ -17,6 +17,7 @@ import java.util.random.RandomGenerator;
  * @param syncers run a checkpoint's syncs side by side, which lets the file system share their cost
  * @param measurer asks the disk for its free space, so that no request waits for that
  * @param compactionKeys the keys that a pass of compaction holds in memory, at 32 bytes each
+ * @param largeRoundBytes a round of this size is worth waking the applier for
  * @param random the source of ids and of the journal's salt
  */
 public record StorageEnvironment(
@@ -29,6 +30,7 @@ public record StorageEnvironment(
     Executor syncers,
     Executor measurer,
     int compactionKeys,
+    int largeRoundBytes,
     RandomGenerator random) {
 
   /** A random UUID, with the bits that mark version 4. */

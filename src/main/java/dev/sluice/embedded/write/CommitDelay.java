@@ -6,8 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Lets entries gather before the writer's next round. A sync costs as much CPU as several small
- * requests, so many clients with little to write gain from fewer, fuller rounds. A few clients, and
- * large requests, never wait.
+ * requests, so many clients with little to write gain from fewer, fuller rounds. A few clients
+ * never wait.
  */
 final class CommitDelay {
   static final int MIN_ENTRIES = 4;
@@ -15,21 +15,16 @@ final class CommitDelay {
   /** So many share a sync well enough. Waiting for more would leave the cores idle during it. */
   static final int FULL_ENTRIES = 16;
 
-  static final long SMALL_ROUND_BYTES = 64 * 1024;
   static final long MAX_NANOS = 1_000_000;
 
   private volatile @Nullable Thread waiting;
 
-  static boolean isSmall(long roundBytes) {
-    return roundBytes < SMALL_ROUND_BYTES;
-  }
-
   /**
-   * The longest delay after a round. It is no longer than that round took, which the clients that
-   * were just answered would otherwise wait for behind the next.
+   * The longest delay after a small round. It is no longer than that round took, which the clients
+   * that were just answered would otherwise wait for behind the next.
    */
-  static long nanosAfter(int entries, long bytes, long roundNanos) {
-    return entries >= MIN_ENTRIES && isSmall(bytes) ? Math.min(roundNanos, MAX_NANOS) : 0;
+  static long nanosAfter(int entries, long roundNanos) {
+    return entries >= MIN_ENTRIES ? Math.min(roundNanos, MAX_NANOS) : 0;
   }
 
   /** Waits this long at most, or until a round's worth is queued. Only for the writer thread. */

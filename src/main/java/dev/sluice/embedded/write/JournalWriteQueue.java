@@ -144,17 +144,18 @@ final class JournalWriteQueue {
     long startNanos = System.nanoTime();
     boolean written = faults.attempt(() -> journal(round));
     long syncedNanos = System.nanoTime();
-    long bytes = journal.bytesInFile() - startBytes;
+    boolean large = journal.bytesInFile() - startBytes >= data.platform().largeRoundBytes();
     boolean continues = finishHandedOver();
     if (!written || !continues) {
       fail(round, faults.refusal().outcomeUnknown());
-    } else if (!CommitDelay.isSmall(bytes) && queued() > 0 && !checkpoints.isDue()) {
+    } else if (large && queued() > 0 && !checkpoints.isDue()) {
       handedOver = synced;
       data.platform().applier().execute(synced::finish);
     } else {
       synced.finish();
-      long roundNanos = syncedNanos - startNanos;
-      delay.await(CommitDelay.nanosAfter(round.size(), bytes, roundNanos), this::queued);
+      if (!large) {
+        delay.await(CommitDelay.nanosAfter(round.size(), syncedNanos - startNanos), this::queued);
+      }
     }
   }
 

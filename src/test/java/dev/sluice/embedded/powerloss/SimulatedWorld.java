@@ -70,6 +70,7 @@ final class SimulatedWorld {
             Runnable::run,
             Runnable::run,
             oneOf(3, 1000),
+            oneOf(0, 0, 300, 64 * 1024),
             random);
     var options =
         new EmbeddedOptions(

@@ -18,14 +18,13 @@ class CommitDelayTest {
 
   @ParameterizedTest
   @CsvSource({
-    "a lone client,      1,     200,  300000,       0",
-    "large requests,     8,  500000,  300000,       0",
-    "many small ones,   10,    2000,  300000,  300000",
-    "on a slow disk,    10,    2000, 9000000, 1000000"
+    "a lone client,   1,  300000,       0",
+    "many clients,   10,  300000,  300000",
+    "on a slow disk, 10, 9000000, 1000000"
   })
-  void onlyASmallRoundOfSeveralIsFollowedByADelay(
-      String who, int entries, long bytes, long roundNanos, long expected) {
-    assertThat(CommitDelay.nanosAfter(entries, bytes, roundNanos)).as(who).isEqualTo(expected);
+  void onlyARoundOfSeveralIsFollowedByADelay(
+      String who, int entries, long roundNanos, long expected) {
+    assertThat(CommitDelay.nanosAfter(entries, roundNanos)).as(who).isEqualTo(expected);
   }
 
   @Test

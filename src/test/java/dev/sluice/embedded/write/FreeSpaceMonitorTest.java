@@ -32,6 +32,7 @@ class FreeSpaceMonitorTest {
             Runnable::run,
             measurements::add,
             1,
+            /* largeRoundBytes= */ 0,
             new Random(1));
     var space = new FreeSpaceMonitor(platform, Path.of("data"), 100);
     disk.leaveFree(0);

@@ -100,6 +100,7 @@ public final class TestStorage implements AutoCloseable {
         direct,
         direct,
         compactionKeys,
+        /* largeRoundBytes= */ 0,
         new Random());
   }
 
