@@ -42,6 +42,9 @@ public final class ProduceFuzzer {
                   .build())
           .build();
 
+  /** A byte order mark, a character for each byte. Files that were joined have one on any line. */
+  private static final String MARK = new String("\uFEFF".getBytes(UTF_8), ISO_8859_1);
+
   /** A number, as it was written. */
   private record Digits(String text) {}
 
@@ -116,7 +119,8 @@ public final class ProduceFuzzer {
 
   private static void checkLines(byte[] body, @Nullable String pointer) {
     RecordIterator stored = stored(ParserFixtures.lines(body, pointer));
-    for (String line : new String(body, ISO_8859_1).split("\n", -1)) {
+    for (String marked : new String(body, ISO_8859_1).split("\n", -1)) {
+      String line = marked.startsWith(MARK) ? marked.substring(MARK.length()) : marked;
       if (line.chars().allMatch(c -> c == ' ' || c == '\t' || c == '\r')) {
         continue;
       }
