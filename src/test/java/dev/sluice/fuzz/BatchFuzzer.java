@@ -42,7 +42,7 @@ public final class BatchFuzzer {
     }
     ByteBuffer segment = ByteBuffer.wrap(input.clone());
     long nextOffset = putRight(segment);
-    DiskFile file = new MemoryDisk().openOrCreate(Path.of("segment"));
+    DiskFile file = new MemoryDisk().openOrCreate(Path.of("/segment"));
     file.write(segment.clear(), 0);
     file.truncate((input[FLAGS] & FILE_IS_SHORT) == 0 ? input.length : input.length / 2);
 
