@@ -179,10 +179,7 @@ public final class RecordIterator {
     return true;
   }
 
-  /**
-   * The reader is local, so that its position stays in a register. That makes a walk thrice as
-   * fast.
-   */
+  /** The reader is local, so that its position can stay in a register. */
   private void readRecord() {
     recordsLeft--;
     var fields = new VarintReader().on(bytes, recordEnd, batchEnd);
