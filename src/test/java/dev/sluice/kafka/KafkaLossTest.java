@@ -114,10 +114,17 @@ class KafkaLossTest extends KafkaTestBase {
               topic)
           .expect(200);
       eventually().until(() -> copy().size() == 2);
-      done(admin().alterConsumerGroupOffsets(group, Map.of(moved, new OffsetAndMetadata(1))).all());
-      done(admin().deleteConsumerGroupOffsets(group, Set.of(lost)).all()); // As expiry does.
 
-      server.restart(); // Now the group's shard has no owner.
+      // A renewal reads Kafka's copy and then writes it, so it would undo a move in between.
+      // After the restart the group's shard has no owner.
+      server.restart(
+          () -> {
+            done(
+                admin()
+                    .alterConsumerGroupOffsets(group, Map.of(moved, new OffsetAndMetadata(1)))
+                    .all());
+            done(admin().deleteConsumerGroupOffsets(group, Set.of(lost)).all()); // As expiry does.
+          });
 
       eventually().until(() -> copy().containsKey(lost));
       assertThat(copy())

@@ -83,7 +83,13 @@ public final class TestServer implements AutoCloseable {
 
   /** Stops the server cleanly, and starts it again on the same port and storage. */
   public void restart() {
+    restart(() -> {});
+  }
+
+  /** The same, with a step that no work of the server may overlap. */
+  public void restart(Runnable whileStopped) {
     context.close();
+    whileStopped.run();
     context = launch(port);
   }
 
